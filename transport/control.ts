@@ -1,0 +1,114 @@
+export const enum Status { Running, Stopped, Failed }
+
+/** Counters that the progress thread keeps for each image. */
+export const enum Stat { Messages, WireBytes }
+
+/** Words in a cache line. */
+export const LINE = 16;
+
+const enum Shared { Endings, Failures }
+const enum Own { Bell, Asleep, Inspect, Backlog, Stats = LINE }
+const OWN_WORDS = 2 * LINE;
+
+/** What the threads of one process tell each other: how every image of the job stands, and who sleeps. */
+export class Control {
+  /** By image, for the whole job. Only `end` writes it. */
+  readonly status: Int32Array;
+  private readonly words: Int32Array;
+  private readonly counters: Float64Array;
+
+  /** The process runs `count` images, from `first` on. */
+  constructor(buffer: SharedArrayBuffer, readonly first: number, readonly count: number) {
+    const words = LINE + count * OWN_WORDS;
+    this.words = new Int32Array(buffer, 0, words);
+    this.counters = new Float64Array(buffer, 0, words / 2);
+    this.status = new Int32Array(buffer, words * 4);
+  }
+
+  static bytes(images: number, count: number): number {
+    return (LINE + count * OWN_WORDS + images) * 4;
+  }
+
+  /** How many images are known to have stopped or failed. A wait that depends on others watches this. */
+  get endings(): number {
+    return this.words[Shared.Endings];
+  }
+
+  get failures(): number {
+    return this.words[Shared.Failures];
+  }
+
+  statusOf(image: number): Status {
+    return Atomics.load(this.status, image);
+  }
+
+  /** Records that an image has ended, and lets every wait look again. A stopped image can still fail. */
+  end(image: number, status: Status.Stopped | Status.Failed): void {
+    if (this.statusOf(image) >= status) return;
+    Atomics.store(this.status, image, status);
+    if (status === Status.Failed) Atomics.add(this.words, Shared.Failures, 1);
+    Atomics.add(this.words, Shared.Endings, 1);
+    this.wakeAll();
+  }
+
+  /** Call this after an atomic write that `image` may be waiting for. */
+  wake(image: number): void {
+    const own = this.own(image);
+    if (Atomics.load(this.words, own + Own.Asleep) === 0) return;
+    Atomics.add(this.words, own + Own.Bell, 1);
+    Atomics.notify(this.words, own + Own.Bell);
+  }
+
+  wakeAll(): void {
+    for (let k = 0; k < this.count; k++) this.wake(this.first + k);
+  }
+
+  /** Whether `image` is past the spinning part of a wait. */
+  isAsleep(image: number): boolean {
+    return Atomics.load(this.words, this.own(image) + Own.Asleep) !== 0;
+  }
+
+  setAsleep(image: number, asleep: boolean): void {
+    Atomics.store(this.words, this.own(image) + Own.Asleep, asleep ? 1 : 0);
+  }
+
+  /** Read this before the last look at a condition, and pass it to `sleep`, so that no wake is lost. */
+  bell(image: number): number {
+    return Atomics.load(this.words, this.own(image) + Own.Bell);
+  }
+
+  sleep(image: number, bell: number, milliseconds: number): void {
+    Atomics.wait(this.words, this.own(image) + Own.Bell, bell, milliseconds);
+  }
+
+  /** Asks `image` to look at its condition again and, if it must still wait, to say what for. */
+  inspect(image: number, serial: number): void {
+    Atomics.store(this.words, this.own(image) + Own.Inspect, serial);
+    this.wake(image);
+  }
+
+  inspection(image: number): number {
+    return Atomics.load(this.words, this.own(image) + Own.Inspect);
+  }
+
+  /** Whether messages for `image` have reached this process, and wait for room in its inbox. */
+  hasBacklog(image: number): boolean {
+    return Atomics.load(this.words, this.own(image) + Own.Backlog) !== 0;
+  }
+
+  setBacklog(image: number, backlog: boolean): void {
+    Atomics.store(this.words, this.own(image) + Own.Backlog, backlog ? 1 : 0);
+  }
+
+  stat(image: number, stat: Stat): number {
+    return this.counters[(this.own(image) + Own.Stats) / 2 + stat];
+  }
+
+  addStat(image: number, stat: Stat, amount: number): void {
+    this.counters[(this.own(image) + Own.Stats) / 2 + stat] += amount;
+  }
+
+  private own(image: number): number {
+    return LINE + (image - this.first) * OWN_WORDS;
+  }
+}

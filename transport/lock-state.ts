@@ -1,0 +1,127 @@
+// A first-come, first-served lock with shared and exclusive holders. Its state lies in the memory of one image,
+// and whichever thread serves a request takes one step on it, under that image's stripe lock.
+
+import { Status } from "./control.js";
+
+/** Acquiring again while queued keeps one's place, and is how a waiter learns that a holder has ended. */
+export const enum LockVerb { Exclusive, Shared, TryExclusive, Release, Withdraw }
+
+export const enum LockOutcome {
+  Granted,
+  /** Granted, and an exclusive holder failed before it let go. */
+  Inherited,
+  /** Queued, or for a try, refused. */
+  Waiting,
+  Released,
+  NotHeld,
+}
+
+export interface LockAnswer {
+  readonly outcome: LockOutcome;
+  /** Another image that holds the lock, a stopped one for choice; or -1. */
+  readonly holder: number;
+  /** Other images to which this step gave the lock. The caller tells them. */
+  readonly granted: readonly number[];
+}
+
+const enum Word { Exclusive, Holders, Waiters, Ticket, Failures, Heir, Orphaned, Images = 8 }
+
+// An image's word is Idle, Holding, or its ticket shifted over the two bits that say what it waits for.
+const enum Claim { Idle, Holding, WantsExclusive, WantsShared }
+
+/** The size of a lock's state, which starts as zeros. */
+export function lockBytes(images: number): number {
+  return (Word.Images + images) * 4;
+}
+
+export function stepLock(
+  state: Int32Array, verb: LockVerb, actor: number, status: Int32Array, failures: number,
+): LockAnswer {
+  const granted: number[] = [];
+  if (state[Word.Failures] !== failures) {
+    state[Word.Failures] = failures;
+    evictFailed(state, status);
+  }
+  const own = Word.Images + actor;
+  let outcome = LockOutcome.Released;
+  if (verb === LockVerb.Release && state[own] !== Claim.Holding) outcome = LockOutcome.NotHeld;
+  else if (verb === LockVerb.Release || verb === LockVerb.Withdraw) leave(state, actor);
+  else if (state[own] === Claim.Idle) join(state, actor, verb === LockVerb.Shared);
+  admit(state, actor, granted);
+
+  if (verb < LockVerb.Release) {
+    outcome = state[own] === Claim.Holding ? LockOutcome.Granted : LockOutcome.Waiting;
+    if (outcome === LockOutcome.Granted && state[Word.Heir] === actor + 1) {
+      state[Word.Heir] = 0;
+      outcome = LockOutcome.Inherited;
+    }
+    if (outcome === LockOutcome.Waiting && verb === LockVerb.TryExclusive) leave(state, actor);
+  }
+  const blocked = outcome === LockOutcome.Waiting || outcome === LockOutcome.NotHeld;
+  return { outcome, holder: blocked ? findHolder(state, status) : -1, granted };
+}
+
+function join(state: Int32Array, image: number, shared: boolean): void {
+  if (state[Word.Waiters] === 0 && fits(state, shared)) return hold(state, image, shared);
+  state[Word.Images + image] = (state[Word.Ticket]++ << 2) | (shared ? Claim.WantsShared : Claim.WantsExclusive);
+  state[Word.Waiters]++;
+}
+
+function leave(state: Int32Array, image: number): void {
+  const claim = state[Word.Images + image];
+  state[Word.Images + image] = Claim.Idle;
+  if (claim === Claim.Holding) {
+    state[Word.Holders]--;
+    state[Word.Exclusive] = 0;
+  } else if (claim !== Claim.Idle) {
+    state[Word.Waiters]--;
+  }
+}
+
+function fits(state: Int32Array, shared: boolean): boolean {
+  return shared ? state[Word.Exclusive] === 0 : state[Word.Holders] === 0;
+}
+
+function hold(state: Int32Array, image: number, shared: boolean): void {
+  state[Word.Images + image] = Claim.Holding;
+  state[Word.Holders]++;
+  state[Word.Exclusive] = shared ? 0 : 1;
+  if (state[Word.Orphaned] !== 0) state[Word.Heir] = image + 1;
+  state[Word.Orphaned] = 0;
+}
+
+/** Gives the lock to the oldest waiters, for as long as they fit. */
+function admit(state: Int32Array, actor: number, granted: number[]): void {
+  while (state[Word.Waiters] > 0 && state[Word.Exclusive] === 0) {
+    let oldest = -1;
+    for (let at = Word.Images; at < state.length; at++) {
+      // Tickets wrap, so compare their difference.
+      if ((state[at] & Claim.WantsExclusive) !== 0 && (oldest < 0 || ((state[at] - state[oldest]) | 0) < 0)) oldest = at;
+    }
+    if (oldest < 0) return;
+    const shared = (state[oldest] & 3) === Claim.WantsShared;
+    if (!fits(state, shared)) return;
+    const image = oldest - Word.Images;
+    state[Word.Waiters]--;
+    hold(state, image, shared);
+    if (image !== actor) granted.push(image);
+  }
+}
+
+function evictFailed(state: Int32Array, status: Int32Array): void {
+  for (let image = 0; image < status.length; image++) {
+    if (status[image] !== Status.Failed) continue;
+    if (state[Word.Images + image] === Claim.Holding && state[Word.Exclusive] !== 0) state[Word.Orphaned] = 1;
+    leave(state, image);
+  }
+}
+
+function findHolder(state: Int32Array, status: Int32Array): number {
+  let holder = -1;
+  for (let image = 0; image < status.length; image++) {
+    if (state[Word.Images + image] !== Claim.Holding) continue;
+    if (status[image] === Status.Stopped) return image;
+    if (holder < 0) holder = image;
+  }
+  return holder;
+}

@@ -1,0 +1,76 @@
+import type { Control } from "./control.js";
+import type { Mailbox } from "./mailbox.js";
+
+/** Says what a wait is for, as in "has 0 of 1 posts". Called only for a report. */
+export type Reason = () => string;
+
+/** What the layers above want to hear from a wait. */
+export interface WaitHooks {
+  /** The image is about to sleep, or to sleep again. */
+  drowsy(reason: Reason): void;
+  /** The job asked, and the wait is still unmet. Equal `activity` twice means that nothing happened between. */
+  inspected(serial: number, activity: number, reason: Reason): void;
+}
+
+const CHECKS_PER_CLOCK = 64;
+const FIRST_POLL_MS = 0.02;
+const LONGEST_POLL_MS = 2;
+
+/** The one way in which an image blocks: it spins briefly, then sleeps until it is woken. */
+export class Waiter {
+  private finished = 0;
+  private answered = 0;
+
+  constructor(
+    private readonly image: number,
+    private readonly control: Control,
+    private readonly mailbox: Mailbox,
+    /** Milliseconds; 0 where threads outnumber cores. */
+    public spin: number,
+    private readonly hooks: WaitHooks,
+  ) {}
+
+  /**
+   * Returns once `ready` does. Whoever makes it true must then wake this image, unless `poll` is set. The ending
+   * of any image wakes it too. `ready` may throw, and must not wait.
+   */
+  until(ready: () => boolean, reason: Reason, poll = false): void {
+    if (!this.spinUntil(ready)) this.sleepUntil(ready, reason, poll);
+  }
+
+  private spinUntil(ready: () => boolean): boolean {
+    const checks = this.spin > 0 ? CHECKS_PER_CLOCK : 1;
+    for (let deadline = 0; ; ) {
+      for (let k = 0; k < checks; k++) {
+        this.mailbox.pump();
+        if (ready()) return true;
+      }
+      if (this.spin === 0) return false;
+      const now = performance.now();
+      if (deadline === 0) deadline = now + this.spin;
+      else if (now > deadline) return false;
+    }
+  }
+
+  private sleepUntil(ready: () => boolean, reason: Reason, poll: boolean): void {
+    const { image, control, mailbox } = this;
+    control.setAsleep(image, true);
+    try {
+      for (let nap = FIRST_POLL_MS; ; nap = Math.min(nap * 1.5, LONGEST_POLL_MS)) {
+        const bell = control.bell(image);
+        const serial = control.inspection(image);
+        mailbox.pump();
+        if (ready()) return;
+        this.hooks.drowsy(reason);
+        if (serial !== this.answered) {
+          this.answered = serial;
+          this.hooks.inspected(serial, this.finished + mailbox.received, reason);
+        }
+        control.sleep(image, bell, poll ? nap : Infinity);
+      }
+    } finally {
+      this.finished++;
+      control.setAsleep(image, false);
+    }
+  }
+}
