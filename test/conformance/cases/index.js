@@ -1,0 +1,5 @@
+import { cases as basics } from "./basics.js";
+
+export const cases = [
+  basics,
+].flat();

@@ -1,0 +1,36 @@
+// Presents conformance cases as vitest tests, run by `coarray run`.
+
+import { fileURLToPath } from "node:url";
+import { beforeAll, describe, test } from "vitest";
+import { startJob } from "../support/cli.js";
+import { ownJobCases, runOwnJob, runShared, sharedCases } from "./kit/driver.js";
+
+const PROGRAM = fileURLToPath(new URL("program.js", import.meta.url));
+const start = (placement, args, onLine) => startJob(PROGRAM, placement, args, onLine);
+const only = new RegExp(process.env.CASES ?? "");
+
+function judge(failures) {
+  if (failures.length > 0) throw Object.assign(new Error(failures.join("\n")), { stack: "" });
+}
+
+export function describeShared(placement) {
+  const { images, processes, heap, subteams } = placement;
+  const title = `-n ${images} --procs ${processes}${heap ? ` --heap ${heap}` : ""}${subteams ? ", in subteams" : ""}`;
+  const chosen = sharedCases(placement).filter(({ id }) => only.test(id));
+  describe.runIf(chosen.length > 0)(title, () => {
+    let outcomes;
+    beforeAll(async () => {
+      outcomes = await runShared(start, placement, chosen);
+    }, 600_000);
+    for (const { id } of chosen) test(id, () => judge(outcomes.get(id)));
+  });
+}
+
+export function describeOwnJobs(title, processesFor) {
+  const chosen = ownJobCases(processesFor).filter(({ testCase }) => only.test(testCase.id));
+  describe.runIf(chosen.length > 0).concurrent(title, { timeout: 180_000 }, () => {
+    for (const { testCase, placement } of chosen) {
+      test(testCase.id, async () => judge(await runOwnJob(start, placement, testCase)));
+    }
+  });
+}
