@@ -1,0 +1,12 @@
+// Every thread has its own instance of these kernels over a memory that all share, and that may be a guest's.
+// So they use no static data, no managed objects and no function values: the module owns no byte of memory.
+// Addresses and strides wrap at 32 bits, which lets a stride be negative, or larger than 2 GiB.
+
+export { highest, largest, lowest, mark } from "./allocator";
+export { atomicBig, atomicFloat, atomicInt, fence } from "./atomics";
+export { accumulate, combine, combinePlane } from "./combine";
+export { convert } from "./convert";
+export { moveIndexed } from "./indexed";
+export { lockRange, unlockRange } from "./locks";
+export { move, movePlane, zero } from "./move";
+export { transpose } from "./transpose";

@@ -1,0 +1,95 @@
+// Copies of elements that keep their type, so that only their size matters. Strides are in bytes.
+
+/** Below this many bytes a loop beats `memory.copy`, which is a call out of the compiled code. */
+const SHORT: usize = 128;
+
+/** The two sides may overlap only if both are contiguous. */
+export function move(size: usize, to: usize, toStride: usize, from: usize, fromStride: usize, count: usize): void {
+  if (toStride == size && fromStride == size) {
+    const bytes = count * size;
+    if (bytes <= SHORT && to - from >= bytes && from - to >= bytes) inline.always(moveShort(to, from, bytes));
+    else memory.copy(to, from, bytes);
+    return;
+  }
+  switch (<u32>size) {
+    case 1: moveRow<u8>(to, toStride, from, fromStride, count); break;
+    case 2: moveRow<u16>(to, toStride, from, fromStride, count); break;
+    case 4: moveRow<u32>(to, toStride, from, fromStride, count); break;
+    case 8: moveRow<u64>(to, toStride, from, fromStride, count); break;
+    default: moveRow<v128>(to, toStride, from, fromStride, count);
+  }
+}
+
+export function movePlane(
+  size: usize, to: usize, toStride: usize, toPitch: usize, from: usize, fromStride: usize, fromPitch: usize,
+  count: usize, rows: usize,
+): void {
+  for (; rows > 0; rows--, to += toPitch, from += fromPitch) {
+    inline.always(move(size, to, toStride, from, fromStride, count));
+  }
+}
+
+/** Writes only where something is not zero yet: reading a page that was never written does not commit it. */
+export function zero(at: usize, bytes: usize): void {
+  while (bytes > 0) {
+    const piece = min<usize>(bytes, 4096 - (at & 4095));
+    if (!isZero(at, piece)) memory.fill(at, 0, piece);
+    at += piece;
+    bytes -= piece;
+  }
+}
+
+function isZero(at: usize, bytes: usize): bool {
+  for (; bytes >= 64; bytes -= 64, at += 64) {
+    const front = v128.or(v128.load(at), v128.load(at, 16));
+    if (v128.any_true(v128.or(front, v128.or(v128.load(at, 32), v128.load(at, 48))))) return false;
+  }
+  for (; bytes > 0; bytes--, at++) if (load<u8>(at) != 0) return false;
+  return true;
+}
+
+function moveShort(to: usize, from: usize, bytes: usize): void {
+  if (bytes >= 16) {
+    const last = bytes - 16;
+    for (let k: usize = 0; k < last; k += 16) v128.store(to + k, v128.load(from + k));
+    v128.store(to + last, v128.load(from + last));
+  } else if (bytes >= 8) {
+    store<u64>(to, load<u64>(from));
+    store<u64>(to + bytes - 8, load<u64>(from + bytes - 8));
+  } else if (bytes >= 4) {
+    store<u32>(to, load<u32>(from));
+    store<u32>(to + bytes - 4, load<u32>(from + bytes - 4));
+  } else {
+    for (let k: usize = 0; k < bytes; k++) store<u8>(to + k, load<u8>(from + k));
+  }
+}
+
+function moveRow<T>(to: usize, toStride: usize, from: usize, fromStride: usize, count: usize): void {
+  if (fromStride == 0 && toStride == sizeof<T>() && count > 0) {
+    fill<T>(to, from, count);
+    return;
+  }
+  for (; count >= 4; count -= 4) {
+    store<T>(to, load<T>(from));
+    store<T>(to += toStride, load<T>(from += fromStride));
+    store<T>(to += toStride, load<T>(from += fromStride));
+    store<T>(to += toStride, load<T>(from += fromStride));
+    to += toStride;
+    from += fromStride;
+  }
+  for (; count > 0; count--, to += toStride, from += fromStride) store<T>(to, load<T>(from));
+}
+
+function fill<T>(to: usize, from: usize, count: usize): void {
+  let pattern: v128;
+  if (isVector<T>()) pattern = v128.load(from);
+  else pattern = v128.load_splat<T>(from);
+  let bytes = count * sizeof<T>();
+  for (; bytes >= 64; bytes -= 64, to += 64) {
+    v128.store(to, pattern);
+    v128.store(to, pattern, 16);
+    v128.store(to, pattern, 32);
+    v128.store(to, pattern, 48);
+  }
+  for (; bytes > 0; bytes -= sizeof<T>(), to += sizeof<T>()) store<T>(to, load<T>(from));
+}

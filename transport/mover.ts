@@ -1,0 +1,197 @@
+import { Layout } from "./layout.js";
+import { moveRowAcross } from "./mover/across.js";
+import { Cursor } from "./mover/cursor.js";
+import { coincide, isDistinct, mayOverlap } from "./mover/overlap.js";
+import { PACKED, SNAPSHOT, SNAPSHOT_BYTES, STAGE_BYTES } from "./mover/scratch.js";
+import { getSmall, putSmall, SMALL_COUNT } from "./mover/small.js";
+import * as staged from "./mover/staged.js";
+import { ArrayStore, baseOf, mayShareBytes, startOf, Stores } from "./mover/store.js";
+import type { Space } from "./space.js";
+import type { Span } from "./span.js";
+import { isComplex, OpCode, SIZE, supports, type TypeCode } from "./types.js";
+
+const UNLOCKED = -1;
+
+/**
+ * Moves elements between any two spans, for one thread. Elements are numbered in each layout's own order, and the
+ * result is as if all of the source were read before anything is written. The caller has checked the bounds.
+ *
+ * Rows of one type are dealt with here, and allocate nothing. All else takes cursors through mover/staged.ts.
+ */
+export class Mover {
+  private readonly stores: Stores;
+
+  constructor(private readonly home: Space, spaceHolding: (buffer: ArrayBufferLike) => Space | undefined) {
+    this.stores = new Stores(spaceHolding);
+  }
+
+  /** Converts as a typed array's `set` does. Where the target names a position twice, the last value stays. */
+  copy(target: Span, targetFirst: number, source: Span, sourceFirst: number, count: number): void {
+    if (count === 0) return;
+    if (areRows(target.layout, source.layout) && this.copyRow(target, targetFirst, source, sourceFirst, count)) return;
+    this.transfer(OpCode.Replace, target, targetFirst, source, sourceFirst, count);
+  }
+
+  /** target = target op source, with no lock. The source is first converted to the target's type. */
+  combine(op: OpCode, target: Span, targetFirst: number, source: Span, sourceFirst: number, count: number): void {
+    checkOperator(op, target.layout.type);
+    if (count === 0 || op === OpCode.Keep) return;
+    if (areRows(target.layout, source.layout)) {
+      if (this.combineRow(op, UNLOCKED, target, targetFirst, source, sourceFirst, count)) return;
+    }
+    this.transfer(op, target, targetFirst, source, sourceFirst, count);
+  }
+
+  /** Combines all of `source` under the stripe locks at `locks`, and puts the earlier values in `fetched`. */
+  accumulate(op: OpCode, locks: number, target: Span, first: number, source: Span, fetched: Span | null): void {
+    checkOperator(op, target.layout.type);
+    const count = source.layout.length;
+    if (count === 0) return;
+    if (fetched === null) {
+      if (op === OpCode.Keep) return;
+      if (areRows(target.layout, source.layout) && this.combineRow(op, locks, target, first, source, 0, count)) return;
+    }
+    this.accumulateAny(op, locks, target, first, source, fetched);
+  }
+
+  /** Returns false if the general way is needed, or better. */
+  private copyRow(target: Span, targetFirst: number, source: Span, sourceFirst: number, count: number): boolean {
+    const size = SIZE[target.layout.type];
+    const toStride = target.layout.strides[0];
+    const fromStride = source.layout.strides[0];
+    let to = target.base + target.layout.offset + targetFirst * toStride;
+    let from = source.base + source.layout.offset + sourceFirst * fromStride;
+    if (size === 8 && count <= SMALL_COUNT) {
+      if (source.array instanceof Float64Array && target.space !== null) {
+        if (putSmall(target.space.data, to, toStride, source.array, from, fromStride, count)) return true;
+      } else if (target.array instanceof Float64Array && source.space !== null) {
+        if (getSmall(source.space.data, from, fromStride, target.array, to, toStride, count)) return true;
+      }
+    }
+    const toStore = target.space ?? this.stores.of(target.array!);
+    const fromStore = source.space ?? this.stores.of(source.array!);
+    if (target.array !== null) to += baseOf(toStore, target.array);
+    if (source.array !== null) from += baseOf(fromStore, source.array);
+    const contiguous = toStride === size && fromStride === size;
+    if (toStore === fromStore && toStore.kernels !== null) {
+      if (!contiguous && rowsMayMeet(size, to, toStride, from, fromStride, count)) return false;
+      toStore.kernels.move(size, to, toStride, from, fromStride, count);
+      return true;
+    }
+    if (!contiguous && count >= staged.WORTH_STAGING) {
+      const bridged = toStore.kernels !== null && fromStore.kernels !== null && toStore.bridgeFrom(fromStore) !== null;
+      if (!bridged || fromStride === 0) return false;
+    }
+    const meet = rowsMayMeet(size, startOf(toStore) + to, toStride, startOf(fromStore) + from, fromStride, count);
+    if (meet && mayShareBytes(toStore, fromStore)) return false;
+    moveRowAcross(size, toStore, to, toStride, fromStore, from, fromStride, count);
+    return true;
+  }
+
+  /** Returns false, having done nothing, if the general way is needed. */
+  private combineRow(
+    op: OpCode, locks: number, target: Span, targetFirst: number, source: Span, sourceFirst: number, count: number,
+  ): boolean {
+    const space = target.space ?? this.stores.of(target.array!);
+    const type = target.layout.type;
+    const size = SIZE[type];
+    const toStride = target.layout.strides[0];
+    if (space.kernels === null || toStride < 0 || count * size > STAGE_BYTES) return false;
+    const to = (target.array?.byteOffset ?? target.base) + target.layout.offset + targetFirst * toStride;
+    const store = source.space ?? this.stores.of(source.array!);
+    let fromStride = source.layout.strides[0];
+    let from = (source.array === null ? source.base : baseOf(store, source.array)) + source.layout.offset;
+    from += sourceFirst * fromStride;
+    if (store !== space || rowsMayMeet(size, to, toStride, from, fromStride, count)) {
+      const stage = space.scratch + PACKED;
+      const distinct = fromStride === 0 ? 1 : count;
+      if (store === space) space.kernels.move(size, stage, size, from, fromStride, distinct);
+      else moveRowAcross(size, space, stage, size, store, from, fromStride, distinct);
+      from = stage;
+      if (fromStride !== 0) fromStride = size;
+    }
+    if (locks === UNLOCKED) space.kernels.combine(op, type, to, toStride, 0, from, fromStride, 0, count);
+    else space.kernels.accumulate(op, type, locks, to, toStride, from, fromStride, count);
+    return true;
+  }
+
+  private transfer(op: OpCode, target: Span, targetFirst: number, source: Span, sourceFirst: number, count: number): void {
+    checkConversion(target.layout.type, source.layout.type);
+    const to = this.cursor(target, targetFirst, count);
+    let from = this.cursor(source, sourceFirst, count);
+    if (op === OpCode.Replace && coincide(to, from)) return;
+    if (mustSnapshot(to, from, count)) from = this.snapshot(from, count);
+    if (op === OpCode.Replace) staged.copy(this.home, to, from, count);
+    else staged.combine(this.home, op, to, from, count);
+  }
+
+  private accumulateAny(op: OpCode, locks: number, target: Span, first: number, source: Span, fetched: Span | null): void {
+    const { type } = target.layout;
+    const count = source.layout.length;
+    if (op !== OpCode.Keep) checkConversion(type, source.layout.type);
+    if (fetched !== null) checkConversion(fetched.layout.type, type);
+    const to = this.cursor(target, first, count);
+    const into = fetched && this.cursor(fetched, 0, count);
+    let from = this.cursor(source, 0, count);
+    if (op !== OpCode.Keep && (mustSnapshot(to, from, count) || (into !== null && mayOverlap(into, from, count)))) {
+      from = this.snapshot(from, count);
+    }
+    if (into !== null && mayOverlap(into, to, count)) {
+      const old = temporary(type, count);
+      staged.accumulate(to.space!, op, locks, to, from, old.clone(), count);
+      staged.copy(this.home, into, old, count);
+    } else {
+      staged.accumulate(to.space!, op, locks, to, from, into, count);
+    }
+  }
+
+  private cursor({ space, array, base, layout }: Span, first: number, count: number): Cursor {
+    if (first < 0 || first + count > layout.length) {
+      throw new RangeError(`elements ${first}..${first + count} do not fit a layout of ${layout.length}`);
+    }
+    if (space !== null) return new Cursor(space, base, layout, first);
+    const store = this.stores.of(array!);
+    return new Cursor(store, baseOf(store, array!), layout, first);
+  }
+
+  private snapshot(from: Cursor, count: number): Cursor {
+    const { type } = from.layout;
+    const distinct = from.repeats ? 1 : count;
+    const small = distinct * from.size <= SNAPSHOT_BYTES;
+    const copy = small ? Cursor.scratch(from.space ?? this.home, SNAPSHOT, type, distinct) : temporary(type, count);
+    staged.copy(this.home, copy.clone(), from, distinct);
+    return distinct === count ? copy : new Cursor(copy.store, copy.base, Layout.row(type, SNAPSHOT, count, 0), 0);
+  }
+}
+
+function areRows(a: Layout, b: Layout): boolean {
+  return a.type === b.type && a.counts.length === 1 && b.counts.length === 1;
+}
+
+function rowsMayMeet(size: number, a: number, strideA: number, b: number, strideB: number, count: number): boolean {
+  const lastA = a + strideA * (count - 1);
+  const lastB = b + strideB * (count - 1);
+  if (Math.max(a, lastA) + size <= Math.min(b, lastB) || Math.max(b, lastB) + size <= Math.min(a, lastA)) return false;
+  if (strideA !== strideB || strideA === 0) return true;
+  // Two columns of one matrix interleave.
+  const gap = Math.abs(a - b) % Math.abs(strideA);
+  return gap < size || Math.abs(strideA) - gap < size;
+}
+
+/** An element may be combined with itself in place, unless it comes twice. */
+function mustSnapshot(to: Cursor, from: Cursor, count: number): boolean {
+  return mayOverlap(to, from, count) && !(coincide(to, from) && isDistinct(to.layout));
+}
+
+function temporary(type: TypeCode, count: number): Cursor {
+  const bytes = count * SIZE[type];
+  return new Cursor(new ArrayStore(new ArrayBuffer(bytes), 0, bytes), 0, Layout.contiguous(type, 0, count), 0);
+}
+
+function checkOperator(op: OpCode, type: TypeCode): void {
+  if (!supports(type, op)) throw new TypeError(`operator ${op} is not defined for type ${type}`);
+}
+
+function checkConversion(to: TypeCode, from: TypeCode): void {
+  if (isComplex(to) !== isComplex(from)) throw new TypeError("real and complex numbers do not convert to each other");
+}

@@ -1,0 +1,131 @@
+// Transfers between any two cursors that do not overlap. What one kernel call cannot do goes through the scratch
+// area, a stage at a time.
+
+import { Layout } from "../layout.js";
+import type { Space } from "../space.js";
+import { OpCode, SIZE, type TypeCode } from "../types.js";
+import { moveAcross } from "./across.js";
+import { Cursor } from "./cursor.js";
+import { isDistinct } from "./overlap.js";
+import { CONVERTED, OLD, PACKED, STAGE_BYTES } from "./scratch.js";
+import { combineWithin, convertWithin, moveWithin } from "./within.js";
+
+/** From this many scattered elements, a block copy and a kernel beat a loop in JavaScript. */
+export const WORTH_STAGING = 128;
+/** Rows of this many bytes are blocks already. */
+const LONG_ROW_BYTES = 4096;
+
+/** `home` lends its scratch area when neither side is in a Wasm memory. */
+export function copy(home: Space, to: Cursor, from: Cursor, count: number): void {
+  const type = to.layout.type;
+  if (type === from.layout.type) {
+    move(to, from, count);
+    return;
+  }
+  const space = to.space ?? from.space ?? home;
+  if (isAtHand(space, to) && isAtHand(space, from) && !from.repeats) {
+    convertWithin(space, to, from, count);
+    return;
+  }
+  for (let piece; count > 0; count -= piece) {
+    piece = from.repeats ? count : pieceOf(to, from, count);
+    move(to, bring(space, type, from, piece), piece);
+  }
+}
+
+export function combine(home: Space, op: OpCode, to: Cursor, from: Cursor, count: number): void {
+  const type = to.layout.type;
+  const space = to.space ?? from.space ?? home;
+  // An array is combined in a copy, where an element that comes twice would miss its first update.
+  const most = to.space !== null || isDistinct(to.layout) ? Infinity : 1;
+  for (let piece; count > 0; count -= piece) {
+    piece = Math.min(pieceOf(to, from, count), most);
+    const operand = bring(space, type, from, piece);
+    if (to.space !== null) {
+      combineWithin(space, op, to, operand, 0, piece);
+    } else {
+      const stage = Cursor.scratch(space, OLD, type, piece);
+      moveAcross(stage.clone(), to.clone(), piece);
+      combineWithin(space, op, stage.clone(), operand, 0, piece);
+      moveAcross(to, stage, piece);
+    }
+  }
+}
+
+export function accumulate(
+  space: Space, op: OpCode, locks: number, to: Cursor, from: Cursor, fetched: Cursor | null, count: number,
+): void {
+  const type = to.layout.type;
+  for (let piece; count > 0; count -= piece) {
+    piece = pieceOf(to, from, count);
+    const operand = op === OpCode.Keep ? null : bring(space, type, from, piece);
+    const low = to.low(piece);
+    const last = to.high(piece) - 1;
+    space.kernels.lockRange(locks, low, last);
+    try {
+      if (operand === null) moveWithin(space, Cursor.scratch(space, OLD, type, piece), to, piece);
+      else combineWithin(space, op, to, operand, fetched === null ? 0 : space.scratch + OLD, piece);
+    } finally {
+      space.kernels.unlockRange(locks, low, last);
+    }
+    if (fetched !== null) copy(space, fetched, Cursor.scratch(space, OLD, type, piece), piece);
+  }
+}
+
+/** Both sides have one type. */
+function move(to: Cursor, from: Cursor, count: number): void {
+  if (to.space !== null && to.space === from.space) {
+    moveWithin(to.space, to, from, count);
+  } else if (to.space !== null && from.repeats) {
+    moveWithin(to.space, to, bring(to.space, to.layout.type, from, count), count);
+  } else if (count >= WORTH_STAGING && from.layout.contiguous && isScattered(to)) {
+    relay(to.space!, to, from, count);
+  } else if (count >= WORTH_STAGING && to.layout.contiguous && isScattered(from)) {
+    relay(from.space!, to, from, count);
+  } else {
+    moveAcross(to, from, count);
+  }
+}
+
+/** One side is contiguous, and the other is scattered over `space`. */
+function relay(space: Space, to: Cursor, from: Cursor, count: number): void {
+  for (let piece; count > 0; count -= piece) {
+    piece = pieceOf(to, from, count);
+    const stage = Cursor.scratch(space, PACKED, to.layout.type, piece);
+    move(stage.clone(), from, piece);
+    move(to, stage, piece);
+  }
+}
+
+/** The next `count` elements of `from` as the kernels of `space` can read them: there, of `type`, and not indexed. */
+function bring(space: Space, type: TypeCode, from: Cursor, count: number): Cursor {
+  const own = from.layout.type;
+  if (own === type && isAtHand(space, from)) return from;
+  const distinct = from.repeats ? 1 : count;
+  let stage = from;
+  if (!isAtHand(space, from)) {
+    stage = Cursor.scratch(space, PACKED, own, distinct);
+    if (distinct === 1) moveAcross(stage.clone(), from, 1);
+    else move(stage.clone(), from, count);
+  }
+  if (own !== type) convertWithin(space, Cursor.scratch(space, CONVERTED, type, distinct), stage, distinct);
+  from.position += count - distinct;
+  const row = Layout.row(type, own === type ? PACKED : CONVERTED, count, distinct === 1 ? 0 : SIZE[type]);
+  return new Cursor(space, space.scratch, row, 0);
+}
+
+function pieceOf(to: Cursor, from: Cursor, count: number): number {
+  return Math.min(count, STAGE_BYTES / Math.max(to.size, from.size));
+}
+
+function isAtHand(space: Space, cursor: Cursor): boolean {
+  return cursor.space === space && cursor.index === null;
+}
+
+/** Whether the cursor is in a Wasm memory, and goes through it in small pieces. */
+function isScattered({ space, layout, size }: Cursor): boolean {
+  if (space === null || layout.contiguous) return false;
+  if (layout.index !== null) return (layout.length / layout.index.length) * size < LONG_ROW_BYTES;
+  const last = layout.counts.length - 1;
+  return layout.strides[last] !== size || layout.counts[last] * size < LONG_ROW_BYTES;
+}

@@ -1,0 +1,72 @@
+import type { Space } from "../space.js";
+import type { TypedArray } from "../types.js";
+
+/** What holds elements. `kernels` tells the two kinds apart. */
+export type Store = Space | ArrayStore;
+
+/** A JavaScript array that is no view of a known Wasm memory. Addresses count from its first byte. */
+export class ArrayStore {
+  readonly kernels = null;
+  readonly bytes: Uint8Array;
+  private view: DataView | null = null;
+
+  constructor(readonly buffer: ArrayBufferLike, readonly start: number, readonly length: number) {
+    this.bytes = new Uint8Array(buffer, start, length);
+  }
+
+  get data(): DataView {
+    return (this.view ??= new DataView(this.buffer, this.start, this.length));
+  }
+}
+
+const REMEMBERED = 4;
+/** Remembering an array keeps its buffer alive. */
+const REMEMBERED_BYTES = 2 ** 23;
+
+/** Finds the store of an array. Asking an array for its buffer and making views costs more than a small copy. */
+export class Stores {
+  private readonly arrays = new Array<TypedArray | null>(REMEMBERED).fill(null);
+  private readonly stores = new Array<Store | null>(REMEMBERED).fill(null);
+  private oldest = 0;
+
+  constructor(private readonly spaceHolding: (buffer: ArrayBufferLike) => Space | undefined) {}
+
+  of(array: TypedArray): Store {
+    for (let k = 0; k < REMEMBERED; k++) if (this.arrays[k] === array) return this.stores[k]!;
+    return this.find(array);
+  }
+
+  private find(array: TypedArray): Store {
+    const buffer = array.buffer;
+    const space = this.spaceHolding(buffer);
+    const store = space ?? new ArrayStore(buffer, array.byteOffset, array.byteLength);
+    if (space !== undefined || (buffer.byteLength <= REMEMBERED_BYTES && hasFixedLength(buffer))) {
+      this.arrays[this.oldest] = array;
+      this.stores[this.oldest] = store;
+      this.oldest = (this.oldest + 1) % REMEMBERED;
+    }
+    return store;
+  }
+}
+
+/** The address in `store` of the first byte of `array`. */
+export function baseOf(store: Store, array: TypedArray): number {
+  return store.kernels === null ? 0 : array.byteOffset;
+}
+
+/** Where address 0 of `store` lies in its buffer. */
+export function startOf(store: Store): number {
+  return store.kernels === null ? store.start : 0;
+}
+
+/** Shared memory can have several SharedArrayBuffer objects, and only a difference in length tells two apart. */
+export function mayShareBytes(a: Store, b: Store): boolean {
+  if (a.buffer === b.buffer) return true;
+  if (a.kernels !== null && b.kernels !== null) return a.memory === b.memory;
+  if (a.buffer instanceof ArrayBuffer || b.buffer instanceof ArrayBuffer) return false;
+  return a.buffer.byteLength === b.buffer.byteLength;
+}
+
+function hasFixedLength(buffer: ArrayBufferLike): boolean {
+  return !(buffer as ArrayBuffer).resizable && !(buffer as SharedArrayBuffer).growable;
+}
