@@ -1,0 +1,70 @@
+import { parseArgs } from "node:util";
+
+/** A command of the command line. It resolves to the exit code. */
+export type Command = (args: string[]) => Promise<number>;
+
+/** A mistake in how a command was called. It is printed without a stack, and the exit code is 2. */
+export class UsageError extends Error {}
+
+export interface Flag {
+  /** What the help calls the flag's value. A flag without one is a switch. */
+  readonly value?: string;
+  readonly short?: string;
+  /** The environment variable that stands in for the flag. */
+  readonly env?: string;
+  readonly help: string;
+}
+
+export type FlagValues<F> = { [Name in keyof F]?: F[Name] extends { value: string } ? string : boolean };
+
+/**
+ * Reads flags, and `--help`. With `untilOperand`, flags end at the first operand: all that follows is a program's own.
+ */
+export function parseFlags<F extends Record<string, Flag>>(
+  args: string[], flags: F, untilOperand: boolean,
+): { values: FlagValues<F> & { help?: boolean }; operands: string[] } {
+  const all: Record<string, Flag> = { ...flags, help: { short: "h", help: "" } };
+  const options = Object.fromEntries(Object.entries(all).map(([name, { value, short }]) =>
+    [name, { type: value === undefined ? "boolean" : "string", ...(short && { short }) } as const]));
+  const values: Record<string, string | boolean> = {};
+  for (const [name, { env }] of Object.entries(flags)) if (env && process.env[env]) values[name] = process.env[env];
+  const operands: string[] = [];
+  // MPI's spelling, which would otherwise be `-n p`.
+  const spelt = args.map((arg) => (arg === "-np" || arg === "--np" ? "-n" : arg));
+  for (const token of parseArgs({ args: spelt, options, strict: false, allowPositionals: true, tokens: true }).tokens) {
+    if (token.kind === "positional") {
+      operands.push(...args.slice(token.index, untilOperand ? undefined : token.index + 1));
+      if (untilOperand) break;
+    } else if (token.kind === "option") {
+      if (!Object.hasOwn(all, token.name)) throw new UsageError(`unknown option ${token.rawName}`);
+      const wanted = all[token.name].value;
+      if (wanted === undefined && token.value !== undefined) throw new UsageError(`${token.rawName} takes no value`);
+      if (wanted !== undefined && token.value === undefined) throw new UsageError(`${token.rawName} needs a value: ${wanted}`);
+      values[token.name] = token.value ?? true;
+    }
+  }
+  return { values: values as FlagValues<F>, operands };
+}
+
+/** The flags as lines of a help text. */
+export function describeFlags(flags: Record<string, Flag>): string {
+  return Object.entries(flags).map(([name, { value, short, env, help }]) => {
+    const spelling = `${short ? `-${short}, ` : ""}--${name}${value ? ` ${value}` : ""}`;
+    return `  ${spelling.padEnd(26)}${help}${env ? ` [${env}]` : ""}`;
+  }).join("\n");
+}
+
+export function parseInteger(name: string, text: string, least: number, most: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+  throw new UsageError(`${name} must be a whole number from ${least} to ${most}, not "${text}"`);
+}
+
+const MILLISECONDS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** Seconds, or a number with a unit, as milliseconds that a timer can hold. */
+export function parseDuration(name: string, text: string, least = 1): number {
+  const match = /^(\d*\.?\d+)(ms|s|m|h)?$/.exec(text);
+  const milliseconds = match === null ? NaN : Number(match[1]) * MILLISECONDS[match[2] ?? "s"];
+  if (milliseconds >= least && milliseconds < 2 ** 31) return milliseconds;
+  throw new UsageError(`${name} must be a time from ${least}ms to 596h, such as 30 (seconds), 500ms or 5m, not "${text}"`);
+}

@@ -1,0 +1,43 @@
+#!/usr/bin/env node
+import { UsageError, type Command } from "./command.js";
+
+declare const COARRAY_VERSION: string;
+
+/** A command is loaded only when it is called. */
+const COMMANDS: Record<string, { summary: string; load(): Promise<Command> }> = {
+  run: { summary: "run a program on several images", load: async () => (await import("./run.js")).run },
+  init: { summary: "write a starter project", load: async () => (await import("./init.js")).init },
+};
+
+const HELP = `Usage: coarray COMMAND [OPTIONS]
+
+Commands:
+${Object.entries(COMMANDS).map(([name, { summary }]) => `  ${name.padEnd(8)}${summary}`).join("\n")}
+
+\`coarray COMMAND --help\` lists a command's options, and \`coarray --version\` prints the version.`;
+
+async function main([name, ...args]: string[]): Promise<number> {
+  if (name === undefined) {
+    console.error(HELP);
+    return 2;
+  }
+  if (name === "help" && args.length > 0) return main([args[0], "--help"]);
+  if (["--help", "-h", "help", "--version", "-v", "-V"].includes(name)) {
+    console.log(/^-+v/i.test(name) ? COARRAY_VERSION : HELP);
+    return 0;
+  }
+  const known = Object.hasOwn(COMMANDS, name);
+  try {
+    if (known) return await (await COMMANDS[name].load())(args);
+    const hint = /\.(m?[jt]s|wasm)$/.test(name) ? `; did you mean \`coarray run ${name}\`?` : "";
+    throw new UsageError(`unknown ${name.startsWith("-") ? "option" : "command"} ${name}${hint}`);
+  } catch (error) {
+    const { message, code } = error as Error & { code?: string };
+    const misuse = error instanceof UsageError || code === "INVALID_ARGUMENT";
+    console.error(`coarray: ${message.replace(/ \(INVALID_ARGUMENT\)$/, "")}`);
+    if (error instanceof UsageError) console.error(`See \`coarray ${known ? `${name} ` : ""}--help\`.`);
+    return misuse ? 2 : 1;
+  }
+}
+
+process.exitCode = await main(process.argv.slice(2));

@@ -1,0 +1,123 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { availableParallelism, networkInterfaces } from "node:os";
+import { resolve } from "node:path";
+import { Placement } from "../../transport/placement.js";
+import { DEFAULT_HEAP, MOST_IMAGES, parseSize } from "../job/options.js";
+import { locateProgram } from "../node/program.js";
+import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec, type Plan, type Terminal } from "../node/spec.js";
+import { describeFlags, parseDuration, parseInteger, UsageError, type FlagValues } from "./command.js";
+
+const JOB_FLAGS = {
+  images: { short: "n", value: "N", help: "images in all; also -np (default: the number of cores)" },
+  procs: { value: "P", help: "processes on this host, which share the images out (default: 1)" },
+  heap: { value: "SIZE", env: "COARRAY_HEAP", help: "each image's heap, in bytes or with K, M or G (default: 256M)" },
+  tag: { help: "start each line of output with its image" },
+  timeout: { value: "TIME", help: "end the job after TIME, and say where each image waits" },
+  "cpu-prof": { help: "write image-N.cpuprofile for each image" },
+  "cpu-prof-dir": { value: "FOLDER", help: "the same, into FOLDER" },
+  inspect: { value: "IMAGE", help: "make IMAGE wait for a debugger" },
+  "inspect-port": { value: "PORT", help: "where it waits (default: 9229)" },
+} as const;
+
+const CLUSTER_FLAGS = {
+  rank: { value: "R", env: "COARRAY_RANK", help: "this process's number, from 0" },
+  size: { value: "P", env: "COARRAY_SIZE", help: "processes in the job" },
+  address: { value: "HOST:PORT", env: "COARRAY_ADDRESS", help: "where rank 0 listens" },
+  "token-file": { value: "FILE", env: "COARRAY_TOKEN_FILE", help: "holds the job's secret; or set COARRAY_TOKEN" },
+  "rendezvous-dir": { value: "FOLDER", env: "COARRAY_RENDEZVOUS_DIR", help: "a folder that all hosts share" },
+  listen: { value: "INTERFACE", env: "COARRAY_LISTEN", help: "an interface or an address to listen on" },
+  "join-timeout": { value: "TIME", env: "COARRAY_JOIN_TIMEOUT", help: "for all processes to join (default: 60)" },
+  "peer-timeout": { value: "TIME", env: "COARRAY_PEER_TIMEOUT", help: "until a silent process has failed (default: 10)" },
+  "tls-cert": { value: "FILE", env: "COARRAY_TLS_CERT", help: "speak wss://, with this certificate" },
+  "tls-key": { value: "FILE", env: "COARRAY_TLS_KEY", help: "its private key" },
+  "tls-ca": { value: "FILE", env: "COARRAY_TLS_CA", help: "what to trust (default: the certificate itself)" },
+  "tls-name": { value: "NAME", env: "COARRAY_TLS_NAME", help: "the name in it (default: each peer's address)" },
+} as const;
+
+export const FLAGS = { ...JOB_FLAGS, ...CLUSTER_FLAGS };
+export type Values = FlagValues<typeof FLAGS>;
+
+export const HELP = `Usage: coarray run [OPTIONS] PROGRAM [ARGS...]
+
+Runs PROGRAM on every image. All that follows it is its own. A TIME is in seconds, or ends in ms, s, m or h.
+
+${describeFlags(JOB_FLAGS)}
+
+Under mpiexec and srun, each process finds its own place in the job, and -n defaults to one image for each.
+For other launchers, and for the network:
+
+${describeFlags(CLUSTER_FLAGS)}`;
+
+const LEAST_SILENCE_MS = 100;
+
+/** `launched` is the number of processes, if a launcher has started them. */
+export function planOf(values: Values, [program, ...args]: string[], launched?: number): Plan {
+  if (program === undefined) throw new UsageError("run needs a program");
+  const asked = values.procs === undefined ? undefined : parseInteger("--procs", values.procs, 1, MOST_IMAGES);
+  if (launched !== undefined && asked !== undefined && asked !== launched) {
+    throw new UsageError(`--procs ${asked} does not agree with the ${launched} processes that were launched`);
+  }
+  const processes = launched ?? asked ?? 1;
+  const images = values.images === undefined
+    ? launched ?? Math.max(availableParallelism(), processes)
+    : parseInteger("-n", values.images, 1, MOST_IMAGES);
+  if (processes > images) throw new UsageError(`${processes} processes are too many for ${images} image(s)`);
+  const spec: NodeSpec = {
+    args,
+    heap: parseSize("--heap", values.heap ?? DEFAULT_HEAP),
+    results: false,
+    input: true,
+    terminals: { stdout: terminalOf(process.stdout), stderr: terminalOf(process.stderr) },
+    inspect: values.inspect === undefined ? undefined : {
+      image: parseInteger("--inspect", values.inspect, 0, images - 1),
+      port: parseInteger("--inspect-port", values["inspect-port"] ?? "9229", 0, 65535),
+    },
+    program: locateProgram(program),
+    profiles: values["cpu-prof"] || values["cpu-prof-dir"] ? resolve(values["cpu-prof-dir"] ?? ".") : undefined,
+  };
+  if (spec.profiles !== undefined) mkdirSync(spec.profiles, { recursive: true });
+  return { spec, starts: Placement.even(images, processes).starts };
+}
+
+export function networkOf(values: Values): NetworkSettings {
+  const { "peer-timeout": silence, "join-timeout": patience, listen } = values;
+  return {
+    silence: silence === undefined ? DEFAULT_NETWORK.silence : parseDuration("--peer-timeout", silence, LEAST_SILENCE_MS),
+    patience: patience === undefined ? DEFAULT_NETWORK.patience : parseDuration("--join-timeout", patience),
+    listen: listen === undefined ? undefined : addressOfInterface(listen),
+    tls: tlsOf(values),
+  };
+}
+
+export function readFlagFile(flag: string, path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    throw new UsageError(`cannot read the file of ${flag}: ${(error as Error).message}`);
+  }
+}
+
+function tlsOf({ "tls-cert": cert, "tls-key": key, "tls-ca": ca, "tls-name": servername }: Values): NetworkSettings["tls"] {
+  if ((cert ?? key ?? ca ?? servername) === undefined) return undefined;
+  if (cert === undefined || key === undefined) throw new UsageError("wss:// needs both --tls-cert and --tls-key");
+  return {
+    cert: readFlagFile("--tls-cert", cert),
+    key: readFlagFile("--tls-key", key),
+    ca: readFlagFile("--tls-ca", ca ?? cert),
+    servername,
+  };
+}
+
+function addressOfInterface(name: string): string {
+  const interfaces = networkInterfaces();
+  const own = Object.values(interfaces).flat().map((entry) => entry!.address);
+  if ([...own, "0.0.0.0", "::"].includes(name) || /^127(\.\d+){3}$/.test(name)) return name;
+  const entries = Object.hasOwn(interfaces, name) ? interfaces[name]! : [];
+  const entry = entries.find(({ family }) => family === "IPv4") ?? entries.find(({ scopeid }) => !scopeid);
+  if (entry !== undefined) return entry.address;
+  throw new UsageError(`--listen ${name}: this host has no such interface or address; it has ${Object.keys(interfaces).join(", ")}`);
+}
+
+function terminalOf(stream: NodeJS.WriteStream): Terminal | undefined {
+  return stream.isTTY ? { columns: stream.columns, rows: stream.rows, colorDepth: stream.getColorDepth() } : undefined;
+}

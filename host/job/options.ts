@@ -1,0 +1,83 @@
+import { CoarrayError } from "../image/errors.js";
+import type { Stream } from "./messages.js";
+
+export interface LaunchOptions {
+  /** How many images run the program. The default is the number of cores. */
+  images?: number;
+  /** How many processes share them out, in blocks. With 1, the default, they are threads of this process. */
+  processes?: number;
+  /** The program's own arguments. */
+  args?: readonly string[];
+  /** The heap of each image: bytes, or a string such as "512M". */
+  heap?: number | string;
+  /** Gets each line that an image prints, without its newline, and the report of an error that ends the job. */
+  onOutput?: (image: number, line: string, stream: Stream) => void;
+}
+
+export interface JobResult {
+  exitCode: number;
+  /** Each image's default export. */
+  results: unknown[];
+  /** The report of the error or deadlock that ended the job, if one did. */
+  error?: string;
+}
+
+export interface Job {
+  readonly done: Promise<JobResult>;
+  /** Ends every image, and resolves when they are gone. */
+  terminate(): Promise<void>;
+}
+
+export const DEFAULT_HEAP = 2 ** 28;
+export const MOST_IMAGES = 2 ** 16;
+
+const UNITS: Record<string, number> = { "": 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
+const KNOWN = ["images", "processes", "args", "heap", "onOutput"];
+
+export function invalid(message: string): CoarrayError {
+  return new CoarrayError("INVALID_ARGUMENT", message);
+}
+
+/** `name` is the option as its user spells it. */
+export function checkInteger(name: string, value: unknown, least: number, most: number): number {
+  if (typeof value === "number" && Number.isInteger(value) && value >= least && value <= most) return value;
+  throw invalid(`${name} must be a whole number from ${least} to ${most}, not ${shown(value)}`);
+}
+
+export function parseSize(name: string, value: unknown): number {
+  const match = typeof value === "string" ? /^(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?$/i.exec(value) : null;
+  const bytes = match === null ? value : Math.floor(Number(match[1]) * UNITS[match[2]?.toLowerCase() ?? ""]);
+  if (typeof bytes === "number" && Number.isSafeInteger(bytes) && bytes > 0) return bytes;
+  throw invalid(`${name} must be a positive number of bytes, or a size such as 64K, 512M or 2G, not ${shown(value)}`);
+}
+
+/** Fills in the defaults. `extra` names the options that only the caller's platform has. */
+export function checkOptions(
+  options: LaunchOptions, cores: number, extra: readonly string[] = [],
+): { images: number; processes: number; args: string[]; heap: number } {
+  if (typeof options !== "object" || options === null) {
+    throw invalid(`launch: the options must be an object, not ${shown(options)}`);
+  }
+  const known = [...KNOWN, ...extra];
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown !== undefined) throw invalid(`launch: unknown option "${unknown}"; there are ${known.join(", ")}`);
+  const { args = [], heap = DEFAULT_HEAP, onOutput } = options;
+  const processes = checkInteger("launch: processes", options.processes ?? 1, 1, MOST_IMAGES);
+  const images = checkInteger("launch: images", options.images ?? Math.max(cores, processes), 1, MOST_IMAGES);
+  if (processes > images) throw invalid(`launch: ${processes} processes are too many for ${images} image(s)`);
+  if (!Array.isArray(args) || args.some((arg) => typeof arg !== "string")) {
+    throw invalid("launch: args must be an array of strings");
+  }
+  if (onOutput !== undefined && typeof onOutput !== "function") throw invalid("launch: onOutput must be a function");
+  return { images, processes, args: [...args], heap: parseSize("launch: heap", heap) };
+}
+
+/** How long a wait may spin, in milliseconds. Spinning pays only while every thread has a core. */
+export function spinTime(imagesOnHost: number, processes: number, cores: number): number {
+  return processes === 1 && imagesOnHost <= cores ? 0.5 : 0;
+}
+
+function shown(value: unknown): string {
+  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "an array" : "an object";
+  return typeof value === "string" ? JSON.stringify(value) : String(value);
+}

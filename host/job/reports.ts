@@ -1,0 +1,86 @@
+// The text of the job's own reports.
+
+import type { Wait } from "./messages.js";
+import { framesOf, type Frame, type Thrown } from "./thrown.js";
+
+/** Turns a frame's URL into what the user calls that file. */
+export type FileNamer = (url: string) => string;
+
+/** Why a job ended early. */
+export interface Problem {
+  readonly kind: "error" | "errorStop" | "deadlock" | "failure" | "abort";
+  readonly text: string;
+  /** The image that it is most about. */
+  readonly image: number;
+  /** Where images threw or wait, for an editor to mark. */
+  readonly places?: readonly { readonly images: readonly number[]; readonly what: string; readonly frame: Frame }[];
+}
+
+const MOST_FRAMES = 10;
+
+/** As in "image 3" and "images 0, 2, 4-7". */
+export function nameImages(images: readonly number[], noun = "image", plural = `${noun}s`): string {
+  const runs: string[] = [];
+  for (let from = 0, to = 0; from < images.length; from = to = to + 1) {
+    while (images[to + 1] === images[to] + 1) to++;
+    runs.push(to - from >= 2 ? `${images[from]}-${images[to]}` : images.slice(from, to + 1).join(", "));
+  }
+  return `${images.length === 1 ? noun : plural} ${runs.join(", ")}`;
+}
+
+/** A process's exit status has eight bits, and an error must not wrap round to success. */
+export function exitCodeOf(code: number): number {
+  return code === 0 ? 0 : code & 255 || 1;
+}
+
+export function errorStopText(image: number, message: string): string {
+  return `image ${image}: error stop: ${message}`;
+}
+
+export function errorProblem(image: number, thrown: Thrown, nameFile: FileNamer): Problem {
+  const prefix = thrown.text.startsWith(`image ${image}:`) ? "" : `image ${image}: `;
+  const lines: string[] = [];
+  for (let link: Thrown | undefined = thrown; link !== undefined; link = link.cause) {
+    lines.push((link === thrown ? prefix : "  caused by ") + link.text);
+    for (const frame of framesOf(link.stack).slice(0, MOST_FRAMES)) {
+      const place = frame.line === 0 ? "" : `${nameFile(frame.file)}:${frame.line}:${frame.column}`;
+      lines.push(`    at ${frame.name && place ? `${frame.name} (${place})` : frame.name || place || frame.file}`);
+    }
+  }
+  const places = framesOf(thrown.stack).slice(0, 1).map((frame) => ({ images: [image], what: thrown.text, frame }));
+  return { kind: "error", image, text: lines.join("\n"), places };
+}
+
+export function deadlockProblem(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer): Problem {
+  const who = waits.length === 1 ? "the only running image is" : `all ${waits.length} running images are`;
+  const text = `deadlock: ${who} waiting (DEADLOCK)\n${tabulate(waits, others, nameFile)}`;
+  const places = group(waits).flatMap(({ images, what, frame }) => (frame ? [{ images, what, frame }] : []));
+  return { kind: "deadlock", image: waits[0].image, text, places };
+}
+
+/** The images that do not wait, by what they do. */
+export type OtherImages = Partial<Record<"running" | "stopped" | "failed", readonly number[]>>;
+
+/** A row for each group of images that wait for the same thing at the same line. */
+export function tabulate(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer): string {
+  const rows = group(waits).map(({ images, what, frame }) => [nameImages(images), what, locate(frame, nameFile)]);
+  for (const [state, images] of Object.entries(others)) if (images.length > 0) rows.push([nameImages(images), state, ""]);
+  const [who, what] = [0, 1].map((column) => Math.max(...rows.map((row) => row[column].length)));
+  return rows.map((row) => `  ${row[0].padEnd(who)}  ${row[1].padEnd(what)}    ${row[2]}`.trimEnd()).join("\n");
+}
+
+function locate(frame: Frame | undefined, nameFile: FileNamer): string {
+  if (frame === undefined) return "";
+  return frame.line === 0 ? frame.name : `${nameFile(frame.file)}:${frame.line}`;
+}
+
+function group(waits: readonly Wait[]): { images: number[]; what: string; frame?: Frame }[] {
+  const groups = new Map<string, { images: number[]; what: string; frame?: Frame }>();
+  for (const { image, what, stack } of waits) {
+    const frame: Frame | undefined = framesOf(stack)[0];
+    const key = `${what}\n${locate(frame, String)}`;
+    if (!groups.has(key)) groups.set(key, { images: [], what, frame });
+    groups.get(key)!.images.push(image);
+  }
+  return [...groups.values()];
+}

@@ -1,0 +1,68 @@
+// Uncaught errors and stacks, as plain data that shows the program's own frames.
+
+/** One line of a stack. `file` is a URL. */
+export interface Frame {
+  readonly name: string;
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+export interface Thrown {
+  /** As in "TypeError: x is not a function". A CoarrayError gives its message alone. */
+  readonly text: string;
+  readonly stack: string;
+  /** Of a CoarrayError: its code, and the image that it is about. */
+  readonly code?: string;
+  readonly about?: number;
+  readonly cause?: Thrown;
+}
+
+const DEEPEST_CAUSE = 4;
+// V8 writes "at name (place)" or "at place"; other engines write "name@place".
+const FRAME = /^\s*(?:at (?:(.*?) \()?|([^@\s]*)@)(.+?):(?:(\d+):(\d+)|wasm-function\[\d+\]:0x[\da-f]+)\)?$/;
+
+/** What differs between platforms when an error is described. */
+export interface Describer {
+  /** Text for a thrown value that is no Error. */
+  show(value: unknown): string;
+  /** A stack in terms of the program's source, without the runtime's frames. */
+  clean(stack: string): string;
+}
+
+export function describeThrown(value: unknown, describer: Describer, depth = 0): Thrown {
+  try {
+    // When the cleanup of `using` throws too, the error that began it all is the suppressed one.
+    while (value instanceof Error && value.name === "SuppressedError" && "suppressed" in value) {
+      value = value.suppressed;
+    }
+    if (!(value instanceof Error)) return { text: (depth === 0 ? "uncaught " : "") + describer.show(value), stack: "" };
+    const { name, message, code, image } = value as Error & { code?: unknown; image?: number };
+    const stack = String(value.stack ?? "");
+    const afterMessage = message !== "" && stack.includes(message) ? stack.indexOf(message) + message.length : 0;
+    const inner = value.cause ?? (value instanceof AggregateError ? value.errors[0] : undefined);
+    const kind = name === "Error" ? value.constructor.name || name : name;
+    return {
+      stack: describer.clean(stack.slice(afterMessage)),
+      cause: inner === undefined || depth === DEEPEST_CAUSE ? undefined : describeThrown(inner, describer, depth + 1),
+      ...(name === "CoarrayError"
+        ? { text: message, code: String(code), about: image }
+        : { text: message === "" ? kind : `${kind}: ${message}` }),
+    };
+  } catch {
+    return { text: "uncaught value that cannot be shown", stack: "" };
+  }
+}
+
+/** The frames of `stack`, without Node's own. */
+export function framesOf(stack: string): Frame[] {
+  const frames: Frame[] = [];
+  for (const text of stack.split("\n")) {
+    const match = FRAME.exec(text);
+    if (match === null) continue;
+    const file = match[3].replace(/^async /, "");
+    if (file.startsWith("node:")) continue;
+    frames.push({ name: match[1] ?? match[2] ?? "", file, line: Number(match[4] ?? 0), column: Number(match[5] ?? 0) });
+  }
+  return frames;
+}

@@ -1,0 +1,43 @@
+import { compileKernels } from "../../transport/kernels.js";
+import { Placement } from "../../transport/placement.js";
+import { createShare, type Share } from "../../transport/share.js";
+import { CoarrayError } from "../image/errors.js";
+import { imageStarted, startImage } from "../image/start.js";
+import { DEFAULT_HEAP, parseSize } from "../job/options.js";
+import { deadlockProblem, errorStopText, exitCodeOf } from "../job/reports.js";
+import { nameFile, withoutRuntime } from "./stacks.js";
+
+/** Makes the calling thread the only image of a job that nobody coordinates. */
+export function startAlone(): void {
+  if (imageStarted()) return;
+  // `stop()` exits at once, and Node would drop what a full pipe has not taken yet.
+  for (const stream of [process.stdout, process.stderr]) {
+    (stream as { _handle?: { setBlocking?(blocking: boolean): void } })._handle?.setBlocking?.(true);
+  }
+  startImage({
+    share: reserve(),
+    image: 0,
+    spin: 0,
+    report: () => undefined,
+    end(ending) {
+      if (ending.kind !== "errorStop") return ending.kind === "stop" ? leave(0) : leave(1, "image 0 called failImage()");
+      return leave(exitCodeOf(ending.code), ending.message === undefined ? undefined : errorStopText(0, ending.message));
+    },
+    deadlocked: (what, stack) =>
+      leave(1, deadlockProblem([{ image: 0, activity: 0, what, stack: withoutRuntime(stack) }], {}, nameFile).text),
+  });
+}
+
+function reserve(): Share {
+  const heap = parseSize("COARRAY_HEAP", process.env.COARRAY_HEAP ?? DEFAULT_HEAP);
+  try {
+    return createShare(Placement.even(1, 1), 0, heap, compileKernels());
+  } catch (error) {
+    throw error instanceof RangeError ? new CoarrayError("OUT_OF_MEMORY", error.message) : error;
+  }
+}
+
+function leave(code: number, message?: string): never {
+  if (message !== undefined) process.stderr.write(`${message}\n`);
+  return process.exit(code);
+}

@@ -1,0 +1,22 @@
+// The package, as Node sees it.
+
+import { init as worldTeam } from "../api.js";
+import { imageStarted } from "../image/start.js";
+import type { Job, LaunchOptions } from "../job/options.js";
+
+export * from "../api.js";
+export type { Job, JobResult, LaunchOptions } from "../job/options.js";
+
+/** Joins the job, and gives the team of all its images. Under plain `node`, the job is this one image. */
+export async function init(): ReturnType<typeof worldTeam> {
+  if (!imageStarted()) (await import("./alone.js")).startAlone();
+  return worldTeam();
+}
+
+/**
+ * Starts a job that runs `program`, a path or a file URL, and resolves once its memory is reserved and all its
+ * processes have joined. It never blocks the calling thread.
+ */
+export async function launch(program: string | URL, options?: LaunchOptions): Promise<Job> {
+  return (await import("./launch.js")).launch(program, options);
+}

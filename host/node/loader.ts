@@ -1,0 +1,116 @@
+// Loads a program's modules in an image's worker. Node's own loader hooks would cost each image a second thread on
+// Node 20, so the program's files become `vm` modules, and what Node can load unaided is passed on to it.
+
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import vm from "node:vm";
+import { isFile, ownSource, resolve } from "./resolve.js";
+import { addSourceMap } from "./stacks.js";
+import { isTypeScript, type Transformed, type TransformRequest } from "./transform.js";
+
+type Attributes = Record<string, string | undefined>;
+
+export class Loader {
+  private readonly modules = new Map<string, Promise<vm.Module>>();
+  private readonly evaluations = new Map<vm.Module, Promise<void>>();
+  private linking: Promise<unknown> = Promise.resolve();
+
+  /** `api` is what `import "coarray"` gives. With `inlineMaps`, a debugger finds the source maps. */
+  constructor(
+    private readonly main: string,
+    private readonly api: object,
+    private readonly transform: (request: TransformRequest) => Promise<Transformed>,
+    private readonly inlineMaps: boolean,
+  ) {}
+
+  /** A module and all that it imports, ready to run. */
+  async link(specifier: string, parent: string, attributes: Attributes = {}): Promise<vm.Module> {
+    const module = await this.load(specifier, parent, attributes);
+    // Two graphs that share a module cannot be linked at the same time.
+    const linked = this.linking.then(async () => {
+      if (module.status !== "unlinked") return;
+      await module.link((inner, referrer, extra) => this.load(inner, referrer.identifier, extra.attributes));
+    });
+    this.linking = linked.catch(() => undefined);
+    await linked;
+    return module;
+  }
+
+  evaluate(module: vm.Module): Promise<void> {
+    if (module.status === "errored") return Promise.reject(module.error);
+    // Evaluation must not be entered from within itself, which an `import()` at the top of a module would do.
+    if (!this.evaluations.has(module)) this.evaluations.set(module, Promise.resolve().then(() => module.evaluate()));
+    return this.evaluations.get(module)!;
+  }
+
+  private load(specifier: string, parent: string, attributes: Attributes = {}): Promise<vm.Module> {
+    const url = specifier === "coarray" ? specifier : resolve(specifier, parent);
+    if (!this.modules.has(url)) {
+      if (url.startsWith("file:") && !isFile(fileURLToPath(url))) {
+        const message = `Cannot find module '${fileURLToPath(url)}' imported from ${fileURLToPath(parent)}`;
+        throw Object.assign(new Error(message), { code: "ERR_MODULE_NOT_FOUND" });
+      }
+      this.modules.set(url, this.create(url, attributes));
+    }
+    return this.modules.get(url)!;
+  }
+
+  private async create(url: string, attributes: Attributes): Promise<vm.Module> {
+    if (url === "coarray") return wrap(url, this.api);
+    const source = ownSource(url);
+    if (source === undefined) {
+      const type = attributes.type ?? (url.endsWith(".json") ? "json" : undefined);
+      return wrap(url, await (type === undefined ? import(url) : import(url, { with: { type } })));
+    }
+    if (!isTypeScript(url)) {
+      try {
+        return this.compile(url, source);
+      } catch {
+        // Syntax that this Node lacks, or a mistake: esbuild lowers the one, and says where the other is.
+      }
+    }
+    const result = await this.transform({ url, source });
+    if ("error" in result) {
+      const stack = `SyntaxError: ${result.error}\n    at ${url}:${result.line}:${result.column}`;
+      throw Object.assign(new SyntaxError(result.error), { stack });
+    }
+    addSourceMap(url, result.map);
+    const map = this.inlineMaps ? Buffer.from(result.map).toString("base64") : "";
+    return this.compile(url, result.code + (map && `\n//# sourceMappingURL=data:application/json;base64,${map}`));
+  }
+
+  private compile(url: string, code: string): vm.Module {
+    return quietly(() => new vm.SourceTextModule(code, {
+      identifier: url,
+      initializeImportMeta: (meta) => {
+        const filename = fileURLToPath(url);
+        const resolveHere = (specifier: string): string => resolve(specifier, url);
+        Object.assign(meta, { url, filename, dirname: dirname(filename), main: url === this.main, resolve: resolveHere });
+      },
+      importModuleDynamically: async (specifier, _referrer, attributes) => {
+        const module = await this.link(specifier, url, attributes);
+        await this.evaluate(module);
+        return module;
+      },
+    }));
+  }
+}
+
+function wrap(url: string, namespace: object): vm.Module {
+  const names = Object.keys(namespace);
+  const module = quietly(() => new vm.SyntheticModule(names, () => {
+    for (const name of names) module.setExport(name, (namespace as Record<string, unknown>)[name]);
+  }, { identifier: url }));
+  return module;
+}
+
+/** Without Node's warning that `vm` modules are experimental, which is nothing that a program can act on. */
+function quietly<T>(create: () => T): T {
+  const { emitWarning } = process;
+  process.emitWarning = () => undefined;
+  try {
+    return create();
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}

@@ -1,0 +1,37 @@
+import { availableParallelism } from "node:os";
+import { compileKernels } from "../../transport/kernels.js";
+import { Placement } from "../../transport/placement.js";
+import { createShare } from "../../transport/share.js";
+import type { ControlChannel } from "../job/control-channel.js";
+import { runMember, type Departure } from "../job/member.js";
+import type { FromMember, ToMember } from "../job/messages.js";
+import { spinTime } from "../job/options.js";
+import type { Station } from "./station.js";
+import { prepareProgram, type Program } from "./program.js";
+import type { Plan } from "./spec.js";
+import { startThread } from "./threads.js";
+import { releaseTransformer } from "./transform.js";
+
+/** Runs this process's images until the job lets it go. `station` is there in a job of several processes. */
+export async function runProcess(
+  channel: ControlChannel<ToMember, FromMember>, { spec, starts }: Plan, rank: number, station?: Station,
+): Promise<Departure> {
+  const placement = new Placement(starts);
+  const spin = spinTime(placement.images, placement.processes, availableParallelism());
+  let program: Program;
+  try {
+    return await runMember(channel, placement, rank, {
+      address: station?.url ?? "",
+      async reserve() {
+        program = await prepareProgram(spec);
+        return createShare(placement, rank, spec.heap, compileKernels(), program.guest);
+      },
+      prepare(agent, addresses, onLost) {
+        const wire = station?.connect(agent, addresses, onLost);
+        return (start, ...events) => startThread({ ...start, spec, spin, wire, shared: program.shared }, ...events);
+      },
+    });
+  } finally {
+    releaseTransformer();
+  }
+}

@@ -1,0 +1,48 @@
+// The kinds of program, as a process prepares them. worker.ts has the matching table of runners.
+
+import { readFileSync, realpathSync } from "node:fs";
+import { extname, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import type { GuestMemory } from "../../transport/share.js";
+import { invalid } from "../job/options.js";
+import { isFile } from "./resolve.js";
+import type { NodeSpec } from "./spec.js";
+import { isTypeScript, transform } from "./transform.js";
+
+/** A program that one process is ready to run. */
+export interface Program {
+  readonly guest?: GuestMemory;
+  /** Posted to each worker, as `NodeStart.shared`. */
+  readonly shared?: unknown;
+}
+
+function prepareScript({ program: url }: NodeSpec): Program {
+  // Compiled while the workers start.
+  if (isTypeScript(url)) void transform({ url, source: readFileSync(new URL(url), "utf8") });
+  return {};
+}
+
+const KINDS: Record<string, (spec: NodeSpec) => Program | Promise<Program>> = {
+  ".ts": prepareScript,
+  ".mts": prepareScript,
+  ".js": prepareScript,
+  ".mjs": prepareScript,
+};
+
+/** The URL of a program that the user has named by path or by URL. */
+export function locateProgram(program: unknown): string {
+  if (typeof program !== "string" && !(program instanceof URL)) throw invalid("the program must be a path or a file URL");
+  const isUrl = program instanceof URL || /^[a-z]{2,}:\/\//.test(program);
+  if (isUrl && !String(program).startsWith("file:")) throw invalid(`the program must be a file, not ${program}`);
+  const path = isUrl ? fileURLToPath(program) : resolve(program);
+  if (!isFile(path)) throw invalid(`cannot find the program ${path}`);
+  const real = realpathSync(path);
+  if (!Object.hasOwn(KINDS, extname(real))) {
+    throw invalid(`cannot run ${path}: a program's name ends in one of ${Object.keys(KINDS).join(", ")}`);
+  }
+  return pathToFileURL(real).href;
+}
+
+export async function prepareProgram(spec: NodeSpec): Promise<Program> {
+  return KINDS[extname(spec.program)](spec);
+}

@@ -1,0 +1,49 @@
+import type { MessagePort } from "node:worker_threads";
+import { DEFAULT_SILENCE } from "../../transport/wire/link.js";
+import type { ImageStart, JobSpec, Stream } from "../job/messages.js";
+
+/** What a program may ask of a stream that ends at a terminal. */
+export interface Terminal {
+  readonly columns: number;
+  readonly rows: number;
+  readonly colorDepth: number;
+}
+
+export interface NodeSpec extends JobSpec {
+  /** Whether image 0 gets the standard input. */
+  readonly input: boolean;
+  readonly terminals: Partial<Record<Stream, Terminal>>;
+  /** The folder for each image's CPU profile. */
+  readonly profiles?: string;
+  /** The image that waits for a debugger. */
+  readonly inspect?: { readonly image: number; readonly port: number };
+}
+
+/** A job, as each of its processes knows it. */
+export interface Plan {
+  readonly spec: NodeSpec;
+  /** As in `Placement`. */
+  readonly starts: readonly number[];
+}
+
+/** How the processes of a job reach each other. */
+export interface NetworkSettings {
+  /** Milliseconds after which a silent process counts as lost. */
+  readonly silence: number;
+  /** Milliseconds that the processes have to join. */
+  readonly patience: number;
+  /** The address to listen on, if the user chose one. */
+  readonly listen?: string;
+  /** In PEM. `servername` is the name in the certificate, if that is not each host's own. */
+  readonly tls?: { readonly key: string; readonly cert: string; readonly ca: string; readonly servername?: string };
+}
+
+export const DEFAULT_NETWORK: NetworkSettings = { silence: DEFAULT_SILENCE, patience: 60_000 };
+
+/** A worker's `workerData`. */
+export interface NodeStart extends ImageStart<NodeSpec> {
+  /** To the agent, for the image's messages. `parentPort` is left to the program. */
+  readonly port: MessagePort;
+  /** What `Program.shared` was. */
+  readonly shared: unknown;
+}

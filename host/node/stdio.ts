@@ -1,0 +1,51 @@
+// The standard streams of an image. A worker's own would lose what it prints before it blocks, and have no input.
+
+import { createReadStream, fstatSync } from "node:fs";
+import { createRequire } from "node:module";
+import { Readable, Writable } from "node:stream";
+import type { Stream } from "../job/messages.js";
+import type { OutputWriter } from "../job/output.js";
+import type { Terminal } from "./spec.js";
+
+const require = createRequire(import.meta.url);
+
+export function replaceStdio(output: OutputWriter, readsInput: boolean, terminals: Partial<Record<Stream, Terminal>>): void {
+  define("stdout", () => writable(output, "stdout", terminals.stdout));
+  define("stderr", () => writable(output, "stderr", terminals.stderr));
+  define("stdin", () => (readsInput ? standardInput() : Readable.from([], { objectMode: false })));
+}
+
+function define(name: Stream | "stdin", create: () => object): void {
+  let stream: object | undefined;
+  Object.defineProperty(process, name, { configurable: true, enumerable: true, get: () => (stream ??= create()) });
+}
+
+function writable(output: OutputWriter, name: Stream, terminal?: Terminal): Writable {
+  const stream = new Writable({
+    write(bytes: Buffer, _encoding, done) {
+      output.write(name, bytes);
+      done();
+    },
+  });
+  const colors = terminal && {
+    isTTY: true,
+    columns: terminal.columns,
+    rows: terminal.rows,
+    getColorDepth: () => terminal.colorDepth,
+    hasColors: (count: unknown) => (typeof count === "number" ? count : 16) <= 2 ** terminal.colorDepth,
+  };
+  return Object.assign(stream, { fd: name === "stdout" ? 1 : 2 }, colors);
+}
+
+function standardInput(): Readable {
+  const tty: typeof import("node:tty") = require("node:tty");
+  const net: typeof import("node:net") = require("node:net");
+  const kind = fstatSync(0);
+  if (!tty.isatty(0) && !kind.isFIFO() && !kind.isSocket()) return createReadStream("", { fd: 0, autoClose: false });
+  const socket = tty.isatty(0) ? new tty.ReadStream(0) : new net.Socket({ fd: 0, readable: true, writable: false });
+  // As in Node, input that nobody is reading does not keep the program alive.
+  socket.unref();
+  socket.on("resume", () => socket.ref()).on("pause", () => socket.unref());
+  socket.on("newListener", (event) => event === "readable" && socket.ref());
+  return Object.assign(socket, { fd: 0 });
+}

@@ -1,0 +1,80 @@
+// TypeScript to JavaScript, on the agent's thread, once for all images of a process.
+
+import { createRequire } from "node:module";
+import type * as Esbuild from "esbuild";
+
+export interface TransformRequest {
+  readonly url: string;
+  readonly source: string;
+}
+
+export type Transformed =
+  | { readonly code: string; readonly map: string }
+  | { readonly error: string; readonly line: number; readonly column: number };
+
+/** How long esbuild's process is kept for the next file. */
+const LINGER_MS = 200;
+const REMEMBERED = 256;
+
+const remembered = new Map<string, { source: string; result: Promise<Transformed> }>();
+let esbuild: typeof Esbuild | undefined;
+let pending = 0;
+let linger: NodeJS.Timeout | undefined;
+
+export function transform({ url, source }: TransformRequest): Promise<Transformed> {
+  const known = remembered.get(url);
+  if (known?.source === source) return known.result;
+  if (remembered.size >= REMEMBERED) remembered.clear();
+  const result = run(url, source);
+  remembered.set(url, { source, result });
+  return result;
+}
+
+/** Ends esbuild's process, unless another job is using it. */
+export function releaseTransformer(): void {
+  clearTimeout(linger);
+  if (pending === 0) void esbuild?.stop();
+}
+
+export function isTypeScript(url: string): boolean {
+  return /\.m?ts$/.test(new URL(url).pathname);
+}
+
+async function run(url: string, source: string): Promise<Transformed> {
+  pending++;
+  clearTimeout(linger);
+  try {
+    esbuild ??= privateEsbuild();
+    const { code, map } = await esbuild.transform(source, {
+      loader: isTypeScript(url) ? "ts" : "js",
+      target: `node${process.versions.node}`,
+      sourcefile: url,
+      sourcemap: true,
+      charset: "utf8",
+    });
+    return { code, map };
+  } catch (error) {
+    const [first] = (error as Partial<Esbuild.TransformFailure>).errors ?? [];
+    if (first?.location == null) {
+      remembered.delete(url);
+      return { error: `cannot compile ${url}: ${(error as Error).message}`, line: 1, column: 1 };
+    }
+    return { error: first.text, line: first.location.line, column: first.location.column + 1 };
+  } finally {
+    if (--pending === 0) linger = setTimeout(releaseTransformer, LINGER_MS).unref();
+  }
+}
+
+/** A copy of the module that is ours to stop: the caller of `launch` may be using esbuild too. */
+function privateEsbuild(): typeof Esbuild {
+  const require = createRequire(import.meta.url);
+  const path = require.resolve("esbuild");
+  const shared = require.cache[path];
+  delete require.cache[path];
+  try {
+    return require(path);
+  } finally {
+    if (shared === undefined) delete require.cache[path];
+    else require.cache[path] = shared;
+  }
+}

@@ -1,0 +1,42 @@
+// The entry point of an image's thread.
+
+import { extname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { inspect } from "node:util";
+import { workerData } from "node:worker_threads";
+import { ImageSide } from "../job/image-side.js";
+import { runScript } from "./run-script.js";
+import type { NodeStart } from "./spec.js";
+import { withoutRuntime } from "./stacks.js";
+import { replaceStdio } from "./stdio.js";
+
+/** Runs a program as this worker's image, which must come to `host.end`. A rejection is an uncaught error. */
+type Runner = (host: ImageSide, start: NodeStart) => Promise<void>;
+
+/** By extension, for the kinds in program.ts that are not scripts. */
+const RUNNERS: Record<string, () => Promise<Runner>> = {};
+
+async function main(start: NodeStart): Promise<void> {
+  const { spec, image, port } = start;
+  const host = new ImageSide(start, {
+    post: (message) => port.postMessage(message),
+    show: (value) => inspect(value),
+    clean: withoutRuntime,
+  });
+  // The runtime's own frames must not crowd out the program's.
+  Error.stackTraceLimit = 30;
+  process.argv = [process.execPath, fileURLToPath(spec.program), ...spec.args];
+  replaceStdio(host.output, spec.input && image === 0, spec.terminals);
+  process.on("uncaughtException", (error) => {
+    if (process.listenerCount("uncaughtException") === 1) host.threw(error);
+  });
+  try {
+    if (spec.inspect?.image === image) (await import("./debug.js")).awaitDebugger(host, spec.inspect.port, spec.program);
+    const run = (await RUNNERS[extname(spec.program)]?.()) ?? runScript;
+    await run(host, start);
+  } catch (error) {
+    host.threw(error);
+  }
+}
+
+void main(workerData);

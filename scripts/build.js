@@ -1,0 +1,61 @@
+// Builds dist/. `node scripts/build.js --fast` leaves out the type declarations, which take most of the time.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { build } from "esbuild";
+import { buildKernels } from "./build-kernels.js";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const dist = join(root, "dist");
+const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+/** Files of dist/, and their sources. They share chunks, so that a thread has one copy of the model. */
+const NODE_ENTRIES = {
+  index: "host/node/index.ts",
+  worker: "host/node/worker.ts",
+  child: "host/node/child.ts",
+  cli: "host/cli/main.ts",
+};
+
+async function bundleForNode() {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: NODE_ENTRIES,
+    outdir: dist,
+    chunkNames: "node-[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    external: ["assemblyscript", "assemblyscript/*", "esbuild", "ws"],
+    define: { COARRAY_VERSION: JSON.stringify(version) },
+    write: false,
+  });
+  mkdirSync(dist, { recursive: true });
+  // A job that starts during a build must find whole files.
+  for (const { path, text } of outputFiles) {
+    writeFileSync(`${path}.new`, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+    renameSync(`${path}.new`, path);
+  }
+  const fresh = new Set(outputFiles.map(({ path }) => basename(path)));
+  for (const name of readdirSync(dist)) if (name.startsWith("node-") && !fresh.has(name)) rmSync(join(dist, name));
+}
+
+function emitDeclarations() {
+  rmSync(join(dist, "types"), { recursive: true, force: true });
+  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  // `npm run typecheck` does the checking.
+  const { status } = spawnSync(process.execPath, [tsc, "-p", root, "--emitDeclarationOnly", "--noCheck"], {
+    stdio: "inherit",
+  });
+  if (status !== 0) process.exit(1);
+}
+
+const { values } = parseArgs({ options: { fast: { type: "boolean" } } });
+await buildKernels();
+await bundleForNode();
+if (!values.fast) emitDeclarations();
