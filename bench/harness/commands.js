@@ -1,0 +1,81 @@
+// Builds the programs, and gives the command line that runs each: its arguments are still to be added.
+import { spawnSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+const output = join(root, "build", "bench");
+const cli = join(root, "dist", "cli.js");
+const source = (path) => join(root, "bench", path);
+const env = { ...process.env, OMPI_ALLOW_RUN_AS_ROOT: "1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: "1" };
+
+const PACKAGES = {
+  "mpirun.openmpi": "openmpi-bin",
+  "mpicc.openmpi": "openmpi-bin libopenmpi-dev",
+  "caf.openmpi": "libcoarrays-openmpi-dev libcaf-openmpi-3 gfortran",
+};
+const mca = (settings) => Object.entries(settings).flatMap((setting) => ["--mca", ...setting]);
+
+export class MissingTool extends Error {}
+
+export class Commands {
+  #built = new Set();
+
+  constructor(options) {
+    this.options = options;
+    mkdirSync(output, { recursive: true });
+  }
+
+  /** Runs a command to its end, and returns its standard output. */
+  execute([program, ...args]) {
+    const line = [program, ...args].join(" ");
+    if (this.options.verbose) console.error(line);
+    const result = spawnSync(program, args, { cwd: output, env, encoding: "utf8", timeout: 120_000 });
+    if (result.error?.code === "ENOENT" && PACKAGES[program]) {
+      throw new MissingTool(`${program} is missing; on Debian: apt-get install ${PACKAGES[program]}`);
+    }
+    if (result.error || result.status !== 0) {
+      const cause = result.error?.message ?? `ended with ${result.status ?? result.signal}`;
+      throw new Error(`${line}: ${cause}\n${result.stderr ?? ""}`.trimEnd());
+    }
+    return result.stdout;
+  }
+
+  coarray(program, { images = 2, processes = 1, heap } = {}) {
+    const placement = ["-n", images, "--procs", processes, ...(heap ? ["--heap", heap] : [])].map(String);
+    return [this.options.node, cli, "run", ...placement, program];
+  }
+
+  typescript(name, placement) {
+    return this.coarray(source(`typescript/${name}.ts`), placement);
+  }
+
+  guest(name, placement) {
+    const compile = [this.options.node, cli, "cc", "-O2", "-msimd128", source(`c/${name}.c`)];
+    return this.coarray(this.#build(`${name}.wasm`, compile), placement);
+  }
+
+  mpi(name, placement) {
+    const compile = ["mpicc.openmpi", ...this.options.peerFlags, source(`c/${name}.c`)];
+    return this.#mpirun(this.#build(name, compile), placement);
+  }
+
+  fortran(name, placement) {
+    const sources = [source("fortran/timing.f90"), source(`fortran/${name}.f90`)];
+    return this.#mpirun(this.#build(`${name}-caf`, ["caf.openmpi", ...this.options.peerFlags, ...sources]), placement);
+  }
+
+  #mpirun(program, { images = 2, processes = 1 } = {}) {
+    const transport = processes > 1 ? { btl: "self,tcp", osc: "pt2pt" } : { btl: "self,vader" };
+    const settings = mca({ oob_tcp_if_include: "lo", btl_tcp_if_include: "lo", pml: "ob1", ...transport });
+    return ["mpirun.openmpi", "-np", String(images), "--host", `localhost:${images}`, ...settings, program];
+  }
+
+  #build(name, compile) {
+    const path = join(output, name);
+    if (!this.#built.has(name)) this.execute([...compile, "-o", path]);
+    this.#built.add(name);
+    return path;
+  }
+}
