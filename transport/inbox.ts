@@ -8,7 +8,7 @@ const HEADER = 24;
 /** Longer messages travel as several fragments, one after the other. */
 export const MAX_FRAGMENT = 2 ** 18;
 
-const enum Word { Tail, Head = LINE, Wanted }
+const enum Word { Tail, Head = LINE, Wanted = LINE + 1 }
 const enum Field { State, From, Length, Total, Tag }
 const enum State { Empty, Ready, Skip }
 

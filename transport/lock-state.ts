@@ -1,7 +1,7 @@
 // A first-come, first-served lock with shared and exclusive holders. Its state lies in the memory of one image,
 // and whichever thread serves a request takes one step on it, under that image's stripe lock.
 
-import { Status } from "./control.js";
+import { Status, type Control } from "./control.js";
 
 /** Acquiring again while queued keeps one's place, and is how a waiter learns that a holder has ended. */
 export const enum LockVerb { Exclusive, Shared, TryExclusive, Release, Withdraw }
@@ -22,6 +22,8 @@ export interface LockAnswer {
   readonly holder: number;
   /** Other images to which this step gave the lock. The caller tells them. */
   readonly granted: readonly number[];
+  /** How many endings the lock's process had heard of. An answer that rests on older news may not be the last. */
+  readonly endings: number;
 }
 
 const enum Word { Exclusive, Holders, Waiters, Ticket, Failures, Heir, Orphaned, Images = 8 }
@@ -34,9 +36,8 @@ export function lockBytes(images: number): number {
   return (Word.Images + images) * 4;
 }
 
-export function stepLock(
-  state: Int32Array, verb: LockVerb, actor: number, status: Int32Array, failures: number,
-): LockAnswer {
+export function stepLock(state: Int32Array, verb: LockVerb, actor: number, control: Control): LockAnswer {
+  const { endings, failures, status } = control;
   const granted: number[] = [];
   if (state[Word.Failures] !== failures) {
     state[Word.Failures] = failures;
@@ -58,7 +59,7 @@ export function stepLock(
     if (outcome === LockOutcome.Waiting && verb === LockVerb.TryExclusive) leave(state, actor);
   }
   const blocked = outcome === LockOutcome.Waiting || outcome === LockOutcome.NotHeld;
-  return { outcome, holder: blocked ? findHolder(state, status) : -1, granted };
+  return { outcome, holder: blocked ? findHolder(state, status) : -1, granted, endings };
 }
 
 function join(state: Int32Array, image: number, shared: boolean): void {

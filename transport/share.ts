@@ -12,7 +12,7 @@ export const GRANULE = 64;
 /** A buffer in the system region, for data that other images of the process read during a collective. */
 export const STAGING_BYTES = 2 ** 21;
 /** Each image has this many pairs of cache lines on which to announce its arrivals. */
-export const ARRIVAL_CELLS = 2 ** 17;
+export const ARRIVAL_CELLS = 2 ** 12;
 export const ARRIVAL_CELL_BYTES = 128;
 
 // One page short of 4 GiB, so that every length fits 32 bits.

@@ -52,7 +52,7 @@ export class SharedPlace implements Place {
     const state = new Int32Array(this.space.buffer, address, lockBytes(placement.images) / 4);
     this.space.lockStripe(this.locks, address);
     try {
-      return stepLock(state, verb, actor, control.status, control.failures);
+      return stepLock(state, verb, actor, control);
     } finally {
       this.space.unlockStripe(this.locks, address);
     }

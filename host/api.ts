@@ -1,0 +1,17 @@
+// All of the public API that is the same on every platform. The edges add `launch`.
+
+export { block } from "./data/block.js";
+export type { Arrays, Op, Scalar, Shape, Type } from "./data/elements.js";
+export { CoarrayError } from "./image/errors.js";
+export { init } from "./image/start.js";
+export { errorStop, failImage, stop } from "./image/lifetime.js";
+export { flush, stats } from "./image/traffic.js";
+export type { Atomic } from "./sections/atomic.js";
+export type { Coarray } from "./sections/coarray.js";
+export { allocateLocal, deref, type LocalArray } from "./sections/local-array.js";
+export type { Pending, Section, Source } from "./sections/section.js";
+export type { Subscript } from "./sections/subscripts.js";
+export type { Channel } from "./sync/channel.js";
+export type { CoEvent } from "./sync/event.js";
+export type { CoLock } from "./sync/lock.js";
+export type { Team } from "./teams/team.js";

@@ -1,0 +1,35 @@
+import { Span } from "../../transport/span.js";
+import type { TypedArray } from "../../transport/types.js";
+import { squeeze, TYPE_NAMES, typeOfArray } from "../data/elements.js";
+import { show } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+import { self } from "../image/image.js";
+import { Section } from "../sections/section.js";
+
+/** Data that a collective changes where it lies. */
+export interface InPlace {
+  readonly span: Span;
+  /** Without axes of length 1. */
+  readonly shape: readonly number[];
+}
+
+/** Null unless `value` is a typed array or a section, which must be this image's. */
+export function inPlace(value: unknown): InPlace | null {
+  if (value instanceof Section) {
+    const { target } = value;
+    target.check();
+    if (target.image !== self.image) {
+      fail("INVALID_ARGUMENT", `${value.describe()} lies on another image: each image brings its own part`, target.index);
+    }
+    return { span: value.span as Span, shape: squeeze(value.extents) };
+  }
+  const type = typeOfArray(value);
+  if (type === undefined) return null;
+  const span = Span.whole(value as TypedArray, type);
+  return { span, shape: squeeze([span.layout.length]) };
+}
+
+/** As in "f64 [3, 4]". */
+export function describeInPlace({ span, shape }: InPlace): string {
+  return `${TYPE_NAMES[span.layout.type]} ${show(shape.length === 0 ? [1] : shape)}`;
+}

@@ -1,0 +1,73 @@
+// The collectives that move data without combining it.
+
+import { Span } from "../../transport/span.js";
+import { ARRAY, SIZE, TypeCode } from "../../transport/types.js";
+import { product } from "../data/elements.js";
+import { deserialize, serialize } from "../data/serialize.js";
+import { show } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+import { self } from "../image/image.js";
+import type { Group } from "../teams/group.js";
+import { describeInPlace, inPlace } from "./in-place.js";
+import { Signature } from "./signature.js";
+
+const ALL_GATHER = new Signature("allGather");
+const ALL_TO_ALL = new Signature("allToAll");
+
+/** A broadcast up to this size takes one step. */
+const SMALL_BYTES = 2 ** 13;
+
+export function allGather(group: Group, value: unknown): unknown[] {
+  return group.exchange.gather(ALL_GATHER, serialize(value)).map(deserialize);
+}
+
+export function allToAll(group: Group, values: unknown): unknown[] {
+  if (!Array.isArray(values)) fail("INVALID_ARGUMENT", `expected an array with a value for each image, not ${show(values)}`);
+  if (values.length !== group.size) fail("SHAPE_MISMATCH", `got ${values.length} values for ${group.size} images`);
+  return group.exchange.allToAll(ALL_TO_ALL, Array.from(values, serialize)).map(deserialize);
+}
+
+/** What an image says first in a broadcast. Plain data counts as its bytes, with an empty description. */
+type Notice = [description: string, type: TypeCode, shape: readonly number[], smallData?: Uint8Array];
+
+export function broadcast(group: Group, value: unknown, root: number): unknown {
+  group.member(root);
+  const isRoot = root === group.index;
+  const own = inPlace(value);
+  // Also away from the root, so that a call that is wrong everywhere throws everywhere.
+  const plain = own === null ? serialize(value) : null;
+  let data = own?.span ?? Span.whole(plain as Uint8Array, TypeCode.U8);
+  const notice: Notice = [own === null ? "" : describeInPlace(own), data.layout.type, own?.shape ?? [data.layout.length]];
+  if (isRoot && byteLength(data) <= SMALL_BYTES) notice[3] = plain ?? packed(data);
+
+  const said = isRoot || own !== null ? serialize(notice) : new Uint8Array(0);
+  const notices = group.exchange.gather(new Signature(`broadcast from image ${root}`), said)
+    .map((bytes) => (bytes.length === 0 ? null : (deserialize(bytes) as Notice)));
+  const sent = notices[root] as Notice;
+  const [description, type, shape, smallData] = sent;
+  const odd = notices.findIndex((other) => other !== null && other[0] !== description);
+  if (odd >= 0) {
+    const passed = (notices[odd] as Notice)[0];
+    fail("COLLECTIVE_MISMATCH", `image ${root} broadcasts ${description || "plain data"}, but image ${odd} passes ${passed} to be filled`);
+  }
+
+  if (!isRoot && own === null) {
+    if (description === "" && smallData !== undefined) return deserialize(smallData);
+    const parts = SIZE[type] / ARRAY[type].BYTES_PER_ELEMENT;
+    data = Span.whole(new ARRAY[type](product(shape) * parts), type);
+  }
+  if (smallData === undefined) group.exchange.broadcast(data, root);
+  else if (!isRoot) self.mover.copy(data, 0, Span.whole(smallData, type), 0, data.layout.length);
+  if (isRoot || own !== null) return value;
+  return description === "" ? deserialize(data.array as Uint8Array) : data.array;
+}
+
+function byteLength({ layout }: Span): number {
+  return layout.length * SIZE[layout.type];
+}
+
+function packed(data: Span): Uint8Array {
+  const bytes = new Uint8Array(byteLength(data));
+  self.mover.copy(Span.whole(bytes, data.layout.type), 0, data, 0, data.layout.length);
+  return bytes;
+}

@@ -1,0 +1,228 @@
+import type { Message } from "../../transport/mailbox.js";
+import { Span } from "../../transport/span.js";
+import { SIZE, type OpCode, type TypeCode } from "../../transport/types.js";
+import { deserialize, serialize } from "../data/serialize.js";
+import { self, TagKind, tagOf } from "../image/image.js";
+import { Exchange, type Folding, type Members } from "./exchange.js";
+import { planHalving, type Move } from "./halving.js";
+import type { Signature } from "./signature.js";
+import { Summary, type Combine } from "./summary.js";
+
+/** An array up to this size rides on the step itself; above it, bandwidth matters more than rounds. */
+const SMALL_BYTES = 2 ** 13;
+/** Longer arrays go in pieces, which bounds what waits in mailboxes. */
+const PIECE_BYTES = 2 ** 22;
+/** Messages are no longer than this, so that packing, sending and combining overlap. */
+const MESSAGE_BYTES = 2 ** 17;
+
+const foldBytes = new Uint8Array(64);
+const foldView = new DataView(foldBytes.buffer);
+let outgoing: Uint8Array | undefined;
+
+const MAXIMUM: Folding<number> = {
+  bytes: 8,
+  write: (view, at, value) => view.setFloat64(at, value, true),
+  read: (view, at) => view.getFloat64(at, true),
+  combine: Math.max,
+};
+
+/**
+ * For a team that spans processes. In each, the first member collects the summaries of the others; these leaders
+ * swap summaries by recursive doubling, in log P rounds, and hand the result back.
+ */
+export class TreeExchange extends Exchange {
+  private readonly tag: number;
+  /** Indices: the first member in each process, and the members in this one. */
+  private readonly leaders: number[] = [];
+  private readonly neighbours: number[] = [];
+
+  constructor(members: Members) {
+    super(members);
+    this.tag = tagOf(TagKind.Team, members.id);
+    const { placement, share } = self.endpoint.process;
+    const seen = new Set<number>();
+    members.images.forEach((image, index) => {
+      const process = placement.processOf(image);
+      if (!seen.has(process)) this.leaders.push(index);
+      if (process === share.process) this.neighbours.push(index);
+      seen.add(process);
+    });
+  }
+
+  step(signature: Signature): void {
+    this.summarise(signature, null, null);
+  }
+
+  fold<V>(signature: Signature, value: V, folding: Folding<V>): V {
+    const encode = (item: V): Uint8Array => {
+      folding.write(foldView, 0, item);
+      return foldBytes.slice(0, folding.bytes);
+    };
+    const decode = (bytes: Uint8Array): V => {
+      foldBytes.set(bytes);
+      return folding.read(foldView, 0);
+    };
+    return decode(this.summarise(signature, encode(value), (a, b) => encode(folding.combine(decode(a), decode(b))))[0]);
+  }
+
+  gather(signature: Signature, bytes: Uint8Array): Uint8Array[] {
+    return this.summarise(signature, bytes, null);
+  }
+
+  allToAll(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[] {
+    const size = parts.length;
+    const most = this.fold(signature, parts.reduce((sum, part) => sum + part.length, 0), MAXIMUM);
+    const around = (distance: number): number => (this.index + distance + size) % size;
+    // By distance: at first to the image that a part is for, and in the end from the one that sent it.
+    const held = parts.map((_, distance) => parts[around(distance)]);
+    this.enter();
+    if (most <= size * 1024) {
+      // Bruck's algorithm: a part makes one hop for each bit of its distance.
+      for (let hop = 1; hop < size; hop *= 2) {
+        const moving = [...held.keys()].filter((distance) => (distance & hop) !== 0);
+        this.send(around(hop), serialize(moving.map((distance) => held[distance])));
+        (deserialize(this.receive(around(-hop))) as Uint8Array[]).forEach((part, k) => (held[moving[k]] = part));
+      }
+    } else {
+      for (let hop = 1; hop < size; hop++) this.send(around(hop), held[hop]);
+      for (let hop = 1; hop < size; hop++) held[hop] = this.receive(around(-hop));
+    }
+    this.finish();
+    return parts.map((_, from) => held[around(-from)]);
+  }
+
+  reduce(signature: Signature, op: OpCode, data: Span): void {
+    const { type, length } = data.layout;
+    if (length * SIZE[type] > SMALL_BYTES) {
+      this.step(signature);
+      return this.halve(data, () => true, (first, arrived) => {
+        self.mover.combine(op, data, first, arrived, 0, arrived.layout.length);
+      });
+    }
+    const own = new Uint8Array(length * SIZE[type]);
+    self.mover.copy(Span.whole(own, type), 0, data, 0, length);
+    const [result] = this.summarise(signature, own, (left, right) => {
+      self.mover.combine(op, Span.whole(left, type), 0, Span.whole(right, type), 0, length);
+      return left;
+    });
+    self.mover.copy(data, 0, Span.whole(result, type), 0, length);
+  }
+
+  broadcast(data: Span, root: number): void {
+    // A scatter, then an all-gather: on the way down only the subtree that holds the root has anything to send.
+    this.halve(data, (index, width) => (index & -width) === (root & -width), (first, arrived) => store(data, first, arrived));
+  }
+
+  override close(): void {
+    super.close();
+    self.endpoint.mailbox.drop(this.tag);
+  }
+
+  /** One step. Returns every image's bytes, or with `combine` their one combination. */
+  private summarise(signature: Signature, bytes: Uint8Array | null, combine: Combine | null): Uint8Array[] {
+    const { index, neighbours } = this;
+    this.enter();
+    const summary = new Summary(signature, this.images.length, bytes && { start: index, stop: index + 1, bytes }, combine);
+    if (index === neighbours[0]) {
+      for (let k = 1; k < neighbours.length; k++) summary.add(this.receive(neighbours[k]));
+      this.swapAmongLeaders(summary);
+      const result = neighbours.length > 1 ? summary.encode() : null;
+      for (let k = 1; result !== null && k < neighbours.length; k++) this.send(neighbours[k], result);
+    } else {
+      this.send(neighbours[0], summary.encode());
+      summary.replace(this.receive(neighbours[0]));
+    }
+    this.finish();
+    if (summary.mismatch) this.failMismatch(signature);
+    return summary.parts.map((part) => part.bytes);
+  }
+
+  private swapAmongLeaders(summary: Summary): void {
+    const { leaders } = this;
+    const own = leaders.indexOf(this.index);
+    const power = 1 << (31 - Math.clz32(leaders.length));
+    // The first leaders pair up, so that a power of two is left.
+    const pairs = leaders.length - power;
+    const paired = own < 2 * pairs;
+    if (paired && own % 2 === 1) {
+      this.send(leaders[own - 1], summary.encode());
+      return summary.replace(this.receive(leaders[own - 1]));
+    }
+    if (paired) summary.add(this.receive(leaders[own + 1]));
+    const rank = paired ? own / 2 : own - pairs;
+    for (let bit = 1; bit < power; bit *= 2) {
+      const other = rank ^ bit;
+      const peer = leaders[other < pairs ? 2 * other : other + pairs];
+      this.send(peer, summary.encode());
+      summary.add(this.receive(peer));
+    }
+    if (paired) this.send(leaders[own + 1], summary.encode());
+  }
+
+  /** `gives` says whether the subtree of that width around an index sends on the way down. */
+  private halve(
+    data: Span, gives: (index: number, width: number) => boolean, merge: (first: number, arrived: Span) => void,
+  ): void {
+    const { type, length } = data.layout;
+    this.enter();
+    for (let base = 0; base < length; base += PIECE_BYTES / SIZE[type]) {
+      const rounds = planHalving(this.index, this.images.length, Math.min(length - base, PIECE_BYTES / SIZE[type]));
+      for (const { width, given, kept } of rounds) {
+        if (gives(this.index, width)) this.sendMoves(data, base, given);
+        if (gives(this.index ^ width, width)) this.receiveMoves(type, base, kept, merge);
+      }
+      for (const { given, kept } of rounds.reverse()) {
+        this.sendMoves(data, base, kept);
+        this.receiveMoves(type, base, given, (first, arrived) => store(data, first, arrived));
+      }
+    }
+    this.finish();
+  }
+
+  private sendMoves(data: Span, base: number, moves: readonly Move[]): void {
+    const { type } = data.layout;
+    const most = MESSAGE_BYTES / SIZE[type];
+    for (const { peer, low, high } of moves) {
+      for (let first = base + low; first < base + high; first += most) {
+        this.send(peer, pack(data, first, Math.min(most, base + high - first)));
+      }
+    }
+  }
+
+  private receiveMoves(type: TypeCode, base: number, moves: readonly Move[], use: (first: number, arrived: Span) => void): void {
+    for (const { peer, low, high } of moves) {
+      for (let first = base + low; first < base + high; first += MESSAGE_BYTES / SIZE[type]) {
+        use(first, Span.whole(this.receive(peer), type));
+      }
+    }
+  }
+
+  private send(index: number, bytes: Uint8Array): void {
+    self.endpoint.send(this.images[index], this.tag, bytes);
+  }
+
+  private receive(index: number): Uint8Array {
+    const { mailbox, waiter } = self.endpoint;
+    let message: Message | undefined;
+    const mayGoOn = (): boolean => (message = mailbox.take(this.tag, this.images[index])) !== undefined || this.disturbed;
+    for (;;) {
+      waiter.until(mayGoOn, () => this.waitingFor([index]));
+      if (message !== undefined) return message.bytes;
+      this.review();
+    }
+  }
+}
+
+/** The bytes of some elements, valid until the next call. */
+function pack(data: Span, first: number, count: number): Uint8Array {
+  const { type, offset, contiguous } = data.layout;
+  const start = data.base + offset + first * SIZE[type];
+  if (contiguous && data.space !== null) return data.space.bytes.subarray(start, start + count * SIZE[type]);
+  const bytes = (outgoing ??= new Uint8Array(MESSAGE_BYTES)).subarray(0, count * SIZE[type]);
+  self.mover.copy(Span.whole(bytes, type), 0, data, first, count);
+  return bytes;
+}
+
+function store(data: Span, first: number, arrived: Span): void {
+  self.mover.copy(data, first, arrived, 0, arrived.layout.length);
+}

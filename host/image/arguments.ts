@@ -1,0 +1,77 @@
+// Checks of the arguments that many calls share. Programs are not type-checked, so anything can arrive.
+
+import { fail } from "./call.js";
+import { Handle } from "./handle.js";
+
+/** A value as an error message quotes it. */
+export function show(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}...` : value);
+  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value === "function") return "a function";
+  if (typeof value !== "object" || value === null) return String(value);
+  if (Array.isArray(value)) {
+    const items = value.slice(0, 16).map((item: unknown) => (Array.isArray(item) ? "[...]" : show(item)));
+    return `[${items.join(", ")}${value.length > 16 ? ", ..." : ""}]`;
+  }
+  if (value instanceof Handle) return value.describe();
+  const kind = Object.prototype.toString.call(value).slice(8, -1);
+  return kind === "Object" ? "an object" : `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}`;
+}
+
+export function showBytes(bytes: number): string {
+  if (bytes < 1024) return `${bytes} bytes`;
+  const power = Math.min(Math.floor(Math.log2(bytes) / 10), 4);
+  return `${bytes} bytes (${Number((bytes / 1024 ** power).toFixed(1))} ${"KMGT"[power - 1]}iB)`;
+}
+
+export function checkInteger(value: unknown, what: string, least = -Infinity): number {
+  if (!Number.isSafeInteger(value)) fail("INVALID_ARGUMENT", `${what} must be an integer, not ${show(value)}`);
+  if ((value as number) < least) fail("INVALID_ARGUMENT", `${what} must be at least ${least}, not ${show(value)}`);
+  return value as number;
+}
+
+export function checkImage(image: unknown, size: number, team: string): number {
+  if (typeof image === "number" && image >>> 0 === image && image < size) return image;
+  const cause = `there is no image ${show(image)}: ${team} has images 0 to ${size - 1}`;
+  return fail("INVALID_IMAGE", cause, typeof image === "number" ? image : undefined);
+}
+
+/** Refuses unknown keys too: a misspelt option that is ignored would give a wrong answer. */
+export function checkOptions<Options extends object>(
+  options: Options | undefined, known: readonly (keyof Options & string)[],
+): Partial<Options> {
+  if (options === undefined) return {};
+  if (typeof options !== "object" || options === null || Array.isArray(options) || options instanceof Handle) {
+    fail("INVALID_ARGUMENT", `the options must be an object, not ${show(options)}`);
+  }
+  for (const key in options) {
+    if (!known.includes(key)) fail("INVALID_ARGUMENT", `there is no option ${show(key)}; there are: ${known.join(", ")}`);
+  }
+  return options;
+}
+
+/** For an optional argument: the first choice is the default. */
+export function checkChoice<Choice>(value: Choice | undefined, what: string, choices: readonly Choice[]): Choice {
+  if (value === undefined) return choices[0];
+  if (choices.includes(value)) return value;
+  return fail("INVALID_ARGUMENT", `${what} must be ${choices.map(show).join(" or ")}, not ${show(value)}`);
+}
+
+export function checkName(name: unknown): string | undefined {
+  if (name === undefined || typeof name === "string") return name;
+  return fail("INVALID_ARGUMENT", `the name must be a string, not ${show(name)}`);
+}
+
+/** What a body returns, unless it is a promise. */
+export type NotAsync<V> = V extends PromiseLike<unknown> ? never : V;
+
+const ASYNC_BODY = "the body must not be async: the block would end at its first await";
+
+export function checkBody(body: unknown): void {
+  if (typeof body !== "function") fail("INVALID_ARGUMENT", `the body must be a function, not ${show(body)}`);
+  if (Object.prototype.toString.call(body) === "[object AsyncFunction]") fail("INVALID_ARGUMENT", ASYNC_BODY);
+}
+
+export function checkBodyResult(result: unknown): void {
+  if (typeof (result as { then?: unknown } | null | undefined)?.then === "function") fail("INVALID_ARGUMENT", ASYNC_BODY);
+}

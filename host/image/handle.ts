@@ -1,0 +1,18 @@
+// An engine without `using` still runs programs that were compiled to look for this symbol.
+(Symbol as { dispose?: symbol }).dispose ??= Symbol.for("Symbol.dispose");
+
+/** An object of the runtime. It means something on its own image alone, so it is not plain data. */
+export abstract class Handle {
+  /** @internal */
+  abstract describe(): string;
+
+  /** @internal */
+  get [Symbol.toStringTag](): string {
+    return "CoarrayHandle";
+  }
+
+  /** @internal */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return `<${this.describe()}>`;
+  }
+}

@@ -1,0 +1,67 @@
+import { Status, type Control } from "../../transport/control.js";
+import type { Endpoint } from "../../transport/endpoint.js";
+import type { Mover } from "../../transport/mover.js";
+import type { Place } from "../../transport/place.js";
+import { FixedSlot } from "../../transport/regions.js";
+import { systemOffsets } from "../../transport/share.js";
+import { Heap } from "../memory/heap.js";
+import { begin, fail } from "./call.js";
+import type { ImageHost } from "./protocol.js";
+
+/** The kinds of mailbox tag; the transport and the job have 0 and 1. */
+export const enum TagKind { Team = 2, ChannelData, ChannelCredit, Window, Count = 8 }
+
+export function tagOf(kind: TagKind, id: number): number {
+  return id * TagKind.Count + kind;
+}
+
+/** The image that this thread runs. Images are numbered here as in the world team. */
+export class Image {
+  readonly image: number;
+  readonly images: number;
+  readonly control: Control;
+  readonly mover: Mover;
+  readonly heap: Heap;
+  /** Offsets in every image's system region. */
+  readonly system: ReturnType<typeof systemOffsets>;
+  windowCopyBytes = 0;
+  private readonly systemPlaces: (Place | undefined)[] = [];
+
+  constructor(readonly host: ImageHost, readonly endpoint: Endpoint) {
+    this.image = host.image;
+    this.images = endpoint.process.placement.images;
+    this.control = endpoint.control;
+    this.mover = endpoint.process.mover;
+    this.heap = new Heap(endpoint);
+    this.system = systemOffsets(this.images);
+  }
+
+  systemPlace(image: number): Place {
+    return (this.systemPlaces[image] ??= this.endpoint.place(image, FixedSlot.System, 1));
+  }
+
+  /** The value of a counter in this image's system region. */
+  counter(offset: number): number {
+    return Atomics.load(this.endpoint.space.words, (this.systemPlace(this.image).address + offset) >>> 2);
+  }
+}
+
+/** Undefined until `startImage`. */
+export let self: Image;
+
+export function adopt(image: Image): void {
+  self = image;
+}
+
+/** As `begin`, for the calls that a program can make without a team in hand. */
+export function beginGlobal(verb: string): void {
+  begin(verb);
+  if (self === undefined) fail("INVALID_ARGUMENT", "this thread is not an image yet: await init() first");
+}
+
+/** Throws for an image that has ended. `index` is its number in the team of the call. */
+export function failEnded(image: number, index = image, status = self.control.statusOf(image)): never {
+  const name = index === image ? `image ${image}` : `image ${index} (${image} in the world)`;
+  if (status === Status.Stopped) fail("STOPPED_IMAGE", `${name} has stopped`, index);
+  return fail("FAILED_IMAGE", `${name} has failed`, index);
+}

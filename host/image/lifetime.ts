@@ -1,0 +1,33 @@
+// The ways in which an image ends.
+
+import { reportEnding } from "../collectives/exchange.js";
+import { show } from "./arguments.js";
+import { fail } from "./call.js";
+import { beginGlobal, self } from "./image.js";
+
+/** Ends this image normally, once all that it has sent has arrived. Other images can still reach its data. */
+export function stop(): never {
+  return leave("stop", "stop");
+}
+
+/** Makes this image a failed one, as if its process had been killed. The job goes on. */
+export function failImage(): never {
+  return leave("failImage", "fail");
+}
+
+/** Ends the whole job: with this exit code, or with this message and exit code 1. */
+export function errorStop(codeOrMessage: number | string = 1): never {
+  beginGlobal("errorStop");
+  if (typeof codeOrMessage === "string") return self.host.end({ kind: "errorStop", code: 1, message: codeOrMessage });
+  if (!Number.isSafeInteger(codeOrMessage)) {
+    fail("INVALID_ARGUMENT", `expected an integer or a message, not ${show(codeOrMessage)}`);
+  }
+  return self.host.end({ kind: "errorStop", code: codeOrMessage });
+}
+
+function leave(call: string, kind: "stop" | "fail"): never {
+  beginGlobal(call);
+  self.endpoint.drain();
+  reportEnding();
+  return self.host.end({ kind });
+}

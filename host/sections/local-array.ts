@@ -1,0 +1,96 @@
+import { Span } from "../../transport/span.js";
+import { ARRAY, SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
+import { checkShape, checkType, product, TYPE_NAMES, type Arrays, type Shape, type Type } from "../data/elements.js";
+import { checkChoice, checkOptions, show } from "../image/arguments.js";
+import { begin, fail } from "../image/call.js";
+import { beginGlobal, self } from "../image/image.js";
+import type { Region } from "../memory/heap.js";
+import { decodeReference, encodeReference, reach } from "../memory/reference.js";
+import { refuseFreed, regionGuard, Target } from "../memory/target.js";
+import { Section } from "./section.js";
+import { rowMajorStrides } from "./subscripts.js";
+
+// A local array starts with a header, which `deref` reads in one get: a word for type and rank, then the extents.
+const HEADER_WORDS = 16;
+const HEADER_BYTES = HEADER_WORDS * 4;
+/** Marks the first word, so that a reference that was made up is not taken for an array. */
+const MARK = 0x10ca1 << 12;
+
+const header = new Uint32Array(new ArrayBuffer(HEADER_BYTES));
+const headerSpan = Span.whole(header, TypeCode.U32);
+
+/** An array on this image alone. Other images reach it through `ref`. */
+export class LocalArray<T extends Type> extends Section<T> {
+  private view: TypedArray | null = null;
+
+  /** @internal */
+  constructor(private readonly region: Region, code: TypeCode, extents: readonly number[]) {
+    const { slot, generation, bytes } = region;
+    const guard = regionGuard(self.heap.table, slot, generation, refuseFreed);
+    const target = new Target(self.endpoint.place(self.image, slot, generation), slot, bytes, guard, self.image, "local array");
+    super(target, code, HEADER_BYTES, extents, rowMajorStrides(extents, SIZE[code]));
+  }
+
+  /** The elements, where they lie in Wasm memory. A view that is kept after `free` is not checked. */
+  get local(): Arrays[T] {
+    this.check("local of");
+    const { address, bytes } = this.region;
+    const kind = ARRAY[this.code];
+    this.view ??= new kind(self.endpoint.space.buffer, address + HEADER_BYTES, (bytes - HEADER_BYTES) / kind.BYTES_PER_ELEMENT);
+    return this.view as Arrays[T];
+  }
+
+  /** A global pointer for `deref`. It fits a "u64" element, and is never 0n, which stands for null. */
+  get ref(): bigint {
+    return encodeReference(this.region);
+  }
+
+  free(): void {
+    this.check("free of");
+    self.heap.release(this.region);
+  }
+
+  [Symbol.dispose](): void {
+    if (this.target.usable) this.free();
+  }
+
+  private check(verb: string): void {
+    if (this.target.usable) return;
+    begin(verb, this);
+    this.target.check();
+  }
+}
+
+/** Allocates zeros on this image, with no word to the others. A private array refuses access from them. */
+export function allocateLocal<T extends Type>(type: T, shape: Shape, options?: { kind?: "shared" | "private" }): LocalArray<T> {
+  beginGlobal("allocateLocal");
+  const code = checkType(type);
+  const extents = checkShape(shape);
+  const kind = checkChoice(checkOptions(options, ["kind"]).kind, "the kind", ["shared", "private"]);
+  const bytes = product(extents) * SIZE[code];
+  const region = self.heap.allocateLocal(HEADER_BYTES + bytes, kind === "private");
+  if (region === null) fail("OUT_OF_MEMORY", self.heap.describeShortage(bytes));
+  const { words } = self.endpoint.space;
+  const first = region.address / 4;
+  words[first] = MARK | (code << 4) | extents.length;
+  extents.forEach((extent, axis) => (words[first + 1 + axis] = extent));
+  return new LocalArray(region, code, extents);
+}
+
+/** The local array that `ref` points at, on any image. Once its owner has freed it, access throws USE_AFTER_FREE. */
+export function deref<T extends Type>(type: T, ref: bigint): Section<T> {
+  beginGlobal("deref");
+  const code = checkType(type);
+  const target = reach(decodeReference(ref), "local array");
+  header[0] = 0;
+  if (target.bytes >= HEADER_BYTES) target.place.get(headerSpan.layout, 0, headerSpan);
+  // The owner may have freed the array, and reused its memory, during that get.
+  target.check();
+  const found = (header[0] >> 4) & 255;
+  const extents = Array.from(header.subarray(1, 1 + (header[0] & 15)));
+  if ((header[0] & ~4095) !== MARK || !(HEADER_BYTES + product(extents) * SIZE[found] <= target.bytes)) {
+    fail("INVALID_ARGUMENT", `${show(ref)} does not point at a local array`);
+  }
+  if (found !== code) fail("INVALID_ARGUMENT", `the array holds ${TYPE_NAMES[found]}, not ${type}`, target.image);
+  return new Section(target, code, HEADER_BYTES, extents, rowMajorStrides(extents, SIZE[code]));
+}

@@ -1,0 +1,197 @@
+/* eslint-disable prefer-rest-params -- `at` and `set` must not allocate, and a rest array would */
+
+import { Layout } from "../../transport/layout.js";
+import { Span } from "../../transport/span.js";
+import { isBigInt, SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
+import { checkScalar, product, TYPE_NAMES, type Scalar, type Type } from "../data/elements.js";
+import { show } from "../image/arguments.js";
+import { begin, fail } from "../image/call.js";
+import { Handle } from "../image/handle.js";
+import type { Target } from "../memory/target.js";
+import { cellOf } from "./operands.js";
+import { checkIndex } from "./subscripts.js";
+
+/** A one-element layout of each type, and a span of its cell, for elements that no view reaches. */
+const singles: ({ layout: Layout; span: Span } | undefined)[] = [];
+
+/** The shape of a section, and access to its single elements. */
+export abstract class Strided<T extends Type> extends Handle {
+  /** The number of elements. */
+  readonly length: number;
+  /** @internal */
+  readonly target: Target;
+  /** @internal */
+  readonly code: TypeCode;
+  /** @internal Of the first element, in bytes from the start of the target. */
+  readonly start: number;
+  /** @internal */
+  readonly extents: readonly number[];
+  /** @internal In bytes. */
+  readonly strides: readonly number[];
+
+  private knownLayout: Layout | null = null;
+  private knownSpan: Span | null = null;
+  /** Set by the first `at` or `set` that can use one. */
+  private direct: Direct | null = null;
+
+  /** @internal */
+  constructor(target: Target, code: TypeCode, start: number, extents: readonly number[], strides: readonly number[]) {
+    super();
+    this.length = product(extents);
+    this.target = target;
+    this.code = code;
+    this.start = start;
+    this.extents = extents;
+    this.strides = strides;
+  }
+
+  get type(): T {
+    return TYPE_NAMES[this.code] as T;
+  }
+
+  get shape(): readonly number[] {
+    return this.extents.slice();
+  }
+
+  /** One element; it takes one index for each axis. */
+  at(...index: number[]): Scalar<T>;
+  at(i?: unknown, j?: unknown): unknown {
+    const { direct } = this;
+    if (direct !== null) {
+      const element = direct.locate(arguments.length, i, j);
+      if (element >= 0) return direct.load(element);
+    }
+    return this.load.apply(this, arguments as unknown as []);
+  }
+
+  /** Puts one element: one index for each axis, and then the value. */
+  set(...indexThenValue: [...number[], Scalar<T>]): void;
+  set(i: unknown, j?: unknown, k?: unknown): void {
+    const { direct } = this;
+    if (direct !== null) {
+      const element = direct.locate(arguments.length - 1, i, j);
+      if (element >= 0 && direct.store(element, arguments.length === 2 ? j : k)) return;
+    }
+    this.store.apply(this, arguments as unknown as []);
+  }
+
+  /** @internal */
+  get layout(): Layout {
+    return (this.knownLayout ??= Layout.strided(this.code, this.start, this.extents, this.strides));
+  }
+
+  /** @internal Null across the wire. */
+  get span(): Span | null {
+    const { space, address } = this.target.place;
+    return (this.knownSpan ??= space && Span.inSpace(space, address, this.layout));
+  }
+
+  /** @internal */
+  describe(): string {
+    return this.target.describe();
+  }
+
+  /** @internal */
+  protected checkRank(indices: number): void {
+    if (indices === this.extents.length) return;
+    fail("SHAPE_MISMATCH", `shape ${show(this.extents)} needs ${this.extents.length} indices, not ${Math.max(0, indices)}`);
+  }
+
+  private load(): number | bigint {
+    begin("at of", this);
+    this.target.check();
+    this.checkRank(arguments.length);
+    let offset = this.start;
+    for (let axis = 0; axis < arguments.length; axis++) offset += checkIndex(arguments[axis], axis, this.extents) * this.strides[axis];
+    const direct = this.makeDirect();
+    if (direct !== null) return direct.load(offset / SIZE[this.code]);
+    const { layout, span } = single(this.code);
+    this.target.place.get(layout.shifted(offset), 0, span);
+    return cellOf(this.code)[0];
+  }
+
+  private store(): void {
+    begin("set of", this);
+    this.target.check();
+    const rank = arguments.length - 1;
+    this.checkRank(rank);
+    let offset = this.start;
+    for (let axis = 0; axis < rank; axis++) offset += checkIndex(arguments[axis], axis, this.extents) * this.strides[axis];
+    const value = checkScalar(arguments[rank], this.code);
+    const direct = this.makeDirect();
+    if (direct !== null) return void direct.store(offset / SIZE[this.code], value);
+    const { layout, span } = single(this.code);
+    cellOf(this.code)[0] = value;
+    this.target.place.put(layout.shifted(offset), 0, span);
+  }
+
+  private makeDirect(): Direct | null {
+    if (this.direct !== null) return this.direct;
+    const view = this.target.view(this.code);
+    const size = SIZE[this.code];
+    if (view === null || this.start % size !== 0 || this.strides.some(misaligned, size)) return null;
+    return (this.direct = new Direct(this, view));
+  }
+}
+
+function misaligned(this: number, stride: number): boolean {
+  return stride % this !== 0;
+}
+
+function single(type: TypeCode): { layout: Layout; span: Span } {
+  return (singles[type] ??= { layout: Layout.contiguous(type, 0, 1), span: Span.whole(cellOf(type), type) });
+}
+
+/** The fast path of `at` and `set`: a typed array over the target, and the first two axes in its elements. */
+class Direct {
+  private readonly target: Target;
+  private readonly code: TypeCode;
+  private readonly rank: number;
+  private readonly origin: number;
+  private readonly rows: number;
+  private readonly rowStep: number;
+  private readonly columns: number;
+  private readonly columnStep: number;
+
+  constructor({ target, code, start, extents, strides }: Strided<Type>, private readonly view: TypedArray) {
+    this.target = target;
+    this.code = code;
+    this.rank = extents.length === 1 || extents.length === 2 ? extents.length : -2;
+    this.origin = start / SIZE[code];
+    this.rows = extents[0] ?? 0;
+    this.rowStep = (strides[0] ?? 0) / SIZE[code];
+    this.columns = extents[1] ?? 0;
+    this.columnStep = (strides[1] ?? 0) / SIZE[code];
+  }
+
+  /** The element's place in the view, or -1 if the slow path must take the call. */
+  locate(indices: number, i: unknown, j: unknown): number {
+    if (indices !== this.rank || typeof i !== "number" || i >>> 0 !== i || i >= this.rows || !this.target.usable) return -1;
+    if (indices === 1) return this.origin + i * this.rowStep;
+    if (typeof j !== "number" || j >>> 0 !== j || j >= this.columns) return -1;
+    return this.origin + i * this.rowStep + j * this.columnStep;
+  }
+
+  // V8 keeps an access fast for up to four kinds of array, so the kinds are spread over several that look alike.
+
+  load(element: number): number | bigint {
+    const { view, code } = this;
+    if (code === TypeCode.F64) return view[element];
+    if (isBigInt(code)) return view[element];
+    if (code >= TypeCode.I32) return view[element];
+    return view[element];
+  }
+
+  /** Returns false for a value of the wrong kind. */
+  store(element: number, value: unknown): boolean {
+    const { view, code } = this;
+    if (isBigInt(code)) {
+      if (typeof value !== "bigint") return false;
+      view[element] = value;
+    } else if (typeof value !== "number") return false;
+    else if (code === TypeCode.F64) view[element] = value;
+    else if (code >= TypeCode.I32) view[element] = value;
+    else view[element] = value;
+    return true;
+  }
+}

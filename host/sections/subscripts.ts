@@ -1,0 +1,100 @@
+// The arithmetic of subscripts: from indices, ranges and positions to byte offsets, with every one checked.
+
+import { Layout } from "../../transport/layout.js";
+import { show } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+
+/** An index drops its axis, null keeps it whole, and a range stops before `stop`: [3, -1, -1] is 3, 2, 1, 0. */
+export type Subscript = number | null | readonly [start: number, stop: number, step?: number];
+
+export function rowMajorStrides(extents: readonly number[], size: number): number[] {
+  const strides = extents.slice();
+  for (let axis = extents.length - 1; axis >= 0; axis--) {
+    strides[axis] = size;
+    size *= Math.max(1, extents[axis]);
+  }
+  return strides;
+}
+
+export function checkIndex(index: unknown, axis: number, extents: readonly number[]): number {
+  if (typeof index === "number" && index >>> 0 === index && index < extents[axis]) return index;
+  if (!Number.isInteger(index)) fail("INVALID_ARGUMENT", `an index must be an integer, not ${show(index)}`);
+  return fail("OUT_OF_BOUNDS", `${axisName(axis, extents, false)} ${index as number} does not fit shape ${show(extents)}`);
+}
+
+/** Returns the number of indices in the range. */
+export function checkRange(range: unknown, axis: number, extents: readonly number[]): number {
+  if (!Array.isArray(range) || range.length < 2 || range.length > 3) {
+    fail("INVALID_ARGUMENT", `a subscript is an index, null or [start, stop, step], not ${show(range)}`);
+  }
+  const start = range[0] as number;
+  const stop = range[1] as number;
+  const step = range[2] === undefined ? 1 : (range[2] as number);
+  if (!Number.isInteger(start) || !Number.isInteger(stop) || !Number.isInteger(step) || step === 0) {
+    fail("INVALID_ARGUMENT", `a range takes integers, and a step other than 0, not ${show(range)}`);
+  }
+  const extent = extents[axis];
+  if (start === stop && start >= 0 && start <= extent) return 0;
+  const fits = step > 0
+    ? start >= 0 && start <= extent && stop >= 0 && stop <= extent
+    : start >= -1 && start < extent && stop >= -1 && stop < extent;
+  if (!fits || (start < 0 && extent > 0)) {
+    const by = step === 1 ? "" : ` by ${step}`;
+    fail("OUT_OF_BOUNDS", `${axisName(axis, extents, true)} ${start}..${stop}${by} do not fit shape ${show(extents)}`);
+  }
+  return Math.max(0, step === 1 ? stop - start : Math.ceil((stop - start) / step));
+}
+
+export function checkAxes(axes: readonly unknown[], rank: number): readonly number[] {
+  if (axes.length === 0) return Array.from({ length: rank }, (_, axis) => rank - 1 - axis);
+  for (let axis = 0; axis < Math.max(rank, axes.length); axis++) {
+    if (axis >= rank || !axes.includes(axis)) {
+      fail("INVALID_ARGUMENT", `${show(axes)} does not name each of the ${rank} axes once`);
+    }
+  }
+  return axes as readonly number[];
+}
+
+function axisName(axis: number, extents: readonly number[], plural: boolean): string {
+  if (extents.length === 2) return `${axis === 0 ? "row" : "column"}${plural ? "s" : ""}`;
+  return `${extents.length === 1 ? "" : `on axis ${axis}, `}${plural ? "indices" : "index"}`;
+}
+
+/** Kept for the next call, since loops use one length again and again. */
+let reusable = new Uint32Array(0);
+const REUSABLE_LENGTH = 2 ** 16;
+
+/** The elements at `positions` in the order of a strided layout. The result is valid until the next call. */
+export function selectPositions(layout: Layout, positions: ArrayLike<number>): Layout {
+  const count = (positions as { length?: unknown } | null | undefined)?.length;
+  if (typeof positions !== "object" || typeof count !== "number" || count >>> 0 !== count) {
+    fail("INVALID_ARGUMENT", `the positions must be an array of numbers, not ${show(positions)}`);
+  }
+  const index = reusable.length === count ? reusable : new Uint32Array(count);
+  if (count <= REUSABLE_LENGTH) reusable = index;
+  const { length, counts, strides, low, high } = layout;
+  const origin = layout.offset - low;
+  const outer = strides[0];
+  const flat = counts.length === 1;
+  for (let k = 0; k < count; k++) {
+    const position = positions[k];
+    if (typeof position !== "number" || position >>> 0 !== position || position >= length) failPosition(position, k, length);
+    index[k] = origin + (flat ? position * outer : offsetOf(position, counts, strides));
+  }
+  return Layout.indexed(layout.type, low, index, low, high);
+}
+
+function offsetOf(position: number, counts: readonly number[], strides: readonly number[]): number {
+  let offset = 0;
+  for (let axis = counts.length - 1; axis > 0; axis--) {
+    const above = Math.floor(position / counts[axis]);
+    offset += (position - above * counts[axis]) * strides[axis];
+    position = above;
+  }
+  return offset + position * strides[0];
+}
+
+function failPosition(position: unknown, k: number, length: number): never {
+  if (!Number.isInteger(position)) fail("INVALID_ARGUMENT", `positions[${k}] must be an integer, not ${show(position)}`);
+  return fail("OUT_OF_BOUNDS", `positions[${k}] is ${position as number}, and the section has ${length} elements`);
+}

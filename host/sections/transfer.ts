@@ -1,0 +1,57 @@
+// Writing to a target, from wherever the source lies.
+
+import { Layout } from "../../transport/layout.js";
+import { Span } from "../../transport/span.js";
+import { SIZE, type OpCode } from "../../transport/types.js";
+import { checkOptions, show } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+import type { Target } from "../memory/target.js";
+import { CoEvent } from "../sync/event.js";
+
+/** Elements pass through this image in pieces of this size, when they come from across the wire. */
+const RELAY_BYTES = 2 ** 22;
+
+/** `op` is null for a plain put. */
+export function write(op: OpCode | null, { place }: Target, layout: Layout, first: number, source: Span): void {
+  if (source.layout.length === 0) return;
+  if (op === null) place.put(layout, first, source);
+  else place.accumulate(op, layout, first, source, null);
+}
+
+/** As `write`, from a source that lies across the wire. */
+export function relay(op: OpCode | null, target: Target, layout: Layout, source: Target, from: Layout): void {
+  const { space, address } = target.place;
+  const { type, length } = from;
+  if (length === 0) return;
+  if (op === null && space !== null) return source.place.get(from, 0, Span.inSpace(space, address, layout));
+  const most = mayOverlap(target, layout, source, from) ? length : Math.min(length, RELAY_BYTES / SIZE[type]);
+  const buffer = new Uint8Array(most * SIZE[type]);
+  for (let first = 0; first < length; first += most) {
+    const piece = Span.inArray(buffer, Layout.contiguous(type, 0, Math.min(most, length - first)));
+    source.place.get(from, first, piece);
+    write(op, target, layout, first, piece);
+  }
+}
+
+function mayOverlap(a: Target, inA: Layout, b: Target, inB: Layout): boolean {
+  if (a.image !== b.image) return false;
+  return a.slot < 0 || b.slot < 0 || (a.slot === b.slot && inA.low < inB.high && inB.low < inA.high);
+}
+
+export interface NotifyOptions {
+  /** Posted on the target's image, once the data is there. */
+  notify?: CoEvent;
+}
+
+/** The counter to post after a write to `target`, or null. It is found first, so that a bad one changes nothing. */
+export function checkNotify(notify: unknown, target: Target): Target | null {
+  if (notify === undefined) return null;
+  if (!(notify instanceof CoEvent)) fail("INVALID_ARGUMENT", `notify must be an event, not ${show(notify)}`);
+  return notify.counterOn(target.image);
+}
+
+const NOTIFY_KEYS = ["notify"] as const;
+
+export function notifyOption(options: NotifyOptions | undefined): unknown {
+  return options === undefined ? undefined : checkOptions(options, NOTIFY_KEYS).notify;
+}

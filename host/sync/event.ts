@@ -1,0 +1,61 @@
+import { checkInteger } from "../image/arguments.js";
+import { begin, fail } from "../image/call.js";
+import { self } from "../image/image.js";
+import type { Target } from "../memory/target.js";
+import type { Group } from "../teams/group.js";
+import { TeamObject, type NameOptions } from "./team-object.js";
+import { Watch } from "./wait.js";
+
+/** A counter of posts on each image of a team. */
+export class CoEvent extends TeamObject {
+  private readonly watch: Watch;
+  private readonly word: number;
+
+  /** @internal */
+  constructor(group: Group, options?: NameOptions) {
+    super(group, "event", 4, options);
+    this.watch = new Watch(group);
+    this.word = this.block.region.address / 4;
+  }
+
+  /** The posts on this image that no wait has consumed. */
+  get count(): number {
+    begin("count of", this);
+    this.block.checkLive();
+    return this.load();
+  }
+
+  /** Takes effect after this image's earlier puts. */
+  post(image: number): void {
+    begin("post of", this);
+    const target = this.block.target(image);
+    target.check();
+    postTo(target);
+  }
+
+  /** Waits until this image has `count` posts, and consumes them. A count below 1 means 1. */
+  wait(count = 1): void {
+    begin("wait on", this);
+    this.block.checkLive();
+    const wanted = Math.max(1, checkInteger(count, "the count"));
+    if (this.load() < wanted) this.watch.until(() => this.load() >= wanted, () => `has ${this.load()} of ${wanted} posts`);
+    Atomics.sub(self.endpoint.space.words, this.word, wanted);
+  }
+
+  /** @internal The counter that a `notify` for data on world image `image` goes to. */
+  counterOn(image: number): Target {
+    if (!this.block.live) fail("USE_AFTER_FREE", `the ${this.describe()} to notify has been freed`);
+    const index = this.block.group.indexOf(image);
+    if (index < 0) fail("INVALID_IMAGE", `image ${image} of the world is not in the team of the ${this.describe()} to notify`, image);
+    return this.block.target(index);
+  }
+
+  private load(): number {
+    return Atomics.load(self.endpoint.space.words, this.word) >>> 0;
+  }
+}
+
+export function postTo({ image, place }: Target): void {
+  self.endpoint.order(image);
+  place.signal(0);
+}

@@ -1,0 +1,58 @@
+// Taking and leaving a lock whose state lies on some image. CoLocks, critical blocks and windows share this.
+
+import { Status } from "../../transport/control.js";
+import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/lock-state.js";
+import type { Place } from "../../transport/place.js";
+import { fail } from "../image/call.js";
+import { failEnded, self } from "../image/image.js";
+
+/** Where a lock's state lies, and how the caller numbers images. */
+export interface LockSite {
+  readonly place: Place;
+  readonly offset: number;
+  indexOf(image: number): number;
+}
+
+/** Waits its turn, unless the verb is a try. The outcome is Granted or Inherited; for a try, also Waiting. */
+export function acquireLock(site: LockSite, verb: LockVerb): LockOutcome {
+  const { control, system } = self;
+  for (let suspect = -1; ; ) {
+    const nudges = self.counter(system.nudges);
+    const endings = control.endings;
+    const { outcome, holder, endings: known } = stepAt(site, verb);
+    if (outcome !== LockOutcome.Waiting) return outcome;
+    // The lock's process has yet to hear of an ending that may be the holder's.
+    if (known < endings) continue;
+    if (verb === LockVerb.TryExclusive) return outcome;
+    if (holder >= 0 && control.statusOf(holder) === Status.Stopped) {
+      // It may have let go between that answer and its stop, so only a second answer counts.
+      if (holder === suspect) failStoppedHolder(site, holder);
+      suspect = holder;
+      continue;
+    }
+    self.endpoint.waiter.until(
+      () => self.counter(system.nudges) !== nudges || control.endings !== endings,
+      () => `at image ${site.place.image}, behind image ${holder}`,
+    );
+  }
+}
+
+/** The outcome is Released, or NotHeld. */
+export function releaseLock(site: LockSite): LockAnswer {
+  self.endpoint.order(site.place.image);
+  return stepAt(site, LockVerb.Release);
+}
+
+function stepAt(site: LockSite, verb: LockVerb): LockAnswer {
+  const { place, offset } = site;
+  if (self.control.statusOf(place.image) === Status.Failed) failEnded(place.image, site.indexOf(place.image));
+  const answer = place.lock(offset, verb, self.image);
+  for (const image of answer.granted) self.systemPlace(image).signal(self.system.nudges);
+  return answer;
+}
+
+function failStoppedHolder(site: LockSite, holder: number): never {
+  stepAt(site, LockVerb.Withdraw);
+  const index = site.indexOf(holder);
+  return fail("STOPPED_IMAGE", `image ${index} has stopped while holding the lock`, index);
+}

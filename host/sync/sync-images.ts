@@ -1,0 +1,47 @@
+// SYNC IMAGES. Each image counts the calls that have named it, for every other image, in its system region.
+
+import { Status } from "../../transport/control.js";
+import { fail } from "../image/call.js";
+import { failEnded, self } from "../image/image.js";
+import type { Group } from "../teams/group.js";
+import { listImages, waitUnless } from "./wait.js";
+
+/** By world image: how often this image has named it. */
+let calls: Int32Array | undefined;
+
+export function syncImages(group: Group, indices: unknown): void {
+  const peers = checkPeers(group, indices);
+  const { control, system } = self;
+  const expected = (calls ??= new Int32Array(self.images));
+  self.endpoint.order(peers.length === 1 ? peers[0] : -1);
+  for (const peer of peers) {
+    expected[peer]++;
+    if (control.status[peer] !== Status.Failed) self.systemPlace(peer).signal(system.pairs + 4 * self.image);
+  }
+
+  const missing = (peer: number): boolean => ((self.counter(system.pairs + 4 * peer) - expected[peer]) | 0) < 0;
+  if (!peers.some(missing)) return;
+  // A stopped partner ends the wait at once, and a failed one when the survivors have come.
+  const absent = (status: Status): number => peers.find((peer) => control.statusOf(peer) === status && missing(peer)) ?? -1;
+  const stopped = waitUnless(
+    () => peers.every((peer) => control.status[peer] === Status.Failed || !missing(peer)),
+    () => absent(Status.Stopped),
+    () => `for ${listImages(peers.filter(missing))}`,
+  );
+  const culprit = stopped >= 0 || control.failures === 0 ? stopped : absent(Status.Failed);
+  if (culprit >= 0) failEnded(culprit, group.indexOf(culprit));
+}
+
+/** World images, without this one. */
+function checkPeers(group: Group, indices: unknown): number[] {
+  const list: unknown[] = Array.isArray(indices) ? indices : [indices];
+  const seen = list.length > 1 ? new Set<number>() : null;
+  const peers: number[] = [];
+  for (const index of list) {
+    const image = group.member(index);
+    if (seen?.has(image)) fail("INVALID_ARGUMENT", `image ${index as number} is listed twice`, index as number);
+    seen?.add(image);
+    if (image !== self.image) peers.push(image);
+  }
+  return peers;
+}

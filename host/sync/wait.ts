@@ -1,0 +1,72 @@
+// Waits that depend on other images, and so must end when those do.
+
+import { Status } from "../../transport/control.js";
+import type { Message } from "../../transport/mailbox.js";
+import type { Reason } from "../../transport/waiter.js";
+import { failEnded, self } from "../image/image.js";
+import type { Members } from "../collectives/exchange.js";
+
+/**
+ * Waits for `ready`, and returns -1; or returns the ended image that `obstacle` names, once all that it sent is in.
+ * `obstacle` is asked whenever an image has ended, and gives -1 if none is in the way.
+ */
+export function waitUnless(ready: () => boolean, obstacle: () => number, reason: Reason): number {
+  const { control, mailbox, waiter } = self.endpoint;
+  let endings = 0;
+  let culprit = -1;
+  let met = false;
+  waiter.until(() => {
+    if (control.endings !== endings) {
+      endings = control.endings;
+      culprit = obstacle();
+    }
+    const hopeless = culprit >= 0 && mailbox.settled;
+    return (met = ready()) || hopeless;
+  }, reason);
+  return met ? -1 : culprit;
+}
+
+/** Waits for something that only `image` can bring about; `index` is its number in the team of the call. */
+export function waitOn(image: number, index: number, ready: () => boolean, reason: Reason): void {
+  const obstacle = (): number => (self.control.statusOf(image) === Status.Running ? -1 : image);
+  if (waitUnless(ready, obstacle, reason) >= 0) failEnded(image, index);
+}
+
+/** Waits for a message that is sure to come. */
+export function receive(tag: number, reason: Reason, from?: number): Message {
+  const { mailbox, waiter } = self.endpoint;
+  let message: Message | undefined;
+  waiter.until(() => (message = mailbox.take(tag, from)) !== undefined, reason);
+  return message as Message;
+}
+
+/** Waits for something that any image of a team can bring about. Each failure ends one wait. */
+export class Watch {
+  private reported: Set<number> | undefined;
+
+  constructor(private readonly team: Members) {}
+
+  until(ready: () => boolean, reason: Reason): void {
+    const culprit = waitUnless(ready, this.obstacle, reason);
+    if (culprit < 0) return;
+    if (self.control.statusOf(culprit) === Status.Failed) (this.reported ??= new Set()).add(culprit);
+    failEnded(culprit, this.team.images.indexOf(culprit));
+  }
+
+  private readonly obstacle = (): number => {
+    const withStatus = (status: Status): number[] =>
+      this.team.images.filter((image) => image !== self.image && self.control.statusOf(image) === status);
+    const stopped = withStatus(Status.Running).length === 0 ? withStatus(Status.Stopped)[0] : undefined;
+    return stopped ?? withStatus(Status.Failed).find((image) => !this.reported?.has(image)) ?? -1;
+  };
+}
+
+/** As in "image 2" or "images 0, 3-7". */
+export function listImages(images: readonly number[]): string {
+  const ranges: string[] = [];
+  for (let first = 0, last = 0; first < images.length; first = ++last) {
+    while (images[last + 1] === images[last] + 1) last++;
+    ranges.push(last - first > 1 ? `${images[first]}-${images[last]}` : images.slice(first, last + 1).join(", "));
+  }
+  return `${images.length === 1 ? "image" : "images"} ${ranges.join(", ")}`;
+}

@@ -1,0 +1,98 @@
+import type { Exchange, Members } from "../collectives/exchange.js";
+import type { Signature } from "../collectives/signature.js";
+import { checkImage } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+import { CoarrayError } from "../image/errors.js";
+import type { LockSite } from "../sync/locking.js";
+
+/** Something that a team made, and that ends with the team or with the `run` in which it was made. */
+export interface Owned {
+  /** Refuses further use. May be called twice. */
+  close(): void;
+  /** Gives its memory back, once no image can be using it. */
+  release(): void;
+}
+
+/** The inside of a team: its members, its collective steps, and what it owns. */
+export class Group implements Members {
+  readonly id: number;
+  readonly images: readonly number[];
+  readonly index: number;
+  readonly size: number;
+  freed = false;
+  /** What was made outside any `run`, and then in each `run` that is under way. */
+  private readonly scopes: Set<Owned>[] = [new Set()];
+  private indices: Map<number, number> | undefined;
+
+  constructor(
+    members: Members,
+    private readonly name: string,
+    readonly exchange: Exchange,
+    readonly criticalLock: () => LockSite,
+  ) {
+    this.id = members.id;
+    this.images = members.images;
+    this.index = members.index;
+    this.size = members.images.length;
+  }
+
+  describe(): string {
+    return this.name;
+  }
+
+  get running(): boolean {
+    return this.scopes.length > 1;
+  }
+
+  checkLive(): void {
+    if (this.freed) fail("USE_AFTER_FREE", `${this.name} has been freed`);
+  }
+
+  /** The world image of the team's image `index`, which is checked. */
+  member(index: unknown): number {
+    return this.images[checkImage(index, this.size, this.name)];
+  }
+
+  /** The team's number for a world image, or -1. */
+  indexOf(image: number): number {
+    if (this.id === 0) return image;
+    this.indices ??= new Map(this.images.map((member, index) => [member, index]));
+    return this.indices.get(image) ?? -1;
+  }
+
+  adopt<Item extends Owned>(item: Item): Item {
+    this.scopes[this.scopes.length - 1].add(item);
+    return item;
+  }
+
+  dispose(item: Owned): void {
+    for (const scope of this.scopes) scope.delete(item);
+    item.close();
+    item.release();
+  }
+
+  /** Syncs, and runs `after` if every image that still lives has come. A failure is thrown after that. */
+  syncThen(signature: Signature, after: () => void): void {
+    try {
+      this.exchange.sync(signature);
+    } catch (error) {
+      if (error instanceof CoarrayError && error.code === "FAILED_IMAGE") after();
+      throw error;
+    }
+    after();
+  }
+
+  openScope(): void {
+    this.scopes.push(new Set());
+  }
+
+  /** Frees what the innermost scope holds. */
+  emptyScope(): void {
+    for (const item of [...this.scopes[this.scopes.length - 1]].reverse()) this.dispose(item);
+  }
+
+  /** Leaves the innermost scope. Other images may be using what it still holds, so that memory stays with the team. */
+  leaveScope(): void {
+    for (const item of this.scopes.pop() as Set<Owned>) this.adopt(item).close();
+  }
+}
