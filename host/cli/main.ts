@@ -40,4 +40,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   }
 }
 
-process.exitCode = await main(process.argv.slice(2));
+const exitCode = await main(process.argv.slice(2));
+// A job is over when its command says so, whatever still holds the event loop.
+if (process.argv[2] === "run") await (await import("../node/exit.js")).exitProcess(exitCode);
+process.exitCode = exitCode;

@@ -1,7 +1,6 @@
-import { exitProcess } from "../node/exit.js";
 import { startJob } from "../node/job.js";
 import { parseDuration, parseFlags } from "./command.js";
-import { FLAGS, HELP, networkOf, planOf } from "./run-options.js";
+import { FLAGS, HELP, networkOf, planOf, type Values } from "./run-options.js";
 import { supervise } from "./supervise.js";
 
 export async function run(args: string[]): Promise<number> {
@@ -12,7 +11,16 @@ export async function run(args: string[]): Promise<number> {
   }
   const network = networkOf(values);
   const timeout = values.timeout === undefined ? undefined : parseDuration("--timeout", values.timeout);
-  const plan = planOf(values, operands);
+  const seat = mayBeOneOfSeveral(values) ? await (await import("./run-cluster.js")).findSeat(values) : undefined;
+  // A launcher's only process, such as an interactive shell's, may still start processes of its own.
+  const plan = planOf(values, operands, seat?.size === 1 && values.procs !== undefined ? undefined : seat?.size);
   const supervision = { images: plan.starts.at(-1)!, tag: values.tag ?? false, timeout };
-  return exitProcess(await supervise((hooks) => startJob(plan, hooks, network), supervision));
+  return seat === undefined || seat.size === 1
+    ? supervise((hooks) => startJob(plan, hooks, network), supervision)
+    : (await import("./run-cluster.js")).runInCluster(values, plan, network, seat, supervision);
+}
+
+/** A first look, which spares a plain run the loading of the network's code. */
+function mayBeOneOfSeveral({ rank, size, address }: Values): boolean {
+  return (rank ?? size ?? address) !== undefined || Object.keys(process.env).some((name) => /^(PMI|OMPI|SLURM)_/.test(name));
 }

@@ -16,11 +16,13 @@ export interface Supervision {
   readonly tag: boolean;
   /** Milliseconds. */
   readonly timeout?: number;
+  /** Whether each process has a log of its own, and so should say why a job could not start. */
+  readonly tellAll?: boolean;
 }
 
 /** Runs a job on behalf of the user of a terminal: output, signals and the time limit. Resolves to the exit code. */
 export async function supervise(
-  start: (hooks: CoordinatorHooks) => Promise<OwnJob>, { images, tag, timeout }: Supervision,
+  start: (hooks: CoordinatorHooks) => Promise<OwnJob>, { images, tag, timeout, tellAll }: Supervision,
 ): Promise<number> {
   const printer = new Printer(images, tag, (error) => {
     if (error.code === "EPIPE") coordinator.abort(signalled("SIGPIPE"));
@@ -45,8 +47,9 @@ export async function supervise(
   try {
     await Promise.race([job.roster.started, coordinator.done]);
   } catch (error) {
-    await printer.say(`coarray: ${(error as Error).message}`);
-    await job.close(1, "the job could not start: see process 0");
+    const { message } = error as Error;
+    await printer.say(`coarray: ${message}`);
+    await job.close(1, tellAll ? message : undefined);
     return 1;
   }
   const { exitCode, problem } = await coordinator.done;

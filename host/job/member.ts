@@ -3,12 +3,13 @@ import type { Share } from "../../transport/share.js";
 import type { Address } from "../../transport/wire/network.js";
 import { Agent, type StartWorker } from "./agent.js";
 import type { ControlChannel } from "./control-channel.js";
-import type { FromMember, ToMember } from "./messages.js";
+import type { Binding, FromMember, ToMember } from "./messages.js";
 
 /** What a process needs from its platform to take part in a job. */
 export interface MemberPlatform {
   /** Where other processes reach this one; "" in a job of one. */
   readonly address: Address;
+  readonly binding?: Binding;
   /** Calls `createShare`. A RangeError means that memory could not be had. */
   reserve(): Share | Promise<Share>;
   /** Sets `agent.progress` if the job has other processes, and says how to start a worker. */
@@ -32,7 +33,8 @@ export async function runMember(
     else if (message.kind === "start") agent?.start(platform.prepare(agent, message.addresses, onLost));
     else agent?.receive(message);
   }, (reason) => resolve({ exitCode: 1, reason: `process ${process} lost its connection to the job: ${reason}` })));
-  const hello = { kind: "hello", process, starts: placement.starts, address: platform.address } as const;
+  const { address, binding } = platform;
+  const hello = { kind: "hello", process, starts: placement.starts, address, binding } as const;
   try {
     agent = new Agent(await platform.reserve(), (message) => channel.send(message));
     channel.send(hello);

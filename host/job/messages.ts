@@ -81,6 +81,12 @@ export type ToAgent =
   | { readonly kind: "probe"; readonly serial: number; readonly patience: number }
   | { readonly kind: "finish" };
 
+/** The cores to which a launcher has confined a process. Processes with an equal `where` share them. */
+export interface Binding {
+  readonly cores: number;
+  readonly where: string;
+}
+
 /** The first message on a control connection. */
 export interface Hello {
   readonly kind: "hello";
@@ -88,6 +94,7 @@ export interface Hello {
   /** The job as this process sees it, which must be as the coordinator does. */
   readonly starts: readonly number[];
   readonly address: Address;
+  readonly binding?: Binding;
   /** Why this process cannot run its images, if it cannot. */
   readonly refusal?: { readonly code: string; readonly message: string };
 }

@@ -1,8 +1,7 @@
-import type { Address } from "../../transport/wire/network.js";
+import type { Placement } from "../../transport/placement.js";
 import { CoarrayError } from "../image/errors.js";
 import type { ControlChannel } from "./control-channel.js";
 import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
-import type { Placement } from "../../transport/placement.js";
 import type { FromMember, Hello, ToMember } from "./messages.js";
 import { nameImages } from "./reports.js";
 
@@ -14,7 +13,7 @@ export class Roster {
   /** Resolves when all processes have joined. Rejects if the job cannot start; the caller must then `dismiss`. */
   readonly started: Promise<void>;
   private settle!: { resolve(): void; reject(error: Error): void };
-  private readonly members = new Map<number, { channel: MemberChannel; address: Address }>();
+  private readonly members = new Map<number, { channel: MemberChannel; hello: Hello }>();
   private readonly timer: ReturnType<typeof setTimeout> | undefined;
   private gathering = true;
 
@@ -40,13 +39,18 @@ export class Roster {
     return Array.from({ length: this.placement.processes }, (_, p) => p).filter((process) => !this.members.has(process));
   }
 
+  /** Of those that have joined, in order. */
+  get hellos(): Hello[] {
+    return [...this.members.values()].map(({ hello }) => hello).sort((a, b) => a.process - b.process);
+  }
+
   /** Takes a new connection. `explain` may know a better cause for its loss than the connection does. */
   admit(channel: MemberChannel, explain?: (process: number) => Promise<string | undefined>): void {
     channel.start((hello) => {
       const objection = hello.kind === "hello" ? this.objection(hello) : "a process must begin with a hello";
       if (objection !== undefined) return leave(channel, 1, objection);
-      const { process, address, refusal } = hello as Hello;
-      this.members.set(process, { channel, address });
+      const { process, refusal } = hello as Hello;
+      this.members.set(process, { channel, hello: hello as Hello });
       channel.start(
         (message) => message.kind === "hello" || this.coordinator.receive(process, message),
         async (reason) => this.lost(process, (await explain?.(process)) ?? `lost its connection to the job: ${reason}`),
@@ -68,6 +72,15 @@ export class Roster {
     for (const { channel } of this.members.values()) leave(channel, exitCode, reason);
   }
 
+  /** Makes `started` reject, unless the job has begun. */
+  giveUp(error: Error): void {
+    if (!this.gathering) return;
+    this.gathering = false;
+    clearTimeout(this.timer);
+    this.settle.reject(error);
+    this.coordinator.abort(1);
+  }
+
   private objection({ process, starts }: Hello): string | undefined {
     const { images, processes } = this.placement;
     if (String(starts) !== String(this.placement.starts)) {
@@ -81,21 +94,12 @@ export class Roster {
   private start(): void {
     this.gathering = false;
     clearTimeout(this.timer);
-    const members = [...this.members].sort(([a], [b]) => a - b);
-    const addresses = members.map(([, member]) => member.address);
-    for (const [process, { channel }] of members) {
+    const addresses = this.hellos.map((hello) => hello.address);
+    for (const [process, { channel }] of this.members) {
       channel.send({ kind: "start", addresses });
       this.coordinator.attach(process, (message) => channel.send(message));
     }
     this.settle.resolve();
-  }
-
-  private giveUp(error: Error): void {
-    if (!this.gathering) return;
-    this.gathering = false;
-    clearTimeout(this.timer);
-    this.coordinator.abort(1);
-    this.settle.reject(error);
   }
 }
 

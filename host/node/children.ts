@@ -1,10 +1,10 @@
 import { spawn, type ChildProcess } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Placement } from "../../transport/placement.js";
 import type { CoordinatorHooks } from "../job/coordinator.js";
 import { Roster } from "../job/roster.js";
+import { createSecret } from "./cluster/rendezvous.js";
 import type { OwnJob } from "./job.js";
 import type { NetworkSettings, Plan } from "./spec.js";
 import { Station } from "./station.js";
@@ -23,7 +23,7 @@ const EXPLAIN_MS = 100;
 
 /** Starts a job whose processes are all children of this one, which only coordinates. */
 export async function startChildren(plan: Plan, hooks: CoordinatorHooks, network: NetworkSettings): Promise<OwnJob> {
-  const secret = randomBytes(32).toString("hex");
+  const secret = createSecret();
   const station = new Station(secret, network);
   await station.open({ host: "127.0.0.1" });
   const placement = new Placement(plan.starts);

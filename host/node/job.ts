@@ -1,7 +1,7 @@
 import { Placement } from "../../transport/placement.js";
 import { channelPair } from "../job/control-channel.js";
 import type { CoordinatorHooks } from "../job/coordinator.js";
-import type { FromMember, ToMember } from "../job/messages.js";
+import type { Binding, FromMember, ToMember } from "../job/messages.js";
 import { Roster } from "../job/roster.js";
 import { runProcess } from "./process.js";
 import type { NetworkSettings, Plan } from "./spec.js";
@@ -21,12 +21,14 @@ export async function startJob(plan: Plan, hooks: CoordinatorHooks, network: Net
 }
 
 /** Starts a job of which this process is number 0. Any others are to join at `station`. */
-export function startAsFirst(plan: Plan, hooks: CoordinatorHooks, patience: number, station?: Station): OwnJob {
+export function startAsFirst(
+  plan: Plan, hooks: CoordinatorHooks, patience: number, station?: Station, binding?: Binding,
+): OwnJob {
   const roster = new Roster(new Placement(plan.starts), hooks, patience);
   const [near, far] = channelPair<FromMember, ToMember>();
   roster.admit(near);
   if (station !== undefined) station.onJoin = (channel) => roster.admit(channel);
-  const running = runProcess(far, plan, 0, station);
+  const running = runProcess(far, plan, 0, station, binding);
   return {
     roster,
     async close(exitCode, reason) {

@@ -4,7 +4,7 @@ import { Placement } from "../../transport/placement.js";
 import { createShare } from "../../transport/share.js";
 import type { ControlChannel } from "../job/control-channel.js";
 import { runMember, type Departure } from "../job/member.js";
-import type { FromMember, ToMember } from "../job/messages.js";
+import type { Binding, FromMember, ToMember } from "../job/messages.js";
 import { spinTime } from "../job/options.js";
 import type { Station } from "./station.js";
 import { prepareProgram, type Program } from "./program.js";
@@ -15,6 +15,7 @@ import { releaseTransformer } from "./transform.js";
 /** Runs this process's images until the job lets it go. `station` is there in a job of several processes. */
 export async function runProcess(
   channel: ControlChannel<ToMember, FromMember>, { spec, starts }: Plan, rank: number, station?: Station,
+  binding?: Binding,
 ): Promise<Departure> {
   const placement = new Placement(starts);
   const spin = spinTime(placement.images, placement.processes, availableParallelism());
@@ -22,6 +23,7 @@ export async function runProcess(
   try {
     return await runMember(channel, placement, rank, {
       address: station?.url ?? "",
+      binding,
       async reserve() {
         program = await prepareProgram(spec);
         return createShare(placement, rank, spec.heap, compileKernels(), program.guest);

@@ -1,0 +1,28 @@
+import { readFileSync } from "node:fs";
+import { availableParallelism, cpus, hostname } from "node:os";
+import type { Placement } from "../../../transport/placement.js";
+import type { Binding, Hello } from "../../job/messages.js";
+import { nameImages } from "../../job/reports.js";
+
+/** The cores to which this process is confined, unless it may use all. */
+export function ownBinding(): Binding | undefined {
+  const cores = availableParallelism();
+  if (cores >= cpus().length || process.platform !== "linux") return undefined;
+  const list = /^Cpus_allowed_list:\s*(.+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] ?? "";
+  return { cores, where: `${hostname()}: ${list}` };
+}
+
+/** A warning if some images must take turns on the cores that they are bound to. `remedy` is the launcher's flag. */
+export function bindingWarning(hellos: readonly Hello[], placement: Placement, remedy: string): string | undefined {
+  const groups = new Map<string, { cores: number; images: number[] }>();
+  for (const { binding, process } of hellos) {
+    if (binding === undefined) continue;
+    const images = [...groups.get(binding.where)?.images ?? [], ...placement.imagesOf(process)];
+    groups.set(binding.where, { cores: binding.cores, images });
+  }
+  const [first, ...more] = [...groups.values()].filter(({ cores, images }) => images.length > cores);
+  if (first === undefined) return undefined;
+  const others = more.length === 0 ? "" : `, and so it is in ${more.length} more place(s)`;
+  return `coarray: warning: ${nameImages(first.images)} are bound to ${first.cores === 1 ? "one core" : `${first.cores} cores`}`
+    + `${others}; give the launcher ${remedy}`;
+}

@@ -1,0 +1,92 @@
+// Which launcher has started this process, and as which of how many.
+
+import { fstatSync, readFileSync, readlinkSync } from "node:fs";
+import { basename } from "node:path";
+import { Pmi } from "./pmi.js";
+
+export interface Launch {
+  readonly rank: number;
+  readonly size: number;
+  readonly oneHost: boolean;
+  /** The launcher's key-value store, where it has one and it is in reach. */
+  readonly pmi?: Pmi;
+  /** The same in all processes of this job, and in no other job that runs now. */
+  readonly jobKey?: string;
+  /** What keeps this launcher from binding a process to one core. */
+  readonly unbind: string;
+}
+
+export async function detectLaunch(env = process.env): Promise<Launch | undefined> {
+  // mpiexec may itself run under Slurm, so Slurm comes last.
+  return openMpi(env) ?? (await hydra(env)) ?? slurm(env) ?? otherPmi(env);
+}
+
+function openMpi(env: NodeJS.ProcessEnv): Launch | undefined {
+  if (env.OMPI_COMM_WORLD_SIZE === undefined) return undefined;
+  return {
+    rank: Number(env.OMPI_COMM_WORLD_RANK),
+    size: Number(env.OMPI_COMM_WORLD_SIZE),
+    oneHost: env.OMPI_COMM_WORLD_LOCAL_SIZE === env.OMPI_COMM_WORLD_SIZE,
+    // Before version 5 the namespace is a 16-bit hash, so mpirun's address goes in too.
+    jobKey: `ompi ${env.PMIX_NAMESPACE ?? env.OMPI_MCA_ess_base_jobid} ${env.OMPI_MCA_orte_hnp_uri ?? ""}`,
+    unbind: "--bind-to none",
+  };
+}
+
+async function hydra(env: NodeJS.ProcessEnv): Promise<Launch | undefined> {
+  if (env.MPI_LOCALNRANKS === undefined || (env.PMI_SIZE ?? env.PMI_PORT) === undefined) return undefined;
+  const { server, throughNode } = findServer();
+  const seat = env.PMI_SIZE === undefined
+    ? await Pmi.atPort(env.PMI_PORT!, env.PMI_ID ?? "0")
+    : { rank: Number(env.PMI_RANK), size: Number(env.PMI_SIZE), pmi: throughNode ? undefined : inheritedPmi(env) };
+  // Every proxy of a job is told where its mpiexec listens.
+  const control = server?.indexOf("--control-port") ?? -1;
+  const jobKey = control < 0 ? undefined : `hydra ${server![control + 1]}`;
+  return { ...seat, oneHost: Number(env.MPI_LOCALNRANKS) === seat.size, jobKey, unbind: "-bind-to none" };
+}
+
+function slurm(env: NodeJS.ProcessEnv): Launch | undefined {
+  // A batch script has SLURM_PROCID too, but is no task of a step.
+  if (env.SLURM_STEP_NUM_TASKS === undefined || env.SLURM_PROCID === undefined) return undefined;
+  return {
+    rank: Number(env.SLURM_PROCID),
+    size: Number(env.SLURM_STEP_NUM_TASKS),
+    oneHost: env.SLURM_STEP_NUM_NODES === "1",
+    pmi: findServer().throughNode ? undefined : inheritedPmi(env),
+    jobKey: `slurm ${env.SLURM_CLUSTER_NAME} ${env.SLURM_JOB_ID} ${env.SLURM_STEP_ID} ${env.SLURM_STEP_LAUNCHER_PORT}`,
+    unbind: "--cpus-per-task or --cpu-bind=none",
+  };
+}
+
+function otherPmi(env: NodeJS.ProcessEnv): Launch | undefined {
+  if (env.PMI_SIZE === undefined || env.PMI_RANK === undefined) return undefined;
+  const unbind = "more cores for each process";
+  return { rank: Number(env.PMI_RANK), size: Number(env.PMI_SIZE), oneHost: false, pmi: inheritedPmi(env), unbind };
+}
+
+function inheritedPmi({ PMI_FD }: NodeJS.ProcessEnv): Pmi | undefined {
+  try {
+    return PMI_FD !== undefined && fstatSync(Number(PMI_FD)).isSocket() ? Pmi.overDescriptor(Number(PMI_FD)) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * The command line of the launcher's daemon above this process, and whether another Node, such as npx, is between.
+ * Node keeps its low descriptors from its children, so PMI_FD is then gone in some ranks, and no rank may use it.
+ */
+function findServer(): { server?: string[]; throughNode: boolean } {
+  let throughNode = false;
+  try {
+    for (let pid = process.ppid; pid > 1; ) {
+      const argv = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0");
+      if (/^(hydra_pmi_proxy|slurmstepd)/.test(basename(argv[0]))) return { server: argv, throughNode };
+      throughNode ||= /^node(js)?$/.test(basename(readlinkSync(`/proc/${pid}/exe`)));
+      pid = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))![1]);
+    }
+  } catch {
+    // No /proc, or another user's process: the descriptor itself has to tell.
+  }
+  return { throughNode: false };
+}
