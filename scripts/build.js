@@ -30,7 +30,7 @@ async function bundleForNode() {
     splitting: true,
     format: "esm",
     platform: "node",
-    target: "node20",
+    target: "node20.10",
     external: ["assemblyscript", "assemblyscript/*", "esbuild", "ws"],
     define: { COARRAY_VERSION: JSON.stringify(version) },
     write: false,

@@ -34,7 +34,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   } catch (error) {
     const { message, code } = error as Error & { code?: string };
     const misuse = error instanceof UsageError || code === "INVALID_ARGUMENT";
-    console.error(`coarray: ${message.replace(/ \(INVALID_ARGUMENT\)$/, "")}`);
+    console.error(`coarray: ${message}`);
     if (error instanceof UsageError) console.error(`See \`coarray ${known ? `${name} ` : ""}--help\`.`);
     return misuse ? 2 : 1;
   }

@@ -59,8 +59,8 @@ export class Loader {
     if (url === "coarray") return wrap(url, this.api);
     const source = ownSource(url);
     if (source === undefined) {
-      const type = attributes.type ?? (url.endsWith(".json") ? "json" : undefined);
-      return wrap(url, await (type === undefined ? import(url) : import(url, { with: { type } })));
+      const json = attributes.type === "json" || url.endsWith(".json");
+      return wrap(url, await (json ? import(url, { with: { type: "json" } }) : import(url)));
     }
     if (!isTypeScript(url)) {
       try {
