@@ -12,12 +12,18 @@ export interface WaitHooks {
   inspected(serial: number, activity: number, reason: Reason): void;
 }
 
+/** The wire's part in every wait. */
+export interface Assistant {
+  beforeWait(): void;
+}
+
 const CHECKS_PER_CLOCK = 64;
 const FIRST_POLL_MS = 0.02;
 const LONGEST_POLL_MS = 2;
 
 /** The one way in which an image blocks: it spins briefly, then sleeps until it is woken. */
 export class Waiter {
+  assistant: Assistant | null = null;
   private finished = 0;
   private answered = 0;
 
@@ -35,6 +41,7 @@ export class Waiter {
    * of any image wakes it too. `ready` may throw, and must not wait.
    */
   until(ready: () => boolean, reason: Reason, poll = false): void {
+    this.assistant?.beforeWait();
     if (!this.spinUntil(ready)) this.sleepUntil(ready, reason, poll);
   }
 

@@ -1,5 +1,7 @@
 /** The status of a WebSocket close frame whose text is a link's reason. */
 export const CLOSE_CODE = 4000;
+/** How long a closed link may take to say goodbye. */
+export const FAREWELL_MS = 2000;
 
 const MAX_REASON = 123;
 

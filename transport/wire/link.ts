@@ -1,3 +1,7 @@
+import { copyBytes } from "../bytes.js";
+import { Sheet } from "./records.js";
+import type { WireShare } from "./wire-share.js";
+
 /** The longest message that a link carries. */
 export const MAX_MESSAGE = 2 ** 24;
 /** Milliseconds without a byte from the other end, after which a link closes. */
@@ -17,7 +21,23 @@ export type Dialer = (url: string, purpose: Purpose) => Promise<Link>;
 
 /** `bytes` is valid only during the call. */
 export type OnMessage = (bytes: Uint8Array) => void;
+/** The same, for a message that lies in [start, end) of a sheet. */
+export type OnFrame = (sheet: Sheet, start: number, end: number) => void;
 export type OnClose = (reason: string) => void;
+
+/** What a link needs to become a lane: a socket that the images of its process can borrow. */
+export interface LaneHost {
+  readonly share: WireShare;
+  readonly index: number;
+  readonly mayLend: () => boolean;
+  /** Whether to poll for the next frame, instead of going back to the event loop. */
+  readonly mayPoll: () => boolean;
+}
+
+export interface Lendable extends Link {
+  /** Takes the lane up if an image has given it back; with `look`, also if it is only lent, to see what has come. */
+  tend(look: boolean): void;
+}
 
 /**
  * An ordered stream of binary messages, both ways. Empty messages are heartbeats, which the link itself sends and
@@ -27,16 +47,16 @@ export abstract class Link {
   closed = false;
   /** Called when `buffered` may have fallen. */
   onDrain: () => void = () => undefined;
+  protected spoke = false;
   /** The time limit that `watch` was given, and the time between heartbeats. */
-  silence = 0;
-  beat = 0;
-  private onMessage: OnMessage | null = null;
+  private silence = 0;
+  private beat = 0;
+  private onFrame: OnFrame | null = null;
   private onClose: OnClose | null = null;
   private early: Uint8Array[] = [];
   private reason: string | null = null;
   private timer: ReturnType<typeof setInterval> | undefined;
   private quietTicks = 0;
-  private spoke = false;
   private lastTick = 0;
 
   /** Bytes that were sent and have not left yet. */
@@ -50,15 +70,22 @@ export abstract class Link {
    * end closed the link.
    */
   start(onMessage: OnMessage, onClose: OnClose): void {
-    this.onMessage = onMessage;
+    this.startFrames(({ bytes }, start, end) => onMessage(bytes.subarray(start, end)), onClose);
+  }
+
+  startFrames(onFrame: OnFrame, onClose: OnClose): void {
+    this.onFrame = onFrame;
     this.onClose = onClose;
-    while (this.onMessage === onMessage && this.early.length > 0) onMessage(this.early.shift()!);
+    while (this.onFrame === onFrame && this.early.length > 0) {
+      const bytes = this.early.shift()!;
+      onFrame(new Sheet(bytes), 0, bytes.length);
+    }
     if (this.reason !== null && this.onClose === onClose) this.report(this.reason);
   }
 
   /** Keeps what comes for the next `start`. */
   hold(): void {
-    this.onMessage = this.onClose = null;
+    this.onFrame = this.onClose = null;
   }
 
   /** `bytes` must not be empty or lie in shared memory, and belongs to the link from now on. */
@@ -67,6 +94,16 @@ export abstract class Link {
     this.spoke = true;
     this.write(bytes);
   }
+
+  /** Sends bytes that stay the caller's. It may overwrite HEADROOM bytes before them. */
+  sendFrom(sheet: Sheet, start: number, end: number): void {
+    const copy = new Uint8Array(end - start);
+    copyBytes(copy, 0, sheet.bytes, start, copy.length);
+    this.send(copy);
+  }
+
+  /** A link that takes over from this one, which has no handlers; or null if it cannot become a lane. */
+  intoLane?(host: LaneHost): Lendable | null;
 
   /** Closes the link after what was sent. No handler is called again. */
   close(reason = "closed"): void {
@@ -88,11 +125,15 @@ export abstract class Link {
   }
 
   protected received(bytes: Uint8Array): void {
+    this.receivedIn(new Sheet(bytes), 0, bytes.length);
+  }
+
+  protected receivedIn(sheet: Sheet, start: number, end: number): void {
     if (this.closed) return;
     this.heard();
-    if (bytes.length === 0) return this.answerBeat();
-    if (this.onMessage === null) this.early.push(new Uint8Array(bytes));
-    else this.onMessage(bytes);
+    if (start === end) this.answerBeat();
+    else if (this.onFrame === null) this.early.push(new Uint8Array(sheet.bytes.subarray(start, end)));
+    else this.onFrame(sheet, start, end);
   }
 
   /** Part of a message is a sign of life too. */
@@ -108,8 +149,14 @@ export abstract class Link {
     this.report(reason);
   }
 
-  /** Makes this object inert, and leaves the connection alone. */
-  protected stop(): void {
+  /** Makes this object inert, and leaves the connection to `heir`. */
+  protected bequeath(heir: Link): void {
+    this.stop();
+    heir.early = this.early;
+    heir.watch(this.silence, this.beat * BEATS_PER_SILENCE);
+  }
+
+  private stop(): void {
     this.closed = true;
     clearInterval(this.timer);
   }
@@ -130,7 +177,7 @@ export abstract class Link {
   }
 
   // Ticks are counted, not timed: a thread that was suspended or busy has not listened, and must not blame its peer.
-  private tick(): void {
+  protected tick(): void {
     this.lastTick = performance.now();
     if (this.quietTicks++ * this.beat >= this.silence) return this.ended(`silent for ${this.silence / 1000} s`);
     if (!this.spoke) this.write(BEAT);

@@ -1,11 +1,10 @@
 import type { Socket } from "node:net";
 import { WebSocket } from "ws";
-import { CLOSE_CODE, closeReason, closeText } from "./close-frame.js";
+import { CLOSE_CODE, closeReason, closeText, FAREWELL_MS } from "./close-frame.js";
 import { greet, HANDSHAKE_MS, HandshakeError, type Credentials } from "./handshake.js";
-import { Link, MAX_MESSAGE, type Purpose } from "./link.js";
-
-/** How long a closed link may take to say goodbye. */
-const FAREWELL_MS = 2000;
+import { Link, MAX_MESSAGE, type LaneHost, type Lendable, type Purpose } from "./link.js";
+import { handleOf, LaneLink } from "./node-lane-link.js";
+import { headerBytes } from "./websocket-frame.js";
 
 export interface DialOptions extends Credentials {
   /** For wss://: the certificates to trust, in PEM, instead of the system's. */
@@ -16,9 +15,14 @@ export interface DialOptions extends Credentials {
 
 /** A link on `ws`. */
 export class NodeLink extends Link {
-  constructor(private readonly webSocket: WebSocket) {
+  private socket: Socket | null = null;
+  /** Bytes that have come and are not yet part of a whole message. */
+  private unparsed = 0;
+
+  constructor(private readonly webSocket: WebSocket, private readonly dialed: boolean) {
     super();
     webSocket.on("message", (data: Buffer, isBinary) => {
+      this.unparsed -= headerBytes(data.length, !dialed) + data.length;
       if (isBinary) this.received(data);
       else this.ended("the other end sent text");
     });
@@ -32,7 +36,22 @@ export class NodeLink extends Link {
 
   /** Call once `ws` reads from `socket`. */
   attach(socket: Socket): void {
-    socket.on("data", () => this.heard());
+    this.socket = socket;
+    socket.on("data", (chunk: Buffer) => {
+      this.unparsed += chunk.length;
+      this.heard();
+    });
+  }
+
+  // The socket can change hands only between frames, both ways.
+  override intoLane(host: LaneHost): Lendable | null {
+    const { socket, webSocket } = this;
+    const handle = socket && handleOf(socket);
+    if (this.closed || !socket || !handle || webSocket.readyState !== WebSocket.OPEN) return null;
+    if (this.unparsed !== 0 || socket.readableLength !== 0 || webSocket.bufferedAmount !== 0) return null;
+    const lane = new LaneLink(socket, handle, this.dialed, host);
+    this.bequeath(lane);
+    return lane;
   }
 
   protected write(bytes: Uint8Array): void {
@@ -64,7 +83,7 @@ export async function dial(url: string, options: DialOptions, purpose: Purpose):
     // Masking protects proxies from scripts in pages. A zero mask spares both ends a pass over the bytes.
     generateMask: (mask) => void mask.fill(0),
   });
-  const link = new NodeLink(webSocket);
+  const link = new NodeLink(webSocket, true);
   await new Promise<void>((resolve, reject) => {
     webSocket.once("upgrade", ({ socket }) => webSocket.once("open", () => resolve(link.attach(socket))));
     webSocket.once("error", (cause) => reject(new Error(`cannot connect to ${url}: ${cause.message}`, { cause })));

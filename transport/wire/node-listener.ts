@@ -63,7 +63,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     }
     strangers.restartClock(socket);
     upgrader.handleUpgrade(request, socket, head, (webSocket) => {
-      const link = new NodeLink(webSocket);
+      const link = new NodeLink(webSocket, false);
       link.attach(socket);
       admit(link, options, limitBytes(socket)).then((purpose) => {
         strangers.remove(socket);
