@@ -2,6 +2,8 @@ import type { Link, Purpose } from "../../transport/wire/link.js";
 import type { Address } from "../../transport/wire/network.js";
 import { dial } from "../../transport/wire/node-link.js";
 import { listen, urlOf, type Listener, type ListenOptions } from "../../transport/wire/node-listener.js";
+import { Progress } from "../../transport/wire/progress.js";
+import { createWireShare, type WireShare } from "../../transport/wire/wire-share.js";
 import type { Agent } from "../job/agent.js";
 import { channelOver, JOIN, type ControlChannel } from "../job/control-channel.js";
 import type { FromMember, ToMember } from "../job/messages.js";
@@ -40,10 +42,13 @@ export class Station {
   }
 
   /** Makes `agent`'s thread the progress thread, and returns what its images need to use the wire. */
-  connect(agent: Agent, addresses: readonly Address[], onLost: (process: number, cause: string) => void): unknown {
+  connect(agent: Agent, addresses: readonly Address[], onLost: (process: number, cause: string) => void): WireShare {
     this.agent = agent;
-    void addresses, onLost;
-    throw new Error("the wire has not landed");
+    const wire = createWireShare(agent.process.share);
+    const dial = (url: string, purpose: Purpose): Promise<Link> => this.dial(url, purpose);
+    agent.progress = new Progress(agent.process, agent.courier, wire, { dial, addresses, silence: this.settings.silence, onLost });
+    for (const [link, purpose] of this.early.splice(0)) this.accept(link, purpose);
+    return wire;
   }
 
   close(): void {

@@ -4,6 +4,7 @@ import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { workerData } from "node:worker_threads";
+import { connectInNode } from "../../transport/wire/node-client.js";
 import { ImageSide } from "../job/image-side.js";
 import { runScript } from "./run-script.js";
 import type { NodeStart } from "./spec.js";
@@ -17,11 +18,12 @@ type Runner = (host: ImageSide, start: NodeStart) => Promise<void>;
 const RUNNERS: Record<string, () => Promise<Runner>> = {};
 
 async function main(start: NodeStart): Promise<void> {
-  const { spec, image, port } = start;
+  const { spec, image, port, wire } = start;
   const host = new ImageSide(start, {
     post: (message) => port.postMessage(message),
     show: (value) => inspect(value),
     clean: withoutRuntime,
+    connect: wire && ((endpoint) => connectInNode(endpoint, wire)),
   });
   // The runtime's own frames must not crowd out the program's.
   Error.stackTraceLimit = 30;

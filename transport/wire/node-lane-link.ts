@@ -88,10 +88,13 @@ export class LaneLink extends Link implements Lendable {
     if (!this.closed) super.tick();
   }
 
-  protected shut(reason: string, gently: boolean): void {
-    // The descriptor must not be closed, and so perhaps reused, under an image.
-    if (!this.claim()) return void setTimeout(() => this.shut(reason, gently), 1).unref();
-    if (!gently) return void this.socket.destroy();
+  protected shut(reason: string, gently: boolean, patience = FAREWELL_MS): void {
+    // The descriptor must not be closed, and so perhaps reused, under an image; but its thread may have been ended.
+    if (!this.claim()) {
+      this.lane.open(-1);
+      if (patience > 0) return void setTimeout(() => this.shut(reason, gently, patience - 1), 1).unref();
+    }
+    if (!gently || !this.held) return void this.socket.destroy();
     this.transmitCopy(Uint8Array.of(CLOSE_CODE >> 8, CLOSE_CODE & 0xff, ...Buffer.from(closeText(reason))), Opcode.Close);
     this.listen(true);
     this.socket.end();
