@@ -3,6 +3,7 @@
 import type { Status } from "../../transport/control.js";
 import type { Share } from "../../transport/share.js";
 import type { Address, Traffic } from "../../transport/wire/network.js";
+import type { WireShare } from "../../transport/wire/wire-share.js";
 import type { Ending, ImageReport, Verdict } from "../image/protocol.js";
 import type { Thrown } from "./thrown.js";
 
@@ -33,7 +34,7 @@ export interface ImageStart<Spec extends JobSpec = JobSpec> {
   readonly image: number;
   readonly spin: number;
   /** In a job of several processes. */
-  readonly wire?: unknown;
+  readonly wire?: WireShare;
   /** For `OutputWriter`. */
   readonly output: SharedArrayBuffer;
 }

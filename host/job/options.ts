@@ -72,9 +72,9 @@ export function checkOptions(
   return { images, processes, args: [...args], heap: parseSize("launch: heap", heap) };
 }
 
-/** How long a wait may spin, in milliseconds. Spinning pays only while every thread has a core. */
+/** How long a wait may spin, in milliseconds. Spinning pays only while every image has a core. */
 export function spinTime(imagesOnHost: number, processes: number, cores: number): number {
-  return processes === 1 && imagesOnHost <= cores ? 0.5 : 0;
+  return imagesOnHost > cores ? 0 : processes === 1 ? 0.5 : 0.2;
 }
 
 function shown(value: unknown): string {
