@@ -3,6 +3,7 @@
 
 import { Op, sizeOf, Type } from "./codes";
 import { lockRange, unlockRange } from "./locks";
+import { move } from "./move";
 import { And, Max, Min, Or, Prod, Replace, Sum, Xor } from "./operators";
 
 /** Bytes in one turn of the vector loop. */
@@ -48,7 +49,7 @@ export function combinePlane(
   op: Op, type: Type, to: usize, toStride: usize, toPitch: usize, from: usize, fromStride: usize, fromPitch: usize,
   old: usize, count: usize, rows: usize,
 ): void {
-  const oldPitch = old == 0 ? 0 : count * sizeOf(type);
+  const oldPitch: usize = old == 0 ? 0 : count * sizeOf(type);
   for (; rows > 0; rows--, to += toPitch, from += fromPitch, old += oldPitch) {
     combine(op, type, to, toStride, 0, from, fromStride, old, count);
   }
@@ -56,11 +57,14 @@ export function combinePlane(
 
 /** Combines one row of at least one element under the stripe locks. The target's stride is not negative. */
 export function accumulate(
-  op: Op, type: Type, locks: usize, to: usize, toStride: usize, from: usize, fromStride: usize, count: usize,
+  op: Op, type: Type, locks: usize, to: usize, toStride: usize, from: usize, fromStride: usize, old: usize,
+  count: usize,
 ): void {
-  const last = to + (count - 1) * toStride + sizeOf(type) - 1;
+  const size = sizeOf(type);
+  const last = to + (count - 1) * toStride + size - 1;
   lockRange(locks, to, last);
-  combine(op, type, to, toStride, 0, from, fromStride, 0, count);
+  if (op == Op.Keep) move(size, old, size, to, toStride, count);
+  else combine(op, type, to, toStride, 0, from, fromStride, old, count);
   unlockRange(locks, to, last);
 }
 

@@ -8,5 +8,5 @@ export { accumulate, combine, combinePlane } from "./combine";
 export { convert } from "./convert";
 export { moveIndexed } from "./indexed";
 export { lockRange, unlockRange } from "./locks";
-export { move, movePlane, zero } from "./move";
+export { move, movePlane, moveRuns, zero } from "./move";
 export { transpose } from "./transpose";

@@ -9,6 +9,11 @@ const FREE: i32 = 0;
 const HELD: i32 = 1;
 const AWAITED: i32 = 2;
 
+// JavaScript does the sleeping. On Node 20, baseline code can lose the local that holds the address across
+// `memory.atomic.wait32`, and then "locks" address 0.
+declare function sleep(mutex: usize, state: i32): void;
+declare function wake(mutex: usize): void;
+
 export function mutexOf(locks: usize, address: usize): usize {
   return locks + (((address >> STRIPE_SHIFT) & (STRIPES - 1)) << LINE_SHIFT);
 }
@@ -18,7 +23,7 @@ export function lock(mutex: usize): void {
 }
 
 export function unlock(mutex: usize): void {
-  if (atomic.xchg<i32>(mutex, FREE) == AWAITED) atomic.notify(mutex, 1);
+  if (atomic.xchg<i32>(mutex, FREE) == AWAITED) wake(mutex);
 }
 
 /** Takes the stripes of the bytes from `low` to `last` inclusive. All threads take them in one order. */
@@ -41,5 +46,5 @@ function contend(mutex: usize): void {
   for (let spin = 0; spin < SPINS; spin++) {
     if (atomic.load<i32>(mutex) == FREE && atomic.cmpxchg<i32>(mutex, FREE, HELD) == FREE) return;
   }
-  while (atomic.xchg<i32>(mutex, AWAITED) != FREE) atomic.wait<i32>(mutex, AWAITED, -1);
+  while (atomic.xchg<i32>(mutex, AWAITED) != FREE) sleep(mutex, AWAITED);
 }

@@ -29,6 +29,25 @@ export function movePlane(
   }
 }
 
+/**
+ * Packs runs of elements, or unpacks them. `index` lists their offsets from `base`, and `ends` the number of the
+ * element that follows each. The first run begins with element `first`.
+ */
+export function moveRuns(
+  size: usize, base: usize, index: usize, ends: usize, runs: usize, first: u32, packed: usize, pack: bool,
+): void {
+  for (; runs > 0; runs--, index += 4, ends += 4) {
+    const run = base + load<u32>(index);
+    const bytes = size * (load<u32>(ends) - first);
+    const to = pack ? packed : run;
+    const from = pack ? run : packed;
+    if (bytes <= SHORT) inline.always(moveShort(to, from, bytes));
+    else memory.copy(to, from, bytes);
+    first = load<u32>(ends);
+    packed += bytes;
+  }
+}
+
 /** Writes only where something is not zero yet: reading a page that was never written does not commit it. */
 export function zero(at: usize, bytes: usize): void {
   while (bytes > 0) {

@@ -1,4 +1,5 @@
 // Each operator is a type, so that a generic kernel is compiled once for each. None is ever allocated.
+/* eslint-disable @typescript-eslint/no-unused-vars -- all take a lane type, which bitwise ones do not need */
 
 @unmanaged export class Replace {
   @inline scalar<T>(_: T, b: T): T { return b; }

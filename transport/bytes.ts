@@ -16,13 +16,9 @@ export function copyBytes(
   if (length <= TINY) {
     for (let k = 0; k < length; k++) target[targetStart + k] = source[sourceStart + k];
   } else if (fill !== undefined && length >= LARGE) {
-    const pattern = sourceStart === 0 ? source : part(source, sourceStart, length);
+    const pattern = sourceStart === 0 ? source : source.subarray(sourceStart, sourceStart + length);
     fill.call(target, pattern, targetStart, targetStart + length);
   } else {
-    target.set(length === source.length ? source : part(source, sourceStart, length), targetStart);
+    target.set(length === source.length ? source : source.subarray(sourceStart, sourceStart + length), targetStart);
   }
-}
-
-function part(bytes: Uint8Array, start: number, length: number): Uint8Array {
-  return bytes.subarray(start, start + length);
 }

@@ -11,6 +11,9 @@ export type Kernels = {
     size: number, to: number, toStride: number, toIndex: number, from: number, fromStride: number, fromIndex: number,
     count: number,
   ): void;
+  moveRuns(
+    size: number, base: number, index: number, ends: number, runs: number, first: number, packed: number, pack: number,
+  ): void;
   zero(at: number, bytes: number): void;
   convert(
     toType: TypeCode, to: number, toStride: number, fromType: TypeCode, from: number, fromStride: number, count: number,
@@ -25,7 +28,7 @@ export type Kernels = {
   ): void;
   accumulate(
     op: OpCode, type: TypeCode, locks: number, to: number, toStride: number, from: number, fromStride: number,
-    count: number,
+    old: number, count: number,
   ): void;
   lockRange(locks: number, low: number, last: number): void;
   unlockRange(locks: number, low: number, last: number): void;
@@ -58,8 +61,13 @@ export function compileKernels(): WebAssembly.Module {
 }
 
 export function instantiateKernels(module: WebAssembly.Module, memory: WebAssembly.Memory): Kernels {
+  const words = new Int32Array(memory.buffer);
+  const locks = {
+    sleep: (mutex: number, state: number) => void Atomics.wait(words, mutex >>> 2, state),
+    wake: (mutex: number) => void Atomics.notify(words, mutex >>> 2, 1),
+  };
   // The instance's own exports: the loader's copy of them adds helpers for a managed heap, which the kernels lack.
-  return instantiateSync(module, { env: { memory } }).instance.exports as unknown as Kernels;
+  return instantiateSync(module, { env: { memory }, locks }).instance.exports as unknown as Kernels;
 }
 
 /** Null where the engine has no multi-memory. */

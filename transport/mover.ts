@@ -1,13 +1,13 @@
 import { Layout } from "./layout.js";
 import { moveRowAcross } from "./mover/across.js";
 import { Cursor } from "./mover/cursor.js";
-import { coincide, isDistinct, mayOverlap } from "./mover/overlap.js";
-import { PACKED, SNAPSHOT, SNAPSHOT_BYTES, STAGE_BYTES } from "./mover/scratch.js";
-import { getSmall, putSmall, SMALL_COUNT } from "./mover/small.js";
+import { coincide, isDistinct, mayOverlap, rowsMayMeet } from "./mover/overlap.js";
+import { OLD, PACKED, SNAPSHOT, SNAPSHOT_BYTES, STAGE_BYTES } from "./mover/scratch.js";
+import { moveDoubles, SMALL_COUNT } from "./mover/small.js";
 import * as staged from "./mover/staged.js";
 import { ArrayStore, baseOf, mayShareBytes, startOf, Stores } from "./mover/store.js";
 import type { Space } from "./space.js";
-import type { Span } from "./span.js";
+import { Span } from "./span.js";
 import { isComplex, OpCode, SIZE, supports, type TypeCode } from "./types.js";
 
 const UNLOCKED = -1;
@@ -20,6 +20,7 @@ const UNLOCKED = -1;
  */
 export class Mover {
   private readonly stores: Stores;
+  private old: Span | null = null;
 
   constructor(private readonly home: Space, spaceHolding: (buffer: ArrayBufferLike) => Space | undefined) {
     this.stores = new Stores(spaceHolding);
@@ -37,7 +38,7 @@ export class Mover {
     checkOperator(op, target.layout.type);
     if (count === 0 || op === OpCode.Keep) return;
     if (areRows(target.layout, source.layout)) {
-      if (this.combineRow(op, UNLOCKED, target, targetFirst, source, sourceFirst, count)) return;
+      if (this.combineRow(op, UNLOCKED, target, targetFirst, source, sourceFirst, 0, count)) return;
     }
     this.transfer(op, target, targetFirst, source, sourceFirst, count);
   }
@@ -47,9 +48,14 @@ export class Mover {
     checkOperator(op, target.layout.type);
     const count = source.layout.length;
     if (count === 0) return;
-    if (fetched === null) {
-      if (op === OpCode.Keep) return;
-      if (areRows(target.layout, source.layout) && this.combineRow(op, locks, target, first, source, 0, count)) return;
+    if (fetched === null && op === OpCode.Keep) return;
+    if (areRows(target.layout, source.layout) && (fetched === null || areRows(target.layout, fetched.layout))) {
+      const space = target.space!;
+      const old = fetched === null ? 0 : space.scratch + OLD;
+      if (this.combineRow(op, locks, target, first, source, 0, old, count)) {
+        if (fetched !== null) this.copy(fetched, 0, this.oldValues(space, target.layout.type), 0, count);
+        return;
+      }
     }
     this.accumulateAny(op, locks, target, first, source, fetched);
   }
@@ -63,9 +69,9 @@ export class Mover {
     let from = source.base + source.layout.offset + sourceFirst * fromStride;
     if (size === 8 && count <= SMALL_COUNT) {
       if (source.array instanceof Float64Array && target.space !== null) {
-        if (putSmall(target.space.data, to, toStride, source.array, from, fromStride, count)) return true;
+        if (moveDoubles(target.space.doubles, to, toStride, source.array, from, fromStride, count)) return true;
       } else if (target.array instanceof Float64Array && source.space !== null) {
-        if (getSmall(source.space.data, from, fromStride, target.array, to, toStride, count)) return true;
+        if (moveDoubles(target.array, to, toStride, source.space.doubles, from, fromStride, count)) return true;
       }
     }
     const toStore = target.space ?? this.stores.of(target.array!);
@@ -78,9 +84,13 @@ export class Mover {
       toStore.kernels.move(size, to, toStride, from, fromStride, count);
       return true;
     }
+    if (fromStride === 0 && toStore.kernels !== null) {
+      moveRowAcross(size, toStore, toStore.scratch + PACKED, size, fromStore, from, size, 1);
+      toStore.kernels.move(size, to, toStride, toStore.scratch + PACKED, 0, count);
+      return true;
+    }
     if (!contiguous && count >= staged.WORTH_STAGING) {
-      const bridged = toStore.kernels !== null && fromStore.kernels !== null && toStore.bridgeFrom(fromStore) !== null;
-      if (!bridged || fromStride === 0) return false;
+      if (toStore.kernels === null || fromStore.kernels === null || !toStore.bridgeFrom(fromStore)) return false;
     }
     const meet = rowsMayMeet(size, startOf(toStore) + to, toStride, startOf(fromStore) + from, fromStride, count);
     if (meet && mayShareBytes(toStore, fromStore)) return false;
@@ -88,9 +98,10 @@ export class Mover {
     return true;
   }
 
-  /** Returns false, having done nothing, if the general way is needed. */
+  /** Returns false, having done nothing, if the general way is needed. Earlier values go to `old`, unless it is 0. */
   private combineRow(
-    op: OpCode, locks: number, target: Span, targetFirst: number, source: Span, sourceFirst: number, count: number,
+    op: OpCode, locks: number, target: Span, targetFirst: number, source: Span, sourceFirst: number, old: number,
+    count: number,
   ): boolean {
     const space = target.space ?? this.stores.of(target.array!);
     const type = target.layout.type;
@@ -102,7 +113,7 @@ export class Mover {
     let fromStride = source.layout.strides[0];
     let from = (source.array === null ? source.base : baseOf(store, source.array)) + source.layout.offset;
     from += sourceFirst * fromStride;
-    if (store !== space || rowsMayMeet(size, to, toStride, from, fromStride, count)) {
+    if (op !== OpCode.Keep && (store !== space || rowsMayMeet(size, to, toStride, from, fromStride, count))) {
       const stage = space.scratch + PACKED;
       const distinct = fromStride === 0 ? 1 : count;
       if (store === space) space.kernels.move(size, stage, size, from, fromStride, distinct);
@@ -111,11 +122,19 @@ export class Mover {
       if (fromStride !== 0) fromStride = size;
     }
     if (locks === UNLOCKED) space.kernels.combine(op, type, to, toStride, 0, from, fromStride, 0, count);
-    else space.kernels.accumulate(op, type, locks, to, toStride, from, fromStride, count);
+    else space.kernels.accumulate(op, type, locks, to, toStride, from, fromStride, old, count);
     return true;
   }
 
-  private transfer(op: OpCode, target: Span, targetFirst: number, source: Span, sourceFirst: number, count: number): void {
+  /** The stage in which a kernel leaves earlier values. */
+  private oldValues(space: Space, type: TypeCode): Span {
+    if (this.old?.space === space && this.old.layout.type === type) return this.old;
+    return (this.old = Span.inSpace(space, space.scratch, Layout.contiguous(type, OLD, STAGE_BYTES / SIZE[type])));
+  }
+
+  private transfer(
+    op: OpCode, target: Span, targetFirst: number, source: Span, sourceFirst: number, count: number,
+  ): void {
     checkConversion(target.layout.type, source.layout.type);
     const to = this.cursor(target, targetFirst, count);
     let from = this.cursor(source, sourceFirst, count);
@@ -125,7 +144,9 @@ export class Mover {
     else staged.combine(this.home, op, to, from, count);
   }
 
-  private accumulateAny(op: OpCode, locks: number, target: Span, first: number, source: Span, fetched: Span | null): void {
+  private accumulateAny(
+    op: OpCode, locks: number, target: Span, first: number, source: Span, fetched: Span | null,
+  ): void {
     const { type } = target.layout;
     const count = source.layout.length;
     if (op !== OpCode.Keep) checkConversion(type, source.layout.type);
@@ -166,16 +187,6 @@ export class Mover {
 
 function areRows(a: Layout, b: Layout): boolean {
   return a.type === b.type && a.counts.length === 1 && b.counts.length === 1;
-}
-
-function rowsMayMeet(size: number, a: number, strideA: number, b: number, strideB: number, count: number): boolean {
-  const lastA = a + strideA * (count - 1);
-  const lastB = b + strideB * (count - 1);
-  if (Math.max(a, lastA) + size <= Math.min(b, lastB) || Math.max(b, lastB) + size <= Math.min(a, lastA)) return false;
-  if (strideA !== strideB || strideA === 0) return true;
-  // Two columns of one matrix interleave.
-  const gap = Math.abs(a - b) % Math.abs(strideA);
-  return gap < size || Math.abs(strideA) - gap < size;
 }
 
 /** An element may be combined with itself in place, unless it comes twice. */

@@ -11,7 +11,7 @@ export class Space {
   readonly buffer: SharedArrayBuffer;
   readonly bytes: Uint8Array;
   readonly words: Int32Array;
-  readonly data: DataView;
+  readonly doubles: Float64Array;
   readonly kernels: Kernels;
   private readonly bridges = new Map<Space, Bridge | null>();
 
@@ -19,7 +19,7 @@ export class Space {
     this.buffer = memory.buffer as unknown as SharedArrayBuffer;
     this.bytes = new Uint8Array(this.buffer);
     this.words = new Int32Array(this.buffer);
-    this.data = new DataView(this.buffer);
+    this.doubles = new Float64Array(this.buffer);
     this.kernels = instantiateKernels(module, memory);
   }
 
@@ -44,7 +44,8 @@ export class Space {
     }
     if (type <= TypeCode.U64) {
       const operand = typeof value === "bigint" ? value : BigInt(value);
-      const old = this.kernels.atomicBig(op, locks, address, operand, typeof expected === "bigint" ? expected : BigInt(expected));
+      const compared = op === AtomicOp.CompareExchange ? BigInt(expected) : operand;
+      const old = this.kernels.atomicBig(op, locks, address, operand, compared);
       return type === TypeCode.U64 ? BigInt.asUintN(64, old) : old;
     }
     if (type > TypeCode.F64 || (op >= AtomicOp.And && op <= AtomicOp.Xor)) {

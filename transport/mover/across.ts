@@ -3,11 +3,11 @@
 
 import { copyBytes } from "../bytes.js";
 import { Cursor } from "./cursor.js";
-import type { Store } from "./store.js";
+import { startOf, type Store } from "./store.js";
 import { advance } from "./within.js";
 
 /** Up to this many contiguous bytes, a loop over words is quicker than `copyBytes`. */
-export const SHORT_BYTES = 384;
+const SHORT_BYTES = 320;
 
 export function moveAcross(to: Cursor, from: Cursor, count: number): void {
   while (count > 0) {
@@ -31,44 +31,45 @@ export function moveRowAcross(
   count: number,
 ): void {
   const bridge = target.kernels !== null && source.kernels !== null ? target.bridgeFrom(source) : null;
-  if (toStride === size && fromStride === size) {
-    const bytes = size * count;
-    if (bridge !== null) bridge.moveBytes(to, from, bytes);
-    else if (bytes > SHORT_BYTES) copyBytes(target.bytes, to, source.bytes, from, bytes);
-    else moveShort(target.data, to, source.data, from, bytes);
+  const contiguous = toStride === size && fromStride === size;
+  if (contiguous) {
+    size *= count;
+    count = 1;
+  }
+  if (bridge !== null && contiguous) {
+    bridge.moveBytes(to, from, size);
   } else if (bridge !== null && (size === 8 || size === 4)) {
     bridge.moveRow(size, to, toStride, from, fromStride, count);
+  } else if (size <= SHORT_BYTES && areWords(target, source, size | to | toStride | from | fromStride)) {
+    moveWords(size >> 2, target.words, to / 4, toStride / 4, source.words, from / 4, fromStride / 4, count);
   } else {
-    const toData = target.data;
-    const fromData = source.data;
-    for (let k = 0; k < count; k++) moveElement(size, toData, to + k * toStride, fromData, from + k * fromStride);
+    const toBytes = target.bytes;
+    const fromBytes = source.bytes;
+    for (let k = 0; k < count; k++) copyBytes(toBytes, to + k * toStride, fromBytes, from + k * fromStride, size);
   }
 }
 
 function moveIndexed(to: Cursor, from: Cursor): void {
-  const toData = to.store.data;
-  const fromData = from.store.data;
+  const { size, store: target } = to;
+  const source = from.store;
   for (let k = 0; k < to.count; k++) {
-    const target = to.address + (to.index === null ? k * to.stride : to.index[to.position + k]);
-    const source = from.address + (from.index === null ? k * from.stride : from.index[from.position + k]);
-    moveElement(to.size, toData, target, fromData, source);
+    const at = to.address + (to.index === null ? k * to.stride : to.index[to.position + k]);
+    const origin = from.address + (from.index === null ? k * from.stride : from.index[from.position + k]);
+    if (areWords(target, source, size | at | origin)) moveWords(size >> 2, target.words, at / 4, 0, source.words, origin / 4, 0, 1);
+    else copyBytes(target.bytes, at, source.bytes, origin, size);
   }
 }
 
-function moveElement(size: number, target: DataView, to: number, source: DataView, from: number): void {
-  if (size >= 4) {
-    target.setInt32(to, source.getInt32(from, true), true);
-    if (size >= 8) target.setInt32(to + 4, source.getInt32(from + 4, true), true);
-    if (size === 16) moveShort(target, to + 8, source, from + 8, 8);
-  } else if (size === 2) {
-    target.setInt16(to, source.getInt16(from, true), true);
-  } else {
-    target.setInt8(to, source.getInt8(from));
-  }
+/** Whether both stores start on a word, and every number that was or-ed into `bits` is a multiple of 4. */
+function areWords(target: Store, source: Store, bits: number): boolean {
+  return ((startOf(target) | startOf(source) | bits) & 3) === 0;
 }
 
-function moveShort(target: DataView, to: number, source: DataView, from: number, bytes: number): void {
-  let k = 0;
-  for (; k + 4 <= bytes; k += 4) target.setInt32(to + k, source.getInt32(from + k, true), true);
-  for (; k < bytes; k++) target.setInt8(to + k, source.getInt8(from + k));
+function moveWords(
+  width: number, target: Int32Array, to: number, toStep: number, source: Int32Array, from: number, fromStep: number,
+  count: number,
+): void {
+  for (; count > 0; count--, to += toStep, from += fromStep) {
+    for (let k = 0; k < width; k++) target[to + k] = source[from + k];
+  }
 }

@@ -16,7 +16,8 @@ export class Cursor {
   rows = 1;
   /** Bytes from one row to the next. */
   pitch = 0;
-  private run = 0;
+  /** In a list of runs, the one that holds the piece. */
+  run = 0;
 
   constructor(readonly store: Store, readonly base: number, readonly layout: Layout, public position: number) {
     this.space = store.kernels === null ? null : store;
@@ -92,15 +93,8 @@ export class Cursor {
 
   private seekRun(index: Uint32Array, ends: Uint32Array): void {
     const position = this.position;
-    let run = this.run;
-    if (ends[run] <= position && ends[++run] <= position) {
-      for (let last = ends.length - 1; run < last;) {
-        const middle = (run + last) >>> 1;
-        if (ends[middle] <= position) run = middle + 1;
-        else last = middle;
-      }
-    }
-    this.run = run;
+    if (ends[this.run] <= position && ends[++this.run] <= position) this.run = runOf(ends, position, this.run);
+    const run = this.run;
     this.address += index[run] + (position - (run === 0 ? 0 : ends[run - 1])) * this.size;
     this.stride = this.size;
     this.count = ends[run] - position;
@@ -113,4 +107,14 @@ export class Cursor {
     this.pitch = count * this.stride;
     this.count = count;
   }
+}
+
+/** The run, from `first` on, that holds element `position`; or the number of runs, if none does. */
+export function runOf(ends: Uint32Array, position: number, first: number): number {
+  for (let last = ends.length; first < last;) {
+    const middle = (first + last) >>> 1;
+    if (ends[middle] <= position) first = middle + 1;
+    else last = middle;
+  }
+  return first;
 }

@@ -1,38 +1,27 @@
-// A few elements between a Wasm memory and a Float64Array, the commonest small transfer. Reading the array by its own
-// elements needs no view and never asks for its buffer, which a small array has yet to allocate.
-//
-// Each function returns false if it cannot do the job: the sides may overlap, the array's elements are not the
-// layout's, or it met a NaN, whose bits a JavaScript number need not keep. Doing the copy again is then harmless.
+import { rangesMeet } from "./overlap.js";
 
+/** The most elements for which `moveDoubles` is the quickest way. */
 export const SMALL_COUNT = 48;
 
-export function putSmall(
-  data: DataView, at: number, stride: number, array: Float64Array, offset: number, step: number, count: number,
+/**
+ * Copies a few elements between a Wasm memory and a Float64Array, the commonest small transfer. It needs no view of
+ * the array and never asks for its buffer, which a small array has yet to allocate. Offsets and strides are in bytes.
+ *
+ * Returns false if the sides may overlap or are not aligned, or on meeting a NaN, whose bits a JavaScript number
+ * need not keep. Doing the copy again in another way is then harmless.
+ */
+export function moveDoubles(
+  target: Float64Array, to: number, toStride: number, source: Float64Array, from: number, fromStride: number,
+  count: number,
 ): boolean {
-  if (((offset | step) & 7) !== 0 || !isApart(at, stride, array, count)) return false;
-  for (let k = 0, from = offset / 8, by = step / 8; k < count; k++, at += stride, from += by) {
-    const value = array[from];
+  if (((to | toStride | from | fromStride) & 7) !== 0) return false;
+  if (rangesMeet(8, target.byteOffset + to, toStride, source.byteOffset + from, fromStride, count)) return false;
+  const toStep = toStride / 8;
+  const fromStep = fromStride / 8;
+  for (to /= 8, from /= 8; count > 0; count--, to += toStep, from += fromStep) {
+    const value = source[from];
     if (value !== value) return false;
-    data.setFloat64(at, value, true);
+    target[to] = value;
   }
   return true;
-}
-
-export function getSmall(
-  data: DataView, at: number, stride: number, array: Float64Array, offset: number, step: number, count: number,
-): boolean {
-  if (((offset | step) & 7) !== 0 || !isApart(at, stride, array, count)) return false;
-  for (let k = 0, to = offset / 8, by = step / 8; k < count; k++, at += stride, to += by) {
-    const value = data.getFloat64(at, true);
-    if (value !== value) return false;
-    array[to] = value;
-  }
-  return true;
-}
-
-/** Whether the two are apart even if the array is a view of the same memory. */
-function isApart(at: number, stride: number, array: Float64Array, count: number): boolean {
-  const last = at + stride * (count - 1);
-  const start = array.byteOffset;
-  return Math.min(at, last) >= start + 8 * array.length || Math.max(at, last) + 8 <= start;
 }

@@ -75,7 +75,8 @@ export function accumulate(
 /** Both sides have one type. */
 function move(to: Cursor, from: Cursor, count: number): void {
   if (to.space !== null && to.space === from.space) {
-    moveWithin(to.space, to, from, count);
+    if (count >= WORTH_STAGING && (isRagged(to, from) || isRagged(from, to))) relay(to.space, to, from, count);
+    else moveWithin(to.space, to, from, count);
   } else if (to.space !== null && from.repeats) {
     moveWithin(to.space, to, bring(to.space, to.layout.type, from, count), count);
   } else if (count >= WORTH_STAGING && from.layout.contiguous && isScattered(to)) {
@@ -87,7 +88,7 @@ function move(to: Cursor, from: Cursor, count: number): void {
   }
 }
 
-/** One side is contiguous, and the other is scattered over `space`. */
+/** Packs into the scratch area of `space`, and unpacks from there. */
 function relay(space: Space, to: Cursor, from: Cursor, count: number): void {
   for (let piece; count > 0; count -= piece) {
     piece = pieceOf(to, from, count);
@@ -120,6 +121,11 @@ function pieceOf(to: Cursor, from: Cursor, count: number): number {
 
 function isAtHand(space: Space, cursor: Cursor): boolean {
   return cursor.space === space && cursor.index === null;
+}
+
+/** Short runs have a kernel only against a contiguous side. Against any other, each would take a call. */
+function isRagged(runs: Cursor, other: Cursor): boolean {
+  return runs.layout.ends !== null && !other.layout.contiguous && !other.repeats && isScattered(runs);
 }
 
 /** Whether the cursor is in a Wasm memory, and goes through it in small pieces. */

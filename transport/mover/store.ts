@@ -8,14 +8,15 @@ export type Store = Space | ArrayStore;
 export class ArrayStore {
   readonly kernels = null;
   readonly bytes: Uint8Array;
-  private view: DataView | null = null;
+  private view: Int32Array | null = null;
 
   constructor(readonly buffer: ArrayBufferLike, readonly start: number, readonly length: number) {
     this.bytes = new Uint8Array(buffer, start, length);
   }
 
-  get data(): DataView {
-    return (this.view ??= new DataView(this.buffer, this.start, this.length));
+  /** Only for a store whose `start` is a multiple of 4. */
+  get words(): Int32Array {
+    return (this.view ??= new Int32Array(this.buffer, this.start, Math.floor(this.length / 4)));
   }
 }
 

@@ -4,7 +4,7 @@ import { copyBytes } from "../bytes.js";
 import type { Kernels } from "../kernels.js";
 import type { Space } from "../space.js";
 import type { OpCode } from "../types.js";
-import { Cursor } from "./cursor.js";
+import { Cursor, runOf } from "./cursor.js";
 import { INDEX_WINDOW, SOURCE_INDEX, TARGET_INDEX } from "./scratch.js";
 
 /** A plane narrower than this gains nothing from tiles. */
@@ -28,6 +28,8 @@ export function moveWithin(space: Space, to: Cursor, from: Cursor, count: number
       movePlane(kernels, to, from);
     }
     count -= advance(to, from);
+    if (to.layout.ends !== null && from.layout.contiguous) count -= moveRuns(space, to, from, count, false);
+    else if (from.layout.ends !== null && to.layout.contiguous) count -= moveRuns(space, from, to, count, true);
   }
 }
 
@@ -78,10 +80,11 @@ function movePlane(kernels: Kernels, to: Cursor, from: Cursor): void {
   const along = Math.abs(to.stride);
   const down = Math.abs(to.pitch);
   // The order of the writes is free only if they do not overlap. Then the target's fast axis goes innermost.
-  if (count >= TILED && rows >= TILED && down >= size && along >= down * rows) {
+  const wide = count >= TILED && rows >= TILED;
+  if (wide && down >= size && along >= down * rows) {
     const kernel = isCrosswise(from.pitch, from.stride) ? kernels.transpose : kernels.movePlane;
     kernel(size, to.address, to.pitch, to.stride, from.address, from.pitch, from.stride, rows, count);
-  } else if (count >= TILED && rows >= TILED && along >= size && down >= along * count && isCrosswise(from.stride, from.pitch)) {
+  } else if (wide && along >= size && down >= along * count && isCrosswise(from.stride, from.pitch)) {
     kernels.transpose(size, to.address, to.stride, to.pitch, from.address, from.stride, from.pitch, count, rows);
   } else {
     kernels.movePlane(size, to.address, to.stride, to.pitch, from.address, from.stride, from.pitch, count, rows);
@@ -92,18 +95,33 @@ function isCrosswise(stride: number, pitch: number): boolean {
   return pitch !== 0 && Math.abs(pitch) < Math.abs(stride);
 }
 
-/** Puts the offsets of the cursor's piece where the kernels can read them. Returns that address, or 0 if it has none. */
-function loadIndex(space: Space, window: number, cursor: Cursor): number {
-  const { index, position, count } = cursor;
-  if (index === null) return 0;
+/** Follows a piece of `runs` with as many whole runs as one call can take. Returns the number of elements moved. */
+function moveRuns(space: Space, runs: Cursor, packed: Cursor, limit: number, pack: boolean): number {
+  const { base, layout, position, size } = runs;
+  const first = runs.run + 1;
+  const count = Math.min(runOf(layout.ends!, position + limit, first) - first, INDEX_WINDOW);
+  if (count === 0) return 0;
+  const index = loadWindow(space, TARGET_INDEX, layout.index!, first, count);
+  const ends = loadWindow(space, SOURCE_INDEX, layout.ends!, first, count);
+  space.kernels.moveRuns(size, base + layout.offset, index, ends, count, position, packed.low(1), pack ? 1 : 0);
+  const done = layout.ends![first + count - 1] - position;
+  runs.position += done;
+  packed.position += done;
+  return done;
+}
+
+/** The address at which the kernels can read the offsets of the cursor's piece, or 0 if it has none. */
+function loadIndex(space: Space, window: number, { index, position, count }: Cursor): number {
+  return index === null ? 0 : loadWindow(space, window, index, position, count);
+}
+
+function loadWindow(space: Space, window: number, list: Uint32Array, first: number, count: number): number {
   const address = space.scratch + window;
   if (count <= SHORT_INDEX) {
     const words = space.words;
-    const first = address >>> 2;
-    for (let k = 0; k < count; k++) words[first + k] = index[position + k];
+    for (let k = 0, at = address >>> 2; k < count; k++) words[at + k] = list[first + k];
   } else {
-    const bytes = new Uint8Array(index.buffer, index.byteOffset + 4 * position, 4 * count);
-    copyBytes(space.bytes, address, bytes, 0, 4 * count);
+    copyBytes(space.bytes, address, new Uint8Array(list.buffer, list.byteOffset + 4 * first, 4 * count), 0, 4 * count);
   }
   return address;
 }
