@@ -1,5 +1,33 @@
 import { cases as basics } from "./basics.js";
+import { cases as collectives } from "./collectives.js";
+import { cases as components } from "./components.js";
+import { cases as endings } from "./endings.js";
+import { cases as failures } from "./failures.js";
+import { cases as indexed } from "./indexed.js";
+import { cases as memory } from "./memory.js";
+import { cases as mismatch } from "./mismatch.js";
+import { cases as order } from "./order.js";
+import { cases as plainData } from "./plain-data.js";
+import { cases as sections } from "./sections.js";
+import { cases as sync } from "./sync.js";
+import { cases as teams } from "./teams.js";
+import { cases as transfers } from "./transfers.js";
+import { cases as updates } from "./updates.js";
 
 export const cases = [
   basics,
+  sections,
+  transfers,
+  indexed,
+  updates,
+  order,
+  sync,
+  collectives,
+  mismatch,
+  plainData,
+  memory,
+  components,
+  teams,
+  endings,
+  failures,
 ].flat();

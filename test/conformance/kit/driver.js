@@ -63,7 +63,7 @@ export async function runShared(start, placement, chosen = sharedCases(placement
   return outcomes;
 }
 
-/** The cases with a job of their own, each with its placement. `processesFor(images)` gives the process count. */
+/** The cases with a job of their own, each with its placement. `processesFor(images)` counts processes, if any. */
 export function ownJobCases(processesFor = () => 1) {
   return cases
     .filter((testCase) => testCase.ownJob)
@@ -71,7 +71,7 @@ export function ownJobCases(processesFor = () => 1) {
       const { images, heap } = testCase;
       return { testCase, placement: { images, heap, processes: processesFor(images) } };
     })
-    .filter(({ testCase, placement }) => appliesTo(testCase, placement));
+    .filter(({ testCase, placement }) => placement.processes && appliesTo(testCase, placement));
 }
 
 /** Resolves to the failures of a case that has a job of its own. */

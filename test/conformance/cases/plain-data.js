@@ -1,0 +1,77 @@
+import { equal, ok, throws } from "../kit/assert.js";
+import { group } from "../kit/group.js";
+import { range, ring, tabulate, TYPES } from "../kit/helpers.js";
+
+export const { cases, test } = group("plain data");
+
+/** Each way to pass a value to another image. All images pass the same, and get it back. */
+function carriers(team) {
+  const { me, n, left, right } = ring(team);
+  const channel = team.channel();
+  return {
+    channel: (value) => (channel.send(right, value), channel.receive().value),
+    allGather: (value) => team.allGather(value)[left],
+    allToAll: (value) => team.allToAll(range(n, () => value))[left],
+    broadcast: (value) => team.broadcast(me === 0 || n === 1 ? [value] : undefined, 0)[0],
+    reduce: (value) => team.reduce(value, (a) => a),
+  };
+}
+
+const SAMPLES = [
+  undefined, null, true, false, 0, -0, NaN, -Infinity, 0.1, 2 ** 53, -(2 ** 31), 0n, -(2n ** 200n), 2n ** 64n,
+  "", "plain", "gr\u00fc\u00df \u{1f30d}", "lone \ud800 surrogate", "\ufeffmark", "nul\0", "long".repeat(3000),
+  [], [1, [2, [undefined]]], {}, { a: 1, nested: { "": null, 5: "five" } }, new Date(86_400_000), new Date(NaN),
+  new Map([[{ key: 1 }, new Set([1n, "1"])], [NaN, 2]]), new Set(), new Uint8ClampedArray([1, 255]),
+  ...TYPES.map((type) => tabulate(type, 5, (i) => i - 2).subarray(1)),
+];
+
+test("every kind of plain data arrives as structuredClone would copy it", (team) => {
+  for (const [name, carry] of Object.entries(carriers(team))) {
+    equal(carry(team.size > 7 ? SAMPLES.slice(0, 20) : SAMPLES), team.size > 7 ? SAMPLES.slice(0, 20) : SAMPLES, name);
+    if (team.size <= 3) for (const sample of SAMPLES) equal(carry(sample), sample, name);
+  }
+});
+
+test("cycles, shared parts, holes and odd keys survive", { max: 7 }, (team) => {
+  const shared = { n: 1 };
+  const value = { first: shared, second: shared, holes: Object.assign(new Array(3), { 1: 5 }) };
+  value.self = value;
+  value.odd = JSON.parse('{ "__proto__": { "polluted": true } }');
+  for (const [name, carry] of Object.entries(carriers(team))) {
+    const copy = carry(value);
+    ok(copy.self === copy && copy.first === copy.second, `${name} keeps identity`);
+    equal([copy.holes.length, Object.keys(copy.holes)], [3, ["1"]], name);
+    equal([Object.keys(copy.odd), copy.odd.polluted], [["__proto__"], undefined], name);
+  }
+});
+
+test("a view of a coarray arrives as a copy, also on the image that sent it", (team) => {
+  const a = team.allocate("i32", 3, { fill: 4 });
+  const channel = team.channel();
+  channel.send(team.image, a.local);
+  const copies = [channel.receive().value, ...team.allGather(a.local), team.allToAll(range(team.size, () => a.local))[team.image]];
+  a.local.fill(0);
+  for (const copy of copies) equal(copy, Int32Array.of(4, 4, 4));
+});
+
+test("anything else is INVALID_ARGUMENT, and nothing is sent", { max: 7 }, (team) => {
+  const a = team.allocate("i32", 3);
+  const { broadcast, ...others } = carriers(team);
+  const refused = [() => 1, Symbol("s"), a, a.section([0, 1]), team, team.event(), Promise.resolve(), new WeakMap()];
+  for (const carry of Object.values(others)) {
+    for (const value of refused) {
+      throws("INVALID_ARGUMENT", () => carry(value));
+      throws("INVALID_ARGUMENT", () => carry({ deep: [new Map([[1, value]])] }));
+    }
+    equal(carry("next"), "next");
+  }
+  equal(broadcast("next"), "next");
+});
+
+test("a value that only one image cannot send throws on all, and hangs none", { min: 2 }, (team) => {
+  const value = team.image === 0 ? { callback() {} } : 1;
+  const codes = team.image === 0 ? "INVALID_ARGUMENT" : ["INVALID_ARGUMENT", "COLLECTIVE_MISMATCH"];
+  throws(codes, () => team.broadcast(value, 0));
+  throws(codes, () => team.allGather(value));
+  equal(team.sum(1), team.size);
+});
