@@ -61,6 +61,7 @@ export class Agent {
 
   receive(message: ToAgent): void {
     if (message.kind === "written") this.output.written();
+    else if (message.kind === "lost") this.progress?.drop(message.process);
     else if (message.kind === "status") this.ended(message.images, message.status);
     else if (message.kind === "verdict") this.courier.send(message.image, FROM_JOB, VERDICT_TAG, serialize(message.verdict));
     else if (message.kind === "probe") this.inspect(message.serial, message.patience);
@@ -106,15 +107,9 @@ export class Agent {
   }
 
   private ended(images: readonly number[], status: Status.Stopped | Status.Failed): void {
-    const { control, placement } = this.process;
-    const process = placement.processOf(images[0]);
-    const failed = (image: number): boolean => images.includes(image) || control.statusOf(image) === Status.Failed;
-    const elsewhere = !this.process.has(images[0]);
-    // Before the images hear of it, so that nothing from a lost process lands afterwards.
-    if (status === Status.Failed && elsewhere && placement.imagesOf(process).every(failed)) this.progress?.drop(process);
     for (const image of images) {
-      control.end(image, status);
-      if (!elsewhere) this.courier.abandon(image);
+      this.process.control.end(image, status);
+      if (this.process.has(image)) this.courier.abandon(image);
     }
   }
 

@@ -96,7 +96,10 @@ export class Coordinator {
     this.hooks.expel?.(process, cause);
     this.dismiss(process);
     if (this.outcome !== null) return;
-    this.unsettle(GRACE_MS, () => this.fail(this.placement.imagesOf(process), `process ${process} ${cause}`));
+    this.unsettle(GRACE_MS, () => {
+      for (const other of this.agents.keys()) this.send(other, { kind: "lost", process });
+      this.fail(this.placement.imagesOf(process), `process ${process} ${cause}`);
+    });
   }
 
   /** Ends the job from outside. */

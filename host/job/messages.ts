@@ -76,6 +76,8 @@ export type FromAgent =
 export type ToAgent =
   /** The last "output" has been written. */
   | { readonly kind: "written" }
+  /** Nothing more from that process may land. The status of its images follows. */
+  | { readonly kind: "lost"; readonly process: number }
   | { readonly kind: "status"; readonly images: readonly number[]; readonly status: Status.Stopped | Status.Failed }
   | { readonly kind: "verdict"; readonly image: number; readonly verdict: Verdict }
   /** Asks for a survey. Images get `patience` milliseconds to say what they wait for; with 0 they are not asked. */
