@@ -8,6 +8,7 @@ import { cases as memory } from "./memory.js";
 import { cases as mismatch } from "./mismatch.js";
 import { cases as order } from "./order.js";
 import { cases as plainData } from "./plain-data.js";
+import { cases as random } from "./random.js";
 import { cases as sections } from "./sections.js";
 import { cases as sync } from "./sync.js";
 import { cases as teams } from "./teams.js";
@@ -28,6 +29,7 @@ export const cases = [
   memory,
   components,
   teams,
+  random,
   endings,
   failures,
 ].flat();

@@ -68,10 +68,7 @@ test("anything else is INVALID_ARGUMENT, and nothing is sent", { max: 7 }, (team
   equal(broadcast("next"), "next");
 });
 
-test("a value that only one image cannot send throws on all, and hangs none", { min: 2 }, (team) => {
-  const value = team.image === 0 ? { callback() {} } : 1;
-  const codes = team.image === 0 ? "INVALID_ARGUMENT" : ["INVALID_ARGUMENT", "COLLECTIVE_MISMATCH"];
-  throws(codes, () => team.broadcast(value, 0));
-  throws(codes, () => team.allGather(value));
-  equal(team.sum(1), team.size);
+test("a collective that one image refuses has not begun, so that image can call it again", (team) => {
+  if (team.image === 0) throws("INVALID_ARGUMENT", () => team.allGather({ callback() {} }));
+  equal(team.allGather(team.image), range(team.size));
 });
