@@ -4,6 +4,7 @@ export { block } from "./data/block.js";
 export type { Arrays, Op, Scalar, Shape, Type } from "./data/elements.js";
 export { CoarrayError } from "./image/errors.js";
 export { init } from "./image/start.js";
+export { takeInput } from "./image/input.js";
 export { errorStop, failImage, stop } from "./image/lifetime.js";
 export { flush, stats } from "./image/traffic.js";
 export type { Atomic } from "./sections/atomic.js";

@@ -3,9 +3,12 @@
 import type { Endpoint } from "../../transport/endpoint.js";
 import type { Wire } from "../../transport/place.js";
 import type { Share } from "../../transport/share.js";
+import type { TypeCode } from "../../transport/types.js";
 
 /** The mailbox tag on which a verdict reaches an image, from FROM_JOB, encoded by `serialize`. */
 export const VERDICT_TAG = 1;
+/** The same for what `Job.send` was given. It is the second tag of the job's kind. */
+export const INPUT_TAG = 9;
 
 /** How far an image has come through the collective steps of one team. */
 export interface Progress {
@@ -46,6 +49,17 @@ export type Ending =
   | { readonly kind: "stop" | "fail" }
   | { readonly kind: "errorStop"; readonly code: number; readonly message?: string };
 
+/** A coarray that was given a name. Its parts lie in one region, on each of `images`. */
+export interface NamedCoarray {
+  readonly name: string;
+  readonly type: TypeCode;
+  readonly shape: readonly number[];
+  readonly coshape: readonly number[];
+  readonly images: readonly number[];
+  readonly slot: number;
+  readonly generation: number;
+}
+
 /** What the model needs from the platform that an image runs on. */
 export interface ImageHost {
   readonly share: Share;
@@ -58,6 +72,8 @@ export interface ImageHost {
   report(report: ImageReport): void;
   /** Tells the job, and runs no more of the program: not even its `finally` blocks. */
   end(ending: Ending): never;
+  /** Present where somebody may want to read coarrays. The first image of the allocating team calls it. */
+  named?(coarray: NamedCoarray): void;
   /** Present where no job watches the image (plain `node`): a wait that sleeps there is a deadlock. */
   deadlocked?(what: string, stack: string): never;
 }

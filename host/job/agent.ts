@@ -5,7 +5,7 @@ import { FROM_JOB } from "../../transport/mailbox.js";
 import type { Share } from "../../transport/share.js";
 import type { ProgressControl } from "../../transport/wire/network.js";
 import { serialize } from "../data/serialize.js";
-import { VERDICT_TAG } from "../image/protocol.js";
+import { INPUT_TAG, VERDICT_TAG } from "../image/protocol.js";
 import type { FromAgent, FromImage, ImageStart, Wait, ToAgent } from "./messages.js";
 import { OutputRelay } from "./output.js";
 
@@ -64,6 +64,7 @@ export class Agent {
     else if (message.kind === "lost") this.progress?.drop(message.process);
     else if (message.kind === "status") this.ended(message.images, message.status);
     else if (message.kind === "verdict") this.courier.send(message.image, FROM_JOB, VERDICT_TAG, serialize(message.verdict));
+    else if (message.kind === "input") this.courier.send(message.image, FROM_JOB, INPUT_TAG, message.bytes);
     else if (message.kind === "probe") this.inspect(message.serial, message.patience);
     else void this.stop().then(() => this.send({ kind: "finished" }));
   }

@@ -4,6 +4,7 @@ import { deserialize } from "../data/serialize.js";
 import type { ImageReport } from "../image/protocol.js";
 import { Arbiter } from "./arbiter.js";
 import { Inspector, waitsOf } from "./deadlock.js";
+import type { Input } from "./input.js";
 import type { Chunk, Exit, FromAgent, ToAgent } from "./messages.js";
 import {
   deadlockProblem, errorProblem, errorStopText, nameImages, tabulate, type FileNamer, type OtherImages, type Problem,
@@ -100,6 +101,12 @@ export class Coordinator {
       for (const other of this.agents.keys()) this.send(other, { kind: "lost", process });
       this.fail(this.placement.imagesOf(process), `process ${process} ${cause}`);
     });
+  }
+
+  /** Passes on what `packInput` made. */
+  input({ images, bytes }: Input): void {
+    if (this.outcome !== null) return;
+    for (const image of images) this.send(this.placement.processOf(image), { kind: "input", image, bytes });
   }
 
   /** Ends the job from outside. */

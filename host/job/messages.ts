@@ -80,6 +80,8 @@ export type ToAgent =
   | { readonly kind: "lost"; readonly process: number }
   | { readonly kind: "status"; readonly images: readonly number[]; readonly status: Status.Stopped | Status.Failed }
   | { readonly kind: "verdict"; readonly image: number; readonly verdict: Verdict }
+  /** For `takeInput`; serialized. */
+  | { readonly kind: "input"; readonly image: number; readonly bytes: Uint8Array }
   /** Asks for a survey. Images get `patience` milliseconds to say what they wait for; with 0 they are not asked. */
   | { readonly kind: "probe"; readonly serial: number; readonly patience: number }
   | { readonly kind: "finish" };

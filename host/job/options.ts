@@ -24,11 +24,15 @@ export interface JobResult {
 
 export interface Job {
   readonly done: Promise<JobResult>;
+  /** Gives plain data to one image, or by default to each, which gets it from `takeInput`. */
+  send(value: unknown, image?: number): void;
   /** Ends every image, and resolves when they are gone. */
   terminate(): Promise<void>;
 }
 
 export const DEFAULT_HEAP = 2 ** 28;
+/** The exit code after `terminate`: as a shell reports a process that SIGTERM has ended. */
+export const TERMINATED = 143;
 export const MOST_IMAGES = 2 ** 16;
 
 const UNITS: Record<string, number> = { "": 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };

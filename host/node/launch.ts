@@ -1,16 +1,14 @@
 import { availableParallelism } from "node:os";
 import { Placement } from "../../transport/placement.js";
+import { packInput } from "../job/input.js";
 import { textLines } from "../job/lines.js";
 import type { Chunk } from "../job/messages.js";
-import { checkOptions, type Job, type JobResult, type LaunchOptions } from "../job/options.js";
+import { checkOptions, TERMINATED, type Job, type JobResult, type LaunchOptions } from "../job/options.js";
 import { startJob } from "./job.js";
 import { Printer } from "./printer.js";
 import { locateProgram } from "./program.js";
 import { DEFAULT_NETWORK } from "./spec.js";
 import { nameFile } from "./stacks.js";
-
-/** As a shell reports a process that SIGTERM has ended. */
-const TERMINATED = 143;
 
 export async function launch(program: string | URL, options: LaunchOptions = {}): Promise<Job> {
   const { images, processes, args, heap } = checkOptions(options, availableParallelism());
@@ -51,6 +49,7 @@ export async function launch(program: string | URL, options: LaunchOptions = {})
   });
   return {
     done,
+    send: (value, image) => coordinator.input(packInput(value, image, images)),
     async terminate() {
       coordinator.abort(TERMINATED);
       await done.catch(() => undefined);

@@ -63,6 +63,10 @@ export class Coarray<T extends Type> extends Section<T> {
     const what = `${TYPE_NAMES[code]} ${show(extents)}${grid.length === 1 ? "" : ` with coshape ${show(grid)}`}`;
     const signature = new Signature(`allocate of ${what}`);
     const block = Symmetric.allocate(group, signature, length * SIZE[code], "coarray", checkName(name) ?? "coarray", prepare);
+    if (name !== undefined && group.index === 0) {
+      const { slot, generation } = block.region;
+      self.host.named?.({ name: block.name, type: code, shape: extents, coshape: grid, images: group.images, slot, generation });
+    }
     return new Coarray(block, code, extents, grid);
   }
 
