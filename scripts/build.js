@@ -2,11 +2,12 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
+import { bundleForPages } from "./build-web.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
@@ -35,14 +36,20 @@ async function bundleForNode() {
     define: { COARRAY_VERSION: JSON.stringify(version) },
     write: false,
   });
-  mkdirSync(dist, { recursive: true });
+  return outputFiles;
+}
+
+function write(files) {
+  const web = join(dist, "web");
+  mkdirSync(web, { recursive: true });
   // A job that starts during a build must find whole files.
-  for (const { path, text } of outputFiles) {
+  for (const { path, text } of files) {
     writeFileSync(`${path}.new`, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
     renameSync(`${path}.new`, path);
   }
-  const fresh = new Set(outputFiles.map(({ path }) => basename(path)));
-  for (const name of readdirSync(dist)) if (name.startsWith("node-") && !fresh.has(name)) rmSync(join(dist, name));
+  const fresh = new Set(files.map(({ path }) => path));
+  const chunks = readdirSync(dist).filter((name) => name.startsWith("node-")).map((name) => join(dist, name));
+  for (const path of [...chunks, ...readdirSync(web).map((name) => join(web, name))]) if (!fresh.has(path)) rmSync(path);
 }
 
 function emitDeclarations() {
@@ -57,5 +64,5 @@ function emitDeclarations() {
 
 const { values } = parseArgs({ options: { fast: { type: "boolean" } } });
 await buildKernels();
-await bundleForNode();
+write((await Promise.all([bundleForNode(), bundleForPages(dist)])).flat());
 if (!values.fast) emitDeclarations();

@@ -6,6 +6,7 @@ declare const COARRAY_VERSION: string;
 /** A command is loaded only when it is called. */
 const COMMANDS: Record<string, { summary: string; load(): Promise<Command> }> = {
   run: { summary: "run a program on several images", load: async () => (await import("./run.js")).run },
+  serve: { summary: "serve the playground, or a page that runs a program", load: async () => (await import("./serve.js")).serve },
   init: { summary: "write a starter project", load: async () => (await import("./init.js")).init },
 };
 

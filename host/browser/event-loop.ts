@@ -1,0 +1,88 @@
+// A worker cannot ask whether its event loop is empty, so this counts the work that the program has under way.
+
+type Method = (...args: unknown[]) => unknown;
+type Owner = Record<string, Method | undefined>;
+
+const scope = globalThis as unknown as Owner & Record<string, { prototype: object } | undefined>;
+const BODY = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"];
+const later = setTimeout.bind(globalThis);
+
+export class EventLoop {
+  private readonly pending = new Set<unknown>();
+  private onEmpty: (() => void) | null = null;
+
+  /** Replaces the worker's own functions that start something with ones that count it. */
+  constructor() {
+    this.watchTimers("timer", "setTimeout", true, ["clearTimeout", "clearInterval"]);
+    this.watchTimers("timer", "setInterval", false, []);
+    this.watchTimers("frame", "requestAnimationFrame", true, ["cancelAnimationFrame"]);
+    this.watchPromises(scope, ["fetch", "createImageBitmap"]);
+    this.watchPromises(WebAssembly, ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]);
+    for (const kind of [Request, Response, Blob]) this.watchPromises(kind.prototype, BODY);
+    this.watchPromises(ReadableStreamDefaultReader.prototype, ["read"]);
+    this.watchPromises(ReadableStream.prototype, ["pipeTo"]);
+    this.watchPromises(SubtleCrypto.prototype, Object.keys(SubtleCrypto.prototype));
+    this.watchPromises(scope.Scheduler?.prototype ?? {}, ["postTask", "yield"]);
+    this.watchSockets();
+  }
+
+  /** The loop is not empty until `promise` has settled. A rejection passes to the promise that is returned. */
+  hold<V>(promise: Promise<V>): Promise<V> {
+    this.pending.add(promise);
+    return promise.finally(() => this.release(promise));
+  }
+
+  async empty(): Promise<void> {
+    do {
+      if (this.pending.size > 0) await new Promise<void>((resolve) => (this.onEmpty = resolve));
+      // One turn lets continuations start more work, and the next brings the news of an unhandled rejection.
+      for (let turn = 0; turn < 2; turn++) await new Promise((resolve) => later(resolve));
+    } while (this.pending.size > 0);
+  }
+
+  private release(key: unknown): void {
+    if (this.pending.delete(key) && this.pending.size === 0) this.onEmpty?.();
+  }
+
+  private watchTimers(kind: string, start: string, once: boolean, cancels: readonly string[]): void {
+    replace(scope, start, (original) => (callback, ...rest) => {
+      if (typeof callback !== "function") return original(callback, ...rest);
+      const id = original((...args: unknown[]) => {
+        if (once) this.release(`${kind} ${id}`);
+        callback(...args);
+      }, ...rest);
+      this.pending.add(`${kind} ${id}`);
+      return id;
+    });
+    for (const cancel of cancels) {
+      replace(scope, cancel, (original) => (id) => {
+        original(id);
+        this.release(`${kind} ${id}`);
+      });
+    }
+  }
+
+  private watchPromises(owner: object, names: readonly string[]): void {
+    const hold = (result: unknown): unknown => (result instanceof Promise ? this.hold(result) : result);
+    for (const name of names) {
+      replace(owner as Owner, name, (original) => function (this: unknown, ...args) {
+        return hold(original.apply(this, args));
+      });
+    }
+  }
+
+  private watchSockets(): void {
+    globalThis.WebSocket = new Proxy(WebSocket, {
+      construct: (kind, args, target) => {
+        const socket: WebSocket = Reflect.construct(kind, args, target);
+        void this.hold(new Promise((resolve) => socket.addEventListener("close", resolve)));
+        return socket;
+      },
+    });
+  }
+}
+
+function replace(owner: Owner, name: string, wrap: (original: Method) => Method): void {
+  const original = owner[name];
+  if (typeof original === "function") owner[name] = wrap(original);
+}

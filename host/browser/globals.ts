@@ -1,0 +1,39 @@
+// The little of Node that programs lean on, so that they run unchanged in a page: console, argv, exit and output.
+
+import type * as Inspect from "node-inspect-extracted";
+import { errorStop, stop } from "../api.js";
+import type { Stream } from "../job/messages.js";
+
+type Write = (stream: Stream, data: string | Uint8Array) => void;
+
+// The bundler resolves this, and runs the library only when it is first needed.
+// eslint-disable-next-line @typescript-eslint/no-require-imports
+const inspector = (): typeof Inspect => require("node-inspect-extracted");
+
+export function show(value: unknown): string {
+  return inspector().inspect(value);
+}
+
+/** Returns what ends the image as its `process.exitCode` says. */
+export function installGlobals(argv: readonly string[], write: Write): () => never {
+  const format = (args: unknown[]): string => (args.length === 1 && typeof args[0] === "string" ? args[0] : inspector().format(...args));
+  const printer = (stream: Stream) => (...args: unknown[]): void => write(stream, `${format(args)}\n`);
+  const log = printer("stdout"), error = printer("stderr");
+  const started = new Map<string, number>();
+  const elapsed = (label = "default"): void => log(`${label}: ${(performance.now() - started.get(label)!).toFixed(3)}ms`);
+  Object.assign(console, {
+    log, info: log, debug: log, table: log, dir: (value: unknown) => log(show(value)),
+    error, warn: error, trace: error,
+    assert: (holds: unknown, ...args: unknown[]) => holds || error(`Assertion failed${args.length ? `: ${format(args)}` : ""}`),
+    time: (label = "default") => void started.set(label, performance.now()),
+    timeLog: elapsed, timeEnd: elapsed,
+  });
+
+  const writer = (stream: Stream): object => ({ write: (data: string | Uint8Array) => (write(stream, data), true) });
+  const process = {
+    argv: [...argv], env: {}, stdout: writer("stdout"), stderr: writer("stderr"), exitCode: 0,
+    exit: (code?: number): never => (Number(code ?? process.exitCode) ? errorStop(Number(code ?? process.exitCode)) : stop()),
+  };
+  Object.assign(globalThis, { process });
+  return process.exit;
+}

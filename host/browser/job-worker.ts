@@ -1,0 +1,53 @@
+// The coordinator and the agent of a page's job. They run in a worker, so that the page never holds the job's
+// memory, and all of it goes when the worker does.
+
+import { Placement } from "../../transport/placement.js";
+import type { CoarrayError } from "../image/errors.js";
+import { channelPair } from "../job/control-channel.js";
+import { runMember } from "../job/member.js";
+import type { FromMember, ToMember } from "../job/messages.js";
+import { Roster } from "../job/roster.js";
+import { PagePlatform } from "./member.js";
+import type { FromJobWorker, LaunchOrder, Snapshot, ToJobWorker } from "./messages.js";
+import { nameFile } from "./stacks.js";
+
+function post(message: FromJobWorker, snapshots: Iterable<Snapshot> = []): void {
+  postMessage(message, { transfer: [...snapshots].flatMap(({ parts }) => parts.map((part) => part.buffer)) });
+}
+
+export async function runJob(order: LaunchOrder): Promise<void> {
+  const placement = Placement.even(order.images, 1);
+  const platform = new PagePlatform(order.spec, placement, 0, order);
+  const writing: (() => void)[] = [];
+  const roster = new Roster(placement, {
+    output: (chunks) => new Promise((resolve) => {
+      writing.push(resolve);
+      post({ kind: "output", chunks });
+    }),
+    note: (text) => post({ kind: "note", text }),
+    nameFile,
+  }, Infinity);
+  const { coordinator } = roster;
+  onmessage = ({ data }: MessageEvent<ToJobWorker>) => {
+    if (data.kind === "written") writing.shift()?.();
+    else if (data.kind === "input") coordinator.input(data.input);
+    else if (data.kind === "abort") coordinator.abort(data.exitCode);
+    else {
+      const snapshot = platform.named?.read(data.name);
+      post({ kind: "snapshot", snapshot }, snapshot && [snapshot]);
+    }
+  };
+  const [near, far] = channelPair<FromMember, ToMember>();
+  roster.admit(near);
+  void runMember(far, placement, 0, platform);
+  try {
+    await roster.started;
+  } catch (error) {
+    const { code, message } = error as CoarrayError;
+    return post({ kind: "refused", code, message });
+  }
+  post({ kind: "started" });
+  const outcome = await coordinator.done;
+  const snapshots = platform.named?.readAll() ?? new Map();
+  post({ kind: "done", outcome, snapshots }, snapshots.values());
+}

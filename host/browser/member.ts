@@ -1,0 +1,70 @@
+// The job's worker as a process of a job: it holds the memory, and starts a worker for each image.
+
+import { compileKernels } from "../../transport/kernels.js";
+import type { LocalProcess } from "../../transport/local-process.js";
+import type { Placement } from "../../transport/placement.js";
+import { createShare, type Share } from "../../transport/share.js";
+import type { ImageWorker, StartWorker } from "../job/agent.js";
+import type { MemberPlatform } from "../job/member.js";
+import type { JobSpec } from "../job/messages.js";
+import { spinTime } from "../job/options.js";
+import type { FromImageWorker, ImageOrder, Program, Surroundings } from "./messages.js";
+import { NamedCoarrays } from "./named.js";
+import { prepareProgram } from "./program.js";
+
+/** A page holds about 125 memories, and those of jobs that have just ended go up to two seconds later. */
+const MEMORY_PATIENCE_MS = 4000;
+const RETRY_MS = 200;
+
+export class PagePlatform implements MemberPlatform {
+  readonly address = "";
+  named: NamedCoarrays | undefined;
+  private program!: Program;
+
+  constructor(
+    private readonly spec: JobSpec,
+    private readonly placement: Placement,
+    private readonly process: number,
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  async reserve(): Promise<Share> {
+    this.program = await prepareProgram(this.spec.program, this.surroundings);
+    for (let waited = 0; ; waited += RETRY_MS) {
+      try {
+        return createShare(this.placement, this.process, this.spec.heap, compileKernels());
+      } catch (error) {
+        // Without a cause, it is the heap that is too large for any memory.
+        if (!(error instanceof RangeError) || error.cause === undefined) throw error;
+        if (waited < MEMORY_PATIENCE_MS) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        else throw new RangeError("the page has no room for this job's memory: lower `heap`, or end other jobs", { cause: error });
+      }
+    }
+  }
+
+  prepare({ process }: { process: LocalProcess }): StartWorker {
+    const { spec, placement, program } = this;
+    const spin = spinTime(placement.images, placement.processes, navigator.hardwareConcurrency);
+    const named = (this.named = new NamedCoarrays(process));
+    return (start, onMessage, onDeath) => {
+      if (program.kind === "broken") {
+        queueMicrotask(() => onMessage({ kind: "exit", exit: { kind: "threw", thrown: program.thrown } }));
+        return { terminate: async () => undefined };
+      }
+      const heard = (message: FromImageWorker): void => (message.kind === "named" ? named.add(message.coarray) : onMessage(message));
+      return this.startWorker({ kind: "image", ...start, spec, spin, program }, heard, onDeath);
+    };
+  }
+
+  private startWorker(order: ImageOrder, heard: (message: FromImageWorker) => void, onDeath: (cause: string) => void): ImageWorker {
+    const worker = new Worker(this.surroundings.runtime, { name: `image ${order.image}` });
+    worker.onmessage = ({ data }) => heard(data);
+    worker.onerror = (event) => {
+      event.preventDefault();
+      onDeath(`its worker crashed${event.message ? `: ${event.message}` : ""}`);
+    };
+    worker.postMessage(order);
+    // Terminating discards the messages that wait in this thread's queue, so it goes behind them.
+    return { terminate: () => new Promise((resolve) => setTimeout(() => resolve(worker.terminate()))) };
+  }
+}

@@ -1,0 +1,77 @@
+// What a page, its job's worker and the images' workers say to each other.
+
+import type { Arrays, Type } from "../data/elements.js";
+import type { NamedCoarray } from "../image/protocol.js";
+import type { Outcome } from "../job/coordinator.js";
+import type { Input } from "../job/input.js";
+import type { Chunk, FromImage, ImageStart, JobSpec } from "../job/messages.js";
+import type { Thrown } from "../job/thrown.js";
+
+/** Global symbols in an image's worker: its API, the program's exports, and what stands in for `import()`. */
+export const API_KEY = "coarray.api.v1";
+export const ENTRY_KEY = "coarray.entry.v1";
+export const IMPORT_KEY = "coarray.import.v1";
+/** What stacks call the workers' own script. */
+export const RUNTIME_NAME = "coarray-runtime.js";
+
+/** A copy of a named coarray. */
+export interface Snapshot {
+  readonly type: Type;
+  /** Of each part. */
+  readonly shape: readonly number[];
+  readonly coshape: readonly number[];
+  /** The images of the allocating team, by their numbers in the world. */
+  readonly images: readonly number[];
+  /** The part of each of those, in row-major order. */
+  readonly parts: readonly Arrays[Type][];
+}
+
+/** A script's modules, ready for a worker to import. */
+export interface Modules {
+  readonly entry: string;
+  /** From a module's own URL to the one to import. */
+  readonly urls: ReadonlyMap<string, string>;
+  /** From the latter to the module's name in stacks, and from that to its source map. */
+  readonly names: ReadonlyMap<string, string>;
+  readonly maps: ReadonlyMap<string, string>;
+}
+
+export type Program =
+  | { readonly kind: "script"; readonly modules: Modules }
+  | { readonly kind: "broken"; readonly thrown: Thrown };
+
+/** What the job's worker is told of the page. */
+export interface Surroundings {
+  /** The URL of the workers' script. */
+  readonly runtime: string;
+  readonly importMap: Readonly<Record<string, string>>;
+}
+
+export interface LaunchOrder extends Surroundings {
+  readonly kind: "launch";
+  readonly spec: JobSpec;
+  readonly images: number;
+}
+
+export interface ImageOrder extends ImageStart {
+  readonly kind: "image";
+  readonly program: Exclude<Program, { kind: "broken" }>;
+}
+
+export type FromImageWorker = FromImage | { readonly kind: "named"; readonly coarray: NamedCoarray };
+
+export type ToJobWorker =
+  /** The last "output" has been handled. */
+  | { readonly kind: "written" }
+  | { readonly kind: "read"; readonly name: string }
+  | { readonly kind: "input"; readonly input: Input }
+  | { readonly kind: "abort"; readonly exitCode: number };
+
+export type FromJobWorker =
+  | { readonly kind: "started" }
+  | { readonly kind: "refused"; readonly code: string; readonly message: string }
+  | { readonly kind: "output"; readonly chunks: readonly Chunk[] }
+  | { readonly kind: "note"; readonly text: string }
+  /** One for each "read", in order. */
+  | { readonly kind: "snapshot"; readonly snapshot: Snapshot | undefined }
+  | { readonly kind: "done"; readonly outcome: Outcome; readonly snapshots: ReadonlyMap<string, Snapshot> };

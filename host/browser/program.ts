@@ -1,0 +1,21 @@
+import { invalid } from "../job/options.js";
+import { API_KEY, type Program, type Surroundings } from "./messages.js";
+import { fetchProgram, LoadError, ModuleGraph } from "./modules.js";
+
+/** The names that host/api.ts exports, from the build. */
+declare const COARRAY_API: readonly string[];
+
+/** As under Node, a program that is not there is the caller's mistake, and one that does not load fails its job. */
+export async function prepareProgram(url: string, { importMap }: Surroundings): Promise<Program> {
+  const response = await fetchProgram(url).catch((error: Error) => {
+    throw invalid(error.message);
+  });
+  const api = `export const { ${COARRAY_API.join(", ")} } = globalThis[Symbol.for("${API_KEY}")];
+    export const launch = async () => { throw new Error("an image in a page cannot launch a job"); };`;
+  try {
+    return { kind: "script", modules: await new ModuleGraph(api, importMap).load(url, response) };
+  } catch (error) {
+    if (!(error instanceof LoadError)) throw error;
+    return { kind: "broken", thrown: { text: error.message, stack: error.stack! } };
+  }
+}

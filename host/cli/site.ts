@@ -1,0 +1,101 @@
+// The files of a page, as `coarray serve` sends or exports them. Nothing but what is listed here can be asked for.
+
+import { readdirSync, readFileSync } from "node:fs";
+import type { RequestListener } from "node:http";
+import { basename, dirname, extname } from "node:path";
+import { ISOLATION_HEADERS } from "../browser/isolation.js";
+import { PROGRAM_TEXT, type SiteSettings } from "../browser/site-settings.js";
+
+type Contents = string | Uint8Array;
+/** By name. A file is made when it is asked for. */
+export type Site = Map<string, () => Contents | Promise<Contents>>;
+
+const WEB = new URL("./web/", import.meta.url);
+const TYPES: Record<string, string> = {
+  ".html": "text/html; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8",
+  ".svg": "image/svg+xml", ".txt": "text/plain; charset=utf-8", ".wasm": "application/wasm",
+};
+
+/** The playground; with `path`, a page for that program instead of the demos. */
+export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: string, args: string[] = []): Site {
+  const site = builtFiles();
+  const program = path === undefined ? undefined : { file: basename(path), url: addProgram(site, path), args };
+  if (path !== undefined) {
+    site.set(PROGRAM_TEXT, () => (extname(path) === ".wasm" ? "// This program is compiled WebAssembly.\n" : readFileSync(path)));
+  }
+  // Nothing in the settings may close their element.
+  const json = JSON.stringify({ ...settings, program }).replaceAll("<", "\\u003c");
+  const page = readFileSync(new URL("index.html", WEB), "utf8").replace(/(?<=<script id="settings".*?>).*(?=<)/, () => json);
+  return site.set("index.html", () => page);
+}
+
+export function builtFiles(): Site {
+  return new Map(readdirSync(WEB).map((name) => [name, () => readFileSync(new URL(name, WEB))]));
+}
+
+/** Adds the program at `path` as one file, with all that it imports, and returns the file's name. */
+export function addProgram(site: Site, path: string): string {
+  const compiled = extname(path) === ".wasm";
+  const name = compiled ? "program.wasm" : "program.js";
+  site.set(name, () => (compiled ? readFileSync(path) : bundleProgram(path)));
+  return name;
+}
+
+/** Answers requests for the site's files. `knownHost` keeps out the pages of a name that merely resolves to here. */
+export function respondFrom(site: Site, knownHost: (host: string) => boolean): RequestListener {
+  return async ({ method, url = "/", headers }, response) => {
+    const name = url.replace(/\?.*/s, "").slice(1) || "index.html";
+    const answer = (status: number, body: Contents, extension = ".txt"): void => {
+      response.writeHead(status, {
+        ...ISOLATION_HEADERS,
+        "Content-Type": TYPES[extension],
+        "Content-Length": Buffer.byteLength(body),
+        "Cache-Control": "no-cache",
+        "Cross-Origin-Resource-Policy": "same-origin",
+        "X-Content-Type-Options": "nosniff",
+      }).end(body);
+    };
+    const make = site.get(name);
+    if (!knownHost(headers.host ?? "")) return answer(403, "This server does not answer to that host name.");
+    if (method !== "GET" && method !== "HEAD") return answer(405, "Only GET and HEAD are allowed.");
+    if (make === undefined) return answer(404, "There is no such file.");
+    try {
+      answer(200, await make(), extname(name));
+    } catch (error) {
+      answer(500, (error as Error).message);
+    }
+  };
+}
+
+async function bundleProgram(path: string): Promise<string> {
+  const { build } = await import("esbuild");
+  try {
+    const { outputFiles } = await build({
+      entryPoints: [path], absWorkingDir: dirname(path), bundle: true, write: false, logLevel: "silent",
+      format: "esm", platform: "browser", target: "es2022", sourcemap: "inline", sourcesContent: false,
+      plugins: [{
+        name: "coarray",
+        setup(plugin) {
+          plugin.onResolve({ filter: /^coarray$/ }, () => ({ external: true }));
+          // Whether the program gets as far as one of Node's modules is seen when it runs.
+          plugin.onResolve({ filter: /^node:/ }, ({ path: name, kind }) => (
+            kind === "dynamic-import" ? { external: true } : { path: name, namespace: "node" }
+          ));
+          plugin.onLoad({ filter: /./, namespace: "node" }, ({ path: name }) => (
+            { contents: `module.exports = {}; throw new Error(${JSON.stringify(`a page cannot import "${name}"`)});` }
+          ));
+        },
+      }],
+    });
+    return outputFiles[0].text;
+  } catch (error) {
+    const [first] = (error as { errors?: import("esbuild").Message[] }).errors ?? [];
+    const place = first?.location ? `\n    at ${first.location.file}:${first.location.line}:${first.location.column + 1}` : "";
+    throw first === undefined ? error : new Error(first.text + place);
+  }
+}
+
+/** The name in a Host header, without its port or brackets. */
+export function hostnameOf(host: string): string {
+  return host.replace(/:\d+$/, "").replace(/^\[|\]$/g, "").toLowerCase();
+}

@@ -1,0 +1,71 @@
+// Builds what runs in a page: dist/browser.js, which is the package in one file, and the playground in dist/web/.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const COMMON = {
+  absWorkingDir: root, bundle: true, platform: "browser", target: "es2022", write: false, charset: "utf8",
+  // Errors name the runtime's classes, as in "a Section is not plain data", and profiles its functions.
+  minifyWhitespace: true, minifySyntax: true,
+  logOverride: { "unsupported-dynamic-import": "silent" },
+};
+
+/** The value of a constant of host/browser/messages.ts. */
+function constant(name) {
+  return new RegExp(`${name} = "(.+?)"`).exec(readFileSync(join(root, "host/browser/messages.ts"), "utf8"))[1];
+}
+
+async function apiNames() {
+  const { metafile } = await build({ ...COMMON, entryPoints: ["host/api.ts"], format: "esm", metafile: true });
+  return Object.values(metafile.outputs)[0].exports;
+}
+
+/** `file?text` gives a file's text, and `file?bundle` that of a script bundled from it. */
+function embedding(define) {
+  const scripts = new Map();
+  const bundle = async (path) => {
+    const footer = { js: `//# sourceURL=${constant("RUNTIME_NAME")}` };
+    return (await build({ ...COMMON, entryPoints: [path], format: "iife", define, footer })).outputFiles[0].text;
+  };
+  return {
+    name: "embedding",
+    setup(plugin) {
+      plugin.onLoad({ filter: /\.ts$/ }, async ({ path, suffix }) => {
+        if (suffix === "?text") return { contents: readFileSync(path), loader: "text" };
+        if (suffix !== "?bundle") return undefined;
+        if (!scripts.has(path)) scripts.set(path, bundle(path));
+        return { contents: await scripts.get(path), loader: "text" };
+      });
+    },
+  };
+}
+
+/** See host/browser/index.ts. */
+function forwardingEntry(names) {
+  const contents = `import * as own from "../api.js";
+    export { launch } from "./index.js";
+    export const { ${names.join(", ")} } = globalThis[Symbol.for("${constant("API_KEY")}")] ?? own;`;
+  return { contents, resolveDir: join(root, "host/browser"), sourcefile: "forward.js" };
+}
+
+/** Resolves to the files to write. */
+export async function bundleForPages(dist) {
+  const names = await apiNames();
+  const plugins = [embedding({ COARRAY_API: JSON.stringify(names) })];
+  const site = { ...COMMON, minify: true, outdir: join(dist, "web"), plugins };
+  const builds = await Promise.all([
+    build({ ...COMMON, stdin: forwardingEntry(names), format: "esm", outfile: join(dist, "browser.js"), plugins }),
+    build({ ...site, entryPoints: ["host/browser/isolate.ts"], format: "iife" }),
+    build({
+      ...site,
+      entryPoints: {
+        playground: "web/main.ts", page: "web/styles/page.css", index: "web/index.html", icon: "web/icon.svg",
+      },
+      format: "esm",
+      loader: { ".html": "copy", ".svg": "copy" },
+    }),
+  ]);
+  return builds.flatMap(({ outputFiles }) => outputFiles);
+}

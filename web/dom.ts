@@ -1,0 +1,32 @@
+import { imageColor } from "./colors.js";
+
+export function byId<E extends HTMLElement = HTMLElement>(id: string): E {
+  return document.getElementById(id) as E;
+}
+
+/** Strings become text nodes, so nothing that a program prints is ever read as markup. */
+export function element<K extends keyof HTMLElementTagNameMap>(
+  tag: K, properties: Partial<HTMLElementTagNameMap[K]> = {}, ...children: (Node | string)[]
+): HTMLElementTagNameMap[K] {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** Gives the style sheet the colour of `image`, as `--image`. */
+export function tinted<E extends HTMLElement>(target: E, image: number): E {
+  target.style.setProperty("--image", imageColor(image));
+  return target;
+}
+
+export function imageTag(image: number): HTMLElement {
+  return tinted(element("span", { className: "tag", title: `image ${image}` }, String(image)), image);
+}
+
+export type State = "ready" | "running" | "done" | "failed";
+
+export function showStatus(state: State, text: string): void {
+  const status = byId("status");
+  status.dataset.state = state;
+  status.textContent = text;
+}

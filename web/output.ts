@@ -1,0 +1,58 @@
+import { byId, element, imageTag } from "./dom.js";
+
+const MOST_LINES = 2000;
+const LONGEST_LINE = 4000;
+
+/** The images' lines, and the job's reports. It keeps only the latest, and touches the page once for each frame. */
+export class Output {
+  private readonly log = byId("output");
+  private readonly filter = byId<HTMLSelectElement>("filter");
+  private waiting: [image: number, text: string][] = [];
+  private dropped = 0;
+
+  constructor() {
+    this.filter.onchange = () => this.log.querySelectorAll<HTMLElement>(".line").forEach((line) => this.sift(line));
+  }
+
+  reset(images: readonly number[]): void {
+    this.waiting = [];
+    this.dropped = 0;
+    this.log.replaceChildren();
+    this.filter.replaceChildren(new Option("All images", ""), ...images.map((k) => new Option(`Image ${k}`, `${k}`)));
+  }
+
+  line(image: number, text: string): void {
+    if (this.waiting.length === 0) requestAnimationFrame(() => this.flush());
+    this.waiting.push([image, text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text]);
+    // A hidden tab gets no frames.
+    if (this.waiting.length === 2 * MOST_LINES) this.dropped += this.waiting.splice(0, MOST_LINES).length;
+  }
+
+  report(...parts: (Node | string)[]): void {
+    this.flush();
+    const report = element("div", { className: "report" }, ...parts);
+    this.log.append(report);
+    this.log.scrollTop += report.getBoundingClientRect().top - this.log.getBoundingClientRect().top - 6;
+  }
+
+  flush(): void {
+    const { log } = this;
+    if (this.waiting.length === 0) return;
+    const following = log.scrollHeight - log.scrollTop - log.clientHeight < 24;
+    this.dropped += this.waiting.splice(0, Math.max(0, this.waiting.length - MOST_LINES)).length;
+    for (const [image, text] of this.waiting.splice(0)) {
+      const line = element("div", { className: "line" }, imageTag(image), element("span", {}, text));
+      line.dataset.image = String(image);
+      log.append(this.sift(line));
+    }
+    log.querySelector(".note")?.remove();
+    for (; log.childElementCount > MOST_LINES; this.dropped++) log.firstElementChild!.remove();
+    if (this.dropped > 0) log.prepend(element("div", { className: "note" }, `${this.dropped} earlier lines are not shown`));
+    if (following) log.scrollTop = log.scrollHeight;
+  }
+
+  private sift(line: HTMLElement): HTMLElement {
+    line.hidden = this.filter.value !== "" && this.filter.value !== line.dataset.image;
+    return line;
+  }
+}

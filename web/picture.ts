@@ -1,0 +1,116 @@
+import type { Snapshot } from "../host/browser/index.js";
+import { heatRamp, imageRamps, SHADES } from "./colors.js";
+import { element, tinted } from "./dom.js";
+import type { Drawing } from "./drawing.js";
+
+export type OnPoint = (point: { row: number; column: number }) => void;
+
+/** A larger coarray is sampled, so that drawing it never holds up the page. */
+const MOST_PIXELS = 1024;
+
+/** How the images' parts tile the picture: `down` by `across` tiles, each of `rows` by `columns` shown cells. */
+interface Tiling {
+  down: number; across: number; rows: number; columns: number;
+  /** The first shown cell of a part, and the distance between its rows. */
+  origin: number; stride: number;
+}
+
+/** One coarray as pixels, under a frame for each image's part. */
+export class Picture {
+  readonly element = element("figure", { hidden: true });
+  private readonly canvas = element("canvas");
+  private readonly owners = element("div", { className: "owners" });
+  private readonly frame = element("div", { className: "picture", role: "img" }, this.canvas, this.owners);
+  private readonly caption = element("figcaption");
+  private arranged = "";
+  private tiling!: Tiling;
+  private pixels!: ImageData;
+
+  constructor(readonly drawing: Drawing, onPoint?: OnPoint) {
+    this.element.append(this.frame, this.caption);
+    if (onPoint !== undefined) this.listen(onPoint);
+  }
+
+  draw(snapshot: Snapshot): void {
+    const arrangement = `${snapshot.type} [${snapshot.shape.join(", ")}]`;
+    if (arrangement + snapshot.coshape !== this.arranged) this.arrange(snapshot, arrangement);
+    const parts = snapshot.parts.map(asNumbers);
+    const [low, high] = this.drawing.range ?? (this.drawing.colors === "images" ? [0, 1] : extremes(parts));
+    parts.forEach((part, k) => this.paint(part, k, snapshot.images[k], low, SHADES / (high - low || 1)));
+    this.canvas.getContext("2d")!.putImageData(this.pixels, 0, 0);
+  }
+
+  private paint(part: ArrayLike<number>, tile: number, owner: number, low: number, scale: number): void {
+    const { down, across, rows, columns, origin, stride } = this.tiling;
+    const { colors } = this.drawing;
+    const pixels = new Uint32Array(this.pixels.data.buffer);
+    const height = this.pixels.height / down, width = this.pixels.width / across, skip = columns / width;
+    const first = (owner * SHADES) % imageRamps.length;
+    const ramp = colors === "heat" ? heatRamp : imageRamps.subarray(first, first + SHADES);
+    for (let y = 0; y < height; y++) {
+      const from = origin + Math.floor((y * rows) / height) * stride;
+      const to = (Math.floor(tile / across) * height + y) * this.pixels.width + (tile % across) * width;
+      for (let x = 0; x < width; x++) {
+        const shade = Math.max(0, (part[from + ((x * skip) | 0)] - low) * scale);
+        pixels[to + x] = colors === "images" ? imageRamps[(shade >>> 0) % imageRamps.length] : ramp[Math.min(shade, SHADES - 1) | 0];
+      }
+    }
+  }
+
+  private arrange(snapshot: Snapshot, arrangement: string): void {
+    const { name, halo } = this.drawing;
+    const { down, across, rows, columns } = (this.tiling = tile(snapshot, halo));
+    const fit = (cells: number, tiles: number): number => tiles * Math.max(1, Math.min(cells, Math.floor(MOST_PIXELS / tiles)));
+    this.arranged = arrangement + snapshot.coshape;
+    this.pixels = new ImageData((this.canvas.width = fit(columns, across)), (this.canvas.height = fit(rows, down)));
+    const aspect = (across * columns) / (down * rows) || 1;
+    this.frame.style.setProperty("--aspect", String(Math.min(4, Math.max(1 / 2, aspect))));
+    this.frame.ariaLabel = `The coarray ${name}, in ${snapshot.images.length} parts`;
+    this.owners.style.setProperty("--columns", String(across));
+    this.owners.replaceChildren(...snapshot.images.map((image) => tinted(element("div", {}, element("span", {}, `${image}`)), image)));
+    this.caption.replaceChildren(element("b", {}, name), ` ${arrangement} on each image`);
+    this.element.hidden = false;
+  }
+
+  private listen(onPoint: OnPoint): void {
+    const point = (y: number, x: number): void => {
+      const { down, across, rows, columns } = this.tiling;
+      onPoint({ row: Math.floor(y * down * rows), column: Math.floor(x * across * columns) });
+    };
+    Object.assign(this.frame, { tabIndex: 0, role: "button" });
+    this.frame.onpointerdown = ({ offsetX, offsetY }) => point(offsetY / this.frame.clientHeight, offsetX / this.frame.clientWidth);
+    this.frame.onkeydown = (event) => {
+      if (event.ctrlKey || event.metaKey || (event.key !== "Enter" && event.key !== " ")) return;
+      event.preventDefault();
+      point(0.5, 0.5);
+    };
+  }
+}
+
+/** The last axis runs across, and all others down; so do the coshape's, if it has several. Vectors lie end to end. */
+function tile({ shape, coshape, parts }: Snapshot, halo: number): Tiling {
+  const stride = shape.at(-1) ?? 1;
+  const height = shape.slice(0, -1).reduce((a, b) => a * b, 1);
+  const across = coshape.length > 1 || shape.length < 2 ? coshape.at(-1)! : 1;
+  const top = height > 2 * halo ? halo : 0, left = stride > 2 * halo ? halo : 0;
+  return {
+    down: parts.length / across, across, rows: height - 2 * top, columns: stride - 2 * left,
+    origin: top * stride + left, stride,
+  };
+}
+
+function asNumbers(part: Snapshot["parts"][number]): ArrayLike<number> {
+  if (part instanceof BigInt64Array || part instanceof BigUint64Array) return Float64Array.from(part, Number);
+  return part ?? [];
+}
+
+function extremes(parts: readonly ArrayLike<number>[]): [number, number] {
+  let low = Infinity, high = -Infinity;
+  for (const part of parts) {
+    for (let k = 0; k < part.length; k++) {
+      if (part[k] < low) low = part[k];
+      if (part[k] > high) high = part[k];
+    }
+  }
+  return [low, high];
+}

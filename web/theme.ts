@@ -1,0 +1,23 @@
+const KEY = "coarray-theme-v1";
+
+/** The page follows the system's theme until `button` is pressed, and then remembers the choice where it may. */
+export function offerThemes(button: HTMLElement): void {
+  const { dataset } = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  button.onclick = () => {
+    dataset.theme = (dataset.theme ?? (system.matches ? "dark" : "light")) === "dark" ? "light" : "dark";
+    withStorage((storage) => storage.setItem(KEY, dataset.theme!));
+  };
+  withStorage((storage) => {
+    const chosen = storage.getItem(KEY);
+    if (chosen !== null) dataset.theme = chosen;
+  });
+}
+
+function withStorage(use: (storage: Storage) => void): void {
+  try {
+    use(localStorage);
+  } catch {
+    // The reader has switched storage off.
+  }
+}
