@@ -1,0 +1,100 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { crc32, inflateSync } from "node:zlib";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { run } from "./run.js";
+
+const folder = fileURLToPath(new URL("../../examples", import.meta.url));
+const example = (name) => join(folder, `${name}.ts`);
+
+/** The plate of heat.ts, with no images and no halos. */
+function plate(n, steps) {
+  const cells = (of) => Float64Array.from({ length: n * n }, (_, k) => of(Math.floor(k / n), k % n));
+  let u = cells((i, j) => {
+    const x = (j + 0.5) / n - 0.5, y = (i + 0.5) / n - 0.5;
+    return x * x + y * y > 0.04 && x * x + y * y < 0.09 ? 100 : 20;
+  });
+  const at = (i, j) => u[(i + n) % n * n + (j + n) % n];
+  for (let step = 0; step < steps; step++) {
+    u = cells((i, j) => 0.2 * (at(i, j) + at(i, j - 1) + at(i, j + 1) + at(i - 1, j) + at(i + 1, j)));
+  }
+  return u;
+}
+
+function checksum(cells) {
+  const sum = new Uint32Array(cells.buffer).reduce((sum, word, k) => sum + BigInt(word) * BigInt(2 * k + 1), 0n);
+  return BigInt.asUintN(32, sum).toString(16).padStart(8, "0");
+}
+
+const binomial = (n, k) => (k === 0 ? 1 : binomial(n - 1, k - 1) * n / k);
+const upTo = (length, line) => Array.from({ length }, (_, k) => line(k));
+
+const EXAMPLES = {
+  hello: { prints: (images) => upTo(images, (k) => `Hello from image ${k} of ${images}, which holds ${k * k}`) },
+  heat: {
+    args: ["67", "40"],
+    prints: () => [
+      ...upTo(5, (k) => `step ${8 * (k + 1)} of 40`),
+      `heat: 67 x 67, 40 steps, checksum ${checksum(plate(67, 40))}`,
+    ],
+  },
+  transpose: { args: ["50"], prints: () => ["transpose: 50 x 50, every element in place"] },
+  wavefront: { args: ["101"], prints: () => ["wavefront: 101 x 101, corner 202"] },
+  histogram: { prints: () => upTo(21, (k) => expect.stringMatching(`^ ?${k} +${binomial(20, k)}( #+)?$`)) },
+  "hash-table": { prints: () => ["hash-table: 500 keys, each counted 4 times"] },
+  ragged: { prints: () => ["ragged: 1000 rows, the longest of 179 terms"] },
+  matmul: { args: ["37"], prints: () => ["matmul: 37 x 37, every element exact"] },
+  survivors: {
+    // The launcher adds its own remarks on the failure.
+    keep: /^survivors/,
+    prints: (images) => [
+      `survivors: 78498 primes below a million; the last image is ${images > 1 ? "failed" : "running"}`,
+    ],
+  },
+};
+
+const PLACEMENTS = [[1, 1], [2, 2], [3, 1], [7, 3]];
+const CROWDED = ["heat", "matmul"];
+
+test("every example is tested", () => {
+  const files = readdirSync(folder).filter((name) => name.endsWith(".ts"));
+  expect(files.sort()).toEqual(Object.keys(EXAMPLES).map((name) => `${name}.ts`).sort());
+});
+
+describe.each(Object.entries(EXAMPLES))("%s", (name, { args, prints, keep = /^/ }) => {
+  const placements = CROWDED.includes(name) ? [...PLACEMENTS, [64, 1]] : PLACEMENTS;
+  test.each(placements)("%i images in %i processes", async (images, processes) => {
+    const { exitCode, lines } = await run(example(name), { images, processes }, args);
+    expect(exitCode, lines.join("\n")).toBe(0);
+    expect(lines.filter((line) => keep.test(line))).toEqual(prints(images));
+  });
+});
+
+test.each([["heat", "2"], ["heat", "many"], ["wavefront", "2"]])("%s refuses the size %s", async (name, size) => {
+  const { exitCode, lines } = await run(example(name), { images: 3 }, [size]);
+  expect(exitCode).toBe(1);
+  expect(lines.join("\n")).toContain("SIZE must be a whole number from 3 up");
+});
+
+test("heat draws its plate as a PNG", async () => {
+  const scratch = mkdtempSync(join(tmpdir(), "coarray-heat-")), path = join(scratch, "heat.png");
+  onTestFinished(() => rmSync(scratch, { recursive: true }));
+  expect((await run(example("heat"), { images: 3 }, ["20", "4", path])).exitCode).toBe(0);
+
+  const file = readFileSync(path), chunks = {};
+  expect(file.toString("hex", 0, 8)).toBe("89504e470d0a1a0a");
+  for (let at = 8, end; at < file.length; at = end + 4) {
+    end = at + 8 + file.readUInt32BE(at);
+    expect(file.readUInt32BE(end)).toBe(crc32(file.subarray(at + 4, end)));
+    chunks[file.toString("latin1", at + 4, at + 8)] = file.subarray(at + 8, end);
+  }
+  expect(Object.keys(chunks)).toEqual(["IHDR", "IDAT", "IEND"]);
+  expect([chunks.IHDR.readUInt32BE(0), chunks.IHDR.readUInt32BE(4)]).toEqual([20, 20]);
+  const lines = inflateSync(chunks.IDAT);
+  plate(20, 4).forEach((cell, k) => {
+    const at = Math.floor(k / 20) * 61 + 1 + 3 * (k % 20);
+    expect(Math.abs(lines[at] + lines[at + 1] + lines[at + 2] - 765 * (cell - 20) / 80)).toBeLessThan(1);
+  });
+});
