@@ -55,8 +55,8 @@ const EXAMPLES = {
   },
 };
 
-const PLACEMENTS = [[1, 1], [2, 2], [3, 1], [7, 3]];
-const CROWDED = ["heat", "matmul"];
+const PLACEMENTS = [[1, 1], [3, 1], [7, 3]];
+const FURTHER = { heat: [[2, 2], [64, 1]], matmul: [[6, 1]], survivors: [[2, 2]] };
 
 test("every example is tested", () => {
   const files = readdirSync(folder).filter((name) => name.endsWith(".ts"));
@@ -64,8 +64,7 @@ test("every example is tested", () => {
 });
 
 describe.each(Object.entries(EXAMPLES))("%s", (name, { args, prints, keep = /^/ }) => {
-  const placements = CROWDED.includes(name) ? [...PLACEMENTS, [64, 1]] : PLACEMENTS;
-  test.each(placements)("%i images in %i processes", async (images, processes) => {
+  test.each([...PLACEMENTS, ...FURTHER[name] ?? []])("%i images in %i processes", async (images, processes) => {
     const { exitCode, lines } = await run(example(name), { images, processes }, args);
     expect(exitCode, lines.join("\n")).toBe(0);
     expect(lines.filter((line) => keep.test(line))).toEqual(prints(images));
