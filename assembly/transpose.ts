@@ -2,8 +2,8 @@
 
 /** Rows and columns in a tile. Few, because a pitch that is a power of two maps them all to one cache set. */
 const TILE: usize = 8;
-/** Columns of tiles that are finished before the next are begun, so that their pages stay in the TLB. */
-const BAND: usize = 256;
+/** Columns that are finished before the next are begun, so that their lines and pages are still at hand. */
+const BAND: usize = 32;
 
 /** Writes in no fixed order, so no two elements of the target may overlap. */
 export function transpose(

@@ -5,7 +5,7 @@ import { coincide, isDistinct, mayOverlap, rowsMayMeet } from "./mover/overlap.j
 import { OLD, PACKED, SNAPSHOT, SNAPSHOT_BYTES, STAGE_BYTES } from "./mover/scratch.js";
 import { moveDoubles, SMALL_COUNT } from "./mover/small.js";
 import * as staged from "./mover/staged.js";
-import { ArrayStore, baseOf, mayShareBytes, startOf, Stores } from "./mover/store.js";
+import { ArrayStore, mayShareBytes, Sites, startOf } from "./mover/store.js";
 import type { Space } from "./space.js";
 import { Span } from "./span.js";
 import { isComplex, OpCode, SIZE, supports, type TypeCode } from "./types.js";
@@ -19,11 +19,11 @@ const UNLOCKED = -1;
  * Rows of one type are dealt with here, and allocate nothing. All else takes cursors through mover/staged.ts.
  */
 export class Mover {
-  private readonly stores: Stores;
+  private readonly sites: Sites;
   private old: Span | null = null;
 
   constructor(private readonly home: Space, spaceHolding: (buffer: ArrayBufferLike) => Space | undefined) {
-    this.stores = new Stores(spaceHolding);
+    this.sites = new Sites(spaceHolding);
   }
 
   /** Converts as a typed array's `set` does. Where the target names a position twice, the last value stays. */
@@ -67,17 +67,19 @@ export class Mover {
     const fromStride = source.layout.strides[0];
     let to = target.base + target.layout.offset + targetFirst * toStride;
     let from = source.base + source.layout.offset + sourceFirst * fromStride;
-    if (size === 8 && count <= SMALL_COUNT) {
+    if (target.array !== source.array && size === 8 && count <= SMALL_COUNT) {
       if (source.array instanceof Float64Array && target.space !== null) {
         if (moveDoubles(target.space.doubles, to, toStride, source.array, from, fromStride, count)) return true;
       } else if (target.array instanceof Float64Array && source.space !== null) {
         if (moveDoubles(target.array, to, toStride, source.space.doubles, from, fromStride, count)) return true;
       }
     }
-    const toStore = target.space ?? this.stores.of(target.array!);
-    const fromStore = source.space ?? this.stores.of(source.array!);
-    if (target.array !== null) to += baseOf(toStore, target.array);
-    if (source.array !== null) from += baseOf(fromStore, source.array);
+    const toSite = target.array && this.sites.of(target.array);
+    const fromSite = source.array && this.sites.of(source.array);
+    const toStore = toSite?.store ?? target.space!;
+    const fromStore = fromSite?.store ?? source.space!;
+    to += toSite?.base ?? 0;
+    from += fromSite?.base ?? 0;
     const contiguous = toStride === size && fromStride === size;
     if (toStore === fromStore && toStore.kernels !== null) {
       if (!contiguous && rowsMayMeet(size, to, toStride, from, fromStride, count)) return false;
@@ -98,21 +100,22 @@ export class Mover {
     return true;
   }
 
-  /** Returns false, having done nothing, if the general way is needed. Earlier values go to `old`, unless it is 0. */
+  /** Returns false, having done nothing, if the general way is needed. Earlier values go to `old`, if not 0. */
   private combineRow(
     op: OpCode, locks: number, target: Span, targetFirst: number, source: Span, sourceFirst: number, old: number,
     count: number,
   ): boolean {
-    const space = target.space ?? this.stores.of(target.array!);
+    const toSite = target.array && this.sites.of(target.array);
+    const space = toSite?.store ?? target.space!;
     const type = target.layout.type;
     const size = SIZE[type];
     const toStride = target.layout.strides[0];
     if (space.kernels === null || toStride < 0 || count * size > STAGE_BYTES) return false;
-    const to = (target.array?.byteOffset ?? target.base) + target.layout.offset + targetFirst * toStride;
-    const store = source.space ?? this.stores.of(source.array!);
+    const to = (toSite?.base ?? target.base) + target.layout.offset + targetFirst * toStride;
+    const fromSite = source.array && this.sites.of(source.array);
+    const store = fromSite?.store ?? source.space!;
     let fromStride = source.layout.strides[0];
-    let from = (source.array === null ? source.base : baseOf(store, source.array)) + source.layout.offset;
-    from += sourceFirst * fromStride;
+    let from = (fromSite?.base ?? source.base) + source.layout.offset + sourceFirst * fromStride;
     if (op !== OpCode.Keep && (store !== space || rowsMayMeet(size, to, toStride, from, fromStride, count))) {
       const stage = space.scratch + PACKED;
       const distinct = fromStride === 0 ? 1 : count;
@@ -171,8 +174,8 @@ export class Mover {
       throw new RangeError(`elements ${first}..${first + count} do not fit a layout of ${layout.length}`);
     }
     if (space !== null) return new Cursor(space, base, layout, first);
-    const store = this.stores.of(array!);
-    return new Cursor(store, baseOf(store, array!), layout, first);
+    const site = this.sites.of(array!);
+    return new Cursor(site.store, site.base, layout, first);
   }
 
   private snapshot(from: Cursor, count: number): Cursor {

@@ -8,7 +8,7 @@ test.each(kinds.flatMap((to) => kinds.map((from) => [from.name, to.name, from, t
   "copies exactly the range from %s to %s, at any size and alignment",
   (_from, _to, From, To) => {
     const random = seeded(1);
-    for (const length of [0, 1, 7, 47, 48, 49, 255, 256, 257, 4099, 100_001]) {
+    for (const length of [0, 1, 7, 47, 48, 49, 127, 128, 129, 4099, 100_001]) {
       for (let round = 0; round < 12; round++) {
         const [targetStart, sourceStart] = [random(2) * random(9), random(2) * random(9)];
         const source = new Uint8Array(new From(length + 32), random(9), sourceStart + length + random(2));

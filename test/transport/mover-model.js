@@ -83,16 +83,19 @@ function permuted(random, type, count) {
 
 function indexed(random, type, count, unit) {
   const rising = random(3) === 0;
-  const index = Uint32Array.from({ length: count + random(3) }, (_, k) => (rising ? k * SIZE[type] : unit * random(2 * count)));
+  const offset = (_, k) => (rising ? k * SIZE[type] : unit * random(2 * count));
+  const index = Uint32Array.from({ length: count + random(3) }, offset);
   return Layout.indexed(type, 0, index, 0, index.reduce((a, b) => Math.max(a, b)) + SIZE[type]);
 }
 
 function runs(random, type, count, unit) {
   const ends = [];
-  for (const most = pick(random, [2, 9, count]); (ends.at(-1) ?? 0) < count;) ends.push((ends.at(-1) ?? 0) + 1 + random(most));
+  const most = pick(random, [2, 9, count]);
+  for (let end = 0; end < count;) ends.push((end += 1 + random(most)));
   return Layout.runs(type, 0, Uint32Array.from(ends, () => unit * random(2 * count)), Uint32Array.from(ends));
 }
 
+const CANONICAL_NAN = { 4: [0, 0, 0xc0, 0x7f], 8: [0, 0, 0, 0, 0, 0, 0xf8, 0x7f] };
 const cell = new Uint8Array(16);
 const cells = ARRAY.map((Type) => new Type(cell.buffer));
 
@@ -106,7 +109,7 @@ function decode(type, bytes) {
 export function encode(type, parts) {
   const width = ARRAY[type].BYTES_PER_ELEMENT;
   parts.forEach((part, k) => {
-    if (Number.isNaN(part) && !isInteger(type)) cell.set(width === 4 ? [0, 0, 0xc0, 0x7f] : [0, 0, 0, 0, 0, 0, 0xf8, 0x7f], k * width);
+    if (Number.isNaN(part) && !isInteger(type)) cell.set(CANONICAL_NAN[width], k * width);
     else cells[type][k] = part;
   });
   return cell.slice(0, SIZE[type]);
@@ -135,7 +138,8 @@ export function operate(op, type, left, right) {
   const [c, d] = decode(type, right);
   if (isComplex(type)) {
     const round = type === TypeCode.C64 ? Math.fround : Number;
-    return encode(type, op === OpCode.Sum ? [a + c, b + d] : [round(a * c) - round(b * d), round(a * d) + round(b * c)]);
+    if (op === OpCode.Sum) return encode(type, [a + c, b + d]);
+    return encode(type, [round(a * c) - round(b * d), round(a * d) + round(b * c)]);
   }
   if (!isInteger(type)) return encode(type, [[a + c, a * c, Math.min(a, c), Math.max(a, c)][op - OpCode.Sum]]);
   const [x, y] = [BigInt(a), BigInt(c)];

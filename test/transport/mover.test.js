@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
 import { Layout } from "../../transport/layout.ts";
 import { Mover } from "../../transport/mover.ts";
@@ -91,8 +92,8 @@ function check({ mover, room, arenas, spaces }, method, seed, counts) {
   for (const arena of arenas) {
     if (Buffer.compare(arena.bytes, model.get(arena)) === 0) continue;
     const at = arena.bytes.findIndex((byte, k) => byte !== model.get(arena)[k]);
-    const show = (one) => one && { arena: arenas.indexOf(one.arena), first: one.first, ...one.layout, index: one.layout.index?.length, ends: undefined };
-    expect.fail(`seed ${seed}: byte ${at} is wrong after ${JSON.stringify({ op, count, sides: [target, source, fetched].map(show) })}`);
+    const sides = [target, source, fetched].map((one) => one && [arenas.indexOf(one.arena), one.first, one.layout]);
+    expect.fail(`seed ${seed}: byte ${at} is wrong after ${inspect({ op, count, sides }, { depth: 4 })}`);
   }
   for (const space of spaces) expect(Buffer.compare(space.bytes.subarray(0, 4096), new Uint8Array(4096))).toBe(0);
 }

@@ -12,7 +12,8 @@ const mover = new Mover(space, () => undefined);
 const { F64 } = TypeCode;
 const ones = Span.whole(new Float64Array(count).fill(1), F64);
 const old = Span.whole(new Float64Array(count), F64);
-const add = (layout, fetched) => mover.accumulate(OpCode.Sum, locks, Span.inSpace(space, address, layout), 0, ones, fetched);
+const add = (layout, fetched) =>
+  mover.accumulate(OpCode.Sum, locks, Span.inSpace(space, address, layout), 0, ones, fetched);
 const index = Uint32Array.from({ length: count }, (_, k) => 8 * ((k * 7) % count));
 
 const ways = {

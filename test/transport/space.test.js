@@ -18,7 +18,8 @@ describe("atomic", () => {
     const random = seeded(type);
     const model = new ARRAY[type](3);
     const cells = new ARRAY[type](space.buffer, HIGH, 3).fill(model[0]);
-    const draw = () => (isBigInt(type) ? BigInt(random(2 ** 32) - 2 ** 31) * BigInt(random(2 ** 32)) * 2n : random(2 ** 32) - random(2 ** 31));
+    const word = () => random(2 ** 32) - random(2 ** 31);
+    const draw = isBigInt(type) ? () => BigInt(word()) * BigInt(word()) : word;
     for (let step = 0; step < 300; step++) {
       const op = random(7);
       const value = draw();
@@ -74,9 +75,9 @@ describe("threads", () => {
     row.fill(0);
     const threads = Object.keys(plan).length;
     const gate = new Int32Array(new SharedArrayBuffer(8));
-    const job = { memory: space.memory, kernels: compileKernels(), locks: LOCKS, address, count: row.length, gate, threads };
+    const job = { memory: space.memory, kernels: compileKernels(), locks: LOCKS, address, count: row.length, gate };
     return Promise.all(Object.entries(plan).map(([way, rounds], thread) => {
-      const workerData = { ...job, way, rounds, scratch: HEAP + thread * SCRATCH_BYTES };
+      const workerData = { ...job, way, rounds, threads, scratch: HEAP + thread * SCRATCH_BYTES };
       return once(new Worker(text, { eval: true, workerData }), "exit");
     }));
   }

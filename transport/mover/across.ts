@@ -7,7 +7,7 @@ import { startOf, type Store } from "./store.js";
 import { advance } from "./within.js";
 
 /** Up to this many contiguous bytes, a loop over words is quicker than `copyBytes`. */
-const SHORT_BYTES = 320;
+const SHORT_BYTES = 192;
 
 export function moveAcross(to: Cursor, from: Cursor, count: number): void {
   while (count > 0) {
@@ -55,8 +55,11 @@ function moveIndexed(to: Cursor, from: Cursor): void {
   for (let k = 0; k < to.count; k++) {
     const at = to.address + (to.index === null ? k * to.stride : to.index[to.position + k]);
     const origin = from.address + (from.index === null ? k * from.stride : from.index[from.position + k]);
-    if (areWords(target, source, size | at | origin)) moveWords(size >> 2, target.words, at / 4, 0, source.words, origin / 4, 0, 1);
-    else copyBytes(target.bytes, at, source.bytes, origin, size);
+    if (areWords(target, source, size | at | origin)) {
+      moveWords(size >> 2, target.words, at / 4, 0, source.words, origin / 4, 0, 1);
+    } else {
+      copyBytes(target.bytes, at, source.bytes, origin, size);
+    }
   }
 }
 

@@ -17,18 +17,16 @@ export function mayOverlap(a: Cursor, b: Cursor, count: number): boolean {
 }
 
 /** Whether two rows of `count` elements of `size` bytes, in one buffer, may have a byte in common. */
-export function rowsMayMeet(size: number, a: number, strideA: number, b: number, strideB: number, count: number): boolean {
-  if (!rangesMeet(size, a, strideA, b, strideB, count)) return false;
+export function rowsMayMeet(
+  size: number, a: number, strideA: number, b: number, strideB: number, count: number,
+): boolean {
+  const lastA = a + strideA * (count - 1);
+  const lastB = b + strideB * (count - 1);
+  if (Math.max(a, lastA) + size <= Math.min(b, lastB) || Math.max(b, lastB) + size <= Math.min(a, lastA)) return false;
   if (strideA !== strideB || strideA === 0) return true;
   // Two columns of one matrix interleave.
   const gap = Math.abs(a - b) % Math.abs(strideA);
   return gap < size || Math.abs(strideA) - gap < size;
-}
-
-export function rangesMeet(size: number, a: number, strideA: number, b: number, strideB: number, count: number): boolean {
-  const lastA = a + strideA * (count - 1);
-  const lastB = b + strideB * (count - 1);
-  return Math.max(a, lastA) + size > Math.min(b, lastB) && Math.max(b, lastB) + size > Math.min(a, lastA);
 }
 
 /** Whether the two go through the very same elements, in the same order. */

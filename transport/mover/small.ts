@@ -1,27 +1,26 @@
-import { rangesMeet } from "./overlap.js";
-
 /** The most elements for which `moveDoubles` is the quickest way. */
-export const SMALL_COUNT = 48;
+export const SMALL_COUNT = 16;
+
+const held = new Float64Array(SMALL_COUNT);
 
 /**
- * Copies a few elements between a Wasm memory and a Float64Array, the commonest small transfer. It needs no view of
- * the array and never asks for its buffer, which a small array has yet to allocate. Offsets and strides are in bytes.
+ * Copies a few elements between a Wasm memory and a Float64Array, the commonest small transfer. It asks the array for
+ * neither its buffer nor its offset, which cost more than the copy: reading all before writing any allows any overlap.
+ * Offsets and strides are in bytes.
  *
- * Returns false if the sides may overlap or are not aligned, or on meeting a NaN, whose bits a JavaScript number
- * need not keep. Doing the copy again in another way is then harmless.
+ * Returns false, having written nothing, if the elements are not aligned or one is a NaN, whose bits a JavaScript
+ * number need not keep.
  */
 export function moveDoubles(
   target: Float64Array, to: number, toStride: number, source: Float64Array, from: number, fromStride: number,
   count: number,
 ): boolean {
   if (((to | toStride | from | fromStride) & 7) !== 0) return false;
-  if (rangesMeet(8, target.byteOffset + to, toStride, source.byteOffset + from, fromStride, count)) return false;
-  const toStep = toStride / 8;
-  const fromStep = fromStride / 8;
-  for (to /= 8, from /= 8; count > 0; count--, to += toStep, from += fromStep) {
-    const value = source[from];
+  for (let k = 0, at = from / 8, step = fromStride / 8; k < count; k++, at += step) {
+    const value = source[at];
     if (value !== value) return false;
-    target[to] = value;
+    held[k] = value;
   }
+  for (let k = 0, at = to / 8, step = toStride / 8; k < count; k++, at += step) target[at] = held[k];
   return true;
 }

@@ -24,35 +24,37 @@ const REMEMBERED = 4;
 /** Remembering an array keeps its buffer alive. */
 const REMEMBERED_BYTES = 2 ** 23;
 
-/** Finds the store of an array. Asking an array for its buffer and making views costs more than a small copy. */
-export class Stores {
-  private readonly arrays = new Array<TypedArray | null>(REMEMBERED).fill(null);
-  private readonly stores = new Array<Store | null>(REMEMBERED).fill(null);
+/** Where an array lies: `base` is the address in `store` of its first byte. */
+export interface Site {
+  readonly array: TypedArray;
+  readonly store: Store;
+  readonly base: number;
+}
+
+/** Finds the site of an array. Asking an array for its buffer and making views costs more than a small copy. */
+export class Sites {
+  private readonly recent: Site[] = [];
   private oldest = 0;
 
   constructor(private readonly spaceHolding: (buffer: ArrayBufferLike) => Space | undefined) {}
 
-  of(array: TypedArray): Store {
-    for (let k = 0; k < REMEMBERED; k++) if (this.arrays[k] === array) return this.stores[k]!;
+  of(array: TypedArray): Site {
+    const recent = this.recent;
+    for (let k = 0; k < recent.length; k++) if (recent[k].array === array) return recent[k];
     return this.find(array);
   }
 
-  private find(array: TypedArray): Store {
-    const buffer = array.buffer;
+  private find(array: TypedArray): Site {
+    const { buffer, byteOffset } = array;
     const space = this.spaceHolding(buffer);
-    const store = space ?? new ArrayStore(buffer, array.byteOffset, array.byteLength);
+    const store = space ?? new ArrayStore(buffer, byteOffset, array.byteLength);
+    const site = { array, store, base: space === undefined ? 0 : byteOffset };
     if (space !== undefined || (buffer.byteLength <= REMEMBERED_BYTES && hasFixedLength(buffer))) {
-      this.arrays[this.oldest] = array;
-      this.stores[this.oldest] = store;
+      this.recent[this.oldest] = site;
       this.oldest = (this.oldest + 1) % REMEMBERED;
     }
-    return store;
+    return site;
   }
-}
-
-/** The address in `store` of the first byte of `array`. */
-export function baseOf(store: Store, array: TypedArray): number {
-  return store.kernels === null ? 0 : array.byteOffset;
 }
 
 /** Where address 0 of `store` lies in its buffer. */
