@@ -64,7 +64,7 @@ export class Batch {
     const { starts } = this.process.placement;
     const frame = (this.gathered ??= new Sheet(new Uint8Array(HEADROOM + MAX_FRAME)));
     let used = HEADROOM;
-    for (let at = this.start, size = 0; at < this.end; at += size) {
+    for (let at = this.start, size: number; at < this.end; at += size) {
       size = padded(view.getInt32(at + Ask.Length, true));
       const to = view.getInt32(at + Ask.To, true);
       if (to < starts[peer] || to >= starts[peer + 1]) continue;

@@ -5,7 +5,7 @@ import { DEFAULT_SILENCE, type Link, type Purpose } from "./link.js";
 export const PROTOCOL_VERSION = 1;
 /** Limits for a connection that has not proved the secret yet. */
 export const MAX_HANDSHAKE_BYTES = 1024;
-export const HANDSHAKE_MS = 10_000;
+export const HANDSHAKE_MS = 30_000;
 
 const MAGIC = 0x52414f43; // "COAR"
 const PREFIX = 8;

@@ -8,6 +8,7 @@ export const MAX_MESSAGE = 2 ** 24;
 export const DEFAULT_SILENCE = 10_000;
 
 const BEATS_PER_SILENCE = 4;
+const LONGEST_TIMER = 2 ** 31;
 const BEAT = new Uint8Array(0);
 
 /** What a connection is for, in the dialer's words: at most 512 bytes of JSON. "wire" and "relay" are taken. */
@@ -119,7 +120,7 @@ export abstract class Link {
   watch(silence: number, peerSilence = silence): void {
     if (this.closed) return;
     this.silence = silence;
-    this.beat = Math.min(silence, peerSilence) / BEATS_PER_SILENCE;
+    this.beat = Math.min(silence, peerSilence, LONGEST_TIMER) / BEATS_PER_SILENCE;
     this.lastTick = performance.now();
     this.timer = setInterval(() => this.tick(), this.beat);
   }

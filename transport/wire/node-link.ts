@@ -2,9 +2,12 @@ import type { Socket } from "node:net";
 import { WebSocket } from "ws";
 import { CLOSE_CODE, closeReason, closeText, FAREWELL_MS } from "./close-frame.js";
 import { greet, HANDSHAKE_MS, HandshakeError, type Credentials } from "./handshake.js";
-import { Link, MAX_MESSAGE, type LaneHost, type Lendable, type Purpose } from "./link.js";
+import { DEFAULT_SILENCE, Link, MAX_MESSAGE, type LaneHost, type Lendable, type Purpose } from "./link.js";
 import { handleOf, LaneLink } from "./node-lane-link.js";
 import { headerBytes } from "./websocket-frame.js";
+
+/** A listener has twice the time limit for silence to answer, but at least this. */
+const LEAST_DIAL_MS = 5000;
 
 export interface DialOptions extends Credentials {
   /** For wss://: the certificates to trust, in PEM, instead of the system's. */
@@ -79,7 +82,7 @@ export async function dial(url: string, options: DialOptions, purpose: Purpose):
     ca: options.ca,
     perMessageDeflate: false,
     maxPayload: MAX_MESSAGE,
-    handshakeTimeout: 3 * HANDSHAKE_MS,
+    handshakeTimeout: Math.min(Math.max(2 * (options.silence ?? DEFAULT_SILENCE), LEAST_DIAL_MS), HANDSHAKE_MS),
     // Masking protects proxies from scripts in pages. A zero mask spares both ends a pass over the bytes.
     generateMask: (mask) => void mask.fill(0),
   });

@@ -145,7 +145,7 @@ export class Progress implements ProgressControl {
       const count = checkReplies(view, start, end, ends);
       if (count > this.board.get(peer, Peer.Owed)) throw new ProtocolError("a reply to no request");
       this.board.add(peer, Peer.Owed, -count);
-      for (let at = start, length = 0; at < end; at += padded(length)) {
+      for (let at = start, length: number; at < end; at += padded(length)) {
         length = view.getInt32(at + Reply.Length, true);
         const from = view.getInt32(at + Reply.From, true);
         this.courier.deliver(view.getInt32(at + Reply.To, true), from, REPLY_TAG, length, bytes.subarray(at, at + length));

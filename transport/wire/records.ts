@@ -22,7 +22,7 @@ export const FILL = 0x80;
 
 /** Byte offsets in a request. A message has its tag in place of slot and generation. */
 export const enum Ask {
-  Kind, Type, Op, Shape, Length, From = 8, To = 12, Slot = 16, Tag = 16, Generation = 20, Offset = 24, Count = 28,
+  Kind, Type, Op, Shape, Length, From = 8, To = 12, Slot = 16, Tag = Slot, Generation = 20, Offset = 24, Count = 28,
   Body = 32,
 }
 

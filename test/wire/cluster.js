@@ -1,0 +1,80 @@
+// Several processes of a job, without the model: real sockets, an image on each worker, and every progress
+// "thread" on the test's own.
+
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+import { Worker } from "node:worker_threads";
+import { buildSync } from "esbuild";
+import { onTestFinished } from "vitest";
+import { Status } from "../../transport/control.ts";
+import { Courier } from "../../transport/courier.ts";
+import { compileKernels } from "../../transport/kernels.ts";
+import { LocalProcess } from "../../transport/local-process.ts";
+import { Placement } from "../../transport/placement.ts";
+import { createShare } from "../../transport/share.ts";
+import { dial } from "../../transport/wire/node-link.ts";
+import { listen } from "../../transport/wire/node-listener.ts";
+import { Progress } from "../../transport/wire/progress.ts";
+import { createWireShare } from "../../transport/wire/wire-share.ts";
+import { HEAP_BYTES, openRegions } from "./scenarios.js";
+import { createProxy, SECRET as secret } from "./support.js";
+
+const [{ text: source }] = buildSync({
+  stdin: { contents: 'import { serve } from "./scenarios.js"; serve();', resolveDir: fileURLToPath(new URL(".", import.meta.url)) },
+  bundle: true, platform: "node", write: false,
+}).outputFiles;
+
+/** `hubs` maps each process that is a tab to its hub. With `spin`, images borrow sockets. */
+export async function startCluster({ starts = [0, 1, 2], spin = 0, tls, hubs = {}, silence = 60_000, proxied = false }) {
+  const placement = new Placement(starts);
+  const lost = [];
+  const dialed = [];
+  const members = [];
+  for (let here = 0; here < placement.processes; here++) {
+    const share = createShare(placement, here, HEAP_BYTES, compileKernels());
+    const member = { share, process: new LocalProcess(share, null), wire: createWireShare(share) };
+    for (const image of placement.imagesOf(here)) openRegions(member.process, image);
+    if (!(here in hubs)) {
+      member.listener = await listen({ secret, tls, silence, onLink: (...offer) => member.progress.accept(...offer) });
+      if (proxied) member.proxy = await createProxy(member.listener.url);
+    }
+    members.push(member);
+  }
+  const addresses = members.map(({ proxy, listener }, here) => (proxy ?? listener)?.url ?? { via: hubs[here] });
+  members.forEach((member, here) => {
+    member.progress = new Progress(member.process, new Courier(member.process), member.wire, {
+      addresses,
+      silence,
+      dial: (url, purpose) => (dialed.push([here, purpose.to]), dial(url, { secret, silence, ca: tls?.cert }, purpose)),
+      onLost: (peer, reason) => lost.push({ here, peer, reason }),
+    });
+  });
+
+  const workers = [];
+  onTestFinished(async () => {
+    await Promise.all(workers.map((worker) => worker?.terminate()));
+    for (const { progress, listener } of members) [progress, listener].forEach((part) => part?.close());
+  });
+  return {
+    members, addresses, lost, dialed, placement,
+    /** Runs a function of scenarios.js on an image. */
+    async run(image, scenario, ...args) {
+      const { share, wire } = members[placement.processOf(image)];
+      workers[image] ??= new Worker(source, { eval: true, workerData: { share, wire, image, spin } });
+      workers[image].postMessage({ scenario, args });
+      return (await once(workers[image], "message"))[0];
+    },
+    /** What the coordinator does about a lost process. */
+    fail(peer) {
+      members.forEach(({ progress, process }, here) => {
+        if (here === peer) return;
+        progress.drop(peer);
+        for (const image of placement.imagesOf(peer)) process.control.end(image, Status.Failed);
+      });
+    },
+    quiet() {
+      const traffic = members.map(({ progress }) => progress.traffic());
+      return traffic.every(({ idle, sent }, from) => idle && sent.every((count, to) => count === traffic[to].received[from]));
+    },
+  };
+}

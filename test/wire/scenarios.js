@@ -1,0 +1,202 @@
+// What the images of cluster.js do.
+
+import assert from "node:assert/strict";
+import { parentPort, workerData } from "node:worker_threads";
+import { Stat } from "../../transport/control.ts";
+import { Endpoint } from "../../transport/endpoint.ts";
+import { Layout } from "../../transport/layout.ts";
+import { Span } from "../../transport/span.ts";
+import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/types.ts";
+import { connectInNode } from "../../transport/wire/node-client.ts";
+import { pick, randomLayout, seeded } from "../transport/mover-model.js";
+
+const { U8, I32, I64, F64 } = TypeCode;
+const MiB = 2 ** 20;
+const ROOM = 2 * MiB;
+export const HEAP_BYTES = 96 * MiB;
+/** Slots. Each image has a region at every other (OWN + its number), and a MIRROR of those in its own memory. */
+export const [COMMON, PRIVATE, CLOSED, HUGE, OWN, MIRROR] = [2, 3, 4, 5, 6, 14];
+
+export function openRegions(process, image) {
+  const { base } = process.slot(image);
+  const regions = process.regions(image);
+  for (let slot = COMMON; slot < MIRROR + 8; slot++) {
+    if (slot === HUGE) regions.open(slot, 1, base + 48 * MiB, 48 * MiB, false);
+    else regions.open(slot, 1, base + slot * ROOM, ROOM, slot === PRIVATE);
+  }
+  regions.close(CLOSED);
+}
+
+let self;
+const at = (image, slot) => self.place(image, slot, 1);
+const whole = (type, bytes) => Layout.contiguous(type, 0, bytes / SIZE[type]);
+const scalar = (value) => Span.whole(Float64Array.of(value), F64);
+const counts = () => [Stat.Messages, Stat.WireBytes].map((stat) => self.control.stat(self.image, stat));
+
+function read(place, bytes) {
+  const into = Buffer.alloc(bytes);
+  place.get(whole(U8, bytes), 0, Span.whole(into, U8));
+  return into;
+}
+
+function attempt(action) {
+  try {
+    action();
+    return "done";
+  } catch (error) {
+    if (error.fault === undefined) throw error;
+    return `fault ${error.fault} at ${error.image}`;
+  }
+}
+
+function receive(tag, from) {
+  let message;
+  self.waiter.until(() => (message = self.mailbox.take(tag, from)) !== undefined, () => "for a message");
+  return message.bytes;
+}
+
+/** Does one random operation at `remote` and the same at `mirror`. Returns a check, for after a flush. */
+function randomStep(random, noise, remote, mirror) {
+  const type = random(12);
+  const count = 1 + random(pick(random, [1, 1, 4, 4, 50, 50, 50, 3000, 3000, 400_000 / SIZE[type]]));
+  const layout = randomLayout(random, type, count, ROOM);
+  const first = random(layout.length - count + 1);
+  const narrow = type < I64;
+  const localType = narrow && random(3) === 0 ? random(I64) : type;
+  const stride = pick(random, [1, 1, 1, 2, 0]) * SIZE[localType];
+  const source = Span.inArray(noise, Layout.row(localType, random(64), count, stride));
+  const op = isInteger(type) ? random(OpCode.Keep + 1) : OpCode.Replace;
+  const offset = 8 * random(16);
+  const [verb, operand] = [random(7), BigInt(random(4))];
+  const act = pick(random, [
+    (place) => place.put(layout, first, source),
+    (place) => place.put(layout, first, source),
+    (place, into) => place.get(layout, first, into),
+    (place, into) => place.startGet(layout, first, into),
+    (place) => place.accumulate(op, layout, first, source, null),
+    (place, into) => place.accumulate(op, layout, first, source, into),
+    (place) => place.atomic(verb, I64, offset, operand, 1n),
+    (place) => place.signal(offset),
+  ]);
+  const [got, expected] = [remote, mirror].map((place) => {
+    const into = Buffer.alloc(count * SIZE[localType]);
+    return { into, result: act(place, Span.whole(into, localType)) };
+  });
+  return () => got.into.equals(expected.into) && (got.result?.test?.() ?? got.result === expected.result);
+}
+
+const scenarios = {
+  random(seed, steps, targets) {
+    const random = seeded(seed);
+    const noise = new Uint8Array(Uint32Array.from({ length: MiB / 4 }, () => random(2 ** 32) & 0xbfbfbfbf).buffer);
+    const places = targets.map((target) => [at(target, OWN + self.image), at(self.image, MIRROR + target)]);
+    for (let step = 0; step < steps; ) {
+      const checks = Array.from({ length: 1 + random(12) }, () => randomStep(random, noise, ...pick(random, places)));
+      self.flush(-1);
+      for (const check of checks) assert.ok(check(), `seed ${seed}, step ${step}`), step++;
+    }
+    return places.every(([remote, mirror]) => read(remote, ROOM).equals(read(mirror, ROOM)));
+  },
+
+  /** Returns the values that its atomic additions found. */
+  contend(target, rounds) {
+    const place = at(target, COMMON);
+    const ones = Span.whole(new Int32Array(512).fill(1), I32);
+    const seen = [];
+    for (let round = 0; round < rounds; round++) {
+      place.accumulate(OpCode.Sum, Layout.contiguous(I32, 4, 512), 0, ones, null);
+      seen.push(place.atomic(AtomicOp.Add, I32, 0, 1, 0));
+      place.atomic(AtomicOp.Add, I32, 4, 1, 0);
+    }
+    self.flush(-1);
+    return seen;
+  },
+
+  swapMessages(peer, lengths) {
+    const message = (from, length) => Buffer.alloc(length, `from ${from}, ${length} long`);
+    for (const length of lengths) self.send(peer, 2 ** 50, message(self.image, length));
+    const right = lengths.every((length) => message(peer, length).equals(receive(2 ** 50, peer)));
+    self.drain();
+    return right;
+  },
+
+  /** Messages and bytes for each of some transfers, with its flush. */
+  costs(target) {
+    const place = at(target, COMMON);
+    const data = Span.whole(new Float64Array(4096), F64);
+    const column = Layout.row(F64, 0, 4096, 256);
+    const transfers = {
+      column: () => place.put(column, 0, data),
+      indexed: () => place.put(Layout.indexed(F64, 0, Uint32Array.from({ length: 4096 }, (_, k) => k * 24), 0, 4096 * 24), 0, data),
+      get: () => place.get(column, 0, data),
+      fill: () => place.put(whole(F64, ROOM), 0, Span.inArray(Float64Array.of(1), Layout.row(F64, 0, ROOM / 8, 0))),
+    };
+    read(place, 1);
+    return Object.fromEntries(Object.entries(transfers).map(([name, transfer]) => {
+      const before = counts();
+      transfer();
+      self.flush(target);
+      return [name, counts().map((count, k) => count - before[k])];
+    }));
+  },
+
+  burst(target, count) {
+    for (let k = 0; k < count; k++) at(target, COMMON).put(whole(F64, ROOM), k, scalar(k + 1));
+    return counts()[0];
+  },
+
+  flush: (target) => [attempt(() => self.flush(target)), counts()[0]],
+  get: (target) => attempt(() => read(at(target, COMMON), 8)),
+
+  /** Returns to its event loop, which tells the runtime as little as a long computation does. */
+  putAndLeave(target, value, warmUp) {
+    for (let k = 0; k < warmUp; k++) read(at(target, COMMON), 8);
+    at(target, COMMON).put(whole(F64, 8), 0, scalar(value));
+  },
+
+  faults(target, slot) {
+    const place = at(target, slot);
+    const one = whole(F64, 8);
+    return [
+      () => place.put(one, 0, scalar(1)),
+      () => read(at(target, COMMON), 8),
+      () => self.flush(target),
+      () => self.flush(target),
+      () => place.accumulate(OpCode.Sum, one, 0, scalar(1), null),
+      () => self.flush(-1),
+      () => read(place, MiB),
+      () => place.startGet(one, 0, scalar(0)).wait(),
+      () => place.atomic(AtomicOp.Add, I32, 0, 1, 0),
+      () => place.lock(0, 0, self.image),
+      () => (place.signal(0), self.flush(target)),
+    ].map(attempt);
+  },
+
+  /** A started get, longer than the window, must see none of a later put. */
+  getThenPut(target) {
+    const place = at(target, HUGE);
+    const all = whole(U8, 48 * MiB);
+    const fill = (value) => place.put(all, 0, Span.inArray(Uint8Array.of(value), Layout.row(U8, 0, all.length, 0)));
+    const into = Buffer.alloc(all.length);
+    fill(1);
+    const request = place.startGet(all, 0, Span.whole(into, U8));
+    fill(2);
+    while (!request.test());
+    return into.equals(Buffer.alloc(all.length, 1)) && read(place, MiB).equals(Buffer.alloc(MiB, 2));
+  },
+
+  stream(target, mebibytes) {
+    const data = new Uint8Array(MiB);
+    for (let k = 0; k < mebibytes; k++) at(target, HUGE).put(whole(U8, 48 * MiB), (k % 48) * MiB, Span.whole(data.fill(k), U8));
+    return attempt(() => self.flush(target));
+  },
+};
+
+export function serve() {
+  const { share, wire, image, spin } = workerData;
+  const onFault = (fault, image) => {
+    throw Object.assign(new Error(`fault ${fault}`), { fault, image });
+  };
+  self = new Endpoint(share, image, spin, { drowsy() {}, inspected() {} }, onFault, (endpoint) => connectInNode(endpoint, wire));
+  parentPort.on("message", ({ scenario, args }) => parentPort.postMessage(scenarios[scenario](...args)));
+}
