@@ -100,6 +100,11 @@ export function createShare(
   return { starts: placement.starts, process, kernels, geometry, memories, slots, control };
 }
 
+/** The most that `GuestMemory.reserved` can be, however the job is placed. */
+export function roomForGuest(heap: number, images: number): number {
+  return Math.floor((MEMORY_BYTES - (images + 1) * SCRATCH_BYTES - measure(heap, images).slotBytes) / PAGE) * PAGE;
+}
+
 export function roundUp(value: number, unit: number): number {
   return Math.ceil(value / unit) * unit;
 }

@@ -8,21 +8,30 @@ const inside = new Set<Group>();
 
 export function critical<V>(group: Group, body: () => V): V {
   checkBody(body);
-  if (inside.has(group)) fail("LOCKED", "this image is inside a critical block of this team already");
-  const site = group.criticalLock();
-  const outcome = acquireLock(site, LockVerb.Exclusive);
-  inside.add(group);
   let result: V;
+  const entered = inside.has(group);
   try {
-    if (outcome === LockOutcome.Inherited) {
-      fail("UNLOCKED_FAILED_IMAGE", "an image failed inside the block, and may have left its work half done");
-    }
+    enterCritical(group);
     result = body();
   } finally {
-    inside.delete(group);
     begin("critical in", group);
-    releaseLock(site);
+    if (!entered && inside.has(group)) leaveCritical(group);
   }
   checkBodyResult(result);
   return result;
+}
+
+/** After UNLOCKED_FAILED_IMAGE this image is inside all the same. */
+export function enterCritical(group: Group): void {
+  if (inside.has(group)) fail("LOCKED", "this image is inside a critical block of this team already");
+  const outcome = acquireLock(group.criticalLock(), LockVerb.Exclusive);
+  inside.add(group);
+  if (outcome === LockOutcome.Inherited) {
+    fail("UNLOCKED_FAILED_IMAGE", "an image failed inside the block, and may have left its work half done");
+  }
+}
+
+export function leaveCritical(group: Group): void {
+  if (!inside.delete(group)) fail("UNLOCKED", "this image is not inside a critical block of this team");
+  releaseLock(group.criticalLock());
 }

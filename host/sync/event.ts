@@ -22,7 +22,7 @@ export class CoEvent extends TeamObject {
   get count(): number {
     begin("count of", this);
     this.block.checkLive();
-    return this.load();
+    return countPosts(this.word);
   }
 
   /** Takes effect after this image's earlier puts. */
@@ -37,9 +37,7 @@ export class CoEvent extends TeamObject {
   wait(count = 1): void {
     begin("wait on", this);
     this.block.checkLive();
-    const wanted = Math.max(1, checkInteger(count, "the count"));
-    if (this.load() < wanted) this.watch.until(() => this.load() >= wanted, () => `has ${this.load()} of ${wanted} posts`);
-    Atomics.sub(self.endpoint.space.words, this.word, wanted);
+    consumePosts(this.watch, this.word, checkInteger(count, "the count"));
   }
 
   /** @internal The counter that a `notify` for data on world image `image` goes to. */
@@ -49,10 +47,19 @@ export class CoEvent extends TeamObject {
     if (index < 0) fail("INVALID_IMAGE", `image ${image} of the world is not in the team of the ${this.describe()} to notify`, image);
     return this.block.target(index);
   }
+}
 
-  private load(): number {
-    return Atomics.load(self.endpoint.space.words, this.word) >>> 0;
+/** `word` is the index of a counter among the 32-bit words of this image's memory. */
+export function countPosts(word: number): number {
+  return Atomics.load(self.endpoint.space.words, word) >>> 0;
+}
+
+export function consumePosts(watch: Watch, word: number, count: number): void {
+  const wanted = Math.max(1, count);
+  if (countPosts(word) < wanted) {
+    watch.until(() => countPosts(word) >= wanted, () => `has ${countPosts(word)} of ${wanted} posts`);
   }
+  Atomics.sub(self.endpoint.space.words, word, wanted);
 }
 
 export function postTo({ image, place }: Target): void {

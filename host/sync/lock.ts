@@ -7,7 +7,7 @@ import { TeamObject, type NameOptions } from "./team-object.js";
 
 /** A lock on each image of a team. Waiters get it in the order in which they asked. */
 export class CoLock extends TeamObject {
-  private readonly held = new Set<number>();
+  private readonly held = new HeldLocks();
 
   /** @internal */
   constructor(group: Group, options?: NameOptions) {
@@ -17,36 +17,19 @@ export class CoLock extends TeamObject {
   /** If the last holder failed, this takes the lock and then throws UNLOCKED_FAILED_IMAGE. */
   acquire(image: number): void {
     begin("acquire of", this);
-    this.take(image, LockVerb.Exclusive);
+    this.held.take(image, this.site(image), LockVerb.Exclusive);
   }
 
   /** Returns false, at once, if another image has the lock. */
   tryAcquire(image: number): boolean {
     begin("tryAcquire of", this);
-    return this.take(image, LockVerb.TryExclusive);
+    return this.held.take(image, this.site(image), LockVerb.TryExclusive);
   }
 
   /** Takes effect after this image's earlier puts. */
   release(image: number): void {
     begin("release of", this);
-    const site = this.site(image);
-    const { outcome, holder } = releaseLock(site);
-    this.held.delete(image);
-    if (outcome === LockOutcome.Released) return;
-    if (holder < 0) fail("UNLOCKED", `nobody holds the lock on image ${image}`);
-    fail("LOCKED_OTHER_IMAGE", `image ${site.indexOf(holder)} holds the lock on image ${image}`, site.indexOf(holder));
-  }
-
-  private take(image: number, verb: LockVerb): boolean {
-    const site = this.site(image);
-    if (this.held.has(image)) fail("LOCKED", `this image already holds the lock on image ${image}`);
-    const outcome = acquireLock(site, verb);
-    if (outcome === LockOutcome.Waiting) return false;
-    this.held.add(image);
-    if (outcome === LockOutcome.Inherited) {
-      fail("UNLOCKED_FAILED_IMAGE", `the holder of the lock on image ${image} has failed; this image holds it now`);
-    }
-    return true;
+    this.held.release(image, this.site(image));
   }
 
   private site(image: number): LockSite {
@@ -54,4 +37,32 @@ export class CoLock extends TeamObject {
     target.check();
     return { place: target.place, offset: 0, indexOf: (member) => this.block.group.indexOf(member) };
   }
+}
+
+/** The exclusive locks that this image holds, by any key, and Fortran's errors for their misuse. */
+export class HeldLocks {
+  private readonly keys = new Set<number>();
+
+  take(key: number, site: LockSite, verb: LockVerb): boolean {
+    if (this.keys.has(key)) fail("LOCKED", `this image already holds ${nameLock(site)}`);
+    const outcome = acquireLock(site, verb);
+    if (outcome === LockOutcome.Waiting) return false;
+    this.keys.add(key);
+    if (outcome === LockOutcome.Inherited) {
+      fail("UNLOCKED_FAILED_IMAGE", `the holder of ${nameLock(site)} has failed; this image holds it now`);
+    }
+    return true;
+  }
+
+  release(key: number, site: LockSite): void {
+    const { outcome, holder } = releaseLock(site);
+    this.keys.delete(key);
+    if (outcome === LockOutcome.Released) return;
+    if (holder < 0) fail("UNLOCKED", `nobody holds ${nameLock(site)}`);
+    fail("LOCKED_OTHER_IMAGE", `image ${site.indexOf(holder)} holds ${nameLock(site)}`, site.indexOf(holder));
+  }
+}
+
+function nameLock(site: LockSite): string {
+  return `the lock on image ${site.indexOf(site.place.image)}`;
 }

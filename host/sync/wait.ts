@@ -10,7 +10,7 @@ import type { Members } from "../collectives/exchange.js";
  * Waits for `ready`, and returns -1; or returns the ended image that `obstacle` names, once all that it sent is in.
  * `obstacle` is asked whenever an image has ended, and gives -1 if none is in the way.
  */
-export function waitUnless(ready: () => boolean, obstacle: () => number, reason: Reason): number {
+export function waitUnless(ready: () => boolean, obstacle: () => number, reason: Reason, poll = false): number {
   const { control, mailbox, waiter } = self.endpoint;
   let endings = 0;
   let culprit = -1;
@@ -22,7 +22,7 @@ export function waitUnless(ready: () => boolean, obstacle: () => number, reason:
     }
     const hopeless = culprit >= 0 && mailbox.settled;
     return (met = ready()) || hopeless;
-  }, reason);
+  }, reason, poll);
   return met ? -1 : culprit;
 }
 
@@ -46,8 +46,9 @@ export class Watch {
 
   constructor(private readonly team: Members) {}
 
-  until(ready: () => boolean, reason: Reason): void {
-    const culprit = waitUnless(ready, this.obstacle, reason);
+  /** `poll` is for a condition that comes true without a wake. */
+  until(ready: () => boolean, reason: Reason, poll = false): void {
+    const culprit = waitUnless(ready, this.obstacle, reason, poll);
     if (culprit < 0) return;
     if (self.control.statusOf(culprit) === Status.Failed) (this.reported ??= new Set()).add(culprit);
     failEnded(culprit, this.team.images.indexOf(culprit));

@@ -41,9 +41,10 @@ export function split(parent: Group, color: number, key: number): Group {
     throw error;
   }
   // The sort is stable, so equal keys keep the parent's order.
-  const joined = offers
-    .flatMap((offer, index) => (offer?.[Offer.Color] === color ? [{ offer, image: parent.images[index] }] : []))
+  const withColor = (wanted: number) => offers
+    .flatMap((offer, index) => (offer?.[Offer.Color] === wanted ? [{ offer, image: parent.images[index] }] : []))
     .sort((a, b) => a.offer[Offer.Key] - b.offer[Offer.Key]);
+  const joined = withColor(color);
   const images = joined.map(({ image }) => image);
   const first = joined[0].offer;
   const members = { id: first[Offer.Serial] * MAX_IMAGES + images[0], images, index: images.indexOf(self.image) };
@@ -52,6 +53,7 @@ export function split(parent: Group, color: number, key: number): Group {
     return self.endpoint.place(images[0], first[Offer.LockSlot], first[Offer.LockGeneration]);
   };
   const group = createGroup(members, `the team of color ${color}`, joined.map(({ offer }) => offer[Offer.Cell]), lockPlace, 0);
+  group.sibling = (other) => withColor(other).map(({ image }) => image);
   if (!(group.exchange instanceof SharedExchange)) returnCell(cell);
   if (lock !== null && members.index > 0) self.heap.release(lock);
   else if (lock !== null) group.adopt({ close: () => undefined, release: () => self.heap.release(lock) });

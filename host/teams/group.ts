@@ -20,6 +20,8 @@ export class Group implements Members {
   readonly index: number;
   readonly size: number;
   freed = false;
+  /** The world images of the team that the same split made of another color. */
+  sibling: (color: number) => readonly number[] = () => [];
   /** What was made outside any `run`, and then in each `run` that is under way. */
   private readonly scopes: Set<Owned>[] = [new Set()];
   private indices: Map<number, number> | undefined;
