@@ -1,0 +1,91 @@
+// Finding a clang that can build for WASI, and the OpenSHMEM library that it has built.
+
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const SHMEM = fileURLToPath(new URL("../shmem", import.meta.url));
+
+const INSTALL = "On Debian and Ubuntu: apt-get install clang-22 lld-22 libclang-rt-22-dev-wasm32 wasi-libc "
+  + "(any one version from 16 up will do). Elsewhere, install wasi-sdk and set COARRAY_CC to its clang";
+
+/** Newer versions of clang and wasi-libc use the first name, and older ones the second. */
+const TARGETS = ["wasm32-wasip1", "wasm32-wasi"];
+
+export interface Toolchain {
+  readonly clang: string;
+  /** For every compilation. */
+  readonly flags: readonly string[];
+}
+
+/** Throws an error that says what to install. */
+export function findToolchain(): Toolchain {
+  const lacks: string[] = [];
+  for (const clang of candidates()) {
+    const ask = (...args: string[]): string => spawnSync(clang, args, { encoding: "utf8" }).stdout?.trim() ?? "";
+    const target = TARGETS.map((name) => `--target=${name}`).find((flag) => existsSync(ask(flag, "-print-file-name=crt1-command.o")));
+    if (target === undefined) lacks.push(ask("--version") === "" ? `cannot run ${clang}` : `${clang} finds no wasi-libc`);
+    else if (!existsSync(ask(target, "-print-libgcc-file-name"))) lacks.push(`${clang} has no runtime library for wasm32`);
+    else return { clang, flags: [target, ...(target.endsWith("p1") ? [] : ["-Wno-deprecated"]), ...FEATURES] };
+  }
+  throw new Error(`cannot compile C: ${lacks[0] ?? "there is no clang on PATH"}. ${INSTALL}`);
+}
+
+const FEATURES = ["-matomics", "-mbulk-memory", "-msimd128", "-mnontrapping-fptoint", `-I${join(SHMEM, "include")}`];
+
+/** Says what to install if a link failed for want of a linker. */
+export function checkLinker({ clang, flags }: Toolchain): void {
+  const { status } = spawnSync(clang, [...flags, "-nostdlib", "-Wl,--version"]);
+  if (status !== 0) throw new Error(`cannot link: ${clang} finds no wasm-ld. ${INSTALL}`);
+}
+
+/** The newest first. */
+function candidates(): string[] {
+  if (process.env.COARRAY_CC) return [process.env.COARRAY_CC];
+  const names = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => {
+    try {
+      return readdirSync(folder).filter((name) => /^clang(-\d+|\.exe)?$/.test(name));
+    } catch {
+      return [];
+    }
+  });
+  return [...new Set(names)].sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
+}
+
+/** Runs `use` with the library's object file, which is compiled once for each compiler and version of the sources. */
+export function withLibrary<V>({ clang, flags }: Toolchain, use: (object: string) => V): V {
+  const [headers, sources] = ["include", "src"].map((folder) =>
+    readdirSync(join(SHMEM, folder)).filter((name) => /\.[ch]$/.test(name)).sort().map((name) => join(SHMEM, folder, name)));
+  const hash = createHash("sha256").update(spawnSync(clang, ["--version"]).stdout).update(flags.slice(0, -1).join(" "));
+  for (const file of [...headers, ...sources]) hash.update(readFileSync(file));
+  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "coarray");
+  const cached = join(cache, `shmem-${hash.digest("hex").slice(0, 24)}.o`);
+  if (existsSync(cached)) return use(cached);
+
+  const work = workFolder(cache);
+  try {
+    const [whole, object] = [join(work, "shmem.c"), join(work, "shmem.o")];
+    // As one unit, so that the typed routines can inline what they call.
+    writeFileSync(whole, sources.filter((file) => file.endsWith(".c")).map((file) => `#include "${file}"\n`).join(""));
+    const { status } = spawnSync(clang, [...flags, "-O2", "-c", whole, "-o", object], { stdio: "inherit" });
+    if (status !== 0) throw new Error(`${clang} cannot compile the OpenSHMEM library. ${INSTALL}`);
+    if (!work.startsWith(cache)) return use(object);
+    // Another compilation may be doing the same, and must find a whole file.
+    renameSync(object, cached);
+    return use(cached);
+  } finally {
+    rmSync(work, { recursive: true, force: true });
+  }
+}
+
+function workFolder(cache: string): string {
+  try {
+    mkdirSync(cache, { recursive: true });
+    return mkdtempSync(join(cache, "work-"));
+  } catch {
+    return mkdtempSync(join(tmpdir(), "shmem-"));
+  }
+}

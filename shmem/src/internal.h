@@ -1,0 +1,60 @@
+// What the library's files share. A name that they export ends in an underscore.
+#pragma once
+#include <shmemx.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+// The PEs of a team or an active set. Each split takes a strided part of its parent, so three numbers say it all.
+struct group {
+  int start, stride, size;
+  // This PE's number in the group.
+  int me;
+  // The runtime's team of these PEs, or NO_TEAM: forming one needs the whole parent, which an active set lacks.
+  coarray_team team;
+};
+enum { NO_TEAM = -2 };
+
+enum watch { ALL, ANY, SOME };
+
+#define TYPE(T) _Generic((T)0, \
+  float: COARRAY_F32, double: COARRAY_F64, long double: COARRAY_OPAQUE(sizeof(T)), \
+  float _Complex: COARRAY_C64, double _Complex: COARRAY_C128, \
+  default: 2 * __builtin_ctz(sizeof(T)) + ((long double)(T)-1 > 0))
+
+__attribute__((noreturn, format(printf, 1, 2))) void shmem_fail_(const char *format, ...);
+void *shmem_scratch_(size_t bytes);
+
+// Null for SHMEM_TEAM_INVALID.
+const struct group *shmem_group_(shmem_team_t team);
+const struct group *shmem_active_set_(struct group *group, int start, int log_stride, int size);
+int shmem_ctx_image_(shmem_ctx_t ctx, int pe);
+
+void shmem_put_signal_(void *dest, const void *source, size_t bytes, uint64_t *at, uint64_t signal, int op, int image);
+void shmem_iput_(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t count, size_t size, int image);
+void shmem_iget_(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t count, size_t size, int image);
+void shmem_accumulate_(void *dest, const void *source, size_t count, size_t size, int type, int op, int image);
+void shmem_scatter_(void *dest, const int *positions, const void *source, size_t count, size_t size, int image);
+void shmem_gather_(void *dest, const void *source, const int *positions, size_t count, size_t size, int image);
+
+bool shmem_test_one_(const volatile void *ivar, int type, int cmp, int64_t value);
+int64_t shmem_wait_one_(const volatile void *ivar, int type, int cmp, int64_t value);
+size_t shmem_watch_(const volatile void *ivars, size_t count, int type, const int *status, int cmp,
+                    enum watch mode, bool block, size_t *indices, const void *values, size_t step);
+
+int shmem_broadcast_(const struct group *group, void *dest, const void *source, size_t bytes, int root, bool to_root);
+int shmem_collect_(const struct group *group, void *dest, const void *source, size_t bytes, bool fixed);
+int shmem_alltoall_(const struct group *group, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst,
+                    size_t count, size_t size);
+int shmem_reduce_(const struct group *group, void *dest, const void *source, size_t count, size_t size, int type,
+                  int op);
+
+static inline size_t bytes_of(size_t count, size_t size) {
+  size_t bytes;
+  if (__builtin_mul_overflow(count, size, &bytes)) shmem_fail_("%zu elements of %zu bytes exceed memory", count, size);
+  return bytes;
+}
+
+static inline int image_of(const struct group *group, int pe) {
+  return group->start + pe * group->stride;
+}

@@ -1,0 +1,63 @@
+// The symmetric heap.
+#include "internal.h"
+
+// The linker puts static objects between these two.
+extern char __global_base, __data_end;
+
+void *shmem_align(size_t alignment, size_t size) {
+  if (size == 0) return NULL;
+  shmem_quiet();
+  int stat;
+  void *block = coarray_allocate(COARRAY_INITIAL_TEAM, size, alignment, &stat);
+  if (stat == COARRAY_OK || stat == COARRAY_OUT_OF_MEMORY) return block;
+  char message[200];
+  size_t length = coarray_error_message(message, sizeof message);
+  shmem_fail_("%.*s", (int)(length < sizeof message ? length : sizeof message), message);
+}
+
+void *shmem_malloc(size_t size) { return shmem_align(0, size); }
+void *shmem_malloc_with_hints(size_t size, long hints) { return shmem_malloc(size); }
+
+// The runtime clears every block.
+void *shmem_calloc(size_t count, size_t size) {
+  size_t bytes;
+  return __builtin_mul_overflow(count, size, &bytes) ? NULL : shmem_malloc(bytes);
+}
+
+void shmem_free(void *ptr) {
+  if (ptr == NULL) return;
+  shmem_quiet();
+  coarray_deallocate(ptr, NULL);
+}
+
+void *shmem_realloc(void *ptr, size_t size) {
+  if (ptr == NULL) return shmem_malloc(size);
+  size_t held = coarray_allocation_size(ptr);
+  void *block = shmem_malloc(size);
+  if (block == NULL && size > 0) return NULL;
+  if (block != NULL) memcpy(block, ptr, held < size ? held : size);
+  shmem_free(ptr);
+  return block;
+}
+
+int shmem_addr_accessible(const void *addr, int pe) {
+  uintptr_t at = (uintptr_t)addr;
+  bool is_static = at >= (uintptr_t)&__global_base && at < (uintptr_t)&__data_end;
+  return shmem_pe_accessible(pe) && (is_static || at - (uintptr_t)coarray_heap_start() < coarray_heap_size());
+}
+
+// Each PE has a memory of its own, so no other PE's objects have an address here.
+void *shmem_ptr(const void *dest, int pe) {
+  return pe == shmem_my_pe() && shmem_addr_accessible(dest, pe) ? (void *)dest : NULL;
+}
+
+void *shmem_scratch_(size_t bytes) {
+  void *scratch = malloc(bytes > 0 ? bytes : 1);
+  if (scratch == NULL) shmem_fail_("no memory for %zu bytes of work space: raise -Wl,--max-memory", bytes);
+  return scratch;
+}
+
+__attribute__((weak)) void *shmalloc(size_t size) { return shmem_malloc(size); }
+__attribute__((weak)) void *shmemalign(size_t alignment, size_t size) { return shmem_align(alignment, size); }
+__attribute__((weak)) void *shrealloc(void *ptr, size_t size) { return shmem_realloc(ptr, size); }
+__attribute__((weak)) void shfree(void *ptr) { shmem_free(ptr); }

@@ -1,0 +1,67 @@
+// Starting, ending and asking. The runtime has joined the images before main runs.
+#include "internal.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+void shmem_fail_(const char *format, ...) {
+  char message[256];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  fflush(NULL);
+  coarray_abort(message, strlen(message));
+}
+
+void shmem_init(void) {
+  static bool started;
+  // What a program stored before this call must not overwrite what another PE puts after it.
+  if (!started) shmem_sync_all();
+  started = true;
+}
+
+int shmem_init_thread(int requested, int *provided) {
+  shmem_init();
+  shmem_query_thread(provided);
+  return 0;
+}
+
+// A PE has one thread, so its calls are serial whatever the program does.
+void shmem_query_thread(int *provided) { *provided = SHMEM_THREAD_SERIALIZED; }
+
+void shmem_finalize(void) {
+  static bool ended;
+  fflush(NULL);
+  if (!ended) shmem_barrier_all();
+  ended = true;
+}
+
+void shmem_global_exit(int status) {
+  fflush(NULL);
+  coarray_error_stop(status, NULL, 0);
+}
+
+int shmem_my_pe(void) { return shmem_team_my_pe(SHMEM_TEAM_WORLD); }
+int shmem_n_pes(void) { return shmem_team_n_pes(SHMEM_TEAM_WORLD); }
+int shmem_pe_accessible(int pe) { return pe >= 0 && pe < shmem_n_pes(); }
+
+void shmem_info_get_version(int *major, int *minor) {
+  *major = SHMEM_MAJOR_VERSION;
+  *minor = SHMEM_MINOR_VERSION;
+}
+
+void shmem_info_get_name(char *name) { strcpy(name, SHMEM_VENDOR_STRING); }
+void shmem_pcontrol(int level, ...) {}
+
+double shmemx_wtime(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec + 1e-9 * now.tv_nsec;
+}
+
+// Names outside the library's prefix are weak, since a program may have its own.
+__attribute__((weak)) void start_pes(int npes) { shmem_init(); }
+__attribute__((weak)) int _my_pe(void) { return shmem_my_pe(); }
+__attribute__((weak)) int _num_pes(void) { return shmem_n_pes(); }
