@@ -25,7 +25,7 @@ export async function runProcess(
       address: station?.url ?? "",
       binding,
       async reserve() {
-        program = await prepareProgram(spec);
+        program = await prepareProgram(spec, placement.images);
         return createShare(placement, rank, spec.heap, compileKernels(), program.guest);
       },
       prepare(agent, addresses, onLost) {

@@ -22,11 +22,12 @@ function prepareScript({ program: url }: NodeSpec): Program {
   return {};
 }
 
-const KINDS: Record<string, (spec: NodeSpec) => Program | Promise<Program>> = {
+const KINDS: Record<string, (spec: NodeSpec, images: number) => Program | Promise<Program>> = {
   ".ts": prepareScript,
   ".mts": prepareScript,
   ".js": prepareScript,
   ".mjs": prepareScript,
+  ".wasm": async (spec, images) => (await import("./run-guest.js")).prepareGuest(spec, images),
 };
 
 /** The URL of a program that the user has named by path or by URL. */
@@ -43,6 +44,6 @@ export function locateProgram(program: unknown): string {
   return pathToFileURL(real).href;
 }
 
-export async function prepareProgram(spec: NodeSpec): Promise<Program> {
-  return KINDS[extname(spec.program)](spec);
+export async function prepareProgram(spec: NodeSpec, images: number): Promise<Program> {
+  return KINDS[extname(spec.program)](spec, images);
 }

@@ -15,7 +15,9 @@ import { replaceStdio } from "./stdio.js";
 type Runner = (host: ImageSide, start: NodeStart) => Promise<void>;
 
 /** By extension, for the kinds in program.ts that are not scripts. */
-const RUNNERS: Record<string, () => Promise<Runner>> = {};
+const RUNNERS: Record<string, () => Promise<Runner>> = {
+  ".wasm": async () => (await import("./run-guest.js")).runCompiled,
+};
 
 async function main(start: NodeStart): Promise<void> {
   const { spec, image, port, wire } = start;

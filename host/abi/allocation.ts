@@ -1,0 +1,71 @@
+// Symmetric allocation, and the arithmetic of cobounds.
+
+import { GRANULE, roundUp } from "../../transport/share.js";
+import { Signature } from "../collectives/signature.js";
+import { MAX_RANK } from "../data/elements.js";
+import { checkInteger } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+import { self } from "../image/image.js";
+import { Symmetric } from "../memory/symmetric.js";
+import type { Context } from "./context.js";
+
+export function allocationImports(context: Context) {
+  const { memory } = context;
+
+  /** The first axis has no upper bound: it is Fortran's `*`. */
+  function readCobounds(corank: number, pointer: number): { lower: number; extent: number }[] {
+    if (corank < 1 || corank > MAX_RANK) fail("INVALID_ARGUMENT", `the corank must be from 1 to ${MAX_RANK}, not ${corank}`);
+    const bounds = memory.readIntegers(pointer, 2 * corank, "the cobounds");
+    return Array.from({ length: corank }, (_, axis) => ({
+      lower: bounds[2 * axis],
+      extent: axis === 0 ? Infinity : checkInteger(bounds[2 * axis + 1] - bounds[2 * axis] + 1, "a coextent", 1),
+    }));
+  }
+
+  return {
+    ...context.fallible({
+      allocate(team, size, wanted) {
+        const group = context.team("allocate in", team);
+        const bytes = size >>> 0;
+        if ((wanted & (wanted - 1)) !== 0) fail("INVALID_ARGUMENT", `the alignment ${wanted >>> 0} is not a power of two`);
+        const alignment = Math.max(wanted >>> 0, GRANULE);
+        const signature = new Signature(`allocate of ${bytes} bytes${alignment > GRANULE ? `, aligned to ${alignment}` : ""}`);
+        const symmetric = Symmetric.allocate(group, signature, Math.max(bytes, 1) + alignment - GRANULE, "block", "block");
+        const start = roundUp(symmetric.region.address, alignment);
+        const block = { start, end: start + bytes, group, free: () => symmetric.free() };
+        memory.add(block);
+        symmetric.onClose = () => memory.remove(block);
+        return start;
+      },
+      deallocate(pointer) {
+        const block = memory.block(pointer);
+        context.finishGets();
+        block.free();
+      },
+    }),
+    ...context.plain({
+      heap_start: () => self.heap.base,
+      heap_size: () => self.heap.bytes,
+      allocation_size(pointer) {
+        const { start, end } = memory.block(pointer);
+        return end - start;
+      },
+      image_index(images, corank, cobounds, cosubscripts) {
+        const axes = readCobounds(corank, cobounds);
+        const offsets = memory.readIntegers(cosubscripts, corank, "the cosubscripts").map((at, axis) => at - axes[axis].lower);
+        if (offsets.some((offset, axis) => offset < 0 || offset >= axes[axis].extent)) return -1;
+        const image = offsets.reduce((outer, offset, axis) => outer * axes[axis].extent + offset);
+        return image < images ? image : -1;
+      },
+      cosubscripts(image, corank, cobounds, into) {
+        let rest = checkInteger(image, "the image", 0);
+        const cosubscripts = readCobounds(corank, cobounds).reverse().map(({ lower, extent }) => {
+          const offset = rest % extent;
+          rest = Math.floor(rest / extent);
+          return lower + offset;
+        });
+        memory.writeIntegers(into, cosubscripts.reverse(), "the cosubscripts");
+      },
+    }),
+  };
+}

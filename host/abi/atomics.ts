@@ -1,0 +1,81 @@
+import { Layout } from "../../transport/layout.js";
+import type { Place } from "../../transport/place.js";
+import { Span } from "../../transport/span.js";
+import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/types.js";
+import { TYPE_NAMES } from "../data/elements.js";
+import { fail } from "../image/call.js";
+import { self } from "../image/image.js";
+import type { Context } from "./context.js";
+import { checkNumberType } from "./descriptors.js";
+
+/** By atomic operator: the accumulate that does the same, and needs no answer. */
+const ACCUMULATES = [undefined, OpCode.Replace, OpCode.Sum, OpCode.And, OpCode.Or, OpCode.Xor];
+
+export function atomicImports(context: Context) {
+  const { memory } = context;
+  const { space: home, data } = memory;
+  const { endpoint, image: me } = self;
+
+  /** An operand that the operator does not use is at address 0, and a result that nobody wants too. */
+  function apply(place: Place, at: number, type: TypeCode, op: AtomicOp, value: number, expected: number, old: number): void {
+    if (op !== AtomicOp.Load) endpoint.order(place.image);
+    if (old === 0 && place.space === null && ACCUMULATES[op] !== undefined) {
+      const source = Span.inSpace(home, 0, Layout.contiguous(type, value, 1));
+      place.accumulate(ACCUMULATES[op], Layout.contiguous(type, at, 1), 0, source, null);
+    } else if (op === AtomicOp.Add && type >= TypeCode.F32) {
+      addFloat(place, at, type, value, old);
+    } else if (SIZE[type] === 4) {
+      // As integers, so that floats keep their bits.
+      const found = place.atomic(op, TypeCode.I32, at, data.getInt32(value, true), data.getInt32(expected, true));
+      if (old !== 0) data.setInt32(old, found as number, true);
+    } else {
+      const compared = expected === 0 ? 0n : data.getBigInt64(expected, true);
+      const found = place.atomic(op, TypeCode.I64, at, data.getBigInt64(value, true), compared);
+      if (old !== 0) data.setBigInt64(old, found as bigint, true);
+    }
+  }
+
+  function addFloat(place: Place, at: number, type: TypeCode, value: number, old: number): void {
+    const single = type === TypeCode.F32;
+    const found = place.atomic(AtomicOp.Add, type, at, single ? data.getFloat32(value, true) : data.getFloat64(value, true), 0);
+    if (old !== 0) data[single ? "setFloat32" : "setFloat64"](old, found as number, true);
+  }
+
+  const general = context.fallible({
+    atomic(image, remote, type, op, value, expected, old) {
+      const place = context.place(image);
+      if (checkNumberType(type) < TypeCode.I32 || type > TypeCode.F64) {
+        fail("INVALID_ARGUMENT", `atomics need a real type of 32 or 64 bits, not ${TYPE_NAMES[type]}`);
+      }
+      if (!isDefined(op, type)) fail("INVALID_ARGUMENT", `there is no atomic operator ${op} for ${TYPE_NAMES[type]}`);
+      const size = SIZE[type];
+      apply(
+        place, memory.variable(image, remote, size, "the atomic variable"), type, op,
+        op === AtomicOp.Load ? 0 : memory.own(value, size, "the operand"),
+        op === AtomicOp.CompareExchange ? memory.own(expected, size, "the expected value") : 0,
+        old === 0 ? 0 : memory.own(old, size, "the old value"),
+      );
+    },
+  });
+
+  return {
+    atomic(
+      image: number, remote: number, type: number, op: number, value: number, expected: number, old: number, stat: number,
+    ): void {
+      const size = type >= TypeCode.I32 && type <= TypeCode.F64 ? SIZE[type] : 0;
+      if (op === AtomicOp.Load) value = 0;
+      if (op !== AtomicOp.CompareExchange) expected = 0;
+      const plain = stat === 0 && size !== 0 && isDefined(op, type) && context.near(image) !== null
+        && (remote & (size - 1)) === 0 && memory.allows(image, remote >>> 0, (remote >>> 0) + size)
+        && (op === AtomicOp.Load || memory.allows(me, value, value + size))
+        && (op !== AtomicOp.CompareExchange || memory.allows(me, expected, expected + size))
+        && (old === 0 || memory.allows(me, old, old + size));
+      if (plain) apply(context.place(image), remote >>> 0, type, op, value, expected, old);
+      else general.atomic(image, remote, type, op, value, expected, old, stat);
+    },
+  };
+}
+
+function isDefined(op: number, type: TypeCode): boolean {
+  return op >>> 0 <= AtomicOp.CompareExchange && (isInteger(type) || op < AtomicOp.And || op > AtomicOp.Xor);
+}

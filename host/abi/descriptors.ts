@@ -1,0 +1,116 @@
+// Reads the section descriptors of the ABI into layouts that count from address 0.
+
+import { Layout } from "../../transport/layout.js";
+import { isBigInt, isComplex, OpCode, SIZE, TypeCode } from "../../transport/types.js";
+import { checkOp, MAX_RANK, OP_NAMES, product, TYPE_NAMES } from "../data/elements.js";
+import { fail } from "../image/call.js";
+import { self } from "../image/image.js";
+import type { MemoryMap } from "./memory-map.js";
+
+const enum Field { Address = 0, Type = 4, Index = 8, Rank = 12, Axes = 16 }
+
+/** This plus n is the type of elements that are n bytes of anything. */
+const OPAQUE = 16;
+
+/** By size: the type that such bytes travel as. */
+const CARRIERS: Readonly<Record<number, TypeCode>> = {
+  1: TypeCode.U8, 2: TypeCode.U16, 4: TypeCode.U32, 8: TypeCode.U64, 16: TypeCode.C128,
+};
+
+/** The widest type whose size divides `bytes`. */
+export function carrierOf(bytes: number): TypeCode {
+  return CARRIERS[(bytes | 16) & -(bytes | 16)];
+}
+
+export function checkNumberType(type: number): TypeCode {
+  if (type >>> 0 > TypeCode.C128) fail("INVALID_ARGUMENT", `${type} is not the code of a number type`);
+  return type;
+}
+
+/** For the operators that combine: neither Replace nor Keep. */
+export function checkOperator(op: number, type: TypeCode): OpCode {
+  return checkOp(OP_NAMES[op - OpCode.Sum] ?? op, type);
+}
+
+/** One operand of a call. A layout lasts until the next `read`. */
+export class SectionReader {
+  /** As the descriptor gave it. */
+  type = 0;
+  private count = 0;
+  private addresses = new Uint32Array(0);
+  private readonly descriptor: string;
+
+  constructor(private readonly memory: MemoryMap, private readonly what: string) {
+    this.descriptor = `the descriptor of ${what}`;
+  }
+
+  /** Checks that every element lies in reach on `image`. */
+  read(pointer: number, image: number): Layout {
+    const { memory, what } = this;
+    const { data } = memory;
+    const at = memory.own(pointer, Field.Axes, this.descriptor);
+    const address = data.getUint32(at + Field.Address, true);
+    const index = data.getUint32(at + Field.Index, true);
+    const rank = data.getInt32(at + Field.Rank, true);
+    const type = (this.type = data.getInt32(at + Field.Type, true));
+    if (rank >>> 0 > MAX_RANK) fail("INVALID_ARGUMENT", `${what} has rank ${rank}, which is not from 0 to ${MAX_RANK}`);
+    if (index !== 0 && rank !== 1) fail("INVALID_ARGUMENT", `${what} has an index list, so its rank must be 1, not ${rank}`);
+    memory.own(pointer, Field.Axes + 8 * rank, this.descriptor);
+    const carrier = type >= OPAQUE ? carrierOf(type - OPAQUE) : checkNumberType(type);
+    const width = type >= OPAQUE ? (type - OPAQUE) / SIZE[carrier] : 1;
+    const extents: number[] = [];
+    const strides: number[] = [];
+    for (let axis = 0; axis < rank; axis++) {
+      extents.push(data.getUint32(at + Field.Axes + 8 * axis, true));
+      strides.push(data.getInt32(at + Field.Axes + 8 * axis + 4, true));
+    }
+    this.count = product(extents);
+    if (this.count * width === 0) return Layout.contiguous(carrier, 0, 0);
+    if (this.count * width >= 2 ** 32) fail("OUT_OF_BOUNDS", `${what} has more elements than memory holds`);
+    if (index !== 0) return this.indexed(image, carrier, width, address, index, strides[0]);
+    const layout = width === 1
+      ? Layout.strided(carrier, address, extents, strides)
+      : Layout.strided(carrier, address, [...extents, width], [...strides, SIZE[carrier]]);
+    memory.check(image, layout.low, layout.high, what);
+    return layout;
+  }
+
+  /** Checks that elements can go between this section and the one that `other` read last. */
+  checkPairsWith(other: SectionReader): void {
+    const a = this.type;
+    const b = other.type;
+    const convertible = a < OPAQUE && b < OPAQUE && isBigInt(a) === isBigInt(b) && isComplex(a) === isComplex(b);
+    if (a !== b && !convertible) {
+      fail("INVALID_ARGUMENT", `${this.what} is of ${nameType(a)}, and ${other.what} of ${nameType(b)}: they do not convert`);
+    }
+    if (this.count !== other.count) {
+      fail("SHAPE_MISMATCH", `${this.what} has ${this.count} elements, and ${other.what} has ${other.count}`);
+    }
+  }
+
+  private indexed(image: number, type: TypeCode, width: number, address: number, list: number, stride: number): Layout {
+    const { count, memory } = this;
+    const { words } = memory.space;
+    const first = memory.variable(self.image, list, 4, "the index list") / 4;
+    memory.own(list, 4 * count, "the index list");
+    if (this.addresses.length !== count) this.addresses = new Uint32Array(count);
+    const { addresses } = this;
+    let least = words[first];
+    let most = least;
+    for (let k = 0; k < count; k++) {
+      const position = words[first + k];
+      if (position < least) least = position;
+      if (position > most) most = position;
+      addresses[k] = address + Math.imul(position, stride);
+    }
+    const low = address + Math.min(least * stride, most * stride);
+    const high = address + Math.max(least * stride, most * stride) + width * SIZE[type];
+    memory.check(image, low, high, this.what);
+    if (width === 1) return Layout.indexed(type, 0, addresses, low, high);
+    return Layout.runs(type, 0, addresses, addresses.map((_, k) => (k + 1) * width));
+  }
+}
+
+function nameType(type: number): string {
+  return type >= OPAQUE ? `${type - OPAQUE} opaque bytes` : TYPE_NAMES[type];
+}

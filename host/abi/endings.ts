@@ -1,0 +1,33 @@
+// Messages, and the ways to end.
+
+import { self } from "../image/image.js";
+import { errorStop, failImage, stop } from "../image/lifetime.js";
+import type { Context } from "./context.js";
+
+/** The program has found a mistake of its own. Reports show the name of the class. */
+class Abort extends Error {
+  override readonly name = "abort";
+}
+
+export function endingImports(context: Context) {
+  const { memory } = context;
+  // A decoder takes no view of shared memory.
+  const text = (pointer: number, bytes: number): string =>
+    new TextDecoder().decode(memory.view(pointer, bytes >>> 0, "the message").slice());
+
+  return context.plain({
+    error_message(buffer, capacity) {
+      const message = new TextEncoder().encode(context.lastError);
+      const into = memory.view(buffer, capacity >>> 0, "the buffer");
+      into.set(message.subarray(0, into.length));
+      return message.length;
+    },
+    stop: () => stop(),
+    fail_image: () => failImage(),
+    error_stop: (code, message, bytes) =>
+      (bytes === 0 ? errorStop(code) : self.host.end({ kind: "errorStop", code, message: text(message, bytes) })),
+    abort(message, bytes) {
+      throw new Abort(text(message, bytes));
+    },
+  });
+}

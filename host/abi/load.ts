@@ -1,0 +1,48 @@
+// Turns the bytes of a compiled program into what the images of a process need in order to run it.
+
+import { PAGE, roomForGuest, type GuestMemory } from "../../transport/share.js";
+import { CoarrayError } from "../image/errors.js";
+import { GAP_BYTES } from "./memory-map.js";
+import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "./module/binary.js";
+import { confine } from "./module/confine.js";
+import { checkImports } from "./module/imports.js";
+
+/** A program, ready for `runGuest`. It can be posted to a worker, and is what `createShare` takes as its guest. */
+export interface Guest extends GuestMemory {
+  readonly module: WebAssembly.Module;
+  /** The names under which it imports its memory. */
+  readonly memory: { readonly module: string; readonly name: string };
+}
+
+/** `name` is for messages, and `heap` and `images` are the job's. Throws INVALID_ARGUMENT for an unfit module. */
+export async function loadGuest(bytes: Uint8Array<ArrayBuffer>, name: string, heap: number, images: number): Promise<Guest> {
+  try {
+    // Compiling says why.
+    if (!WebAssembly.validate(bytes)) await WebAssembly.compile(bytes);
+    const sections = sectionsOf(bytes);
+    const memory = checkImports(sections);
+    const room = (roomForGuest(heap, images) - GAP_BYTES) / PAGE;
+    const pages = Math.max(memory.minimum, Math.min(memory.maximum, room));
+    const module = await WebAssembly.compile(moduleOf(confine(sections, memory, pages).map(withoutModuleName)));
+    const hasEntry = WebAssembly.Module.exports(module).some(({ name, kind }) => name === "_start" && kind === "function");
+    if (!hasEntry && !sections.some(({ id }) => id === SectionId.Start)) {
+      throw new RangeError("it exports no function _start: give it a main function, or with asc --exportStart _start");
+    }
+    return { module, memory: { module: memory.module, name: memory.name }, reserved: pages * PAGE + GAP_BYTES };
+  } catch (error) {
+    const { message } = error as Error;
+    const cause = error instanceof WebAssembly.CompileError ? `it is not valid WebAssembly for this engine: ${message}` : message;
+    throw new CoarrayError("INVALID_ARGUMENT", `cannot run ${name}: ${cause} (INVALID_ARGUMENT)`);
+  }
+}
+
+/** An engine would put it before every function's name in a stack. */
+function withoutModuleName(section: Section): Section {
+  const { id, body } = section;
+  const reader = new Reader(body);
+  if (id !== SectionId.Custom || reader.name() !== "name") return section;
+  const start = reader.at;
+  if (reader.byte() !== 0) return section;
+  reader.sized();
+  return { id, body: join([body.subarray(0, start), body.subarray(reader.at)]) };
+}

@@ -1,0 +1,83 @@
+// The few parts of the Wasm binary format that loading a guest must read and write.
+
+export const enum SectionId { Custom, Type, Import, Global = 6, Export, Start, Code = 10 }
+
+export interface Section {
+  readonly id: number;
+  readonly body: Uint8Array;
+}
+
+const HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+
+/** Reads a module that the engine has validated, so it checks nothing. */
+export class Reader {
+  at = 0;
+
+  constructor(readonly bytes: Uint8Array) {}
+
+  get done(): boolean {
+    return this.at >= this.bytes.length;
+  }
+
+  byte(): number {
+    return this.bytes[this.at++];
+  }
+
+  /** An unsigned LEB128 number. It also steps over a signed one. */
+  number(): number {
+    let value = 0;
+    for (let scale = 1; ; scale *= 128) {
+      const byte = this.byte();
+      value += (byte & 127) * scale;
+      if (!(byte >= 128)) return value;
+    }
+  }
+
+  /** Bytes that follow their count. */
+  sized(): Uint8Array {
+    const length = this.number();
+    return this.bytes.subarray(this.at, (this.at += length));
+  }
+
+  name(): string {
+    return new TextDecoder().decode(this.sized());
+  }
+
+  list<T>(item: () => T): T[] {
+    return Array.from({ length: this.number() }, item);
+  }
+
+  /** A value type or a block type. Returns its first byte. */
+  type(): number {
+    const first = this.bytes[this.at];
+    this.number();
+    if (first === 0x63 || first === 0x64) this.number();
+    return first;
+  }
+}
+
+export function sectionsOf(module: Uint8Array): Section[] {
+  const reader = new Reader(module.subarray(HEADER.length));
+  const sections: Section[] = [];
+  while (!reader.done) sections.push({ id: reader.byte(), body: reader.sized() });
+  return sections;
+}
+
+export function moduleOf(sections: readonly Section[]): Uint8Array<ArrayBuffer> {
+  return join([HEADER, ...sections.flatMap(({ id, body }) => [[id, ...leb(body.length)], body])]);
+}
+
+/** A number from 0 up, in a form that reads the same as signed and as unsigned LEB128. */
+export function leb(value: number): number[] {
+  return value < 64 ? [value] : [(value & 127) | 128, ...leb(value >>> 7)];
+}
+
+export function join(parts: readonly ArrayLike<number>[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
+}

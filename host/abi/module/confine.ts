@@ -1,0 +1,66 @@
+// An image's memory has its full size from the start, and holds more than the guest's own part. So that any
+// allocator stays inside that part, `memory.size` and `memory.grow` are rewritten to work on a counter.
+
+import { Reader, SectionId, join, leb, type Section } from "./binary.js";
+import type { MemoryImport } from "./imports.js";
+import { MEMORY_GROW, MEMORY_SIZE, skipInstruction } from "./instructions.js";
+
+const enum Code {
+  If = 0x04, Else, End = 0x0b, GlobalGet = 0x23, GlobalSet, Const = 0x41, LessOrEqual = 0x4d, Add = 0x6a, Subtract,
+  I32 = 0x7f, MinusOne = 0x7f, Mutable = 1, SharedWithMaximum = 3,
+}
+
+const ALL_PAGES = 65536;
+/** The sections that come after the globals. */
+const LATER: readonly number[] = [SectionId.Export, SectionId.Start, 9, 12, SectionId.Code, 11];
+
+/** Lets the module import a memory of any size, and believe that it has one that can grow to `limit` pages. */
+export function confine(original: readonly Section[], memory: MemoryImport, limit: number): Section[] {
+  const sections = [...original];
+  if (!sections.some(({ id }) => id === SectionId.Global)) {
+    sections.splice(sections.findIndex(({ id }) => LATER.includes(id)), 0, { id: SectionId.Global, body: join([[0]]) });
+  }
+  const globals = new Reader(sections.find(({ id }) => id === SectionId.Global)!.body);
+  const defined = globals.number();
+  const pages = leb(defined);
+  const wanted = leb(defined + 1);
+  const size = [Code.GlobalGet, ...pages];
+  const grow = [
+    Code.GlobalSet, ...wanted,
+    Code.GlobalGet, ...wanted, Code.Const, ...leb(limit), ...size, Code.Subtract, Code.LessOrEqual,
+    Code.If, Code.I32, ...size, ...size, Code.GlobalGet, ...wanted, Code.Add, Code.GlobalSet, ...pages,
+    Code.Else, Code.Const, Code.MinusOne, Code.End,
+  ];
+  const global = (value: number): number[] => [Code.I32, Code.Mutable, Code.Const, ...leb(value), Code.End];
+
+  return sections.map(({ id, body }) => {
+    if (id === SectionId.Import) {
+      const limits = [Code.SharedWithMaximum, ...leb(memory.minimum), ...leb(ALL_PAGES)];
+      body = join([body.subarray(0, memory.limitsStart), limits, body.subarray(memory.limitsEnd)]);
+    } else if (id === SectionId.Global) {
+      body = join([leb(defined + 2), body.subarray(globals.at), global(memory.minimum), global(0)]);
+    } else if (id === SectionId.Code) {
+      const reader = new Reader(body);
+      const functions = reader.list(() => rewrite(reader.sized(), size, grow));
+      body = join([leb(functions.length), ...functions.flatMap((code) => [leb(code.length), code])]);
+    }
+    return { id, body };
+  });
+}
+
+function rewrite(code: Uint8Array, size: number[], grow: number[]): Uint8Array {
+  const reader = new Reader(code);
+  reader.list(() => [reader.number(), reader.type()]);
+  const parts: ArrayLike<number>[] = [];
+  let kept = 0;
+  while (!reader.done) {
+    const start = reader.at;
+    const opcode = skipInstruction(reader);
+    if (opcode !== MEMORY_SIZE && opcode !== MEMORY_GROW) continue;
+    const memory = new Reader(code.subarray(start + 1)).number();
+    if (memory !== 0) continue;
+    parts.push(code.subarray(kept, start), opcode === MEMORY_SIZE ? size : grow);
+    kept = reader.at;
+  }
+  return kept === 0 ? code : join([...parts, code.subarray(kept)]);
+}

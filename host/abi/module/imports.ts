@@ -1,0 +1,88 @@
+// Reads what a module imports, and refuses what the runtime cannot give.
+
+import { ABI_MODULE, ABI_VERSION, PARAMETERS, WASI_MODULE, WITH_RESULT } from "../signatures.js";
+import { WASI_FUNCTIONS } from "../wasi.js";
+import { Reader, SectionId, type Section } from "./binary.js";
+
+const enum Kind { Function, Table, Memory, Global }
+const enum Limits { HasMaximum = 1, Shared = 2, Wide = 4 }
+
+export interface MemoryImport {
+  readonly module: string;
+  readonly name: string;
+  /** In pages. */
+  readonly minimum: number;
+  readonly maximum: number;
+  /** Where those lie in the import section. */
+  readonly limitsStart: number;
+  readonly limitsEnd: number;
+}
+
+const MEMORY_FLAGS = "With clang, give -matomics -mbulk-memory "
+  + "-Wl,--import-memory,--shared-memory,--max-memory=1073741824,--no-check-features. "
+  + "With asc, give --importMemory --sharedMemory --maximumMemory 16384 --enable threads. "
+  + "`coarray cc` and `coarray build` do so";
+
+const TYPE_NAMES: Readonly<Record<number, string>> = { 0x7f: "i32", 0x7e: "i64", 0x7d: "f32", 0x7c: "f64" };
+
+/** Returns the one import that is no function. Throws a RangeError that says what is wrong. */
+export function checkImports(sections: readonly Section[]): MemoryImport {
+  const types = functionTypes(readerOf(sections, SectionId.Type));
+  const reader = readerOf(sections, SectionId.Import);
+  const unknown: string[] = [];
+  let memory: MemoryImport | undefined;
+  for (let left = reader.number(); left > 0; left--) {
+    const [module, name, kind] = [reader.name(), reader.name(), reader.byte()];
+    const version = Number(/^coarray_v(\d+)$/.exec(module)?.[1]);
+    if (version > ABI_VERSION) {
+      throw new RangeError(`it needs ABI version ${version} (${module}), and this runtime has version ${ABI_VERSION} `
+        + `(${ABI_MODULE}): install a newer coarray`);
+    }
+    if (kind === Kind.Memory && memory === undefined) {
+      memory = readMemory(reader, module, name);
+    } else if (kind === Kind.Function) {
+      const type = types[reader.number()];
+      if (module === ABI_MODULE && Object.hasOwn(PARAMETERS, name)) checkType(name as keyof typeof PARAMETERS, type);
+      else if (module !== WASI_MODULE || !WASI_FUNCTIONS.includes(name)) unknown.push(`${module}.${name}`);
+    } else {
+      throw new RangeError(`it has the unknown import ${module}.${name}: a module may import functions and one memory`);
+    }
+  }
+  if (unknown.length > 0) {
+    throw new RangeError(`it has the unknown import${unknown.length > 1 ? "s" : ""} ${unknown.join(", ")}. This runtime `
+      + `offers the functions of ${ABI_MODULE} (ABI version ${ABI_VERSION}) and of ${WASI_MODULE}`);
+  }
+  if (memory === undefined) throw new RangeError(`it does not import a shared memory. ${MEMORY_FLAGS}`);
+  return memory;
+}
+
+function readerOf(sections: readonly Section[], id: SectionId): Reader {
+  return new Reader(sections.find((section) => section.id === id)?.body ?? new Uint8Array(1));
+}
+
+function readMemory(reader: Reader, module: string, name: string): MemoryImport {
+  const limitsStart = reader.at;
+  const flags = reader.byte();
+  if (flags & Limits.Wide) throw new RangeError("its memory has 64-bit addresses: compile it for wasm32");
+  if (!(flags & Limits.Shared)) throw new RangeError(`its memory is not shared. ${MEMORY_FLAGS}`);
+  return { module, name, minimum: reader.number(), maximum: reader.number(), limitsStart, limitsEnd: reader.at };
+}
+
+/** As far as they are plain function types. */
+function functionTypes(reader: Reader): (string | undefined)[] {
+  const types: string[] = [];
+  const values = (): string[] => reader.list(() => TYPE_NAMES[reader.type()] ?? "other");
+  for (let left = reader.number(); left > 0 && reader.byte() === 0x60; left--) types.push(show(values(), values()));
+  return types;
+}
+
+function checkType(name: keyof typeof PARAMETERS, type: string | undefined): void {
+  const expected = show(Array(PARAMETERS[name]).fill("i32"), WITH_RESULT.includes(name) ? ["i32"] : []);
+  if (type !== undefined && type !== expected) {
+    throw new RangeError(`it imports ${ABI_MODULE}.${name} as ${type}, and in ABI version ${ABI_VERSION} that is ${expected}`);
+  }
+}
+
+function show(parameters: string[], results: string[]): string {
+  return `(${parameters.join(", ")}) -> (${results.join(", ")})`;
+}

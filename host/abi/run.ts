@@ -1,0 +1,39 @@
+import { stop } from "../image/lifetime.js";
+import type { ImageHost } from "../image/protocol.js";
+import { startImage } from "../image/start.js";
+import { accessImports } from "./access.js";
+import { allocationImports } from "./allocation.js";
+import { atomicImports } from "./atomics.js";
+import { collectiveImports } from "./collectives.js";
+import { Context } from "./context.js";
+import { endingImports } from "./endings.js";
+import type { Guest } from "./load.js";
+import { lockImports } from "./locks.js";
+import { ABI_MODULE, WASI_MODULE, type Imports } from "./signatures.js";
+import { syncImports } from "./sync.js";
+import { teamImports } from "./teams.js";
+import { createWasi, type System } from "./wasi.js";
+
+/** Makes this thread an image, and runs a compiled program on it. A trap or an unhandled error is thrown. */
+export function runGuest(host: ImageHost, guest: Guest, system: System): never {
+  startImage(host);
+  const context = new Context();
+  const abi: Imports = {
+    ...teamImports(context),
+    ...allocationImports(context),
+    ...accessImports(context),
+    ...atomicImports(context),
+    ...syncImports(context),
+    ...lockImports(context),
+    ...collectiveImports(context),
+    ...endingImports(context),
+  };
+  const { space } = context.memory;
+  const imports: WebAssembly.Imports = { [ABI_MODULE]: abi, [WASI_MODULE]: createWasi(space, system) };
+  imports[guest.memory.module] = { ...imports[guest.memory.module], [guest.memory.name]: space.memory };
+  const { exports } = new WebAssembly.Instance(guest.module, imports);
+  context.table = Object.values(exports).find((value) => value instanceof WebAssembly.Table);
+  context.join();
+  if (typeof exports._start === "function") exports._start();
+  return stop();
+}

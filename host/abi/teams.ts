@@ -1,0 +1,72 @@
+// Image queries and teams.
+
+import { Signature } from "../collectives/signature.js";
+import { checkInteger } from "../image/arguments.js";
+import { begin, fail } from "../image/call.js";
+import { self } from "../image/image.js";
+import { freeGroup, split } from "../teams/form.js";
+import type { Context } from "./context.js";
+
+const CHANGE = new Signature("change_team");
+const END = new Signature("end_team");
+
+export function teamImports(context: Context) {
+  const { teams, entered } = context;
+  let lastHandle = 0;
+
+  return {
+    ...context.plain({
+      this_image: (team) => context.entry(team).group.index,
+      num_images: (team) => context.entry(team).group.size,
+      // A status has the number of its stat code.
+      image_status: (team, image) => self.control.statusOf(context.entry(team).group.member(image)),
+      translate_image: (from, image, to) => context.entry(to).group.indexOf(context.entry(from).group.member(image)),
+      current_team: () => entered[entered.length - 1],
+      parent_team: (team) => context.entry(team).parent,
+      team_number: (team) => context.entry(team).number,
+      sibling_images(team, number, into, capacity) {
+        const { group, number: own } = context.entry(team);
+        const images = number === own ? group.images : group.sibling(number);
+        context.memory.writeIntegers(into, images.slice(0, checkInteger(capacity, "the capacity", 0)), "the list of images");
+        return images.length;
+      },
+    }),
+    ...context.fallible({
+      form_team(parent, number, key) {
+        const group = split(context.team("form_team in", parent), number, key);
+        const handle = ++lastHandle;
+        teams.set(handle, { handle, group, parent: context.entry(parent).handle, number });
+        return handle;
+      },
+      free_team(team) {
+        const { handle, group } = context.entry(team);
+        begin("free_team of", group);
+        context.finishGets();
+        try {
+          freeGroup(group);
+        } finally {
+          if (group.freed) teams.delete(handle);
+        }
+      },
+      change_team(team) {
+        const { handle, group } = context.entry(team);
+        begin("change_team to", group);
+        context.finishGets();
+        group.syncThen(CHANGE, () => {
+          group.openScope();
+          entered.push(handle);
+        });
+      },
+      end_team() {
+        if (entered.length === 1) fail("INVALID_ARGUMENT", "no change_team is under way");
+        const group = context.team("end_team of", entered.pop()!);
+        try {
+          context.finishGets();
+          group.syncThen(END, () => group.emptyScope());
+        } finally {
+          group.leaveScope();
+        }
+      },
+    }),
+  };
+}
