@@ -16,3 +16,5 @@ export type { Channel } from "./sync/channel.js";
 export type { CoEvent } from "./sync/event.js";
 export type { CoLock } from "./sync/lock.js";
 export type { Team } from "./teams/team.js";
+export type { Asserts, WindowOptions } from "./windows/options.js";
+export type { CoWindow } from "./windows/window.js";

@@ -107,15 +107,16 @@ function agree(group: Group, signature: Signature, bytes: number): Proposal {
   for (let bids = [0, 0, 0, 0, 0]; ; ) {
     const { granule, slot, generation } = self.heap.propose(bytes, bids[Bid.Granule], bids[Bid.Slot]);
     bids = group.exchange.fold(signature, [granule, -granule, slot, -slot, generation], BIDS);
-    if (bids[Bid.LowestGranule] > 0) failShortage(group, bytes);
+    if (bids[Bid.LowestGranule] > 0) failShortage(group, bytes, self.heap.propose(bytes, 0, 0).granule < 0);
     if (bids[Bid.Granule] === -bids[Bid.LowestGranule] && bids[Bid.Slot] === -bids[Bid.LowestSlot]) {
       return { granule, slot, generation: bids[Bid.Generation] };
     }
   }
 }
 
-function failShortage(group: Group, bytes: number): never {
-  const own = self.heap.propose(bytes, 0, 0).granule < 0 ? self.heap.describeShortage(bytes) : null;
+/** Collective, once all know that an allocation has failed. `short` says that this image has no room for `bytes`. */
+export function failShortage(group: Group, bytes: number, short: boolean): never {
+  const own = short ? self.heap.describeShortage(bytes) : null;
   const causes = group.exchange.gather(SHORTAGE, serialize(own)).map(deserialize);
   const index = own === null ? causes.findIndex((cause) => cause !== null) : group.index;
   if (index >= 0) fail("OUT_OF_MEMORY", `no room on image ${index}: ${causes[index] as string}`);

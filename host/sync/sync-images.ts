@@ -2,9 +2,9 @@
 
 import { Status } from "../../transport/control.js";
 import { fail } from "../image/call.js";
-import { failEnded, self } from "../image/image.js";
+import { self } from "../image/image.js";
 import type { Group } from "../teams/group.js";
-import { listImages, waitUnless } from "./wait.js";
+import { waitForAll } from "./wait.js";
 
 /** By world image: how often this image has named it. */
 let calls: Int32Array | undefined;
@@ -20,16 +20,7 @@ export function syncImages(group: Group, indices: unknown): void {
   }
 
   const missing = (peer: number): boolean => ((self.counter(system.pairs + 4 * peer) - expected[peer]) | 0) < 0;
-  if (!peers.some(missing)) return;
-  // A stopped partner ends the wait at once, and a failed one when the survivors have come.
-  const absent = (status: Status): number => peers.find((peer) => control.statusOf(peer) === status && missing(peer)) ?? -1;
-  const stopped = waitUnless(
-    () => peers.every((peer) => control.status[peer] === Status.Failed || !missing(peer)),
-    () => absent(Status.Stopped),
-    () => `for ${listImages(peers.filter(missing))}`,
-  );
-  const culprit = stopped >= 0 || control.failures === 0 ? stopped : absent(Status.Failed);
-  if (culprit >= 0) failEnded(culprit, group.indexOf(culprit));
+  waitForAll(group, peers, missing);
 }
 
 /** World images, without this one. */

@@ -32,6 +32,21 @@ export function waitOn(image: number, index: number, ready: () => boolean, reaso
   if (waitUnless(ready, obstacle, reason) >= 0) failEnded(image, index);
 }
 
+/** Waits until none of `peers`, which are world images, is `missing`. `deed` reads as " to post". */
+export function waitForAll(team: Members, peers: readonly number[], missing: (peer: number) => boolean, deed = ""): void {
+  if (!peers.some(missing)) return;
+  const { control } = self;
+  // A stopped partner ends the wait at once, and a failed one when the survivors have come.
+  const absent = (status: Status): number => peers.find((peer) => control.statusOf(peer) === status && missing(peer)) ?? -1;
+  const stopped = waitUnless(
+    () => peers.every((peer) => control.status[peer] === Status.Failed || !missing(peer)),
+    () => absent(Status.Stopped),
+    () => `for ${listImages(peers.filter(missing))}${deed}`,
+  );
+  const culprit = stopped >= 0 || control.failures === 0 ? stopped : absent(Status.Failed);
+  if (culprit >= 0) failEnded(culprit, team.images.indexOf(culprit));
+}
+
 /** Waits for a message that is sure to come. */
 export function receive(tag: number, reason: Reason, from?: number): Message {
   const { mailbox, waiter } = self.endpoint;

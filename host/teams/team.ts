@@ -14,6 +14,9 @@ import { CoEvent } from "../sync/event.js";
 import { CoLock } from "../sync/lock.js";
 import { syncImages } from "../sync/sync-images.js";
 import type { NameOptions } from "../sync/team-object.js";
+import { checkMemory, checkSize } from "../windows/exposure.js";
+import type { WindowOptions } from "../windows/options.js";
+import { CoWindow } from "../windows/window.js";
 import { freeGroup, split } from "./form.js";
 import type { Group } from "./group.js";
 import { TeamHandle } from "./team-handle.js";
@@ -64,6 +67,16 @@ export class Team extends TeamHandle {
   /** Collective. */
   channel<V>(options?: NameOptions): Channel<V> {
     return new Channel(this.begin("channel in"), options);
+  }
+
+  /** Collective, and all or none. A window over new zeros, in the unified model by default; sizes may differ. */
+  allocateWindow(bytes: number, options?: WindowOptions): CoWindow {
+    return CoWindow.create(this.begin("allocateWindow in"), "allocateWindow", checkSize(bytes), options);
+  }
+
+  /** Collective. A window over the caller's memory: separate, unless that lies in the runtime's on every image. */
+  createWindow(memory: ArrayBufferView, options?: WindowOptions): CoWindow {
+    return CoWindow.create(this.begin("createWindow in"), "createWindow", checkMemory(memory), options);
   }
 
   /** Runs `body` on one image of the team at a time. */

@@ -14,6 +14,8 @@ import { cases as sync } from "./sync.js";
 import { cases as teams } from "./teams.js";
 import { cases as transfers } from "./transfers.js";
 import { cases as updates } from "./updates.js";
+import { cases as windowEpochs } from "./window-epochs.js";
+import { cases as windowModels } from "./window-models.js";
 
 export const cases = [
   basics,
@@ -30,6 +32,8 @@ export const cases = [
   components,
   teams,
   random,
+  windowModels,
+  windowEpochs,
   endings,
   failures,
 ].flat();

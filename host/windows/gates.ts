@@ -1,0 +1,56 @@
+import { fail } from "../image/call.js";
+import { refuseFreed, type Guard } from "../memory/target.js";
+
+/** The targets that this image's epochs let it reach. Sections look at a word for their target, so they can be kept. */
+export class Gates {
+  private everyTarget = false;
+  private readonly opened = new Set<number>();
+  private readonly guards = new Map<number, Guard>();
+  private freed = false;
+
+  /** `openers` names the calls that open an epoch. */
+  constructor(private readonly openers: string) {}
+
+  guard(index: number): Guard {
+    let guard = this.guards.get(index);
+    if (guard === undefined) {
+      guard = { words: Int32Array.of(Number(this.allows(index))), at: 0, value: 1, refuse: () => this.refuse(index) };
+      this.guards.set(index, guard);
+    }
+    return guard;
+  }
+
+  /** With no index, throws unless some target is open. */
+  check(index?: number): void {
+    if (index === undefined ? !this.everyTarget && this.opened.size === 0 : !this.allows(index)) this.refuse(index);
+  }
+
+  set(index: number, open: boolean): void {
+    if (open) this.opened.add(index);
+    else this.opened.delete(index);
+    const guard = this.guards.get(index);
+    if (guard !== undefined) guard.words[0] = Number(this.allows(index));
+  }
+
+  setAll(open: boolean): void {
+    if (open === this.everyTarget) return;
+    this.everyTarget = open;
+    for (const [index, { words }] of this.guards) words[0] = Number(this.allows(index));
+  }
+
+  /** Shuts every gate for good. */
+  free(): void {
+    this.freed = true;
+    for (const { words } of this.guards.values()) words[0] = 0;
+  }
+
+  private allows(index: number): boolean {
+    return !this.freed && (this.everyTarget || this.opened.has(index));
+  }
+
+  private refuse(index: number | undefined): never {
+    if (this.freed) refuseFreed();
+    const where = index === undefined ? "" : ` on image ${index}`;
+    return fail("NO_EPOCH", `no access epoch is open${where}: open one with ${this.openers}`);
+  }
+}

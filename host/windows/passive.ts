@@ -1,0 +1,34 @@
+// The locks of passive-target epochs.
+
+import { LockOutcome, LockVerb } from "../../transport/lock-state.js";
+import { checkChoice } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+import { self } from "../image/image.js";
+import { acquireLock, releaseLock, type LockSite } from "../sync/locking.js";
+import type { LockMode } from "./options.js";
+
+export function checkMode(mode: LockMode | undefined): LockVerb {
+  return checkChoice(mode, "the mode", ["exclusive", "shared"]) === "shared" ? LockVerb.Shared : LockVerb.Exclusive;
+}
+
+/** Returns true if the last holder failed. The caller opens its epoch all the same, and then calls `failInherited`. */
+export function takeLock(site: LockSite, verb: LockVerb): boolean {
+  return acquireLock(site, verb) === LockOutcome.Inherited;
+}
+
+export function failInherited(index: number): never {
+  return fail("UNLOCKED_FAILED_IMAGE", `the holder of the lock on image ${index} has failed; this image holds it now`);
+}
+
+/**
+ * Lets go even if an earlier put turns out to have failed. The release follows the puts on their connection, so only
+ * where the target may have refused one (`confirm`) is it worth waiting for them first.
+ */
+export function leaveLock(site: LockSite, confirm: boolean): void {
+  try {
+    if (confirm) self.endpoint.flush(site.place.image);
+    self.endpoint.order(site.place.image);
+  } finally {
+    releaseLock(site);
+  }
+}

@@ -1,0 +1,67 @@
+// What the images of a team settle before they have a window: its model, that all have room, and every part's size.
+
+import type { Folding } from "../collectives/exchange.js";
+import { Signature } from "../collectives/signature.js";
+import { deserialize, serialize } from "../data/serialize.js";
+import { checkName, checkOptions } from "../image/arguments.js";
+import { failShortage } from "../memory/symmetric.js";
+import type { Group } from "../teams/group.js";
+import { Exposure, isInHeap, sizeOf, type Backing } from "./exposure.js";
+import { checkDispUnit, checkFlag, checkModel, type WindowModel, type WindowOptions } from "./options.js";
+import type { Measures } from "./part.js";
+
+export interface Survey {
+  readonly model: WindowModel;
+  readonly name: string | undefined;
+  readonly exposure: Exposure;
+  /** By index; or just one, if all are alike. */
+  readonly measures: readonly Measures[];
+}
+
+const enum Vote { InHeap = 1, Separate = 2, NoRoom = 4, Skewed = 8 }
+
+const VOTES: Folding<number> = {
+  bytes: 1,
+  write: (view, at, votes) => view.setUint8(at, votes),
+  read: (view, at) => view.getUint8(at),
+  combine: (a, b) => a | b,
+};
+
+const ROOM = new Signature("the allocation of a window");
+const MEASURES = new Signature("the exchange of a window's sizes");
+
+/** Collective, and all or none. The caller must release the exposure. */
+export function survey(group: Group, call: string, backing: Backing, options: WindowOptions | undefined): Survey {
+  const given = checkOptions(options, ["dispUnit", "sameSize", "sameDispUnit", "required", "name"]);
+  const size = sizeOf(backing);
+  const dispUnit = checkDispUnit(given.dispUnit);
+  const name = checkName(given.name);
+  const sameSize = checkFlag(given.sameSize, "sameSize");
+  const sameDispUnit = checkFlag(given.sameDispUnit, "sameDispUnit");
+  const wish = checkModel(given.required) === "separate" ? Vote.Separate : 0;
+
+  // A promise goes into the signature, which checks it at no cost.
+  const promises = `${sameSize ? ` of ${size} bytes each` : ""}${sameDispUnit ? ` with dispUnit ${dispUnit} on each` : ""}`;
+  // An image that exposes nothing has no reason to deny the others the unified model.
+  const place = isInHeap(backing) ? Vote.InHeap : size > 0 ? Vote.Separate : 0;
+  const model = group.exchange.fold(new Signature(call + promises), wish | place, VOTES) === Vote.InHeap ? "unified" : "separate";
+
+  const exposure = Exposure.of(backing, model);
+  try {
+    const votes = group.exchange.fold(ROOM, exposure === null ? Vote.NoRoom : exposure.skew > 0 ? Vote.Skewed : 0, VOTES);
+    if (exposure === null || (votes & Vote.NoRoom) !== 0) failShortage(group, size, exposure === null);
+    const own = { size, dispUnit, skew: exposure.skew };
+    return { model, name, exposure, measures: sameSize && sameDispUnit && votes === 0 ? [own] : exchangeMeasures(group, own) };
+  } catch (error) {
+    exposure?.release();
+    throw error;
+  }
+}
+
+function exchangeMeasures(group: Group, own: Measures): Measures[] {
+  const all = group.exchange.gather(MEASURES, serialize([own.size, own.dispUnit, own.skew])).map((bytes) => {
+    const [size, dispUnit, skew] = deserialize(bytes) as number[];
+    return { size, dispUnit, skew };
+  });
+  return all.every(({ size, dispUnit, skew }) => size === own.size && dispUnit === own.dispUnit && skew === own.skew) ? [own] : all;
+}

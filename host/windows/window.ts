@@ -1,0 +1,90 @@
+import { Signature } from "../collectives/signature.js";
+import type { Shape, Type } from "../data/elements.js";
+import { self } from "../image/image.js";
+import { Symmetric } from "../memory/symmetric.js";
+import { Target } from "../memory/target.js";
+import type { Section } from "../sections/section.js";
+import type { Group } from "../teams/group.js";
+import type { Backing, Exposure } from "./exposure.js";
+import type { WindowModel, WindowOptions } from "./options.js";
+import { Part, type Measures, type WindowPart } from "./part.js";
+import { survey, type Survey } from "./survey.js";
+import { TeamWindow } from "./team-window.js";
+
+const WINDOW = new Signature("the making of a window");
+
+/** Some bytes on each image of a team, which the others reach during epochs. The parts may differ in size. */
+export class CoWindow extends TeamWindow {
+  /** What was provided; the same on every image. */
+  readonly model: WindowModel;
+  private readonly exposure: Exposure;
+  private readonly measures: readonly Measures[];
+  /** Holds no data. It gives every part the same slot and generation, wherever that part lies. */
+  private readonly region: Symmetric;
+  private readonly parts = new Map<number, Part>();
+
+  private constructor(group: Group, { model, name, exposure, measures }: Survey) {
+    super(group, WINDOW, name, false);
+    this.model = model;
+    this.exposure = exposure;
+    this.measures = measures;
+    try {
+      this.region = Symmetric.allocate(group, WINDOW, 0, "window", this.block.name, ({ slot, generation }) => {
+        self.heap.table.open(slot, generation, exposure.address, exposure.skew + exposure.size, false);
+      });
+    } catch (error) {
+      this.discard();
+      throw error;
+    }
+    if (exposure.mirror !== null) this.mirrors.add(exposure.mirror);
+    this.owned.push(this.region, group.adopt(exposure));
+  }
+
+  /** @internal */
+  static create(group: Group, call: string, backing: Backing, options: WindowOptions | undefined): CoWindow {
+    const found = survey(group, call, backing, options);
+    try {
+      return new CoWindow(group, found);
+    } catch (error) {
+      found.exposure.release();
+      throw error;
+    }
+  }
+
+  /** This image's part, for loads and stores; in the separate model, its private copy. */
+  get local(): Uint8Array {
+    this.begin("local of");
+    return this.exposure.local;
+  }
+
+  query(image: number): WindowPart {
+    this.begin("query of");
+    return this.part(image).query();
+  }
+
+  /** Whether this image can load and store the very bytes that transfers to `image` reach. */
+  coherentWith(image: number): boolean {
+    this.begin("coherentWith of");
+    return this.part(image).coherent;
+  }
+
+  /** Elements of an image's part, from `displacement` times its `dispUnit` on. Only using them needs an epoch. */
+  on<T extends Type>(image: number, type: T, displacement: number, shape: Shape): Section<T>;
+  on(image: number, type: unknown, displacement: number, shape: Shape): unknown {
+    this.begin("on of");
+    return this.part(image).section(type, displacement, shape);
+  }
+
+  private part(index: number): Part {
+    let part = this.parts.get(index);
+    if (part === undefined) {
+      const { place } = this.region.target(index);
+      const measures = this.measures[this.measures.length === 1 ? 0 : index];
+      const slot = this.exposure.borrowed ? -1 : this.region.region.slot;
+      const target = new Target(place, slot, measures.skew + measures.size, this.gates.guard(index), index, this.block.name);
+      part = new Part(target, measures, this.model === "unified", place.image === self.image ? this.exposure.local : null);
+      this.parts.set(index, part);
+    }
+    return part;
+  }
+}
