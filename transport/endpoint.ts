@@ -4,8 +4,8 @@ import { LocalProcess } from "./local-process.js";
 import { Mailbox } from "./mailbox.js";
 import type { OnFault, Place, Wire } from "./place.js";
 import type { Share } from "./share.js";
-import { SharedPlace } from "./shared-place.js";
 import type { Space } from "./space.js";
+import { localPlace } from "./twinned-place.js";
 import { Waiter, type WaitHooks } from "./waiter.js";
 
 /** One image's end of the transport. This is the only place that chooses between shared memory and the wire. */
@@ -35,7 +35,7 @@ export class Endpoint {
 
   /** In this process the region must be open. Across the wire its owner checks that, at each operation. */
   place(image: number, slot: number, generation: number): Place {
-    if (this.wire === null || this.process.has(image)) return new SharedPlace(this.process, image, slot);
+    if (this.wire === null || this.process.has(image)) return localPlace(this.process, image, slot);
     return this.wire.place(image, slot, generation);
   }
 

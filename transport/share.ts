@@ -26,6 +26,9 @@ export interface Geometry {
   readonly systemBytes: number;
   readonly heapTree: number;
   readonly slotTree: number;
+  /** Where a copy of the heap starts, and the lock on that; 0 unless the job is checked for races. */
+  readonly twin: number;
+  readonly twinLock: number;
   readonly slotBytes: number;
 }
 
@@ -57,23 +60,25 @@ export interface GuestMemory {
 }
 
 /** Offsets in the system region. It ends with one 32-bit counter for each image of the job. */
-export function systemOffsets(images: number): { staging: number; nudges: number; lock: number; pairs: number } {
+export function systemOffsets(images: number): { staging: number; nudges: number; tickets: number; lock: number; pairs: number } {
   const nudges = STAGING_BYTES;
   const lock = nudges + GRANULE;
-  return { staging: 0, nudges, lock, pairs: lock + roundUp(lockBytes(images), GRANULE) };
+  return { staging: 0, nudges, tickets: nudges + 8, lock, pairs: lock + roundUp(lockBytes(images), GRANULE) };
 }
 
 /** Reserves the memory of one process. Throws a RangeError that says what to change if it cannot be had. */
 export function createShare(
   placement: Placement, process: number, heap: number, kernels: WebAssembly.Module, guest?: GuestMemory,
+  twins = false,
 ): Share {
   const count = placement.imagesOf(process).length;
-  const geometry = measure(heap, placement.images);
+  const geometry = measure(heap, placement.images, twins && guest === undefined);
   const first = guest?.reserved ?? PAGE;
   const scratchBytes = (count + 1) * SCRATCH_BYTES;
   const fitting = Math.floor((MEMORY_BYTES - first - scratchBytes) / geometry.slotBytes);
   if (fitting < 1) {
-    const most = MEMORY_BYTES - first - scratchBytes - (geometry.slotBytes - geometry.heapBytes);
+    const copies = geometry.twin === 0 ? 1 : 2;
+    const most = (MEMORY_BYTES - first - scratchBytes - measure(MEMORY_BYTES, placement.images, false).slotBytes + MEMORY_BYTES) / copies;
     throw new RangeError(`a heap of ${heap} bytes does not fit a Wasm memory: give --heap at most ${Math.floor(most / 2 ** 20)}M`);
   }
   const perMemory = guest === undefined ? fitting : 1;
@@ -109,15 +114,17 @@ export function roundUp(value: number, unit: number): number {
   return Math.ceil(value / unit) * unit;
 }
 
-function measure(heap: number, images: number): Geometry {
+function measure(heap: number, images: number, twins: boolean): Geometry {
   const heapBytes = roundUp(heap, GRANULE);
   const stripeLocks = roundUp(heapBytes, 4096);
   const system = stripeLocks + roundUp(STRIPE_LOCK_BYTES, 4096);
   const systemBytes = systemOffsets(images).pairs + images * 4;
   const heapTree = system + roundUp(systemBytes, GRANULE);
   const slotTree = heapTree + roundUp(Allocator.treeBytes(heapBytes / GRANULE), GRANULE);
-  const slotBytes = roundUp(slotTree + Allocator.treeBytes(SLOTS), PAGE);
-  return { heapBytes, stripeLocks, system, systemBytes, heapTree, slotTree, slotBytes };
+  const end = roundUp(slotTree + Allocator.treeBytes(SLOTS), PAGE);
+  const [twinLock, twin] = twins ? [end, end + PAGE] : [0, 0];
+  const slotBytes = twins ? roundUp(twin + heapBytes, PAGE) : end;
+  return { heapBytes, stripeLocks, system, systemBytes, heapTree, slotTree, twin, twinLock, slotBytes };
 }
 
 function createSlot(memory: number, base: number, geometry: Geometry, guest?: GuestMemory): Slot {

@@ -14,7 +14,7 @@ export class SharedPlace implements Place {
   readonly address: number;
   private readonly locks: number;
 
-  constructor(private readonly process: LocalProcess, readonly image: number, slot: number) {
+  constructor(protected readonly process: LocalProcess, readonly image: number, slot: number) {
     this.space = process.space(image);
     this.address = process.regions(image).address(slot);
     this.locks = process.stripeLocks(image);

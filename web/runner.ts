@@ -9,7 +9,7 @@ import type { Editor } from "./editor.js";
 import { Output } from "./output.js";
 import { Picture } from "./picture.js";
 
-const VERDICTS = { deadlock: "Deadlock", error: "Ended by an error", errorStop: "Error stop", failure: "Failed", abort: "Stopped" };
+const VERDICTS = { deadlock: "Deadlock", error: "Ended by an error", errorStop: "Error stop", failure: "Failed", race: "Data race", abort: "Stopped" };
 
 /** Runs one program at a time, and shows what it does. */
 export class Runner {

@@ -13,6 +13,9 @@ const JOB_FLAGS = {
   heap: { value: "SIZE", env: "COARRAY_HEAP", help: "each image's heap, in bytes or with K, M or G (default: 256M)" },
   tag: { help: "start each line of output with its image" },
   timeout: { value: "TIME", help: "end the job after TIME, and say where each image waits" },
+  check: { help: "look for data races, and fail if there are any" },
+  trace: { value: "FILE", help: "write a trace of transfers and waits, which Perfetto opens" },
+  stats: { help: "print each image's time in communication and in waiting" },
   "cpu-prof": { help: "write image-N.cpuprofile for each image" },
   "cpu-prof-dir": { value: "FOLDER", help: "the same, into FOLDER" },
   inspect: { value: "IMAGE", help: "make IMAGE wait for a debugger" },
@@ -66,6 +69,7 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
     args,
     heap: parseSize("--heap", values.heap ?? DEFAULT_HEAP),
     results: false,
+    observe: { check: values.check, trace: values.trace !== undefined || values.stats },
     input: true,
     terminals: { stdout: terminalOf(process.stdout), stderr: terminalOf(process.stderr) },
     inspect: values.inspect === undefined ? undefined : {

@@ -2,6 +2,7 @@ import { startJob } from "../node/job.js";
 import { parseDuration, parseFlags } from "./command.js";
 import { FLAGS, HELP, networkOf, planOf, type Values } from "./run-options.js";
 import { supervise } from "./supervise.js";
+import { Tracing } from "./tracing.js";
 
 export async function run(args: string[]): Promise<number> {
   const { values, operands } = parseFlags(args, FLAGS, true);
@@ -14,7 +15,9 @@ export async function run(args: string[]): Promise<number> {
   const seat = mayBeOneOfSeveral(values) ? await (await import("./run-cluster.js")).findSeat(values) : undefined;
   // A launcher's only process, such as an interactive shell's, may still start processes of its own.
   const plan = planOf(values, operands, seat?.size === 1 && values.procs !== undefined ? undefined : seat?.size);
-  const supervision = { images: plan.starts.at(-1)!, tag: values.tag ?? false, timeout };
+  const images = plan.starts.at(-1)!;
+  const startTracing = plan.spec.observe?.trace ? () => new Tracing(images, operands[0], values.trace, values.stats ?? false) : undefined;
+  const supervision = { images, tag: values.tag ?? false, timeout, startTracing };
   return seat === undefined || seat.size === 1
     ? supervise((hooks) => startJob(plan, hooks, network), supervision)
     : (await import("./run-cluster.js")).runInCluster(values, plan, network, seat, supervision);

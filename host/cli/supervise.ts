@@ -5,6 +5,7 @@ import { exitCodeOf } from "../job/reports.js";
 import type { OwnJob } from "../node/job.js";
 import { Printer } from "../node/printer.js";
 import { nameFile } from "../node/stacks.js";
+import type { Tracing } from "./tracing.js";
 
 /** As `timeout(1)` exits. */
 const TIMED_OUT = 124;
@@ -18,17 +19,25 @@ export interface Supervision {
   readonly timeout?: number;
   /** Whether each process has a log of its own, and so should say why a job could not start. */
   readonly tellAll?: boolean;
+  /** Called only in the process that supervises. */
+  readonly startTracing?: () => Tracing;
 }
 
 /** Runs a job on behalf of the user of a terminal: output, signals and the time limit. Resolves to the exit code. */
 export async function supervise(
-  start: (hooks: CoordinatorHooks) => Promise<OwnJob>, { images, tag, timeout, tellAll }: Supervision,
+  start: (hooks: CoordinatorHooks) => Promise<OwnJob>, { images, tag, timeout, tellAll, startTracing }: Supervision,
 ): Promise<number> {
   const printer = new Printer(images, tag, (error) => {
     if (error.code === "EPIPE") coordinator.abort(signalled("SIGPIPE"));
     else coordinator.abort(1, `coarray: cannot write the job's output: ${error.message}`);
   });
-  const job = await start({ output: (chunks) => printer.print(chunks), note: (text) => void printer.say(text), nameFile });
+  const tracing = startTracing?.();
+  const job = await start({
+    output: (chunks) => printer.print(chunks),
+    note: (text) => void printer.say(text),
+    report: (image, report) => tracing?.take(image, report),
+    nameFile,
+  });
   const coordinator: Coordinator = job.roster.coordinator;
 
   const impatience = new Promise<void>((resolve) => {
@@ -53,8 +62,9 @@ export async function supervise(
     return 1;
   }
   const { exitCode, problem } = await coordinator.done;
+  const lastWords = [...(problem ? [problem.text] : []), ...(tracing?.finish() ?? [])].join("\n");
   // Before the other processes exit, for a launcher answers a failure by killing this one.
-  await Promise.race([printer.end().then(() => problem && printer.say(problem.text)), impatience]);
+  await Promise.race([printer.end().then(() => (lastWords === "" ? undefined : printer.say(lastWords))), impatience]);
   await job.close(exitCodeOf(exitCode));
   return exitCodeOf(exitCode);
 }

@@ -3,7 +3,8 @@ import type { Span } from "../../transport/span.js";
 import type { OpCode } from "../../transport/types.js";
 import { deserialize, serialize } from "../data/serialize.js";
 import { fail } from "../image/call.js";
-import { failEnded, self } from "../image/image.js";
+import { failEnded, sawEnded, self } from "../image/image.js";
+import { Pairing } from "../image/observer.js";
 import { VERDICT_TAG, type Appeal, type Progress, type Verdict } from "../image/protocol.js";
 import { listImages, receive } from "../sync/wait.js";
 import { Signature } from "./signature.js";
@@ -70,7 +71,10 @@ export abstract class Exchange {
   /** By index. The results lie in memory that is not shared. */
   abstract gather(signature: Signature, bytes: Uint8Array): Uint8Array[];
   abstract allToAll(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[];
-  /** In place. With a root other than -1, the data of the other images is left undefined. */
+  /**
+   * In place. With a root other than -1, the data of the other images is left undefined. Data that other images can
+   * reach is read after all have entered the call, and is complete before any returns.
+   */
   abstract reduce(signature: Signature, op: OpCode, data: Span, root: number): void;
   /** In place. The images have agreed already on type and length. */
   abstract broadcast(data: Span, root: number): void;
@@ -120,11 +124,13 @@ export abstract class Exchange {
   protected enter(): void {
     self.endpoint.order(-1);
     this.entered++;
+    self.observer?.release?.(`step ${this.id} ${this.entered}`, Pairing.Gathering);
     if (this.bereaved || self.control.endings !== this.endingsSeen) this.review();
   }
 
   protected finish(): void {
     this.finished = this.entered;
+    self.observer?.acquire?.(`step ${this.id} ${this.entered}`, Pairing.Gathering, this.images.length);
     // A survivor that the failure caught in this step waits to hear that somebody got through it.
     if (self.control.failures !== 0 && (this.bereaved || self.control.endings !== this.endingsSeen)) {
       self.host.report({ kind: "progress", teams: [this.progress], final: false });
@@ -142,9 +148,12 @@ export abstract class Exchange {
     this.bereaved ||= this.images.some((image) => self.control.statusOf(image) !== Status.Running);
     if (!this.bereaved) return;
     const { id: team, images: members, kind: step, offer, finished } = this;
+    if (step !== "other") self.observer?.release?.(`survivors ${team}`, Pairing.Latest);
     self.host.report({ kind: "appeal", appeal: { team, members, step, offer, finished, entered: this.entered + this.ahead } });
     const verdict = deserialize(receive(VERDICT_TAG, () => "for the other survivors").bytes) as Verdict;
     if (verdict.kind === "continue") return;
+    if (step !== "other") self.observer?.acquire?.(`survivors ${team}`, Pairing.Latest, 1);
+    members.filter((image) => self.control.statusOf(image) !== Status.Running).forEach(sawEnded);
     if (verdict.kind === "passed" || verdict.kind === "offers") throw new Ruling(verdict);
     failEnded(verdict.image, members.indexOf(verdict.image), verdict.kind === "stopped" ? Status.Stopped : Status.Failed);
   }
@@ -185,4 +194,9 @@ export function reportEnding(): void {
 
 function reportProgress(final: boolean): void {
   self.host.report({ kind: "progress", teams: Array.from(live, (exchange) => exchange.progress), final });
+}
+
+/** Whether other images can reach this data, so that its reading and writing must lie between two steps. */
+export function isExposed(data: Span): boolean {
+  return data.space !== null;
 }

@@ -1,3 +1,4 @@
+import { Layout } from "../../transport/layout.js";
 import { Span } from "../../transport/span.js";
 import type { TypedArray } from "../../transport/types.js";
 import { squeeze, TYPE_NAMES, typeOfArray } from "../data/elements.js";
@@ -25,8 +26,12 @@ export function inPlace(value: unknown): InPlace | null {
   }
   const type = typeOfArray(value);
   if (type === undefined) return null;
-  const span = Span.whole(value as TypedArray, type);
-  return { span, shape: squeeze([span.layout.length]) };
+  const array = value as TypedArray;
+  const { space } = self.endpoint;
+  const span = array.buffer === space.buffer
+    ? Span.inSpace(space, array.byteOffset, Layout.contiguous(type, 0, array.length))
+    : Span.whole(array, type);
+  return { span, shape: squeeze([array.length]) };
 }
 
 /** As in "f64 [3, 4]". */

@@ -4,6 +4,7 @@ import { checkOp, OP_NAMES, type Op } from "../data/elements.js";
 import { deserialize, serialize } from "../data/serialize.js";
 import { checkChoice, checkOptions, show } from "../image/arguments.js";
 import { fail } from "../image/call.js";
+import { self } from "../image/image.js";
 import type { Group } from "../teams/group.js";
 import { foldTree, type Folding } from "./exchange.js";
 import { describeInPlace, inPlace, type InPlace } from "./in-place.js";
@@ -89,6 +90,7 @@ export function reduceInPlace(group: Group, data: InPlace, op: Op, root?: number
   const code = checkOp(op, data.span.layout.type);
   const signature = new Signature(`${nameOf(op)} of ${describeInPlace(data)}${root === undefined ? "" : ` to image ${root}`}`);
   group.exchange.reduce(signature, code, data.span, root ?? -1);
+  self.observer?.overwritten?.(data.span);
 }
 
 function reduceNumbers(group: Group, values: unknown[], op: Op, root?: number): unknown[] {

@@ -8,10 +8,12 @@ import { show } from "../image/arguments.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Group } from "../teams/group.js";
+import { isExposed } from "./exchange.js";
 import { describeInPlace, inPlace } from "./in-place.js";
 import { Signature } from "./signature.js";
 
 const ALL_GATHER = new Signature("allGather");
+const FILLED = new Signature("the end of a broadcast");
 const ALL_TO_ALL = new Signature("allToAll");
 
 /** A broadcast up to this size takes one step. */
@@ -28,7 +30,7 @@ export function allToAll(group: Group, values: unknown): unknown[] {
 }
 
 /** What an image says first in a broadcast. Plain data counts as its bytes, with an empty description. */
-type Notice = [description: string, type: TypeCode, shape: readonly number[], smallData?: Uint8Array];
+type Notice = [description: string, type: TypeCode, shape: readonly number[], exposed: boolean, smallData?: Uint8Array];
 
 export function broadcast(group: Group, value: unknown, root: number): unknown {
   group.member(root);
@@ -37,14 +39,14 @@ export function broadcast(group: Group, value: unknown, root: number): unknown {
   // Also away from the root, so that a call that is wrong everywhere throws everywhere.
   const plain = own === null ? serialize(value) : null;
   let data = own?.span ?? Span.whole(plain as Uint8Array, TypeCode.U8);
-  const notice: Notice = [own === null ? "" : describeInPlace(own), data.layout.type, own?.shape ?? [data.layout.length]];
-  if (isRoot && byteLength(data) <= SMALL_BYTES) notice[3] = plain ?? packed(data);
+  const notice: Notice = [own === null ? "" : describeInPlace(own), data.layout.type, own?.shape ?? [data.layout.length], isExposed(data)];
+  if (isRoot && !isExposed(data) && byteLength(data) <= SMALL_BYTES) notice[4] = plain ?? packed(data);
 
   const said = isRoot || own !== null ? serialize(notice) : new Uint8Array(0);
   const notices = group.exchange.gather(new Signature(`broadcast from image ${root}`), said)
     .map((bytes) => (bytes.length === 0 ? null : (deserialize(bytes) as Notice)));
   const sent = notices[root] as Notice;
-  const [description, type, shape, smallData] = sent;
+  const [description, type, shape, , smallData] = sent;
   const odd = notices.findIndex((other) => other !== null && other[0] !== description);
   if (odd >= 0) {
     const passed = (notices[odd] as Notice)[0];
@@ -58,6 +60,8 @@ export function broadcast(group: Group, value: unknown, root: number): unknown {
   }
   if (smallData === undefined) group.exchange.broadcast(data, root);
   else if (!isRoot) self.mover.copy(data, 0, Span.whole(smallData, type), 0, data.layout.length);
+  if (smallData !== undefined && notices.some((other) => other?.[3])) group.exchange.step(FILLED);
+  self.observer?.overwritten?.(data);
   if (isRoot || own !== null) return value;
   return description === "" ? deserialize(data.array as Uint8Array) : data.array;
 }

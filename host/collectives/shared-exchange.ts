@@ -7,7 +7,7 @@ import { Span } from "../../transport/span.js";
 import { SIZE, type OpCode } from "../../transport/types.js";
 import { self, TagKind, tagOf } from "../image/image.js";
 import { Cell, PAYLOAD_BYTES, retireCell, Word } from "./arrivals.js";
-import { Exchange, foldTree, type Folding, type Members } from "./exchange.js";
+import { Exchange, foldTree, isExposed, type Folding, type Members } from "./exchange.js";
 import { receive } from "../sync/wait.js";
 import { Signature } from "./signature.js";
 
@@ -180,22 +180,33 @@ export class SharedExchange extends Exchange {
     const { process } = self.endpoint;
     const home = staging(self.image);
     const direct = contiguous && data.space === home.space;
+    let fenced = false;
     let first = 0;
     do {
       const count = Math.min(length - first, STAGING_BYTES / SIZE[type]);
       const layout = Layout.contiguous(type, 0, count);
       const address = direct ? data.base + offset + first * SIZE[type] : home.address;
       const own = Span.inSpace(home.space, address, layout);
-      if (give && !direct) self.mover.copy(own, 0, data, first, count);
+      // Exposed data may not be staged yet: puts to it can be on their way until all have entered.
+      const early = first === 0 && isExposed(data) && !direct;
+      if (give && !direct && !early) self.mover.copy(own, 0, data, first, count);
       this.enter();
-      this.own.words[this.line + Word.Payload] = address;
-      this.arrive(signature);
       const { line } = this;
-      work(this.cells.map(({ image, words }) => Span.inSpace(process.space(image), words[line + Word.Payload] >>> 0, layout)), count, first);
+      this.own.words[line + Word.Payload] = address;
+      this.own.words[line + Word.Length] = early ? 1 : 0;
+      this.arrive(signature);
+      const pieces = this.cells.map(({ image, words }) => Span.inSpace(process.space(image), words[line + Word.Payload] >>> 0, layout));
+      if (this.cells.some(({ words }) => words[line + Word.Length] !== 0)) {
+        fenced = true;
+        if (give && early) self.mover.copy(own, 0, data, first, count);
+        this.step(DATA);
+      }
+      work(pieces, count, first);
       this.step(DATA);
       if (take && !direct) self.mover.copy(data, first, own, 0, count);
       first += count;
     } while (first < length);
+    if (fenced) this.step(DATA);
   }
 }
 

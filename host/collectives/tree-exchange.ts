@@ -1,11 +1,12 @@
+import { Layout } from "../../transport/layout.js";
 import type { Message } from "../../transport/mailbox.js";
 import { Span } from "../../transport/span.js";
 import { SIZE, type OpCode, type TypeCode } from "../../transport/types.js";
 import { deserialize, serialize } from "../data/serialize.js";
 import { self, TagKind, tagOf } from "../image/image.js";
-import { Exchange, type Folding, type Members } from "./exchange.js";
+import { Exchange, isExposed, type Folding, type Members } from "./exchange.js";
 import { planHalving, type Move } from "./halving.js";
-import type { Signature } from "./signature.js";
+import { Signature } from "./signature.js";
 import { Summary, type Combine } from "./summary.js";
 
 /** An array up to this size rides on the step itself; above it, bandwidth matters more than rounds. */
@@ -14,6 +15,8 @@ const SMALL_BYTES = 2 ** 13;
 const PIECE_BYTES = 2 ** 22;
 /** Messages are no longer than this, so that packing, sending and combining overlap. */
 const MESSAGE_BYTES = 2 ** 17;
+
+const DONE = new Signature("the end of a collective");
 
 const foldBytes = new Uint8Array(64);
 const foldView = new DataView(foldBytes.buffer);
@@ -99,13 +102,23 @@ export class TreeExchange extends Exchange {
         self.mover.combine(op, data, first, arrived, 0, arrived.layout.length);
       });
     }
-    const own = new Uint8Array(length * SIZE[type]);
-    self.mover.copy(Span.whole(own, type), 0, data, 0, length);
-    const [result] = this.summarise(signature, own, (left, right) => {
-      self.mover.combine(op, Span.whole(left, type), 0, Span.whole(right, type), 0, length);
-      return left;
-    });
-    self.mover.copy(data, 0, Span.whole(result, type), 0, length);
+    const bytes = length * SIZE[type];
+    const packed = (array: Uint8Array): Span => Span.inArray(array, Layout.contiguous(type, 0, length));
+    const attempt = (): Uint8Array => {
+      // The last byte says whether any image's data is exposed.
+      const own = new Uint8Array(bytes + 1);
+      self.mover.copy(packed(own), 0, data, 0, length);
+      own[bytes] = isExposed(data) ? 1 : 0;
+      return this.summarise(signature, own, (left, right) => {
+        self.mover.combine(op, packed(left), 0, packed(right), 0, length);
+        left[bytes] |= right[bytes];
+        return left;
+      })[0];
+    };
+    const result = attempt();
+    const exposed = result[bytes] !== 0;
+    self.mover.copy(data, 0, packed(exposed ? attempt() : result), 0, length);
+    if (exposed) this.step(DONE);
   }
 
   broadcast(data: Span, root: number): void {
@@ -177,6 +190,7 @@ export class TreeExchange extends Exchange {
       }
     }
     this.finish();
+    this.step(DONE);
   }
 
   private sendMoves(data: Span, base: number, moves: readonly Move[]): void {

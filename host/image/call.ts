@@ -7,7 +7,7 @@ export interface Subject {
   describe(): string;
 }
 
-const current: { prefix: string; verb: string; subject: Subject | null } = { prefix: "", verb: "", subject: null };
+const current = { prefix: "", verb: "", subject: null as Subject | null, seen: false };
 
 export function nameImage(image: number): void {
   current.prefix = `image ${image}: `;
@@ -17,6 +17,12 @@ export function nameImage(image: number): void {
 export function begin(verb: string, subject: Subject | null = null): void {
   current.verb = verb;
   current.subject = subject;
+  current.seen = false;
+}
+
+/** True the first time that it is asked in a call: until then the program has been running. */
+export function firstInCall(): boolean {
+  return current.seen ? false : (current.seen = true);
 }
 
 export function describeCall(): string {
@@ -29,4 +35,13 @@ export function callError(code: ErrorCode, cause: string, image?: number): Coarr
 
 export function fail(code: ErrorCode, cause: string, image?: number): never {
   throw callError(code, cause, image);
+}
+
+export function captureStack(): string {
+  const limit = Error.stackTraceLimit;
+  // The runtime's own frames would use up the usual ten.
+  Error.stackTraceLimit = 40;
+  const { stack = "" } = new Error();
+  Error.stackTraceLimit = limit;
+  return stack;
 }

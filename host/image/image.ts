@@ -6,6 +6,7 @@ import { FixedSlot } from "../../transport/regions.js";
 import { systemOffsets } from "../../transport/share.js";
 import { Heap } from "../memory/heap.js";
 import { begin, fail } from "./call.js";
+import { endingKey, Pairing, signalKey, type Observer, type RegionName } from "./observer.js";
 import type { ImageHost } from "./protocol.js";
 
 /** The kinds of mailbox tag; the transport and the job have 0 and 1. */
@@ -25,6 +26,7 @@ export class Image {
   /** Offsets in every image's system region. */
   readonly system: ReturnType<typeof systemOffsets>;
   windowCopyBytes = 0;
+  observer: Observer | null = null;
   private readonly systemPlaces: (Place | undefined)[] = [];
 
   constructor(readonly host: ImageHost, readonly endpoint: Endpoint) {
@@ -59,8 +61,19 @@ export function beginGlobal(verb: string): void {
   if (self === undefined) fail("INVALID_ARGUMENT", "this thread is not an image yet: await init() first");
 }
 
+/** What an image did before it ended comes before whatever follows the news. */
+export function sawEnded(image: number): void {
+  self.observer?.acquire?.(endingKey(image), Pairing.Latest, 1);
+}
+
+/** This image has taken `count` signals from a counter of its own, at `offset` in a region. */
+export function sawSignals(region: Omit<RegionName, "image">, offset: number, count: number, pairing = Pairing.Queue): void {
+  self.observer?.acquire?.(signalKey({ ...region, image: self.image }, offset), pairing, count);
+}
+
 /** Throws for an image that has ended. `index` is its number in the team of the call. */
 export function failEnded(image: number, index = image, status = self.control.statusOf(image)): never {
+  sawEnded(image);
   const name = index === image ? `image ${image}` : `image ${index} (${image} in the world)`;
   if (status === Status.Stopped) fail("STOPPED_IMAGE", `${name} has stopped`, index);
   return fail("FAILED_IMAGE", `${name} has failed`, index);

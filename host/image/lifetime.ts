@@ -4,6 +4,7 @@ import { reportEnding } from "../collectives/exchange.js";
 import { show } from "./arguments.js";
 import { fail } from "./call.js";
 import { beginGlobal, self } from "./image.js";
+import { endingKey, Pairing } from "./observer.js";
 
 /** Ends this image normally, once all that it has sent has arrived. Other images can still reach its data. */
 export function stop(): never {
@@ -27,6 +28,7 @@ export function errorStop(codeOrMessage: number | string = 1): never {
 
 function leave(call: string, kind: "stop" | "fail"): never {
   beginGlobal(call);
+  self.observer?.release?.(endingKey(self.image), Pairing.Latest);
   self.endpoint.drain();
   reportEnding();
   return self.host.end({ kind });

@@ -4,6 +4,9 @@ import type { Endpoint } from "../../transport/endpoint.js";
 import type { Wire } from "../../transport/place.js";
 import type { Share } from "../../transport/share.js";
 import type { TypeCode } from "../../transport/types.js";
+import type { CheckEvent } from "../check/events.js";
+import type { TraceBatch } from "../trace/events.js";
+import type { Observer } from "./observer.js";
 
 /** The mailbox tag on which a verdict reaches an image, from FROM_JOB, encoded by `serialize`. */
 export const VERDICT_TAG = 1;
@@ -39,6 +42,9 @@ export type ImageReport =
   /** Sent for all of an image's teams when it learns of a failure, and, with `final`, just before it ends. */
   | { readonly kind: "progress"; readonly teams: readonly Progress[]; readonly final: boolean }
   | { readonly kind: "appeal"; readonly appeal: Appeal }
+  | { readonly kind: "trace"; readonly batch: TraceBatch }
+  /** With `confirm`, the image waits for a verdict, so that it cannot outrun the job's analysis. */
+  | { readonly kind: "check"; readonly events: readonly CheckEvent[]; readonly confirm: boolean }
   /** The answer to `Control.inspect`: the call that is blocked, what it waits for, and its stack. */
   | {
     readonly kind: "waiting"; readonly serial: number; readonly activity: number;
@@ -68,6 +74,8 @@ export interface ImageHost {
   readonly spin: number;
   /** Present where the job has other processes. */
   readonly connect?: (endpoint: Endpoint) => Wire;
+  /** Present where the job is traced or checked. It is called once the image exists. */
+  readonly observe?: () => Observer;
   /** Reports must reach the job in order, and before a later `end`. */
   report(report: ImageReport): void;
   /** Tells the job, and runs no more of the program: not even its `finally` blocks. */

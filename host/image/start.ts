@@ -5,8 +5,10 @@ import type { Reason } from "../../transport/waiter.js";
 import { reportFailures } from "../collectives/exchange.js";
 import { worldGroup } from "../teams/form.js";
 import { Team } from "../teams/team.js";
-import { describeCall, fail, nameImage } from "./call.js";
-import { adopt, beginGlobal, failEnded, Image } from "./image.js";
+import { captureStack, describeCall, fail, nameImage } from "./call.js";
+import { adopt, beginGlobal, failEnded, Image, self } from "./image.js";
+import { ObservedPlace } from "./observed-place.js";
+import type { Observer } from "./observer.js";
 import type { ImageHost } from "./protocol.js";
 
 let world: Team | undefined;
@@ -21,6 +23,7 @@ export function startImage(host: ImageHost): void {
     drowsy(reason: Reason): void {
       host.deadlocked?.(describeWait(reason), captureStack());
       reportFailures();
+      self.observer?.flush(false);
     },
     inspected(serial: number, activity: number, reason: Reason): void {
       host.report({ kind: "waiting", serial, activity, what: describeWait(reason), stack: captureStack() });
@@ -28,6 +31,7 @@ export function startImage(host: ImageHost): void {
   };
   nameImage(host.image);
   adopt(new Image(host, new Endpoint(host.share, host.image, host.spin, hooks, raise, host.connect)));
+  if (host.observe !== undefined) attach(host.observe());
   world = new Team(worldGroup());
 }
 
@@ -41,6 +45,19 @@ export async function init(): Promise<Team> {
   return worldTeam();
 }
 
+/** Puts the observer in the way of every access and wait, so that a job without one pays nothing for them. */
+function attach(observer: Observer): void {
+  const { endpoint } = self;
+  const { waiter } = endpoint;
+  self.observer = observer;
+  self.heap.onWithdraw = observer.freed?.bind(observer);
+  const place = endpoint.place.bind(endpoint);
+  endpoint.place = (image, slot, generation) => new ObservedPlace(place(image, slot, generation), slot, generation, observer);
+  const until = waiter.until.bind(waiter);
+  const wait = observer.wait?.bind(observer);
+  if (wait !== undefined) waiter.until = (ready, reason, poll) => wait(() => until(ready, reason, poll), reason);
+}
+
 function raise(fault: Fault, image: number): never {
   if (fault === Fault.Failed) failEnded(image, image, Status.Failed);
   if (fault === Fault.Stale) fail("USE_AFTER_FREE", `the reference is stale: image ${image} has freed that memory`, image);
@@ -50,13 +67,4 @@ function raise(fault: Fault, image: number): never {
 
 function describeWait(reason: Reason): string {
   return `${describeCall()}, ${reason()}`;
-}
-
-function captureStack(): string {
-  const limit = Error.stackTraceLimit;
-  // The runtime's own frames would use up the usual ten.
-  Error.stackTraceLimit = 40;
-  const { stack = "" } = new Error();
-  Error.stackTraceLimit = limit;
-  return stack;
 }

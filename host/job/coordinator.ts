@@ -1,11 +1,13 @@
 import { Status } from "../../transport/control.js";
 import type { Placement } from "../../transport/placement.js";
+import { RaceDetector } from "../check/detector.js";
 import { deserialize } from "../data/serialize.js";
-import type { ImageReport } from "../image/protocol.js";
+import type { ImageReport, Verdict } from "../image/protocol.js";
 import { Arbiter } from "./arbiter.js";
 import { Inspector, waitsOf } from "./deadlock.js";
 import type { Input } from "./input.js";
 import type { Chunk, Exit, FromAgent, ToAgent } from "./messages.js";
+import { withRaces } from "./races.js";
 import {
   deadlockProblem, errorProblem, errorStopText, nameImages, tabulate, type FileNamer, type OtherImages, type Problem,
 } from "./reports.js";
@@ -56,6 +58,7 @@ export class Coordinator {
   /** While this is above 0, the job is about to change, or the inspector is taken. */
   private unsettled = 0;
   private outcome: Outcome | null = null;
+  private races: RaceDetector | null = null;
 
   constructor(readonly placement: Placement, private readonly hooks: CoordinatorHooks) {
     this.done = new Promise((resolve) => (this.resolve = resolve));
@@ -63,10 +66,7 @@ export class Coordinator {
     this.status = new Array<Status>(placement.images).fill(Status.Running);
     this.results = new Array<unknown>(placement.images).fill(undefined);
     for (let process = 0; process < placement.processes; process++) this.agents.set(process, []);
-    this.arbiter = new Arbiter((image, verdict) => {
-      this.changes++;
-      this.send(placement.processOf(image), { kind: "verdict", image, verdict });
-    });
+    this.arbiter = new Arbiter((image, verdict) => this.answer(image, verdict));
     this.after(WATCH_MS, () => void this.watch());
   }
 
@@ -97,6 +97,7 @@ export class Coordinator {
     this.hooks.expel?.(process, cause);
     this.dismiss(process);
     if (this.outcome !== null) return;
+    this.races?.giveUp(`process ${process} was lost, with part of its record`);
     this.unsettle(GRACE_MS, () => {
       for (const other of this.agents.keys()) this.send(other, { kind: "lost", process });
       this.fail(this.placement.imagesOf(process), `process ${process} ${cause}`);
@@ -126,8 +127,16 @@ export class Coordinator {
   }
 
   private report(image: number, report: ImageReport): void {
-    if (report.kind !== "progress" && report.kind !== "appeal") this.hooks.report?.(image, report);
+    if (report.kind === "check") {
+      (this.races ??= new RaceDetector(this.placement.images)).take(image, report.events);
+      if (report.confirm) this.answer(image, { kind: "continue" });
+    } else if (report.kind !== "progress" && report.kind !== "appeal") this.hooks.report?.(image, report);
     else if (this.outcome === null) this.arbiter.report(image, report);
+  }
+
+  private answer(image: number, verdict: Verdict): void {
+    this.changes++;
+    this.send(this.placement.processOf(image), { kind: "verdict", image, verdict });
   }
 
   private exited(image: number, exit: Exit): void {
@@ -214,7 +223,7 @@ export class Coordinator {
   private settle(): void {
     if (this.outcome === null) return;
     this.clearTimers();
-    this.resolve(this.outcome);
+    this.resolve(this.races === null ? this.outcome : withRaces(this.outcome, this.races, this.hooks.nameFile));
   }
 
   private send(process: number, message: ToAgent): void {

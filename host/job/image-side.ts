@@ -1,7 +1,10 @@
 import type { Ending, ImageHost, ImageReport } from "../image/protocol.js";
 import type { Share } from "../../transport/share.js";
 import { serialize } from "../data/serialize.js";
+import { self } from "../image/image.js";
+import { imageStarted } from "../image/start.js";
 import type { Exit, FromImage, ImageStart } from "./messages.js";
+import { createObserver } from "./observers.js";
 import { OutputWriter } from "./output.js";
 import { describeThrown, type Describer } from "./thrown.js";
 
@@ -18,6 +21,7 @@ export class ImageSide implements ImageHost {
   readonly image: number;
   readonly spin: number;
   readonly connect: ImageHost["connect"];
+  readonly observe: ImageHost["observe"];
   readonly output: OutputWriter;
   /** Set by whoever runs the program: gives its default export, or undefined while there is none. */
   result: () => unknown = () => undefined;
@@ -27,6 +31,8 @@ export class ImageSide implements ImageHost {
     this.image = start.image;
     this.spin = start.spin;
     this.connect = platform.connect;
+    const { observe } = start.spec;
+    this.observe = observe?.trace || observe?.check ? () => createObserver(observe, platform.clean) : undefined;
     this.output = new OutputWriter(start.output, start.share.starts.length > 2, (message) => platform.post(message));
   }
 
@@ -56,6 +62,7 @@ export class ImageSide implements ImageHost {
 
   /** Nothing that unwinds the stack would skip `finally` blocks, so the thread sleeps until the agent ends it. */
   private exit(exit: Exit): never {
+    if (imageStarted()) self.observer?.flush(true);
     this.platform.post({ kind: "exit", exit });
     for (const never = new Int32Array(new SharedArrayBuffer(4)); ; ) Atomics.wait(never, 0, 0);
   }

@@ -4,6 +4,7 @@ import type { Status } from "../../transport/control.js";
 import type { Share } from "../../transport/share.js";
 import type { Address, Traffic } from "../../transport/wire/network.js";
 import type { WireShare } from "../../transport/wire/wire-share.js";
+import type { Observation } from "../image/observer.js";
 import type { Ending, ImageReport, Verdict } from "../image/protocol.js";
 import type { Thrown } from "./thrown.js";
 
@@ -25,6 +26,7 @@ export interface JobSpec {
   readonly heap: number;
   /** Whether anybody wants the default exports. */
   readonly results: boolean;
+  readonly observe?: Observation;
 }
 
 /** What an image's worker starts from. */

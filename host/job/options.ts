@@ -10,6 +10,8 @@ export interface LaunchOptions {
   args?: readonly string[];
   /** The heap of each image: bytes, or a string such as "512M". */
   heap?: number | string;
+  /** Looks for data races. If there are any, the job's exit code is not 0, and `error` describes them. */
+  check?: boolean;
   /** Gets each line that an image prints, without its newline, and the report of an error that ends the job. */
   onOutput?: (image: number, line: string, stream: Stream) => void;
 }
@@ -36,7 +38,7 @@ export const TERMINATED = 143;
 export const MOST_IMAGES = 2 ** 16;
 
 const UNITS: Record<string, number> = { "": 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
-const KNOWN = ["images", "processes", "args", "heap", "onOutput"];
+const KNOWN = ["images", "processes", "args", "heap", "check", "onOutput"];
 
 export function invalid(message: string): CoarrayError {
   return new CoarrayError("INVALID_ARGUMENT", message);
@@ -58,14 +60,14 @@ export function parseSize(name: string, value: unknown): number {
 /** Fills in the defaults. `extra` names the options that only the caller's platform has. */
 export function checkOptions(
   options: LaunchOptions, cores: number, extra: readonly string[] = [],
-): { images: number; processes: number; args: string[]; heap: number } {
+): { images: number; processes: number; args: string[]; heap: number; check: boolean } {
   if (typeof options !== "object" || options === null) {
     throw invalid(`launch: the options must be an object, not ${shown(options)}`);
   }
   const known = [...KNOWN, ...extra];
   const unknown = Object.keys(options).find((name) => !known.includes(name));
   if (unknown !== undefined) throw invalid(`launch: unknown option "${unknown}"; there are ${known.join(", ")}`);
-  const { args = [], heap = DEFAULT_HEAP, onOutput } = options;
+  const { args = [], heap = DEFAULT_HEAP, check = false, onOutput } = options;
   const processes = checkInteger("launch: processes", options.processes ?? 1, 1, MOST_IMAGES);
   const images = checkInteger("launch: images", options.images ?? Math.max(cores, processes), 1, MOST_IMAGES);
   if (processes > images) throw invalid(`launch: ${processes} processes are too many for ${images} image(s)`);
@@ -73,7 +75,8 @@ export function checkOptions(
     throw invalid("launch: args must be an array of strings");
   }
   if (onOutput !== undefined && typeof onOutput !== "function") throw invalid("launch: onOutput must be a function");
-  return { images, processes, args: [...args], heap: parseSize("launch: heap", heap) };
+  if (typeof check !== "boolean") throw invalid(`launch: check must be true or false, not ${shown(check)}`);
+  return { images, processes, check, args: [...args], heap: parseSize("launch: heap", heap) };
 }
 
 /** How long a wait may spin, in milliseconds. Spinning pays only while every image has a core. */

@@ -8,7 +8,7 @@ export type FileNamer = (url: string) => string;
 
 /** Why a job ended early. */
 export interface Problem {
-  readonly kind: "error" | "errorStop" | "deadlock" | "failure" | "abort";
+  readonly kind: "error" | "errorStop" | "deadlock" | "failure" | "abort" | "race";
   readonly text: string;
   /** The image that it is most about. */
   readonly image: number;
@@ -69,7 +69,7 @@ export function tabulate(waits: readonly Wait[], others: OtherImages, nameFile: 
   return rows.map((row) => `  ${row[0].padEnd(who)}  ${row[1].padEnd(what)}    ${row[2]}`.trimEnd()).join("\n");
 }
 
-function locate(frame: Frame | undefined, nameFile: FileNamer): string {
+export function locate(frame: Frame | undefined, nameFile: FileNamer): string {
   if (frame === undefined) return "";
   return frame.line === 0 ? frame.name : `${nameFile(frame.file)}:${frame.line}`;
 }

@@ -30,6 +30,7 @@ export class Heap {
   readonly base: number;
   readonly bytes: number;
   readonly table: RegionTable;
+  onWithdraw: ((region: Pick<Region, "slot" | "generation">) => void) | undefined;
   private readonly space: Space;
   private readonly granules: Allocator;
   private readonly slots: Allocator;
@@ -80,6 +81,7 @@ export class Heap {
   }
 
   withdraw({ slot, generation }: Region): void {
+    this.onWithdraw?.({ slot, generation });
     this.table.close(slot);
     // A slot whose generations are used up is retired, so that no old reference can ever come true again.
     if (generation < GENERATIONS - 1) this.slots.release(slot, 1);

@@ -64,10 +64,10 @@ export class Target {
     return `${this.name}[${this.index}]`;
   }
 
-  /** The whole region as elements of `type`; null across the wire, or where it is not aligned for them. */
+  /** The whole region as elements of `type`; null across the wire, out of alignment, or where accesses are observed. */
   view(type: TypeCode): TypedArray | null {
     const { space, address } = this.place;
-    if (space === null || address % SIZE[type] !== 0) return null;
+    if (space === null || self.observer !== null || address % SIZE[type] !== 0) return null;
     const kind = ARRAY[type];
     if (this.lastView instanceof kind) return this.lastView;
     return (this.lastView = new kind(space.buffer, address, Math.floor(this.bytes / kind.BYTES_PER_ELEMENT)));

@@ -11,8 +11,8 @@ import { DEFAULT_NETWORK } from "./spec.js";
 import { nameFile } from "./stacks.js";
 
 export async function launch(program: string | URL, options: LaunchOptions = {}): Promise<Job> {
-  const { images, processes, args, heap } = checkOptions(options, availableParallelism());
-  const spec = { program: locateProgram(program), args, heap, results: true, input: false, terminals: {} };
+  const { images, processes, args, heap, check } = checkOptions(options, availableParallelism());
+  const spec = { program: locateProgram(program), args, heap, observe: { check }, results: true, input: false, terminals: {} };
   const { onOutput } = options;
 
   // An error in the caller's handler ends the job, and is what `done` rejects with.

@@ -26,7 +26,7 @@ export async function runProcess(
       binding,
       async reserve() {
         program = await prepareProgram(spec, placement.images);
-        return createShare(placement, rank, spec.heap, compileKernels(), program.guest);
+        return createShare(placement, rank, spec.heap, compileKernels(), program.guest, spec.observe?.check);
       },
       prepare(agent, addresses, onLost) {
         const wire = station?.connect(agent, addresses, onLost);

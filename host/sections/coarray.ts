@@ -40,6 +40,7 @@ export class Coarray<T extends Type> extends Section<T> {
     this.block = block;
     this.grid = coshape;
     const { address, bytes } = block.region;
+    self.observer?.named?.(block.region, { name: block.name, start: 0, size: SIZE[code], extents });
     this.view = new ARRAY[code](self.endpoint.space.buffer, address, bytes / ARRAY[code].BYTES_PER_ELEMENT);
   }
 
@@ -76,6 +77,7 @@ export class Coarray<T extends Type> extends Section<T> {
       begin("local of", this);
       this.target.check();
     }
+    self.observer?.viewed?.(this.block.region, 0, this.view.byteLength, SIZE[this.code]);
     return this.view as Arrays[T];
   }
 

@@ -29,6 +29,7 @@ export class LocalArray<T extends Type> extends Section<T> {
     const guard = regionGuard(self.heap.table, slot, generation, refuseFreed);
     const target = new Target(self.endpoint.place(self.image, slot, generation), slot, bytes, guard, self.image, "local array");
     super(target, code, HEADER_BYTES, extents, rowMajorStrides(extents, SIZE[code]));
+    self.observer?.named?.(region, { name: target.name, start: HEADER_BYTES, size: SIZE[code], extents });
   }
 
   /** The elements, where they lie in Wasm memory. A view that is kept after `free` is not checked. */
@@ -37,6 +38,7 @@ export class LocalArray<T extends Type> extends Section<T> {
     const { address, bytes } = this.region;
     const kind = ARRAY[this.code];
     this.view ??= new kind(self.endpoint.space.buffer, address + HEADER_BYTES, (bytes - HEADER_BYTES) / kind.BYTES_PER_ELEMENT);
+    self.observer?.viewed?.(this.region, HEADER_BYTES, this.view.byteLength, SIZE[this.code]);
     return this.view as Arrays[T];
   }
 

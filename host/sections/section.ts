@@ -5,6 +5,7 @@ import type { OpCode } from "../../transport/types.js";
 import { checkOp, squeeze, type Arrays, type Op, type Scalar, type Type } from "../data/elements.js";
 import { checkOptions, show } from "../image/arguments.js";
 import { begin, fail } from "../image/call.js";
+import { self } from "../image/image.js";
 import { postTo } from "../sync/event.js";
 import { Atomic } from "./atomic.js";
 import { checkCount, checkKin, resultSpan, sourceSpan } from "./operands.js";
@@ -160,7 +161,7 @@ export class Section<T extends Type> extends Strided<T> {
       checkCount(source.length, layout.length);
       if (shaped && this.extents.length > 1 && source.extents.length > 1) checkConformity(source.extents, this.extents);
       const { span } = source;
-      if (span !== null) write(op, target, layout, 0, span);
+      if (span !== null && self.observer === null) write(op, target, layout, 0, span);
       else relay(op, target, layout, source.target, source.layout);
     } else {
       write(op, target, layout, 0, sourceSpan(source, this.code, layout.length));

@@ -66,7 +66,7 @@ export abstract class Strided<T extends Type> extends Handle {
 
   /** Puts one element: one index for each axis, and then the value. */
   set(...indexThenValue: [...number[], Scalar<T>]): void;
-  set(i: unknown, j?: unknown, k?: unknown): void {
+  set(i?: unknown, j?: unknown, k?: unknown): void {
     const { direct } = this;
     if (direct !== null) {
       const element = direct.locate(arguments.length - 1, i, j);

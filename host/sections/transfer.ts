@@ -5,6 +5,7 @@ import { Span } from "../../transport/span.js";
 import { SIZE, type OpCode } from "../../transport/types.js";
 import { checkOptions, show } from "../image/arguments.js";
 import { fail } from "../image/call.js";
+import { self } from "../image/image.js";
 import type { Target } from "../memory/target.js";
 import { CoEvent } from "../sync/event.js";
 
@@ -18,12 +19,14 @@ export function write(op: OpCode | null, { place }: Target, layout: Layout, firs
   else place.accumulate(op, layout, first, source, null);
 }
 
-/** As `write`, from a source that lies across the wire. */
+/** As `write`, from a source that lies across the wire, or whose reading must be observed. */
 export function relay(op: OpCode | null, target: Target, layout: Layout, source: Target, from: Layout): void {
   const { space, address } = target.place;
   const { type, length } = from;
   if (length === 0) return;
-  if (op === null && space !== null) return source.place.get(from, 0, Span.inSpace(space, address, layout));
+  if (op === null && space !== null && self.observer === null) {
+    return source.place.get(from, 0, Span.inSpace(space, address, layout));
+  }
   const most = mayOverlap(target, layout, source, from) ? length : Math.min(length, RELAY_BYTES / SIZE[type]);
   const buffer = new Uint8Array(most * SIZE[type]);
   for (let first = 0; first < length; first += most) {

@@ -2,6 +2,7 @@ import type { Message } from "../../transport/mailbox.js";
 import { deserialize, serialize } from "../data/serialize.js";
 import { begin } from "../image/call.js";
 import { self, TagKind, tagOf } from "../image/image.js";
+import { messageKey, Pairing } from "../image/observer.js";
 import type { Group } from "../teams/group.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
 import { waitOn, Watch } from "./wait.js";
@@ -42,8 +43,7 @@ export class Channel<V> extends TeamObject {
     const hasRoom = (): boolean => to === self.image || (this.owed.get(to) ?? 0) < this.room;
     if (!hasRoom()) waitOn(to, image, hasRoom, () => `for image ${to} to receive earlier messages`);
     add(this.owed, to, bytes.length + OVERHEAD);
-    self.endpoint.order(to);
-    self.endpoint.send(to, this.dataTag, bytes);
+    sendInOrder(to, this.dataTag, bytes);
   }
 
   /** Waits for a message from any image. */
@@ -54,6 +54,7 @@ export class Channel<V> extends TeamObject {
     let message: Message | undefined;
     this.watch.until(() => (message = endpoint.mailbox.take(this.dataTag)) !== undefined, () => "has no message");
     const { from, bytes } = message as Message;
+    self.observer?.acquire?.(messageKey(this.dataTag, from, self.image), Pairing.Queue, 1);
     const taken = add(this.taken, from, bytes.length + OVERHEAD);
     if (taken >= this.room / 4) {
       this.taken.delete(from);
@@ -75,4 +76,12 @@ function add(counts: Map<number, number>, image: number, amount: number): number
   const sum = (counts.get(image) ?? 0) + amount;
   counts.set(image, sum);
   return sum;
+}
+
+function sendInOrder(to: number, tag: number, bytes: Uint8Array): void {
+  const { endpoint, observer } = self;
+  observer?.release?.(messageKey(tag, self.image, to), Pairing.Queue);
+  endpoint.order(to);
+  if (observer?.transfer === undefined) endpoint.send(to, tag, bytes);
+  else observer.transfer(to, bytes.length, false, () => endpoint.send(to, tag, bytes));
 }

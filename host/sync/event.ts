@@ -1,6 +1,7 @@
 import { checkInteger } from "../image/arguments.js";
 import { begin, fail } from "../image/call.js";
-import { self } from "../image/image.js";
+import { sawSignals, self } from "../image/image.js";
+import { Pairing } from "../image/observer.js";
 import type { Target } from "../memory/target.js";
 import type { Group } from "../teams/group.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
@@ -22,7 +23,9 @@ export class CoEvent extends TeamObject {
   get count(): number {
     begin("count of", this);
     this.block.checkLive();
-    return countPosts(this.word);
+    const count = countPosts(this.word);
+    if (self.observer !== null) sawSignals(this.block.region, 0, count, Pairing.Peek);
+    return count;
   }
 
   /** Takes effect after this image's earlier puts. */
@@ -38,6 +41,7 @@ export class CoEvent extends TeamObject {
     begin("wait on", this);
     this.block.checkLive();
     consumePosts(this.watch, this.word, checkInteger(count, "the count"));
+    if (self.observer !== null) sawSignals(this.block.region, 0, Math.max(1, count));
   }
 
   /** @internal The counter that a `notify` for data on world image `image` goes to. */

@@ -1,10 +1,13 @@
 // SYNC IMAGES. Each image counts the calls that have named it, for every other image, in its system region.
 
 import { Status } from "../../transport/control.js";
+import { FixedSlot } from "../../transport/regions.js";
 import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
+import { sawSignals, self } from "../image/image.js";
 import type { Group } from "../teams/group.js";
 import { waitForAll } from "./wait.js";
+
+const SYSTEM = { slot: FixedSlot.System, generation: 1 };
 
 /** By world image: how often this image has named it. */
 let calls: Int32Array | undefined;
@@ -20,7 +23,13 @@ export function syncImages(group: Group, indices: unknown): void {
   }
 
   const missing = (peer: number): boolean => ((self.counter(system.pairs + 4 * peer) - expected[peer]) | 0) < 0;
-  waitForAll(group, peers, missing);
+  try {
+    waitForAll(group, peers, missing);
+  } finally {
+    if (self.observer !== null) {
+      for (const peer of peers) if (!missing(peer)) sawSignals(SYSTEM, system.pairs + 4 * peer, 1);
+    }
+  }
 }
 
 /** World images, without this one. */

@@ -5,7 +5,7 @@ import { Signature } from "../collectives/signature.js";
 import type { Arrays, Op, Shape, Type } from "../data/elements.js";
 import { checkBody, checkBodyResult, checkInteger, checkOptions, type NotAsync } from "../image/arguments.js";
 import { begin } from "../image/call.js";
-import { self } from "../image/image.js";
+import { sawEnded, self } from "../image/image.js";
 import { Coarray, type AllocateOptions } from "../sections/coarray.js";
 import type { Section } from "../sections/section.js";
 import { Channel } from "../sync/channel.js";
@@ -178,7 +178,7 @@ export class Team extends TeamHandle {
 
   /** What this image knows of another, so far. */
   status(image: number): "running" | "stopped" | "failed" {
-    return STATUS_NAMES[self.control.statusOf(this.begin("status in").member(image))];
+    return STATUS_NAMES[learnStatus(this.begin("status in").member(image))];
   }
 
   failedImages(): number[] {
@@ -197,5 +197,11 @@ export class Team extends TeamHandle {
 }
 
 function withStatus({ images }: Group, status: Status): number[] {
-  return [...images.keys()].filter((index) => self.control.statusOf(images[index]) === status);
+  return [...images.keys()].filter((index) => learnStatus(images[index]) === status);
+}
+
+function learnStatus(image: number): Status {
+  const status = self.control.statusOf(image);
+  if (status !== Status.Running) sawEnded(image);
+  return status;
 }

@@ -4,7 +4,8 @@ import type { Courier } from "../courier.js";
 import { Layout } from "../layout.js";
 import type { LocalProcess } from "../local-process.js";
 import { Fault } from "../place.js";
-import { SharedPlace } from "../shared-place.js";
+import type { SharedPlace } from "../shared-place.js";
+import { localPlace } from "../twinned-place.js";
 import { Span } from "../span.js";
 import { SIZE } from "../types.js";
 import { decodeRequests, type Decoded, type Ends } from "./decode.js";
@@ -82,7 +83,7 @@ export class Server {
     const regions = this.process.regions(image);
     let fault = this.process.control.status[image] === Status.Failed ? Fault.Failed : regions.fault(slot, generation);
     if (fault === 0) {
-      const place = new SharedPlace(this.process, image, slot);
+      const place = localPlace(this.process, image, slot);
       const bytes = regions.bytes(slot);
       // The image may have given the slot to another region meanwhile.
       fault = regions.fault(slot, generation);
@@ -111,7 +112,7 @@ export class Server {
   private transfer(sheet: Sheet, request: Decoded, place: SharedPlace): void {
     const { kind, type, offset, count, data, first } = request;
     const bytes = count * SIZE[type];
-    if (request.layout === null && kind === Kind.Put && !request.fill) {
+    if (request.layout === null && kind === Kind.Put && !request.fill && this.process.share.geometry.twin === 0) {
       return copyBytes(place.space.bytes, place.address + offset, sheet.bytes, data, bytes);
     }
     const replyAt = request.asks === 0 ? 0 : this.reply(request, 0, request.to, bytes);

@@ -1,0 +1,95 @@
+import { Layout } from "../../transport/layout.js";
+import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/lock-state.js";
+import type { Place, Request } from "../../transport/place.js";
+import { FixedSlot } from "../../transport/regions.js";
+import type { Space } from "../../transport/space.js";
+import type { Span } from "../../transport/span.js";
+import { AtomicOp, OpCode, SIZE, type TypeCode } from "../../transport/types.js";
+import { self } from "./image.js";
+import { Access, Pairing, signalKey, type Observer, type RegionName } from "./observer.js";
+
+/** The locks that this image holds shared. */
+const sharedLocks = new Set<string>();
+
+/** Tells an observer what passes the narrow waist, which covers every kind of access, whoever makes it. */
+export class ObservedPlace implements Place, RegionName {
+  readonly image: number;
+  readonly space: Space | null;
+  readonly address: number;
+
+  constructor(
+    private readonly place: Place, readonly slot: number, readonly generation: number, private readonly observer: Observer,
+  ) {
+    this.image = place.image;
+    this.space = place.space;
+    this.address = place.address;
+  }
+
+  put(layout: Layout, first: number, source: Span): void {
+    this.move(Access.Write, layout, first, source.layout.length, () => this.place.put(layout, first, source));
+  }
+
+  get(layout: Layout, first: number, into: Span): void {
+    this.move(Access.Read, layout, first, into.layout.length, () => this.place.get(layout, first, into));
+  }
+
+  startGet(layout: Layout, first: number, into: Span): Request {
+    return this.move(Access.Read, layout, first, into.layout.length, () => this.place.startGet(layout, first, into));
+  }
+
+  accumulate(op: OpCode, layout: Layout, first: number, source: Span, fetched: Span | null): void {
+    const operate = (): void => this.place.accumulate(op, layout, first, source, fetched);
+    // MPI programs signal with accumulates, and read the signal with a fetch.
+    if (fetched === null && source.layout.length > 1) this.move(Access.AtomicWrite, layout, first, source.layout.length, operate);
+    else this.atomically(op !== OpCode.Keep, fetched !== null, layout, first, source.layout.length, operate);
+  }
+
+  atomic(op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint): number | bigint {
+    const operate = (): number | bigint => this.place.atomic(op, type, offset, value, expected);
+    return this.atomically(op !== AtomicOp.Load, true, Layout.contiguous(type, offset, 1), 0, 1, operate);
+  }
+
+  signal(offset: number): void {
+    // A nudge only tells a waiter to ask for its lock again.
+    if (this.slot !== FixedSlot.System || offset !== self.system.nudges) this.observer.release?.(signalKey(this, offset), Pairing.Queue);
+    this.transfer(0, false, () => this.place.signal(offset));
+  }
+
+  lock(offset: number, verb: LockVerb, actor: number): LockAnswer {
+    const { observer } = this;
+    const key = this.key("lock", offset);
+    // Holders of a shared lock follow the exclusive ones, but not each other.
+    if (verb === LockVerb.Release) observer.release?.(sharedLocks.delete(key) ? `${key} shared` : key, Pairing.Latest);
+    const answer = this.transfer(0, false, () => this.place.lock(offset, verb, actor));
+    if (answer.outcome !== LockOutcome.Granted && answer.outcome !== LockOutcome.Inherited) return answer;
+    observer.acquire?.(key, Pairing.Latest, 1);
+    if (verb === LockVerb.Shared) sharedLocks.add(key);
+    else observer.acquire?.(`${key} shared`, Pairing.Latest, 1);
+    return answer;
+  }
+
+  private atomically<Result>(
+    writes: boolean, reads: boolean, layout: Layout, first: number, count: number, operate: () => Result,
+  ): Result {
+    const { observer } = this;
+    const key = this.key("atomic", layout.offset + (layout.index?.[0] ?? 0));
+    observer.access?.(this, writes ? Access.AtomicWrite : Access.AtomicRead, layout, first, count);
+    if (writes) observer.release?.(key, Pairing.Latest);
+    const result = this.transfer(count * SIZE[layout.type], !writes, operate);
+    if (reads) observer.acquire?.(key, Pairing.Latest, 1);
+    return result;
+  }
+
+  private move<Result>(access: Access, layout: Layout, first: number, count: number, operate: () => Result): Result {
+    this.observer.access?.(this, access, layout, first, count);
+    return this.transfer(count * SIZE[layout.type], access === Access.Read, operate);
+  }
+
+  private transfer<Result>(bytes: number, inward: boolean, operate: () => Result): Result {
+    return this.observer.transfer === undefined ? operate() : this.observer.transfer(this.image, bytes, inward, operate);
+  }
+
+  private key(kind: string, offset: number): string {
+    return `${kind} ${this.image} ${this.slot} ${this.generation} ${offset}`;
+  }
+}
