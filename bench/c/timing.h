@@ -38,6 +38,7 @@ static void measure(Row row, double budget) {
     spent += elapsed;
     if (elapsed < BATCH_MS) {
       count *= 2;
+      batches = 0;
     } else {
       if (elapsed / count < best) best = elapsed / count;
       batches++;

@@ -44,6 +44,7 @@ contains
       spent = spent + elapsed
       if (elapsed < batch_ms) then
         count = 2 * count
+        batches = 0
       else
         best = min(best, elapsed / count)
         batches = batches + 1

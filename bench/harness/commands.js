@@ -68,6 +68,7 @@ export class Commands {
 
   #mpirun(program, { images = 2, processes = 1 } = {}) {
     const transport = processes > 1 ? { btl: "self,tcp", osc: "pt2pt" } : { btl: "self,vader" };
+    if (images === 1) transport.osc = "sm,pt2pt"; // The default cannot create a window in a job of one rank.
     const settings = mca({ oob_tcp_if_include: "lo", btl_tcp_if_include: "lo", pml: "ob1", ...transport });
     return ["mpirun.openmpi", "-np", String(images), "--host", `localhost:${images}`, ...settings, program];
   }

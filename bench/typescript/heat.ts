@@ -8,17 +8,21 @@ const input = world.allocate("f64", [rows + 2 * R, N]), output = world.allocate(
 const top = me === 0 ? 2 * R : R, bottom = me === images - 1 ? rows : rows + R;
 for (let i = R; i < rows + R; i++) for (let j = 0; j < N; j++) input.local[i * N + j] = first + i - R + j;
 
+// V8 does not vectorise, and checks every index. So this takes two rows at once, and keeps in variables the cells
+// from two to the left (a, A) to two to the right (e, E).
 function apply(u: Float64Array, out: Float64Array, top: number, bottom: number, n: number) {
-  for (let i = top; i < bottom; i++) {
-    for (let k = i * n + 2, end = i * n + n - 2; k < end; k++) {
-      out[k] += 0.25 * (u[k + 1] - u[k - 1] + u[k + n] - u[k - n])
-        + 0.125 * (u[k + 2] - u[k - 2] + u[k + 2 * n] - u[k - 2 * n]);
+  for (let i = top; i < bottom; i += 2) {
+    let k = i * n + 2;
+    let a = u[k - 2], b = u[k - 1], c = u[k], d = u[k + 1];
+    let A = u[k + n - 2], B = u[k + n - 1], C = u[k + n], D = u[k + n + 1];
+    for (const end = k + n - 4; k < end; k++) {
+      const e = u[k + 2], E = u[k + n + 2], above = u[k - n], below = u[k + 2 * n];
+      out[k] += 0.25 * (d - b + C - above) + 0.125 * (e - a + below - u[k - 2 * n]);
+      out[k + n] += 0.25 * (D - B + below - c) + 0.125 * (E - A + u[k + 3 * n] - above);
+      a = b; b = c; c = d; d = e;
+      A = B; B = C; C = D; D = E;
     }
   }
-}
-
-function increment(u: Float64Array, start: number, stop: number) {
-  for (let k = start; k < stop; k++) u[k] += 1;
 }
 
 measure("heat", {
@@ -29,7 +33,7 @@ measure("heat", {
       if (me < images - 1) input.on(me + 1).section([0, R]).put(input.section([rows, rows + R]));
       world.sync();
       apply(input.local, output.local, top, bottom, N);
-      increment(input.local, R * N, (rows + R) * N);
+      input.section([R, rows + R]).accumulate("sum", 1);
       world.sync();
     }
   },

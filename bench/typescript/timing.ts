@@ -33,6 +33,7 @@ export function measure(name: string, row: Row): void {
     spent += elapsed;
     if (elapsed < BATCH_MS) {
       count *= 2;
+      batches = 0; // A compiler may just have sped the code up.
     } else {
       best = Math.min(best, elapsed / count);
       batches++;

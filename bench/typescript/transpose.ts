@@ -19,10 +19,6 @@ function addTransposed(from: Float64Array, to: Float64Array, side: number) {
   }
 }
 
-function increment(u: Float64Array) {
-  for (let k = 0, length = u.length; k < length; k++) u[k] += 1;
-}
-
 measure("transpose", {
   collective: true,
   run(count) {
@@ -35,7 +31,7 @@ measure("transpose", {
       for (let image = 0; image < images; image++) {
         addTransposed((image === me ? a : inbox).local.subarray(image * area), b.local.subarray(image * area), side);
       }
-      increment(a.local);
+      a.accumulate("sum", 1);
       world.sync();
     }
   },
