@@ -18,7 +18,7 @@ export const enum LockOutcome {
 
 export interface LockAnswer {
   readonly outcome: LockOutcome;
-  /** Another image that holds the lock, a stopped one for choice; or -1. */
+  /** Another image that holds the lock, a stopped one for choice; for Inherited, the one that failed; or -1. */
   readonly holder: number;
   /** Other images to which this step gave the lock. The caller tells them. */
   readonly granted: readonly number[];
@@ -26,6 +26,7 @@ export interface LockAnswer {
   readonly endings: number;
 }
 
+/** `Heir` and `Orphaned` (the failed holder) are an image plus 1, until the heir has been told. */
 const enum Word { Exclusive, Holders, Waiters, Ticket, Failures, Heir, Orphaned, Images = 8 }
 
 // An image's word is Idle, Holding, or its ticket shifted over the two bits that say what it waits for.
@@ -45,6 +46,7 @@ export function stepLock(state: Int32Array, verb: LockVerb, actor: number, contr
   }
   const own = Word.Images + actor;
   let outcome = LockOutcome.Released;
+  let holder = -1;
   if (verb === LockVerb.Release && state[own] !== Claim.Holding) outcome = LockOutcome.NotHeld;
   else if (verb === LockVerb.Release || verb === LockVerb.Withdraw) leave(state, actor);
   else if (state[own] === Claim.Idle) join(state, actor, verb === LockVerb.Shared);
@@ -53,13 +55,14 @@ export function stepLock(state: Int32Array, verb: LockVerb, actor: number, contr
   if (verb < LockVerb.Release) {
     outcome = state[own] === Claim.Holding ? LockOutcome.Granted : LockOutcome.Waiting;
     if (outcome === LockOutcome.Granted && state[Word.Heir] === actor + 1) {
-      state[Word.Heir] = 0;
+      holder = state[Word.Orphaned] - 1;
+      state[Word.Heir] = state[Word.Orphaned] = 0;
       outcome = LockOutcome.Inherited;
     }
     if (outcome === LockOutcome.Waiting && verb === LockVerb.TryExclusive) leave(state, actor);
   }
-  const blocked = outcome === LockOutcome.Waiting || outcome === LockOutcome.NotHeld;
-  return { outcome, holder: blocked ? findHolder(state, status) : -1, granted, endings };
+  if (outcome === LockOutcome.Waiting || outcome === LockOutcome.NotHeld) holder = findHolder(state, status);
+  return { outcome, holder, granted, endings };
 }
 
 function join(state: Int32Array, image: number, shared: boolean): void {
@@ -71,6 +74,7 @@ function join(state: Int32Array, image: number, shared: boolean): void {
 function leave(state: Int32Array, image: number): void {
   const claim = state[Word.Images + image];
   state[Word.Images + image] = Claim.Idle;
+  if (state[Word.Heir] === image + 1) state[Word.Heir] = 0;
   if (claim === Claim.Holding) {
     state[Word.Holders]--;
     state[Word.Exclusive] = 0;
@@ -87,8 +91,7 @@ function hold(state: Int32Array, image: number, shared: boolean): void {
   state[Word.Images + image] = Claim.Holding;
   state[Word.Holders]++;
   state[Word.Exclusive] = shared ? 0 : 1;
-  if (state[Word.Orphaned] !== 0) state[Word.Heir] = image + 1;
-  state[Word.Orphaned] = 0;
+  if (state[Word.Orphaned] !== 0 && state[Word.Heir] === 0) state[Word.Heir] = image + 1;
 }
 
 /** Gives the lock to the oldest waiters, for as long as they fit. */
@@ -112,7 +115,7 @@ function admit(state: Int32Array, actor: number, granted: number[]): void {
 function evictFailed(state: Int32Array, status: Int32Array): void {
   for (let image = 0; image < status.length; image++) {
     if (status[image] !== Status.Failed) continue;
-    if (state[Word.Images + image] === Claim.Holding && state[Word.Exclusive] !== 0) state[Word.Orphaned] = 1;
+    if (state[Word.Images + image] === Claim.Holding && state[Word.Exclusive] !== 0) state[Word.Orphaned] = image + 1;
     leave(state, image);
   }
 }

@@ -24,10 +24,12 @@ export function critical<V>(group: Group, body: () => V): V {
 /** After UNLOCKED_FAILED_IMAGE this image is inside all the same. */
 export function enterCritical(group: Group): void {
   if (inside.has(group)) fail("LOCKED", "this image is inside a critical block of this team already");
-  const outcome = acquireLock(group.criticalLock(), LockVerb.Exclusive);
+  const site = group.criticalLock();
+  const outcome = acquireLock(site, LockVerb.Exclusive);
   inside.add(group);
   if (outcome === LockOutcome.Inherited) {
-    fail("UNLOCKED_FAILED_IMAGE", "an image failed inside the block, and may have left its work half done");
+    const failed = site.failedHolder;
+    fail("UNLOCKED_FAILED_IMAGE", `image ${failed} failed inside the block, and may have left its work half done`, failed);
   }
 }
 

@@ -2,7 +2,7 @@ import { lockBytes, LockOutcome, LockVerb } from "../../transport/lock-state.js"
 import { begin, fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Group } from "../teams/group.js";
-import { acquireLock, releaseLock, type LockSite } from "./locking.js";
+import { acquireLock, failInherited, nameLock, releaseLock, type LockSite } from "./locking.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
 
 /** A lock on each image of a team. Waiters get it in the order in which they asked. */
@@ -48,9 +48,7 @@ export class HeldLocks {
     const outcome = acquireLock(site, verb);
     if (outcome === LockOutcome.Waiting) return false;
     this.keys.add(key);
-    if (outcome === LockOutcome.Inherited) {
-      fail("UNLOCKED_FAILED_IMAGE", `the holder of ${nameLock(site)} has failed; this image holds it now`);
-    }
+    if (outcome === LockOutcome.Inherited) failInherited(site);
     return true;
   }
 
@@ -61,8 +59,4 @@ export class HeldLocks {
     if (holder < 0) fail("UNLOCKED", `nobody holds ${nameLock(site)}`);
     fail("LOCKED_OTHER_IMAGE", `image ${site.indexOf(holder)} holds ${nameLock(site)}`, site.indexOf(holder));
   }
-}
-
-function nameLock(site: LockSite): string {
-  return `the lock on image ${site.indexOf(site.place.image)}`;
 }

@@ -11,6 +11,8 @@ export interface LockSite {
   readonly place: Place;
   readonly offset: number;
   indexOf(image: number): number;
+  /** Set with the outcome Inherited: the caller's number for the holder that failed. */
+  failedHolder?: number;
 }
 
 /** Waits its turn, unless the verb is a try. The outcome is Granted or Inherited; for a try, also Waiting. */
@@ -20,6 +22,7 @@ export function acquireLock(site: LockSite, verb: LockVerb): LockOutcome {
     const nudges = self.counter(system.nudges);
     const endings = control.endings;
     const { outcome, holder, endings: known } = stepAt(site, verb);
+    if (outcome === LockOutcome.Inherited) site.failedHolder = site.indexOf(holder);
     if (outcome !== LockOutcome.Waiting) return outcome;
     // The lock's process has yet to hear of an ending that may be the holder's.
     if (known < endings) continue;
@@ -41,6 +44,15 @@ export function acquireLock(site: LockSite, verb: LockVerb): LockOutcome {
 export function releaseLock(site: LockSite): LockAnswer {
   self.endpoint.order(site.place.image);
   return stepAt(site, LockVerb.Release);
+}
+
+export function nameLock(site: LockSite): string {
+  return `the lock on image ${site.indexOf(site.place.image)}`;
+}
+
+export function failInherited(site: LockSite): never {
+  const failed = site.failedHolder;
+  return fail("UNLOCKED_FAILED_IMAGE", `image ${failed} failed while it held ${nameLock(site)}; this image holds it now`, failed);
 }
 
 function stepAt(site: LockSite, verb: LockVerb): LockAnswer {

@@ -2,7 +2,6 @@
 
 import { LockOutcome, LockVerb } from "../../transport/lock-state.js";
 import { checkChoice } from "../image/arguments.js";
-import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import { acquireLock, releaseLock, type LockSite } from "../sync/locking.js";
 import type { LockMode } from "./options.js";
@@ -14,10 +13,6 @@ export function checkMode(mode: LockMode | undefined): LockVerb {
 /** Returns true if the last holder failed. The caller opens its epoch all the same, and then calls `failInherited`. */
 export function takeLock(site: LockSite, verb: LockVerb): boolean {
   return acquireLock(site, verb) === LockOutcome.Inherited;
-}
-
-export function failInherited(index: number): never {
-  return fail("UNLOCKED_FAILED_IMAGE", `the holder of the lock on image ${index} has failed; this image holds it now`);
 }
 
 /**

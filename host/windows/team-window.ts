@@ -7,14 +7,14 @@ import { CoarrayError } from "../image/errors.js";
 import { Handle } from "../image/handle.js";
 import { self } from "../image/image.js";
 import { Symmetric } from "../memory/symmetric.js";
-import type { LockSite } from "../sync/locking.js";
+import { failInherited, type LockSite } from "../sync/locking.js";
 import { listImages } from "../sync/wait.js";
 import type { Group, Owned } from "../teams/group.js";
 import { Gates } from "./gates.js";
 import { Pass, type Mirror } from "./mirror.js";
 import { Notices } from "./notices.js";
 import { checkAsserts, HANDS_OFF, type Asserts, type LockMode, type Passes } from "./options.js";
-import { checkMode, failInherited, leaveLock, takeLock } from "./passive.js";
+import { checkMode, leaveLock, takeLock } from "./passive.js";
 
 /**
  * The epochs of a window that a team has made. An image has one access epoch at a time: from a fence, `start` or
@@ -136,7 +136,7 @@ export abstract class TeamWindow extends Handle {
     this.gates.setAll(false);
     this.gates.set(image, true);
     if (image === this.group.index) this.openOwn(passes);
-    if (inherited) failInherited(image);
+    if (inherited) failInherited(site);
   }
 
   /** Completes the transfers to `image`, and ends the epoch on it. */
@@ -154,13 +154,14 @@ export abstract class TeamWindow extends Handle {
     const passes = checkAsserts(asserts);
     this.checkNoAccess();
     this.checkUnexposed();
-    let inherited = -1;
+    let inherited: LockSite | undefined;
     this.ownPasses = HANDS_OFF;
     try {
       // In order of index, so that two images that want several locks cannot each hold what the other needs.
       for (let index = 0; index < this.group.size; index++) {
         this.unlessFailed(index, () => {
-          if (takeLock(this.site(index), LockVerb.Shared)) inherited = index;
+          const site = this.site(index);
+          if (takeLock(site, LockVerb.Shared)) inherited = site;
           this.locked.add(index);
         });
       }
@@ -171,7 +172,7 @@ export abstract class TeamWindow extends Handle {
     this.lockedAll = true;
     this.gates.setAll(true);
     this.openOwn(passes);
-    if (inherited >= 0) failInherited(inherited);
+    if (inherited) failInherited(inherited);
   }
 
   unlockAll(): void {
