@@ -116,7 +116,8 @@ failure("when the holder of a lock fails, the next acquire gets it and throws", 
     throws("LOCKED", () => idle.acquire(0));
     idle.release(0);
   }
-  // Fortran lets the next image into a critical construct whose image has failed.
+  if (team.image === 1) equal(throws("UNLOCKED_FAILED_IMAGE", () => team.critical(() => "in")).image, 3);
+  survivors.sync();
   equal(team.critical(() => "in"), "in");
   survivors.sync();
 });

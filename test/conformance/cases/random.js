@@ -14,5 +14,5 @@ function programs(name, count, options) {
 programs("sections", 60, { mix: "sections" });
 programs("large sections", 3, { mix: "sections", large: 0.6 });
 programs("allocations", 20, { mix: "allocation" });
-//WIN programs("windows", 20, { mix: "windows" });
+programs("windows", 20, { mix: "windows" });
 programs("programs over all features", 60, { mix: "everything", delays: true });

@@ -176,20 +176,20 @@ test("a coarray is this image's part, and `local` is that part in place", (team)
 test("at and set allocate nothing", { node: true, max: 3, when: ({ processes }) => processes === 1 }, (team) => {
   const a = team.allocate("f64", [64, 64]).on(ring(team).right);
   const column = team.allocate("i32", [64, 64]).on(ring(team).right).section(null, 3);
-  const sweep = () => {
-    for (let i = 0; i < 64; i++) {
-      for (let j = 0; j < 64; j++) {
-        a.set(i, j, a.at(i, j) + 0.5);
-        column.set(j, column.at(j) + 1);
-      }
-    }
+  // V8 boxes a float that passes through a call that it has not inlined, and inlines only so much in one function.
+  const floats = () => {
+    for (let i = 0; i < 64; i++) for (let j = 0; j < 64; j++) a.set(i, j, a.at(i, j) + 0.5);
+  };
+  const integers = () => {
+    for (let i = 0; i < 4096; i++) column.set(i % 64, column.at(i % 64) + 1);
   };
   // The optimising compiler needs a while, and a collection makes a sample negative. One heap number for each
   // call would be 64 KiB for a sweep.
   let quiet = 0;
-  for (let tries = 0; tries < 20_000 && quiet < 10; tries++) {
+  for (let tries = 0; tries < 5000 && quiet < 10; tries++) {
     const before = process.memoryUsage().heapUsed;
-    sweep();
+    floats();
+    integers();
     const grown = process.memoryUsage().heapUsed - before;
     quiet = grown >= 0 && grown < 4096 ? quiet + 1 : 0;
   }

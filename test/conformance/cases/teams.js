@@ -188,6 +188,7 @@ job("forming, leaving and freeing teams leaks nothing", { images: 2, heap: "1M",
     let least = Infinity;
     for (let i = 0; i < cycles; i++) {
       cycle(i);
+      if (i % 5000 === 0) console.log("still going");
       if (i % 50 === 0) least = Math.min(least, process.memoryUsage().heapUsed);
     }
     return least;

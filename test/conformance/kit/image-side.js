@@ -13,11 +13,16 @@ export function appliesTo(testCase, placement) {
   return testCase.when?.(placement) ?? true;
 }
 
+/** How an image sends notes to whoever started the job. */
+export function teller({ image }) {
+  return (note) => console.log(MARK + JSON.stringify({ ...note, image }));
+}
+
 /** `order` is `{ indices, placement }`, as the driver sent it. */
 export async function runOnImage(api, cases, order) {
   const { indices, placement } = order;
   const world = await api.init();
-  const say = (note) => console.log(MARK + JSON.stringify({ ...note, image: world.image }));
+  const say = teller(world);
   // Two siblings, each numbered against the world's order, show any mix-up of team and world numbers.
   const team = placement.subteams ? world.split(world.image % 2, { key: world.size - world.image }) : world;
 

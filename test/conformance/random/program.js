@@ -37,7 +37,7 @@ export const MIXES = {
   allocation: { allocate: 6, allocateLocal: 4, free: 7, store: 4, split: 1, run: 2 },
   recoverable: ONE_TEAM,
   windows: { windowEpochs: 1, split: 1, store: 6, load: 3 },
-  everything: { ...ONE_TEAM, split: 2, run: 2 },
+  everything: { ...ONE_TEAM, split: 2, run: 2, windowEpochs: 1 },
 };
 
 function act(plan, scope, count) {
