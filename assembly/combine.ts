@@ -91,13 +91,15 @@ function real<T>(
 function row<T, O>(
   to: usize, toStride: usize, index: usize, from: usize, fromStride: usize, old: usize, count: usize,
 ): void {
-  if (toStride == sizeof<T>() && fromStride == sizeof<T>() && count >= BLOCK / sizeof<T>()) {
+  const repeats = fromStride == 0 && sizeof<T>() < 16;
+  if (toStride == sizeof<T>() && (fromStride == sizeof<T>() || repeats) && count >= BLOCK / sizeof<T>()) {
     if (old != 0) memory.copy(old, to, count * sizeof<T>());
     old = 0;
     const bytes = (count * sizeof<T>()) & ~(BLOCK - 1);
-    blocks<T, O>(to, from, bytes);
+    if (repeats) spread<T, O>(to, from, bytes);
+    else blocks<T, O>(to, from, bytes);
     to += bytes;
-    from += bytes;
+    if (!repeats) from += bytes;
     count -= bytes / sizeof<T>();
   }
   for (; count > 0; count--, to += toStride, from += fromStride) {
@@ -143,6 +145,27 @@ function blocks<T, O>(start: usize, from: usize, bytes: usize): void {
       probe = v128.add<T>(probe, v128.add<T>(front, back));
     }
   }
+  mendNaNs<T>(start, end, probe);
+}
+
+/** As `blocks`, with one source element for all. */
+function spread<T, O>(start: usize, from: usize, bytes: usize): void {
+  if (sizeof<T>() < 16) {
+    const end = start + bytes;
+    const value = v128.load_splat<T>(from);
+    let probe = i32x4.splat(0);
+    for (let to = start; to != end; to += 32) {
+      const a = changetype<O>(0).vector<T>(v128.load(to), value);
+      const b = changetype<O>(0).vector<T>(v128.load(to, 16), value);
+      v128.store(to, a);
+      v128.store(to, b, 16);
+      if (isFloat<T>()) probe = v128.add<T>(probe, v128.add<T>(a, b));
+    }
+    mendNaNs<T>(start, end, probe);
+  }
+}
+
+function mendNaNs<T>(start: usize, end: usize, probe: v128): void {
   if (isFloat<T>()) {
     if (!v128.any_true(v128.ne<T>(probe, probe))) return;
     for (let to = start; to != end; to += sizeof<T>()) if (isNaN<T>(load<T>(to))) store<T>(to, <T>NaN);

@@ -148,6 +148,22 @@ describe("the mover", () => {
     expect(b.findIndex((value, k) => value !== expected(k) || c[k] !== value)).toBe(-1);
   });
 
+  test("combines one repeated element as it would a row of copies", () => {
+    const random = seeded(1), count = 301;
+    for (let type = 0; type < TypeCode.C64; type++) {
+      const element = () => convert(type, TypeCode.F64, encode(TypeCode.F64, [pick(random, AWKWARD)]));
+      for (const op of [OpCode.Sum, OpCode.Prod, OpCode.Min, OpCode.Max, OpCode.And, OpCode.Or, OpCode.Xor]) {
+        if (!supports(type, op)) continue;
+        const before = Array.from({ length: count + 1 }, element), value = element();
+        space.bytes.set([...before, value].flatMap((bytes) => [...bytes]), HEAP);
+        const source = Span.inSpace(space, HEAP, Layout.row(type, (count + 1) * SIZE[type], count, 0));
+        mover.accumulate(op, LOCKS, Span.inSpace(space, HEAP, Layout.contiguous(type, 0, count)), 0, source, null);
+        const expected = before.flatMap((bytes, k) => [...(k < count ? operate(op, type, bytes, value) : bytes)]);
+        expect([...space.bytes.subarray(HEAP, HEAP + expected.length)], `type ${type}, op ${op}`).toEqual(expected);
+      }
+    }
+  });
+
   test("follows an array that has been resized", () => {
     const buffer = new ArrayBuffer(2, { maxByteLength: 8 });
     const array = new Uint8Array(buffer);
