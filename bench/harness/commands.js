@@ -52,7 +52,7 @@ export class Commands {
   }
 
   guest(name, placement) {
-    const compile = [this.options.node, cli, "cc", "-O2", "-msimd128", source(`c/${name}.c`)];
+    const compile = [this.options.node, cli, "cc", source(`c/${name}.c`)];
     return this.coarray(this.#build(`${name}.wasm`, compile), placement);
   }
 
