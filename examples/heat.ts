@@ -35,9 +35,9 @@ interior().put(new Float64Array(rows * n).map((_, k) => {
 const before = totalHeat();
 
 for (let step = 1; step <= steps; step++) {
-  u.on(up).section(rowsOf(up) + 1).put(u.section(1));
-  u.on(down).section(0).put(u.section(rows));
   world.sync(up === down ? up : [up, down]);
+  u.section(0, [1, n + 1]).put(u.on(up).section(rowsOf(up), [1, n + 1]));
+  u.section(rows + 1, [1, n + 1]).put(u.on(down).section(1, [1, n + 1]));
   diffuse(u.local, v.local, rows, width);
   [u, v] = [v, u];
   if (me === 0 && step % Math.ceil(steps / 5) === 0) console.log(`step ${step} of ${steps}`);

@@ -71,8 +71,11 @@ export function createShare(
   placement: Placement, process: number, heap: number, kernels: WebAssembly.Module, guest?: GuestMemory,
   twins = false,
 ): Share {
+  if (twins && guest !== undefined) {
+    throw new Error("the race checker covers TypeScript and JavaScript programs, and not compiled ones");
+  }
   const count = placement.imagesOf(process).length;
-  const geometry = measure(heap, placement.images, twins && guest === undefined);
+  const geometry = measure(heap, placement.images, twins);
   const first = guest?.reserved ?? PAGE;
   const scratchBytes = (count + 1) * SCRATCH_BYTES;
   const fitting = Math.floor((MEMORY_BYTES - first - scratchBytes) / geometry.slotBytes);

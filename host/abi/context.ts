@@ -58,7 +58,7 @@ export class Context {
     this.world.member(image);
     if (this.status[image] === Status.Failed) failEnded(image);
     const place = (this.places[image] ??= self.endpoint.place(image, FixedSlot.Guest, 1));
-    this.spaces[image] = place.space;
+    if (self.observer === null) this.spaces[image] = place.space;
     return place;
   }
 

@@ -1,5 +1,5 @@
 import { Status } from "../../transport/control.js";
-import { self } from "../image/image.js";
+import { sawSignals, self } from "../image/image.js";
 import type { Symmetric } from "../memory/symmetric.js";
 import { waitForAll } from "../sync/wait.js";
 
@@ -39,7 +39,10 @@ export class Notices {
   }
 
   consume(indices: readonly number[]): void {
-    for (const index of indices) this.consumed.set(index, ((this.consumed.get(index) ?? 0) + 1) | 0);
+    for (const index of indices) {
+      if (self.observer !== null && !this.missing(index)) sawSignals(this.block.region, this.offset + 4 * index, 1);
+      this.consumed.set(index, ((this.consumed.get(index) ?? 0) + 1) | 0);
+    }
   }
 
   private missing(index: number): boolean {

@@ -36,6 +36,7 @@ export class CoWindow extends TeamWindow {
       this.discard();
       throw error;
     }
+    self.observer?.named?.(this.region.region, { name: this.block.name, start: exposure.skew, size: 1, extents: [exposure.size] });
     if (exposure.mirror !== null) this.mirrors.add(exposure.mirror);
     this.owned.push(this.region, group.adopt(exposure));
   }
@@ -54,7 +55,9 @@ export class CoWindow extends TeamWindow {
   /** This image's part, for loads and stores; in the separate model, its private copy. */
   get local(): Uint8Array {
     this.begin("local of");
-    return this.exposure.local;
+    const { local, mirror, borrowed, skew, size } = this.exposure;
+    if (mirror === null && !borrowed) self.observer?.viewed?.(this.region.region, skew, size, 1);
+    return local;
   }
 
   query(image: number): WindowPart {

@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { addElements } from "../../host/check/ranges.ts";
+import { Shadow } from "../../host/check/shadow.ts";
+import { Layout } from "../../transport/layout.ts";
+
+function generator(seed) {
+  return (bound) => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0, Math.floor((seed / 2 ** 32) * bound));
+}
+
+const WRITES = [false, true, false, true];
+const ATOMIC = [false, false, true, true];
+
+test("the shadow finds a race exactly when a list of all accesses has one", () => {
+  for (let seed = 1; seed <= 200; seed++) {
+    const below = generator(seed);
+    const shadow = new Shadow();
+    const clocks = [0, 1, 2].map((image) => Int32Array.from([0, 1, 2], (other) => Number(other === image)));
+    const history = [];
+    for (let site = 0; site < 40; site++) {
+      const [image, from] = [below(3), below(3)];
+      if (below(2) === 0 && from !== image) {
+        clocks[from].forEach((time, k) => (clocks[image][k] = Math.max(clocks[image][k], time)));
+        clocks[from][from]++;
+      }
+      const unit = 2 ** below(14);
+      const low = below(Math.ceil(40_000 / unit)) * unit;
+      const [high, access] = [low + (1 + below(3)) * unit, below(4)];
+      const rivals = history.filter((old) => old.image !== image && old.time > clocks[image][old.image]
+        && old.low < high && low < old.high && (WRITES[old.access] || WRITES[access]) && !(ATOMIC[old.access] && ATOMIC[access]));
+      const found = [];
+      shadow.access(image, access, site, clocks[image], low, high, (earlier, offset) => found.push({ ...earlier, offset }));
+      expect(found.length > 0, `seed ${seed}`).toBe(rivals.length > 0);
+      for (const { site: earlier, offset } of found) {
+        expect(rivals.some((old) => old.site === earlier && offset >= Math.max(low, old.low) && offset < Math.min(high, old.high))).toBe(true);
+      }
+      history.push({ image, access, site, low, high, time: clocks[image][image] });
+    }
+  }
+});
+
+test("a layout becomes the byte ranges of the elements asked for", () => {
+  const I32 = 4;
+  const rangesOf = (layout, first, count) => {
+    const ranges = [];
+    addElements(ranges, layout, first, count);
+    return ranges;
+  };
+  expect(rangesOf(Layout.strided(I32, 100, [3, 2], [-40, 4]), 1, 4)).toEqual([104, 108, 60, 68, 20, 24]);
+  expect(rangesOf(Layout.indexed(I32, 8, Uint32Array.of(16, 0, 4), 8, 28), 0, 3)).toEqual([24, 28, 8, 16]);
+  expect(rangesOf(Layout.runs(I32, 0, Uint32Array.of(0, 40), Uint32Array.of(2, 5)), 1, 3)).toEqual([4, 8, 40, 48]);
+});
