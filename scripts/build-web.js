@@ -58,12 +58,11 @@ export async function bundleForPages(dist) {
   const builds = await Promise.all([
     build({ ...COMMON, stdin: forwardingEntry(names), format: "esm", outfile: join(dist, "browser.js"), plugins }),
     build({ ...site, entryPoints: ["host/browser/isolate.ts"], format: "iife" }),
+    build({ ...site, entryPoints: { playground: "web/main.ts", join: "web/join.ts" }, format: "esm", splitting: true }),
     build({
       ...site,
-      entryPoints: {
-        playground: "web/main.ts", page: "web/styles/page.css", index: "web/index.html", icon: "web/icon.svg",
-      },
-      format: "esm",
+      entryPoints: ["web/styles/page.css", "web/index.html", "web/join.html", "web/icon.svg"],
+      entryNames: "[name]",
       loader: { ".html": "copy", ".svg": "copy" },
     }),
   ]);

@@ -1,5 +1,6 @@
 // One image, in a Web Worker.
 
+import { WireClient } from "../../transport/wire/client.js";
 import * as api from "../api.js";
 import type { NamedCoarray } from "../image/protocol.js";
 import { startImage } from "../image/start.js";
@@ -16,13 +17,14 @@ const closeWorker = close.bind(globalThis);
 const LEFT = Symbol();
 
 export async function runImage(order: ImageOrder): Promise<void> {
-  const { spec, program } = order;
+  const { spec, program, wire } = order;
   // While the program is on the stack, an image that ends can only block, and a browser takes seconds to end such a
   // worker and free its memory. When none of the program is, the worker closes itself instead.
   let outside = false;
   const side = new ImageSide(order, {
     show,
     clean: stackCleaner(program.modules),
+    connect: wire && ((endpoint) => new WireClient(endpoint, wire)),
     post(message) {
       post(message);
       if (message.kind === "exit" && outside) throw LEFT;

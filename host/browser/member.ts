@@ -1,9 +1,10 @@
 // The job's worker as a process of a job: it holds the memory, and starts a worker for each image.
 
 import { compileKernels } from "../../transport/kernels.js";
-import type { LocalProcess } from "../../transport/local-process.js";
 import type { Placement } from "../../transport/placement.js";
 import { createShare, type Share } from "../../transport/share.js";
+import type { Address } from "../../transport/wire/network.js";
+import type { WireShare } from "../../transport/wire/wire-share.js";
 import type { ImageWorker, StartWorker } from "../job/agent.js";
 import type { MemberPlatform } from "../job/member.js";
 import type { JobSpec } from "../job/messages.js";
@@ -16,8 +17,18 @@ import { prepareProgram } from "./program.js";
 const MEMORY_PATIENCE_MS = 4000;
 const RETRY_MS = 200;
 
+type Preparation = Parameters<MemberPlatform["prepare"]>;
+
+/** How a tab reaches the other processes of its job. */
+export interface Uplink {
+  readonly address: Address;
+  /** Makes this thread the progress thread, and returns what the images need to use the wire. */
+  connect(...preparation: Preparation): WireShare;
+}
+
 export class PagePlatform implements MemberPlatform {
-  readonly address = "";
+  readonly address: Address;
+  /** Present once the job has begun, if it has no other process. */
   named: NamedCoarrays | undefined;
   private program!: Program;
 
@@ -26,7 +37,10 @@ export class PagePlatform implements MemberPlatform {
     private readonly placement: Placement,
     private readonly process: number,
     private readonly surroundings: Surroundings,
-  ) {}
+    private readonly uplink?: Uplink,
+  ) {
+    this.address = uplink?.address ?? "";
+  }
 
   async reserve(): Promise<Share> {
     this.program = await prepareProgram(this.spec.program, this.surroundings);
@@ -42,17 +56,19 @@ export class PagePlatform implements MemberPlatform {
     }
   }
 
-  prepare({ process }: { process: LocalProcess }): StartWorker {
+  prepare(...preparation: Preparation): StartWorker {
     const { spec, placement, program } = this;
     const spin = spinTime(placement.images, placement.processes, navigator.hardwareConcurrency);
-    const named = (this.named = new NamedCoarrays(process));
+    const wire = this.uplink?.connect(...preparation);
+    if (wire === undefined) this.named = new NamedCoarrays(preparation[0].process);
     return (start, onMessage, onDeath) => {
       if (program.kind === "broken") {
         queueMicrotask(() => onMessage({ kind: "exit", exit: { kind: "threw", thrown: program.thrown } }));
         return { terminate: async () => undefined };
       }
-      const heard = (message: FromImageWorker): void => (message.kind === "named" ? named.add(message.coarray) : onMessage(message));
-      return this.startWorker({ kind: "image", ...start, spec, spin, program }, heard, onDeath);
+      const heard = (message: FromImageWorker): void =>
+        message.kind === "named" ? this.named?.add(message.coarray) : onMessage(message);
+      return this.startWorker({ kind: "image", ...start, spec, spin, program, wire }, heard, onDeath);
     };
   }
 

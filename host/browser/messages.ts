@@ -1,9 +1,11 @@
 // What a page, its job's worker and the images' workers say to each other.
 
+import type { WireShare } from "../../transport/wire/wire-share.js";
 import type { Arrays, Type } from "../data/elements.js";
 import type { NamedCoarray } from "../image/protocol.js";
 import type { Outcome } from "../job/coordinator.js";
 import type { Input } from "../job/input.js";
+import type { Departure } from "../job/member.js";
 import type { Chunk, FromImage, ImageStart, JobSpec } from "../job/messages.js";
 import type { Thrown } from "../job/thrown.js";
 
@@ -53,9 +55,17 @@ export interface LaunchOrder extends Surroundings {
   readonly images: number;
 }
 
+export interface JoinOrder extends Surroundings {
+  readonly kind: "join";
+  readonly url: string;
+  readonly secret: string;
+}
+
 export interface ImageOrder extends ImageStart {
   readonly kind: "image";
   readonly program: Exclude<Program, { kind: "broken" }>;
+  /** Present in a tab of a Node job. */
+  readonly wire?: WireShare;
 }
 
 export type FromImageWorker = FromImage | { readonly kind: "named"; readonly coarray: NamedCoarray };
@@ -75,3 +85,9 @@ export type FromJobWorker =
   /** One for each "read", in order. */
   | { readonly kind: "snapshot"; readonly snapshot: Snapshot | undefined }
   | { readonly kind: "done"; readonly outcome: Outcome; readonly snapshots: ReadonlyMap<string, Snapshot> };
+
+export type FromTabWorker =
+  | { readonly kind: "lobby"; readonly missing: number }
+  | { readonly kind: "seated"; readonly program: string; readonly images: readonly number[]; readonly total: number }
+  | { readonly kind: "output"; readonly chunks: readonly Chunk[] }
+  | ({ readonly kind: "left" } & Departure);

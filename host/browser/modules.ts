@@ -34,6 +34,14 @@ export async function fetchProgram(url: string): Promise<Response> {
   throw new LoadError(`cannot load ${url.slice(0, 200)}: ${response instanceof Error ? response.message : `HTTP status ${response.status}`}`);
 }
 
+/** In TypeScript, "./a.js" and "./a" may mean a.ts. */
+function fetchImport(url: string, importer: string): Promise<Response> {
+  return fetchProgram(url).catch((error: Error) => {
+    if (!/\.m?ts$/.test(importer)) throw error;
+    return fetchProgram(url.replace(/(?:\.(m?)js)?$/, ".$1ts")).catch(() => Promise.reject(error));
+  });
+}
+
 export class ModuleGraph {
   private readonly modules = new Map<string, Module>();
   private readonly asked = new Set<string>();
@@ -60,13 +68,13 @@ export class ModuleGraph {
   }
 
   private async add(url: string, response: Response): Promise<void> {
-    const base = response.redirected ? response.url : url;
+    const base = response.url || url;
     const text = await response.text();
     const type = response.headers.get("content-type") ?? "";
-    const name = /\/\/# sourceURL=(\S+)\s*$/.exec(text)?.[1] ?? (/^(blob|data):/.test(url) ? "program" : url);
+    const name = /\/\/# sourceURL=(\S+)\s*$/.exec(text)?.[1] ?? (/^(blob|data):/.test(url) ? "program" : base);
     if (type.includes("html") && /^\s*</.test(text)) throw new LoadError(`cannot load ${url}: it is a page, not a program`);
     const script = type.includes("javascript");
-    const { code, map } = script || /\.m?js($|[?#])/.test(url) ? { code: text, map: inlineMap(text) } : stripTypes(text, name);
+    const { code, map } = script || /\.m?js($|[?#])/.test(base) ? { code: text, map: inlineMap(text) } : stripTypes(text, name);
     const imports = importsOf(code, name);
     const targets = imports.map((entry) => this.resolve(entry, base, name, code));
     const altered = !script || name !== url
@@ -77,7 +85,7 @@ export class ModuleGraph {
       // One with attributes is JSON or the like.
       if (target === null || target === PACKAGE || this.asked.has(target) || ("attributesStart" in entry && entry.attributesStart >= 0)) return;
       this.asked.add(target);
-      const loading = fetchProgram(target).then((found) => this.add(target, found));
+      const loading = fetchImport(target, name).then((found) => this.add(target, found));
       // A dynamic import may never run. If it does, it meets its own error.
       await (entry.type === "dynamic" ? loading.catch(() => this.modules.delete(target)) : loading);
     }));

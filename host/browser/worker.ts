@@ -1,12 +1,15 @@
 // The script of every worker. Its first message gives it a role, and only that role's modules are then run.
 
-import type { ImageOrder, LaunchOrder } from "./messages.js";
+import type { ImageOrder, JoinOrder, LaunchOrder } from "./messages.js";
 
-onmessage = ({ data: order }: MessageEvent<ImageOrder | LaunchOrder>) => {
+async function obey(order: ImageOrder | JoinOrder | LaunchOrder): Promise<void> {
+  if (order.kind === "image") return (await import("./image-worker.js")).runImage(order);
+  if (order.kind === "join") return (await import("./tab-worker.js")).runTab(order);
+  return (await import("./job-worker.js")).runJob(order);
+}
+
+onmessage = ({ data }) => {
   onmessage = null;
-  const running = order.kind === "image"
-    ? import("./image-worker.js").then(({ runImage }) => runImage(order))
-    : import("./job-worker.js").then(({ runJob }) => runJob(order));
   // Unlike a rejection, this reaches the worker's parent.
-  running.catch(reportError);
+  obey(data).catch(reportError);
 };

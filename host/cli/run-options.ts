@@ -10,6 +10,8 @@ import { describeFlags, parseDuration, parseInteger, UsageError, type FlagValues
 const JOB_FLAGS = {
   images: { short: "n", value: "N", help: "images in all; also -np (default: the number of cores)" },
   procs: { value: "P", help: "processes on this host, which share the images out (default: 1)" },
+  tabs: { value: "T", help: "browser tabs that get a share of the images too; prints a link for them" },
+  port: { value: "PORT", help: "the port of that link (default: any free one)" },
   heap: { value: "SIZE", env: "COARRAY_HEAP", help: "each image's heap, in bytes or with K, M or G (default: 256M)" },
   tag: { help: "start each line of output with its image" },
   timeout: { value: "TIME", help: "end the job after TIME, and say where each image waits" },
@@ -60,9 +62,9 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
   if (launched !== undefined && asked !== undefined && asked !== launched) {
     throw new UsageError(`--procs ${asked} does not agree with the ${launched} processes that were launched`);
   }
-  const processes = launched ?? asked ?? 1;
+  const processes = (launched ?? asked ?? 1) + tabsOf(values);
   const images = values.images === undefined
-    ? launched ?? Math.max(availableParallelism(), processes)
+    ? Math.max(launched ?? availableParallelism(), processes)
     : parseInteger("-n", values.images, 1, MOST_IMAGES);
   if (processes > images) throw new UsageError(`${processes} processes are too many for ${images} image(s)`);
   const spec: NodeSpec = {
@@ -83,11 +85,18 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
   return { spec, starts: Placement.even(images, processes).starts };
 }
 
+export function tabsOf({ tabs, port }: Values): number {
+  if (tabs === undefined && port !== undefined) throw new UsageError("--port needs --tabs");
+  return tabs === undefined ? 0 : parseInteger("--tabs", tabs, 1, MOST_IMAGES);
+}
+
 export function networkOf(values: Values): NetworkSettings {
   const { "peer-timeout": silence, "join-timeout": patience, listen } = values;
+  // People open tabs, in their own time.
+  const usualPatience = values.tabs === undefined ? DEFAULT_NETWORK.patience : Infinity;
   return {
     silence: silence === undefined ? DEFAULT_NETWORK.silence : parseDuration("--peer-timeout", silence, LEAST_SILENCE_MS),
-    patience: patience === undefined ? DEFAULT_NETWORK.patience : parseDuration("--join-timeout", patience),
+    patience: patience === undefined ? usualPatience : parseDuration("--join-timeout", patience),
     listen: listen === undefined ? undefined : addressOfInterface(listen),
     tls: tlsOf(values),
   };

@@ -1,6 +1,6 @@
 import { startJob } from "../node/job.js";
-import { parseDuration, parseFlags } from "./command.js";
-import { FLAGS, HELP, networkOf, planOf, type Values } from "./run-options.js";
+import { parseDuration, parseFlags, parseInteger, UsageError } from "./command.js";
+import { FLAGS, HELP, networkOf, planOf, tabsOf, type Values } from "./run-options.js";
 import { supervise } from "./supervise.js";
 import { Tracing } from "./tracing.js";
 
@@ -18,6 +18,12 @@ export async function run(args: string[]): Promise<number> {
   const images = plan.starts.at(-1)!;
   const startTracing = plan.spec.observe?.trace ? () => new Tracing(images, operands[0], values.trace, values.stats ?? false) : undefined;
   const supervision = { images, tag: values.tag ?? false, timeout, startTracing };
+  if (values.tabs !== undefined) {
+    if (seat !== undefined && seat.size > 1) throw new UsageError("--tabs is for a job that no launcher has started");
+    const port = values.port === undefined ? undefined : parseInteger("--port", values.port, 0, 65535);
+    const { startWithTabs } = await import("./run-tabs.js");
+    return supervise((hooks) => startWithTabs(plan, hooks, network, tabsOf(values), port), supervision);
+  }
   return seat === undefined || seat.size === 1
     ? supervise((hooks) => startJob(plan, hooks, network), supervision)
     : (await import("./run-cluster.js")).runInCluster(values, plan, network, seat, supervision);

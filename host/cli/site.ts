@@ -19,9 +19,11 @@ const TYPES: Record<string, string> = {
 /** The playground; with `path`, a page for that program instead of the demos. */
 export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: string, args: string[] = []): Site {
   const site = builtFiles();
-  const program = path === undefined ? undefined : { file: basename(path), url: addProgram(site, path), args };
+  let program: SiteSettings["program"];
   if (path !== undefined) {
-    site.set(PROGRAM_TEXT, () => (extname(path) === ".wasm" ? "// This program is compiled WebAssembly.\n" : readFileSync(path)));
+    program = { file: basename(path), url: isCompiled(path) ? "program.wasm" : "program.js", args };
+    site.set(program.url, () => programBytes(path));
+    site.set(PROGRAM_TEXT, () => (isCompiled(path) ? "// This program is compiled WebAssembly.\n" : readFileSync(path)));
   }
   // Nothing in the settings may close their element.
   const json = JSON.stringify({ ...settings, program }).replaceAll("<", "\\u003c");
@@ -33,12 +35,13 @@ export function builtFiles(): Site {
   return new Map(readdirSync(WEB).map((name) => [name, () => readFileSync(new URL(name, WEB))]));
 }
 
-/** Adds the program at `path` as one file, with all that it imports, and returns the file's name. */
-export function addProgram(site: Site, path: string): string {
-  const compiled = extname(path) === ".wasm";
-  const name = compiled ? "program.wasm" : "program.js";
-  site.set(name, () => (compiled ? readFileSync(path) : bundleProgram(path)));
-  return name;
+/** The program at `path` as one file, with all that it imports. */
+export async function programBytes(path: string): Promise<Uint8Array> {
+  return isCompiled(path) ? readFileSync(path) : bundleProgram(path);
+}
+
+function isCompiled(path: string): boolean {
+  return extname(path) === ".wasm";
 }
 
 /** Answers requests for the site's files. `knownHost` keeps out the pages of a name that merely resolves to here. */
@@ -67,7 +70,7 @@ export function respondFrom(site: Site, knownHost: (host: string) => boolean): R
   };
 }
 
-async function bundleProgram(path: string): Promise<string> {
+async function bundleProgram(path: string): Promise<Uint8Array> {
   const { build } = await import("esbuild");
   try {
     const { outputFiles } = await build({
@@ -87,7 +90,7 @@ async function bundleProgram(path: string): Promise<string> {
         },
       }],
     });
-    return outputFiles[0].text;
+    return outputFiles[0].contents;
   } catch (error) {
     const [first] = (error as { errors?: import("esbuild").Message[] }).errors ?? [];
     const place = first?.location ? `\n    at ${first.location.file}:${first.location.line}:${first.location.column + 1}` : "";

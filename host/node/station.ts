@@ -6,6 +6,7 @@ import { Progress } from "../../transport/wire/progress.js";
 import { createWireShare, type WireShare } from "../../transport/wire/wire-share.js";
 import type { Agent } from "../job/agent.js";
 import { channelOver, JOIN, type ControlChannel } from "../job/control-channel.js";
+import { TAB, type TabChannel } from "../job/lobby.js";
 import type { FromMember, ToMember } from "../job/messages.js";
 import type { MemberChannel } from "../job/roster.js";
 import type { NetworkSettings } from "./spec.js";
@@ -22,6 +23,8 @@ export class Station {
   url = "";
   /** Set where the coordinator is. */
   onJoin: ((channel: MemberChannel) => void) | null = null;
+  /** Set where tabs may join. */
+  onTab: ((channel: TabChannel) => void) | null = null;
   private listener: Listener | undefined;
   private agent: Agent | undefined;
   /** A peer may hear "start", and dial, before this process has. */
@@ -29,10 +32,13 @@ export class Station {
 
   constructor(private readonly secret: string, private readonly settings: NetworkSettings) {}
 
-  async open({ host, port, name = host }: Site, onRefused?: ListenOptions["onRefused"]): Promise<void> {
+  async open(
+    { host, port, name = host }: Site, onRefused?: ListenOptions["onRefused"],
+    pages?: Pick<ListenOptions, "onRequest" | "allowOrigin">,
+  ): Promise<void> {
     const { secret, settings: { silence, tls } } = this;
     const onLink = (link: Link, purpose: Purpose): void => this.accept(link, purpose);
-    this.listener = await listen({ secret, silence, host, port, tls, onLink, onRefused });
+    this.listener = await listen({ secret, silence, host, port, tls, onLink, onRefused, ...pages });
     this.url = urlOf(name, this.listener.port, tls !== undefined);
   }
 
@@ -65,7 +71,8 @@ export class Station {
     if (purpose.kind === JOIN) {
       if (this.onJoin === null) link.close("the coordinator is not at this address");
       else this.onJoin(channelOver(link));
-    } else if (this.agent === undefined) this.early.push([link, purpose]);
+    } else if (purpose.kind === TAB && this.onTab !== null) this.onTab(channelOver(link));
+    else if (this.agent === undefined) this.early.push([link, purpose]);
     else if (!this.agent.progress?.accept(link, purpose)) link.close("unknown purpose");
   }
 }
