@@ -15,15 +15,14 @@ const arrived = world.event();
 for (let j = 0; j <= columns; j++) grid.set(0, j, first + j);
 if (me === 0) for (let i = 1; i <= n; i++) grid.set(i, 0, i);
 
-function sweep(cells: Float64Array, start: number, columns: number, width: number): number {
-  let left = cells[start];
+function sweep(cells: Float64Array, start: number, columns: number, width: number, left: number): number {
   for (let k = start + 1; k <= start + columns; k++) cells[k] = left += cells[k - width] - cells[k - width - 1];
   return left;
 }
 
 for (let i = 1; i <= n; i++) {
   if (me > 0) arrived.wait();
-  const edge = sweep(grid.local, i * width, columns, width);
+  const edge = sweep(grid.local, i * width, columns, width, grid.at(i, 0));
   if (me < images - 1) grid.on(me + 1).section(i, [0, 1]).put(edge, { notify: arrived });
 }
 

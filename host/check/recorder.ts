@@ -104,7 +104,9 @@ export class Recorder implements Observer {
     if (firstInCall()) this.recordAllStores();
     try {
       if (self.control.statusOf(0) === Status.Failed) throw new CoarrayError("FAILED_IMAGE", "");
-      this.events.push(event(Number(this.tickets.atomic(AtomicOp.Add, TypeCode.I64, self.system.tickets, 1n, 0n))));
+      // Drawing it may wait, and a wait sends the events so far.
+      const ticket = Number(this.tickets.atomic(AtomicOp.Add, TypeCode.I64, self.system.tickets, 1n, 0n));
+      this.events.push(event(ticket));
     } catch (error) {
       if (!(error instanceof CoarrayError) || error.code !== "FAILED_IMAGE") throw error;
       this.tickets = null;
