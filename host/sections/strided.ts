@@ -43,6 +43,7 @@ export abstract class Strided<T extends Type> extends Handle {
     this.start = start;
     this.extents = extents;
     this.strides = strides;
+    if (isBigInt(code)) this.at = this.atBigInt as typeof this.at;
   }
 
   get type(): T {
@@ -59,9 +60,10 @@ export abstract class Strided<T extends Type> extends Handle {
     const { direct } = this;
     if (direct !== null) {
       const element = direct.locate(arguments.length, i, j);
-      if (element >= 0) return direct.load(element);
+      if (element >= 0) return direct.loadNumber(element);
     }
-    return this.load.apply(this, arguments as unknown as []);
+    // The plus tells V8 that both paths give a number, so that it need not box the fast path's.
+    return +(this.load.apply(this, arguments as unknown as []) as number);
   }
 
   /** Puts one element: one index for each axis, and then the value. */
@@ -95,6 +97,12 @@ export abstract class Strided<T extends Type> extends Handle {
   protected checkRank(indices: number): void {
     if (indices === this.extents.length) return;
     fail("SHAPE_MISMATCH", `shape ${show(this.extents)} needs ${this.extents.length} indices, not ${Math.max(0, indices)}`);
+  }
+
+  /** Takes the place of `at` for bigints, which would make it box its floats. */
+  private atBigInt(i?: unknown, j?: unknown): unknown {
+    const element = this.direct?.locate(arguments.length, i, j) ?? -1;
+    return element >= 0 ? this.direct?.load(element) : this.load.apply(this, arguments as unknown as []);
   }
 
   private load(): number | bigint {
@@ -175,9 +183,13 @@ class Direct {
   // V8 keeps an access fast for up to four kinds of array, so the kinds are spread over several that look alike.
 
   load(element: number): number | bigint {
-    const { view, code } = this;
+    return isBigInt(this.code) ? this.view[element] : this.loadNumber(element);
+  }
+
+  loadNumber(element: number): number {
+    const { code } = this;
+    const view = this.view as Float64Array;
     if (code === TypeCode.F64) return view[element];
-    if (isBigInt(code)) return view[element];
     if (code >= TypeCode.I32) return view[element];
     return view[element];
   }
