@@ -1,6 +1,6 @@
 // Builds what runs in a page: dist/browser.js, which is the package in one file, and the playground in dist/web/.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -22,7 +22,7 @@ async function apiNames() {
   return Object.values(metafile.outputs)[0].exports;
 }
 
-/** `file?text` gives a file's text, and `file?bundle` that of a script bundled from it. */
+/** Implements the imports that host/browser/text.d.ts declares. */
 function embedding(define) {
   const scripts = new Map();
   const bundle = async (path) => {
@@ -32,6 +32,16 @@ function embedding(define) {
   return {
     name: "embedding",
     setup(plugin) {
+      plugin.onResolve({ filter: /\?files$/ }, ({ path, resolveDir }) => (
+        { path: join(resolveDir, path.replace("?files", "")), namespace: "files" }
+      ));
+      plugin.onLoad({ filter: /./, namespace: "files" }, ({ path }) => {
+        const names = readdirSync(path, { recursive: true }).filter((name) => name.endsWith(".ts"));
+        const texts = names.map((name) => [name.replaceAll(sep, "/"), readFileSync(join(path, name), "utf8")]);
+        return { contents: JSON.stringify(Object.fromEntries(texts)), loader: "json" };
+      });
+      // `coarray serve` puts the installed compiler beside the page.
+      plugin.onResolve({ filter: /^assemblyscript\/asc$/ }, () => ({ path: "./asc.js", external: true }));
       plugin.onLoad({ filter: /\.ts$/ }, async ({ path, suffix }) => {
         if (suffix === "?text") return { contents: readFileSync(path), loader: "text" };
         if (suffix !== "?bundle") return undefined;
@@ -58,7 +68,12 @@ export async function bundleForPages(dist) {
   const builds = await Promise.all([
     build({ ...COMMON, stdin: forwardingEntry(names), format: "esm", outfile: join(dist, "browser.js"), plugins }),
     build({ ...site, entryPoints: ["host/browser/isolate.ts"], format: "iife" }),
-    build({ ...site, entryPoints: { playground: "web/main.ts", join: "web/join.ts" }, format: "esm", splitting: true }),
+    build({
+      ...site,
+      entryPoints: { playground: "web/main.ts", join: "web/join.ts", compiler: "web/compiler-worker.ts" },
+      format: "esm",
+      splitting: true,
+    }),
     build({
       ...site,
       entryPoints: ["web/styles/page.css", "web/index.html", "web/join.html", "web/icon.svg"],

@@ -1,3 +1,4 @@
+import waves from "./demos/assembly/waves.ts?text";
 import deadlock from "./demos/deadlock.ts?text";
 import heat from "./demos/heat.ts?text";
 import life from "./demos/life.ts?text";
@@ -48,4 +49,11 @@ export const DEMOS: readonly Demo[] = [
     `Each image takes the fork on its left, and then waits for the one on its right, which its neighbour will never
     put down. The runtime sees that all are waiting, and says who waits for what, and where. Take the forks in one
     order, as the comment suggests, and all get to eat.`),
+  {
+    ...demo("waves", "AssemblyScript", "Waves, compiled to WebAssembly", waves,
+      `This one is AssemblyScript. The page loads the compiler, builds a Wasm module, and runs it on the same runtime,
+      through the imports that any compiler can target. Each image has a memory of its own, and the ripples cross
+      between them by way of the halos.`),
+    language: "assemblyscript",
+  },
 ];

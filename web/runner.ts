@@ -1,118 +1,140 @@
-import { launchWatched, type PageJob } from "../host/browser/launch.js";
+import { launchWatched, type WatchedJob } from "../host/browser/launch.js";
 import type { SiteSettings } from "../host/browser/site-settings.js";
 import { nameFile } from "../host/browser/stacks.js";
+import { TERMINATED } from "../host/job/options.js";
 import { nameImages, type Problem } from "../host/job/reports.js";
+import { compile } from "./compiler.js";
 import type { Program } from "./demos.js";
+import { Display } from "./display.js";
 import { byId, element, showStatus } from "./dom.js";
-import { drawingsOf } from "./drawing.js";
-import type { Editor } from "./editor.js";
+import type { Editor, Remark } from "./editor.js";
 import { Output } from "./output.js";
-import { Picture } from "./picture.js";
 
-const VERDICTS = { deadlock: "Deadlock", error: "Ended by an error", errorStop: "Error stop", failure: "Failed", race: "Data race", abort: "Stopped" };
+/** Microseconds that each transfer is made to take, for each position of the slider. */
+const PACES = [0, 500, 5000, 40_000, 250_000];
+const VERDICTS: Record<Problem["kind"], string> = {
+  deadlock: "Deadlock", error: "Ended by an error", errorStop: "Error stop", failure: "Failed", abort: "Stopped", race: "Data race",
+};
 
-/** Runs one program at a time, and shows what it does. */
+/** Runs one program at a time, and says how it went. */
 export class Runner {
   private readonly output = new Output();
-  private readonly pictures = byId("pictures");
+  private readonly display = new Display();
   private readonly stopButton = byId<HTMLButtonElement>("stop");
-  /** Aborted when the reader stops a run or starts another. */
+  private readonly slider = byId<HTMLInputElement>("slow");
+  /** Aborted when nothing more of a run is to be shown. */
   private current = new AbortController();
+  private job: WatchedJob | undefined;
+  private pace: Int32Array<SharedArrayBuffer> | undefined;
 
-  constructor(private readonly editor: Editor) {}
+  constructor(private readonly editor: Editor) {
+    this.slider.oninput = () => this.setPace();
+  }
 
   clear(images: number): void {
     this.end();
     this.output.reset([...Array(images).keys()]);
     this.editor.mark([]);
-    this.showNoPictures("Press Run to see the data.");
+    this.display.reset(images, "Press Run to see the data.");
     showStatus("ready", "Ready");
   }
 
+  /** A job that has begun still shows its last frame, and the races that it has found. */
   stop(): void {
+    if (this.job !== undefined) return void this.job.terminate();
     this.end();
     showStatus("ready", "Stopped");
   }
 
   fail(text: string): void {
-    this.end();
-    this.output.report(text);
-    showStatus("failed", "Cannot run");
+    this.report(text, "", [], "Cannot run");
   }
 
   async run(program: Program, images: number, site: SiteSettings): Promise<void> {
     this.clear(images);
     const { signal } = (this.current = new AbortController());
     this.stopButton.disabled = false;
-    this.showNoPictures("");
+    this.display.reset(images, "");
+    try {
+      const url = site.program?.url ?? await this.publish(program, signal);
+      if (url !== null) await this.follow(program, url, images, site, signal).finally(() => URL.revokeObjectURL(url));
+    } catch (error) {
+      if (!signal.aborted) this.fail((error as Error).message);
+    }
+  }
+
+  /** A URL from which the program can be launched; null if it does not compile. */
+  private async publish({ source, file, language }: Program, signal: AbortSignal): Promise<string | null> {
+    if (language === "typescript") return URL.createObjectURL(new Blob([`${source}\n//# sourceURL=${file}`]));
+    showStatus("running", "Compiling");
+    const { wasm, diagnostics } = await compile(file, source);
+    signal.throwIfAborted();
+    if (wasm !== null) return URL.createObjectURL(new Blob([wasm as BlobPart]));
+    const text = diagnostics.replace(/ in (\S+)\((\d+),(\d+)\)/g, " in $1:$2:$3").trim();
+    const errors = [...text.matchAll(/^ERROR (.*)$[^]*? in (\S+):(\d+):/gm)].filter((match) => match[2] === file);
+    this.report(text, file, errors.map(([, message, , line]) => ({ line: Number(line), message })), "Does not compile");
+    return null;
+  }
+
+  private async follow(program: Program, url: string, images: number, site: SiteSettings, signal: AbortSignal): Promise<void> {
     showStatus("running", "Starting");
-    const url = site.program?.url ?? URL.createObjectURL(new Blob([`${program.source}\n//# sourceURL=${program.file}`]));
+    // Without isolation there is no shared memory, and the launch says what to do about that.
+    if (crossOriginIsolated) this.pace ??= new Int32Array(new SharedArrayBuffer(4));
+    this.setPace();
+    const check = byId<HTMLInputElement>("check").checked;
     let problem: Problem | undefined;
     const job = await launchWatched(url, {
-      images, heap: site.heap, args: site.program?.args,
+      images, check, heap: site.heap, args: site.program?.args,
       onOutput: (image, line) => signal.aborted || this.output.line(image, line),
-    }, { onProblem: (found) => (problem = found) }).finally(() => URL.revokeObjectURL(url));
+    }, { pace: this.pace?.buffer, onProblem: (found) => (problem = found) });
     if (signal.aborted) return job.terminate();
-    signal.onabort = () => void job.terminate();
+    this.job = job;
     showStatus("running", `Running on ${images} image${images === 1 ? "" : "s"}`);
 
     const began = performance.now();
-    const ended = job.done.then((result) => ({ ...result, seconds: (performance.now() - began) / 1000 }));
-    const [{ exitCode, seconds }] = await Promise.all([ended, this.draw(job, program, signal)]);
+    const ended = job.done.then(({ exitCode }) => ({ exitCode, seconds: (performance.now() - began) / 1000 }));
+    const [{ exitCode, seconds }] = await Promise.all([ended, this.display.follow(job, program.source, signal)]);
     if (signal.aborted) return;
+    if (problem !== undefined) return this.explain(problem, program.file);
     this.end();
-    this.output.flush();
-    if (problem !== undefined) this.explain(problem, program.file);
-    else if (exitCode !== 0) showStatus("failed", `Ended with exit code ${exitCode}`);
-    else showStatus("done", `Finished in ${seconds.toFixed(1)} s`);
+    const clean = check ? ", with no race" : "";
+    if (exitCode === 0) showStatus("done", `Finished in ${seconds.toFixed(1)} s${clean}`);
+    else if (exitCode === TERMINATED) showStatus("ready", `Stopped${clean}`);
+    else showStatus("failed", `Ended with exit code ${exitCode}`);
+  }
+
+  private setPace(): void {
+    const microseconds = PACES[this.slider.valueAsNumber];
+    this.slider.title = this.slider.ariaValueText = microseconds === 0 ? "full speed" : `${microseconds / 1000} ms for each transfer`;
+    if (this.pace === undefined) return;
+    Atomics.store(this.pace, 0, microseconds);
+    Atomics.notify(this.pace, 0);
   }
 
   private end(): void {
     this.current.abort();
+    void this.job?.terminate();
+    this.job = undefined;
+    this.output.flush();
     if (document.activeElement === this.stopButton) byId("run").focus();
     this.stopButton.disabled = true;
   }
 
-  /** Draws a frame whenever the page can show one, and a last one when the job has ended. */
-  private async draw(job: PageJob, { source }: Program, signal: AbortSignal): Promise<void> {
-    const onPoint = source.includes("takeInput") ? (point: object) => job.send(point) : undefined;
-    const pictures = drawingsOf(source).map((drawing) => new Picture(drawing, onPoint));
-    this.pictures.replaceChildren(...pictures.map((picture) => picture.element));
-    let running = true;
-    // A hidden tab gets no frames, and must still finish.
-    let wake = (): void => undefined;
-    void job.done.finally(() => {
-      running = false;
-      wake();
-    });
-    for (let last = false; !last; ) {
-      last = !running;
-      const frame = new Promise<void>((resolve) => (last ? resolve() : requestAnimationFrame((wake = () => resolve()))));
-      const snapshots = await Promise.all(pictures.map(({ drawing }) => job.read(drawing.name)));
-      if (signal.aborted) return;
-      snapshots.forEach((snapshot, k) => snapshot && pictures[k].draw(snapshot));
-      await frame;
-    }
-    if (!signal.aborted && pictures.every((picture) => picture.element.hidden)) {
-      this.showNoPictures("A coarray is drawn here if it is allocated with a name, as in allocate(type, shape, { name: \"u\" }).");
-    }
-  }
-
-  private showNoPictures(why: string): void {
-    this.pictures.dataset.empty = why;
-    this.pictures.replaceChildren();
-  }
-
-  /** Shows a report, with its lines marked in the editor, and each mention of one as a link. */
   private explain({ kind, text, places = [] }: Problem, file: string): void {
-    const parts = text.split(/([^\s(]+:\d+(?::\d+)?)/).map((part, k) => {
+    const remarks = places.filter(({ frame }) => nameFile(frame.file) === file).map(({ images, what, frame }) => (
+      { line: frame.line, message: kind === "error" ? what : `${nameImages(images)}: ${what}` }
+    ));
+    this.report(text, file, remarks, VERDICTS[kind]);
+  }
+
+  /** Ends the run with a report, in which each mention of a line of `file` leads to it. */
+  private report(text: string, file: string, remarks: readonly Remark[], verdict: string): void {
+    this.end();
+    this.output.report(...text.split(/([^\s(]{1,255}:\d+(?::\d+)?)/).map((part, k) => {
       const [name, line] = part.split(":");
       return k % 2 === 1 && name === file ? element("button", { onclick: () => this.editor.goTo(Number(line)) }, part) : part;
-    });
-    this.output.report(...parts);
-    this.editor.mark(places.filter(({ frame }) => nameFile(frame.file) === file).map(({ images, what, frame }) => (
-      { line: frame.line, message: kind === "deadlock" ? `${nameImages(images)}: ${what}` : what }
-    )));
-    showStatus("failed", VERDICTS[kind]);
+    }));
+    this.editor.mark(remarks);
+    showStatus("failed", verdict);
   }
 }

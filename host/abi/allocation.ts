@@ -1,8 +1,9 @@
 // Symmetric allocation, and the arithmetic of cobounds.
 
 import { GRANULE, roundUp } from "../../transport/share.js";
+import { SIZE } from "../../transport/types.js";
 import { Signature } from "../collectives/signature.js";
-import { MAX_RANK } from "../data/elements.js";
+import { checkShape, MAX_RANK, product } from "../data/elements.js";
 import { checkInteger } from "../image/arguments.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
@@ -22,6 +23,11 @@ export function allocationImports(context: Context) {
     }));
   }
 
+  function readShape(rank: number, pointer: number, what: string): number[] {
+    if (rank < 0 || rank > MAX_RANK) fail("INVALID_ARGUMENT", `a ${what} has from 0 to ${MAX_RANK} axes, not ${rank}`);
+    return checkShape(memory.readIntegers(pointer, rank, `the ${what}`), what);
+  }
+
   return {
     ...context.fallible({
       allocate(team, size, wanted) {
@@ -32,7 +38,7 @@ export function allocationImports(context: Context) {
         const signature = new Signature(`allocate of ${bytes} bytes${alignment > GRANULE ? `, aligned to ${alignment}` : ""}`);
         const symmetric = Symmetric.allocate(group, signature, Math.max(bytes, 1) + alignment - GRANULE, "block", "block");
         const start = roundUp(symmetric.region.address, alignment);
-        const block = { start, end: start + bytes, group, free: () => symmetric.free() };
+        const block = { start, end: start + bytes, group, region: symmetric.region, free: () => symmetric.free() };
         memory.add(block);
         symmetric.onClose = () => memory.remove(block);
         return start;
@@ -49,6 +55,15 @@ export function allocationImports(context: Context) {
       allocation_size(pointer) {
         const { start, end } = memory.block(pointer);
         return end - start;
+      },
+      name_block(pointer, text, textBytes, type, rank, extents, corank, coextents) {
+        const { start, end, group, region: { slot, generation, address } } = memory.block(pointer);
+        const name = new TextDecoder().decode(memory.view(text, textBytes >>> 0, "the name").slice());
+        const shape = readShape(rank, extents, "shape"), coshape = readShape(corank, coextents, "coshape");
+        const bytes = product(shape) * (SIZE[type] ?? fail("INVALID_ARGUMENT", `there is no type ${type}`));
+        if (bytes > end - start || product(coshape) !== group.size) fail("SHAPE_MISMATCH", "the shapes do not fit the block and its team");
+        if (group.index !== 0) return;
+        self.host.named?.({ name, type, shape, coshape, images: group.images, slot, generation, offset: start - address, bytes });
       },
       image_index(images, corank, cobounds, cosubscripts) {
         const axes = readCobounds(corank, cobounds);

@@ -4,6 +4,7 @@
 import type { Space } from "../../transport/space.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
+import type { Region } from "../memory/heap.js";
 import type { Group } from "../teams/group.js";
 
 /** The parts of the gap: room for an operand of a user's reduction, then the states of locks. */
@@ -16,6 +17,8 @@ export interface Block {
   readonly start: number;
   readonly end: number;
   readonly group: Group;
+  /** The region that holds it, from `address` on. */
+  readonly region: Region;
   free(): void;
 }
 

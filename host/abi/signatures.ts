@@ -12,7 +12,7 @@ export const PARAMETERS = {
   event_wait: 3, event_query: 2, lock: 3, try_lock: 3, unlock: 3, critical: 2, end_critical: 2, reduce: 7,
   reduce_with: 8, broadcast: 5, all_gather: 5, form_team: 4, free_team: 2, change_team: 2, end_team: 1,
   current_team: 0, parent_team: 1, team_number: 1, sibling_images: 4, error_message: 2, stop: 0, error_stop: 3,
-  fail_image: 0, abort: 2,
+  fail_image: 0, abort: 2, name_block: 8,
 } as const;
 
 export type ImportName = keyof typeof PARAMETERS;

@@ -8,7 +8,7 @@ type Write = (stream: Stream, data: string | Uint8Array) => void;
 
 // The bundler resolves this, and runs the library only when it is first needed.
 // eslint-disable-next-line @typescript-eslint/no-require-imports
-const inspector = (): typeof Inspect => require("node-inspect-extracted");
+const inspector = (): typeof Inspect => require("node-inspect-extracted") as typeof Inspect;
 
 export function show(value: unknown): string {
   return inspector().inspect(value);

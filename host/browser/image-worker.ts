@@ -9,7 +9,7 @@ import { framesOf } from "../job/thrown.js";
 import { EventLoop } from "./event-loop.js";
 import { installGlobals, show } from "./globals.js";
 import { API_KEY, ENTRY_KEY, IMPORT_KEY, type FromImageWorker, type ImageOrder, type Modules } from "./messages.js";
-import { stackCleaner } from "./stacks.js";
+import { nameFile, stackCleaner } from "./stacks.js";
 
 const post: (message: FromImageWorker) => void = postMessage.bind(globalThis);
 const closeWorker = close.bind(globalThis);
@@ -20,10 +20,11 @@ export async function runImage(order: ImageOrder): Promise<void> {
   const { spec, program, wire } = order;
   // While the program is on the stack, an image that ends can only block, and a browser takes seconds to end such a
   // worker and free its memory. When none of the program is, the worker closes itself instead.
-  let outside = false;
+  // A compiled program cannot catch what is thrown through it.
+  let outside = program.kind === "compiled";
   const side = new ImageSide(order, {
     show,
-    clean: stackCleaner(program.modules),
+    clean: stackCleaner(program.kind === "script" ? program.modules : null),
     connect: wire && ((endpoint) => new WireClient(endpoint, wire)),
     post(message) {
       post(message);
@@ -50,7 +51,12 @@ export async function runImage(order: ImageOrder): Promise<void> {
   // The runtime's own frames must not crowd out the program's.
   Error.stackTraceLimit = 30;
 
-  const exit = installGlobals(["coarray", spec.program, ...spec.args], (stream, data) => host.output.write(stream, data));
+  const write = host.output.write.bind(host.output);
+  if (program.kind === "compiled") {
+    const { runGuest } = await import("../abi/run.js");
+    return leave(() => runGuest(host, program.guest, { args: [nameFile(spec.program), ...spec.args], env: {}, write }));
+  }
+  const exit = installGlobals(["coarray", spec.program, ...spec.args], write);
   // A worker that closed itself behind the job's back would be waited for for ever.
   globalThis.close = api.stop;
   await runScript(host, program.modules).then(() => leave(exit), reportError);

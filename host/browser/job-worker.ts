@@ -4,38 +4,44 @@
 import { Placement } from "../../transport/placement.js";
 import type { CoarrayError } from "../image/errors.js";
 import { channelPair } from "../job/control-channel.js";
+import type { Coordinator } from "../job/coordinator.js";
 import { runMember } from "../job/member.js";
 import type { FromMember, ToMember } from "../job/messages.js";
 import { Roster } from "../job/roster.js";
+import { Activity } from "./activity.js";
 import { PagePlatform } from "./member.js";
-import type { FromJobWorker, LaunchOrder, Snapshot, ToJobWorker } from "./messages.js";
+import type { FromJobWorker, LaunchOrder, Sight, ToJobWorker } from "./messages.js";
 import { nameFile } from "./stacks.js";
 
-function post(message: FromJobWorker, snapshots: Iterable<Snapshot> = []): void {
-  postMessage(message, { transfer: [...snapshots].flatMap(({ parts }) => parts.map((part) => part.buffer)) });
+function post(message: FromJobWorker): void {
+  const snapshots = "sight" in message ? [...message.sight.snapshots.values()] : [];
+  postMessage(message, { transfer: snapshots.flatMap(({ parts }) => parts.map((part) => part.buffer)) });
 }
 
 export async function runJob(order: LaunchOrder): Promise<void> {
   const placement = Placement.even(order.images, 1);
   const platform = new PagePlatform(order.spec, placement, 0, order);
   const writing: (() => void)[] = [];
+  const activity = order.spec.observe?.trace ? new Activity(order.images) : undefined;
+  const look = (names?: readonly string[]): Sight => ({
+    snapshots: platform.named?.readAll(names) ?? new Map(),
+    activity: activity?.view((image) => coordinator.isRunning(image)),
+  });
   const roster = new Roster(placement, {
     output: (chunks) => new Promise((resolve) => {
       writing.push(resolve);
       post({ kind: "output", chunks });
     }),
     note: (text) => post({ kind: "note", text }),
+    report: (image, report) => report.kind === "trace" && activity?.add(image, report.batch),
     nameFile,
   }, Infinity);
-  const { coordinator } = roster;
+  const coordinator: Coordinator = roster.coordinator;
   onmessage = ({ data }: MessageEvent<ToJobWorker>) => {
     if (data.kind === "written") writing.shift()?.();
     else if (data.kind === "input") coordinator.input(data.input);
     else if (data.kind === "abort") coordinator.abort(data.exitCode);
-    else {
-      const snapshot = platform.named?.read(data.name);
-      post({ kind: "snapshot", snapshot }, snapshot && [snapshot]);
-    }
+    else post({ kind: "sight", sight: look(data.names) });
   };
   const [near, far] = channelPair<FromMember, ToMember>();
   roster.admit(near);
@@ -48,6 +54,5 @@ export async function runJob(order: LaunchOrder): Promise<void> {
   }
   post({ kind: "started" });
   const outcome = await coordinator.done;
-  const snapshots = platform.named?.readAll() ?? new Map();
-  post({ kind: "done", outcome, snapshots }, snapshots.values());
+  post({ kind: "done", outcome, sight: look() });
 }

@@ -4,7 +4,7 @@ import { packInput } from "../job/input.js";
 import { textLines } from "../job/lines.js";
 import type { Stream } from "../job/messages.js";
 import { checkOptions, invalid, TERMINATED, type Job, type JobResult, type LaunchOptions } from "../job/options.js";
-import type { FromJobWorker, LaunchOrder, Snapshot, ToJobWorker } from "./messages.js";
+import type { FromJobWorker, LaunchOrder, Sight, Snapshot, ToJobWorker } from "./messages.js";
 import { resolveInPage, surroundings } from "./runtime.js";
 
 export interface PageJob extends Job {
@@ -17,25 +17,37 @@ export interface PageJob extends Job {
 
 /** What the playground wants beyond `launch`. */
 export interface Watch {
+  /** Turns tracing on. As in `Observation`. */
+  readonly pace?: SharedArrayBuffer;
   /** Gets the job's report with its places, instead of `onOutput`. */
   onProblem?(problem: NonNullable<Outcome["problem"]>): void;
 }
 
-/** Starts a job on Web Workers, and resolves once its program is loaded and its memory reserved. */
-export function launch(program: string | URL, options?: LaunchOptions): Promise<PageJob> {
-  return launchWatched(program, options, {});
+export interface WatchedJob extends PageJob {
+  look(names: readonly string[]): Promise<Sight>;
 }
 
-export async function launchWatched(program: string | URL, options: LaunchOptions = {}, watch: Watch): Promise<PageJob> {
-  const { images, processes, args, heap } = checkOptions(options, navigator.hardwareConcurrency);
+/** Starts a job on Web Workers, and resolves once its program is loaded and its memory reserved. */
+export async function launch(program: string | URL, options?: LaunchOptions): Promise<PageJob> {
+  const { done, read, send, terminate } = await launchWatched(program, options, {});
+  return { done, read, send, terminate };
+}
+
+export async function launchWatched(program: string | URL, options: LaunchOptions = {}, watch: Watch): Promise<WatchedJob> {
+  const { images, processes, args, heap, check } = checkOptions(options, navigator.hardwareConcurrency);
   if (typeof program !== "string" && !(program instanceof URL)) throw invalid("launch: the program must be a URL");
   if (processes > 1) throw invalid("launch: a page is one process, so processes must be 1");
-  const spec = { program: resolveInPage(program), args, heap, results: true };
+  const observe = { check, trace: watch.pace !== undefined, pace: watch.pace };
+  const spec = { program: resolveInPage(program), args, heap, results: true, observe };
   const job = new WorkerJob({ kind: "launch", spec, images, ...surroundings() }, options.onOutput ?? toConsole, watch);
   await job.started;
   return {
     done: job.done,
-    read: (name) => job.read(name),
+    look: (names) => job.look(names),
+    async read(name) {
+      if (typeof name !== "string") throw invalid("read: the name must be a string");
+      return (await job.look([name])).snapshots.get(name);
+    },
     send: (value, image) => job.post({ kind: "input", input: packInput(value, image, images) }),
     async terminate() {
       job.post({ kind: "abort", exitCode: TERMINATED });
@@ -54,8 +66,8 @@ class WorkerJob {
   readonly done: Promise<JobResult>;
   private readonly worker: Worker;
   private readonly lines = textLines((...line) => this.say(...line));
-  private readonly reads: { name: string; resolve(snapshot: Snapshot | undefined): void }[] = [];
-  private kept: ReadonlyMap<string, Snapshot> | undefined;
+  private readonly looking: ((sight: Sight) => void)[] = [];
+  private last: Sight | undefined;
   /** An error in the caller's handler ends the job, and is what `done` rejects with. */
   private mishap: { error: unknown } | undefined;
 
@@ -64,7 +76,7 @@ class WorkerJob {
     const started = Promise.withResolvers<void>(), done = Promise.withResolvers<JobResult>();
     let pending: { reject(error: unknown): void } = started;
     const fail = (error: unknown): void => {
-      this.close(new Map());
+      this.close({ snapshots: new Map() });
       pending.reject(error);
     };
     worker.onmessage = ({ data }: MessageEvent<FromJobWorker>) => {
@@ -74,7 +86,7 @@ class WorkerJob {
       } else if (data.kind === "refused") fail(new CoarrayError(data.code, data.message));
       else if (data.kind !== "done") this.heard(data);
       else {
-        this.close(data.snapshots);
+        this.close(data.sight);
         const result = this.conclude(data.outcome);
         if (this.mishap === undefined) done.resolve(result);
         else done.reject(this.mishap.error);
@@ -93,15 +105,14 @@ class WorkerJob {
     this.worker.postMessage(message);
   }
 
-  async read(name: string): Promise<Snapshot | undefined> {
-    if (typeof name !== "string") throw invalid("read: the name must be a string");
-    if (this.kept !== undefined) return this.kept.get(name);
-    this.post({ kind: "read", name });
-    return new Promise((resolve) => this.reads.push({ name, resolve }));
+  async look(names: readonly string[]): Promise<Sight> {
+    if (this.last !== undefined) return this.last;
+    this.post({ kind: "look", names });
+    return new Promise((resolve) => this.looking.push(resolve));
   }
 
   private heard(message: Exclude<FromJobWorker, { kind: "started" | "refused" | "done" }>): void {
-    if (message.kind === "snapshot") this.reads.shift()!.resolve(message.snapshot);
+    if (message.kind === "sight") this.looking.shift()!(message.sight);
     else if (message.kind === "note") console.warn(message.text);
     else {
       for (const chunk of message.chunks) this.lines.add(chunk);
@@ -126,9 +137,9 @@ class WorkerJob {
     return { exitCode, results, error: problem.text };
   }
 
-  private close(kept: ReadonlyMap<string, Snapshot>): void {
+  private close(last: Sight): void {
     this.worker.terminate();
-    this.kept = kept;
-    for (const { name, resolve } of this.reads.splice(0)) resolve(kept.get(name));
+    this.last = last;
+    for (const resolve of this.looking.splice(0)) resolve(last);
   }
 }

@@ -43,10 +43,12 @@ export class PagePlatform implements MemberPlatform {
   }
 
   async reserve(): Promise<Share> {
-    this.program = await prepareProgram(this.spec.program, this.surroundings);
+    const { spec, placement } = this;
+    this.program = await prepareProgram(spec, placement.images, this.surroundings);
+    const guest = this.program.kind === "compiled" ? this.program.guest : undefined;
     for (let waited = 0; ; waited += RETRY_MS) {
       try {
-        return createShare(this.placement, this.process, this.spec.heap, compileKernels());
+        return createShare(placement, this.process, spec.heap, compileKernels(), guest, spec.observe?.check);
       } catch (error) {
         // Without a cause, it is the heap that is too large for any memory.
         if (!(error instanceof RangeError) || error.cause === undefined) throw error;

@@ -1,6 +1,7 @@
 // What a page, its job's worker and the images' workers say to each other.
 
 import type { WireShare } from "../../transport/wire/wire-share.js";
+import type { Guest } from "../abi/load.js";
 import type { Arrays, Type } from "../data/elements.js";
 import type { NamedCoarray } from "../image/protocol.js";
 import type { Outcome } from "../job/coordinator.js";
@@ -8,6 +9,7 @@ import type { Input } from "../job/input.js";
 import type { Departure } from "../job/member.js";
 import type { Chunk, FromImage, ImageStart, JobSpec } from "../job/messages.js";
 import type { Thrown } from "../job/thrown.js";
+import type { ActivityView } from "./activity.js";
 
 /** Global symbols in an image's worker: its API, the program's exports, and what stands in for `import()`. */
 export const API_KEY = "coarray.api.v1";
@@ -28,6 +30,12 @@ export interface Snapshot {
   readonly parts: readonly Arrays[Type][];
 }
 
+/** Named coarrays at one moment, and in a traced job what the images have been doing. */
+export interface Sight {
+  readonly snapshots: ReadonlyMap<string, Snapshot>;
+  readonly activity?: ActivityView;
+}
+
 /** A script's modules, ready for a worker to import. */
 export interface Modules {
   readonly entry: string;
@@ -40,6 +48,7 @@ export interface Modules {
 
 export type Program =
   | { readonly kind: "script"; readonly modules: Modules }
+  | { readonly kind: "compiled"; readonly guest: Guest }
   | { readonly kind: "broken"; readonly thrown: Thrown };
 
 /** What the job's worker is told of the page. */
@@ -73,7 +82,7 @@ export type FromImageWorker = FromImage | { readonly kind: "named"; readonly coa
 export type ToJobWorker =
   /** The last "output" has been handled. */
   | { readonly kind: "written" }
-  | { readonly kind: "read"; readonly name: string }
+  | { readonly kind: "look"; readonly names: readonly string[] }
   | { readonly kind: "input"; readonly input: Input }
   | { readonly kind: "abort"; readonly exitCode: number };
 
@@ -82,9 +91,9 @@ export type FromJobWorker =
   | { readonly kind: "refused"; readonly code: string; readonly message: string }
   | { readonly kind: "output"; readonly chunks: readonly Chunk[] }
   | { readonly kind: "note"; readonly text: string }
-  /** One for each "read", in order. */
-  | { readonly kind: "snapshot"; readonly snapshot: Snapshot | undefined }
-  | { readonly kind: "done"; readonly outcome: Outcome; readonly snapshots: ReadonlyMap<string, Snapshot> };
+  /** One for each "look", in order. */
+  | { readonly kind: "sight"; readonly sight: Sight }
+  | { readonly kind: "done"; readonly outcome: Outcome; readonly sight: Sight };
 
 export type FromTabWorker =
   | { readonly kind: "lobby"; readonly missing: number }

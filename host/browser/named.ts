@@ -17,31 +17,28 @@ export class NamedCoarrays {
     this.byName.set(coarray.name, coarray);
   }
 
-  /** The images go on meanwhile, so a copy may mix two steps of their work. */
-  read(name: string): Snapshot | undefined {
-    const coarray = this.byName.get(name);
-    if (coarray === undefined || !this.isLive(coarray)) return undefined;
-    const { type, shape, coshape, images, slot } = coarray;
-    const parts = images.map((image) => {
-      const table = this.process.regions(image);
-      const length = table.bytes(slot) / ARRAY[type].BYTES_PER_ELEMENT;
-      return new ARRAY[type](this.process.space(image).buffer, table.address(slot), length).slice();
-    });
-    return this.isLive(coarray) ? { type: TYPE_NAMES[type] as Type, shape, coshape, images, parts } : undefined;
-  }
-
-  /** As many as fit the limit, the earliest first. */
-  readAll(): Map<string, Snapshot> {
+  /** Those of `names` that there are; without names, as many as fit the limit, the earliest first. */
+  readAll(names?: readonly string[]): Map<string, Snapshot> {
     const snapshots = new Map<string, Snapshot>();
-    let room = MOST_KEPT_BYTES;
-    for (const [name, coarray] of this.byName) {
-      const bytes = coarray.images.length * this.process.regions(coarray.images[0]).bytes(coarray.slot);
-      const snapshot = bytes <= room ? this.read(name) : undefined;
-      if (snapshot === undefined) continue;
-      snapshots.set(name, snapshot);
-      room -= bytes;
+    let room = names === undefined ? MOST_KEPT_BYTES : Infinity;
+    for (const name of names ?? this.byName.keys()) {
+      const coarray = this.byName.get(name);
+      if (coarray === undefined || coarray.images.length * coarray.bytes > room || !this.isLive(coarray)) continue;
+      const snapshot = this.copy(coarray);
+      // It may have been freed meanwhile, and its memory reused.
+      if (this.isLive(coarray)) snapshots.set(name, snapshot);
+      room -= coarray.images.length * coarray.bytes;
     }
     return snapshots;
+  }
+
+  /** The images go on meanwhile, so a copy may mix two steps of their work. */
+  private copy({ type, shape, coshape, images, slot, offset, bytes }: NamedCoarray): Snapshot {
+    const parts = images.map((image) => {
+      const address = this.process.regions(image).address(slot) + offset;
+      return new ARRAY[type](this.process.space(image).buffer, address, bytes / ARRAY[type].BYTES_PER_ELEMENT).slice();
+    });
+    return { type: TYPE_NAMES[type] as Type, shape, coshape, images, parts };
   }
 
   private isLive({ images, slot, generation }: NamedCoarray): boolean {

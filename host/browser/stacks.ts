@@ -24,5 +24,5 @@ export function stackCleaner(modules: Modules | null): (stack: string) => string
 
 /** What a report calls the module at `url`. */
 export function nameFile(url: string): string {
-  return url.replace(/[?#].*/, "").split("/").at(-1)!;
+  return /^(blob|data):/.test(url) ? "program" : url.replace(/[?#].*/, "").split("/").at(-1)!;
 }

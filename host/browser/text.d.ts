@@ -9,3 +9,9 @@ declare module "*?bundle" {
   const text: string;
   export default text;
 }
+
+/** The same, for the texts of a folder's TypeScript files, by their paths inside it. */
+declare module "*?files" {
+  const texts: Record<string, string>;
+  export default texts;
+}

@@ -43,8 +43,8 @@ export async function startWithTabs(
   const children = new Children({ plan, secret, network });
   const job = startAsFirst(plan, { ...hooks, expel: (rank) => children.kill(rank) }, network.patience, station);
   children.start(job.roster, station, 1, plan.starts.length - 1 - tabs);
-  const { args, heap, results } = plan.spec;
-  const spec = { program: basename(path), args, heap, results };
+  const { args, heap, results, observe } = plan.spec;
+  const spec = { program: basename(path), args, heap, results, observe };
   const lobby = new Lobby(job.roster, tabs, { starts: plan.starts, spec, code, silence: network.silence });
   station.onTab = (channel) => lobby.admit(channel);
   hooks.note(`The job begins when this link is open in ${tabs === 1 ? "a tab" : `${tabs} tabs`}:\n  ${page.href}`);

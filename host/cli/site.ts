@@ -1,8 +1,9 @@
 // The files of a page, as `coarray serve` sends or exports them. Nothing but what is listed here can be asked for.
 
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import type { RequestListener } from "node:http";
-import { basename, dirname, extname } from "node:path";
+import { createRequire } from "node:module";
+import { basename, dirname, extname, join } from "node:path";
 import { ISOLATION_HEADERS } from "../browser/isolation.js";
 import { PROGRAM_TEXT, type SiteSettings } from "../browser/site-settings.js";
 
@@ -20,7 +21,8 @@ const TYPES: Record<string, string> = {
 export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: string, args: string[] = []): Site {
   const site = builtFiles();
   let program: SiteSettings["program"];
-  if (path !== undefined) {
+  if (path === undefined) addCompiler(site);
+  else {
     program = { file: basename(path), url: isCompiled(path) ? "program.wasm" : "program.js", args };
     site.set(program.url, () => programBytes(path));
     site.set(PROGRAM_TEXT, () => (isCompiled(path) ? "// This program is compiled WebAssembly.\n" : readFileSync(path)));
@@ -38,6 +40,17 @@ export function builtFiles(): Site {
 /** The program at `path` as one file, with all that it imports. */
 export async function programBytes(path: string): Promise<Uint8Array> {
   return isCompiled(path) ? readFileSync(path) : bundleProgram(path);
+}
+
+/** The AssemblyScript compiler's own modules, which import each other by name. They are too large to ship twice. */
+function addCompiler(site: Site): void {
+  const home = createRequire(import.meta.url).resolve("assemblyscript/package.json");
+  const indexOf = (name: string): string | undefined =>
+    createRequire(home).resolve.paths(name)!.map((folder) => join(folder, name, "index.js")).find(existsSync);
+  for (const name of ["asc", "assemblyscript", "binaryen", "long"]) {
+    site.set(`${name}.js`, () => readFileSync(name.startsWith("as") ? join(home, `../dist/${name}.js`) : indexOf(name)!, "utf8")
+      .replace(/\bfrom ?"(assemblyscript|binaryen|long)"/g, 'from"./$1.js"'));
+  }
 }
 
 function isCompiled(path: string): boolean {

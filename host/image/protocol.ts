@@ -64,6 +64,9 @@ export interface NamedCoarray {
   readonly images: readonly number[];
   readonly slot: number;
   readonly generation: number;
+  /** Where in the region a part lies. */
+  readonly offset: number;
+  readonly bytes: number;
 }
 
 /** What the model needs from the platform that an image runs on. */

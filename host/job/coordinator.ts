@@ -104,6 +104,11 @@ export class Coordinator {
     });
   }
 
+  /** True also of an image that the job's end has cut off. */
+  isRunning(image: number): boolean {
+    return this.status[image] === Status.Running;
+  }
+
   /** Passes on what `packInput` made. */
   input({ images, bytes }: Input): void {
     if (this.outcome !== null) return;

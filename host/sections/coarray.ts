@@ -65,8 +65,8 @@ export class Coarray<T extends Type> extends Section<T> {
     const signature = new Signature(`allocate of ${what}`);
     const block = Symmetric.allocate(group, signature, length * SIZE[code], "coarray", checkName(name) ?? "coarray", prepare);
     if (name !== undefined && group.index === 0) {
-      const { slot, generation } = block.region;
-      self.host.named?.({ name: block.name, type: code, shape: extents, coshape: grid, images: group.images, slot, generation });
+      const { slot, generation, bytes } = block.region, { images } = group;
+      self.host.named?.({ name: block.name, type: code, shape: extents, coshape: grid, images, slot, generation, offset: 0, bytes });
     }
     return new Coarray(block, code, extents, grid);
   }

@@ -62,6 +62,8 @@ COARRAY_IMPORT_(size_t, heap_size, void);
 COARRAY_IMPORT_(void *, allocate, coarray_team team, size_t bytes, size_t alignment, int *stat);
 COARRAY_IMPORT_(void, deallocate, void *block, int *stat);
 COARRAY_IMPORT_(size_t, allocation_size, const void *block);
+COARRAY_IMPORT_(void, name_block, const void *block, const char *name, size_t name_bytes, int type, int rank,
+                const int *shape, int corank, const int *coshape);
 COARRAY_IMPORT_(int, image_index, int images, int corank, const coarray_cobound *cobounds, const int32_t *subscripts);
 COARRAY_IMPORT_(void, cosubscripts, int image, int corank, const coarray_cobound *cobounds, int32_t *subscripts);
 

@@ -1,4 +1,4 @@
-// @draw u halo=1 colors=heat range=0..1
+// @draw u halo=1 colors=heat range=0..1.5
 import { init, takeInput } from "coarray";
 
 const world = await init();
@@ -46,7 +46,7 @@ function moveTorches(step: number) {
     const angle = step / 900 + torch * 2 * Math.PI / 3;
     const radius = n * (0.26 + 0.12 * Math.sin(step / 500));
     warm(n / 2 + radius * Math.sin(angle),
-      n / 2 + radius * Math.cos(angle), 0.3);
+      n / 2 + radius * Math.cos(angle), 0.2);
   }
   const click = takeInput<{ row: number; column: number }>();
   if (click) warm(click.row, click.column, 200);

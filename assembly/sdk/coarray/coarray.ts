@@ -6,8 +6,10 @@ import { Team } from "./team";
 import { typeOf } from "./types";
 import { View } from "./view";
 
+export const UNNAMED = "coarray";
+
 export class AllocateOptions<T> {
-  name: string = "coarray";
+  name: string = UNNAMED;
   coshape: i32[] | null = null;
   fill: T = 0;
 }

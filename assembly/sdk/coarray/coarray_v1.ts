@@ -6,6 +6,9 @@ export declare function num_images(team: i32): i32;
 export declare function image_status(team: i32, image: i32): i32;
 export declare function translate_image(from: i32, image: i32, to: i32): i32;
 export declare function allocate(team: i32, bytes: usize, alignment: usize, stat: usize): usize;
+export declare function name_block(
+  block: usize, name: usize, nameBytes: usize, type: i32, rank: i32, shape: usize, corank: i32, coshape: usize,
+): void;
 export declare function deallocate(block: usize, stat: usize): void;
 export declare function put(image: i32, remote: usize, local: usize, bytes: usize, notify: usize, stat: usize): void;
 export declare function get(image: i32, remote: usize, local: usize, bytes: usize, stat: usize): void;

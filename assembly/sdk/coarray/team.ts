@@ -1,5 +1,5 @@
 import * as abi from "./coarray_v1";
-import { AllocateOptions, Coarray, bytesOf, product } from "./coarray";
+import { AllocateOptions, Coarray, UNNAMED, bytesOf, product } from "./coarray";
 import { allGather, broadcastString, collect, combine, identity, reduceWith } from "./collectives";
 import { Storage } from "./elements";
 import { ALL_IMAGES, INITIAL_TEAM, Stat, fail, failed, statOf } from "./job";
@@ -37,6 +37,13 @@ export class Team {
       store<T>(CELL, options.fill);
       if (load<u64>(CELL) != 0) coarray.local.fill(options.fill);
       this.sync(stat);
+      if (options.name != UNNAMED) {
+        const name = String.UTF8.encode(options.name);
+        abi.name_block(
+          address, changetype<usize>(name), name.byteLength, typeOf<T>(), shape.length, shape.dataStart,
+          coshape.length, coshape.dataStart,
+        );
+      }
     }
     return coarray;
   }

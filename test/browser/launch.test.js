@@ -1,0 +1,198 @@
+// `launch` from a plain page, on a server that only adds the two headers.
+
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { ownJobCases, sharedCases } from "../conformance/kit/driver.js";
+import { needs } from "../support/tools.js";
+import { CHROMIUM, folderWith, ISOLATION, openBrowser, ROOT, serveFolder } from "./harness.js";
+
+const PAGE = `<script type="importmap">{ "imports": { "mapped/": "./vendor/" } }</script>
+<script type="module">
+  import * as coarray from "./coarray.js";
+  import * as driver from "./conformance/kit/driver.js";
+  Object.assign(globalThis, { coarray, driver });
+  globalThis.run = async (program, options) => {
+    const lines = [];
+    const job = await coarray.launch(program, { images: 2, onOutput: (...line) => lines.push(line), ...options });
+    return { ...await job.done, lines };
+  };
+</script>`;
+const START = 'import * as api from "coarray"; const world = await api.init();\n';
+
+describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => {
+  let browser, folder, server, page;
+  beforeAll(async () => {
+    folder = folderWith({ "index.html": PAGE, "coarray.js": readFileSync(join(ROOT, "dist/browser.js")) });
+    cpSync(join(ROOT, "test/conformance"), join(folder.path, "conformance"), { recursive: true });
+    [browser, server] = await Promise.all([openBrowser(), serveFolder(folder.path, ISOLATION)]);
+    page = await browser.newPage();
+    await page.goto(server.url);
+  });
+  afterAll(async () => {
+    await browser.close();
+    server.close();
+    folder.remove();
+  });
+
+  let programs = 0;
+  const program = (source, extension = "js") => (folder.write(`p${++programs}.${extension}`, source), `p${programs}.${extension}`);
+  const run = (url, options) => page.evaluate((given) => globalThis.run(...given), [url, options]);
+  const refusal = (url, options) =>
+    page.evaluate((given) => globalThis.run(...given).catch(({ code, message }) => `${code}: ${message}`), [url, options]);
+
+  test("runs TypeScript with its own imports, and gives arguments, output and results", async () => {
+    folder.write("lib/twice.ts", 'import { block } from "coarray";\nexport const twice = (n: number) => block(4 * n, 2, 0)[1];');
+    folder.write("lib/late.ts", "export enum Late { Yes = 7 }");
+    folder.write("lib/data.json", "[5]");
+    folder.write("vendor/three.js", "export default 3;");
+    const result = await run(program(`${START}import { twice } from "./lib/twice.js";
+      import three from "mapped/three.js";
+      import data from "./lib/data.json" with { type: "json" };
+      const { Late } = await import("./lib/late.ts");
+      if (world.image === 1) console.log("%d and", 1, { a: [1n] }, new Int32Array(1)), console.error("<b>");
+      export default [world.sum(twice(three)), Late.Yes, data[0], process.argv.slice(2), import.meta.url.endsWith(".ts")];
+    `, "ts"), { args: ["x", "y z"] });
+    expect(result).toEqual({
+      exitCode: 0,
+      results: Array(2).fill([12, 7, 5, ["x", "y z"], true]),
+      lines: [[1, "1 and { a: [ 1n ] } Int32Array(1) [ 0 ]", "stdout"], [1, "<b>", "stderr"]],
+    });
+  });
+
+  test("a program may import a second copy of the package", async () => {
+    const source = `import { init, CoarrayError } from "./coarray.js"; const world = await init();
+      let own; try { world.sync(9); } catch (error) { own = error instanceof CoarrayError; }
+      export default [world.sum(1), own];`;
+    expect((await run(program(source))).results).toEqual([[2, true], [2, true]]);
+  });
+
+  test("an image ends when its event loop is empty, and no sooner", async () => {
+    const { exitCode, lines } = await run(program(`import { init } from "coarray";
+      clearTimeout(setTimeout(() => console.log("never"), 1e6));
+      init().then(async (world) => {
+        await (await fetch(import.meta.url)).text();
+        await crypto.subtle.digest("SHA-256", new Uint8Array(1e6));
+        let ticks = 0;
+        const timer = setInterval(() => ++ticks === 3 && (clearInterval(timer), console.log(world.sum(ticks))), 10);
+      });`));
+    expect([exitCode, lines.map((line) => line[1])]).toEqual([0, ["6", "6"]]);
+  });
+
+  test("stop runs no more of the program, and keeps its result", async () => {
+    const source = `${START}export default world.image + 1;
+      setTimeout(() => console.log("timer"));
+      try { api.stop(); } catch { console.log("catch"); } finally { console.log("finally"); }`;
+    expect(await run(program(source))).toEqual({ exitCode: 0, results: [1, 2], lines: [] });
+  });
+
+  test.each([
+    ["a throw", "ts", 'type T = {\n};\nfunction f(): T { throw new TypeError("no"); }\nif (world.image) f();', /^image 1: TypeError: no\n {4}at f \(p\d+\.ts:4:25\)\n {4}at p\d+\.ts:5:\d+$/],
+    ["a bad index", "js", 'world.allocate("u8", 2, { name: "u" }).at(5 * world.image);', /^image 1: .*\(OUT_OF_BOUNDS\)\n {4}at p\d+\.js:2:\d+$/],
+    ["a throw in a timer", "js", 'setTimeout(() => { throw new Error("late"); }, 20);', /Error: late\n {4}at p\d+\.js:2:/],
+    ["an unhandled rejection", "js", 'Promise.reject(new Error("lost"));', /Error: lost\n {4}at p\d+\.js:2:/],
+    ["bad TypeScript", "ts", "\nlet a: = 1;", /SyntaxError: .*\n {4}at p\d+\.ts:3:/],
+    ["bad JavaScript", "js", "\nlet a = = 1;", /SyntaxError: .*\n {4}at p\d+\.js:3:/],
+    ["a name that is not exported", "js", 'import { nothing } from "coarray";', /SyntaxError: .*'nothing'\n {4}at p\d+\.js:2:/],
+    ["a module of Node's", "js", 'import "node:fs";', /cannot import "node:fs".*\n {4}at p\d+\.js:2:/],
+    ["a missing module", "js", 'import "./gone.js";', /cannot load .*gone\.js: HTTP status 404/],
+    ["deadlock", "ts", "const e = world.event();\ne.wait();", /^deadlock: all 2 .*\n {2}images 0, 1 .* p\d+\.ts:3$/],
+  ])("%s ends the job with a report that names the place", async (_, extension, source, report) => {
+    const { exitCode, error, lines } = await run(program(START + source, extension));
+    expect(error).toMatch(report);
+    expect([exitCode, lines.map((line) => line[1]).join("\n")]).toEqual([1, error]);
+  });
+
+  test("refuses bad requests", async () => {
+    const fine = program(START);
+    expect(await refusal("absent.js")).toMatch(/^INVALID_ARGUMENT: cannot load .*absent\.js: HTTP status 404/);
+    expect(await refusal(fine, { images: 0 })).toMatch(/^INVALID_ARGUMENT: .*images/);
+    expect(await refusal(fine, { processes: 2 })).toMatch(/^INVALID_ARGUMENT: .*one process/);
+    expect(await refusal(fine, { heap: "5G" })).toMatch(/^OUT_OF_MEMORY: .*does not fit/);
+  });
+
+  test("without isolation, the error names both headers", async () => {
+    const bare = await serveFolder(folder.path), other = await browser.newPage();
+    await other.goto(bare.url);
+    const message = await other.evaluate(() => globalThis.run("any.js").catch((error) => error.message));
+    await other.close().finally(bare.close);
+    expect(message).toMatch(/Cross-Origin-Opener-Policy: same-origin.*Cross-Origin-Embedder-Policy: require-corp/);
+  });
+
+  test("the page reads a named coarray and sends input while the job runs", async () => {
+    const url = program(`${START}const u = world.allocate("i32", [1, 2], { name: "u", coshape: [1, 2], fill: -1 });
+      world.allocate("u8", 1, { name: "freed" }).free();
+      for (let input; (input = api.takeInput()) !== "end"; ) if (input) u.set(0, input.at, input.value + world.image);`);
+    const seen = await page.evaluate(async (url) => {
+      const job = await globalThis.coarray.launch(url, { images: 2 });
+      const plain = (snapshot) => snapshot && { ...snapshot, parts: snapshot.parts.map((part) => [...part]) };
+      job.send({ at: 0, value: 10 });
+      job.send({ at: 1, value: 20 }, 1);
+      let live;
+      do live = plain(await job.read("u"));
+      while (live?.parts[0][0] !== 10 || live.parts[1][1] !== 21);
+      const errors = [[1, 2], [() => 1], [undefined]].map((args) => {
+        try { return job.send(...args); } catch (error) { return error.code; }
+      });
+      job.send({ at: 1, value: 5 }, 0);
+      job.send("end");
+      await job.done;
+      return { live, errors, last: plain(await job.read("u")).parts, none: [await job.read("freed"), await job.read("v")] };
+    }, url);
+    expect(seen).toEqual({
+      live: { type: "i32", shape: [1, 2], coshape: [1, 2], images: [0, 1], parts: [[10, -1], [11, 21]] },
+      errors: ["INVALID_IMAGE", "INVALID_ARGUMENT", "INVALID_ARGUMENT"],
+      last: [[10, 5], [11, 21]],
+      none: [undefined, undefined],
+    });
+  });
+
+  test("the page can end images that spin, block and flood it with output", async () => {
+    const url = program(`${START}if (world.image === 0) for (;;) console.log("flood"); else if (world.image === 1) for (;;); world.sync();`);
+    const exitCode = await page.evaluate(async (url) => {
+      let lines = 0;
+      const job = await globalThis.coarray.launch(url, { images: 3, onOutput: () => lines++ });
+      while (lines < 2000) await new Promise((wake) => setTimeout(wake, 10));
+      await job.terminate();
+      return (await job.done).exitCode;
+    }, url);
+    expect(exitCode).toBe(143);
+  });
+
+  // A page holds about 125 memories, so one leaked for each run would end this early.
+  test("200 runs, however they end, leave no memory and no worker behind", async () => {
+    const url = program(`${START}world.allocate("f64", 1000, { name: "u", fill: 1 });
+      if (process.argv[2] === "1") api.stop();
+      if (process.argv[2] === "2") api.errorStop(2);`);
+    const codes = await page.evaluate(async (url) => {
+      const jobs = [];
+      for (let k = 0; k < 200; k++) {
+        jobs.push(await globalThis.coarray.launch(url, { images: 1, args: [`${k % 4}`] }));
+        await (k % 4 === 3 ? jobs[k].terminate() : jobs[k].done);
+      }
+      return Promise.all(jobs.map(async (job) => (await job.done).exitCode));
+    }, url);
+    expect(codes.filter((_, k) => k % 4 !== 3)).toEqual(Array(50).fill([0, 0, 2]).flat());
+    await vi.waitFor(() => expect(page.workers()).toEqual([]), { timeout: 30_000 });
+  });
+
+  describe("conformance", () => {
+    const drive = (call, ...args) => page.evaluate(async ([call, args]) => {
+      const { driver } = globalThis;
+      const start = driver.startWith(globalThis.coarray.launch, "conformance/program.js");
+      if (call === "shared") return [...await driver.runShared(start, ...args)];
+      const { placement, testCase } = driver.ownJobCases().find(({ testCase }) => testCase.id === args[0]);
+      return driver.runOwnJob(start, placement, testCase);
+    }, [call, args]);
+
+    test.each([{ images: 3, processes: 1 }])("the cases that share a job of $images images", async (placement) => {
+      const outcomes = await drive("shared", placement);
+      expect(outcomes.length).toBe(sharedCases(placement).filter((testCase) => !testCase.node).length);
+      expect(outcomes.filter(([, failures]) => failures.length > 0)).toEqual([]);
+    });
+
+    for (const { testCase: { id, node } } of ownJobCases()) {
+      if (!node) test(id, async () => expect(await drive("own", id)).toEqual([]));
+    }
+  });
+});

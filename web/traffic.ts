@@ -1,0 +1,42 @@
+import { element, imageTag } from "./dom.js";
+
+/** With more images, a cell has room for its shade alone. */
+const MOST_LABELLED = 4;
+const MOST_SHOWN = 32;
+const UNITS = ["", "K", "M", "G", "T"];
+
+/** The bytes that have moved from each image to each other. */
+export class TrafficMatrix {
+  private cells: HTMLTableCellElement[] = [];
+  private shown: number[] = [];
+
+  constructor(private readonly parent: HTMLElement) {}
+
+  reset(images: number): void {
+    const all = [...Array(images > MOST_SHOWN ? 0 : images).keys()];
+    this.cells = all.flatMap(() => all.map(() => element("td")));
+    this.shown = this.cells.map(() => 0);
+    this.parent.replaceChildren(images > MOST_SHOWN ? `Shown for up to ${MOST_SHOWN} images.` : element(
+      "table", { className: images > MOST_LABELLED ? "dense" : "", ariaLabel: "Bytes moved from each image to each other" },
+      element("tr", {}, element("th"), ...all.map((to) => element("th", { scope: "col" }, imageTag(to)))),
+      ...all.map((from) => element("tr", {}, element("th", { scope: "row" }, imageTag(from)), ...this.cells.slice(from * images, (from + 1) * images))),
+    ));
+  }
+
+  draw(traffic: Float64Array): void {
+    const images = Math.sqrt(traffic.length), most = traffic.reduce((a, b) => Math.max(a, b), 1);
+    this.cells.forEach((cell, k) => {
+      if (traffic[k] === 0) return;
+      cell.style.setProperty("--share", (0.15 + 0.85 * traffic[k] / most).toFixed(1));
+      if (traffic[k] === this.shown[k]) return;
+      cell.textContent = abbreviate((this.shown[k] = traffic[k]));
+      cell.title = `${traffic[k].toLocaleString("en")} bytes from image ${Math.floor(k / images)} to image ${k % images}`;
+    });
+  }
+}
+
+function abbreviate(bytes: number): string {
+  const power = Math.min(UNITS.length - 1, Math.floor(Math.log10(bytes) / 3));
+  const value = bytes / 1000 ** power;
+  return `${value.toFixed(power > 0 && value < 10 ? 1 : 0)}${UNITS[power]}`;
+}
