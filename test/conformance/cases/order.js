@@ -33,11 +33,11 @@ const SIGNALS = {
     return [() => channel.send(to, null), () => channel.receive()];
   },
   "sync images": (team, from, to) => [() => team.sync(to), () => team.sync(from)],
-  "a lock": (team, from, to) => {
+  "a lock": (team, from) => {
     const lock = team.lock();
     if (team.image === from) lock.acquire(from);
     team.sync();
-    return [() => lock.release(from), () => [lock.acquire(from), lock.release(from), to]];
+    return [() => lock.release(from), () => [lock.acquire(from), lock.release(from)]];
   },
   "an atomic update": (team, from) => {
     const flag = team.allocate("i32", 1).on(from).atomic(0);
@@ -60,6 +60,7 @@ for (const [name, makeSignal] of Object.entries(SIGNALS)) {
     for (const [from, third, to] of [[0, last, 1], [0, 1, last], [last, 0, 1]]) {
       const there = data.on(third);
       data.put(5);
+      team.sync();
       const [tell, hear] = makeSignal(team, from, to);
       if (team.image === from) {
         const ones = new Int32Array(LARGE).fill(1);
