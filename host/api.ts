@@ -1,7 +1,15 @@
 // All of the public API that is the same on every platform. The edges add `launch`.
 
 export { block } from "./data/block.js";
-export type { Arrays, Op, Scalar, Shape, Type } from "./data/elements.js";
+export type { Arrays, Complex, FetchOp, Op, Scalar, Shape, Type } from "./data/elements.js";
+export type { ComplexType, ItemType } from "./datatypes/basic.js";
+export { datatype } from "./datatypes/constructors.js";
+export type { Datatype } from "./datatypes/datatype.js";
+export type { DerivedCoarray } from "./datatypes/derived-coarray.js";
+export { allocateLocal, deref, type DerivedLocalArray } from "./datatypes/derived-local.js";
+export type { DerivedSection } from "./datatypes/derived-section.js";
+export { overlay } from "./datatypes/overlay.js";
+export type { Value } from "./datatypes/values.js";
 export { CoarrayError } from "./image/errors.js";
 export { init } from "./image/start.js";
 export { takeInput } from "./image/input.js";
@@ -9,12 +17,14 @@ export { errorStop, failImage, stop } from "./image/lifetime.js";
 export { flush, stats } from "./image/traffic.js";
 export type { Atomic } from "./sections/atomic.js";
 export type { Coarray } from "./sections/coarray.js";
-export { allocateLocal, deref, type LocalArray } from "./sections/local-array.js";
+export type { LocalArray } from "./sections/local-array.js";
 export type { Pending, Section, Source } from "./sections/section.js";
 export type { Subscript } from "./sections/subscripts.js";
 export type { Channel } from "./sync/channel.js";
 export type { CoEvent } from "./sync/event.js";
 export type { CoLock } from "./sync/lock.js";
 export type { Team } from "./teams/team.js";
+export type { DynamicWindow } from "./windows/dynamic-window.js";
+export { allocateLocalWindow, createLocalWindow, openWindow, type LocalWindow, type OpenedWindow } from "./windows/local-window.js";
 export type { Asserts, WindowOptions } from "./windows/options.js";
 export type { CoWindow } from "./windows/window.js";

@@ -5,6 +5,7 @@ import { squeeze, TYPE_NAMES, typeOfArray } from "../data/elements.js";
 import { show } from "../image/arguments.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
+import { Derived } from "../sections/derived.js";
 import { Section } from "../sections/section.js";
 
 /** Data that a collective changes where it lies. */
@@ -12,6 +13,8 @@ export interface InPlace {
   readonly span: Span;
   /** Without axes of length 1. */
   readonly shape: readonly number[];
+  /** Describes elements of several types, which the span takes for unsigned integers. */
+  readonly mixed?: string;
 }
 
 /** Null unless `value` is a typed array or a section, which must be this image's. */
@@ -25,7 +28,7 @@ export function inPlace(value: unknown): InPlace | null {
     return { span: value.span as Span, shape: squeeze(value.extents) };
   }
   const type = typeOfArray(value);
-  if (type === undefined) return null;
+  if (type === undefined) return value instanceof Derived ? value.inPlace() : null;
   const array = value as TypedArray;
   const { space } = self.endpoint;
   const span = array.buffer === space.buffer
@@ -35,6 +38,6 @@ export function inPlace(value: unknown): InPlace | null {
 }
 
 /** As in "f64 [3, 4]". */
-export function describeInPlace({ span, shape }: InPlace): string {
-  return `${TYPE_NAMES[span.layout.type]} ${show(shape.length === 0 ? [1] : shape)}`;
+export function describeInPlace({ span, shape, mixed }: InPlace): string {
+  return mixed ?? `${TYPE_NAMES[span.layout.type]} ${show(shape.length === 0 ? [1] : shape)}`;
 }

@@ -1,6 +1,6 @@
 import { Span } from "../../transport/span.js";
 import { OpCode, TypeCode } from "../../transport/types.js";
-import { checkOp, OP_NAMES, type Op } from "../data/elements.js";
+import { checkOp, isComplexNumber, OP_NAMES, type Op } from "../data/elements.js";
 import { deserialize, serialize } from "../data/serialize.js";
 import { checkChoice, checkOptions, show } from "../image/arguments.js";
 import { fail } from "../image/call.js";
@@ -69,6 +69,11 @@ export function reduce(group: Group, value: unknown, op: unknown, options?: { ro
   }
   if (Array.isArray(value)) return reduceNumbers(group, value, op as Op, given);
   const data = inPlace(value);
+  if (data === null && isComplexNumber(value)) {
+    const parts = Float64Array.of(value.re, value.im);
+    reduceInPlace(group, { span: Span.whole(parts, TypeCode.C128), shape: [] }, op as Op);
+    return { re: parts[0], im: parts[1] };
+  }
   if (data === null) {
     fail("INVALID_ARGUMENT", `${show(op)} takes a number, a bigint, an array of numbers, a typed array or a section, not ${show(value)}`);
   }
@@ -87,6 +92,7 @@ export function scan(group: Group, value: unknown, op: unknown, options?: { excl
 }
 
 export function reduceInPlace(group: Group, data: InPlace, op: Op, root?: number): void {
+  if (data.mixed !== undefined) fail("INVALID_ARGUMENT", "the elements differ in type: take one field at a time");
   const code = checkOp(op, data.span.layout.type);
   const signature = new Signature(`${nameOf(op)} of ${describeInPlace(data)}${root === undefined ? "" : ` to image ${root}`}`);
   group.exchange.reduce(signature, code, data.span, root ?? -1);

@@ -15,6 +15,9 @@ export type Scalar<T extends Type> = T extends "i64" | "u64" ? bigint : number;
 /** Extents, outermost first. A number is one axis. */
 export type Shape = number | readonly number[];
 export type Op = "sum" | "prod" | "min" | "max" | "and" | "or" | "xor";
+/** With "replace" a `getAccumulate` is an atomic swap, and with "keep" an atomic read. */
+export type FetchOp = Op | "replace" | "keep";
+export interface Complex { re: number; im: number }
 
 export const MAX_RANK = 15;
 
@@ -38,6 +41,14 @@ export function checkOp(op: unknown, type?: TypeCode): OpCode {
     fail("INVALID_ARGUMENT", `${show(op)} is not defined for ${TYPE_NAMES[type]}`);
   }
   return OpCode.Sum + index;
+}
+
+export function checkFetchOp(op: unknown, type: TypeCode): OpCode {
+  return op === "replace" ? OpCode.Replace : op === "keep" ? OpCode.Keep : checkOp(op, type);
+}
+
+export function isComplexNumber(value: unknown): value is Complex {
+  return typeof (value as Complex | null | undefined)?.re === "number" && typeof (value as Complex).im === "number";
 }
 
 /** Returns a copy, which the program cannot change. */

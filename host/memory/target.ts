@@ -1,6 +1,8 @@
 import { Status } from "../../transport/control.js";
+import type { Layout } from "../../transport/layout.js";
 import type { Place } from "../../transport/place.js";
 import { RegionTable } from "../../transport/regions.js";
+import { Span } from "../../transport/span.js";
 import { ARRAY, SIZE, type TypeCode, type TypedArray } from "../../transport/types.js";
 import { fail } from "../image/call.js";
 import { failEnded, self } from "../image/image.js";
@@ -62,6 +64,12 @@ export class Target {
 
   describe(): string {
     return `${this.name}[${this.index}]`;
+  }
+
+  /** Null across the wire. */
+  span(layout: Layout): Span | null {
+    const { space, address } = this.place;
+    return space && Span.inSpace(space, address, layout);
   }
 
   /** The whole region as elements of `type`; null across the wire, out of alignment, or where accesses are observed. */

@@ -1,7 +1,7 @@
 import { ARRAY, SIZE, type TypeCode, type TypedArray } from "../../transport/types.js";
 import { Signature } from "../collectives/signature.js";
 import {
-  checkScalar, checkShape, checkType, product, TYPE_NAMES, type Arrays, type Scalar, type Shape, type Type,
+  checkScalar, checkShape, checkType, product, type Arrays, type Scalar, type Shape, type Type,
 } from "../data/elements.js";
 import { checkName, checkOptions, show } from "../image/arguments.js";
 import { begin, fail } from "../image/call.js";
@@ -44,8 +44,10 @@ export class Coarray<T extends Type> extends Section<T> {
     this.view = new ARRAY[code](self.endpoint.space.buffer, address, bytes / ARRAY[code].BYTES_PER_ELEMENT);
   }
 
-  /** @internal */
-  static allocate<T extends Type>(group: Group, type: T, shape: Shape, options?: AllocateOptions<T>): Coarray<T> {
+  /** @internal `holds` names what the elements stand for, which the images must agree on. */
+  static allocate<T extends Type>(
+    group: Group, type: T, shape: Shape, options?: AllocateOptions<T>, holds: string = type,
+  ): Coarray<T> {
     const code = checkType(type);
     const extents = checkShape(shape);
     const { coshape = [group.size], fill, name } = checkOptions(options, ["coshape", "fill", "name"]);
@@ -61,7 +63,7 @@ export class Coarray<T extends Type> extends Section<T> {
       const all = Span.inSpace(self.endpoint.space, address, Layout.contiguous(code, 0, length));
       self.mover.copy(all, 0, sourceSpan(fill, code, length), 0, length);
     };
-    const what = `${TYPE_NAMES[code]} ${show(extents)}${grid.length === 1 ? "" : ` with coshape ${show(grid)}`}`;
+    const what = `${holds} ${show(extents)}${grid.length === 1 ? "" : ` with coshape ${show(grid)}`}`;
     const signature = new Signature(`allocate of ${what}`);
     const block = Symmetric.allocate(group, signature, length * SIZE[code], "coarray", checkName(name) ?? "coarray", prepare);
     if (name !== undefined && group.index === 0) {

@@ -1,9 +1,9 @@
 import { Span } from "../../transport/span.js";
 import { ARRAY, SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
-import { checkShape, checkType, product, TYPE_NAMES, type Arrays, type Shape, type Type } from "../data/elements.js";
+import { checkShape, product, TYPE_NAMES, type Arrays, type Shape, type Type } from "../data/elements.js";
 import { checkChoice, checkOptions, show } from "../image/arguments.js";
 import { begin, fail } from "../image/call.js";
-import { beginGlobal, self } from "../image/image.js";
+import { self } from "../image/image.js";
 import type { Region } from "../memory/heap.js";
 import { decodeReference, encodeReference, reach } from "../memory/reference.js";
 import { refuseFreed, regionGuard, Target } from "../memory/target.js";
@@ -15,6 +15,9 @@ const HEADER_WORDS = 16;
 const HEADER_BYTES = HEADER_WORDS * 4;
 /** Marks the first word, so that a reference that was made up is not taken for an array. */
 const MARK = 0x10ca1 << 12;
+/** Set in the first word if the array holds a derived type, whose fingerprint is then the last word. */
+const DERIVED = 1 << 8;
+const FINGERPRINT = HEADER_WORDS - 1;
 
 const header = new Uint32Array(new ArrayBuffer(HEADER_BYTES));
 const headerSpan = Span.whole(header, TypeCode.U32);
@@ -63,10 +66,18 @@ export class LocalArray<T extends Type> extends Section<T> {
   }
 }
 
-/** Allocates zeros on this image, with no word to the others. A private array refuses access from them. */
-export function allocateLocal<T extends Type>(type: T, shape: Shape, options?: { kind?: "shared" | "private" }): LocalArray<T> {
-  beginGlobal("allocateLocal");
-  const code = checkType(type);
+export interface LocalOptions { kind?: "shared" | "private" }
+
+/** @internal The derived type whose items an array's last axis runs through. */
+interface Items {
+  readonly fingerprint: number;
+  describe(): string;
+}
+
+/** @internal */
+export function allocateElements(
+  code: TypeCode, shape: Shape, options: LocalOptions | undefined, items: Items | null,
+): LocalArray<Type> {
   const extents = checkShape(shape);
   const kind = checkChoice(checkOptions(options, ["kind"]).kind, "the kind", ["shared", "private"]);
   const bytes = product(extents) * SIZE[code];
@@ -74,25 +85,28 @@ export function allocateLocal<T extends Type>(type: T, shape: Shape, options?: {
   if (region === null) fail("OUT_OF_MEMORY", self.heap.describeShortage(bytes));
   const { words } = self.endpoint.space;
   const first = region.address / 4;
-  words[first] = MARK | (code << 4) | extents.length;
+  words[first] = MARK | (items === null ? 0 : DERIVED) | (code << 4) | extents.length;
   extents.forEach((extent, axis) => (words[first + 1 + axis] = extent));
+  if (items !== null) words[first + FINGERPRINT] = items.fingerprint;
   return new LocalArray(region, code, extents);
 }
 
-/** The local array that `ref` points at, on any image. Once its owner has freed it, access throws USE_AFTER_FREE. */
-export function deref<T extends Type>(type: T, ref: bigint): Section<T> {
-  beginGlobal("deref");
-  const code = checkType(type);
+/** @internal */
+export function findElements(code: TypeCode, ref: bigint, items: Items | null): Section<Type> {
   const target = reach(decodeReference(ref), "local array");
   header[0] = 0;
   if (target.bytes >= HEADER_BYTES) target.place.get(headerSpan.layout, 0, headerSpan);
   // The owner may have freed the array, and reused its memory, during that get.
   target.check();
-  const found = (header[0] >> 4) & 255;
+  const found = (header[0] >> 4) & 15;
+  const derived = (header[0] & DERIVED) !== 0;
   const extents = Array.from(header.subarray(1, 1 + (header[0] & 15)));
   if ((header[0] & ~4095) !== MARK || !(HEADER_BYTES + product(extents) * SIZE[found] <= target.bytes)) {
     fail("INVALID_ARGUMENT", `${show(ref)} does not point at a local array`);
   }
-  if (found !== code) fail("INVALID_ARGUMENT", `the array holds ${TYPE_NAMES[found]}, not ${type}`, target.image);
+  if (found !== code || (derived ? header[FINGERPRINT] : undefined) !== items?.fingerprint) {
+    const holds = derived ? `${items === null ? "a" : "another"} derived type` : TYPE_NAMES[found];
+    fail("INVALID_ARGUMENT", `the array holds ${holds}, not ${items?.describe() ?? TYPE_NAMES[code]}`, target.image);
+  }
   return new Section(target, code, HEADER_BYTES, extents, rowMajorStrides(extents, SIZE[code]));
 }

@@ -1,13 +1,16 @@
 import type { Layout } from "../../transport/layout.js";
 import type { Request } from "../../transport/place.js";
 import type { Span } from "../../transport/span.js";
-import type { OpCode } from "../../transport/types.js";
-import { checkOp, squeeze, type Arrays, type Op, type Scalar, type Type } from "../data/elements.js";
+import { OpCode, SIZE } from "../../transport/types.js";
+import { checkFetchOp, checkOp, squeeze, type Arrays, type FetchOp, type Op, type Scalar, type Type } from "../data/elements.js";
+import type { AnyDerived } from "../datatypes/derived-section.js";
 import { checkOptions, show } from "../image/arguments.js";
 import { begin, fail } from "../image/call.js";
 import { self } from "../image/image.js";
+import type { Target } from "../memory/target.js";
 import { postTo } from "../sync/event.js";
 import { Atomic } from "./atomic.js";
+import { Derived } from "./derived.js";
 import { checkCount, checkKin, resultSpan, sourceSpan } from "./operands.js";
 import { Strided } from "./strided.js";
 import { checkAxes, checkIndex, checkRange, selectPositions, type Subscript } from "./subscripts.js";
@@ -29,6 +32,13 @@ const SCATTER_KEYS = ["op", "notify"] as const;
 
 /** Some elements on one image. Making a section moves no data, and a section can be used again and again. */
 export class Section<T extends Type> extends Strided<T> {
+  /** @internal For whole transfers alone: the layout need not be strided, so subscripts mean nothing. */
+  static ofLayout(target: Target, layout: Layout): Section<Type> {
+    const section = new Section(target, layout.type, 0, [layout.length], [SIZE[layout.type]]);
+    section.knownLayout = layout;
+    return section;
+  }
+
   /** A part of this section. Axes without a subscript stay whole. */
   section(...subscripts: Subscript[]): Section<T> {
     begin("section of", this);
@@ -68,11 +78,12 @@ export class Section<T extends Type> extends Strided<T> {
 
   /** The elements in row-major order, in a new array or in `into`. */
   get(): Arrays[T] & ReturnType<Arrays[T]["slice"]>;
-  get<A extends Arrays[T] | Section<T>>(into: A): A;
+  get<A extends Arrays[T] | Section<T> | AnyDerived>(into: A): A;
   get(into?: unknown): unknown {
     begin("get from", this);
-    if (!(into instanceof Section)) return this.read(this.layout, into).array;
-    into.write(null, into.layout, this, undefined, true);
+    if (into === undefined || ArrayBuffer.isView(into)) return this.read(this.layout, into).array;
+    const section = this.checkInto(into);
+    section.write(null, section.layout, this, undefined, true);
     return into;
   }
 
@@ -86,15 +97,33 @@ export class Section<T extends Type> extends Strided<T> {
    * Writes as many elements as this section has, and returns when the source may be reused. A source section can lie
    * on any image, and can overlap this one. Elements convert as in a typed array's `set`.
    */
-  put(source: Source<T>, options?: NotifyOptions): void {
+  put(source: Source<T> | AnyDerived, options?: NotifyOptions): void {
     begin("put into", this);
     this.write(null, this.layout, source, notifyOption(options), true);
   }
 
   /** As `put`, but combines with what is there. Each element is updated atomically. */
-  accumulate(op: Op, source: Source<T>, options?: NotifyOptions): void {
+  accumulate(op: Op, source: Source<T> | AnyDerived, options?: NotifyOptions): void {
     begin("accumulate into", this);
     this.write(checkOp(op, this.code), this.layout, source, notifyOption(options), true);
+  }
+
+  /** As `accumulate`, and gives the elements as it found them, as `get` would. "keep" ignores the source. */
+  getAccumulate(op: FetchOp, source: Source<T> | AnyDerived | null): Arrays[T];
+  getAccumulate<A extends Arrays[T] | Section<T> | AnyDerived>(op: FetchOp, source: Source<T> | AnyDerived | null, into: A): A;
+  getAccumulate(op: FetchOp, source: unknown, into?: unknown): unknown {
+    begin("getAccumulate on", this);
+    const { target, layout, code, length } = this;
+    const operator = checkFetchOp(op, code);
+    target.check();
+    const section = into === undefined || ArrayBuffer.isView(into) ? null : this.checkInto(into);
+    if (section !== null) this.checkPartner(section, length, true);
+    const found = resultSpan(section === null ? into : undefined, code, length);
+    const operand = operator === OpCode.Keep ? found : this.copyOf(source);
+    self.endpoint.order(target.image);
+    if (length > 0) target.place.accumulate(operator, layout, 0, operand, found);
+    if (section !== null) write(null, section.target, section.layout, 0, found);
+    return into ?? found.array;
   }
 
   /** The elements at these positions, which count in row-major order. */
@@ -120,10 +149,36 @@ export class Section<T extends Type> extends Strided<T> {
   /** One element, for atomic access; it takes one index for each axis. */
   atomic(...index: number[]): Atomic<T> {
     begin("atomic of", this);
+    return new Atomic(this.target, this.code, this.offsetAt(index));
+  }
+
+  /** @internal */
+  offsetAt(index: readonly unknown[]): number {
     this.checkRank(index.length);
     let offset = this.start;
     for (let axis = 0; axis < index.length; axis++) offset += checkIndex(index[axis], axis, this.extents) * this.strides[axis];
-    return new Atomic(this.target, this.code, offset);
+    return offset;
+  }
+
+  private checkInto(into: unknown): Section<Type> {
+    if (into instanceof Section) return into;
+    if (into instanceof Derived) return into.against(this.code);
+    return fail("INVALID_ARGUMENT", `the result needs a typed array or a section, not ${show(into)}`);
+  }
+
+  private checkPartner(other: Section<Type>, length: number, shaped: boolean): void {
+    other.target.check();
+    checkKin(other.code, this.code);
+    checkCount(other.length, length);
+    if (shaped && this.extents.length > 1 && other.extents.length > 1) checkConformity(other.extents, this.extents);
+  }
+
+  /** A source, where this image can address it. */
+  private copyOf(source: unknown): Span {
+    const section = source instanceof Derived ? source.against(this.code) : source;
+    if (!(section instanceof Section)) return sourceSpan(source, this.code, this.length);
+    this.checkPartner(section, this.length, true);
+    return section.read(section.layout, undefined);
   }
 
   private read(layout: Layout, into: unknown): Span {
@@ -156,13 +211,12 @@ export class Section<T extends Type> extends Strided<T> {
     target.check();
     const counter = checkNotify(notify, target);
     if (source instanceof Section) {
-      source.target.check();
-      checkKin(source.code, this.code);
-      checkCount(source.length, layout.length);
-      if (shaped && this.extents.length > 1 && source.extents.length > 1) checkConformity(source.extents, this.extents);
+      this.checkPartner(source, layout.length, shaped);
       const { span } = source;
       if (span !== null && self.observer === null) write(op, target, layout, 0, span);
       else relay(op, target, layout, source.target, source.layout);
+    } else if (!ArrayBuffer.isView(source) && source instanceof Derived) {
+      return this.write(op, layout, source.against(this.code), notify, false);
     } else {
       write(op, target, layout, 0, sourceSpan(source, this.code, layout.length));
     }
@@ -170,7 +224,8 @@ export class Section<T extends Type> extends Strided<T> {
   }
 }
 
-function checkConformity(source: readonly number[], target: readonly number[]): void {
+/** @internal */
+export function checkConformity(source: readonly number[], target: readonly number[]): void {
   if (sameExtents(source, target) || sameExtents(squeeze(source), squeeze(target))) return;
   fail("SHAPE_MISMATCH", `a source of shape ${show(source)} does not fit shape ${show(target)}`);
 }

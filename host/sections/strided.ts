@@ -29,7 +29,8 @@ export abstract class Strided<T extends Type> extends Handle {
   /** @internal In bytes. */
   readonly strides: readonly number[];
 
-  private knownLayout: Layout | null = null;
+  /** @internal */
+  protected knownLayout: Layout | null = null;
   private knownSpan: Span | null = null;
   /** Set by the first `at` or `set` that can use one. */
   private direct: Direct | null = null;
@@ -84,8 +85,7 @@ export abstract class Strided<T extends Type> extends Handle {
 
   /** @internal Null across the wire. */
   get span(): Span | null {
-    const { space, address } = this.target.place;
-    return (this.knownSpan ??= space && Span.inSpace(space, address, this.layout));
+    return (this.knownSpan ??= this.target.span(this.layout));
   }
 
   /** @internal */

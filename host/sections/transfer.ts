@@ -21,12 +21,10 @@ export function write(op: OpCode | null, { place }: Target, layout: Layout, firs
 
 /** As `write`, from a source that lies across the wire, or whose reading must be observed. */
 export function relay(op: OpCode | null, target: Target, layout: Layout, source: Target, from: Layout): void {
-  const { space, address } = target.place;
   const { type, length } = from;
   if (length === 0) return;
-  if (op === null && space !== null && self.observer === null) {
-    return source.place.get(from, 0, Span.inSpace(space, address, layout));
-  }
+  const direct = op === null && self.observer === null ? target.span(layout) : null;
+  if (direct !== null) return source.place.get(from, 0, direct);
   const most = mayOverlap(target, layout, source, from) ? length : Math.min(length, RELAY_BYTES / SIZE[type]);
   const buffer = new Uint8Array(most * SIZE[type]);
   for (let first = 0; first < length; first += most) {

@@ -11,6 +11,8 @@ export interface LockSite {
   readonly place: Place;
   readonly offset: number;
   indexOf(image: number): number;
+  /** Comes before each step, for a lock that can be freed while images wait for it. */
+  check?(): void;
   /** Set with the outcome Inherited: the caller's number for the holder that failed. */
   failedHolder?: number;
 }
@@ -58,6 +60,7 @@ export function failInherited(site: LockSite): never {
 function stepAt(site: LockSite, verb: LockVerb): LockAnswer {
   const { place, offset } = site;
   if (self.control.statusOf(place.image) === Status.Failed) failEnded(place.image, site.indexOf(place.image));
+  site.check?.();
   const answer = place.lock(offset, verb, self.image);
   for (const image of answer.granted) self.systemPlace(image).signal(self.system.nudges);
   return answer;

@@ -2,7 +2,11 @@ import { Status } from "../../transport/control.js";
 import { reduce, scan } from "../collectives/reduce.js";
 import { allGather, allToAll, broadcast } from "../collectives/share-out.js";
 import { Signature } from "../collectives/signature.js";
-import type { Arrays, Op, Shape, Type } from "../data/elements.js";
+import type { Arrays, Complex, Op, Shape, Type } from "../data/elements.js";
+import { isDerived, type ComplexType, type ItemType } from "../datatypes/basic.js";
+import type { Datatype } from "../datatypes/datatype.js";
+import { DerivedCoarray, type DerivedOptions } from "../datatypes/derived-coarray.js";
+import type { AnyDerived } from "../datatypes/derived-section.js";
 import { checkBody, checkBodyResult, checkInteger, checkOptions, type NotAsync } from "../image/arguments.js";
 import { begin } from "../image/call.js";
 import { sawEnded, self } from "../image/image.js";
@@ -14,6 +18,7 @@ import { CoEvent } from "../sync/event.js";
 import { CoLock } from "../sync/lock.js";
 import { syncImages } from "../sync/sync-images.js";
 import type { NameOptions } from "../sync/team-object.js";
+import { DynamicWindow } from "../windows/dynamic-window.js";
 import { checkMemory, checkSize } from "../windows/exposure.js";
 import type { WindowOptions } from "../windows/options.js";
 import { CoWindow } from "../windows/window.js";
@@ -28,7 +33,7 @@ const END_OF_RUN = new Signature("the end of run");
 const STATUS_NAMES = ["running", "stopped", "failed"] as const;
 
 /** What a reduction changes where it lies. */
-type InPlace = number[] | Arrays[Type] | Section<Type>;
+type InPlace = number[] | Arrays[Type] | Section<Type> | AnyDerived;
 
 /** With a root, only that image's array is sure to hold the result. */
 interface RootOptions { root?: number }
@@ -50,8 +55,11 @@ export class Team extends TeamHandle {
   }
 
   /** Collective, and all or none. Every part is filled, by default with 0, before any image returns. */
-  allocate<T extends Type>(type: T, shape: Shape, options?: AllocateOptions<T>): Coarray<T> {
-    return Coarray.allocate(this.begin("allocate in"), type, shape, options);
+  allocate<T extends Type>(type: T, shape: Shape, options?: AllocateOptions<T>): Coarray<T>;
+  allocate<E extends ComplexType | Datatype>(type: E, shape: Shape, options?: DerivedOptions<E>): DerivedCoarray<E>;
+  allocate(type: ItemType, shape: Shape, options?: object): unknown {
+    const group = this.begin("allocate in");
+    return isDerived(type) ? DerivedCoarray.allocate(group, type, shape, options) : Coarray.allocate(group, type, shape, options);
   }
 
   /** Collective. */
@@ -79,6 +87,11 @@ export class Team extends TeamHandle {
     return CoWindow.create(this.begin("createWindow in"), "createWindow", checkMemory(memory), options);
   }
 
+  /** Collective. A window to which each image attaches memory when it likes. */
+  dynamicWindow(options?: NameOptions): DynamicWindow {
+    return new DynamicWindow(this.begin("dynamicWindow in"), options);
+  }
+
   /** Runs `body` on one image of the team at a time. */
   critical<V>(body: () => NotAsync<V>): V {
     return critical(this.begin("critical in"), body);
@@ -93,6 +106,7 @@ export class Team extends TeamHandle {
   /** Collective. Arrays and sections are reduced in place. Results have the same bits under every placement. */
   sum(value: number): number;
   sum(value: bigint): bigint;
+  sum(value: Complex): Complex;
   sum<V extends InPlace>(value: V, options?: RootOptions): V;
   sum(value: unknown, options?: RootOptions): unknown {
     return reduce(this.begin("sum over"), value, "sum", options);
@@ -117,6 +131,7 @@ export class Team extends TeamHandle {
   /** As `sum`, with any operator; or with an associative function of plain data, which is applied in image order. */
   reduce(value: number, op: Op): number;
   reduce(value: bigint, op: Op): bigint;
+  reduce(value: Complex, op: "sum" | "prod"): Complex;
   reduce(value: boolean, op: "and" | "or"): boolean;
   reduce<V extends InPlace>(value: V, op: Op, options?: RootOptions): V;
   reduce<V>(value: V, op: (a: V, b: V) => V): V;

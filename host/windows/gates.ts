@@ -54,3 +54,11 @@ export class Gates {
     return fail("NO_EPOCH", `no access epoch is open${where}: open one with ${this.openers}`);
   }
 }
+
+export function failNesting(state: string, closer: string): never {
+  return fail("NO_EPOCH", `these epochs do not nest: ${state}; end it with ${closer}`);
+}
+
+export function failUnopened(opener: string): never {
+  return fail("NO_EPOCH", `there is no epoch to end: it needs an earlier ${opener}`);
+}

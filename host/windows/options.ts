@@ -6,14 +6,17 @@ export type WindowModel = "unified" | "separate";
 
 export type LockMode = "exclusive" | "shared";
 
-export interface WindowOptions {
-  /** The bytes that a displacement into this image's part counts; by default 1. */
+export interface PartOptions {
+  /** The bytes that a displacement into this memory counts; by default 1. */
   dispUnit?: number;
+  /** A wish. The window's `model` says what was provided. */
+  required?: WindowModel;
+}
+
+export interface WindowOptions extends PartOptions {
   /** Promises that every image gives the same size. With `sameDispUnit`, the images need not exchange theirs. */
   sameSize?: boolean;
   sameDispUnit?: boolean;
-  /** A wish. The window's `model` says what was provided. */
-  required?: WindowModel;
   /** For errors and deadlock reports. */
   name?: string;
 }

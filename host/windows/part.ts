@@ -1,20 +1,10 @@
 import { Status } from "../../transport/control.js";
-import { SIZE } from "../../transport/types.js";
-import { checkShape, checkType, product, type Type } from "../data/elements.js";
-import { checkInteger, show } from "../image/arguments.js";
-import { fail } from "../image/call.js";
+import type { Shape } from "../data/elements.js";
+import type { ItemType } from "../datatypes/basic.js";
+import { layOut, type Measures } from "../datatypes/overlay.js";
+import type { SectionOf } from "../datatypes/values.js";
 import { self } from "../image/image.js";
 import type { Target } from "../memory/target.js";
-import { Section } from "../sections/section.js";
-import { rowMajorStrides } from "../sections/subscripts.js";
-
-/** How one image's part of a window lies in its region. */
-export interface Measures {
-  readonly size: number;
-  readonly dispUnit: number;
-  /** The bytes in the region before the part. */
-  readonly skew: number;
-}
 
 /** What `query` says of one image's part. */
 export interface WindowPart {
@@ -26,10 +16,10 @@ export interface WindowPart {
 }
 
 /** One image's part of a window, as this image reaches it. */
-export class Part {
+export class Part<Kind extends Target = Target> {
   /** `own` is the program's memory, if the part is this image's. */
   constructor(
-    readonly target: Target, private readonly measures: Measures, private readonly unified: boolean,
+    readonly target: Kind, private readonly measures: Measures, readonly unified: boolean,
     private readonly own: Uint8Array | null,
   ) {}
 
@@ -46,16 +36,7 @@ export class Part {
     return { size, dispUnit, memory: failed ? null : new Uint8Array(space.buffer, address + skew, size) };
   }
 
-  section(type: unknown, displacement: unknown, shape: unknown): Section<Type> {
-    const { size, dispUnit, skew } = this.measures;
-    const code = checkType(type);
-    const extents = checkShape(shape);
-    const start = checkInteger(displacement, "the displacement") * dispUnit;
-    const stop = start + product(extents) * SIZE[code];
-    if (start < 0 || stop > size) {
-      const what = `${type as string} ${show(extents)} at displacement ${displacement as number}`;
-      fail("OUT_OF_BOUNDS", `${what} takes bytes ${start}..${stop}, and ${this.target.describe()} has ${size}`);
-    }
-    return new Section(this.target, code, skew + start, extents, rowMajorStrides(extents, SIZE[code]));
+  section<E extends ItemType>(type: E, displacement: number, shape: Shape): SectionOf<E> {
+    return layOut(this.target, this.measures, type, displacement, shape) as SectionOf<E>;
   }
 }

@@ -3,12 +3,12 @@
 import type { Folding } from "../collectives/exchange.js";
 import { Signature } from "../collectives/signature.js";
 import { deserialize, serialize } from "../data/serialize.js";
+import type { Measures } from "../datatypes/overlay.js";
 import { checkName, checkOptions } from "../image/arguments.js";
 import { failShortage } from "../memory/symmetric.js";
 import type { Group } from "../teams/group.js";
 import { Exposure, isInHeap, sizeOf, type Backing } from "./exposure.js";
 import { checkDispUnit, checkFlag, checkModel, type WindowModel, type WindowOptions } from "./options.js";
-import type { Measures } from "./part.js";
 
 export interface Survey {
   readonly model: WindowModel;

@@ -10,7 +10,7 @@ import { Symmetric } from "../memory/symmetric.js";
 import { failInherited, type LockSite } from "../sync/locking.js";
 import { listImages } from "../sync/wait.js";
 import type { Group, Owned } from "../teams/group.js";
-import { Gates } from "./gates.js";
+import { failNesting, failUnopened, Gates } from "./gates.js";
 import { Pass, type Mirror } from "./mirror.js";
 import { Notices } from "./notices.js";
 import { checkAsserts, HANDS_OFF, type Asserts, type LockMode, type Passes } from "./options.js";
@@ -312,12 +312,4 @@ export abstract class TeamWindow extends Handle {
     this.checkNoAccess();
     this.checkUnexposed();
   }
-}
-
-function failNesting(state: string, closer: string): never {
-  return fail("NO_EPOCH", `these epochs do not nest: ${state}; end it with ${closer}`);
-}
-
-function failUnopened(opener: string): never {
-  return fail("NO_EPOCH", `there is no epoch to end: it needs an earlier ${opener}`);
 }

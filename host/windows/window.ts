@@ -1,5 +1,8 @@
 import { Signature } from "../collectives/signature.js";
 import type { Shape, Type } from "../data/elements.js";
+import type { ItemType } from "../datatypes/basic.js";
+import type { Measures } from "../datatypes/overlay.js";
+import type { SectionOf } from "../datatypes/values.js";
 import { self } from "../image/image.js";
 import { Symmetric } from "../memory/symmetric.js";
 import { Target } from "../memory/target.js";
@@ -7,7 +10,7 @@ import type { Section } from "../sections/section.js";
 import type { Group } from "../teams/group.js";
 import type { Backing, Exposure } from "./exposure.js";
 import type { WindowModel, WindowOptions } from "./options.js";
-import { Part, type Measures, type WindowPart } from "./part.js";
+import { Part, type WindowPart } from "./part.js";
 import { survey, type Survey } from "./survey.js";
 import { TeamWindow } from "./team-window.js";
 
@@ -73,7 +76,8 @@ export class CoWindow extends TeamWindow {
 
   /** Elements of an image's part, from `displacement` times its `dispUnit` on. Only using them needs an epoch. */
   on<T extends Type>(image: number, type: T, displacement: number, shape: Shape): Section<T>;
-  on(image: number, type: unknown, displacement: number, shape: Shape): unknown {
+  on<E extends ItemType>(image: number, type: E, displacement: number, shape: Shape): SectionOf<E>;
+  on(image: number, type: ItemType, displacement: number, shape: Shape): unknown {
     this.begin("on of");
     return this.part(image).section(type, displacement, shape);
   }

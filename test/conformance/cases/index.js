@@ -1,6 +1,7 @@
 import { cases as basics } from "./basics.js";
 import { cases as collectives } from "./collectives.js";
 import { cases as components } from "./components.js";
+import { cases as datatypes } from "./datatypes.js";
 import { cases as endings } from "./endings.js";
 import { cases as failures } from "./failures.js";
 import { cases as indexed } from "./indexed.js";
@@ -9,6 +10,7 @@ import { cases as mismatch } from "./mismatch.js";
 import { cases as order } from "./order.js";
 import { cases as plainData } from "./plain-data.js";
 import { cases as random } from "./random.js";
+import { cases as records } from "./records.js";
 import { cases as sections } from "./sections.js";
 import { cases as sync } from "./sync.js";
 import { cases as teams } from "./teams.js";
@@ -16,6 +18,7 @@ import { cases as transfers } from "./transfers.js";
 import { cases as updates } from "./updates.js";
 import { cases as windowEpochs } from "./window-epochs.js";
 import { cases as windowModels } from "./window-models.js";
+import { cases as windowReferences } from "./window-references.js";
 
 export const cases = [
   basics,
@@ -34,6 +37,9 @@ export const cases = [
   random,
   windowModels,
   windowEpochs,
+  windowReferences,
+  datatypes,
+  records,
   endings,
   failures,
 ].flat();

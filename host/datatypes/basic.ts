@@ -1,0 +1,79 @@
+// The datatypes that have a name: the element types, and complex numbers.
+
+import { isComplex, SIZE, TypeCode } from "../../transport/types.js";
+import { checkScalar, isComplexNumber, TYPE_NAMES, type Type } from "../data/elements.js";
+import { show } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+import { Datatype, type Packed } from "./datatype.js";
+import { oneRun, type Pattern } from "./pattern.js";
+import { Sequence } from "./sequence.js";
+
+/** Two f32, or two f64. The real part comes first. */
+export type ComplexType = "c64" | "c128";
+
+/** What an array can hold, and a datatype can be made of. */
+export type ItemType = Type | ComplexType | Datatype;
+
+/** As DataView spells them, by type code. */
+const ACCESSORS = [
+  "Int8", "Uint8", "Int16", "Uint16", "Int32", "Uint32", "BigInt64", "BigUint64", "Float32", "Float64",
+] as const;
+
+/** @internal */
+export class Basic extends Datatype {
+  private readonly getter: `get${(typeof ACCESSORS)[number]}`;
+  private readonly setter: `set${(typeof ACCESSORS)[number]}`;
+  /** The type of each part of a complex number; otherwise, the type itself. */
+  readonly part: TypeCode;
+
+  constructor(readonly code: TypeCode) {
+    const part = code === TypeCode.C64 ? TypeCode.F32 : code === TypeCode.C128 ? TypeCode.F64 : code;
+    const name = TYPE_NAMES[code];
+    const size = SIZE[code];
+    super({
+      name, definition: name, size, sequence: Sequence.of(code), alignment: SIZE[part], room: [0, size], reach: [0, size], solid: true,
+    });
+    this.part = part;
+    this.getter = `get${ACCESSORS[part]}`;
+    this.setter = `set${ACCESSORS[part]}`;
+  }
+
+  read(from: Packed): unknown {
+    return isComplex(this.code) ? { re: this.readPart(from), im: this.readPart(from) } : this.readPart(from);
+  }
+
+  write(to: Packed, value: unknown): void {
+    if (!isComplex(this.code)) return this.writePart(to, checkScalar(value, this.code));
+    if (!isComplexNumber(value)) fail("INVALID_ARGUMENT", `${this.describe()} takes { re, im }, not ${show(value)}`);
+    this.writePart(to, value.re);
+    this.writePart(to, value.im);
+  }
+
+  protected makePattern(): Pattern {
+    return oneRun(0, this.size);
+  }
+
+  private readPart(from: Packed): number | bigint {
+    const value = from.view[this.getter](from.at, true);
+    from.at += SIZE[this.part];
+    return value;
+  }
+
+  private writePart(to: Packed, value: number | bigint): void {
+    to.view[this.setter](to.at, value as never, true);
+    to.at += SIZE[this.part];
+  }
+}
+
+const BASICS = new Map<unknown, Basic>(TYPE_NAMES.map((name, code) => [name, new Basic(code)]));
+
+/** @internal */
+export function checkItemType(type: unknown): Datatype {
+  if (type instanceof Datatype) return type;
+  return BASICS.get(type) ?? fail("INVALID_ARGUMENT", `there is no type ${show(type)}; there are datatypes, and: ${TYPE_NAMES.join(", ")}`);
+}
+
+/** Whether arrays of `type` are derived sections. */
+export function isDerived(type: unknown): type is ComplexType | Datatype {
+  return type instanceof Datatype || type === "c64" || type === "c128";
+}

@@ -1,0 +1,61 @@
+// Laying items of some type over bytes that are already there.
+
+import { SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
+import { bytesOf, checkShape, product, typeOfArray, type Shape, type Type } from "../data/elements.js";
+import { checkInteger, show } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+import { beginGlobal } from "../image/image.js";
+import type { Target } from "../memory/target.js";
+import { Section } from "../sections/section.js";
+import { rowMajorStrides } from "../sections/subscripts.js";
+import { ArrayTarget } from "./array-target.js";
+import { checkItemType, isDerived, type Basic, type ItemType } from "./basic.js";
+import { spread } from "./datatype.js";
+import { DerivedSection } from "./derived-section.js";
+import type { SectionOf } from "./values.js";
+
+/** `size` bytes of a target, from `skew` on, in which a displacement counts `dispUnit` bytes. */
+export interface Measures {
+  readonly size: number;
+  readonly dispUnit: number;
+  readonly skew: number;
+}
+
+/** No layout counts further. Only a datatype that names the same bytes many times can come near it. */
+const MAX_PACKED_BYTES = 2 ** 32 - 1;
+
+/** @internal */
+export function layOut(target: Target, { size, dispUnit, skew }: Measures, type: unknown, displacement: unknown, shape: unknown): unknown {
+  const item = checkItemType(type);
+  const extents = checkShape(shape);
+  const strides = rowMajorStrides(extents, item.extent);
+  const start = checkInteger(displacement, "the displacement") * dispUnit;
+  const [low, high] = spread(item.measure.reach, extents, strides);
+  if (start + low < 0 || start + high > size) {
+    const what = `${show(extents)} of ${item.describe()} at displacement ${displacement as number}`;
+    fail("OUT_OF_BOUNDS", `${what} takes bytes ${start + low}..${start + high}, and ${target.describe()} has ${size}`);
+  }
+  if (product(extents) * item.size > MAX_PACKED_BYTES) fail("INVALID_ARGUMENT", "the items hold 4 GiB or more; move them in parts");
+  if (!isDerived(type)) return new Section(target, (item as Basic).code, skew + start, extents, strides);
+  return new DerivedSection(new Section(target, TypeCode.U8, skew + start, extents, strides), item);
+}
+
+/**
+ * Sees a typed array, or a section with no gaps, as an array of `type`. `displacement` counts elements of `memory`.
+ * The bytes are neither copied nor converted.
+ */
+export function overlay<E extends ItemType>(
+  memory: ArrayBufferView | Pick<Section<Type>, "type" | "shape" | "length">, type: E, displacement: number, shape: Shape,
+): SectionOf<E> {
+  beginGlobal("overlay");
+  if (memory instanceof Section) {
+    const { target, layout, code } = memory;
+    if (!layout.contiguous) fail("INVALID_ARGUMENT", `the elements of this section of ${target.describe()} do not lie side by side`);
+    const measures = { size: layout.length * SIZE[code], dispUnit: SIZE[code], skew: layout.offset };
+    return layOut(target, measures, type, displacement, shape) as SectionOf<E>;
+  }
+  if (!ArrayBuffer.isView(memory)) fail("INVALID_ARGUMENT", `the memory must be a typed array, a DataView or a section, not ${show(memory)}`);
+  const array = typeOfArray(memory) === undefined ? bytesOf(memory) : (memory as TypedArray);
+  const measures = { size: array.byteLength, dispUnit: array.BYTES_PER_ELEMENT, skew: 0 };
+  return layOut(new ArrayTarget(array), measures, type, displacement, shape) as SectionOf<E>;
+}

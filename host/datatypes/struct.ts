@@ -1,0 +1,80 @@
+import { roundUp } from "../../transport/share.js";
+import { show } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+import type { ItemType } from "./basic.js";
+import { Datatype, shift, union, type Packed } from "./datatype.js";
+import { joined, type Pattern } from "./pattern.js";
+import { Sequence } from "./sequence.js";
+
+export type Fields = Readonly<Record<string, ItemType>>;
+
+/** @internal */
+export interface Member {
+  readonly name: string;
+  readonly type: Datatype;
+  readonly offset: number;
+}
+
+/** What `struct` makes: a record. Its value is an object with a property for each field. */
+export class Struct<F extends Fields> extends Datatype {
+  readonly kind = "struct";
+  /** For the type checker alone. */
+  declare readonly of?: F;
+  /** Where each field lies, in bytes. */
+  readonly offsets: { readonly [Name in keyof F]: number };
+  /** @internal */
+  readonly members: readonly Member[];
+
+  /** @internal `natural` says that the runtime has placed the members, so that the gaps between them are padding. */
+  constructor(members: readonly Member[], natural: boolean) {
+    const filled = members.filter(({ type }) => type.size > 0);
+    const alignment = members.reduce((most, { type }) => Math.max(most, type.measure.alignment), 1);
+    const [low, high] = union(members.map(({ type, offset }) => shift(type.measure.room, offset)));
+    const name = `struct { ${members.map((member) => `${member.name}: ${member.type.describe()}`).join(", ")} }`;
+    super({
+      name: name.length > 120 ? `${name.slice(0, 114)} ... }` : name,
+      definition: `struct ${JSON.stringify(members.map((member) => [member.name, member.offset, member.type.fingerprint]))}`,
+      size: filled.reduce((sum, { type }) => sum + type.size, 0),
+      sequence: filled.reduce((sequence, { type }) => sequence.concat(type.measure.sequence), Sequence.empty),
+      alignment,
+      room: [low, low + roundUp(high - low, alignment)],
+      reach: union(filled.map(({ type, offset }) => shift(type.measure.reach, offset))),
+      solid: natural && members.every(({ type }) => type.measure.solid),
+    });
+    this.members = members;
+    this.offsets = Object.freeze(Object.fromEntries(members.map((member) => [member.name, member.offset]))) as typeof this.offsets;
+  }
+
+  /** @internal */
+  read(from: Packed): unknown {
+    const record: Record<string, unknown> = {};
+    for (const { name, type } of this.members) record[name] = type.read(from);
+    return record;
+  }
+
+  /** @internal */
+  write(to: Packed, value: unknown): void {
+    if (typeof value !== "object" || value === null) fail("INVALID_ARGUMENT", `${this.describe()} takes an object, not ${show(value)}`);
+    for (const { name, type } of this.members) {
+      const field = (value as Record<string, unknown>)[name];
+      if (field === undefined) fail("INVALID_ARGUMENT", `the record lacks its field ${show(name)}`);
+      type.write(to, field);
+    }
+  }
+
+  /** @internal */
+  protected makePattern(): Pattern {
+    const { members } = this;
+    return joined(members.length, (k) => members[k].type.pattern, (k) => members[k].offset);
+  }
+}
+
+/** @internal Places fields as C does: in order, each at the next multiple of its alignment. */
+export function naturalOffsets(types: readonly Datatype[]): number[] {
+  let end = 0;
+  return types.map((type) => {
+    const start = roundUp(end, type.measure.alignment);
+    end = start + type.extent;
+    return start - type.lowerBound;
+  });
+}

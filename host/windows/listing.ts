@@ -1,0 +1,138 @@
+// Parts that are named by a reference: those of dynamic and of local windows. The reference leads to a short record
+// on the owner, which says where the part lies. Other images read it once.
+
+import { Span } from "../../transport/span.js";
+import { TypeCode } from "../../transport/types.js";
+import { show } from "../image/arguments.js";
+import { fail } from "../image/call.js";
+import { CoarrayError } from "../image/errors.js";
+import { self } from "../image/image.js";
+import type { Region } from "../memory/heap.js";
+import { decodeReference, encodeReference, reach } from "../memory/reference.js";
+import { Target, type Guard } from "../memory/target.js";
+import { Exposure, isInHeap, sizeOf, type Backing } from "./exposure.js";
+import { checkDispUnit, checkModel, type PartOptions, type WindowModel } from "./options.js";
+import { Part } from "./part.js";
+
+const enum Field { Mark, Window, Slot, Generation, Size, DispUnit, Skew, Unified, Count }
+
+export const RECORD_BYTES = Field.Count * 8;
+/** So that a reference to something else is not taken for a part. */
+const MARK = 0x77696e646f77;
+
+const fields = new Float64Array(new ArrayBuffer(RECORD_BYTES));
+const fieldSpan = Span.whole(fields, TypeCode.F64);
+
+const listings = new Map<bigint, Listing>();
+
+/** The owner's side. */
+export class Listing {
+  readonly ref: bigint;
+  readonly model: WindowModel;
+  readonly exposure: Exposure;
+  readonly record: Region;
+  private readonly data: Region;
+
+  /** `window` is the id of a dynamic window, or 0. The record is followed by `spare` zeros. */
+  constructor(readonly window: number, backing: Backing, { dispUnit, required }: PartOptions, spare: number) {
+    const { heap } = self;
+    const unit = checkDispUnit(dispUnit);
+    this.model = checkModel(required) === "unified" && isInHeap(backing) ? "unified" : "separate";
+    const exposure = Exposure.of(backing, this.model);
+    const record = exposure && heap.allocateLocal(RECORD_BYTES + spare);
+    const data = exposure && record && heap.expose(exposure.address, exposure.skew + exposure.size);
+    if (exposure === null || record === null || data === null) {
+      const cause = heap.describeShortage(exposure === null ? sizeOf(backing) : RECORD_BYTES + spare);
+      exposure?.release();
+      if (record !== null) heap.release(record);
+      fail("OUT_OF_MEMORY", cause);
+    }
+    const values = [MARK, window, data.slot, data.generation, exposure.size, unit, exposure.skew, Number(this.model === "unified")];
+    new Float64Array(self.endpoint.space.buffer, record.address, Field.Count).set(values);
+    this.ref = encodeReference(record);
+    this.exposure = exposure;
+    this.record = record;
+    this.data = data;
+    listings.set(this.ref, this);
+  }
+
+  static own(ref: bigint): Listing | undefined {
+    return listings.get(ref);
+  }
+
+  close(): void {
+    listings.delete(this.ref);
+    self.heap.table.close(this.record.slot);
+    self.heap.table.close(this.data.slot);
+    this.exposure.close();
+  }
+
+  release(): void {
+    self.heap.withdraw(this.data);
+    self.heap.release(this.record);
+    this.exposure.release();
+  }
+}
+
+/** How one kind of window opens a reference. */
+export interface Opener {
+  /** The id that the listing must have. */
+  readonly window: number;
+  readonly name: string;
+  /** What a reference must be, as in "a local window". */
+  readonly expected: string;
+  /** Why a stale one is refused. */
+  readonly gone: string;
+  /** The number by which the caller knows a world image, or -1. */
+  indexOf(image: number): number;
+  guard(index: number): Guard;
+}
+
+/** Needs an epoch, like any part's target, and also that its owner has not withdrawn it. */
+export class ListedTarget extends Target {
+  /** `record` is the region that the reference names. It lives just as long as the part. */
+  constructor(data: Target, bytes: number, readonly record: Target, private readonly opener: Opener, index: number) {
+    super(data.place, -1, bytes, opener.guard(index), index, opener.name);
+  }
+
+  override get usable(): boolean {
+    return super.usable && this.record.usable;
+  }
+
+  override check(): void {
+    if (!this.record.usable) this.checkListed();
+    super.check();
+  }
+
+  /** Across the wire it is the owner that notices. */
+  checkListed(): void {
+    explainStale(this.opener, () => this.record.check());
+  }
+}
+
+export function openListing(ref: unknown, opener: Opener): Part<ListedTarget> {
+  const reference = decodeReference(ref);
+  const index = opener.indexOf(reference.image);
+  const refuse = (): never => fail("INVALID_ARGUMENT", `${show(ref)} is not the reference of ${opener.expected}`);
+  if (index < 0) refuse();
+  return explainStale(opener, () => {
+    const record = reach(reference, opener.name);
+    fields.fill(0);
+    if (record.bytes >= RECORD_BYTES) record.place.get(fieldSpan.layout, 0, fieldSpan);
+    record.check();
+    const [mark, window, slot, generation, size, dispUnit, skew, unified] = fields;
+    if (mark !== MARK || window !== opener.window) refuse();
+    const data = reach({ image: reference.image, slot, generation }, opener.name);
+    const target = new ListedTarget(data, skew + size, record, opener, index);
+    return new Part(target, { size, dispUnit, skew }, unified === 1, listings.get(ref as bigint)?.exposure.local ?? null);
+  });
+}
+
+function explainStale<V>({ gone }: Opener, action: () => V): V {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof CoarrayError && error.code === "USE_AFTER_FREE") fail(error.code, gone, error.image);
+    throw error;
+  }
+}

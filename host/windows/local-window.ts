@@ -1,0 +1,185 @@
+// Windows that one image makes by itself, and that just the images that need them open.
+
+import { lockBytes, LockVerb } from "../../transport/lock-state.js";
+import type { Shape } from "../data/elements.js";
+import type { ItemType } from "../datatypes/basic.js";
+import type { SectionOf } from "../datatypes/values.js";
+import { checkOptions } from "../image/arguments.js";
+import { begin, fail } from "../image/call.js";
+import { CoarrayError } from "../image/errors.js";
+import { Handle } from "../image/handle.js";
+import { beginGlobal, self } from "../image/image.js";
+import { failInherited, type LockSite } from "../sync/locking.js";
+import { checkMemory, checkSize, type Backing } from "./exposure.js";
+import { failNesting, failUnopened, Gates } from "./gates.js";
+import { Listing, openListing, RECORD_BYTES, type ListedTarget } from "./listing.js";
+import { Pass } from "./mirror.js";
+import { checkAsserts, type Asserts, type LockMode, type PartOptions, type Passes, type WindowModel } from "./options.js";
+import type { Part, WindowPart } from "./part.js";
+import { checkMode, leaveLock, takeLock } from "./passive.js";
+
+/** The windows on which this image has an epoch open. It can hold a lock just once, through whichever handle. */
+const locked = new Set<bigint>();
+
+/** A local window, as any image reaches it: by passive target alone. It needs no closing. */
+export class OpenedWindow extends Handle {
+  /** Plain data for `openWindow`, which fits a "u64" element. */
+  readonly ref: bigint;
+  /** The owner, in the world team. */
+  readonly image: number;
+  readonly model: WindowModel;
+  /** Whether this image can load and store the very bytes that transfers reach. */
+  readonly coherent: boolean;
+  /** @internal */
+  protected readonly site: LockSite;
+  /** @internal Of the epoch that is open. */
+  protected passes: Passes | null = null;
+  private readonly gates = new Gates("lock");
+  private readonly part: Part<ListedTarget>;
+
+  /** @internal */
+  constructor(ref: bigint) {
+    super();
+    this.part = openListing(ref, {
+      window: 0, name: "local window", expected: "a local window", gone: "its owner has freed it",
+      indexOf: (image) => image, guard: (index) => this.gates.guard(index),
+    });
+    const { target, unified, coherent } = this.part;
+    this.ref = ref;
+    this.image = target.image;
+    this.model = unified ? "unified" : "separate";
+    this.coherent = coherent;
+    this.site = { place: target.record.place, offset: RECORD_BYTES, indexOf: (image) => image, check: () => target.checkListed() };
+  }
+
+  query(): WindowPart {
+    this.begin("query of");
+    return this.part.query();
+  }
+
+  /** Items from `displacement` times the window's `dispUnit` on. Only using them needs an epoch. */
+  on<E extends ItemType>(type: E, displacement: number, shape: Shape): SectionOf<E> {
+    this.begin("on of");
+    return this.part.section(type, displacement, shape);
+  }
+
+  /** Waits its turn, and opens an epoch. The default mode is exclusive. */
+  lock(mode?: LockMode, asserts?: Asserts): void {
+    this.begin("lock of");
+    const verb = checkMode(mode);
+    const passes = checkAsserts(asserts);
+    if (locked.has(this.ref)) fail("LOCKED", "this image already has a lock epoch open on it");
+    const inherited = takeLock(this.site, verb);
+    locked.add(this.ref);
+    this.passes = passes;
+    this.gates.setAll(true);
+    this.reconcile(passes.opening);
+    if (inherited) failInherited(this.site);
+  }
+
+  /** Completes this image's transfers, and ends the epoch. */
+  unlock(): void {
+    begin("unlock of", this);
+    const { closing } = this.passes ?? failUnopened("lock");
+    locked.delete(this.ref);
+    this.passes = null;
+    this.gates.setAll(false);
+    try {
+      this.reconcile(closing);
+    } finally {
+      leaveLock(this.site, false);
+    }
+  }
+
+  /** Waits until this image's transfers have arrived. The epoch stays open. */
+  flush(): void {
+    this.begin("flush of");
+    this.gates.check();
+    self.endpoint.flush(this.image);
+  }
+
+  /** @internal */
+  describe(): string {
+    return this.part.target.describe();
+  }
+
+  /** @internal */
+  protected begin(verb: string): void {
+    begin(verb, this);
+    this.part.target.checkListed();
+  }
+
+  /** @internal Only the owner has a private copy. */
+  protected reconcile(pass: Pass): void {
+    if (pass !== Pass.None) Listing.own(this.ref)?.exposure.mirror?.run(pass);
+  }
+}
+
+/** A window over some of this image's memory, made with no word to the others. They reach it through `ref`. */
+export class LocalWindow extends OpenedWindow {
+  /** @internal */
+  constructor(private readonly listing: Listing) {
+    super(listing.ref);
+  }
+
+  /** For loads and stores; in the separate model, the private copy. */
+  get local(): Uint8Array {
+    this.begin("local of");
+    return this.listing.exposure.local;
+  }
+
+  /** Reconciles the private and public copies; in the unified model, orders this image's loads and stores. */
+  sync(): void {
+    this.begin("sync of");
+    self.endpoint.space.fence();
+    this.reconcile(Pass.Both);
+  }
+
+  /** Waits for the epochs that are open. A lock that is asked for later throws USE_AFTER_FREE. */
+  free(): void {
+    this.begin("free of");
+    if (locked.has(this.ref)) failNesting("this image has a lock epoch open on it", "unlock");
+    try {
+      takeLock(this.site, LockVerb.Exclusive);
+    } catch (error) {
+      // A holder that has stopped makes no more transfers.
+      if (!(error instanceof CoarrayError) || error.code !== "STOPPED_IMAGE") throw error;
+    }
+    this.listing.close();
+    // Passes the lock down the queue on the waiters' behalf. Each wakes, and finds the window gone.
+    for (const holders = [self.image]; holders.length > 0; ) {
+      const { granted } = this.site.place.lock(RECORD_BYTES, LockVerb.Release, holders.pop() as number);
+      for (const image of granted) self.systemPlace(image).signal(self.system.nudges);
+      holders.push(...granted);
+    }
+    this.listing.release();
+  }
+
+  [Symbol.dispose](): void {
+    if (Listing.own(this.ref) === undefined) return;
+    if (this.passes !== null) this.unlock();
+    this.free();
+  }
+}
+
+/** Not collective. A window over new zeros, in the unified model by default. */
+export function allocateLocalWindow(bytes: number, options?: PartOptions): LocalWindow {
+  beginGlobal("allocateLocalWindow");
+  return makeWindow(checkSize(bytes), options);
+}
+
+/** Not collective. A window over the caller's memory: separate, unless that lies in the runtime's. */
+export function createLocalWindow(memory: ArrayBufferView, options?: PartOptions): LocalWindow {
+  beginGlobal("createLocalWindow");
+  return makeWindow(checkMemory(memory), options);
+}
+
+/** The local window that `ref` names, on any image. Its owner takes no part. */
+export function openWindow(ref: bigint): OpenedWindow {
+  beginGlobal("openWindow");
+  return new OpenedWindow(ref);
+}
+
+function makeWindow(backing: Backing, options: PartOptions | undefined): LocalWindow {
+  return new LocalWindow(new Listing(0, backing, checkOptions(options, ["dispUnit", "required"]), lockBytes(self.images)));
+}
