@@ -3,8 +3,11 @@ import { contest } from "../harness/contest.js";
 import { figure, table, verdict } from "../harness/format.js";
 
 const EXTRA = { unit: "ns more", of: (time, baseline) => time - baseline };
+const RATIO = { unit: "times", of: (time, baseline) => time / baseline };
 const COMPARISONS = {
   inloop16: { what: "section of 16 made in the loop", baseline: "kept16", measure: EXTRA, limit: 150 },
+  datatype16: { what: "vector datatype of 16", baseline: "kept16", measure: RATIO, limit: 1.1 },
+  datatype4096: { what: "vector datatype of 4096", baseline: "kept4096", measure: RATIO, limit: 1.1 },
 };
 
 export const sections = {

@@ -1,5 +1,5 @@
 // One transfer, written in several ways: a column of a matrix on image 1 gets a ramp from image 0.
-import { type Coarray, flush } from "coarray";
+import { type Coarray, datatype, flush, overlay } from "coarray";
 import { measure, names, type Row, world } from "./timing.ts";
 
 const COLUMNS = 32;
@@ -24,9 +24,21 @@ const kept = (height: number) => column(height, (a, x) => {
   };
 });
 
+const described = (height: number) => column(height, (a, x) => {
+  const target = overlay(a.on(1), datatype.vector(height, 1, COLUMNS, "f64"), 0, 1);
+  return (count) => {
+    for (let i = 0; i < count; i++) {
+      target.put(x);
+      flush(1);
+    }
+  };
+});
+
 const rows: Record<string, () => Row> = {
   kept16: () => kept(16),
   kept4096: () => kept(4096),
+  datatype16: () => described(16),
+  datatype4096: () => described(4096),
   inloop16: () => column(16, (a, x) => (count) => {
     for (let i = 0; i < count; i++) {
       a.on(1).section(null, 0).put(x);

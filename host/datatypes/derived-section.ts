@@ -198,7 +198,7 @@ export class DerivedSection<E extends ItemType> extends Derived {
   /** Between records of one type the padding can go too, which makes an array of them one block. */
   private copiesPadding(other: DerivedSection<ItemType>): boolean {
     const { item } = this;
-    if (item !== other.item || !item.measure.solid || item.size === item.extent) return false;
+    if (item !== other.item || !item.measure.solid || item.size === item.extent || item.size === 0) return false;
     this.checkAgainst(other);
     return true;
   }
@@ -210,6 +210,8 @@ export class DerivedSection<E extends ItemType> extends Derived {
 
   private counterpart(other: unknown): unknown {
     if (!(other instanceof DerivedSection)) return elementsFor(this.item, other);
+    // With no elements on either side, there are no types to disagree.
+    if (this.packedSize === 0 && other.packedSize === 0) return Section.ofLayout(other.frame.target, this.elements.layout);
     this.checkAgainst(other);
     return other.elements;
   }

@@ -54,7 +54,7 @@ export function elementsFor(type: Datatype, other: unknown): unknown {
 
 /** Items of one element type convert to another, as sections do. Mixed ones must agree element by element. */
 export function checkSignatures(a: Datatype, countA: number, b: Datatype, countB: number): void {
-  if (a === b) return a.size > 0 ? checkCount(countB, countA) : undefined;
+  if (a === b) return checkCount(countB, countA);
   const [first, second] = [a.measure.sequence, b.measure.sequence];
   const fits = first.mixed || second.mixed
     ? first.repeat(countA).equals(second.repeat(countB))

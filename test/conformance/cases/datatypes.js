@@ -73,7 +73,9 @@ test("an irregular datatype costs the messages of a contiguous put", { world: tr
   const win = team.allocateWindow(32 * 500);
   const records = datatype.vector(500, 1, 2, datatype.struct({ n: "i32", x: "f64" }));
   win.lockAll();
+  team.sync();
   if (team.image === 0) {
+    win.flush();
     const before = stats().messages;
     win.on(last, records, 0, 1).unpack(new Uint8Array(records.size));
     win.flush(last);

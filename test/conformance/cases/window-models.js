@@ -39,14 +39,17 @@ test("query gives direct memory just where the window is coherent", { world: tru
 
 test("sameSize and sameDispUnit skip an exchange, and a false promise is a mismatch", { min: 2, max: 7 }, (team, { stats }) => {
   const cost = (options) => {
-    const before = stats().messages;
-    const win = team.allocateWindow(64, options);
-    equal([win.query(team.size - 1).size, win.query(0).dispUnit], [64, 8]);
-    win.free();
-    return team.sum(stats().messages - before);
+    const before = stats().wireBytes;
+    // The counter lags by a message or so, which several rounds outweigh.
+    for (let round = 0; round < 5; round++) {
+      const win = team.allocateWindow(64, options);
+      equal([win.query(team.size - 1).size, win.query(0).dispUnit], [64, 8]);
+      win.free();
+    }
+    return team.sum(stats().wireBytes - before);
   };
   const plain = cost({ dispUnit: 8 }), promised = cost({ dispUnit: 8, sameSize: true, sameDispUnit: true });
-  ok(plain === 0 ? promised === 0 : promised < plain, `${promised} messages with the promises, ${plain} without`);
+  ok(plain === 0 ? promised === 0 : promised < plain, `${promised} bytes with the promises, ${plain} without`);
   throws("COLLECTIVE_MISMATCH", () => team.allocateWindow(8 + team.image, { sameSize: true }), /8 bytes each/);
   throws("COLLECTIVE_MISMATCH", () => team.allocateWindow(8, { dispUnit: 1 + team.image, sameDispUnit: true }));
 });
