@@ -8,7 +8,9 @@ const MESSAGE_BYTES = 2048;
 const MESSAGE: usize = memory.data(MESSAGE_BYTES + 32);
 
 // The heap may be what failed, so this allocates nothing.
-export function coarrayAbort(message: string | null = null, file: string | null = null, line: u32 = 0, column: u32 = 0): void {
+export function coarrayAbort(
+  message: string | null = null, file: string | null = null, line: u32 = 0, column: u32 = 0,
+): void {
   let end = append(MESSAGE, message === null ? "assertion failed" : message);
   if (file !== null) {
     end = appendNumber(append(append(append(end, " at "), file), ":"), line);
@@ -29,7 +31,9 @@ function appendNumber(at: usize, value: u32): usize {
   return at + 1;
 }
 
-export function coarrayTrace(message: string, n: i32 = 0, a: f64 = 0, b: f64 = 0, c: f64 = 0, d: f64 = 0, e: f64 = 0): void {
+export function coarrayTrace(
+  message: string, n: i32 = 0, a: f64 = 0, b: f64 = 0, c: f64 = 0, d: f64 = 0, e: f64 = 0,
+): void {
   console.error(`trace: ${message} ${[a, b, c, d, e].slice(0, n).join(", ")}`.trimEnd());
 }
 

@@ -17,9 +17,9 @@ function print(descriptor: i32, line: string): void {
   fd_write(descriptor, WORDS, 1, WORDS + 8);
 }
 
-@lazy const timers: Map<string, f64> = new Map<string, f64>();
-
 export class console {
+  @lazy private static readonly timers: Map<string, f64> = new Map<string, f64>();
+
   static log(text: string): void {
     print(1, text);
   }
@@ -45,16 +45,16 @@ export class console {
   }
 
   static time(label: string): void {
-    timers.set(label, performance.now());
+    console.timers.set(label, performance.now());
   }
 
   static timeLog(label: string): void {
-    if (timers.has(label)) print(1, `${label}: ${performance.now() - timers.get(label)}ms`);
+    if (console.timers.has(label)) print(1, `${label}: ${performance.now() - console.timers.get(label)}ms`);
   }
 
   static timeEnd(label: string): void {
     console.timeLog(label);
-    timers.delete(label);
+    console.timers.delete(label);
   }
 }
 

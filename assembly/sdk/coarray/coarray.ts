@@ -27,7 +27,7 @@ export class Coarray<T> extends Section<T> {
   /** Fortran's `a[image]`: a number or cosubscripts, in `team` (default: the allocating team). */
   on<I>(image: I, team: Team | null = null): Section<T> {
     this.checkLive("on");
-    let number = 0;
+    let number: i32;
     if (isReference<I>()) {
       number = this.imageIndex(changetype<i32[]>(image));
       if (number < 0) this.refuse("on", `the cosubscripts do not fit [${this.coshape.join(", ")}]`, "INVALID_IMAGE");

@@ -71,10 +71,11 @@ export function combine<T>(op: string, a: T, b: T): T {
 
 export function identity<T>(op: string): T {
   if (isInteger<T>()) {
-    const least = isSigned<T>() ? <T>(<u64>1 << (8 * sizeof<T>() - 1)) : <T>0;
+    const bits = 8 * sizeof<T>();
+    const least = isSigned<T>() ? (1 as T) << (bits - 1 as T) : 0 as T;
     if (op == "max") return least;
     if (op == "min") return ~least;
-    if (op == "and") return ~<T>0;
+    if (op == "and") return ~(0 as T);
   } else if (op == "min" || op == "max") {
     return <T>(op == "min" ? Infinity : -Infinity);
   }

@@ -7,9 +7,10 @@ import { MEMORY_GROW, MEMORY_SIZE, skipInstruction } from "./instructions.js";
 
 const enum Code {
   If = 0x04, Else, End = 0x0b, GlobalGet = 0x23, GlobalSet, Const = 0x41, LessOrEqual = 0x4d, Add = 0x6a, Subtract,
-  I32 = 0x7f, MinusOne = 0x7f, Mutable = 1, SharedWithMaximum = 3,
+  I32 = 0x7f, Mutable = 1, SharedWithMaximum = 3,
 }
 
+const MINUS_ONE = 0x7f;
 const ALL_PAGES = 65536;
 /** The sections that come after the globals. */
 const LATER: readonly number[] = [SectionId.Export, SectionId.Start, 9, 12, SectionId.Code, 11];
@@ -22,6 +23,7 @@ export function confine(original: readonly Section[], memory: MemoryImport, limi
   }
   const globals = new Reader(sections.find(({ id }) => id === SectionId.Global)!.body);
   const defined = globals.number();
+  // A guest imports no global, so these come right after its own.
   const pages = leb(defined);
   const wanted = leb(defined + 1);
   const size = [Code.GlobalGet, ...pages];
@@ -29,7 +31,7 @@ export function confine(original: readonly Section[], memory: MemoryImport, limi
     Code.GlobalSet, ...wanted,
     Code.GlobalGet, ...wanted, Code.Const, ...leb(limit), ...size, Code.Subtract, Code.LessOrEqual,
     Code.If, Code.I32, ...size, ...size, Code.GlobalGet, ...wanted, Code.Add, Code.GlobalSet, ...pages,
-    Code.Else, Code.Const, Code.MinusOne, Code.End,
+    Code.Else, Code.Const, MINUS_ONE, Code.End,
   ];
   const global = (value: number): number[] => [Code.I32, Code.Mutable, Code.Const, ...leb(value), Code.End];
 
