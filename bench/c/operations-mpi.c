@@ -49,8 +49,6 @@ static void acc4096(long count) {
   }
 }
 
-static bool holds_sums(long total) { return holds(1, ROWS, total); }
-
 static void fetchadd(long count) {
   const int64_t one = 1;
   for (long i = 0; i < count; i++) {

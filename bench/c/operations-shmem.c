@@ -1,4 +1,6 @@
-/* Single operations in OpenSHMEM 1.5, which has neither an accumulate nor a scatter. */
+/* Single operations in OpenSHMEM 1.5. It has neither an accumulate nor a scatter, so those are extensions. */
+#include <shmemx.h>
+
 #include "shmem-timing.h"
 
 #include "operations.h"
@@ -24,6 +26,20 @@ static void put1m(long count) {
 static void strided4096(long count) {
   for (long i = 0; i < count; i++) {
     shmem_double_iput(a, b, COLUMNS, 1, ROWS, 1);
+    shmem_quiet();
+  }
+}
+
+static void acc4096(long count) {
+  for (long i = 0; i < count; i++) {
+    shmemx_double_accumulate(a, b, ROWS, SHMEMX_SUM, 1);
+    shmem_quiet();
+  }
+}
+
+static void scatter1000(long count) {
+  for (long i = 0; i < count; i++) {
+    shmemx_double_scatter(a, positions, b, PICKS, 1);
     shmem_quiet();
   }
 }
@@ -64,7 +80,9 @@ int main(int argc, char **argv) {
     {"get8", false, get8, none_wrong},
     {"put1m", false, put1m, holds_all},
     {"strided4096", false, strided4096, holds_column},
+    {"acc4096", false, acc4096, holds_sums},
     {"fetchadd", false, fetchadd, counted},
+    {"scatter1000", false, scatter1000, holds_picks},
     {"burst1000", false, burst1000, holds_picks},
     {"barrier", true, barriers, none_wrong},
     {"sum1", true, sum1, none_wrong},

@@ -22,6 +22,7 @@ static bool none_wrong(long total) { return wrong == 0; }
 static bool holds_two(long total) { return holds(1, 2, 1); }
 static bool holds_all(long total) { return holds(1, N, 1); }
 static bool holds_column(long total) { return holds(COLUMNS, ROWS, 1); }
+static bool holds_sums(long total) { return holds(1, ROWS, total); }
 static bool holds_picks(long total) { return holds(7919, PICKS, 1); }
 static bool counted(long total) { return (me == 0 ? fetched + 1 : *counter) == total; }
 

@@ -6,7 +6,7 @@ const ALL = [
   "put8", "get8", "put1m", "strided4096", "acc4096", "fetchadd", "scatter1000", "burst1000", "barrier", "sum1", "sum1m",
 ];
 const WITH_SOURCE = ["put1m", "strided4096", "acc4096", "scatter1000"];
-// Neither Fortran nor OpenSHMEM has an accumulate; OpenSHMEM has no scatter, and OpenCoarrays aborts on one.
+// Fortran has no accumulate, and OpenCoarrays aborts on one.
 const PORTABLE = ALL.filter((row) => row !== "acc4096" && row !== "scatter1000");
 
 function against({ about, title, rows, guest = false, fortran = false, processes = 1, targets, mean }) {
@@ -62,7 +62,7 @@ export const tcp = against({
 export const guest = against({
   about: "operations from OpenSHMEM C in one process, against Open MPI",
   title: "OpenSHMEM C on shared memory, against Open MPI",
-  rows: PORTABLE,
+  rows: ALL,
   guest: true,
   targets: () => [],
   mean: [1.25],

@@ -1,4 +1,4 @@
-// WASI preview 1 for a guest: arguments, environment, standard streams, clocks, random bytes and exit. No files.
+// WASI preview 1 for a guest: arguments, environment, standard streams, clocks, random bytes and exit.
 
 import { Fd, WASI, wasi } from "@bjorn3/browser_wasi_shim";
 import type { Space } from "../../transport/space.js";
@@ -12,6 +12,8 @@ export interface System {
   write(stream: "stdout" | "stderr", bytes: Uint8Array): void;
   /** Blocks until it has some of the standard input, and gives no bytes at its end. Left out, the input is empty. */
   read?(most: number): Uint8Array;
+  /** Pre-opened folders. Left out, the program has no files. */
+  readonly folders?: readonly Fd[];
 }
 
 type Call = (...parameters: never[]) => unknown;
@@ -56,7 +58,7 @@ class Stream extends Fd {
 export function createWasi(space: Space, system: System): Record<string, Call> {
   const env = Object.entries(system.env).map(([name, value = ""]) => `${name}=${value}`);
   const streams = (["stdin", "stdout", "stderr"] as const).map((name) => new Stream(system, name));
-  const shim = new WASI([...system.args], env, streams, { debug: false });
+  const shim = new WASI([...system.args], env, [...streams, ...system.folders ?? []], { debug: false });
   shim.inst = { exports: { memory: space.memory } };
   const calls: Record<string, Call> = { ...shim.wasiImport, ...corrections(space, system) };
   return Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, (...parameters: (number | bigint)[]) => {

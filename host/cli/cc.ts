@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { checkLinker, findToolchain, withLibrary } from "./clang.js";
+import { checkLinker, findToolchain, keepNames, withLibrary } from "./clang.js";
 import { UsageError } from "./command.js";
 
 const HELP = `Usage: coarray cc [CLANG ARGS...] -o OUT.wasm
@@ -16,7 +16,12 @@ COARRAY_CC names the clang to use, if the newest on PATH is not the one.`;
 /** The parts of POSIX that wasi-libc imitates on request. */
 const EMULATED = ["getpid", "mman", "process-clocks", "signal"];
 
-const COMPILE = ["-O2", ...EMULATED.map((part) => `-D_WASI_EMULATED_${part.toUpperCase().replace("-", "_")}`)];
+const COMPILE = [
+  "-O2",
+  // An image has one thread. With atomics on, errno would be thread-local here and not in wasi-libc, and fail to link.
+  "-D_Thread_local=", "-Dthread_local=",
+  ...EMULATED.map((part) => `-D_WASI_EMULATED_${part.toUpperCase().replace("-", "_")}`),
+];
 
 // With the stack first, an overflow traps and overwrites nothing. wasi-libc was not built for shared memory, which is
 // harmless on one thread.
@@ -40,7 +45,8 @@ export async function cc(args: string[]): Promise<number> {
   if (args.some((arg) => STOPS_EARLY.test(arg))) return clang(...args);
 
   const output = args.some((arg) => arg.startsWith("-o")) ? [] : ["-o", "a.wasm"];
-  const status = withLibrary(toolchain, (library) => clang(...LINK, ...args, "-x", "none", library, ...LIBRARIES, ...output));
+  const status = withLibrary(toolchain, (library) =>
+    clang(...LINK, ...keepNames(toolchain), ...args, "-x", "none", ...library, ...LIBRARIES, ...output));
   if (status !== 0) checkLinker(toolchain);
   return status;
 }

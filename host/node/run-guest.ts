@@ -4,6 +4,7 @@ import { readFileSync, readSync } from "node:fs";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
 import type { ImageSide } from "../job/image-side.js";
+import { workingFolder } from "./guest-files.js";
 import type { Program } from "./program.js";
 import type { NodeSpec, NodeStart } from "./spec.js";
 import { nameFile } from "./stacks.js";
@@ -22,6 +23,7 @@ export async function runCompiled(host: ImageSide, { spec, image, shared }: Node
     env: process.env,
     write: (stream, bytes) => host.output.write(stream, bytes),
     read: spec.input && image === 0 ? readInput : undefined,
+    folders: workingFolder(),
   });
 }
 

@@ -51,6 +51,10 @@ void *shmem_ptr(const void *dest, int pe) {
   return pe == shmem_my_pe() && shmem_addr_accessible(dest, pe) ? (void *)dest : NULL;
 }
 
+void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe) {
+  return shmem_ptr(dest, shmem_team_translate_pe(team, pe, SHMEM_TEAM_WORLD));
+}
+
 void *shmem_scratch_(size_t bytes) {
   void *scratch = malloc(bytes > 0 ? bytes : 1);
   if (scratch == NULL) shmem_fail_("no memory for %zu bytes of work space: raise -Wl,--max-memory", bytes);

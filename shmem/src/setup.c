@@ -22,14 +22,16 @@ void shmem_init(void) {
   started = true;
 }
 
+static int thread_level = SHMEM_THREAD_SINGLE;
+
+// A PE cannot start a thread, so every level holds.
 int shmem_init_thread(int requested, int *provided) {
   shmem_init();
-  shmem_query_thread(provided);
+  *provided = thread_level = requested;
   return 0;
 }
 
-// A PE has one thread, so its calls are serial whatever the program does.
-void shmem_query_thread(int *provided) { *provided = SHMEM_THREAD_SERIALIZED; }
+void shmem_query_thread(int *provided) { *provided = thread_level; }
 
 void shmem_finalize(void) {
   static bool ended;

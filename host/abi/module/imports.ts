@@ -18,7 +18,7 @@ export interface MemoryImport {
   readonly limitsEnd: number;
 }
 
-const MEMORY_FLAGS = "With clang, give -matomics -mbulk-memory "
+const MEMORY_FLAGS = "With clang, give "
   + "-Wl,--import-memory,--shared-memory,--max-memory=1073741824,--no-check-features. "
   + "With asc, give --importMemory --sharedMemory --maximumMemory 16384 --enable threads. "
   + "`coarray cc` and `coarray build` do so";

@@ -1,0 +1,54 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { coarray, compile, folder, inRepository, needsClang, run, save } from "./support.js";
+
+test("cc says what to install", async () => {
+  const { code, stderr } = await coarray(["cc", "a.c"], { env: { PATH: folder, COARRAY_CC: "" } });
+  expect(stderr).toMatch(/no clang on PATH.*apt-get install clang-22 lld-22 libclang-rt-22-dev-wasm32 wasi-libc/);
+  expect(code).toBe(1);
+});
+
+describe.runIf(needsClang())("OpenSHMEM", () => {
+  let routines, system;
+  beforeAll(async () => {
+    routines = await compile("cc", "-Wall", "-Wextra", inRepository("test/abi/programs/shmem.c"));
+    expect(await coarray(["cc", "-c", "-Werror", inRepository("test/abi/programs/system.c")])).toMatchObject({ code: 0 });
+    system = await compile("cc", "system.o");
+  });
+
+  test.each([[3, 1], [5, 2], [4, 4]])("every family of routines, on %i images in %i process(es)", async (images, processes) => {
+    expect(await run(routines, images, processes)).toMatchObject({ code: 0, stderr: "", lines: Array(images).fill("ok") });
+  });
+
+  test("arguments, environment, clocks, and input on image 0", async () => {
+    const { lines } = await run(system, 2, 1, ["surroundings", "größe"], { input: "typed\n", env: { GREETING: "hé" } });
+    expect(lines).toEqual(["0 größe hé 1.5 1 typed", "1 größe hé 1.5 1 no input"]);
+  });
+
+  test("files, by relative and absolute paths", async () => {
+    const { stdout, stderr } = await run(system, 2, 1, ["files", save("in.txt", "0123456789"), join(folder, "out.txt")]);
+    expect(stdout, stderr).toBe("0 No such file or directory\n");
+    expect(readFileSync(join(folder, "out.txt"), "utf8")).toBe("6 6789!");
+  });
+
+  test("malloc gives nearly a gibibyte, and stops short of the symmetric heap", async () => {
+    expect((await run(system, 1, 1, ["malloc"])).lines).toEqual(["1 1 0"]);
+  });
+
+  test("shmem_global_exit flushes, and ends images that wait", async () => {
+    const { code, stdout } = await run(system, 2, 1, ["global_exit"]);
+    expect([code, stdout.trim()]).toEqual([0, "unfinished"]);
+  });
+
+  test.each([
+    ["exit", 7, /^/],
+    ["overrun", 1, /^image 1: put: .* overruns the symmetric block of 16 bytes .*\(OUT_OF_BOUNDS\)\n +at shmem_long_put\n +at main/],
+    ["pe", 1, /^image 1: put: there is no image 2.*\n +at shmem_long_p\n/],
+    ["context", 1, /^image 1: abort: 0x\w+ is not a context.*at shmem_ctx_long_p\n/s],
+    ["deadlock", 1, /^deadlock.*shmem_finalize\n.*shmem_long_wait_until\n/s],
+    ["stack", 1, /^image 1: RuntimeError: memory access out of bounds\n +at descend\n/],
+  ])("%s ends the job", async (mistake, code, message) => {
+    expect(await run(system, 2, 1, [mistake])).toMatchObject({ code, stderr: expect.stringMatching(message) });
+  });
+});
