@@ -28,7 +28,7 @@ export const DEMOS: readonly Demo[] = [
   demo("heat", "Heat", "Heat with halos", heat,
     `Every image runs this same program, and owns one band of the plate. A cell needs its neighbours, so in each step
     an image puts its edge rows into the halos of the images above and below; nobody receives. Click the plate to
-    warm it, and remove the puts to see heat pile up or vanish at the borders.`),
+    warm it; remove the puts, and heat vanishes at the borders.`),
   demo("life", "Life", "Game of Life on a grid of images", life,
     `A coshape arranges the images in rows and columns, so that a neighbour is named by two cosubscripts. The left
     and right edges of a tile are strided in memory, yet each is one section and one put. Watch gliders change colour
@@ -43,8 +43,8 @@ export const DEMOS: readonly Demo[] = [
     computed a row; the frames say who owns it.`),
   demo("lost-update", "Lost update", "A lost update, with and without a lock", lostUpdate,
     `Reading a counter and writing it back are two steps. When two images read the same value, one increment is lost
-    and the ledger stays short. With a lock around both steps every ticket counts, but the images take turns. Switch
-    on “Check for races” to have the faulty lines named.`),
+    and the ledger stays short. With a lock around both steps every ticket counts, but the images take turns. “Check
+    for races” names the faulty lines.`),
   demo("deadlock", "Deadlock", "Dining philosophers in deadlock", deadlock,
     `Each image takes the fork on its left, and then waits for the one on its right, which its neighbour will never
     put down. The runtime sees that all are waiting, and says who waits for what, and where. Take the forks in one

@@ -31,7 +31,11 @@ const LOCATED = /^(\.{0,2}\/|(https?|blob|data):)/;
 export async function fetchProgram(url: string): Promise<Response> {
   const response = await fetch(url).catch((error: Error) => error);
   if (!(response instanceof Error) && response.ok) return response;
-  throw new LoadError(`cannot load ${url.slice(0, 200)}: ${response instanceof Error ? response.message : `HTTP status ${response.status}`}`);
+  const failure = `cannot load ${url.slice(0, 200)}`;
+  if (response instanceof Error) throw new LoadError(`${failure}: ${response.message}`);
+  // A server that builds the program on request says what is wrong with it.
+  const explained = response.status === 500 && response.headers.get("content-type")?.startsWith("text/plain");
+  throw new LoadError(`${failure}: ${explained ? await response.text() : `HTTP status ${response.status}`}`);
 }
 
 /** In TypeScript, "./a.js" and "./a" may mean a.ts. */

@@ -12,7 +12,8 @@ await takeTickets("locked", true);
 // Every image takes tickets from one counter on image 0,
 // and signs the ledger once for each.
 async function takeTickets(name: string, locking: boolean) {
-  const counter = world.allocate("i32", 1).on(0);
+  const counter = world.allocate("i32", 1, { name: "counter" })
+    .on(0);
   const ledger = world.allocate("f32", [rows, columns], { name });
   const each = rows * columns;
 

@@ -3,7 +3,7 @@ import { init } from "coarray";
 
 const world = await init();
 const rows = Math.ceil(480 / world.size), n = rows * world.size;
-const limit = 4000;
+const limit = 8000;
 const picture = world.allocate("f32", [rows, n], {
   name: "picture",
 });
@@ -40,5 +40,5 @@ function escape(re: number, im: number) {
 }
 
 function shade(steps: number) {
-  return steps === limit ? 0 : Math.min(0.99, 0.1 + steps / 30);
+  return steps === limit ? 0 : Math.min(0.99, 0.2 + steps / 32);
 }
