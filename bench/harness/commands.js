@@ -31,7 +31,7 @@ export class Commands {
   execute([program, ...args]) {
     const line = [program, ...args].join(" ");
     if (this.options.verbose) console.error(line);
-    const result = spawnSync(program, args, { cwd: output, env, encoding: "utf8", timeout: 120_000 });
+    const result = spawnSync(program, args, { cwd: output, env, encoding: "utf8", timeout: 300_000 });
     if (result.error?.code === "ENOENT" && PACKAGES[program]) {
       throw new MissingTool(`${program} is missing; on Debian: apt-get install ${PACKAGES[program]}`);
     }

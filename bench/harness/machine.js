@@ -21,6 +21,6 @@ export function describeMachine(commands) {
   return [
     `${cpus()[0]?.model.trim()}, ${availableParallelism()} cores, ${memory} GiB, ${type()} ${machine()}.`,
     `${versions.join(", ")}; peers built with ${peerFlags.join(" ")}.`,
-    quick ? "A quick run: the figures mean little." : `Best of ${rounds} rounds.`,
+    quick ? "A quick run: the figures mean little." : `Best of ${rounds} round${rounds > 1 ? "s" : ""}.`,
   ].join("\n");
 }

@@ -2,7 +2,7 @@
 import { errorStop, stats } from "coarray";
 import { names, report, world } from "./timing.ts";
 
-const REPEATS = 4;
+const SETTLE_MS = 300;
 const a = world.allocate("f64", 131072);
 const rows: Record<string, () => boolean> = {
   barrier() {
@@ -16,13 +16,18 @@ const rows: Record<string, () => boolean> = {
   },
 };
 
+/** A message is counted when it is sent, which may be after the call that caused it has returned. */
+async function settled() {
+  await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+  return stats();
+}
+
 for (const name of names) {
-  rows[name](); // Opens the connections.
-  const before = stats();
-  for (let i = 0; i < REPEATS; i++) if (!rows[name]()) errorStop(`${name}: wrong data on image ${world.image}`);
-  const after = stats();
+  const before = await settled();
+  if (!rows[name]()) errorStop(`${name}: wrong data on image ${world.image}`);
+  const after = await settled();
   for (const count of ["messages", "wireBytes"] as const) {
-    const each = (after[count] - before[count]) / REPEATS;
+    const each = after[count] - before[count];
     report(`${name}.${count}.most`, world.max(each));
     report(`${name}.${count}.all`, world.sum(each));
   }
