@@ -4,13 +4,15 @@ import { MAX_RANK, squeeze, TYPE_NAMES, type Arrays, type FetchOp, type Op, type
 import { show } from "../image/arguments.js";
 import { begin, fail } from "../image/call.js";
 import { Derived } from "../sections/derived.js";
+import { checkCount } from "../sections/operands.js";
 import { checkConformity, Section, type Pending, type Source } from "../sections/section.js";
 import type { Subscript } from "../sections/subscripts.js";
 import type { NotifyOptions } from "../sections/transfer.js";
 import { Basic, checkItemType, type ItemType } from "./basic.js";
 import type { Datatype } from "./datatype.js";
-import { checkSignatures, decode, elementsFor, encode, failSignature, packedSection, sourceFor } from "./operands.js";
+import { decode, elementsFor, encode, failSignature, packedSection, sourceFor } from "./operands.js";
 import { Regular, Resized } from "./repeats.js";
+import type { Sequence } from "./sequence.js";
 import { Struct } from "./struct.js";
 import type { FieldSection, FieldsOf, Value } from "./values.js";
 
@@ -32,6 +34,10 @@ export class DerivedSection<E extends ItemType> extends Derived {
   /** @internal */
   readonly item: Datatype;
   private knownElements: Section<Type> | null = null;
+  /** The same, if they have one real type, so that a plain section needs no further check. */
+  private plain: Section<Type> | null = null;
+  private knownPadded: Section<Type> | null = null;
+  private knownSequence: Sequence | null = null;
 
   /** @internal */
   constructor(frame: Section<Type>, item: Datatype) {
@@ -114,6 +120,7 @@ export class DerivedSection<E extends ItemType> extends Derived {
 
   /** As a section's `put`. The two sides may have different datatypes, with the same sequence of elements. */
   put(source: DerivedSource<E>, options?: NotifyOptions): void {
+    if (this.plain !== null && source instanceof Section) return this.plain.put(source, options);
     begin("put into", this);
     if (source instanceof DerivedSection && this.copiesPadding(source)) this.withPadding().put(source.withPadding(), options);
     else this.elements.put(this.source(source), options);
@@ -160,24 +167,30 @@ export class DerivedSection<E extends ItemType> extends Derived {
 
   /** @internal */
   against(type: TypeCode): Section<Type> {
-    const { unit, mixed } = this.item.measure.sequence;
-    if (mixed || isComplex(unit)) failSignature(TYPE_NAMES[type], this.item.describe());
+    if (!this.item.measure.sequence.real) failSignature(TYPE_NAMES[type], this.item.describe());
     return this.elements;
   }
 
   /** @internal */
   inPlace(): InPlace {
-    const { item, length } = this;
+    const { item } = this;
     const { span, shape } = inPlace(this.elements) as InPlace;
     const { mixed } = item.measure.sequence;
     if (!mixed) return { span, shape: item instanceof Basic ? squeeze(this.frame.extents) : shape };
-    const { hash, length: count } = item.measure.sequence.repeat(length);
+    const { hash, length: count } = this.sequence;
     return { span, shape, mixed: `${count} elements of mixed types, with signature ${hash.toString(36)}` };
   }
 
   /** @internal All the elements, as a plain section of one axis. Transfers go through it, and so cost what a section's do. */
   protected get elements(): Section<Type> {
-    return (this.knownElements ??= this.flatten(false));
+    if (this.knownElements !== null) return this.knownElements;
+    const elements = this.flatten(false);
+    if (this.item.measure.sequence.real) this.plain = elements;
+    return (this.knownElements = elements);
+  }
+
+  private get sequence(): Sequence {
+    return (this.knownSequence ??= this.item.measure.sequence.repeat(this.length));
   }
 
   private one(index: readonly unknown[]): DerivedSection<E> {
@@ -186,7 +199,7 @@ export class DerivedSection<E extends ItemType> extends Derived {
   }
 
   private withPadding(): Section<Type> {
-    return this.flatten(true);
+    return (this.knownPadded ??= this.flatten(true));
   }
 
   private flatten(padded: boolean): Section<Type> {
@@ -216,8 +229,16 @@ export class DerivedSection<E extends ItemType> extends Derived {
     return other.elements;
   }
 
-  private checkAgainst({ item, length, frame }: DerivedSection<ItemType>): void {
-    checkSignatures(this.item, this.length, item, length);
+  /** Elements of one type convert to another, as in any section. Mixed ones must agree one by one. */
+  private checkAgainst(other: DerivedSection<ItemType>): void {
+    const { item, length, frame } = other;
+    const mine = this.item.measure.sequence;
+    const theirs = item.measure.sequence;
+    if (item === this.item) {
+      checkCount(length, this.length);
+    } else if (mine.mixed || theirs.mixed ? !this.sequence.equals(other.sequence) : mine.real !== theirs.real) {
+      failSignature(`${this.length} of ${this.item.describe()}`, `${length} of ${item.describe()}`);
+    }
     const { extents } = this.frame;
     if (length === this.length && extents.length > 1 && frame.extents.length > 1) checkConformity(frame.extents, extents);
   }

@@ -1,7 +1,7 @@
 // The other side of a derived section's transfer, checked against its type signature and made into a plain section.
 
 import { Layout } from "../../transport/layout.js";
-import { isComplex, SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
+import { SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
 import { TYPE_NAMES, typeOfArray, type Type } from "../data/elements.js";
 import { show } from "../image/arguments.js";
 import { fail } from "../image/call.js";
@@ -32,34 +32,24 @@ export function decode(type: Datatype, bytes: Uint8Array, count: number): unknow
 /** What to put, for a source that is no derived section: elements, the items' values, or one value that fills. */
 export function sourceFor(type: Datatype, count: number, source: unknown): unknown {
   if (source instanceof Section || ArrayBuffer.isView(source)) return elementsFor(type, source);
-  const { unit, mixed } = type.measure.sequence;
   const listed = Array.isArray(source);
-  if (!mixed && !isComplex(unit) && (listed ? source.length > 0 && typeof source[0] !== "object" : typeof source !== "object")) return source;
+  const numbers = listed ? source.length > 0 && typeof source[0] !== "object" : typeof source !== "object";
+  if (numbers && type.measure.sequence.real) return source;
   if (listed) checkCount(source.length, count);
   return packedSection(encode(type, listed ? source : [source]), type, count, !listed);
 }
 
 /** A plain section or a typed array, whose elements pair off with those of items of `type`. */
 export function elementsFor(type: Datatype, other: unknown): unknown {
-  const { unit, mixed } = type.measure.sequence;
+  const { real, mixed } = type.measure.sequence;
   const code = other instanceof Section ? other.code : typeOfArray(other);
   if (code === undefined) fail("INVALID_ARGUMENT", `expected a typed array or a section, not ${show(other)}`);
-  if (!mixed && !isComplex(unit)) return other;
+  if (real) return other;
   if (mixed || other instanceof Section || code < TypeCode.F32) failSignature(type.describe(), TYPE_NAMES[code]);
   const parts = other as TypedArray;
   if (parts.length % 2 !== 0) fail("SHAPE_MISMATCH", `${parts.length} floats do not make whole complex numbers`);
   const complex = code === TypeCode.F32 ? TypeCode.C64 : TypeCode.C128;
   return Section.ofLayout(new ArrayTarget(parts), Layout.contiguous(complex, 0, parts.length / 2));
-}
-
-/** Items of one element type convert to another, as sections do. Mixed ones must agree element by element. */
-export function checkSignatures(a: Datatype, countA: number, b: Datatype, countB: number): void {
-  if (a === b) return checkCount(countB, countA);
-  const [first, second] = [a.measure.sequence, b.measure.sequence];
-  const fits = first.mixed || second.mixed
-    ? first.repeat(countA).equals(second.repeat(countB))
-    : isComplex(first.unit) === isComplex(second.unit);
-  if (!fits) failSignature(`${countA} of ${a.describe()}`, `${countB} of ${b.describe()}`);
 }
 
 export function failSignature(a: string, b: string): never {

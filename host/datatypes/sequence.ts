@@ -1,4 +1,4 @@
-import { SIZE, TypeCode } from "../../transport/types.js";
+import { isComplex, SIZE, TypeCode } from "../../transport/types.js";
 
 const PRIME = 2n ** 61n - 1n;
 const BASE = 0x1b873593cc9e2d51n;
@@ -24,6 +24,11 @@ export class Sequence {
 
   static of(type: TypeCode): Sequence {
     return new Sequence(1, type, false, BigInt(type + 1), BASE);
+  }
+
+  /** Whether a plain section could hold the elements. */
+  get real(): boolean {
+    return !this.mixed && !isComplex(this.unit);
   }
 
   concat(next: Sequence): Sequence {

@@ -75,7 +75,8 @@ test("an irregular datatype costs the messages of a contiguous put", { world: tr
   win.lockAll();
   team.sync();
   if (team.image === 0) {
-    win.flush();
+    // After a round trip, earlier messages have been counted.
+    win.on(last, "u8", 0, 1).get();
     const before = stats().messages;
     win.on(last, records, 0, 1).unpack(new Uint8Array(records.size));
     win.flush(last);
