@@ -93,7 +93,8 @@ const scenarios = {
     for (let step = 0; step < steps; ) {
       const checks = Array.from({ length: 1 + random(12) }, () => randomStep(random, noise, ...pick(random, places)));
       self.flush(-1);
-      for (const check of checks) assert.ok(check(), `seed ${seed}, step ${step}`), step++;
+      checks.forEach((check, k) => assert.ok(check(), `seed ${seed}, step ${step + k}`));
+      step += checks.length;
     }
     return places.every(([remote, mirror]) => read(remote, ROOM).equals(read(mirror, ROOM)));
   },
