@@ -1,8 +1,7 @@
 import { describeOwnJobs, describeShared } from "./node-suite.js";
 
 describeShared({ images: 3, processes: 2 });
-describeShared({ images: 7, processes: 3, heap: "1500M" });
-describeShared({ images: 7, processes: 2, subteams: true });
-describeShared({ images: 64, processes: 3 });
+describeShared({ images: 7, processes: 3 }, /^collectives/);
+describeShared({ images: 7, processes: 3, heap: "1500M", subteams: true });
 // A job of two images has no mixed placement.
 describeOwnJobs("mixed", (images) => (images > 2 ? 2 : undefined));

@@ -13,10 +13,11 @@ function judge(failures) {
   if (failures.length > 0) throw Object.assign(new Error(failures.join("\n")), { stack: "" });
 }
 
-export function describeShared(placement) {
+/** `subset` picks cases by id. */
+export function describeShared(placement, subset = /./) {
   const { images, processes, heap, subteams } = placement;
   const title = `-n ${images} --procs ${processes}${heap ? ` --heap ${heap}` : ""}${subteams ? ", in subteams" : ""}`;
-  const chosen = sharedCases(placement).filter(({ id }) => only.test(id));
+  const chosen = sharedCases(placement).filter(({ id }) => only.test(id) && subset.test(id));
   describe.runIf(chosen.length > 0)(title, () => {
     let outcomes;
     beforeAll(async () => {

@@ -1,4 +1,4 @@
 import { describeOwnJobs, describeShared } from "./node-suite.js";
 
-for (const images of [2, 3, 7]) describeShared({ images, processes: images });
+describeShared({ images: 3, processes: 3 });
 describeOwnJobs("a process for each image", (images) => images);

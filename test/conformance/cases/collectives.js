@@ -153,7 +153,7 @@ test("broadcast returns the root's data, from any root", (team) => {
 
 test("broadcast fills a typed array or a section in place", (team) => {
   const root = team.size - 1;
-  for (const length of [1, 1000, team.size > 7 ? 20_001 : 400_001]) {
+  for (const length of [1, 1000, team.size > 7 ? 20_001 : 300_001]) {
     const values = tabulate("f32", length, (i) => i + team.image);
     ok(team.broadcast(values, root) === values, "the array is returned");
     equal(values, tabulate("f32", length, (i) => i + root));

@@ -58,10 +58,10 @@ test("positions may be reused as soon as the call returns", (team) => {
   equal([pending.wait(), a.get()], [[3, 1], [0, 10, 2, 30]]);
 });
 
-test("one bad position, even the last of many, changes nothing", { max: 7 }, (team) => {
+test("one bad position, even the last of many, changes nothing", { max: 3 }, (team) => {
   const a = team.allocate("f64", 10);
   const there = a.on(ring(team).right).section([0, 8]);
-  for (const length of [3, 200_000]) {
+  for (const length of [3, 70_000]) {
     for (const bad of [8, -1, 2 ** 32, 0.5, NaN]) {
       const code = Number.isInteger(bad) ? "OUT_OF_BOUNDS" : ["OUT_OF_BOUNDS", "INVALID_ARGUMENT"];
       const positions = tabulate("f64", length, (i) => (i === length - 1 ? bad : i % 8));

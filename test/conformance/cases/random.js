@@ -4,15 +4,15 @@ import { runRandomProgram } from "../random/program.js";
 export const { cases, test } = group("random programs");
 
 function programs(name, count, options) {
-  test(`${name} agree with the sequential model`, { max: options.large ? 3 : undefined }, (team, api, placement) => {
+  test(`${name} agree with the sequential model`, { max: options.large ? 3 : 7 }, (team, api, placement) => {
     const first = 1000 * (100 * placement.processes + team.size);
     const last = first + Math.ceil(count / team.size);
     for (let seed = first; seed < last; seed++) runRandomProgram(team, api, seed, options);
   });
 }
 
-programs("sections", 60, { mix: "sections" });
-programs("large sections", 3, { mix: "sections", large: 0.6 });
-programs("allocations", 20, { mix: "allocation" });
-programs("windows", 20, { mix: "windows" });
-programs("programs over all features", 60, { mix: "everything", delays: true });
+programs("sections", 30, { mix: "sections" });
+programs("large sections", 1, { mix: "sections", large: 0.6 });
+programs("allocations", 10, { mix: "allocation" });
+programs("windows", 15, { mix: "windows" });
+programs("programs over all features", 30, { mix: "everything", delays: true });

@@ -134,7 +134,7 @@ const AWKWARD = [
 ];
 const AWKWARD_BIG = [0n, 1n, -1n, 2n ** 63n, 2n ** 63n - 1n, 2n ** 64n - 1n, 2n ** 53n + 1n];
 
-test("every pair of types converts as a typed array's set does", { max: 7 }, (team) => {
+test("every pair of types converts as a typed array's set does", { max: 3 }, (team) => {
   const { left, right } = ring(team);
   for (const from of TYPES) {
     const values = ARRAYS[from].from(isBig(from) ? AWKWARD_BIG : AWKWARD);

@@ -86,7 +86,7 @@ test("images accumulate large arrays into each other with no deadlock and no los
   const values = tabulate("f64", a.length);
   for (const image of [right, left, team.image, right]) a.on(image).accumulate("sum", values);
   team.sync();
-  equal(a.local, values.map((value) => 4 * value));
+  equal(a.local, tabulate("f64", a.length, (i) => 4 * i));
   a.free();
 });
 

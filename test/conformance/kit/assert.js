@@ -29,6 +29,15 @@ export function show(value) {
   return `{ ${Object.entries(value).map(([key, item]) => `${key}: ${show(item)}`).join(", ")} }`;
 }
 
+/** Most of the suite's time would go to comparing large arrays element by element. */
+function sameBits(a, b) {
+  if (a.byteLength !== b.byteLength) return false;
+  const Unit = (a.byteLength | a.byteOffset | b.byteOffset) % 4 === 0 ? Int32Array : Uint8Array;
+  const [x, y] = [a, b].map((view) => new Unit(view.buffer, view.byteOffset, view.byteLength / Unit.BYTES_PER_ELEMENT));
+  for (let i = 0; i < x.length; i++) if (x[i] !== y[i]) return false;
+  return true;
+}
+
 /** Where two values first differ, or null. A plain array in `expected` matches a typed array too. */
 function difference(actual, expected) {
   if (Object.is(actual, expected)) return null;
@@ -39,6 +48,7 @@ function difference(actual, expected) {
   }
   if (expected instanceof Date) return difference(actual.getTime(), expected.getTime());
   if (expected instanceof Map || expected instanceof Set) return difference([...actual], [...expected]);
+  if (ArrayBuffer.isView(expected) && expected.length > 100 && sameBits(actual, expected)) return null;
   if (isList(expected)) {
     if (actual.length !== expected.length) return differs();
     for (let i = 0; i < expected.length; i++) {

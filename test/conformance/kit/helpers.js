@@ -16,9 +16,10 @@ export const total = (values) => values.reduce((a, b) => a + b, 0);
 
 /** A typed array whose element i is f(i). */
 export function tabulate(type, n, f = (i) => i) {
-  const array = new ARRAYS[type](n);
-  for (let i = 0; i < n; i++) array[i] = scalar(type, f(i));
-  return array;
+  if (isBig(type)) return ARRAYS[type].from(range(n, (i) => BigInt(f(i))));
+  const numbers = new Float64Array(n);
+  for (let i = 0; i < n; i++) numbers[i] = Number(f(i));
+  return type === "f64" ? numbers : new ARRAYS[type](numbers);
 }
 
 /** This image and its neighbours in a ring. */
