@@ -22,6 +22,11 @@ export function atomicBig(op: AtomicOp, locks: usize, at: usize, value: i64, exp
   return inline.always(update<i64>(op, locks, at, value, expected));
 }
 
+/** As `atomicBig`, for a caller that has no use for a BigInt. The earlier value goes to `old`. */
+export function atomicHalves(op: AtomicOp, locks: usize, at: usize, low: u32, high: u32, old: usize): void {
+  store<i64>(old, atomicBig(op, locks, at, <i64>high << 32 | low, 0));
+}
+
 export function atomicFloat(op: AtomicOp, type: Type, locks: usize, at: usize, value: f64, expected: f64): f64 {
   if (type == Type.F32) return updateFloat<f32, u32>(op, locks, at, <f32>value, <f32>expected);
   return updateFloat<f64, u64>(op, locks, at, value, expected);

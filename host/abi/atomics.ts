@@ -3,13 +3,16 @@ import type { Place } from "../../transport/place.js";
 import { Span } from "../../transport/span.js";
 import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/types.js";
 import { TYPE_NAMES } from "../data/elements.js";
-import { fail } from "../image/call.js";
+import { begin, fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Context } from "./context.js";
 import { checkNumberType } from "./descriptors.js";
 
 /** By atomic operator: the accumulate that does the same, and needs no answer. */
 const ACCUMULATES = [undefined, OpCode.Replace, OpCode.Sum, OpCode.And, OpCode.Or, OpCode.Xor];
+
+/** In the first cache line of a thread's scratch area, after the word of the fence. */
+const FOUND = 8;
 
 export function atomicImports(context: Context) {
   const { memory } = context;
@@ -58,20 +61,37 @@ export function atomicImports(context: Context) {
     },
   });
 
+  /** Whether a variable of `size` bytes is aligned and in reach. An address from 2 GiB up is negative here, and is not. */
+  const fits = (image: number, at: number, size: number): boolean =>
+    (at & (size - 1)) === 0 && memory.allows(image, at, at + size);
+
   return {
     atomic(
       image: number, remote: number, type: number, op: number, value: number, expected: number, old: number, stat: number,
     ): void {
-      const size = type >= TypeCode.I32 && type <= TypeCode.F64 ? SIZE[type] : 0;
-      if (op === AtomicOp.Load) value = 0;
-      if (op !== AtomicOp.CompareExchange) expected = 0;
-      const plain = stat === 0 && size !== 0 && isDefined(op, type) && context.near(image) !== null
-        && (remote & (size - 1)) === 0 && memory.allows(image, remote >>> 0, (remote >>> 0) + size)
-        && (op === AtomicOp.Load || memory.allows(me, value, value + size))
-        && (op !== AtomicOp.CompareExchange || memory.allows(me, expected, expected + size))
-        && (old === 0 || memory.allows(me, old, old + size));
-      if (plain) apply(context.place(image), remote >>> 0, type, op, value, expected, old);
-      else general.atomic(image, remote, type, op, value, expected, old, stat);
+      const size = type < TypeCode.I64 ? 4 : 8;
+      const space = context.near(image);
+      const simple = space !== null && stat === 0 && type >= TypeCode.I32 && type <= TypeCode.U64
+        && op >>> 0 < AtomicOp.CompareExchange && fits(image, remote, size)
+        && (op === AtomicOp.Load || fits(me, value, size)) && (old === 0 || fits(me, old, size));
+      if (!simple) return void general.atomic(image, remote, type, op, value, expected, old, stat);
+
+      // In words, since a BigInt would cost as much as all the rest.
+      const { words } = home;
+      const operand = op === AtomicOp.Load ? 0 : value >>> 2;
+      const locks = endpoint.process.stripeLocks(image);
+      begin("atomic");
+      if (op !== AtomicOp.Load) endpoint.order(image);
+      if (size === 4) {
+        const found = space.kernels.atomicInt(op, type, locks, remote, words[operand], 0);
+        if (old !== 0) words[old >>> 2] = found;
+        return;
+      }
+      const found = space.scratch + FOUND;
+      space.kernels.atomicHalves(op, locks, remote, words[operand], words[operand + 1], found);
+      if (old === 0) return;
+      words[old >>> 2] = space.words[found >>> 2];
+      words[(old >>> 2) + 1] = space.words[(found >>> 2) + 1];
     },
   };
 }

@@ -90,25 +90,30 @@ export class SectionReader {
 
   private indexed(image: number, type: TypeCode, width: number, address: number, list: number, stride: number): Layout {
     const { count, memory } = this;
-    const { words } = memory.space;
-    const first = memory.variable(self.image, list, 4, "the index list") / 4;
-    memory.own(list, 4 * count, "the index list");
+    memory.variable(self.image, list, 4, "the index list");
+    const positions = new Int32Array(memory.space.buffer, memory.own(list, 4 * count, "the index list"), count);
     if (this.addresses.length !== count) this.addresses = new Uint32Array(count);
     const { addresses } = this;
-    let least = words[first];
-    let most = least;
-    for (let k = 0; k < count; k++) {
-      const position = words[first + k];
-      if (position < least) least = position;
-      if (position > most) most = position;
-      addresses[k] = address + Math.imul(position, stride);
-    }
+    const [least, most] = locate(addresses, positions, address | 0, stride);
     const low = address + Math.min(least * stride, most * stride);
     const high = address + Math.max(least * stride, most * stride) + width * SIZE[type];
     memory.check(image, low, high, this.what);
     if (width === 1) return Layout.indexed(type, 0, addresses, low, high);
     return Layout.runs(type, 0, addresses, addresses.map((_, k) => (k + 1) * width));
   }
+}
+
+/** Fills `addresses`, which wrap, and returns the least and the greatest position. */
+function locate(addresses: Uint32Array, positions: Int32Array, address: number, stride: number): [number, number] {
+  let least = positions[0];
+  let most = least;
+  for (let k = 0, count = positions.length; k < count; k++) {
+    const position = positions[k];
+    if (position < least) least = position;
+    else if (position > most) most = position;
+    addresses[k] = (address + Math.imul(position, stride)) | 0;
+  }
+  return [least, most];
 }
 
 function nameType(type: number): string {

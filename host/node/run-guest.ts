@@ -1,6 +1,7 @@
 // A compiled program under Node.
 
 import { readFileSync, readSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
 import type { ImageSide } from "../job/image-side.js";
@@ -11,10 +12,27 @@ import { nameFile } from "./stacks.js";
 
 const MOST_INPUT = 2 ** 16;
 const RETRY_MS = 5;
+const TIERING = ["liftoff", "wasm-dynamic-tiering", "wasm-lazy-compilation"];
+
+let compiling = 0;
 
 export async function prepareGuest({ program, heap }: NodeSpec, images: number): Promise<Program> {
-  const guest = await loadGuest(readFileSync(new URL(program)), nameFile(program), heap, images);
+  const bytes = readFileSync(new URL(program));
+  const guest = await fullyOptimized(() => loadGuest(bytes, nameFile(program), heap, images));
   return { guest, shared: guest };
+}
+
+/**
+ * V8 starts each function in baseline code, and optimises it for its next call. A time loop in `main` has none, and
+ * would run four times slower. The flags go back afterwards, or each worker would compile Node's own modules anew.
+ */
+async function fullyOptimized<V>(compile: () => Promise<V>): Promise<V> {
+  if (compiling++ === 0) for (const flag of TIERING) setFlagsFromString(`--no-${flag}`);
+  try {
+    return await compile();
+  } finally {
+    if (--compiling === 0) for (const flag of TIERING) setFlagsFromString(`--${flag}`);
+  }
 }
 
 export async function runCompiled(host: ImageSide, { spec, image, shared }: NodeStart): Promise<void> {
