@@ -110,7 +110,8 @@ export function createShare(
 
 /** The most that `GuestMemory.reserved` can be, however the job is placed. */
 export function roomForGuest(heap: number, images: number): number {
-  return Math.floor((MEMORY_BYTES - (images + 1) * SCRATCH_BYTES - measure(heap, images).slotBytes) / PAGE) * PAGE;
+  const { slotBytes } = measure(heap, images, false);
+  return Math.floor((MEMORY_BYTES - (images + 1) * SCRATCH_BYTES - slotBytes) / PAGE) * PAGE;
 }
 
 export function roundUp(value: number, unit: number): number {

@@ -19,7 +19,8 @@ const LATER: readonly number[] = [SectionId.Export, SectionId.Start, 9, 12, Sect
 export function confine(original: readonly Section[], memory: MemoryImport, limit: number): Section[] {
   const sections = [...original];
   if (!sections.some(({ id }) => id === SectionId.Global)) {
-    sections.splice(sections.findIndex(({ id }) => LATER.includes(id)), 0, { id: SectionId.Global, body: join([[0]]) });
+    const next = sections.findIndex(({ id }) => LATER.includes(id));
+    sections.splice(next < 0 ? sections.length : next, 0, { id: SectionId.Global, body: join([[0]]) });
   }
   const globals = new Reader(sections.find(({ id }) => id === SectionId.Global)!.body);
   const defined = globals.number();
