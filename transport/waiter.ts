@@ -18,6 +18,10 @@ export interface Assistant {
 }
 
 const CHECKS_PER_CLOCK = 64;
+/** After spins that were in vain, only every so-manyth wait spins in full; the others do for this share of the time. */
+const PROBE_EVERY = 16;
+const SHORT_SPIN = 1 / 64;
+const PATIENCE = 4;
 const FIRST_POLL_MS = 0.02;
 const LONGEST_POLL_MS = 2;
 
@@ -26,6 +30,8 @@ export class Waiter {
   assistant: Assistant | null = null;
   private finished = 0;
   private answered = 0;
+  /** Waits in a row that outlasted their spin. On a busy machine the spinner may hold the core that its peer needs. */
+  private misses = 0;
 
   constructor(
     private readonly image: number,
@@ -42,7 +48,9 @@ export class Waiter {
    */
   until(ready: () => boolean, reason: Reason, poll = false): void {
     this.assistant?.beforeWait();
-    if (!this.spinUntil(ready)) this.sleepUntil(ready, reason, poll);
+    if (this.spinUntil(ready)) return;
+    this.misses++;
+    this.sleepUntil(ready, reason, poll);
   }
 
   private spinUntil(ready: () => boolean): boolean {
@@ -50,11 +58,14 @@ export class Waiter {
     for (let deadline = 0; ; ) {
       for (let k = 0; k < checks; k++) {
         this.mailbox.pump();
-        if (ready()) return true;
+        if (!ready()) continue;
+        if (k > 0 || deadline > 0) this.misses = 0;
+        return true;
       }
       if (this.spin === 0) return false;
       const now = performance.now();
-      if (deadline === 0) deadline = now + this.spin;
+      const full = this.misses < PATIENCE || this.misses % PROBE_EVERY === 0;
+      if (deadline === 0) deadline = now + (full ? this.spin : this.spin * SHORT_SPIN);
       else if (now > deadline) return false;
     }
   }
