@@ -3,6 +3,7 @@
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { MOST_IMAGES } from "../job/options.js";
+import { dieWithDaemon } from "../node/cluster/daemon.js";
 import { detectLaunch, type Launch } from "../node/cluster/launchers.js";
 import { follow, lead, type Meeting } from "../node/cluster/ranks.js";
 import { createSecret, fileRendezvous, givenRendezvous, pmiRendezvous, type Rendezvous } from "../node/cluster/rendezvous.js";
@@ -38,6 +39,7 @@ export async function runInCluster(
 ): Promise<number> {
   const given = values.address === undefined ? undefined : { url: urlOf(values.address, network), secret: tokenOf(values) };
   const rendezvous = given === undefined ? launcherRendezvous(values, rank, size, launch) : givenRendezvous(given);
+  if (launch !== undefined) dieWithDaemon();
   const meeting: Meeting = { rendezvous, network, unbind: launch?.unbind };
   if (rank === 0) {
     const site = given === undefined ? freeSite(launch!.oneHost, network.listen) : await siteAt(given.url, network.listen);

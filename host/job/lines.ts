@@ -5,7 +5,7 @@ const NEWLINE = 10;
 /** A longer line is passed on in pieces, so that output without newlines cannot fill the memory. */
 const LONGEST_LINE = 2 ** 24;
 
-interface Unfinished { readonly image: number; readonly stream: Stream; parts: Uint8Array[]; length: number }
+interface Unfinished { readonly image: number; readonly stream: Stream; parts: Uint8Array[]; length: number; old?: boolean }
 
 /** Holds back each image's unfinished line, so that what it passes on is whole lines. */
 export class Lines {
@@ -33,7 +33,17 @@ export class Lines {
     this.unfinished.clear();
   }
 
+  /** Passes on the unfinished lines that were here at the last call too. Returns whether any others are left. */
+  flushOld(): boolean {
+    for (const [key, held] of this.unfinished) {
+      if (held.old && this.unfinished.delete(key)) this.release(held);
+      held.old = true;
+    }
+    return this.unfinished.size > 0;
+  }
+
   private release(held: Unfinished): void {
+    held.old = false;
     const { image, stream, parts } = held;
     held.parts = [];
     held.length = 0;

@@ -13,7 +13,9 @@ export interface MemberPlatform {
   /** Calls `createShare`. A RangeError means that memory could not be had. */
   reserve(): Share | Promise<Share>;
   /** Sets `agent.progress` if the job has other processes, and says how to start a worker. */
-  prepare(agent: Agent, addresses: readonly Address[], onLost: (process: number, cause: string) => void): StartWorker;
+  prepare(
+    agent: Agent, addresses: readonly Address[], onLost: (process: number, cause: string) => void, crowd: number,
+  ): StartWorker;
 }
 
 /** `reason` is there if the process did not simply end with its job. */
@@ -30,7 +32,7 @@ export async function runMember(
   const onLost = (peer: number, cause: string): void => channel.send({ kind: "unreachable", process: peer, cause });
   const departure = new Promise<Departure>((resolve) => channel.start((message) => {
     if (message.kind === "leave") resolve(message);
-    else if (message.kind === "start") agent?.start(platform.prepare(agent, message.addresses, onLost));
+    else if (message.kind === "start") agent?.start(platform.prepare(agent, message.addresses, onLost, message.crowd));
     else agent?.receive(message);
   }, (reason) => resolve({ exitCode: 1, reason: `process ${process} lost its connection to the job: ${reason}` })));
   const { address, binding } = platform;

@@ -88,10 +88,12 @@ export type ToAgent =
   | { readonly kind: "probe"; readonly serial: number; readonly patience: number }
   | { readonly kind: "finish" };
 
-/** The cores to which a launcher has confined a process. Processes with an equal `where` share them. */
+/** The cores that a launcher has given a process. Processes with an equal `where` share them. */
 export interface Binding {
   readonly cores: number;
   readonly where: string;
+  /** Whether the host has more. */
+  readonly confined: boolean;
 }
 
 /** The first message on a control connection. */
@@ -109,8 +111,8 @@ export interface Hello {
 export type FromMember = Hello | FromAgent;
 
 export type ToMember =
-  /** All have joined. */
-  | { readonly kind: "start"; readonly addresses: readonly Address[] }
+  /** All have joined. `crowd` counts the images that share this process's cores, its own included. */
+  | { readonly kind: "start"; readonly addresses: readonly Address[]; readonly crowd: number }
   /** The last message. `reason` is for a process that was turned away or given up. */
   | { readonly kind: "leave"; readonly exitCode: number; readonly reason?: string }
   | ToAgent;

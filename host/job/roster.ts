@@ -95,8 +95,12 @@ export class Roster {
     this.gathering = false;
     clearTimeout(this.timer);
     const addresses = this.hellos.map((hello) => hello.address);
-    for (const [process, { channel }] of this.members) {
-      channel.send({ kind: "start", addresses });
+    const crowds = new Map<string | undefined, number>();
+    for (const { binding, process } of this.hellos) {
+      crowds.set(binding?.where, (crowds.get(binding?.where) ?? 0) + this.placement.imagesOf(process).length);
+    }
+    for (const [process, { channel, hello }] of this.members) {
+      channel.send({ kind: "start", addresses, crowd: crowds.get(hello.binding?.where)! });
       this.coordinator.attach(process, (message) => channel.send(message));
     }
     this.settle.resolve();

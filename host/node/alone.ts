@@ -1,15 +1,20 @@
+import { workerData } from "node:worker_threads";
 import { compileKernels } from "../../transport/kernels.js";
 import { Placement } from "../../transport/placement.js";
 import { createShare, type Share } from "../../transport/share.js";
 import { CoarrayError } from "../image/errors.js";
 import { imageStarted, startImage } from "../image/start.js";
-import { DEFAULT_HEAP, parseSize } from "../job/options.js";
+import { DEFAULT_HEAP, invalid, parseSize } from "../job/options.js";
 import { deadlockProblem, errorStopText, exitCodeOf } from "../job/reports.js";
 import { nameFile, withoutRuntime } from "./stacks.js";
 
 /** Makes the calling thread the only image of a job that nobody coordinates. */
 export function startAlone(): void {
   if (imageStarted()) return;
+  // Each image would quietly run as a job of its own.
+  if (workerData?.share?.kernels instanceof WebAssembly.Module) {
+    throw invalid(`init: this is not the copy of coarray that runs the job (${import.meta.url}); import "coarray" by name`);
+  }
   // `stop()` exits at once, and Node would drop what a full pipe has not taken yet.
   for (const stream of [process.stdout, process.stderr]) {
     (stream as { _handle?: { setBlocking?(blocking: boolean): void } })._handle?.setBlocking?.(true);

@@ -8,28 +8,29 @@ import { isFile, ownSource, resolve } from "./resolve.js";
 import { addSourceMap } from "./stacks.js";
 import { isTypeScript, type Transformed, type TransformRequest } from "./transform.js";
 
-type Attributes = Record<string, string | undefined>;
+const PACKAGE_URL = new URL("./index.js", import.meta.url).href;
 
 export class Loader {
   private readonly modules = new Map<string, Promise<vm.Module>>();
   private readonly evaluations = new Map<vm.Module, Promise<void>>();
   private linking: Promise<unknown> = Promise.resolve();
 
-  /** `api` is what `import "coarray"` gives. With `inlineMaps`, a debugger finds the source maps. */
+  /** `api` is what `import "coarray"` gives. With `debugged`, the program pauses at its start. */
   constructor(
     private readonly main: string,
     private readonly api: object,
     private readonly transform: (request: TransformRequest) => Promise<Transformed>,
-    private readonly inlineMaps: boolean,
+    private readonly debugged: boolean,
   ) {}
 
   /** A module and all that it imports, ready to run. */
-  async link(specifier: string, parent: string, attributes: Attributes = {}): Promise<vm.Module> {
-    const module = await this.load(specifier, parent, attributes);
+  async link(specifier: string, parent: string): Promise<vm.Module> {
+    const module = await this.load(specifier, parent);
+    await this.loadImports(module, new Set());
     // Two graphs that share a module cannot be linked at the same time.
     const linked = this.linking.then(async () => {
       if (module.status !== "unlinked") return;
-      await module.link((inner, referrer, extra) => this.load(inner, referrer.identifier, extra.attributes));
+      await module.link((inner, referrer) => this.load(inner, referrer.identifier));
     });
     this.linking = linked.catch(() => undefined);
     await linked;
@@ -43,23 +44,32 @@ export class Loader {
     return this.evaluations.get(module)!;
   }
 
-  private load(specifier: string, parent: string, attributes: Attributes = {}): Promise<vm.Module> {
-    const url = specifier === "coarray" ? specifier : resolve(specifier, parent);
+  /** Before linking, which cannot recover from a failure half-way; and in order, since Node runs what it loads. */
+  private async loadImports(module: vm.Module, seen: Set<vm.Module>): Promise<void> {
+    if (seen.has(module) || !(module instanceof vm.SourceTextModule)) return;
+    seen.add(module);
+    for (const specifier of module.dependencySpecifiers) {
+      await this.loadImports(await this.load(specifier, module.identifier), seen);
+    }
+  }
+
+  private load(specifier: string, parent: string): Promise<vm.Module> {
+    const url = specifier === "coarray" ? PACKAGE_URL : resolve(specifier, parent);
     if (!this.modules.has(url)) {
       if (url.startsWith("file:") && !isFile(fileURLToPath(url))) {
         const message = `Cannot find module '${fileURLToPath(url)}' imported from ${fileURLToPath(parent)}`;
         throw Object.assign(new Error(message), { code: "ERR_MODULE_NOT_FOUND" });
       }
-      this.modules.set(url, this.create(url, attributes));
+      this.modules.set(url, this.create(url));
     }
     return this.modules.get(url)!;
   }
 
-  private async create(url: string, attributes: Attributes): Promise<vm.Module> {
-    if (url === "coarray") return wrap(url, this.api);
+  private async create(url: string): Promise<vm.Module> {
+    if (url === PACKAGE_URL) return wrap(url, this.api);
     const source = ownSource(url);
     if (source === undefined) {
-      const json = attributes.type === "json" || url.endsWith(".json");
+      const json = /\.json($|[?#])|^data:application\/json/.test(url);
       return wrap(url, await (json ? import(url, { with: { type: "json" } }) : import(url)));
     }
     if (!isTypeScript(url)) {
@@ -75,11 +85,12 @@ export class Loader {
       throw Object.assign(new SyntaxError(result.error), { stack });
     }
     addSourceMap(url, result.map);
-    const map = this.inlineMaps ? Buffer.from(result.map).toString("base64") : "";
+    const map = this.debugged ? Buffer.from(result.map).toString("base64") : "";
     return this.compile(url, result.code + (map && `\n//# sourceMappingURL=data:application/json;base64,${map}`));
   }
 
   private compile(url: string, code: string): vm.Module {
+    if (this.debugged && url === this.main) code = code.replace(/^(#!.*\n)?/, "$&debugger;");
     return quietly(() => new vm.SourceTextModule(code, {
       identifier: url,
       initializeImportMeta: (meta) => {
@@ -87,8 +98,8 @@ export class Loader {
         const resolveHere = (specifier: string): string => resolve(specifier, url);
         Object.assign(meta, { url, filename, dirname: dirname(filename), main: url === this.main, resolve: resolveHere });
       },
-      importModuleDynamically: async (specifier, _referrer, attributes) => {
-        const module = await this.link(specifier, url, attributes);
+      importModuleDynamically: async (specifier) => {
+        const module = await this.link(specifier, url);
         await this.evaluate(module);
         return module;
       },

@@ -2,7 +2,7 @@ import { concatenate } from "../job/control-channel.js";
 import { Lines } from "../job/lines.js";
 import type { Chunk, Stream } from "../job/messages.js";
 
-/** How long a terminal waits for the rest of a line: it may be a prompt. */
+/** How long a terminal waits for the rest of a line: it may be a prompt or a progress bar. */
 const PROMPT_MS = 100;
 const NEWLINE = 10;
 
@@ -27,9 +27,7 @@ export class Printer {
   print(chunks: readonly Chunk[]): Promise<void> {
     for (const chunk of chunks) this.lines.add(chunk);
     if (this.images === 1) this.lines.flush();
-    else if (process.stdout.isTTY) {
-      this.prompt = this.prompt?.refresh() ?? setTimeout(() => (this.lines.flush(), this.write()), PROMPT_MS).unref();
-    }
+    else if (process.stdout.isTTY) this.prompt ??= setTimeout(() => this.showPrompts(), PROMPT_MS).unref();
     return this.write();
   }
 
@@ -47,6 +45,12 @@ export class Printer {
     this.lines.flush();
     if (this.images > 1) for (const stream of ["stdout", "stderr"] as const) this.closeLine(stream);
     return this.write();
+  }
+
+  private showPrompts(): void {
+    if (this.lines.flushOld()) this.prompt?.refresh();
+    else this.prompt = undefined;
+    void this.write();
   }
 
   private append({ image, stream, bytes }: Chunk): void {

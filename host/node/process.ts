@@ -18,7 +18,6 @@ export async function runProcess(
   binding?: Binding,
 ): Promise<Departure> {
   const placement = new Placement(starts);
-  const spin = spinTime(placement.images, placement.processes, availableParallelism());
   let program: Program;
   try {
     return await runMember(channel, placement, rank, {
@@ -28,7 +27,8 @@ export async function runProcess(
         program = await prepareProgram(spec, placement.images);
         return createShare(placement, rank, spec.heap, compileKernels(), program.guest, spec.observe?.check);
       },
-      prepare(agent, addresses, onLost) {
+      prepare(agent, addresses, onLost, crowd) {
+        const spin = spinTime(crowd, placement.processes, availableParallelism());
         const wire = station?.connect(agent, addresses, onLost);
         return (start, ...events) => startThread({ ...start, spec, spin, wire, shared: program.shared }, ...events);
       },

@@ -13,6 +13,8 @@ export function replaceStdio(output: OutputWriter, readsInput: boolean, terminal
   define("stdout", () => writable(output, "stdout", terminals.stdout));
   define("stderr", () => writable(output, "stderr", terminals.stderr));
   define("stdin", () => (readsInput ? standardInput() : Readable.from([], { objectMode: false })));
+  // A preloaded module may have printed already, which binds the console to the worker's own streams.
+  Object.assign(console, { _stdout: process.stdout, _stderr: process.stderr });
 }
 
 function define(name: Stream | "stdin", create: () => object): void {
@@ -27,14 +29,20 @@ function writable(output: OutputWriter, name: Stream, terminal?: Terminal): Writ
       done();
     },
   });
-  const colors = terminal && {
+  const readline = (): typeof import("node:readline") => require("node:readline");
+  const screen = terminal && {
+    clearLine: (direction: -1 | 0 | 1, done?: () => void) => readline().clearLine(stream, direction, done),
+    clearScreenDown: (done?: () => void) => readline().clearScreenDown(stream, done),
+    cursorTo: (x: number, y?: number, done?: () => void) => readline().cursorTo(stream, x, y, done),
+    moveCursor: (dx: number, dy: number, done?: () => void) => readline().moveCursor(stream, dx, dy, done),
+    getWindowSize: () => [terminal.columns, terminal.rows],
     isTTY: true,
     columns: terminal.columns,
     rows: terminal.rows,
     getColorDepth: () => terminal.colorDepth,
     hasColors: (count: unknown) => (typeof count === "number" ? count : 16) <= 2 ** terminal.colorDepth,
   };
-  return Object.assign(stream, { fd: name === "stdout" ? 1 : 2 }, colors);
+  return Object.assign(stream, { fd: name === "stdout" ? 1 : 2 }, screen);
 }
 
 function standardInput(): Readable {

@@ -28,9 +28,6 @@ export function startThread(
     workerData: { ...start, port: port2 } satisfies NodeStart,
     transferList: [port2],
     execArgv: [...FLAGS, ...profile],
-    // The image replaces its streams. Node would otherwise pipe each worker's into ours.
-    stdout: true,
-    stderr: true,
   });
   const receive = (message: FromImage | ({ kind: "transform" } & TransformRequest)): void => {
     if (message.kind !== "transform") return onMessage(message);

@@ -35,7 +35,7 @@ async function main(start: NodeStart): Promise<void> {
     if (process.listenerCount("uncaughtException") === 1) host.threw(error);
   });
   try {
-    if (spec.inspect?.image === image) (await import("./debug.js")).awaitDebugger(host, spec.inspect.port, spec.program);
+    if (spec.inspect?.image === image) (await import("./debug.js")).awaitDebugger(host, spec.inspect.port);
     const run = (await RUNNERS[extname(spec.program)]?.()) ?? runScript;
     await run(host, start);
   } catch (error) {

@@ -46,6 +46,13 @@ for (const [launcher, { flags, bound }] of Object.entries(LAUNCHERS)) {
       await until(() => !pids.some(isAlive));
     });
 
+    test("leaves no process when it gets SIGKILL itself", async () => {
+      const running = mpiexec(["-n", 2, "npx", "--no", "coarray", "run"], `${SHOW_PIDS} setInterval(() => {}, 1000);`);
+      const pids = await pidsOf(running);
+      running.child.kill("SIGKILL");
+      await until(() => !pids.some(isAlive));
+    });
+
     test.runIf(availableParallelism() > 1)("warns of images that are bound to one core", async () => {
       const { code, stderr } = await mpiexec([...bound, "-n", 2, ...DIRECT, "-n", 4], "").done;
       expect([code, stderr]).toEqual([0, expect.stringMatching(/images 0, 1 are bound to one core.*bind-to none\n$/)]);

@@ -11,7 +11,7 @@ test("images go to the processes in blocks, and nothing secret is in their comma
 });
 
 test("32 processes run hello and a sum", async () => {
-  const { code, stdout } = await run("-n 32 --procs 32", 'console.log("hello", world.sum(image));');
+  const { code, stdout } = await run("-n 32 --procs 32 --join-timeout 170 --peer-timeout 60", 'console.log("hello", world.sum(image));');
   expect([code, stdout]).toEqual([0, "hello 496\n".repeat(32)]);
 }, 180_000);
 

@@ -1,6 +1,8 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { cli, folderWith, INDEX, linesOf, PRELUDE, run, start } from "./support.js";
+import { cli, folderWith, INDEX, linesOf, PRELUDE, ROOT, run, start } from "./support.js";
 
 const runIn = (cwd, ...args) => cli(["run", ...args], { cwd }).done;
 
@@ -52,6 +54,36 @@ describe("loading a program", () => {
         try { kept.at(0); } catch (error) { console.log(error.code); }`,
     });
     expect(await runIn(cwd, "-np", 1, name)).toEqual({ code: 0, stdout: "USE_AFTER_FREE\n", stderr: "" });
+  });
+
+  test("the package's path is the running copy too, and another copy refuses to be a job of its own", async () => {
+    const cwd = folderWith({
+      "package.json": '{"type":"module"}',
+      "main.js": `console.log((await (await import(${JSON.stringify(INDEX)})).init()).size);
+        await (await import("./copy/index.js")).init().catch((error) => console.log(error.message));`,
+    });
+    cpSync(join(ROOT, "dist"), join(cwd, "copy"), { recursive: true, filter: (path) => !/dist.(types|web)$/.test(path) });
+    const { stdout } = await runIn(cwd, "-n", 2, "main.js");
+    const refusal = expect.stringContaining("not the copy of coarray that runs the job");
+    expect(linesOf(stdout).sort()).toEqual(["2", "2", refusal, refusal]);
+  });
+
+  test("an import that fails does not spoil the modules that it shares with a later one", async () => {
+    const cwd = folderWith({
+      "main.ts": 'await import("./bad.js").catch(() => 0); console.log((await import("./good.js")).value);',
+      "bad.ts": 'import "./shared.js"; import "./broken.js";',
+      "broken.js": 'import "./absent.js";',
+      "good.ts": 'export { value } from "./shared.js";',
+      "shared.ts": 'export { value } from "./leaf.js";',
+      "leaf.ts": "export const value = 1;",
+    });
+    expect(await runIn(cwd, "-n", 1, "main.ts")).toEqual({ code: 0, stdout: "1\n", stderr: "" });
+  });
+
+  test("a preloaded module that prints neither holds the image up nor takes its console", async () => {
+    const cwd = folderWith({ "pre.cjs": 'console.error("pre");', "main.js": 'import "coarray"; console.error("own");' });
+    const { code, stderr } = await cli(["run", "-n", 1, "--tag", "main.js"], { cwd, env: { NODE_OPTIONS: "-r ./pre.cjs" } }).done;
+    expect([code, linesOf(stderr).filter((line) => line !== "pre")]).toEqual([0, ["[0] own"]]);
   });
 
   test("a CommonJS program runs", async () => {

@@ -4,19 +4,18 @@ import type { Placement } from "../../../transport/placement.js";
 import type { Binding, Hello } from "../../job/messages.js";
 import { nameImages } from "../../job/reports.js";
 
-/** The cores to which this process is confined, unless it may use all. */
-export function ownBinding(): Binding | undefined {
+export function ownBinding(): Binding {
   const cores = availableParallelism();
-  if (cores >= cpus().length || process.platform !== "linux") return undefined;
-  const list = /^Cpus_allowed_list:\s*(.+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] ?? "";
-  return { cores, where: `${hostname()}: ${list}` };
+  const confined = cores < cpus().length && process.platform === "linux";
+  const list = confined ? /^Cpus_allowed_list:\s*(.+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] : "all";
+  return { cores, confined, where: `${hostname()}: ${list}` };
 }
 
 /** A warning if some images must take turns on the cores that they are bound to. `remedy` is the launcher's flag. */
 export function bindingWarning(hellos: readonly Hello[], placement: Placement, remedy: string): string | undefined {
   const groups = new Map<string, { cores: number; images: number[] }>();
   for (const { binding, process } of hellos) {
-    if (binding === undefined) continue;
+    if (!binding?.confined) continue;
     const images = [...groups.get(binding.where)?.images ?? [], ...placement.imagesOf(process)];
     groups.set(binding.where, { cores: binding.cores, images });
   }

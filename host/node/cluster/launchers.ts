@@ -1,7 +1,7 @@
 // Which launcher has started this process, and as which of how many.
 
-import { fstatSync, readFileSync, readlinkSync } from "node:fs";
-import { basename } from "node:path";
+import { fstatSync } from "node:fs";
+import { findDaemon } from "./daemon.js";
 import { Pmi } from "./pmi.js";
 
 export interface Launch {
@@ -35,13 +35,13 @@ function openMpi(env: NodeJS.ProcessEnv): Launch | undefined {
 
 async function hydra(env: NodeJS.ProcessEnv): Promise<Launch | undefined> {
   if (env.MPI_LOCALNRANKS === undefined || (env.PMI_SIZE ?? env.PMI_PORT) === undefined) return undefined;
-  const { server, throughNode } = findServer();
+  const { argv, throughNode } = findDaemon();
   const seat = env.PMI_SIZE === undefined
     ? await Pmi.atPort(env.PMI_PORT!, env.PMI_ID ?? "0")
     : { rank: Number(env.PMI_RANK), size: Number(env.PMI_SIZE), pmi: throughNode ? undefined : inheritedPmi(env) };
   // Every proxy of a job is told where its mpiexec listens.
-  const control = server?.indexOf("--control-port") ?? -1;
-  const jobKey = control < 0 ? undefined : `hydra ${server![control + 1]}`;
+  const control = argv.indexOf("--control-port");
+  const jobKey = control < 0 ? undefined : `hydra ${argv[control + 1]}`;
   return { ...seat, oneHost: Number(env.MPI_LOCALNRANKS) === seat.size, jobKey, unbind: "-bind-to none" };
 }
 
@@ -52,7 +52,7 @@ function slurm(env: NodeJS.ProcessEnv): Launch | undefined {
     rank: Number(env.SLURM_PROCID),
     size: Number(env.SLURM_STEP_NUM_TASKS),
     oneHost: env.SLURM_STEP_NUM_NODES === "1",
-    pmi: findServer().throughNode ? undefined : inheritedPmi(env),
+    pmi: findDaemon().throughNode ? undefined : inheritedPmi(env),
     jobKey: `slurm ${env.SLURM_CLUSTER_NAME} ${env.SLURM_JOB_ID} ${env.SLURM_STEP_ID} ${env.SLURM_STEP_LAUNCHER_PORT}`,
     unbind: "--cpus-per-task or --cpu-bind=none",
   };
@@ -70,23 +70,4 @@ function inheritedPmi({ PMI_FD }: NodeJS.ProcessEnv): Pmi | undefined {
   } catch {
     return undefined;
   }
-}
-
-/**
- * The command line of the launcher's daemon above this process, and whether another Node, such as npx, is between.
- * Node keeps its low descriptors from its children, so PMI_FD is then gone in some ranks, and no rank may use it.
- */
-function findServer(): { server?: string[]; throughNode: boolean } {
-  let throughNode = false;
-  try {
-    for (let pid = process.ppid; pid > 1; ) {
-      const argv = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0");
-      if (/^(hydra_pmi_proxy|slurmstepd)/.test(basename(argv[0]))) return { server: argv, throughNode };
-      throughNode ||= /^node(js)?$/.test(basename(readlinkSync(`/proc/${pid}/exe`)));
-      pid = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))![1]);
-    }
-  } catch {
-    // No /proc, or another user's process: the descriptor itself has to tell.
-  }
-  return { throughNode: false };
 }

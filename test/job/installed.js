@@ -1,0 +1,31 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { folderWith, ROOT, start } from "./support.js";
+
+export async function npm(cwd, ...args) {
+  const { code, stdout, stderr } = await start("npm", [...args, "--no-audit", "--no-fund", "--prefer-offline"], { cwd }).done;
+  expect(code, stderr).toBe(0);
+  return stdout;
+}
+
+/** The files that git tracks, as they are now, and the `extra` ones. */
+export function copyOfCheckout(extra = []) {
+  const copy = folderWith();
+  const tracked = execFileSync("git", ["ls-files", "-z"], { cwd: ROOT, encoding: "utf8" }).split("\0").slice(0, -1);
+  for (const name of [...tracked, ...extra]) {
+    if (existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  }
+  return copy;
+}
+
+/** Does what a new user would, in a project that has the package. */
+export async function checkInstalled(cwd) {
+  const npx = (...args) => start("npx", ["--no", "coarray", ...args], { cwd }).done;
+  expect((await npx("init")).code).toBe(0);
+  const success = { code: 0, stdout: expect.stringContaining("the numbers add up to 6\n"), stderr: "" };
+  expect(await npx("run", "-n", 4, "--procs", 2, "main.ts")).toEqual(success);
+  const script = 'import { launch } from "coarray"; await launch("main.ts", { images: 4 });';
+  expect(await start(process.execPath, ["--input-type=module", "-e", script], { cwd }).done).toEqual(success);
+}
