@@ -1,6 +1,7 @@
 import { readSync, writeSync } from "node:fs";
 import { copyBytes } from "../bytes.js";
 import { LINE } from "../control.js";
+import { Backoff } from "./backoff.js";
 import { MAX_FRAME, Sheet } from "./records.js";
 import { Frame, Opcode } from "./websocket-frame.js";
 import { LANE_BYTES, type WireShare } from "./wire-share.js";
@@ -165,18 +166,23 @@ const MISS_STEPS = 8;
  * moment at which earlier ones have mostly found something.
  */
 export class Poller {
+  private readonly backoff = new Backoff();
   private delay = 0;
 
-  /** Returns true once bytes have come; false after `patience` ms, or once `keen` is false. */
+  /** Returns true once bytes have come; false after `patience` ms, once `keen` is false, or if polling has not paid. */
   poll(lane: Lane, patience: number, keen: () => boolean): boolean {
+    if (!this.backoff.allows()) return false;
     const start = performance.now();
     if (!lane.hasInput) {
       while (performance.now() - start < this.delay);
       const hit = lane.read();
       this.delay = Math.max(0, Math.min(this.delay + (hit ? -1 : MISS_STEPS) * DELAY_STEP_MS, LONGEST_DELAY_MS));
-      if (hit) return true;
+      if (hit) return this.backoff.record(true);
     }
-    while (!lane.broken && keen() && performance.now() - start < patience) if (lane.read()) return true;
+    while (!lane.broken && keen()) {
+      if (performance.now() - start > patience) return this.backoff.record(false);
+      if (lane.read()) return this.backoff.record(true);
+    }
     return false;
   }
 }
