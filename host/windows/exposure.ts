@@ -69,6 +69,12 @@ export class Exposure {
     return this.block === null;
   }
 
+  /** The program's memory, as `local` gives it. `region` is the name by which other images know the part. */
+  view(region: Region): Uint8Array {
+    if (this.mirror === null && !this.borrowed) self.observer?.viewed?.(region, this.skew, this.size, 1);
+    return this.local;
+  }
+
   /** Leaves the program's memory with all that was put into the window. */
   close(): void {
     if (!this.closed && this.mirror?.intact) this.mirror.run(Pass.Refresh);

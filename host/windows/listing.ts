@@ -31,7 +31,7 @@ export class Listing {
   readonly model: WindowModel;
   readonly exposure: Exposure;
   readonly record: Region;
-  private readonly data: Region;
+  readonly data: Region;
 
   /** `window` is the id of a dynamic window, or 0. The record is followed by `spare` zeros. */
   constructor(readonly window: number, backing: Backing, { dispUnit, required }: PartOptions, spare: number) {
@@ -49,6 +49,8 @@ export class Listing {
     }
     const values = [MARK, window, data.slot, data.generation, exposure.size, unit, exposure.skew, Number(this.model === "unified")];
     new Float64Array(self.endpoint.space.buffer, record.address, Field.Count).set(values);
+    const name = window === 0 ? "local window" : "attached memory";
+    self.observer?.named?.(data, { name, start: exposure.skew, size: 1, extents: [exposure.size] });
     this.ref = encodeReference(record);
     this.exposure = exposure;
     this.record = record;

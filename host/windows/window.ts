@@ -58,9 +58,7 @@ export class CoWindow extends TeamWindow {
   /** This image's part, for loads and stores; in the separate model, its private copy. */
   get local(): Uint8Array {
     this.begin("local of");
-    const { local, mirror, borrowed, skew, size } = this.exposure;
-    if (mirror === null && !borrowed) self.observer?.viewed?.(this.region.region, skew, size, 1);
-    return local;
+    return this.exposure.view(this.region.region);
   }
 
   query(image: number): WindowPart {
