@@ -41,7 +41,7 @@ class ArrayPlace implements Place {
 }
 
 function refuseAtomic(): never {
-  return fail("INVALID_ARGUMENT", "atomic access needs a coarray, a local array or a window, and this is a typed array");
+  return fail("INVALID_ARGUMENT", "atomic access needs a coarray, a local array or a window, not a typed array");
 }
 
 export class ArrayTarget extends Target {
@@ -53,7 +53,9 @@ export class ArrayTarget extends Target {
   }
 
   override check(): void {
-    if (this.array.length < this.length) fail("USE_AFTER_FREE", "the array's buffer has been transferred or has shrunk");
+    if (this.array.length < this.length) {
+      fail("USE_AFTER_FREE", "the array's buffer has been transferred or has shrunk");
+    }
   }
 
   override span(layout: Layout): Span {

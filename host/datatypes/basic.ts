@@ -31,7 +31,8 @@ export class Basic extends Datatype {
     const name = TYPE_NAMES[code];
     const size = SIZE[code];
     super({
-      name, definition: name, size, sequence: Sequence.of(code), alignment: SIZE[part], room: [0, size], reach: [0, size], solid: true,
+      name, definition: name, size, sequence: Sequence.of(code), alignment: SIZE[part],
+      room: [0, size], reach: [0, size], solid: true,
     });
     this.part = part;
     this.getter = `get${ACCESSORS[part]}`;
@@ -70,7 +71,8 @@ const BASICS = new Map<unknown, Basic>(TYPE_NAMES.map((name, code) => [name, new
 /** @internal */
 export function checkItemType(type: unknown): Datatype {
   if (type instanceof Datatype) return type;
-  return BASICS.get(type) ?? fail("INVALID_ARGUMENT", `there is no type ${show(type)}; there are datatypes, and: ${TYPE_NAMES.join(", ")}`);
+  return BASICS.get(type)
+    ?? fail("INVALID_ARGUMENT", `there is no type ${show(type)}; there are datatypes, and: ${TYPE_NAMES.join(", ")}`);
 }
 
 /** Whether arrays of `type` are derived sections. */

@@ -46,7 +46,9 @@ function indexed<E extends ItemType>(
   const lengths = typeof blockLengths === "number"
     ? new Array<number>(places.length).fill(checkInteger(blockLengths, "the block length", 0))
     : checkIntegers(blockLengths, "block length", 0);
-  if (lengths.length !== places.length) fail("SHAPE_MISMATCH", `got ${lengths.length} block lengths for ${places.length} displacements`);
+  if (lengths.length !== places.length) {
+    fail("SHAPE_MISMATCH", `got ${lengths.length} block lengths for ${places.length} displacements`);
+  }
   const offsets = places.filter((_, k) => lengths[k] > 0).map((place) => place * unit);
   return new Indexed(inner, lengths.filter((length) => length > 0), offsets);
 }
@@ -66,11 +68,14 @@ function subarray<E extends ItemType>(whole: Shape, part: Shape, starts: Shape, 
   }
   const strides = rowMajorStrides(extents, inner.extent);
   const offset = first.reduce((sum, start, axis) => sum + start * strides[axis], 0);
-  return new Regular(`subarray ${show(counts)}`, inner, { offset, counts, strides }, { room: [0, product(extents) * inner.extent] });
+  const room = [0, product(extents) * inner.extent] as const;
+  return new Regular(`subarray ${show(counts)}`, inner, { offset, counts, strides }, { room });
 }
 
 /** A record. Its fields lie as C would place them, or at the byte `offsets` that are given. */
-function struct<const F extends Fields>(fields: F, options?: { offsets?: { readonly [Name in keyof F]: number } }): Struct<F> {
+function struct<const F extends Fields>(
+  fields: F, options?: { offsets?: { readonly [Name in keyof F]: number } },
+): Struct<F> {
   begin("datatype.struct");
   if (typeof fields !== "object" || fields === null || Array.isArray(fields) || fields instanceof Handle) {
     fail("INVALID_ARGUMENT", `the fields must be an object of types, not ${show(fields)}`);
@@ -78,11 +83,15 @@ function struct<const F extends Fields>(fields: F, options?: { offsets?: { reado
   const names = Object.keys(fields);
   // JavaScript lists such keys first, whatever the order in which they were written.
   const numeric = names.find((name) => /^\d+$/.test(name));
-  if (numeric !== undefined) fail("INVALID_ARGUMENT", `a field cannot have a number for its name, as ${show(numeric)} has`);
+  if (numeric !== undefined) {
+    fail("INVALID_ARGUMENT", `a field cannot have a number for its name, as ${show(numeric)} has`);
+  }
   const types = names.map((name) => checkItemType(fields[name]));
   const given = checkOptions(options, ["offsets"]).offsets as Record<string, number> | undefined;
   const places = checkOptions(given, names);
-  const offsets = given === undefined ? naturalOffsets(types) : names.map((name) => checkInteger(places[name], `the offset of ${name}`));
+  const offsets = given === undefined
+    ? naturalOffsets(types)
+    : names.map((name) => checkInteger(places[name], `the offset of ${name}`));
   return new Struct(names.map((name, k) => ({ name, type: types[k], offset: offsets[k] })), given === undefined);
 }
 

@@ -79,7 +79,9 @@ export abstract class Datatype extends Handle {
   /** @internal The elements of items at these strides, from 0; with `padded`, all the bytes of solid items. */
   layout(counts: readonly number[], strides: readonly number[], padded: boolean): Layout {
     const { layouts } = this;
-    const known = layouts.find((old) => old.padded === padded && same(old.counts, counts) && same(old.strides, strides));
+    const known = layouts.find(
+      (old) => old.padded === padded && same(old.counts, counts) && same(old.strides, strides),
+    );
     if (known !== undefined) return known.layout;
     const item = padded ? oneRun(this.lowerBound, this.extent) : this.pattern;
     const layout = toLayout(repeated(item, counts, strides), this.measure.sequence.unit);

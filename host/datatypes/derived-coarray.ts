@@ -24,13 +24,16 @@ export class DerivedCoarray<E extends ItemType> extends DerivedSection<E> {
   }
 
   /** @internal */
-  static allocate<E extends ItemType>(group: Group, type: E, shape: Shape, options?: DerivedOptions<E>): DerivedCoarray<E> {
+  static allocate<E extends ItemType>(
+    group: Group, type: E, shape: Shape, options?: DerivedOptions<E>,
+  ): DerivedCoarray<E> {
     const item = checkItemType(type);
     const { code, extents } = storageFor(item, shape);
     const { fill, ...rest } = checkOptions(options, ["coshape", "fill", "name"]);
     const filling = fill === undefined ? null : encode(item, [fill]);
-    const label = item instanceof Basic ? item.describe() : `${item.describe()} (definition ${item.fingerprint.toString(36)})`;
-    const storage = Coarray.allocate(group, TYPE_NAMES[code] as Type, extents, rest, `${filling === null ? "" : "filled "}${label}`);
+    const definition = item instanceof Basic ? "" : ` (definition ${item.fingerprint.toString(36)})`;
+    const holds = `${filling === null ? "" : "filled "}${item.describe()}${definition}`;
+    const storage = Coarray.allocate(group, TYPE_NAMES[code] as Type, extents, rest, holds);
     const array = new DerivedCoarray<E>(storage, item);
     if (filling !== null) {
       array.elements.put(packedSection(filling, item, array.length, true));

@@ -38,7 +38,9 @@ export class DerivedLocalArray<E extends ItemType> extends DerivedSection<E> {
 
 /** Allocates zeros on this image, with no word to the others. A private array refuses access from them. */
 export function allocateLocal<T extends Type>(type: T, shape: Shape, options?: LocalOptions): LocalArray<T>;
-export function allocateLocal<E extends ComplexType | Datatype>(type: E, shape: Shape, options?: LocalOptions): DerivedLocalArray<E>;
+export function allocateLocal<E extends ComplexType | Datatype>(
+  type: E, shape: Shape, options?: LocalOptions,
+): DerivedLocalArray<E>;
 export function allocateLocal(type: ItemType, shape: Shape, options?: LocalOptions): unknown {
   beginGlobal("allocateLocal");
   if (!isDerived(type)) return allocateElements(checkType(type), shape, options, null);

@@ -23,7 +23,8 @@ export type AnyDerived = Pick<DerivedSection<ItemType>, "shape" | "packedSize" |
 type Elements = AnyDerived | Pick<Section<Type>, "type" | "shape" | "length"> | Arrays[Type];
 
 /** What can be put: elements, the values of the items, or one value that fills. */
-type DerivedSource<E> = Elements | readonly Value<E>[] | Exclude<Value<E>, unknown[]> | ArrayLike<number | bigint> | number | bigint;
+type DerivedSource<E> =
+  Elements | readonly Value<E>[] | Exclude<Value<E>, unknown[]> | ArrayLike<number | bigint> | number | bigint;
 
 /** An array of records, of complex numbers or of any datatype's items, on one image. Making one moves no data. */
 export class DerivedSection<E extends ItemType> extends Derived {
@@ -81,7 +82,9 @@ export class DerivedSection<E extends ItemType> extends Derived {
       counts.push(...type.steps.counts);
       steps.push(...type.steps.strides);
     }
-    if (counts.length > MAX_RANK) fail("INVALID_ARGUMENT", `a section has at most ${MAX_RANK} axes, and this would have ${counts.length}`);
+    if (counts.length > MAX_RANK) {
+      fail("INVALID_ARGUMENT", `a section has at most ${MAX_RANK} axes, and this would have ${counts.length}`);
+    }
     const plain = type instanceof Basic && !isComplex(type.code) ? type.code : null;
     const section = new Section(target, plain ?? TypeCode.U8, this.frame.start + offset, counts, steps);
     return (plain === null ? new DerivedSection(section, type) : section) as FieldSection<FieldsOf<E>[Name]>;
@@ -105,8 +108,8 @@ export class DerivedSection<E extends ItemType> extends Derived {
   get(into?: unknown): unknown {
     begin("get from", this);
     if (into === undefined) return decode(this.item, this.pack(), this.length);
-    const padded = into instanceof DerivedSection && into.copiesPadding(this);
-    (padded ? this.withPadding() : this.elements).get((padded ? into.withPadding() : this.counterpart(into)) as Section<Type>);
+    if (into instanceof DerivedSection && into.copiesPadding(this)) this.padded.get(into.padded);
+    else this.elements.get(this.counterpart(into) as Section<Type>);
     return into;
   }
 
@@ -122,7 +125,7 @@ export class DerivedSection<E extends ItemType> extends Derived {
   put(source: DerivedSource<E>, options?: NotifyOptions): void {
     if (this.plain !== null && source instanceof Section) return this.plain.put(source, options);
     begin("put into", this);
-    if (source instanceof DerivedSection && this.copiesPadding(source)) this.withPadding().put(source.withPadding(), options);
+    if (source instanceof DerivedSection && this.copiesPadding(source)) this.padded.put(source.padded, options);
     else this.elements.put(this.source(source), options);
   }
 
@@ -140,7 +143,9 @@ export class DerivedSection<E extends ItemType> extends Derived {
     begin("getAccumulate on", this);
     this.checkUniform();
     const operand = op === "keep" ? null : this.source(source);
-    if (into === undefined) return decode(this.item, new Uint8Array(this.elements.getAccumulate(op, operand).buffer), this.length);
+    if (into === undefined) {
+      return decode(this.item, new Uint8Array(this.elements.getAccumulate(op, operand).buffer), this.length);
+    }
     this.elements.getAccumulate(op, operand, this.counterpart(into) as Section<Type>);
     return into;
   }
@@ -181,7 +186,7 @@ export class DerivedSection<E extends ItemType> extends Derived {
     return { span, shape, mixed: `${count} elements of mixed types, with signature ${hash.toString(36)}` };
   }
 
-  /** @internal All the elements, as a plain section of one axis. Transfers go through it, and so cost what a section's do. */
+  /** @internal All the elements, as a plain section of one axis. Every transfer goes through it. */
   protected get elements(): Section<Type> {
     if (this.knownElements !== null) return this.knownElements;
     const elements = this.flatten(false);
@@ -198,7 +203,7 @@ export class DerivedSection<E extends ItemType> extends Derived {
     return new DerivedSection(new Section(frame.target, frame.code, frame.offsetAt(index), [], []), this.item);
   }
 
-  private withPadding(): Section<Type> {
+  private get padded(): Section<Type> {
     return (this.knownPadded ??= this.flatten(true));
   }
 
@@ -224,7 +229,9 @@ export class DerivedSection<E extends ItemType> extends Derived {
   private counterpart(other: unknown): unknown {
     if (!(other instanceof DerivedSection)) return elementsFor(this.item, other);
     // With no elements on either side, there are no types to disagree.
-    if (this.packedSize === 0 && other.packedSize === 0) return Section.ofLayout(other.frame.target, this.elements.layout);
+    if (this.packedSize === 0 && other.packedSize === 0) {
+      return Section.ofLayout(other.frame.target, this.elements.layout);
+    }
     this.checkAgainst(other);
     return other.elements;
   }
@@ -240,7 +247,9 @@ export class DerivedSection<E extends ItemType> extends Derived {
       failSignature(`${this.length} of ${this.item.describe()}`, `${length} of ${item.describe()}`);
     }
     const { extents } = this.frame;
-    if (length === this.length && extents.length > 1 && frame.extents.length > 1) checkConformity(frame.extents, extents);
+    if (length === this.length && extents.length > 1 && frame.extents.length > 1) {
+      checkConformity(frame.extents, extents);
+    }
   }
 
   private checkUniform(): void {
@@ -250,7 +259,9 @@ export class DerivedSection<E extends ItemType> extends Derived {
 
   private checkPacked(bytes: unknown): Uint8Array {
     if (!(bytes instanceof Uint8Array)) fail("INVALID_ARGUMENT", `packed data is a Uint8Array, not ${show(bytes)}`);
-    if (bytes.length !== this.packedSize) fail("SHAPE_MISMATCH", `the items pack into ${this.packedSize} bytes, not ${bytes.length}`);
+    if (bytes.length !== this.packedSize) {
+      fail("SHAPE_MISMATCH", `the items pack into ${this.packedSize} bytes, not ${bytes.length}`);
+    }
     return bytes;
   }
 }
@@ -258,7 +269,7 @@ export class DerivedSection<E extends ItemType> extends Derived {
 function findField(item: Datatype, name: unknown): { type: Datatype; offset: number } {
   if (item instanceof Resized) return findField(item.inner, name);
   const parts = item instanceof Basic && isComplex(item.code)
-    ? ["re", "im"].map((part, k) => ({ name: part, type: checkItemType(TYPE_NAMES[item.part]), offset: k * SIZE[item.part] }))
+    ? ["re", "im"].map((name, k) => ({ name, type: checkItemType(TYPE_NAMES[item.part]), offset: k * SIZE[item.part] }))
     : [];
   const found = (item instanceof Struct ? item.members : parts).find((member) => member.name === name);
   return found ?? fail("INVALID_ARGUMENT", `${item.describe()} has no field ${show(name)}`);

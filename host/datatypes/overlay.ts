@@ -25,7 +25,9 @@ export interface Measures {
 const MAX_PACKED_BYTES = 2 ** 32 - 1;
 
 /** @internal */
-export function layOut(target: Target, { size, dispUnit, skew }: Measures, type: unknown, displacement: unknown, shape: unknown): unknown {
+export function layOut(
+  target: Target, { size, dispUnit, skew }: Measures, type: unknown, displacement: unknown, shape: unknown,
+): unknown {
   const item = checkItemType(type);
   const extents = checkShape(shape);
   const strides = rowMajorStrides(extents, item.extent);
@@ -35,7 +37,9 @@ export function layOut(target: Target, { size, dispUnit, skew }: Measures, type:
     const what = `${show(extents)} of ${item.describe()} at displacement ${displacement as number}`;
     fail("OUT_OF_BOUNDS", `${what} takes bytes ${start + low}..${start + high}, and ${target.describe()} has ${size}`);
   }
-  if (product(extents) * item.size > MAX_PACKED_BYTES) fail("INVALID_ARGUMENT", "the items hold 4 GiB or more; move them in parts");
+  if (product(extents) * item.size > MAX_PACKED_BYTES) {
+    fail("INVALID_ARGUMENT", "the items hold 4 GiB or more; move them in parts");
+  }
   if (!isDerived(type)) return new Section(target, (item as Basic).code, skew + start, extents, strides);
   return new DerivedSection(new Section(target, TypeCode.U8, skew + start, extents, strides), item);
 }
@@ -45,16 +49,21 @@ export function layOut(target: Target, { size, dispUnit, skew }: Measures, type:
  * The bytes are neither copied nor converted.
  */
 export function overlay<E extends ItemType>(
-  memory: ArrayBufferView | Pick<Section<Type>, "type" | "shape" | "length">, type: E, displacement: number, shape: Shape,
+  memory: ArrayBufferView | Pick<Section<Type>, "type" | "shape" | "length">,
+  type: E, displacement: number, shape: Shape,
 ): SectionOf<E> {
   beginGlobal("overlay");
   if (memory instanceof Section) {
     const { target, layout, code } = memory;
-    if (!layout.contiguous) fail("INVALID_ARGUMENT", `the elements of this section of ${target.describe()} do not lie side by side`);
+    if (!layout.contiguous) {
+      fail("INVALID_ARGUMENT", `the elements of this section of ${target.describe()} do not lie side by side`);
+    }
     const measures = { size: layout.length * SIZE[code], dispUnit: SIZE[code], skew: layout.offset };
     return layOut(target, measures, type, displacement, shape) as SectionOf<E>;
   }
-  if (!ArrayBuffer.isView(memory)) fail("INVALID_ARGUMENT", `the memory must be a typed array, a DataView or a section, not ${show(memory)}`);
+  if (!ArrayBuffer.isView(memory)) {
+    fail("INVALID_ARGUMENT", `the memory must be a typed array, a DataView or a section, not ${show(memory)}`);
+  }
   const array = typeOfArray(memory) === undefined ? bytesOf(memory) : (memory as TypedArray);
   const measures = { size: array.byteLength, dispUnit: array.BYTES_PER_ELEMENT, skew: 0 };
   return layOut(new ArrayTarget(array), measures, type, displacement, shape) as SectionOf<E>;

@@ -48,14 +48,16 @@ export function joined(pieces: number, piece: (k: number) => Pattern, offset: (k
   if (starts.length <= 1) return oneRun(starts[0] ?? 0, lengths[0] ?? 0);
   const stride = starts[1] - starts[0];
   const even = starts.every((start, k) => start === starts[0] + k * stride && lengths[k] === lengths[0]);
-  return even ? repeatedOnce(oneRun(starts[0], lengths[0]), starts.length, stride) : { counts: [], strides: [], starts, lengths };
+  if (even) return repeatedOnce(oneRun(starts[0], lengths[0]), starts.length, stride);
+  return { counts: [], strides: [], starts, lengths };
 }
 
 /** Every run must be a whole number of elements of `type`. */
 export function toLayout(pattern: Pattern, type: TypeCode): Layout {
   const size = SIZE[type];
   if (pattern.starts.length === 1 && pattern.counts.length < MAX_AXES) {
-    return Layout.strided(type, pattern.starts[0], [...pattern.counts, pattern.lengths[0] / size], [...pattern.strides, size]);
+    const counts = [...pattern.counts, pattern.lengths[0] / size];
+    return Layout.strided(type, pattern.starts[0], counts, [...pattern.strides, size]);
   }
   const runs = new Runs();
   runs.addAll(pattern, 0);
@@ -85,8 +87,8 @@ class Runs {
 
   private walk(pattern: Pattern, axis: number, offset: number): void {
     const { counts, strides, starts, lengths } = pattern;
-    if (axis < counts.length) for (let k = 0; k < counts[axis]; k++) this.walk(pattern, axis + 1, offset + k * strides[axis]);
-    else for (let k = 0; k < starts.length; k++) this.add(offset + starts[k], lengths[k]);
+    if (axis === counts.length) for (let k = 0; k < starts.length; k++) this.add(offset + starts[k], lengths[k]);
+    else for (let k = 0; k < counts[axis]; k++) this.walk(pattern, axis + 1, offset + k * strides[axis]);
   }
 
   private add(start: number, length: number): void {

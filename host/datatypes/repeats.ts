@@ -52,8 +52,12 @@ export abstract class Repeat<E extends ItemType> extends Datatype {
   /** @internal */
   write(to: Packed, value: unknown): void {
     const values = value as ArrayLike<unknown>;
-    if (!Array.isArray(value) && !ArrayBuffer.isView(value)) fail("INVALID_ARGUMENT", `${this.describe()} takes an array, not ${show(value)}`);
-    if (values.length !== this.count) fail("SHAPE_MISMATCH", `${this.describe()} takes ${this.count} values, not ${values.length}`);
+    if (!Array.isArray(value) && !ArrayBuffer.isView(value)) {
+      fail("INVALID_ARGUMENT", `${this.describe()} takes an array, not ${show(value)}`);
+    }
+    if (values.length !== this.count) {
+      fail("SHAPE_MISMATCH", `${this.describe()} takes ${this.count} values, not ${values.length}`);
+    }
     for (let k = 0; k < this.count; k++) this.inner.write(to, values[k]);
   }
 }
@@ -91,7 +95,9 @@ export class Indexed<E extends ItemType> extends Repeat<E> {
   readonly kind = "indexed";
 
   /** @internal The offsets are in bytes. No block is empty. */
-  constructor(inner: Datatype, private readonly lengths: readonly number[], private readonly offsets: readonly number[]) {
+  constructor(
+    inner: Datatype, private readonly lengths: readonly number[], private readonly offsets: readonly number[],
+  ) {
     const count = lengths.reduce((a, b) => a + b, 0);
     const cover = ([low, high]: Bounds): Bounds =>
       union(offsets.map((offset, k) => [offset + low, offset + high + (lengths[k] - 1) * inner.extent]));

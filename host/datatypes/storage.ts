@@ -13,10 +13,13 @@ const MAX_AXES = MAX_RANK - 2;
 /** The element type and shape of the plain array. */
 export function storageFor(item: Datatype, shape: unknown): { code: TypeCode; extents: number[] } {
   const extents = checkShape(shape);
-  if (extents.length > MAX_AXES) fail("INVALID_ARGUMENT", `an array of ${item.describe()} has at most ${MAX_AXES} axes`);
+  if (extents.length > MAX_AXES) {
+    fail("INVALID_ARGUMENT", `an array of ${item.describe()} has at most ${MAX_AXES} axes`);
+  }
   const [low, high] = item.measure.reach;
   if (low < 0 || high > item.extent) {
-    fail("INVALID_ARGUMENT", `${item.describe()} takes bytes ${low}..${high}, outside its extent of ${item.extent}; resize it`);
+    const cause = `${item.describe()} takes bytes ${low}..${high}, outside its extent of ${item.extent}; resize it`;
+    fail("INVALID_ARGUMENT", cause);
   }
   const code = storageCode(item);
   return { code, extents: [...extents, item.extent / SIZE[code]] };

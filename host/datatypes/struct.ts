@@ -33,7 +33,7 @@ export class Struct<F extends Fields> extends Datatype {
     const name = `struct { ${members.map((member) => `${member.name}: ${member.type.describe()}`).join(", ")} }`;
     super({
       name: name.length > 120 ? `${name.slice(0, 114)} ... }` : name,
-      definition: `struct ${JSON.stringify(members.map((member) => [member.name, member.offset, member.type.fingerprint]))}`,
+      definition: `struct ${JSON.stringify(members.map(({ name, offset, type }) => [name, offset, type.fingerprint]))}`,
       size: filled.reduce((sum, { type }) => sum + type.size, 0),
       sequence: filled.reduce((sequence, { type }) => sequence.concat(type.measure.sequence), Sequence.empty),
       alignment,
@@ -42,7 +42,8 @@ export class Struct<F extends Fields> extends Datatype {
       solid: natural && members.every(({ type }) => type.measure.solid),
     });
     this.members = members;
-    this.offsets = Object.freeze(Object.fromEntries(members.map((member) => [member.name, member.offset]))) as typeof this.offsets;
+    const offsets = Object.fromEntries(members.map((member) => [member.name, member.offset]));
+    this.offsets = Object.freeze(offsets) as typeof this.offsets;
   }
 
   /** @internal */
@@ -54,7 +55,9 @@ export class Struct<F extends Fields> extends Datatype {
 
   /** @internal */
   write(to: Packed, value: unknown): void {
-    if (typeof value !== "object" || value === null) fail("INVALID_ARGUMENT", `${this.describe()} takes an object, not ${show(value)}`);
+    if (typeof value !== "object" || value === null) {
+      fail("INVALID_ARGUMENT", `${this.describe()} takes an object, not ${show(value)}`);
+    }
     for (const { name, type } of this.members) {
       const field = (value as Record<string, unknown>)[name];
       if (field === undefined) fail("INVALID_ARGUMENT", `the record lacks its field ${show(name)}`);

@@ -29,7 +29,8 @@ export type SectionOf<E extends ItemType> = E extends Type ? Section<E> : Derive
 
 /** A field of type `E`, across an array of records. */
 export type FieldSection<E> =
-  E extends Regular<infer Inner> | Resized<infer Inner> ? FieldSection<Inner> : E extends ItemType ? SectionOf<E> : never;
+  E extends Regular<infer Inner> | Resized<infer Inner> ? FieldSection<Inner>
+  : E extends ItemType ? SectionOf<E> : never;
 
 /** The memory of an array of `E`. */
 export type Memory<E> = E extends "c64" ? Float32Array : E extends "c128" ? Float64Array : Uint8Array;

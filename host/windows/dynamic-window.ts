@@ -40,7 +40,7 @@ export class DynamicWindow extends TeamWindow {
   /** Returns a reference that fits a "u64" element. Memory that lies outside the runtime's gets a public copy. */
   attach(memory: ArrayBufferView, options?: PartOptions): bigint {
     this.begin("attach to");
-    const listing = new Listing(this.block.id, checkMemory(memory), checkOptions(options, ["dispUnit", "required"]), 0);
+    const listing = new Listing(this.block.id, checkMemory(memory), options, 0);
     this.attached.add(listing);
     if (listing.exposure.mirror !== null) this.mirrors.add(listing.exposure.mirror);
     return listing.ref;

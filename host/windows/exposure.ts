@@ -42,7 +42,8 @@ export class Exposure {
   private closed = false;
 
   private constructor(
-    readonly local: Uint8Array, shared: Uint8Array, private readonly block: Region | null, readonly mirror: Mirror | null,
+    readonly local: Uint8Array, shared: Uint8Array, private readonly block: Region | null,
+    readonly mirror: Mirror | null,
   ) {
     this.skew = shared.byteOffset % ALIGNMENT;
     this.address = shared.byteOffset - this.skew;
@@ -69,7 +70,12 @@ export class Exposure {
     return this.block === null;
   }
 
-  /** The program's memory, as `local` gives it. `region` is the name by which other images know the part. */
+  /** `region` is the name by which other images know the part. */
+  label(region: Region, name: string): void {
+    self.observer?.named?.(region, { name, start: this.skew, size: 1, extents: [this.size] });
+  }
+
+  /** The program's memory, as `local` gives it. */
   view(region: Region): Uint8Array {
     if (this.mirror === null && !this.borrowed) self.observer?.viewed?.(region, this.skew, this.size, 1);
     return this.local;

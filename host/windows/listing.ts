@@ -3,7 +3,7 @@
 
 import { Span } from "../../transport/span.js";
 import { TypeCode } from "../../transport/types.js";
-import { show } from "../image/arguments.js";
+import { checkOptions, show } from "../image/arguments.js";
 import { fail } from "../image/call.js";
 import { CoarrayError } from "../image/errors.js";
 import { self } from "../image/image.js";
@@ -34,8 +34,9 @@ export class Listing {
   readonly data: Region;
 
   /** `window` is the id of a dynamic window, or 0. The record is followed by `spare` zeros. */
-  constructor(readonly window: number, backing: Backing, { dispUnit, required }: PartOptions, spare: number) {
+  constructor(readonly window: number, backing: Backing, options: PartOptions | undefined, spare: number) {
     const { heap } = self;
+    const { dispUnit, required } = checkOptions(options, ["dispUnit", "required"]);
     const unit = checkDispUnit(dispUnit);
     this.model = checkModel(required) === "unified" && isInHeap(backing) ? "unified" : "separate";
     const exposure = Exposure.of(backing, this.model);
@@ -47,10 +48,10 @@ export class Listing {
       if (record !== null) heap.release(record);
       fail("OUT_OF_MEMORY", cause);
     }
-    const values = [MARK, window, data.slot, data.generation, exposure.size, unit, exposure.skew, Number(this.model === "unified")];
+    const unified = Number(this.model === "unified");
+    const values = [MARK, window, data.slot, data.generation, exposure.size, unit, exposure.skew, unified];
     new Float64Array(self.endpoint.space.buffer, record.address, Field.Count).set(values);
-    const name = window === 0 ? "local window" : "attached memory";
-    self.observer?.named?.(data, { name, start: exposure.skew, size: 1, extents: [exposure.size] });
+    exposure.label(data, window === 0 ? "local window" : "attached memory");
     this.ref = encodeReference(record);
     this.exposure = exposure;
     this.record = record;
@@ -126,7 +127,8 @@ export function openListing(ref: unknown, opener: Opener): Part<ListedTarget> {
     if (mark !== MARK || window !== opener.window) refuse();
     const data = reach({ image: reference.image, slot, generation }, opener.name);
     const target = new ListedTarget(data, skew + size, record, opener, index);
-    return new Part(target, { size, dispUnit, skew }, unified === 1, listings.get(ref as bigint)?.exposure.local ?? null);
+    const own = listings.get(ref as bigint)?.exposure.local ?? null;
+    return new Part(target, { size, dispUnit, skew }, unified === 1, own);
   });
 }
 

@@ -4,7 +4,6 @@ import { lockBytes, LockVerb } from "../../transport/lock-state.js";
 import type { Shape } from "../data/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import type { SectionOf } from "../datatypes/values.js";
-import { checkOptions } from "../image/arguments.js";
 import { begin, fail } from "../image/call.js";
 import { CoarrayError } from "../image/errors.js";
 import { Handle } from "../image/handle.js";
@@ -14,7 +13,9 @@ import { checkMemory, checkSize, type Backing } from "./exposure.js";
 import { failNesting, failUnopened, Gates } from "./gates.js";
 import { Listing, openListing, RECORD_BYTES, type ListedTarget } from "./listing.js";
 import { Pass } from "./mirror.js";
-import { checkAsserts, type Asserts, type LockMode, type PartOptions, type Passes, type WindowModel } from "./options.js";
+import {
+  checkAsserts, type Asserts, type LockMode, type PartOptions, type Passes, type WindowModel,
+} from "./options.js";
 import type { Part, WindowPart } from "./part.js";
 import { checkMode, leaveLock, takeLock } from "./passive.js";
 
@@ -49,7 +50,9 @@ export class OpenedWindow extends Handle {
     this.image = target.image;
     this.model = unified ? "unified" : "separate";
     this.coherent = coherent;
-    this.site = { place: target.record.place, offset: RECORD_BYTES, indexOf: (image) => image, check: () => target.checkListed() };
+    this.site = {
+      place: target.record.place, offset: RECORD_BYTES, indexOf: (image) => image, check: () => target.checkListed(),
+    };
   }
 
   query(): WindowPart {
@@ -135,7 +138,7 @@ export class LocalWindow extends OpenedWindow {
     this.reconcile(Pass.Both);
   }
 
-  /** Waits for the epochs that are open. A lock that is asked for later throws USE_AFTER_FREE. */
+  /** Waits for the epochs that are open. A lock that is queued behind this call throws USE_AFTER_FREE. */
   free(): void {
     this.begin("free of");
     if (locked.has(this.ref)) failNesting("this image has a lock epoch open on it", "unlock");
@@ -181,5 +184,5 @@ export function openWindow(ref: bigint): OpenedWindow {
 }
 
 function makeWindow(backing: Backing, options: PartOptions | undefined): LocalWindow {
-  return new LocalWindow(new Listing(0, backing, checkOptions(options, ["dispUnit", "required"]), lockBytes(self.images)));
+  return new LocalWindow(new Listing(0, backing, options, lockBytes(self.images)));
 }

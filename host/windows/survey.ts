@@ -41,17 +41,20 @@ export function survey(group: Group, call: string, backing: Backing, options: Wi
   const wish = checkModel(given.required) === "separate" ? Vote.Separate : 0;
 
   // A promise goes into the signature, which checks it at no cost.
-  const promises = `${sameSize ? ` of ${size} bytes each` : ""}${sameDispUnit ? ` with dispUnit ${dispUnit} on each` : ""}`;
+  const promises = (sameSize ? ` of ${size} bytes each` : "") + (sameDispUnit ? ` with dispUnit ${dispUnit}` : "");
   // An image that exposes nothing has no reason to deny the others the unified model.
   const place = isInHeap(backing) ? Vote.InHeap : size > 0 ? Vote.Separate : 0;
-  const model = group.exchange.fold(new Signature(call + promises), wish | place, VOTES) === Vote.InHeap ? "unified" : "separate";
+  const wishes = group.exchange.fold(new Signature(call + promises), wish | place, VOTES);
+  const model = wishes === Vote.InHeap ? "unified" : "separate";
 
   const exposure = Exposure.of(backing, model);
   try {
-    const votes = group.exchange.fold(ROOM, exposure === null ? Vote.NoRoom : exposure.skew > 0 ? Vote.Skewed : 0, VOTES);
+    const vote = exposure === null ? Vote.NoRoom : exposure.skew > 0 ? Vote.Skewed : 0;
+    const votes = group.exchange.fold(ROOM, vote, VOTES);
     if (exposure === null || (votes & Vote.NoRoom) !== 0) failShortage(group, size, exposure === null);
     const own = { size, dispUnit, skew: exposure.skew };
-    return { model, name, exposure, measures: sameSize && sameDispUnit && votes === 0 ? [own] : exchangeMeasures(group, own) };
+    const measures = sameSize && sameDispUnit && votes === 0 ? [own] : exchangeMeasures(group, own);
+    return { model, name, exposure, measures };
   } catch (error) {
     exposure?.release();
     throw error;
@@ -63,5 +66,6 @@ function exchangeMeasures(group: Group, own: Measures): Measures[] {
     const [size, dispUnit, skew] = deserialize(bytes) as number[];
     return { size, dispUnit, skew };
   });
-  return all.every(({ size, dispUnit, skew }) => size === own.size && dispUnit === own.dispUnit && skew === own.skew) ? [own] : all;
+  const alike = all.every((part) => part.size === own.size && part.dispUnit === own.dispUnit && part.skew === own.skew);
+  return alike ? [own] : all;
 }

@@ -48,7 +48,8 @@ export abstract class TeamWindow extends Handle {
     const lock = lockBytes(self.images);
     const notices = Notices.bytes(group.size);
     this.group = group;
-    this.block = Symmetric.allocate(group, signature, lock + 2 * notices, "window", name === undefined ? "window" : `window "${name}"`);
+    const title = name === undefined ? "window" : `window "${name}"`;
+    this.block = Symmetric.allocate(group, signature, lock + 2 * notices, "window", title);
     this.block.onClose = () => this.gates.free();
     this.owned = [this.block];
     this.fenceSignature = new Signature(`fence of the window at offset ${this.block.offset}`);
@@ -75,7 +76,9 @@ export abstract class TeamWindow extends Handle {
     const indices = this.checkImages(origins);
     const passes = checkAsserts(asserts);
     this.checkUnexposed();
-    if (this.locked.has(this.group.index)) failNesting("this image has locked its own part", this.lockedAll ? "unlockAll" : "unlock");
+    if (this.locked.has(this.group.index)) {
+      failNesting("this image has locked its own part", this.lockedAll ? "unlockAll" : "unlock");
+    }
     this.openOwn(passes);
     this.posts.send(indices);
     this.gates.setAll(false);
@@ -301,7 +304,9 @@ export abstract class TeamWindow extends Handle {
   private checkNoAccess(): void {
     if (this.started !== null) failNesting("the epoch of an earlier start is open", "complete");
     if (this.lockedAll) failNesting("the epoch of an earlier lockAll is open", "unlockAll");
-    if (this.locked.size > 0) failNesting(`a lock epoch is open on ${listImages([...this.locked].sort((a, b) => a - b))}`, "unlock");
+    if (this.locked.size > 0) {
+      failNesting(`a lock epoch is open on ${listImages([...this.locked].sort((a, b) => a - b))}`, "unlock");
+    }
   }
 
   private checkUnexposed(): void {

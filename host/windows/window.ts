@@ -39,7 +39,7 @@ export class CoWindow extends TeamWindow {
       this.discard();
       throw error;
     }
-    self.observer?.named?.(this.region.region, { name: this.block.name, start: exposure.skew, size: 1, extents: [exposure.size] });
+    exposure.label(this.region.region, this.block.name);
     if (exposure.mirror !== null) this.mirrors.add(exposure.mirror);
     this.owned.push(this.region, group.adopt(exposure));
   }
@@ -86,8 +86,10 @@ export class CoWindow extends TeamWindow {
       const { place } = this.region.target(index);
       const measures = this.measures[this.measures.length === 1 ? 0 : index];
       const slot = this.exposure.borrowed ? -1 : this.region.region.slot;
-      const target = new Target(place, slot, measures.skew + measures.size, this.gates.guard(index), index, this.block.name);
-      part = new Part(target, measures, this.model === "unified", place.image === self.image ? this.exposure.local : null);
+      const bytes = measures.skew + measures.size;
+      const own = place.image === self.image ? this.exposure.local : null;
+      const target = new Target(place, slot, bytes, this.gates.guard(index), index, this.block.name);
+      part = new Part(target, measures, this.model === "unified", own);
       this.parts.set(index, part);
     }
     return part;
