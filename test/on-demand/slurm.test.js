@@ -13,7 +13,7 @@ import { namespace } from "./namespaces.js";
 async function startSlurm() {
   const home = folderWith();
   const node = hostname().split(".")[0];
-  const { enter, sh } = namespace();
+  const { name: net, sh } = namespace();
   // Slurm resolves no address, not even loopback's, on a host that has no other.
   sh("ip link add left type veth peer name right; ip address add 10.77.1.1/24 dev left; ip link set left up");
   chmodSync(home, 0o755);
@@ -33,18 +33,20 @@ async function startSlurm() {
     SlurmdParameters=config_overrides
     NodeName=${node} NodeAddr=127.0.0.1 CPUs=4
     PartitionName=all Nodes=ALL Default=YES State=UP\n`.replace(/^ +/gm, ""));
-  const inside = (args, cwd) => start("ip", [...enter, ...args], { cwd, env: { SLURM_CONF: join(home, "slurm.conf") } });
+  const env = { SLURM_CONF: join(home, "slurm.conf") };
+  // `ip netns exec` would hide the control groups, which slurmd wants to see.
+  const inside = (args, cwd) => start("nsenter", [`--net=/run/netns/${net}`, ...args], { cwd, env });
   const files = ["socket", "key-file", "pid-file", "seed-file"].map((flag) => `--${flag}=${home}/munge.${flag.split("-")[0]}`);
   inside(["munged", "--foreground", ...files]);
   await until(() => existsSync(join(home, "munge.socket")));
   const daemons = [inside(["slurmctld", "-D"]), inside(["slurmd", "-D"])];
-  await until(async () => (await inside(["sinfo", "-h", "-o", "%T"]).done).stdout === "idle\n", 60_000).catch(() => {
+  await until(async () => (await inside(["sinfo", "-h", "-o", "%T"]).done).stdout === "idle\n").catch(() => {
     throw new Error(`the cluster did not come up:\n${daemons.map(({ stderr }) => stderr).join("\n")}`);
   });
   return (args, body) => inside([...args, "main.ts"], project(body)).done;
 }
 
-test.runIf(needs("ip", "munged", "slurmctld", "slurmd", "srun"))("srun runs jobs", async () => {
+test.runIf(needs("ip", "nsenter", "munged", "slurmctld", "slurmd", "srun"))("srun runs jobs", async () => {
   const inside = await startSlurm();
   const direct = [process.execPath, CLI, "run"];
   const pmiAlone = ["--rendezvous-dir", "/dev/null/none"];
