@@ -3,7 +3,7 @@ import { Layout } from "../layout.js";
 import type { LockAnswer, LockVerb } from "../lock-state.js";
 import type { Place, Request } from "../place.js";
 import { Span } from "../span.js";
-import { SIZE, TypeCode, type AtomicOp, type OpCode } from "../types.js";
+import { SIZE, TypeCode, type AtomicOp, type OpCode, type TypedArray } from "../types.js";
 import type { WireClient } from "./client.js";
 import type { Outbox } from "./outbox.js";
 import { Ask, CHUNK, FILL, FILL_CHUNK, Kind, Shape, WINDOW, writeOperand } from "./records.js";
@@ -35,7 +35,10 @@ export class WirePlace implements Place {
   }
 
   put(layout: Layout, first: number, source: Span): void {
-    this.store(Kind.Put, 0, layout, first, source);
+    const { type } = layout;
+    const single = source.layout.length === 1 && source.layout.type === type && layout.contiguous;
+    if (single && (SIZE[type] & 3) === 0) this.putWords(type, layout.offset + first * SIZE[type], source);
+    else this.store(Kind.Put, 0, layout, first, source);
   }
 
   get(layout: Layout, first: number, into: Span): void {
@@ -91,6 +94,21 @@ export class WirePlace implements Place {
     this.outbox.commit(at, body);
     this.outbox.finish(call);
     return call.result;
+  }
+
+  /** One element of 4 bytes or more, as `set` puts it: in bursts the general way would take over twice as long. */
+  private putWords(type: TypeCode, offset: number, source: Span): void {
+    const { outbox } = this;
+    if (outbox.unpushed >= BURST) outbox.push();
+    const size = SIZE[type];
+    const at = this.begin(Kind.Put | (type << 8), offset, 1, size);
+    const { view } = outbox.ring.sheet;
+    const data = source.space === null ? viewOf(source.array!) : source.space.data;
+    const from = source.base + source.layout.offset + (source.layout.index?.[0] ?? 0);
+    for (let k = 0; k < size; k += 4) view.setInt32(at + Ask.Body + k, data.getInt32(from + k, true), true);
+    outbox.commit(at, size);
+    this.client.touch(this.peer);
+    outbox.board.nudge();
   }
 
   /** A transfer that gets no reply. Its last chunk may wait a moment, for a flush to ride with it. */
@@ -153,6 +171,14 @@ export class WirePlace implements Place {
       this.outbox.endpoint.process.mover.copy(Span.inArray(bytes, Layout.contiguous(type, at, count)), 0, source, first, count);
     }
   }
+}
+
+const views = new WeakMap<TypedArray, DataView>();
+
+function viewOf(array: TypedArray): DataView {
+  let view = views.get(array);
+  if (view === undefined) views.set(array, (view = new DataView(array.buffer, array.byteOffset)));
+  return view;
 }
 
 function isFill(layout: Layout): boolean {
