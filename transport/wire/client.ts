@@ -39,7 +39,9 @@ export class WireClient implements Wire {
   }
 
   send(image: number, tag: number, bytes: Uint8Array): void {
-    if (bytes.length > MAX_MESSAGE_BYTES) throw new RangeError(`a message of ${bytes.length} bytes is too long for the wire`);
+    if (bytes.length > MAX_MESSAGE_BYTES) {
+      throw new RangeError(`a message of ${bytes.length} bytes is too long for the wire`);
+    }
     const { outbox } = this;
     const { sheet } = outbox.ring;
     this.unflushed[this.processOf(image)] ||= Unflushed.Messages;

@@ -98,7 +98,9 @@ function createOpening(): Uint8Array {
 
 function checkOpening(opening: Uint8Array): void {
   const view = new DataView(opening.buffer, opening.byteOffset, opening.length);
-  if (opening.length < PREFIX || view.getUint32(0, true) !== MAGIC) throw new HandshakeError("not the coarray protocol");
+  if (opening.length < PREFIX || view.getUint32(0, true) !== MAGIC) {
+    throw new HandshakeError("not the coarray protocol");
+  }
   const version = view.getUint32(4, true);
   if (version !== PROTOCOL_VERSION) {
     throw new HandshakeError(

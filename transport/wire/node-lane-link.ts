@@ -43,7 +43,9 @@ export class LaneLink extends Link implements Lendable {
   private queue: Uint8Array[] = [];
   private queued = 0;
 
-  constructor(old: Socket, private readonly handle: Handle, private readonly masked: boolean, private readonly host: LaneHost) {
+  constructor(
+    old: Socket, private readonly handle: Handle, private readonly masked: boolean, private readonly host: LaneHost,
+  ) {
     super();
     this.lane = new Lane(host.share, host.index);
     this.lane.open(handle.fd);

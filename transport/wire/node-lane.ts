@@ -65,7 +65,9 @@ export class Lane {
   /** For an image. Returns false if the lane went to the progress thread, which the caller must then wake. */
   release(finished: boolean): boolean {
     const clean = finished && !this.broken && !this.hasInput && this.words[Word.Unsent] === 0;
-    if (clean && Atomics.compareExchange(this.words, Word.Owner, Owner.Image, Owner.Nobody) === Owner.Image) return true;
+    if (clean && Atomics.compareExchange(this.words, Word.Owner, Owner.Image, Owner.Nobody) === Owner.Image) {
+      return true;
+    }
     Atomics.store(this.words, Word.Owner, Owner.Progress);
     return false;
   }

@@ -32,7 +32,9 @@ export class Outbox {
   }
 
   /** Starts a request of `body` bytes, waiting for room if need be, and returns its place in the ring. */
-  begin(head: number, to: number, slot: number, generation: number, offset: number, count: number, body: number): number {
+  begin(
+    head: number, to: number, slot: number, generation: number, offset: number, count: number, body: number,
+  ): number {
     const size = padded(Ask.Body + body);
     let at = this.ring.reserve(size);
     if (at < 0) at = this.awaitRoom(size, to);

@@ -58,8 +58,9 @@ export class Progress implements ProgressControl {
   accept(link: Link, purpose: Purpose): boolean {
     if (purpose.kind !== "wire" && purpose.kind !== "relay") return false;
     const peer = purpose.from as number;
+    const known = Number.isInteger(peer) && peer !== this.here && peer in this.network.addresses;
     if (purpose.to !== this.here) link.close(`this is process ${this.here}`);
-    else if (!Number.isInteger(peer) || peer === this.here || !(peer in this.network.addresses)) link.close("no such process");
+    else if (!known) link.close("no such process");
     else if (purpose.kind === "relay") this.relay.accept(link, peer);
     else this.serve(link, peer);
     return true;
@@ -126,7 +127,9 @@ export class Progress implements ProgressControl {
   private connect(peer: number): Link {
     const { addresses, dial } = this.network;
     const address = addresses[peer];
-    if (typeof address !== "string" || typeof addresses[this.here] !== "string") return this.ask(this.relay.open(peer), peer);
+    if (typeof address !== "string" || typeof addresses[this.here] !== "string") {
+      return this.ask(this.relay.open(peer), peer);
+    }
     const pending = new PendingLink();
     this.outbound.set(peer, pending);
     dial(address, { kind: "wire", from: this.here, to: peer }).then((link) => {

@@ -78,7 +78,9 @@ export class Relay {
     const known = (tab ? this.trunks : this.feeders).get(peer);
     if (this.closed || this.gone.has(peer)) return link.close(`process ${peer} has been given up`);
     if (tab && this.hubOf(peer) !== this.here) return link.close(`process ${this.here} does not relay for ${peer}`);
-    if (known !== undefined && !(known instanceof PendingLink)) return link.close(`process ${peer} is connected already`);
+    if (known !== undefined && !(known instanceof PendingLink)) {
+      return link.close(`process ${peer} is connected already`);
+    }
     (tab ? this.trunks : this.feeders).set(peer, link);
     known?.handOver(link);
     this.read(link, peer);
@@ -173,7 +175,9 @@ export class Relay {
       return true;
     }
     let tunnel = this.tunnels[side === Side.Dialer ? Side.Listener : Side.Dialer].get(from);
-    if (tunnel === undefined && side === Side.Dialer) this.onTunnel((tunnel = this.createTunnel(from, Side.Listener)), from);
+    if (tunnel === undefined && side === Side.Dialer) {
+      this.onTunnel((tunnel = this.createTunnel(from, Side.Listener)), from);
+    }
     tunnel?.take(kind, view.getUint32(Field.Credit, true), envelope.subarray(Field.Payload));
     return true;
   }

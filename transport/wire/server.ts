@@ -97,7 +97,8 @@ export class Server {
     if (kind <= Kind.Fetch) return this.transfer(sheet, request, place);
     const { view } = this.out;
     if (kind === Kind.Atomic) {
-      const old = place.atomic(op, type, offset, readOperand(sheet.view, data, type), readOperand(sheet.view, data + 8, type));
+      const value = readOperand(sheet.view, data, type);
+      const old = place.atomic(op, type, offset, value, readOperand(sheet.view, data + 8, type));
       writeOperand(view, this.reply(request, 0, request.to, 8), type, old);
     } else if (kind === Kind.Signal) {
       this.roused = true;

@@ -98,7 +98,9 @@ export function readShape(
   return shape === Shape.Runs ? readRuns(view, at, end, type, count) : readStrided(view, at, end, type, offset, count);
 }
 
-function readStrided(view: DataView, at: number, end: number, type: TypeCode, offset: number, count: number): Described {
+function readStrided(
+  view: DataView, at: number, end: number, type: TypeCode, offset: number, count: number,
+): Described {
   const axes = view.getUint32(at, true);
   const first = view.getUint32(at + 4, true);
   if (axes < 1 || axes > MAX_AXES) throw new ProtocolError(`${axes} axes`);
@@ -116,7 +118,9 @@ function readStrided(view: DataView, at: number, end: number, type: TypeCode, of
     strides.push(small(stride));
   }
   const layout = Layout.strided(type, offset, counts, strides);
-  if (!(layout.length < ADDRESSES) || first + count > layout.length) throw new ProtocolError("elements beyond their shape");
+  if (!(layout.length < ADDRESSES) || first + count > layout.length) {
+    throw new ProtocolError("elements beyond their shape");
+  }
   if (layout.low < 0) throw new ProtocolError("strides that reach below the region");
   return { layout, first, bytes };
 }
@@ -127,7 +131,9 @@ function small(integer: number): number {
 }
 
 function readIndexed(view: DataView, at: number, end: number, type: TypeCode, count: number): Described {
-  if (count > MAX_POSITIONS || end - at < padded(4 * count)) throw new ProtocolError("an index is cut short, or too long");
+  if (count > MAX_POSITIONS || end - at < padded(4 * count)) {
+    throw new ProtocolError("an index is cut short, or too long");
+  }
   const index = allocate(count);
   let low = ADDRESSES - 1;
   let high = 0;

@@ -66,7 +66,9 @@ export class WirePlace implements Place {
     else this.outbox.finish(this.fetch(Kind.Fetch, op, layout, first, source, fetched, BLOCKING_WINDOW));
   }
 
-  atomic(op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint): number | bigint {
+  atomic(
+    op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint,
+  ): number | bigint {
     const at = this.begin(Kind.Atomic | (type << 8) | (op << 16), offset, 0, 16);
     const { view } = this.outbox.ring.sheet;
     writeOperand(view, at + Ask.Body, type, value);
@@ -128,7 +130,9 @@ export class WirePlace implements Place {
     outbox.board.nudge();
   }
 
-  private fetch(kind: Kind, op: number, layout: Layout, first: number, source: Span | null, into: Span, window: number): Call {
+  private fetch(
+    kind: Kind, op: number, layout: Layout, first: number, source: Span | null, into: Span, window: number,
+  ): Call {
     const { outbox } = this;
     const { length } = into.layout;
     const size = SIZE[layout.type];
@@ -154,7 +158,8 @@ export class WirePlace implements Place {
     const { count, shape } = cut;
     const carried = source === null ? 0 : fill ? 1 : count;
     const body = cut.bytes + carried * SIZE[type];
-    const at = this.begin(kind | (type << 8) | (op << 16) | ((fill ? shape | FILL : shape) << 24), cut.offset, count, body);
+    const head = kind | (type << 8) | (op << 16) | ((fill ? shape | FILL : shape) << 24);
+    const at = this.begin(head, cut.offset, count, body);
     if (shape !== Shape.Contiguous) cut.write(outbox.ring.sheet.view, at + Ask.Body, layout, first);
     if (source !== null) this.pack(type, at + Ask.Body + cut.bytes, source, done, carried);
     if (call !== null) outbox.replies.expect(this.peer, call, done, count);
@@ -168,7 +173,8 @@ export class WirePlace implements Place {
     if (space !== null && layout.contiguous && layout.type === type) {
       copyBytes(bytes, at, space.bytes, source.base + layout.offset + first * SIZE[type], count * SIZE[type]);
     } else {
-      this.outbox.endpoint.process.mover.copy(Span.inArray(bytes, Layout.contiguous(type, at, count)), 0, source, first, count);
+      const packed = Span.inArray(bytes, Layout.contiguous(type, at, count));
+      this.outbox.endpoint.process.mover.copy(packed, 0, source, first, count);
     }
   }
 }
