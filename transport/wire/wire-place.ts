@@ -36,8 +36,9 @@ export class WirePlace implements Place {
 
   put(layout: Layout, first: number, source: Span): void {
     const { type } = layout;
-    const single = source.layout.length === 1 && source.layout.type === type && layout.contiguous;
-    if (single && (SIZE[type] & 3) === 0) this.putWords(type, layout.offset + first * SIZE[type], source);
+    const size = SIZE[type];
+    const cell = source.layout.length === 1 && source.layout.type === type && source.array?.byteLength === size;
+    if (cell && size >= 4 && layout.contiguous) this.putCell(type, layout.offset + first * size, source.array!);
     else this.store(Kind.Put, 0, layout, first, source);
   }
 
@@ -98,16 +99,15 @@ export class WirePlace implements Place {
     return call.result;
   }
 
-  /** One element of 4 bytes or more, as `set` puts it: in bursts the general way would take over twice as long. */
-  private putWords(type: TypeCode, offset: number, source: Span): void {
+  /** An array of one element, as `set` puts it: in bursts the general way would take over twice as long. */
+  private putCell(type: TypeCode, offset: number, cell: TypedArray): void {
     const { outbox } = this;
     if (outbox.unpushed >= BURST) outbox.push();
     const size = SIZE[type];
     const at = this.begin(Kind.Put | (type << 8), offset, 1, size);
     const { view } = outbox.ring.sheet;
-    const data = source.space === null ? viewOf(source.array!) : source.space.data;
-    const from = source.base + source.layout.offset + (source.layout.index?.[0] ?? 0);
-    for (let k = 0; k < size; k += 4) view.setInt32(at + Ask.Body + k, data.getInt32(from + k, true), true);
+    const data = viewOf(cell);
+    for (let k = 0; k < size; k += 4) view.setInt32(at + Ask.Body + k, data.getInt32(k, true), true);
     outbox.commit(at, size);
     this.client.touch(this.peer);
     outbox.board.nudge();
@@ -183,7 +183,7 @@ const views = new WeakMap<TypedArray, DataView>();
 
 function viewOf(array: TypedArray): DataView {
   let view = views.get(array);
-  if (view === undefined) views.set(array, (view = new DataView(array.buffer, array.byteOffset)));
+  if (view === undefined) views.set(array, (view = new DataView(array.buffer, array.byteOffset, array.byteLength)));
   return view;
 }
 
