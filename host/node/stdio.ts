@@ -19,7 +19,11 @@ export function replaceStdio(output: OutputWriter, readsInput: boolean, terminal
 
 function define(name: Stream | "stdin", create: () => object): void {
   let stream: object | undefined;
-  Object.defineProperty(process, name, { configurable: true, enumerable: true, get: () => (stream ??= create()) });
+  // Node still calls the hooks of a worker's own stream on whatever has taken its place.
+  const own = Object.getPrototypeOf(process[name]);
+  const hooks = Object.fromEntries(Object.getOwnPropertySymbols(own).map((hook) => [hook, () => undefined]));
+  const get = (): object => (stream ??= Object.assign(create(), hooks));
+  Object.defineProperty(process, name, { configurable: true, enumerable: true, get });
 }
 
 function writable(output: OutputWriter, name: Stream, terminal?: Terminal): Writable {
