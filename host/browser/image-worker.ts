@@ -12,15 +12,13 @@ import { API_KEY, ENTRY_KEY, IMPORT_KEY, type FromImageWorker, type ImageOrder, 
 import { nameFile, stackCleaner } from "./stacks.js";
 
 const post: (message: FromImageWorker) => void = postMessage.bind(globalThis);
-const closeWorker = close.bind(globalThis);
-/** Thrown to leave the worker once its exit has been posted. */
+/** Thrown to bring an image that has ended back to its event loop. */
 const LEFT = Symbol();
 
 export async function runImage(order: ImageOrder): Promise<void> {
   const { spec, program, wire } = order;
-  // While the program is on the stack, an image that ends can only block, and a browser takes seconds to end such a
-  // worker and free its memory. When none of the program is, the worker closes itself instead.
-  // A compiled program cannot catch what is thrown through it.
+  // An image that has ended blocks, and a browser takes two seconds to end a blocked worker and free its memory. So
+  // where nothing of the program could catch LEFT, the image blocks only until its job is over.
   let outside = program.kind === "compiled";
   const side = new ImageSide(order, {
     show,
@@ -28,7 +26,9 @@ export async function runImage(order: ImageOrder): Promise<void> {
     connect: wire && ((endpoint) => new WireClient(endpoint, wire)),
     post(message) {
       post(message);
-      if (message.kind === "exit" && outside) throw LEFT;
+      if (message.kind !== "exit" || !outside) return;
+      Atomics.wait(order.over, 0, 0);
+      throw LEFT;
     },
   });
   const host = Object.assign(side, { named: (coarray: NamedCoarray) => post({ kind: "named", coarray }) });
@@ -37,8 +37,7 @@ export async function runImage(order: ImageOrder): Promise<void> {
     try {
       end();
     } catch (error) {
-      if (error === LEFT) closeWorker();
-      else leave(() => host.threw(error));
+      if (error !== LEFT) leave(() => host.threw(error));
     }
   };
   const uncaught = (event: Event, error: unknown): void => {

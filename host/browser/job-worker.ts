@@ -54,5 +54,7 @@ export async function runJob(order: LaunchOrder): Promise<void> {
   }
   post({ kind: "started" });
   const outcome = await coordinator.done;
-  post({ kind: "done", outcome, sight: look() });
+  const sight = look();
+  platform.close();
+  post({ kind: "done", outcome, sight });
 }

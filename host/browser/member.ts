@@ -31,6 +31,7 @@ export class PagePlatform implements MemberPlatform {
   /** Present once the job has begun, if it has no other process. */
   named: NamedCoarrays | undefined;
   private program!: Program;
+  private readonly over = new Int32Array(new SharedArrayBuffer(4));
 
   constructor(
     private readonly spec: JobSpec,
@@ -59,7 +60,7 @@ export class PagePlatform implements MemberPlatform {
   }
 
   prepare(...preparation: Preparation): StartWorker {
-    const { spec, placement, program } = this;
+    const { spec, placement, program, over } = this;
     const spin = spinTime(placement.images, placement.processes, navigator.hardwareConcurrency);
     const wire = this.uplink?.connect(...preparation);
     if (wire === undefined) this.named = new NamedCoarrays(preparation[0].process);
@@ -70,8 +71,14 @@ export class PagePlatform implements MemberPlatform {
       }
       const heard = (message: FromImageWorker): void =>
         message.kind === "named" ? this.named?.add(message.coarray) : onMessage(message);
-      return this.startWorker({ kind: "image", ...start, spec, spin, program, wire }, heard, onDeath);
+      return this.startWorker({ kind: "image", ...start, spec, spin, program, over, wire }, heard, onDeath);
     };
+  }
+
+  /** Call when the page is about to terminate this worker. */
+  close(): void {
+    Atomics.store(this.over, 0, 1);
+    Atomics.notify(this.over, 0);
   }
 
   private startWorker(order: ImageOrder, heard: (message: FromImageWorker) => void, onDeath: (cause: string) => void): ImageWorker {
@@ -82,7 +89,12 @@ export class PagePlatform implements MemberPlatform {
       onDeath(`its worker crashed${event.message ? `: ${event.message}` : ""}`);
     };
     worker.postMessage(order);
-    // Terminating discards the messages that wait in this thread's queue, so it goes behind them.
-    return { terminate: () => new Promise((resolve) => setTimeout(() => resolve(worker.terminate()))) };
+    return {
+      // The worker goes when this one does. If it ended just before, Chromium could miss that, and keep both for ever.
+      async terminate() {
+        await new Promise((resolve) => setTimeout(resolve));
+        worker.onmessage = null;
+      },
+    };
   }
 }

@@ -73,6 +73,8 @@ export interface JoinOrder extends Surroundings {
 export interface ImageOrder extends ImageStart {
   readonly kind: "image";
   readonly program: Exclude<Program, { kind: "broken" }>;
+  /** Becomes 1 when the job is over. */
+  readonly over: Int32Array;
   /** Present in a tab of a Node job. */
   readonly wire?: WireShare;
 }

@@ -51,5 +51,5 @@ function takeSeat(channel: ControlChannel<ToMember, FromMember>, seat: Seat, ord
     channel.send(message);
     if (message.kind === "output") post(message);
   };
-  return runMember({ ...channel, send }, placement, process, platform);
+  return runMember({ ...channel, send }, placement, process, platform).finally(() => platform.close());
 }
