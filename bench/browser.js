@@ -36,7 +36,8 @@ async function measure(browser, url, screenshot) {
   const times = await page.evaluate(() => globalThis.frameTimes);
   if (screenshot !== undefined) await page.screenshot({ path: screenshot });
   await page.close();
-  const sizes = await Promise.all([...fetched].map(async (file) => gzipSync(await (await fetch(file)).arrayBuffer()).length));
+  const sizeOf = async (file) => gzipSync(await (await fetch(file)).arrayBuffer()).length;
+  const sizes = await Promise.all([...fetched].map(sizeOf));
   return {
     first: times[0] / 1000,
     kilobytes: sizes.reduce((a, b) => a + b) / 1000,
@@ -57,7 +58,8 @@ try {
     const sorted = rounds.map((round) => round[field]).sort((a, b) => a - b).map((value) => value.toFixed(digits));
     return `${sorted[ROUNDS >> 1]} (${sorted[0]} to ${sorted.at(-1)})`;
   };
-  console.log(`Chromium ${browser.version()}, headless, no GPU; ${cpus().length} cores of ${cpus()[0].model}; median of ${ROUNDS}`);
+  console.log(`Chromium ${browser.version()}, headless, no GPU; ${cpus().length} cores of ${cpus()[0].model}`);
+  console.log(`The median of ${ROUNDS} rounds, and their range:`);
   console.log(`seconds from navigation to the first picture of heat:  ${summary("first", 2)}`);
   console.log(`kB downloaded for that, gzipped:                       ${summary("kilobytes", 0)}`);
   console.log(`new frames a second, 512 x 512 on four images:         ${summary("rate", 1)}`);

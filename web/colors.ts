@@ -12,7 +12,9 @@ export function imageColor(image: number): string {
 export const heatRamp = ramp(HEAT);
 
 /** From the dark ground, through the colour of an image, to nearly white: `SHADES` pixels for each image in turn. */
-export const imageRamps = Uint32Array.from(IMAGE_COLORS.flatMap((color) => [...ramp([GROUND, color, "#ffffff"], 0.72)]));
+export const imageRamps = Uint32Array.from(
+  IMAGE_COLORS.flatMap((color) => [...ramp([GROUND, color, "#ffffff"], 0.72)]),
+);
 
 /** Pixels as a canvas stores them, evenly spaced along the first `reach` of the way through `stops`. */
 function ramp(stops: readonly string[], reach = 1): Uint32Array {

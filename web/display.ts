@@ -39,15 +39,16 @@ export class Display {
     });
     for (let last = false, counted = 0; !last; ) {
       last = !running;
-      const frame = new Promise<void>((resolve) => (last ? resolve() : requestAnimationFrame((wake = () => resolve()))));
+      const frame = last || new Promise<void>((resolve) => requestAnimationFrame((wake = () => resolve())));
       const { snapshots, activity } = await job.look(names);
       if (signal.aborted) return;
-      for (const picture of pictures) if (snapshots.has(picture.drawing.name)) picture.draw(snapshots.get(picture.drawing.name)!);
+      names.forEach((name, k) => snapshots.has(name) && pictures[k].draw(snapshots.get(name)!));
       if (activity !== undefined) this.timeline.draw(activity.lanes.length, activity, last);
       if (activity !== undefined && (last || performance.now() - counted > TRAFFIC_MS)) {
         counted = performance.now();
         this.traffic.draw(activity.traffic);
-        if (activity.dropped > 0) byId("dropped").textContent = `${activity.dropped.toLocaleString("en")} events dropped`;
+        const { dropped } = activity;
+        if (dropped > 0) byId("dropped").textContent = `${dropped.toLocaleString("en")} events dropped`;
       }
       await frame;
     }

@@ -23,6 +23,10 @@ export function imageTag(image: number): HTMLElement {
   return tinted(element("span", { className: "tag", title: `image ${image}` }, String(image)), image);
 }
 
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 export type State = "ready" | "running" | "done" | "failed";
 
 export function showStatus(state: State, text: string): void {

@@ -34,7 +34,9 @@ const theme = EditorView.theme({
   ".cm-tooltip, .cm-panels, .cm-textfield, .cm-button, .cm-foldPlaceholder": {
     background: "var(--raised)", color: "var(--text)", borderColor: "var(--line)",
   },
-  ".cm-line:has(.cm-lintRange-error)": { background: "var(--bad-ground) !important", boxShadow: "inset 3px 0 var(--bad)" },
+  ".cm-line:has(.cm-lintRange-error)": {
+    background: "var(--bad-ground) !important", boxShadow: "inset 3px 0 var(--bad)",
+  },
 });
 
 export class Editor {

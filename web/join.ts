@@ -4,7 +4,7 @@ import type { FromTabWorker, JoinOrder } from "../host/browser/messages.js";
 import { surroundings } from "../host/browser/runtime.js";
 import { textLines } from "../host/job/lines.js";
 import { nameImages } from "../host/job/reports.js";
-import { byId, showStatus } from "./dom.js";
+import { byId, counted, showStatus } from "./dom.js";
 import { Output } from "./output.js";
 import { offerThemes } from "./theme.js";
 
@@ -22,7 +22,7 @@ function join(secret: string): void {
   worker.onerror = ({ message }) => refuse(`The tab's worker failed: ${message}`);
   worker.onmessage = ({ data }: MessageEvent<FromTabWorker>) => {
     if (data.kind === "output") for (const chunk of data.chunks) lines.add(chunk);
-    else if (data.kind === "lobby") showStatus("running", `Waiting for ${data.missing} more tab${data.missing === 1 ? "" : "s"}`);
+    else if (data.kind === "lobby") showStatus("running", `Waiting for ${counted(data.missing, "more tab")}`);
     else if (data.kind === "seated") {
       const images = nameImages(data.images);
       document.title = `${images} · coarray`;

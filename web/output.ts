@@ -47,7 +47,8 @@ export class Output {
     }
     log.querySelector(".note")?.remove();
     for (; log.childElementCount > MOST_LINES; this.dropped++) log.firstElementChild!.remove();
-    if (this.dropped > 0) log.prepend(element("div", { className: "note" }, `${this.dropped} earlier lines are not shown`));
+    const note = `${this.dropped} earlier lines are not shown`;
+    if (this.dropped > 0) log.prepend(element("div", { className: "note" }, note));
     if (following) log.scrollTop = log.scrollHeight;
   }
 

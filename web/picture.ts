@@ -52,7 +52,9 @@ export class Picture {
       const to = (Math.floor(tile / across) * height + y) * this.pixels.width + (tile % across) * width;
       for (let x = 0; x < width; x++) {
         const shade = Math.max(0, (part[from + ((x * skip) | 0)] - low) * scale);
-        pixels[to + x] = colors === "images" ? imageRamps[(shade >>> 0) % imageRamps.length] : ramp[Math.min(shade, SHADES - 1) | 0];
+        pixels[to + x] = colors === "images"
+          ? imageRamps[(shade >>> 0) % imageRamps.length]
+          : ramp[Math.min(shade, SHADES - 1) | 0];
       }
     }
   }
@@ -60,14 +62,16 @@ export class Picture {
   private arrange(snapshot: Snapshot, arrangement: string): void {
     const { name, halo } = this.drawing;
     const { down, across, rows, columns } = (this.tiling = tile(snapshot, halo));
-    const fit = (cells: number, tiles: number): number => tiles * Math.max(1, Math.min(cells, Math.floor(MOST_PIXELS / tiles)));
+    const fit = (cells: number, tiles: number): number =>
+      tiles * Math.max(1, Math.min(cells, Math.floor(MOST_PIXELS / tiles)));
     this.arranged = arrangement + snapshot.coshape;
     this.pixels = new ImageData((this.canvas.width = fit(columns, across)), (this.canvas.height = fit(rows, down)));
     const aspect = (across * columns) / (down * rows) || 1;
     this.frame.style.setProperty("--aspect", String(Math.min(4, Math.max(1 / 2, aspect))));
     this.frame.ariaLabel = `The coarray ${name}, in ${snapshot.images.length} parts`;
     this.owners.style.setProperty("--columns", String(across));
-    this.owners.replaceChildren(...snapshot.images.map((image) => tinted(element("div", {}, element("span", {}, `${image}`)), image)));
+    const frameOf = (image: number): HTMLElement => tinted(element("div", {}, element("span", {}, `${image}`)), image);
+    this.owners.replaceChildren(...snapshot.images.map(frameOf));
     this.caption.replaceChildren(element("b", {}, name), ` ${arrangement} on each image`);
     this.element.hidden = false;
   }
@@ -78,7 +82,8 @@ export class Picture {
       onPoint({ row: Math.floor(y * down * rows), column: Math.floor(x * across * columns) });
     };
     Object.assign(this.frame, { tabIndex: 0, role: "button" });
-    this.frame.onpointerdown = ({ offsetX, offsetY }) => point(offsetY / this.frame.clientHeight, offsetX / this.frame.clientWidth);
+    this.frame.onpointerdown = ({ offsetX, offsetY }) =>
+      point(offsetY / this.frame.clientHeight, offsetX / this.frame.clientWidth);
     this.frame.onkeydown = (event) => {
       if (event.ctrlKey || event.metaKey || (event.key !== "Enter" && event.key !== " ")) return;
       event.preventDefault();

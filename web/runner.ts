@@ -6,14 +6,15 @@ import { nameImages, type Problem } from "../host/job/reports.js";
 import { compile } from "./compiler.js";
 import type { Program } from "./demos.js";
 import { Display } from "./display.js";
-import { byId, element, showStatus } from "./dom.js";
+import { byId, counted, element, showStatus } from "./dom.js";
 import type { Editor, Remark } from "./editor.js";
 import { Output } from "./output.js";
 
 /** Microseconds that each transfer is made to take, for each position of the slider. */
 const PACES = [0, 500, 5000, 40_000, 250_000];
 const VERDICTS: Record<Problem["kind"], string> = {
-  deadlock: "Deadlock", error: "Ended by an error", errorStop: "Error stop", failure: "Failed", abort: "Stopped", race: "Data race",
+  deadlock: "Deadlock", error: "Ended by an error", errorStop: "Error stop", failure: "Failed",
+  abort: "Stopped", race: "Data race",
 };
 
 /** Runs one program at a time, and says how it went. */
@@ -76,7 +77,9 @@ export class Runner {
     return null;
   }
 
-  private async follow(program: Program, url: string, images: number, site: SiteSettings, signal: AbortSignal): Promise<void> {
+  private async follow(
+    program: Program, url: string, images: number, site: SiteSettings, signal: AbortSignal,
+  ): Promise<void> {
     showStatus("running", "Starting");
     // Without isolation there is no shared memory, and the launch says what to do about that.
     if (crossOriginIsolated) this.pace ??= new Int32Array(new SharedArrayBuffer(4));
@@ -89,7 +92,7 @@ export class Runner {
     }, { pace: this.pace?.buffer, onProblem: (found) => (problem = found) });
     if (signal.aborted) return job.terminate();
     this.job = job;
-    showStatus("running", `Running on ${images} image${images === 1 ? "" : "s"}`);
+    showStatus("running", `Running on ${counted(images, "image")}`);
 
     const began = performance.now();
     const ended = job.done.then(({ exitCode }) => ({ exitCode, seconds: (performance.now() - began) / 1000 }));
@@ -105,7 +108,8 @@ export class Runner {
 
   private setPace(): void {
     const microseconds = PACES[this.slider.valueAsNumber];
-    this.slider.title = this.slider.ariaValueText = microseconds === 0 ? "full speed" : `${microseconds / 1000} ms for each transfer`;
+    const text = microseconds === 0 ? "full speed" : `${microseconds / 1000} ms for each transfer`;
+    this.slider.title = this.slider.ariaValueText = text;
     if (this.pace === undefined) return;
     Atomics.store(this.pace, 0, microseconds);
     Atomics.notify(this.pace, 0);
@@ -132,7 +136,8 @@ export class Runner {
     this.end();
     this.output.report(...text.split(/([^\s(]{1,255}:\d+(?::\d+)?)/).map((part, k) => {
       const [name, line] = part.split(":");
-      return k % 2 === 1 && name === file ? element("button", { onclick: () => this.editor.goTo(Number(line)) }, part) : part;
+      const onclick = (): void => this.editor.goTo(Number(line));
+      return k % 2 === 1 && name === file ? element("button", { onclick }, part) : part;
     }));
     this.editor.mark(remarks);
     showStatus("failed", verdict);

@@ -41,5 +41,6 @@ function unpack(code: string): Promise<string> {
       stream.enqueue(chunk);
     },
   });
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")).pipeThrough(bounded)).text();
+  const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(inflated.pipeThrough(bounded)).text();
 }

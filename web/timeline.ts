@@ -31,7 +31,8 @@ export class Timeline {
   draw(images: number, view?: ActivityView, ended = false): void {
     this.shown = [images, view, ended];
     const { context, canvas, colors } = this;
-    const width = canvas.width / devicePixelRatio - LEFT - RIGHT, height = canvas.height / devicePixelRatio - TOP - BOTTOM;
+    const width = canvas.width / devicePixelRatio - LEFT - RIGHT;
+    const height = canvas.height / devicePixelRatio - TOP - BOTTOM;
     const bins = ended && view ? Math.min(BINS, Math.max(LEAST_BINS, ...view.lanes.map((lane) => lane.end))) : BINS;
     const pitch = height / images, thickness = Math.max(1, Math.round(Math.min(22, pitch * 0.72)));
     const middle = (image: number): number => (image + 0.5) * pitch;
@@ -50,12 +51,15 @@ export class Timeline {
     for (const arrow of view?.arrows ?? []) if (arrow.start >= 0) this.drawArrow(arrow, width / bins, middle);
   }
 
-  private drawLane({ moving, waiting, start, end }: Lane, top: number, thickness: number, width: number, binsPerPixel: number): void {
+  private drawLane(
+    { moving, waiting, start, end }: Lane, top: number, thickness: number, width: number, binsPerPixel: number,
+  ): void {
     const left = Math.max(0, Math.floor(start / binsPerPixel)), right = Math.min(width, Math.ceil(end / binsPerPixel));
     if (left >= right) return;
     this.fill(this.colors.compute, left, top, right - left, thickness);
     const heightAt = (shares: Uint8ClampedArray, x: number): number => {
-      const first = Math.floor(x * binsPerPixel), last = Math.min(BINS, Math.max(first + 1, Math.floor((x + 1) * binsPerPixel)));
+      const first = Math.floor(x * binsPerPixel);
+      const last = Math.min(BINS, Math.max(first + 1, Math.floor((x + 1) * binsPerPixel)));
       let sum = 0;
       for (let bin = first; bin < last; bin++) sum += shares[bin];
       return (thickness * sum) / 255 / (last - first);

@@ -16,11 +16,13 @@ export class TrafficMatrix {
     const all = [...Array(images > MOST_SHOWN ? 0 : images).keys()];
     this.cells = all.flatMap(() => all.map(() => element("td")));
     this.shown = this.cells.map(() => 0);
-    this.parent.replaceChildren(images > MOST_SHOWN ? `Shown for up to ${MOST_SHOWN} images.` : element(
-      "table", { className: images > MOST_LABELLED ? "dense" : "", ariaLabel: "Bytes moved from each image to each other" },
-      element("tr", {}, element("th"), ...all.map((to) => element("th", { scope: "col" }, imageTag(to)))),
-      ...all.map((from) => element("tr", {}, element("th", { scope: "row" }, imageTag(from)), ...this.cells.slice(from * images, (from + 1) * images))),
-    ));
+    const heading = (image: number, scope: string): HTMLElement => element("th", { scope }, imageTag(image));
+    const table = element(
+      "table", { className: images > MOST_LABELLED ? "dense" : "", ariaLabel: "Bytes from each image to each other" },
+      element("tr", {}, element("th"), ...all.map((to) => heading(to, "col"))),
+      ...all.map((from) => element("tr", {}, heading(from, "row"), ...all.map((to) => this.cells[from * images + to]))),
+    );
+    this.parent.replaceChildren(images > MOST_SHOWN ? `Shown for up to ${MOST_SHOWN} images.` : table);
   }
 
   draw(traffic: Float64Array): void {
@@ -30,7 +32,8 @@ export class TrafficMatrix {
       cell.style.setProperty("--share", (0.15 + 0.85 * traffic[k] / most).toFixed(1));
       if (traffic[k] === this.shown[k]) return;
       cell.textContent = abbreviate((this.shown[k] = traffic[k]));
-      cell.title = `${traffic[k].toLocaleString("en")} bytes from image ${Math.floor(k / images)} to image ${k % images}`;
+      const [from, to] = [Math.floor(k / images), k % images];
+      cell.title = `${traffic[k].toLocaleString("en")} bytes from image ${from} to image ${to}`;
     });
   }
 }

@@ -42,7 +42,7 @@ export class Activity {
   private readonly origin = now();
   private readonly tracks: Track[];
   private readonly traffic: Float64Array;
-  private arrows: Arrow[] = [];
+  private readonly arrows: Arrow[] = [];
   /** The time of the latest transfer that has no arrow. */
   private forgotten = -Infinity;
   private head = 0;
@@ -84,11 +84,13 @@ export class Activity {
       return shares;
     };
     const lanes = this.tracks.map(({ moving, waiting, start, end, asleep }, image) => {
-      const lane = { moving: unroll(moving), waiting: unroll(waiting), start: start - first, end: (isRunning(image) ? present : end) - first };
-      if (asleep !== null) lane.waiting.fill(255, Math.max(0, Math.ceil(asleep - first)), Math.max(0, Math.ceil(lane.end)));
+      const last = isRunning(image) ? present : end;
+      const lane = { moving: unroll(moving), waiting: unroll(waiting), start: start - first, end: last - first };
+      if (asleep !== null) lane.waiting.fill(255, ...[asleep, last].map((bin) => Math.max(0, Math.ceil(bin - first))));
       return lane;
     });
-    const arrows = this.forgotten >= first ? null : this.arrows.map((arrow) => ({ ...arrow, start: arrow.start - first, end: arrow.end - first }));
+    const shift = (arrow: Arrow): Arrow => ({ ...arrow, start: arrow.start - first, end: arrow.end - first });
+    const arrows = this.forgotten >= first ? null : this.arrows.map(shift);
     return { offset: first * BIN_MS, lanes, arrows, traffic: this.traffic, dropped: this.dropped };
   }
 

@@ -18,8 +18,8 @@ async function withHeaders(request: Request): Promise<Response> {
   if (response.status === 0) return response;
   const headers = new Headers(response.headers);
   for (const [name, value] of Object.entries(ISOLATION_HEADERS)) headers.set(name, value);
-  const bodiless = [204, 205, 304].includes(response.status);
-  return new Response(bodiless ? null : response.body, { status: response.status, statusText: response.statusText, headers });
+  const { body, status, statusText } = response;
+  return new Response([204, 205, 304].includes(status) ? null : body, { status, statusText, headers });
 }
 
 function serve(): void {

@@ -33,7 +33,9 @@ export async function launch(program: string | URL, options?: LaunchOptions): Pr
   return { done, read, send, terminate };
 }
 
-export async function launchWatched(program: string | URL, options: LaunchOptions = {}, watch: Watch): Promise<WatchedJob> {
+export async function launchWatched(
+  program: string | URL, options: LaunchOptions = {}, watch: Watch,
+): Promise<WatchedJob> {
   const { images, processes, args, heap, check } = checkOptions(options, navigator.hardwareConcurrency);
   if (typeof program !== "string" && !(program instanceof URL)) throw invalid("launch: the program must be a URL");
   if (processes > 1) throw invalid("launch: a page is one process, so processes must be 1");
@@ -71,7 +73,11 @@ class WorkerJob {
   /** An error in the caller's handler ends the job, and is what `done` rejects with. */
   private mishap: { error: unknown } | undefined;
 
-  constructor(order: LaunchOrder, private readonly onOutput: Required<LaunchOptions>["onOutput"], private readonly watch: Watch) {
+  constructor(
+    order: LaunchOrder,
+    private readonly onOutput: Required<LaunchOptions>["onOutput"],
+    private readonly watch: Watch,
+  ) {
     const worker = (this.worker = new Worker(order.runtime, { name: "coarray job" }));
     const started = Promise.withResolvers<void>(), done = Promise.withResolvers<JobResult>();
     let pending: { reject(error: unknown): void } = started;
@@ -94,7 +100,8 @@ class WorkerJob {
     };
     worker.onerror = (event) => {
       event.preventDefault();
-      fail(new Error(`the job's worker failed: ${event.message ?? "does the page's security policy allow blob: workers?"}`));
+      const cause = event.message ?? "does the page's security policy allow blob: workers?";
+      fail(new Error(`the job's worker failed: ${cause}`));
     };
     worker.postMessage(order);
     this.started = started.promise;

@@ -16,6 +16,7 @@ import { prepareProgram } from "./program.js";
 /** A page holds about 125 memories, and those of jobs that have just ended go up to two seconds later. */
 const MEMORY_PATIENCE_MS = 4000;
 const RETRY_MS = 200;
+const NO_ROOM = "the page has no room for this job's memory: lower `heap` or `images`, or end other jobs";
 
 type Preparation = Parameters<MemberPlatform["prepare"]>;
 
@@ -54,7 +55,7 @@ export class PagePlatform implements MemberPlatform {
         // Without a cause, it is the heap that is too large for any memory.
         if (!(error instanceof RangeError) || error.cause === undefined) throw error;
         if (waited < MEMORY_PATIENCE_MS) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-        else throw new RangeError("the page has no room for this job's memory: lower `heap`, or end other jobs", { cause: error });
+        else throw new RangeError(NO_ROOM, { cause: error });
       }
     }
   }
@@ -81,7 +82,9 @@ export class PagePlatform implements MemberPlatform {
     Atomics.notify(this.over, 0);
   }
 
-  private startWorker(order: ImageOrder, heard: (message: FromImageWorker) => void, onDeath: (cause: string) => void): ImageWorker {
+  private startWorker(
+    order: ImageOrder, heard: (message: FromImageWorker) => void, onDeath: (cause: string) => void,
+  ): ImageWorker {
     const worker = new Worker(this.surroundings.runtime, { name: `image ${order.image}` });
     worker.onmessage = ({ data }) => heard(data);
     worker.onerror = (event) => {

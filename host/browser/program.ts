@@ -1,7 +1,8 @@
 import type { JobSpec } from "../job/messages.js";
 import { invalid } from "../job/options.js";
 import { API_KEY, type Program, type Surroundings } from "./messages.js";
-import { fetchProgram, LoadError, ModuleGraph } from "./modules.js";
+import { ModuleGraph } from "./modules.js";
+import { fetchProgram, LoadError } from "./sources.js";
 import { nameFile } from "./stacks.js";
 
 /** The names that host/api.ts exports, from the build. */
@@ -10,7 +11,9 @@ declare const COARRAY_API: readonly string[];
 const WASM_MAGIC = [0, 0x61, 0x73, 0x6d];
 
 /** As under Node, a program that is not there is the caller's mistake, and one that does not load fails its job. */
-export async function prepareProgram({ program: url, heap }: JobSpec, images: number, { importMap }: Surroundings): Promise<Program> {
+export async function prepareProgram(
+  { program: url, heap }: JobSpec, images: number, { importMap }: Surroundings,
+): Promise<Program> {
   const response = await fetchProgram(url).catch((error: Error) => {
     throw invalid(error.message);
   });

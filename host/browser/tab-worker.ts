@@ -12,6 +12,8 @@ import type { FromMember, ToMember } from "../job/messages.js";
 import { PagePlatform } from "./member.js";
 import type { FromTabWorker, JoinOrder } from "./messages.js";
 
+type Channel = ControlChannel<ToMember, FromMember>;
+
 /** The process that relays for every tab. */
 const HUB = 0;
 
@@ -28,11 +30,11 @@ async function join(order: JoinOrder): Promise<Departure> {
   return new Promise((resolve) => channel.start((message) => {
     if (message.kind === "lobby") post(message);
     else if (message.kind === "leave") resolve(message);
-    else if (message.kind === "seat") resolve(takeSeat(channel as ControlChannel<ToMember, FromMember>, message, order));
+    else if (message.kind === "seat") resolve(takeSeat(channel as Channel, message, order));
   }, (reason) => resolve({ exitCode: 1, reason: `the connection to the job was lost: ${reason}` })));
 }
 
-function takeSeat(channel: ControlChannel<ToMember, FromMember>, seat: Seat, order: JoinOrder): Promise<Departure> {
+function takeSeat(channel: Channel, seat: Seat, order: JoinOrder): Promise<Departure> {
   const { process, starts, spec, code, silence } = seat;
   const placement = new Placement(starts);
   const program = URL.createObjectURL(new Blob([code as BlobPart], { type: "text/javascript" }));

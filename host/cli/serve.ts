@@ -32,7 +32,7 @@ export async function serve(args: string[]): Promise<number> {
     console.log(HELP);
     return 0;
   }
-  if (values.export !== undefined && values.port !== undefined) throw new UsageError("--export serves nothing, so it takes no --port");
+  if (values.export !== undefined && values.port !== undefined) throw new UsageError("--export takes no --port");
   const images = parseInteger("-n", values.images ?? "4", 1, MOST_IMAGES);
   // A phone may refuse to reserve more, and the demos need far less.
   const heap = parseSize("--heap", values.heap ?? (program === undefined ? "64M" : "256M"));
@@ -58,5 +58,5 @@ async function exportTo(folder: string, site: Site): Promise<void> {
   const files = await Promise.all([...site].map(async ([name, make]) => [name, await make()] as const));
   mkdirSync(folder, { recursive: true });
   for (const [name, contents] of files) writeFileSync(join(folder, name), contents);
-  console.log(`Wrote ${files.length} files to ${folder}. Any host that serves them over HTTPS will do, under any path.`);
+  console.log(`Wrote ${files.length} files to ${folder}. They work under any path of an HTTPS host.`);
 }

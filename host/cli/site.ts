@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import type { RequestListener } from "node:http";
 import { createRequire } from "node:module";
 import { basename, dirname, extname, join } from "node:path";
+import type { Message } from "esbuild";
 import { ISOLATION_HEADERS } from "../browser/isolation.js";
 import { PROGRAM_TEXT, type SiteSettings } from "../browser/site-settings.js";
 
@@ -25,11 +26,12 @@ export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: s
   else {
     program = { file: basename(path), url: isCompiled(path) ? "program.wasm" : "program.js", args };
     site.set(program.url, () => programBytes(path));
-    site.set(PROGRAM_TEXT, () => (isCompiled(path) ? "// This program is compiled WebAssembly.\n" : readFileSync(path)));
+    site.set(PROGRAM_TEXT, () => (isCompiled(path) ? "// Compiled WebAssembly.\n" : readFileSync(path)));
   }
   // Nothing in the settings may close their element.
   const json = JSON.stringify({ ...settings, program }).replaceAll("<", "\\u003c");
-  const page = readFileSync(new URL("index.html", WEB), "utf8").replace(/(?<=<script id="settings".*?>).*(?=<)/, () => json);
+  const page = readFileSync(new URL("index.html", WEB), "utf8")
+    .replace(/(?<=<script id="settings".*?>).*(?=<)/, () => json);
   return site.set("index.html", () => page);
 }
 
@@ -48,8 +50,9 @@ function addCompiler(site: Site): void {
   const indexOf = (name: string): string | undefined =>
     createRequire(home).resolve.paths(name)!.map((folder) => join(folder, name, "index.js")).find(existsSync);
   for (const name of ["asc", "assemblyscript", "binaryen", "long"]) {
-    site.set(`${name}.js`, () => readFileSync(name.startsWith("as") ? join(home, `../dist/${name}.js`) : indexOf(name)!, "utf8")
-      .replace(/\bfrom ?"(assemblyscript|binaryen|long)"/g, 'from"./$1.js"'));
+    const path = name.startsWith("as") ? join(home, `../dist/${name}.js`) : indexOf(name)!;
+    site.set(`${name}.js`, () =>
+      readFileSync(path, "utf8").replace(/\bfrom ?"(assemblyscript|binaryen|long)"/g, 'from"./$1.js"'));
   }
 }
 
@@ -105,8 +108,9 @@ async function bundleProgram(path: string): Promise<Uint8Array> {
     });
     return outputFiles[0].contents;
   } catch (error) {
-    const [first] = (error as { errors?: import("esbuild").Message[] }).errors ?? [];
-    const place = first?.location ? `\n    at ${first.location.file}:${first.location.line}:${first.location.column + 1}` : "";
+    const [first] = (error as { errors?: Message[] }).errors ?? [];
+    const at = first?.location;
+    const place = at ? `\n    at ${at.file}:${at.line}:${at.column + 1}` : "";
     throw first === undefined ? error : new Error(first.text + place);
   }
 }

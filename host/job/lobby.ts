@@ -7,7 +7,7 @@ import type { Roster } from "./roster.js";
 /** The purpose with which a tab dials its job. */
 export const TAB = "tab";
 
-/** All that a tab needs to be a process of the job. The program comes this way, since only this way needs the secret. */
+/** All that a tab needs to be a process of the job. The program comes this way, which needs the secret. */
 export interface Seat {
   readonly kind: "seat";
   readonly process: number;
@@ -26,7 +26,11 @@ export class Lobby {
   private open = true;
 
   /** The tabs will be the job's last processes. */
-  constructor(private readonly roster: Roster, private readonly tabs: number, private readonly seat: Omit<Seat, "kind" | "process">) {}
+  constructor(
+    private readonly roster: Roster,
+    private readonly tabs: number,
+    private readonly seat: Omit<Seat, "kind" | "process">,
+  ) {}
 
   admit(channel: TabChannel): void {
     if (!this.open) return turnAway(channel, "the job has all the tabs that it has room for");

@@ -60,6 +60,13 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
     });
   });
 
+  test("runs a compiled program, and refuses a broken one", async () => {
+    const module = readFileSync(join(ROOT, "test/abi/fixtures/v1.wasm"));
+    const { exitCode, lines } = await run(program(module, "wasm"), { images: 4 });
+    expect([exitCode, lines.map((line) => line[1])]).toEqual([0, ["ok", "ok", "ok"]]);
+    expect(await refusal(program(module.subarray(0, 99), "wasm"))).toMatch(/^INVALID_ARGUMENT: cannot run p\d+\.wasm/);
+  });
+
   test("a program may import a second copy of the package", async () => {
     const source = `import { init, CoarrayError } from "./coarray.js"; const world = await init();
       let own; try { world.sync(9); } catch (error) { own = error instanceof CoarrayError; }
@@ -173,7 +180,7 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
       return Promise.all(jobs.map(async (job) => (await job.done).exitCode));
     }, url);
     expect(codes.filter((_, k) => k % 4 !== 3)).toEqual(Array(50).fill([0, 0, 2]).flat());
-    await vi.waitFor(() => expect(page.workers()).toEqual([]), { timeout: 30_000 });
+    await vi.waitFor(() => expect(page.workers().length).toBe(0), { timeout: 30_000 });
   });
 
   describe("conformance", () => {
