@@ -39,7 +39,9 @@ export function parseFlags<F extends Record<string, Flag>>(
       if (!Object.hasOwn(all, token.name)) throw new UsageError(`unknown option ${token.rawName}`);
       const wanted = all[token.name].value;
       if (wanted === undefined && token.value !== undefined) throw new UsageError(`${token.rawName} takes no value`);
-      if (wanted !== undefined && token.value === undefined) throw new UsageError(`${token.rawName} needs a value: ${wanted}`);
+      if (wanted !== undefined && token.value === undefined) {
+        throw new UsageError(`${token.rawName} needs a value: ${wanted}`);
+      }
       values[token.name] = token.value ?? true;
     }
   }
@@ -66,5 +68,5 @@ export function parseDuration(name: string, text: string, least = 1): number {
   const match = /^(\d*\.?\d+)(ms|s|m|h)?$/.exec(text);
   const milliseconds = match === null ? NaN : Number(match[1]) * MILLISECONDS[match[2] ?? "s"];
   if (milliseconds >= least && milliseconds < 2 ** 31) return milliseconds;
-  throw new UsageError(`${name} must be a time from ${least}ms to 596h, such as 30 (seconds), 500ms or 5m, not "${text}"`);
+  throw new UsageError(`${name} must be a time from ${least}ms to 596h, such as 30, 500ms or 5m, not "${text}"`);
 }

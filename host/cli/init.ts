@@ -54,7 +54,9 @@ export async function init(args: string[]): Promise<number> {
   }
   if (operands.length > 1) throw new UsageError("init takes one folder");
   const [folder = "."] = operands;
-  if (existsSync(join(folder, "main.ts"))) throw new Error(`${join(folder, "main.ts")} exists already; nothing was written`);
+  if (existsSync(join(folder, "main.ts"))) {
+    throw new Error(`${join(folder, "main.ts")} exists already; nothing was written`);
+  }
   mkdirSync(folder, { recursive: true });
   for (const [name, text] of Object.entries(starterFiles(resolve(folder)))) {
     const path = join(folder, name);

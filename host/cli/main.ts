@@ -6,7 +6,7 @@ declare const COARRAY_VERSION: string;
 /** A command is loaded only when it is called. */
 const COMMANDS: Record<string, { summary: string; load(): Promise<Command> }> = {
   run: { summary: "run a program on several images", load: async () => (await import("./run.js")).run },
-  serve: { summary: "serve the playground, or a page that runs a program", load: async () => (await import("./serve.js")).serve },
+  serve: { summary: "serve the playground, or a program", load: async () => (await import("./serve.js")).serve },
   build: { summary: "compile an AssemblyScript program", load: async () => (await import("./build.js")).build },
   cc: { summary: "compile an OpenSHMEM program in C", load: async () => (await import("./cc.js")).cc },
   init: { summary: "write a starter project", load: async () => (await import("./init.js")).init },

@@ -6,7 +6,9 @@ import { MOST_IMAGES } from "../job/options.js";
 import { dieWithDaemon } from "../node/cluster/daemon.js";
 import { detectLaunch, type Launch } from "../node/cluster/launchers.js";
 import { follow, lead, type Meeting } from "../node/cluster/ranks.js";
-import { createSecret, fileRendezvous, givenRendezvous, pmiRendezvous, type Rendezvous } from "../node/cluster/rendezvous.js";
+import {
+  createSecret, fileRendezvous, givenRendezvous, pmiRendezvous, type Rendezvous,
+} from "../node/cluster/rendezvous.js";
 import { freeSite, siteAt } from "../node/cluster/sites.js";
 import type { NetworkSettings, Plan } from "../node/spec.js";
 import { parseInteger, UsageError } from "./command.js";
@@ -37,14 +39,16 @@ export async function findSeat(values: Values): Promise<Seat | undefined> {
 export async function runInCluster(
   values: Values, plan: Plan, network: NetworkSettings, { rank, size, launch }: Seat, supervision: Supervision,
 ): Promise<number> {
-  const given = values.address === undefined ? undefined : { url: urlOf(values.address, network), secret: tokenOf(values) };
+  const { address } = values;
+  const given = address === undefined ? undefined : { url: urlOf(address, network), secret: tokenOf(values) };
   const rendezvous = given === undefined ? launcherRendezvous(values, rank, size, launch) : givenRendezvous(given);
   if (launch !== undefined) dieWithDaemon();
   const meeting: Meeting = { rendezvous, network, unbind: launch?.unbind };
   if (rank === 0) {
-    const site = given === undefined ? freeSite(launch!.oneHost, network.listen) : await siteAt(given.url, network.listen);
+    const site = given ? await siteAt(given.url, network.listen) : freeSite(launch!.oneHost, network.listen);
     const secret = given?.secret ?? createSecret();
-    return supervise((hooks) => lead(plan, hooks, meeting, site, secret), { ...supervision, tellAll: launch === undefined });
+    const tellAll = launch === undefined;
+    return supervise((hooks) => lead(plan, hooks, meeting, site, secret), { ...supervision, tellAll });
   }
   // A launcher passes this on to every process, and process 0 answers it.
   process.on("SIGQUIT", () => undefined);
@@ -55,7 +59,9 @@ export async function runInCluster(
 
 function launcherRendezvous(values: Values, rank: number, size: number, launch?: Launch): Rendezvous {
   if (launch?.pmi !== undefined) return pmiRendezvous(launch.pmi, rank, size);
-  if (launch?.jobKey === undefined) throw new UsageError("give every process --address HOST:PORT, where rank 0 listens, and a token");
+  if (launch?.jobKey === undefined) {
+    throw new UsageError("give every process --address HOST:PORT, where rank 0 listens, and a token");
+  }
   const folder = values["rendezvous-dir"] ?? (launch.oneHost ? tmpdir() : join(homedir(), ".cache", "coarray"));
   return fileRendezvous(folder, launch.jobKey);
 }

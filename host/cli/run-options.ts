@@ -32,7 +32,7 @@ const CLUSTER_FLAGS = {
   "rendezvous-dir": { value: "FOLDER", env: "COARRAY_RENDEZVOUS_DIR", help: "a folder that all hosts share" },
   listen: { value: "INTERFACE", env: "COARRAY_LISTEN", help: "an interface or an address to listen on" },
   "join-timeout": { value: "TIME", env: "COARRAY_JOIN_TIMEOUT", help: "for all processes to join (default: 60)" },
-  "peer-timeout": { value: "TIME", env: "COARRAY_PEER_TIMEOUT", help: "until a silent process has failed (default: 10)" },
+  "peer-timeout": { value: "TIME", env: "COARRAY_PEER_TIMEOUT", help: "for a silent process (default: 10)" },
   "tls-cert": { value: "FILE", env: "COARRAY_TLS_CERT", help: "speak wss://, with this certificate" },
   "tls-key": { value: "FILE", env: "COARRAY_TLS_KEY", help: "its private key" },
   "tls-ca": { value: "FILE", env: "COARRAY_TLS_CA", help: "what to trust (default: the certificate itself)" },
@@ -95,7 +95,9 @@ export function networkOf(values: Values): NetworkSettings {
   // People open tabs, in their own time.
   const usualPatience = values.tabs === undefined ? DEFAULT_NETWORK.patience : Infinity;
   return {
-    silence: silence === undefined ? DEFAULT_NETWORK.silence : parseDuration("--peer-timeout", silence, LEAST_SILENCE_MS),
+    silence: silence === undefined
+      ? DEFAULT_NETWORK.silence
+      : parseDuration("--peer-timeout", silence, LEAST_SILENCE_MS),
     patience: patience === undefined ? usualPatience : parseDuration("--join-timeout", patience),
     listen: listen === undefined ? undefined : addressOfInterface(listen),
     tls: tlsOf(values),
@@ -110,7 +112,8 @@ export function readFlagFile(flag: string, path: string): string {
   }
 }
 
-function tlsOf({ "tls-cert": cert, "tls-key": key, "tls-ca": ca, "tls-name": servername }: Values): NetworkSettings["tls"] {
+function tlsOf(values: Values): NetworkSettings["tls"] {
+  const { "tls-cert": cert, "tls-key": key, "tls-ca": ca, "tls-name": servername } = values;
   if ((cert ?? key ?? ca ?? servername) === undefined) return undefined;
   if (cert === undefined || key === undefined) throw new UsageError("wss:// needs both --tls-cert and --tls-key");
   return {
@@ -128,7 +131,8 @@ function addressOfInterface(name: string): string {
   const entries = Object.hasOwn(interfaces, name) ? interfaces[name]! : [];
   const entry = entries.find(({ family }) => family === "IPv4") ?? entries.find(({ scopeid }) => !scopeid);
   if (entry !== undefined) return entry.address;
-  throw new UsageError(`--listen ${name}: this host has no such interface or address; it has ${Object.keys(interfaces).join(", ")}`);
+  const known = Object.keys(interfaces).join(", ");
+  throw new UsageError(`--listen ${name}: this host has no such interface or address; it has ${known}`);
 }
 
 function terminalOf(stream: NodeJS.WriteStream): Terminal | undefined {

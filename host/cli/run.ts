@@ -16,7 +16,9 @@ export async function run(args: string[]): Promise<number> {
   // A launcher's only process, such as an interactive shell's, may still start processes of its own.
   const plan = planOf(values, operands, seat?.size === 1 && values.procs !== undefined ? undefined : seat?.size);
   const images = plan.starts.at(-1)!;
-  const startTracing = plan.spec.observe?.trace ? () => new Tracing(images, operands[0], values.trace, values.stats ?? false) : undefined;
+  const startTracing = plan.spec.observe?.trace
+    ? () => new Tracing(images, operands[0], values.trace, values.stats ?? false)
+    : undefined;
   const supervision = { images, tag: values.tag ?? false, timeout, startTracing };
   if (values.tabs !== undefined) {
     if (seat !== undefined && seat.size > 1) throw new UsageError("--tabs is for a job that no launcher has started");
@@ -31,5 +33,6 @@ export async function run(args: string[]): Promise<number> {
 
 /** A first look, which spares a plain run the loading of the network's code. */
 function mayBeOneOfSeveral({ rank, size, address }: Values): boolean {
-  return (rank ?? size ?? address) !== undefined || Object.keys(process.env).some((name) => /^(PMI|OMPI|SLURM)_/.test(name));
+  const launched = Object.keys(process.env).some((name) => /^(PMI|OMPI|SLURM)_/.test(name));
+  return launched || (rank ?? size ?? address) !== undefined;
 }

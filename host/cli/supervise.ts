@@ -45,7 +45,9 @@ export async function supervise(
       coordinator.abort(exitCode, text);
       resolve(coordinator.done.then(() => delay(LAST_WORDS_MS)));
     };
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => interrupt(signalled(signal)));
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+      process.on(signal, () => interrupt(signalled(signal)));
+    }
     if (timeout === undefined) return;
     setTimeout(async () => {
       interrupt(TIMED_OUT, `timeout: the job has run for ${timeout / 1000} s\n${await coordinator.describe()}`);

@@ -5,7 +5,7 @@ import { FROM_JOB } from "../../transport/mailbox.js";
 import type { Share } from "../../transport/share.js";
 import type { ProgressControl } from "../../transport/wire/network.js";
 import { serialize } from "../data/serialize.js";
-import { INPUT_TAG, VERDICT_TAG } from "../image/protocol.js";
+import { INPUT_TAG, VERDICT_TAG, type Verdict } from "../image/protocol.js";
 import type { FromAgent, FromImage, ImageStart, Wait, ToAgent } from "./messages.js";
 import { OutputRelay } from "./output.js";
 
@@ -63,7 +63,7 @@ export class Agent {
     if (message.kind === "written") this.output.written();
     else if (message.kind === "lost") this.progress?.drop(message.process);
     else if (message.kind === "status") this.ended(message.images, message.status);
-    else if (message.kind === "verdict") this.courier.send(message.image, FROM_JOB, VERDICT_TAG, serialize(message.verdict));
+    else if (message.kind === "verdict") this.deliver(message.image, message.verdict);
     else if (message.kind === "input") this.courier.send(message.image, FROM_JOB, INPUT_TAG, message.bytes);
     else if (message.kind === "probe") this.inspect(message.serial, message.patience);
     else void this.stop().then(() => this.send({ kind: "finished" }));
@@ -99,6 +99,10 @@ export class Agent {
       this.probe.waits.push({ image, activity, what, stack });
       if (this.probe.asked.size === 0) this.answer(this.probe);
     }
+  }
+
+  private deliver(image: number, verdict: Verdict): void {
+    this.courier.send(image, FROM_JOB, VERDICT_TAG, serialize(verdict));
   }
 
   private retire(image: number): void {

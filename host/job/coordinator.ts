@@ -159,7 +159,8 @@ export class Coordinator {
     const finish = (): void => {
       const problem = errorProblem(image, thrown, this.hooks.nameFile);
       const cause = thrown.code?.endsWith("FAILED_IMAGE") ? this.causes.get(thrown.about ?? -1) : undefined;
-      this.finish(1, cause ? { ...problem, text: `${problem.text}\n  image ${thrown.about} failed: ${cause}` } : problem);
+      const text = cause ? `${problem.text}\n  image ${thrown.about} failed: ${cause}` : problem.text;
+      this.finish(1, { ...problem, text });
     };
     if (SECONDARY.includes(thrown.code ?? "")) this.unsettle(GRACE_MS, finish);
     else finish();

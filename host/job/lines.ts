@@ -5,7 +5,13 @@ const NEWLINE = 10;
 /** A longer line is passed on in pieces, so that output without newlines cannot fill the memory. */
 const LONGEST_LINE = 2 ** 24;
 
-interface Unfinished { readonly image: number; readonly stream: Stream; parts: Uint8Array[]; length: number; old?: boolean }
+interface Unfinished {
+  readonly image: number;
+  readonly stream: Stream;
+  parts: Uint8Array[];
+  length: number;
+  old?: boolean;
+}
 
 /** Holds back each image's unfinished line, so that what it passes on is whole lines. */
 export class Lines {

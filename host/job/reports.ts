@@ -64,7 +64,9 @@ export type OtherImages = Partial<Record<"running" | "stopped" | "failed", reado
 /** A row for each group of images that wait for the same thing at the same line. */
 export function tabulate(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer): string {
   const rows = group(waits).map(({ images, what, frame }) => [nameImages(images), what, locate(frame, nameFile)]);
-  for (const [state, images] of Object.entries(others)) if (images.length > 0) rows.push([nameImages(images), state, ""]);
+  for (const [state, images] of Object.entries(others)) {
+    if (images.length > 0) rows.push([nameImages(images), state, ""]);
+  }
   const [who, what] = [0, 1].map((column) => Math.max(...rows.map((row) => row[column].length)));
   return rows.map((row) => `  ${row[0].padEnd(who)}  ${row[1].padEnd(what)}    ${row[2]}`.trimEnd()).join("\n");
 }

@@ -30,13 +30,14 @@ export class Roster {
     });
     if (patience === Infinity) return;
     this.timer = setTimeout(() => {
-      this.giveUp(new Error(`${nameImages(this.missing, "process", "processes")} did not join within ${patience / 1000} s`));
+      const absent = nameImages(this.missing, "process", "processes");
+      this.giveUp(new Error(`${absent} did not join within ${patience / 1000} s`));
     }, patience);
   }
 
   /** The processes that have not joined. */
   get missing(): number[] {
-    return Array.from({ length: this.placement.processes }, (_, p) => p).filter((process) => !this.members.has(process));
+    return [...Array(this.placement.processes).keys()].filter((process) => !this.members.has(process));
   }
 
   /** Of those that have joined, in order. */

@@ -13,7 +13,7 @@ export function startAlone(): void {
   if (imageStarted()) return;
   // Each image would quietly run as a job of its own.
   if (workerData?.share?.kernels instanceof WebAssembly.Module) {
-    throw invalid(`init: this is not the copy of coarray that runs the job (${import.meta.url}); import "coarray" by name`);
+    throw invalid(`init: ${import.meta.url} is not the copy of coarray that runs the job; import "coarray" by name`);
   }
   // `stop()` exits at once, and Node would drop what a full pipe has not taken yet.
   for (const stream of [process.stdout, process.stderr]) {
@@ -25,8 +25,10 @@ export function startAlone(): void {
     spin: 0,
     report: () => undefined,
     end(ending) {
-      if (ending.kind !== "errorStop") return ending.kind === "stop" ? leave(0) : leave(1, "image 0 called failImage()");
-      return leave(exitCodeOf(ending.code), ending.message === undefined ? undefined : errorStopText(0, ending.message));
+      if (ending.kind === "fail") return leave(1, "image 0 failed: it called failImage()");
+      if (ending.kind !== "errorStop") return leave(0);
+      const { code, message } = ending;
+      return leave(exitCodeOf(code), message === undefined ? undefined : errorStopText(0, message));
     },
     deadlocked: (what, stack) =>
       leave(1, deadlockProblem([{ image: 0, activity: 0, what, stack: withoutRuntime(stack) }], {}, nameFile).text),

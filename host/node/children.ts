@@ -80,5 +80,6 @@ export class Children {
 
 /** Those of this process's flags that its images would have had as threads. */
 function engineFlags(): string[] {
-  return process.execArgv.filter((flag) => /^--(max[-_]|stack[-_]|expose[-_]gc|perf[-_]|(no-|disable-)?wasm)/.test(flag));
+  const engine = /^--(max[-_](old|semi)|stack[-_]|expose[-_]gc|perf[-_]|(no-|disable-)?wasm)/;
+  return process.execArgv.filter((flag) => engine.test(flag));
 }

@@ -12,7 +12,10 @@ import { nameFile } from "./stacks.js";
 
 export async function launch(program: string | URL, options: LaunchOptions = {}): Promise<Job> {
   const { images, processes, args, heap, check } = checkOptions(options, availableParallelism());
-  const spec = { program: locateProgram(program), args, heap, observe: { check }, results: true, input: false, terminals: {} };
+  const spec = {
+    program: locateProgram(program), args, heap, observe: { check }, results: true, input: false, terminals: {},
+  };
+  const plan = { spec, starts: Placement.even(images, processes).starts };
   const { onOutput } = options;
 
   // An error in the caller's handler ends the job, and is what `done` rejects with.
@@ -30,7 +33,7 @@ export async function launch(program: string | URL, options: LaunchOptions = {})
     lines ? chunks.forEach((chunk) => lines.add(chunk)) : printer.print(chunks);
   const note = (text: string): void => void printer.say(text);
 
-  const job = await startJob({ spec, starts: Placement.even(images, processes).starts }, { output, note, nameFile }, DEFAULT_NETWORK);
+  const job = await startJob(plan, { output, note, nameFile }, DEFAULT_NETWORK);
   const { coordinator } = job.roster;
   await job.roster.started.catch(async (error: Error) => {
     await job.close(1);

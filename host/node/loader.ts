@@ -54,7 +54,7 @@ export class Loader {
   }
 
   private load(specifier: string, parent: string): Promise<vm.Module> {
-    const url = specifier === "coarray" ? PACKAGE_URL : resolve(specifier, parent);
+    const url = locate(specifier, parent);
     if (!this.modules.has(url)) {
       if (url.startsWith("file:") && !isFile(fileURLToPath(url))) {
         const message = `Cannot find module '${fileURLToPath(url)}' imported from ${fileURLToPath(parent)}`;
@@ -95,8 +95,8 @@ export class Loader {
       identifier: url,
       initializeImportMeta: (meta) => {
         const filename = fileURLToPath(url);
-        const resolveHere = (specifier: string): string => resolve(specifier, url);
-        Object.assign(meta, { url, filename, dirname: dirname(filename), main: url === this.main, resolve: resolveHere });
+        Object.assign(meta, { url, filename, dirname: dirname(filename), main: url === this.main });
+        meta.resolve = (specifier) => locate(specifier, url);
       },
       importModuleDynamically: async (specifier) => {
         const module = await this.link(specifier, url);
@@ -105,6 +105,10 @@ export class Loader {
       },
     }));
   }
+}
+
+function locate(specifier: string, parent: string): string {
+  return specifier === "coarray" ? PACKAGE_URL : resolve(specifier, parent);
 }
 
 function wrap(url: string, namespace: object): vm.Module {

@@ -32,7 +32,9 @@ const KINDS: Record<string, (spec: NodeSpec, images: number) => Program | Promis
 
 /** The URL of a program that the user has named by path or by URL. */
 export function locateProgram(program: unknown): string {
-  if (typeof program !== "string" && !(program instanceof URL)) throw invalid("the program must be a path or a file URL");
+  if (typeof program !== "string" && !(program instanceof URL)) {
+    throw invalid("the program must be a path or a file URL");
+  }
   const isUrl = program instanceof URL || /^[a-z]{2,}:\/\//.test(program);
   if (isUrl && !String(program).startsWith("file:")) throw invalid(`the program must be a file, not ${program}`);
   const path = isUrl ? fileURLToPath(program) : resolve(program);

@@ -35,8 +35,10 @@ function mapExitToEndings(host: ImageSide, evaluated: () => boolean): void {
       return host.threw(error);
     }
   };
-  const drained = (): never =>
-    evaluated() ? end() : host.threw(new Error("a top-level await never settled: nothing is left that could resolve it"));
+  const drained = (): never => {
+    if (evaluated()) return end();
+    return host.threw(new Error("a top-level await never settled: nothing is left that could resolve it"));
+  };
   process.exit = (code) => {
     if (code !== undefined && code !== null) process.exitCode = code;
     if (!exiting) process.off("exit", drained).emit("exit", Number(process.exitCode ?? 0));

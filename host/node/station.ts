@@ -52,7 +52,8 @@ export class Station {
     this.agent = agent;
     const wire = createWireShare(agent.process.share);
     const dial = (url: string, purpose: Purpose): Promise<Link> => this.dial(url, purpose);
-    agent.progress = new Progress(agent.process, agent.courier, wire, { dial, addresses, silence: this.settings.silence, onLost });
+    const network = { dial, addresses, silence: this.settings.silence, onLost };
+    agent.progress = new Progress(agent.process, agent.courier, wire, network);
     for (const [link, purpose] of this.early.splice(0)) this.accept(link, purpose);
     return wire;
   }

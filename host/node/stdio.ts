@@ -5,11 +5,11 @@ import { createRequire } from "node:module";
 import { Readable, Writable } from "node:stream";
 import type { Stream } from "../job/messages.js";
 import type { OutputWriter } from "../job/output.js";
-import type { Terminal } from "./spec.js";
+import type { NodeSpec, Terminal } from "./spec.js";
 
 const require = createRequire(import.meta.url);
 
-export function replaceStdio(output: OutputWriter, readsInput: boolean, terminals: Partial<Record<Stream, Terminal>>): void {
+export function replaceStdio(output: OutputWriter, readsInput: boolean, terminals: NodeSpec["terminals"]): void {
   define("stdout", () => writable(output, "stdout", terminals.stdout));
   define("stderr", () => writable(output, "stderr", terminals.stderr));
   define("stdin", () => (readsInput ? standardInput() : Readable.from([], { objectMode: false })));

@@ -22,6 +22,6 @@ export function bindingWarning(hellos: readonly Hello[], placement: Placement, r
   const [first, ...more] = [...groups.values()].filter(({ cores, images }) => images.length > cores);
   if (first === undefined) return undefined;
   const others = more.length === 0 ? "" : `, and so it is in ${more.length} more place(s)`;
-  return `coarray: warning: ${nameImages(first.images)} are bound to ${first.cores === 1 ? "one core" : `${first.cores} cores`}`
-    + `${others}; give the launcher ${remedy}`;
+  const cores = first.cores === 1 ? "one core" : `${first.cores} cores`;
+  return `coarray: warning: ${nameImages(first.images)} are bound to ${cores}${others}; give the launcher ${remedy}`;
 }

@@ -38,7 +38,8 @@ export function findDaemon(): Daemon {
 export function dieWithDaemon(): void {
   const { lineage } = findDaemon();
   // If one of them is gone, the one below it has a new parent. A failure to read /proc proves nothing.
-  const intact = (): boolean => lineage.every((pid, k) => pid === (k === 0 ? process.ppid : parentOf(lineage[k - 1]) || pid));
+  const intact = (): boolean =>
+    lineage.every((pid, k) => pid === (k === 0 ? process.ppid : parentOf(lineage[k - 1]) || pid));
   setInterval(() => intact() || process.kill(process.pid, "SIGKILL"), WATCH_MS).unref();
 }
 

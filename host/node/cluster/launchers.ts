@@ -66,7 +66,7 @@ function otherPmi(env: NodeJS.ProcessEnv): Launch | undefined {
 
 function inheritedPmi({ PMI_FD }: NodeJS.ProcessEnv): Pmi | undefined {
   try {
-    return PMI_FD !== undefined && fstatSync(Number(PMI_FD)).isSocket() ? Pmi.overDescriptor(Number(PMI_FD)) : undefined;
+    return fstatSync(Number(PMI_FD)).isSocket() ? Pmi.overDescriptor(Number(PMI_FD)) : undefined;
   } catch {
     return undefined;
   }

@@ -25,8 +25,9 @@ export interface Meeting {
 }
 
 export async function lead(
-  plan: Plan, hooks: CoordinatorHooks, { rendezvous, network, unbind }: Meeting, site: Site, secret: string,
+  plan: Plan, hooks: CoordinatorHooks, meeting: Meeting, site: Site, secret: string,
 ): Promise<OwnJob> {
+  const { rendezvous, network, unbind = "more cores for each process" } = meeting;
   const station = new Station(secret, network);
   let refusals = 0;
   await station.open(site, (reason, address) => {
@@ -36,7 +37,7 @@ export async function lead(
   const { roster } = job;
   rendezvous.publish({ url: station.url, secret }).catch((error: Error) => roster.giveUp(error));
   void roster.started.then(() => {
-    const warning = bindingWarning(roster.hellos, roster.coordinator.placement, unbind ?? "more cores for each process");
+    const warning = bindingWarning(roster.hellos, roster.coordinator.placement, unbind);
     if (warning !== undefined) hooks.note(warning);
   }, () => undefined).then(() => rendezvous.withdraw());
   return job;
@@ -66,7 +67,9 @@ export async function follow(plan: Plan, rank: number, { rendezvous, network }: 
       obstacle = error.message;
       await delay(pause);
     })]);
-    if (run === late) throw new Error(`process ${rank} could not reach process 0 within ${network.patience / 1000} s: ${obstacle}`);
+    if (run === late) {
+      throw new Error(`process ${rank} could not reach process 0 within ${network.patience / 1000} s: ${obstacle}`);
+    }
     if (run !== undefined) return run();
   }
 }

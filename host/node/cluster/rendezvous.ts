@@ -51,7 +51,9 @@ export function fileRendezvous(folder: string, jobKey: string): Rendezvous {
     withdraw: () => rmSync(path, { force: true }),
     async read() {
       const file = statSync(path, { throwIfNoEntry: false });
-      if (file === undefined) throw new Error(`there is no ${path}; if hosts do not share that folder, give --rendezvous-dir`);
+      if (file === undefined) {
+        throw new Error(`there is no ${path}; if hosts do not share that folder, give --rendezvous-dir`);
+      }
       if (file.uid !== (process.getuid?.() ?? file.uid)) throw new Error(`${path} belongs to another user`);
       const { version, url, secret } = JSON.parse(readFileSync(path, "utf8"));
       if (version !== FILE_VERSION) throw new Error(`${path} has version ${version}, and not ${FILE_VERSION}`);

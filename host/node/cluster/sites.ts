@@ -12,7 +12,7 @@ export function isLoopback(host: string): boolean {
   return host === "localhost" || host === "::1" || /^127(\.\d+){3}$/.test(host);
 }
 
-export function isOwnAddress(address: string): boolean {
+function isOwnAddress(address: string): boolean {
   return Object.values(networkInterfaces()).flat().some((entry) => entry!.address === address);
 }
 
@@ -22,7 +22,8 @@ export async function siteAt(url: string, listen?: string): Promise<Site> {
   if (listen !== undefined || isLoopback(name)) return { host: listen ?? name, port, name };
   // The name may stand for a service in front of this host, or, as Debian has it, here alone for loopback.
   const { address, family } = await lookup(name).catch(() => ({ address: "", family: 4 }));
-  return { host: isOwnAddress(address) && !isLoopback(address) ? address : WILDCARDS[family === 6 ? 1 : 0], port, name };
+  const own = isOwnAddress(address) && !isLoopback(address);
+  return { host: own ? address : WILDCARDS[family === 6 ? 1 : 0], port, name };
 }
 
 /** For process 0, which will tell the others itself. */
