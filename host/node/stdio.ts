@@ -10,11 +10,20 @@ import type { NodeSpec, Terminal } from "./spec.js";
 const require = createRequire(import.meta.url);
 
 export function replaceStdio(output: OutputWriter, readsInput: boolean, terminals: NodeSpec["terminals"]): void {
-  define("stdout", () => writable(output, "stdout", terminals.stdout));
-  define("stderr", () => writable(output, "stderr", terminals.stderr));
+  for (const name of ["stdout", "stderr"] as const) {
+    const stream = Object.assign(writable(output, name, terminals[name]), hooksOf(process[name]));
+    define(name, () => stream);
+  }
   define("stdin", () => (readsInput ? standardInput() : Readable.from([], { objectMode: false })));
   // A preloaded module may have printed already, which binds the console to the worker's own streams.
   Object.assign(console, { _stdout: process.stdout, _stderr: process.stderr });
+}
+
+/** Node tells a worker's own stream that its parent wants more through `process.stdout`, whatever that is by then. */
+function hooksOf(stream: object): object {
+  const prototype = Object.getPrototypeOf(stream);
+  const keys = Object.getOwnPropertySymbols(prototype).filter((key) => typeof prototype[key] === "function");
+  return Object.fromEntries(keys.map((key) => [key, prototype[key].bind(stream)]));
 }
 
 function define(name: Stream | "stdin", create: () => object): void {
