@@ -36,7 +36,7 @@ function open(chosen: Program): void {
   runner.clear(Number(images.value));
   for (const [k, anchor] of byId("demos").querySelectorAll("a").entries()) {
     anchor.ariaCurrent = DEMOS[k] === program ? "page" : null;
-    if (DEMOS[k] === program) anchor.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (DEMOS[k] === program) anchor.scrollIntoView({ block: "nearest", inline: "center" });
   }
 }
 

@@ -12,6 +12,7 @@ import { Output } from "./output.js";
 
 /** Microseconds that each transfer is made to take, for each position of the slider. */
 const PACES = [0, 500, 5000, 40_000, 250_000];
+const RELOAD_MS = 3000;
 const VERDICTS: Record<Problem["kind"], string> = {
   deadlock: "Deadlock", error: "Ended by an error", errorStop: "Error stop", failure: "Failed",
   abort: "Stopped", race: "Data race",
@@ -81,8 +82,9 @@ export class Runner {
     program: Program, url: string, images: number, site: SiteSettings, signal: AbortSignal,
   ): Promise<void> {
     showStatus("running", "Starting");
-    // Without isolation there is no shared memory, and the launch says what to do about that.
     if (crossOriginIsolated) this.pace ??= new Int32Array(new SharedArrayBuffer(4));
+    // On a static host the service worker is about to reload the page. If it does not, the launch says what is wrong.
+    else await new Promise((resolve) => setTimeout(resolve, RELOAD_MS));
     this.setPace();
     const check = byId<HTMLInputElement>("check").checked;
     let problem: Problem | undefined;

@@ -1,0 +1,28 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { launch } from "../../dist/index.js";
+
+const PROGRAM = `import { init, takeInput } from "coarray";
+await init();
+const taken = [];
+for (let input; (input = takeInput()) !== "end"; ) {
+  if (input === undefined) await new Promise((wake) => setTimeout(wake, 5));
+  else taken.push(input.length);
+}
+export default taken;`;
+
+test.each([1, 2])("input reaches the images that it is for, in order, in %i process(es)", async (processes) => {
+  const folder = mkdtempSync(join(tmpdir(), "coarray-input-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, "input.mjs"), PROGRAM);
+  const job = await launch(join(folder, "input.mjs"), { images: 2, processes });
+  job.send([1, 2]);
+  // More than an inbox holds.
+  job.send(new Uint8Array(5e6), 1);
+  job.send("abc");
+  expect(() => job.send("x", 2)).toThrow(expect.objectContaining({ code: "INVALID_IMAGE" }));
+  job.send("end");
+  expect(await job.done).toEqual({ exitCode: 0, results: [[2, 3], [2, 5e6, 3]] });
+});
