@@ -55,6 +55,8 @@ const after = totalHeat();
 if (!(abs(after - before) <= 1e-9 * before)) errorStop(`heat: the total went from ${before} to ${after}`);
 
 const words = Uint32Array.wrap(interior().getInto(new Float64Array(rows * n)).buffer);
-const mine = words.reduce((sum: u32, word: u32, k: i32): u32 => sum + word * <u32>(2 * (2 * first * n + k) + 1), <u32>0);
+const mine = words.reduce(
+  (sum: u32, word: u32, k: i32): u32 => sum + word * <u32>(2 * (2 * first * n + k) + 1), <u32>0,
+);
 const checksum = world.sum(mine).toString(16).padStart(8, "0");
 if (me == 0) console.log(`heat: ${n} x ${n}, ${steps} steps, checksum ${checksum}`);

@@ -33,7 +33,9 @@ export function accessImports(context: Context) {
     return span;
   }
 
-  function write(op: OpCode | null, place: Place, layout: Layout, source: Span, fetched: Span | null, notify: number): void {
+  function write(
+    op: OpCode | null, place: Place, layout: Layout, source: Span, fetched: Span | null, notify: number,
+  ): void {
     const counter = notify === 0 ? 0 : memory.variable(place.image, notify, 4, "the notify variable");
     if (layout.length > 0) {
       if (op === null) place.put(layout, 0, source);
@@ -59,7 +61,9 @@ export function accessImports(context: Context) {
       if (place.space === null) context.startedGets.push(request);
     },
     put_section(image, remote, local, notify) {
-      write(null, context.place(image), remoteSection.read(remote, image), pairedSpan(localSection, local), null, notify);
+      write(
+        null, context.place(image), remoteSection.read(remote, image), pairedSpan(localSection, local), null, notify,
+      );
     },
     get_section(image, remote, local) {
       const place = context.place(image);

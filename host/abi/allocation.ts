@@ -15,7 +15,9 @@ export function allocationImports(context: Context) {
 
   /** The first axis has no upper bound: it is Fortran's `*`. */
   function readCobounds(corank: number, pointer: number): { lower: number; extent: number }[] {
-    if (corank < 1 || corank > MAX_RANK) fail("INVALID_ARGUMENT", `the corank must be from 1 to ${MAX_RANK}, not ${corank}`);
+    if (corank < 1 || corank > MAX_RANK) {
+      fail("INVALID_ARGUMENT", `the corank must be from 1 to ${MAX_RANK}, not ${corank}`);
+    }
     const bounds = memory.readIntegers(pointer, 2 * corank, "the cobounds");
     return Array.from({ length: corank }, (_, axis) => ({
       lower: bounds[2 * axis],
@@ -33,10 +35,16 @@ export function allocationImports(context: Context) {
       allocate(team, size, wanted) {
         const group = context.team("allocate in", team);
         const bytes = size >>> 0;
-        if ((wanted & (wanted - 1)) !== 0) fail("INVALID_ARGUMENT", `the alignment ${wanted >>> 0} is not a power of two`);
+        if ((wanted & (wanted - 1)) !== 0) {
+          fail("INVALID_ARGUMENT", `the alignment ${wanted >>> 0} is not a power of two`);
+        }
         const alignment = Math.max(wanted >>> 0, GRANULE);
-        const signature = new Signature(`allocate of ${bytes} bytes${alignment > GRANULE ? `, aligned to ${alignment}` : ""}`);
-        const symmetric = Symmetric.allocate(group, signature, Math.max(bytes, 1) + alignment - GRANULE, "block", "block");
+        const signature = new Signature(
+          `allocate of ${bytes} bytes${alignment > GRANULE ? `, aligned to ${alignment}` : ""}`,
+        );
+        const symmetric = Symmetric.allocate(
+          group, signature, Math.max(bytes, 1) + alignment - GRANULE, "block", "block",
+        );
         const start = roundUp(symmetric.region.address, alignment);
         const block = { start, end: start + bytes, group, region: symmetric.region, free: () => symmetric.free() };
         memory.add(block);
@@ -61,13 +69,19 @@ export function allocationImports(context: Context) {
         const name = new TextDecoder().decode(memory.view(text, textBytes >>> 0, "the name").slice());
         const shape = readShape(rank, extents, "shape"), coshape = readShape(corank, coextents, "coshape");
         const bytes = product(shape) * (SIZE[type] ?? fail("INVALID_ARGUMENT", `there is no type ${type}`));
-        if (bytes > end - start || product(coshape) !== group.size) fail("SHAPE_MISMATCH", "the shapes do not fit the block and its team");
+        if (bytes > end - start || product(coshape) !== group.size) {
+          fail("SHAPE_MISMATCH", "the shapes do not fit the block and its team");
+        }
         if (group.index !== 0) return;
-        self.host.named?.({ name, type, shape, coshape, images: group.images, slot, generation, offset: start - address, bytes });
+        self.host.named?.(
+          { name, type, shape, coshape, images: group.images, slot, generation, offset: start - address, bytes },
+        );
       },
       image_index(images, corank, cobounds, cosubscripts) {
         const axes = readCobounds(corank, cobounds);
-        const offsets = memory.readIntegers(cosubscripts, corank, "the cosubscripts").map((at, axis) => at - axes[axis].lower);
+        const offsets = memory.readIntegers(
+          cosubscripts, corank, "the cosubscripts",
+        ).map((at, axis) => at - axes[axis].lower);
         if (offsets.some((offset, axis) => offset < 0 || offset >= axes[axis].extent)) return -1;
         const image = offsets.reduce((outer, offset, axis) => outer * axes[axis].extent + offset);
         return image < images ? image : -1;

@@ -20,7 +20,9 @@ export function atomicImports(context: Context) {
   const { endpoint, image: me } = self;
 
   /** An operand that the operator does not use is at address 0, and a result that nobody wants too. */
-  function apply(place: Place, at: number, type: TypeCode, op: AtomicOp, value: number, expected: number, old: number): void {
+  function apply(
+    place: Place, at: number, type: TypeCode, op: AtomicOp, value: number, expected: number, old: number,
+  ): void {
     if (op !== AtomicOp.Load) endpoint.order(place.image);
     if (old === 0 && place.space === null && ACCUMULATES[op] !== undefined) {
       const source = Span.inSpace(home, 0, Layout.contiguous(type, value, 1));
@@ -40,7 +42,9 @@ export function atomicImports(context: Context) {
 
   function addFloat(place: Place, at: number, type: TypeCode, value: number, old: number): void {
     const single = type === TypeCode.F32;
-    const found = place.atomic(AtomicOp.Add, type, at, single ? data.getFloat32(value, true) : data.getFloat64(value, true), 0);
+    const found = place.atomic(
+      AtomicOp.Add, type, at, single ? data.getFloat32(value, true) : data.getFloat64(value, true), 0,
+    );
     if (old !== 0) data[single ? "setFloat32" : "setFloat64"](old, found as number, true);
   }
 
@@ -61,13 +65,14 @@ export function atomicImports(context: Context) {
     },
   });
 
-  /** Whether a variable of `size` bytes is aligned and in reach. An address from 2 GiB up is negative here, and is not. */
+  /** Whether a variable is aligned and in reach. An address from 2 GiB up is negative here, and fails. */
   const fits = (image: number, at: number, size: number): boolean =>
     (at & (size - 1)) === 0 && memory.allows(image, at, at + size);
 
   return {
     atomic(
-      image: number, remote: number, type: number, op: number, value: number, expected: number, old: number, stat: number,
+      image: number, remote: number, type: number, op: number,
+      value: number, expected: number, old: number, stat: number,
     ): void {
       const size = type < TypeCode.I64 ? 4 : 8;
       const space = context.near(image);

@@ -48,7 +48,9 @@ export function collectiveImports(context: Context) {
         return numbers.setFloat64(at, reduce(group, numbers.getFloat64(at, true), name) as number, true);
       }
       if (root !== ALL_IMAGES) group.member(root);
-      reduceInPlace(group, { span: span(data, count, type), shape: squeeze([count]) }, name, root < 0 ? undefined : root);
+      reduceInPlace(
+        group, { span: span(data, count, type), shape: squeeze([count]) }, name, root < 0 ? undefined : root,
+      );
     },
     reduce_with(team, data, length, width, index, userContext, root) {
       const group = context.team("reduce_with over", team);

@@ -118,5 +118,7 @@ export class Context {
 function mapImports<Some extends Partial<Imports>>(
   bodies: Some, wrap: (name: ImportName, body: Imports[ImportName]) => Imports[ImportName],
 ): Some {
-  return Object.fromEntries(Object.entries(bodies).map(([name, body]) => [name, wrap(name as ImportName, body)])) as Some;
+  return Object.fromEntries(
+    Object.entries(bodies).map(([name, body]) => [name, wrap(name as ImportName, body)]),
+  ) as Some;
 }

@@ -54,7 +54,9 @@ export class SectionReader {
     const rank = data.getInt32(at + Field.Rank, true);
     const type = (this.type = data.getInt32(at + Field.Type, true));
     if (rank >>> 0 > MAX_RANK) fail("INVALID_ARGUMENT", `${what} has rank ${rank}, which is not from 0 to ${MAX_RANK}`);
-    if (index !== 0 && rank !== 1) fail("INVALID_ARGUMENT", `${what} has an index list, so its rank must be 1, not ${rank}`);
+    if (index !== 0 && rank !== 1) {
+      fail("INVALID_ARGUMENT", `${what} has an index list, so its rank must be 1, not ${rank}`);
+    }
     memory.own(pointer, Field.Axes + 8 * rank, this.descriptor);
     const carrier = type >= OPAQUE ? carrierOf(type - OPAQUE) : checkNumberType(type);
     const width = type >= OPAQUE ? (type - OPAQUE) / SIZE[carrier] : 1;
@@ -81,7 +83,8 @@ export class SectionReader {
     const b = other.type;
     const convertible = a < OPAQUE && b < OPAQUE && isBigInt(a) === isBigInt(b) && isComplex(a) === isComplex(b);
     if (a !== b && !convertible) {
-      fail("INVALID_ARGUMENT", `${this.what} is of ${nameType(a)}, and ${other.what} of ${nameType(b)}: they do not convert`);
+      const types = `${this.what} is of ${nameType(a)}, and ${other.what} of ${nameType(b)}`;
+      fail("INVALID_ARGUMENT", `${types}: they do not convert`);
     }
     if (this.count !== other.count) {
       fail("SHAPE_MISMATCH", `${this.what} has ${this.count} elements, and ${other.what} has ${other.count}`);

@@ -15,7 +15,9 @@ export interface Guest extends GuestMemory {
 }
 
 /** `name` is for messages, and `heap` and `images` are the job's. Throws INVALID_ARGUMENT for an unfit module. */
-export async function loadGuest(bytes: Uint8Array<ArrayBuffer>, name: string, heap: number, images: number): Promise<Guest> {
+export async function loadGuest(
+  bytes: Uint8Array<ArrayBuffer>, name: string, heap: number, images: number,
+): Promise<Guest> {
   try {
     // Compiling says why.
     if (!WebAssembly.validate(bytes)) await WebAssembly.compile(bytes);
@@ -24,15 +26,16 @@ export async function loadGuest(bytes: Uint8Array<ArrayBuffer>, name: string, he
     const room = (roomForGuest(heap, images) - GAP_BYTES) / PAGE;
     const pages = Math.max(memory.minimum, Math.min(memory.maximum, room));
     const module = await WebAssembly.compile(moduleOf(confine(sections, memory, pages).map(withoutModuleName)));
-    const hasEntry = WebAssembly.Module.exports(module).some(({ name, kind }) => name === "_start" && kind === "function");
+    const exports = WebAssembly.Module.exports(module);
+    const hasEntry = exports.some(({ name, kind }) => name === "_start" && kind === "function");
     if (!hasEntry && !sections.some(({ id }) => id === SectionId.Start)) {
       throw new RangeError("it exports no function _start: give it a main function, or with asc --exportStart _start");
     }
     return { module, memory: { module: memory.module, name: memory.name }, reserved: pages * PAGE + GAP_BYTES };
   } catch (error) {
     const { message } = error as Error;
-    const cause = error instanceof WebAssembly.CompileError ? `it is not valid WebAssembly for this engine: ${message}` : message;
-    throw new CoarrayError("INVALID_ARGUMENT", `cannot run ${name}: ${cause} (INVALID_ARGUMENT)`);
+    const invalid = error instanceof WebAssembly.CompileError ? "it is not valid WebAssembly for this engine: " : "";
+    throw new CoarrayError("INVALID_ARGUMENT", `cannot run ${name}: ${invalid}${message} (INVALID_ARGUMENT)`);
   }
 }
 

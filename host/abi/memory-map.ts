@@ -97,7 +97,9 @@ export class MemoryMap {
     const address = pointer >>> 0;
     const block: Block | undefined = this.blocks[this.before(address)];
     if (block?.start === address) return block;
-    if (this.inHeap(address) && !(address < block?.end)) fail("USE_AFTER_FREE", `${hex(address)} has been freed, or was never allocated`);
+    if (this.inHeap(address) && !(address < block?.end)) {
+      fail("USE_AFTER_FREE", `${hex(address)} has been freed, or was never allocated`);
+    }
     return fail("INVALID_ARGUMENT", `${hex(address)} is not the start of a symmetric block`);
   }
 
@@ -132,7 +134,8 @@ export class MemoryMap {
     const block: Block | undefined = this.blocks[this.before(low)];
     if (block !== undefined && low <= block.end) {
       if (high <= block.end) fail("INVALID_IMAGE", `${range} lies in a block of a team without that image`, image);
-      fail("OUT_OF_BOUNDS", `${range} overruns the symmetric block of ${block.end - block.start} bytes at ${hex(block.start)}`);
+      const { start, end } = block;
+      fail("OUT_OF_BOUNDS", `${range} overruns the symmetric block of ${end - start} bytes at ${hex(start)}`);
     }
     if (this.inHeap(low)) fail("USE_AFTER_FREE", `${range} lies in a part of the symmetric heap that is not allocated`);
     return fail("OUT_OF_BOUNDS", `${range} does not fit the program's memory, which ends at ${hex(this.gap)}`);

@@ -27,7 +27,9 @@ export function teamImports(context: Context) {
       sibling_images(team, number, into, capacity) {
         const { group, number: own } = context.entry(team);
         const images = number === own ? group.images : group.sibling(number);
-        context.memory.writeIntegers(into, images.slice(0, checkInteger(capacity, "the capacity", 0)), "the list of images");
+        context.memory.writeIntegers(
+          into, images.slice(0, checkInteger(capacity, "the capacity", 0)), "the list of images",
+        );
         return images.length;
       },
     }),

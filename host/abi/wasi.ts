@@ -73,7 +73,7 @@ export function createWasi(space: Space, system: System): Record<string, Call> {
   }]));
 }
 
-/** The shim counts arguments in characters, has coarse clocks, spins to sleep, and uses Math.random on shared memory. */
+/** The shim counts arguments in characters, has coarse clocks, spins to sleep, and falls back on Math.random. */
 function corrections({ buffer, bytes }: Space, system: System): Record<string, Call> {
   const data = new DataView(buffer);
   const never = new Int32Array(new SharedArrayBuffer(4));

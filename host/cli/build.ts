@@ -22,7 +22,9 @@ export async function build(args: string[]): Promise<number> {
     console.log(HELP);
     return 0;
   }
-  if (operands.length !== 1 || !operands[0].endsWith(".ts")) throw new UsageError("name one program, which ends in .ts");
+  if (operands.length !== 1 || !operands[0].endsWith(".ts")) {
+    throw new UsageError("name one program, which ends in .ts");
+  }
   const [program] = operands;
   if (!isFile(program)) throw new UsageError(`cannot find the program ${program}`);
   const output = values.output ?? program.replace(/\.ts$/, ".wasm");

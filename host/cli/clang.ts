@@ -2,7 +2,9 @@
 
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync,
+} from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -67,8 +69,8 @@ function candidates(): string[] {
 
 /** Runs `use` with the arguments that link the library, which is compiled once for each compiler and version. */
 export function withLibrary<V>({ clang, flags }: Toolchain, use: (args: string[]) => V): V {
-  const [headers, sources] = ["include", "src"].map((folder) =>
-    readdirSync(join(SHMEM, folder)).filter((name) => /\.[ch]$/.test(name)).sort().map((name) => join(SHMEM, folder, name)));
+  const [headers, sources] = [join(SHMEM, "include"), join(SHMEM, "src")].map((folder) =>
+    readdirSync(folder).filter((name) => /\.[ch]$/.test(name)).sort().map((name) => join(folder, name)));
   const main = join(SHMEM, "main-envp.c");
   const hash = createHash("sha256").update(spawnSync(clang, ["--version"]).stdout).update(`${flags[0]} ${FEATURES}`);
   for (const file of [...headers, ...sources, main]) hash.update(readFileSync(file));
@@ -84,7 +86,9 @@ export function withLibrary<V>({ clang, flags }: Toolchain, use: (args: string[]
     const whole = sources.filter((file) => file.endsWith(".c")).map((file) => `#include "${file}"\n`);
     writeFileSync(join(work, "shmem.c"), whole.join(""));
     for (const [source, object] of [[join(work, "shmem.c"), "shmem.o"], [main, "main-envp.o"]]) {
-      const { status } = spawnSync(clang, [...flags, "-O2", "-c", source, "-o", join(work, object)], { stdio: "inherit" });
+      const { status } = spawnSync(
+        clang, [...flags, "-O2", "-c", source, "-o", join(work, object)], { stdio: "inherit" },
+      );
       if (status !== 0) throw new Error(`${clang} cannot compile the OpenSHMEM library. ${INSTALL}`);
     }
     try {

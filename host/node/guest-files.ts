@@ -34,7 +34,9 @@ function describe(stats: () => fs.BigIntStats): { ret: number; filestat: wasi.Fi
 
 function withAllRights(kind: number, flags: number): { ret: number; fdstat: wasi.Fdstat } {
   const all = 2n ** 30n - 1n;
-  return { ret: 0, fdstat: Object.assign(new wasi.Fdstat(kind, flags), { fs_rights_base: all, fs_rights_inherited: all }) };
+  return {
+    ret: 0, fdstat: Object.assign(new wasi.Fdstat(kind, flags), { fs_rights_base: all, fs_rights_inherited: all }),
+  };
 }
 
 class Folder extends Fd {
@@ -125,7 +127,8 @@ class File extends Fd {
   }
 
   override fd_seek(offset: bigint, whence: number) {
-    const from = whence === wasi.WHENCE_END ? fs.fstatSync(this.fd).size : whence === wasi.WHENCE_CUR ? this.position : 0;
+    let from = whence === wasi.WHENCE_CUR ? this.position : 0;
+    if (whence === wasi.WHENCE_END) from = fs.fstatSync(this.fd).size;
     if (from + Number(offset) < 0) return { ret: wasi.ERRNO_INVAL, offset: 0n };
     this.position = from + Number(offset);
     return this.fd_tell();

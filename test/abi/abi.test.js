@@ -8,7 +8,8 @@ const MEMORY = '(import "env" "memory" (memory 1 4 shared))';
 
 /** A module with the imports that `text` calls. In it, #5 is short for (i32.const 5). */
 function program(text) {
-  const imports = Object.entries(PARAMETERS).filter(([name]) => new RegExp(`\\$${name}\\b`).test(text)).map(([name, count]) =>
+  const called = Object.entries(PARAMETERS).filter(([name]) => new RegExp(`\\$${name}\\b`).test(text));
+  const imports = called.map(([name, count]) =>
     `(import "coarray_v1" "${name}" (func $${name} (param ${"i32 ".repeat(count)})
       (result ${WITH_RESULT.includes(name) ? "i32" : ""})))`);
   return saveWat(`(module ${MEMORY} ${imports.join("\n")}
@@ -30,7 +31,9 @@ describe("version 1", () => {
   test("the committed module is its source, and the page, the header and the runtime have its imports", () => {
     const committed = readFileSync(inRepository("test/abi/fixtures/v1.wasm"));
     expect(committed.equals(assemble(readFileSync(inRepository("test/abi/fixtures/v1.wat"), "utf8")))).toBe(true);
-    const imported = WebAssembly.Module.imports(new WebAssembly.Module(committed)).filter(({ module }) => module === "coarray_v1");
+    const imported = WebAssembly.Module.imports(new WebAssembly.Module(committed)).filter(
+      ({ module }) => module === "coarray_v1",
+    );
     expect(imported.map(({ name }) => name).sort()).toEqual(Object.keys(PARAMETERS).sort());
 
     const count = (list) => (list === "" || list.trim() === "void" ? 0 : list.split(",").length);
@@ -64,11 +67,14 @@ describe("a module is refused", () => {
     ["with a newer ABI", `(import "coarray_v2" "put" (func)) ${START}`, /needs ABI version 2 .* has version 1/],
     ["with an import of the wrong type", `${MEMORY} (import "coarray_v1" "this_image" (func (result i64))) ${START}`,
       /this_image as \(\) -> \(i64\), .* \(i32\) -> \(i32\)/],
-    ["with unshared memory", `(import "env" "memory" (memory 1)) ${START}`, /not shared.*--shared-memory.*--sharedMemory/],
+    ["with unshared memory", `(import "env" "memory" (memory 1)) ${START}`,
+      /not shared.*--shared-memory.*--sharedMemory/],
     ["with a memory of its own", `(memory 1) ${START}`, /does not import a shared memory.*--import-memory/],
     ["with nothing to run", MEMORY, /no function _start/],
   ])("%s", async (_, text, message) => {
-    expect(await run(saveWat(`(module ${text})`), 2)).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
+    expect(await run(saveWat(`(module ${text})`), 2)).toMatchObject(
+      { code: 1, stderr: expect.stringMatching(message) },
+    );
   });
 
   test("that is no module, once for all processes", async () => {
@@ -82,8 +88,11 @@ describe("mistakes", () => {
   // $x is a live block of 64 bytes, $y a freed one, and 200 and 300 are descriptors.
   const X = "(global.get $x)";
   const describeAt = (at, address, type, rank, extent, stride, index = "#0") =>
-    [address, `#${type}`, index, `#${rank}`, `#${extent}`, `#${stride}`].map((value, k) => `(i32.store #${at + 4 * k} ${value})`).join(" ");
-  const section = (...fields) => `${describeAt(200, ...fields)} ${describeAt(300, "#16", 4, 1, 4, 0)} (call $put_section #1 #200 #300 #0 #8)`;
+    [address, `#${type}`, index, `#${rank}`, `#${extent}`, `#${stride}`].map(
+      (value, k) => `(i32.store #${at + 4 * k} ${value})`,
+    ).join(" ");
+  const section = (...fields) =>
+    `${describeAt(200, ...fields)} ${describeAt(300, "#16", 4, 1, 4, 0)} (call $put_section #1 #200 #300 #0 #8)`;
   const CASES = [
     [`(call $put #2 ${X} #16 #4 #0 #8)`, "INVALID_IMAGE"],
     [`(call $put #-1 ${X} #16 #4 #0 #8)`, "INVALID_IMAGE"],

@@ -24,7 +24,9 @@ describe("the SDK", () => {
       }
       world.sync();`);
     [tour, mistakes] = await Promise.all([
-      compile("build", inRepository("test/abi/programs/sdk.ts"), ...QUICKLY), compile("build", "mistakes.ts", ...QUICKLY),
+      compile(
+        "build", inRepository("test/abi/programs/sdk.ts"), ...QUICKLY,
+      ), compile("build", "mistakes.ts", ...QUICKLY),
     ]);
   });
 

@@ -21,7 +21,9 @@ const INSTRUCTIONS = [
 ];
 
 test("instructions with every kind of immediate are stepped over one by one", () => {
-  const module = assemble(`(module (type (func)) (memory 1) (memory 1) (data "") (func ${INSTRUCTIONS.join("\n")}))`, FEATURES);
+  const module = assemble(
+    `(module (type (func)) (memory 1) (memory 1) (data "") (func ${INSTRUCTIONS.join("\n")}))`, FEATURES,
+  );
   const code = new Reader(sectionsOf(module).find(({ id }) => id === 10).body);
   code.number();
   const reader = new Reader(code.sized().subarray(1));
@@ -42,7 +44,9 @@ async function instantiate(limits, globals, heap = MIB) {
 
 test.each([0, 63, 200])("a module with %i globals sees a memory of the limits that it declared", async (globals) => {
   const { size, grow } = await instantiate("64 200", globals);
-  expect([size(), grow(0), grow(100), grow(37), grow(-1), grow(36), grow(1), size()]).toEqual([64, 64, 64, -1, -1, 164, -1, 200]);
+  expect(
+    [size(), grow(0), grow(100), grow(37), grow(-1), grow(36), grow(1), size()],
+  ).toEqual([64, 64, 64, -1, -1, 164, -1, 200]);
 });
 
 test("the program's part gives way to the heap", async () => {

@@ -73,7 +73,9 @@ export function failImage(): void {
 
 /** The start and stop of part `index` when n items are shared out among `parts`; the first parts get the extras. */
 export function block(n: i32, parts: i32, index: i32): i32[] {
-  if (n < 0 || index < 0 || index >= parts) fail(`block: no part ${index} of ${n} items in ${parts} (INVALID_ARGUMENT)`);
+  if (n < 0 || index < 0 || index >= parts) {
+    fail(`block: no part ${index} of ${n} items in ${parts} (INVALID_ARGUMENT)`);
+  }
   const start = index * (n / parts) + min(index, n % parts);
   return [start, start + n / parts + i32(index < n % parts)];
 }

@@ -116,8 +116,8 @@ export class Team {
 
   /** Returns the root's number or string. An array or a section is filled in place. */
   broadcast<V>(value: V, root: i32, stat: Stat | null = null): V {
-    if (isString<V>()) return changetype<V>(broadcastString(this.handle, changetype<string>(value), root, statOf(stat)));
-    else return collect(this.handle, value, NO_OP, root, statOf(stat));
+    if (!isString<V>()) return collect(this.handle, value, NO_OP, root, statOf(stat));
+    else return changetype<V>(broadcastString(this.handle, changetype<string>(value), root, statOf(stat)));
   }
 
   /** One number or string from each image, in image order. */

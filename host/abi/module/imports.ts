@@ -49,8 +49,8 @@ export function checkImports(sections: readonly Section[]): MemoryImport {
     }
   }
   if (unknown.length > 0) {
-    throw new RangeError(`it has the unknown import${unknown.length > 1 ? "s" : ""} ${unknown.join(", ")}. This runtime `
-      + `offers the functions of ${ABI_MODULE} (ABI version ${ABI_VERSION}) and of ${WASI_MODULE}`);
+    throw new RangeError(`it has the unknown import${unknown.length > 1 ? "s" : ""} ${unknown.join(", ")}. `
+      + `This runtime offers the functions of ${ABI_MODULE} (ABI version ${ABI_VERSION}) and of ${WASI_MODULE}`);
   }
   if (memory === undefined) throw new RangeError(`it does not import a shared memory. ${MEMORY_FLAGS}`);
   return memory;
@@ -79,7 +79,9 @@ function functionTypes(reader: Reader): (string | undefined)[] {
 function checkType(name: keyof typeof PARAMETERS, type: string | undefined): void {
   const expected = show(Array(PARAMETERS[name]).fill("i32"), WITH_RESULT.includes(name) ? ["i32"] : []);
   if (type !== undefined && type !== expected) {
-    throw new RangeError(`it imports ${ABI_MODULE}.${name} as ${type}, and in ABI version ${ABI_VERSION} that is ${expected}`);
+    throw new RangeError(
+      `it imports ${ABI_MODULE}.${name} as ${type}, and in ABI version ${ABI_VERSION} that is ${expected}`,
+    );
   }
 }
 
