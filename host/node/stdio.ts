@@ -28,11 +28,7 @@ function hooksOf(stream: object): object {
 
 function define(name: Stream | "stdin", create: () => object): void {
   let stream: object | undefined;
-  // Node still calls the hooks of a worker's own stream on whatever has taken its place.
-  const own = Object.getPrototypeOf(process[name]);
-  const hooks = Object.fromEntries(Object.getOwnPropertySymbols(own).map((hook) => [hook, () => undefined]));
-  const get = (): object => (stream ??= Object.assign(create(), hooks));
-  Object.defineProperty(process, name, { configurable: true, enumerable: true, get });
+  Object.defineProperty(process, name, { configurable: true, enumerable: true, get: () => (stream ??= create()) });
 }
 
 function writable(output: OutputWriter, name: Stream, terminal?: Terminal): Writable {
