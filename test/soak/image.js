@@ -23,7 +23,7 @@ function round(team, seed, mix = MIXES[seed % MIXES.length]) {
 /** Goes on through failures until the team is down to the survivors that the order expects, and has worked again. */
 function survive() {
   let team = world;
-  for (let seed = order.first, calm = 0; calm < 3; seed++) {
+  for (let seed = order.first, calm = 0; calm < 2; seed++) {
     try {
       round(team, seed, "recoverable");
     } catch (error) {

@@ -45,8 +45,11 @@ function recoveryJob(dice, seed, most, { verbose }) {
   const survivors = each * (processes - kinds.length);
   const run = async () => {
     const victims = [];
+    let calm = 0;
     const strike = async (pids) => {
-      if (pids.length !== processes - victims.length) return;
+      // The first program of each team is left in peace.
+      if (pids.length !== processes - victims.length || calm++ === 0) return;
+      calm = 0;
       victims.forEach(({ kind, pid }) => {
         if (kind !== "cut" && pids.includes(pid)) job.problems.push(`a ${kind} was blamed on another process`);
       });
@@ -55,7 +58,7 @@ function recoveryJob(dice, seed, most, { verbose }) {
       if (!kind) return;
       const pid = dice.pick(pids);
       victims.push({ kind, pid });
-      await delay(dice.below(60));
+      await job.midway(dice);
       job.signal(pid, SIGNALS[kind]);
     };
     const environment = kinds.includes("freeze") ? { COARRAY_PEER_TIMEOUT: "3" } : {};
@@ -72,11 +75,11 @@ function fatalJob(dice, seed, _, { verbose }) {
   const placement = { images: processes + dice.below(3), processes };
   const kind = dice.pick(["kill", "kill", "cut", "cut", "kill of the launcher"]);
   const run = async () => {
-    const round = dice.between(1, 3);
+    const round = dice.between(2, 3);
     const job = new WatchedJob(placement, { first: firstProgram(seed), verbose }, async (pids) => {
       if (job.rounds !== round) return;
       job.expect(`the end of the job after a ${kind}`);
-      await delay(dice.below(60));
+      await job.midway(dice);
       job.signal(SIGNALS[kind] ? dice.pick(pids) : job.job.pid, SIGNALS[kind] ?? "SIGKILL");
     });
     const exitCode = await job.finish();

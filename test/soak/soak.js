@@ -88,5 +88,6 @@ try {
   console.error(`${error.message}\n\n${HELP}`);
   process.exit(2);
 }
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 if (options.help) console.log(HELP);
 else await soak(options);

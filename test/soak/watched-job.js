@@ -8,6 +8,10 @@ const PROGRAM = fileURLToPath(new URL("image.js", import.meta.url));
 const CUTTER = fileURLToPath(new URL("cut-connection.cjs", import.meta.url));
 const PATIENCE_MS = 60_000;
 
+// A frozen process would not notice that the soak has gone.
+const running = new Set();
+process.on("exit", () => running.forEach((job) => job.kill()));
+
 /** One job of image.js, watched for wrong values, hangs and orphans. */
 export class WatchedJob {
   problems = [];
@@ -19,6 +23,8 @@ export class WatchedJob {
   ended = false;
   #awaited = "a program to finish";
   #since = Date.now();
+  #roundBegun = Date.now();
+  #roundMs = 0;
 
   /** `onRound` gets the processes that are still at work, as each program begins. */
   constructor(placement, order, onRound, environment = {}) {
@@ -31,10 +37,22 @@ export class WatchedJob {
       if (finished) this.finishers++;
       if (!pids) return;
       this.rounds++;
+      this.#roundMs = Date.now() - this.#roundBegun;
+      this.#roundBegun = Date.now();
       this.seed = seed;
       for (const pid of pids) this.pids.add(pid);
       onRound(pids, this);
     }, { env });
+    running.add(this);
+  }
+
+  /** Waits for a random moment of the program that has just begun, going by how long the last one took. */
+  midway(dice) {
+    return delay((Math.min(this.#roundMs, 1000) * dice.below(100)) / 100);
+  }
+
+  kill() {
+    for (const pid of [this.job.pid, ...this.pids]) this.signal(pid, "SIGKILL");
   }
 
   /** Starts the clock again: the job has hung if this is not called for too long. */
@@ -59,7 +77,7 @@ export class WatchedJob {
       this.problems.push(`hang: waited ${PATIENCE_MS / 1000} s for ${this.#awaited}, at seed ${this.seed}`);
       this.expect("the job to end");
       this.job.terminate();
-      setTimeout(() => this.pids.forEach((pid) => this.signal(pid, "SIGKILL")), 4000).unref();
+      setTimeout(() => this.kill(), 4000).unref();
     }, 1000);
     const { exitCode } = await this.job.done.finally(() => clearInterval(watchdog));
     for (let tries = 0; tries < 100 && [...this.pids].some(isAlive); tries++) await delay(50);
@@ -68,6 +86,7 @@ export class WatchedJob {
       this.signal(pid, "SIGKILL");
     }
     this.ended = true;
+    running.delete(this);
     return exitCode;
   }
 
