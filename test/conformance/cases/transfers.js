@@ -48,6 +48,17 @@ test("a source or a destination may lie on any image", (team) => {
   equal(b.local, [second, second + 2, second + 1, second + 3, next, next + 1, next + 2, next + 3]);
 });
 
+test("a single element of any type passes between two other images", { max: 7 }, (team) => {
+  const { me, n, left, right } = ring(team);
+  for (const type of TYPES) {
+    const a = filled(team, type, 3, (_, image) => image + 1);
+    a.on(right).section(1).put(a.on(left).section(0));
+    a.on(left).section([0, 1]).get(a.on(right).section([2, 3]));
+    team.sync();
+    equal(a.local, tabulate(type, 3, (i) => 1 + (i === 0 ? me : (me + 2 * n - 2) % n)), type);
+  }
+});
+
 test("startGet holds the data once wait has returned, or test has returned true", (team) => {
   const { right } = ring(team);
   const a = filled(team, "f64", [20, 50]).on(right);
