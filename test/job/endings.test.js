@@ -54,7 +54,13 @@ describe("uncaught errors", () => {
   });
 
   test("a program's own handler keeps an error from ending the job", async () => {
-    const body = 'process.on("uncaughtException", (error) => console.log(error.message)); setTimeout(() => { throw Error("mine"); });';
+    // In any worker, Node 22 and 24 call the handler twice for an error in a timer.
+    const body = `const caught = new Set();
+      process.on("uncaughtException", (error) => caught.add(error));
+      setTimeout(() => {
+        setTimeout(() => caught.forEach((error) => console.log(error.message)), 10);
+        throw Error("mine");
+      });`;
     expect(await run("-n 1", body)).toEqual({ code: 0, stdout: "mine\n", stderr: "" });
   });
 
