@@ -6,7 +6,7 @@ export { highest, largest, lowest, mark } from "./allocator";
 export { atomicBig, atomicFloat, atomicHalves, atomicInt, fence } from "./atomics";
 export { accumulate, combine, combinePlane } from "./combine";
 export { convert } from "./convert";
-export { moveIndexed } from "./indexed";
+export { moveIndexed, scalePositions } from "./indexed";
 export { lockRange, unlockRange } from "./locks";
 export { move, movePlane, moveRuns, zero } from "./move";
 export { transpose } from "./transpose";

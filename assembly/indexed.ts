@@ -46,3 +46,21 @@ function gather<T>(to: usize, stride: usize, from: usize, index: usize, count: u
   }
   for (; count > 0; count--, index += 4, to += stride) store<T>(to, load<T>(from + load<u32>(index)));
 }
+
+/** Turns a list of positions into an index, in place. Returns false, leaving rubbish, unless all are below `limit`. */
+export function scalePositions(list: usize, count: usize, limit: u32, origin: u32, stride: u32): bool {
+  const origins = i32x4.splat(origin);
+  const strides = i32x4.splat(stride);
+  let highest = i32x4.splat(0);
+  for (; count >= 4; count -= 4, list += 16) {
+    const positions = v128.load(list);
+    highest = i32x4.max_u(highest, positions);
+    v128.store(list, i32x4.add(origins, i32x4.mul(positions, strides)));
+  }
+  for (; count > 0; count--, list += 4) {
+    const position = load<u32>(list);
+    highest = i32x4.max_u(highest, i32x4.splat(position));
+    store<u32>(list, origin + position * stride);
+  }
+  return i32x4.all_true(i32x4.lt_u(highest, i32x4.splat(limit)));
+}

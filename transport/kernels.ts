@@ -11,6 +11,7 @@ export type Kernels = {
     size: number, to: number, toStride: number, toIndex: number, from: number, fromStride: number, fromIndex: number,
     count: number,
   ): void;
+  scalePositions(list: number, count: number, limit: number, origin: number, stride: number): number;
   moveRuns(
     size: number, base: number, index: number, ends: number, runs: number, first: number, packed: number, pack: number,
   ): void;

@@ -2,7 +2,7 @@ import { instantiateBridge, instantiateKernels, type Bridge, type Kernels } from
 import { AtomicOp, SIZE, TypeCode } from "./types.js";
 
 /** Each thread has this much of every memory to itself. The first cache line is the fence's; the rest, the mover's. */
-export const SCRATCH_BYTES = 2 ** 17;
+export const SCRATCH_BYTES = 2 ** 17 + 2 ** 15;
 /** Sixteen mutexes, a cache line each. They start as zeros. */
 export const STRIPE_LOCK_BYTES = 16 * 64;
 

@@ -12,8 +12,9 @@ import { postTo } from "../sync/event.js";
 import { Atomic } from "./atomic.js";
 import { Derived } from "./derived.js";
 import { checkCount, checkKin, resultSpan, sourceSpan } from "./operands.js";
+import { selectPositions } from "./positions.js";
 import { Strided } from "./strided.js";
-import { checkAxes, checkIndex, checkRange, selectPositions, type Subscript } from "./subscripts.js";
+import { checkAxes, checkIndex, checkRange, type Subscript } from "./subscripts.js";
 import { checkNotify, notifyOption, relay, write, type NotifyOptions } from "./transfer.js";
 
 /** The types that convert to T: bigints to bigints, and numbers to numbers. */

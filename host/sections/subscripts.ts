@@ -1,6 +1,5 @@
-// The arithmetic of subscripts: from indices, ranges and positions to byte offsets, with every one checked.
+// The arithmetic of subscripts: from indices and ranges to byte offsets, with every one checked.
 
-import { Layout } from "../../transport/layout.js";
 import { show } from "../image/arguments.js";
 import { fail } from "../image/call.js";
 
@@ -58,43 +57,4 @@ export function checkAxes(axes: readonly unknown[], rank: number): readonly numb
 function axisName(axis: number, extents: readonly number[], plural: boolean): string {
   if (extents.length === 2) return `${axis === 0 ? "row" : "column"}${plural ? "s" : ""}`;
   return `${extents.length === 1 ? "" : `on axis ${axis}, `}${plural ? "indices" : "index"}`;
-}
-
-/** Kept for the next call, since loops use one length again and again. */
-let reusable = new Uint32Array(0);
-const REUSABLE_LENGTH = 2 ** 16;
-
-/** The elements at `positions` in the order of a strided layout. The result is valid until the next call. */
-export function selectPositions(layout: Layout, positions: ArrayLike<number>): Layout {
-  const count = (positions as { length?: unknown } | null | undefined)?.length;
-  if (typeof positions !== "object" || typeof count !== "number" || count >>> 0 !== count) {
-    fail("INVALID_ARGUMENT", `the positions must be an array of numbers, not ${show(positions)}`);
-  }
-  const index = reusable.length === count ? reusable : new Uint32Array(count);
-  if (count <= REUSABLE_LENGTH) reusable = index;
-  const { length, counts, strides, low, high } = layout;
-  const origin = layout.offset - low;
-  const outer = strides[0];
-  const flat = counts.length === 1;
-  for (let k = 0; k < count; k++) {
-    const position = positions[k];
-    if (typeof position !== "number" || position >>> 0 !== position || position >= length) failPosition(position, k, length);
-    index[k] = origin + (flat ? position * outer : offsetOf(position, counts, strides));
-  }
-  return Layout.indexed(layout.type, low, index, low, high);
-}
-
-function offsetOf(position: number, counts: readonly number[], strides: readonly number[]): number {
-  let offset = 0;
-  for (let axis = counts.length - 1; axis > 0; axis--) {
-    const above = Math.floor(position / counts[axis]);
-    offset += (position - above * counts[axis]) * strides[axis];
-    position = above;
-  }
-  return offset + position * strides[0];
-}
-
-function failPosition(position: unknown, k: number, length: number): never {
-  if (!Number.isInteger(position)) fail("INVALID_ARGUMENT", `positions[${k}] must be an integer, not ${show(position)}`);
-  return fail("OUT_OF_BOUNDS", `positions[${k}] is ${position as number}, and the section has ${length} elements`);
 }

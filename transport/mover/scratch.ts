@@ -17,4 +17,7 @@ export const TARGET_INDEX = OLD + STAGE_BYTES;
 export const SOURCE_INDEX = TARGET_INDEX + 4 * INDEX_WINDOW;
 /** All of a small source that overlaps its target. */
 export const SNAPSHOT = SOURCE_INDEX + 4 * INDEX_WINDOW;
-export const SNAPSHOT_BYTES = SCRATCH_BYTES - SNAPSHOT;
+/** An index that the mover's caller builds, where the kernels can read it as it is. */
+export const OWN_INDEX_LENGTH = 2 ** 13;
+export const OWN_INDEX = SCRATCH_BYTES - 4 * OWN_INDEX_LENGTH;
+export const SNAPSHOT_BYTES = OWN_INDEX - SNAPSHOT;

@@ -120,6 +120,8 @@ function loadWindow(space: Space, window: number, list: Uint32Array, first: numb
   if (count <= SHORT_INDEX) {
     const words = space.words;
     for (let k = 0, at = address >>> 2; k < count; k++) words[at + k] = list[first + k];
+  } else if (list.buffer === space.buffer) {
+    return list.byteOffset + 4 * first;
   } else {
     copyBytes(space.bytes, address, new Uint8Array(list.buffer, list.byteOffset + 4 * first, 4 * count), 0, 4 * count);
   }
