@@ -86,7 +86,7 @@ export class Runner {
     // On a static host the service worker is about to reload the page. If it does not, the launch says what is wrong.
     else await new Promise((resolve) => setTimeout(resolve, RELOAD_MS));
     this.setPace();
-    const check = byId<HTMLInputElement>("check").checked;
+    const check = byId("check").matches(":checked:enabled");
     let problem: Problem | undefined;
     const job = await launchWatched(url, {
       images, check, heap: site.heap, args: site.program?.args,
@@ -104,7 +104,7 @@ export class Runner {
     this.end();
     const clean = check ? ", with no race" : "";
     if (exitCode === 0) showStatus("done", `Finished in ${seconds.toFixed(1)} s${clean}`);
-    else if (exitCode === TERMINATED) showStatus("ready", `Stopped${clean}`);
+    else if (exitCode === TERMINATED) showStatus("ready", "Stopped");
     else showStatus("failed", `Ended with exit code ${exitCode}`);
   }
 
