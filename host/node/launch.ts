@@ -42,6 +42,7 @@ export async function launch(program: string | URL, options: LaunchOptions = {})
 
   const done = coordinator.done.then(async ({ exitCode, results, problem }): Promise<JobResult> => {
     await Promise.all([job.close(exitCode), printer.end()]);
+    if (processes === 1) inviteCollection();
     lines?.flush();
     if (problem !== undefined) {
       if (lines) lines.add({ image: problem.image, stream: "stderr", bytes: Buffer.from(`${problem.text}\n`) });
@@ -58,4 +59,12 @@ export async function launch(program: string | URL, options: LaunchOptions = {})
       await done.catch(() => undefined);
     },
   };
+}
+
+/**
+ * V8 does not count shared memory, so a caller that allocates little would keep the heaps of all its finished jobs.
+ * It does count this buffer, which is never touched and so costs no RAM.
+ */
+function inviteCollection(): void {
+  void new ArrayBuffer(2 ** 27);
 }
