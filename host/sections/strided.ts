@@ -1,4 +1,4 @@
-/* eslint-disable prefer-rest-params -- `at` and `set` must not allocate, and a rest array would */
+/* eslint-disable prefer-rest-params, prefer-spread -- `at` and `set` must not allocate, and a rest array would */
 
 import { Layout } from "../../transport/layout.js";
 import { Span } from "../../transport/span.js";
