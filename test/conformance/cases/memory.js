@@ -176,6 +176,18 @@ job("a full heap is OUT_OF_MEMORY on all, and freed space is reused", { images: 
   equal(whole.local.subarray(-3), [3, 2, 1]);
 });
 
+job("one put of more than 2 GiB arrives whole", { images: 2, heap: "2100M", node: true }, (team) => {
+  const length = 2 ** 31 + 4096;
+  const huge = team.allocate("u8", length);
+  const places = [0, 2 ** 30 + 1, 2 ** 31 - 1, 2 ** 31, length - 1];
+  huge.scatter(places, team.image === 0 ? [1, 2, 3, 4, 5] : 9);
+  if (team.image === 1) huge.set(length - 2, 9);
+  team.sync();
+  if (team.image === 0) huge.on(1).put(huge);
+  team.sync();
+  equal(huge.gather([...places, length - 2]), [1, 2, 3, 4, 5, 0]);
+});
+
 job("offsets above 2 GiB work", { images: 2, heap: "3G", node: true }, (team, api) => {
   const { left, me, right } = ring(team);
   const huge = team.allocate("u8", 2 ** 31 + 4096);
