@@ -60,7 +60,7 @@ export interface GuestMemory {
 }
 
 /** Offsets in the system region. It ends with one 32-bit counter for each image of the job. */
-export function systemOffsets(images: number): { staging: number; nudges: number; tickets: number; lock: number; pairs: number } {
+export function systemOffsets(images: number): Record<"staging" | "nudges" | "tickets" | "lock" | "pairs", number> {
   const nudges = STAGING_BYTES;
   const lock = nudges + GRANULE;
   return { staging: 0, nudges, tickets: nudges + 8, lock, pairs: lock + roundUp(lockBytes(images), GRANULE) };
@@ -81,8 +81,9 @@ export function createShare(
   const fitting = Math.floor((MEMORY_BYTES - first - scratchBytes) / geometry.slotBytes);
   if (fitting < 1) {
     const copies = geometry.twin === 0 ? 1 : 2;
-    const most = (MEMORY_BYTES - first - scratchBytes - measure(MEMORY_BYTES, placement.images, false).slotBytes + MEMORY_BYTES) / copies;
-    throw new RangeError(`a heap of ${heap} bytes does not fit a Wasm memory: give --heap at most ${Math.floor(most / 2 ** 20)}M`);
+    const overhead = first + scratchBytes + measure(MEMORY_BYTES, placement.images, false).slotBytes - MEMORY_BYTES;
+    const most = Math.floor((MEMORY_BYTES - overhead) / copies / 2 ** 20);
+    throw new RangeError(`a heap of ${heap} bytes does not fit a Wasm memory: give --heap at most ${most}M`);
   }
   const perMemory = guest === undefined ? fitting : 1;
   const memories: Share["memories"][number][] = [];

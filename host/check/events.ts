@@ -9,10 +9,10 @@ export type Ranges = readonly number[] | Uint32Array;
 export type CheckEvent =
   /** Defines the number by which accesses name a call and its stack. */
   | { readonly kind: "site"; readonly site: number; readonly call: string; readonly stack: string }
-  | { readonly kind: "access"; readonly region: string; readonly access: Access; readonly site: number; readonly ranges: Ranges }
+  | Readonly<{ kind: "access"; region: string; access: Access; site: number; ranges: Ranges }>
   /** Tickets come from one counter for the job, so they put these two kinds in an order that really happened. */
   | { readonly kind: "release"; readonly ticket: number; readonly key: string; readonly pairing: Pairing }
-  | { readonly kind: "acquire"; readonly ticket: number; readonly key: string; readonly pairing: Pairing; readonly count: number }
+  | Readonly<{ kind: "acquire"; ticket: number; key: string; pairing: Pairing; count: number }>
   | { readonly kind: "named"; readonly region: string; readonly label: RegionLabel }
   | { readonly kind: "freed"; readonly region: string }
   /** The image can draw no more tickets. */

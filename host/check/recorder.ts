@@ -124,8 +124,8 @@ export class Recorder implements Observer {
   }
 
   private recordStores(region: string, { watched, site }: View): void {
-    const ranges = watched.takeStores();
-    if (ranges.length > 0) this.events.push({ kind: "access", region, access: Access.Write, site, ranges: Uint32Array.from(ranges) });
+    const ranges = Uint32Array.from(watched.takeStores());
+    if (ranges.length > 0) this.events.push({ kind: "access", region, access: Access.Write, site, ranges });
     this.weight += ranges.length;
   }
 

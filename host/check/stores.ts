@@ -57,7 +57,8 @@ export class Watched {
 export function forgetStores(data: Span): void {
   const { process, space } = self.endpoint;
   const { base, layout } = data;
-  if (data.space !== space || base + layout.low < self.heap.base || base + layout.high > self.heap.base + self.heap.bytes) return;
+  const offset = base - self.heap.base;
+  if (data.space !== space || offset + layout.low < 0 || offset + layout.high > self.heap.bytes) return;
   const twin = Span.inSpace(space, base + process.share.geometry.twin, layout);
   withTwin(process, self.image, () => self.mover.copy(twin, 0, data, 0, layout.length));
 }

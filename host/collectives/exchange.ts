@@ -6,7 +6,8 @@ import { fail } from "../image/call.js";
 import { failEnded, sawEnded, self } from "../image/image.js";
 import { Pairing } from "../image/observer.js";
 import { VERDICT_TAG, type Appeal, type Progress, type Verdict } from "../image/protocol.js";
-import { listImages, receive } from "../sync/wait.js";
+import { receive } from "../sync/wait.js";
+import { nameImages } from "../image/phrases.js";
 import { Signature } from "./signature.js";
 
 /** How a small value of fixed size is written down and combined. */
@@ -159,7 +160,7 @@ export abstract class Exchange {
   }
 
   protected waitingFor(indices: readonly number[]): string {
-    return `for ${listImages(indices.map((index) => this.images[index]))}`;
+    return `for ${nameImages(indices.map((index) => this.images[index]))}`;
   }
 
   /** Every image has seen that the signatures differ, so all can take one more step to say how. */
@@ -167,7 +168,7 @@ export abstract class Exchange {
     const calls = this.gather(EXPLAIN, serialize(signature.text)).map(deserialize) as string[];
     const callers = new Map<string, number[]>();
     calls.forEach((call, index) => callers.set(call, [...(callers.get(call) ?? []), index]));
-    const parts = [...callers].map(([call, indices]) => `${listImages(indices)} call${indices.length > 1 ? "" : "s"} ${call}`);
+    const parts = [...callers].map(([call, indices]) => `${nameImages(indices)} call${indices.length > 1 ? "" : "s"} ${call}`);
     return fail("COLLECTIVE_MISMATCH", `${parts[0]}, but ${parts.slice(1, 4).join(", and ")}`);
   }
 }

@@ -2,7 +2,7 @@ import { Layout } from "../../transport/layout.js";
 import { Span } from "../../transport/span.js";
 import type { TypedArray } from "../../transport/types.js";
 import { squeeze, TYPE_NAMES, typeOfArray } from "../data/elements.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import { Derived } from "../sections/derived.js";

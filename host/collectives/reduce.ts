@@ -2,7 +2,8 @@ import { Span } from "../../transport/span.js";
 import { OpCode, TypeCode } from "../../transport/types.js";
 import { checkOp, isComplexNumber, OP_NAMES, type Op } from "../data/elements.js";
 import { deserialize, serialize } from "../data/serialize.js";
-import { checkChoice, checkOptions, show } from "../image/arguments.js";
+import { checkChoice, checkOptions } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Group } from "../teams/group.js";
@@ -75,7 +76,8 @@ export function reduce(group: Group, value: unknown, op: unknown, options?: { ro
     return { re: parts[0], im: parts[1] };
   }
   if (data === null) {
-    fail("INVALID_ARGUMENT", `${show(op)} takes a number, a bigint, an array of numbers, a typed array or a section, not ${show(value)}`);
+    const kinds = "a number, a bigint, an array of numbers, a typed array or a section";
+    fail("INVALID_ARGUMENT", `${show(op)} takes ${kinds}, not ${show(value)}`);
   }
   reduceInPlace(group, data, op as Op, given);
   return value;

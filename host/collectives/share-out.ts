@@ -4,7 +4,7 @@ import { Span } from "../../transport/span.js";
 import { ARRAY, SIZE, TypeCode } from "../../transport/types.js";
 import { product } from "../data/elements.js";
 import { deserialize, serialize } from "../data/serialize.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Group } from "../teams/group.js";
@@ -39,7 +39,9 @@ export function broadcast(group: Group, value: unknown, root: number): unknown {
   // Also away from the root, so that a call that is wrong everywhere throws everywhere.
   const plain = own === null ? serialize(value) : null;
   let data = own?.span ?? Span.whole(plain as Uint8Array, TypeCode.U8);
-  const notice: Notice = [own === null ? "" : describeInPlace(own), data.layout.type, own?.shape ?? [data.layout.length], isExposed(data)];
+  const notice: Notice = [
+    own === null ? "" : describeInPlace(own), data.layout.type, own?.shape ?? [data.layout.length], isExposed(data),
+  ];
   if (isRoot && !isExposed(data) && byteLength(data) <= SMALL_BYTES) notice[4] = plain ?? packed(data);
 
   const said = isRoot || own !== null ? serialize(notice) : new Uint8Array(0);
@@ -49,8 +51,8 @@ export function broadcast(group: Group, value: unknown, root: number): unknown {
   const [description, type, shape, , smallData] = sent;
   const odd = notices.findIndex((other) => other !== null && other[0] !== description);
   if (odd >= 0) {
-    const passed = (notices[odd] as Notice)[0];
-    fail("COLLECTIVE_MISMATCH", `image ${root} broadcasts ${description || "plain data"}, but image ${odd} passes ${passed} to be filled`);
+    const passed = `image ${odd} passes ${(notices[odd] as Notice)[0]} to be filled`;
+    fail("COLLECTIVE_MISMATCH", `image ${root} broadcasts ${description || "plain data"}, but ${passed}`);
   }
 
   if (!isRoot && own === null) {

@@ -195,7 +195,8 @@ export class SharedExchange extends Exchange {
       this.own.words[line + Word.Payload] = address;
       this.own.words[line + Word.Length] = early ? 1 : 0;
       this.arrive(signature);
-      const pieces = this.cells.map(({ image, words }) => Span.inSpace(process.space(image), words[line + Word.Payload] >>> 0, layout));
+      const pieces = this.cells.map(({ image, words }) =>
+        Span.inSpace(process.space(image), words[line + Word.Payload] >>> 0, layout));
       if (this.cells.some(({ words }) => words[line + Word.Length] !== 0)) {
         fenced = true;
         if (give && early) self.mover.copy(own, 0, data, first, count);

@@ -81,7 +81,8 @@ export class Summary {
 
   private siblings(left: Part, right: Part): boolean {
     const width = left.stop - left.start;
-    return left.stop === right.start && left.start % (2 * width) === 0 && right.stop === Math.min(right.start + width, this.size);
+    return left.stop === right.start && left.start % (2 * width) === 0
+      && right.stop === Math.min(right.start + width, this.size);
   }
 }
 

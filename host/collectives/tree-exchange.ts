@@ -203,7 +203,9 @@ export class TreeExchange extends Exchange {
     }
   }
 
-  private receiveMoves(type: TypeCode, base: number, moves: readonly Move[], use: (first: number, arrived: Span) => void): void {
+  private receiveMoves(
+    type: TypeCode, base: number, moves: readonly Move[], use: (first: number, arrived: Span) => void,
+  ): void {
     for (const { peer, low, high } of moves) {
       for (let first = base + low; first < base + high; first += MESSAGE_BYTES / SIZE[type]) {
         use(first, Span.whole(this.receive(peer), type));

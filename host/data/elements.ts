@@ -1,7 +1,8 @@
 // Element types, operators and shapes as programs spell them.
 
 import { ARRAY, isBigInt, OpCode, supports, TypeCode, type TypedArray } from "../../transport/types.js";
-import { checkInteger, show } from "../image/arguments.js";
+import { checkInteger } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 
 /** The typed array of each element type. */

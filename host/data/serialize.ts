@@ -2,7 +2,7 @@
 
 import { copyBytes } from "../../transport/bytes.js";
 import { ARRAY } from "../../transport/types.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { bytesOf, typeOfArray } from "./elements.js";
 
@@ -46,7 +46,7 @@ class Writer {
     else if (typeof value === "number") this.number(value);
     else if (typeof value === "string") this.string(value);
     else if (typeof value === "object") this.object(value);
-    else if (typeof value === "bigint") this.tagged(Tag.BigInt, value < 0n ? [true, (-value).toString(16)] : [false, value.toString(16)]);
+    else if (typeof value === "bigint") this.tagged(Tag.BigInt, [value < 0n, value.toString(16).replace("-", "")]);
     else refuse(value);
   }
 
@@ -208,9 +208,9 @@ class Reader {
     for (let left = this.count(); left > 0; left--) {
       const key = this.value() as string;
       const value = this.value();
-      // Assigning to this key would change the prototype.
-      if (key === "__proto__") Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
-      else (object as Record<string, unknown>)[key] = value;
+      // Assigning to that key would change the prototype.
+      if (key !== "__proto__") (object as Record<string, unknown>)[key] = value;
+      else Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
     }
     return object;
   }

@@ -2,7 +2,7 @@
 
 import { isComplex, SIZE, TypeCode } from "../../transport/types.js";
 import { checkScalar, isComplexNumber, TYPE_NAMES, type Type } from "../data/elements.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { Datatype, type Packed } from "./datatype.js";
 import { oneRun, type Pattern } from "./pattern.js";

@@ -1,7 +1,8 @@
 // The constructors of datatypes. They take their arguments in MPI's order, and mean by them what MPI does.
 
 import { checkShape, product, type Shape } from "../data/elements.js";
-import { checkChoice, checkInteger, checkOptions, show } from "../image/arguments.js";
+import { checkChoice, checkInteger, checkOptions } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { begin, fail } from "../image/call.js";
 import { Handle } from "../image/handle.js";
 import { rowMajorStrides } from "../sections/subscripts.js";

@@ -1,7 +1,7 @@
 import { isComplex, SIZE, TypeCode } from "../../transport/types.js";
 import { inPlace, type InPlace } from "../collectives/in-place.js";
 import { MAX_RANK, squeeze, TYPE_NAMES, type Arrays, type FetchOp, type Op, type Type } from "../data/elements.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { begin, fail } from "../image/call.js";
 import { Derived } from "../sections/derived.js";
 import { checkCount } from "../sections/operands.js";

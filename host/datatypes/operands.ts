@@ -3,7 +3,7 @@
 import { Layout } from "../../transport/layout.js";
 import { SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
 import { TYPE_NAMES, typeOfArray, type Type } from "../data/elements.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { checkCount } from "../sections/operands.js";
 import { Section } from "../sections/section.js";

@@ -2,7 +2,8 @@
 
 import { SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
 import { bytesOf, checkShape, product, typeOfArray, type Shape, type Type } from "../data/elements.js";
-import { checkInteger, show } from "../image/arguments.js";
+import { checkInteger } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { beginGlobal } from "../image/image.js";
 import type { Target } from "../memory/target.js";

@@ -1,7 +1,7 @@
 // The datatypes that repeat one other: at regular steps, in listed blocks, or just once with a new extent.
 
 import { product } from "../data/elements.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import type { ItemType } from "./basic.js";
 import { Datatype, shift, spread, union, type Bounds, type Packed } from "./datatype.js";

@@ -1,5 +1,5 @@
 import { roundUp } from "../../transport/share.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import type { ItemType } from "./basic.js";
 import { Datatype, shift, union, type Packed } from "./datatype.js";

@@ -2,27 +2,7 @@
 
 import { fail } from "./call.js";
 import { Handle } from "./handle.js";
-
-/** A value as an error message quotes it. */
-export function show(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}...` : value);
-  if (typeof value === "bigint") return `${value}n`;
-  if (typeof value === "function") return "a function";
-  if (typeof value !== "object" || value === null) return String(value);
-  if (Array.isArray(value)) {
-    const items = value.slice(0, 16).map((item: unknown) => (Array.isArray(item) ? "[...]" : show(item)));
-    return `[${items.join(", ")}${value.length > 16 ? ", ..." : ""}]`;
-  }
-  if (value instanceof Handle) return value.describe();
-  const kind = Object.prototype.toString.call(value).slice(8, -1);
-  return kind === "Object" ? "an object" : `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}`;
-}
-
-export function showBytes(bytes: number): string {
-  if (bytes < 1024) return `${bytes} bytes`;
-  const power = Math.min(Math.floor(Math.log2(bytes) / 10), 4);
-  return `${bytes} bytes (${Number((bytes / 1024 ** power).toFixed(1))} ${"KMGT"[power - 1]}iB)`;
-}
+import { show } from "./phrases.js";
 
 export function checkInteger(value: unknown, what: string, least = -Infinity): number {
   if (!Number.isSafeInteger(value)) fail("INVALID_ARGUMENT", `${what} must be an integer, not ${show(value)}`);

@@ -1,7 +1,7 @@
 // The ways in which an image ends.
 
 import { reportEnding } from "../collectives/exchange.js";
-import { show } from "./arguments.js";
+import { show } from "./phrases.js";
 import { fail } from "./call.js";
 import { beginGlobal, self } from "./image.js";
 import { endingKey, Pairing } from "./observer.js";

@@ -40,8 +40,9 @@ export class ObservedPlace implements Place, RegionName {
   accumulate(op: OpCode, layout: Layout, first: number, source: Span, fetched: Span | null): void {
     const operate = (): void => this.place.accumulate(op, layout, first, source, fetched);
     // MPI programs signal with accumulates, and read the signal with a fetch.
-    if (fetched === null && source.layout.length > 1) this.move(Access.AtomicWrite, layout, first, source.layout.length, operate);
-    else this.atomically(op !== OpCode.Keep, fetched !== null, layout, first, source.layout.length, operate);
+    const count = source.layout.length;
+    if (fetched === null && count > 1) this.move(Access.AtomicWrite, layout, first, count, operate);
+    else this.atomically(op !== OpCode.Keep, fetched !== null, layout, first, count, operate);
   }
 
   atomic(op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint): number | bigint {
@@ -51,7 +52,8 @@ export class ObservedPlace implements Place, RegionName {
 
   signal(offset: number): void {
     // A nudge only tells a waiter to ask for its lock again.
-    if (this.slot !== FixedSlot.System || offset !== self.system.nudges) this.observer.release?.(signalKey(this, offset), Pairing.Queue);
+    const nudge = this.slot === FixedSlot.System && offset === self.system.nudges;
+    if (!nudge) this.observer.release?.(signalKey(this, offset), Pairing.Queue);
     this.transfer(0, false, () => this.place.signal(offset));
   }
 

@@ -60,7 +60,9 @@ function attach(observer: Observer): void {
 
 function raise(fault: Fault, image: number): never {
   if (fault === Fault.Failed) failEnded(image, image, Status.Failed);
-  if (fault === Fault.Stale) fail("USE_AFTER_FREE", `the reference is stale: image ${image} has freed or detached that memory`, image);
+  if (fault === Fault.Stale) {
+    fail("USE_AFTER_FREE", `the reference is stale: image ${image} has freed or detached that memory`, image);
+  }
   if (fault === Fault.Private) fail("NOT_SHARED", `that allocation is private to image ${image}`, image);
   return fail("OUT_OF_BOUNDS", `the access reaches past its region on image ${image}`, image);
 }

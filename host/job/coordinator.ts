@@ -9,8 +9,9 @@ import type { Input } from "./input.js";
 import type { Chunk, Exit, FromAgent, ToAgent } from "./messages.js";
 import { withRaces } from "./races.js";
 import {
-  deadlockProblem, errorProblem, errorStopText, nameImages, tabulate, type FileNamer, type OtherImages, type Problem,
+  deadlockProblem, errorProblem, errorStopText, tabulate, type FileNamer, type OtherImages, type Problem,
 } from "./reports.js";
+import { nameImages } from "../image/phrases.js";
 import type { Thrown } from "./thrown.js";
 
 export interface CoordinatorHooks {

@@ -1,4 +1,5 @@
 import { CoarrayError } from "../image/errors.js";
+import { show } from "../image/phrases.js";
 import type { Stream } from "./messages.js";
 
 export interface LaunchOptions {
@@ -47,14 +48,14 @@ export function invalid(message: string): CoarrayError {
 /** `name` is the option as its user spells it. */
 export function checkInteger(name: string, value: unknown, least: number, most: number): number {
   if (typeof value === "number" && Number.isInteger(value) && value >= least && value <= most) return value;
-  throw invalid(`${name} must be a whole number from ${least} to ${most}, not ${shown(value)}`);
+  throw invalid(`${name} must be a whole number from ${least} to ${most}, not ${show(value)}`);
 }
 
 export function parseSize(name: string, value: unknown): number {
   const match = typeof value === "string" ? /^(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?$/i.exec(value) : null;
   const bytes = match === null ? value : Math.floor(Number(match[1]) * UNITS[match[2]?.toLowerCase() ?? ""]);
   if (typeof bytes === "number" && Number.isSafeInteger(bytes) && bytes > 0) return bytes;
-  throw invalid(`${name} must be a positive number of bytes, or a size such as 64K, 512M or 2G, not ${shown(value)}`);
+  throw invalid(`${name} must be a positive number of bytes, or a size such as 64K, 512M or 2G, not ${show(value)}`);
 }
 
 /** Fills in the defaults. `extra` names the options that only the caller's platform has. */
@@ -62,7 +63,7 @@ export function checkOptions(
   options: LaunchOptions, cores: number, extra: readonly string[] = [],
 ): { images: number; processes: number; args: string[]; heap: number; check: boolean } {
   if (typeof options !== "object" || options === null) {
-    throw invalid(`launch: the options must be an object, not ${shown(options)}`);
+    throw invalid(`launch: the options must be an object, not ${show(options)}`);
   }
   const known = [...KNOWN, ...extra];
   const unknown = Object.keys(options).find((name) => !known.includes(name));
@@ -75,16 +76,11 @@ export function checkOptions(
     throw invalid("launch: args must be an array of strings");
   }
   if (onOutput !== undefined && typeof onOutput !== "function") throw invalid("launch: onOutput must be a function");
-  if (typeof check !== "boolean") throw invalid(`launch: check must be true or false, not ${shown(check)}`);
+  if (typeof check !== "boolean") throw invalid(`launch: check must be true or false, not ${show(check)}`);
   return { images, processes, check, args: [...args], heap: parseSize("launch: heap", heap) };
 }
 
 /** How long a wait may spin, in milliseconds. Spinning pays only while every image has a core. */
 export function spinTime(imagesOnHost: number, processes: number, cores: number): number {
   return imagesOnHost > cores ? 0 : processes === 1 ? 0.5 : 0.2;
-}
-
-function shown(value: unknown): string {
-  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "an array" : "an object";
-  return typeof value === "string" ? JSON.stringify(value) : String(value);
 }

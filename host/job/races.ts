@@ -42,7 +42,8 @@ function describeRace({ region, offset, parties }: Race, nameFile: FileNamer): s
   const width = Math.max(...parties.map(({ call }) => call.length));
   const rows = parties.map(({ image, call, stack }) =>
     `  image ${image}  ${call.padEnd(width)}    ${locate(framesOf(stack)[0], nameFile)}`.trimEnd());
-  return [`data race: ${nameElement(region, offset)} on image ${region.image}, with no synchronisation between`, ...rows].join("\n");
+  const where = `${nameElement(region, offset)} on image ${region.image}`;
+  return [`data race: ${where}, with no synchronisation between`, ...rows].join("\n");
 }
 
 function nameElement({ label }: Race["region"], offset: number): string {

@@ -1,5 +1,6 @@
 // The text of the job's own reports.
 
+import { nameImages } from "../image/phrases.js";
 import type { Wait } from "./messages.js";
 import { framesOf, type Frame, type Thrown } from "./thrown.js";
 
@@ -17,16 +18,6 @@ export interface Problem {
 }
 
 const MOST_FRAMES = 10;
-
-/** As in "image 3" and "images 0, 2, 4-7". */
-export function nameImages(images: readonly number[], noun = "image", plural = `${noun}s`): string {
-  const runs: string[] = [];
-  for (let from = 0, to = 0; from < images.length; from = to = to + 1) {
-    while (images[to + 1] === images[to] + 1) to++;
-    runs.push(to - from >= 2 ? `${images[from]}-${images[to]}` : images.slice(from, to + 1).join(", "));
-  }
-  return `${images.length === 1 ? noun : plural} ${runs.join(", ")}`;
-}
 
 /** A process's exit status has eight bits, and an error must not wrap round to success. */
 export function exitCodeOf(code: number): number {

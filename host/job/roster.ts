@@ -3,7 +3,7 @@ import { CoarrayError } from "../image/errors.js";
 import type { ControlChannel } from "./control-channel.js";
 import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
 import type { FromMember, Hello, ToMember } from "./messages.js";
-import { nameImages } from "./reports.js";
+import { nameImages } from "../image/phrases.js";
 
 export type MemberChannel = ControlChannel<FromMember, ToMember>;
 

@@ -3,7 +3,7 @@ import type { Endpoint } from "../../transport/endpoint.js";
 import { FixedSlot, GENERATIONS, SLOTS, type RegionTable } from "../../transport/regions.js";
 import { GRANULE } from "../../transport/share.js";
 import type { Space } from "../../transport/space.js";
-import { showBytes } from "../image/arguments.js";
+import { showBytes } from "../image/phrases.js";
 
 /** A name by which other images can reach some of this image's memory. */
 export interface Region {

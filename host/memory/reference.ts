@@ -3,7 +3,7 @@
 import { Status } from "../../transport/control.js";
 import { Fault } from "../../transport/place.js";
 import { FixedSlot, GENERATIONS } from "../../transport/regions.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { failEnded, self } from "../image/image.js";
 import type { Region } from "./heap.js";

@@ -2,7 +2,7 @@ import { RegionTable } from "../../transport/regions.js";
 import type { Folding } from "../collectives/exchange.js";
 import { Signature } from "../collectives/signature.js";
 import { deserialize, serialize } from "../data/serialize.js";
-import { showBytes } from "../image/arguments.js";
+import { showBytes } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Group, Owned } from "../teams/group.js";
@@ -88,7 +88,7 @@ export class Symmetric implements Owned {
   }
 }
 
-const enum Bid { Granule, LowestGranule, Slot, LowestSlot, Generation, Count }
+const enum Bid { Granule, LowestGranule, Slot, LowestSlot, Generation, Depth, LowestDepth, Abandoned, Count }
 
 /** Keeps the greatest of each field, so the lowest ones are negated. */
 const BIDS: Folding<number[]> = {
@@ -106,7 +106,12 @@ const BIDS: Folding<number[]> = {
 function agree(group: Group, signature: Signature, bytes: number): Proposal {
   for (let bids = [0, 0, 0, 0, 0]; ; ) {
     const { granule, slot, generation } = self.heap.propose(bytes, bids[Bid.Granule], bids[Bid.Slot]);
-    bids = group.exchange.fold(signature, [granule, -granule, slot, -slot, generation], BIDS);
+    const bid = [granule, -granule, slot, -slot, generation, group.depth, -group.depth, Number(group.hasAbandoned)];
+    bids = group.exchange.fold(signature, bid, BIDS);
+    if (bids[Bid.Abandoned] !== 0 && bids[Bid.Depth] === -bids[Bid.LowestDepth]) {
+      group.reclaim();
+      return agree(group, signature, bytes);
+    }
     if (bids[Bid.LowestGranule] > 0) failShortage(group, bytes, self.heap.propose(bytes, 0, 0).granule < 0);
     if (bids[Bid.Granule] === -bids[Bid.LowestGranule] && bids[Bid.Slot] === -bids[Bid.LowestSlot]) {
       return { granule, slot, generation: bids[Bid.Generation] };

@@ -3,7 +3,8 @@ import { Signature } from "../collectives/signature.js";
 import {
   checkScalar, checkShape, checkType, product, type Arrays, type Scalar, type Shape, type Type,
 } from "../data/elements.js";
-import { checkName, checkOptions, show } from "../image/arguments.js";
+import { checkName, checkOptions } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { begin, fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Region } from "../memory/heap.js";
@@ -68,7 +69,9 @@ export class Coarray<T extends Type> extends Section<T> {
     const block = Symmetric.allocate(group, signature, length * SIZE[code], "coarray", checkName(name) ?? "coarray", prepare);
     if (name !== undefined && group.index === 0) {
       const { slot, generation, bytes } = block.region, { images } = group;
-      self.host.named?.({ name: block.name, type: code, shape: extents, coshape: grid, images, slot, generation, offset: 0, bytes });
+      self.host.named?.({
+        name: block.name, type: code, shape: extents, coshape: grid, images, slot, generation, offset: 0, bytes,
+      });
     }
     return new Coarray(block, code, extents, grid);
   }

@@ -1,7 +1,8 @@
 import { Span } from "../../transport/span.js";
 import { ARRAY, SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
 import { checkShape, product, TYPE_NAMES, type Arrays, type Shape, type Type } from "../data/elements.js";
-import { checkChoice, checkOptions, show } from "../image/arguments.js";
+import { checkChoice, checkOptions } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { begin, fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Region } from "../memory/heap.js";

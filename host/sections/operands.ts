@@ -4,7 +4,7 @@ import { Layout } from "../../transport/layout.js";
 import { Span } from "../../transport/span.js";
 import { ARRAY, isBigInt, SIZE, type TypeCode, type TypedArray } from "../../transport/types.js";
 import { checkScalar, TYPE_NAMES, typeOfArray } from "../data/elements.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 
 const cells: (TypedArray | undefined)[] = [];

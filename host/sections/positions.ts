@@ -4,7 +4,7 @@ import { copyBytes } from "../../transport/bytes.js";
 import { Layout } from "../../transport/layout.js";
 import { OWN_INDEX, OWN_INDEX_LENGTH } from "../../transport/mover/scratch.js";
 import { bytesOf } from "../data/elements.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 

@@ -2,9 +2,12 @@ import type { Layout } from "../../transport/layout.js";
 import type { Request } from "../../transport/place.js";
 import type { Span } from "../../transport/span.js";
 import { OpCode, SIZE } from "../../transport/types.js";
-import { checkFetchOp, checkOp, squeeze, type Arrays, type FetchOp, type Op, type Scalar, type Type } from "../data/elements.js";
+import {
+  checkFetchOp, checkOp, squeeze, type Arrays, type FetchOp, type Op, type Scalar, type Type,
+} from "../data/elements.js";
 import type { AnyDerived } from "../datatypes/derived-section.js";
-import { checkOptions, show } from "../image/arguments.js";
+import { checkOptions } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { begin, fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Target } from "../memory/target.js";
@@ -157,7 +160,7 @@ export class Section<T extends Type> extends Strided<T> {
   offsetAt(index: readonly unknown[]): number {
     this.checkRank(index.length);
     let offset = this.start;
-    for (let axis = 0; axis < index.length; axis++) offset += checkIndex(index[axis], axis, this.extents) * this.strides[axis];
+    for (let axis = 0; axis < index.length; axis++) offset += this.step(index[axis], axis);
     return offset;
   }
 

@@ -2,12 +2,13 @@
 
 import { Layout } from "../../transport/layout.js";
 import { Span } from "../../transport/span.js";
-import { isBigInt, SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
+import { isBigInt, SIZE, type TypeCode } from "../../transport/types.js";
 import { checkScalar, product, TYPE_NAMES, type Scalar, type Type } from "../data/elements.js";
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { begin, fail } from "../image/call.js";
 import { Handle } from "../image/handle.js";
 import type { Target } from "../memory/target.js";
+import { Direct } from "./direct.js";
 import { cellOf } from "./operands.js";
 import { checkIndex } from "./subscripts.js";
 
@@ -68,6 +69,7 @@ export abstract class Strided<T extends Type> extends Handle {
   }
 
   /** Puts one element: one index for each axis, and then the value. */
+  // @ts-expect-error -- TypeScript matches a tuple with a leading rest only to a rest parameter.
   set(...indexThenValue: [...number[], Scalar<T>]): void;
   set(i?: unknown, j?: unknown, k?: unknown): void {
     const { direct } = this;
@@ -99,6 +101,11 @@ export abstract class Strided<T extends Type> extends Handle {
     fail("SHAPE_MISMATCH", `shape ${show(this.extents)} needs ${this.extents.length} indices, not ${Math.max(0, indices)}`);
   }
 
+  /** @internal The bytes from the start of an axis to `index`, which is checked. */
+  protected step(index: unknown, axis: number): number {
+    return checkIndex(index, axis, this.extents) * this.strides[axis];
+  }
+
   /** Takes the place of `at` for bigints, which would make it box its floats. */
   private atBigInt(i?: unknown, j?: unknown): unknown {
     const element = this.direct?.locate(arguments.length, i, j) ?? -1;
@@ -110,7 +117,7 @@ export abstract class Strided<T extends Type> extends Handle {
     this.target.check();
     this.checkRank(arguments.length);
     let offset = this.start;
-    for (let axis = 0; axis < arguments.length; axis++) offset += checkIndex(arguments[axis], axis, this.extents) * this.strides[axis];
+    for (let axis = 0; axis < arguments.length; axis++) offset += this.step(arguments[axis], axis);
     const direct = this.makeDirect();
     if (direct !== null) return direct.load(offset / SIZE[this.code]);
     const { layout, span } = single(this.code);
@@ -124,7 +131,7 @@ export abstract class Strided<T extends Type> extends Handle {
     const rank = arguments.length - 1;
     this.checkRank(rank);
     let offset = this.start;
-    for (let axis = 0; axis < rank; axis++) offset += checkIndex(arguments[axis], axis, this.extents) * this.strides[axis];
+    for (let axis = 0; axis < rank; axis++) offset += this.step(arguments[axis], axis);
     const value = checkScalar(arguments[rank], this.code);
     const direct = this.makeDirect();
     if (direct !== null) return void direct.store(offset / SIZE[this.code], value);
@@ -148,62 +155,4 @@ function misaligned(this: number, stride: number): boolean {
 
 function single(type: TypeCode): { layout: Layout; span: Span } {
   return (singles[type] ??= { layout: Layout.contiguous(type, 0, 1), span: Span.whole(cellOf(type), type) });
-}
-
-/** The fast path of `at` and `set`: a typed array over the target, and the first two axes in its elements. */
-class Direct {
-  private readonly target: Target;
-  private readonly code: TypeCode;
-  private readonly rank: number;
-  private readonly origin: number;
-  private readonly rows: number;
-  private readonly rowStep: number;
-  private readonly columns: number;
-  private readonly columnStep: number;
-
-  constructor({ target, code, start, extents, strides }: Strided<Type>, private readonly view: TypedArray) {
-    this.target = target;
-    this.code = code;
-    this.rank = extents.length === 1 || extents.length === 2 ? extents.length : -2;
-    this.origin = start / SIZE[code];
-    this.rows = extents[0] ?? 0;
-    this.rowStep = (strides[0] ?? 0) / SIZE[code];
-    this.columns = extents[1] ?? 0;
-    this.columnStep = (strides[1] ?? 0) / SIZE[code];
-  }
-
-  /** The element's place in the view, or -1 if the slow path must take the call. */
-  locate(indices: number, i: unknown, j: unknown): number {
-    if (indices !== this.rank || typeof i !== "number" || i >>> 0 !== i || i >= this.rows || !this.target.usable) return -1;
-    if (indices === 1) return this.origin + i * this.rowStep;
-    if (typeof j !== "number" || j >>> 0 !== j || j >= this.columns) return -1;
-    return this.origin + i * this.rowStep + j * this.columnStep;
-  }
-
-  // V8 keeps an access fast for up to four kinds of array, so the kinds are spread over several that look alike.
-
-  load(element: number): number | bigint {
-    return isBigInt(this.code) ? this.view[element] : this.loadNumber(element);
-  }
-
-  loadNumber(element: number): number {
-    const { code } = this;
-    const view = this.view as Float64Array;
-    if (code === TypeCode.F64) return view[element];
-    if (code >= TypeCode.I32) return view[element];
-    return view[element];
-  }
-
-  /** Returns false for a value of the wrong kind. */
-  store(element: number, value: unknown): boolean {
-    const { view, code } = this;
-    if (isBigInt(code)) {
-      if (typeof value !== "bigint") return false;
-      view[element] = value;
-    } else if (typeof value !== "number") return false;
-    else if (code === TypeCode.F64) view[element] = value;
-    else if (code >= TypeCode.I32) view[element] = value;
-    else view[element] = value;
-    return true;
-  }
 }

@@ -1,6 +1,6 @@
 // The arithmetic of subscripts: from indices and ranges to byte offsets, with every one checked.
 
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 
 /** An index drops its axis, null keeps it whole, and a range stops before `stop`: [3, -1, -1] is 3, 2, 1, 0. */

@@ -3,7 +3,8 @@
 import { Layout } from "../../transport/layout.js";
 import { Span } from "../../transport/span.js";
 import { SIZE, type OpCode } from "../../transport/types.js";
-import { checkOptions, show } from "../image/arguments.js";
+import { checkOptions } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Target } from "../memory/target.js";

@@ -48,7 +48,9 @@ export class CoEvent extends TeamObject {
   counterOn(image: number): Target {
     if (!this.block.live) fail("USE_AFTER_FREE", `the ${this.describe()} to notify has been freed`);
     const index = this.block.group.indexOf(image);
-    if (index < 0) fail("INVALID_IMAGE", `image ${image} of the world is not in the team of the ${this.describe()} to notify`, image);
+    if (index < 0) {
+      fail("INVALID_IMAGE", `image ${image} of the world is not in the team of the ${this.describe()} to notify`, image);
+    }
     return this.block.target(index);
   }
 }

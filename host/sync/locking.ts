@@ -54,7 +54,8 @@ export function nameLock(site: LockSite): string {
 
 export function failInherited(site: LockSite): never {
   const failed = site.failedHolder;
-  return fail("UNLOCKED_FAILED_IMAGE", `image ${failed} failed while it held ${nameLock(site)}; this image holds it now`, failed);
+  const cause = `image ${failed} failed while it held ${nameLock(site)}; this image holds it now`;
+  return fail("UNLOCKED_FAILED_IMAGE", cause, failed);
 }
 
 function stepAt(site: LockSite, verb: LockVerb): LockAnswer {

@@ -4,6 +4,7 @@ import { Status } from "../../transport/control.js";
 import type { Message } from "../../transport/mailbox.js";
 import type { Reason } from "../../transport/waiter.js";
 import { failEnded, self } from "../image/image.js";
+import { nameImages } from "../image/phrases.js";
 import type { Members } from "../collectives/exchange.js";
 
 /**
@@ -41,7 +42,7 @@ export function waitForAll(team: Members, peers: readonly number[], missing: (pe
   const stopped = waitUnless(
     () => peers.every((peer) => control.status[peer] === Status.Failed || !missing(peer)),
     () => absent(Status.Stopped),
-    () => `for ${listImages(peers.filter(missing))}${deed}`,
+    () => `for ${nameImages(peers.filter(missing))}${deed}`,
   );
   const culprit = stopped >= 0 || control.failures === 0 ? stopped : absent(Status.Failed);
   if (culprit >= 0) failEnded(culprit, team.images.indexOf(culprit));
@@ -75,14 +76,4 @@ export class Watch {
     const stopped = withStatus(Status.Running).length === 0 ? withStatus(Status.Stopped)[0] : undefined;
     return stopped ?? withStatus(Status.Failed).find((image) => !this.reported?.has(image)) ?? -1;
   };
-}
-
-/** As in "image 2" or "images 0, 3-7". */
-export function listImages(images: readonly number[]): string {
-  const ranges: string[] = [];
-  for (let first = 0, last = 0; first < images.length; first = ++last) {
-    while (images[last + 1] === images[last] + 1) last++;
-    ranges.push(last - first > 1 ? `${images[first]}-${images[last]}` : images.slice(first, last + 1).join(", "));
-  }
-  return `${images.length === 1 ? "image" : "images"} ${ranges.join(", ")}`;
 }

@@ -49,7 +49,9 @@ export function split(parent: Group, color: number, key: number): Group {
   const first = joined[0].offer;
   const members = { id: first[Offer.Serial] * MAX_IMAGES + images[0], images, index: images.indexOf(self.image) };
   const lockPlace = (): Place => {
-    if (first[Offer.LockSlot] === 0) fail("OUT_OF_MEMORY", "image 0 had no room for the lock when the team formed; raise --heap");
+    if (first[Offer.LockSlot] === 0) {
+      fail("OUT_OF_MEMORY", "image 0 had no room for the lock when the team formed; raise --heap");
+    }
     return self.endpoint.place(images[0], first[Offer.LockSlot], first[Offer.LockGeneration]);
   };
   const group = createGroup(members, `the team of color ${color}`, joined.map(({ offer }) => offer[Offer.Cell]), lockPlace, 0);
@@ -62,8 +64,9 @@ export function split(parent: Group, color: number, key: number): Group {
 
 export function freeGroup(group: Group): void {
   if (group.id === 0) fail("INVALID_ARGUMENT", "only a team that split made can be freed");
-  if (group.running) fail("INVALID_ARGUMENT", "this image is still inside the team's run");
+  if (group.depth > 0) fail("INVALID_ARGUMENT", "this image is still inside the team's run");
   const end = (): void => {
+    group.reclaim();
     group.emptyScope();
     group.exchange.close();
     group.freed = true;

@@ -24,6 +24,8 @@ export class Group implements Members {
   sibling: (color: number) => readonly number[] = () => [];
   /** What was made outside any `run`, and then in each `run` that is under way. */
   private readonly scopes: Set<Owned>[] = [new Set()];
+  /** What a `run` held when its body threw. */
+  private readonly abandoned = new Set<Owned>();
   private indices: Map<number, number> | undefined;
 
   constructor(
@@ -42,8 +44,18 @@ export class Group implements Members {
     return this.name;
   }
 
-  get running(): boolean {
-    return this.scopes.length > 1;
+  /** How many of the team's runs this image is inside. */
+  get depth(): number {
+    return this.scopes.length - 1;
+  }
+
+  get hasAbandoned(): boolean {
+    return this.abandoned.size > 0;
+  }
+
+  /** Call this once every image is known to have left the runs that this one has. */
+  reclaim(): void {
+    for (const item of this.abandoned) this.dispose(item);
   }
 
   checkLive(): void {
@@ -69,6 +81,7 @@ export class Group implements Members {
 
   dispose(item: Owned): void {
     for (const scope of this.scopes) scope.delete(item);
+    this.abandoned.delete(item);
     item.close();
     item.release();
   }
@@ -93,8 +106,11 @@ export class Group implements Members {
     for (const item of [...this.scopes[this.scopes.length - 1]].reverse()) this.dispose(item);
   }
 
-  /** Leaves the innermost scope. Other images may be using what it still holds, so that memory stays with the team. */
+  /** Leaves the innermost scope. Other images may be using what it still holds, so that is closed and not freed. */
   leaveScope(): void {
-    for (const item of this.scopes.pop() as Set<Owned>) this.adopt(item).close();
+    for (const item of this.scopes.pop() as Set<Owned>) {
+      this.abandoned.add(item);
+      item.close();
+    }
   }
 }

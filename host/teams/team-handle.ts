@@ -1,4 +1,4 @@
-import { show } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { Handle } from "../image/handle.js";
 import type { Group } from "./group.js";

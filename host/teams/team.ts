@@ -59,7 +59,9 @@ export class Team extends TeamHandle {
   allocate<E extends ComplexType | Datatype>(type: E, shape: Shape, options?: DerivedOptions<E>): DerivedCoarray<E>;
   allocate(type: ItemType, shape: Shape, options?: object): unknown {
     const group = this.begin("allocate in");
-    return isDerived(type) ? DerivedCoarray.allocate(group, type, shape, options) : Coarray.allocate(group, type, shape, options);
+    return isDerived(type)
+      ? DerivedCoarray.allocate(group, type, shape, options)
+      : Coarray.allocate(group, type, shape, options);
   }
 
   /** Collective. */

@@ -36,7 +36,9 @@ export class ChromeTrace {
     this.kept += kept.length;
     this.dropped += lost;
     const entries = kept.flatMap((event) => this.entries(image, event));
-    if (lost > 0 && room > 0) entries.push({ ph: "i", s: "t", ...lane(image), ts: this.time(end), name: `${lost} events dropped` });
+    if (lost > 0 && room > 0) {
+      entries.push({ ph: "i", s: "t", ...lane(image), ts: this.time(end), name: `${lost} events dropped` });
+    }
     return join(entries);
   }
 

@@ -35,8 +35,10 @@ export class Totals {
   table(): string {
     const rows = [["image", "elapsed", "communication", "waiting", "operations", "bytes put", "bytes got"]];
     this.images.forEach(({ elapsed, communicating, waiting, operations, written, read }, image) => {
-      const share = (time: number): string => `${time.toFixed(1)} ms ${`${Math.round((100 * time) / (elapsed || 1))}%`.padStart(4)}`;
-      rows.push([image, `${elapsed.toFixed(1)} ms`, share(communicating), share(waiting), operations, written, read].map(String));
+      const share = (time: number): string =>
+        `${time.toFixed(1)} ms ${`${Math.round((100 * time) / (elapsed || 1))}%`.padStart(4)}`;
+      const times = [`${elapsed.toFixed(1)} ms`, share(communicating), share(waiting)];
+      rows.push([image, ...times, operations, written, read].map(String));
     });
     const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
     return rows.map((row) => row.map((cell, column) => cell.padStart(widths[column])).join("   ")).join("\n");

@@ -1,5 +1,6 @@
 import { bytesOf } from "../data/elements.js";
-import { checkInteger, show } from "../image/arguments.js";
+import { checkInteger } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { Region } from "../memory/heap.js";

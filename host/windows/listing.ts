@@ -3,7 +3,8 @@
 
 import { Span } from "../../transport/span.js";
 import { TypeCode } from "../../transport/types.js";
-import { checkOptions, show } from "../image/arguments.js";
+import { checkOptions } from "../image/arguments.js";
+import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { CoarrayError } from "../image/errors.js";
 import { self } from "../image/image.js";

@@ -1,14 +1,13 @@
 import { Status } from "../../transport/control.js";
 import { lockBytes, LockVerb } from "../../transport/lock-state.js";
 import { Signature } from "../collectives/signature.js";
-import { show } from "../image/arguments.js";
+import { nameImages, show } from "../image/phrases.js";
 import { begin, fail } from "../image/call.js";
 import { CoarrayError } from "../image/errors.js";
 import { Handle } from "../image/handle.js";
 import { self } from "../image/image.js";
 import { Symmetric } from "../memory/symmetric.js";
 import { failInherited, type LockSite } from "../sync/locking.js";
-import { listImages } from "../sync/wait.js";
 import type { Group, Owned } from "../teams/group.js";
 import { failNesting, failUnopened, Gates } from "./gates.js";
 import { Pass, type Mirror } from "./mirror.js";
@@ -305,7 +304,7 @@ export abstract class TeamWindow extends Handle {
     if (this.started !== null) failNesting("the epoch of an earlier start is open", "complete");
     if (this.lockedAll) failNesting("the epoch of an earlier lockAll is open", "unlockAll");
     if (this.locked.size > 0) {
-      failNesting(`a lock epoch is open on ${listImages([...this.locked].sort((a, b) => a - b))}`, "unlock");
+      failNesting(`a lock epoch is open on ${nameImages([...this.locked].sort((a, b) => a - b))}`, "unlock");
     }
   }
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { availableParallelism, cpus, hostname } from "node:os";
 import type { Placement } from "../../../transport/placement.js";
 import type { Binding, Hello } from "../../job/messages.js";
-import { nameImages } from "../../job/reports.js";
+import { nameImages } from "../../image/phrases.js";
 
 export function ownBinding(): Binding {
   const cores = availableParallelism();

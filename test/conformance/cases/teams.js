@@ -75,6 +75,17 @@ test("run frees what the team allocated in it, and nothing else", (team, api) =>
   local.free();
 });
 
+test("what a run held when its body threw comes back at the team's next allocation", (team) => {
+  const offsets = [0, 1, 2].map(() => {
+    let a;
+    throws("OUT_OF_BOUNDS", () => team.run(() => (a = team.allocate("u8", 4096)).at(4096)));
+    return a.offset;
+  });
+  const after = team.allocate("u8", 4096);
+  equal(offsets, [after.offset, after.offset, after.offset]);
+  after.free();
+});
+
 test("run is left when its body throws, and refuses a promise", (team) => {
   const sub = team.split(team.image % 2);
   let a;
