@@ -42,9 +42,9 @@ export class Commands {
     return result.stdout;
   }
 
-  coarray(program, { images = 2, processes = 1, heap } = {}) {
+  coarray(program, { images = 2, processes = 1, heap, flags = [] } = {}) {
     const placement = ["-n", images, "--procs", processes, ...(heap ? ["--heap", heap] : [])].map(String);
-    return [this.options.node, cli, "run", ...placement, program];
+    return [this.options.node, cli, "run", ...placement, ...flags, program];
   }
 
   typescript(name, placement) {

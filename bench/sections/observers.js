@@ -1,0 +1,20 @@
+// What the race checker and the tracer add to the examples, from start to end.
+import { join } from "node:path";
+import { root } from "../harness/commands.js";
+import { contest } from "../harness/contest.js";
+import { figure, ratio, table, verdict } from "../harness/format.js";
+
+export const observers = {
+  about: "the examples on four images with --check and with --trace, against a plain run",
+  title: "The race checker and the tracer",
+  rows: ["heat", "transpose", "wavefront", "histogram", "hash-table", "ragged", "matmul"],
+  run(commands, chosen) {
+    const lines = chosen.map((row) => {
+      const given = (...flags) => () => commands.coarray(join(root, `examples/${row}.ts`), { images: 4, flags });
+      const best = contest(commands, { plain: given(), check: given("--check"), trace: given("--trace", "trace.json") });
+      const [check, trace] = [best.check, best.trace].map(({ wall }) => wall / best.plain.wall);
+      return [row, figure(best.plain.wall), ratio(trace), ratio(check), verdict(check, [10])];
+    });
+    return { text: table(["example", "plain, s", "--trace, ratio", "--check, ratio", "target"], lines) };
+  },
+};
