@@ -32,6 +32,8 @@ export interface Place {
   readonly address: number;
 
   put(layout: Layout, first: number, source: Span): void;
+  /** A put of one element of a real type, where there is a quicker way than with a layout and a span. */
+  putScalar?(type: TypeCode, offset: number, value: number | bigint): void;
   get(layout: Layout, first: number, into: Span): void;
   startGet(layout: Layout, first: number, into: Span): Request;
   /** Atomic for each element. With `fetched`, returns once the earlier values are there. */

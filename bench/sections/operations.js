@@ -11,7 +11,8 @@ const PORTABLE = ALL.filter((row) => row !== "acc4096" && row !== "scatter1000")
 
 function against({ about, title, rows, guest = false, fortran = false, processes = 1, targets, mean }) {
   function run(commands, chosen) {
-    const budget = commands.options.quick ? "20" : "150", placement = { processes };
+    // A round trip takes so long that V8 needs more time to see enough of them.
+    const budget = commands.options.quick ? "20" : processes > 1 ? "600" : "150", placement = { processes };
     const plain = guest ? [] : chosen.filter((row) => WITH_SOURCE.includes(row)).map((row) => `${row}.plain`);
     const program = () => (guest ? commands.guest("operations-shmem") : commands.typescript("operations", placement));
     const portable = chosen.filter((row) => PORTABLE.includes(row));

@@ -133,11 +133,13 @@ export abstract class Strided<T extends Type> extends Handle {
     let offset = this.start;
     for (let axis = 0; axis < rank; axis++) offset += this.step(arguments[axis], axis);
     const value = checkScalar(arguments[rank], this.code);
+    const { place } = this.target;
+    if (place.putScalar !== undefined) return place.putScalar(this.code, offset, value);
     const direct = this.makeDirect();
     if (direct !== null) return void direct.store(offset / SIZE[this.code], value);
     const { layout, span } = single(this.code);
     cellOf(this.code)[0] = value;
-    this.target.place.put(layout.shifted(offset), 0, span);
+    place.put(layout.shifted(offset), 0, span);
   }
 
   private makeDirect(): Direct | null {

@@ -22,7 +22,7 @@ export function copyOfCheckout(extra = []) {
 
 /** Does what a new user would, in a project that has the package. */
 export async function checkInstalled(cwd) {
-  const npx = (...args) => start("npx", ["--no", "coarray", ...args], { cwd }).done;
+  const npx = (...args) => start("npx", ["--no", "--loglevel=error", "coarray", ...args], { cwd }).done;
   expect((await npx("init")).code).toBe(0);
   const success = { code: 0, stdout: expect.stringContaining("the numbers add up to 6\n"), stderr: "" };
   expect(await npx("run", "-n", 4, "--procs", 2, "main.ts")).toEqual(success);

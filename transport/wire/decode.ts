@@ -42,9 +42,11 @@ export class Decoded {
   alignment = 1;
   /** The size of the data that it asks for. */
   asks = 0;
+  /** How many of the records after it differ only in offset and data. They are not decoded on their own. */
+  repeats = 0;
 }
 
-/** Fills `requests`, adding objects as needed, and returns how many the frame has. Throws a ProtocolError. */
+/** Fills `requests`, adding objects as needed, and returns how many it filled. Throws a ProtocolError. */
 export function decodeRequests(view: DataView, start: number, end: number, ends: Ends, requests: Decoded[]): number {
   checkFrame(end - start);
   let count = 0;
@@ -55,8 +57,30 @@ export function decodeRequests(view: DataView, start: number, end: number, ends:
     decodeRequest(view, at, at + length, ends, requests[count]);
     if ((asked += requests[count].asks) > WINDOW) throw new ProtocolError("a frame that asks for more than the window");
     at += padded(length);
+    if (isScalarPut(requests[count])) at = takeRepeats(view, at, end, requests[count]);
   }
   return count;
+}
+
+/** The size of a record that puts one element of up to 8 bytes. */
+export const SCALAR_RECORD = Ask.Body + 8;
+
+function isScalarPut({ kind, count, layout, fill, type }: Decoded): boolean {
+  return kind === Kind.Put && count === 1 && layout === null && !fill && SIZE[type] <= 8;
+}
+
+/** A loop of `set` sends many such records. Returns where the first other one is. */
+function takeRepeats(view: DataView, at: number, end: number, request: Decoded): number {
+  const first = request.at;
+  const size = SIZE[request.type];
+  for (; at + SCALAR_RECORD <= end; at += SCALAR_RECORD) {
+    let differs = view.getInt32(at + Ask.Count, true) ^ 1;
+    for (let word = 0; word < Ask.Offset; word += 4) differs |= view.getInt32(at + word, true) ^ view.getInt32(first + word, true);
+    if (differs !== 0) break;
+    request.high = Math.max(request.high, view.getUint32(at + Ask.Offset, true) + size);
+    request.repeats++;
+  }
+  return at;
 }
 
 /** Returns how many replies the frame has. Only the image that asked can check their bodies. */
@@ -106,7 +130,7 @@ function decodeRequest(view: DataView, at: number, end: number, ends: Ends, requ
   request.layout = null;
   request.at = at;
   request.data = at + Ask.Body;
-  request.first = request.asks = 0;
+  request.first = request.asks = request.repeats = 0;
   request.alignment = 1;
   checkImages(request.from, request.to, ends);
   if (request.kind >= Kind.Put && request.kind <= Kind.Fetch) return decodeTransfer(view, end, shape, request);

@@ -8,7 +8,7 @@ import type { SharedPlace } from "../shared-place.js";
 import { localPlace } from "../twinned-place.js";
 import { Span } from "../span.js";
 import { SIZE } from "../types.js";
-import { decodeRequests, type Decoded, type Ends } from "./decode.js";
+import { decodeRequests, SCALAR_RECORD, type Decoded, type Ends } from "./decode.js";
 import {
   Ask, CHUNK, HEADROOM, Kind, MAX_FRAME, padded, ProtocolError, readOperand, Reply, Sheet, writeOperand,
 } from "./records.js";
@@ -94,6 +94,7 @@ export class Server {
 
   private apply(sheet: Sheet, request: Decoded, place: SharedPlace): void {
     const { kind, type, op, offset, data } = request;
+    if (request.repeats > 0) return this.putScalars(sheet, request, place);
     if (kind <= Kind.Fetch) return this.transfer(sheet, request, place);
     const { view } = this.out;
     if (kind === Kind.Atomic) {
@@ -107,6 +108,24 @@ export class Server {
       const { outcome, holder, endings, granted } = place.lock(offset, op, request.count);
       const at = this.reply(request, 0, request.to, 12 + 4 * granted.length);
       [outcome, holder, endings, ...granted].forEach((word, k) => view.setInt32(at + 4 * k, word, true));
+    }
+  }
+
+  private putScalars(sheet: Sheet, request: Decoded, place: SharedPlace): void {
+    const { view } = sheet;
+    const { space: { words }, address } = place;
+    const size = SIZE[request.type];
+    const plain = size >= 4 && this.process.share.geometry.twin === 0;
+    for (let k = 0, at = request.at; k <= request.repeats; k++, at += SCALAR_RECORD) {
+      request.offset = view.getUint32(at + Ask.Offset, true);
+      request.data = at + Ask.Body;
+      const to = address + request.offset;
+      if (plain && (to & 3) === 0) {
+        words[to >>> 2] = view.getInt32(at + Ask.Body, true);
+        if (size === 8) words[(to >>> 2) + 1] = view.getInt32(at + Ask.Body + 4, true);
+      } else {
+        this.transfer(sheet, request, place);
+      }
     }
   }
 

@@ -3,7 +3,7 @@ import { Layout } from "../layout.js";
 import type { LockAnswer, LockVerb } from "../lock-state.js";
 import type { Place, Request } from "../place.js";
 import { Span } from "../span.js";
-import { SIZE, TypeCode, type AtomicOp, type OpCode, type TypedArray } from "../types.js";
+import { isBigInt, SIZE, TypeCode, type AtomicOp, type OpCode } from "../types.js";
 import type { WireClient } from "./client.js";
 import type { Outbox } from "./outbox.js";
 import { Ask, CHUNK, FILL, FILL_CHUNK, Kind, Shape, WINDOW, writeOperand } from "./records.js";
@@ -14,6 +14,8 @@ import { ShapeWriter } from "./shapes.js";
 const BLOCKING_WINDOW = WINDOW / 4;
 /** Bytes of small puts after which the target may as well start on them. */
 const BURST = 2 ** 14;
+/** The target applies a run of scalars in less time than a further write to the socket takes. */
+const SCALAR_BURST = 2 ** 16;
 
 const cut = new ShapeWriter();
 
@@ -35,11 +37,18 @@ export class WirePlace implements Place {
   }
 
   put(layout: Layout, first: number, source: Span): void {
-    const { type } = layout;
+    this.store(Kind.Put, 0, layout, first, source);
+  }
+
+  putScalar(type: TypeCode, offset: number, value: number | bigint): void {
+    const { outbox } = this;
+    if (outbox.unpushed >= SCALAR_BURST) outbox.push();
     const size = SIZE[type];
-    const cell = source.layout.length === 1 && source.layout.type === type && source.array?.byteLength === size;
-    if (cell && size >= 4 && layout.contiguous) this.putCell(type, layout.offset + first * size, source.array!);
-    else this.store(Kind.Put, 0, layout, first, source);
+    const at = this.begin(Kind.Put | (type << 8), offset, 1, size);
+    writeScalar(outbox.ring.sheet.view, at + Ask.Body, type, value);
+    outbox.commit(at, size);
+    this.client.touch(this.peer);
+    outbox.board.nudge();
   }
 
   get(layout: Layout, first: number, into: Span): void {
@@ -97,20 +106,6 @@ export class WirePlace implements Place {
     this.outbox.commit(at, body);
     this.outbox.finish(call);
     return call.result;
-  }
-
-  /** An array of one element, as `set` puts it: in bursts the general way would take over twice as long. */
-  private putCell(type: TypeCode, offset: number, cell: TypedArray): void {
-    const { outbox } = this;
-    if (outbox.unpushed >= BURST) outbox.push();
-    const size = SIZE[type];
-    const at = this.begin(Kind.Put | (type << 8), offset, 1, size);
-    const { view } = outbox.ring.sheet;
-    const data = viewOf(cell);
-    for (let k = 0; k < size; k += 4) view.setInt32(at + Ask.Body + k, data.getInt32(k, true), true);
-    outbox.commit(at, size);
-    this.client.touch(this.peer);
-    outbox.board.nudge();
   }
 
   /** A transfer that gets no reply. Its last chunk may wait a moment, for a flush to ride with it. */
@@ -179,12 +174,12 @@ export class WirePlace implements Place {
   }
 }
 
-const views = new WeakMap<TypedArray, DataView>();
-
-function viewOf(array: TypedArray): DataView {
-  let view = views.get(array);
-  if (view === undefined) views.set(array, (view = new DataView(array.buffer, array.byteOffset, array.byteLength)));
-  return view;
+function writeScalar(view: DataView, at: number, type: TypeCode, value: number | bigint): void {
+  if (type === TypeCode.F64) view.setFloat64(at, value as number, true);
+  else if (type === TypeCode.F32) view.setFloat32(at, value as number, true);
+  else if (isBigInt(type)) view.setBigInt64(at, value as bigint, true);
+  // The record is padded, and a narrower integer is the first bytes of this one.
+  else view.setInt32(at, value as number, true);
 }
 
 function isFill(layout: Layout): boolean {
