@@ -12,7 +12,10 @@ const initial = (k: number) => (k % 2 === 0 ? me * share + k / 2 : 0);
 const seed = (image: number) => Int32Array.of(0x7f4a7c15, 0x1e3779b9 * (image + 1));
 table.local.set(table.local.map((_, k) => initial(k)));
 
-function sort(state: Int32Array, buckets: Int32Array, images: number, shift: number) {
+// Arrays and sizes that are constants of the module are compiled into the loops.
+const words = table.local, buckets = outbox.local, received = inbox.local, mask = share - 1;
+
+function sort(state: Int32Array) {
   let low = state[0], high = state[1];
   for (let image = 0; image < images; image++) buckets[image * BUCKET] = 0;
   for (let k = 0; k < LOOKAHEAD; k++) {
@@ -27,11 +30,11 @@ function sort(state: Int32Array, buckets: Int32Array, images: number, shift: num
   state[1] = high;
 }
 
-function update(words: Int32Array, buckets: Int32Array, bucket: number, mask: number) {
-  for (let k = bucket + 2, end = k + 2 * buckets[bucket]; k < end; k += 2) {
-    const low = buckets[k], at = 2 * (low & mask);
+function update(from: Int32Array, bucket: number) {
+  for (let k = bucket + 2, end = k + 2 * from[bucket]; k < end; k += 2) {
+    const low = from[k], at = (low & mask) << 1;
     words[at] ^= low;
-    words[at + 1] ^= buckets[k + 1];
+    words[at | 1] ^= from[k | 1];
   }
 }
 
@@ -39,16 +42,16 @@ function run(count: number) {
   for (let step = 0; step < count; step++) {
     const state = seed(me);
     for (let batch = 0; batch < UPDATES / LOOKAHEAD; batch++) {
-      sort(state, outbox.local, images, shift);
+      sort(state);
       for (let image = 0; image < images; image++) {
         if (image === me) continue;
-        const used = [0, 2 * (outbox.local[image * BUCKET] + 1)] as const;
+        const used = [0, 2 * (buckets[image * BUCKET] + 1)] as const;
         inbox.on(image).section(batch & 1, me, used).put(outbox.section(image, used));
       }
       world.sync();
       for (let image = 0; image < images; image++) {
-        if (image === me) update(table.local, outbox.local, me * BUCKET, share - 1);
-        else update(table.local, inbox.local, ((batch & 1) * images + image) * BUCKET, share - 1);
+        if (image === me) update(buckets, me * BUCKET);
+        else update(received, ((batch & 1) * images + image) * BUCKET);
       }
     }
   }
@@ -60,8 +63,8 @@ function verify(total: number): boolean {
   for (let image = 0; image < images; image++) {
     const state = seed(image);
     for (let batch = 0; batch < UPDATES / LOOKAHEAD; batch++) {
-      sort(state, outbox.local, images, shift);
-      update(table.local, outbox.local, me * BUCKET, share - 1);
+      sort(state);
+      update(buckets, me * BUCKET);
     }
   }
   return table.local.every((word, k) => word === initial(k));

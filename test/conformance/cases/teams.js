@@ -194,20 +194,20 @@ job("forming, leaving and freeing teams leaks nothing", { images: 2, heap: "1M",
     sub.free();
     return offset;
   };
-  // The least of many samples is close to what a collection would leave.
-  const leastHeap = (cycles) => {
-    let least = Infinity;
+  process.getBuiltinModule("v8").setFlagsFromString("--expose-gc");
+  const collect = process.getBuiltinModule("vm").runInNewContext("gc");
+  const heapAfter = (cycles) => {
     for (let i = 0; i < cycles; i++) {
       cycle(i);
       if (i % 5000 === 0) console.log("still going");
-      if (i % 50 === 0) least = Math.min(least, process.memoryUsage().heapUsed);
     }
-    return least;
+    collect();
+    return process.memoryUsage().heapUsed;
   };
   const quarter = placement.processes === 1 ? 25_000 : 250;
   const offset = cycle(0);
-  const heaps = range(4, () => leastHeap(quarter));
+  const heaps = range(4, () => heapAfter(quarter));
   equal(cycle(0), offset, "the offset");
-  ok(heaps[3] - heaps[1] < 8 * MiB, `the JavaScript heap grew: ${heaps}`);
+  ok(heaps[3] - heaps[1] < MiB, `the JavaScript heap grew: ${heaps}`);
   team.allocate("u8", 0.75 * MiB);
 });
