@@ -4,9 +4,15 @@ import { measure, names, type Row, world } from "./timing.ts";
 
 const COLUMNS = 32;
 
+/** Rows of one height share their arrays: where a column falls in the cache changes its time by a third. */
+const arrays = new Map([16, 4096].map((height) => [
+  height, [world.allocate("f64", [height, COLUMNS]), world.allocate("f64", height)],
+]));
+
 /** `prepare` does what a program would do before its loop, and returns the loop. */
 function column(height: number, prepare: (a: Coarray<"f64">, x: Coarray<"f64">) => Row["run"]): Row {
-  const a = world.allocate("f64", [height, COLUMNS]), x = world.allocate("f64", height);
+  const [a, x] = arrays.get(height)!;
+  a.put(0);
   x.local.set(x.local.map((_, k) => k + 1));
   return {
     run: prepare(a, x),

@@ -59,6 +59,20 @@ const int32 = { ...live, type: I32 };
 const values = (...numbers) => Int32Array.from(numbers);
 const nonZero = () => Object.fromEntries([...ints.entries()].filter(([, value]) => value !== 0));
 
+describe("a run of single puts", () => {
+  const single = (offset, value, region = int32) => request(PUT, { ...region, offset, count: 1 }, values(value));
+
+  test("is applied in order, aligned or not, up to a record that differs", () => {
+    serve(single(4, 1), single(8, 2), single(4, 3), single(17, 4), single(24, 5, { ...stale, type: I32 }), single(28, 6));
+    expect(nonZero()).toEqual({ 1: 3, 2: 2, 4: 4 << 8, 7: 6 });
+  });
+
+  test("touches nothing if one of them lies outside the region", () => {
+    expect(() => serve(single(4, 1), single(REGION_BYTES - 3, 2), single(8, 3))).toThrow(ProtocolError);
+    expect(nonZero()).toEqual({});
+  });
+});
+
 describe("a request", () => {
   test("has the bytes that the specification shows", () => {
     const put = "01090000 28000000 00000000 01000000 20000000 33000000 08000000 01000000 000000000000f03f";
