@@ -1,11 +1,11 @@
 // The kinds of program, as a process prepares them. worker.ts has the matching table of runners.
 
-import { readFileSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { GuestMemory } from "../../transport/share.js";
 import { invalid } from "../job/options.js";
-import { isFile } from "./resolve.js";
+import { isFile, readText } from "./resolve.js";
 import type { NodeSpec } from "./spec.js";
 import { isTypeScript, transform } from "./transform.js";
 
@@ -18,7 +18,7 @@ export interface Program {
 
 function prepareScript({ program: url }: NodeSpec): Program {
   // Compiled while the workers start.
-  if (isTypeScript(url)) void transform({ url, source: readFileSync(new URL(url), "utf8") });
+  if (isTypeScript(url)) void transform({ url, source: readText(new URL(url)) });
   return {};
 }
 

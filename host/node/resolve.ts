@@ -28,8 +28,13 @@ export function ownSource(url: string): string | undefined {
   if (!/\.m?[jt]s$/.test(path)) return undefined;
   const folder = PACKAGE.exec(url)?.[0];
   if (folder !== undefined && !path.endsWith("ts") && !usesCoarray(fileURLToPath(folder))) return undefined;
-  const source = readFileSync(path, "utf8");
+  const source = readText(path);
   return path.endsWith(".js") && isCommonJs(path, source) ? undefined : source;
+}
+
+/** Without the byte order mark that some editors write. Node drops it too; JSON and a `#!` line cannot follow one. */
+export function readText(path: string | URL): string {
+  return readFileSync(path, "utf8").replace(/^\uFEFF/, "");
 }
 
 export function isFile(path: string): boolean {
@@ -69,5 +74,5 @@ interface Manifest {
 
 function manifestIn(folder: string): Manifest | undefined {
   const path = join(folder, "package.json");
-  return isFile(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
+  return isFile(path) ? JSON.parse(readText(path)) : undefined;
 }

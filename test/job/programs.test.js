@@ -7,6 +7,15 @@ import { cli, folderWith, INDEX, linesOf, PRELUDE, ROOT, run, start } from "./su
 const runIn = (cwd, ...args) => cli(["run", ...args], { cwd }).done;
 
 describe("loading a program", () => {
+  test("files saved with a byte order mark and CRLF", async () => {
+    const cwd = folderWith({
+      "package.json": '\ufeff{ "type": "module" }\r\n',
+      "main.ts": '\ufeff#!/usr/bin/env node\r\nimport { two } from "./two.js";\r\nconsole.log(two as number);\r\n',
+      "two.js": "\ufeffexport const two = 2;\r\n",
+    });
+    expect(await runIn(cwd, "-n", 1, "main.ts")).toEqual({ code: 0, stdout: "2\n", stderr: "" });
+  });
+
   test("TypeScript with imports of every kind, in a folder with no configuration", async () => {
     const cwd = folderWith({
       "main.ts": `${PRELUDE}
