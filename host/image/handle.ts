@@ -13,8 +13,16 @@ export abstract class Handle {
     return "CoarrayHandle";
   }
 
+  /**
+   * Otherwise `JSON.stringify` would follow the fields into the whole of Wasm memory.
+   * @internal
+   */
+  toJSON(): string {
+    return `<${this.describe()}>`;
+  }
+
   /** @internal */
   [Symbol.for("nodejs.util.inspect.custom")](): string {
-    return `<${this.describe()}>`;
+    return this.toJSON();
   }
 }

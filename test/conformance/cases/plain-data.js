@@ -72,3 +72,9 @@ test("a collective that one image refuses has not begun, so that image can call 
   if (team.image === 0) throws("INVALID_ARGUMENT", () => team.allGather({ callback() {} }));
   equal(team.allGather(team.image), range(team.size));
 });
+
+test("JSON.stringify names an object of the runtime, and does not follow it into memory", { max: 7 }, (team) => {
+  const a = team.allocate("i32", 3, { name: "a" });
+  equal(JSON.stringify({ a }), `{"a":"<a[${team.image}]>"}`);
+  for (const value of [team, team.event(), a.section(0), a.atomic(0), a.startGet()]) ok(JSON.stringify(value).length < 200);
+});
