@@ -103,12 +103,16 @@ export function reduceInPlace(group: Group, data: InPlace, op: Op, root?: number
 
 function reduceNumbers(group: Group, values: unknown[], op: Op, root?: number): unknown[] {
   const code = checkOp(op);
+  const receives = root === undefined || root === group.index;
+  if (receives && values.length > 0 && Object.isFrozen(values)) {
+    fail("INVALID_ARGUMENT", "the array is frozen, and is reduced in place: pass a copy");
+  }
   const numbers = Float64Array.from(values, (value) => checkOperand(value, code));
   const whole = code >= OpCode.And;
   const array = whole ? BigInt64Array.from(numbers, BigInt) : numbers;
   const shape = values.length === 1 ? [] : [values.length];
   reduceInPlace(group, { span: Span.whole(array, whole ? TypeCode.I64 : TypeCode.F64), shape }, op, root);
-  if (root === undefined || root === group.index) for (let k = 0; k < array.length; k++) values[k] = Number(array[k]);
+  if (receives) for (let k = 0; k < array.length; k++) values[k] = Number(array[k]);
   return values;
 }
 

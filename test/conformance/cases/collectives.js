@@ -222,6 +222,7 @@ test("bad arguments to a collective, on all images, throw and change nothing", (
   }
   for (const op of ["mean", "xor", undefined]) throws("INVALID_ARGUMENT", () => team.reduce(values, op));
   for (const value of ["1", null, undefined, {}, true, [1, "2"]]) throws("INVALID_ARGUMENT", () => team.sum(value));
+  throws("INVALID_ARGUMENT", () => team.sum(Object.freeze([1, 2])));
   throws("INVALID_ARGUMENT", () => team.scan(1, "mean"));
   throws(["INVALID_ARGUMENT", "SHAPE_MISMATCH"], () => team.allToAll(range(n + 1)));
   if (n > 1) throws("INVALID_ARGUMENT", () => team.sum(a.on(right)));
