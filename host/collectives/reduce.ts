@@ -2,7 +2,7 @@ import { Span } from "../../transport/span.js";
 import { OpCode, TypeCode } from "../../transport/types.js";
 import { checkOp, isComplexNumber, OP_NAMES, type Op } from "../data/elements.js";
 import { deserialize, serialize } from "../data/serialize.js";
-import { checkChoice, checkOptions } from "../image/arguments.js";
+import { checkChoice, checkOptions, isAsync } from "../image/arguments.js";
 import { show } from "../image/phrases.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
@@ -54,7 +54,10 @@ function nameOf(op: Op): string {
 export function reduce(group: Group, value: unknown, op: unknown, options?: { root?: number }): unknown {
   const given = options === undefined ? undefined : checkOptions(options, ["root"]).root;
   if (given !== undefined) group.member(given);
-  if (typeof op === "function") return foldGathered(group, BY_FUNCTION, value, op as (a: unknown, b: unknown) => unknown);
+  if (typeof op === "function") {
+    if (isAsync(op)) fail("INVALID_ARGUMENT", "the function must not be async");
+    return foldGathered(group, BY_FUNCTION, value, op as (a: unknown, b: unknown) => unknown);
+  }
   const code = checkOp(op);
   if (typeof value === "number") {
     checkOperand(value, code);

@@ -47,9 +47,13 @@ export type NotAsync<V> = V extends PromiseLike<unknown> ? never : V;
 
 const ASYNC_BODY = "the body must not be async: the block would end at its first await";
 
+export function isAsync(fn: unknown): boolean {
+  return Object.prototype.toString.call(fn) === "[object AsyncFunction]";
+}
+
 export function checkBody(body: unknown): void {
   if (typeof body !== "function") fail("INVALID_ARGUMENT", `the body must be a function, not ${show(body)}`);
-  if (Object.prototype.toString.call(body) === "[object AsyncFunction]") fail("INVALID_ARGUMENT", ASYNC_BODY);
+  if (isAsync(body)) fail("INVALID_ARGUMENT", ASYNC_BODY);
 }
 
 export function checkBodyResult(result: unknown): void {

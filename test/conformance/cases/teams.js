@@ -92,6 +92,7 @@ test("run is left when its body throws, and refuses a promise", (team) => {
   throws("OUT_OF_BOUNDS", () => sub.run(() => (a = sub.allocate("f64", 1)).at(1)));
   throws("USE_AFTER_FREE", () => a.get());
   throws("INVALID_ARGUMENT", () => sub.run(async () => 1));
+  throws("INVALID_ARGUMENT", () => sub.reduce(1, async (a, b) => a + b));
   throws("INVALID_ARGUMENT", () => sub.run());
   equal(sub.run(() => sub.sum(1)), sub.size);
 });
