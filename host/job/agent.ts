@@ -65,6 +65,7 @@ export class Agent {
     else if (message.kind === "status") this.ended(message.images, message.status);
     else if (message.kind === "verdict") this.deliver(message.image, message.verdict);
     else if (message.kind === "input") this.courier.send(message.image, FROM_JOB, INPUT_TAG, message.bytes);
+    else if (message.kind === "ping") this.send({ kind: "pong" });
     else if (message.kind === "probe") this.inspect(message.serial, message.patience);
     else void this.stop().then(() => this.send({ kind: "finished" }));
   }

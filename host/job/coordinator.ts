@@ -37,6 +37,7 @@ const WATCH_MS = 250;
 const INSPECT_MS = 300;
 /** Time for what a lost process had sent to land, and for the cause of a secondary error to be reported. */
 const GRACE_MS = 100;
+const PING_MS = 500;
 const FINISH_MS = 5000;
 /** Errors that an image gets because of what another did. */
 const SECONDARY = ["COLLECTIVE_MISMATCH", "FAILED_IMAGE"];
@@ -50,6 +51,8 @@ export class Coordinator {
   private readonly causes = new Map<number, string>();
   /** By process: the way to its agent, or what waits for it to join. A process that is gone has no entry. */
   private readonly agents = new Map<number, ((message: ToAgent) => void) | ToAgent[]>();
+  /** Processes that another could not reach, and that have yet to show that they run. */
+  private readonly unanswered = new Set<number>();
   private readonly arbiter: Arbiter;
   private readonly inspector = new Inspector((process, message) => this.send(process, message));
   private readonly timers = new Set<ReturnType<typeof setTimeout>>();
@@ -88,6 +91,7 @@ export class Coordinator {
     else if (message.kind === "report") this.report(message.image, message.report);
     else if (this.outcome !== null) return;
     else if (message.kind === "exit") this.exited(message.image, message.exit);
+    else if (message.kind === "pong") this.unanswered.delete(process);
     else if (message.kind === "survey") this.inspector.answer(process, message.serial, message.survey);
     else this.unreachable(process, message.process, message.cause);
   }
@@ -167,12 +171,22 @@ export class Coordinator {
     else finish();
   }
 
-  /** Two live processes cannot talk, so one has to go. Process 0 may hold the coordinator, and stays. */
+  /**
+   * Two processes cannot talk, so one has to go: the peer if it does not answer here either, and otherwise the one
+   * with the higher number, since process 0 may hold the coordinator.
+   */
   private unreachable(process: number, peer: number, cause: string): void {
+    const decide = (): void => {
+      if (!this.agents.has(process) || !this.agents.has(peer)) return;
+      const loser = this.unanswered.has(peer) ? peer : Math.max(process, peer);
+      this.lost(loser, `lost its connection to process ${loser === peer ? process : peer}: ${cause}`);
+    };
+    this.unanswered.add(peer);
+    this.send(peer, { kind: "ping" });
     // If the peer is dead, its control connection is about to say so.
     this.unsettle(GRACE_MS, () => {
-      if (!this.agents.has(process) || !this.agents.has(peer)) return;
-      this.lost(Math.max(process, peer), `lost its connection to process ${Math.min(process, peer)}: ${cause}`);
+      if (this.unanswered.has(peer) && this.agents.has(peer)) this.unsettle(PING_MS, decide);
+      else decide();
     });
   }
 

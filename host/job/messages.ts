@@ -72,6 +72,7 @@ export type FromAgent =
   | { readonly kind: "survey"; readonly serial: number; readonly survey: Survey }
   /** The connection to another process broke, or could not be made. */
   | { readonly kind: "unreachable"; readonly process: number; readonly cause: string }
+  | { readonly kind: "pong" }
   /** The images are gone, and all their output has been sent. */
   | { readonly kind: "finished" };
 
@@ -86,6 +87,7 @@ export type ToAgent =
   | { readonly kind: "input"; readonly image: number; readonly bytes: Uint8Array }
   /** Asks for a survey. Images get `patience` milliseconds to say what they wait for; with 0 they are not asked. */
   | { readonly kind: "probe"; readonly serial: number; readonly patience: number }
+  | { readonly kind: "ping" }
   | { readonly kind: "finish" };
 
 /** The cores that a launcher has given a process. Processes with an equal `where` share them. */

@@ -100,6 +100,8 @@ export function split(plan, scope) {
     const team = teams.find(({ members }) => members.includes(plan.me));
     team.real = real.split(color, { key });
     plan.formed.add(team);
+    // A split leaves failed images out without a word, and the model knows of no failures.
+    if (real.failedImages().length > 0) real.sync();
     plan.expect([team.real.image, team.real.size], [team.members.indexOf(plan.me), team.members.length]);
   });
   plan.teams.push(...teams);
