@@ -115,7 +115,9 @@ describe("the examples", () => {
     ["hash-table", [], /^ *lock\.(acquire|release)\(owner\);$/gm],
   ])("%s is clean as it is, and reported without its synchronisation", async (name, args, sync) => {
     expect(await check(source(name), args)).toMatchObject({ code: 0, stderr: "" });
-    const { code, stderr } = await check(source(name).replace(sync, ""), args);
+    // The wavefront's last image could find its corner wrong, and end the job, before any other has put anything.
+    const broken = source(name).replace(sync, "").replace(/^if \(me === images - 1\)/m, "world.sync(); $&");
+    const { code, stderr } = await check(broken, args);
     expect(racesIn(stderr)).not.toEqual([]);
     expect(code).not.toBe(0);
   });
