@@ -86,8 +86,10 @@ function isAll(tree: usize, node: usize, low: i32, high: i32, start: i32, end: i
     return (load<u64>(wordOf(tree, low)) & mask) == (used ? mask : 0);
   }
   const middle = split(low, high);
-  return isAll(tree, node + NODE_BYTES, low, middle, start, end, used)
-    && isAll(tree, rightOf(node, low, middle), middle, high, start, end, used);
+  return (
+    isAll(tree, node + NODE_BYTES, low, middle, start, end, used) &&
+    isAll(tree, rightOf(node, low, middle), middle, high, start, end, used)
+  );
 }
 
 function assign(tree: usize, node: usize, low: i32, high: i32, start: i32, end: i32, used: bool): void {
@@ -126,7 +128,7 @@ function describeUniform(node: usize, width: i32, used: bool): void {
 function describeLeaf(node: usize, width: i32, free: u64): void {
   let best = 0;
   for (let rest = free; rest != 0; rest &= rest >> 1) best++;
-  describe(node, width, <i32>ctz(~free), <i32>clz(~(free << <u64>(LEAF - width))), best);
+  describe(node, width, <i32>ctz(~free), <i32>clz(~(free << (<u64>(LEAF - width)))), best);
 }
 
 function describeParent(node: usize, left: usize, leftWidth: i32, right: usize, rightWidth: i32): void {
@@ -178,14 +180,14 @@ function freeBits(tree: usize, low: i32, high: i32): u64 {
 
 /** The bits that stand for [start, end) in the leaf that begins at `low`. The two must meet. */
 function bitsOf(low: i32, start: i32, end: i32): u64 {
-  return (u64.MAX_VALUE << <u64>max(start - low, 0)) & (u64.MAX_VALUE >> <u64>max(low + LEAF - end, 0));
+  return (u64.MAX_VALUE << (<u64>max(start - low, 0))) & (u64.MAX_VALUE >> (<u64>max(low + LEAF - end, 0)));
 }
 
 /** The bits at which `count` set bits begin. */
 function fits(free: u64, count: i32): u64 {
   for (let known = 1; known < count;) {
     const step = min(known, count - known);
-    free &= free >> <u64>step;
+    free &= free >> (<u64>step);
     known += step;
   }
   return free;

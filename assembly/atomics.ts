@@ -12,10 +12,10 @@ export function atomicInt(op: AtomicOp, type: Type, locks: usize, at: usize, val
   if (type >= Type.I32) return update<u32>(op, locks, at, value, expected);
   if (type >= Type.I16) {
     const old = update<u16>(op, locks, at, <u16>value, <u16>expected);
-    return type == Type.I16 ? <i32><i16>old : <i32>old;
+    return type == Type.I16 ? <i32>(<i16>old) : <i32>old;
   }
   const old = update<u8>(op, locks, at, <u8>value, <u8>expected);
-  return type == Type.I8 ? <i32><i8>old : <i32>old;
+  return type == Type.I8 ? <i32>(<i8>old) : <i32>old;
 }
 
 export function atomicBig(op: AtomicOp, locks: usize, at: usize, value: i64, expected: i64): i64 {
@@ -24,7 +24,7 @@ export function atomicBig(op: AtomicOp, locks: usize, at: usize, value: i64, exp
 
 /** As `atomicBig`, for a caller that has no use for a BigInt. The earlier value goes to `old`. */
 export function atomicHalves(op: AtomicOp, locks: usize, at: usize, low: u32, high: u32, old: usize): void {
-  store<i64>(old, atomicBig(op, locks, at, <i64>high << 32 | low, 0));
+  store<i64>(old, atomicBig(op, locks, at, ((<i64>high) << 32) | low, 0));
 }
 
 export function atomicFloat(op: AtomicOp, type: Type, locks: usize, at: usize, value: f64, expected: f64): f64 {
@@ -38,12 +38,23 @@ function update<T>(op: AtomicOp, locks: usize, at: usize, value: T, expected: T)
   let old: T;
   inline.always(lock(mutex));
   switch (op) {
-    case AtomicOp.Add: old = atomic.add<T>(at, value); break;
-    case AtomicOp.Exchange: old = atomic.xchg<T>(at, value); break;
-    case AtomicOp.And: old = atomic.and<T>(at, value); break;
-    case AtomicOp.Or: old = atomic.or<T>(at, value); break;
-    case AtomicOp.Xor: old = atomic.xor<T>(at, value); break;
-    default: old = atomic.cmpxchg<T>(at, expected, value);
+    case AtomicOp.Add:
+      old = atomic.add<T>(at, value);
+      break;
+    case AtomicOp.Exchange:
+      old = atomic.xchg<T>(at, value);
+      break;
+    case AtomicOp.And:
+      old = atomic.and<T>(at, value);
+      break;
+    case AtomicOp.Or:
+      old = atomic.or<T>(at, value);
+      break;
+    case AtomicOp.Xor:
+      old = atomic.xor<T>(at, value);
+      break;
+    default:
+      old = atomic.cmpxchg<T>(at, expected, value);
   }
   inline.always(unlock(mutex));
   return old;

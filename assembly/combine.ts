@@ -14,40 +14,88 @@ const BLOCK: usize = 128;
  * If `old` is not 0, the target's earlier values are packed there. Replace never tears an element.
  */
 export function combine(
-  op: Op, type: Type, to: usize, toStride: usize, index: usize, from: usize, fromStride: usize, old: usize,
+  op: Op,
+  type: Type,
+  to: usize,
+  toStride: usize,
+  index: usize,
+  from: usize,
+  fromStride: usize,
+  old: usize,
   count: usize,
 ): void {
   if (op == Op.Replace) {
     switch (<u32>sizeOf(type)) {
-      case 1: row<u8, Replace>(to, toStride, index, from, fromStride, old, count); break;
-      case 2: row<u16, Replace>(to, toStride, index, from, fromStride, old, count); break;
-      case 4: row<u32, Replace>(to, toStride, index, from, fromStride, old, count); break;
-      case 8: row<u64, Replace>(to, toStride, index, from, fromStride, old, count); break;
-      default: row<v128, Replace>(to, toStride, index, from, fromStride, old, count);
+      case 1:
+        row<u8, Replace>(to, toStride, index, from, fromStride, old, count);
+        break;
+      case 2:
+        row<u16, Replace>(to, toStride, index, from, fromStride, old, count);
+        break;
+      case 4:
+        row<u32, Replace>(to, toStride, index, from, fromStride, old, count);
+        break;
+      case 8:
+        row<u64, Replace>(to, toStride, index, from, fromStride, old, count);
+        break;
+      default:
+        row<v128, Replace>(to, toStride, index, from, fromStride, old, count);
     }
     return;
   }
   // Only an order depends on the sign.
   if (type <= Type.U64 && op != Op.Min && op != Op.Max) type |= 1;
   switch (type) {
-    case Type.I8: real<i8>(op, to, toStride, index, from, fromStride, old, count); break;
-    case Type.U8: real<u8>(op, to, toStride, index, from, fromStride, old, count); break;
-    case Type.I16: real<i16>(op, to, toStride, index, from, fromStride, old, count); break;
-    case Type.U16: real<u16>(op, to, toStride, index, from, fromStride, old, count); break;
-    case Type.I32: real<i32>(op, to, toStride, index, from, fromStride, old, count); break;
-    case Type.U32: real<u32>(op, to, toStride, index, from, fromStride, old, count); break;
-    case Type.I64: real<i64>(op, to, toStride, index, from, fromStride, old, count); break;
-    case Type.U64: real<u64>(op, to, toStride, index, from, fromStride, old, count); break;
-    case Type.F32: real<f32>(op, to, toStride, index, from, fromStride, old, count); break;
-    case Type.F64: real<f64>(op, to, toStride, index, from, fromStride, old, count); break;
-    case Type.C64: complex<f32>(op, to, toStride, index, from, fromStride, old, count); break;
-    default: complex<f64>(op, to, toStride, index, from, fromStride, old, count);
+    case Type.I8:
+      real<i8>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    case Type.U8:
+      real<u8>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    case Type.I16:
+      real<i16>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    case Type.U16:
+      real<u16>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    case Type.I32:
+      real<i32>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    case Type.U32:
+      real<u32>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    case Type.I64:
+      real<i64>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    case Type.U64:
+      real<u64>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    case Type.F32:
+      real<f32>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    case Type.F64:
+      real<f64>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    case Type.C64:
+      complex<f32>(op, to, toStride, index, from, fromStride, old, count);
+      break;
+    default:
+      complex<f64>(op, to, toStride, index, from, fromStride, old, count);
   }
 }
 
 export function combinePlane(
-  op: Op, type: Type, to: usize, toStride: usize, toPitch: usize, from: usize, fromStride: usize, fromPitch: usize,
-  old: usize, count: usize, rows: usize,
+  op: Op,
+  type: Type,
+  to: usize,
+  toStride: usize,
+  toPitch: usize,
+  from: usize,
+  fromStride: usize,
+  fromPitch: usize,
+  old: usize,
+  count: usize,
+  rows: usize,
 ): void {
   const oldPitch: usize = old == 0 ? 0 : count * sizeOf(type);
   for (; rows > 0; rows--, to += toPitch, from += fromPitch, old += oldPitch) {
@@ -57,7 +105,14 @@ export function combinePlane(
 
 /** Combines one row of at least one element under the stripe locks. The target's stride is not negative. */
 export function accumulate(
-  op: Op, type: Type, locks: usize, to: usize, toStride: usize, from: usize, fromStride: usize, old: usize,
+  op: Op,
+  type: Type,
+  locks: usize,
+  to: usize,
+  toStride: usize,
+  from: usize,
+  fromStride: usize,
+  old: usize,
   count: usize,
 ): void {
   const size = sizeOf(type);
@@ -69,7 +124,14 @@ export function accumulate(
 }
 
 function real<T>(
-  op: Op, to: usize, toStride: usize, index: usize, from: usize, fromStride: usize, old: usize, count: usize,
+  op: Op,
+  to: usize,
+  toStride: usize,
+  index: usize,
+  from: usize,
+  fromStride: usize,
+  old: usize,
+  count: usize,
 ): void {
   if (op == Op.Min) {
     row<T, Min>(to, toStride, index, from, fromStride, old, count);
@@ -89,7 +151,13 @@ function real<T>(
 }
 
 function row<T, O>(
-  to: usize, toStride: usize, index: usize, from: usize, fromStride: usize, old: usize, count: usize,
+  to: usize,
+  toStride: usize,
+  index: usize,
+  from: usize,
+  fromStride: usize,
+  old: usize,
+  count: usize,
 ): void {
   const repeats = fromStride == 0 && sizeof<T>() < 16;
   if (toStride == sizeof<T>() && (fromStride == sizeof<T>() || repeats) && count >= BLOCK / sizeof<T>()) {
@@ -173,7 +241,14 @@ function mendNaNs<T>(start: usize, end: usize, probe: v128): void {
 }
 
 function complex<F>(
-  op: Op, to: usize, toStride: usize, index: usize, from: usize, fromStride: usize, old: usize, count: usize,
+  op: Op,
+  to: usize,
+  toStride: usize,
+  index: usize,
+  from: usize,
+  fromStride: usize,
+  old: usize,
+  count: usize,
 ): void {
   const part = sizeof<F>();
   if (op == Op.Sum && toStride == 2 * part && fromStride == 2 * part) {

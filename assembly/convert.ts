@@ -4,33 +4,77 @@ import { Type } from "./codes";
 
 /** Both types are real, or both are complex and they differ. */
 export function convert(
-  toType: Type, to: usize, toStride: usize, fromType: Type, from: usize, fromStride: usize, count: usize,
+  toType: Type,
+  to: usize,
+  toStride: usize,
+  fromType: Type,
+  from: usize,
+  fromStride: usize,
+  count: usize,
 ): void {
   // An integer keeps its low bits, whether or not the target has a sign.
   switch (toType) {
-    case Type.I8: case Type.U8: convertTo<u8>(to, toStride, fromType, from, fromStride, count); break;
-    case Type.I16: case Type.U16: convertTo<u16>(to, toStride, fromType, from, fromStride, count); break;
-    case Type.I32: case Type.U32: convertTo<u32>(to, toStride, fromType, from, fromStride, count); break;
-    case Type.I64: case Type.U64: convertTo<u64>(to, toStride, fromType, from, fromStride, count); break;
-    case Type.F32: convertTo<f32>(to, toStride, fromType, from, fromStride, count); break;
-    case Type.F64: convertTo<f64>(to, toStride, fromType, from, fromStride, count); break;
-    case Type.C64: convertPairs<f32, f64>(to, toStride, from, fromStride, count); break;
-    default: convertPairs<f64, f32>(to, toStride, from, fromStride, count);
+    case Type.I8:
+    case Type.U8:
+      convertTo<u8>(to, toStride, fromType, from, fromStride, count);
+      break;
+    case Type.I16:
+    case Type.U16:
+      convertTo<u16>(to, toStride, fromType, from, fromStride, count);
+      break;
+    case Type.I32:
+    case Type.U32:
+      convertTo<u32>(to, toStride, fromType, from, fromStride, count);
+      break;
+    case Type.I64:
+    case Type.U64:
+      convertTo<u64>(to, toStride, fromType, from, fromStride, count);
+      break;
+    case Type.F32:
+      convertTo<f32>(to, toStride, fromType, from, fromStride, count);
+      break;
+    case Type.F64:
+      convertTo<f64>(to, toStride, fromType, from, fromStride, count);
+      break;
+    case Type.C64:
+      convertPairs<f32, f64>(to, toStride, from, fromStride, count);
+      break;
+    default:
+      convertPairs<f64, f32>(to, toStride, from, fromStride, count);
   }
 }
 
 function convertTo<T>(to: usize, toStride: usize, type: Type, from: usize, fromStride: usize, count: usize): void {
   switch (type) {
-    case Type.I8: convertRow<T, i8>(to, toStride, from, fromStride, count); break;
-    case Type.U8: convertRow<T, u8>(to, toStride, from, fromStride, count); break;
-    case Type.I16: convertRow<T, i16>(to, toStride, from, fromStride, count); break;
-    case Type.U16: convertRow<T, u16>(to, toStride, from, fromStride, count); break;
-    case Type.I32: convertRow<T, i32>(to, toStride, from, fromStride, count); break;
-    case Type.U32: convertRow<T, u32>(to, toStride, from, fromStride, count); break;
-    case Type.I64: convertRow<T, i64>(to, toStride, from, fromStride, count); break;
-    case Type.U64: convertRow<T, u64>(to, toStride, from, fromStride, count); break;
-    case Type.F32: convertRow<T, f32>(to, toStride, from, fromStride, count); break;
-    default: convertRow<T, f64>(to, toStride, from, fromStride, count);
+    case Type.I8:
+      convertRow<T, i8>(to, toStride, from, fromStride, count);
+      break;
+    case Type.U8:
+      convertRow<T, u8>(to, toStride, from, fromStride, count);
+      break;
+    case Type.I16:
+      convertRow<T, i16>(to, toStride, from, fromStride, count);
+      break;
+    case Type.U16:
+      convertRow<T, u16>(to, toStride, from, fromStride, count);
+      break;
+    case Type.I32:
+      convertRow<T, i32>(to, toStride, from, fromStride, count);
+      break;
+    case Type.U32:
+      convertRow<T, u32>(to, toStride, from, fromStride, count);
+      break;
+    case Type.I64:
+      convertRow<T, i64>(to, toStride, from, fromStride, count);
+      break;
+    case Type.U64:
+      convertRow<T, u64>(to, toStride, from, fromStride, count);
+      break;
+    case Type.F32:
+      convertRow<T, f32>(to, toStride, from, fromStride, count);
+      break;
+    default:
+      convertRow<T, f64>(to, toStride, from, fromStride, count);
   }
 }
 

@@ -1,20 +1,41 @@
 // Gather and scatter. An index is the address of a list of 32-bit byte offsets, or 0 for a side that has a stride.
 
 export function moveIndexed(
-  size: usize, to: usize, toStride: usize, toIndex: usize, from: usize, fromStride: usize, fromIndex: usize,
+  size: usize,
+  to: usize,
+  toStride: usize,
+  toIndex: usize,
+  from: usize,
+  fromStride: usize,
+  fromIndex: usize,
   count: usize,
 ): void {
   switch (<u32>size) {
-    case 1: moveAs<u8>(to, toStride, toIndex, from, fromStride, fromIndex, count); break;
-    case 2: moveAs<u16>(to, toStride, toIndex, from, fromStride, fromIndex, count); break;
-    case 4: moveAs<u32>(to, toStride, toIndex, from, fromStride, fromIndex, count); break;
-    case 8: moveAs<u64>(to, toStride, toIndex, from, fromStride, fromIndex, count); break;
-    default: moveAs<v128>(to, toStride, toIndex, from, fromStride, fromIndex, count);
+    case 1:
+      moveAs<u8>(to, toStride, toIndex, from, fromStride, fromIndex, count);
+      break;
+    case 2:
+      moveAs<u16>(to, toStride, toIndex, from, fromStride, fromIndex, count);
+      break;
+    case 4:
+      moveAs<u32>(to, toStride, toIndex, from, fromStride, fromIndex, count);
+      break;
+    case 8:
+      moveAs<u64>(to, toStride, toIndex, from, fromStride, fromIndex, count);
+      break;
+    default:
+      moveAs<v128>(to, toStride, toIndex, from, fromStride, fromIndex, count);
   }
 }
 
 function moveAs<T>(
-  to: usize, toStride: usize, toIndex: usize, from: usize, fromStride: usize, fromIndex: usize, count: usize,
+  to: usize,
+  toStride: usize,
+  toIndex: usize,
+  from: usize,
+  fromStride: usize,
+  fromIndex: usize,
+  count: usize,
 ): void {
   if (fromIndex == 0) {
     scatter<T>(to, toIndex, from, fromStride, count);
@@ -30,9 +51,9 @@ function moveAs<T>(
 function scatter<T>(to: usize, index: usize, from: usize, stride: usize, count: usize): void {
   for (; count >= 4; count -= 4, index += 16, from += stride) {
     store<T>(to + load<u32>(index), load<T>(from));
-    store<T>(to + load<u32>(index, 4), load<T>(from += stride));
-    store<T>(to + load<u32>(index, 8), load<T>(from += stride));
-    store<T>(to + load<u32>(index, 12), load<T>(from += stride));
+    store<T>(to + load<u32>(index, 4), load<T>((from += stride)));
+    store<T>(to + load<u32>(index, 8), load<T>((from += stride)));
+    store<T>(to + load<u32>(index, 12), load<T>((from += stride)));
   }
   for (; count > 0; count--, index += 4, from += stride) store<T>(to + load<u32>(index), load<T>(from));
 }
@@ -40,9 +61,9 @@ function scatter<T>(to: usize, index: usize, from: usize, stride: usize, count: 
 function gather<T>(to: usize, stride: usize, from: usize, index: usize, count: usize): void {
   for (; count >= 4; count -= 4, index += 16, to += stride) {
     store<T>(to, load<T>(from + load<u32>(index)));
-    store<T>(to += stride, load<T>(from + load<u32>(index, 4)));
-    store<T>(to += stride, load<T>(from + load<u32>(index, 8)));
-    store<T>(to += stride, load<T>(from + load<u32>(index, 12)));
+    store<T>((to += stride), load<T>(from + load<u32>(index, 4)));
+    store<T>((to += stride), load<T>(from + load<u32>(index, 8)));
+    store<T>((to += stride), load<T>(from + load<u32>(index, 12)));
   }
   for (; count > 0; count--, index += 4, to += stride) store<T>(to, load<T>(from + load<u32>(index)));
 }

@@ -36,8 +36,8 @@ export function unlockRange(locks: usize, low: usize, last: usize): void {
 }
 
 function stripesOf(low: usize, last: usize): u32 {
-  const first = <u32>low >> STRIPE_SHIFT;
-  const count = min<u32>((<u32>last >> STRIPE_SHIFT) - first + 1, STRIPES);
+  const first = (<u32>low) >> STRIPE_SHIFT;
+  const count = min<u32>(((<u32>last) >> STRIPE_SHIFT) - first + 1, STRIPES);
   const run: u32 = (((<u32>1) << count) - 1) << (first & (STRIPES - 1));
   return (run | (run >> STRIPES)) & ((1 << STRIPES) - 1);
 }

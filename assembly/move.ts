@@ -12,17 +12,33 @@ export function move(size: usize, to: usize, toStride: usize, from: usize, fromS
     return;
   }
   switch (<u32>size) {
-    case 1: moveRow<u8>(to, toStride, from, fromStride, count); break;
-    case 2: moveRow<u16>(to, toStride, from, fromStride, count); break;
-    case 4: moveRow<u32>(to, toStride, from, fromStride, count); break;
-    case 8: moveRow<u64>(to, toStride, from, fromStride, count); break;
-    default: moveRow<v128>(to, toStride, from, fromStride, count);
+    case 1:
+      moveRow<u8>(to, toStride, from, fromStride, count);
+      break;
+    case 2:
+      moveRow<u16>(to, toStride, from, fromStride, count);
+      break;
+    case 4:
+      moveRow<u32>(to, toStride, from, fromStride, count);
+      break;
+    case 8:
+      moveRow<u64>(to, toStride, from, fromStride, count);
+      break;
+    default:
+      moveRow<v128>(to, toStride, from, fromStride, count);
   }
 }
 
 export function movePlane(
-  size: usize, to: usize, toStride: usize, toPitch: usize, from: usize, fromStride: usize, fromPitch: usize,
-  count: usize, rows: usize,
+  size: usize,
+  to: usize,
+  toStride: usize,
+  toPitch: usize,
+  from: usize,
+  fromStride: usize,
+  fromPitch: usize,
+  count: usize,
+  rows: usize,
 ): void {
   for (; rows > 0; rows--, to += toPitch, from += fromPitch) {
     inline.always(move(size, to, toStride, from, fromStride, count));
@@ -34,7 +50,14 @@ export function movePlane(
  * element that follows each. The first run begins with element `first`.
  */
 export function moveRuns(
-  size: usize, base: usize, index: usize, ends: usize, runs: usize, first: u32, packed: usize, pack: bool,
+  size: usize,
+  base: usize,
+  index: usize,
+  ends: usize,
+  runs: usize,
+  first: u32,
+  packed: usize,
+  pack: bool,
 ): void {
   for (; runs > 0; runs--, index += 4, ends += 4) {
     const run = base + load<u32>(index);
@@ -90,9 +113,9 @@ function moveRow<T>(to: usize, toStride: usize, from: usize, fromStride: usize, 
   }
   for (; count >= 4; count -= 4) {
     store<T>(to, load<T>(from));
-    store<T>(to += toStride, load<T>(from += fromStride));
-    store<T>(to += toStride, load<T>(from += fromStride));
-    store<T>(to += toStride, load<T>(from += fromStride));
+    store<T>((to += toStride), load<T>((from += fromStride)));
+    store<T>((to += toStride), load<T>((from += fromStride)));
+    store<T>((to += toStride), load<T>((from += fromStride)));
     to += toStride;
     from += fromStride;
   }

@@ -7,21 +7,43 @@ const BAND: usize = 32;
 
 /** Writes in no fixed order, so no two elements of the target may overlap. */
 export function transpose(
-  size: usize, to: usize, toStride: usize, toPitch: usize, from: usize, fromStride: usize, fromPitch: usize,
-  count: usize, rows: usize,
+  size: usize,
+  to: usize,
+  toStride: usize,
+  toPitch: usize,
+  from: usize,
+  fromStride: usize,
+  fromPitch: usize,
+  count: usize,
+  rows: usize,
 ): void {
   switch (<u32>size) {
-    case 1: tiles<u8>(to, toStride, toPitch, from, fromStride, fromPitch, count, rows); break;
-    case 2: tiles<u16>(to, toStride, toPitch, from, fromStride, fromPitch, count, rows); break;
-    case 4: tiles<u32>(to, toStride, toPitch, from, fromStride, fromPitch, count, rows); break;
-    case 8: tiles<u64>(to, toStride, toPitch, from, fromStride, fromPitch, count, rows); break;
-    default: tiles<v128>(to, toStride, toPitch, from, fromStride, fromPitch, count, rows);
+    case 1:
+      tiles<u8>(to, toStride, toPitch, from, fromStride, fromPitch, count, rows);
+      break;
+    case 2:
+      tiles<u16>(to, toStride, toPitch, from, fromStride, fromPitch, count, rows);
+      break;
+    case 4:
+      tiles<u32>(to, toStride, toPitch, from, fromStride, fromPitch, count, rows);
+      break;
+    case 8:
+      tiles<u64>(to, toStride, toPitch, from, fromStride, fromPitch, count, rows);
+      break;
+    default:
+      tiles<v128>(to, toStride, toPitch, from, fromStride, fromPitch, count, rows);
   }
 }
 
 function tiles<T>(
-  to: usize, toStride: usize, toPitch: usize, from: usize, fromStride: usize, fromPitch: usize,
-  count: usize, rows: usize,
+  to: usize,
+  toStride: usize,
+  toPitch: usize,
+  from: usize,
+  fromStride: usize,
+  fromPitch: usize,
+  count: usize,
+  rows: usize,
 ): void {
   const dense = toStride == sizeof<T>() && fromPitch == sizeof<T>();
   for (let band: usize = 0; band < count; band += BAND) {
@@ -42,8 +64,14 @@ function tiles<T>(
 }
 
 function tile<T>(
-  to: usize, toStride: usize, toPitch: usize, from: usize, fromStride: usize, fromPitch: usize,
-  width: usize, height: usize,
+  to: usize,
+  toStride: usize,
+  toPitch: usize,
+  from: usize,
+  fromStride: usize,
+  fromPitch: usize,
+  width: usize,
+  height: usize,
 ): void {
   for (; height > 0; height--, to += toPitch, from += fromPitch) {
     for (let k = width, target = to, source = from; k > 0; k--, target += toStride, source += fromStride) {

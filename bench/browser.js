@@ -55,7 +55,10 @@ try {
     rounds.push(await measure(browser, server.url, values.screenshot));
   }
   const summary = (field, digits) => {
-    const sorted = rounds.map((round) => round[field]).sort((a, b) => a - b).map((value) => value.toFixed(digits));
+    const sorted = rounds
+      .map((round) => round[field])
+      .sort((a, b) => a - b)
+      .map((value) => value.toFixed(digits));
     return `${sorted[ROUNDS >> 1]} (${sorted[0]} to ${sorted.at(-1)})`;
   };
   console.log(`Chromium ${browser.version()}, headless, no GPU; ${cpus().length} cores of ${cpus()[0].model}`);

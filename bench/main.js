@@ -29,7 +29,8 @@ function readOptions() {
 
 function benchmark(options) {
   const commands = new Commands(options);
-  const parts = { machine: describeMachine(commands) }, panels = [];
+  const parts = { machine: describeMachine(commands) },
+    panels = [];
   console.log(parts.machine);
   for (const name of options.sections) {
     const { title, rows, run } = SECTIONS[name];

@@ -26,7 +26,11 @@ export type { CoLock } from "./sync/lock.js";
 export type { Team } from "./teams/team.js";
 export type { DynamicWindow } from "./windows/dynamic-window.js";
 export {
-  allocateLocalWindow, createLocalWindow, openWindow, type LocalWindow, type OpenedWindow,
+  allocateLocalWindow,
+  createLocalWindow,
+  openWindow,
+  type LocalWindow,
+  type OpenedWindow,
 } from "./windows/local-window.js";
 export type { Asserts, WindowOptions } from "./windows/options.js";
 export type { CoWindow } from "./windows/window.js";

@@ -21,7 +21,9 @@ export async function buildKernels() {
 }
 
 function digestSources() {
-  const sources = readdirSync(join(root, "assembly")).filter((name) => /\.(ts|wat)$/.test(name)).sort();
+  const sources = readdirSync(join(root, "assembly"))
+    .filter((name) => /\.(ts|wat)$/.test(name))
+    .sort();
   const hash = createHash("sha256");
   for (const name of ["asconfig.json", "scripts/build-kernels.js", ...sources.map((name) => `assembly/${name}`)]) {
     hash.update(name).update(readFileSync(join(root, name)));

@@ -6,9 +6,15 @@ import { build } from "esbuild";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const COMMON = {
-  absWorkingDir: root, bundle: true, platform: "browser", target: "es2022", write: false, charset: "utf8",
+  absWorkingDir: root,
+  bundle: true,
+  platform: "browser",
+  target: "es2022",
+  write: false,
+  charset: "utf8",
   // Errors name the runtime's classes, as in "a Section is not plain data", and profiles its functions.
-  minifyWhitespace: true, minifySyntax: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
   logOverride: { "unsupported-dynamic-import": "silent" },
 };
 
@@ -32,9 +38,10 @@ function embedding(define) {
   return {
     name: "embedding",
     setup(plugin) {
-      plugin.onResolve({ filter: /\?files$/ }, ({ path, resolveDir }) => (
-        { path: join(resolveDir, path.replace("?files", "")), namespace: "files" }
-      ));
+      plugin.onResolve({ filter: /\?files$/ }, ({ path, resolveDir }) => ({
+        path: join(resolveDir, path.replace("?files", "")),
+        namespace: "files",
+      }));
       plugin.onLoad({ filter: /./, namespace: "files" }, ({ path }) => {
         const names = readdirSync(path, { recursive: true }).filter((name) => name.endsWith(".ts"));
         const texts = names.map((name) => [name.replaceAll(sep, "/"), readFileSync(join(path, name), "utf8")]);

@@ -48,8 +48,11 @@ function write(files) {
     renameSync(`${path}.new`, path);
   }
   const fresh = new Set(files.map(({ path }) => path));
-  const chunks = readdirSync(dist).filter((name) => name.startsWith("node-")).map((name) => join(dist, name));
-  for (const path of [...chunks, ...readdirSync(web).map((name) => join(web, name))]) if (!fresh.has(path)) rmSync(path);
+  const chunks = readdirSync(dist)
+    .filter((name) => name.startsWith("node-"))
+    .map((name) => join(dist, name));
+  for (const path of [...chunks, ...readdirSync(web).map((name) => join(web, name))])
+    if (!fresh.has(path)) rmSync(path);
 }
 
 function emitDeclarations() {

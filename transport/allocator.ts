@@ -13,7 +13,11 @@ export class Allocator {
   private readonly used: Int32Array;
   private readonly tree: number;
 
-  constructor(space: Space, treeAddress: number, readonly units: number) {
+  constructor(
+    space: Space,
+    treeAddress: number,
+    readonly units: number,
+  ) {
     this.kernels = space.kernels;
     this.used = new Int32Array(space.buffer, treeAddress, 1);
     this.tree = treeAddress + HEADER_BYTES;

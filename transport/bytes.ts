@@ -18,7 +18,11 @@ const copy = nodeVersion >= 22 ? methods?.copy : undefined;
 
 /** Copies between any two buffers, shared or not. The ranges must lie inside their arrays, and not overlap. */
 export function copyBytes(
-  target: Uint8Array, targetStart: number, source: Uint8Array, sourceStart: number, length: number,
+  target: Uint8Array,
+  targetStart: number,
+  source: Uint8Array,
+  sourceStart: number,
+  length: number,
 ): void {
   const sourceEnd = sourceStart + length;
   if (length <= TINY) {

@@ -1,13 +1,29 @@
-export const enum Status { Running, Stopped, Failed }
+export const enum Status {
+  Running,
+  Stopped,
+  Failed,
+}
 
 /** Counters that the progress thread keeps for each image. */
-export const enum Stat { Messages, WireBytes }
+export const enum Stat {
+  Messages,
+  WireBytes,
+}
 
 /** Words in a cache line. */
 export const LINE = 16;
 
-const enum Shared { Endings, Failures }
-const enum Own { Bell, Asleep, Inspect, Backlog, Stats = LINE }
+const enum Shared {
+  Endings,
+  Failures,
+}
+const enum Own {
+  Bell,
+  Asleep,
+  Inspect,
+  Backlog,
+  Stats = LINE,
+}
 const OWN_WORDS = 2 * LINE;
 
 /** What the threads of one process tell each other: how every image of the job stands, and who sleeps. */
@@ -18,7 +34,11 @@ export class Control {
   private readonly counters: Float64Array;
 
   /** The process runs `count` images, from `first` on. */
-  constructor(buffer: SharedArrayBuffer, readonly first: number, readonly count: number) {
+  constructor(
+    buffer: SharedArrayBuffer,
+    readonly first: number,
+    readonly count: number,
+  ) {
     const words = LINE + count * OWN_WORDS;
     this.words = new Int32Array(buffer, 0, words);
     this.counters = new Float64Array(buffer, 0, words / 2);

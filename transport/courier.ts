@@ -2,7 +2,13 @@ import { MAX_FRAGMENT } from "./inbox.js";
 import type { LocalProcess } from "./local-process.js";
 import { Status } from "./control.js";
 
-interface Parcel { from: number; tag: number; total: number; fragment: Uint8Array; next: Parcel | null }
+interface Parcel {
+  from: number;
+  tag: number;
+  total: number;
+  fragment: Uint8Array;
+  next: Parcel | null;
+}
 
 /**
  * Delivers messages for the progress thread, which must not block: what does not fit an inbox waits here.

@@ -8,9 +8,23 @@ const HEADER = 24;
 /** Longer messages travel as several fragments, one after the other. */
 export const MAX_FRAGMENT = 2 ** 18;
 
-const enum Word { Tail, Head = LINE, Wanted = LINE + 1 }
-const enum Field { State, From, Length, Total, Tag }
-const enum State { Empty, Ready, Skip }
+const enum Word {
+  Tail,
+  Head = LINE,
+  Wanted = LINE + 1,
+}
+const enum Field {
+  State,
+  From,
+  Length,
+  Total,
+  Tag,
+}
+const enum State {
+  Empty,
+  Ready,
+  Skip,
+}
 
 /** `bytes` is part of a message of `total` bytes, and is valid only during the call. */
 export type OnFragment = (from: number, tag: number, total: number, bytes: Uint8Array) => void;
@@ -74,7 +88,7 @@ export class Inbox {
   drain(onFragment: OnFragment): boolean {
     const { words } = this;
     const tail = Atomics.load(words, Word.Tail);
-    for (let head = words[Word.Head]; head !== tail; ) {
+    for (let head = words[Word.Head]; head !== tail;) {
       const at = wordAt(head);
       const state = Atomics.load(words, at);
       if (state === State.Empty) break;

@@ -8,28 +8,70 @@ export type Kernels = {
   movePlane: PlaneKernel;
   transpose: PlaneKernel;
   moveIndexed(
-    size: number, to: number, toStride: number, toIndex: number, from: number, fromStride: number, fromIndex: number,
+    size: number,
+    to: number,
+    toStride: number,
+    toIndex: number,
+    from: number,
+    fromStride: number,
+    fromIndex: number,
     count: number,
   ): void;
   scalePositions(list: number, count: number, limit: number, origin: number, stride: number): number;
   moveRuns(
-    size: number, base: number, index: number, ends: number, runs: number, first: number, packed: number, pack: number,
+    size: number,
+    base: number,
+    index: number,
+    ends: number,
+    runs: number,
+    first: number,
+    packed: number,
+    pack: number,
   ): void;
   zero(at: number, bytes: number): void;
   convert(
-    toType: TypeCode, to: number, toStride: number, fromType: TypeCode, from: number, fromStride: number, count: number,
+    toType: TypeCode,
+    to: number,
+    toStride: number,
+    fromType: TypeCode,
+    from: number,
+    fromStride: number,
+    count: number,
   ): void;
   combine(
-    op: OpCode, type: TypeCode, to: number, toStride: number, index: number, from: number, fromStride: number,
-    old: number, count: number,
+    op: OpCode,
+    type: TypeCode,
+    to: number,
+    toStride: number,
+    index: number,
+    from: number,
+    fromStride: number,
+    old: number,
+    count: number,
   ): void;
   combinePlane(
-    op: OpCode, type: TypeCode, to: number, toStride: number, toPitch: number, from: number, fromStride: number,
-    fromPitch: number, old: number, count: number, rows: number,
+    op: OpCode,
+    type: TypeCode,
+    to: number,
+    toStride: number,
+    toPitch: number,
+    from: number,
+    fromStride: number,
+    fromPitch: number,
+    old: number,
+    count: number,
+    rows: number,
   ): void;
   accumulate(
-    op: OpCode, type: TypeCode, locks: number, to: number, toStride: number, from: number, fromStride: number,
-    old: number, count: number,
+    op: OpCode,
+    type: TypeCode,
+    locks: number,
+    to: number,
+    toStride: number,
+    from: number,
+    fromStride: number,
+    old: number,
+    count: number,
   ): void;
   lockRange(locks: number, low: number, last: number): void;
   unlockRange(locks: number, low: number, last: number): void;
@@ -45,8 +87,15 @@ export type Kernels = {
 };
 
 type PlaneKernel = (
-  size: number, to: number, toStride: number, toPitch: number, from: number, fromStride: number, fromPitch: number,
-  count: number, rows: number,
+  size: number,
+  to: number,
+  toStride: number,
+  toPitch: number,
+  from: number,
+  fromStride: number,
+  fromPitch: number,
+  count: number,
+  rows: number,
 ) => void;
 
 /** The exports of assembly/bridge.wat, which copies from one memory to another. */

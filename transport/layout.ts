@@ -98,6 +98,17 @@ export class Layout {
   /** The same pattern, `bytes` further on. */
   shifted(bytes: number): Layout {
     const { type, length, offset, counts, strides, index, ends, low, high, contiguous } = this;
-    return new Layout(type, length, offset + bytes, counts, strides, index, ends, low + bytes, high + bytes, contiguous);
+    return new Layout(
+      type,
+      length,
+      offset + bytes,
+      counts,
+      strides,
+      index,
+      ends,
+      low + bytes,
+      high + bytes,
+      contiguous,
+    );
   }
 }

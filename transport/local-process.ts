@@ -18,7 +18,10 @@ export class LocalProcess {
   private readonly inboxes: (Inbox | undefined)[] = [];
 
   /** `image` is the image that this thread runs, or null for the one thread that serves them all. */
-  constructor(readonly share: Share, image: number | null) {
+  constructor(
+    readonly share: Share,
+    image: number | null,
+  ) {
     this.placement = new Placement(share.starts);
     this.first = share.starts[share.process];
     this.thread = image === null ? share.slots.length : image - this.first;

@@ -4,7 +4,13 @@
 import { Status, type Control } from "./control.js";
 
 /** Acquiring again while queued keeps one's place, and is how a waiter learns that a holder has ended. */
-export const enum LockVerb { Exclusive, Shared, TryExclusive, Release, Withdraw }
+export const enum LockVerb {
+  Exclusive,
+  Shared,
+  TryExclusive,
+  Release,
+  Withdraw,
+}
 
 export const enum LockOutcome {
   Granted,
@@ -27,10 +33,24 @@ export interface LockAnswer {
 }
 
 /** `Heir` and `Orphaned` (the failed holder) are an image plus 1, until the heir has been told. */
-const enum Word { Exclusive, Holders, Waiters, Ticket, Failures, Heir, Orphaned, Images = 8 }
+const enum Word {
+  Exclusive,
+  Holders,
+  Waiters,
+  Ticket,
+  Failures,
+  Heir,
+  Orphaned,
+  Images = 8,
+}
 
 // An image's word is Idle, Holding, or its ticket shifted over the two bits that say what it waits for.
-const enum Claim { Idle, Holding, WantsExclusive, WantsShared }
+const enum Claim {
+  Idle,
+  Holding,
+  WantsExclusive,
+  WantsShared,
+}
 
 /** The size of a lock's state, which starts as zeros. */
 export function lockBytes(images: number): number {
@@ -100,7 +120,8 @@ function admit(state: Int32Array, actor: number, granted: number[]): void {
     let oldest = -1;
     for (let at = Word.Images; at < state.length; at++) {
       // Tickets wrap, so compare their difference.
-      if ((state[at] & Claim.WantsExclusive) !== 0 && (oldest < 0 || ((state[at] - state[oldest]) | 0) < 0)) oldest = at;
+      if ((state[at] & Claim.WantsExclusive) !== 0 && (oldest < 0 || ((state[at] - state[oldest]) | 0) < 0))
+        oldest = at;
     }
     if (oldest < 0) return;
     const shared = (state[oldest] & 3) === Claim.WantsShared;

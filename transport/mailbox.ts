@@ -16,7 +16,10 @@ export interface Message {
 /** Must not throw or wait. `bytes` is valid only during the call. */
 export type Listener = (from: number, bytes: Uint8Array) => void;
 
-interface Queue { messages: Message[]; head: number }
+interface Queue {
+  messages: Message[];
+  head: number;
+}
 
 /** The messages that have reached one image, sorted by tag, in order for each sender. */
 export class Mailbox {
@@ -26,7 +29,11 @@ export class Mailbox {
   private readonly listeners = new Map<number, Listener>();
   private readonly partial = new Map<number, { bytes: Uint8Array; filled: number }>();
 
-  constructor(private readonly image: number, private readonly inbox: Inbox, private readonly control: Control) {}
+  constructor(
+    private readonly image: number,
+    private readonly inbox: Inbox,
+    private readonly control: Control,
+  ) {}
 
   /** Empties the inbox. Every wait does this, so that a blocked image never blocks a sender. */
   pump(): void {
@@ -82,7 +89,13 @@ export class Mailbox {
   private assemble(from: number, total: number, fragment: Uint8Array): Uint8Array | undefined {
     const whole = fragment.length === total;
     const message = (whole ? undefined : this.partial.get(from)) ?? { bytes: new Uint8Array(total), filled: 0 };
-    copyBytes(message.bytes, message.filled, fragment, 0, Math.min(fragment.length, message.bytes.length - message.filled));
+    copyBytes(
+      message.bytes,
+      message.filled,
+      fragment,
+      0,
+      Math.min(fragment.length, message.bytes.length - message.filled),
+    );
     if (whole) return message.bytes;
     message.filled += fragment.length;
     if (message.filled < message.bytes.length) return void this.partial.set(from, message);

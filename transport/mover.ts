@@ -22,7 +22,10 @@ export class Mover {
   private readonly sites: Sites;
   private old: Span | null = null;
 
-  constructor(private readonly home: Space, spaceHolding: (buffer: ArrayBufferLike) => Space | undefined) {
+  constructor(
+    private readonly home: Space,
+    spaceHolding: (buffer: ArrayBufferLike) => Space | undefined,
+  ) {
     this.sites = new Sites(spaceHolding);
   }
 
@@ -102,7 +105,13 @@ export class Mover {
 
   /** Returns false, having done nothing, if the general way is needed. Earlier values go to `old`, if not 0. */
   private combineRow(
-    op: OpCode, locks: number, target: Span, targetFirst: number, source: Span, sourceFirst: number, old: number,
+    op: OpCode,
+    locks: number,
+    target: Span,
+    targetFirst: number,
+    source: Span,
+    sourceFirst: number,
+    old: number,
     count: number,
   ): boolean {
     const toSite = target.array && this.sites.of(target.array);
@@ -136,7 +145,12 @@ export class Mover {
   }
 
   private transfer(
-    op: OpCode, target: Span, targetFirst: number, source: Span, sourceFirst: number, count: number,
+    op: OpCode,
+    target: Span,
+    targetFirst: number,
+    source: Span,
+    sourceFirst: number,
+    count: number,
   ): void {
     checkConversion(target.layout.type, source.layout.type);
     const to = this.cursor(target, targetFirst, count);
@@ -148,7 +162,12 @@ export class Mover {
   }
 
   private accumulateAny(
-    op: OpCode, locks: number, target: Span, first: number, source: Span, fetched: Span | null,
+    op: OpCode,
+    locks: number,
+    target: Span,
+    first: number,
+    source: Span,
+    fetched: Span | null,
   ): void {
     const { type } = target.layout;
     const count = source.layout.length;

@@ -5,7 +5,12 @@ import type { Span } from "./span.js";
 import type { AtomicOp, OpCode, TypeCode } from "./types.js";
 
 /** Why an operation changed nothing at its target. The wire uses these numbers too. */
-export const enum Fault { Failed = 1, Stale, Private, OutOfBounds }
+export const enum Fault {
+  Failed = 1,
+  Stale,
+  Private,
+  OutOfBounds,
+}
 
 /** Turns a fault at `image` into the caller's error. */
 export type OnFault = (fault: Fault, image: number) => never;
@@ -39,7 +44,13 @@ export interface Place {
   /** Atomic for each element. With `fetched`, returns once the earlier values are there. */
   accumulate(op: OpCode, layout: Layout, first: number, source: Span, fetched: Span | null): void;
   /** Returns the earlier value. For 32- and 64-bit types, aligned; `expected` serves compare-and-exchange alone. */
-  atomic(op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint): number | bigint;
+  atomic(
+    op: AtomicOp,
+    type: TypeCode,
+    offset: number,
+    value: number | bigint,
+    expected: number | bigint,
+  ): number | bigint;
   /** Adds 1 to a 32-bit counter, and wakes the region's image. A signal to a stale region is dropped. */
   signal(offset: number): void;
   /** One step of the lock whose state lies at `offset`, on behalf of image `actor`. */

@@ -13,7 +13,13 @@ export const enum FixedSlot {
   Count,
 }
 
-const enum Field { Generation, Address, Bytes, Private, Count }
+const enum Field {
+  Generation,
+  Address,
+  Bytes,
+  Private,
+  Count,
+}
 
 /**
  * The ranges of one image's memory that others may name. A name is a slot and a generation, so that an old name
@@ -51,8 +57,8 @@ export class RegionTable {
 
   /** What keeps another image from this region, or 0. Takes any numbers. */
   fault(slot: number, generation: number): Fault | 0 {
-    const live = slot >= 0 && slot < SLOTS && generation > 0
-      && Atomics.load(this.words, RegionTable.stamp(slot)) === generation;
+    const live =
+      slot >= 0 && slot < SLOTS && generation > 0 && Atomics.load(this.words, RegionTable.stamp(slot)) === generation;
     if (!live) return Fault.Stale;
     return this.words[slot * Field.Count + Field.Private] === 0 ? 0 : Fault.Private;
   }

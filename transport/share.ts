@@ -68,7 +68,11 @@ export function systemOffsets(images: number): Record<"staging" | "nudges" | "ti
 
 /** Reserves the memory of one process. Throws a RangeError that says what to change if it cannot be had. */
 export function createShare(
-  placement: Placement, process: number, heap: number, kernels: WebAssembly.Module, guest?: GuestMemory,
+  placement: Placement,
+  process: number,
+  heap: number,
+  kernels: WebAssembly.Module,
+  guest?: GuestMemory,
   twins = false,
 ): Share {
   if (twins && guest !== undefined) {
@@ -100,8 +104,8 @@ export function createShare(
     }
   } catch (cause) {
     throw new RangeError(
-      `cannot reserve memory for ${count} image(s) with ${geometry.heapBytes} bytes of heap each. `
-      + "A Wasm memory takes up to 10 GiB of address space: raise `ulimit -v`, or lower --heap so that fewer are needed",
+      `cannot reserve memory for ${count} image(s) with ${geometry.heapBytes} bytes of heap each. ` +
+        "A Wasm memory takes up to 10 GiB of address space: raise `ulimit -v`, or lower --heap so that fewer are needed",
       { cause },
     );
   }

@@ -14,7 +14,11 @@ export class SharedPlace implements Place {
   readonly address: number;
   private readonly locks: number;
 
-  constructor(protected readonly process: LocalProcess, readonly image: number, slot: number) {
+  constructor(
+    protected readonly process: LocalProcess,
+    readonly image: number,
+    slot: number,
+  ) {
     this.space = process.space(image);
     this.address = process.regions(image).address(slot);
     this.locks = process.stripeLocks(image);
@@ -37,7 +41,13 @@ export class SharedPlace implements Place {
     this.process.mover.accumulate(op, this.locks, this.span(layout), first, source, fetched);
   }
 
-  atomic(op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint): number | bigint {
+  atomic(
+    op: AtomicOp,
+    type: TypeCode,
+    offset: number,
+    value: number | bigint,
+    expected: number | bigint,
+  ): number | bigint {
     return this.space.atomic(op, type, this.locks, this.address + offset, value, expected);
   }
 

@@ -15,7 +15,11 @@ export class Space {
   readonly kernels: Kernels;
   private readonly bridges = new Map<Space, Bridge | null>();
 
-  constructor(readonly memory: WebAssembly.Memory, module: WebAssembly.Module, readonly scratch: number) {
+  constructor(
+    readonly memory: WebAssembly.Memory,
+    module: WebAssembly.Module,
+    readonly scratch: number,
+  ) {
     this.buffer = memory.buffer as unknown as SharedArrayBuffer;
     this.bytes = new Uint8Array(this.buffer);
     this.words = new Int32Array(this.buffer);
@@ -34,7 +38,12 @@ export class Space {
 
   /** Returns the earlier value. Floats are compared by their bits, and take no bitwise operator. */
   atomic(
-    op: AtomicOp, type: TypeCode, locks: number, address: number, value: number | bigint, expected: number | bigint,
+    op: AtomicOp,
+    type: TypeCode,
+    locks: number,
+    address: number,
+    value: number | bigint,
+    expected: number | bigint,
   ): number | bigint {
     // A trap in the kernel would leave the stripe locked.
     if ((address & (SIZE[type] - 1)) !== 0) throw new RangeError(`an atomic at address ${address} is not aligned`);

@@ -19,7 +19,11 @@ class TwinnedPlace extends SharedPlace {
   }
 
   override atomic(
-    op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint,
+    op: AtomicOp,
+    type: TypeCode,
+    offset: number,
+    value: number | bigint,
+    expected: number | bigint,
   ): number | bigint {
     const operate = (): number | bigint => super.atomic(op, type, offset, value, expected);
     return op === AtomicOp.Load ? operate() : this.mirror(Layout.contiguous(type, offset, 1), 0, 1, operate);

@@ -55,7 +55,7 @@ export class Waiter {
 
   private spinUntil(ready: () => boolean): boolean {
     const checks = this.spin > 0 ? CHECKS_PER_CLOCK : 1;
-    for (let deadline = 0; ; ) {
+    for (let deadline = 0; ;) {
       for (let k = 0; k < checks; k++) {
         this.mailbox.pump();
         if (!ready()) continue;

@@ -33,11 +33,13 @@ export class Display {
     let running = true;
     // A hidden tab gets no frames, and must still finish.
     let wake = (): void => undefined;
-    void job.done.catch(() => undefined).then(() => {
-      running = false;
-      wake();
-    });
-    for (let last = false, counted = 0; !last; ) {
+    void job.done
+      .catch(() => undefined)
+      .then(() => {
+        running = false;
+        wake();
+      });
+    for (let last = false, counted = 0; !last;) {
       last = !running;
       const frame = last || new Promise<void>((resolve) => requestAnimationFrame((wake = () => resolve())));
       const { snapshots, activity } = await job.look(names);

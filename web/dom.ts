@@ -6,7 +6,9 @@ export function byId<E extends HTMLElement = HTMLElement>(id: string): E {
 
 /** Strings become text nodes, so nothing that a program prints is ever read as markup. */
 export function element<K extends keyof HTMLElementTagNameMap>(
-  tag: K, properties: Partial<HTMLElementTagNameMap[K]> = {}, ...children: (Node | string)[]
+  tag: K,
+  properties: Partial<HTMLElementTagNameMap[K]> = {},
+  ...children: (Node | string)[]
 ): HTMLElementTagNameMap[K] {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);

@@ -8,7 +8,10 @@ import { tags } from "@lezer/highlight";
 import { basicSetup } from "codemirror";
 
 /** Something to say at a line, which counts from 1. */
-export interface Remark { readonly line: number; readonly message: string }
+export interface Remark {
+  readonly line: number;
+  readonly message: string;
+}
 
 // Colours come from the page's style sheet, which knows light from dark.
 const highlight = HighlightStyle.define([
@@ -32,17 +35,23 @@ const theme = EditorView.theme({
     background: "var(--selection)",
   },
   ".cm-tooltip, .cm-panels, .cm-textfield, .cm-button, .cm-foldPlaceholder": {
-    background: "var(--raised)", color: "var(--text)", borderColor: "var(--line)",
+    background: "var(--raised)",
+    color: "var(--text)",
+    borderColor: "var(--line)",
   },
   ".cm-line:has(.cm-lintRange-error)": {
-    background: "var(--bad-ground) !important", boxShadow: "inset 3px 0 var(--bad)",
+    background: "var(--bad-ground) !important",
+    boxShadow: "inset 3px 0 var(--bad)",
   },
 });
 
 export class Editor {
   private readonly view: EditorView;
 
-  constructor(parent: HTMLElement, private readonly onEdit: () => void) {
+  constructor(
+    parent: HTMLElement,
+    private readonly onEdit: () => void,
+  ) {
     this.view = new EditorView({ parent });
   }
 
@@ -54,7 +63,10 @@ export class Editor {
     const extensions = [
       // Ctrl+Enter belongs to the page, which runs the program.
       Prec.highest(keymap.of([{ key: "Mod-Enter", run: () => true }, indentWithTab])),
-      basicSetup, javascript({ typescript: true }), syntaxHighlighting(highlight), theme,
+      basicSetup,
+      javascript({ typescript: true }),
+      syntaxHighlighting(highlight),
+      theme,
       EditorState.readOnly.of(readOnly),
       EditorView.contentAttributes.of({ "aria-label": "Program text" }),
       EditorView.updateListener.of((update) => update.docChanged && this.onEdit()),
@@ -66,10 +78,12 @@ export class Editor {
   /** Replaces the earlier remarks, and brings the first into view. */
   mark(remarks: readonly Remark[]): void {
     const { state, scrollDOM } = this.view;
-    const diagnostics = remarks.filter(({ line }) => line >= 1 && line <= state.doc.lines).map(({ line, message }) => {
-      const { from, to, text } = state.doc.line(line);
-      return { from: from + Math.max(0, text.search(/\S/)), to, message, severity: "error" as const };
-    });
+    const diagnostics = remarks
+      .filter(({ line }) => line >= 1 && line <= state.doc.lines)
+      .map(({ line, message }) => {
+        const { from, to, text } = state.doc.line(line);
+        return { from: from + Math.max(0, text.search(/\S/)), to, message, severity: "error" as const };
+      });
     this.view.dispatch(setDiagnostics(state, diagnostics));
     if (diagnostics.length === 0) return;
     // The editor's own way to scroll would move the page as well.

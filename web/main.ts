@@ -67,16 +67,20 @@ async function share(): Promise<void> {
   link.value = new URL(fragment, location.href).href;
   link.hidden = false;
   link.select();
-  const copied = await navigator.clipboard.writeText(link.value).then(() => true, () => false);
+  const copied = await navigator.clipboard.writeText(link.value).then(
+    () => true,
+    () => false,
+  );
   byId("share").textContent = copied ? "Link copied" : "Copy the link";
   setTimeout(() => (byId("share").textContent = "Share"), 2000);
 }
 
 function attempt(action: () => Promise<void>): () => void {
-  return () => void action().catch((error: Error) => {
-    if (byId("file").textContent === "") open(program);
-    runner.fail(error.message);
-  });
+  return () =>
+    void action().catch((error: Error) => {
+      if (byId("file").textContent === "") open(program);
+      runner.fail(error.message);
+    });
 }
 
 const counts = [...new Set([...IMAGE_COUNTS, site.images])].sort((a, b) => a - b);

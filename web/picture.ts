@@ -10,9 +10,13 @@ const MOST_PIXELS = 1024;
 
 /** How the images' parts tile the picture: `down` by `across` tiles, each of `rows` by `columns` shown cells. */
 interface Tiling {
-  down: number; across: number; rows: number; columns: number;
+  down: number;
+  across: number;
+  rows: number;
+  columns: number;
   /** The first shown cell of a part, and the distance between its rows. */
-  origin: number; stride: number;
+  origin: number;
+  stride: number;
 }
 
 /** One coarray as pixels, under a frame for each image's part. */
@@ -26,7 +30,10 @@ export class Picture {
   private tiling!: Tiling;
   private pixels!: ImageData;
 
-  constructor(readonly drawing: Drawing, onPoint?: OnPoint) {
+  constructor(
+    readonly drawing: Drawing,
+    onPoint?: OnPoint,
+  ) {
     this.element.append(this.frame, this.caption);
     if (onPoint !== undefined) this.listen(onPoint);
   }
@@ -44,7 +51,9 @@ export class Picture {
     const { down, across, rows, columns, origin, stride } = this.tiling;
     const { colors } = this.drawing;
     const pixels = new Uint32Array(this.pixels.data.buffer);
-    const height = this.pixels.height / down, width = this.pixels.width / across, skip = columns / width;
+    const height = this.pixels.height / down,
+      width = this.pixels.width / across,
+      skip = columns / width;
     const first = (owner * SHADES) % imageRamps.length;
     const ramp = colors === "heat" ? heatRamp : imageRamps.subarray(first, first + SHADES);
     for (let y = 0; y < height; y++) {
@@ -52,9 +61,8 @@ export class Picture {
       const to = (Math.floor(tile / across) * height + y) * this.pixels.width + (tile % across) * width;
       for (let x = 0; x < width; x++) {
         const shade = Math.max(0, (part[from + ((x * skip) | 0)] - low) * scale);
-        pixels[to + x] = colors === "images"
-          ? imageRamps[(shade >>> 0) % imageRamps.length]
-          : ramp[Math.min(shade, SHADES - 1) | 0];
+        pixels[to + x] =
+          colors === "images" ? imageRamps[(shade >>> 0) % imageRamps.length] : ramp[Math.min(shade, SHADES - 1) | 0];
       }
     }
   }
@@ -97,10 +105,15 @@ function tile({ shape, coshape, parts }: Snapshot, halo: number): Tiling {
   const stride = shape.at(-1) ?? 1;
   const height = shape.slice(0, -1).reduce((a, b) => a * b, 1);
   const across = coshape.length > 1 || shape.length < 2 ? coshape.at(-1)! : 1;
-  const top = height > 2 * halo ? halo : 0, left = stride > 2 * halo ? halo : 0;
+  const top = height > 2 * halo ? halo : 0,
+    left = stride > 2 * halo ? halo : 0;
   return {
-    down: parts.length / across, across, rows: height - 2 * top, columns: stride - 2 * left,
-    origin: top * stride + left, stride,
+    down: parts.length / across,
+    across,
+    rows: height - 2 * top,
+    columns: stride - 2 * left,
+    origin: top * stride + left,
+    stride,
   };
 }
 
@@ -110,7 +123,8 @@ function asNumbers(part: Snapshot["parts"][number]): ArrayLike<number> {
 }
 
 function extremes(parts: readonly ArrayLike<number>[]): [number, number] {
-  let low = Infinity, high = -Infinity;
+  let low = Infinity,
+    high = -Infinity;
   for (const part of parts) {
     for (let k = 0; k < part.length; k++) {
       if (part[k] < low) low = part[k];

@@ -15,8 +15,12 @@ import { Output } from "./output.js";
 const PACES = [0, 500, 5000, 40_000, 250_000];
 const RELOAD_MS = 3000;
 const VERDICTS: Record<Problem["kind"], string> = {
-  deadlock: "Deadlock", error: "Ended by an error", errorStop: "Error stop", failure: "Failed",
-  abort: "Stopped", race: "Data race",
+  deadlock: "Deadlock",
+  error: "Ended by an error",
+  errorStop: "Error stop",
+  failure: "Failed",
+  abort: "Stopped",
+  race: "Data race",
 };
 
 /** Runs one program at a time, and says how it went. */
@@ -59,7 +63,7 @@ export class Runner {
     this.stopButton.disabled = false;
     this.display.reset(images, "");
     try {
-      const url = site.program?.url ?? await this.publish(program, signal);
+      const url = site.program?.url ?? (await this.publish(program, signal));
       if (url !== null) await this.follow(program, url, images, site, signal).finally(() => URL.revokeObjectURL(url));
     } catch (error) {
       if (!signal.aborted) this.fail((error as Error).message);
@@ -75,12 +79,21 @@ export class Runner {
     if (wasm !== null) return URL.createObjectURL(new Blob([wasm as BlobPart]));
     const text = diagnostics.replace(/ in (\S+)\((\d+),(\d+)\)/g, " in $1:$2:$3").trim();
     const errors = [...text.matchAll(/^ERROR (.*)$[^]*? in (\S+):(\d+):/gm)].filter((match) => match[2] === file);
-    this.report(text, file, errors.map(([, message, , line]) => ({ line: Number(line), message })), "Does not compile");
+    this.report(
+      text,
+      file,
+      errors.map(([, message, , line]) => ({ line: Number(line), message })),
+      "Does not compile",
+    );
     return null;
   }
 
   private async follow(
-    program: Program, url: string, images: number, site: SiteSettings, signal: AbortSignal,
+    program: Program,
+    url: string,
+    images: number,
+    site: SiteSettings,
+    signal: AbortSignal,
   ): Promise<void> {
     showStatus("running", "Starting");
     if (crossOriginIsolated) this.pace ??= new Int32Array(new SharedArrayBuffer(4));
@@ -89,10 +102,17 @@ export class Runner {
     this.setPace();
     const check = byId("check").matches(":checked:enabled");
     let problem: Problem | undefined;
-    const job = await launchWatched(url, {
-      images, check, heap: site.heap, args: site.program?.args,
-      onOutput: (image, line) => signal.aborted || this.output.line(image, line),
-    }, { pace: this.pace?.buffer, onProblem: (found) => (problem = found) });
+    const job = await launchWatched(
+      url,
+      {
+        images,
+        check,
+        heap: site.heap,
+        args: site.program?.args,
+        onOutput: (image, line) => signal.aborted || this.output.line(image, line),
+      },
+      { pace: this.pace?.buffer, onProblem: (found) => (problem = found) },
+    );
     if (signal.aborted) return job.terminate();
     this.job = job;
     showStatus("running", `Running on ${counted(images, "image")}`);
@@ -128,20 +148,25 @@ export class Runner {
   }
 
   private explain({ kind, text, places = [] }: Problem, file: string): void {
-    const remarks = places.filter(({ frame }) => nameFile(frame.file) === file).map(({ images, what, frame }) => (
-      { line: frame.line, message: kind === "error" ? what : `${nameImages(images)}: ${what}` }
-    ));
+    const remarks = places
+      .filter(({ frame }) => nameFile(frame.file) === file)
+      .map(({ images, what, frame }) => ({
+        line: frame.line,
+        message: kind === "error" ? what : `${nameImages(images)}: ${what}`,
+      }));
     this.report(text, file, remarks, VERDICTS[kind]);
   }
 
   /** Ends the run with a report, in which each mention of a line of `file` leads to it. */
   private report(text: string, file: string, remarks: readonly Remark[], verdict: string): void {
     this.end();
-    this.output.report(...text.split(/([^\s(]{1,255}:\d+(?::\d+)?)/).map((part, k) => {
-      const [name, line] = part.split(":");
-      const onclick = (): void => this.editor.goTo(Number(line));
-      return k % 2 === 1 && name === file ? element("button", { onclick }, part) : part;
-    }));
+    this.output.report(
+      ...text.split(/([^\s(]{1,255}:\d+(?::\d+)?)/).map((part, k) => {
+        const [name, line] = part.split(":");
+        const onclick = (): void => this.editor.goTo(Number(line));
+        return k % 2 === 1 && name === file ? element("button", { onclick }, part) : part;
+      }),
+    );
     this.editor.mark(remarks);
     showStatus("failed", verdict);
   }

@@ -1,7 +1,10 @@
 import { BIN_MS, BINS, type ActivityView, type Arrow, type Lane } from "../host/browser/activity.js";
 import { imageColor } from "./colors.js";
 
-const LEFT = 34, RIGHT = 12, TOP = 8, BOTTOM = 20;
+const LEFT = 34,
+  RIGHT = 12,
+  TOP = 8,
+  BOTTOM = 20;
 const LEAST_BINS = 25;
 const TICKS_MS = [20, 50, 100, 200, 500, 1000];
 
@@ -14,10 +17,12 @@ export class Timeline {
   constructor(private readonly canvas: HTMLCanvasElement) {
     this.context = canvas.getContext("2d")!;
     const refresh = (): void => {
-      this.colors = Object.fromEntries(["compute", "move", "wait", "raised", "quiet", "text"].map((name) => {
-        canvas.style.color = `var(--${name})`;
-        return [name, getComputedStyle(canvas).color];
-      }));
+      this.colors = Object.fromEntries(
+        ["compute", "move", "wait", "raised", "quiet", "text"].map((name) => {
+          canvas.style.color = `var(--${name})`;
+          return [name, getComputedStyle(canvas).color];
+        }),
+      );
       canvas.width = canvas.clientWidth * devicePixelRatio;
       canvas.height = canvas.clientHeight * devicePixelRatio;
       this.draw(...this.shown);
@@ -34,7 +39,8 @@ export class Timeline {
     const width = canvas.width / devicePixelRatio - LEFT - RIGHT;
     const height = canvas.height / devicePixelRatio - TOP - BOTTOM;
     const bins = ended && view ? Math.min(BINS, Math.max(LEAST_BINS, ...view.lanes.map((lane) => lane.end))) : BINS;
-    const pitch = height / images, thickness = Math.max(1, Math.round(Math.min(22, pitch * 0.72)));
+    const pitch = height / images,
+      thickness = Math.max(1, Math.round(Math.min(22, pitch * 0.72)));
     const middle = (image: number): number => (image + 0.5) * pitch;
     context.reset();
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, LEFT * devicePixelRatio, TOP * devicePixelRatio);
@@ -52,9 +58,14 @@ export class Timeline {
   }
 
   private drawLane(
-    { moving, waiting, start, end }: Lane, top: number, thickness: number, width: number, binsPerPixel: number,
+    { moving, waiting, start, end }: Lane,
+    top: number,
+    thickness: number,
+    width: number,
+    binsPerPixel: number,
   ): void {
-    const left = Math.max(0, Math.floor(start / binsPerPixel)), right = Math.min(width, Math.ceil(end / binsPerPixel));
+    const left = Math.max(0, Math.floor(start / binsPerPixel)),
+      right = Math.min(width, Math.ceil(end / binsPerPixel));
     if (left >= right) return;
     this.fill(this.colors.compute, left, top, right - left, thickness);
     const heightAt = (shares: Uint8ClampedArray, x: number): number => {
@@ -64,7 +75,10 @@ export class Timeline {
       for (let bin = first; bin < last; bin++) sum += shares[bin];
       return (thickness * sum) / 255 / (last - first);
     };
-    for (const [shares, color] of [[waiting, this.colors.wait], [moving, this.colors.move]] as const) {
+    for (const [shares, color] of [
+      [waiting, this.colors.wait],
+      [moving, this.colors.move],
+    ] as const) {
       this.context.fillStyle = color;
       // Neighbouring columns of one height become one rectangle.
       for (let x = left, from = left, tall = 0; x <= right; x++) {
@@ -78,7 +92,8 @@ export class Timeline {
 
   private drawAxis(view: ActivityView | undefined, bins: number, width: number, height: number): void {
     const { context } = this;
-    const offset = view?.offset ?? 0, span = bins * BIN_MS;
+    const offset = view?.offset ?? 0,
+      span = bins * BIN_MS;
     const tick = TICKS_MS.find((milliseconds) => (milliseconds / span) * width >= 64) ?? 2000;
     context.fillStyle = this.colors.quiet;
     for (let time = Math.ceil(offset / tick) * tick; time <= offset + span; time += tick) {

@@ -18,7 +18,8 @@ export class TrafficMatrix {
     this.shown = this.cells.map(() => 0);
     const heading = (image: number, scope: string): HTMLElement => element("th", { scope }, imageTag(image));
     const table = element(
-      "table", { className: images > MOST_LABELLED ? "dense" : "", ariaLabel: "Bytes from each image to each other" },
+      "table",
+      { className: images > MOST_LABELLED ? "dense" : "", ariaLabel: "Bytes from each image to each other" },
       element("tr", {}, element("th"), ...all.map((to) => heading(to, "col"))),
       ...all.map((from) => element("tr", {}, heading(from, "row"), ...all.map((to) => this.cells[from * images + to]))),
     );
@@ -26,10 +27,11 @@ export class TrafficMatrix {
   }
 
   draw(traffic: Float64Array): void {
-    const images = Math.sqrt(traffic.length), most = traffic.reduce((a, b) => Math.max(a, b), 1);
+    const images = Math.sqrt(traffic.length),
+      most = traffic.reduce((a, b) => Math.max(a, b), 1);
     this.cells.forEach((cell, k) => {
       if (traffic[k] === 0) return;
-      cell.style.setProperty("--share", (0.15 + 0.85 * traffic[k] / most).toFixed(1));
+      cell.style.setProperty("--share", (0.15 + (0.85 * traffic[k]) / most).toFixed(1));
       if (traffic[k] === this.shown[k]) return;
       cell.textContent = abbreviate((this.shown[k] = traffic[k]));
       const [from, to] = [Math.floor(k / images), k % images];

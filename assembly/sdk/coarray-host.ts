@@ -9,7 +9,10 @@ const MESSAGE: usize = memory.data(MESSAGE_BYTES + 32);
 
 // The heap may be what failed, so this allocates nothing.
 export function coarrayAbort(
-  message: string | null = null, file: string | null = null, line: u32 = 0, column: u32 = 0,
+  message: string | null = null,
+  file: string | null = null,
+  line: u32 = 0,
+  column: u32 = 0,
 ): void {
   let end = append(MESSAGE, message === null ? "assertion failed" : message);
   if (file !== null) {
@@ -27,12 +30,18 @@ function append(at: usize, text: string): usize {
 
 function appendNumber(at: usize, value: u32): usize {
   if (value >= 10) at = appendNumber(at, value / 10);
-  store<u8>(at, 48 + value % 10);
+  store<u8>(at, 48 + (value % 10));
   return at + 1;
 }
 
 export function coarrayTrace(
-  message: string, n: i32 = 0, a: f64 = 0, b: f64 = 0, c: f64 = 0, d: f64 = 0, e: f64 = 0,
+  message: string,
+  n: i32 = 0,
+  a: f64 = 0,
+  b: f64 = 0,
+  c: f64 = 0,
+  d: f64 = 0,
+  e: f64 = 0,
 ): void {
   console.error(`trace: ${message} ${[a, b, c, d, e].slice(0, n).join(", ")}`.trimEnd());
 }

@@ -15,7 +15,8 @@ export function contest(commands, contenders, rounds = commands.options.rounds) 
   for (let round = 0; round < rounds; round++) {
     for (const [name, contender] of running) {
       try {
-        const command = contender(), start = performance.now();
+        const command = contender(),
+          start = performance.now();
         const results = [...parse(commands.execute(command)), ["wall", (performance.now() - start) / 1000]];
         for (const [key, value] of results) best[name][key] = Math.min(best[name][key] ?? Infinity, value);
       } catch (error) {

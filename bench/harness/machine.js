@@ -16,7 +16,9 @@ export function describeMachine(commands) {
     // The wrapper of OpenCoarrays 2.10.1 calls itself 2.9.2.
     OpenCoarrays: version("dpkg-query", "-W", "libcaf-openmpi-3") ?? version("caf.openmpi", "--version"),
     GCC: version("mpicc.openmpi", "-dumpfullversion"),
-  }).filter(([, number]) => number).map((pair) => pair.join(" "));
+  })
+    .filter(([, number]) => number)
+    .map((pair) => pair.join(" "));
   const memory = Math.round(totalmem() / 2 ** 30);
   return [
     `${cpus()[0]?.model.trim()}, ${availableParallelism()} cores, ${memory} GiB, ${type()} ${machine()}.`,

@@ -5,7 +5,9 @@ export const usage = (sections) => `usage: npm run bench -- [OPTIONS]
 Runs coarray and its peers in turn, and prints our best time over theirs. Lower is better.
 
 Sections (default: all):
-${Object.entries(sections).map(([name, { about }]) => `  --${name.padEnd(16)}${about}`).join("\n")}
+${Object.entries(sections)
+  .map(([name, { about }]) => `  --${name.padEnd(16)}${about}`)
+  .join("\n")}
 
 Options:
   --rows A,B        only these rows, such as put8,barrier or heat

@@ -4,8 +4,12 @@ import { root } from "../harness/commands.js";
 import { contest } from "../harness/contest.js";
 import { figure, ratio, table, verdict } from "../harness/format.js";
 
-const probe = (commands, row, amount, placement) => () =>
-  [...commands.typescript("footprint", placement), commands.options.quick ? "20" : "200", row, String(amount)];
+const probe = (commands, row, amount, placement) => () => [
+  ...commands.typescript("footprint", placement),
+  commands.options.quick ? "20" : "200",
+  row,
+  String(amount),
+];
 
 const COSTS = {
   hello(commands) {
@@ -36,7 +40,8 @@ export const footprint = {
   title: "Start-up, memory and waiting",
   rows: Object.keys(COSTS),
   run(commands, chosen) {
-    const lines = chosen.flatMap((row) => COSTS[row](commands))
+    const lines = chosen
+      .flatMap((row) => COSTS[row](commands))
       .map(([what, value, ...limits]) => [what, figure(value), verdict(value, limits)]);
     return { text: table(["cost", "coarray", "target"], lines) };
   },

@@ -15,12 +15,23 @@ export const messages = {
   rows: ["barrier", "sum1", "sum1m"],
   run(commands, chosen) {
     const sizes = commands.options.quick ? [2, 4] : [2, 4, 8, 16, 32, 64];
-    const best = contest(commands, Object.fromEntries(sizes.map((size) => [
-      size, () => [...commands.typescript("messages", { images: size, processes: size }), "0", ...chosen],
-    ])), 1);
-    const lines = chosen.flatMap((row) => sizes.map((size) => [
-      row, String(size), ...Object.values(COUNTS).map((key) => count(best[size][`${row}.${key}`])),
-    ]));
+    const best = contest(
+      commands,
+      Object.fromEntries(
+        sizes.map((size) => [
+          size,
+          () => [...commands.typescript("messages", { images: size, processes: size }), "0", ...chosen],
+        ]),
+      ),
+      1,
+    );
+    const lines = chosen.flatMap((row) =>
+      sizes.map((size) => [
+        row,
+        String(size),
+        ...Object.values(COUNTS).map((key) => count(best[size][`${row}.${key}`])),
+      ]),
+    );
     return { text: table(["collective", "processes", ...Object.keys(COUNTS)], lines) };
   },
 };

@@ -10,8 +10,15 @@ export const observers = {
   rows: ["heat", "transpose", "wavefront", "histogram", "hash-table", "ragged", "matmul"],
   run(commands, chosen) {
     const lines = chosen.map((row) => {
-      const given = (...flags) => () => commands.coarray(join(root, `examples/${row}.ts`), { images: 4, flags });
-      const best = contest(commands, { plain: given(), check: given("--check"), trace: given("--trace", "trace.json") });
+      const given =
+        (...flags) =>
+        () =>
+          commands.coarray(join(root, `examples/${row}.ts`), { images: 4, flags });
+      const best = contest(commands, {
+        plain: given(),
+        check: given("--check"),
+        trace: given("--trace", "trace.json"),
+      });
       const [check, trace] = [best.check, best.trace].map(({ wall }) => wall / best.plain.wall);
       return [row, figure(best.plain.wall), ratio(trace), ratio(check), verdict(check, [10])];
     });

@@ -3,7 +3,17 @@ import { contest } from "../harness/contest.js";
 import { figure, geometricMean, ratio, table, verdict } from "../harness/format.js";
 
 const ALL = [
-  "put8", "get8", "put1m", "strided4096", "acc4096", "fetchadd", "scatter1000", "burst1000", "barrier", "sum1", "sum1m",
+  "put8",
+  "get8",
+  "put1m",
+  "strided4096",
+  "acc4096",
+  "fetchadd",
+  "scatter1000",
+  "burst1000",
+  "barrier",
+  "sum1",
+  "sum1m",
 ];
 const WITH_SOURCE = ["put1m", "strided4096", "acc4096", "scatter1000"];
 // Fortran has no accumulate, and OpenCoarrays aborts on one.
@@ -12,7 +22,8 @@ const PORTABLE = ALL.filter((row) => row !== "acc4096" && row !== "scatter1000")
 function against({ about, title, rows, guest = false, fortran = false, processes = 1, targets, mean }) {
   function run(commands, chosen) {
     // A round trip takes so long that V8 needs more time to see enough of them.
-    const budget = commands.options.quick ? "20" : processes > 1 ? "600" : "150", placement = { processes };
+    const budget = commands.options.quick ? "20" : processes > 1 ? "600" : "150",
+      placement = { processes };
     const plain = guest ? [] : chosen.filter((row) => WITH_SOURCE.includes(row)).map((row) => `${row}.plain`);
     const program = () => (guest ? commands.guest("operations-shmem") : commands.typescript("operations", placement));
     const portable = chosen.filter((row) => PORTABLE.includes(row));
@@ -22,11 +33,17 @@ function against({ about, title, rows, guest = false, fortran = false, processes
       ...(fortran && { caf: () => [...commands.fortran("operations"), budget, ...portable] }),
     });
 
-    const twin = (row) => row.split(".")[0], label = (row) => row.replace(".plain", ", Float64Array");
+    const twin = (row) => row.split(".")[0],
+      label = (row) => row.replace(".plain", ", Float64Array");
     const over = (peer, row) => ours[row] / peer?.[twin(row)];
     const line = (row) => [
-      label(row), figure(ours[row]), figure(mpi[twin(row)]), ratio(over(mpi, row)),
-      verdict(over(mpi, row), targets(row)), figure(caf?.[twin(row)]), ratio(over(caf, row)),
+      label(row),
+      figure(ours[row]),
+      figure(mpi[twin(row)]),
+      ratio(over(mpi, row)),
+      verdict(over(mpi, row), targets(row)),
+      figure(caf?.[twin(row)]),
+      ratio(over(caf, row)),
     ];
     const overMpi = geometricMean(chosen.map((row) => over(mpi, row)));
     const overCaf = geometricMean(portable.map((row) => over(caf, row)));

@@ -8,9 +8,12 @@ const LIMITS = { typescript: 1.5, guest: 1.25 };
 /** Milliseconds for one iteration, as `times(language, images)`. */
 function time(commands, program, imageCounts) {
   const budget = commands.options.quick ? "20" : "400";
-  const contenders = Object.keys(LANGUAGES).flatMap((language) => imageCounts.map((images) => [
-    `${program} in ${LANGUAGES[language]} on ${images}`, () => [...commands[language](program, { images }), budget],
-  ]));
+  const contenders = Object.keys(LANGUAGES).flatMap((language) =>
+    imageCounts.map((images) => [
+      `${program} in ${LANGUAGES[language]} on ${images}`,
+      () => [...commands[language](program, { images }), budget],
+    ]),
+  );
   const best = contest(commands, Object.fromEntries(contenders));
   return (language, images = 2) => best[`${program} in ${LANGUAGES[language]} on ${images}`][program] / 1e6;
 }
@@ -23,11 +26,15 @@ export const programs = {
     const bars = [];
     const lines = chosen.map((program) => {
       const times = time(commands, program, [2]);
-      return [program, figure(times("fortran")), ...Object.entries(LIMITS).flatMap(([language, limit]) => {
-        const over = times(language) / times("fortran");
-        bars.push([`${program}, ${LANGUAGES[language]}`, over]);
-        return [figure(times(language)), ratio(over), verdict(over, [limit])];
-      })];
+      return [
+        program,
+        figure(times("fortran")),
+        ...Object.entries(LIMITS).flatMap(([language, limit]) => {
+          const over = times(language) / times("fortran");
+          bars.push([`${program}, ${LANGUAGES[language]}`, over]);
+          return [figure(times(language)), ratio(over), verdict(over, [limit])];
+        }),
+      ];
     });
     const ours = Object.keys(LIMITS).flatMap((language) => [`${LANGUAGES[language]}, ms`, "ratio", "target"]);
     return { text: table(["one iteration", "OpenCoarrays, ms", ...ours], lines), bars };

@@ -20,7 +20,7 @@ function once(work: () => boolean) {
 /** Frees every other block first, so that the allocator has many gaps to track and then to join. */
 function churn(allocate: (length: number) => { local: Int32Array; free(): void }) {
   once(() => {
-    const blocks = Array.from({ length: amount }, (_, k) => allocate(1 + k % 61));
+    const blocks = Array.from({ length: amount }, (_, k) => allocate(1 + (k % 61)));
     blocks.forEach((block, k) => block.local.fill(k));
     const intact = blocks.every((block, k) => block.local.every((value) => value === k));
     for (const first of [0, 1]) for (let k = first; k < amount; k += 2) blocks[k].free();
@@ -29,13 +29,15 @@ function churn(allocate: (length: number) => { local: Int32Array; free(): void }
 }
 
 const rows: Record<string, () => void> = {
-  data: () => once(() => {
-    const length = amount * MiB / 8;
-    const a = world.allocate("f64", length, { fill: world.image + 1 }), b = world.allocate("f64", length);
-    b.on(1 - world.image).put(a.section([length - 1, -1, -1]));
-    world.sync();
-    return world.sum(b).local.every((value) => value === 3);
-  }),
+  data: () =>
+    once(() => {
+      const length = (amount * MiB) / 8;
+      const a = world.allocate("f64", length, { fill: world.image + 1 }),
+        b = world.allocate("f64", length);
+      b.on(1 - world.image).put(a.section([length - 1, -1, -1]));
+      world.sync();
+      return world.sum(b).local.every((value) => value === 3);
+    }),
   local: () => churn((length) => allocateLocal("i32", length)),
   coarrays: () => churn((length) => world.allocate("i32", length)),
   resident() {
@@ -57,7 +59,7 @@ const rows: Record<string, () => void> = {
       const before = process.cpuUsage();
       sleep(amount);
       const { user, system } = process.cpuUsage(before);
-      report("idle", 100 * (user + system) / (1000 * amount));
+      report("idle", (100 * (user + system)) / (1000 * amount));
     }
     world.sync();
   },

@@ -2,10 +2,15 @@
 import { flush, type Source } from "coarray";
 import { measure, names, type Row, world } from "./timing.ts";
 
-const N = 131072, COLUMNS = 32, ROWS = 4096, PICKS = 1000;
-const a = world.allocate("f64", N), b = world.allocate("f64", N), counter = world.allocate("i64", 1);
+const N = 131072,
+  COLUMNS = 32,
+  ROWS = 4096,
+  PICKS = 1000;
+const a = world.allocate("f64", N),
+  b = world.allocate("f64", N),
+  counter = world.allocate("i64", 1);
 const remote = a.on(1);
-const positions = Int32Array.from({ length: PICKS }, (_, k) => k * 7919 % N);
+const positions = Int32Array.from({ length: PICKS }, (_, k) => (k * 7919) % N);
 const ramp = Float64Array.from({ length: N }, (_, k) => k + 1);
 b.local.set(ramp);
 
@@ -52,7 +57,8 @@ const rows: Record<string, (first: (length: number) => Source<"f64">) => Row> = 
     };
   },
   strided4096(first) {
-    const column = remote.section([0, N, COLUMNS]), source = first(ROWS);
+    const column = remote.section([0, N, COLUMNS]),
+      source = first(ROWS);
     return {
       run(count) {
         for (let i = 0; i < count; i++) {
@@ -64,7 +70,8 @@ const rows: Record<string, (first: (length: number) => Source<"f64">) => Row> = 
     };
   },
   acc4096(first) {
-    const target = remote.section([0, ROWS]), source = first(ROWS);
+    const target = remote.section([0, ROWS]),
+      source = first(ROWS);
     return {
       run(count) {
         for (let i = 0; i < count; i++) {
@@ -141,5 +148,8 @@ const rows: Record<string, (first: (length: number) => Source<"f64">) => Row> = 
 for (const name of names) {
   const [row, plain] = name.split(".");
   a.local.fill(0);
-  measure(name, rows[row]((length) => (plain ? ramp.slice(0, length) : b.section([0, length]))));
+  measure(
+    name,
+    rows[row]((length) => (plain ? ramp.slice(0, length) : b.section([0, length]))),
+  );
 }

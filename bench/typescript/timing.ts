@@ -21,8 +21,9 @@ export function report(name: string, value: number): void {
 
 /** Reports nanoseconds for one operation in the best batch. The short batches before it are the warm-up. */
 export function measure(name: string, row: Row): void {
-  let best = Infinity, total = 0;
-  for (let count = 2, spent = 0, batches = 0; spent < Number(budget) || batches < LEAST_BATCHES; ) {
+  let best = Infinity,
+    total = 0;
+  for (let count = 2, spent = 0, batches = 0; spent < Number(budget) || batches < LEAST_BATCHES;) {
     world.sync();
     const start = performance.now();
     if (row.collective || world.image === 0) row.run(count);

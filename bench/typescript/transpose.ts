@@ -3,17 +3,21 @@ import { measure, world } from "./timing.ts";
 
 const N = 2000;
 const { image: me, size: images } = world;
-const side = N / images, area = side * side;
-const a = world.allocate("f64", [images, area]), b = world.allocate("f64", [images, area]);
+const side = N / images,
+  area = side * side;
+const a = world.allocate("f64", [images, area]),
+  b = world.allocate("f64", [images, area]);
 const inbox = world.allocate("f64", [images, area]);
-const rowOf = (k: number) => Math.floor(k / side), columnOf = (k: number) => me * side + k % side;
+const rowOf = (k: number) => Math.floor(k / side),
+  columnOf = (k: number) => me * side + (k % side);
 a.local.set(a.local.map((_, k) => rowOf(k) * N + columnOf(k)));
 
 function addTransposed(from: Float64Array, to: Float64Array, side: number) {
   const TILE = 32;
   for (let i0 = 0; i0 < side; i0 += TILE) {
     for (let j0 = 0; j0 < side; j0 += TILE) {
-      const i1 = Math.min(side, i0 + TILE), j1 = Math.min(side, j0 + TILE);
+      const i1 = Math.min(side, i0 + TILE),
+        j1 = Math.min(side, j0 + TILE);
       for (let i = i0; i < i1; i++) for (let j = j0; j < j1; j++) to[i * side + j] += from[j * side + i];
     }
   }

@@ -3,8 +3,11 @@ import { measure, world } from "./timing.ts";
 
 const N = 2048;
 const { image: me, size: images } = world;
-const columns = N / images, width = columns + 1, last = me === images - 1;
-const grid = world.allocate("f64", [N + 1, width]), arrived = world.event();
+const columns = N / images,
+  width = columns + 1,
+  last = me === images - 1;
+const grid = world.allocate("f64", [N + 1, width]),
+  arrived = world.event();
 const next = grid.on((me + 1) % images);
 for (let j = 0; j <= columns; j++) grid.set(0, j, me * columns + j);
 if (me === 0) for (let i = 1; i <= N; i++) grid.set(i, 0, i);

@@ -34,7 +34,12 @@ export function accessImports(context: Context) {
   }
 
   function write(
-    op: OpCode | null, place: Place, layout: Layout, source: Span, fetched: Span | null, notify: number,
+    op: OpCode | null,
+    place: Place,
+    layout: Layout,
+    source: Span,
+    fetched: Span | null,
+    notify: number,
   ): void {
     const counter = notify === 0 ? 0 : memory.variable(place.image, notify, 4, "the notify variable");
     if (layout.length > 0) {
@@ -62,7 +67,12 @@ export function accessImports(context: Context) {
     },
     put_section(image, remote, local, notify) {
       write(
-        null, context.place(image), remoteSection.read(remote, image), pairedSpan(localSection, local), null, notify,
+        null,
+        context.place(image),
+        remoteSection.read(remote, image),
+        pairedSpan(localSection, local),
+        null,
+        notify,
       );
     },
     get_section(image, remote, local) {
@@ -88,7 +98,8 @@ export function accessImports(context: Context) {
     return fits ? space : null;
   }
 
-  const getThrough = (otherwise: typeof general.get) =>
+  const getThrough =
+    (otherwise: typeof general.get) =>
     (image: number, remote: number, local: number, bytes: number, stat: number): void => {
       const space = stat === 0 ? direct(image, remote >>> 0, local >>> 0, bytes) : null;
       if (space === null) otherwise(image, remote, local, bytes, stat);

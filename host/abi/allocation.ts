@@ -43,7 +43,11 @@ export function allocationImports(context: Context) {
           `allocate of ${bytes} bytes${alignment > GRANULE ? `, aligned to ${alignment}` : ""}`,
         );
         const symmetric = Symmetric.allocate(
-          group, signature, Math.max(bytes, 1) + alignment - GRANULE, "block", "block",
+          group,
+          signature,
+          Math.max(bytes, 1) + alignment - GRANULE,
+          "block",
+          "block",
         );
         const start = roundUp(symmetric.region.address, alignment);
         const block = { start, end: start + bytes, group, region: symmetric.region, free: () => symmetric.free() };
@@ -65,34 +69,50 @@ export function allocationImports(context: Context) {
         return end - start;
       },
       name_block(pointer, text, textBytes, type, rank, extents, corank, coextents) {
-        const { start, end, group, region: { slot, generation, address } } = memory.block(pointer);
+        const {
+          start,
+          end,
+          group,
+          region: { slot, generation, address },
+        } = memory.block(pointer);
         const name = new TextDecoder().decode(memory.view(text, textBytes >>> 0, "the name").slice());
-        const shape = readShape(rank, extents, "shape"), coshape = readShape(corank, coextents, "coshape");
+        const shape = readShape(rank, extents, "shape"),
+          coshape = readShape(corank, coextents, "coshape");
         const bytes = product(shape) * (SIZE[type] ?? fail("INVALID_ARGUMENT", `there is no type ${type}`));
         if (bytes > end - start || product(coshape) !== group.size) {
           fail("SHAPE_MISMATCH", "the shapes do not fit the block and its team");
         }
         if (group.index !== 0) return;
-        self.host.named?.(
-          { name, type, shape, coshape, images: group.images, slot, generation, offset: start - address, bytes },
-        );
+        self.host.named?.({
+          name,
+          type,
+          shape,
+          coshape,
+          images: group.images,
+          slot,
+          generation,
+          offset: start - address,
+          bytes,
+        });
       },
       image_index(images, corank, cobounds, cosubscripts) {
         const axes = readCobounds(corank, cobounds);
-        const offsets = memory.readIntegers(
-          cosubscripts, corank, "the cosubscripts",
-        ).map((at, axis) => at - axes[axis].lower);
+        const offsets = memory
+          .readIntegers(cosubscripts, corank, "the cosubscripts")
+          .map((at, axis) => at - axes[axis].lower);
         if (offsets.some((offset, axis) => offset < 0 || offset >= axes[axis].extent)) return -1;
         const image = offsets.reduce((outer, offset, axis) => outer * axes[axis].extent + offset);
         return image < images ? image : -1;
       },
       cosubscripts(image, corank, cobounds, into) {
         let rest = checkInteger(image, "the image", 0);
-        const cosubscripts = readCobounds(corank, cobounds).reverse().map(({ lower, extent }) => {
-          const offset = rest % extent;
-          rest = Math.floor(rest / extent);
-          return lower + offset;
-        });
+        const cosubscripts = readCobounds(corank, cobounds)
+          .reverse()
+          .map(({ lower, extent }) => {
+            const offset = rest % extent;
+            rest = Math.floor(rest / extent);
+            return lower + offset;
+          });
         memory.writeIntegers(into, cosubscripts.reverse(), "the cosubscripts");
       },
     }),

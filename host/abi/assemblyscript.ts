@@ -29,10 +29,26 @@ const GIB_IN_PAGES = "16384";
 const PRELUDE = ["bindings/dom.ts", "coarray-host.ts"];
 
 const REQUIRED = [
-  "--lib", SDK, "--outFile", OUTPUT, "--importMemory", "--sharedMemory", "--enable", "threads,simd",
-  "--exportStart", "_start", "--exportTable", "--noExportMemory",
-  "--use", "abort=coarrayAbort", "--use", "trace=coarrayTrace", "--use", "seed=coarraySeed",
-  "--use", "process=CoarrayProcess",
+  "--lib",
+  SDK,
+  "--outFile",
+  OUTPUT,
+  "--importMemory",
+  "--sharedMemory",
+  "--enable",
+  "threads,simd",
+  "--exportStart",
+  "_start",
+  "--exportTable",
+  "--noExportMemory",
+  "--use",
+  "abort=coarrayAbort",
+  "--use",
+  "trace=coarrayTrace",
+  "--use",
+  "seed=coarraySeed",
+  "--use",
+  "process=CoarrayProcess",
 ];
 
 // The last of them keeps function names.

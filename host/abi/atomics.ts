@@ -21,7 +21,13 @@ export function atomicImports(context: Context) {
 
   /** An operand that the operator does not use is at address 0, and a result that nobody wants too. */
   function apply(
-    place: Place, at: number, type: TypeCode, op: AtomicOp, value: number, expected: number, old: number,
+    place: Place,
+    at: number,
+    type: TypeCode,
+    op: AtomicOp,
+    value: number,
+    expected: number,
+    old: number,
   ): void {
     if (op !== AtomicOp.Load) endpoint.order(place.image);
     if (old === 0 && place.space === null && ACCUMULATES[op] !== undefined) {
@@ -43,7 +49,11 @@ export function atomicImports(context: Context) {
   function addFloat(place: Place, at: number, type: TypeCode, value: number, old: number): void {
     const single = type === TypeCode.F32;
     const found = place.atomic(
-      AtomicOp.Add, type, at, single ? data.getFloat32(value, true) : data.getFloat64(value, true), 0,
+      AtomicOp.Add,
+      type,
+      at,
+      single ? data.getFloat32(value, true) : data.getFloat64(value, true),
+      0,
     );
     if (old !== 0) data[single ? "setFloat32" : "setFloat64"](old, found as number, true);
   }
@@ -57,7 +67,10 @@ export function atomicImports(context: Context) {
       if (!isDefined(op, type)) fail("INVALID_ARGUMENT", `there is no atomic operator ${op} for ${TYPE_NAMES[type]}`);
       const size = SIZE[type];
       apply(
-        place, memory.variable(image, remote, size, "the atomic variable"), type, op,
+        place,
+        memory.variable(image, remote, size, "the atomic variable"),
+        type,
+        op,
         op === AtomicOp.Load ? 0 : memory.own(value, size, "the operand"),
         op === AtomicOp.CompareExchange ? memory.own(expected, size, "the expected value") : 0,
         old === 0 ? 0 : memory.own(old, size, "the old value"),
@@ -71,14 +84,26 @@ export function atomicImports(context: Context) {
 
   return {
     atomic(
-      image: number, remote: number, type: number, op: number,
-      value: number, expected: number, old: number, stat: number,
+      image: number,
+      remote: number,
+      type: number,
+      op: number,
+      value: number,
+      expected: number,
+      old: number,
+      stat: number,
     ): void {
       const size = type < TypeCode.I64 ? 4 : 8;
       const space = context.near(image);
-      const simple = space !== null && stat === 0 && type >= TypeCode.I32 && type <= TypeCode.U64
-        && op >>> 0 < AtomicOp.CompareExchange && fits(image, remote, size)
-        && (op === AtomicOp.Load || fits(me, value, size)) && (old === 0 || fits(me, old, size));
+      const simple =
+        space !== null &&
+        stat === 0 &&
+        type >= TypeCode.I32 &&
+        type <= TypeCode.U64 &&
+        op >>> 0 < AtomicOp.CompareExchange &&
+        fits(image, remote, size) &&
+        (op === AtomicOp.Load || fits(me, value, size)) &&
+        (old === 0 || fits(me, old, size));
       if (!simple) return void general.atomic(image, remote, type, op, value, expected, old, stat);
 
       // In words, since a BigInt would cost as much as all the rest.

@@ -49,7 +49,10 @@ export function collectiveImports(context: Context) {
       }
       if (root !== ALL_IMAGES) group.member(root);
       reduceInPlace(
-        group, { span: span(data, count, type), shape: squeeze([count]) }, name, root < 0 ? undefined : root,
+        group,
+        { span: span(data, count, type), shape: squeeze([count]) },
+        name,
+        root < 0 ? undefined : root,
       );
     },
     reduce_with(team, data, length, width, index, userContext, root) {
@@ -63,15 +66,22 @@ export function collectiveImports(context: Context) {
       const parts = group.exchange.gather(signature, own.slice());
       if (root !== ALL_IMAGES && root !== group.index) return;
       const batch = Math.floor(OPERAND_BYTES / size) * size;
-      own.set(foldTree(0, parts.length, (member) => parts[member], (left, right) => {
-        own.set(right);
-        for (let at = 0; at < own.length; at += batch) {
-          const piece = left.subarray(at, at + batch);
-          space.bytes.set(piece, memory.gap);
-          operation(memory.gap, own.byteOffset + at, piece.length / size, userContext);
-        }
-        return own.slice();
-      }));
+      own.set(
+        foldTree(
+          0,
+          parts.length,
+          (member) => parts[member],
+          (left, right) => {
+            own.set(right);
+            for (let at = 0; at < own.length; at += batch) {
+              const piece = left.subarray(at, at + batch);
+              space.bytes.set(piece, memory.gap);
+              operation(memory.gap, own.byteOffset + at, piece.length / size, userContext);
+            }
+            return own.slice();
+          },
+        ),
+      );
     },
     broadcast(team, data, length, root) {
       const group = context.team("broadcast in", team);

@@ -116,7 +116,8 @@ export class Context {
 }
 
 function mapImports<Some extends Partial<Imports>>(
-  bodies: Some, wrap: (name: ImportName, body: Imports[ImportName]) => Imports[ImportName],
+  bodies: Some,
+  wrap: (name: ImportName, body: Imports[ImportName]) => Imports[ImportName],
 ): Some {
   return Object.fromEntries(
     Object.entries(bodies).map(([name, body]) => [name, wrap(name as ImportName, body)]),

@@ -7,14 +7,24 @@ import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 import type { MemoryMap } from "./memory-map.js";
 
-const enum Field { Address = 0, Type = 4, Index = 8, Rank = 12, Axes = 16 }
+const enum Field {
+  Address = 0,
+  Type = 4,
+  Index = 8,
+  Rank = 12,
+  Axes = 16,
+}
 
 /** This plus n is the type of elements that are n bytes of anything. */
 const OPAQUE = 16;
 
 /** By size: the type that such bytes travel as. */
 const CARRIERS: Readonly<Record<number, TypeCode>> = {
-  1: TypeCode.U8, 2: TypeCode.U16, 4: TypeCode.U32, 8: TypeCode.U64, 16: TypeCode.C128,
+  1: TypeCode.U8,
+  2: TypeCode.U16,
+  4: TypeCode.U32,
+  8: TypeCode.U64,
+  16: TypeCode.C128,
 };
 
 /** The widest type whose size divides `bytes`. */
@@ -40,7 +50,10 @@ export class SectionReader {
   private addresses = new Uint32Array(0);
   private readonly descriptor: string;
 
-  constructor(private readonly memory: MemoryMap, private readonly what: string) {
+  constructor(
+    private readonly memory: MemoryMap,
+    private readonly what: string,
+  ) {
     this.descriptor = `the descriptor of ${what}`;
   }
 
@@ -70,9 +83,10 @@ export class SectionReader {
     if (this.count * width === 0) return Layout.contiguous(carrier, 0, 0);
     if (this.count * width >= 2 ** 32) fail("OUT_OF_BOUNDS", `${what} has more elements than memory holds`);
     if (index !== 0) return this.indexed(image, carrier, width, address, index, strides[0]);
-    const layout = width === 1
-      ? Layout.strided(carrier, address, extents, strides)
-      : Layout.strided(carrier, address, [...extents, width], [...strides, SIZE[carrier]]);
+    const layout =
+      width === 1
+        ? Layout.strided(carrier, address, extents, strides)
+        : Layout.strided(carrier, address, [...extents, width], [...strides, SIZE[carrier]]);
     memory.check(image, layout.low, layout.high, what);
     return layout;
   }
@@ -102,7 +116,12 @@ export class SectionReader {
     const high = address + Math.max(least * stride, most * stride) + width * SIZE[type];
     memory.check(image, low, high, this.what);
     if (width === 1) return Layout.indexed(type, 0, addresses, low, high);
-    return Layout.runs(type, 0, addresses, addresses.map((_, k) => (k + 1) * width));
+    return Layout.runs(
+      type,
+      0,
+      addresses,
+      addresses.map((_, k) => (k + 1) * width),
+    );
   }
 }
 

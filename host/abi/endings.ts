@@ -25,7 +25,7 @@ export function endingImports(context: Context) {
     stop: () => stop(),
     fail_image: () => failImage(),
     error_stop: (code, message, bytes) =>
-      (bytes === 0 ? errorStop(code) : self.host.end({ kind: "errorStop", code, message: text(message, bytes) })),
+      bytes === 0 ? errorStop(code) : self.host.end({ kind: "errorStop", code, message: text(message, bytes) }),
     abort(message, bytes) {
       throw new Abort(text(message, bytes));
     },

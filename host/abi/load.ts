@@ -16,7 +16,10 @@ export interface Guest extends GuestMemory {
 
 /** `name` is for messages, and `heap` and `images` are the job's. Throws INVALID_ARGUMENT for an unfit module. */
 export async function loadGuest(
-  bytes: Uint8Array<ArrayBuffer>, name: string, heap: number, images: number,
+  bytes: Uint8Array<ArrayBuffer>,
+  name: string,
+  heap: number,
+  images: number,
 ): Promise<Guest> {
   try {
     // Compiling says why.

@@ -116,7 +116,7 @@ export class MemoryMap {
   /** The index of the last block that starts at or before `address`, or -1. */
   private before(address: number): number {
     let low = 0;
-    for (let high = this.blocks.length; low < high; ) {
+    for (let high = this.blocks.length; low < high;) {
       const middle = (low + high) >>> 1;
       if (this.blocks[middle].start <= address) low = middle + 1;
       else high = middle;

@@ -32,9 +32,10 @@ export function syncImports(context: Context) {
     },
     sync_images(team, images, count) {
       const group = context.team("sync_images in", team);
-      const indices = checkInteger(count, "the count", ALL_IMAGES) === ALL_IMAGES
-        ? [...group.images.keys()]
-        : memory.readIntegers(images, count, "the list of images");
+      const indices =
+        checkInteger(count, "the count", ALL_IMAGES) === ALL_IMAGES
+          ? [...group.images.keys()]
+          : memory.readIntegers(images, count, "the list of images");
       context.finishGets();
       syncImages(group, indices);
     },

@@ -28,7 +28,9 @@ export function teamImports(context: Context) {
         const { group, number: own } = context.entry(team);
         const images = number === own ? group.images : group.sibling(number);
         context.memory.writeIntegers(
-          into, images.slice(0, checkInteger(capacity, "the capacity", 0)), "the list of images",
+          into,
+          images.slice(0, checkInteger(capacity, "the capacity", 0)),
+          "the list of images",
         );
         return images.length;
       },

@@ -29,7 +29,10 @@ export const WASI_FUNCTIONS: readonly string[] = Object.keys(new WASI([], [], []
 
 /** It passes for a terminal, so that C flushes each line. */
 class Stream extends Fd {
-  constructor(private readonly system: System, private readonly name: "stdin" | "stdout" | "stderr") {
+  constructor(
+    private readonly system: System,
+    private readonly name: "stdin" | "stdout" | "stderr",
+  ) {
     super();
   }
 
@@ -58,19 +61,24 @@ class Stream extends Fd {
 export function createWasi(space: Space, system: System): Record<string, Call> {
   const env = Object.entries(system.env).map(([name, value = ""]) => `${name}=${value}`);
   const streams = (["stdin", "stdout", "stderr"] as const).map((name) => new Stream(system, name));
-  const shim = new WASI([...system.args], env, [...streams, ...system.folders ?? []], { debug: false });
+  const shim = new WASI([...system.args], env, [...streams, ...(system.folders ?? [])], { debug: false });
   shim.inst = { exports: { memory: space.memory } };
   const calls: Record<string, Call> = { ...shim.wasiImport, ...corrections(space, system) };
-  return Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, (...parameters: (number | bigint)[]) => {
-    try {
-      return call(...parameters.map((value) => (typeof value === "number" ? value >>> 0 : value)) as never[]);
-    } catch (error) {
-      // The shim throws a string for what it lacks.
-      if (typeof error === "string") return wasi.ERRNO_NOSYS;
-      if (error instanceof RangeError && name !== "proc_exit") return wasi.ERRNO_FAULT;
-      throw error;
-    }
-  }]));
+  return Object.fromEntries(
+    Object.entries(calls).map(([name, call]) => [
+      name,
+      (...parameters: (number | bigint)[]) => {
+        try {
+          return call(...(parameters.map((value) => (typeof value === "number" ? value >>> 0 : value)) as never[]));
+        } catch (error) {
+          // The shim throws a string for what it lacks.
+          if (typeof error === "string") return wasi.ERRNO_NOSYS;
+          if (error instanceof RangeError && name !== "proc_exit") return wasi.ERRNO_FAULT;
+          throw error;
+        }
+      },
+    ]),
+  );
 }
 
 /** The shim counts arguments in characters, has coarse clocks, spins to sleep, and falls back on Math.random. */

@@ -36,7 +36,13 @@ export interface ActivityView {
 }
 
 /** Milliseconds for each bin, in rings that end at bin `head`. */
-interface Track { moving: Float32Array; waiting: Float32Array; start: number; end: number; asleep: number | null }
+interface Track {
+  moving: Float32Array;
+  waiting: Float32Array;
+  start: number;
+  end: number;
+  asleep: number | null;
+}
 
 export class Activity {
   private readonly origin = now();
@@ -50,14 +56,20 @@ export class Activity {
 
   constructor(images: number) {
     this.traffic = new Float64Array(images * images);
-    this.tracks = Array.from({ length: images }, () => (
-      { moving: new Float32Array(BINS), waiting: new Float32Array(BINS), start: Infinity, end: 0, asleep: null }
-    ));
+    this.tracks = Array.from({ length: images }, () => ({
+      moving: new Float32Array(BINS),
+      waiting: new Float32Array(BINS),
+      start: Infinity,
+      end: 0,
+      asleep: null,
+    }));
   }
 
   add(image: number, batch: TraceBatch): void {
-    const track = this.tracks[image], images = this.tracks.length;
-    const start = this.binOf(batch.start), end = this.binOf(batch.end);
+    const track = this.tracks[image],
+      images = this.tracks.length;
+    const start = this.binOf(batch.start),
+      end = this.binOf(batch.end);
     this.advance(end);
     track.start = Math.min(track.start, start);
     track.end = end;
@@ -95,7 +107,8 @@ export class Activity {
   }
 
   private addEvent(image: number, { kind, peer = image, inward, ...times }: TraceEvent): void {
-    const start = this.binOf(times.start), end = this.binOf(times.end);
+    const start = this.binOf(times.start),
+      end = this.binOf(times.end);
     this.spread(this.tracks[image][kind === "wait" ? "waiting" : "moving"], start, end, 1);
     if (kind === "wait") return;
     this.arrows.push({ from: inward ? peer : image, to: inward ? image : peer, start, end });

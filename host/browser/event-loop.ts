@@ -47,10 +47,13 @@ export class EventLoop {
   private watchTimers(kind: string, start: string, once: boolean, cancels: readonly string[]): void {
     replace(scope, start, (original) => (callback, ...rest) => {
       if (typeof callback !== "function") return original(callback, ...rest);
-      const id = original((...args: unknown[]) => {
-        if (once) this.release(`${kind} ${id}`);
-        callback(...args);
-      }, ...rest);
+      const id = original(
+        (...args: unknown[]) => {
+          if (once) this.release(`${kind} ${id}`);
+          callback(...args);
+        },
+        ...rest,
+      );
       this.pending.add(`${kind} ${id}`);
       return id;
     });
@@ -65,9 +68,14 @@ export class EventLoop {
   private watchPromises(owner: object, names: readonly string[]): void {
     const hold = (result: unknown): unknown => (result instanceof Promise ? this.hold(result) : result);
     for (const name of names) {
-      replace(owner as Owner, name, (original) => function (this: unknown, ...args) {
-        return hold(original.apply(this, args));
-      });
+      replace(
+        owner as Owner,
+        name,
+        (original) =>
+          function (this: unknown, ...args) {
+            return hold(original.apply(this, args));
+          },
+      );
     }
   }
 

@@ -18,23 +18,38 @@ export function show(value: unknown): string {
 export function installGlobals(argv: readonly string[], write: Write): () => never {
   const format = (args: unknown[]): string =>
     args.length === 1 && typeof args[0] === "string" ? args[0] : inspector().format(...args);
-  const printer = (stream: Stream) => (...args: unknown[]): void => write(stream, `${format(args)}\n`);
-  const log = printer("stdout"), error = printer("stderr");
+  const printer =
+    (stream: Stream) =>
+    (...args: unknown[]): void =>
+      write(stream, `${format(args)}\n`);
+  const log = printer("stdout"),
+    error = printer("stderr");
   const started = new Map<string, number>();
   const elapsed = (label = "default"): void =>
     log(`${label}: ${(performance.now() - started.get(label)!).toFixed(3)}ms`);
   Object.assign(console, {
-    log, info: log, debug: log, table: log, dir: (value: unknown) => log(show(value)),
-    error, warn: error, trace: error,
+    log,
+    info: log,
+    debug: log,
+    table: log,
+    dir: (value: unknown) => log(show(value)),
+    error,
+    warn: error,
+    trace: error,
     assert: (holds: unknown, ...args: unknown[]) =>
       holds || error(`Assertion failed${args.length ? `: ${format(args)}` : ""}`),
     time: (label = "default") => void started.set(label, performance.now()),
-    timeLog: elapsed, timeEnd: elapsed,
+    timeLog: elapsed,
+    timeEnd: elapsed,
   });
 
   const writer = (stream: Stream): object => ({ write: (data: string | Uint8Array) => (write(stream, data), true) });
   const process = {
-    argv: [...argv], env: {}, stdout: writer("stdout"), stderr: writer("stderr"), exitCode: 0,
+    argv: [...argv],
+    env: {},
+    stdout: writer("stdout"),
+    stderr: writer("stderr"),
+    exitCode: 0,
     exit(given?: number): never {
       const code = Number(given ?? process.exitCode ?? 0);
       return code === 0 ? stop() : errorStop(code);

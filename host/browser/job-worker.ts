@@ -27,15 +27,20 @@ export async function runJob(order: LaunchOrder): Promise<void> {
     snapshots: platform.named?.readAll(names) ?? new Map(),
     activity: activity?.view((image) => coordinator.isRunning(image)),
   });
-  const roster = new Roster(placement, {
-    output: (chunks) => new Promise((resolve) => {
-      writing.push(resolve);
-      post({ kind: "output", chunks });
-    }),
-    note: (text) => post({ kind: "note", text }),
-    report: (image, report) => report.kind === "trace" && activity?.add(image, report.batch),
-    nameFile,
-  }, Infinity);
+  const roster = new Roster(
+    placement,
+    {
+      output: (chunks) =>
+        new Promise((resolve) => {
+          writing.push(resolve);
+          post({ kind: "output", chunks });
+        }),
+      note: (text) => post({ kind: "note", text }),
+      report: (image, report) => report.kind === "trace" && activity?.add(image, report.batch),
+      nameFile,
+    },
+    Infinity,
+  );
   const coordinator: Coordinator = roster.coordinator;
   onmessage = ({ data }: MessageEvent<ToJobWorker>) => {
     if (data.kind === "written") writing.shift()?.();

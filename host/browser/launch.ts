@@ -34,7 +34,9 @@ export async function launch(program: string | URL, options?: LaunchOptions): Pr
 }
 
 export async function launchWatched(
-  program: string | URL, options: LaunchOptions = {}, watch: Watch,
+  program: string | URL,
+  options: LaunchOptions = {},
+  watch: Watch,
 ): Promise<WatchedJob> {
   const { images, processes, args, heap, check } = checkOptions(options, navigator.hardwareConcurrency);
   if (typeof program !== "string" && !(program instanceof URL)) throw invalid("launch: the program must be a URL");
@@ -79,7 +81,8 @@ class WorkerJob {
     private readonly watch: Watch,
   ) {
     const worker = (this.worker = new Worker(order.runtime, { name: "coarray job" }));
-    const started = Promise.withResolvers<void>(), done = Promise.withResolvers<JobResult>();
+    const started = Promise.withResolvers<void>(),
+      done = Promise.withResolvers<JobResult>();
     let pending: { reject(error: unknown): void } = started;
     const fail = (error: unknown): void => {
       this.close({ snapshots: new Map() });

@@ -83,7 +83,9 @@ export class PagePlatform implements MemberPlatform {
   }
 
   private startWorker(
-    order: ImageOrder, heard: (message: FromImageWorker) => void, onDeath: (cause: string) => void,
+    order: ImageOrder,
+    heard: (message: FromImageWorker) => void,
+    onDeath: (cause: string) => void,
   ): ImageWorker {
     const worker = new Worker(this.surroundings.runtime, { name: `image ${order.image}` });
     worker.onmessage = ({ data }) => heard(data);

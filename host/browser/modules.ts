@@ -22,7 +22,10 @@ export class ModuleGraph {
   private entry = "";
 
   /** `api` is the text of the module that "coarray" stands for, and `importMap` has the page's other names. */
-  constructor(api: string, private readonly importMap: Readonly<Record<string, string>>) {
+  constructor(
+    api: string,
+    private readonly importMap: Readonly<Record<string, string>>,
+  ) {
     this.urls.set(PACKAGE, blobUrl(api));
   }
 
@@ -33,7 +36,7 @@ export class ModuleGraph {
     // A module that imports an altered one must be altered to say where that is now.
     const stale = ({ altered, targets }: Module): boolean =>
       !altered && targets.some((target) => this.modules.get(target!)?.altered);
-    for (let module; (module = all.find(stale)) !== undefined; ) module.altered = true;
+    for (let module; (module = all.find(stale)) !== undefined;) module.altered = true;
     for (const module of all) this.publish(module.url, []);
     const names = all.map((module) => [this.urls.get(module.url)!, module.name] as const);
     const maps = all.flatMap(({ name, map }) => (map === undefined ? [] : [[name, map] as const]));
@@ -44,18 +47,22 @@ export class ModuleGraph {
     const source = await readSource(url, response);
     const { imports, name } = source;
     const targets = imports.map((entry) => this.resolve(entry, source));
-    const altered = !source.isScript || name !== url
-      || imports.some(({ type, specifier }) => type === "dynamic" || (specifier !== null && !LOCATED.test(specifier!)));
+    const altered =
+      !source.isScript ||
+      name !== url ||
+      imports.some(({ type, specifier }) => type === "dynamic" || (specifier !== null && !LOCATED.test(specifier!)));
     this.modules.set(url, { ...source, url, targets, altered });
-    await Promise.all(imports.map(async (entry, k) => {
-      const target = targets[k];
-      const isData = "attributesStart" in entry && entry.attributesStart >= 0;
-      if (target === null || isData || this.asked.has(target)) return;
-      this.asked.add(target);
-      const loading = fetchImport(target, name).then((found) => this.add(target, found));
-      // A dynamic import may never run. If it does, it meets its own error.
-      await (entry.type === "dynamic" ? loading.catch(() => this.modules.delete(target)) : loading);
-    }));
+    await Promise.all(
+      imports.map(async (entry, k) => {
+        const target = targets[k];
+        const isData = "attributesStart" in entry && entry.attributesStart >= 0;
+        if (target === null || isData || this.asked.has(target)) return;
+        this.asked.add(target);
+        const loading = fetchImport(target, name).then((found) => this.add(target, found));
+        // A dynamic import may never run. If it does, it meets its own error.
+        await (entry.type === "dynamic" ? loading.catch(() => this.modules.delete(target)) : loading);
+      }),
+    );
   }
 
   private resolve(entry: Import, { base, name, code }: Source): string | null {
@@ -67,15 +74,18 @@ export class ModuleGraph {
     if (longest !== undefined) return this.importMap[longest] + specifier.slice(longest.length);
     if (LOCATED.test(specifier) && URL.canParse(specifier, base)) return new URL(specifier, base).href;
     if (type === "dynamic") return null;
-    const why = specifier.startsWith("node:") ? "a page has none of Node's modules"
-      : LOCATED.test(specifier) ? "this module has no address of its own; bundle the program"
-      : "add it to the page's import map, or bundle the program";
+    const why = specifier.startsWith("node:")
+      ? "a page has none of Node's modules"
+      : LOCATED.test(specifier)
+        ? "this module has no address of its own; bundle the program"
+        : "add it to the page's import map, or bundle the program";
     throw new LoadError(`cannot import "${specifier}": ${why}`, name, lineAt(code, start));
   }
 
   /** The URL from which a worker imports the module. */
   private publish(url: string, importers: readonly string[]): string {
-    const module = this.modules.get(url), chain = [...importers, url];
+    const module = this.modules.get(url),
+      chain = [...importers, url];
     if (this.urls.has(url) || module === undefined) return this.urls.get(url) ?? url;
     // A blob cannot hold its own address.
     if (importers.includes(url)) throw new LoadError(`modules import each other (${chain.join(" → ")}): bundle them`);
@@ -87,7 +97,8 @@ export class ModuleGraph {
   /** Every line stays where it was. */
   private rewrite({ url, base, name, code, imports, targets }: Module, importers: readonly string[]): string {
     const quote = JSON.stringify;
-    let text = "", done = 0;
+    let text = "",
+      done = 0;
     const splice = (from: number, to: number, insert: string): void => {
       text += code.slice(done, from) + insert;
       done = to;

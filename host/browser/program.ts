@@ -12,7 +12,9 @@ const WASM_MAGIC = [0, 0x61, 0x73, 0x6d];
 
 /** As under Node, a program that is not there is the caller's mistake, and one that does not load fails its job. */
 export async function prepareProgram(
-  { program: url, heap }: JobSpec, images: number, { importMap }: Surroundings,
+  { program: url, heap }: JobSpec,
+  images: number,
+  { importMap }: Surroundings,
 ): Promise<Program> {
   const response = await fetchProgram(url).catch((error: Error) => {
     throw invalid(error.message);

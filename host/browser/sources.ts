@@ -47,7 +47,8 @@ export async function readSource(url: string, response: Response): Promise<Sourc
   const [text] = await Promise.all([response.text(), init()]);
   const base = response.url || url;
   const type = response.headers.get("content-type") ?? "";
-  if (type.includes("html") && /^\s*</.test(text)) throw new LoadError(`cannot load ${url}: it is a page, not a program`);
+  if (type.includes("html") && /^\s*</.test(text))
+    throw new LoadError(`cannot load ${url}: it is a page, not a program`);
   const name = /\/\/# sourceURL=(\S+)\s*$/.exec(text)?.[1] ?? (/^(blob|data):/.test(url) ? "program" : base);
   const isScript = type.includes("javascript");
   const untyped = isScript || /\.m?js($|[?#])/.test(base);

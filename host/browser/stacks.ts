@@ -13,16 +13,25 @@ export function stackCleaner(modules: Modules | null): (stack: string) => string
     const found = originalPositionFor(maps.get(file)!, { line, column: column - 1 });
     return found.source === null ? `${file}:${line}:${column}` : `${found.source}:${found.line}:${found.column + 1}`;
   };
-  return (stack) => stack.split("\n").flatMap((text) => {
-    const [frame] = framesOf(text);
-    if (frame === undefined || frame.file === RUNTIME_NAME || frame.file === location.href) return [];
-    if (frame.line === 0) return [text];
-    const place = locate(frame.file, frame.line, frame.column);
-    return [`    at ${frame.name === "" ? place : `${frame.name} (${place})`}`];
-  }).join("\n");
+  return (stack) =>
+    stack
+      .split("\n")
+      .flatMap((text) => {
+        const [frame] = framesOf(text);
+        if (frame === undefined || frame.file === RUNTIME_NAME || frame.file === location.href) return [];
+        if (frame.line === 0) return [text];
+        const place = locate(frame.file, frame.line, frame.column);
+        return [`    at ${frame.name === "" ? place : `${frame.name} (${place})`}`];
+      })
+      .join("\n");
 }
 
 /** What a report calls the module at `url`. */
 export function nameFile(url: string): string {
-  return /^(blob|data):/.test(url) ? "program" : url.replace(/[?#].*/, "").split("/").at(-1)!;
+  return /^(blob|data):/.test(url)
+    ? "program"
+    : url
+        .replace(/[?#].*/, "")
+        .split("/")
+        .at(-1)!;
 }

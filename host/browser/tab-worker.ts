@@ -27,11 +27,16 @@ export async function runTab(order: JoinOrder): Promise<void> {
 async function join(order: JoinOrder): Promise<Departure> {
   const { url, secret } = order;
   const channel = channelOver<ToTab, FromMember>(await dial(url, { secret }, { kind: TAB }));
-  return new Promise((resolve) => channel.start((message) => {
-    if (message.kind === "lobby") post(message);
-    else if (message.kind === "leave") resolve(message);
-    else if (message.kind === "seat") resolve(takeSeat(channel as Channel, message, order));
-  }, (reason) => resolve({ exitCode: 1, reason: `the connection to the job was lost: ${reason}` })));
+  return new Promise((resolve) =>
+    channel.start(
+      (message) => {
+        if (message.kind === "lobby") post(message);
+        else if (message.kind === "leave") resolve(message);
+        else if (message.kind === "seat") resolve(takeSeat(channel as Channel, message, order));
+      },
+      (reason) => resolve({ exitCode: 1, reason: `the connection to the job was lost: ${reason}` }),
+    ),
+  );
 }
 
 function takeSeat(channel: Channel, seat: Seat, order: JoinOrder): Promise<Departure> {

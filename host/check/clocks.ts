@@ -34,7 +34,8 @@ export class Clocks {
       if (queue === undefined) return;
       for (const clock of queue.clocks.slice(queue.head, queue.head + count)) join(this.of[image], clock);
       if (pairing === Pairing.Queue && (queue.head += count) >= queue.clocks.length) this.queued.delete(key);
-      else if (queue.head * 2 > queue.clocks.length) this.queued.set(key, { clocks: queue.clocks.slice(queue.head), head: 0 });
+      else if (queue.head * 2 > queue.clocks.length)
+        this.queued.set(key, { clocks: queue.clocks.slice(queue.head), head: 0 });
       return;
     }
     const known = this.joined.get(key);

@@ -82,16 +82,23 @@ export class RaceDetector {
 
   private apply(image: number, event: CheckEvent): void {
     switch (event.kind) {
-      case "site": return void (this.streams[image].sites[event.site] = { call: event.call, stack: event.stack });
-      case "release": return this.clocks.release(image, event.key, event.pairing);
-      case "acquire": return this.clocks.acquire(image, event.key, event.pairing, event.count);
-      case "named": return void (this.region(event.region).label = event.label);
-      case "freed": return void this.regions.delete(event.region);
-      case "blind": return this.giveUp(event.cause);
+      case "site":
+        return void (this.streams[image].sites[event.site] = { call: event.call, stack: event.stack });
+      case "release":
+        return this.clocks.release(image, event.key, event.pairing);
+      case "acquire":
+        return this.clocks.acquire(image, event.key, event.pairing, event.count);
+      case "named":
+        return void (this.region(event.region).label = event.label);
+      case "freed":
+        return void this.regions.delete(event.region);
+      case "blind":
+        return this.giveUp(event.cause);
       case "access": {
         const { access, site, ranges } = event;
         const region = this.region(event.region);
-        const onRace = (earlier: Earlier, offset: number): void => this.note(region, offset, earlier, { image, access, site });
+        const onRace = (earlier: Earlier, offset: number): void =>
+          this.note(region, offset, earlier, { image, access, site });
         for (let k = 0; k < ranges.length; k += 2) {
           region.shadow.access(image, access, site, this.clocks.of[image], ranges[k], ranges[k + 1], onRace);
         }

@@ -13,7 +13,7 @@ export function addElements(ranges: number[], layout: Layout, first: number, cou
   const size = SIZE[layout.type];
   const stop = first + count;
   let run = 0;
-  for (let element = first; element < stop; ) {
+  for (let element = first; element < stop;) {
     let start = offset;
     let length = 1;
     if (index === null) {

@@ -25,7 +25,11 @@ const REPORT_COST = 32;
 const SITES_PER_SEGMENT = 8;
 const SMALL_BYTES = 2 ** 16;
 
-interface View { readonly watched: Watched; site: number; uses: number }
+interface View {
+  readonly watched: Watched;
+  site: number;
+  uses: number;
+}
 
 /** Records the accesses and synchronisations of one image, for the job's `RaceDetector`. */
 export class Recorder implements Observer {

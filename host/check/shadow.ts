@@ -21,7 +21,10 @@ class Marks {
   sites = new Int32Array(1);
   latest = 0;
 
-  constructor(readonly image: number, readonly access: Access) {}
+  constructor(
+    readonly image: number,
+    readonly access: Access,
+  ) {}
 
   mark(low: number, high: number, time: number, site: number): void {
     const cut = low | high | PAGE;
@@ -60,7 +63,12 @@ export class Shadow {
 
   /** Notes an access to bytes [low, high), and reports the earlier ones that conflict and are not ordered before it. */
   access(
-    image: number, access: Access, site: number, clock: Int32Array, low: number, high: number,
+    image: number,
+    access: Access,
+    site: number,
+    clock: Int32Array,
+    low: number,
+    high: number,
     onRace: (earlier: Earlier, offset: number) => void,
   ): void {
     for (let base = low - (low % PAGE); base < high; base += PAGE) {
@@ -83,7 +91,11 @@ export class Shadow {
 }
 
 function findUnordered(
-  { image, access, times, sites, shift }: Marks, known: number, from: number, to: number, base: number,
+  { image, access, times, sites, shift }: Marks,
+  known: number,
+  from: number,
+  to: number,
+  base: number,
   onRace: (earlier: Earlier, offset: number) => void,
 ): void {
   for (let unit = from >> shift, reported = -1; unit << shift < to; unit++) {

@@ -11,7 +11,10 @@ const positions = (_: Error, frames: NodeJS.CallSite[]): string =>
 export class Sites {
   private readonly numbers = new Map<string, number>();
 
-  constructor(private readonly clean: (stack: string) => string, private readonly define: (event: CheckEvent) => void) {}
+  constructor(
+    private readonly clean: (stack: string) => string,
+    private readonly define: (event: CheckEvent) => void,
+  ) {}
 
   here(call: string): number {
     const { prepareStackTrace, stackTraceLimit } = Error;

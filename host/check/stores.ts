@@ -6,8 +6,17 @@ import { addRange } from "./ranges.js";
 /** Blocks of this size are first compared whole, where the platform can do that at the speed of memcmp. */
 const BLOCK_BYTES = 2 ** 14;
 
-type Compare = (this: Uint8Array, other: Uint8Array, start: number, end: number, ownStart: number, ownEnd: number) => number;
-const compare = globalThis.process?.versions?.node ? (globalThis.Buffer?.prototype.compare as Compare | undefined) : undefined;
+type Compare = (
+  this: Uint8Array,
+  other: Uint8Array,
+  start: number,
+  end: number,
+  ownStart: number,
+  ownEnd: number,
+) => number;
+const compare = globalThis.process?.versions?.node
+  ? (globalThis.Buffer?.prototype.compare as Compare | undefined)
+  : undefined;
 
 /** Some of this image's heap that the program has a view of. Its plain stores show as differences from the twin. */
 export class Watched {
@@ -17,7 +26,12 @@ export class Watched {
   private readonly words: [Int32Array, Int32Array] | null;
 
   /** `start` is the offset in the region of the bytes at `address`. */
-  constructor(address: number, private readonly start: number, readonly bytes: number, private readonly size: number) {
+  constructor(
+    address: number,
+    private readonly start: number,
+    readonly bytes: number,
+    private readonly size: number,
+  ) {
     const { space, process } = self.endpoint;
     const addresses = [address, address + process.share.geometry.twin];
     [this.memory, this.twin] = addresses.map((at) => new Uint8Array(space.buffer, at, bytes));
@@ -65,7 +79,14 @@ export function forgetStores(data: Span): void {
 
 /** Compares units `low` up to `high`; an element has `width` of them, each of `unit` bytes. */
 function scan<Units extends Uint8Array | Int32Array>(
-  memory: Units, twin: Units, low: number, high: number, width: number, unit: number, start: number, ranges: number[],
+  memory: Units,
+  twin: Units,
+  low: number,
+  high: number,
+  width: number,
+  unit: number,
+  start: number,
+  ranges: number[],
 ): void {
   let from = -1;
   for (let at = low; at < high; at += width) {

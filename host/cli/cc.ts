@@ -19,7 +19,8 @@ const EMULATED = ["getpid", "mman", "process-clocks", "signal"];
 const COMPILE = [
   "-O2",
   // An image has one thread. With atomics on, errno would be thread-local here and not in wasi-libc, and fail to link.
-  "-D_Thread_local=", "-Dthread_local=",
+  "-D_Thread_local=",
+  "-Dthread_local=",
   ...EMULATED.map((part) => `-D_WASI_EMULATED_${part.toUpperCase().replace("-", "_")}`),
 ];
 
@@ -46,7 +47,8 @@ export async function cc(args: string[]): Promise<number> {
 
   const output = args.some((arg) => arg.startsWith("-o")) ? [] : ["-o", "a.wasm"];
   const status = withLibrary(toolchain, (library) =>
-    clang(...LINK, ...keepNames(toolchain), ...args, "-x", "none", ...library, ...LIBRARIES, ...output));
+    clang(...LINK, ...keepNames(toolchain), ...args, "-x", "none", ...library, ...LIBRARIES, ...output),
+  );
   if (status !== 0) checkLinker(toolchain);
   return status;
 }

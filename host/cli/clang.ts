@@ -3,7 +3,14 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import {
-  existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
 } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -11,8 +18,9 @@ import { fileURLToPath } from "node:url";
 
 const SHMEM = fileURLToPath(new URL("../shmem", import.meta.url));
 
-const INSTALL = "On Debian: apt-get install clang-22 lld-22 libclang-rt-22-dev-wasm32 wasi-libc. "
-  + "Elsewhere, install those or wasi-sdk, and set COARRAY_CC to its clang";
+const INSTALL =
+  "On Debian: apt-get install clang-22 lld-22 libclang-rt-22-dev-wasm32 wasi-libc. " +
+  "Elsewhere, install those or wasi-sdk, and set COARRAY_CC to its clang";
 
 const FEATURES = ["-matomics", "-mbulk-memory", "-msimd128", "-mnontrapping-fptoint"];
 
@@ -70,9 +78,15 @@ function candidates(): string[] {
 /** Runs `use` with the arguments that link the library, which is compiled once for each compiler and version. */
 export function withLibrary<V>({ clang, flags }: Toolchain, use: (args: string[]) => V): V {
   const [headers, sources] = [join(SHMEM, "include"), join(SHMEM, "src")].map((folder) =>
-    readdirSync(folder).filter((name) => /\.[ch]$/.test(name)).sort().map((name) => join(folder, name)));
+    readdirSync(folder)
+      .filter((name) => /\.[ch]$/.test(name))
+      .sort()
+      .map((name) => join(folder, name)),
+  );
   const main = join(SHMEM, "main-envp.c");
-  const hash = createHash("sha256").update(spawnSync(clang, ["--version"]).stdout).update(`${flags[0]} ${FEATURES}`);
+  const hash = createHash("sha256")
+    .update(spawnSync(clang, ["--version"]).stdout)
+    .update(`${flags[0]} ${FEATURES}`);
   for (const file of [...headers, ...sources, main]) hash.update(readFileSync(file));
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "coarray");
   const cached = join(cache, `shmem-${hash.digest("hex").slice(0, 24)}`);
@@ -85,10 +99,13 @@ export function withLibrary<V>({ clang, flags }: Toolchain, use: (args: string[]
     // As one unit, so that the typed routines can inline what they call.
     const whole = sources.filter((file) => file.endsWith(".c")).map((file) => `#include "${file}"\n`);
     writeFileSync(join(work, "shmem.c"), whole.join(""));
-    for (const [source, object] of [[join(work, "shmem.c"), "shmem.o"], [main, "main-envp.o"]]) {
-      const { status } = spawnSync(
-        clang, [...flags, "-O2", "-c", source, "-o", join(work, object)], { stdio: "inherit" },
-      );
+    for (const [source, object] of [
+      [join(work, "shmem.c"), "shmem.o"],
+      [main, "main-envp.o"],
+    ]) {
+      const { status } = spawnSync(clang, [...flags, "-O2", "-c", source, "-o", join(work, object)], {
+        stdio: "inherit",
+      });
       if (status !== 0) throw new Error(`${clang} cannot compile the OpenSHMEM library. ${INSTALL}`);
     }
     try {

@@ -21,11 +21,17 @@ export type FlagValues<F> = { [Name in keyof F]?: F[Name] extends { value: strin
  * Reads flags, and `--help`. With `untilOperand`, flags end at the first operand: all that follows is a program's own.
  */
 export function parseFlags<F extends Record<string, Flag>>(
-  args: string[], flags: F, untilOperand: boolean,
+  args: string[],
+  flags: F,
+  untilOperand: boolean,
 ): { values: FlagValues<F> & { help?: boolean }; operands: string[] } {
   const all: Record<string, Flag> = { ...flags, help: { short: "h", help: "" } };
-  const options = Object.fromEntries(Object.entries(all).map(([name, { value, short }]) =>
-    [name, { type: value === undefined ? "boolean" : "string", ...(short && { short }) } as const]));
+  const options = Object.fromEntries(
+    Object.entries(all).map(([name, { value, short }]) => [
+      name,
+      { type: value === undefined ? "boolean" : "string", ...(short && { short }) } as const,
+    ]),
+  );
   const values: Record<string, string | boolean> = {};
   for (const [name, { env }] of Object.entries(flags)) if (env && process.env[env]) values[name] = process.env[env];
   const operands: string[] = [];
@@ -50,10 +56,12 @@ export function parseFlags<F extends Record<string, Flag>>(
 
 /** The flags as lines of a help text. */
 export function describeFlags(flags: Record<string, Flag>): string {
-  return Object.entries(flags).map(([name, { value, short, env, help }]) => {
-    const spelling = `${short ? `-${short}, ` : ""}--${name}${value ? ` ${value}` : ""}`;
-    return `  ${spelling.padEnd(26)}${help}${env ? ` [${env}]` : ""}`;
-  }).join("\n");
+  return Object.entries(flags)
+    .map(([name, { value, short, env, help }]) => {
+      const spelling = `${short ? `-${short}, ` : ""}--${name}${value ? ` ${value}` : ""}`;
+      return `  ${spelling.padEnd(26)}${help}${env ? ` [${env}]` : ""}`;
+    })
+    .join("\n");
 }
 
 export function parseInteger(name: string, text: string, least: number, most: number): number {

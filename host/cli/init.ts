@@ -32,7 +32,11 @@ function starterFiles(folder: string): Record<string, string> {
   return {
     "main.ts": PROGRAM,
     "package.json": json({
-      name: basename(folder).toLowerCase().replace(/[^a-z\d.-]+/g, "-").replace(/^[.-]+/, "") || "app",
+      name:
+        basename(folder)
+          .toLowerCase()
+          .replace(/[^a-z\d.-]+/g, "-")
+          .replace(/^[.-]+/, "") || "app",
       private: true,
       type: "module",
       scripts: { start: "coarray run -n 4 main.ts" },

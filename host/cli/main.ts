@@ -15,7 +15,9 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<Command> }> = 
 const HELP = `Usage: coarray COMMAND [OPTIONS]
 
 Commands:
-${Object.entries(COMMANDS).map(([name, { summary }]) => `  ${name.padEnd(8)}${summary}`).join("\n")}
+${Object.entries(COMMANDS)
+  .map(([name, { summary }]) => `  ${name.padEnd(8)}${summary}`)
+  .join("\n")}
 
 \`coarray COMMAND --help\` lists a command's options, and \`coarray --version\` prints the version.`;
 

@@ -7,7 +7,11 @@ import { dieWithDaemon } from "../node/cluster/daemon.js";
 import { detectLaunch, type Launch } from "../node/cluster/launchers.js";
 import { follow, lead, type Meeting } from "../node/cluster/ranks.js";
 import {
-  createSecret, fileRendezvous, givenRendezvous, pmiRendezvous, type Rendezvous,
+  createSecret,
+  fileRendezvous,
+  givenRendezvous,
+  pmiRendezvous,
+  type Rendezvous,
 } from "../node/cluster/rendezvous.js";
 import { freeSite, siteAt } from "../node/cluster/sites.js";
 import type { NetworkSettings, Plan } from "../node/spec.js";
@@ -37,7 +41,11 @@ export async function findSeat(values: Values): Promise<Seat | undefined> {
 
 /** Resolves to the exit code, which is the job's in every process. */
 export async function runInCluster(
-  values: Values, plan: Plan, network: NetworkSettings, { rank, size, launch }: Seat, supervision: Supervision,
+  values: Values,
+  plan: Plan,
+  network: NetworkSettings,
+  { rank, size, launch }: Seat,
+  supervision: Supervision,
 ): Promise<number> {
   const { address } = values;
   const given = address === undefined ? undefined : { url: urlOf(address, network), secret: tokenOf(values) };
@@ -75,7 +83,7 @@ function urlOf(address: string, { tls }: NetworkSettings): string {
 }
 
 function tokenOf({ "token-file": file }: Values): string {
-  const token = (file === undefined ? process.env.COARRAY_TOKEN ?? "" : readFlagFile("--token-file", file)).trim();
+  const token = (file === undefined ? (process.env.COARRAY_TOKEN ?? "") : readFlagFile("--token-file", file)).trim();
   // The program, and whatever it starts or prints, has no use for it.
   delete process.env.COARRAY_TOKEN;
   if (token === "") throw new UsageError("--address needs the job's secret: set COARRAY_TOKEN, or give --token-file");

@@ -63,9 +63,10 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
     throw new UsageError(`--procs ${asked} does not agree with the ${launched} processes that were launched`);
   }
   const processes = (launched ?? asked ?? 1) + tabsOf(values);
-  const images = values.images === undefined
-    ? Math.max(launched ?? availableParallelism(), processes)
-    : parseInteger("-n", values.images, 1, MOST_IMAGES);
+  const images =
+    values.images === undefined
+      ? Math.max(launched ?? availableParallelism(), processes)
+      : parseInteger("-n", values.images, 1, MOST_IMAGES);
   if (processes > images) throw new UsageError(`${processes} processes are too many for ${images} image(s)`);
   const spec: NodeSpec = {
     args,
@@ -74,10 +75,13 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
     observe: { check: values.check, trace: values.trace !== undefined || values.stats },
     input: true,
     terminals: { stdout: terminalOf(process.stdout), stderr: terminalOf(process.stderr) },
-    inspect: values.inspect === undefined ? undefined : {
-      image: parseInteger("--inspect", values.inspect, 0, images - 1),
-      port: parseInteger("--inspect-port", values["inspect-port"] ?? "9229", 0, 65535),
-    },
+    inspect:
+      values.inspect === undefined
+        ? undefined
+        : {
+            image: parseInteger("--inspect", values.inspect, 0, images - 1),
+            port: parseInteger("--inspect-port", values["inspect-port"] ?? "9229", 0, 65535),
+          },
     program: locateProgram(program),
     profiles: values["cpu-prof"] || values["cpu-prof-dir"] ? resolve(values["cpu-prof-dir"] ?? ".") : undefined,
   };
@@ -95,9 +99,8 @@ export function networkOf(values: Values): NetworkSettings {
   // People open tabs, in their own time.
   const usualPatience = values.tabs === undefined ? DEFAULT_NETWORK.patience : Infinity;
   return {
-    silence: silence === undefined
-      ? DEFAULT_NETWORK.silence
-      : parseDuration("--peer-timeout", silence, LEAST_SILENCE_MS),
+    silence:
+      silence === undefined ? DEFAULT_NETWORK.silence : parseDuration("--peer-timeout", silence, LEAST_SILENCE_MS),
     patience: patience === undefined ? usualPatience : parseDuration("--join-timeout", patience),
     listen: listen === undefined ? undefined : addressOfInterface(listen),
     tls: tlsOf(values),
@@ -126,7 +129,9 @@ function tlsOf(values: Values): NetworkSettings["tls"] {
 
 function addressOfInterface(name: string): string {
   const interfaces = networkInterfaces();
-  const own = Object.values(interfaces).flat().map((entry) => entry!.address);
+  const own = Object.values(interfaces)
+    .flat()
+    .map((entry) => entry!.address);
   if ([...own, "0.0.0.0", "::"].includes(name) || /^127(\.\d+){3}$/.test(name)) return name;
   const entries = Object.hasOwn(interfaces, name) ? interfaces[name]! : [];
   const entry = entries.find(({ family }) => family === "IPv4") ?? entries.find(({ scopeid }) => !scopeid);

@@ -14,7 +14,11 @@ import { UsageError } from "./command.js";
 import { builtFiles, hostnameOf, programBytes, respondFrom } from "./site.js";
 
 export async function startWithTabs(
-  plan: Plan, hooks: CoordinatorHooks, network: NetworkSettings, tabs: number, port?: number,
+  plan: Plan,
+  hooks: CoordinatorHooks,
+  network: NetworkSettings,
+  tabs: number,
+  port?: number,
 ): Promise<OwnJob> {
   const { host, name = host } = freeSite(true, network.listen);
   if (!isLoopback(host) && network.tls === undefined) {

@@ -27,7 +27,10 @@ Serves a page that runs PROGRAM on Web Workers; without PROGRAM, the playground.
 ${describeFlags(FLAGS)}`;
 
 export async function serve(args: string[]): Promise<number> {
-  const { values, operands: [program, ...own] } = parseFlags(args, FLAGS, true);
+  const {
+    values,
+    operands: [program, ...own],
+  } = parseFlags(args, FLAGS, true);
   if (values.help) {
     console.log(HELP);
     return 0;

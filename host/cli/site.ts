@@ -14,8 +14,12 @@ export type Site = Map<string, () => Contents | Promise<Contents>>;
 
 const WEB = new URL("./web/", import.meta.url);
 const TYPES: Record<string, string> = {
-  ".html": "text/html; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8",
-  ".svg": "image/svg+xml", ".txt": "text/plain; charset=utf-8", ".wasm": "application/wasm",
+  ".html": "text/html; charset=utf-8",
+  ".js": "text/javascript; charset=utf-8",
+  ".css": "text/css; charset=utf-8",
+  ".svg": "image/svg+xml",
+  ".txt": "text/plain; charset=utf-8",
+  ".wasm": "application/wasm",
 };
 
 /** The playground; with `path`, a page for that program instead of the demos. */
@@ -30,8 +34,10 @@ export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: s
   }
   // Nothing in the settings may close their element.
   const json = JSON.stringify({ ...settings, program }).replaceAll("<", "\\u003c");
-  const page = readFileSync(new URL("index.html", WEB), "utf8")
-    .replace(/(?<=<script id="settings".*?>).*(?=<)/, () => json);
+  const page = readFileSync(new URL("index.html", WEB), "utf8").replace(
+    /(?<=<script id="settings".*?>).*(?=<)/,
+    () => json,
+  );
   return site.set("index.html", () => page);
 }
 
@@ -48,11 +54,15 @@ export async function programBytes(path: string): Promise<Uint8Array> {
 function addCompiler(site: Site): void {
   const home = createRequire(import.meta.url).resolve("assemblyscript/package.json");
   const indexOf = (name: string): string | undefined =>
-    createRequire(home).resolve.paths(name)!.map((folder) => join(folder, name, "index.js")).find(existsSync);
+    createRequire(home)
+      .resolve.paths(name)!
+      .map((folder) => join(folder, name, "index.js"))
+      .find(existsSync);
   for (const name of ["asc", "assemblyscript", "binaryen", "long"]) {
     const path = name.startsWith("as") ? join(home, `../dist/${name}.js`) : indexOf(name)!;
     site.set(`${name}.js`, () =>
-      readFileSync(path, "utf8").replace(/\bfrom ?"(assemblyscript|binaryen|long)"/g, 'from"./$1.js"'));
+      readFileSync(path, "utf8").replace(/\bfrom ?"(assemblyscript|binaryen|long)"/g, 'from"./$1.js"'),
+    );
   }
 }
 
@@ -65,14 +75,16 @@ export function respondFrom(site: Site, knownHost: (host: string) => boolean): R
   return async ({ method, url = "/", headers }, response) => {
     const name = url.replace(/\?.*/s, "").slice(1) || "index.html";
     const answer = (status: number, body: Contents, extension = ".txt"): void => {
-      response.writeHead(status, {
-        ...ISOLATION_HEADERS,
-        "Content-Type": TYPES[extension],
-        "Content-Length": Buffer.byteLength(body),
-        "Cache-Control": "no-cache",
-        "Cross-Origin-Resource-Policy": "same-origin",
-        "X-Content-Type-Options": "nosniff",
-      }).end(body);
+      response
+        .writeHead(status, {
+          ...ISOLATION_HEADERS,
+          "Content-Type": TYPES[extension],
+          "Content-Length": Buffer.byteLength(body),
+          "Cache-Control": "no-cache",
+          "Cross-Origin-Resource-Policy": "same-origin",
+          "X-Content-Type-Options": "nosniff",
+        })
+        .end(body);
     };
     const make = site.get(name);
     if (!knownHost(headers.host ?? "")) return answer(403, "This server does not answer to that host name.");
@@ -90,21 +102,31 @@ async function bundleProgram(path: string): Promise<Uint8Array> {
   const { build } = await import("esbuild");
   try {
     const { outputFiles } = await build({
-      entryPoints: [path], absWorkingDir: dirname(path), bundle: true, write: false, logLevel: "silent",
-      format: "esm", platform: "browser", target: "es2022", sourcemap: "inline", sourcesContent: false,
-      plugins: [{
-        name: "coarray",
-        setup(plugin) {
-          plugin.onResolve({ filter: /^coarray$/ }, () => ({ external: true }));
-          // Whether the program gets as far as one of Node's modules is seen when it runs.
-          plugin.onResolve({ filter: /^node:/ }, ({ path: name, kind }) => (
-            kind === "dynamic-import" ? { external: true } : { path: name, namespace: "node" }
-          ));
-          plugin.onLoad({ filter: /./, namespace: "node" }, ({ path: name }) => (
-            { contents: `module.exports = {}; throw new Error(${JSON.stringify(`a page cannot import "${name}"`)});` }
-          ));
+      entryPoints: [path],
+      absWorkingDir: dirname(path),
+      bundle: true,
+      write: false,
+      logLevel: "silent",
+      format: "esm",
+      platform: "browser",
+      target: "es2022",
+      sourcemap: "inline",
+      sourcesContent: false,
+      plugins: [
+        {
+          name: "coarray",
+          setup(plugin) {
+            plugin.onResolve({ filter: /^coarray$/ }, () => ({ external: true }));
+            // Whether the program gets as far as one of Node's modules is seen when it runs.
+            plugin.onResolve({ filter: /^node:/ }, ({ path: name, kind }) =>
+              kind === "dynamic-import" ? { external: true } : { path: name, namespace: "node" },
+            );
+            plugin.onLoad({ filter: /./, namespace: "node" }, ({ path: name }) => ({
+              contents: `module.exports = {}; throw new Error(${JSON.stringify(`a page cannot import "${name}"`)});`,
+            }));
+          },
         },
-      }],
+      ],
     });
     return outputFiles[0].contents;
   } catch (error) {
@@ -117,5 +139,8 @@ async function bundleProgram(path: string): Promise<Uint8Array> {
 
 /** The name in a Host header, without its port or brackets. */
 export function hostnameOf(host: string): string {
-  return host.replace(/:\d+$/, "").replace(/^\[|\]$/g, "").toLowerCase();
+  return host
+    .replace(/:\d+$/, "")
+    .replace(/^\[|\]$/g, "")
+    .toLowerCase();
 }

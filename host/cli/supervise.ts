@@ -25,7 +25,8 @@ export interface Supervision {
 
 /** Runs a job on behalf of the user of a terminal: output, signals and the time limit. Resolves to the exit code. */
 export async function supervise(
-  start: (hooks: CoordinatorHooks) => Promise<OwnJob>, { images, tag, timeout, tellAll, startTracing }: Supervision,
+  start: (hooks: CoordinatorHooks) => Promise<OwnJob>,
+  { images, tag, timeout, tellAll, startTracing }: Supervision,
 ): Promise<number> {
   const printer = new Printer(images, tag, (error) => {
     if (error.code === "EPIPE") coordinator.abort(signalled("SIGPIPE"));

@@ -11,7 +11,12 @@ export class Tracing {
   private file: number | null = null;
   private readonly notes: string[] = [];
 
-  constructor(images: number, program: string, private readonly path: string | undefined, private readonly stats: boolean) {
+  constructor(
+    images: number,
+    program: string,
+    private readonly path: string | undefined,
+    private readonly stats: boolean,
+  ) {
     this.totals = new Totals(images);
     this.trace = new ChromeTrace(images, program);
     try {

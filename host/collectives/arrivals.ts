@@ -5,7 +5,14 @@ import { ARRIVAL_CELL_BYTES, ARRIVAL_CELLS } from "../../transport/share.js";
 import { self } from "../image/image.js";
 
 /** Words of a line. Steps use the two lines of a cell in turn; `Lease` is in the first alone. */
-export const enum Word { Step, SignatureLow, SignatureHigh, Length, Payload, Lease = 15 }
+export const enum Word {
+  Step,
+  SignatureLow,
+  SignatureHigh,
+  Length,
+  Payload,
+  Lease = 15,
+}
 
 export const PAYLOAD_BYTES = 40;
 
@@ -15,7 +22,10 @@ export class Cell {
   readonly view: DataView;
   private readonly lease: number;
 
-  constructor(readonly image: number, readonly number: number) {
+  constructor(
+    readonly image: number,
+    readonly number: number,
+  ) {
     const { arrivals } = self.endpoint.process.slot(image);
     this.words = new Int32Array(arrivals, number * ARRIVAL_CELL_BYTES, 2 * LINE);
     this.view = new DataView(arrivals, number * ARRIVAL_CELL_BYTES, ARRIVAL_CELL_BYTES);

@@ -150,13 +150,20 @@ export abstract class Exchange {
     if (!this.bereaved) return;
     const { id: team, images: members, kind: step, offer, finished } = this;
     if (step !== "other") self.observer?.release?.(`survivors ${team}`, Pairing.Latest);
-    self.host.report({ kind: "appeal", appeal: { team, members, step, offer, finished, entered: this.entered + this.ahead } });
+    self.host.report({
+      kind: "appeal",
+      appeal: { team, members, step, offer, finished, entered: this.entered + this.ahead },
+    });
     const verdict = deserialize(receive(VERDICT_TAG, () => "for the other survivors").bytes) as Verdict;
     if (verdict.kind === "continue") return;
     if (step !== "other") self.observer?.acquire?.(`survivors ${team}`, Pairing.Latest, 1);
     members.filter((image) => self.control.statusOf(image) !== Status.Running).forEach(sawEnded);
     if (verdict.kind === "passed" || verdict.kind === "offers") throw new Ruling(verdict);
-    failEnded(verdict.image, members.indexOf(verdict.image), verdict.kind === "stopped" ? Status.Stopped : Status.Failed);
+    failEnded(
+      verdict.image,
+      members.indexOf(verdict.image),
+      verdict.kind === "stopped" ? Status.Stopped : Status.Failed,
+    );
   }
 
   protected waitingFor(indices: readonly number[]): string {
@@ -168,7 +175,9 @@ export abstract class Exchange {
     const calls = this.gather(EXPLAIN, serialize(signature.text)).map(deserialize) as string[];
     const callers = new Map<string, number[]>();
     calls.forEach((call, index) => callers.set(call, [...(callers.get(call) ?? []), index]));
-    const parts = [...callers].map(([call, indices]) => `${nameImages(indices)} call${indices.length > 1 ? "" : "s"} ${call}`);
+    const parts = [...callers].map(
+      ([call, indices]) => `${nameImages(indices)} call${indices.length > 1 ? "" : "s"} ${call}`,
+    );
     return fail("COLLECTIVE_MISMATCH", `${parts[0]}, but ${parts.slice(1, 4).join(", and ")}`);
   }
 }

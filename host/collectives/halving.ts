@@ -27,7 +27,10 @@ export function planHalving(index: number, size: number, length: number): Round[
     const next: typeof held = [];
     for (const { rank, low, high } of held) {
       const middle = Math.floor((low + high) / 2);
-      const halves = [{ low, high: middle }, { low: middle, high }];
+      const halves = [
+        { low, high: middle },
+        { low: middle, high },
+      ];
       if ((rank & width) !== 0) halves.reverse();
       const partner = rank ^ width;
       next.push({ rank, ...halves[0] });

@@ -23,7 +23,11 @@ export function inPlace(value: unknown): InPlace | null {
     const { target } = value;
     target.check();
     if (target.image !== self.image) {
-      fail("INVALID_ARGUMENT", `${value.describe()} lies on another image: each image brings its own part`, target.index);
+      fail(
+        "INVALID_ARGUMENT",
+        `${value.describe()} lies on another image: each image brings its own part`,
+        target.index,
+      );
     }
     return { span: value.span as Span, shape: squeeze(value.extents) };
   }
@@ -31,9 +35,10 @@ export function inPlace(value: unknown): InPlace | null {
   if (type === undefined) return value instanceof Derived ? value.inPlace() : null;
   const array = value as TypedArray;
   const { space } = self.endpoint;
-  const span = array.buffer === space.buffer
-    ? Span.inSpace(space, array.byteOffset, Layout.contiguous(type, 0, array.length))
-    : Span.whole(array, type);
+  const span =
+    array.buffer === space.buffer
+      ? Span.inSpace(space, array.byteOffset, Layout.contiguous(type, 0, array.length))
+      : Span.whole(array, type);
   return { span, shape: squeeze([array.length]) };
 }
 

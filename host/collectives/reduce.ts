@@ -65,7 +65,8 @@ export function reduce(group: Group, value: unknown, op: unknown, options?: { ro
     return canonical(group.exchange.fold(signature, value, folding));
   }
   const name = nameOf(op as Op);
-  if (typeof value === "bigint") return foldGathered(group, new Signature(`${name} of a bigint`), value, BIGINT_OPS[op as Op]);
+  if (typeof value === "bigint")
+    return foldGathered(group, new Signature(`${name} of a bigint`), value, BIGINT_OPS[op as Op]);
   if (typeof value === "boolean") {
     if (code < OpCode.And) fail("INVALID_ARGUMENT", `${show(op)} is not defined for booleans`);
     const { folding } = NUMBER_REDUCTIONS[code - OpCode.Sum];
@@ -93,13 +94,17 @@ export function scan(group: Group, value: unknown, op: unknown, options?: { excl
   const parts = group.exchange.gather(signature, serialize(value));
   const count = exclusive ? group.index : group.index + 1;
   const [combine, identity] = NUMBER_OPS[op as Op];
-  return count === 0 ? identity : canonical(foldTree(0, count, (index) => deserialize(parts[index]) as number, combine));
+  return count === 0
+    ? identity
+    : canonical(foldTree(0, count, (index) => deserialize(parts[index]) as number, combine));
 }
 
 export function reduceInPlace(group: Group, data: InPlace, op: Op, root?: number): void {
   if (data.mixed !== undefined) fail("INVALID_ARGUMENT", "the elements differ in type: take one field at a time");
   const code = checkOp(op, data.span.layout.type);
-  const signature = new Signature(`${nameOf(op)} of ${describeInPlace(data)}${root === undefined ? "" : ` to image ${root}`}`);
+  const signature = new Signature(
+    `${nameOf(op)} of ${describeInPlace(data)}${root === undefined ? "" : ` to image ${root}`}`,
+  );
   group.exchange.reduce(signature, code, data.span, root ?? -1);
   self.observer?.overwritten?.(data.span);
 }

@@ -24,7 +24,8 @@ export function allGather(group: Group, value: unknown): unknown[] {
 }
 
 export function allToAll(group: Group, values: unknown): unknown[] {
-  if (!Array.isArray(values)) fail("INVALID_ARGUMENT", `expected an array with a value for each image, not ${show(values)}`);
+  if (!Array.isArray(values))
+    fail("INVALID_ARGUMENT", `expected an array with a value for each image, not ${show(values)}`);
   if (values.length !== group.size) fail("SHAPE_MISMATCH", `got ${values.length} values for ${group.size} images`);
   return group.exchange.allToAll(ALL_TO_ALL, Array.from(values, serialize)).map(deserialize);
 }
@@ -40,12 +41,16 @@ export function broadcast(group: Group, value: unknown, root: number): unknown {
   const plain = own === null ? serialize(value) : null;
   let data = own?.span ?? Span.whole(plain as Uint8Array, TypeCode.U8);
   const notice: Notice = [
-    own === null ? "" : describeInPlace(own), data.layout.type, own?.shape ?? [data.layout.length], isExposed(data),
+    own === null ? "" : describeInPlace(own),
+    data.layout.type,
+    own?.shape ?? [data.layout.length],
+    isExposed(data),
   ];
   if (isRoot && !isExposed(data) && byteLength(data) <= SMALL_BYTES) notice[4] = plain ?? packed(data);
 
   const said = isRoot || own !== null ? serialize(notice) : new Uint8Array(0);
-  const notices = group.exchange.gather(new Signature(`broadcast from image ${root}`), said)
+  const notices = group.exchange
+    .gather(new Signature(`broadcast from image ${root}`), said)
     .map((bytes) => (bytes.length === 0 ? null : (deserialize(bytes) as Notice)));
   const sent = notices[root] as Notice;
   const [description, type, shape, , smallData] = sent;

@@ -46,7 +46,8 @@ export class SharedExchange extends Exchange {
     const { cells, payload } = this;
     folding.write(this.own.view, payload, value);
     this.arrive(signature);
-    if (cells.length === 2) return folding.combine(folding.read(cells[0].view, payload), folding.read(cells[1].view, payload));
+    if (cells.length === 2)
+      return folding.combine(folding.read(cells[0].view, payload), folding.read(cells[1].view, payload));
     return foldTree(0, cells.length, (index) => folding.read(cells[index].view, payload), folding.combine);
   }
 
@@ -160,7 +161,8 @@ export class SharedExchange extends Exchange {
 
   private readonly mayGoOn = (): boolean => this.allArrived() || this.disturbed;
 
-  private readonly reason = (): string => this.waitingFor([...this.images.keys()].filter((index) => !this.hasArrived(index)));
+  private readonly reason = (): string =>
+    this.waitingFor([...this.images.keys()].filter((index) => !this.hasArrived(index)));
 
   private stage(bytes: Uint8Array, from: number): void {
     if (from >= bytes.length) return;
@@ -173,7 +175,10 @@ export class SharedExchange extends Exchange {
    * memory passes through its staging buffer: on the way in if `give` is set, and on the way out if `take` is.
    */
   private inPieces(
-    signature: Signature, data: Span, give: boolean, take: boolean,
+    signature: Signature,
+    data: Span,
+    give: boolean,
+    take: boolean,
     work: (pieces: readonly Span[], count: number, first: number) => void,
   ): void {
     const { type, length, offset, contiguous } = data.layout;
@@ -196,7 +201,8 @@ export class SharedExchange extends Exchange {
       this.own.words[line + Word.Length] = early ? 1 : 0;
       this.arrive(signature);
       const pieces = this.cells.map(({ image, words }) =>
-        Span.inSpace(process.space(image), words[line + Word.Payload] >>> 0, layout));
+        Span.inSpace(process.space(image), words[line + Word.Payload] >>> 0, layout),
+      );
       if (this.cells.some(({ words }) => words[line + Word.Length] !== 0)) {
         fenced = true;
         if (give && early) self.mover.copy(own, 0, data, first, count);

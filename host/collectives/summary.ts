@@ -22,7 +22,9 @@ export class Summary {
   parts: Part[];
 
   constructor(
-    private readonly signature: Signature, private readonly size: number, own: Part | null,
+    private readonly signature: Signature,
+    private readonly size: number,
+    own: Part | null,
     private readonly combine: Combine | null,
   ) {
     this.parts = own === null ? [] : [own];
@@ -46,9 +48,10 @@ export class Summary {
 
   /** Takes in the summary of other images. */
   add(bytes: Uint8Array): void {
-    this.mismatch ||= bytes[8] !== 0 || readWord(bytes, 0) !== this.signature.low || readWord(bytes, 4) !== this.signature.high;
+    this.mismatch ||=
+      bytes[8] !== 0 || readWord(bytes, 0) !== this.signature.low || readWord(bytes, 4) !== this.signature.high;
     if (this.mismatch) return void (this.parts = []);
-    for (let at = HEADER; at < bytes.length; ) {
+    for (let at = HEADER; at < bytes.length;) {
       const next = at + PART_HEADER + (readWord(bytes, at + 8) >>> 0);
       // A view of a short array costs more than a copy, since it moves the array off the JavaScript heap.
       const part = bytes.length <= 64 ? bytes.slice(at + PART_HEADER, next) : bytes.subarray(at + PART_HEADER, next);
@@ -81,8 +84,11 @@ export class Summary {
 
   private siblings(left: Part, right: Part): boolean {
     const width = left.stop - left.start;
-    return left.stop === right.start && left.start % (2 * width) === 0
-      && right.stop === Math.min(right.start + width, this.size);
+    return (
+      left.stop === right.start &&
+      left.start % (2 * width) === 0 &&
+      right.stop === Math.min(right.start + width, this.size)
+    );
   }
 }
 

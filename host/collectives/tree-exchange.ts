@@ -74,7 +74,11 @@ export class TreeExchange extends Exchange {
 
   allToAll(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[] {
     const size = parts.length;
-    const most = this.fold(signature, parts.reduce((sum, part) => sum + part.length, 0), MAXIMUM);
+    const most = this.fold(
+      signature,
+      parts.reduce((sum, part) => sum + part.length, 0),
+      MAXIMUM,
+    );
     const around = (distance: number): number => (this.index + distance + size) % size;
     // By distance: at first to the image that a part is for, and in the end from the one that sent it.
     const held = parts.map((_, distance) => parts[around(distance)]);
@@ -98,9 +102,13 @@ export class TreeExchange extends Exchange {
     const { type, length } = data.layout;
     if (length * SIZE[type] > SMALL_BYTES) {
       this.step(signature);
-      return this.halve(data, () => true, (first, arrived) => {
-        self.mover.combine(op, data, first, arrived, 0, arrived.layout.length);
-      });
+      return this.halve(
+        data,
+        () => true,
+        (first, arrived) => {
+          self.mover.combine(op, data, first, arrived, 0, arrived.layout.length);
+        },
+      );
     }
     const bytes = length * SIZE[type];
     const packed = (array: Uint8Array): Span => Span.inArray(array, Layout.contiguous(type, 0, length));
@@ -123,7 +131,11 @@ export class TreeExchange extends Exchange {
 
   broadcast(data: Span, root: number): void {
     // A scatter, then an all-gather: on the way down only the subtree that holds the root has anything to send.
-    this.halve(data, (index, width) => (index & -width) === (root & -width), (first, arrived) => store(data, first, arrived));
+    this.halve(
+      data,
+      (index, width) => (index & -width) === (root & -width),
+      (first, arrived) => store(data, first, arrived),
+    );
   }
 
   override close(): void {
@@ -135,7 +147,12 @@ export class TreeExchange extends Exchange {
   private summarise(signature: Signature, bytes: Uint8Array | null, combine: Combine | null): Uint8Array[] {
     const { index, neighbours } = this;
     this.enter();
-    const summary = new Summary(signature, this.images.length, bytes && { start: index, stop: index + 1, bytes }, combine);
+    const summary = new Summary(
+      signature,
+      this.images.length,
+      bytes && { start: index, stop: index + 1, bytes },
+      combine,
+    );
     if (index === neighbours[0]) {
       for (let k = 1; k < neighbours.length; k++) summary.add(this.receive(neighbours[k]));
       this.swapAmongLeaders(summary);
@@ -174,7 +191,9 @@ export class TreeExchange extends Exchange {
 
   /** `gives` says whether the subtree of that width around an index sends on the way down. */
   private halve(
-    data: Span, gives: (index: number, width: number) => boolean, merge: (first: number, arrived: Span) => void,
+    data: Span,
+    gives: (index: number, width: number) => boolean,
+    merge: (first: number, arrived: Span) => void,
   ): void {
     const { type, length } = data.layout;
     this.enter();
@@ -204,7 +223,10 @@ export class TreeExchange extends Exchange {
   }
 
   private receiveMoves(
-    type: TypeCode, base: number, moves: readonly Move[], use: (first: number, arrived: Span) => void,
+    type: TypeCode,
+    base: number,
+    moves: readonly Move[],
+    use: (first: number, arrived: Span) => void,
   ): void {
     for (const { peer, low, high } of moves) {
       for (let first = base + low; first < base + high; first += MESSAGE_BYTES / SIZE[type]) {
@@ -220,7 +242,8 @@ export class TreeExchange extends Exchange {
   private receive(index: number): Uint8Array {
     const { mailbox, waiter } = self.endpoint;
     let message: Message | undefined;
-    const mayGoOn = (): boolean => (message = mailbox.take(this.tag, this.images[index])) !== undefined || this.disturbed;
+    const mayGoOn = (): boolean =>
+      (message = mailbox.take(this.tag, this.images[index])) !== undefined || this.disturbed;
     for (;;) {
       waiter.until(mayGoOn, () => this.waitingFor([index]));
       if (message !== undefined) return message.bytes;

@@ -7,9 +7,16 @@ import { fail } from "../image/call.js";
 
 /** The typed array of each element type. */
 export interface Arrays {
-  i8: Int8Array; u8: Uint8Array; i16: Int16Array; u16: Uint16Array;
-  i32: Int32Array; u32: Uint32Array; i64: BigInt64Array; u64: BigUint64Array;
-  f32: Float32Array; f64: Float64Array;
+  i8: Int8Array;
+  u8: Uint8Array;
+  i16: Int16Array;
+  u16: Uint16Array;
+  i32: Int32Array;
+  u32: Uint32Array;
+  i64: BigInt64Array;
+  u64: BigUint64Array;
+  f32: Float32Array;
+  f64: Float64Array;
 }
 export type Type = keyof Arrays;
 export type Scalar<T extends Type> = T extends "i64" | "u64" ? bigint : number;
@@ -18,7 +25,10 @@ export type Shape = number | readonly number[];
 export type Op = "sum" | "prod" | "min" | "max" | "and" | "or" | "xor";
 /** With "replace" a `getAccumulate` is an atomic swap, and with "keep" an atomic read. */
 export type FetchOp = Op | "replace" | "keep";
-export interface Complex { re: number; im: number }
+export interface Complex {
+  re: number;
+  im: number;
+}
 
 export const MAX_RANK = 15;
 
@@ -55,7 +65,8 @@ export function isComplexNumber(value: unknown): value is Complex {
 /** Returns a copy, which the program cannot change. */
 export function checkShape(shape: unknown, what = "shape"): number[] {
   const extents: unknown[] = Array.isArray(shape) ? Array.from(shape) : [shape];
-  if (extents.length > MAX_RANK) fail("INVALID_ARGUMENT", `a ${what} has at most ${MAX_RANK} axes, not ${extents.length}`);
+  if (extents.length > MAX_RANK)
+    fail("INVALID_ARGUMENT", `a ${what} has at most ${MAX_RANK} axes, not ${extents.length}`);
   return extents.map((extent) => checkInteger(extent, `an extent of the ${what}`, 0));
 }
 

@@ -7,8 +7,24 @@ import { fail } from "../image/call.js";
 import { bytesOf, typeOfArray } from "./elements.js";
 
 const enum Tag {
-  Undefined, Null, False, True, Uint32, Number, BigInt, Utf8, Utf16,
-  Seen, Array, SparseArray, Object, Map, Set, Date, TypedArray, ClampedArray,
+  Undefined,
+  Null,
+  False,
+  True,
+  Uint32,
+  Number,
+  BigInt,
+  Utf8,
+  Utf16,
+  Seen,
+  Array,
+  SparseArray,
+  Object,
+  Map,
+  Set,
+  Date,
+  TypedArray,
+  ClampedArray,
 }
 
 const SHORT_STRING = 64;
@@ -156,15 +172,21 @@ class Reader {
   value(): unknown {
     const tag: Tag = this.count();
     switch (tag) {
-      case Tag.Undefined: return undefined;
-      case Tag.Null: return null;
-      case Tag.False: return false;
-      case Tag.True: return true;
-      case Tag.Uint32: return this.count();
+      case Tag.Undefined:
+        return undefined;
+      case Tag.Null:
+        return null;
+      case Tag.False:
+        return false;
+      case Tag.True:
+        return true;
+      case Tag.Uint32:
+        return this.count();
       case Tag.Number:
         this.raw(floatBytes);
         return float[0];
-      case Tag.BigInt: return (this.value() ? -1n : 1n) * BigInt(`0x${this.value() as string}`);
+      case Tag.BigInt:
+        return (this.value() ? -1n : 1n) * BigInt(`0x${this.value() as string}`);
       case Tag.Utf8: {
         const length = this.count();
         return decoder.decode(this.bytes.subarray(this.at, (this.at += length)));
@@ -174,8 +196,10 @@ class Reader {
         for (let left = this.count(); left > 0; left--) text += String.fromCharCode(this.count());
         return text;
       }
-      case Tag.Seen: return this.seen[this.count()];
-      default: return this.object(tag);
+      case Tag.Seen:
+        return this.seen[this.count()];
+      default:
+        return this.object(tag);
     }
   }
 
@@ -199,7 +223,9 @@ class Reader {
       for (let k = 0; k < count; k++) set.add(this.value());
       return set;
     }
-    const array = this.keep(tag === Tag.ClampedArray ? new Uint8ClampedArray(this.count()) : new ARRAY[count](this.count()));
+    const array = this.keep(
+      tag === Tag.ClampedArray ? new Uint8ClampedArray(this.count()) : new ARRAY[count](this.count()),
+    );
     this.raw(bytesOf(array));
     return array;
   }

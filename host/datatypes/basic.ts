@@ -16,7 +16,16 @@ export type ItemType = Type | ComplexType | Datatype;
 
 /** As DataView spells them, by type code. */
 const ACCESSORS = [
-  "Int8", "Uint8", "Int16", "Uint16", "Int32", "Uint32", "BigInt64", "BigUint64", "Float32", "Float64",
+  "Int8",
+  "Uint8",
+  "Int16",
+  "Uint16",
+  "Int32",
+  "Uint32",
+  "BigInt64",
+  "BigUint64",
+  "Float32",
+  "Float64",
 ] as const;
 
 /** @internal */
@@ -31,8 +40,14 @@ export class Basic extends Datatype {
     const name = TYPE_NAMES[code];
     const size = SIZE[code];
     super({
-      name, definition: name, size, sequence: Sequence.of(code), alignment: SIZE[part],
-      room: [0, size], reach: [0, size], solid: true,
+      name,
+      definition: name,
+      size,
+      sequence: Sequence.of(code),
+      alignment: SIZE[part],
+      room: [0, size],
+      reach: [0, size],
+      solid: true,
     });
     this.part = part;
     this.getter = `get${ACCESSORS[part]}`;
@@ -71,8 +86,10 @@ const BASICS = new Map<unknown, Basic>(TYPE_NAMES.map((name, code) => [name, new
 /** @internal */
 export function checkItemType(type: unknown): Datatype {
   if (type instanceof Datatype) return type;
-  return BASICS.get(type)
-    ?? fail("INVALID_ARGUMENT", `there is no type ${show(type)}; there are datatypes, and: ${TYPE_NAMES.join(", ")}`);
+  return (
+    BASICS.get(type) ??
+    fail("INVALID_ARGUMENT", `there is no type ${show(type)}; there are datatypes, and: ${TYPE_NAMES.join(", ")}`)
+  );
 }
 
 /** Whether arrays of `type` are derived sections. */

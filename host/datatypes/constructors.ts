@@ -27,7 +27,11 @@ function contiguous<E extends ItemType>(shape: Shape, type: E): Regular<E> {
 
 /** `count` blocks of `blockLength` items, whose starts lie `stride` apart. */
 function vector<E extends ItemType>(
-  count: number, blockLength: number, stride: number, type: E, options?: UnitOptions,
+  count: number,
+  blockLength: number,
+  stride: number,
+  type: E,
+  options?: UnitOptions,
 ): Regular<E> {
   begin("datatype.vector");
   const counts = [checkInteger(count, "the count", 0), checkInteger(blockLength, "the block length", 0)];
@@ -38,20 +42,28 @@ function vector<E extends ItemType>(
 
 /** A block at each displacement, in that order. One number gives all blocks that length. */
 function indexed<E extends ItemType>(
-  blockLengths: number | ArrayLike<number>, displacements: ArrayLike<number>, type: E, options?: UnitOptions,
+  blockLengths: number | ArrayLike<number>,
+  displacements: ArrayLike<number>,
+  type: E,
+  options?: UnitOptions,
 ): Indexed<E> {
   begin("datatype.indexed");
   const inner = checkItemType(type);
   const unit = unitOf(inner, options);
   const places = checkIntegers(displacements, "displacement");
-  const lengths = typeof blockLengths === "number"
-    ? new Array<number>(places.length).fill(checkInteger(blockLengths, "the block length", 0))
-    : checkIntegers(blockLengths, "block length", 0);
+  const lengths =
+    typeof blockLengths === "number"
+      ? new Array<number>(places.length).fill(checkInteger(blockLengths, "the block length", 0))
+      : checkIntegers(blockLengths, "block length", 0);
   if (lengths.length !== places.length) {
     fail("SHAPE_MISMATCH", `got ${lengths.length} block lengths for ${places.length} displacements`);
   }
   const offsets = places.filter((_, k) => lengths[k] > 0).map((place) => place * unit);
-  return new Indexed(inner, lengths.filter((length) => length > 0), offsets);
+  return new Indexed(
+    inner,
+    lengths.filter((length) => length > 0),
+    offsets,
+  );
 }
 
 /** The block of shape `part`, from `starts` on, in a row-major array of shape `whole`. Its extent is the whole's. */
@@ -75,7 +87,8 @@ function subarray<E extends ItemType>(whole: Shape, part: Shape, starts: Shape, 
 
 /** A record. Its fields lie as C would place them, or at the byte `offsets` that are given. */
 function struct<const F extends Fields>(
-  fields: F, options?: { offsets?: { readonly [Name in keyof F]: number } },
+  fields: F,
+  options?: { offsets?: { readonly [Name in keyof F]: number } },
 ): Struct<F> {
   begin("datatype.struct");
   if (typeof fields !== "object" || fields === null || Array.isArray(fields) || fields instanceof Handle) {
@@ -90,10 +103,14 @@ function struct<const F extends Fields>(
   const types = names.map((name) => checkItemType(fields[name]));
   const given = checkOptions(options, ["offsets"]).offsets as Record<string, number> | undefined;
   const places = checkOptions(given, names);
-  const offsets = given === undefined
-    ? naturalOffsets(types)
-    : names.map((name) => checkInteger(places[name], `the offset of ${name}`));
-  return new Struct(names.map((name, k) => ({ name, type: types[k], offset: offsets[k] })), given === undefined);
+  const offsets =
+    given === undefined
+      ? naturalOffsets(types)
+      : names.map((name) => checkInteger(places[name], `the offset of ${name}`));
+  return new Struct(
+    names.map((name, k) => ({ name, type: types[k], offset: offsets[k] })),
+    given === undefined,
+  );
 }
 
 /** The same elements, in an item that takes `extent` bytes from `lowerBound` on. */

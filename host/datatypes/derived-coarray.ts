@@ -19,13 +19,19 @@ const FILLED = new Signature("the filling of a coarray");
 export class DerivedCoarray<E extends ItemType> extends DerivedSection<E> {
   private readonly parts = new WeakMap<object, DerivedSection<E>>();
 
-  private constructor(private readonly storage: Coarray<Type>, item: Datatype) {
+  private constructor(
+    private readonly storage: Coarray<Type>,
+    item: Datatype,
+  ) {
     super(frameOf(storage), item);
   }
 
   /** @internal */
   static allocate<E extends ItemType>(
-    group: Group, type: E, shape: Shape, options?: DerivedOptions<E>,
+    group: Group,
+    type: E,
+    shape: Shape,
+    options?: DerivedOptions<E>,
   ): DerivedCoarray<E> {
     const item = checkItemType(type);
     const { code, extents } = storageFor(item, shape);

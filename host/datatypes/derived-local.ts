@@ -13,7 +13,10 @@ import type { Memory } from "./values.js";
 /** A local array of records, of complex numbers or of any datatype's items. */
 export class DerivedLocalArray<E extends ItemType> extends DerivedSection<E> {
   /** @internal */
-  constructor(private readonly storage: LocalArray<Type>, item: Datatype) {
+  constructor(
+    private readonly storage: LocalArray<Type>,
+    item: Datatype,
+  ) {
     super(frameOf(storage), item);
   }
 
@@ -39,7 +42,9 @@ export class DerivedLocalArray<E extends ItemType> extends DerivedSection<E> {
 /** Allocates zeros on this image, with no word to the others. A private array refuses access from them. */
 export function allocateLocal<T extends Type>(type: T, shape: Shape, options?: LocalOptions): LocalArray<T>;
 export function allocateLocal<E extends ComplexType | Datatype>(
-  type: E, shape: Shape, options?: LocalOptions,
+  type: E,
+  shape: Shape,
+  options?: LocalOptions,
 ): DerivedLocalArray<E>;
 export function allocateLocal(type: ItemType, shape: Shape, options?: LocalOptions): unknown {
   beginGlobal("allocateLocal");

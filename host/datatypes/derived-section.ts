@@ -268,9 +268,14 @@ export class DerivedSection<E extends ItemType> extends Derived {
 
 function findField(item: Datatype, name: unknown): { type: Datatype; offset: number } {
   if (item instanceof Resized) return findField(item.inner, name);
-  const parts = item instanceof Basic && isComplex(item.code)
-    ? ["re", "im"].map((name, k) => ({ name, type: checkItemType(TYPE_NAMES[item.part]), offset: k * SIZE[item.part] }))
-    : [];
+  const parts =
+    item instanceof Basic && isComplex(item.code)
+      ? ["re", "im"].map((name, k) => ({
+          name,
+          type: checkItemType(TYPE_NAMES[item.part]),
+          offset: k * SIZE[item.part],
+        }))
+      : [];
   const found = (item instanceof Struct ? item.members : parts).find((member) => member.name === name);
   return found ?? fail("INVALID_ARGUMENT", `${item.describe()} has no field ${show(name)}`);
 }

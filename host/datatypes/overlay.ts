@@ -27,7 +27,11 @@ const MAX_PACKED_BYTES = 2 ** 32 - 1;
 
 /** @internal */
 export function layOut(
-  target: Target, { size, dispUnit, skew }: Measures, type: unknown, displacement: unknown, shape: unknown,
+  target: Target,
+  { size, dispUnit, skew }: Measures,
+  type: unknown,
+  displacement: unknown,
+  shape: unknown,
 ): unknown {
   const item = checkItemType(type);
   const extents = checkShape(shape);
@@ -51,7 +55,9 @@ export function layOut(
  */
 export function overlay<E extends ItemType>(
   memory: ArrayBufferView | Pick<Section<Type>, "type" | "shape" | "length">,
-  type: E, displacement: number, shape: Shape,
+  type: E,
+  displacement: number,
+  shape: Shape,
 ): SectionOf<E> {
   beginGlobal("overlay");
   if (memory instanceof Section) {

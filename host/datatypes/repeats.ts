@@ -96,7 +96,9 @@ export class Indexed<E extends ItemType> extends Repeat<E> {
 
   /** @internal The offsets are in bytes. No block is empty. */
   constructor(
-    inner: Datatype, private readonly lengths: readonly number[], private readonly offsets: readonly number[],
+    inner: Datatype,
+    private readonly lengths: readonly number[],
+    private readonly offsets: readonly number[],
   ) {
     const count = lengths.reduce((a, b) => a + b, 0);
     const cover = ([low, high]: Bounds): Bounds =>
@@ -107,7 +109,11 @@ export class Indexed<E extends ItemType> extends Repeat<E> {
   /** @internal */
   protected makePattern(): Pattern {
     const { inner, lengths, offsets } = this;
-    return joined(lengths.length, (k) => repeated(inner.pattern, [lengths[k]], [inner.extent]), (k) => offsets[k]);
+    return joined(
+      lengths.length,
+      (k) => repeated(inner.pattern, [lengths[k]], [inner.extent]),
+      (k) => offsets[k],
+    );
   }
 }
 

@@ -68,7 +68,11 @@ export class Struct<F extends Fields> extends Datatype {
   /** @internal */
   protected makePattern(): Pattern {
     const { members } = this;
-    return joined(members.length, (k) => members[k].type.pattern, (k) => members[k].offset);
+    return joined(
+      members.length,
+      (k) => members[k].type.pattern,
+      (k) => members[k].offset,
+    );
   }
 }
 

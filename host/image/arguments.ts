@@ -18,14 +18,16 @@ export function checkImage(image: unknown, size: number, team: string): number {
 
 /** Refuses unknown keys too: a misspelt option that is ignored would give a wrong answer. */
 export function checkOptions<Options extends object>(
-  options: Options | undefined, known: readonly (keyof Options & string)[],
+  options: Options | undefined,
+  known: readonly (keyof Options & string)[],
 ): Partial<Options> {
   if (options === undefined) return {};
   if (typeof options !== "object" || options === null || Array.isArray(options) || options instanceof Handle) {
     fail("INVALID_ARGUMENT", `the options must be an object, not ${show(options)}`);
   }
   for (const key in options) {
-    if (!known.includes(key)) fail("INVALID_ARGUMENT", `there is no option ${show(key)}; there are: ${known.join(", ")}`);
+    if (!known.includes(key))
+      fail("INVALID_ARGUMENT", `there is no option ${show(key)}; there are: ${known.join(", ")}`);
   }
   return options;
 }
@@ -57,5 +59,6 @@ export function checkBody(body: unknown): void {
 }
 
 export function checkBodyResult(result: unknown): void {
-  if (typeof (result as { then?: unknown } | null | undefined)?.then === "function") fail("INVALID_ARGUMENT", ASYNC_BODY);
+  if (typeof (result as { then?: unknown } | null | undefined)?.then === "function")
+    fail("INVALID_ARGUMENT", ASYNC_BODY);
 }

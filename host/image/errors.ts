@@ -1,8 +1,20 @@
 export type ErrorCode =
-  | "INVALID_ARGUMENT" | "INVALID_IMAGE" | "OUT_OF_BOUNDS" | "SHAPE_MISMATCH"
-  | "OUT_OF_MEMORY" | "USE_AFTER_FREE" | "NOT_SHARED" | "NO_EPOCH"
-  | "COLLECTIVE_MISMATCH" | "DEADLOCK" | "STOPPED_IMAGE" | "FAILED_IMAGE"
-  | "LOCKED" | "UNLOCKED" | "LOCKED_OTHER_IMAGE" | "UNLOCKED_FAILED_IMAGE"
+  | "INVALID_ARGUMENT"
+  | "INVALID_IMAGE"
+  | "OUT_OF_BOUNDS"
+  | "SHAPE_MISMATCH"
+  | "OUT_OF_MEMORY"
+  | "USE_AFTER_FREE"
+  | "NOT_SHARED"
+  | "NO_EPOCH"
+  | "COLLECTIVE_MISMATCH"
+  | "DEADLOCK"
+  | "STOPPED_IMAGE"
+  | "FAILED_IMAGE"
+  | "LOCKED"
+  | "UNLOCKED"
+  | "LOCKED_OTHER_IMAGE"
+  | "UNLOCKED_FAILED_IMAGE"
   | (string & {});
 
 /** Every error of the runtime. Catching one is Fortran's `STAT=`; an uncaught one ends the job. */

@@ -10,7 +10,13 @@ import { endingKey, Pairing, signalKey, type Observer, type RegionName } from ".
 import type { ImageHost } from "./protocol.js";
 
 /** The kinds of mailbox tag; the transport and the job have 0 and 1. */
-export const enum TagKind { Team = 2, ChannelData, ChannelCredit, Window, Count = 8 }
+export const enum TagKind {
+  Team = 2,
+  ChannelData,
+  ChannelCredit,
+  Window,
+  Count = 8,
+}
 
 export function tagOf(kind: TagKind, id: number): number {
   return id * TagKind.Count + kind;
@@ -29,7 +35,10 @@ export class Image {
   observer: Observer | null = null;
   private readonly systemPlaces: (Place | undefined)[] = [];
 
-  constructor(readonly host: ImageHost, readonly endpoint: Endpoint) {
+  constructor(
+    readonly host: ImageHost,
+    readonly endpoint: Endpoint,
+  ) {
     this.image = host.image;
     this.images = endpoint.process.placement.images;
     this.control = endpoint.control;
@@ -67,7 +76,12 @@ export function sawEnded(image: number): void {
 }
 
 /** This image has taken `count` signals from a counter of its own, at `offset` in a region. */
-export function sawSignals(region: Omit<RegionName, "image">, offset: number, count: number, pairing = Pairing.Queue): void {
+export function sawSignals(
+  region: Omit<RegionName, "image">,
+  offset: number,
+  count: number,
+  pairing = Pairing.Queue,
+): void {
   self.observer?.acquire?.(signalKey({ ...region, image: self.image }, offset), pairing, count);
 }
 

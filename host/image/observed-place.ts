@@ -18,7 +18,10 @@ export class ObservedPlace implements Place, RegionName {
   readonly address: number;
 
   constructor(
-    private readonly place: Place, readonly slot: number, readonly generation: number, private readonly observer: Observer,
+    private readonly place: Place,
+    readonly slot: number,
+    readonly generation: number,
+    private readonly observer: Observer,
   ) {
     this.image = place.image;
     this.space = place.space;
@@ -45,7 +48,13 @@ export class ObservedPlace implements Place, RegionName {
     else this.atomically(op !== OpCode.Keep, fetched !== null, layout, first, count, operate);
   }
 
-  atomic(op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint): number | bigint {
+  atomic(
+    op: AtomicOp,
+    type: TypeCode,
+    offset: number,
+    value: number | bigint,
+    expected: number | bigint,
+  ): number | bigint {
     const operate = (): number | bigint => this.place.atomic(op, type, offset, value, expected);
     return this.atomically(op !== AtomicOp.Load, true, Layout.contiguous(type, offset, 1), 0, 1, operate);
   }
@@ -71,7 +80,12 @@ export class ObservedPlace implements Place, RegionName {
   }
 
   private atomically<Result>(
-    writes: boolean, reads: boolean, layout: Layout, first: number, count: number, operate: () => Result,
+    writes: boolean,
+    reads: boolean,
+    layout: Layout,
+    first: number,
+    count: number,
+    operate: () => Result,
   ): Result {
     const { observer } = this;
     const key = this.key("atomic", layout.offset + (layout.index?.[0] ?? 0));
@@ -88,7 +102,9 @@ export class ObservedPlace implements Place, RegionName {
   }
 
   private transfer<Result>(bytes: number, inward: boolean, operate: () => Result): Result {
-    return this.observer.transfer === undefined ? operate() : this.observer.transfer(this.image, bytes, inward, operate);
+    return this.observer.transfer === undefined
+      ? operate()
+      : this.observer.transfer(this.image, bytes, inward, operate);
   }
 
   private key(kind: string, offset: number): string {

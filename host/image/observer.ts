@@ -27,7 +27,12 @@ export interface RegionLabel {
   readonly extents: readonly number[];
 }
 
-export const enum Access { Read, Write, AtomicRead, AtomicWrite }
+export const enum Access {
+  Read,
+  Write,
+  AtomicRead,
+  AtomicWrite,
+}
 
 /** How the releases and acquires of one key pair up. */
 export const enum Pairing {

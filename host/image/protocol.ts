@@ -47,13 +47,15 @@ export type ImageReport =
   | { readonly kind: "check"; readonly events: readonly CheckEvent[]; readonly confirm: boolean }
   /** The answer to `Control.inspect`: the call that is blocked, what it waits for, and its stack. */
   | {
-    readonly kind: "waiting"; readonly serial: number; readonly activity: number;
-    readonly what: string; readonly stack: string;
-  };
+      readonly kind: "waiting";
+      readonly serial: number;
+      readonly activity: number;
+      readonly what: string;
+      readonly stack: string;
+    };
 
 export type Ending =
-  | { readonly kind: "stop" | "fail" }
-  | { readonly kind: "errorStop"; readonly code: number; readonly message?: string };
+  { readonly kind: "stop" | "fail" } | { readonly kind: "errorStop"; readonly code: number; readonly message?: string };
 
 /** A coarray that was given a name. Its parts lie in one region, on each of `images`. */
 export interface NamedCoarray {

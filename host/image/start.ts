@@ -52,7 +52,8 @@ function attach(observer: Observer): void {
   self.observer = observer;
   self.heap.onWithdraw = observer.freed?.bind(observer);
   const place = endpoint.place.bind(endpoint);
-  endpoint.place = (image, slot, generation) => new ObservedPlace(place(image, slot, generation), slot, generation, observer);
+  endpoint.place = (image, slot, generation) =>
+    new ObservedPlace(place(image, slot, generation), slot, generation, observer);
   const until = waiter.until.bind(waiter);
   const wait = observer.wait?.bind(observer);
   if (wait !== undefined) waiter.until = (ready, reason, poll) => wait(() => until(ready, reason, poll), reason);

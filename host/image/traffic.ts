@@ -14,5 +14,9 @@ export function flush(image?: number): void {
 export function stats(): { messages: number; wireBytes: number; windowCopyBytes: number } {
   beginGlobal("stats");
   const { control, image, windowCopyBytes } = self;
-  return { messages: control.stat(image, Stat.Messages), wireBytes: control.stat(image, Stat.WireBytes), windowCopyBytes };
+  return {
+    messages: control.stat(image, Stat.Messages),
+    wireBytes: control.stat(image, Stat.WireBytes),
+    windowCopyBytes,
+  };
 }

@@ -40,7 +40,10 @@ export class Agent {
   private readonly terminations: Promise<void>[] = [];
   private probe: Probe | null = null;
 
-  constructor(share: Share, private readonly send: (message: FromAgent) => void) {
+  constructor(
+    share: Share,
+    private readonly send: (message: FromAgent) => void,
+  ) {
     this.process = new LocalProcess(share, null);
     this.courier = new Courier(this.process);
   }
@@ -52,7 +55,10 @@ export class Agent {
         this.heard(image, { kind: "exit", exit: { kind: "threw", thrown: { text, stack: "" } } });
       try {
         const start = { share, image, output: this.output.buffer };
-        this.workers.set(image, startWorker(start, (message) => this.heard(image, message), onDeath));
+        this.workers.set(
+          image,
+          startWorker(start, (message) => this.heard(image, message), onDeath),
+        );
       } catch (error) {
         return onDeath(`cannot start a thread: ${(error as Error).message}`);
       }

@@ -72,7 +72,9 @@ export class Arbiter {
 
   /** The verdict that needs no word from the other survivors, if there is one. */
   private alone({ team, members, step, entered }: Appeal, finished: number): Verdict | null {
-    const inTheWay = members.filter((image) => this.statuses.has(image) && this.progress(image, team).finished < entered);
+    const inTheWay = members.filter(
+      (image) => this.statuses.has(image) && this.progress(image, team).finished < entered,
+    );
     if (inTheWay.length === 0) return { kind: "continue" };
     if (step !== "other" && finished >= entered) return { kind: "passed" };
     const failed = inTheWay.find((image) => this.statuses.get(image) === Status.Failed);

@@ -13,7 +13,10 @@ export interface ControlChannel<In, Out> {
 export const JOIN = "join";
 
 /** The first byte of each piece of a message. */
-const enum Piece { Last, More }
+const enum Piece {
+  Last,
+  More,
+}
 const PIECE_BYTES = Math.min(2 ** 20, MAX_MESSAGE - 1);
 
 export function channelOver<In, Out>(link: Link): ControlChannel<In, Out> {

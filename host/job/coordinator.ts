@@ -9,7 +9,13 @@ import type { Input } from "./input.js";
 import type { Chunk, Exit, FromAgent, ToAgent } from "./messages.js";
 import { withRaces } from "./races.js";
 import {
-  deadlockProblem, errorProblem, errorStopText, tabulate, type FileNamer, type OtherImages, type Problem,
+  deadlockProblem,
+  errorProblem,
+  errorStopText,
+  tabulate,
+  type FileNamer,
+  type OtherImages,
+  type Problem,
 } from "./reports.js";
 import { nameImages } from "../image/phrases.js";
 import type { Thrown } from "./thrown.js";
@@ -64,7 +70,10 @@ export class Coordinator {
   private outcome: Outcome | null = null;
   private races: RaceDetector | null = null;
 
-  constructor(readonly placement: Placement, private readonly hooks: CoordinatorHooks) {
+  constructor(
+    readonly placement: Placement,
+    private readonly hooks: CoordinatorHooks,
+  ) {
     this.done = new Promise((resolve) => (this.resolve = resolve));
     this.running = placement.images;
     this.status = new Array<Status>(placement.images).fill(Status.Running);

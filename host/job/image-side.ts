@@ -26,7 +26,10 @@ export class ImageSide implements ImageHost {
   /** Set by whoever runs the program: gives its default export, or undefined while there is none. */
   result: () => unknown = () => undefined;
 
-  constructor(private readonly start: ImageStart, private readonly platform: WorkerPlatform) {
+  constructor(
+    private readonly start: ImageStart,
+    private readonly platform: WorkerPlatform,
+  ) {
     this.share = start.share;
     this.image = start.image;
     this.spin = start.spin;
@@ -64,6 +67,6 @@ export class ImageSide implements ImageHost {
   private exit(exit: Exit): never {
     if (imageStarted()) self.observer?.flush(true);
     this.platform.post({ kind: "exit", exit });
-    for (const never = new Int32Array(new SharedArrayBuffer(4)); ; ) Atomics.wait(never, 0, 0);
+    for (const never = new Int32Array(new SharedArrayBuffer(4)); ;) Atomics.wait(never, 0, 0);
   }
 }

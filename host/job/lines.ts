@@ -61,7 +61,11 @@ export class Lines {
 export function textLines(onLine: (image: number, line: string, stream: Stream) => void): Lines {
   const decoder = new TextDecoder();
   return new Lines(({ image, stream, bytes }) => {
-    for (const line of decoder.decode(bytes).replace(/\r?\n$/, "").split(/\r?\n/)) onLine(image, line, stream);
+    for (const line of decoder
+      .decode(bytes)
+      .replace(/\r?\n$/, "")
+      .split(/\r?\n/))
+      onLine(image, line, stream);
   });
 }
 

@@ -35,7 +35,10 @@ export class Lobby {
   admit(channel: TabChannel): void {
     if (!this.open) return turnAway(channel, "the job has all the tabs that it has room for");
     this.waiting.add(channel);
-    channel.start(() => undefined, () => this.waiting.delete(channel) && this.announce());
+    channel.start(
+      () => undefined,
+      () => this.waiting.delete(channel) && this.announce(),
+    );
     if (this.waiting.size < this.tabs) return this.announce();
     this.open = false;
     let process = this.seat.starts.length - 1 - this.tabs;

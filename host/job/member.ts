@@ -14,7 +14,10 @@ export interface MemberPlatform {
   reserve(): Share | Promise<Share>;
   /** Sets `agent.progress` if the job has other processes, and says how to start a worker. */
   prepare(
-    agent: Agent, addresses: readonly Address[], onLost: (process: number, cause: string) => void, crowd: number,
+    agent: Agent,
+    addresses: readonly Address[],
+    onLost: (process: number, cause: string) => void,
+    crowd: number,
   ): StartWorker;
 }
 
@@ -26,15 +29,24 @@ export interface Departure {
 
 /** Runs one process of a job, from its hello until it is sent home or loses the coordinator. */
 export async function runMember(
-  channel: ControlChannel<ToMember, FromMember>, placement: Placement, process: number, platform: MemberPlatform,
+  channel: ControlChannel<ToMember, FromMember>,
+  placement: Placement,
+  process: number,
+  platform: MemberPlatform,
 ): Promise<Departure> {
   let agent: Agent | undefined;
   const onLost = (peer: number, cause: string): void => channel.send({ kind: "unreachable", process: peer, cause });
-  const departure = new Promise<Departure>((resolve) => channel.start((message) => {
-    if (message.kind === "leave") resolve(message);
-    else if (message.kind === "start") agent?.start(platform.prepare(agent, message.addresses, onLost, message.crowd));
-    else agent?.receive(message);
-  }, (reason) => resolve({ exitCode: 1, reason: `process ${process} lost its connection to the job: ${reason}` })));
+  const departure = new Promise<Departure>((resolve) =>
+    channel.start(
+      (message) => {
+        if (message.kind === "leave") resolve(message);
+        else if (message.kind === "start")
+          agent?.start(platform.prepare(agent, message.addresses, onLost, message.crowd));
+        else agent?.receive(message);
+      },
+      (reason) => resolve({ exitCode: 1, reason: `process ${process} lost its connection to the job: ${reason}` }),
+    ),
+  );
   const { address, binding } = platform;
   const hello = { kind: "hello", process, starts: placement.starts, address, binding } as const;
   try {

@@ -60,7 +60,9 @@ export function parseSize(name: string, value: unknown): number {
 
 /** Fills in the defaults. `extra` names the options that only the caller's platform has. */
 export function checkOptions(
-  options: LaunchOptions, cores: number, extra: readonly string[] = [],
+  options: LaunchOptions,
+  cores: number,
+  extra: readonly string[] = [],
 ): { images: number; processes: number; args: string[]; heap: number; check: boolean } {
   if (typeof options !== "object" || options === null) {
     throw invalid(`launch: the options must be an object, not ${show(options)}`);

@@ -3,7 +3,10 @@
 
 import type { Chunk, FromImage, Stream } from "./messages.js";
 
-const enum Word { Tickets, Written }
+const enum Word {
+  Tickets,
+  Written,
+}
 
 /** Writes that a process may have on their way before an image waits for a slow reader. */
 const WINDOW = 512;
@@ -35,7 +38,7 @@ export class OutputWriter {
   }
 
   private awaitWritten(ticket: number): void {
-    for (let written; ((ticket - (written = Atomics.load(this.words, Word.Written))) | 0) >= 0; ) {
+    for (let written; ((ticket - (written = Atomics.load(this.words, Word.Written))) | 0) >= 0;) {
       Atomics.wait(this.words, Word.Written, written);
     }
   }

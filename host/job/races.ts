@@ -15,8 +15,13 @@ export function withRaces(outcome: Outcome, detector: RaceDetector, nameFile: Fi
   if (races.length > MOST_SHOWN) lines.push(`and races between ${races.length - MOST_SHOWN} more pairs of lines`);
   if (detector.blindness !== undefined) lines.push(`the check for races stopped early: ${detector.blindness}`);
   if (lines.length === 0) return outcome;
-  const places = races.flatMap((race) => race.parties.flatMap(({ image, call, stack }) =>
-    framesOf(stack).slice(0, 1).map((frame) => ({ images: [image], what: `data race: ${call}`, frame }))));
+  const places = races.flatMap((race) =>
+    race.parties.flatMap(({ image, call, stack }) =>
+      framesOf(stack)
+        .slice(0, 1)
+        .map((frame) => ({ images: [image], what: `data race: ${call}`, frame })),
+    ),
+  );
   const earlier = outcome.problem;
   const problem: Problem = {
     kind: earlier?.kind ?? "race",
@@ -41,7 +46,8 @@ function distinct(races: readonly Race[]): Race[] {
 function describeRace({ region, offset, parties }: Race, nameFile: FileNamer): string {
   const width = Math.max(...parties.map(({ call }) => call.length));
   const rows = parties.map(({ image, call, stack }) =>
-    `  image ${image}  ${call.padEnd(width)}    ${locate(framesOf(stack)[0], nameFile)}`.trimEnd());
+    `  image ${image}  ${call.padEnd(width)}    ${locate(framesOf(stack)[0], nameFile)}`.trimEnd(),
+  );
   const where = `${nameElement(region, offset)} on image ${region.image}`;
   return [`data race: ${where}, with no synchronisation between`, ...rows].join("\n");
 }

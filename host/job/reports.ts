@@ -38,7 +38,9 @@ export function errorProblem(image: number, thrown: Thrown, nameFile: FileNamer)
       lines.push(`    at ${frame.name && place ? `${frame.name} (${place})` : frame.name || place || frame.file}`);
     }
   }
-  const places = framesOf(thrown.stack).slice(0, 1).map((frame) => ({ images: [image], what: thrown.text, frame }));
+  const places = framesOf(thrown.stack)
+    .slice(0, 1)
+    .map((frame) => ({ images: [image], what: thrown.text, frame }));
   return { kind: "error", image, text: lines.join("\n"), places };
 }
 

@@ -18,7 +18,11 @@ export class Roster {
   private gathering = true;
 
   /** `patience` is how long processes may take to join, in milliseconds; it may be Infinity. */
-  constructor(private readonly placement: Placement, hooks: CoordinatorHooks, patience: number) {
+  constructor(
+    private readonly placement: Placement,
+    hooks: CoordinatorHooks,
+    patience: number,
+  ) {
     this.started = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
     this.coordinator = new Coordinator(placement, {
       ...hooks,
@@ -47,18 +51,22 @@ export class Roster {
 
   /** Takes a new connection. `explain` may know a better cause for its loss than the connection does. */
   admit(channel: MemberChannel, explain?: (process: number) => Promise<string | undefined>): void {
-    channel.start((hello) => {
-      const objection = hello.kind === "hello" ? this.objection(hello) : "a process must begin with a hello";
-      if (objection !== undefined) return leave(channel, 1, objection);
-      const { process, refusal } = hello as Hello;
-      this.members.set(process, { channel, hello: hello as Hello });
-      channel.start(
-        (message) => message.kind === "hello" || this.coordinator.receive(process, message),
-        async (reason) => this.lost(process, (await explain?.(process)) ?? `lost its connection to the job: ${reason}`),
-      );
-      if (refusal !== undefined) this.giveUp(new CoarrayError(refusal.code, refusal.message));
-      else if (this.members.size === this.placement.processes) this.start();
-    }, () => undefined);
+    channel.start(
+      (hello) => {
+        const objection = hello.kind === "hello" ? this.objection(hello) : "a process must begin with a hello";
+        if (objection !== undefined) return leave(channel, 1, objection);
+        const { process, refusal } = hello as Hello;
+        this.members.set(process, { channel, hello: hello as Hello });
+        channel.start(
+          (message) => message.kind === "hello" || this.coordinator.receive(process, message),
+          async (reason) =>
+            this.lost(process, (await explain?.(process)) ?? `lost its connection to the job: ${reason}`),
+        );
+        if (refusal !== undefined) this.giveUp(new CoarrayError(refusal.code, refusal.message));
+        else if (this.members.size === this.placement.processes) this.start();
+      },
+      () => undefined,
+    );
   }
 
   /** `cause` goes on from "process 3", as in "was killed by SIGKILL". */

@@ -98,8 +98,10 @@ export class Heap {
     const free = this.granules.free * GRANULE;
     const largest = this.granules.largest * GRANULE;
     const pieces = largest < free ? `, at most ${showBytes(largest)} in one piece` : "";
-    return `asked for ${showBytes(bytes)}, but the heap of ${showBytes(this.bytes)} has ${showBytes(free)} free${pieces}; `
-      + "free something, or raise --heap";
+    return (
+      `asked for ${showBytes(bytes)}, but the heap of ${showBytes(this.bytes)} has ${showBytes(free)} free${pieces}; ` +
+      "free something, or raise --heap"
+    );
   }
 
   private open(slot: number, generation: number, address: number, bytes: number, isPrivate: boolean): Region {

@@ -32,7 +32,12 @@ export function decodeReference(ref: unknown): Reference {
 }
 
 /** Across the wire the owner checks each access. */
-const UNGUARDED: Guard = { words: new Int32Array(1), at: 0, value: 0, refuse: () => self.endpoint.onFault(Fault.Stale, -1) };
+const UNGUARDED: Guard = {
+  words: new Int32Array(1),
+  at: 0,
+  value: 0,
+  refuse: () => self.endpoint.onFault(Fault.Stale, -1),
+};
 
 /** Throws if the region is known to be out of reach. Across the wire its size is not known, and is Infinity. */
 export function reach({ image, slot, generation }: Reference, name: string): Target {

@@ -19,7 +19,12 @@ export class Symmetric implements Owned {
   private readonly guard: Guard;
   private readonly targets = new Map<number, Target>();
 
-  private constructor(readonly group: Group, readonly region: Region, readonly kind: string, readonly name: string) {
+  private constructor(
+    readonly group: Group,
+    readonly region: Region,
+    readonly kind: string,
+    readonly name: string,
+  ) {
     this.guard = regionGuard(self.heap.table, region.slot, region.generation, refuseFreed);
   }
 
@@ -28,7 +33,12 @@ export class Symmetric implements Owned {
    * can reach it. Messages call the block by `name`, and a mismatched `free` by its `kind`.
    */
   static allocate(
-    group: Group, signature: Signature, bytes: number, kind: string, name: string, prepare?: (region: Region) => void,
+    group: Group,
+    signature: Signature,
+    bytes: number,
+    kind: string,
+    name: string,
+    prepare?: (region: Region) => void,
   ): Symmetric {
     const region = self.heap.claim(agree(group, signature, bytes), bytes);
     try {
@@ -74,7 +84,9 @@ export class Symmetric implements Owned {
   /** Collective. After a failure the survivors still free the block, and then throw. */
   free(): void {
     if (!this.live) fail("USE_AFTER_FREE", "it has been freed already");
-    this.group.syncThen(new Signature(`free of the ${this.kind} at offset ${this.offset}`), () => this.group.dispose(this));
+    this.group.syncThen(new Signature(`free of the ${this.kind} at offset ${this.offset}`), () =>
+      this.group.dispose(this),
+    );
   }
 
   close(): void {
@@ -88,7 +100,17 @@ export class Symmetric implements Owned {
   }
 }
 
-const enum Bid { Granule, LowestGranule, Slot, LowestSlot, Generation, Depth, LowestDepth, Abandoned, Count }
+const enum Bid {
+  Granule,
+  LowestGranule,
+  Slot,
+  LowestSlot,
+  Generation,
+  Depth,
+  LowestDepth,
+  Abandoned,
+  Count,
+}
 
 /** Keeps the greatest of each field, so the lowest ones are negated. */
 const BIDS: Folding<number[]> = {
@@ -104,7 +126,7 @@ const BIDS: Folding<number[]> = {
 
 /** Heaps differ once teams have allocated apart. So all bid, and bid again from the highest, until they agree. */
 function agree(group: Group, signature: Signature, bytes: number): Proposal {
-  for (let bids = [0, 0, 0, 0, 0]; ; ) {
+  for (let bids = [0, 0, 0, 0, 0]; ;) {
     const { granule, slot, generation } = self.heap.propose(bytes, bids[Bid.Granule], bids[Bid.Slot]);
     const bid = [granule, -granule, slot, -slot, generation, group.depth, -group.depth, Number(group.hasAbandoned)];
     bids = group.exchange.fold(signature, bid, BIDS);

@@ -23,7 +23,9 @@ async function obey({ plan, rank, url, secret, network }: Orders): Promise<void>
 for (const signal of ["SIGINT", "SIGQUIT"]) process.on(signal, () => undefined);
 process.on("disconnect", die);
 if (!process.connected) die();
-process.once("message", (orders: Orders) => obey(orders).then(die, (error: Error) => {
-  console.error(`coarray: process ${orders.rank}: ${error.message}`);
-  process.exit(1);
-}));
+process.once("message", (orders: Orders) =>
+  obey(orders).then(die, (error: Error) => {
+    console.error(`coarray: process ${orders.rank}: ${error.message}`);
+    process.exit(1);
+  }),
+);

@@ -50,8 +50,10 @@ export class Children {
 
   /** Starts the processes from `first` up to `end`, which join `roster` at `station`. */
   start(roster: Roster, station: Station, first: number, end: number): void {
-    station.onJoin = (channel) => roster.admit(channel, (rank) =>
-      Promise.race([this.byRank.get(rank)?.ended, delay(EXPLAIN_MS, undefined, { ref: false })]));
+    station.onJoin = (channel) =>
+      roster.admit(channel, (rank) =>
+        Promise.race([this.byRank.get(rank)?.ended, delay(EXPLAIN_MS, undefined, { ref: false })]),
+      );
     for (let rank = first; rank < end; rank++) {
       const child = spawn(process.execPath, [...engineFlags(), fileURLToPath(new URL("./child.js", import.meta.url))], {
         stdio: [rank === 0 && this.orders.plan.spec.input ? "inherit" : "ignore", "inherit", "inherit", "ipc"],

@@ -24,23 +24,30 @@ function errnoOf(action: () => unknown): number {
 }
 
 function describe(stats: () => fs.BigIntStats): { ret: number; filestat: wasi.Filestat | null } {
-  return attempt<{ filestat: wasi.Filestat | null }>(() => {
-    const found = stats();
-    const { ino, size, atimeNs: atim, mtimeNs: mtim, ctimeNs: ctim } = found;
-    const kind = found.isDirectory() ? wasi.FILETYPE_DIRECTORY : wasi.FILETYPE_REGULAR_FILE;
-    return { filestat: Object.assign(new wasi.Filestat(ino, kind, size), { atim, mtim, ctim }) };
-  }, { filestat: null });
+  return attempt<{ filestat: wasi.Filestat | null }>(
+    () => {
+      const found = stats();
+      const { ino, size, atimeNs: atim, mtimeNs: mtim, ctimeNs: ctim } = found;
+      const kind = found.isDirectory() ? wasi.FILETYPE_DIRECTORY : wasi.FILETYPE_REGULAR_FILE;
+      return { filestat: Object.assign(new wasi.Filestat(ino, kind, size), { atim, mtim, ctim }) };
+    },
+    { filestat: null },
+  );
 }
 
 function withAllRights(kind: number, flags: number): { ret: number; fdstat: wasi.Fdstat } {
   const all = 2n ** 30n - 1n;
   return {
-    ret: 0, fdstat: Object.assign(new wasi.Fdstat(kind, flags), { fs_rights_base: all, fs_rights_inherited: all }),
+    ret: 0,
+    fdstat: Object.assign(new wasi.Fdstat(kind, flags), { fs_rights_base: all, fs_rights_inherited: all }),
   };
 }
 
 class Folder extends Fd {
-  constructor(private readonly path: string, private readonly name: string) {
+  constructor(
+    private readonly path: string,
+    private readonly name: string,
+  ) {
     super();
   }
 
@@ -56,9 +63,12 @@ class Folder extends Fd {
     if (how & wasi.OFLAGS_DIRECTORY) return { ret: wasi.ERRNO_NOTSUP, fd_obj: null };
     const { O_RDONLY, O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_APPEND } = fs.constants;
     const [reads, writes] = [wasi.RIGHTS_FD_READ, wasi.RIGHTS_FD_WRITE].map((right) => (rights & BigInt(right)) !== 0n);
-    const mode = (writes ? (reads ? O_RDWR : O_WRONLY) : O_RDONLY)
-      | (how & wasi.OFLAGS_CREAT && O_CREAT) | (how & wasi.OFLAGS_EXCL && O_EXCL) | (how & wasi.OFLAGS_TRUNC && O_TRUNC)
-      | (flags & wasi.FDFLAGS_APPEND && O_APPEND);
+    const mode =
+      (writes ? (reads ? O_RDWR : O_WRONLY) : O_RDONLY) |
+      (how & wasi.OFLAGS_CREAT && O_CREAT) |
+      (how & wasi.OFLAGS_EXCL && O_EXCL) |
+      (how & wasi.OFLAGS_TRUNC && O_TRUNC) |
+      (flags & wasi.FDFLAGS_APPEND && O_APPEND);
     const open = (): Fd => new File(fs.openSync(join(this.path, path), mode), flags);
     return attempt<{ fd_obj: Fd | null }>(() => ({ fd_obj: open() }), { fd_obj: null });
   }
@@ -84,7 +94,10 @@ class Folder extends Fd {
 class File extends Fd {
   private position = 0;
 
-  constructor(private readonly fd: number, private readonly flags: number) {
+  constructor(
+    private readonly fd: number,
+    private readonly flags: number,
+  ) {
     super();
   }
 
@@ -101,10 +114,13 @@ class File extends Fd {
   }
 
   override fd_pread(size: number, offset: bigint) {
-    return attempt(() => {
-      const buffer = new Uint8Array(size);
-      return { data: buffer.subarray(0, fs.readSync(this.fd, buffer, 0, size, Number(offset))) };
-    }, { data: new Uint8Array(0) });
+    return attempt(
+      () => {
+        const buffer = new Uint8Array(size);
+        return { data: buffer.subarray(0, fs.readSync(this.fd, buffer, 0, size, Number(offset))) };
+      },
+      { data: new Uint8Array(0) },
+    );
   }
 
   override fd_pwrite(data: Uint8Array, offset: bigint) {
@@ -118,12 +134,15 @@ class File extends Fd {
   }
 
   override fd_write(data: Uint8Array) {
-    return attempt(() => {
-      const appends = (this.flags & wasi.FDFLAGS_APPEND) !== 0;
-      const nwritten = fs.writeSync(this.fd, data, 0, data.length, appends ? null : this.position);
-      this.position = appends ? fs.fstatSync(this.fd).size : this.position + nwritten;
-      return { nwritten };
-    }, { nwritten: 0 });
+    return attempt(
+      () => {
+        const appends = (this.flags & wasi.FDFLAGS_APPEND) !== 0;
+        const nwritten = fs.writeSync(this.fd, data, 0, data.length, appends ? null : this.position);
+        this.position = appends ? fs.fstatSync(this.fd).size : this.position + nwritten;
+        return { nwritten };
+      },
+      { nwritten: 0 },
+    );
   }
 
   override fd_seek(offset: bigint, whence: number) {

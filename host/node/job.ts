@@ -22,7 +22,11 @@ export async function startJob(plan: Plan, hooks: CoordinatorHooks, network: Net
 
 /** Starts a job of which this process is number 0. Any others are to join at `station`. */
 export function startAsFirst(
-  plan: Plan, hooks: CoordinatorHooks, patience: number, station?: Station, binding?: Binding,
+  plan: Plan,
+  hooks: CoordinatorHooks,
+  patience: number,
+  station?: Station,
+  binding?: Binding,
 ): OwnJob {
   const roster = new Roster(new Placement(plan.starts), hooks, patience);
   const [near, far] = channelPair<FromMember, ToMember>();

@@ -13,21 +13,29 @@ import { nameFile } from "./stacks.js";
 export async function launch(program: string | URL, options: LaunchOptions = {}): Promise<Job> {
   const { images, processes, args, heap, check } = checkOptions(options, availableParallelism());
   const spec = {
-    program: locateProgram(program), args, heap, observe: { check }, results: true, input: false, terminals: {},
+    program: locateProgram(program),
+    args,
+    heap,
+    observe: { check },
+    results: true,
+    input: false,
+    terminals: {},
   };
   const plan = { spec, starts: Placement.even(images, processes).starts };
   const { onOutput } = options;
 
   // An error in the caller's handler ends the job, and is what `done` rejects with.
   let mishap: { error: unknown } | undefined;
-  const lines = onOutput && textLines((...line) => {
-    try {
-      if (mishap === undefined) onOutput(...line);
-    } catch (error) {
-      mishap = { error };
-      coordinator.abort(1);
-    }
-  });
+  const lines =
+    onOutput &&
+    textLines((...line) => {
+      try {
+        if (mishap === undefined) onOutput(...line);
+      } catch (error) {
+        mishap = { error };
+        coordinator.abort(1);
+      }
+    });
   const printer = new Printer(images, false, () => coordinator.abort(1));
   const output = (chunks: readonly Chunk[]): Promise<void> | void =>
     lines ? chunks.forEach((chunk) => lines.add(chunk)) : printer.print(chunks);

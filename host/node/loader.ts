@@ -40,7 +40,11 @@ export class Loader {
   evaluate(module: vm.Module): Promise<void> {
     if (module.status === "errored") return Promise.reject(module.error);
     // Evaluation must not be entered from within itself, which an `import()` at the top of a module would do.
-    if (!this.evaluations.has(module)) this.evaluations.set(module, Promise.resolve().then(() => module.evaluate()));
+    if (!this.evaluations.has(module))
+      this.evaluations.set(
+        module,
+        Promise.resolve().then(() => module.evaluate()),
+      );
     return this.evaluations.get(module)!;
   }
 
@@ -91,19 +95,22 @@ export class Loader {
 
   private compile(url: string, code: string): vm.Module {
     if (this.debugged && url === this.main) code = code.replace(/^(#!.*\n)?/, "$&debugger;");
-    return quietly(() => new vm.SourceTextModule(code, {
-      identifier: url,
-      initializeImportMeta: (meta) => {
-        const filename = fileURLToPath(url);
-        Object.assign(meta, { url, filename, dirname: dirname(filename), main: url === this.main });
-        meta.resolve = (specifier) => locate(specifier, url);
-      },
-      importModuleDynamically: async (specifier) => {
-        const module = await this.link(specifier, url);
-        await this.evaluate(module);
-        return module;
-      },
-    }));
+    return quietly(
+      () =>
+        new vm.SourceTextModule(code, {
+          identifier: url,
+          initializeImportMeta: (meta) => {
+            const filename = fileURLToPath(url);
+            Object.assign(meta, { url, filename, dirname: dirname(filename), main: url === this.main });
+            meta.resolve = (specifier) => locate(specifier, url);
+          },
+          importModuleDynamically: async (specifier) => {
+            const module = await this.link(specifier, url);
+            await this.evaluate(module);
+            return module;
+          },
+        }),
+    );
   }
 }
 
@@ -113,9 +120,16 @@ function locate(specifier: string, parent: string): string {
 
 function wrap(url: string, namespace: object): vm.Module {
   const names = Object.keys(namespace);
-  const module = quietly(() => new vm.SyntheticModule(names, () => {
-    for (const name of names) module.setExport(name, (namespace as Record<string, unknown>)[name]);
-  }, { identifier: url }));
+  const module = quietly(
+    () =>
+      new vm.SyntheticModule(
+        names,
+        () => {
+          for (const name of names) module.setExport(name, (namespace as Record<string, unknown>)[name]);
+        },
+        { identifier: url },
+      ),
+  );
   return module;
 }
 

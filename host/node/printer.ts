@@ -84,11 +84,13 @@ export class Printer {
 
   private async writeTo(stream: Stream, bytes: Uint8Array): Promise<void> {
     if (this.broken.has(stream)) return;
-    const error = await new Promise<Error | null | undefined>((resolve) => process[stream].write(bytes, (error) => {
-      // The stream emits the error too, just after this.
-      if (error) process[stream].once("error", () => undefined);
-      resolve(error);
-    }));
+    const error = await new Promise<Error | null | undefined>((resolve) =>
+      process[stream].write(bytes, (error) => {
+        // The stream emits the error too, just after this.
+        if (error) process[stream].once("error", () => undefined);
+        resolve(error);
+      }),
+    );
     if (!error) return;
     this.broken.add(stream);
     this.onBroken(error);

@@ -14,7 +14,10 @@ import { releaseTransformer } from "./transform.js";
 
 /** Runs this process's images until the job lets it go. `station` is there in a job of several processes. */
 export async function runProcess(
-  channel: ControlChannel<ToMember, FromMember>, { spec, starts }: Plan, rank: number, station?: Station,
+  channel: ControlChannel<ToMember, FromMember>,
+  { spec, starts }: Plan,
+  rank: number,
+  station?: Station,
   binding?: Binding,
 ): Promise<Departure> {
   const placement = new Placement(starts);

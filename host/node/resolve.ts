@@ -54,7 +54,7 @@ function usesCoarray(folder: string): boolean {
 function isCommonJs(path: string, source: string): boolean {
   if (/^import\s*[\w{*"']/m.test(source) && !/\b(require|exports)\b/.test(source)) return false;
   let manifest;
-  for (let folder = path; manifest === undefined && folder !== dirname(folder); ) {
+  for (let folder = path; manifest === undefined && folder !== dirname(folder);) {
     manifest = manifestIn((folder = dirname(folder)));
   }
   if (manifest?.type === "module") return false;

@@ -53,14 +53,17 @@ function mapExitToEndings(host: ImageSide, evaluated: () => boolean): void {
 /** Asks the agent's thread. The port keeps the worker alive only while an answer is due. */
 function transformOver(port: MessagePort): (request: TransformRequest) => Promise<Transformed> {
   const due = new Map<string, (result: Transformed) => void>();
-  port.on("message", ({ url, result }: { url: string; result: Transformed }) => {
-    due.get(url)!(result);
-    due.delete(url);
-    if (due.size === 0) port.unref();
-  }).unref();
-  return (request) => new Promise((resolve) => {
-    due.set(request.url, resolve);
-    port.ref();
-    port.postMessage({ kind: "transform", ...request });
-  });
+  port
+    .on("message", ({ url, result }: { url: string; result: Transformed }) => {
+      due.get(url)!(result);
+      due.delete(url);
+      if (due.size === 0) port.unref();
+    })
+    .unref();
+  return (request) =>
+    new Promise((resolve) => {
+      due.set(request.url, resolve);
+      port.ref();
+      port.postMessage({ kind: "transform", ...request });
+    });
 }

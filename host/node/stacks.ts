@@ -16,7 +16,10 @@ export function addSourceMap(url: string, map: string): void {
 }
 
 export function withoutRuntime(stack: string): string {
-  return stack.split("\n").filter((line) => !line.includes(RUNTIME)).join("\n");
+  return stack
+    .split("\n")
+    .filter((line) => !line.includes(RUNTIME))
+    .join("\n");
 }
 
 /** A file as its user would type it here. */

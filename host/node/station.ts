@@ -30,13 +30,20 @@ export class Station {
   /** A peer may hear "start", and dial, before this process has. */
   private readonly early: [Link, Purpose][] = [];
 
-  constructor(private readonly secret: string, private readonly settings: NetworkSettings) {}
+  constructor(
+    private readonly secret: string,
+    private readonly settings: NetworkSettings,
+  ) {}
 
   async open(
-    { host, port, name = host }: Site, onRefused?: ListenOptions["onRefused"],
+    { host, port, name = host }: Site,
+    onRefused?: ListenOptions["onRefused"],
     pages?: Pick<ListenOptions, "onRequest" | "allowOrigin">,
   ): Promise<void> {
-    const { secret, settings: { silence, tls } } = this;
+    const {
+      secret,
+      settings: { silence, tls },
+    } = this;
     const onLink = (link: Link, purpose: Purpose): void => this.accept(link, purpose);
     this.listener = await listen({ secret, silence, host, port, tls, onLink, onRefused, ...pages });
     this.url = urlOf(name, this.listener.port, tls !== undefined);

@@ -11,11 +11,17 @@ import type { Target } from "../memory/target.js";
  */
 export class Atomic<T extends Type> extends Handle {
   /** @internal */
-  constructor(private readonly target: Target, private readonly code: TypeCode, private readonly offset: number) {
+  constructor(
+    private readonly target: Target,
+    private readonly code: TypeCode,
+    private readonly offset: number,
+  ) {
     super();
     const size = SIZE[code];
-    if (size !== 4 && size !== 8) fail("INVALID_ARGUMENT", `atomics need 32 or 64 bits, which ${TYPE_NAMES[code]} has not`);
-    if ((target.place.address + offset) % size !== 0) fail("INVALID_ARGUMENT", `the element is not aligned to ${size} bytes`);
+    if (size !== 4 && size !== 8)
+      fail("INVALID_ARGUMENT", `atomics need 32 or 64 bits, which ${TYPE_NAMES[code]} has not`);
+    if ((target.place.address + offset) % size !== 0)
+      fail("INVALID_ARGUMENT", `the element is not aligned to ${size} bytes`);
   }
 
   load(): Scalar<T> {

@@ -1,7 +1,14 @@
 import { ARRAY, SIZE, type TypeCode, type TypedArray } from "../../transport/types.js";
 import { Signature } from "../collectives/signature.js";
 import {
-  checkScalar, checkShape, checkType, product, type Arrays, type Scalar, type Shape, type Type,
+  checkScalar,
+  checkShape,
+  checkType,
+  product,
+  type Arrays,
+  type Scalar,
+  type Shape,
+  type Type,
 } from "../data/elements.js";
 import { checkName, checkOptions } from "../image/arguments.js";
 import { show } from "../image/phrases.js";
@@ -47,7 +54,11 @@ export class Coarray<T extends Type> extends Section<T> {
 
   /** @internal `holds` names what the elements stand for, which the images must agree on. */
   static allocate<T extends Type>(
-    group: Group, type: T, shape: Shape, options?: AllocateOptions<T>, holds: string = type,
+    group: Group,
+    type: T,
+    shape: Shape,
+    options?: AllocateOptions<T>,
+    holds: string = type,
   ): Coarray<T> {
     const code = checkType(type);
     const extents = checkShape(shape);
@@ -66,11 +77,27 @@ export class Coarray<T extends Type> extends Section<T> {
     };
     const what = `${holds} ${show(extents)}${grid.length === 1 ? "" : ` with coshape ${show(grid)}`}`;
     const signature = new Signature(`allocate of ${what}`);
-    const block = Symmetric.allocate(group, signature, length * SIZE[code], "coarray", checkName(name) ?? "coarray", prepare);
+    const block = Symmetric.allocate(
+      group,
+      signature,
+      length * SIZE[code],
+      "coarray",
+      checkName(name) ?? "coarray",
+      prepare,
+    );
     if (name !== undefined && group.index === 0) {
-      const { slot, generation, bytes } = block.region, { images } = group;
+      const { slot, generation, bytes } = block.region,
+        { images } = group;
       self.host.named?.({
-        name: block.name, type: code, shape: extents, coshape: grid, images, slot, generation, offset: 0, bytes,
+        name: block.name,
+        type: code,
+        shape: extents,
+        coshape: grid,
+        images,
+        slot,
+        generation,
+        offset: 0,
+        bytes,
       });
     }
     return new Coarray(block, code, extents, grid);
@@ -103,7 +130,9 @@ export class Coarray<T extends Type> extends Section<T> {
     this.block.checkLive();
     let index: unknown = image;
     if (Array.isArray(image)) {
-      index = this.locate(image) ?? fail("INVALID_IMAGE", `cosubscripts ${show(image)} do not fit coshape ${show(this.grid)}`);
+      index =
+        this.locate(image) ??
+        fail("INVALID_IMAGE", `cosubscripts ${show(image)} do not fit coshape ${show(this.grid)}`);
     }
     if (team !== undefined) index = this.translate(index, checkTeam(team));
     const target = this.block.target(index);

@@ -14,7 +14,10 @@ export class Direct {
   private readonly columns: number;
   private readonly columnStep: number;
 
-  constructor({ target, code, start, extents, strides }: Strided<Type>, private readonly view: TypedArray) {
+  constructor(
+    { target, code, start, extents, strides }: Strided<Type>,
+    private readonly view: TypedArray,
+  ) {
     this.target = target;
     this.code = code;
     this.rank = extents.length === 1 || extents.length === 2 ? extents.length : -2;
@@ -27,7 +30,8 @@ export class Direct {
 
   /** The element's place in the view, or -1 if the slow path must take the call. */
   locate(indices: number, i: unknown, j: unknown): number {
-    if (indices !== this.rank || typeof i !== "number" || i >>> 0 !== i || i >= this.rows || !this.target.usable) return -1;
+    if (indices !== this.rank || typeof i !== "number" || i >>> 0 !== i || i >= this.rows || !this.target.usable)
+      return -1;
     if (indices === 1) return this.origin + i * this.rowStep;
     if (typeof j !== "number" || j >>> 0 !== j || j >= this.columns) return -1;
     return this.origin + i * this.rowStep + j * this.columnStep;

@@ -28,10 +28,21 @@ export class LocalArray<T extends Type> extends Section<T> {
   private view: TypedArray | null = null;
 
   /** @internal */
-  constructor(private readonly region: Region, code: TypeCode, extents: readonly number[]) {
+  constructor(
+    private readonly region: Region,
+    code: TypeCode,
+    extents: readonly number[],
+  ) {
     const { slot, generation, bytes } = region;
     const guard = regionGuard(self.heap.table, slot, generation, refuseFreed);
-    const target = new Target(self.endpoint.place(self.image, slot, generation), slot, bytes, guard, self.image, "local array");
+    const target = new Target(
+      self.endpoint.place(self.image, slot, generation),
+      slot,
+      bytes,
+      guard,
+      self.image,
+      "local array",
+    );
     super(target, code, HEADER_BYTES, extents, rowMajorStrides(extents, SIZE[code]));
     self.observer?.named?.(region, { name: target.name, start: HEADER_BYTES, size: SIZE[code], extents });
   }
@@ -41,7 +52,11 @@ export class LocalArray<T extends Type> extends Section<T> {
     this.check("local of");
     const { address, bytes } = this.region;
     const kind = ARRAY[this.code];
-    this.view ??= new kind(self.endpoint.space.buffer, address + HEADER_BYTES, (bytes - HEADER_BYTES) / kind.BYTES_PER_ELEMENT);
+    this.view ??= new kind(
+      self.endpoint.space.buffer,
+      address + HEADER_BYTES,
+      (bytes - HEADER_BYTES) / kind.BYTES_PER_ELEMENT,
+    );
     self.observer?.viewed?.(this.region, HEADER_BYTES, this.view.byteLength, SIZE[this.code]);
     return this.view as Arrays[T];
   }
@@ -67,7 +82,9 @@ export class LocalArray<T extends Type> extends Section<T> {
   }
 }
 
-export interface LocalOptions { kind?: "shared" | "private" }
+export interface LocalOptions {
+  kind?: "shared" | "private";
+}
 
 /** @internal The derived type whose items an array's last axis runs through. */
 interface Items {
@@ -77,7 +94,10 @@ interface Items {
 
 /** @internal */
 export function allocateElements(
-  code: TypeCode, shape: Shape, options: LocalOptions | undefined, items: Items | null,
+  code: TypeCode,
+  shape: Shape,
+  options: LocalOptions | undefined,
+  items: Items | null,
 ): LocalArray<Type> {
   const extents = checkShape(shape);
   const kind = checkChoice(checkOptions(options, ["kind"]).kind, "the kind", ["shared", "private"]);

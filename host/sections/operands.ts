@@ -35,7 +35,8 @@ export function sourceSpan(source: unknown, type: TypeCode, length: number): Spa
 
 /** Where `length` elements of `type` go: `into`, or a new array. */
 export function resultSpan(into: unknown, type: TypeCode, length: number): Span {
-  if (into === undefined) return Span.whole(new ARRAY[type]((length * SIZE[type]) / ARRAY[type].BYTES_PER_ELEMENT), type);
+  if (into === undefined)
+    return Span.whole(new ARRAY[type]((length * SIZE[type]) / ARRAY[type].BYTES_PER_ELEMENT), type);
   const own = typeOfArray(into);
   if (own === undefined || into instanceof Uint8ClampedArray) {
     fail("INVALID_ARGUMENT", `the result needs a ${ARRAY[type].name}, not ${show(into)}`);

@@ -27,7 +27,8 @@ export function selectPositions(layout: Layout, positions: ArrayLike<number>): L
   const done = flat && scaleInKernel(positions, index, length, origin, outer);
   for (let k = 0; !done && k < count; k++) {
     const position = positions[k];
-    if (typeof position !== "number" || position >>> 0 !== position || position >= length) failPosition(position, k, length);
+    if (typeof position !== "number" || position >>> 0 !== position || position >= length)
+      failPosition(position, k, length);
     index[k] = origin + (flat ? position * outer : offsetOf(position, counts, strides));
   }
   return Layout.indexed(layout.type, low, index, low, high);
@@ -40,7 +41,13 @@ function indexOfLength(count: number): Uint32Array {
 }
 
 /** Returns false if the kernel does not apply, or if a position is out of bounds. */
-function scaleInKernel(positions: unknown, index: Uint32Array, length: number, origin: number, stride: number): boolean {
+function scaleInKernel(
+  positions: unknown,
+  index: Uint32Array,
+  length: number,
+  origin: number,
+  stride: number,
+): boolean {
   // The kernel reads a negative position as one above 2^31.
   const applies = positions instanceof Uint32Array || (positions instanceof Int32Array && length <= 2 ** 31);
   if (!applies || index !== lastIndex || index.length < WORTH_A_KERNEL) return false;
@@ -60,6 +67,7 @@ function offsetOf(position: number, counts: readonly number[], strides: readonly
 }
 
 function failPosition(position: unknown, k: number, length: number): never {
-  if (!Number.isInteger(position)) fail("INVALID_ARGUMENT", `positions[${k}] must be an integer, not ${show(position)}`);
+  if (!Number.isInteger(position))
+    fail("INVALID_ARGUMENT", `positions[${k}] must be an integer, not ${show(position)}`);
   return fail("OUT_OF_BOUNDS", `positions[${k}] is ${position as number}, and the section has ${length} elements`);
 }

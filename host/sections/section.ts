@@ -3,7 +3,14 @@ import type { Request } from "../../transport/place.js";
 import type { Span } from "../../transport/span.js";
 import { OpCode, SIZE } from "../../transport/types.js";
 import {
-  checkFetchOp, checkOp, squeeze, type Arrays, type FetchOp, type Op, type Scalar, type Type,
+  checkFetchOp,
+  checkOp,
+  squeeze,
+  type Arrays,
+  type FetchOp,
+  type Op,
+  type Scalar,
+  type Type,
 } from "../data/elements.js";
 import type { AnyDerived } from "../datatypes/derived-section.js";
 import { checkOptions } from "../image/arguments.js";
@@ -48,7 +55,10 @@ export class Section<T extends Type> extends Strided<T> {
     begin("section of", this);
     const { extents, strides } = this;
     if (subscripts.length > extents.length) {
-      fail("SHAPE_MISMATCH", `shape ${show(extents)} takes at most ${extents.length} subscripts, not ${subscripts.length}`);
+      fail(
+        "SHAPE_MISMATCH",
+        `shape ${show(extents)} takes at most ${extents.length} subscripts, not ${subscripts.length}`,
+      );
     }
     let rank = extents.length;
     for (let axis = 0; axis < subscripts.length; axis++) if (typeof subscripts[axis] === "number") rank--;
@@ -114,7 +124,11 @@ export class Section<T extends Type> extends Strided<T> {
 
   /** As `accumulate`, and gives the elements as it found them, as `get` would. "keep" ignores the source. */
   getAccumulate(op: FetchOp, source: Source<T> | AnyDerived | null): Arrays[T];
-  getAccumulate<A extends Arrays[T] | Section<T> | AnyDerived>(op: FetchOp, source: Source<T> | AnyDerived | null, into: A): A;
+  getAccumulate<A extends Arrays[T] | Section<T> | AnyDerived>(
+    op: FetchOp,
+    source: Source<T> | AnyDerived | null,
+    into: A,
+  ): A;
   getAccumulate(op: FetchOp, source: unknown, into?: unknown): unknown {
     begin("getAccumulate on", this);
     const { target, layout, code, length } = this;

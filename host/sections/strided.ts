@@ -98,7 +98,10 @@ export abstract class Strided<T extends Type> extends Handle {
   /** @internal */
   protected checkRank(indices: number): void {
     if (indices === this.extents.length) return;
-    fail("SHAPE_MISMATCH", `shape ${show(this.extents)} needs ${this.extents.length} indices, not ${Math.max(0, indices)}`);
+    fail(
+      "SHAPE_MISMATCH",
+      `shape ${show(this.extents)} needs ${this.extents.length} indices, not ${Math.max(0, indices)}`,
+    );
   }
 
   /** @internal The bytes from the start of an axis to `index`, which is checked. */

@@ -18,7 +18,10 @@ export function rowMajorStrides(extents: readonly number[], size: number): numbe
 export function checkIndex(index: unknown, axis: number, extents: readonly number[]): number {
   if (typeof index === "number" && index >>> 0 === index && index < extents[axis]) return index;
   if (!Number.isInteger(index)) fail("INVALID_ARGUMENT", `an index must be an integer, not ${show(index)}`);
-  return fail("OUT_OF_BOUNDS", `${axisName(axis, extents, false)} ${index as number} does not fit shape ${show(extents)}`);
+  return fail(
+    "OUT_OF_BOUNDS",
+    `${axisName(axis, extents, false)} ${index as number} does not fit shape ${show(extents)}`,
+  );
 }
 
 /** Returns the number of indices in the range. */
@@ -34,9 +37,10 @@ export function checkRange(range: unknown, axis: number, extents: readonly numbe
   }
   const extent = extents[axis];
   if (start === stop && start >= 0 && start <= extent) return 0;
-  const fits = step > 0
-    ? start >= 0 && start <= extent && stop >= 0 && stop <= extent
-    : start >= -1 && start < extent && stop >= -1 && stop < extent;
+  const fits =
+    step > 0
+      ? start >= 0 && start <= extent && stop >= 0 && stop <= extent
+      : start >= -1 && start < extent && stop >= -1 && stop < extent;
   if (!fits || (start < 0 && extent > 0)) {
     const by = step === 1 ? "" : ` by ${step}`;
     fail("OUT_OF_BOUNDS", `${axisName(axis, extents, true)} ${start}..${stop}${by} do not fit shape ${show(extents)}`);

@@ -52,7 +52,10 @@ export class Channel<V> extends TeamObject {
     this.block.checkLive();
     const { endpoint } = self;
     let message: Message | undefined;
-    this.watch.until(() => (message = endpoint.mailbox.take(this.dataTag)) !== undefined, () => "has no message");
+    this.watch.until(
+      () => (message = endpoint.mailbox.take(this.dataTag)) !== undefined,
+      () => "has no message",
+    );
     const { from, bytes } = message as Message;
     self.observer?.acquire?.(messageKey(this.dataTag, from, self.image), Pairing.Queue, 1);
     const taken = add(this.taken, from, bytes.length + OVERHEAD);

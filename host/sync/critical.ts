@@ -29,7 +29,11 @@ export function enterCritical(group: Group): void {
   inside.add(group);
   if (outcome === LockOutcome.Inherited) {
     const failed = site.failedHolder;
-    fail("UNLOCKED_FAILED_IMAGE", `image ${failed} failed inside the block, and may have left its work half done`, failed);
+    fail(
+      "UNLOCKED_FAILED_IMAGE",
+      `image ${failed} failed inside the block, and may have left its work half done`,
+      failed,
+    );
   }
 }
 

@@ -49,7 +49,11 @@ export class CoEvent extends TeamObject {
     if (!this.block.live) fail("USE_AFTER_FREE", `the ${this.describe()} to notify has been freed`);
     const index = this.block.group.indexOf(image);
     if (index < 0) {
-      fail("INVALID_IMAGE", `image ${image} of the world is not in the team of the ${this.describe()} to notify`, image);
+      fail(
+        "INVALID_IMAGE",
+        `image ${image} of the world is not in the team of the ${this.describe()} to notify`,
+        image,
+      );
     }
     return this.block.target(index);
   }
@@ -63,7 +67,10 @@ export function countPosts(word: number): number {
 export function consumePosts(watch: Watch, word: number, count: number): void {
   const wanted = Math.max(1, count);
   if (countPosts(word) < wanted) {
-    watch.until(() => countPosts(word) >= wanted, () => `has ${countPosts(word)} of ${wanted} posts`);
+    watch.until(
+      () => countPosts(word) >= wanted,
+      () => `has ${countPosts(word)} of ${wanted} posts`,
+    );
   }
   Atomics.sub(self.endpoint.space.words, word, wanted);
 }

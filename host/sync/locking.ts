@@ -20,7 +20,7 @@ export interface LockSite {
 /** Waits its turn, unless the verb is a try. The outcome is Granted or Inherited; for a try, also Waiting. */
 export function acquireLock(site: LockSite, verb: LockVerb): LockOutcome {
   const { control, system } = self;
-  for (let suspect = -1; ; ) {
+  for (let suspect = -1; ;) {
     const nudges = self.counter(system.nudges);
     const endings = control.endings;
     const { outcome, holder, endings: known } = stepAt(site, verb);

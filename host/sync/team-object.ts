@@ -19,7 +19,13 @@ export abstract class TeamObject extends Handle {
   constructor(group: Group, kind: string, bytes: number, options: NameOptions | undefined) {
     super();
     const name = checkName(checkOptions(options, ["name"]).name);
-    this.block = Symmetric.allocate(group, new Signature(kind), bytes, kind, name === undefined ? kind : `${kind} "${name}"`);
+    this.block = Symmetric.allocate(
+      group,
+      new Signature(kind),
+      bytes,
+      kind,
+      name === undefined ? kind : `${kind} "${name}"`,
+    );
   }
 
   /** Collective. */

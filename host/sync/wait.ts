@@ -16,14 +16,18 @@ export function waitUnless(ready: () => boolean, obstacle: () => number, reason:
   let endings = 0;
   let culprit = -1;
   let met = false;
-  waiter.until(() => {
-    if (control.endings !== endings) {
-      endings = control.endings;
-      culprit = obstacle();
-    }
-    const hopeless = culprit >= 0 && mailbox.settled;
-    return (met = ready()) || hopeless;
-  }, reason, poll);
+  waiter.until(
+    () => {
+      if (control.endings !== endings) {
+        endings = control.endings;
+        culprit = obstacle();
+      }
+      const hopeless = culprit >= 0 && mailbox.settled;
+      return (met = ready()) || hopeless;
+    },
+    reason,
+    poll,
+  );
   return met ? -1 : culprit;
 }
 
@@ -34,11 +38,17 @@ export function waitOn(image: number, index: number, ready: () => boolean, reaso
 }
 
 /** Waits until none of `peers`, which are world images, is `missing`. `deed` reads as " to post". */
-export function waitForAll(team: Members, peers: readonly number[], missing: (peer: number) => boolean, deed = ""): void {
+export function waitForAll(
+  team: Members,
+  peers: readonly number[],
+  missing: (peer: number) => boolean,
+  deed = "",
+): void {
   if (!peers.some(missing)) return;
   const { control } = self;
   // A stopped partner ends the wait at once, and a failed one when the survivors have come.
-  const absent = (status: Status): number => peers.find((peer) => control.statusOf(peer) === status && missing(peer)) ?? -1;
+  const absent = (status: Status): number =>
+    peers.find((peer) => control.statusOf(peer) === status && missing(peer)) ?? -1;
   const stopped = waitUnless(
     () => peers.every((peer) => control.status[peer] === Status.Failed || !missing(peer)),
     () => absent(Status.Stopped),

@@ -16,7 +16,14 @@ const SPLIT = new Signature("split");
 const FREE = new Signature("free of the team");
 
 /** What each image brings to a split. Only the first member's serial and lock are used. */
-const enum Offer { Color, Key, Serial, Cell, LockSlot, LockGeneration }
+const enum Offer {
+  Color,
+  Key,
+  Serial,
+  Cell,
+  LockSlot,
+  LockGeneration,
+}
 
 /** More than the images of any job, so that a serial and an image make an id. */
 const MAX_IMAGES = 2 ** 20;
@@ -26,7 +33,13 @@ let serial = 0;
 export function worldGroup(): Group {
   const images = Array.from({ length: self.images }, (_, image) => image);
   const members = { id: 0, images, index: self.image };
-  return createGroup(members, "the world team", images.map(() => 0), () => self.systemPlace(0), self.system.lock);
+  return createGroup(
+    members,
+    "the world team",
+    images.map(() => 0),
+    () => self.systemPlace(0),
+    self.system.lock,
+  );
 }
 
 export function split(parent: Group, color: number, key: number): Group {
@@ -41,9 +54,10 @@ export function split(parent: Group, color: number, key: number): Group {
     throw error;
   }
   // The sort is stable, so equal keys keep the parent's order.
-  const withColor = (wanted: number) => offers
-    .flatMap((offer, index) => (offer?.[Offer.Color] === wanted ? [{ offer, image: parent.images[index] }] : []))
-    .sort((a, b) => a.offer[Offer.Key] - b.offer[Offer.Key]);
+  const withColor = (wanted: number) =>
+    offers
+      .flatMap((offer, index) => (offer?.[Offer.Color] === wanted ? [{ offer, image: parent.images[index] }] : []))
+      .sort((a, b) => a.offer[Offer.Key] - b.offer[Offer.Key]);
   const joined = withColor(color);
   const images = joined.map(({ image }) => image);
   const first = joined[0].offer;
@@ -54,7 +68,13 @@ export function split(parent: Group, color: number, key: number): Group {
     }
     return self.endpoint.place(images[0], first[Offer.LockSlot], first[Offer.LockGeneration]);
   };
-  const group = createGroup(members, `the team of color ${color}`, joined.map(({ offer }) => offer[Offer.Cell]), lockPlace, 0);
+  const group = createGroup(
+    members,
+    `the team of color ${color}`,
+    joined.map(({ offer }) => offer[Offer.Cell]),
+    lockPlace,
+    0,
+  );
   group.sibling = (other) => withColor(other).map(({ image }) => image);
   if (!(group.exchange instanceof SharedExchange)) returnCell(cell);
   if (lock !== null && members.index > 0) self.heap.release(lock);
@@ -83,11 +103,19 @@ export function freeGroup(group: Group): void {
   end();
 }
 
-function createGroup(members: Members, name: string, cells: readonly number[], lockPlace: () => Place, offset: number): Group {
+function createGroup(
+  members: Members,
+  name: string,
+  cells: readonly number[],
+  lockPlace: () => Place,
+  offset: number,
+): Group {
   const shared = members.images.every((image, index) => self.endpoint.process.has(image) && cells[index] >= 0);
   const exchange = shared ? new SharedExchange(members, cells) : new TreeExchange(members);
   const group: Group = new Group(members, name, exchange, () => ({
-    place: lockPlace(), offset, indexOf: (image) => group.indexOf(image),
+    place: lockPlace(),
+    offset,
+    indexOf: (image) => group.indexOf(image),
   }));
   return group;
 }

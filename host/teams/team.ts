@@ -36,7 +36,9 @@ const STATUS_NAMES = ["running", "stopped", "failed"] as const;
 type InPlace = number[] | Arrays[Type] | Section<Type> | AnyDerived;
 
 /** With a root, only that image's array is sure to hold the result. */
-interface RootOptions { root?: number }
+interface RootOptions {
+  root?: number;
+}
 
 /**
  * Some images, numbered from 0. All of them make a collective call, in the same order, and it synchronises them.

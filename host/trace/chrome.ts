@@ -16,7 +16,10 @@ export class ChromeTrace {
   private readonly sleeping = new Map<number, NonNullable<TraceBatch["sleeping"]>>();
   private arrows = 0;
 
-  constructor(private readonly images: number, private readonly program: string) {}
+  constructor(
+    private readonly images: number,
+    private readonly program: string,
+  ) {}
 
   begin(): string {
     const entries: object[] = [{ ph: "M", pid: 1, name: "process_name", args: { name: this.program } }];

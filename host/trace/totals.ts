@@ -16,7 +16,12 @@ export class Totals {
 
   constructor(images: number) {
     this.images = Array.from({ length: images }, () => ({
-      elapsed: 0, communicating: 0, waiting: 0, operations: 0, written: 0, read: 0,
+      elapsed: 0,
+      communicating: 0,
+      waiting: 0,
+      operations: 0,
+      written: 0,
+      read: 0,
     }));
   }
 

@@ -77,7 +77,10 @@ export class Tracer implements Observer {
     const { start, events, dropped, communicating, waiting, unreportedWait } = this;
     const sleeping = unreportedWait === null ? undefined : { name: describeCall(), start: unreportedWait };
     const traffic = [...this.traffic.values()];
-    self.host.report({ kind: "trace", batch: { start, end, events, dropped, communicating, waiting, traffic, sleeping } });
+    self.host.report({
+      kind: "trace",
+      batch: { start, end, events, dropped, communicating, waiting, traffic, sleeping },
+    });
     this.allowance = Math.min(BURST, this.allowance + (end - start) * EVENTS_PER_MS);
     this.start = end;
     this.events = [];

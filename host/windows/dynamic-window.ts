@@ -27,14 +27,19 @@ export class DynamicWindow extends TeamWindow {
   constructor(group: Group, options?: NameOptions) {
     super(group, DYNAMIC, checkName(checkOptions(options, ["name"]).name), true);
     this.opener = {
-      window: this.block.id, name: this.block.name,
-      expected: "memory attached to this window", gone: "that memory has been detached",
-      indexOf: (image) => group.indexOf(image), guard: (index) => this.gates.guard(index),
+      window: this.block.id,
+      name: this.block.name,
+      expected: "memory attached to this window",
+      gone: "that memory has been detached",
+      indexOf: (image) => group.indexOf(image),
+      guard: (index) => this.gates.guard(index),
     };
-    this.owned.push(group.adopt({
-      close: () => this.attached.forEach((listing) => listing.close()),
-      release: () => this.attached.forEach((listing) => listing.release()),
-    }));
+    this.owned.push(
+      group.adopt({
+        close: () => this.attached.forEach((listing) => listing.close()),
+        release: () => this.attached.forEach((listing) => listing.release()),
+      }),
+    );
   }
 
   /** Returns a reference that fits a "u64" element. Memory that lies outside the runtime's gets a public copy. */

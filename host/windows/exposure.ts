@@ -43,7 +43,9 @@ export class Exposure {
   private closed = false;
 
   private constructor(
-    readonly local: Uint8Array, shared: Uint8Array, private readonly block: Region | null,
+    readonly local: Uint8Array,
+    shared: Uint8Array,
+    private readonly block: Region | null,
     readonly mirror: Mirror | null,
   ) {
     this.skew = shared.byteOffset % ALIGNMENT;

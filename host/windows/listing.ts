@@ -15,7 +15,17 @@ import { Exposure, isInHeap, sizeOf, type Backing } from "./exposure.js";
 import { checkDispUnit, checkModel, type PartOptions, type WindowModel } from "./options.js";
 import { Part } from "./part.js";
 
-const enum Field { Mark, Window, Slot, Generation, Size, DispUnit, Skew, Unified, Count }
+const enum Field {
+  Mark,
+  Window,
+  Slot,
+  Generation,
+  Size,
+  DispUnit,
+  Skew,
+  Unified,
+  Count,
+}
 
 export const RECORD_BYTES = Field.Count * 8;
 /** So that a reference to something else is not taken for a part. */
@@ -35,7 +45,12 @@ export class Listing {
   readonly data: Region;
 
   /** `window` is the id of a dynamic window, or 0. The record is followed by `spare` zeros. */
-  constructor(readonly window: number, backing: Backing, options: PartOptions | undefined, spare: number) {
+  constructor(
+    readonly window: number,
+    backing: Backing,
+    options: PartOptions | undefined,
+    spare: number,
+  ) {
     const { heap } = self;
     const { dispUnit, required } = checkOptions(options, ["dispUnit", "required"]);
     const unit = checkDispUnit(dispUnit);
@@ -95,7 +110,13 @@ export interface Opener {
 /** Needs an epoch, like any part's target, and also that its owner has not withdrawn it. */
 export class ListedTarget extends Target {
   /** `record` is the region that the reference names. It lives just as long as the part. */
-  constructor(data: Target, bytes: number, readonly record: Target, private readonly opener: Opener, index: number) {
+  constructor(
+    data: Target,
+    bytes: number,
+    readonly record: Target,
+    private readonly opener: Opener,
+    index: number,
+  ) {
     super(data.place, -1, bytes, opener.guard(index), index, opener.name);
   }
 

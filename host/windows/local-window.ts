@@ -14,7 +14,12 @@ import { failNesting, failUnopened, Gates } from "./gates.js";
 import { Listing, openListing, RECORD_BYTES, type ListedTarget } from "./listing.js";
 import { Pass } from "./mirror.js";
 import {
-  checkAsserts, type Asserts, type LockMode, type PartOptions, type Passes, type WindowModel,
+  checkAsserts,
+  type Asserts,
+  type LockMode,
+  type PartOptions,
+  type Passes,
+  type WindowModel,
 } from "./options.js";
 import type { Part, WindowPart } from "./part.js";
 import { checkMode, leaveLock, takeLock } from "./passive.js";
@@ -42,8 +47,12 @@ export class OpenedWindow extends Handle {
   constructor(ref: bigint) {
     super();
     this.part = openListing(ref, {
-      window: 0, name: "local window", expected: "a local window", gone: "its owner has freed it",
-      indexOf: (image) => image, guard: (index) => this.gates.guard(index),
+      window: 0,
+      name: "local window",
+      expected: "a local window",
+      gone: "its owner has freed it",
+      indexOf: (image) => image,
+      guard: (index) => this.gates.guard(index),
     });
     const { target, unified, coherent } = this.part;
     this.ref = ref;
@@ -51,7 +60,10 @@ export class OpenedWindow extends Handle {
     this.model = unified ? "unified" : "separate";
     this.coherent = coherent;
     this.site = {
-      place: target.record.place, offset: RECORD_BYTES, indexOf: (image) => image, check: () => target.checkListed(),
+      place: target.record.place,
+      offset: RECORD_BYTES,
+      indexOf: (image) => image,
+      check: () => target.checkListed(),
     };
   }
 
@@ -150,7 +162,7 @@ export class LocalWindow extends OpenedWindow {
     }
     this.listing.close();
     // Passes the lock down the queue on the waiters' behalf. Each wakes, and finds the window gone.
-    for (const holders = [self.image]; holders.length > 0; ) {
+    for (const holders = [self.image]; holders.length > 0;) {
       const { granted } = this.site.place.lock(RECORD_BYTES, LockVerb.Release, holders.pop() as number);
       for (const image of granted) self.systemPlace(image).signal(self.system.nudges);
       holders.push(...granted);

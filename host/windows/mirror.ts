@@ -4,7 +4,12 @@ import { copyBytes } from "../../transport/bytes.js";
 import { fail } from "../image/call.js";
 import { self } from "../image/image.js";
 
-export const enum Pass { None, Publish, Refresh, Both }
+export const enum Pass {
+  None,
+  Publish,
+  Refresh,
+  Both,
+}
 
 /**
  * Keeps the two copies in step. A twin holds what the private copy held when it last agreed with the public one, so
@@ -14,7 +19,10 @@ export class Mirror {
   private readonly twin: Uint8Array;
 
   /** `shared` starts on a word boundary. */
-  constructor(private readonly own: Uint8Array, private readonly shared: Uint8Array) {
+  constructor(
+    private readonly own: Uint8Array,
+    private readonly shared: Uint8Array,
+  ) {
     this.twin = new Uint8Array(own);
     copyBytes(shared, 0, this.twin, 0, own.length);
   }

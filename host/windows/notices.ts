@@ -9,7 +9,11 @@ export class Notices {
   private readonly consumed = new Map<number, number>();
 
   /** Each image has a counter for every sender, from `offset` on in `block`. */
-  constructor(private readonly block: Symmetric, private readonly offset: number, private readonly verb: string) {}
+  constructor(
+    private readonly block: Symmetric,
+    private readonly offset: number,
+    private readonly verb: string,
+  ) {}
 
   static bytes(images: number): number {
     return 4 * images;

@@ -19,7 +19,9 @@ export interface WindowPart {
 export class Part<Kind extends Target = Target> {
   /** `own` is the program's memory, if the part is this image's. */
   constructor(
-    readonly target: Kind, private readonly measures: Measures, readonly unified: boolean,
+    readonly target: Kind,
+    private readonly measures: Measures,
+    readonly unified: boolean,
     private readonly own: Uint8Array | null,
   ) {}
 
@@ -30,7 +32,10 @@ export class Part<Kind extends Target = Target> {
 
   query(): WindowPart {
     const { size, dispUnit, skew } = this.measures;
-    const { image, place: { space, address } } = this.target;
+    const {
+      image,
+      place: { space, address },
+    } = this.target;
     if (this.own !== null || space === null || !this.unified) return { size, dispUnit, memory: this.own };
     const failed = self.control.statusOf(image) === Status.Failed;
     return { size, dispUnit, memory: failed ? null : new Uint8Array(space.buffer, address + skew, size) };

@@ -18,7 +18,12 @@ export interface Survey {
   readonly measures: readonly Measures[];
 }
 
-const enum Vote { InHeap = 1, Separate = 2, NoRoom = 4, Skewed = 8 }
+const enum Vote {
+  InHeap = 1,
+  Separate = 2,
+  NoRoom = 4,
+  Skewed = 8,
+}
 
 const VOTES: Folding<number> = {
   bytes: 1,

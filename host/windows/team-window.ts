@@ -42,7 +42,12 @@ export abstract class TeamWindow extends Handle {
   private ownPasses = HANDS_OFF;
 
   /** @internal Collective. `detachable` says that a target may refuse a put. */
-  constructor(group: Group, signature: Signature, name: string | undefined, private readonly detachable: boolean) {
+  constructor(
+    group: Group,
+    signature: Signature,
+    name: string | undefined,
+    private readonly detachable: boolean,
+  ) {
     super();
     const lock = lockBytes(self.images);
     const notices = Notices.bytes(group.size);

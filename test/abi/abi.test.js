@@ -9,9 +9,11 @@ const MEMORY = '(import "env" "memory" (memory 1 4 shared))';
 /** A module with the imports that `text` calls. In it, #5 is short for (i32.const 5). */
 function program(text) {
   const called = Object.entries(PARAMETERS).filter(([name]) => new RegExp(`\\$${name}\\b`).test(text));
-  const imports = called.map(([name, count]) =>
-    `(import "coarray_v1" "${name}" (func $${name} (param ${"i32 ".repeat(count)})
-      (result ${WITH_RESULT.includes(name) ? "i32" : ""})))`);
+  const imports = called.map(
+    ([name, count]) =>
+      `(import "coarray_v1" "${name}" (func $${name} (param ${"i32 ".repeat(count)})
+      (result ${WITH_RESULT.includes(name) ? "i32" : ""})))`,
+  );
   return saveWat(`(module ${MEMORY} ${imports.join("\n")}
     (import "wasi_snapshot_preview1" "fd_write" (func $fd_write (param i32 i32 i32 i32) (result i32)))
     ${text.replace(/#(-?\w+)/g, "(i32.const $1)")})`);
@@ -39,21 +41,30 @@ describe("version 1", () => {
     const count = (list) => (list === "" || list.trim() === "void" ? 0 : list.split(",").length);
     const documented = [...page.matchAll(/^\| `(\w+)\((.*?)\)( → \w+)?` \|/gm)].slice(1);
     expect(Object.fromEntries(documented.map(([, name, list]) => [name, count(list)]))).toEqual(PARAMETERS);
-    expect(documented.filter((row) => row[3]).map((row) => row[1]).sort()).toEqual([...WITH_RESULT].sort());
+    expect(
+      documented
+        .filter((row) => row[3])
+        .map((row) => row[1])
+        .sort(),
+    ).toEqual([...WITH_RESULT].sort());
     const header = readFileSync(inRepository("shmem/include/coarray.h"), "utf8");
     const declared = [...header.matchAll(/^COARRAY_IMPORT_\([^,]+, (\w+),(.*?)\);/gms)];
     expect(Object.fromEntries(declared.map(([, name, list]) => [name, count(list)]))).toEqual(PARAMETERS);
   });
 
   test("a start section may communicate, and sees every image's data", async () => {
-    const { code, stderr } = await run(program(`(data #16 "\\07") (start $main)
-      (func $main (call $get #2 #16 #20 #1 #0) (if (i32.ne (i32.load #20) #7) (then unreachable)))`), 3);
+    const { code, stderr } = await run(
+      program(`(data #16 "\\07") (start $main)
+      (func $main (call $get #2 #16 #20 #1 #0) (if (i32.ne (i32.load #20) #7) (then unreachable)))`),
+      3,
+    );
     expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   });
 
   test("addresses above 2 GiB work", async () => {
     const text = readFileSync(inRepository("test/abi/fixtures/v1.wat"), "utf8")
-      .replace("(memory 1 4 shared)", "(memory 1 65536 shared)").replace("(call $own_memory)", "");
+      .replace("(memory 1 4 shared)", "(memory 1 65536 shared)")
+      .replace("(call $own_memory)", "");
     const { lines, stderr } = await run(saveWat(text), 4, 2);
     expect(lines, stderr).toEqual(["ok", "ok", "ok"]);
   });
@@ -62,19 +73,29 @@ describe("version 1", () => {
 describe("a module is refused", () => {
   const START = '(func (export "_start"))';
   test.each([
-    ["with an unknown import", `${MEMORY} (import "coarray_v1" "teleport" (func)) (import "env" "f" (func)) ${START}`,
-      /unknown imports coarray_v1\.teleport, env\.f\..*ABI version 1/],
+    [
+      "with an unknown import",
+      `${MEMORY} (import "coarray_v1" "teleport" (func)) (import "env" "f" (func)) ${START}`,
+      /unknown imports coarray_v1\.teleport, env\.f\..*ABI version 1/,
+    ],
     ["with a newer ABI", `(import "coarray_v2" "put" (func)) ${START}`, /needs ABI version 2 .* has version 1/],
-    ["with an import of the wrong type", `${MEMORY} (import "coarray_v1" "this_image" (func (result i64))) ${START}`,
-      /this_image as \(\) -> \(i64\), .* \(i32\) -> \(i32\)/],
-    ["with unshared memory", `(import "env" "memory" (memory 1)) ${START}`,
-      /not shared.*--shared-memory.*--sharedMemory/],
+    [
+      "with an import of the wrong type",
+      `${MEMORY} (import "coarray_v1" "this_image" (func (result i64))) ${START}`,
+      /this_image as \(\) -> \(i64\), .* \(i32\) -> \(i32\)/,
+    ],
+    [
+      "with unshared memory",
+      `(import "env" "memory" (memory 1)) ${START}`,
+      /not shared.*--shared-memory.*--sharedMemory/,
+    ],
     ["with a memory of its own", `(memory 1) ${START}`, /does not import a shared memory.*--import-memory/],
     ["with nothing to run", MEMORY, /no function _start/],
   ])("%s", async (_, text, message) => {
-    expect(await run(saveWat(`(module ${text})`), 2)).toMatchObject(
-      { code: 1, stderr: expect.stringMatching(message) },
-    );
+    expect(await run(saveWat(`(module ${text})`), 2)).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(message),
+    });
   });
 
   test("that is no module, once for all processes", async () => {
@@ -88,9 +109,9 @@ describe("mistakes", () => {
   // $x is a live block of 64 bytes, $y a freed one, and 200 and 300 are descriptors.
   const X = "(global.get $x)";
   const describeAt = (at, address, type, rank, extent, stride, index = "#0") =>
-    [address, `#${type}`, index, `#${rank}`, `#${extent}`, `#${stride}`].map(
-      (value, k) => `(i32.store #${at + 4 * k} ${value})`,
-    ).join(" ");
+    [address, `#${type}`, index, `#${rank}`, `#${extent}`, `#${stride}`]
+      .map((value, k) => `(i32.store #${at + 4 * k} ${value})`)
+      .join(" ");
   const section = (...fields) =>
     `${describeAt(200, ...fields)} ${describeAt(300, "#16", 4, 1, 4, 0)} (call $put_section #1 #200 #300 #0 #8)`;
   const CASES = [
@@ -148,7 +169,8 @@ describe("mistakes", () => {
   const calls = (cases) => cases.map(([call]) => `${call} (call $print)`).join("\n");
 
   test.each([1, 2])("give a stat code and touch no other image, in %i process(es)", async (processes) => {
-    const { stdout, code, stderr } = await run(program(`
+    const { stdout, code, stderr } = await run(
+      program(`
       (global $x (mut i32) #0) (global $y (mut i32) #0)
       (data #16 "\\ff\\ff\\ff\\ff\\ff\\ff\\ff\\ff") (data #32 "\\28\\00\\00\\00\\02\\00\\00\\00?\\n")
       (func $print (if (call $this_image #0) (then (return)))
@@ -162,26 +184,46 @@ describe("mistakes", () => {
         ${calls(COLLECTIVE)}
         (call $sync_team #0 #0)
         (loop (if (i32.load (i32.add ${X} (local.get $k))) (then unreachable))
-          (br_if 0 (i32.lt_u (local.tee $k (i32.add (local.get $k) #4)) #192))))`), 2, processes);
-    const codes = stdout.trim().split("\n").map((letter) => STAT_CODES[letter.charCodeAt(0) - 65]);
-    expect([...CASES, ...COLLECTIVE].map(([call], k) => [call, codes[k]]), stderr).toEqual([...CASES, ...COLLECTIVE]);
+          (br_if 0 (i32.lt_u (local.tee $k (i32.add (local.get $k) #4)) #192))))`),
+      2,
+      processes,
+    );
+    const codes = stdout
+      .trim()
+      .split("\n")
+      .map((letter) => STAT_CODES[letter.charCodeAt(0) - 65]);
+    expect(
+      [...CASES, ...COLLECTIVE].map(([call], k) => [call, codes[k]]),
+      stderr,
+    ).toEqual([...CASES, ...COLLECTIVE]);
     expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   });
 
-  const onImageOne = (body) => program(`(data #16 "gr\\c3\\b6\\c3\\9fe") (func $inner ${body})
+  const onImageOne = (body) =>
+    program(`(data #16 "gr\\c3\\b6\\c3\\9fe") (func $inner ${body})
     (func $outer (export "_start") (if (call $this_image #0) (then (call $inner))) (call $sync_team #0 #0))`);
   const STACK = "\n    at inner\n    at outer\n";
 
   test.each([
     ["a trap", "unreachable", 1, `image 1: RuntimeError: unreachable${STACK}`],
-    ["an error without a stat", "(call $get #0 #16 #16 #4 #0) (call $get #0 #262143 #16 #4 #0)", 1,
-      "image 1: get: the remote data, 4 bytes at 0x3ffff on image 0, does not fit the program's memory, "
-      + `which ends at 0x40000 (OUT_OF_BOUNDS)${STACK}`],
+    [
+      "an error without a stat",
+      "(call $get #0 #16 #16 #4 #0) (call $get #0 #262143 #16 #4 #0)",
+      1,
+      "image 1: get: the remote data, 4 bytes at 0x3ffff on image 0, does not fit the program's memory, " +
+        `which ends at 0x40000 (OUT_OF_BOUNDS)${STACK}`,
+    ],
     ["a bad stat", "(call $flush #-1 #-2)", 1, expect.stringContaining("image 1: flush: stat, 4 bytes at 0xfffffffe")],
     ["abort", "(call $abort #16 #7)", 1, `image 1: abort: größe${STACK}`],
     ["error_stop", "(call $error_stop #42 #16 #7)", 42, "image 1: error stop: größe\n"],
-    ["a deadlock", "(call $wait_change #16 #16 #4 #0)", 1,
-      expect.stringMatching(/^deadlock.*\n.*sync_team of the world team, for image 1 +outer\n.*4 bytes at 0x10 +inner\n/)],
+    [
+      "a deadlock",
+      "(call $wait_change #16 #16 #4 #0)",
+      1,
+      expect.stringMatching(
+        /^deadlock.*\n.*sync_team of the world team, for image 1 +outer\n.*4 bytes at 0x10 +inner\n/,
+      ),
+    ],
   ])("%s ends the job", async (_, body, code, stderr) => {
     expect(await run(onImageOne(body), 2)).toMatchObject({ code, stderr });
   });

@@ -9,8 +9,10 @@ describe("the SDK", () => {
   let tour, mistakes;
   beforeAll(async () => {
     mkdirSync(join(folder, "lib"));
-    save("lib/check.ts", 'export function check(n: i32): void {\n  if (n > 0) throw new Error(`größe ${n}`);\n}');
-    save("mistakes.ts", `import { index, init, range } from "coarray";
+    save("lib/check.ts", "export function check(n: i32): void {\n  if (n > 0) throw new Error(`größe ${n}`);\n}");
+    save(
+      "mistakes.ts",
+      `import { index, init, range } from "coarray";
       import { check } from "./lib/check";
       const world = init(), mistake = process.argv[1];
       const u = world.allocate<f64>([4, 2], { name: "u" });
@@ -22,15 +24,19 @@ describe("the SDK", () => {
         if (mistake == "local") u.local[8] = 1;
         if (mistake == "freed") u.at(0, 0);
       }
-      world.sync();`);
+      world.sync();`,
+    );
     [tour, mistakes] = await Promise.all([
-      compile(
-        "build", inRepository("test/abi/programs/sdk.ts"), ...QUICKLY,
-      ), compile("build", "mistakes.ts", ...QUICKLY),
+      compile("build", inRepository("test/abi/programs/sdk.ts"), ...QUICKLY),
+      compile("build", "mistakes.ts", ...QUICKLY),
     ]);
   });
 
-  test.each([[1, 1], [4, 1], [5, 3]])("works on %i images in %i process(es)", async (images, processes) => {
+  test.each([
+    [1, 1],
+    [4, 1],
+    [5, 3],
+  ])("works on %i images in %i process(es)", async (images, processes) => {
     const result = await run(tour, images, processes, ["ä", "b c"], { env: { GREETING: "a=b" } });
     const lines = Array.from({ length: images }, (_, image) => `${image}: ä|b c a=b`);
     expect(result).toMatchObject({ code: 0, stderr: "", lines });

@@ -13,18 +13,22 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
   let routines, system;
   beforeAll(async () => {
     routines = await compile("cc", "-Wall", "-Wextra", inRepository("test/abi/programs/shmem.c"));
-    expect(
-      await coarray(["cc", "-c", "-Werror", inRepository("test/abi/programs/system.c")]),
-    ).toMatchObject({ code: 0 });
+    expect(await coarray(["cc", "-c", "-Werror", inRepository("test/abi/programs/system.c")])).toMatchObject({
+      code: 0,
+    });
     system = await compile("cc", "system.o");
   });
 
-  test.each(
-    [[3, 1], [5, 2], [4, 4]],
-  )("every family of routines, on %i images in %i process(es)", async (images, processes) => {
-    expect(await run(routines, images, processes)).toMatchObject(
-      { code: 0, stderr: "", lines: Array(images).fill("ok") },
-    );
+  test.each([
+    [3, 1],
+    [5, 2],
+    [4, 4],
+  ])("every family of routines, on %i images in %i process(es)", async (images, processes) => {
+    expect(await run(routines, images, processes)).toMatchObject({
+      code: 0,
+      stderr: "",
+      lines: Array(images).fill("ok"),
+    });
   });
 
   test("random sections, of the ABI itself, match a loop over their elements", async () => {
@@ -40,9 +44,11 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
   });
 
   test("files, by relative and absolute paths", async () => {
-    const { stdout, stderr } = await run(
-      system, 2, 1, ["files", save("in.txt", "0123456789"), join(folder, "out.txt")],
-    );
+    const { stdout, stderr } = await run(system, 2, 1, [
+      "files",
+      save("in.txt", "0123456789"),
+      join(folder, "out.txt"),
+    ]);
     expect(stdout, stderr).toBe("0 No such file or directory\n");
     expect(readFileSync(join(folder, "out.txt"), "utf8")).toBe("6 6789!");
   });
@@ -58,8 +64,11 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
 
   test.each([
     ["exit", 7, /^/],
-    ["overrun", 1,
-      /^image 1: put: .* overruns the symmetric block of 16 bytes .*\(OUT_OF_BOUNDS\)\n +at shmem_long_put\n +at main/],
+    [
+      "overrun",
+      1,
+      /^image 1: put: .* overruns the symmetric block of 16 bytes .*\(OUT_OF_BOUNDS\)\n +at shmem_long_put\n +at main/,
+    ],
     ["pe", 1, /^image 1: put: there is no image 2.*\n +at shmem_long_p\n/],
     ["context", 1, /^image 1: abort: 0x\w+ is not a context.*at shmem_ctx_long_p\n/s],
     ["deadlock", 1, /^deadlock.*shmem_finalize\n.*shmem_long_wait_until\n/s],

@@ -27,9 +27,11 @@ export function coarray(args, { input = "", env } = {}) {
   const result = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (result[name] += text));
   child.stdin.on("error", () => undefined).end(input);
-  return new Promise((resolve) => child.on("close", (code) => {
-    resolve({ ...result, code, lines: result.stdout.split("\n").slice(0, -1).sort() });
-  }));
+  return new Promise((resolve) =>
+    child.on("close", (code) => {
+      resolve({ ...result, code, lines: result.stdout.split("\n").slice(0, -1).sort() });
+    }),
+  );
 }
 
 export function run(program, images, processes = 1, args = [], options = {}) {

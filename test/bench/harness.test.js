@@ -16,7 +16,8 @@ afterEach(() => {
 });
 
 test("contenders take turns, and each keeps its least value", () => {
-  const order = [], values = [5, 9, 3, 8, 4, 10];
+  const order = [],
+    values = [5, 9, 3, 8, 4, 10];
   const contender = (name) => () => printing(`result put8 ${values[order.push(name) - 1]}`);
   const best = contest(new Commands({ rounds: 3 }), { ours: contender("ours"), peer: contender("peer") });
   expect(order).toEqual(["ours", "peer", "ours", "peer", "ours", "peer"]);
@@ -39,12 +40,14 @@ test("a row that was not measured gives no mean and no verdict", () => {
 });
 
 test("a table is Markdown, with numbers to the right", () => {
-  expect(table(["row", "ns"], [["put8", "12"], ["x"]]))
-    .toBe("| row  |  ns |\n| ---- | --: |\n| put8 |  12 |\n| x    |     |");
+  expect(table(["row", "ns"], [["put8", "12"], ["x"]])).toBe(
+    "| row  |  ns |\n| ---- | --: |\n| put8 |  12 |\n| x    |     |",
+  );
 });
 
 test("a document keeps its prose and the sections that were not run", () => {
-  const folder = mkdtempSync(join(tmpdir(), "coarray-bench-")), path = join(folder, "performance.md");
+  const folder = mkdtempSync(join(tmpdir(), "coarray-bench-")),
+    path = join(folder, "performance.md");
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const part = (name, body) => `<!-- bench ${name} -->\n\n${body}\n\n<!-- /bench -->\n`;
   writeFileSync(path, `${part("shared", "old")}Prose.\n${part("tcp", "kept")}`);
@@ -54,7 +57,16 @@ test("a document keeps its prose and the sections that were not run", () => {
 });
 
 test("the chart has a bar for each measured ratio, on its side of 1", () => {
-  const svg = chart([{ title: "Shared", bars: [["put8", 0.25], ["get8", NaN], ["sum1", 4]] }]);
+  const svg = chart([
+    {
+      title: "Shared",
+      bars: [
+        ["put8", 0.25],
+        ["get8", NaN],
+        ["sum1", 4],
+      ],
+    },
+  ]);
   const bars = [...svg.matchAll(/<rect x="(\d+)" y="\d+" width="(\d+)" height="14" class="(\w+)"/g)];
   const [faster, slower] = bars.map(([, x, width]) => ({ x: Number(x), width: Number(width) }));
   expect(bars.map((bar) => bar[3])).toEqual(["faster", "slower"]);

@@ -14,13 +14,21 @@ import { which } from "../support/tools.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CHROMIUM = process.env.CHROMIUM ?? "chromium";
-export const ISOLATION = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
+export const ISOLATION = {
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cross-Origin-Embedder-Policy": "require-corp",
+};
 
 const FLAGS = ["gpu", "quic", "background-networking", "component-update", "sync"].map((name) => `--disable-${name}`);
 // As common servers have it, TypeScript is taken for a video.
 const TYPES = {
-  ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".json": "application/json",
-  ".wasm": "application/wasm", ".ts": "video/mp2t",
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".svg": "image/svg+xml",
+  ".json": "application/json",
+  ".wasm": "application/wasm",
+  ".ts": "video/mp2t",
 };
 
 export function openBrowser() {
@@ -45,7 +53,9 @@ export async function serveFolder(folder, headers = {}) {
     const path = new URL(request.url, "http://localhost").pathname.replace(/\/$/, "/index.html");
     try {
       const body = readFileSync(join(folder, path));
-      response.writeHead(200, { ...headers, "Content-Type": TYPES[extname(path)] ?? "application/octet-stream" }).end(body);
+      response
+        .writeHead(200, { ...headers, "Content-Type": TYPES[extname(path)] ?? "application/octet-stream" })
+        .end(body);
     } catch {
       response.writeHead(404, headers).end();
     }
@@ -76,6 +86,8 @@ export async function ending(page) {
   await page.waitForSelector("#status[data-state=done], #status[data-state=failed]", { timeout: 170_000 });
   return page.evaluate(() => ({
     status: document.querySelector("#status").textContent,
-    output: [...document.querySelectorAll("#output .line > :last-child, #output .report")].map((e) => e.textContent).join("\n"),
+    output: [...document.querySelectorAll("#output .line > :last-child, #output .report")]
+      .map((e) => e.textContent)
+      .join("\n"),
   }));
 }

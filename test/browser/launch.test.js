@@ -36,27 +36,45 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
   });
 
   let programs = 0;
-  const program = (source, extension = "js") => (folder.write(`p${++programs}.${extension}`, source), `p${programs}.${extension}`);
+  const program = (source, extension = "js") => (
+    folder.write(`p${++programs}.${extension}`, source),
+    `p${programs}.${extension}`
+  );
   const run = (url, options) => page.evaluate((given) => globalThis.run(...given), [url, options]);
   const refusal = (url, options) =>
-    page.evaluate((given) => globalThis.run(...given).catch(({ code, message }) => `${code}: ${message}`), [url, options]);
+    page.evaluate(
+      (given) => globalThis.run(...given).catch(({ code, message }) => `${code}: ${message}`),
+      [url, options],
+    );
 
   test("runs TypeScript with its own imports, and gives arguments, output and results", async () => {
-    folder.write("lib/twice.ts", 'import { block } from "coarray";\nexport const twice = (n: number) => block(4 * n, 2, 0)[1];');
+    folder.write(
+      "lib/twice.ts",
+      'import { block } from "coarray";\nexport const twice = (n: number) => block(4 * n, 2, 0)[1];',
+    );
     folder.write("lib/late.ts", "export enum Late { Yes = 7 }");
     folder.write("lib/data.json", "[5]");
     folder.write("vendor/three.js", "export default 3;");
-    const result = await run(program(`${START}import { twice } from "./lib/twice.js";
+    const result = await run(
+      program(
+        `${START}import { twice } from "./lib/twice.js";
       import three from "mapped/three.js";
       import data from "./lib/data.json" with { type: "json" };
       const { Late } = await import("./lib/late.ts");
       if (world.image === 1) console.log("%d and", 1, { a: [1n] }, new Int32Array(1)), console.error("<b>");
       export default [world.sum(twice(three)), Late.Yes, data[0], process.argv.slice(2), import.meta.url.endsWith(".ts")];
-    `, "ts"), { args: ["x", "y z"] });
+    `,
+        "ts",
+      ),
+      { args: ["x", "y z"] },
+    );
     expect(result).toEqual({
       exitCode: 0,
       results: Array(2).fill([12, 7, 5, ["x", "y z"], true]),
-      lines: [[1, "1 and { a: [ 1n ] } Int32Array(1) [ 0 ]", "stdout"], [1, "<b>", "stderr"]],
+      lines: [
+        [1, "1 and { a: [ 1n ] } Int32Array(1) [ 0 ]", "stdout"],
+        [1, "<b>", "stderr"],
+      ],
     });
   });
 
@@ -71,18 +89,23 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
     const source = `import { init, CoarrayError } from "./coarray.js"; const world = await init();
       let own; try { world.sync(9); } catch (error) { own = error instanceof CoarrayError; }
       export default [world.sum(1), own];`;
-    expect((await run(program(source))).results).toEqual([[2, true], [2, true]]);
+    expect((await run(program(source))).results).toEqual([
+      [2, true],
+      [2, true],
+    ]);
   });
 
   test("an image ends when its event loop is empty, and no sooner", async () => {
-    const { exitCode, lines } = await run(program(`import { init } from "coarray";
+    const { exitCode, lines } = await run(
+      program(`import { init } from "coarray";
       clearTimeout(setTimeout(() => console.log("never"), 1e6));
       init().then(async (world) => {
         await (await fetch(import.meta.url)).text();
         await crypto.subtle.digest("SHA-256", new Uint8Array(1e6));
         let ticks = 0;
         const timer = setInterval(() => ++ticks === 3 && (clearInterval(timer), console.log(world.sum(ticks))), 10);
-      });`));
+      });`),
+    );
     expect([exitCode, lines.map((line) => line[1])]).toEqual([0, ["6", "6"]]);
   });
 
@@ -94,13 +117,33 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
   });
 
   test.each([
-    ["a throw", "ts", 'type T = {\n};\nfunction f(): T { throw new TypeError("no"); }\nif (world.image) f();', /^image 1: TypeError: no\n {4}at f \(p\d+\.ts:4:25\)\n {4}at p\d+\.ts:5:\d+$/],
-    ["a bad index", "js", 'world.allocate("u8", 2, { name: "u" }).at(5 * world.image);', /^image 1: .*\(OUT_OF_BOUNDS\)\n {4}at p\d+\.js:2:\d+$/],
-    ["a throw in a timer", "js", 'setTimeout(() => { throw new Error("late"); }, 20);', /Error: late\n {4}at p\d+\.js:2:/],
+    [
+      "a throw",
+      "ts",
+      'type T = {\n};\nfunction f(): T { throw new TypeError("no"); }\nif (world.image) f();',
+      /^image 1: TypeError: no\n {4}at f \(p\d+\.ts:4:25\)\n {4}at p\d+\.ts:5:\d+$/,
+    ],
+    [
+      "a bad index",
+      "js",
+      'world.allocate("u8", 2, { name: "u" }).at(5 * world.image);',
+      /^image 1: .*\(OUT_OF_BOUNDS\)\n {4}at p\d+\.js:2:\d+$/,
+    ],
+    [
+      "a throw in a timer",
+      "js",
+      'setTimeout(() => { throw new Error("late"); }, 20);',
+      /Error: late\n {4}at p\d+\.js:2:/,
+    ],
     ["an unhandled rejection", "js", 'Promise.reject(new Error("lost"));', /Error: lost\n {4}at p\d+\.js:2:/],
     ["bad TypeScript", "ts", "\nlet a: = 1;", /SyntaxError: .*\n {4}at p\d+\.ts:3:/],
     ["bad JavaScript", "js", "\nlet a = = 1;", /SyntaxError: .*\n {4}at p\d+\.js:3:/],
-    ["a name that is not exported", "js", 'import { nothing } from "coarray";', /SyntaxError: .*'nothing'\n {4}at p\d+\.js:2:/],
+    [
+      "a name that is not exported",
+      "js",
+      'import { nothing } from "coarray";',
+      /SyntaxError: .*'nothing'\n {4}at p\d+\.js:2:/,
+    ],
     ["a module of Node's", "js", 'import "node:fs";', /cannot import "node:fs".*\n {4}at p\d+\.js:2:/],
     ["a missing module", "js", 'import "./gone.js";', /cannot load .*gone\.js: HTTP status 404/],
     ["deadlock", "ts", "const e = world.event();\ne.wait();", /^deadlock: all 2 .*\n {2}images 0, 1 .* p\d+\.ts:3$/],
@@ -119,7 +162,8 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
   });
 
   test("without isolation, the error names both headers", async () => {
-    const bare = await serveFolder(folder.path), other = await browser.newPage();
+    const bare = await serveFolder(folder.path),
+      other = await browser.newPage();
     await other.goto(bare.url);
     const message = await other.evaluate(() => globalThis.run("any.js").catch((error) => error.message));
     await other.close().finally(bare.close);
@@ -139,23 +183,46 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
       do live = plain(await job.read("u"));
       while (live?.parts[0][0] !== 10 || live.parts[1][1] !== 21);
       const errors = [[1, 2], [() => 1], [undefined]].map((args) => {
-        try { return job.send(...args); } catch (error) { return error.code; }
+        try {
+          return job.send(...args);
+        } catch (error) {
+          return error.code;
+        }
       });
       job.send({ at: 1, value: 5 }, 0);
       job.send("end");
       await job.done;
-      return { live, errors, last: plain(await job.read("u")).parts, none: [await job.read("freed"), await job.read("v")] };
+      return {
+        live,
+        errors,
+        last: plain(await job.read("u")).parts,
+        none: [await job.read("freed"), await job.read("v")],
+      };
     }, url);
     expect(seen).toEqual({
-      live: { type: "i32", shape: [1, 2], coshape: [1, 2], images: [0, 1], parts: [[10, -1], [11, 21]] },
+      live: {
+        type: "i32",
+        shape: [1, 2],
+        coshape: [1, 2],
+        images: [0, 1],
+        parts: [
+          [10, -1],
+          [11, 21],
+        ],
+      },
       errors: ["INVALID_IMAGE", "INVALID_ARGUMENT", "INVALID_ARGUMENT"],
-      last: [[10, 5], [11, 21]],
+      last: [
+        [10, 5],
+        [11, 21],
+      ],
       none: [undefined, undefined],
     });
   });
 
   test("the page can end images that spin, block and flood it with output", async () => {
-    const url = program(`${START}if (world.image === 0) for (;;) console.log("flood"); else if (world.image === 1) for (;;); world.sync();`);
+    const url = program(
+      `${START}if (world.image === 0) for (;;) console.log("flood"); else if (world.image === 1) for (;;); world.sync();`,
+    );
     const exitCode = await page.evaluate(async (url) => {
       let lines = 0;
       const job = await globalThis.coarray.launch(url, { images: 3, onOutput: () => lines++ });
@@ -184,13 +251,17 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
   });
 
   describe("conformance", () => {
-    const drive = (call, ...args) => page.evaluate(async ([call, args]) => {
-      const { driver } = globalThis;
-      const start = driver.startWith(globalThis.coarray.launch, "conformance/program.js");
-      if (call === "shared") return [...await driver.runShared(start, ...args)];
-      const { placement, testCase } = driver.ownJobCases().find(({ testCase }) => testCase.id === args[0]);
-      return driver.runOwnJob(start, placement, testCase);
-    }, [call, args]);
+    const drive = (call, ...args) =>
+      page.evaluate(
+        async ([call, args]) => {
+          const { driver } = globalThis;
+          const start = driver.startWith(globalThis.coarray.launch, "conformance/program.js");
+          if (call === "shared") return [...(await driver.runShared(start, ...args))];
+          const { placement, testCase } = driver.ownJobCases().find(({ testCase }) => testCase.id === args[0]);
+          return driver.runOwnJob(start, placement, testCase);
+        },
+        [call, args],
+      );
 
     test.each([{ images: 3, processes: 1 }])("the cases that share a job of $images images", async (placement) => {
       const outcomes = await drive("shared", placement);
@@ -198,7 +269,9 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
       expect(outcomes.filter(([, failures]) => failures.length > 0)).toEqual([]);
     });
 
-    for (const { testCase: { id, node } } of ownJobCases()) {
+    for (const {
+      testCase: { id, node },
+    } of ownJobCases()) {
       if (!node) test(id, async () => expect(await drive("own", id)).toEqual([]));
     }
   });

@@ -3,7 +3,12 @@ import { needs } from "../support/tools.js";
 import { CHROMIUM, ending, openBrowser, startCli } from "./harness.js";
 
 /** The colours of images 0 to 3. */
-const COLORS = [[76, 155, 232], [242, 160, 61], [63, 191, 143], [232, 115, 176]];
+const COLORS = [
+  [76, 155, 232],
+  [242, 160, 61],
+  [63, 191, 143],
+  [232, 115, 176],
+];
 const START = 'import { init } from "coarray";\nconst world = await init();\n';
 
 /** A canvas, as a function from a row and a column to a colour. */
@@ -14,7 +19,10 @@ async function pixelsOf(canvas) {
   });
   const data = Buffer.from(bytes, "base64");
   const at = (row, column) => [...data.subarray(4 * (row * width + column), 4 * (row * width + column) + 3)];
-  const map = (f) => Array.from({ length: width * height }, (_, k) => f(at(Math.floor(k / width), k % width), Math.floor(k / width), k % width));
+  const map = (f) =>
+    Array.from({ length: width * height }, (_, k) =>
+      f(at(Math.floor(k / width), k % width), Math.floor(k / width), k % width),
+    );
   return { width, height, at, map };
 }
 
@@ -53,19 +61,25 @@ describe.runIf(needs(CHROMIUM))("the playground", { timeout: 240_000 }, () => {
   }
   const picture = (k = 0) => pixelsOf(page.locator(".picture canvas").nth(k));
   const markedLines = () => page.locator(".cm-line:has(.cm-lintRange-error)").allTextContents();
-  const traffic = () => page.$$eval("#traffic td", (cells) => cells.map((cell) => parseInt(cell.title.replaceAll(",", "") || "0")));
+  const traffic = () =>
+    page.$$eval("#traffic td", (cells) => cells.map((cell) => parseInt(cell.title.replaceAll(",", "") || "0")));
 
   test("heat starts by itself, takes a click, and conserves heat across the halos", async () => {
     await open("");
     await page.locator(".picture").click({ position: { x: 30, y: 30 } });
     const { status, output } = await ending(page);
     // Three torches in each of 12,000 steps, and one click, on 25 cells each.
-    expect([status, output]).toEqual([expect.stringMatching(/^Finished/), "heat put in:       185000.000\nheat in the plate: 185000.000"]);
+    expect([status, output]).toEqual([
+      expect.stringMatching(/^Finished/),
+      "heat put in:       185000.000\nheat in the plate: 185000.000",
+    ]);
     const plate = await picture();
     expect([plate.width, plate.height]).toEqual([512, 512]);
     expect(await page.locator(".owners span").allTextContents()).toEqual(["0", "1", "2", "3"]);
     for (const border of [128, 256, 384]) {
-      const steps = Array.from({ length: 512 }, (_, x) => Math.abs(plate.at(border, x)[0] - plate.at(border - 1, x)[0]));
+      const steps = Array.from({ length: 512 }, (_, x) =>
+        Math.abs(plate.at(border, x)[0] - plate.at(border - 1, x)[0]),
+      );
       expect(Math.max(...steps)).toBeLessThan(40);
       expect(count(steps.map((_, x) => isLit(plate.at(border, x))))).toBeGreaterThan(100);
     }
@@ -80,7 +94,8 @@ describe.runIf(needs(CHROMIUM))("the playground", { timeout: 240_000 }, () => {
     for (let generation = 0; generation < 300; generation++) {
       board = board.map((alive, cell, old) => {
         let around = -alive;
-        for (let k = 0; k < 9; k++) around += old[((Math.floor(cell / n) + n + (k % 3) - 1) % n) * n + ((cell + n + Math.floor(k / 3) - 1) % n)];
+        for (let k = 0; k < 9; k++)
+          around += old[((Math.floor(cell / n) + n + (k % 3) - 1) % n) * n + ((cell + n + Math.floor(k / 3) - 1) % n)];
         return around === 3 || (alive && around === 2);
       });
     }
@@ -124,7 +139,9 @@ describe.runIf(needs(CHROMIUM))("the playground", { timeout: 240_000 }, () => {
     expect(Number(/^unlocked: counted (\d+) of 144$/m.exec(output)[1])).toBeLessThan(144);
     expect(output).toMatch(/^locked: counted 144 of 144$/m);
     expect(output).not.toMatch(/of locked/);
-    expect(await markedLines()).toEqual(expect.arrayContaining(["    const ticket = counter.at(0);", "    counter.set(0, ticket + 1);"]));
+    expect(await markedLines()).toEqual(
+      expect.arrayContaining(["    const ticket = counter.at(0);", "    counter.set(0, ticket + 1);"]),
+    );
     expect(count((await picture(0)).map(isLit))).toBeLessThan(144);
     const signatures = (await picture(1)).map(imageOf);
     expect([0, 1, 2, 3].map((image) => count(signatures.map((signer) => signer === image)))).toEqual([36, 36, 36, 36]);
@@ -133,7 +150,10 @@ describe.runIf(needs(CHROMIUM))("the playground", { timeout: 240_000 }, () => {
   test("the deadlock is reported at its line, on a phone too", async () => {
     await open("#deadlock", { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
     const { status, output } = await ending(page);
-    expect([status, output]).toEqual(["Deadlock", expect.stringContaining("deadlock: all 4 running images are waiting")]);
+    expect([status, output]).toEqual([
+      "Deadlock",
+      expect.stringContaining("deadlock: all 4 running images are waiting"),
+    ]);
     expect((await picture()).map(imageOf)).toEqual([0, 1, 2, 3]);
     await page.locator("#output button").first().click();
     expect(await page.locator(".cm-activeLine").textContent()).toBe("forks.acquire(second);");
@@ -151,15 +171,23 @@ describe.runIf(needs(CHROMIUM))("the playground", { timeout: 240_000 }, () => {
     expect(count(water.map((color, row) => imageOf(color) === Math.floor(row / 96)))).toBeGreaterThan(0.95 * 384 * 384);
 
     await run('import { init } from "coarray";\nconst size: string = init().size;\n');
-    expect(await ending(page)).toEqual({ status: "Does not compile", output: expect.stringContaining("in waves.ts:2:") });
+    expect(await ending(page)).toEqual({
+      status: "Does not compile",
+      output: expect.stringContaining("in waves.ts:2:"),
+    });
     expect(await markedLines()).toEqual(["const size: string = init().size;"]);
   });
 
   test("output stays text, an error is marked, and all works by keyboard", async () => {
     await open("#deadlock");
-    await run(`${START}if (world.image === 0) console.log("<img src=x onerror=alert(1)>");\nworld.sync();\nif (world.image === 2) null.x;\n`);
+    await run(
+      `${START}if (world.image === 0) console.log("<img src=x onerror=alert(1)>");\nworld.sync();\nif (world.image === 2) null.x;\n`,
+    );
     const { status, output } = await ending(page);
-    expect([status, output]).toEqual(["Ended by an error", expect.stringMatching(/^<img src=x .*\nimage 2: TypeError.*\n.*deadlock\.ts:5:/)]);
+    expect([status, output]).toEqual([
+      "Ended by an error",
+      expect.stringMatching(/^<img src=x .*\nimage 2: TypeError.*\n.*deadlock\.ts:5:/),
+    ]);
     expect(await page.locator("#output img").count()).toBe(0);
     expect(await markedLines()).toEqual(["if (world.image === 2) null.x;"]);
 

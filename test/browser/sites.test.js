@@ -10,7 +10,8 @@ import { needs } from "../support/tools.js";
 import { CHROMIUM, ending, folderWith, ISOLATION, openBrowser, ROOT, serveFolder, startCli } from "./harness.js";
 
 const FILES = {
-  "app/lib/triple.ts": "export function triple(n: number): number {\n  if (n < 0) throw new Error(`${n} is negative`);\n  return 3 * n;\n}\n",
+  "app/lib/triple.ts":
+    "export function triple(n: number): number {\n  if (n < 0) throw new Error(`${n} is negative`);\n  return 3 * n;\n}\n",
   "app/main.ts": `import { init } from "coarray";
 import { triple } from "./lib/triple.js";
 const world = await init();
@@ -68,24 +69,40 @@ describe.runIf(needs(CHROMIUM))("sites", { timeout: 240_000 }, () => {
       await page.click("#run");
       await page.getByText(report).waitFor();
     };
-    await rerun(FILES["app/lib/triple.ts"].replace("<", ">"), /Error: 2 is negative\s+at triple \(triple\.ts:2:\d+\)\s+at main\.ts:5:/);
+    await rerun(
+      FILES["app/lib/triple.ts"].replace("<", ">"),
+      /Error: 2 is negative\s+at triple \(triple\.ts:2:\d+\)\s+at main\.ts:5:/,
+    );
     await rerun("\nexport function (", /Expected identifier.*\s+at lib\/triple\.ts:2:/);
     await rerun(FILES["app/lib/triple.ts"], "total 30");
 
     const { port } = new URL(server.url);
-    const ask = (path, headers) => new Promise((resolve) => get({ host: "127.0.0.1", port, path, headers }, (response) => resolve(response.resume())));
+    const ask = (path, headers) =>
+      new Promise((resolve) =>
+        get({ host: "127.0.0.1", port, path, headers }, (response) => resolve(response.resume())),
+      );
     const { headers } = await ask("/");
     for (const [name, value] of Object.entries(ISOLATION)) expect(headers[name.toLowerCase()]).toBe(value);
-    for (const path of ["/private.txt", "/app/private.txt", "/../cli.js", "/%2e%2e/cli.js"]) expect((await ask(path)).statusCode).toBe(404);
+    for (const path of ["/private.txt", "/app/private.txt", "/../cli.js", "/%2e%2e/cli.js"])
+      expect((await ask(path)).statusCode).toBe(404);
     expect((await ask("/program.js", { host: "example.test" })).statusCode).toBe(403);
-    expect(coarray("serve", "--port", port)).toMatchObject({ status: 1, stderr: expect.stringContaining(`cannot listen on port ${port}`) });
+    expect(coarray("serve", "--port", port)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(`cannot listen on port ${port}`),
+    });
   });
 
   test("serve refuses what it cannot do, and then writes nothing", () => {
     folder.write("broken.ts", "let = = 1");
-    expect(coarray("serve", "absent.ts")).toMatchObject({ status: 2, stderr: expect.stringContaining("cannot find the program") });
+    expect(coarray("serve", "absent.ts")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("cannot find the program"),
+    });
     expect(coarray("serve", "-n", "0").status).toBe(2);
-    expect(coarray("serve", "--export", "out", "broken.ts")).toMatchObject({ status: 1, stderr: expect.stringContaining("broken.ts:1:") });
+    expect(coarray("serve", "--export", "out", "broken.ts")).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("broken.ts:1:"),
+    });
     expect(existsSync(join(folder.path, "out"))).toBe(false);
   });
 
@@ -100,7 +117,9 @@ describe.runIf(needs(CHROMIUM))("sites", { timeout: 240_000 }, () => {
     expect(requests.filter((url) => /binaryen/.test(url))).toEqual([]);
     await page.click("text=AssemblyScript");
     await page.locator("figcaption", { hasText: "height" }).waitFor();
-    expect(requests.filter((url) => !url.startsWith(`${server.url}some/where/`) && !url.startsWith("blob:"))).toEqual([]);
+    expect(requests.filter((url) => !url.startsWith(`${server.url}some/where/`) && !url.startsWith("blob:"))).toEqual(
+      [],
+    );
     await page.close();
     await (await visit(`${server.url}own/`)).getByText("total 42").waitFor();
   });
@@ -109,24 +128,41 @@ describe.runIf(needs(CHROMIUM))("sites", { timeout: 240_000 }, () => {
     let vite, config;
     beforeAll(async () => {
       vite = await import("vite");
-      const root = join(folder.path, "app"), installed = join(root, "node_modules/coarray");
+      const root = join(folder.path, "app"),
+        installed = join(root, "node_modules/coarray");
       for (const [name, text] of Object.entries(VITE_APP)) folder.write(`app/${name}`, text);
       mkdirSync(installed, { recursive: true });
-      const packed = execFileSync("npm", ["pack", "--ignore-scripts", "--silent", "--pack-destination", folder.path], { cwd: ROOT, encoding: "utf8" });
-      execFileSync("tar", ["xzf", join(folder.path, packed.trim().split("\n").at(-1)), "-C", installed, "--strip-components=1"]);
+      const packed = execFileSync("npm", ["pack", "--ignore-scripts", "--silent", "--pack-destination", folder.path], {
+        cwd: ROOT,
+        encoding: "utf8",
+      });
+      execFileSync("tar", [
+        "xzf",
+        join(folder.path, packed.trim().split("\n").at(-1)),
+        "-C",
+        installed,
+        "--strip-components=1",
+      ]);
       // As docs/browser.md gives it.
       config = {
-        root, configFile: false, logLevel: "error",
+        root,
+        configFile: false,
+        logLevel: "error",
         server: { headers: ISOLATION, host: "127.0.0.1", port: 0 },
         worker: {
           format: "es",
-          plugins: () => [{ name: "keep-exports", options: (given) => ({ ...given, preserveEntrySignatures: "strict" }) }],
+          plugins: () => [
+            { name: "keep-exports", options: (given) => ({ ...given, preserveEntrySignatures: "strict" }) },
+          ],
         },
       };
     }, 240_000);
 
     const resultsAt = async (url) => JSON.parse(await (await visit(url)).textContent("pre"));
-    const RIGHT = [{ exitCode: 0, results: [2, 2] }, { exitCode: 0, results: [30, 30] }];
+    const RIGHT = [
+      { exitCode: 0, results: [2, 2] },
+      { exitCode: 0, results: [30, 30] },
+    ];
 
     test("in development", async () => {
       const server = await (await vite.createServer(config)).listen();

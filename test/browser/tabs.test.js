@@ -60,15 +60,24 @@ describe.runIf(needs(CHROMIUM))("tabs in a Node job", { timeout: 300_000 }, () =
     await tabs[1].close();
     expect(await job.exited).toBe(0);
     expect(job.output()).toContain("images 4, 5 failed: process 2 was a tab");
-    for (let image = 0; image < 4; image++) expect(job.output()).toContain(`${image} caught FAILED_IMAGE, failed [4,5], sum 6`);
+    for (let image = 0; image < 4; image++)
+      expect(job.output()).toContain(`${image} caught FAILED_IMAGE, failed [4,5], sum 6`);
     const { status, output } = await ending(tabs[0]);
     expect(status).toBe("The job has finished");
-    expect(output.split("\n").map((line) => line[0]).sort()).toEqual(["2", "2", "3", "3"]);
+    expect(
+      output
+        .split("\n")
+        .map((line) => line[0])
+        .sort(),
+    ).toEqual(["2", "2", "3", "3"]);
   });
 
   test("a wrong secret and a page of another origin are refused, and the program is not served", async () => {
-    const program = folder.write("throws.ts", 'import { init } from "coarray";\nconst { image } = await init();\n'
-      + 'if (image === 1) throw new RangeError("in the tab");\n');
+    const program = folder.write(
+      "throws.ts",
+      'import { init } from "coarray";\nconst { image } = await init();\n' +
+        'if (image === 1) throw new RangeError("in the tab");\n',
+    );
     job = await startCli("run", "--tabs", "1", "-n", "2", program);
     const { origin } = new URL(job.url);
     expect((await ending(await openTab(`${origin}/#token=guess`))).output).toContain("wrong secret");
@@ -77,9 +86,14 @@ describe.runIf(needs(CHROMIUM))("tabs in a Node job", { timeout: 300_000 }, () =
 
     folder.write("index.html", "");
     const elsewhere = await serveFolder(folder.path);
-    const opens = (page) => page.evaluate((url) => new Promise((resolve) => {
-      Object.assign(new WebSocket(url), { onopen: () => resolve(true), onerror: () => resolve(false) });
-    }), origin.replace("http", "ws"));
+    const opens = (page) =>
+      page.evaluate(
+        (url) =>
+          new Promise((resolve) => {
+            Object.assign(new WebSocket(url), { onopen: () => resolve(true), onerror: () => resolve(false) });
+          }),
+        origin.replace("http", "ws"),
+      );
     expect(await opens(await openTab(elsewhere.url))).toBe(false);
     expect(await opens(await openTab(origin))).toBe(true);
     elsewhere.close();
@@ -91,12 +105,42 @@ describe.runIf(needs(CHROMIUM))("tabs in a Node job", { timeout: 300_000 }, () =
 
   test.runIf(needs("openssl"))("a compiled program runs in a tab and two Node processes, over HTTPS", async () => {
     const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(folder.path, name));
-    execFileSync("openssl", [
-      "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key, "-out", cert,
-      "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
-    ], { stdio: "ignore" });
+    execFileSync(
+      "openssl",
+      [
+        "req",
+        "-x509",
+        "-newkey",
+        "ec",
+        "-pkeyopt",
+        "ec_paramgen_curve:P-256",
+        "-nodes",
+        "-keyout",
+        key,
+        "-out",
+        cert,
+        "-subj",
+        "/CN=test",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+      ],
+      { stdio: "ignore" },
+    );
     const program = join(ROOT, "test/abi/fixtures/v1.wasm");
-    job = await startCli("run", "-n", "4", "--procs", "2", "--tabs", "1", "--tls-cert", cert, "--tls-key", key, program);
+    job = await startCli(
+      "run",
+      "-n",
+      "4",
+      "--procs",
+      "2",
+      "--tabs",
+      "1",
+      "--tls-cert",
+      cert,
+      "--tls-key",
+      key,
+      program,
+    );
     expect(job.url).toMatch(/^https:/);
     await (await browser.newPage({ ignoreHTTPSErrors: true })).goto(job.url);
     expect([await job.exited, job.output().match(/^ok$/gm)], job.output()).toEqual([0, ["ok", "ok", "ok"]]);

@@ -6,13 +6,17 @@ import { cli, folderWith, ROOT, run } from "../job/support.js";
 /** The reports in `text`, each as "element, then image:line of both sides". */
 function racesIn(text) {
   const report = /data race: element (.+?) on image (\d+).*\n {2}image (\d+) .*:(\d+)\n {2}image (\d+) .*:(\d+)/g;
-  return [...text.matchAll(report)].map(([, element, owner, a, lineA, b, lineB]) => `${element} on ${owner}: ${a}:${lineA} ${b}:${lineB}`).sort();
+  return [...text.matchAll(report)]
+    .map(([, element, owner, a, lineA, b, lineB]) => `${element} on ${owner}: ${a}:${lineA} ${b}:${lineB}`)
+    .sort();
 }
 
 const NAP = "const nap = (who) => image === who && Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 40);";
 
 // Each line of the racy program is one race on a coarray of its own, so one job shows them all.
-const RACY = (slow) => `${NAP} const make = (name, shape = 8) => { const a = world.allocate("f64", shape, { name }); nap(${slow}); return a; };
+const RACY = (
+  slow,
+) => `${NAP} const make = (name, shape = 8) => { const a = world.allocate("f64", shape, { name }); nap(${slow}); return a; };
   { const a = make("puts"); if (image < 2) a.on(2).set(3, image); }
   { const a = make("get", [4, 4]); if (image === 0) a.on(2).section(null, 1).put(1);
     if (image === 1) a.on(2).section(2).get(); }
@@ -92,21 +96,28 @@ describe.each(["-n 3", "-n 3 --procs 3"])("--check, with %s", (placement) => {
 });
 
 test("a job that ends with an error still reports its races, and keeps its exit code", async () => {
-  const { code, stderr } = await run("-n 2 --check", `const a = world.allocate("i32", 1, { name: "a" });
-    a.on(0).set(0, 1); world.sync(); coarray.errorStop(7);`);
+  const { code, stderr } = await run(
+    "-n 2 --check",
+    `const a = world.allocate("i32", 1, { name: "a" });
+    a.on(0).set(0, 1); world.sync(); coarray.errorStop(7);`,
+  );
   expect([code, racesIn(stderr)]).toEqual([7, ["[0] of a on 0: 0:2 1:2"]]);
 });
 
 test("says so when a lost process leaves the rest of the job unchecked", async () => {
-  const { stderr } = await run("-n 2 --procs 2 --check", `world.sync();
+  const { stderr } = await run(
+    "-n 2 --procs 2 --check",
+    `world.sync();
     if (image === 1) process.kill(process.pid, "SIGKILL");
-    try { world.sync(); } catch {}`);
+    try { world.sync(); } catch {}`,
+  );
   expect(stderr).toContain("the check for races stopped early: process 1 was lost");
 });
 
 describe("the examples", () => {
   const source = (name) => readFileSync(join(ROOT, `examples/${name}.ts`), "utf8");
-  const check = (text, args) => cli(["run", "-n", 3, "--check", "main.ts", ...args], { cwd: folderWith({ "main.ts": text }) }).done;
+  const check = (text, args) =>
+    cli(["run", "-n", 3, "--check", "main.ts", ...args], { cwd: folderWith({ "main.ts": text }) }).done;
 
   test.each([
     ["heat", [48, 20], /^ *world\.sync\(up.*$/m],
@@ -116,13 +127,19 @@ describe("the examples", () => {
   ])("%s is clean as it is, and reported without its synchronisation", async (name, args, sync) => {
     expect(await check(source(name), args)).toMatchObject({ code: 0, stderr: "" });
     // The wavefront's last image could find its corner wrong, and end the job, before any other has put anything.
-    const broken = source(name).replace(sync, "").replace(/^if \(me === images - 1\)/m, "world.sync(); $&");
+    const broken = source(name)
+      .replace(sync, "")
+      .replace(/^if \(me === images - 1\)/m, "world.sync(); $&");
     const { code, stderr } = await check(broken, args);
     expect(racesIn(stderr)).not.toEqual([]);
     expect(code).not.toBe(0);
   });
 
-  test.each([["histogram", []], ["matmul", [12]], ["ragged", []]])("%s is clean", async (name, args) => {
+  test.each([
+    ["histogram", []],
+    ["matmul", [12]],
+    ["ragged", []],
+  ])("%s is clean", async (name, args) => {
     expect(await check(source(name), args)).toMatchObject({ code: 0, stderr: "" });
   });
 });

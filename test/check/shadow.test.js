@@ -4,7 +4,7 @@ import { Shadow } from "../../host/check/shadow.ts";
 import { Layout } from "../../transport/layout.ts";
 
 function generator(seed) {
-  return (bound) => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0, Math.floor((seed / 2 ** 32) * bound));
+  return (bound) => ((seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0), Math.floor((seed / 2 ** 32) * bound));
 }
 
 const WRITES = [false, true, false, true];
@@ -25,13 +25,26 @@ test("the shadow finds a race exactly when a list of all accesses has one", () =
       const unit = 2 ** below(14);
       const low = below(Math.ceil(40_000 / unit)) * unit;
       const [high, access] = [low + (1 + below(3)) * unit, below(4)];
-      const rivals = history.filter((old) => old.image !== image && old.time > clocks[image][old.image]
-        && old.low < high && low < old.high && (WRITES[old.access] || WRITES[access]) && !(ATOMIC[old.access] && ATOMIC[access]));
+      const rivals = history.filter(
+        (old) =>
+          old.image !== image &&
+          old.time > clocks[image][old.image] &&
+          old.low < high &&
+          low < old.high &&
+          (WRITES[old.access] || WRITES[access]) &&
+          !(ATOMIC[old.access] && ATOMIC[access]),
+      );
       const found = [];
-      shadow.access(image, access, site, clocks[image], low, high, (earlier, offset) => found.push({ ...earlier, offset }));
+      shadow.access(image, access, site, clocks[image], low, high, (earlier, offset) =>
+        found.push({ ...earlier, offset }),
+      );
       expect(found.length > 0, `seed ${seed}`).toBe(rivals.length > 0);
       for (const { site: earlier, offset } of found) {
-        expect(rivals.some((old) => old.site === earlier && offset >= Math.max(low, old.low) && offset < Math.min(high, old.high))).toBe(true);
+        expect(
+          rivals.some(
+            (old) => old.site === earlier && offset >= Math.max(low, old.low) && offset < Math.min(high, old.high),
+          ),
+        ).toBe(true);
       }
       history.push({ image, access, site, low, high, time: clocks[image][image] });
     }

@@ -28,6 +28,8 @@ test.each(PRINTS)("docs/%s.md: program %i runs as it stands", async (page, index
 
 test("TypeScript infers the types of fields and values", () => {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
-  const { status, stdout } = spawnSync(process.execPath, [tsc, "-p", join(root, "test", "datatypes")], { encoding: "utf8" });
+  const { status, stdout } = spawnSync(process.execPath, [tsc, "-p", join(root, "test", "datatypes")], {
+    encoding: "utf8",
+  });
   expect({ status, stdout }).toEqual({ status: 0, stdout: "" });
 });

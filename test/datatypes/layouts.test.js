@@ -20,7 +20,10 @@ test.each([
 test("an irregular datatype is flattened once, with touching runs merged", () => {
   const type = indexed([1, 2, 1, 1], [0, 1, 7, 5], "i32");
   const { index, ends } = layoutOf(type);
-  expect([[...index], [...ends]]).toEqual([[0, 28, 20], [3, 4, 5]]);
+  expect([[...index], [...ends]]).toEqual([
+    [0, 28, 20],
+    [3, 4, 5],
+  ]);
   expect(layoutOf(type)).toBe(layoutOf(type));
 });
 

@@ -1,9 +1,22 @@
 // Never run: it must type-check, and each line after a @ts-expect-error must not.
-import { allocateLocal, type Complex, datatype, deref, init, openWindow, overlay, type Section, type Value } from "coarray";
+import {
+  allocateLocal,
+  type Complex,
+  datatype,
+  deref,
+  init,
+  openWindow,
+  overlay,
+  type Section,
+  type Value,
+} from "coarray";
 
 const world = await init();
 const cell = datatype.struct({
-  id: "i64", wave: "c128", corner: datatype.struct({ x: "f32" }), position: datatype.contiguous(3, "f64"),
+  id: "i64",
+  wave: "c128",
+  corner: datatype.struct({ x: "f32" }),
+  position: datatype.contiguous(3, "f64"),
 });
 const value: Value<typeof cell> = { id: 1n, wave: { re: 1, im: 0 }, corner: { x: 2 }, position: [1, 2, 3] };
 const cells = world.allocate(cell, [4, 4], { fill: value });
@@ -18,7 +31,15 @@ win.on(0, "f64", 0, 2).put(overlay(new Float64Array(8), column, 0, 1));
 world.sum(cells.field("wave"));
 
 export const inferred: [
-  bigint, Section<"f64">, Section<"f32">, Section<"f64">, Complex, Float64Array, number[][], Section<"i32">, Float64Array,
+  bigint,
+  Section<"f64">,
+  Section<"f32">,
+  Section<"f64">,
+  Complex,
+  Float64Array,
+  number[][],
+  Section<"i32">,
+  Float64Array,
 ] = [
   cells.on(0).at(0, 0).id,
   cells.field("position"),

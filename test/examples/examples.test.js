@@ -13,10 +13,11 @@ const example = (name) => join(folder, `${name}.ts`);
 function plate(n, steps) {
   const cells = (of) => Float64Array.from({ length: n * n }, (_, k) => of(Math.floor(k / n), k % n));
   let u = cells((i, j) => {
-    const x = (j + 0.5) / n - 0.5, y = (i + 0.5) / n - 0.5;
+    const x = (j + 0.5) / n - 0.5,
+      y = (i + 0.5) / n - 0.5;
     return x * x + y * y > 0.04 && x * x + y * y < 0.09 ? 100 : 20;
   });
-  const at = (i, j) => u[(i + n) % n * n + (j + n) % n];
+  const at = (i, j) => u[((i + n) % n) * n + ((j + n) % n)];
   for (let step = 0; step < steps; step++) {
     u = cells((i, j) => 0.2 * (at(i, j) + at(i, j - 1) + at(i, j + 1) + at(i - 1, j) + at(i + 1, j)));
   }
@@ -28,7 +29,7 @@ function checksum(cells) {
   return BigInt.asUintN(32, sum).toString(16).padStart(8, "0");
 }
 
-const binomial = (n, k) => (k === 0 ? 1 : binomial(n - 1, k - 1) * n / k);
+const binomial = (n, k) => (k === 0 ? 1 : (binomial(n - 1, k - 1) * n) / k);
 const upTo = (length, line) => Array.from({ length }, (_, k) => line(k));
 
 const EXAMPLES = {
@@ -55,34 +56,55 @@ const EXAMPLES = {
   },
 };
 
-const PLACEMENTS = [[1, 1], [3, 1], [7, 3]];
-const FURTHER = { heat: [[2, 2], [64, 1]], matmul: [[6, 1]], survivors: [[2, 2]] };
+const PLACEMENTS = [
+  [1, 1],
+  [3, 1],
+  [7, 3],
+];
+const FURTHER = {
+  heat: [
+    [2, 2],
+    [64, 1],
+  ],
+  matmul: [[6, 1]],
+  survivors: [[2, 2]],
+};
 
 test("every example is tested", () => {
   const files = readdirSync(folder).filter((name) => name.endsWith(".ts"));
-  expect(files.sort()).toEqual(Object.keys(EXAMPLES).map((name) => `${name}.ts`).sort());
+  expect(files.sort()).toEqual(
+    Object.keys(EXAMPLES)
+      .map((name) => `${name}.ts`)
+      .sort(),
+  );
 });
 
 describe.each(Object.entries(EXAMPLES))("%s", (name, { args, prints, keep = /^/ }) => {
-  test.each([...PLACEMENTS, ...FURTHER[name] ?? []])("%i images in %i processes", async (images, processes) => {
+  test.each([...PLACEMENTS, ...(FURTHER[name] ?? [])])("%i images in %i processes", async (images, processes) => {
     const { exitCode, lines } = await run(example(name), { images, processes }, args);
     expect(exitCode, lines.join("\n")).toBe(0);
     expect(lines.filter((line) => keep.test(line))).toEqual(prints(images));
   });
 });
 
-test.each([["heat", "2"], ["heat", "many"], ["wavefront", "2"]])("%s refuses the size %s", async (name, size) => {
+test.each([
+  ["heat", "2"],
+  ["heat", "many"],
+  ["wavefront", "2"],
+])("%s refuses the size %s", async (name, size) => {
   const { exitCode, lines } = await run(example(name), { images: 3 }, [size]);
   expect(exitCode).toBe(1);
   expect(lines.join("\n")).toContain("SIZE must be a whole number from 3 up");
 });
 
 test("heat draws its plate as a PNG", async () => {
-  const scratch = mkdtempSync(join(tmpdir(), "coarray-heat-")), path = join(scratch, "heat.png");
+  const scratch = mkdtempSync(join(tmpdir(), "coarray-heat-")),
+    path = join(scratch, "heat.png");
   onTestFinished(() => rmSync(scratch, { recursive: true }));
   expect((await run(example("heat"), { images: 3 }, ["20", "4", path])).exitCode).toBe(0);
 
-  const file = readFileSync(path), chunks = {};
+  const file = readFileSync(path),
+    chunks = {};
   expect(file.toString("hex", 0, 8)).toBe("89504e470d0a1a0a");
   for (let at = 8, end; at < file.length; at = end + 4) {
     end = at + 8 + file.readUInt32BE(at);
@@ -94,6 +116,6 @@ test("heat draws its plate as a PNG", async () => {
   const lines = inflateSync(chunks.IDAT);
   plate(20, 4).forEach((cell, k) => {
     const at = Math.floor(k / 20) * 61 + 1 + 3 * (k % 20);
-    expect(Math.abs(lines[at] + lines[at + 1] + lines[at + 2] - 765 * (cell - 20) / 80)).toBeLessThan(1);
+    expect(Math.abs(lines[at] + lines[at + 1] + lines[at + 2] - (765 * (cell - 20)) / 80)).toBeLessThan(1);
   });
 });

@@ -23,16 +23,24 @@ test("ranks start in any order, placed by the environment as in Kubernetes, and 
   const { cwd, address } = await cluster(3, `${CENSUS} world.sync(); if (image === 1) coarray.errorStop(9); for (;;);`);
   writeFileSync(join(cwd, "token"), `${TOKEN}\n`);
   const env = { COARRAY_SIZE: "3", COARRAY_ADDRESS: address, COARRAY_TOKEN_FILE: "token" };
-  const ranks = [2, 1, 0].map((rank) => cli(["run", "-n", 4, "main.ts"], { cwd, env: { ...env, JOB_COMPLETION_INDEX: rank } }));
+  const ranks = [2, 1, 0].map((rank) =>
+    cli(["run", "-n", 4, "main.ts"], { cwd, env: { ...env, JOB_COMPLETION_INDEX: rank } }),
+  );
   const silent = { code: 9, stdout: "", stderr: "" };
   expect(await Promise.all(ranks.map(({ done }) => done))).toEqual([silent, silent, { ...silent, stdout: "4 3 10\n" }]);
 });
 
 test("a wrong token and a wrong image count are turned away, and the job still starts", async () => {
-  const { rank } = await cluster(2, `${CENSUS} if (process.env.COARRAY_TOKEN) throw Error("the program sees the token");`);
+  const { rank } = await cluster(
+    2,
+    `${CENSUS} if (process.env.COARRAY_TOKEN) throw Error("the program sees the token");`,
+  );
   const first = rank(0);
   expect(await rank(1, [], "another").done).toMatchObject({ code: 1, stderr: expect.stringContaining("wrong secret") });
-  expect(await rank(1, ["-n", 3]).done).toMatchObject({ code: 1, stderr: expect.stringContaining("has 2 images in 2 processes") });
+  expect(await rank(1, ["-n", 3]).done).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("has 2 images in 2 processes"),
+  });
   expect((await rank(1).done).code).toBe(0);
   const { code, stdout, stderr } = await first.done;
   expect([code, stdout, stderr]).toEqual([0, "2 2 3\n", expect.stringMatching(/refused a connection.*wrong secret/)]);
@@ -41,10 +49,16 @@ test("a wrong token and a wrong image count are turned away, and the job still s
 
 test("a process that never joins is named, and so is a missing process 0", async () => {
   const [one, other] = [await cluster(2, ""), await cluster(2, "")];
-  const results = await Promise.all([one.rank(0, ["--join-timeout", 0.5]).done, other.rank(1, ["--join-timeout", 0.5]).done]);
+  const results = await Promise.all([
+    one.rank(0, ["--join-timeout", 0.5]).done,
+    other.rank(1, ["--join-timeout", 0.5]).done,
+  ]);
   expect(results).toMatchObject([
     { code: 1, stderr: "coarray: process 1 did not join within 0.5 s\n" },
-    { code: 1, stderr: expect.stringMatching(/^coarray: process 1 could not reach process 0 within 0.5 s: .*127\.0\.0\.1/) },
+    {
+      code: 1,
+      stderr: expect.stringMatching(/^coarray: process 1 could not reach process 0 within 0.5 s: .*127\.0\.0\.1/),
+    },
   ]);
 });
 
@@ -53,21 +67,44 @@ test("the others end when process 0 is killed", async () => {
   const [first, second] = [rank(0), rank(1)];
   await pidsOf(first);
   first.child.kill("SIGKILL");
-  expect(await second.done).toMatchObject({ code: 1, stderr: expect.stringContaining("lost its connection to the job") });
+  expect(await second.done).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("lost its connection to the job"),
+  });
 });
 
 describe.runIf(needs("openssl"))("wss://", () => {
   test("carries a job, and a certificate that is not trusted is refused", async () => {
     const { cwd, rank } = await cluster(2, CENSUS);
     for (const name of ["job", "other"]) {
-      execFileSync("openssl", [
-        "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-days", "1",
-        "-subj", "/CN=coarray", "-keyout", `${name}.key`, "-out", `${name}.pem`,
-      ], { cwd, stdio: "ignore" });
+      execFileSync(
+        "openssl",
+        [
+          "req",
+          "-x509",
+          "-newkey",
+          "ec",
+          "-pkeyopt",
+          "ec_paramgen_curve:prime256v1",
+          "-nodes",
+          "-days",
+          "1",
+          "-subj",
+          "/CN=coarray",
+          "-keyout",
+          `${name}.key`,
+          "-out",
+          `${name}.pem`,
+        ],
+        { cwd, stdio: "ignore" },
+      );
     }
     const tls = (name) => ["--tls-cert", `${name}.pem`, "--tls-key", `${name}.key`, "--tls-name", "coarray"];
     const first = rank(0, tls("job"));
-    expect(await rank(1, tls("other")).done).toMatchObject({ code: 1, stderr: expect.stringMatching(/wss:.*certificate/) });
+    expect(await rank(1, tls("other")).done).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/wss:.*certificate/),
+    });
     expect((await rank(1, tls("job")).done).code).toBe(0);
     expect(await first.done).toMatchObject({ code: 0, stdout: "2 2 3\n" });
   });

@@ -11,7 +11,9 @@ test("--version and --help", async () => {
 });
 
 test("the manual has every flag of `run`", async () => {
-  const manual = ["command-line.md", "clusters.md"].map((name) => readFileSync(join(ROOT, "docs", name), "utf8")).join();
+  const manual = ["command-line.md", "clusters.md"]
+    .map((name) => readFileSync(join(ROOT, "docs", name), "utf8"))
+    .join();
   const flags = (await cli(["run", "--help"]).done).stdout.match(/--[a-z-]+|COARRAY_\w+/g);
   expect(flags).toContain("--heap");
   expect(flags.filter((flag) => !manual.includes(flag))).toEqual([]);
@@ -50,10 +52,15 @@ test("init writes a project that runs, and overwrites nothing", async () => {
   expect((await cli(["init", "app"], { cwd }).done).code).toBe(0);
   expect(readFileSync(join(cwd, "app/package.json"), "utf8")).toBe("{}");
   const { stdout } = await cli(["run", "-n", 3, "app/main.ts"], { cwd }).done;
-  expect(linesOf(stdout)).toEqual(expect.arrayContaining(["image 0 of 3 heard from image 2", "the numbers add up to 3"]));
+  expect(linesOf(stdout)).toEqual(
+    expect.arrayContaining(["image 0 of 3 heard from image 2", "the numbers add up to 3"]),
+  );
 
   const taken = folderWith({ "main.ts": "mine" });
-  expect(await cli(["init"], { cwd: taken }).done).toMatchObject({ code: 1, stderr: expect.stringContaining("exists already") });
+  expect(await cli(["init"], { cwd: taken }).done).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("exists already"),
+  });
   expect([readdirSync(taken), readFileSync(join(taken, "main.ts"), "utf8")]).toEqual([["main.ts"], "mine"]);
 });
 
@@ -83,8 +90,10 @@ test("a debugger attaches to one image, which pauses before its program runs", a
   send("Runtime.runIfWaitingForDebugger");
   const paused = await until(() => events.find(({ method }) => method === "Debugger.paused"));
   const { scriptId } = paused.params.callFrames[0].location;
-  expect(events.find(({ params }) => params?.scriptId === scriptId).params)
-    .toMatchObject({ url: expect.stringMatching(/main\.ts$/), sourceMapURL: expect.stringMatching(/^data:/) });
+  expect(events.find(({ params }) => params?.scriptId === scriptId).params).toMatchObject({
+    url: expect.stringMatching(/main\.ts$/),
+    sourceMapURL: expect.stringMatching(/^data:/),
+  });
   send("Runtime.evaluate", { expression: "globalThis.extra = 41" });
   send("Debugger.resume");
   expect(await running.done).toMatchObject({ code: 0, stdout: "42\n42\n" });

@@ -14,7 +14,8 @@ test.each([
   const coordinator = new Coordinator(Placement.even(3, 3), hooks);
   for (const process of [0, 1, 2]) {
     coordinator.attach(process, ({ kind }) => {
-      if (kind === "ping" && answering.includes(process)) queueMicrotask(() => coordinator.receive(process, { kind: "pong" }));
+      if (kind === "ping" && answering.includes(process))
+        queueMicrotask(() => coordinator.receive(process, { kind: "pong" }));
     });
   }
   coordinator.receive(2, { kind: "unreachable", process: 1, cause: "silent for 3 s" });

@@ -16,21 +16,30 @@ describe("exit codes", () => {
     expect(result).toEqual({ code, stdout: "before\n", stderr });
   });
 
-  test.each(["coarray.stop()", "process.exit(0)", "process.exit()"])("%s ends one image, and runs no more of it", async (call) => {
-    const result = await run("-n 2", `
+  test.each(["coarray.stop()", "process.exit(0)", "process.exit()"])(
+    "%s ends one image, and runs no more of it",
+    async (call) => {
+      const result = await run(
+        "-n 2",
+        `
       if (image === 1) {
         setTimeout(() => console.log("timer"));
         try { ${call}; } catch { console.log("catch"); } finally { console.log("finally"); }
       }
-      try { world.sync(); } catch (error) { console.log(error.code); }`);
-    expect(result).toEqual({ code: 0, stdout: "STOPPED_IMAGE\n", stderr: "" });
-  });
+      try { world.sync(); } catch (error) { console.log(error.code); }`,
+      );
+      expect(result).toEqual({ code: 0, stdout: "STOPPED_IMAGE\n", stderr: "" });
+    },
+  );
 
   test("an image runs until its event loop is empty, and its exit listeners have run", async () => {
-    const result = await run("-n 2", `
+    const result = await run(
+      "-n 2",
+      `
       if (image === 0) setTimeout(() => world.sync(), 700);
       else world.sync();
-      process.on("exit", () => console.log(world.sum(1)));`);
+      process.on("exit", () => console.log(world.sum(1)));`,
+    );
     expect(result).toEqual({ code: 0, stdout: "2\n2\n", stderr: "" });
   });
 
@@ -65,11 +74,14 @@ describe("uncaught errors", () => {
   });
 
   test("an error is not hidden by the mismatch that its cleanup causes elsewhere", async () => {
-    const { code, stderr } = await run("-n 3", `{
+    const { code, stderr } = await run(
+      "-n 3",
+      `{
       using a = world.allocate("i32", 1);
       if (image === 2) throw new Error("root", { cause: "why" });
       world.sync();
-    }`);
+    }`,
+    );
     expect(code).toBe(1);
     expect(stderr).toMatch(/^image 2: Error: root\n.*main\.ts:3:30\n {2}caused by 'why'\n$/);
   });
@@ -77,19 +89,29 @@ describe("uncaught errors", () => {
 
 describe.each(PLACEMENTS)("with %s", (placement) => {
   test("an error of the runtime shows the program's frames alone", async () => {
-    const { code, stderr } = await run(placement, `
+    const { code, stderr } = await run(
+      placement,
+      `
       function exchange() { world.allocate("f64", 4).on(0).set(image * 9, 1); }
       exchange();
-      world.sync();`);
+      world.sync();`,
+    );
     expect(code).toBe(1);
     expect(stderr).toMatch(/^image 1: .*\(OUT_OF_BOUNDS\)\n {4}at exchange \(main\.ts:2:\d+\)\n {4}at main\.ts:3:7\n$/);
   });
 
   test("the job goes on without an image that has failed", async () => {
-    const result = await run(placement, `
+    const result = await run(
+      placement,
+      `
       if (image === 1) coarray.failImage();
-      try { world.sync(); } catch (error) { console.log(error.code, world.failedImages()); }`);
-    expect(result).toEqual({ code: 0, stdout: "FAILED_IMAGE [ 1 ]\n", stderr: "image 1 failed: it called failImage()\n" });
+      try { world.sync(); } catch (error) { console.log(error.code, world.failedImages()); }`,
+    );
+    expect(result).toEqual({
+      code: 0,
+      stdout: "FAILED_IMAGE [ 1 ]\n",
+      stderr: "image 1 failed: it called failImage()\n",
+    });
   });
 
   test("a job whose images have all failed has failed", async () => {
@@ -98,9 +120,12 @@ describe.each(PLACEMENTS)("with %s", (placement) => {
   });
 
   test("a deadlock says who waits for what, and where", async () => {
-    const { code, stderr } = await run(placement.replace("-n 2", "-n 5"), `const ready = world.event();
+    const { code, stderr } = await run(
+      placement.replace("-n 2", "-n 5"),
+      `const ready = world.event();
       if (image === 1) ready.wait();
-      else if (image < 4) world.sync([0, 1, 2, 3].filter((other) => other === 1));`);
+      else if (image < 4) world.sync([0, 1, 2, 3].filter((other) => other === 1));`,
+    );
     expect(code).toBe(1);
     expect(linesOf(stderr)).toEqual([
       "deadlock: all 4 running images are waiting (DEADLOCK)",
@@ -111,11 +136,14 @@ describe.each(PLACEMENTS)("with %s", (placement) => {
   });
 
   test("images that mostly wait for each other are no deadlock", async () => {
-    const result = await run(placement, `const ball = world.event();
+    const result = await run(
+      placement,
+      `const ball = world.event();
       const end = world.broadcast(Date.now() + 1200, 0);
       while (world.broadcast(Date.now() < end, 0)) {
         for (let k = 0; k < 50; k++) image === 0 ? (ball.post(1), ball.wait()) : (ball.wait(), ball.post(0));
-      }`);
+      }`,
+    );
     expect(result).toEqual({ code: 0, stdout: "", stderr: "" });
   });
 

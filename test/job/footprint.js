@@ -20,9 +20,13 @@ export async function footprints(count, processes) {
       const [descriptors, threads] = ["fd", "task"].map((name) => readdirSync("/proc/self/" + name).length);
       console.log(JSON.stringify({ rss, heapUsed, virtual, descriptors, threads }));
     }`;
-  const { code, stdout, stderr } = await start(process.execPath, ["--expose-gc", "--input-type=module", "-e", script]).done;
+  const { code, stdout, stderr } = await start(process.execPath, ["--expose-gc", "--input-type=module", "-e", script])
+    .done;
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
-  return stdout.trim().split("\n").map((line) => JSON.parse(line));
+  return stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 }
 
 export function expectFlat([early, late]) {

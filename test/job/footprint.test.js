@@ -4,7 +4,8 @@ import { run } from "./support.js";
 
 test("each further image takes under 20 MiB", async () => {
   const resident = async (images) => {
-    const body = 'world.allocate("i32", 1); console.error(image); world.sync(); if (image === 0) console.log(String(process.memoryUsage.rss())); world.sync();';
+    const body =
+      'world.allocate("i32", 1); console.error(image); world.sync(); if (image === 0) console.log(String(process.memoryUsage.rss())); world.sync();';
     return Number((await run(`-n ${images}`, body)).stdout) / 2 ** 20;
   };
   const each = ((await resident(5)) - (await resident(1))) / 4;

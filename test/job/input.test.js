@@ -24,5 +24,11 @@ test.each([1, 2])("input reaches the images that it is for, in order, in %i proc
   job.send("abc");
   expect(() => job.send("x", 2)).toThrow(expect.objectContaining({ code: "INVALID_IMAGE" }));
   job.send("end");
-  expect(await job.done).toEqual({ exitCode: 0, results: [[2, 3], [2, 5e6, 3]] });
+  expect(await job.done).toEqual({
+    exitCode: 0,
+    results: [
+      [2, 3],
+      [2, 5e6, 3],
+    ],
+  });
 });

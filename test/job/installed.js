@@ -5,7 +5,8 @@ import { expect } from "vitest";
 import { folderWith, ROOT, start } from "./support.js";
 
 export async function npm(cwd, ...args) {
-  const { code, stdout, stderr } = await start("npm", [...args, "--no-audit", "--no-fund", "--prefer-offline"], { cwd }).done;
+  const { code, stdout, stderr } = await start("npm", [...args, "--no-audit", "--no-fund", "--prefer-offline"], { cwd })
+    .done;
   expect(code, stderr).toBe(0);
   return stdout;
 }

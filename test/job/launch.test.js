@@ -6,13 +6,14 @@ import { folderWith, INDEX, isAlive, program, start, until } from "./support.js"
 
 const { launch, CoarrayError } = await import(INDEX);
 const main = (body) => join(program(body), "main.ts");
-const children = () => readdirSync("/proc/self/task").flatMap((task) => {
-  try {
-    return readFileSync(`/proc/self/task/${task}/children`, "utf8").split(" ").filter(Boolean);
-  } catch {
-    return [];
-  }
-});
+const children = () =>
+  readdirSync("/proc/self/task").flatMap((task) => {
+    try {
+      return readFileSync(`/proc/self/task/${task}/children`, "utf8").split(" ").filter(Boolean);
+    } catch {
+      return [];
+    }
+  });
 
 describe.each([1, 2])("launch with %i process(es)", (processes) => {
   test("gives the default exports, the arguments and the lines", async () => {
@@ -31,13 +32,22 @@ describe.each([1, 2])("launch with %i process(es)", (processes) => {
       { image: 1, big: 1n, args: ["-x"], data: [2e7, 1] },
       undefined,
     ]);
-    expect(lines).toEqual([[1, "a", "stdout"], [1, "", "stdout"], [1, "b", "stdout"], [1, "c", "stderr"]]);
+    expect(lines).toEqual([
+      [1, "a", "stdout"],
+      [1, "", "stdout"],
+      [1, "b", "stdout"],
+      [1, "c", "stderr"],
+    ]);
   });
 
   test("terminate leaves nothing behind", async () => {
     const pids = [];
     const onOutput = (_, line) => pids.push(Number(line));
-    const job = await launch(main("console.log(String(process.pid)); if (image) for (;;); world.sync();"), { images: 2, processes, onOutput });
+    const job = await launch(main("console.log(String(process.pid)); if (image) for (;;); world.sync();"), {
+      images: 2,
+      processes,
+      onOutput,
+    });
     await until(() => pids.length === 2);
     await Promise.all([job.terminate(), job.terminate()]);
     expect(await job.done).toEqual({ exitCode: 143, results: [undefined, undefined] });
@@ -54,25 +64,46 @@ describe.each([1, 2])("launch with %i process(es)", (processes) => {
 
 test("an error is in the result, and in the output", async () => {
   const lines = [];
-  const job = await launch(main('if (image === 1) throw Error("no");'), { images: 2, onOutput: (...line) => lines.push(line) });
-  expect(await job.done).toMatchObject({ exitCode: 1, error: expect.stringMatching(/^image 1: Error: no\n.*main\.ts:1:/) });
+  const job = await launch(main('if (image === 1) throw Error("no");'), {
+    images: 2,
+    onOutput: (...line) => lines.push(line),
+  });
+  expect(await job.done).toMatchObject({
+    exitCode: 1,
+    error: expect.stringMatching(/^image 1: Error: no\n.*main\.ts:1:/),
+  });
   expect(lines[0]).toEqual([1, "image 1: Error: no", "stderr"]);
 });
 
 test("a default export that is not plain data is an error", async () => {
   const job = await launch(main("export default () => 1;"), { images: 1, onOutput() {} });
-  expect(await job.done).toMatchObject({ exitCode: 1, error: expect.stringContaining("default export is not plain data") });
+  expect(await job.done).toMatchObject({
+    exitCode: 1,
+    error: expect.stringContaining("default export is not plain data"),
+  });
 });
 
 test("an error in onOutput ends the job, and rejects `done`", async () => {
-  const job = await launch(main("console.log(1); for (;;);"), { images: 1, onOutput() { throw new Error("mine"); } });
+  const job = await launch(main("console.log(1); for (;;);"), {
+    images: 1,
+    onOutput() {
+      throw new Error("mine");
+    },
+  });
   await expect(job.done).rejects.toThrow("mine");
 });
 
 test.each([
-  [{ images: 0 }, /images/], [{ images: 1.5 }, /images/], [{ images: "2" }, /images/],
-  [{ images: 2, processes: 3 }, /too many/], [{ processes: NaN }, /processes/], [{ heap: "lots" }, /heap/],
-  [{ heap: -1 }, /heap/], [{ args: [1] }, /args/], [{ onOutput: 1 }, /onOutput/], [{ image: 2 }, /unknown option "image"/],
+  [{ images: 0 }, /images/],
+  [{ images: 1.5 }, /images/],
+  [{ images: "2" }, /images/],
+  [{ images: 2, processes: 3 }, /too many/],
+  [{ processes: NaN }, /processes/],
+  [{ heap: "lots" }, /heap/],
+  [{ heap: -1 }, /heap/],
+  [{ args: [1] }, /args/],
+  [{ onOutput: 1 }, /onOutput/],
+  [{ image: 2 }, /unknown option "image"/],
   [null, /options/],
 ])("launch rejects %j", async (options, message) => {
   const error = await launch(main(""), options).catch((error) => error);
@@ -90,5 +121,8 @@ test("a script that launches jobs, two at once, ends by itself", async () => {
     console.log(JSON.stringify(await Promise.all(jobs.map((job) => job.done))));`;
   const cwd = folderWith({ "x.ts": 'console.log("hi"); export default 1 as number;' });
   const { code, stdout } = await start(process.execPath, ["--input-type=module", "-e", script], { cwd }).done;
-  expect([code, stdout]).toEqual([0, `${"hi\n".repeat(4)}${JSON.stringify(Array(2).fill({ exitCode: 0, results: [1, 1] }))}\n`]);
+  expect([code, stdout]).toEqual([
+    0,
+    `${"hi\n".repeat(4)}${JSON.stringify(Array(2).fill({ exitCode: 0, results: [1, 1] }))}\n`,
+  ]);
 });

@@ -12,12 +12,16 @@ const LAUNCHERS = {
 const DIRECT = [process.execPath, CLI, "run"];
 
 for (const [launcher, { flags, bound }] of Object.entries(LAUNCHERS)) {
-  const mpiexec = (args, body, options) => start(launcher, [...flags, ...args, "main.ts"], { cwd: project(body), ...options });
+  const mpiexec = (args, body, options) =>
+    start(launcher, [...flags, ...args, "main.ts"], { cwd: project(body), ...options });
 
   describe.runIf(needs(launcher))(launcher, () => {
     test("runs `npx coarray`, with an image for each process, and leaves no file behind", async () => {
       const folder = folderWith();
-      const { code, stdout } = await mpiexec(["-n", 3, "npx", "--no", "coarray", "run", "--rendezvous-dir", folder], CENSUS).done;
+      const { code, stdout } = await mpiexec(
+        ["-n", 3, "npx", "--no", "coarray", "run", "--rendezvous-dir", folder],
+        CENSUS,
+      ).done;
       expect([code, stdout, readdirSync(folder)]).toEqual([0, "3 3 6\n", []]);
     });
 
@@ -67,11 +71,19 @@ describe.runIf(needs("mpiexec.hydra"))("PMI-1", () => {
   test("on PMI_FD, with a proxy for each of two hosts", async () => {
     const hosts = ["-launcher", "fork", "-iface", "lo", "-hosts", "127.0.0.1,127.0.0.2"];
     const args = [...hosts, "-n", 3, ...DIRECT, "--listen", "lo", ...run];
-    expect(await start("mpiexec.hydra", args, { cwd: project(CENSUS) }).done).toEqual({ code: 0, stdout: "3 3 6\n", stderr: "" });
+    expect(await start("mpiexec.hydra", args, { cwd: project(CENSUS) }).done).toEqual({
+      code: 0,
+      stdout: "3 3 6\n",
+      stderr: "",
+    });
   });
 
   test("at PMI_PORT", async () => {
     const args = ["-pmi-port", "-iface", "lo", "-n", 2, ...DIRECT, ...run];
-    expect(await start("mpiexec.hydra", args, { cwd: project(CENSUS) }).done).toEqual({ code: 0, stdout: "2 2 3\n", stderr: "" });
+    expect(await start("mpiexec.hydra", args, { cwd: project(CENSUS) }).done).toEqual({
+      code: 0,
+      stdout: "2 2 3\n",
+      stderr: "",
+    });
   });
 });

@@ -4,12 +4,15 @@ import { CLI, job, linesOf, PLACEMENTS, program, residentMiB, run, start } from 
 
 describe.each(PLACEMENTS)("output with %s", (placement) => {
   test("lines stay whole, however they are written", async () => {
-    const { stdout, stderr } = await run(placement, `
+    const { stdout, stderr } = await run(
+      placement,
+      `
       for (let k = 0; k < 100; k++) for (const part of [image, "é", k, "\\n"]) process.stdout.write(String(part));
       console.log(String(image).repeat(200_000));
       const bytes = Buffer.from("€\\n");
       for (const byte of bytes) process.stderr.write(Uint8Array.of(byte));
-      process.stdout.write("last " + image);`);
+      process.stdout.write("last " + image);`,
+    );
     for (const image of [0, 1]) {
       const own = linesOf(stdout).filter((line) => line.startsWith(image) || line === `last ${image}`);
       const numbered = Array.from({ length: 100 }, (_, k) => `${image}é${k}`);
@@ -23,14 +26,21 @@ describe.each(PLACEMENTS)("output with %s", (placement) => {
       if (k % size === image) (k % 3 ? console.log : console.error)("%d", k);
       world.sync();
     }`);
-    const { stdout } = await start("sh", ["-c", `"$0" "$1" run --tag ${placement} main.ts 2>&1`, process.execPath, CLI], { cwd }).done;
+    const { stdout } = await start(
+      "sh",
+      ["-c", `"$0" "$1" run --tag ${placement} main.ts 2>&1`, process.execPath, CLI],
+      { cwd },
+    ).done;
     expect(linesOf(stdout)).toEqual(Array.from({ length: 200 }, (_, k) => `[${k % 2}] ${k}`));
   });
 
   test("lines arrive while their image computes, and an unfinished one when it is ended", async () => {
-    const running = job(placement, `
+    const running = job(
+      placement,
+      `
       if (image === 1) { process.stderr.write("unfinished"); console.log("one"); console.log("two"); }
-      for (;;);`);
+      for (;;);`,
+    );
     await running.seen(/one\ntwo\n/);
     running.child.kill("SIGTERM");
     expect(await running.done).toEqual({ code: 143, stdout: "one\ntwo\n", stderr: "unfinished\n" });
@@ -44,26 +54,36 @@ describe.each(PLACEMENTS)("output with %s", (placement) => {
   });
 
   test("image 0 reads the standard input, and the others find none", async () => {
-    const { stdout } = await run(placement, `
+    const { stdout } = await run(
+      placement,
+      `
       import { createInterface } from "node:readline";
       const lines = [];
       for await (const line of createInterface({ input: process.stdin })) lines.push(line);
-      console.log(image, lines.join());`, { input: "a\nb\n" });
+      console.log(image, lines.join());`,
+      { input: "a\nb\n" },
+    );
     expect(linesOf(stdout).sort()).toEqual(["0 a,b", "1 "]);
   });
 
   test("an error ends the job while image 0 is inside a read of standard input", async () => {
-    const { code, stderr } = await run(placement, `
+    const { code, stderr } = await run(
+      placement,
+      `
       import { readFileSync } from "node:fs";
       world.sync();
       if (image === 0) readFileSync(0);
-      else setTimeout(() => coarray.errorStop(5), 200);`);
+      else setTimeout(() => coarray.errorStop(5), 200);`,
+    );
     expect({ code, stderr }).toEqual({ code: 5, stderr: "" });
   });
 });
 
 test("readFileSync(0) waits for slow input", async () => {
-  const running = job("-n 2", 'import fs from "node:fs"; if (image === 0) console.log("?"), console.log(fs.readFileSync(0, "utf8"));');
+  const running = job(
+    "-n 2",
+    'import fs from "node:fs"; if (image === 0) console.log("?"), console.log(fs.readFileSync(0, "utf8"));',
+  );
   await running.seen(/\?/);
   await delay(100);
   running.child.stdin.end("late");
@@ -71,18 +91,24 @@ test("readFileSync(0) waits for slow input", async () => {
 });
 
 test("an image that has had its answer ends, though the input stays open", async () => {
-  const running = job("-n 1", `
+  const running = job(
+    "-n 1",
+    `
     import { createInterface } from "node:readline/promises";
     const reader = createInterface({ input: process.stdin, output: process.stdout });
     console.log("hello", await reader.question("name? "));
-    reader.close();`);
+    reader.close();`,
+  );
   await running.seen(/name\? /);
   running.child.stdin.write("you\n");
   expect(await running.done).toEqual({ code: 0, stdout: "name? hello you\n", stderr: "" });
 });
 
 test("a print loop waits for a slow reader, in bounded memory, and loses nothing", async () => {
-  const running = job("-n 2", 'const line = "x".repeat(9999); console.error("go"); world.sync(); for (let k = 0; k < 15_000; k++) console.log(line);');
+  const running = job(
+    "-n 2",
+    'const line = "x".repeat(9999); console.error("go"); world.sync(); for (let k = 0; k < 15_000; k++) console.log(line);',
+  );
   running.child.stdout.removeAllListeners("data").pause();
   await running.seen(/go\ngo/);
   const before = residentMiB(running.child.pid);

@@ -11,7 +11,10 @@ test("images go to the processes in blocks, and nothing secret is in their comma
 });
 
 test("32 processes run hello and a sum", async () => {
-  const { code, stdout } = await run("-n 32 --procs 32 --join-timeout 170 --peer-timeout 60", 'console.log("hello", world.sum(image));');
+  const { code, stdout } = await run(
+    "-n 32 --procs 32 --join-timeout 170 --peer-timeout 60",
+    'console.log("hello", world.sum(image));',
+  );
   expect([code, stdout]).toEqual([0, "hello 496\n".repeat(32)]);
 }, 180_000);
 
@@ -30,7 +33,9 @@ describe("a process that is killed", () => {
   });
 
   test("fails all its images, stopped ones too, and loses none of their output", async () => {
-    const result = await run("-n 4 --procs 2", `
+    const result = await run(
+      "-n 4 --procs 2",
+      `
       const a = world.allocate("i32", 1, { fill: 7 });
       const until = (done) => { while (!done()); };
       if (image === 3) coarray.stop();
@@ -39,24 +44,37 @@ describe("a process that is killed", () => {
       world.sync([0, 1, 2].filter((other) => other !== image));
       if (image === 2) { process.stdout.write("last words"); process.kill(process.pid, "SIGKILL"); }
       until(() => world.failedImages().length === 2);
-      if (image === 0) console.log(world.failedImages());`);
+      if (image === 0) console.log(world.failedImages());`,
+    );
     expect(result).toEqual({
-      code: 0, stdout: "7\n[ 2, 3 ]\nlast words\n", stderr: "images 2, 3 failed: process 1 was killed by SIGKILL\n",
+      code: 0,
+      stdout: "7\n[ 2, 3 ]\nlast words\n",
+      stderr: "images 2, 3 failed: process 1 was killed by SIGKILL\n",
     });
   });
 });
 
 test("a silent process fails, and one whose image computes does not", async () => {
-  const result = await run("-n 3 --procs 3 --peer-timeout 2", `
+  const result = await run(
+    "-n 3 --procs 3 --peer-timeout 2",
+    `
     world.sync();
     if (image === 1) process.kill(process.pid, "SIGSTOP");
     if (image === 2) for (const end = Date.now() + 3000; Date.now() < end; );
-    try { world.sync(); } catch { console.log(world.failedImages()); }`);
-  expect(result).toEqual({ code: 0, stdout: "[ 1 ]\n[ 1 ]\n", stderr: expect.stringMatching(/^image 1 failed: .*silent for 2 s\n$/) });
+    try { world.sync(); } catch { console.log(world.failedImages()); }`,
+  );
+  expect(result).toEqual({
+    code: 0,
+    stdout: "[ 1 ]\n[ 1 ]\n",
+    stderr: expect.stringMatching(/^image 1 failed: .*silent for 2 s\n$/),
+  });
 });
 
 test("no process outlives a launcher that gets SIGKILL", async () => {
-  const running = job("-n 2 --procs 2", `${SHOW_PIDS} if (image === 0) (await import("node:fs")).readFileSync(0); for (;;);`);
+  const running = job(
+    "-n 2 --procs 2",
+    `${SHOW_PIDS} if (image === 0) (await import("node:fs")).readFileSync(0); for (;;);`,
+  );
   const pids = await pidsOf(running);
   running.child.kill("SIGKILL");
   await until(() => !pids.some(isAlive), 10_000);

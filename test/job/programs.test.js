@@ -37,7 +37,8 @@ describe("loading a program", () => {
           image, sep, typeof os.cpus, pair, count, legacy, data, plain, rank, late.url, late === again, missing,
           import.meta.url, import.meta.dirname, process.argv.slice(1),
         ]));`,
-      "lib/twice.ts": 'import { two } from "./cycle.js"; export type Pair = number[]; export const twice = (n: number) => two() * n;',
+      "lib/twice.ts":
+        'import { two } from "./cycle.js"; export type Pair = number[]; export const twice = (n: number) => two() * n;',
       "lib/cycle.ts": 'import "./twice.js"; export function two(): number { return 2; }',
       "lib/color.ts": "export enum Color { Red, Green }",
       "lib/late.ts": 'import "./twice.js"; export const url: string = await Promise.resolve(import.meta.url);',
@@ -51,10 +52,29 @@ describe("loading a program", () => {
     });
     const { code, stdout, stderr } = await runIn(cwd, "-n", 2, "main.ts", "-n", "--help", "two words");
     expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
-    expect(linesOf(stdout).sort().map((line) => JSON.parse(line))).toEqual([0, 1].map((image) => [
-      image, "/", "function", [4, 1], 1, "legacy.js", { a: 1 }, "plain", image, `${pathToFileURL(cwd)}/lib/late.ts`, true,
-      "ERR_MODULE_NOT_FOUND", `${pathToFileURL(cwd)}/main.ts`, cwd, [`${cwd}/main.ts`, "-n", "--help", "two words"],
-    ]));
+    expect(
+      linesOf(stdout)
+        .sort()
+        .map((line) => JSON.parse(line)),
+    ).toEqual(
+      [0, 1].map((image) => [
+        image,
+        "/",
+        "function",
+        [4, 1],
+        1,
+        "legacy.js",
+        { a: 1 },
+        "plain",
+        image,
+        `${pathToFileURL(cwd)}/lib/late.ts`,
+        true,
+        "ERR_MODULE_NOT_FOUND",
+        `${pathToFileURL(cwd)}/main.ts`,
+        cwd,
+        [`${cwd}/main.ts`, "-n", "--help", "two words"],
+      ]),
+    );
   });
 
   test.each(["main.ts", "main.js", "main.mjs", "odd name #1/main.ts"])("%s may have `using`", async (name) => {
@@ -71,7 +91,10 @@ describe("loading a program", () => {
       "main.js": `console.log((await (await import(${JSON.stringify(INDEX)})).init()).size);
         await (await import("./copy/index.js")).init().catch((error) => console.log(error.message));`,
     });
-    cpSync(join(ROOT, "dist"), join(cwd, "copy"), { recursive: true, filter: (path) => !/dist.(types|web)$/.test(path) });
+    cpSync(join(ROOT, "dist"), join(cwd, "copy"), {
+      recursive: true,
+      filter: (path) => !/dist.(types|web)$/.test(path),
+    });
     const { stdout } = await runIn(cwd, "-n", 2, "main.js");
     const refusal = expect.stringContaining("not the copy of coarray that runs the job");
     expect(linesOf(stdout).sort()).toEqual(["2", "2", refusal, refusal]);
@@ -90,8 +113,14 @@ describe("loading a program", () => {
   });
 
   test("a preloaded module that prints neither holds the image up nor takes its console", async () => {
-    const cwd = folderWith({ "pre.cjs": 'console.error("pre");', "main.js": 'import "coarray"; console.error("own");' });
-    const { code, stderr } = await cli(["run", "-n", 1, "--tag", "main.js"], { cwd, env: { NODE_OPTIONS: "-r ./pre.cjs" } }).done;
+    const cwd = folderWith({
+      "pre.cjs": 'console.error("pre");',
+      "main.js": 'import "coarray"; console.error("own");',
+    });
+    const { code, stderr } = await cli(["run", "-n", 1, "--tag", "main.js"], {
+      cwd,
+      env: { NODE_OPTIONS: "-r ./pre.cjs" },
+    }).done;
     expect([code, linesOf(stderr).filter((line) => line !== "pre")]).toEqual([0, ["[0] own"]]);
   });
 
@@ -101,12 +130,15 @@ describe("loading a program", () => {
   });
 
   test("a caught error's stack has the source's lines", async () => {
-    const { stdout } = await run("-n 1", `
+    const { stdout } = await run(
+      "-n 1",
+      `
       interface Gone { a: number }
       type AlsoGone = Gone[];
 
       function inner(): never { throw new Error("x"); }
-      try { inner(); } catch (error) { console.log(error.stack); }`);
+      try { inner(); } catch (error) { console.log(error.stack); }`,
+    );
     expect(stdout).toMatch(/at inner \(.*main\.ts:5:39\)\n.*main\.ts:6:13/);
   });
 
@@ -128,9 +160,10 @@ describe("loading a program", () => {
 });
 
 describe("under plain node", () => {
-  const alone = (body) => start(process.execPath, ["main.mjs"], {
-    cwd: folderWith({ "main.mjs": PRELUDE.replace('"coarray"', JSON.stringify(INDEX)) + body }),
-  }).done;
+  const alone = (body) =>
+    start(process.execPath, ["main.mjs"], {
+      cwd: folderWith({ "main.mjs": PRELUDE.replace('"coarray"', JSON.stringify(INDEX)) + body }),
+    }).done;
 
   test("a program is a job of one image", async () => {
     const result = await alone("console.log(image, size, world.sum(5), (await coarray.init()) === world);");

@@ -11,7 +11,8 @@ export const CLI = join(ROOT, "dist/cli.js");
 export const INDEX = new URL("../../dist/index.js", import.meta.url).href;
 
 /** One line, so that the first line of a test's own text is line 1 too. */
-export const PRELUDE = 'import * as coarray from "coarray"; const world = await coarray.init(); const { image, size } = world; ';
+export const PRELUDE =
+  'import * as coarray from "coarray"; const world = await coarray.init(); const { image, size } = world; ';
 
 /** A folder with these files, which lasts as long as the test. */
 export function folderWith(files = {}) {
@@ -37,16 +38,19 @@ export function start(command, args, { cwd, env, input } = {}) {
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (handle[name] += text));
   child.stdin.on("error", () => undefined);
   if (input !== undefined) child.stdin.end(input);
-  handle.done = new Promise((resolve, reject) => child.on("error", reject).on("close", (code, signal) => {
-    over = true;
-    resolve({ code: code ?? signal, stdout: handle.stdout, stderr: handle.stderr });
-  }));
+  handle.done = new Promise((resolve, reject) =>
+    child.on("error", reject).on("close", (code, signal) => {
+      over = true;
+      resolve({ code: code ?? signal, stdout: handle.stdout, stderr: handle.stderr });
+    }),
+  );
   /** The match, once the output has one. */
-  handle.seen = (pattern) => until(() => {
-    const match = pattern.exec(handle.stdout + handle.stderr);
-    if (match === null && over) throw new Error(`ended without ${pattern}:\n${handle.stdout}${handle.stderr}`);
-    return match;
-  });
+  handle.seen = (pattern) =>
+    until(() => {
+      const match = pattern.exec(handle.stdout + handle.stderr);
+      if (match === null && over) throw new Error(`ended without ${pattern}:\n${handle.stdout}${handle.stderr}`);
+      return match;
+    });
   onTestFinished(() => void (over || process.kill(-child.pid, "SIGKILL")));
   return handle;
 }
@@ -90,7 +94,7 @@ export function linesOf(text) {
 }
 
 /** Program text that makes image 0 print the process id of each image, for `pidsOf`. */
-export const SHOW_PIDS = 'const pids = world.allGather(process.pid); if (image === 0) console.log(`pids ${pids}.`); ';
+export const SHOW_PIDS = "const pids = world.allGather(process.pid); if (image === 0) console.log(`pids ${pids}.`); ";
 
 export async function pidsOf(handle) {
   return (await handle.seen(/pids ([\d,]+)\./))[1].split(",").map(Number);

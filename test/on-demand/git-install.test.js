@@ -6,7 +6,8 @@ import { folderWith } from "../job/support.js";
 
 test("installed from a git URL, the package builds itself and runs a program", async () => {
   const repository = copyOfCheckout();
-  const git = (...args) => execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@localhost", ...args], { cwd: repository });
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@localhost", ...args], { cwd: repository });
   git("init", "-q");
   git("add", "-A");
   git("commit", "-qm", "Copy the checkout");

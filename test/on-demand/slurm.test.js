@@ -19,7 +19,9 @@ async function startSlurm() {
   chmodSync(home, 0o755);
   for (const name of ["state", "spool"]) mkdirSync(join(home, name));
   writeFileSync(join(home, "munge.key"), randomBytes(128), { mode: 0o600 });
-  writeFileSync(join(home, "slurm.conf"), `
+  writeFileSync(
+    join(home, "slurm.conf"),
+    `
     ClusterName=test
     SlurmctldHost=${node}(127.0.0.1)
     SlurmUser=root
@@ -32,11 +34,14 @@ async function startSlurm() {
     TaskPlugin=task/none
     SlurmdParameters=config_overrides
     NodeName=${node} NodeAddr=127.0.0.1 CPUs=4
-    PartitionName=all Nodes=ALL Default=YES State=UP\n`.replace(/^ +/gm, ""));
+    PartitionName=all Nodes=ALL Default=YES State=UP\n`.replace(/^ +/gm, ""),
+  );
   const env = { SLURM_CONF: join(home, "slurm.conf") };
   // `ip netns exec` would hide the control groups, which slurmd wants to see.
   const inside = (args, cwd) => start("nsenter", [`--net=/run/netns/${net}`, ...args], { cwd, env });
-  const files = ["socket", "key-file", "pid-file", "seed-file"].map((flag) => `--${flag}=${home}/munge.${flag.split("-")[0]}`);
+  const files = ["socket", "key-file", "pid-file", "seed-file"].map(
+    (flag) => `--${flag}=${home}/munge.${flag.split("-")[0]}`,
+  );
   inside(["munged", "--foreground", ...files]);
   await until(() => existsSync(join(home, "munge.socket")));
   const daemons = [inside(["slurmctld", "-D"]), inside(["slurmd", "-D"])];
@@ -46,14 +51,23 @@ async function startSlurm() {
   return (args, body) => inside([...args, "main.ts"], project(body)).done;
 }
 
-test.runIf(needs("ip", "nsenter", "munged", "slurmctld", "slurmd", "srun"))("srun runs jobs", async () => {
-  const inside = await startSlurm();
-  const direct = [process.execPath, CLI, "run"];
-  const pmiAlone = ["--rendezvous-dir", "/dev/null/none"];
-  expect(await inside(["srun", "--mpi=pmi2", "-n", 3, ...direct, "-n", 5, ...pmiAlone], CENSUS))
-    .toMatchObject({ code: 0, stdout: "5 3 15\n" });
-  expect(await inside(["srun", "--mpi=pmi2", "-n", 2, "npx", "--no", "coarray", "run"], CENSUS))
-    .toMatchObject({ code: 0, stdout: "2 2 3\n" });
-  expect(await inside(["srun", "--mpi=none", "-n", 2, ...direct], "if (image === 1) coarray.errorStop(3); for (;;);"))
-    .toMatchObject({ code: 3 });
-}, 300_000);
+test.runIf(needs("ip", "nsenter", "munged", "slurmctld", "slurmd", "srun"))(
+  "srun runs jobs",
+  async () => {
+    const inside = await startSlurm();
+    const direct = [process.execPath, CLI, "run"];
+    const pmiAlone = ["--rendezvous-dir", "/dev/null/none"];
+    expect(await inside(["srun", "--mpi=pmi2", "-n", 3, ...direct, "-n", 5, ...pmiAlone], CENSUS)).toMatchObject({
+      code: 0,
+      stdout: "5 3 15\n",
+    });
+    expect(await inside(["srun", "--mpi=pmi2", "-n", 2, "npx", "--no", "coarray", "run"], CENSUS)).toMatchObject({
+      code: 0,
+      stdout: "2 2 3\n",
+    });
+    expect(
+      await inside(["srun", "--mpi=none", "-n", 2, ...direct], "if (image === 1) coarray.errorStop(3); for (;;);"),
+    ).toMatchObject({ code: 3 });
+  },
+  300_000,
+);

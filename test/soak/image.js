@@ -41,6 +41,7 @@ if (order.survivors) {
   survive();
 } else {
   const end = Date.now() + 1000 * (order.seconds ?? Infinity);
-  for (let k = 0; k < (order.programs ?? Infinity) && world.broadcast(Date.now() < end, 0); k++) round(world, order.first + k);
+  for (let k = 0; k < (order.programs ?? Infinity) && world.broadcast(Date.now() < end, 0); k++)
+    round(world, order.first + k);
 }
 tell({ finished: true });

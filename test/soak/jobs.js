@@ -66,7 +66,12 @@ function recoveryJob(dice, seed, most, { verbose }) {
     await job.finishWell(survivors);
     return job;
   };
-  return { title: `${describe(placement)}, recovering from ${kinds.join(", ")}`, programs: 0, faults: kinds.length, run };
+  return {
+    title: `${describe(placement)}, recovering from ${kinds.join(", ")}`,
+    programs: 0,
+    faults: kinds.length,
+    run,
+  };
 }
 
 /** One fault that nobody catches, in programs over all features, or the launcher's own death. */
@@ -98,7 +103,9 @@ export function faultJob(seed, most, options) {
 export function longJob(seed, seconds) {
   const placement = { images: 4, processes: 2 };
   const run = async () => {
-    const job = new WatchedJob(placement, { first: firstProgram(seed), seconds }, () => job.expect("a program to finish"));
+    const job = new WatchedJob(placement, { first: firstProgram(seed), seconds }, () =>
+      job.expect("a program to finish"),
+    );
     const samples = new Map();
     const sampler = setInterval(() => {
       for (const pid of job.rounds > 0 ? [job.job.pid, ...job.pids] : []) {

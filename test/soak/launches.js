@@ -21,7 +21,8 @@ export async function launchMany(count) {
     if (wrong || (ending === "stop" && String(results) !== "3,3")) {
       problems.push(`launch ${k} (${ending}): exit code ${exitCode}, results [${results}]`);
     }
-    if (pids.some((pid) => pid !== process.pid && isAlive(pid))) problems.push(`launch ${k} (${ending}) left an orphan`);
+    if (pids.some((pid) => pid !== process.pid && isAlive(pid)))
+      problems.push(`launch ${k} (${ending}) left an orphan`);
     samples.push(usageOf(process.pid));
   }
   const { text, flat } = growth(`${samples.length} launches`, samples);

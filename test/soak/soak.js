@@ -28,14 +28,19 @@ function readOptions() {
     if (!/^\d+$/.test(text) || (name === "parallel" && text < 1)) throw new Error(`--${name} ${text} is not a count`);
     given[name] = Number(text);
   }
-  const work = numbers.slice(0, 4).some((name) => name in given) ? { programs: 0, faults: 0 } : { programs: 1000, faults: 50 };
+  const work = numbers.slice(0, 4).some((name) => name in given)
+    ? { programs: 0, faults: 0 }
+    : { programs: 1000, faults: 50 };
   return { seed: Date.now() % 1_000_000, parallel: availableParallelism(), ...work, ...given, verbose, help };
 }
 
 function planJobs(options) {
   const jobs = [];
   let { seed } = options;
-  for (const [flag, make] of [["programs", programJob], ["faults", faultJob]]) {
+  for (const [flag, make] of [
+    ["programs", programJob],
+    ["faults", faultJob],
+  ]) {
     for (let left = options[flag]; left > 0; seed++) {
       const job = make(seed, left, options);
       jobs.push({ ...job, seed, flags: `--seed ${seed} --${flag} ${job[flag]}` });
@@ -60,7 +65,7 @@ async function soak(options) {
   const totals = { programs: 0, faults: 0, failures: 0 };
   const begun = Date.now();
   const work = async () => {
-    for (let job; (job = jobs.shift()); ) {
+    for (let job; (job = jobs.shift());) {
       const { problems, lines, rounds } = await job.run();
       console.log(`${problems.length > 0 ? "FAILED" : "ok"}  seed ${job.seed}: ${job.title}, ${rounds} programs`);
       totals.programs += job.faults > 0 ? 0 : rounds;
@@ -78,7 +83,9 @@ async function soak(options) {
   }
   const { programs, faults, failures } = totals;
   const seconds = Math.round((Date.now() - begun) / 1000);
-  console.log(`${programs} programs, ${faults} faults, ${options.launches ?? 0} launches in ${seconds} s: ${failures} failed`);
+  console.log(
+    `${programs} programs, ${faults} faults, ${options.launches ?? 0} launches in ${seconds} s: ${failures} failed`,
+  );
 }
 
 let options;

@@ -5,9 +5,12 @@ import { growth } from "./processes.js";
 
 const SOAK = fileURLToPath(new URL("soak.js", import.meta.url));
 
-const soak = (...flags) => new Promise((resolve) => {
-  execFile(process.execPath, [SOAK, ...flags], (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }));
-});
+const soak = (...flags) =>
+  new Promise((resolve) => {
+    execFile(process.execPath, [SOAK, ...flags], (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
+  });
 
 describe.runIf(process.platform === "linux")("a short soak", { timeout: 240_000 }, () => {
   test("finds no wrong value, hang, orphan or leak", async () => {
@@ -18,8 +21,33 @@ describe.runIf(process.platform === "linux")("a short soak", { timeout: 240_000 
 });
 
 test("growth is told from garbage", () => {
-  const samples = (memory, descriptors) => Array.from({ length: 40 }, (_, k) => ({ memory: memory(k), descriptors: descriptors(k) }));
-  expect(growth("sawtooth", samples((k) => 100 + 50 * (k % 7), (k) => 20 + (k % 2))).flat).toBe(true);
-  expect(growth("memory", samples((k) => 100 + 3 * k, () => 20)).flat).toBe(false);
-  expect(growth("descriptors", samples(() => 100, (k) => 20 + (k >> 3))).flat).toBe(false);
+  const samples = (memory, descriptors) =>
+    Array.from({ length: 40 }, (_, k) => ({ memory: memory(k), descriptors: descriptors(k) }));
+  expect(
+    growth(
+      "sawtooth",
+      samples(
+        (k) => 100 + 50 * (k % 7),
+        (k) => 20 + (k % 2),
+      ),
+    ).flat,
+  ).toBe(true);
+  expect(
+    growth(
+      "memory",
+      samples(
+        (k) => 100 + 3 * k,
+        () => 20,
+      ),
+    ).flat,
+  ).toBe(false);
+  expect(
+    growth(
+      "descriptors",
+      samples(
+        () => 100,
+        (k) => 20 + (k >> 3),
+      ),
+    ).flat,
+  ).toBe(false);
 });

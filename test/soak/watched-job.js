@@ -30,19 +30,25 @@ export class WatchedJob {
   constructor(placement, order, onRound, environment = {}) {
     const NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --require ${JSON.stringify(CUTTER)}`;
     const env = { ...process.env, ...(placement.processes > 1 && { NODE_OPTIONS }), ...environment };
-    this.job = startJob(PROGRAM, placement, [JSON.stringify(order)], (line) => {
-      if (!line.startsWith(MARK)) return void (order.verbose ? console.log(line) : this.lines.push(line));
-      const { pids, seed, failure, finished, image } = JSON.parse(line.slice(MARK.length));
-      if (failure) this.problems.push(`image ${image}: ${failure}`);
-      if (finished) this.finishers++;
-      if (!pids) return;
-      this.rounds++;
-      this.#roundMs = Date.now() - this.#roundBegun;
-      this.#roundBegun = Date.now();
-      this.seed = seed;
-      for (const pid of pids) this.pids.add(pid);
-      onRound(pids, this);
-    }, { env });
+    this.job = startJob(
+      PROGRAM,
+      placement,
+      [JSON.stringify(order)],
+      (line) => {
+        if (!line.startsWith(MARK)) return void (order.verbose ? console.log(line) : this.lines.push(line));
+        const { pids, seed, failure, finished, image } = JSON.parse(line.slice(MARK.length));
+        if (failure) this.problems.push(`image ${image}: ${failure}`);
+        if (finished) this.finishers++;
+        if (!pids) return;
+        this.rounds++;
+        this.#roundMs = Date.now() - this.#roundBegun;
+        this.#roundBegun = Date.now();
+        this.seed = seed;
+        for (const pid of pids) this.pids.add(pid);
+        onRound(pids, this);
+      },
+      { env },
+    );
     running.add(this);
   }
 

@@ -12,13 +12,19 @@ async function traced(flags, body) {
 const slices = (trace, cat) => trace.traceEvents.filter((event) => event.ph === "X" && event.cat === cat);
 
 test.each(PLACEMENTS)("a trace has lanes, waits and arrows, and --stats has the sums (%s)", async (placement) => {
-  const { code, stderr, trace } = await traced(`${placement} --stats`, `const a = world.allocate("f64", 100, { name: "a" });
+  const { code, stderr, trace } = await traced(
+    `${placement} --stats`,
+    `const a = world.allocate("f64", 100, { name: "a" });
     if (image === 0) { await new Promise((done) => setTimeout(done, 300)); a.on(1).put(1); a.on(1).section([0, 3]).get(); }
-    world.sync();`);
+    world.sync();`,
+  );
   expect(code).toBe(0);
   expect(trace.otherData).toEqual({ generator: "coarray", version: 1, images: 2, droppedEvents: 0 });
   const lanes = trace.traceEvents.filter((event) => event.name === "thread_name");
-  expect(lanes.map(({ tid, args }) => [tid, args.name])).toEqual([[1, "image 0"], [2, "image 1"]]);
+  expect(lanes.map(({ tid, args }) => [tid, args.name])).toEqual([
+    [1, "image 0"],
+    [2, "image 1"],
+  ]);
   expect(slices(trace, "transfer").map(({ tid, name, args }) => [tid, name, args])).toEqual([
     [1, "put into a[1]", { peer: 1, bytes: 800 }],
     [1, "get from a[1]", { peer: 1, bytes: 24 }],
@@ -34,9 +40,12 @@ test.each(PLACEMENTS)("a trace has lanes, waits and arrows, and --stats has the 
 });
 
 test("a flood of events is dropped, with a word, and still counted", async () => {
-  const { stderr, trace } = await traced("-n 2 --stats", `const a = world.allocate("u8", 1).on(1);
+  const { stderr, trace } = await traced(
+    "-n 2 --stats",
+    `const a = world.allocate("u8", 1).on(1);
     if (image === 0) for (let k = 0; k < 600_000; k++) a.set(0, 1);
-    world.sync();`);
+    world.sync();`,
+  );
   const { droppedEvents } = trace.otherData;
   expect(droppedEvents).toBeGreaterThanOrEqual(100_000);
   expect(stderr).toContain(`${droppedEvents} events were dropped from t.json`);
@@ -46,11 +55,18 @@ test("a flood of events is dropped, with a word, and still counted", async () =>
 test("the trace of a deadlock is whole, and ends with the waits", async () => {
   const { code, trace } = await traced("-n 2", 'world.event({ name: "never" }).wait();');
   expect(code).toBe(1);
-  expect(slices(trace, "wait").filter(({ name }) => name === 'wait on event "never"').map(({ tid }) => tid).sort()).toEqual([1, 2]);
+  expect(
+    slices(trace, "wait")
+      .filter(({ name }) => name === 'wait on event "never"')
+      .map(({ tid }) => tid)
+      .sort(),
+  ).toEqual([1, 2]);
 });
 
 test("a file that cannot be written is refused before the job starts", async () => {
-  const { code, stdout, stderr } = await cli(["run", "--trace", "no/such/t.json", "main.ts"], { cwd: program("console.log(1)") }).done;
+  const { code, stdout, stderr } = await cli(["run", "--trace", "no/such/t.json", "main.ts"], {
+    cwd: program("console.log(1)"),
+  }).done;
   expect([code === 0, stdout]).toEqual([false, ""]);
   expect(stderr).toContain("cannot write the file of --trace");
 });

@@ -34,7 +34,10 @@ test.each([1, 5, 63, 64, 65, 128, 200, 1000, 4096, 5003])("%i units behave as a 
       allocator.release(taken, end - taken);
       used.fill(0, taken, end);
     }
-    const runs = used.join("").split("1").map((run) => run.length);
+    const runs = used
+      .join("")
+      .split("1")
+      .map((run) => run.length);
     expect([allocator.free, allocator.largest]).toEqual([runs.reduce((a, b) => a + b), Math.max(...runs)]);
   }
   const outside = [space.bytes.subarray(0, HEAP), space.bytes.subarray(HEAP + Allocator.treeBytes(units))];

@@ -31,7 +31,8 @@ export const pick = (random, choices) => choices[random(choices.length)];
 export function offsetsOf({ offset, counts, strides, index, ends, type }) {
   if (ends !== null) {
     return [...index].flatMap((start, run) =>
-      Array.from({ length: ends[run] - (ends[run - 1] ?? 0) }, (_, k) => offset + start + k * SIZE[type]));
+      Array.from({ length: ends[run] - (ends[run - 1] ?? 0) }, (_, k) => offset + start + k * SIZE[type]),
+    );
   }
   if (index !== null) return Array.from(index, (at) => offset + at);
   return counts.reduce(
@@ -65,7 +66,12 @@ function randomShape(random, count) {
 
 function strided(random, type, count, unit) {
   const shape = randomShape(random, count);
-  return Layout.strided(type, 0, shape, shape.map(() => (random(41) - 20) * unit));
+  return Layout.strided(
+    type,
+    0,
+    shape,
+    shape.map(() => (random(41) - 20) * unit),
+  );
 }
 
 /** A block of an array, with its axes in any order and direction. */
@@ -92,7 +98,12 @@ function runs(random, type, count, unit) {
   const ends = [];
   const most = pick(random, [2, 9, count]);
   for (let end = 0; end < count;) ends.push((end += 1 + random(most)));
-  return Layout.runs(type, 0, Uint32Array.from(ends, () => unit * random(2 * count)), Uint32Array.from(ends));
+  return Layout.runs(
+    type,
+    0,
+    Uint32Array.from(ends, () => unit * random(2 * count)),
+    Uint32Array.from(ends),
+  );
 }
 
 const CANONICAL_NAN = { 4: [0, 0, 0xc0, 0x7f], 8: [0, 0, 0, 0, 0, 0, 0xf8, 0x7f] };
@@ -117,12 +128,15 @@ export function encode(type, parts) {
 
 export function convert(to, from, bytes) {
   if (to === from) return bytes;
-  return encode(to, decode(from, bytes).map((value) => {
-    if (isBigInt(to) === isBigInt(from)) return value;
-    if (isBigInt(to)) return Number.isFinite(value) ? BigInt(Math.trunc(value)) : 0n;
-    if (isInteger(to)) return Number(BigInt.asIntN(32, value));
-    return to === TypeCode.F64 ? Number(value) : roundOnce(value);
-  }));
+  return encode(
+    to,
+    decode(from, bytes).map((value) => {
+      if (isBigInt(to) === isBigInt(from)) return value;
+      if (isBigInt(to)) return Number.isFinite(value) ? BigInt(Math.trunc(value)) : 0n;
+      if (isInteger(to)) return Number(BigInt.asIntN(32, value));
+      return to === TypeCode.F64 ? Number(value) : roundOnce(value);
+    }),
+  );
 }
 
 /** A number that rounds to the same f32 as `value`: low bits are folded into one, so that f64 need not round. */

@@ -5,11 +5,38 @@ import { Mover } from "../../transport/mover.ts";
 import { Span } from "../../transport/span.ts";
 import { ARRAY, isComplex, isInteger, OpCode, SIZE, supports, TypeCode } from "../../transport/types.ts";
 import {
-  convert, convertsNaN, encode, HEAP, LOCKS, newSpace, offsetsOf, operate, pick, randomLayout, seeded,
+  convert,
+  convertsNaN,
+  encode,
+  HEAP,
+  LOCKS,
+  newSpace,
+  offsetsOf,
+  operate,
+  pick,
+  randomLayout,
+  seeded,
 } from "./mover-model.js";
 
-const AWKWARD = [0, -0, 1, -1, 0.5, -1.5, 255.9, 2 ** 31, -(2 ** 31) - 1, 2 ** 32 + 5, 2 ** 63, -(2 ** 63) - 2048,
-  2 ** 64 + 4096, 1e300, Infinity, -Infinity, NaN];
+const AWKWARD = [
+  0,
+  -0,
+  1,
+  -1,
+  0.5,
+  -1.5,
+  255.9,
+  2 ** 31,
+  -(2 ** 31) - 1,
+  2 ** 32 + 5,
+  2 ** 63,
+  -(2 ** 63) - 2048,
+  2 ** 64 + 4096,
+  1e300,
+  Infinity,
+  -Infinity,
+  NaN,
+];
 
 /** Arenas of `room` bytes in two memories and two buffers, each with the ways in which a span can name it. */
 function createWorld(base, room) {
@@ -58,7 +85,9 @@ function check({ mover, room, arenas, spaces }, method, seed, counts) {
   const source = side(near(), twin ? target.layout.shifted(shift) : layoutOf(kindred(), locked), locked);
   const fetched = locked && random(2) === 0 ? side(near(), layoutOf(kindred()), true) : null;
   let op = OpCode.Replace;
-  if (method !== "copy") do op = random(9); while (!supports(type, op));
+  if (method !== "copy")
+    do op = random(9);
+    while (!supports(type, op));
 
   for (const { arena, layout, offsets } of [target, source]) {
     const float = () => (random(4) === 0 ? pick(random, AWKWARD) : (random(2001) - 1000) / 7);
@@ -149,13 +178,18 @@ describe("the mover", () => {
   });
 
   test("combines one repeated element as it would a row of copies", () => {
-    const random = seeded(1), count = 301;
+    const random = seeded(1),
+      count = 301;
     for (let type = 0; type < TypeCode.C64; type++) {
       const element = () => convert(type, TypeCode.F64, encode(TypeCode.F64, [pick(random, AWKWARD)]));
       for (const op of [OpCode.Sum, OpCode.Prod, OpCode.Min, OpCode.Max, OpCode.And, OpCode.Or, OpCode.Xor]) {
         if (!supports(type, op)) continue;
-        const before = Array.from({ length: count + 1 }, element), value = element();
-        space.bytes.set([...before, value].flatMap((bytes) => [...bytes]), HEAP);
+        const before = Array.from({ length: count + 1 }, element),
+          value = element();
+        space.bytes.set(
+          [...before, value].flatMap((bytes) => [...bytes]),
+          HEAP,
+        );
         const source = Span.inSpace(space, HEAP, Layout.row(type, (count + 1) * SIZE[type], count, 0));
         mover.accumulate(op, LOCKS, Span.inSpace(space, HEAP, Layout.contiguous(type, 0, count)), 0, source, null);
         const expected = before.flatMap((bytes, k) => [...(k < count ? operate(op, type, bytes, value) : bytes)]);

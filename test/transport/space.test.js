@@ -76,10 +76,12 @@ describe("threads", () => {
     const threads = Object.keys(plan).length;
     const gate = new Int32Array(new SharedArrayBuffer(8));
     const job = { memory: space.memory, kernels: compileKernels(), locks: LOCKS, address, count: row.length, gate };
-    return Promise.all(Object.entries(plan).map(([way, rounds], thread) => {
-      const workerData = { ...job, way, rounds, threads, scratch: HEAP + thread * SCRATCH_BYTES };
-      return once(new Worker(text, { eval: true, workerData }), "exit");
-    }));
+    return Promise.all(
+      Object.entries(plan).map(([way, rounds], thread) => {
+        const workerData = { ...job, way, rounds, threads, scratch: HEAP + thread * SCRATCH_BYTES };
+        return once(new Worker(text, { eval: true, workerData }), "exit");
+      }),
+    );
   }
 
   test.each(["row", "reversed", "atomic"])("sleep on a stripe that is taken, and wake holding it: %s", async (way) => {

@@ -20,12 +20,24 @@ import { HEAP_BYTES, openRegions } from "./scenarios.js";
 import { createProxy, SECRET as secret } from "./support.js";
 
 const [{ text: source }] = buildSync({
-  stdin: { contents: 'import { serve } from "./scenarios.js"; serve();', resolveDir: fileURLToPath(new URL(".", import.meta.url)) },
-  bundle: true, platform: "node", write: false,
+  stdin: {
+    contents: 'import { serve } from "./scenarios.js"; serve();',
+    resolveDir: fileURLToPath(new URL(".", import.meta.url)),
+  },
+  bundle: true,
+  platform: "node",
+  write: false,
 }).outputFiles;
 
 /** `hubs` maps each process that is a tab to its hub. With `spin`, images borrow sockets. */
-export async function startCluster({ starts = [0, 1, 2], spin = 0, tls, hubs = {}, silence = 60_000, proxied = false }) {
+export async function startCluster({
+  starts = [0, 1, 2],
+  spin = 0,
+  tls,
+  hubs = {},
+  silence = 60_000,
+  proxied = false,
+}) {
   const placement = new Placement(starts);
   const lost = [];
   const dialed = [];
@@ -56,7 +68,11 @@ export async function startCluster({ starts = [0, 1, 2], spin = 0, tls, hubs = {
     for (const { progress, listener } of members) [progress, listener].forEach((part) => part?.close());
   });
   return {
-    members, addresses, lost, dialed, placement,
+    members,
+    addresses,
+    lost,
+    dialed,
+    placement,
     /** Runs a function of scenarios.js on an image. */
     async run(image, scenario, ...args) {
       const { share, wire } = members[placement.processOf(image)];
@@ -74,7 +90,9 @@ export async function startCluster({ starts = [0, 1, 2], spin = 0, tls, hubs = {
     },
     quiet() {
       const traffic = members.map(({ progress }) => progress.traffic());
-      return traffic.every(({ idle, sent }, from) => idle && sent.every((count, to) => count === traffic[to].received[from]));
+      return traffic.every(
+        ({ idle, sent }, from) => idle && sent.every((count, to) => count === traffic[to].received[from]),
+      );
     },
   };
 }

@@ -9,11 +9,30 @@ export const hex = (bytes) => Buffer.from(bytes).toString("hex");
 const pad = (bytes) => join(bytes, new Uint8Array(-bytes.byteLength & 7));
 
 export function request(kind, fields = {}, ...body) {
-  const { type = 0, op = 0, shape = 0, from = 0, to = 1, slot = 0, generation = 0, offset = 0, count = 0, tag } = fields;
+  const {
+    type = 0,
+    op = 0,
+    shape = 0,
+    from = 0,
+    to = 1,
+    slot = 0,
+    generation = 0,
+    offset = 0,
+    count = 0,
+    tag,
+  } = fields;
   const data = join(...body);
   const name = tag === undefined ? Uint32Array.of(slot, generation) : Float64Array.of(tag);
   const length = fields.length ?? 32 + data.length;
-  return pad(join(Uint8Array.of(kind, type, op, shape), Uint32Array.of(length, from, to), name, Uint32Array.of(offset, count), data));
+  return pad(
+    join(
+      Uint8Array.of(kind, type, op, shape),
+      Uint32Array.of(length, from, to),
+      name,
+      Uint32Array.of(offset, count),
+      data,
+    ),
+  );
 }
 
 export function reply(kind, { fault = 0, from = 1, to = 0 } = {}, ...body) {

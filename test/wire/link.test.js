@@ -15,7 +15,10 @@ import { createCertificate, createProxy, SECRET as secret, watch } from "./suppo
 const purpose = { kind: "test", rank: 3 };
 const soon = (value) => expect.poll(value, { timeout: 20_000, interval: 10 });
 const opening = (version) => join(Buffer.from("COAR"), Uint32Array.of(version), new Uint8Array(32).fill(7));
-const hmac = (...parts) => createHmac("sha256", secret).update(join(...parts)).digest();
+const hmac = (...parts) =>
+  createHmac("sha256", secret)
+    .update(join(...parts))
+    .digest();
 
 afterEach(() => {
   vi.useRealTimers();
@@ -58,7 +61,8 @@ describe("the handshake", () => {
     expect(watch(link)).toEqual({ messages: [Buffer.from("down")], reason: "that is all" });
     expect(admitted[0].purpose).toEqual(purpose);
     expect(proxy.seen().includes('"rank":3')).toBe(true);
-    for (const encoding of ["utf8", "hex", "base64"]) expect(proxy.seen().includes(Buffer.from(secret).toString(encoding))).toBe(false);
+    for (const encoding of ["utf8", "hex", "base64"])
+      expect(proxy.seen().includes(Buffer.from(secret).toString(encoding))).toBe(false);
   });
 
   test("is as specified, and cannot be replayed", async () => {
@@ -66,7 +70,9 @@ describe("the handshake", () => {
     const first = await stranger(url);
     first.socket.send(helloFor(first.challenge));
     const [welcome] = await once(first.socket, "message");
-    expect(welcome.subarray(0, 32)).toEqual(hmac(Buffer.from("listener"), first.challenge, opening(1), welcome.subarray(32)));
+    expect(welcome.subarray(0, 32)).toEqual(
+      hmac(Buffer.from("listener"), first.challenge, opening(1), welcome.subarray(32)),
+    );
     const second = await stranger(url);
     second.socket.send(helloFor(first.challenge));
     expect(await second.closed).toMatch(/wrong secret/);
@@ -102,7 +108,9 @@ describe("the handshake", () => {
   ])("refuses a listener that %s", async (_, version, message) => {
     const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
     onTestFinished(() => server.close());
-    server.on("connection", (socket) => socket.on("message", (hello) => socket.send(hello.subarray(40))).send(opening(version)));
+    server.on("connection", (socket) =>
+      socket.on("message", (hello) => socket.send(hello.subarray(40))).send(opening(version)),
+    );
     await once(server, "listening");
     await expect(dial(`ws://127.0.0.1:${server.address().port}`, { secret }, purpose)).rejects.toThrow(message);
   });

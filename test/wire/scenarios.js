@@ -51,7 +51,10 @@ function attempt(action) {
 
 function receive(tag, from) {
   let message;
-  self.waiter.until(() => (message = self.mailbox.take(tag, from)) !== undefined, () => "for a message");
+  self.waiter.until(
+    () => (message = self.mailbox.take(tag, from)) !== undefined,
+    () => "for a message",
+  );
   return message.bytes;
 }
 
@@ -90,7 +93,7 @@ const scenarios = {
     const random = seeded(seed);
     const noise = new Uint8Array(Uint32Array.from({ length: MiB / 4 }, () => random(2 ** 32) & 0xbfbfbfbf).buffer);
     const places = targets.map((target) => [at(target, OWN + self.image), at(self.image, MIRROR + target)]);
-    for (let step = 0; step < steps; ) {
+    for (let step = 0; step < steps;) {
       const checks = Array.from({ length: 1 + random(12) }, () => randomStep(random, noise, ...pick(random, places)));
       self.flush(-1);
       checks.forEach((check, k) => assert.ok(check(), `seed ${seed}, step ${step + k}`));
@@ -128,17 +131,30 @@ const scenarios = {
     const column = Layout.row(F64, 0, 4096, 256);
     const transfers = {
       column: () => place.put(column, 0, data),
-      indexed: () => place.put(Layout.indexed(F64, 0, Uint32Array.from({ length: 4096 }, (_, k) => k * 24), 0, 4096 * 24), 0, data),
+      indexed: () =>
+        place.put(
+          Layout.indexed(
+            F64,
+            0,
+            Uint32Array.from({ length: 4096 }, (_, k) => k * 24),
+            0,
+            4096 * 24,
+          ),
+          0,
+          data,
+        ),
       get: () => place.get(column, 0, data),
       fill: () => place.put(whole(F64, ROOM), 0, Span.inArray(Float64Array.of(1), Layout.row(F64, 0, ROOM / 8, 0))),
     };
     read(place, 1);
-    return Object.fromEntries(Object.entries(transfers).map(([name, transfer]) => {
-      const before = counts();
-      transfer();
-      self.flush(target);
-      return [name, counts().map((count, k) => count - before[k])];
-    }));
+    return Object.fromEntries(
+      Object.entries(transfers).map(([name, transfer]) => {
+        const before = counts();
+        transfer();
+        self.flush(target);
+        return [name, counts().map((count, k) => count - before[k])];
+      }),
+    );
   },
 
   burst(target, count) {
@@ -188,7 +204,8 @@ const scenarios = {
 
   stream(target, mebibytes) {
     const data = new Uint8Array(MiB);
-    for (let k = 0; k < mebibytes; k++) at(target, HUGE).put(whole(U8, 48 * MiB), (k % 48) * MiB, Span.whole(data.fill(k), U8));
+    for (let k = 0; k < mebibytes; k++)
+      at(target, HUGE).put(whole(U8, 48 * MiB), (k % 48) * MiB, Span.whole(data.fill(k), U8));
     return attempt(() => self.flush(target));
   },
 };
@@ -198,6 +215,8 @@ export function serve() {
   const onFault = (fault, image) => {
     throw Object.assign(new Error(`fault ${fault}`), { fault, image });
   };
-  self = new Endpoint(share, image, spin, { drowsy() {}, inspected() {} }, onFault, (endpoint) => connectInNode(endpoint, wire));
+  self = new Endpoint(share, image, spin, { drowsy() {}, inspected() {} }, onFault, (endpoint) =>
+    connectInNode(endpoint, wire),
+  );
   parentPort.on("message", ({ scenario, args }) => parentPort.postMessage(scenarios[scenario](...args)));
 }

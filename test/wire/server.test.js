@@ -9,8 +9,26 @@ import { CHUNK, MAX_FRAME, ProtocolError, Sheet } from "../../transport/wire/rec
 import { Server } from "../../transport/wire/server.ts";
 import { pick, seeded } from "../transport/mover-model.js";
 import {
-  ACCUMULATE, ATOMIC, FETCH, FILL, FLUSH, GET, hex, INDEXED, indexed, join, LOCK, MESSAGE, PUT, reply, request, RUNS, runs,
-  SIGNAL, STRIDED, strided,
+  ACCUMULATE,
+  ATOMIC,
+  FETCH,
+  FILL,
+  FLUSH,
+  GET,
+  hex,
+  INDEXED,
+  indexed,
+  join,
+  LOCK,
+  MESSAGE,
+  PUT,
+  reply,
+  request,
+  RUNS,
+  runs,
+  SIGNAL,
+  STRIDED,
+  strided,
 } from "./frames.js";
 
 const { U8, I32, I64, F64, C128 } = TypeCode;
@@ -63,7 +81,14 @@ describe("a run of single puts", () => {
   const single = (offset, value, region = int32) => request(PUT, { ...region, offset, count: 1 }, values(value));
 
   test("is applied in order, aligned or not, up to a record that differs", () => {
-    serve(single(4, 1), single(8, 2), single(4, 3), single(17, 4), single(24, 5, { ...stale, type: I32 }), single(28, 6));
+    serve(
+      single(4, 1),
+      single(8, 2),
+      single(4, 3),
+      single(17, 4),
+      single(24, 5, { ...stale, type: I32 }),
+      single(28, 6),
+    );
     expect(nonZero()).toEqual({ 1: 3, 2: 2, 4: 4 << 8, 7: 6 });
   });
 
@@ -109,16 +134,25 @@ describe("a request", () => {
     expect(nonZero()).toEqual({ 1: 1, 2: 5, 3: -1 });
     expect(delivered).toEqual([[1, 0, 2 ** 40, 9, [1, 2, 3]]]);
     const acquire = (actor) => request(LOCK, { ...live, offset: 64, count: actor });
-    expect(serve(acquire(0), acquire(2), request(LOCK, { ...live, offset: 64, op: 3 }))).toBe(hex(join(
-      reply(LOCK, {}, values(0, -1, 0)), reply(LOCK, {}, values(2, 0, 0)), reply(LOCK, {}, values(3, -1, 0, 2)),
-    )));
+    expect(serve(acquire(0), acquire(2), request(LOCK, { ...live, offset: 64, op: 3 }))).toBe(
+      hex(
+        join(reply(LOCK, {}, values(0, -1, 0)), reply(LOCK, {}, values(2, 0, 0)), reply(LOCK, {}, values(3, -1, 0, 2))),
+      ),
+    );
   });
 
-  test.each([["stale", stale, 2], ["private", hidden, 3]])("to a %s region changes nothing", (_, name, fault) => {
+  test.each([
+    ["stale", stale, 2],
+    ["private", hidden, 3],
+  ])("to a %s region changes nothing", (_, name, fault) => {
     const before = hex(memory);
     const fields = { ...name, type: I32, count: 1 };
     const replies = serve(
-      request(PUT, fields, values(1)), request(SIGNAL, name), request(GET, fields), request(FLUSH), request(FLUSH),
+      request(PUT, fields, values(1)),
+      request(SIGNAL, name),
+      request(GET, fields),
+      request(FLUSH),
+      request(FLUSH),
     );
     expect(replies).toBe(hex(join(reply(GET, { fault }), reply(FLUSH, { fault }), reply(FLUSH))));
     expect(hex(memory)).toBe(before);
@@ -127,7 +161,9 @@ describe("a request", () => {
   test("gets its replies in frames that are short enough", () => {
     serve(...Array(5).fill(request(GET, { ...large, count: CHUNK })));
     const back = { placement, here: 0, peer: 1 };
-    expect(answered.map((frame) => checkReplies(new Sheet(frame).view, 0, frame.length, back))).toEqual([1, 1, 1, 1, 1]);
+    expect(answered.map((frame) => checkReplies(new Sheet(frame).view, 0, frame.length, back))).toEqual([
+      1, 1, 1, 1, 1,
+    ]);
   });
 });
 
@@ -215,7 +251,9 @@ test.each([
   ["a target elsewhere", reply(GET, { to: 2 })],
   ["its end missing", reply(GET, {}, values(1, 2, 3)).subarray(0, 24)],
 ])("a reply with %s is refused", (_, frame) => {
-  expect(() => checkReplies(new Sheet(frame).view, 0, frame.length, { placement, here: 0, peer: 1 })).toThrow(ProtocolError);
+  expect(() => checkReplies(new Sheet(frame).view, 0, frame.length, { placement, here: 0, peer: 1 })).toThrow(
+    ProtocolError,
+  );
 });
 
 describe("fuzzing", () => {

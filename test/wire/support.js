@@ -12,10 +12,29 @@ export function createCertificate() {
   const folder = mkdtempSync(join(tmpdir(), "coarray-wire-"));
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(folder, name));
   try {
-    execFileSync("openssl", [
-      "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-days", "1",
-      "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert,
-    ], { stdio: "ignore" });
+    execFileSync(
+      "openssl",
+      [
+        "req",
+        "-x509",
+        "-newkey",
+        "ec",
+        "-pkeyopt",
+        "ec_paramgen_curve:prime256v1",
+        "-nodes",
+        "-days",
+        "1",
+        "-subj",
+        "/CN=test",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+        "-keyout",
+        key,
+        "-out",
+        cert,
+      ],
+      { stdio: "ignore" },
+    );
     return { key: readFileSync(key, "utf8"), cert: readFileSync(cert, "utf8") };
   } finally {
     rmSync(folder, { recursive: true });
@@ -28,7 +47,10 @@ export async function createProxy(url, record = false) {
   const seen = [];
   const server = createServer({ noDelay: true }, (near) => {
     const far = connect({ port: Number(new URL(url).port), host: "127.0.0.1", noDelay: true });
-    for (const [from, to] of [[near, far], [far, near]]) {
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
       sockets.push(from);
       from.on("error", () => undefined).on("close", () => to.end());
       from.on("data", (chunk) => {
@@ -52,7 +74,10 @@ export async function createProxy(url, record = false) {
 /** Keeps what a link gets. */
 export function watch(link) {
   const log = { messages: [], reason: null };
-  link.start((bytes) => log.messages.push(Buffer.from(bytes)), (reason) => (log.reason = reason));
+  link.start(
+    (bytes) => log.messages.push(Buffer.from(bytes)),
+    (reason) => (log.reason = reason),
+  );
   onTestFinished(() => link.destroy());
   return log;
 }

@@ -27,24 +27,33 @@ const WAYS = {
   ...(needs("openssl") ? { TLS: { tls: createCertificate(), spin: 0.5 } } : {}),
 };
 
-test.each(Object.keys(WAYS))("through %s, operations do what they do in shared memory", async (way) => {
-  const cluster = await startCluster({ starts: [0, 2, 3, 4], ...WAYS[way] });
-  const everywhere = (action) => Promise.all([0, 1, 2, 3].map(action));
-  const seed = 10 * Object.keys(WAYS).indexOf(way);
-  const others = (image) => [0, 1, 2, 3].filter((other) => other !== image);
-  expect(await everywhere((image) => cluster.run(image, "random", seed + image, STEPS, others(image)))).not.toContain(false);
+test.each(Object.keys(WAYS))(
+  "through %s, operations do what they do in shared memory",
+  async (way) => {
+    const cluster = await startCluster({ starts: [0, 2, 3, 4], ...WAYS[way] });
+    const everywhere = (action) => Promise.all([0, 1, 2, 3].map(action));
+    const seed = 10 * Object.keys(WAYS).indexOf(way);
+    const others = (image) => [0, 1, 2, 3].filter((other) => other !== image);
+    expect(await everywhere((image) => cluster.run(image, "random", seed + image, STEPS, others(image)))).not.toContain(
+      false,
+    );
 
-  const seen = await everywhere((image) => cluster.run(image, "contend", 1, 100));
-  expect(seen.flat().sort((a, b) => a - b)).toEqual([...Array(400).keys()]);
-  expect([...view(cluster, 1, COMMON, Int32Array, 513)]).toEqual([400, 800, ...Array(511).fill(400)]);
+    const seen = await everywhere((image) => cluster.run(image, "contend", 1, 100));
+    expect(seen.flat().sort((a, b) => a - b)).toEqual([...Array(400).keys()]);
+    expect([...view(cluster, 1, COMMON, Int32Array, 513)]).toEqual([400, 800, ...Array(511).fill(400)]);
 
-  const lengths = [0, 1, 2 ** 17, 2 ** 17 + 1, 5 * MiB, 7];
-  expect(await everywhere((image) => cluster.run(image, "swapMessages", 3 - image, lengths))).not.toContain(false);
-  await soon(cluster.quiet).toBe(true);
-  expect(cluster.lost).toEqual([]);
-}, 600_000);
+    const lengths = [0, 1, 2 ** 17, 2 ** 17 + 1, 5 * MiB, 7];
+    expect(await everywhere((image) => cluster.run(image, "swapMessages", 3 - image, lengths))).not.toContain(false);
+    await soon(cluster.quiet).toBe(true);
+    expect(cluster.lost).toEqual([]);
+  },
+  600_000,
+);
 
-describe.each([["the progress thread", 0], ["borrowed sockets", 0.5]])("through %s", (_, spin) => {
+describe.each([
+  ["the progress thread", 0],
+  ["borrowed sockets", 0.5],
+])("through %s", (_, spin) => {
   test("processes connect when they need to, and a section is one message", async () => {
     const cluster = await startCluster({ starts: [0, 1, 2, 3], spin });
     const { column, indexed, get, fill } = await cluster.run(0, "costs", 2);
@@ -62,7 +71,12 @@ describe.each([["the progress thread", 0], ["borrowed sockets", 0.5]])("through 
     await cluster.run(0, "burst", 1, cells.length);
     await soon(() => cells.every((value, k) => value === k + 1)).toBe(true);
     expect((await cluster.run(0, "flush", 1))[1]).toBeLessThan(cells.length / 2);
-    for (const [value, warmUp, pause] of [[-1, 50, 0], [-2, 0, 100], [-3, 1, 0], [-4, 0, 0]]) {
+    for (const [value, warmUp, pause] of [
+      [-1, 50, 0],
+      [-2, 0, 100],
+      [-3, 1, 0],
+      [-4, 0, 0],
+    ]) {
       await setTimeout(pause);
       await cluster.run(0, "putAndLeave", 1, value, warmUp);
       await soon(() => cells[0]).toBe(value);
@@ -71,15 +85,30 @@ describe.each([["the progress thread", 0], ["borrowed sockets", 0.5]])("through 
 
   test("faults are raised at once, or for a put by the next flush; a started get keeps its order", async () => {
     const cluster = await startCluster({ starts: [0, 1, 3], spin });
-    for (const [slot, code] of [[CLOSED, 2], [PRIVATE, 3]]) {
+    for (const [slot, code] of [
+      [CLOSED, 2],
+      [PRIVATE, 3],
+    ]) {
       const fault = `fault ${code} at 2`;
-      expect(await cluster.run(0, "faults", 2, slot)).toEqual(["done", "done", fault, "done", "done", ...Array(5).fill(fault), "done"]);
+      expect(await cluster.run(0, "faults", 2, slot)).toEqual([
+        "done",
+        "done",
+        fault,
+        "done",
+        "done",
+        ...Array(5).fill(fault),
+        "done",
+      ]);
       expect([...view(cluster, 2, slot, Int32Array, 16)]).toEqual(Array(16).fill(0));
     }
     expect(await cluster.run(0, "getThenPut", 1)).toBe(true);
     // Only the target's process has heard.
     cluster.members[1].process.control.end(2, Status.Failed);
-    expect(await cluster.run(0, "faults", 2, CLOSED).then((outcomes) => outcomes.slice(0, 3))).toEqual(["done", "fault 1 at 2", "done"]);
+    expect(await cluster.run(0, "faults", 2, CLOSED).then((outcomes) => outcomes.slice(0, 3))).toEqual([
+      "done",
+      "fault 1 at 2",
+      "done",
+    ]);
     expect(await cluster.run(0, "get", 1)).toBe("done");
   });
 
@@ -96,7 +125,8 @@ describe.each([["the progress thread", 0], ["borrowed sockets", 0.5]])("through 
     cluster.members[1].proxy.resume();
     expect(await stream).toBe("done");
     const bytes = view(cluster, 1, HUGE, Uint8Array, 48 * MiB);
-    for (let k = 0; k < 48; k++) expect(Buffer.alloc(MiB, 48 + k).equals(bytes.subarray(k * MiB, (k + 1) * MiB))).toBe(true);
+    for (let k = 0; k < 48; k++)
+      expect(Buffer.alloc(MiB, 48 + k).equals(bytes.subarray(k * MiB, (k + 1) * MiB))).toBe(true);
   });
 
   test("a silent peer is lost, and its failure frees those who wait for it", async () => {
@@ -116,8 +146,10 @@ describe.each([["the progress thread", 0], ["borrowed sockets", 0.5]])("through 
     const cluster = await startCluster({ spin, proxied: true });
     await cluster.run(0, "contend", 1, 20);
     cluster.members[1].proxy.cut();
-    await soon(() => cluster.lost.map(({ here, reason }) => `${here}: ${reason}`).sort())
-      .toEqual(["0: the connection closed", "1: the connection closed"]);
+    await soon(() => cluster.lost.map(({ here, reason }) => `${here}: ${reason}`).sort()).toEqual([
+      "0: the connection closed",
+      "1: the connection closed",
+    ]);
   });
 
   test.each([
@@ -127,7 +159,14 @@ describe.each([["the progress thread", 0], ["borrowed sockets", 0.5]])("through 
   ])("a reply with %s loses its sender", async (_, bad, reason) => {
     const cluster = await startCluster({ spin });
     const answers = [reply(GET, {}, new Uint8Array(8)), bad];
-    const mock = await listen({ secret, onLink: (link) => link.start(() => link.send(answers.shift()), () => undefined) });
+    const mock = await listen({
+      secret,
+      onLink: (link) =>
+        link.start(
+          () => link.send(answers.shift()),
+          () => undefined,
+        ),
+    });
     cluster.addresses[1] = mock.url;
     expect(await cluster.run(0, "get", 1)).toBe("done");
     mock.close();
@@ -156,7 +195,12 @@ test("a link is refused if it is for another process, from none, a second one, o
   const cluster = await startCluster({ starts: [0, 1, 2, 3] });
   await cluster.run(0, "get", 1);
   cluster.fail(2);
-  for (const [from, to, reason] of [[0, 2, /this is process 1/], [7, 1, /no such/], [0, 1, /already/], [2, 1, /given up/]]) {
+  for (const [from, to, reason] of [
+    [0, 2, /this is process 1/],
+    [7, 1, /no such/],
+    [0, 1, /already/],
+    [2, 1, /given up/],
+  ]) {
     const log = watch(await dial(cluster.addresses[1], { secret }, { kind: "wire", from, to }));
     await soon(() => log.reason).toMatch(reason);
   }
@@ -167,7 +211,9 @@ test("a process that cannot be reached is lost", async () => {
   const cluster = await startCluster({});
   cluster.members[1].listener.close();
   await cluster.run(0, "putAndLeave", 1, 1, 0);
-  await soon(() => cluster.lost).toEqual([{ here: 0, peer: 1, reason: expect.stringMatching(/cannot connect to ws:.*ECONNREFUSED/) }]);
+  await soon(() => cluster.lost).toEqual([
+    { here: 0, peer: 1, reason: expect.stringMatching(/cannot connect to ws:.*ECONNREFUSED/) },
+  ]);
 });
 
 test("a hub holds little for a tab that does not read, and loses one that closes", async () => {

@@ -4,14 +4,20 @@ import { Sheet } from "../../transport/wire/records.ts";
 import { Frame, headerBytes, Opcode, prependHeader } from "../../transport/wire/websocket-frame.ts";
 import { hex, join } from "./frames.js";
 
-const CASES = [0, 1, 125, 126, 127, 65535, 65536].flatMap((length) => [[length, false], [length, true]]);
+const CASES = [0, 1, 125, 126, 127, 65535, 65536].flatMap((length) => [
+  [length, false],
+  [length, true],
+]);
 const payloadOf = (length) => Uint8Array.from({ length }, (_, k) => k * 7);
-const framedByWs = (payload, options) => join(...Sender.frame(Buffer.from(payload), { fin: true, opcode: 2, ...options }));
+const framedByWs = (payload, options) =>
+  join(...Sender.frame(Buffer.from(payload), { fin: true, opcode: 2, ...options }));
 
 test.each(CASES)("a header for %i bytes, masked %s, is the one that ws writes", (length, mask) => {
   const sheet = new Sheet(join(new Uint8Array(16).fill(0xff), payloadOf(length)));
   const at = prependHeader(sheet.view, 16, 16 + length, Opcode.Binary, mask);
-  expect(hex(sheet.bytes.subarray(at))).toBe(hex(framedByWs(payloadOf(length), { mask, generateMask: (bytes) => bytes.fill(0) })));
+  expect(hex(sheet.bytes.subarray(at))).toBe(
+    hex(framedByWs(payloadOf(length), { mask, generateMask: (bytes) => bytes.fill(0) })),
+  );
   expect(headerBytes(length, mask)).toBe(16 - at);
 });
 
@@ -26,8 +32,12 @@ test.each(CASES)("a frame of %i bytes from ws, masked %s, is whole only with its
 });
 
 test.each([
-  ["text", "8100"], ["a fragment", "0200"], ["compressed", "c200"], ["a ping", "8900"],
-  ["too long", "827e0101"], ["longer than 4 GiB", "827f0000000100000000"],
+  ["text", "8100"],
+  ["a fragment", "0200"],
+  ["compressed", "c200"],
+  ["a ping", "8900"],
+  ["too long", "827e0101"],
+  ["longer than 4 GiB", "827f0000000100000000"],
 ])("a frame that is %s is invalid", (_, header) => {
   const { view, bytes } = new Sheet(Buffer.from(header, "hex"));
   const frame = new Frame();

@@ -17,8 +17,14 @@ export function moveAcross(to: Cursor, from: Cursor, count: number): void {
     } else {
       for (let row = 0; row < to.rows; row++) {
         moveRowAcross(
-          to.size, to.store, to.address + row * to.pitch, to.stride,
-          from.store, from.address + row * from.pitch, from.stride, to.count,
+          to.size,
+          to.store,
+          to.address + row * to.pitch,
+          to.stride,
+          from.store,
+          from.address + row * from.pitch,
+          from.stride,
+          to.count,
         );
       }
     }
@@ -27,7 +33,13 @@ export function moveAcross(to: Cursor, from: Cursor, count: number): void {
 }
 
 export function moveRowAcross(
-  size: number, target: Store, to: number, toStride: number, source: Store, from: number, fromStride: number,
+  size: number,
+  target: Store,
+  to: number,
+  toStride: number,
+  source: Store,
+  from: number,
+  fromStride: number,
   count: number,
 ): void {
   const bridge = target.kernels !== null && source.kernels !== null ? target.bridgeFrom(source) : null;
@@ -69,7 +81,13 @@ function areWords(target: Store, source: Store, bits: number): boolean {
 }
 
 function moveWords(
-  width: number, target: Int32Array, to: number, toStep: number, source: Int32Array, from: number, fromStep: number,
+  width: number,
+  target: Int32Array,
+  to: number,
+  toStep: number,
+  source: Int32Array,
+  from: number,
+  fromStep: number,
   count: number,
 ): void {
   for (; count > 0; count--, to += toStep, from += fromStep) {

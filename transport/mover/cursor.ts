@@ -19,7 +19,12 @@ export class Cursor {
   /** In a list of runs, the one that holds the piece. */
   run = 0;
 
-  constructor(readonly store: Store, readonly base: number, readonly layout: Layout, public position: number) {
+  constructor(
+    readonly store: Store,
+    readonly base: number,
+    readonly layout: Layout,
+    public position: number,
+  ) {
     this.space = store.kernels === null ? null : store;
     this.size = SIZE[layout.type];
     this.index = layout.ends === null ? layout.index : null;

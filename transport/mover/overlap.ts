@@ -18,7 +18,12 @@ export function mayOverlap(a: Cursor, b: Cursor, count: number): boolean {
 
 /** Whether two rows of `count` elements of `size` bytes, in one buffer, may have a byte in common. */
 export function rowsMayMeet(
-  size: number, a: number, strideA: number, b: number, strideB: number, count: number,
+  size: number,
+  a: number,
+  strideA: number,
+  b: number,
+  strideB: number,
+  count: number,
 ): boolean {
   const lastA = a + strideA * (count - 1);
   const lastB = b + strideB * (count - 1);
@@ -33,10 +38,16 @@ export function rowsMayMeet(
 export function coincide(a: Cursor, b: Cursor): boolean {
   const p = a.layout;
   const q = b.layout;
-  return a.store.buffer === b.store.buffer && a.position === b.position && p.type === q.type
-    && startOf(a.store) + a.base + p.offset === startOf(b.store) + b.base + q.offset
-    && p.index === q.index && p.ends === q.ends && p.counts.length === q.counts.length
-    && p.counts.every((count, axis) => count === q.counts[axis] && p.strides[axis] === q.strides[axis]);
+  return (
+    a.store.buffer === b.store.buffer &&
+    a.position === b.position &&
+    p.type === q.type &&
+    startOf(a.store) + a.base + p.offset === startOf(b.store) + b.base + q.offset &&
+    p.index === q.index &&
+    p.ends === q.ends &&
+    p.counts.length === q.counts.length &&
+    p.counts.every((count, axis) => count === q.counts[axis] && p.strides[axis] === q.strides[axis])
+  );
 }
 
 /** True only if no two elements of `layout` share a byte. */

@@ -12,7 +12,12 @@ const held = new Float64Array(SMALL_COUNT);
  * number need not keep.
  */
 export function moveDoubles(
-  target: Float64Array, to: number, toStride: number, source: Float64Array, from: number, fromStride: number,
+  target: Float64Array,
+  to: number,
+  toStride: number,
+  source: Float64Array,
+  from: number,
+  fromStride: number,
   count: number,
 ): boolean {
   if (((to | toStride | from | fromStride) & 7) !== 0) return false;

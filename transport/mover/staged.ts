@@ -53,7 +53,13 @@ export function combine(home: Space, op: OpCode, to: Cursor, from: Cursor, count
 }
 
 export function accumulate(
-  space: Space, op: OpCode, locks: number, to: Cursor, from: Cursor, fetched: Cursor | null, count: number,
+  space: Space,
+  op: OpCode,
+  locks: number,
+  to: Cursor,
+  from: Cursor,
+  fetched: Cursor | null,
+  count: number,
 ): void {
   const type = to.layout.type;
   for (let piece; count > 0; count -= piece) {

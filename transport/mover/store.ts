@@ -10,7 +10,11 @@ export class ArrayStore {
   readonly bytes: Uint8Array;
   private view: Int32Array | null = null;
 
-  constructor(readonly buffer: ArrayBufferLike, readonly start: number, readonly length: number) {
+  constructor(
+    readonly buffer: ArrayBufferLike,
+    readonly start: number,
+    readonly length: number,
+  ) {
     this.bytes = new Uint8Array(buffer, start, length);
   }
 

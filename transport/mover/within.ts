@@ -39,8 +39,13 @@ export function convertWithin(space: Space, to: Cursor, from: Cursor, count: num
     Cursor.align(to, from, count);
     for (let row = 0; row < to.rows; row++) {
       space.kernels.convert(
-        to.layout.type, to.address + row * to.pitch, to.stride,
-        from.layout.type, from.address + row * from.pitch, from.stride, to.count,
+        to.layout.type,
+        to.address + row * to.pitch,
+        to.stride,
+        from.layout.type,
+        from.address + row * from.pitch,
+        from.stride,
+        to.count,
       );
     }
     count -= advance(to, from);
@@ -58,7 +63,17 @@ export function combineWithin(space: Space, op: OpCode, to: Cursor, from: Cursor
       kernels.combine(op, type, to.address, to.stride, index, from.address, from.stride, old, to.count);
     } else {
       kernels.combinePlane(
-        op, type, to.address, to.stride, to.pitch, from.address, from.stride, from.pitch, old, to.count, to.rows,
+        op,
+        type,
+        to.address,
+        to.stride,
+        to.pitch,
+        from.address,
+        from.stride,
+        from.pitch,
+        old,
+        to.count,
+        to.rows,
       );
     }
     const done = advance(to, from);

@@ -18,7 +18,10 @@ export class Batch {
   private end = 0;
   private gathered: Sheet | null = null;
 
-  constructor(private readonly process: LocalProcess, private readonly board: Board) {
+  constructor(
+    private readonly process: LocalProcess,
+    private readonly board: Board,
+  ) {
     this.replies = new Int32Array(process.placement.processes).fill(-1);
   }
 

@@ -51,7 +51,8 @@ export async function dial(url: string, credentials: Credentials, purpose: Purpo
   const timer = setTimeout(() => socket.close(), HANDSHAKE_MS);
   await new Promise((resolve, reject) => {
     socket.onopen = resolve;
-    socket.onerror = () => reject(new Error(`cannot connect to ${url}: nothing listens there, or it refuses this page`));
+    socket.onerror = () =>
+      reject(new Error(`cannot connect to ${url}: nothing listens there, or it refuses this page`));
   }).finally(() => clearTimeout(timer));
   await greet(link, credentials, purpose);
   return link;

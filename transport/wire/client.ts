@@ -13,7 +13,11 @@ const FILL_CREDIT = 2 ** 25;
 const MAX_MESSAGE_BYTES = 2 ** 31 - 1;
 
 /** What has gone to a process since its last flush. */
-const enum Unflushed { Nothing, Messages, Stores }
+const enum Unflushed {
+  Nothing,
+  Messages,
+  Stores,
+}
 
 /** One image's end of the wire. */
 export class WireClient implements Wire {
@@ -25,7 +29,10 @@ export class WireClient implements Wire {
   private readonly flushes: Call[] = [];
   private fillBytes = 0;
 
-  constructor(private readonly endpoint: Endpoint, share: WireShare) {
+  constructor(
+    private readonly endpoint: Endpoint,
+    share: WireShare,
+  ) {
     this.outbox = new Outbox(endpoint, share);
     this.unflushed = new Uint8Array(endpoint.process.placement.processes);
   }
@@ -59,7 +66,10 @@ export class WireClient implements Wire {
   complete(process: number): void {
     const { outbox } = this;
     if (this.unflushed[process] === Unflushed.Stores) this.flush(process);
-    outbox.wait(() => !outbox.replies.awaits(process), () => `for transfers to process ${process} to complete`);
+    outbox.wait(
+      () => !outbox.replies.awaits(process),
+      () => `for transfers to process ${process} to complete`,
+    );
     this.raise(process, true);
   }
 
@@ -67,7 +77,8 @@ export class WireClient implements Wire {
     const { replies } = this.outbox;
     for (const process of this.touched.slice()) if (process !== except) this.flush(process);
     const done = (): boolean =>
-      replies.cost === 0 || (except >= 0 && this.unflushed.every((_, peer) => peer === except || !replies.awaits(peer)));
+      replies.cost === 0 ||
+      (except >= 0 && this.unflushed.every((_, peer) => peer === except || !replies.awaits(peer)));
     this.outbox.wait(done, () => "for transfers to other processes to complete");
     this.raise(except, false);
   }
@@ -88,7 +99,10 @@ export class WireClient implements Wire {
     if ((this.fillBytes += bytes) < FILL_CREDIT) return;
     this.fillBytes = 0;
     const call = this.flush(process);
-    this.outbox.wait(() => call.waiting === 0, () => `for a fill in process ${process}`);
+    this.outbox.wait(
+      () => call.waiting === 0,
+      () => `for a fill in process ${process}`,
+    );
     if (call.fault === 0) this.flushes.pop();
   }
 

@@ -7,7 +7,18 @@ import { Fault } from "../place.js";
 import type { Placement } from "../placement.js";
 import { AtomicOp, isInteger, OpCode, SIZE, supports, TypeCode } from "../types.js";
 import {
-  Ask, CHUNK, FILL, FILL_CHUNK, isAnswered, Kind, MAX_FRAME, padded, ProtocolError, Reply, Shape, WINDOW,
+  Ask,
+  CHUNK,
+  FILL,
+  FILL_CHUNK,
+  isAnswered,
+  Kind,
+  MAX_FRAME,
+  padded,
+  ProtocolError,
+  Reply,
+  Shape,
+  WINDOW,
 } from "./records.js";
 import { readShape } from "./shapes.js";
 
@@ -75,7 +86,8 @@ function takeRepeats(view: DataView, at: number, end: number, request: Decoded):
   const size = SIZE[request.type];
   for (; at + SCALAR_RECORD <= end; at += SCALAR_RECORD) {
     let differs = view.getInt32(at + Ask.Count, true) ^ 1;
-    for (let word = 0; word < Ask.Offset; word += 4) differs |= view.getInt32(at + word, true) ^ view.getInt32(first + word, true);
+    for (let word = 0; word < Ask.Offset; word += 4)
+      differs |= view.getInt32(at + word, true) ^ view.getInt32(first + word, true);
     if (differs !== 0) break;
     request.high = Math.max(request.high, view.getUint32(at + Ask.Offset, true) + size);
     request.repeats++;
@@ -184,7 +196,8 @@ function isWellFormed(view: DataView, body: number, images: number, request: Dec
       return (body | type) === 0 && op <= LockVerb.Withdraw && count < images;
     case Kind.Message: {
       const tag = view.getFloat64(request.at + Ask.Tag, true);
-      const fits = body === count && count <= CHUNK && count <= offset && offset < 2 ** 31 && (count > 0 || offset === 0);
+      const fits =
+        body === count && count <= CHUNK && count <= offset && offset < 2 ** 31 && (count > 0 || offset === 0);
       return (type | op) === 0 && fits && Number.isSafeInteger(tag) && tag > REPLY_TAG;
     }
     case Kind.Flush:

@@ -38,7 +38,11 @@ export async function greet(link: Link, credentials: Credentials, purpose: Purpo
     const proof = await sign(key, join(encode("dialer"), challenge, opening, details));
     link.send(join(opening, proof, details));
     const welcome = await next();
-    await verify(key, welcome.subarray(0, PROOF), join(encode("listener"), challenge, opening, welcome.subarray(PROOF)));
+    await verify(
+      key,
+      welcome.subarray(0, PROOF),
+      join(encode("listener"), challenge, opening, welcome.subarray(PROOF)),
+    );
     link.watch(silence, parseDetails(welcome.subarray(PROOF)).silence);
   });
 }
@@ -69,15 +73,22 @@ export function admit(link: Link, credentials: Credentials, onProved?: () => voi
 /** Runs `steps`, which take the link's messages one by one. The others stay with the link. */
 async function converse<T>(link: Link, steps: (next: () => Promise<Uint8Array>) => Promise<T>): Promise<T> {
   let timer: ReturnType<typeof setTimeout> | undefined;
-  const next = (): Promise<Uint8Array> => new Promise((resolve, reject) => {
-    timer = setTimeout(() => reject(new HandshakeError(`no handshake within ${HANDSHAKE_MS / 1000} s`)), HANDSHAKE_MS);
-    link.start((bytes) => {
-      link.hold();
-      clearTimeout(timer);
-      if (bytes.length > MAX_HANDSHAKE_BYTES) reject(new HandshakeError("the handshake is too long"));
-      else resolve(new Uint8Array(bytes));
-    }, (reason) => reject(new HandshakeError(reason)));
-  });
+  const next = (): Promise<Uint8Array> =>
+    new Promise((resolve, reject) => {
+      timer = setTimeout(
+        () => reject(new HandshakeError(`no handshake within ${HANDSHAKE_MS / 1000} s`)),
+        HANDSHAKE_MS,
+      );
+      link.start(
+        (bytes) => {
+          link.hold();
+          clearTimeout(timer);
+          if (bytes.length > MAX_HANDSHAKE_BYTES) reject(new HandshakeError("the handshake is too long"));
+          else resolve(new Uint8Array(bytes));
+        },
+        (reason) => reject(new HandshakeError(reason)),
+      );
+    });
   try {
     return await steps(next);
   } catch (error) {

@@ -19,11 +19,19 @@ export class Lanes {
   private idle = 0;
   private ticks = 0;
 
-  constructor(private readonly share: WireShare, private readonly board: Board, private readonly drain: () => void) {}
+  constructor(
+    private readonly share: WireShare,
+    private readonly board: Board,
+    private readonly drain: () => void,
+  ) {}
 
   /** The link that takes over from `link`: a lane if it can be one, or else itself. */
   adopt(
-    link: Link, peer: number, role: Peer.Outbound | Peer.Inbound, idle: () => boolean, mayPoll: () => boolean,
+    link: Link,
+    peer: number,
+    role: Peer.Outbound | Peer.Inbound,
+    idle: () => boolean,
+    mayPoll: () => boolean,
   ): Link {
     const index = this.links.length;
     if ((index + 1) * LANE_BYTES > this.share.lanes.byteLength) return link;

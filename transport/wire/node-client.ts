@@ -23,7 +23,10 @@ class Loan {
   owed = 0;
   readonly poller = new Poller();
 
-  constructor(readonly lane: Lane, readonly ends: Ends) {}
+  constructor(
+    readonly lane: Lane,
+    readonly ends: Ends,
+  ) {}
 
   readonly keen = (): boolean => !this.lane.wanted;
 }
@@ -43,7 +46,11 @@ class Borrower implements Shortcut {
   }
 
   send(listen: boolean): boolean {
-    const { outbox: { ring, board, endpoint }, batch, held } = this;
+    const {
+      outbox: { ring, board, endpoint },
+      batch,
+      held,
+    } = this;
     if (!ring.lock()) return false;
     board.use();
     this.stalled = false;
@@ -75,7 +82,11 @@ class Borrower implements Shortcut {
   };
 
   private find(peer: number): Loan | undefined {
-    const { board, share, endpoint: { process } } = this.outbox;
+    const {
+      board,
+      share,
+      endpoint: { process },
+    } = this.outbox;
     const index = board.get(peer, Peer.Outbound) - 1;
     const ends = { placement: process.placement, here: process.share.process, peer };
     return index < 0 ? undefined : new Loan(new Lane(share, index), ends);
@@ -94,7 +105,10 @@ class Borrower implements Shortcut {
   /** Takes replies for as long as they come quickly. Anything unusual is left to the progress thread. */
   private collect(loan: Loan): void {
     const { replies, board, endpoint } = this.outbox;
-    const { lane, ends: { peer } } = loan;
+    const {
+      lane,
+      ends: { peer },
+    } = loan;
     const { frame, sheet } = lane;
     // Earlier replies that are still in the inbox must be taken first.
     if (replies.due(peer) !== loan.owed) return;
@@ -107,13 +121,19 @@ class Borrower implements Shortcut {
         loan.owed -= count;
         board.add(peer, Peer.Owed, -count);
         board.add(peer, Peer.Received, 1);
-        for (let at = frame.start; at < frame.end; ) at = replies.accept(peer, sheet, at);
+        for (let at = frame.start; at < frame.end;) at = replies.accept(peer, sheet, at);
       }
     }
   }
 
   /** How many replies the next frame has, if it is sound and all are for this image; or -1. */
-  private countOwn({ lane: { frame, sheet: { view } }, ends }: Loan): number {
+  private countOwn({
+    lane: {
+      frame,
+      sheet: { view },
+    },
+    ends,
+  }: Loan): number {
     try {
       const count = checkReplies(view, frame.start, frame.end, ends);
       for (let at = frame.start; at < frame.end; at += padded(view.getInt32(at + Reply.Length, true))) {

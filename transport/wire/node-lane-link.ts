@@ -44,7 +44,10 @@ export class LaneLink extends Link implements Lendable {
   private queued = 0;
 
   constructor(
-    old: Socket, private readonly handle: Handle, private readonly masked: boolean, private readonly host: LaneHost,
+    old: Socket,
+    private readonly handle: Handle,
+    private readonly masked: boolean,
+    private readonly host: LaneHost,
   ) {
     super();
     this.lane = new Lane(host.share, host.index);
@@ -97,7 +100,10 @@ export class LaneLink extends Link implements Lendable {
       if (patience > 0) return void setTimeout(() => this.shut(reason, gently, patience - 1), 1).unref();
     }
     if (!gently || !this.held) return void this.socket.destroy();
-    this.transmitCopy(Uint8Array.of(CLOSE_CODE >> 8, CLOSE_CODE & 0xff, ...Buffer.from(closeText(reason))), Opcode.Close);
+    this.transmitCopy(
+      Uint8Array.of(CLOSE_CODE >> 8, CLOSE_CODE & 0xff, ...Buffer.from(closeText(reason))),
+      Opcode.Close,
+    );
     this.listen(true);
     this.socket.end();
     setTimeout(() => this.socket.destroy(), FAREWELL_MS).unref();
@@ -185,7 +191,8 @@ export class LaneLink extends Link implements Lendable {
       frame.unmask(sheet.bytes);
       lane.consume();
       if (frame.opcode === Opcode.Binary) this.receivedIn(sheet, start, end);
-      else this.ended(closeReason(end - start < 2 ? 0 : sheet.view.getUint16(start), textOf(sheet.bytes, start + 2, end)));
+      else
+        this.ended(closeReason(end - start < 2 ? 0 : sheet.view.getUint16(start), textOf(sheet.bytes, start + 2, end)));
     }
     this.delivering = false;
   }

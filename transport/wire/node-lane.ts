@@ -6,8 +6,21 @@ import { MAX_FRAME, Sheet } from "./records.js";
 import { Frame, Opcode } from "./websocket-frame.js";
 import { LANE_BYTES, type WireShare } from "./wire-share.js";
 
-const enum Word { Owner, Descriptor, Start, End, Unsent, Heard, Count = LINE }
-const enum Owner { Progress, Nobody, Image, ImageAndWanted }
+const enum Word {
+  Owner,
+  Descriptor,
+  Start,
+  End,
+  Unsent,
+  Heard,
+  Count = LINE,
+}
+const enum Owner {
+  Progress,
+  Nobody,
+  Image,
+  ImageAndWanted,
+}
 
 const LONGEST = MAX_FRAME + 16;
 const UNSENT = Word.Count * 4;
@@ -26,7 +39,10 @@ export class Lane {
   broken = false;
   private readonly words: Int32Array;
 
-  constructor(share: WireShare, readonly index: number) {
+  constructor(
+    share: WireShare,
+    readonly index: number,
+  ) {
     this.words = new Int32Array(share.lanes, index * LANE_BYTES, Word.Count);
     this.sheet = new Sheet(new Uint8Array(share.lanes, index * LANE_BYTES, LANE_BYTES));
   }

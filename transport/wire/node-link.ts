@@ -22,7 +22,10 @@ export class NodeLink extends Link {
   /** Bytes that have come and are not yet part of a whole message. */
   private unparsed = 0;
 
-  constructor(private readonly webSocket: WebSocket, private readonly dialed: boolean) {
+  constructor(
+    private readonly webSocket: WebSocket,
+    private readonly dialed: boolean,
+  ) {
     super();
     webSocket.on("message", (data: Buffer, isBinary) => {
       this.unparsed -= headerBytes(data.length, !dialed) + data.length;

@@ -44,7 +44,10 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   const server = tls === undefined ? createServer() : createSecureServer({ ...tls });
   const strangers = new Strangers(options.maxStrangers ?? MAX_STRANGERS);
   const upgrader = new WebSocketServer({
-    noServer: true, clientTracking: false, perMessageDeflate: false, maxPayload: MAX_MESSAGE,
+    noServer: true,
+    clientTracking: false,
+    perMessageDeflate: false,
+    maxPayload: MAX_MESSAGE,
   });
   let open = true;
 
@@ -65,11 +68,14 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     upgrader.handleUpgrade(request, socket, head, (webSocket) => {
       const link = new NodeLink(webSocket, false);
       link.attach(socket);
-      admit(link, options, limitBytes(socket)).then((purpose) => {
-        strangers.remove(socket);
-        if (open) options.onLink(link, purpose);
-        else link.destroy();
-      }, (error: Error) => options.onRefused?.(error.message, address));
+      admit(link, options, limitBytes(socket)).then(
+        (purpose) => {
+          strangers.remove(socket);
+          if (open) options.onLink(link, purpose);
+          else link.destroy();
+        },
+        (error: Error) => options.onRefused?.(error.message, address),
+      );
     });
   });
 

@@ -22,18 +22,29 @@ export class Outbox {
   /** Bytes added since the last `push`. */
   unpushed = 0;
 
-  constructor(readonly endpoint: Endpoint, readonly share: WireShare) {
+  constructor(
+    readonly endpoint: Endpoint,
+    readonly share: WireShare,
+  ) {
     const { process, image, control, mailbox, waiter } = endpoint;
     this.ring = new Ring(share.rings[image - control.first]);
     this.board = new Board(share);
     this.replies = new Replies(process, image, this.board);
-    mailbox.listen(REPLY_TAG, (from, bytes) => this.replies.accept(process.placement.processOf(from), new Sheet(bytes), 0));
+    mailbox.listen(REPLY_TAG, (from, bytes) =>
+      this.replies.accept(process.placement.processOf(from), new Sheet(bytes), 0),
+    );
     waiter.assistant = this;
   }
 
   /** Starts a request of `body` bytes, waiting for room if need be, and returns its place in the ring. */
   begin(
-    head: number, to: number, slot: number, generation: number, offset: number, count: number, body: number,
+    head: number,
+    to: number,
+    slot: number,
+    generation: number,
+    offset: number,
+    count: number,
+    body: number,
   ): number {
     const size = padded(Ask.Body + body);
     let at = this.ring.reserve(size);
@@ -82,7 +93,10 @@ export class Outbox {
 
   /** Waits for `call`, and raises its fault. */
   finish(call: Call): void {
-    this.wait(() => call.waiting === 0, () => `for a reply from image ${call.image}`);
+    this.wait(
+      () => call.waiting === 0,
+      () => `for a reply from image ${call.image}`,
+    );
     if (call.fault !== 0) this.endpoint.onFault(call.fault, call.faulty);
   }
 
@@ -90,12 +104,18 @@ export class Outbox {
   awaitWindow(bytes: number, window: number): void {
     const { replies } = this;
     if (replies.cost + Replies.cost(bytes) <= window) return;
-    this.wait(() => replies.cost <= window / 2, () => "for replies to earlier requests");
+    this.wait(
+      () => replies.cost <= window / 2,
+      () => "for replies to earlier requests",
+    );
   }
 
   private awaitRoom(size: number, to: number): number {
     let at = -1;
-    this.endpoint.waiter.until(() => (at = this.ring.reserve(size)) >= 0, () => `for room to send to image ${to}`);
+    this.endpoint.waiter.until(
+      () => (at = this.ring.reserve(size)) >= 0,
+      () => `for room to send to image ${to}`,
+    );
     return at;
   }
 }

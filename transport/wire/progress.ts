@@ -81,7 +81,8 @@ export class Progress implements ProgressControl {
 
   close(): void {
     this.closed = true;
-    for (const links of [this.outbound, this.inbound]) for (const link of links.values()) link.close("its job has ended");
+    for (const links of [this.outbound, this.inbound])
+      for (const link of links.values()) link.close("its job has ended");
     this.relay.close();
     this.lanes.rest();
     this.board.ring();
@@ -101,13 +102,17 @@ export class Progress implements ProgressControl {
   private readonly drain = (): void => {
     if (this.draining || this.closed) return;
     this.draining = true;
-    const { rings, batch, process: { control } } = this;
+    const {
+      rings,
+      batch,
+      process: { control },
+    } = this;
     for (let turn = 0, first = this.firstRing; turn < rings.length; turn++) {
       const index = (first + turn) % rings.length;
       const ring = rings[index];
       // An image that holds the lock empties its ring, or rings the bell.
       if (ring.empty || !ring.lock()) continue;
-      for (const { tail } = ring; batch.scan(ring, tail) && batch.peers.every(this.hasRoom); ) {
+      for (const { tail } = ring; batch.scan(ring, tail) && batch.peers.every(this.hasRoom);) {
         batch.send(ring, control.first + index, this.dispatch);
         control.wake(control.first + index);
         this.firstRing = index + 1;
@@ -132,12 +137,20 @@ export class Progress implements ProgressControl {
     }
     const pending = new PendingLink();
     this.outbound.set(peer, pending);
-    dial(address, { kind: "wire", from: this.here, to: peer }).then((link) => {
-      if (pending.closed) return link.destroy();
-      const idle = (): boolean => this.board.get(peer, Peer.Owed) === 0;
-      pending.handOver(this.ask(this.lanes.adopt(link, peer, Peer.Outbound, idle, () => false), peer));
-      this.drain();
-    }, (error: Error) => this.lose(peer, error.message));
+    dial(address, { kind: "wire", from: this.here, to: peer }).then(
+      (link) => {
+        if (pending.closed) return link.destroy();
+        const idle = (): boolean => this.board.get(peer, Peer.Owed) === 0;
+        pending.handOver(
+          this.ask(
+            this.lanes.adopt(link, peer, Peer.Outbound, idle, () => false),
+            peer,
+          ),
+        );
+        this.drain();
+      },
+      (error: Error) => this.lose(peer, error.message),
+    );
     return pending;
   }
 
@@ -151,7 +164,13 @@ export class Progress implements ProgressControl {
       for (let at = start, length: number; at < end; at += padded(length)) {
         length = view.getInt32(at + Reply.Length, true);
         const from = view.getInt32(at + Reply.From, true);
-        this.courier.deliver(view.getInt32(at + Reply.To, true), from, REPLY_TAG, length, bytes.subarray(at, at + length));
+        this.courier.deliver(
+          view.getInt32(at + Reply.To, true),
+          from,
+          REPLY_TAG,
+          length,
+          bytes.subarray(at, at + length),
+        );
       }
     });
     return link;
@@ -178,7 +197,10 @@ export class Progress implements ProgressControl {
 
   /** Whether a core is free: an image that has one sleeps, and nothing has just woken it. */
   private readonly mayPoll = (): boolean => {
-    const { board, process: { control } } = this;
+    const {
+      board,
+      process: { control },
+    } = this;
     if (!board.spinning || this.server.roused || board.rung || performance.now() < this.aloneSince) return false;
     for (let k = 0; k < control.count; k++) if (!control.isAsleep(control.first + k)) return false;
     return true;
@@ -186,16 +208,19 @@ export class Progress implements ProgressControl {
 
   private read(link: Link, peer: number, take: (sheet: Sheet, start: number, end: number, ends: Ends) => void): void {
     const ends = { placement: this.process.placement, here: this.here, peer };
-    link.startFrames((sheet, start, end) => {
-      try {
-        take(sheet, start, end, ends);
-        this.board.add(peer, Peer.Received, 1);
-      } catch (error) {
-        if (!(error instanceof ProtocolError)) throw error;
-        link.close(`process ${this.here} refused a bad frame: ${error.message}`);
-        this.lose(peer, `a bad frame: ${error.message}`);
-      }
-    }, (reason) => this.lose(peer, reason));
+    link.startFrames(
+      (sheet, start, end) => {
+        try {
+          take(sheet, start, end, ends);
+          this.board.add(peer, Peer.Received, 1);
+        } catch (error) {
+          if (!(error instanceof ProtocolError)) throw error;
+          link.close(`process ${this.here} refused a bad frame: ${error.message}`);
+          this.lose(peer, `a bad frame: ${error.message}`);
+        }
+      },
+      (reason) => this.lose(peer, reason),
+    );
   }
 
   private readonly lose = (peer: number, reason: string): void => {

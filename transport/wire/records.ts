@@ -13,21 +13,55 @@ export const WINDOW = 2 ** 25;
 /** Free bytes before a frame, into which its WebSocket header can go. */
 export const HEADROOM = 16;
 
-export const enum Kind { Put = 1, Get, Accumulate, Fetch, Atomic, Signal, Lock, Message, Flush }
+export const enum Kind {
+  Put = 1,
+  Get,
+  Accumulate,
+  Fetch,
+  Atomic,
+  Signal,
+  Lock,
+  Message,
+  Flush,
+}
 
-export const enum Shape { Contiguous, Strided, Indexed, Runs }
+export const enum Shape {
+  Contiguous,
+  Strided,
+  Indexed,
+  Runs,
+}
 
 /** Added to a shape: the data is one element, which stands for all. */
 export const FILL = 0x80;
 
 /** Byte offsets in a request. A message has its tag in place of slot and generation. */
 export const enum Ask {
-  Kind, Type, Op, Shape, Length, From = 8, To = 12, Slot = 16, Tag = Slot, Generation = 20, Offset = 24, Count = 28,
+  Kind,
+  Type,
+  Op,
+  Shape,
+  Length,
+  From = 8,
+  To = 12,
+  Slot = 16,
+  Tag = Slot,
+  Generation = 20,
+  Offset = 24,
+  Count = 28,
   Body = 32,
 }
 
 /** Byte offsets in a reply. */
-export const enum Reply { Kind, Fault, Zero, Length = 4, From = 8, To = 12, Body = 16 }
+export const enum Reply {
+  Kind,
+  Fault,
+  Zero,
+  Length = 4,
+  From = 8,
+  To = 12,
+  Body = 16,
+}
 
 /** A frame breaks the protocol. */
 export class ProtocolError extends Error {}

@@ -4,10 +4,24 @@ import { DEFAULT_SILENCE, Link } from "./link.js";
 import type { Network } from "./network.js";
 import { PendingLink } from "./pending-link.js";
 
-const enum Field { Kind, Side, From = 4, To = 8, Credit = 12, Payload = 16 }
-const enum Kind { Data = 1, Credit, Close }
+const enum Field {
+  Kind,
+  Side,
+  From = 4,
+  To = 8,
+  Credit = 12,
+  Payload = 16,
+}
+const enum Kind {
+  Data = 1,
+  Credit,
+  Close,
+}
 /** Which end of its tunnel sent an envelope. */
-const enum Side { Dialer, Listener }
+const enum Side {
+  Dialer,
+  Listener,
+}
 
 const CREDIT_STEP = 2 ** 17;
 
@@ -142,19 +156,25 @@ export class Relay {
     this.trunks.set(peer, pending);
     const address = this.network.addresses[peer];
     if (typeof address !== "string") return pending;
-    this.network.dial(address, { kind: "relay", from: this.here, to: peer }).then((link) => {
-      if (pending.closed) return link.destroy();
-      this.trunks.set(peer, link);
-      pending.handOver(link);
-      this.read(link, peer);
-    }, (error: Error) => this.onLost(peer, error.message));
+    this.network.dial(address, { kind: "relay", from: this.here, to: peer }).then(
+      (link) => {
+        if (pending.closed) return link.destroy();
+        this.trunks.set(peer, link);
+        pending.handOver(link);
+        this.read(link, peer);
+      },
+      (error: Error) => this.onLost(peer, error.message),
+    );
     return pending;
   }
 
   private read(link: Link, peer: number): void {
-    link.start((envelope) => {
-      if (!this.take(envelope, peer)) this.onLost(peer, "a bad frame: an envelope that cannot be relayed");
-    }, (reason) => this.onLost(peer, reason));
+    link.start(
+      (envelope) => {
+        if (!this.take(envelope, peer)) this.onLost(peer, "a bad frame: an envelope that cannot be relayed");
+      },
+      (reason) => this.onLost(peer, reason),
+    );
   }
 
   private take(envelope: Uint8Array, peer: number): boolean {

@@ -19,7 +19,12 @@ export class Call {
   faulty = 0;
   result: number | bigint | LockAnswer = 0;
 
-  constructor(readonly kind: Kind, readonly image: number, readonly type: TypeCode, readonly into: Span | null) {}
+  constructor(
+    readonly kind: Kind,
+    readonly image: number,
+    readonly type: TypeCode,
+    readonly into: Span | null,
+  ) {}
 }
 
 interface Expected {
@@ -47,7 +52,11 @@ export class Replies {
   private readonly queues: (Queue | undefined)[];
   private failures = 0;
 
-  constructor(private readonly process: LocalProcess, private readonly image: number, private readonly board: Board) {
+  constructor(
+    private readonly process: LocalProcess,
+    private readonly image: number,
+    private readonly board: Board,
+  ) {
     this.queues = new Array(process.placement.processes).fill(undefined);
   }
 
@@ -153,8 +162,14 @@ export class Replies {
 
 function readLockAnswer(view: DataView, at: number, bytes: number, images: number): LockAnswer | null {
   if (bytes < 12 || bytes % 4 !== 0) return null;
-  const [outcome, holder, endings, ...granted] = Array.from({ length: bytes / 4 }, (_, k) => view.getInt32(at + 4 * k, true));
-  const valid = outcome >= 0 && outcome <= LockOutcome.NotHeld && holder >= -1 && holder < images
-    && granted.every((image) => image >= 0 && image < images);
+  const [outcome, holder, endings, ...granted] = Array.from({ length: bytes / 4 }, (_, k) =>
+    view.getInt32(at + 4 * k, true),
+  );
+  const valid =
+    outcome >= 0 &&
+    outcome <= LockOutcome.NotHeld &&
+    holder >= -1 &&
+    holder < images &&
+    granted.every((image) => image >= 0 && image < images);
   return valid ? { outcome, holder, granted, endings } : null;
 }

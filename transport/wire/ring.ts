@@ -1,7 +1,12 @@
 import { LINE } from "../control.js";
 import { HEADROOM, Sheet } from "./records.js";
 
-const enum Word { Tail, Head = LINE, Lock = LINE + 1, End = 2 * LINE }
+const enum Word {
+  Tail,
+  Head = LINE,
+  Lock = LINE + 1,
+  End = 2 * LINE,
+}
 
 const START = Word.End * 4 + HEADROOM;
 const END = 2 ** 21;

@@ -10,7 +10,17 @@ import { Span } from "../span.js";
 import { SIZE } from "../types.js";
 import { decodeRequests, SCALAR_RECORD, type Decoded, type Ends } from "./decode.js";
 import {
-  Ask, CHUNK, HEADROOM, Kind, MAX_FRAME, padded, ProtocolError, readOperand, Reply, Sheet, writeOperand,
+  Ask,
+  CHUNK,
+  HEADROOM,
+  Kind,
+  MAX_FRAME,
+  padded,
+  ProtocolError,
+  readOperand,
+  Reply,
+  Sheet,
+  writeOperand,
 } from "./records.js";
 
 /** Takes a frame of replies, which is valid only during the call and has headroom. */
@@ -37,7 +47,10 @@ export class Server {
   private readonly out = new Sheet(new Uint8Array(HEADROOM + MAX_FRAME));
   private used = HEADROOM;
 
-  constructor(private readonly process: LocalProcess, private readonly courier: Pick<Courier, "deliver">) {}
+  constructor(
+    private readonly process: LocalProcess,
+    private readonly courier: Pick<Courier, "deliver">,
+  ) {}
 
   /** Applies all of a frame, or throws a ProtocolError and applies none. */
   serve(sheet: Sheet, start: number, end: number, ends: Ends, answer: Answer): void {
@@ -113,7 +126,10 @@ export class Server {
 
   private putScalars(sheet: Sheet, request: Decoded, place: SharedPlace): void {
     const { view } = sheet;
-    const { space: { words }, address } = place;
+    const {
+      space: { words },
+      address,
+    } = place;
     const size = SIZE[request.type];
     const plain = size >= 4 && this.process.share.geometry.twin === 0;
     for (let k = 0, at = request.at; k <= request.repeats; k++, at += SCALAR_RECORD) {

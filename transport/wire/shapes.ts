@@ -73,7 +73,7 @@ export class ShapeWriter {
 
 function runHolding(ends: Uint32Array, element: number): number {
   let low = 0;
-  for (let high = ends.length - 1; low < high; ) {
+  for (let high = ends.length - 1; low < high;) {
     const middle = (low + high) >>> 1;
     if (ends[middle] > element) high = middle;
     else low = middle + 1;
@@ -90,7 +90,13 @@ export interface Described {
 
 /** Reads the description of `count` elements that lies in [at, end). */
 export function readShape(
-  view: DataView, at: number, end: number, shape: Shape, type: TypeCode, offset: number, count: number,
+  view: DataView,
+  at: number,
+  end: number,
+  shape: Shape,
+  type: TypeCode,
+  offset: number,
+  count: number,
 ): Described {
   if (shape !== Shape.Strided && offset !== 0) throw new ProtocolError("an index with an offset");
   if (shape === Shape.Indexed) return readIndexed(view, at, end, type, count);
@@ -99,7 +105,12 @@ export function readShape(
 }
 
 function readStrided(
-  view: DataView, at: number, end: number, type: TypeCode, offset: number, count: number,
+  view: DataView,
+  at: number,
+  end: number,
+  type: TypeCode,
+  offset: number,
+  count: number,
 ): Described {
   const axes = view.getUint32(at, true);
   const first = view.getUint32(at + 4, true);
@@ -142,7 +153,11 @@ function readIndexed(view: DataView, at: number, end: number, type: TypeCode, co
     if (position < low) low = position;
     if (position > high) high = position;
   }
-  return { layout: Layout.indexed(type, 0, index, small(low), small(high + SIZE[type])), first: 0, bytes: padded(4 * count) };
+  return {
+    layout: Layout.indexed(type, 0, index, small(low), small(high + SIZE[type])),
+    first: 0,
+    bytes: padded(4 * count),
+  };
 }
 
 function readRuns(view: DataView, at: number, end: number, type: TypeCode, count: number): Described {

@@ -1,6 +1,11 @@
 // As much of RFC 6455's framing as a lane needs: whole binary messages, and close.
 
-export const enum Opcode { Unknown = -2, Invalid, Binary = 2, Close = 8 }
+export const enum Opcode {
+  Unknown = -2,
+  Invalid,
+  Binary = 2,
+  Close = 8,
+}
 
 const FINAL = 0x80;
 const MASKED = 0x80;

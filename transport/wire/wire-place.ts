@@ -77,7 +77,11 @@ export class WirePlace implements Place {
   }
 
   atomic(
-    op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint,
+    op: AtomicOp,
+    type: TypeCode,
+    offset: number,
+    value: number | bigint,
+    expected: number | bigint,
   ): number | bigint {
     const at = this.begin(Kind.Atomic | (type << 8) | (op << 16), offset, 0, 16);
     const { view } = this.outbox.ring.sheet;
@@ -114,7 +118,7 @@ export class WirePlace implements Place {
     const { length } = source.layout;
     const size = SIZE[layout.type];
     const fill = isFill(source.layout);
-    for (let done = 0; done < length; ) {
+    for (let done = 0; done < length;) {
       if (outbox.unpushed >= BURST) outbox.push();
       const most = length - done === 1 ? 1 : Math.min(length - done, (fill ? FILL_CHUNK : CHUNK) / size);
       const count = this.write(kind, op, layout, first + done, source, done, most, fill, null);
@@ -126,14 +130,20 @@ export class WirePlace implements Place {
   }
 
   private fetch(
-    kind: Kind, op: number, layout: Layout, first: number, source: Span | null, into: Span, window: number,
+    kind: Kind,
+    op: number,
+    layout: Layout,
+    first: number,
+    source: Span | null,
+    into: Span,
+    window: number,
   ): Call {
     const { outbox } = this;
     const { length } = into.layout;
     const size = SIZE[layout.type];
     const call = new Call(kind, this.image, layout.type, into);
     const fill = source !== null && isFill(source.layout);
-    for (let done = 0; done < length && call.fault === 0; ) {
+    for (let done = 0; done < length && call.fault === 0;) {
       const most = Math.min(length - done, CHUNK / size);
       outbox.awaitWindow(most * size, window);
       if (outbox.unpushed >= BURST) outbox.push();
@@ -144,8 +154,15 @@ export class WirePlace implements Place {
 
   /** Writes one record for up to `most` elements, from element `done` of the local side. Returns how many it took. */
   private write(
-    kind: Kind, op: number, layout: Layout, first: number, source: Span | null, done: number, most: number,
-    fill: boolean, call: Call | null,
+    kind: Kind,
+    op: number,
+    layout: Layout,
+    first: number,
+    source: Span | null,
+    done: number,
+    most: number,
+    fill: boolean,
+    call: Call | null,
   ): number {
     const { outbox } = this;
     const { type } = layout;

@@ -25,7 +25,14 @@ export function createWireShare(share: Pick<Share, "starts" | "slots">): WireSha
   };
 }
 
-const enum Word { Rung, Lingering, Spinning, Complaint, Uses = LINE, Peers = 2 * LINE }
+const enum Word {
+  Rung,
+  Lingering,
+  Spinning,
+  Complaint,
+  Uses = LINE,
+  Peers = 2 * LINE,
+}
 
 /** What is kept for each other process. */
 export const enum Peer {

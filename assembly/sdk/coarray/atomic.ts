@@ -2,12 +2,23 @@ import * as abi from "./coarray_v1";
 import { Elements } from "./elements";
 import { CELL, typeOf } from "./types";
 
-const enum Op { Load, Exchange, Add, And, Or, Xor, CompareExchange }
+const enum Op {
+  Load,
+  Exchange,
+  Add,
+  And,
+  Or,
+  Xor,
+  CompareExchange,
+}
 
 /** One element of a 32- or 64-bit type. Updates return the old value. */
 @final
 export class Atomic<T> {
-  constructor(private readonly owner: Elements, private readonly address: usize) {}
+  constructor(
+    private readonly owner: Elements,
+    private readonly address: usize,
+  ) {}
 
   load(): T {
     return this.apply(Op.Load, 0);

@@ -19,7 +19,13 @@ export class AllocateOptions<T> {
 export class Coarray<T> extends Section<T> {
   readonly local: View<T>;
 
-  constructor(name: string, address: usize, shape: i32[], readonly coshape: i32[], private readonly team: Team) {
+  constructor(
+    name: string,
+    address: usize,
+    shape: i32[],
+    readonly coshape: i32[],
+    private readonly team: Team,
+  ) {
     super(new Storage(name), ME, address, shape, denseStrides<T>(shape));
     this.local = new View<T>(address, product(shape));
   }
@@ -71,7 +77,13 @@ export class Coarray<T> extends Section<T> {
 }
 
 // A local array's elements follow this header, from which `deref` learns their type and shape.
-const enum Header { Mark, Type, Rank, Shape, Bytes = 80 }
+const enum Header {
+  Mark,
+  Type,
+  Rank,
+  Shape,
+  Bytes = 80,
+}
 const LIVE = 0x4c6f6341;
 
 /** An array of this image alone, which others reach through its `ref`. */
@@ -86,7 +98,7 @@ export class LocalArray<T> extends Section<T> {
 
   /** A global pointer that fits a u64 coarray; 0 is null. */
   get ref(): u64 {
-    return <u64>ME << 32 | this.address;
+    return ((<u64>ME) << 32) | this.address;
   }
 
   free(): void {

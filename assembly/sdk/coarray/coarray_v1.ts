@@ -7,7 +7,14 @@ export declare function image_status(team: i32, image: i32): i32;
 export declare function translate_image(from: i32, image: i32, to: i32): i32;
 export declare function allocate(team: i32, bytes: usize, alignment: usize, stat: usize): usize;
 export declare function name_block(
-  block: usize, name: usize, nameBytes: usize, type: i32, rank: i32, shape: usize, corank: i32, coshape: usize,
+  block: usize,
+  name: usize,
+  nameBytes: usize,
+  type: i32,
+  rank: i32,
+  shape: usize,
+  corank: i32,
+  coshape: usize,
 ): void;
 export declare function deallocate(block: usize, stat: usize): void;
 export declare function put(image: i32, remote: usize, local: usize, bytes: usize, notify: usize, stat: usize): void;
@@ -15,10 +22,23 @@ export declare function get(image: i32, remote: usize, local: usize, bytes: usiz
 export declare function put_section(image: i32, remote: usize, local: usize, notify: usize, stat: usize): void;
 export declare function get_section(image: i32, remote: usize, local: usize, stat: usize): void;
 export declare function accumulate(
-  image: i32, remote: usize, local: usize, op: i32, fetched: usize, notify: usize, stat: usize,
+  image: i32,
+  remote: usize,
+  local: usize,
+  op: i32,
+  fetched: usize,
+  notify: usize,
+  stat: usize,
 ): void;
 export declare function atomic(
-  image: i32, remote: usize, type: i32, op: i32, value: usize, expected: usize, old: usize, stat: usize,
+  image: i32,
+  remote: usize,
+  type: i32,
+  op: i32,
+  value: usize,
+  expected: usize,
+  old: usize,
+  stat: usize,
 ): void;
 export declare function flush(image: i32, stat: usize): void;
 export declare function sync_team(team: i32, stat: usize): void;
@@ -33,7 +53,14 @@ export declare function critical(team: i32, stat: usize): void;
 export declare function end_critical(team: i32, stat: usize): void;
 export declare function reduce(team: i32, data: usize, count: usize, type: i32, op: i32, root: i32, stat: usize): void;
 export declare function reduce_with(
-  team: i32, data: usize, count: usize, size: usize, operation: usize, context: usize, root: i32, stat: usize,
+  team: i32,
+  data: usize,
+  count: usize,
+  size: usize,
+  operation: usize,
+  context: usize,
+  root: i32,
+  stat: usize,
 ): void;
 export declare function broadcast(team: i32, data: usize, bytes: usize, root: i32, stat: usize): void;
 export declare function all_gather(team: i32, into: usize, data: usize, bytes: usize, stat: usize): void;

@@ -72,7 +72,7 @@ export function combine<T>(op: string, a: T, b: T): T {
 export function identity<T>(op: string): T {
   if (isInteger<T>()) {
     const bits = 8 * sizeof<T>();
-    const least = isSigned<T>() ? (1 as T) << (bits - 1 as T) : 0 as T;
+    const least = isSigned<T>() ? (1 as T) << ((bits - 1) as T) : (0 as T);
     if (op == "max") return least;
     if (op == "min") return ~least;
     if (op == "and") return ~(0 as T);

@@ -7,9 +7,21 @@ export const ALL_IMAGES = -1;
 export const ME: i32 = abi.this_image(INITIAL_TEAM);
 
 const CODES: StaticArray<string> = [
-  "OK", "STOPPED_IMAGE", "FAILED_IMAGE", "LOCKED", "LOCKED_OTHER_IMAGE", "UNLOCKED", "UNLOCKED_FAILED_IMAGE",
-  "OUT_OF_MEMORY", "INVALID_ARGUMENT", "INVALID_IMAGE", "OUT_OF_BOUNDS", "SHAPE_MISMATCH", "USE_AFTER_FREE",
-  "COLLECTIVE_MISMATCH", "OTHER_ERROR",
+  "OK",
+  "STOPPED_IMAGE",
+  "FAILED_IMAGE",
+  "LOCKED",
+  "LOCKED_OTHER_IMAGE",
+  "UNLOCKED",
+  "UNLOCKED_FAILED_IMAGE",
+  "OUT_OF_MEMORY",
+  "INVALID_ARGUMENT",
+  "INVALID_IMAGE",
+  "OUT_OF_BOUNDS",
+  "SHAPE_MISMATCH",
+  "USE_AFTER_FREE",
+  "COLLECTIVE_MISMATCH",
+  "OTHER_ERROR",
 ];
 
 /** Fortran's STAT=. AssemblyScript cannot catch, so a call that is given one reports there, and returns. */

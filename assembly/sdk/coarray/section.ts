@@ -116,7 +116,11 @@ export class Section<T> extends Elements {
 
   /** `source` is an array of any kind. Without an operator, the last of repeated positions wins. */
   scatter<P, S>(
-    positions: P, source: S, op: string | null = null, notify: CoEvent | null = null, stat: Stat | null = null,
+    positions: P,
+    source: S,
+    op: string | null = null,
+    notify: CoEvent | null = null,
+    stat: Stat | null = null,
   ): void {
     const offsets = this.offsetsOf("scatter into", positions);
     const remote = describeRow(REMOTE, this.address, this.typeCode, positions.length, 1, offsets);
@@ -141,7 +145,7 @@ export class Section<T> extends Elements {
   private offsetsOf<P>(call: string, positions: P): usize {
     this.checkLive(call);
     const count = positions.length;
-    const offsets = heap.alloc(<usize>count << 2);
+    const offsets = heap.alloc((<usize>count) << 2);
     for (let k = 0; k < count; k++) store<i32>(offsets + (k << 2), this.offsetOf(call, <i64>unchecked(positions[k])));
     return offsets;
   }
@@ -160,7 +164,9 @@ export class Section<T> extends Elements {
   }
 
   private countOf(subscript: Subscript, axis: i32): i32 {
-    const start = <i64>subscript.start, stop = <i64>subscript.stop, step = <i64>subscript.step;
+    const start = <i64>subscript.start,
+      stop = <i64>subscript.stop,
+      step = <i64>subscript.step;
     const extent = <i64>this.shape[axis];
     if (step == 0) this.refuse("section of", "a step of 0", "INVALID_ARGUMENT");
     if (start == stop && start >= 0 && start <= extent) return 0;

@@ -1,7 +1,12 @@
 /** What TypeScript writes as a number, a null or a [start, stop, step]. */
 @final
 export class Subscript {
-  constructor(readonly start: i32, readonly stop: i32, readonly step: i32, readonly dropsAxis: bool) {}
+  constructor(
+    readonly start: i32,
+    readonly stop: i32,
+    readonly step: i32,
+    readonly dropsAxis: bool,
+  ) {}
 }
 
 /** Keeps its axis whole. */

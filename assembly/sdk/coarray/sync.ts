@@ -5,7 +5,10 @@ import { Team } from "./team";
 
 /** A word on each image of a team, which numbers the images. */
 class Variable {
-  constructor(private readonly word: Coarray<u32>, protected readonly team: Team) {}
+  constructor(
+    private readonly word: Coarray<u32>,
+    protected readonly team: Team,
+  ) {}
 
   /** Collective. */
   free(stat: Stat | null = null): void {

@@ -40,8 +40,14 @@ export class Team {
       if (options.name != UNNAMED) {
         const name = String.UTF8.encode(options.name);
         abi.name_block(
-          address, changetype<usize>(name), name.byteLength, typeOf<T>(), shape.length, shape.dataStart,
-          coshape.length, coshape.dataStart,
+          address,
+          changetype<usize>(name),
+          name.byteLength,
+          typeOf<T>(),
+          shape.length,
+          shape.dataStart,
+          coshape.length,
+          coshape.dataStart,
         );
       }
     }

@@ -5,33 +5,40 @@ import { fail } from "./job";
 export class View<T> {
   [key: number]: T;
 
-  constructor(readonly dataStart: usize, readonly length: i32) {}
+  constructor(
+    readonly dataStart: usize,
+    readonly length: i32,
+  ) {}
 
   fill(value: T): View<T> {
     for (let k = 0; k < this.length; k++) this.store(k, value);
     return this;
   }
 
-  @inline @operator("[]")
+  @inline
+  @operator("[]")
   private get(k: i32): T {
     if (<u32>k >= <u32>this.length) this.refuse(k);
     return this.load(k);
   }
 
-  @inline @operator("[]=")
+  @inline
+  @operator("[]=")
   private set(k: i32, value: T): void {
     if (<u32>k >= <u32>this.length) this.refuse(k);
     this.store(k, value);
   }
 
-  @inline @operator("{}")
+  @inline
+  @operator("{}")
   private load(k: i32): T {
-    return load<T>(this.dataStart + (<usize>k << alignof<T>()));
+    return load<T>(this.dataStart + ((<usize>k) << alignof<T>()));
   }
 
-  @inline @operator("{}=")
+  @inline
+  @operator("{}=")
   private store(k: i32, value: T): void {
-    store<T>(this.dataStart + (<usize>k << alignof<T>()), value);
+    store<T>(this.dataStart + ((<usize>k) << alignof<T>()), value);
   }
 
   private refuse(k: i32): void {

@@ -1,6 +1,14 @@
 // The few parts of the Wasm binary format that loading a guest must read and write.
 
-export const enum SectionId { Custom, Type, Import, Global = 6, Export, Start, Code = 10 }
+export const enum SectionId {
+  Custom,
+  Type,
+  Import,
+  Global = 6,
+  Export,
+  Start,
+  Code = 10,
+}
 
 export interface Section {
   readonly id: number;

@@ -6,8 +6,18 @@ import type { MemoryImport } from "./imports.js";
 import { MEMORY_GROW, MEMORY_SIZE, skipInstruction } from "./instructions.js";
 
 const enum Code {
-  If = 0x04, Else, End = 0x0b, GlobalGet = 0x23, GlobalSet, Const = 0x41, LessOrEqual = 0x4d, Add = 0x6a, Subtract,
-  I32 = 0x7f, Mutable = 1, SharedWithMaximum = 3,
+  If = 0x04,
+  Else,
+  End = 0x0b,
+  GlobalGet = 0x23,
+  GlobalSet,
+  Const = 0x41,
+  LessOrEqual = 0x4d,
+  Add = 0x6a,
+  Subtract,
+  I32 = 0x7f,
+  Mutable = 1,
+  SharedWithMaximum = 3,
 }
 
 const MINUS_ONE = 0x7f;
@@ -29,10 +39,28 @@ export function confine(original: readonly Section[], memory: MemoryImport, limi
   const wanted = leb(defined + 1);
   const size = [Code.GlobalGet, ...pages];
   const grow = [
-    Code.GlobalSet, ...wanted,
-    Code.GlobalGet, ...wanted, Code.Const, ...leb(limit), ...size, Code.Subtract, Code.LessOrEqual,
-    Code.If, Code.I32, ...size, ...size, Code.GlobalGet, ...wanted, Code.Add, Code.GlobalSet, ...pages,
-    Code.Else, Code.Const, MINUS_ONE, Code.End,
+    Code.GlobalSet,
+    ...wanted,
+    Code.GlobalGet,
+    ...wanted,
+    Code.Const,
+    ...leb(limit),
+    ...size,
+    Code.Subtract,
+    Code.LessOrEqual,
+    Code.If,
+    Code.I32,
+    ...size,
+    ...size,
+    Code.GlobalGet,
+    ...wanted,
+    Code.Add,
+    Code.GlobalSet,
+    ...pages,
+    Code.Else,
+    Code.Const,
+    MINUS_ONE,
+    Code.End,
   ];
   const global = (value: number): number[] => [Code.I32, Code.Mutable, Code.Const, ...leb(value), Code.End];
 

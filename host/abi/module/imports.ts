@@ -4,8 +4,17 @@ import { ABI_MODULE, ABI_VERSION, PARAMETERS, WASI_MODULE, WITH_RESULT } from ".
 import { WASI_FUNCTIONS } from "../wasi.js";
 import { Reader, SectionId, type Section } from "./binary.js";
 
-const enum Kind { Function, Table, Memory, Global }
-const enum Limits { HasMaximum = 1, Shared = 2, Wide = 4 }
+const enum Kind {
+  Function,
+  Table,
+  Memory,
+  Global,
+}
+const enum Limits {
+  HasMaximum = 1,
+  Shared = 2,
+  Wide = 4,
+}
 
 export interface MemoryImport {
   readonly module: string;
@@ -18,10 +27,11 @@ export interface MemoryImport {
   readonly limitsEnd: number;
 }
 
-const MEMORY_FLAGS = "With clang, give "
-  + "-Wl,--import-memory,--shared-memory,--max-memory=1073741824,--no-check-features. "
-  + "With asc, give --importMemory --sharedMemory --maximumMemory 16384 --enable threads. "
-  + "`coarray cc` and `coarray build` do so";
+const MEMORY_FLAGS =
+  "With clang, give " +
+  "-Wl,--import-memory,--shared-memory,--max-memory=1073741824,--no-check-features. " +
+  "With asc, give --importMemory --sharedMemory --maximumMemory 16384 --enable threads. " +
+  "`coarray cc` and `coarray build` do so";
 
 const TYPE_NAMES: Readonly<Record<number, string>> = { 0x7f: "i32", 0x7e: "i64", 0x7d: "f32", 0x7c: "f64" };
 
@@ -35,8 +45,10 @@ export function checkImports(sections: readonly Section[]): MemoryImport {
     const [module, name, kind] = [reader.name(), reader.name(), reader.byte()];
     const version = Number(/^coarray_v(\d+)$/.exec(module)?.[1]);
     if (version > ABI_VERSION) {
-      throw new RangeError(`it needs ABI version ${version} (${module}), and this runtime has version ${ABI_VERSION} `
-        + `(${ABI_MODULE}): install a newer coarray`);
+      throw new RangeError(
+        `it needs ABI version ${version} (${module}), and this runtime has version ${ABI_VERSION} ` +
+          `(${ABI_MODULE}): install a newer coarray`,
+      );
     }
     if (kind === Kind.Memory && memory === undefined) {
       memory = readMemory(reader, module, name);
@@ -49,8 +61,10 @@ export function checkImports(sections: readonly Section[]): MemoryImport {
     }
   }
   if (unknown.length > 0) {
-    throw new RangeError(`it has the unknown import${unknown.length > 1 ? "s" : ""} ${unknown.join(", ")}. `
-      + `This runtime offers the functions of ${ABI_MODULE} (ABI version ${ABI_VERSION}) and of ${WASI_MODULE}`);
+    throw new RangeError(
+      `it has the unknown import${unknown.length > 1 ? "s" : ""} ${unknown.join(", ")}. ` +
+        `This runtime offers the functions of ${ABI_MODULE} (ABI version ${ABI_VERSION}) and of ${WASI_MODULE}`,
+    );
   }
   if (memory === undefined) throw new RangeError(`it does not import a shared memory. ${MEMORY_FLAGS}`);
   return memory;

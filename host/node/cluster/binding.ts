@@ -16,7 +16,7 @@ export function bindingWarning(hellos: readonly Hello[], placement: Placement, r
   const groups = new Map<string, { cores: number; images: number[] }>();
   for (const { binding, process } of hellos) {
     if (!binding?.confined) continue;
-    const images = [...groups.get(binding.where)?.images ?? [], ...placement.imagesOf(process)];
+    const images = [...(groups.get(binding.where)?.images ?? []), ...placement.imagesOf(process)];
     groups.set(binding.where, { cores: binding.cores, images });
   }
   const [first, ...more] = [...groups.values()].filter(({ cores, images }) => images.length > cores);

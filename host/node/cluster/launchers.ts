@@ -36,9 +36,10 @@ function openMpi(env: NodeJS.ProcessEnv): Launch | undefined {
 async function hydra(env: NodeJS.ProcessEnv): Promise<Launch | undefined> {
   if (env.MPI_LOCALNRANKS === undefined || (env.PMI_SIZE ?? env.PMI_PORT) === undefined) return undefined;
   const { argv, throughNode } = findDaemon();
-  const seat = env.PMI_SIZE === undefined
-    ? await Pmi.atPort(env.PMI_PORT!, env.PMI_ID ?? "0")
-    : { rank: Number(env.PMI_RANK), size: Number(env.PMI_SIZE), pmi: throughNode ? undefined : inheritedPmi(env) };
+  const seat =
+    env.PMI_SIZE === undefined
+      ? await Pmi.atPort(env.PMI_PORT!, env.PMI_ID ?? "0")
+      : { rank: Number(env.PMI_RANK), size: Number(env.PMI_SIZE), pmi: throughNode ? undefined : inheritedPmi(env) };
   // Every proxy of a job is told where its mpiexec listens.
   const control = argv.indexOf("--control-port");
   const jobKey = control < 0 ? undefined : `hydra ${argv[control + 1]}`;

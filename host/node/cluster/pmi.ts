@@ -28,7 +28,7 @@ export class Pmi {
     const colon = address.lastIndexOf(":");
     const pmi = new Pmi(connect(Number(address.slice(colon + 1)), address.slice(0, colon)));
     await pmi.ask(`cmd=initack pmiid=${id}`, "initack");
-    const { rank, size } = { ...await pmi.reply("set"), ...await pmi.reply("set"), ...await pmi.reply("set") };
+    const { rank, size } = { ...(await pmi.reply("set")), ...(await pmi.reply("set")), ...(await pmi.reply("set")) };
     return { pmi, rank: Number(rank), size: Number(size) };
   }
 
@@ -63,7 +63,12 @@ export class Pmi {
   private async reply(expected: string): Promise<Fields> {
     const { done, value } = await this.lines.next().catch(() => ({ done: true, value: "" }));
     if (done) throw new Error(`the launcher's PMI server ${this.failure}`);
-    const fields: Fields = Object.fromEntries((value as string).trim().split(/ +/).map((field) => field.split("=", 2)));
+    const fields: Fields = Object.fromEntries(
+      (value as string)
+        .trim()
+        .split(/ +/)
+        .map((field) => field.split("=", 2)),
+    );
     if (fields.cmd === expected && (fields.rc ?? "0") === "0") return fields;
     throw new Error(`the launcher's PMI server answered "${value}", where ${expected} was due`);
   }

@@ -25,7 +25,11 @@ export interface Meeting {
 }
 
 export async function lead(
-  plan: Plan, hooks: CoordinatorHooks, meeting: Meeting, site: Site, secret: string,
+  plan: Plan,
+  hooks: CoordinatorHooks,
+  meeting: Meeting,
+  site: Site,
+  secret: string,
 ): Promise<OwnJob> {
   const { rendezvous, network, unbind = "more cores for each process" } = meeting;
   const station = new Station(secret, network);
@@ -36,10 +40,15 @@ export async function lead(
   const job = startAsFirst(plan, hooks, network.patience, station, ownBinding());
   const { roster } = job;
   rendezvous.publish({ url: station.url, secret }).catch((error: Error) => roster.giveUp(error));
-  void roster.started.then(() => {
-    const warning = bindingWarning(roster.hellos, roster.coordinator.placement, unbind);
-    if (warning !== undefined) hooks.note(warning);
-  }, () => undefined).then(() => rendezvous.withdraw());
+  void roster.started
+    .then(
+      () => {
+        const warning = bindingWarning(roster.hellos, roster.coordinator.placement, unbind);
+        if (warning !== undefined) hooks.note(warning);
+      },
+      () => undefined,
+    )
+    .then(() => rendezvous.withdraw());
   return job;
 }
 
@@ -62,11 +71,14 @@ export async function follow(plan: Plan, rank: number, { rendezvous, network }: 
   };
   // Process 0 may start later, and its name may not resolve until it has.
   for (let pause = FIRST_RETRY_MS; ; pause = Math.min(2 * pause, LONGEST_RETRY_MS)) {
-    const run = await Promise.race([deadline, attempt().catch(async (error: Error) => {
-      if (isFinal(error) && !rendezvous.mayBeStale) throw new Error(`process ${rank}: ${error.message}`);
-      obstacle = error.message;
-      await delay(pause);
-    })]);
+    const run = await Promise.race([
+      deadline,
+      attempt().catch(async (error: Error) => {
+        if (isFinal(error) && !rendezvous.mayBeStale) throw new Error(`process ${rank}: ${error.message}`);
+        obstacle = error.message;
+        await delay(pause);
+      }),
+    ]);
     if (run === late) {
       throw new Error(`process ${rank} could not reach process 0 within ${network.patience / 1000} s: ${obstacle}`);
     }

@@ -13,7 +13,9 @@ export function isLoopback(host: string): boolean {
 }
 
 function isOwnAddress(address: string): boolean {
-  return Object.values(networkInterfaces()).flat().some((entry) => entry!.address === address);
+  return Object.values(networkInterfaces())
+    .flat()
+    .some((entry) => entry!.address === address);
 }
 
 /** For process 0, which the user has told the others to find at `url`. */

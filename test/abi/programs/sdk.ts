@@ -2,8 +2,10 @@
 import { Stat, Team, all, allocateLocal, block, deref, flush, index, init, range } from "coarray";
 
 const world = init();
-const me = world.image, n = world.size;
-const right = (me + 1) % n, left = (me + n - 1) % n;
+const me = world.image,
+  n = world.size;
+const right = (me + 1) % n,
+  left = (me + n - 1) % n;
 
 function same<A>(actual: A, expected: string): void {
   assert(actual.join(" ") == expected, `got ${actual.join(" ")}, not ${expected}`);
@@ -45,22 +47,27 @@ function sections(): void {
 const counter = world.allocate<i64>([3]);
 
 function order(): void {
-  const arrived = world.event(), box = world.allocate<u8>([2]);
+  const arrived = world.event(),
+    box = world.allocate<u8>([2]);
   box.on(right).put([me, 200], arrived);
   arrived.post(right);
   arrived.wait(2);
   same(box.get(), `${left} 200`);
   assert(arrived.count == 0);
-  const lock = world.lock(), stat = new Stat();
+  const lock = world.lock(),
+    stat = new Stat();
   for (let k = 0; k < 20; k++) {
-    counter.on(0).atomic(0).add(1 << 40);
+    counter
+      .on(0)
+      .atomic(0)
+      .add(1 << 40);
     lock.acquire(n - 1);
     counter.on(0).set(1, counter.on(0).at(1) + 1);
     lock.release(n - 1);
     world.critical((): void => counter.on(0).set(2, counter.on(0).at(2) + 1));
   }
   world.sync();
-  same(counter.on(0).get(), `${<i64>20 * n << 40} ${20 * n} ${20 * n}`);
+  same(counter.on(0).get(), `${(<i64>20 * n) << 40} ${20 * n} ${20 * n}`);
   assert(lock.tryAcquire(me));
   lock.acquire(me, stat);
   assert(stat.code == "LOCKED" && stat.message.includes("lock"), stat.message);
@@ -76,7 +83,7 @@ function order(): void {
 }
 
 function collectives(): void {
-  const total = n * (n - 1) / 2;
+  const total = (n * (n - 1)) / 2;
   assert(world.sum(me) == total && world.max(<f32>me) == <f32>(n - 1) && world.min(<i64>me - 5) == -5);
   same(world.sum([me, 1]), `${total} ${n}`);
   const grid = world.allocate<i16>([2, 2], { fill: 1 });
@@ -94,9 +101,9 @@ function collectives(): void {
 
 function teams(): void {
   const half = world.split(me % 2, -me);
-  assert(half.size == (n + 1 - me % 2) / 2 && half.image == half.size - 1 - me / 2);
+  assert(half.size == (n + 1 - (me % 2)) / 2 && half.image == half.size - 1 - me / 2);
   half.run((team: Team): void => {
-    const a = team.allocate<i32>([1 + me % 2], { fill: me });
+    const a = team.allocate<i32>([1 + (me % 2)], { fill: me });
     assert(a.on(team.size - 1).at(0) == me % 2 && team.sum(1) == team.size);
     assert(counter.on(0, team).image == team.worldImage(0));
   });
@@ -117,7 +124,10 @@ function ragged(): void {
 }
 
 class Link {
-  constructor(readonly text: string, readonly next: Link | null) {}
+  constructor(
+    readonly text: string,
+    readonly next: Link | null,
+  ) {}
 }
 
 // Far more garbage than the program's memory holds, beside a coarray that must not suffer.

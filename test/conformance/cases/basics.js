@@ -11,11 +11,33 @@ test("init returns the team of all images, numbered from 0", { world: true }, as
 });
 
 test("block shares items out, and the first parts get the extras", (team, { block }) => {
-  equal(range(3, (i) => block(10, 3, i)), [[0, 4], [4, 7], [7, 10]]);
-  equal(range(4, (i) => block(2, 4, i)), [[0, 1], [1, 2], [2, 2], [2, 2]]);
+  equal(
+    range(3, (i) => block(10, 3, i)),
+    [
+      [0, 4],
+      [4, 7],
+      [7, 10],
+    ],
+  );
+  equal(
+    range(4, (i) => block(2, 4, i)),
+    [
+      [0, 1],
+      [1, 2],
+      [2, 2],
+      [2, 2],
+    ],
+  );
   equal(block(0, 2, 1), [0, 0]);
   equal(block(2 ** 40, 2, 1), [2 ** 39, 2 ** 40]);
-  for (const bad of [[-1, 2, 0], [4, 0, 0], [4, 2, 2], [4, 2, -1], [1.5, 2, 0], [NaN, 2, 0]]) {
+  for (const bad of [
+    [-1, 2, 0],
+    [4, 0, 0],
+    [4, 2, 2],
+    [4, 2, -1],
+    [1.5, 2, 0],
+    [NaN, 2, 0],
+  ]) {
     throws(["INVALID_ARGUMENT", "OUT_OF_BOUNDS"], () => block(...bad));
   }
 });

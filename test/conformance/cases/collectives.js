@@ -38,7 +38,11 @@ test("arrays of every type are reduced in place by every operator", { max: 7 }, 
     for (const op of opsOf(type)) {
       const mine = values(team.image);
       ok(team.reduce(mine, op) === mine, "the array is returned");
-      equal(mine, mine.map((_, i) => reduced(team, type, op, (image) => all[image][i])), `${op} of ${type}`);
+      equal(
+        mine,
+        mine.map((_, i) => reduced(team, type, op, (image) => all[image][i])),
+        `${op} of ${type}`,
+      );
     }
   }
 });
@@ -55,7 +59,10 @@ test("a sum over every third element leaves the others alone", (team) => {
   const a = filled(team, "i32", 10, (i, image) => i + image);
   const third = a.section([0, 10, 3]);
   ok(team.sum(third) === third, "the section is returned");
-  equal(a.local, range(10, (i) => (i % 3 ? i + me : n * i + total(range(n)))));
+  equal(
+    a.local,
+    range(10, (i) => (i % 3 ? i + me : n * i + total(range(n)))),
+  );
 });
 
 test("images may reduce differently strided sections of one shape", (team) => {
@@ -67,14 +74,21 @@ test("images may reduce differently strided sections of one shape", (team) => {
 });
 
 test("each element is reduced along one tree, whatever the size and the placement", (team) => {
-  equal(team.sum(uneven(team.image)), reduced(team, "f64", "sum", (image) => uneven(image)));
+  equal(
+    team.sum(uneven(team.image)),
+    reduced(team, "f64", "sum", (image) => uneven(image)),
+  );
   const lengths = team.size > 7 ? [1, 5, 63, 5003] : [1, 2, 5, 8, 63, 513, 4099, 40_001, 300_007];
   for (const type of ["f64", "f32"]) {
     const period = range(101, (i) => reduced(team, type, "sum", (image) => ARRAYS[type].of(uneven(image, i))[0]));
     const own = range(101, (i) => uneven(team.image, i));
     for (const length of lengths) {
       const result = team.sum(tabulate(type, length, (i) => own[i % 101]));
-      equal(result, tabulate(type, length, (i) => period[i % 101]), `${length} of ${type}`);
+      equal(
+        result,
+        tabulate(type, length, (i) => period[i % 101]),
+        `${length} of ${type}`,
+      );
     }
   }
 });
@@ -83,11 +97,20 @@ test("large coarrays and strided sections are reduced in place", { max: 7 }, (te
   const { me, n } = ring(team);
   const a = filled(team, "i32", [100_003, 2], (i, image) => i + image);
   team.max(a.section([100_002, -1, -1], 1));
-  equal(a.local, tabulate("i32", a.length, (i) => i + (i % 2 ? n - 1 : me)));
+  equal(
+    a.local,
+    tabulate("i32", a.length, (i) => i + (i % 2 ? n - 1 : me)),
+  );
   team.min(a);
-  equal(a.local, tabulate("i32", a.length, (i) => i + (i % 2 ? n - 1 : 0)));
+  equal(
+    a.local,
+    tabulate("i32", a.length, (i) => i + (i % 2 ? n - 1 : 0)),
+  );
   team.sum(a.local);
-  equal(a.local, tabulate("i32", a.length, (i) => n * (i + (i % 2 ? n - 1 : 0))));
+  equal(
+    a.local,
+    tabulate("i32", a.length, (i) => n * (i + (i % 2 ? n - 1 : 0))),
+  );
   a.free();
 });
 
@@ -97,7 +120,12 @@ test("with a root, that image holds the result", (team) => {
       const values = tabulate("f64", length, (i) => uneven(team.image, i % 3));
       ok(team.sum(values, { root }) === values, "the array is returned");
       const expected = range(3, (i) => reduced(team, "f64", "sum", (image) => uneven(image, i)));
-      if (team.image === root) equal(values, tabulate("f64", length, (i) => expected[i % 3]), `root ${root}`);
+      if (team.image === root)
+        equal(
+          values,
+          tabulate("f64", length, (i) => expected[i % 3]),
+          `root ${root}`,
+        );
     }
   }
 });
@@ -122,12 +150,24 @@ test("min and max treat NaN as Math does, and NaN has the same bits everywhere",
 
 test("a user function reduces plain data in image order", (team) => {
   const { me, n } = ring(team);
-  equal(team.reduce(`${me},`, (a, b) => a + b), `${range(n)},`);
-  equal(team.reduce([me], (a, b) => [...a, ...b]), range(n));
-  equal(team.reduce(uneven(me), (a, b) => a + b), reduced(team, "f64", "sum", (image) => uneven(image)));
+  equal(
+    team.reduce(`${me},`, (a, b) => a + b),
+    `${range(n)},`,
+  );
+  equal(
+    team.reduce([me], (a, b) => [...a, ...b]),
+    range(n),
+  );
+  equal(
+    team.reduce(uneven(me), (a, b) => a + b),
+    reduced(team, "f64", "sum", (image) => uneven(image)),
+  );
   const best = team.reduce({ score: me % 3, who: me }, (a, b) => (b.score > a.score ? b : a));
   equal(best, { score: Math.min(2, n - 1), who: Math.min(2, n - 1) });
-  equal(team.reduce(new Set([me % 2]), (a, b) => new Set([...a, ...b])), new Set(range(Math.min(n, 2))));
+  equal(
+    team.reduce(new Set([me % 2]), (a, b) => new Set([...a, ...b])),
+    new Set(range(Math.min(n, 2))),
+  );
 });
 
 test("scan is inclusive, or exclusive from the operator's identity", (team) => {
@@ -156,10 +196,16 @@ test("broadcast fills a typed array or a section in place", (team) => {
   for (const length of [1, 1000, team.size > 7 ? 20_001 : 300_001]) {
     const values = tabulate("f32", length, (i) => i + team.image);
     ok(team.broadcast(values, root) === values, "the array is returned");
-    equal(values, tabulate("f32", length, (i) => i + root));
+    equal(
+      values,
+      tabulate("f32", length, (i) => i + root),
+    );
     const a = filled(team, "i32", [length, 2], (i, image) => i + image);
     team.broadcast(a.section(null, 1), root);
-    equal(a.local, tabulate("i32", 2 * length, (i) => i + (i % 2 ? root : team.image)));
+    equal(
+      a.local,
+      tabulate("i32", 2 * length, (i) => i + (i % 2 ? root : team.image)),
+    );
     a.free();
   }
   const mixed = team.image === 0 ? Int16Array.of(4, 5) : team.image % 2 ? undefined : new Int16Array(2);
@@ -174,15 +220,27 @@ test("empty arrays pass through every collective, and keep their place", (team) 
   team.broadcast(empty, 0);
   const part = (image) => tabulate("i32", image % 3, () => image);
   equal(team.allGather(part(me)), range(n, part));
-  equal(team.allToAll(range(n, (to) => part(me + to))), range(n, (from) => part(from + me)));
+  equal(
+    team.allToAll(range(n, (to) => part(me + to))),
+    range(n, (from) => part(from + me)),
+  );
 });
 
 test("allGather and allToAll give one value for each image, of any size", (team) => {
   const { me, n } = ring(team);
-  equal(team.allToAll(range(n, (to) => `${me} to ${to}`)), range(n, (from) => `${from} to ${me}`));
+  equal(
+    team.allToAll(range(n, (to) => `${me} to ${to}`)),
+    range(n, (from) => `${from} to ${me}`),
+  );
   const part = (from, to) => new Uint8Array(from % 4 === 1 ? 3 : n > 7 ? 300 : 250_000 + to).fill(from + 2 * to);
-  equal(team.allGather(part(me, 0)), range(n, (from) => part(from, 0)));
-  equal(team.allToAll(range(n, (to) => part(me, to))), range(n, (from) => part(from, me)));
+  equal(
+    team.allGather(part(me, 0)),
+    range(n, (from) => part(from, 0)),
+  );
+  equal(
+    team.allToAll(range(n, (to) => part(me, to))),
+    range(n, (from) => part(from, me)),
+  );
 });
 
 test("collectives back to back do not mix, with fast and slow images", (team) => {
@@ -191,7 +249,11 @@ test("collectives back to back do not mix, with fast and slow images", (team) =>
     equal(team.broadcast(step * n + me, step % n), step * n + (step % n));
     equal(team.sum(step), step * n);
     equal(team.max(Int32Array.of(step, me)), [step, n - 1]);
-    if (step % 3 === 0) equal(team.allGather(step + me), range(n, (image) => step + image));
+    if (step % 3 === 0)
+      equal(
+        team.allGather(step + me),
+        range(n, (image) => step + image),
+      );
   }
 });
 
@@ -199,13 +261,23 @@ test("a collective synchronises: earlier puts are there after it", (team) => {
   const { me, n, right } = ring(team);
   const a = team.allocate("i32", 20);
   const calls = [
-    () => team.sum(1), () => team.sum([1], { root: 0 }), () => team.broadcast(1, 0), () => team.scan(1, "sum"),
-    () => team.allGather(0), () => team.allToAll(range(n)), () => team.reduce(0, Math.max), () => team.event(),
-    () => team.lock(), () => team.channel(), () => team.allocate("u8", 0), () => team.split(0),
-    () => team.broadcast(new Uint8Array(0), n - 1), () => team.sum(new Uint8Array(0)),
+    () => team.sum(1),
+    () => team.sum([1], { root: 0 }),
+    () => team.broadcast(1, 0),
+    () => team.scan(1, "sum"),
+    () => team.allGather(0),
+    () => team.allToAll(range(n)),
+    () => team.reduce(0, Math.max),
+    () => team.event(),
+    () => team.lock(),
+    () => team.channel(),
+    () => team.allocate("u8", 0),
+    () => team.split(0),
+    () => team.broadcast(new Uint8Array(0), n - 1),
+    () => team.sum(new Uint8Array(0)),
   ];
   calls.forEach((call, i) => {
-    if (me === i % n) for (const begun = Date.now(); Date.now() < begun + 3; );
+    if (me === i % n) for (const begun = Date.now(); Date.now() < begun + 3;);
     a.on(right).set(i, 1);
     call();
     equal(a.local[i], 1, String(call));

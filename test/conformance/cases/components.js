@@ -10,7 +10,10 @@ test("a local array is a section of zeros with a reference", (team, api) => {
     equal([a.type, a.shape, a.local], ["i16", [2, 3], new Int16Array(6)]);
     ok(typeof a.ref === "bigint" && a.ref > 0n && a.ref < 2n ** 64n, `the reference is ${a.ref}`);
     a.section(null, 1).put([4, 5]);
-    equal([a.local, api.deref("i16", a.ref).get()], range(2, () => [0, 4, 0, 0, 5, 0]));
+    equal(
+      [a.local, api.deref("i16", a.ref).get()],
+      range(2, () => [0, 4, 0, 0, 5, 0]),
+    );
     a.free();
   }
 });
@@ -47,7 +50,10 @@ test("ragged arrays and linked lists span images", (team, api) => {
     for (let ref = nodes[0]; ref !== 0n; ref = api.deref("u64", ref).at(1)) {
       rows.push(api.deref("i32", api.deref("u64", ref).at(0)).get());
     }
-    equal(rows, range(n, (image) => range(image % 5, (i) => image + i)));
+    equal(
+      rows,
+      range(n, (image) => range(image % 5, (i) => image + i)),
+    );
   }
   team.sync();
   row.free();
@@ -86,12 +92,22 @@ test("a stale reference changes nothing, and throws by the next completion", (te
   team.sync();
   ok(b.ref !== a.ref, "a new allocation has a new reference");
   const reads = [
-    () => api.deref("i32", ref), () => there.get(), () => there.at(0), () => there.gather([0]), () => cell.add(1),
-    () => there.startGet().wait(), () => b.put(there), () => a.free(), () => a.get(),
+    () => api.deref("i32", ref),
+    () => there.get(),
+    () => there.at(0),
+    () => there.gather([0]),
+    () => cell.add(1),
+    () => there.startGet().wait(),
+    () => b.put(there),
+    () => a.free(),
+    () => a.get(),
   ];
   for (const read of reads) throws("USE_AFTER_FREE", read);
   const writes = [
-    () => there.put([1, 2, 3, 4]), () => there.put(1), () => there.set(0, 1), () => there.accumulate("sum", 1),
+    () => there.put([1, 2, 3, 4]),
+    () => there.put(1),
+    () => there.set(0, 1),
+    () => there.accumulate("sum", 1),
     () => there.scatter([0], 1),
   ];
   for (const write of writes) throws("USE_AFTER_FREE", () => [write(), api.flush()]);

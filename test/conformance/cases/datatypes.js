@@ -29,7 +29,12 @@ test("origin and target have different datatypes, and elements convert", (team, 
   const { me, left, right } = ring(team);
   const a = team.allocate("f64", [3, 4]);
   const column = datatype.vector(3, 1, 4, "f64");
-  const picked = overlay(tabulate("i32", 8, (i) => 10 * me + i), datatype.indexed([1, 2], [6, 0], "i32"), 1, 1);
+  const picked = overlay(
+    tabulate("i32", 8, (i) => 10 * me + i),
+    datatype.indexed([1, 2], [6, 0], "i32"),
+    1,
+    1,
+  );
   overlay(a.on(right), column, 1, 1).put(picked);
   a.on(right).section(null, 3).put(picked);
   overlay(a.on(right), column, 3, 1).accumulate("sum", [1, 2, 3]);
@@ -41,13 +46,18 @@ test("origin and target have different datatypes, and elements convert", (team, 
   a.on(right).get(overlay(transposed, datatype.resized(datatype.vector(4, 1, 3, "f32"), 0, 4), 0, 3));
   equal(transposed, [...a.on(right).transpose().get()]);
   equal(overlay(a.on(right), column, 1, 1).get(), [[10 * me + 7, 10 * me + 1, 10 * me + 2]]);
-  equal(overlay(a.on(right), column, 1, 1).getAccumulate("keep", null, new Int32Array(3)), [10 * me + 7, 10 * me + 1, 10 * me + 2]);
+  equal(overlay(a.on(right), column, 1, 1).getAccumulate("keep", null, new Int32Array(3)), [
+    10 * me + 7,
+    10 * me + 1,
+    10 * me + 2,
+  ]);
   a.free();
 });
 
 test("a transfer that does not fit is refused, and changes nothing", (team, { datatype, overlay }) => {
   const a = filled(team, "u8", 64, (i) => i);
-  const there = a.on(ring(team).right), buffer = new Uint8Array(64);
+  const there = a.on(ring(team).right),
+    buffer = new Uint8Array(64);
   const target = overlay(there, datatype.struct({ n: "i32", x: "f32" }), 0, 2);
   const swapped = overlay(buffer, datatype.struct({ x: "f32", n: "i32" }), 0, 2);
   throws("SHAPE_MISMATCH", () => target.put(swapped), /type signatures differ/);
@@ -68,33 +78,40 @@ test("a transfer that does not fit is refused, and changes nothing", (team, { da
   throws("USE_AFTER_FREE", () => target.get());
 });
 
-test("an irregular datatype costs the messages of a contiguous put", { world: true, min: 2, max: 3 }, (team, api, placement) => {
-  const { datatype, stats } = api, last = team.size - 1;
-  const win = team.allocateWindow(32 * 500);
-  const records = datatype.vector(500, 1, 2, datatype.struct({ n: "i32", x: "f64" }));
-  win.lockAll();
-  team.sync();
-  if (team.image === 0) {
-    // After a round trip, earlier messages have been counted.
-    win.on(last, "u8", 0, 1).get();
-    const before = stats().messages;
-    win.on(last, records, 0, 1).unpack(new Uint8Array(records.size));
-    win.flush(last);
-    const sent = stats().messages - before;
-    ok(sent <= (processOf(api, placement, last) === 0 ? 0 : 2), `${sent} messages, flush included`);
-  }
-  win.unlockAll();
-  win.free();
-});
+test(
+  "an irregular datatype costs the messages of a contiguous put",
+  { world: true, min: 2, max: 3 },
+  (team, api, placement) => {
+    const { datatype, stats } = api,
+      last = team.size - 1;
+    const win = team.allocateWindow(32 * 500);
+    const records = datatype.vector(500, 1, 2, datatype.struct({ n: "i32", x: "f64" }));
+    win.lockAll();
+    team.sync();
+    if (team.image === 0) {
+      // After a round trip, earlier messages have been counted.
+      win.on(last, "u8", 0, 1).get();
+      const before = stats().messages;
+      win.on(last, records, 0, 1).unpack(new Uint8Array(records.size));
+      win.flush(last);
+      const sent = stats().messages - before;
+      ok(sent <= (processOf(api, placement, last) === 0 ? 0 : 2), `${sent} messages, flush included`);
+    }
+    win.unlockAll();
+    win.free();
+  },
+);
 
 test("random datatypes move just the bytes of their type maps", { max: 3 }, (team, { datatype, overlay }) => {
   const { me, right } = ring(team);
-  const SIZE = 4096, MIDDLE = 1500;
+  const SIZE = 4096,
+    MIDDLE = 1500;
   const win = team.allocateWindow(SIZE);
   const whole = win.on(right, "u8", 0, SIZE);
   win.lockAll();
   for (let seed = 1000 * me, done = 0; done < 120; seed++) {
-    const dice = new Dice(seed), below = (n) => dice.below(n);
+    const dice = new Dice(seed),
+      below = (n) => dice.below(n);
     const model = randomDatatype(datatype, below, below(2) === 0 ? TYPES : [TYPES[below(TYPES.length)]], 1 + below(4));
     const [count, start] = [below(4), MIDDLE + below(8)];
     const map = typeMap(model, count);
@@ -105,8 +122,16 @@ test("random datatypes move just the bytes of their type maps", { max: 3 }, (tea
     const memory = tabulate("u8", SIZE, (i) => i * 7 + (i >> 8) + seed);
     whole.put(memory);
     const there = win.on(right, model.type, start, count);
-    equal(there.pack(), picked.map((at) => memory[at]), `seed ${seed}: pack`);
-    equal(overlay(memory, model.type, start, count).pack(), picked.map((at) => memory[at]), `seed ${seed}: pack of an array`);
+    equal(
+      there.pack(),
+      picked.map((at) => memory[at]),
+      `seed ${seed}: pack`,
+    );
+    equal(
+      overlay(memory, model.type, start, count).pack(),
+      picked.map((at) => memory[at]),
+      `seed ${seed}: pack of an array`,
+    );
     // As in MPI, a datatype that names a byte twice can only be read.
     if (new Set(picked).size < picked.length) continue;
 
@@ -115,8 +140,12 @@ test("random datatypes move just the bytes of their type maps", { max: 3 }, (tea
     const places = map.map(({ type }) => (end += below(3) + sizeOf(type)) - sizeOf(type));
     const byName = (values) => Object.fromEntries(values.map((value, k) => [`e${k}`, value]));
     const spelt = datatype.struct(byName(map.map(({ type }) => type)), { offsets: byName(places) });
-    const source = tabulate("u8", end, () => below(256)), back = new Uint8Array(end), expected = new Uint8Array(end);
-    map.flatMap(({ type }, k) => range(sizeOf(type), (i) => places[k] + i)).forEach((at, k) => (memory[picked[k]] = expected[at] = source[at]));
+    const source = tabulate("u8", end, () => below(256)),
+      back = new Uint8Array(end),
+      expected = new Uint8Array(end);
+    map
+      .flatMap(({ type }, k) => range(sizeOf(type), (i) => places[k] + i))
+      .forEach((at, k) => (memory[picked[k]] = expected[at] = source[at]));
     there.put(overlay(source, spelt, 0, 1));
     equal(whole.get(), memory, `seed ${seed}: put`);
     there.get(overlay(back, spelt, 0, 1));

@@ -44,9 +44,17 @@ test("of repeated positions the last wins, and with an operator all count", (tea
 
 test("scatters with an operator from all images lose nothing", (team) => {
   const bins = team.allocate("i32", 7);
-  for (let round = 0; round < 10; round++) bins.on(0).scatter(range(700, (i) => i % 7), 1, { op: "sum" });
+  for (let round = 0; round < 10; round++)
+    bins.on(0).scatter(
+      range(700, (i) => i % 7),
+      1,
+      { op: "sum" },
+    );
   team.sync();
-  equal(bins.on(0).get(), range(7, () => 1000 * team.size));
+  equal(
+    bins.on(0).get(),
+    range(7, () => 1000 * team.size),
+  );
 });
 
 test("positions may be reused as soon as the call returns", (team) => {
@@ -55,7 +63,13 @@ test("positions may be reused as soon as the call returns", (team) => {
   const pending = a.startGather(positions);
   a.scatter(positions, [30, 10]);
   positions.fill(0);
-  equal([pending.wait(), a.get()], [[3, 1], [0, 10, 2, 30]]);
+  equal(
+    [pending.wait(), a.get()],
+    [
+      [3, 1],
+      [0, 10, 2, 30],
+    ],
+  );
 });
 
 test("one bad position, even the last of many, changes nothing", { max: 3 }, (team) => {
@@ -70,7 +84,10 @@ test("one bad position, even the last of many, changes nothing", { max: 3 }, (te
       throws(code, () => there.scatter(positions, into, { op: "sum" }));
       throws(code, () => there.gather(positions, into));
       throws(code, () => there.startGather(positions, into));
-      ok(into.every((value) => value === 5), "`into` is untouched");
+      ok(
+        into.every((value) => value === 5),
+        "`into` is untouched",
+      );
     }
   }
   throws("OUT_OF_BOUNDS", () => there.gather(Int32Array.of(0, -1)));

@@ -8,9 +8,18 @@ test("offsets are equal on all images and 64-byte aligned, whatever each allocat
   const locals = range(team.image % 4, (i) => api.allocateLocal("u8", 1000 * (i + team.image) + 1));
   const arrays = [1, 0, 65, 100_001, 3].map((length) => team.allocate("u8", length, { fill: length % 7 }));
   const offsets = arrays.map((array) => array.offset);
-  equal(team.allGather(offsets), range(team.size, () => offsets));
-  ok(arrays.every((a) => a.offset % 64 === 0 && a.local.byteOffset % 64 === 0), `aligned: ${offsets}`);
-  ok(arrays.every((a) => a.local.every((value) => value === a.length % 7)), "no two overlap");
+  equal(
+    team.allGather(offsets),
+    range(team.size, () => offsets),
+  );
+  ok(
+    arrays.every((a) => a.offset % 64 === 0 && a.local.byteOffset % 64 === 0),
+    `aligned: ${offsets}`,
+  );
+  ok(
+    arrays.every((a) => a.local.every((value) => value === a.length % 7)),
+    "no two overlap",
+  );
   for (const array of [...arrays, ...locals]) array.free();
 });
 
@@ -36,7 +45,8 @@ test("extents may be 0", (team) => {
 
 test("a bad type, shape or option is INVALID_ARGUMENT", (team, api) => {
   for (const allocate of [(...given) => team.allocate(...given), api.allocateLocal]) {
-    for (const type of ["f16", "constructor", undefined, Float64Array]) throws("INVALID_ARGUMENT", () => allocate(type, 1));
+    for (const type of ["f16", "constructor", undefined, Float64Array])
+      throws("INVALID_ARGUMENT", () => allocate(type, 1));
     for (const shape of [-1, 1.5, NaN, "3", [2, -1], [-2, -2], [2, 0.5], undefined, null, 3n]) {
       throws("INVALID_ARGUMENT", () => allocate("f64", shape));
     }
@@ -64,7 +74,12 @@ test("cosubscripts are row-major over the coshape", (team) => {
   for (const image of new Set([0, n >> 1, n - 1])) {
     equal([a.cosubscripts(image), a.imageIndex(place(image)), a.on(place(image)).at(0)], [place(image), image, image]);
   }
-  for (const outside of [[rows, 0, 0], [0, 1, 0], [0, 0, columns], [0, 0, -1]]) {
+  for (const outside of [
+    [rows, 0, 0],
+    [0, 1, 0],
+    [0, 0, columns],
+    [0, 0, -1],
+  ]) {
     equal(a.imageIndex(outside), null);
     throws("INVALID_IMAGE", () => a.on(outside));
   }
@@ -82,7 +97,8 @@ test("an invalid image is INVALID_IMAGE, and is named", (team, api) => {
     equal(error.image, image);
     throws("INVALID_IMAGE", () => team.status(image));
   }
-  for (const image of [0.5, NaN, "0", null, undefined]) throws(["INVALID_IMAGE", "INVALID_ARGUMENT"], () => a.on(image));
+  for (const image of [0.5, NaN, "0", null, undefined])
+    throws(["INVALID_IMAGE", "INVALID_ARGUMENT"], () => a.on(image));
 });
 
 test("an error names the image, the coarray and the code", { world: true }, (team) => {
@@ -100,11 +116,28 @@ test("every use after free throws, and leaves the space's next owner alone", (te
   a.free();
   const b = team.allocate("i32", 4, { fill: 8 });
   const uses = [
-    () => a.free(), () => a.at(0), () => a.set(0, 1), () => a.get(), () => a.on(right).get(), () => a.local,
-    () => there.put([1, 2, 3, 4]), () => there.put(1), () => there.set(0, 1), () => there.at(0), () => part.get(),
-    () => part.put([1, 2]), () => part.startGet(), () => part.accumulate("sum", 1), () => part.gather([0]),
-    () => part.scatter([0], 1), () => cell.add(1), () => cell.load(), () => b.put(there), () => b.get(there),
-    () => team.sum(a), () => team.broadcast(a, 0),
+    () => a.free(),
+    () => a.at(0),
+    () => a.set(0, 1),
+    () => a.get(),
+    () => a.on(right).get(),
+    () => a.local,
+    () => there.put([1, 2, 3, 4]),
+    () => there.put(1),
+    () => there.set(0, 1),
+    () => there.at(0),
+    () => part.get(),
+    () => part.put([1, 2]),
+    () => part.startGet(),
+    () => part.accumulate("sum", 1),
+    () => part.gather([0]),
+    () => part.scatter([0], 1),
+    () => cell.add(1),
+    () => cell.load(),
+    () => b.put(there),
+    () => b.get(there),
+    () => team.sum(a),
+    () => team.broadcast(a, 0),
   ];
   for (const use of uses) throws("USE_AFTER_FREE", use);
   team.sync();
@@ -127,9 +160,18 @@ test("freed events, locks and channels throw", (team) => {
   const a = team.allocate("i32", 1);
   for (const thing of [event, lock, channel]) thing.free();
   const uses = [
-    () => event.post(0), () => event.wait(), () => event.count, () => event.free(), () => a.put(1, { notify: event }),
-    () => lock.acquire(0), () => lock.tryAcquire(0), () => lock.release(0), () => lock.free(),
-    () => channel.send(0, 1), () => channel.receive(), () => channel.free(),
+    () => event.post(0),
+    () => event.wait(),
+    () => event.count,
+    () => event.free(),
+    () => a.put(1, { notify: event }),
+    () => lock.acquire(0),
+    () => lock.tryAcquire(0),
+    () => lock.release(0),
+    () => lock.free(),
+    () => channel.send(0, 1),
+    () => channel.receive(),
+    () => channel.free(),
   ];
   for (const use of uses) throws("USE_AFTER_FREE", use);
   equal(a.local, [0]);
@@ -137,7 +179,12 @@ test("freed events, locks and channels throw", (team) => {
 
 test("what has free can be disposed, also after free", (team, api) => {
   const make = () => [
-    team.allocate("u8", 1), api.allocateLocal("u8", 1), team.event(), team.lock(), team.channel(), team.split(0),
+    team.allocate("u8", 1),
+    api.allocateLocal("u8", 1),
+    team.event(),
+    team.lock(),
+    team.channel(),
+    team.split(0),
   ];
   for (const thing of make()) {
     thing[Symbol.dispose]();
@@ -194,7 +241,12 @@ job("offsets above 2 GiB work", { images: 2, heap: "3G", node: true }, (team, ap
   const a = team.allocate("f64", [4, 4]);
   const event = team.event();
   ok(a.offset > 2 ** 31, `the offset is ${a.offset}`);
-  a.on(right).transpose().put(tabulate("i32", 16, (i) => i + me), { notify: event });
+  a.on(right)
+    .transpose()
+    .put(
+      tabulate("i32", 16, (i) => i + me),
+      { notify: event },
+    );
   event.wait();
   equal(a.section(0).get(), [left, 4 + left, 8 + left, 12 + left]);
   equal(a.on(right).atomic(3, 3).add(1), 15 + me);
@@ -208,7 +260,13 @@ job("offsets above 2 GiB work", { images: 2, heap: "3G", node: true }, (team, ap
   there.scatter([2 ** 31 + 3, 3], [8, 9]);
   equal(there.gather([2 ** 31 + 1, 2]), [5, 7]);
   team.sync();
-  equal([huge.local.subarray(2 ** 31 - 2, 2 ** 31 + 4), huge.local.subarray(2, 4)], [[1, 2, 3, 5, 6, 8], [7, 9]]);
+  equal(
+    [huge.local.subarray(2 ** 31 - 2, 2 ** 31 + 4), huge.local.subarray(2, 4)],
+    [
+      [1, 2, 3, 5, 6, 8],
+      [7, 9],
+    ],
+  );
   const local = api.allocateLocal("i32", 2);
   local.put([me, 1]);
   equal(api.deref("i32", team.allGather(local.ref)[right]).get(), [right, 1]);

@@ -57,30 +57,77 @@ test("reductions compare type, shape, operator and root before any data changes"
     mismatch(team, usual, () => team.sum(values.subarray(0, 1)));
     mismatch(team, usual, () => team.sum(new BigInt64Array(values.buffer)));
     mismatch(team, usual, () => team.sum(values, { root: 0 }));
-    mismatch(team, () => team.sum(values, { root: 1 }), () => team.sum(values, { root: 0 }));
+    mismatch(
+      team,
+      () => team.sum(values, { root: 1 }),
+      () => team.sum(values, { root: 0 }),
+    );
     mismatch(team, usual, () => team.sync());
     equal(values, new Float64Array(length).fill(team.image + 1));
   }
   const a = team.allocate("i32", [2, 3]);
-  mismatch(team, () => team.sum(a), () => team.sum(a.transpose()));
-  mismatch(team, () => team.sum(1), () => team.sum(1n));
-  mismatch(team, () => team.reduce(1, "sum"), () => team.reduce(1, (x, y) => x + y));
-  mismatch(team, () => team.scan(1, "sum"), () => team.scan(1, "max"));
+  mismatch(
+    team,
+    () => team.sum(a),
+    () => team.sum(a.transpose()),
+  );
+  mismatch(
+    team,
+    () => team.sum(1),
+    () => team.sum(1n),
+  );
+  mismatch(
+    team,
+    () => team.reduce(1, "sum"),
+    () => team.reduce(1, (x, y) => x + y),
+  );
+  mismatch(
+    team,
+    () => team.scan(1, "sum"),
+    () => team.scan(1, "max"),
+  );
 });
 
 test("broadcast compares the root, and the arrays that it would fill", { min: 2 }, (team) => {
   const values = new Int32Array(4).fill(team.image);
-  mismatch(team, () => team.broadcast(values, 0), () => team.broadcast(values, 1));
-  mismatch(team, () => team.broadcast(values, 0), () => team.broadcast(values.subarray(1), 0));
-  mismatch(team, () => team.broadcast(values, 0), () => team.broadcast(new Float32Array(values.buffer), 0));
-  equal(values, range(4, () => team.image));
+  mismatch(
+    team,
+    () => team.broadcast(values, 0),
+    () => team.broadcast(values, 1),
+  );
+  mismatch(
+    team,
+    () => team.broadcast(values, 0),
+    () => team.broadcast(values.subarray(1), 0),
+  );
+  mismatch(
+    team,
+    () => team.broadcast(values, 0),
+    () => team.broadcast(new Float32Array(values.buffer), 0),
+  );
+  equal(
+    values,
+    range(4, () => team.image),
+  );
 });
 
 test("freeing different things frees nothing", { min: 2 }, (team) => {
   const [a, b] = range(2, () => team.allocate("i32", 1, { fill: 3 }));
   const event = team.event();
-  mismatch(team, () => a.free(), () => b.free());
-  mismatch(team, () => a.free(), () => event.free());
-  mismatch(team, () => a.free(), () => team.sync());
+  mismatch(
+    team,
+    () => a.free(),
+    () => b.free(),
+  );
+  mismatch(
+    team,
+    () => a.free(),
+    () => event.free(),
+  );
+  mismatch(
+    team,
+    () => a.free(),
+    () => team.sync(),
+  );
   equal([a.on(0).at(0), b.on(0).at(0), event.count], [3, 3, 0]);
 });

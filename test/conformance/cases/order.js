@@ -57,7 +57,11 @@ for (const [name, makeSignal] of Object.entries(SIGNALS)) {
   test(`${name} takes effect after earlier transfers to a third image`, { min: 3, max: 7 }, (team) => {
     const last = team.size - 1;
     const data = team.allocate("i32", [4, LARGE]);
-    for (const [from, third, to] of [[0, last, 1], [0, 1, last], [last, 0, 1]]) {
+    for (const [from, third, to] of [
+      [0, last, 1],
+      [0, 1, last],
+      [last, 0, 1],
+    ]) {
       const there = data.on(third);
       data.put(5);
       team.sync();
@@ -85,7 +89,10 @@ test("flush returns when earlier puts have arrived", { world: true, min: 2, max:
   const last = team.size - 1;
   const data = team.allocate("i32", LARGE);
   const flag = team.allocate("i32", 1);
-  for (const [round, flush] of [[1, () => api.flush()], [2, () => api.flush(last)]]) {
+  for (const [round, flush] of [
+    [1, () => api.flush()],
+    [2, () => api.flush(last)],
+  ]) {
     if (team.image === 0) {
       data.on(last).put(new Int32Array(LARGE).fill(round));
       flush();
@@ -126,7 +133,10 @@ test("a small put is sent although its image then computes", { min: 2, max: 7 },
   if (team.image === 0) for (let i = 0; i < 50; i++) a.on(last).set(i, 1);
   if (team.image === 0 || team.image === last) until(() => Atomics.load(a.local, 49) === 1);
   if (team.image === last) {
-    equal(a.local, range(50, () => 1));
+    equal(
+      a.local,
+      range(50, () => 1),
+    );
     a.on(0).set(49, 1);
     pause(5);
   }

@@ -18,10 +18,39 @@ function carriers(team) {
 }
 
 const SAMPLES = [
-  undefined, null, true, false, 0, -0, NaN, -Infinity, 0.1, 2 ** 53, -(2 ** 31), 0n, -(2n ** 200n), 2n ** 64n,
-  "", "plain", "gr\u00fc\u00df \u{1f30d}", "lone \ud800 surrogate", "\ufeffmark", "nul\0", "long".repeat(3000),
-  [], [1, [2, [undefined]]], {}, { a: 1, nested: { "": null, 5: "five" } }, new Date(86_400_000), new Date(NaN),
-  new Map([[{ key: 1 }, new Set([1n, "1"])], [NaN, 2]]), new Set(), new Uint8ClampedArray([1, 255]),
+  undefined,
+  null,
+  true,
+  false,
+  0,
+  -0,
+  NaN,
+  -Infinity,
+  0.1,
+  2 ** 53,
+  -(2 ** 31),
+  0n,
+  -(2n ** 200n),
+  2n ** 64n,
+  "",
+  "plain",
+  "gr\u00fc\u00df \u{1f30d}",
+  "lone \ud800 surrogate",
+  "\ufeffmark",
+  "nul\0",
+  "long".repeat(3000),
+  [],
+  [1, [2, [undefined]]],
+  {},
+  { a: 1, nested: { "": null, 5: "five" } },
+  new Date(86_400_000),
+  new Date(NaN),
+  new Map([
+    [{ key: 1 }, new Set([1n, "1"])],
+    [NaN, 2],
+  ]),
+  new Set(),
+  new Uint8ClampedArray([1, 255]),
   ...TYPES.map((type) => tabulate(type, 5, (i) => i - 2).subarray(1)),
 ];
 
@@ -49,7 +78,11 @@ test("a view of a coarray arrives as a copy, also on the image that sent it", (t
   const a = team.allocate("i32", 3, { fill: 4 });
   const channel = team.channel();
   channel.send(team.image, a.local);
-  const copies = [channel.receive().value, ...team.allGather(a.local), team.allToAll(range(team.size, () => a.local))[team.image]];
+  const copies = [
+    channel.receive().value,
+    ...team.allGather(a.local),
+    team.allToAll(range(team.size, () => a.local))[team.image],
+  ];
   a.local.fill(0);
   for (const copy of copies) equal(copy, Int32Array.of(4, 4, 4));
 });
@@ -76,5 +109,6 @@ test("a collective that one image refuses has not begun, so that image can call 
 test("JSON.stringify names an object of the runtime, and does not follow it into memory", { max: 7 }, (team) => {
   const a = team.allocate("i32", 3, { name: "a" });
   equal(JSON.stringify({ a }), `{"a":"<a[${team.image}]>"}`);
-  for (const value of [team, team.event(), a.section(0), a.atomic(0), a.startGet()]) ok(JSON.stringify(value).length < 200);
+  for (const value of [team, team.event(), a.section(0), a.atomic(0), a.startGet()])
+    ok(JSON.stringify(value).length < 200);
 });

@@ -4,7 +4,8 @@ import { range, ring, total } from "../kit/helpers.js";
 
 export const { cases, test, job } = group("records");
 
-const particleType = (datatype) => datatype.struct({ id: "i32", position: datatype.contiguous(3, "f64"), wave: "c64", tag: "u8" });
+const particleType = (datatype) =>
+  datatype.struct({ id: "i32", position: datatype.contiguous(3, "f64"), wave: "c64", tag: "u8" });
 const particle = (id) => ({ id, position: [id, id + 0.5, -id], wave: { re: id, im: 1 }, tag: id % 256 });
 
 test("one field across an array of records is a section", (team, { datatype }) => {
@@ -33,8 +34,11 @@ test("one field across an array of records is a section", (team, { datatype }) =
 
 test("whole records are put, got, broadcast and packed", (team, { datatype }) => {
   const { me, left, right } = ring(team);
-  const type = particleType(datatype), event = team.event();
-  const a = team.allocate(type, 4), b = team.allocate(type, 4), alike = team.allocate(particleType(datatype), 2);
+  const type = particleType(datatype),
+    event = team.event();
+  const a = team.allocate(type, 4),
+    b = team.allocate(type, 4),
+    alike = team.allocate(particleType(datatype), 2);
   const particles = (image, indices) => indices.map((k) => particle(10 * image + k + 1));
   a.put(particles(me, range(4)));
   b.on(right).put(a.section([3, -1, -1]), { notify: event });
@@ -64,7 +68,8 @@ test("images must agree on the record", { min: 2 }, (team, { datatype }) => {
 test("complex numbers add and multiply", { max: 7 }, (team, { overlay }) => {
   const { me, n, right } = ring(team);
   const times = (a, b) => ({ re: a.re * b.re - a.im * b.im, im: a.re * b.im + a.im * b.re });
-  const factor = (image) => ({ re: image + 1, im: 1 }), product = range(n, factor).reduce(times);
+  const factor = (image) => ({ re: image + 1, im: 1 }),
+    product = range(n, factor).reduce(times);
   const sum = { re: (n * (n + 1)) / 2, im: n };
   equal([team.sum(factor(me)), team.reduce(factor(me), "prod")], [sum, product]);
   for (const type of ["c64", "c128"]) {
@@ -94,22 +99,31 @@ test("complex numbers add and multiply", { max: 7 }, (team, { overlay }) => {
 test("a linked list of records spans the images", { max: 7 }, (team, { allocateLocal, datatype, deref }) => {
   const { me, n, right } = ring(team);
   const node = datatype.struct({ owner: "i32", items: "u64", next: "u64" });
-  const items = allocateLocal("c128", me), own = allocateLocal(node, []);
+  const items = allocateLocal("c128", me),
+    own = allocateLocal(node, []);
   items.put({ re: me, im: 2 });
   const refs = team.allGather(own.ref);
   own.set({ owner: me, items: items.ref, next: refs[me + 1] ?? 0n });
   team.sync();
   const seen = [];
-  for (let ref = refs[0]; ref !== 0n; ) {
+  for (let ref = refs[0]; ref !== 0n;) {
     const record = deref(node, ref).at();
     seen.push([record.owner, deref("c128", record.items).get()]);
     ref = record.next;
   }
-  equal(seen, range(n, (image) => [image, range(image, () => ({ re: image, im: 2 }))]));
+  equal(
+    seen,
+    range(n, (image) => [image, range(image, () => ({ re: image, im: 2 }))]),
+  );
   const kept = deref(node, refs[right]);
   throws("INVALID_ARGUMENT", () => deref("u8", refs[right]), /holds a derived type/);
-  throws("INVALID_ARGUMENT", () => deref(datatype.struct({ owner: "f32", items: "u64", next: "u64" }), refs[right]), /another derived type/);
-  const hidden = allocateLocal(node, 1, { kind: "private" }), theirs = team.allGather(hidden.ref)[right];
+  throws(
+    "INVALID_ARGUMENT",
+    () => deref(datatype.struct({ owner: "f32", items: "u64", next: "u64" }), refs[right]),
+    /another derived type/,
+  );
+  const hidden = allocateLocal(node, 1, { kind: "private" }),
+    theirs = team.allGather(hidden.ref)[right];
   if (n > 1) throws("NOT_SHARED", () => deref(node, theirs));
   team.sync();
   for (const array of [items, own, hidden]) array.free();

@@ -11,7 +11,11 @@ test("an index drops its axis, null keeps it, and missing subscripts keep theirs
   const check = (section, shape, values) =>
     equal([section.type, section.shape, section.length, section.get()], ["i32", shape, values.length, values]);
   check(a.section(), [2, 3, 4], range(24));
-  check(a.section(1), [3, 4], range(12, (i) => 12 + i));
+  check(
+    a.section(1),
+    [3, 4],
+    range(12, (i) => 12 + i),
+  );
   check(a.section(null, 1), [2, 4], [4, 5, 6, 7, 16, 17, 18, 19]);
   check(a.section(null, null, 3), [2, 3], [3, 7, 11, 15, 19, 23]);
   check(a.section([1, 2], 2, [1, 3]), [1, 2], [21, 22]);
@@ -22,8 +26,32 @@ test("an index drops its axis, null keeps it, and missing subscripts keep theirs
 test("a range excludes its stop, and may step either way", (team) => {
   const a = filled(team, "i16", 8, index).on(ring(team).right);
   const expected = [
-    [[3, -1, -1], [3, 2, 1, 0]], [[0, 8, 3], [0, 3, 6]], [[1, 8, 3], [1, 4, 7]], [[7, 0, -3], [7, 4, 1]],
-    [[7, -1, -7], [7, 0]], [[2, 3, 100], [2]], [[5, 4, -1], [5]], [[2, 5], [2, 3, 4]],
+    [
+      [3, -1, -1],
+      [3, 2, 1, 0],
+    ],
+    [
+      [0, 8, 3],
+      [0, 3, 6],
+    ],
+    [
+      [1, 8, 3],
+      [1, 4, 7],
+    ],
+    [
+      [7, 0, -3],
+      [7, 4, 1],
+    ],
+    [
+      [7, -1, -7],
+      [7, 0],
+    ],
+    [[2, 3, 100], [2]],
+    [[5, 4, -1], [5]],
+    [
+      [2, 5],
+      [2, 3, 4],
+    ],
   ];
   for (const [subscript, values] of expected) equal(a.section(subscript).get(), values, `[${subscript}]`);
 });
@@ -59,7 +87,13 @@ test("overruns and negative indices throw, and nothing is clamped", (team) => {
 test("sections of sections compose", (team) => {
   const a = filled(team, "u8", [6, 8], index).on(ring(team).right);
   const inner = a.section([5, -1, -1], [1, 8, 2]).section([1, 6, 2], [3, 0, -2]);
-  equal([inner.shape, inner.get()], [[3, 2], [39, 35, 23, 19, 7, 3]]);
+  equal(
+    [inner.shape, inner.get()],
+    [
+      [3, 2],
+      [39, 35, 23, 19, 7, 3],
+    ],
+  );
   equal(inner.transpose().section(1).get(), [35, 19, 3]);
 });
 
@@ -70,7 +104,14 @@ test("transpose reverses or permutes the axes", (team) => {
   equal(a.transpose(1, 2, 0).shape, [3, 4, 2]);
   equal(a.transpose(1, 2, 0).at(2, 3, 1), 23);
   equal(a.transpose(0, 1, 2).get(), range(24));
-  for (const axes of [[0, 1], [0, 1, 1], [0, 1, 3], [0, 1, -1], [0, 1, 2, 3], [0, 1, 1.5]]) {
+  for (const axes of [
+    [0, 1],
+    [0, 1, 1],
+    [0, 1, 3],
+    [0, 1, -1],
+    [0, 1, 2, 3],
+    [0, 1, 1.5],
+  ]) {
     throws(["INVALID_ARGUMENT", "SHAPE_MISMATCH"], () => a.transpose(...axes));
   }
 });
@@ -83,7 +124,10 @@ test("fifteen dimensions move with any strides", { max: 7 }, (team) => {
   b.on(ring(team).right).transpose().put(flipped);
   team.sync();
   const reverseBits = (i) => parseInt([...i.toString(2).padStart(15, "0")].reverse().join(""), 2);
-  equal(b.local, range(2 ** 15, (i) => reverseBits(i) ^ 0b010101010101010));
+  equal(
+    b.local,
+    range(2 ** 15, (i) => reverseBits(i) ^ 0b010101010101010),
+  );
 });
 
 test("making a section moves no data, and a kept one sees later values", (team, api) => {
@@ -95,17 +139,33 @@ test("making a section moves no data, and a kept one sees later values", (team, 
   for (const step of [1, 2, 3]) {
     column.put([step, step, team.image]);
     team.sync();
-    equal([a.local, column.get()], [[0, step, 0, 0, step, 0, 0, left, 0], [step, step, team.image]]);
+    equal(
+      [a.local, column.get()],
+      [
+        [0, step, 0, 0, step, 0, 0, left, 0],
+        [step, step, team.image],
+      ],
+    );
     team.sync();
   }
 });
 
 test("a section keeps its meaning when the arrays that made it change", (team) => {
-  const [shape, rows] = [[4, 2], [1, 3]];
+  const [shape, rows] = [
+    [4, 2],
+    [1, 3],
+  ];
   const a = filled(team, "i32", shape, index);
   const part = a.on(ring(team).right).section(rows);
   shape[0] = rows[1] = 100;
-  equal([a.shape, part.shape, part.get()], [[4, 2], [2, 2], [2, 3, 4, 5]]);
+  equal(
+    [a.shape, part.shape, part.get()],
+    [
+      [4, 2],
+      [2, 2],
+      [2, 3, 4, 5],
+    ],
+  );
 });
 
 test("at and set reach single elements of every type", (team) => {
@@ -116,7 +176,11 @@ test("at and set reach single elements of every type", (team) => {
     a.on(right).section(null, [2, -1, -1]).transpose().set(2, 0, scalar(type, 100));
     equal(a.on(right).at(1, 2), scalar(type, me + 1), type);
     team.sync();
-    equal(a.local, tabulate(type, 6, (i) => [100, 0, 0, 0, 0, left + 1][i]), type);
+    equal(
+      a.local,
+      tabulate(type, 6, (i) => [100, 0, 0, 0, 0, left + 1][i]),
+      type,
+    );
     equal(a.at(0, 0), scalar(type, 100), type);
   }
 });
@@ -142,8 +206,21 @@ test("at, set and atomic take one index for each axis, inside the shape", (team)
       throws(code, () => section.atomic(...indices));
     };
     for (const indices of [[], [0], [0, 0, 0], [0, 0, 0, 0, 0]]) refused("SHAPE_MISMATCH", indices);
-    for (const indices of [[2, 0], [0, 3], [-1, 0], [1, -1], [0, 2 ** 32]]) refused("OUT_OF_BOUNDS", indices);
-    for (const indices of [[0.5, 0], [0, NaN], ["1", 0], [null, 0], [0, 1n]]) {
+    for (const indices of [
+      [2, 0],
+      [0, 3],
+      [-1, 0],
+      [1, -1],
+      [0, 2 ** 32],
+    ])
+      refused("OUT_OF_BOUNDS", indices);
+    for (const indices of [
+      [0.5, 0],
+      [0, NaN],
+      ["1", 0],
+      [null, 0],
+      [0, 1n],
+    ]) {
       refused(["OUT_OF_BOUNDS", "INVALID_ARGUMENT"], indices);
     }
     for (const value of [1n, "9", null, {}]) throws("INVALID_ARGUMENT", () => section.set(0, 0, value));
@@ -155,7 +232,10 @@ test("at, set and atomic take one index for each axis, inside the shape", (team)
 
 test("at and set work at every rank", (team) => {
   for (const rank of [0, 1, 2, 3, 4, 5, 9]) {
-    const a = team.allocate("f64", range(rank, () => 2));
+    const a = team.allocate(
+      "f64",
+      range(rank, () => 2),
+    );
     const indices = range(rank, (axis) => (axis === 1 ? 0 : 1));
     a.on(ring(team).right).set(...indices, 7);
     team.sync();
@@ -167,7 +247,10 @@ test("a coarray is this image's part, and `local` is that part in place", (team)
   const a = team.allocate("f64", [2, 2]);
   a.local[1] = 5;
   a.set(1, 0, 6);
-  equal([a.get(), a.local, a.on(team.image).get()], range(3, () => [0, 5, 6, 0]));
+  equal(
+    [a.get(), a.local, a.on(team.image).get()],
+    range(3, () => [0, 5, 6, 0]),
+  );
   ok(a.local.buffer instanceof SharedArrayBuffer, "`local` lies in shared memory");
   a.get()[0] = 1;
   equal(a.at(0, 0), 0, "after a change to what get returned, the element");

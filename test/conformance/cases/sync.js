@@ -44,7 +44,11 @@ test("sync images takes any set: none, oneself, neighbours, or one against all",
   }
   a.on(0).set(me, -1);
   team.sync(me === 0 ? range(n) : 0);
-  if (me === 0) equal(a.local, range(n, () => -1));
+  if (me === 0)
+    equal(
+      a.local,
+      range(n, () => -1),
+    );
 });
 
 test("a repeated or invalid image in a sync list throws, and counts for nothing", (team) => {
@@ -138,7 +142,13 @@ test("send does not wait for receive, copies its value, and channels are apart",
   second.send(right, value);
   first.send(right, "never received");
   team.sync();
-  equal([second.receive(), first.receive()], [{ from: left, value: [2] }, { from: left, value: [1] }]);
+  equal(
+    [second.receive(), first.receive()],
+    [
+      { from: left, value: [2] },
+      { from: left, value: [1] },
+    ],
+  );
   first.free();
   const third = team.channel();
   for (const image of [-1, team.size]) throws("INVALID_IMAGE", () => third.send(image, 0));
@@ -211,7 +221,13 @@ test("critical lets one image in at a time, and returns the body's value", (team
     return ticket;
   };
   const tickets = range(rounds, () => team.critical(next));
-  equal(team.allGather(tickets).flat().sort((a, b) => a - b), range(rounds * team.size));
+  equal(
+    team
+      .allGather(tickets)
+      .flat()
+      .sort((a, b) => a - b),
+    range(rounds * team.size),
+  );
 });
 
 test("critical is left when its body throws or returns a promise", (team) => {
@@ -227,5 +243,8 @@ test("critical is left when its body throws or returns a promise", (team) => {
   ok(caught === mistake, "the body's error is passed on");
   throws("INVALID_ARGUMENT", () => team.critical(async () => 1));
   throws("INVALID_ARGUMENT", () => team.critical(5));
-  equal(team.critical(() => "in"), "in");
+  equal(
+    team.critical(() => "in"),
+    "in",
+  );
 });

@@ -58,7 +58,11 @@ test("run syncs before and after, passes the team, and returns the body's value"
 
 test("only one subteam enters run", (team) => {
   const sub = team.split(team.image % 2);
-  if (team.image % 2 === 0) equal(sub.run(() => sub.sum(sub.allocate("i32", 1, { fill: 1 })).at(0)), sub.size);
+  if (team.image % 2 === 0)
+    equal(
+      sub.run(() => sub.sum(sub.allocate("i32", 1, { fill: 1 })).at(0)),
+      sub.size,
+    );
 });
 
 test("run frees what the team allocated in it, and nothing else", (team, api) => {
@@ -94,7 +98,10 @@ test("run is left when its body throws, and refuses a promise", (team) => {
   throws("INVALID_ARGUMENT", () => sub.run(async () => 1));
   throws("INVALID_ARGUMENT", () => sub.reduce(1, async (a, b) => a + b));
   throws("INVALID_ARGUMENT", () => sub.run());
-  equal(sub.run(() => sub.sum(1)), sub.size);
+  equal(
+    sub.run(() => sub.sum(1)),
+    sub.size,
+  );
 });
 
 test("siblings allocate different sizes, and the parent then agrees on an offset", (team) => {
@@ -103,10 +110,16 @@ test("siblings allocate different sizes, and the parent then agrees on an offset
   sub.run(() => range(1 + 2 * odd, (i) => sub.allocate("f64", 1000 * (i + 1) + odd)));
   const kept = range(2 - odd, (i) => sub.allocate("u8", 5000 + 7000 * odd + i, { fill: 9 }));
   const a = team.allocate("u8", 3000, { fill: 1 });
-  equal(team.allGather(a.offset), range(team.size, () => a.offset));
+  equal(
+    team.allGather(a.offset),
+    range(team.size, () => a.offset),
+  );
   a.on(ring(team).right).put(2);
   team.sync();
-  ok(kept.every((array) => array.local.every((value) => value === 9)), "the siblings' coarrays are untouched");
+  ok(
+    kept.every((array) => array.local.every((value) => value === 9)),
+    "the siblings' coarrays are untouched",
+  );
   equal(a.local, new Uint8Array(3000).fill(2));
 });
 
@@ -118,7 +131,9 @@ test("siblings communicate at the same time, each in its own numbers", (team) =>
     const [a, event, lock, channel] = [sub.allocate("i32", 2 + odd), sub.event(), sub.lock(), sub.channel()];
     const rounds = team.size > 7 ? 1 + odd : 10 + 7 * odd;
     for (let round = 0; round < rounds; round++) {
-      a.on(right).section([0, 1]).put(team.image + round, { notify: event });
+      a.on(right)
+        .section([0, 1])
+        .put(team.image + round, { notify: event });
       event.wait();
       equal(a.local[0], members[left] + round);
       channel.send(right, team.image);
@@ -149,7 +164,12 @@ test("teams nest down to one image", (team) => {
     equal([current.allGather(team.image), outer.on(0, current).at(0)], [members, members[0]]);
     if (current.size > 1) {
       const half = current.split(current.image % 2);
-      half.run(() => descend(half, members.filter((_, i) => i % 2 === current.image % 2)));
+      half.run(() =>
+        descend(
+          half,
+          members.filter((_, i) => i % 2 === current.image % 2),
+        ),
+      );
       half.free();
     }
     equal(a.on(0).at(0), members.length);
@@ -162,8 +182,18 @@ test("row and column teams overlap, and are used in turn", (team) => {
   const [row, column] = [team.split(Math.floor(me / 3)), team.split(me % 3)];
   const [a, b] = [row.allocate("i32", 100, { fill: 1 }), column.allocate("i32", 50, { fill: 2 })];
   for (let step = 0; step < 5; step++) {
-    equal(row.sum(me + step), total(range(n).filter((i) => Math.floor(i / 3) === Math.floor(me / 3)).map((i) => i + step)));
-    equal(column.max(me), range(n).findLast((i) => i % 3 === me % 3));
+    equal(
+      row.sum(me + step),
+      total(
+        range(n)
+          .filter((i) => Math.floor(i / 3) === Math.floor(me / 3))
+          .map((i) => i + step),
+      ),
+    );
+    equal(
+      column.max(me),
+      range(n).findLast((i) => i % 3 === me % 3),
+    );
   }
   equal([total(a.on(0).get()), total(b.on(0).get())], [100, 100]);
 });
@@ -173,8 +203,15 @@ test("a freed team throws, and the world cannot be freed", { world: true }, (tea
   const a = team.allocate("i32", 1);
   sub.free();
   const uses = [
-    () => sub.sync(), () => sub.sync([0]), () => sub.sum(1), () => sub.allocate("u8", 1), () => sub.split(0),
-    () => sub.run(() => 1), () => sub.critical(() => 1), () => sub.free(), () => a.on(0, sub),
+    () => sub.sync(),
+    () => sub.sync([0]),
+    () => sub.sum(1),
+    () => sub.allocate("u8", 1),
+    () => sub.split(0),
+    () => sub.run(() => 1),
+    () => sub.critical(() => 1),
+    () => sub.free(),
+    () => a.on(0, sub),
   ];
   for (const use of uses) throws("USE_AFTER_FREE", use);
   throws("INVALID_ARGUMENT", () => team.free());
@@ -188,27 +225,31 @@ test("many teams live at once", { max: 7 }, (team) => {
   for (const sub of teams) sub.free();
 });
 
-job("forming, leaving and freeing teams leaks nothing", { images: 2, heap: "1M", node: true }, (team, api, placement) => {
-  const cycle = (i) => {
-    const sub = team.split(i % 2 ? team.image : 0);
-    const { offset } = sub.run(() => sub.allocate("f64", 16));
-    sub.free();
-    return offset;
-  };
-  process.getBuiltinModule("v8").setFlagsFromString("--expose-gc");
-  const collect = process.getBuiltinModule("vm").runInNewContext("gc");
-  const heapAfter = (cycles) => {
-    for (let i = 0; i < cycles; i++) {
-      cycle(i);
-      if (i % 5000 === 0) console.log("still going");
-    }
-    collect();
-    return process.memoryUsage().heapUsed;
-  };
-  const quarter = placement.processes === 1 ? 25_000 : 250;
-  const offset = cycle(0);
-  const heaps = range(4, () => heapAfter(quarter));
-  equal(cycle(0), offset, "the offset");
-  ok(heaps[3] - heaps[1] < MiB, `the JavaScript heap grew: ${heaps}`);
-  team.allocate("u8", 0.75 * MiB);
-});
+job(
+  "forming, leaving and freeing teams leaks nothing",
+  { images: 2, heap: "1M", node: true },
+  (team, api, placement) => {
+    const cycle = (i) => {
+      const sub = team.split(i % 2 ? team.image : 0);
+      const { offset } = sub.run(() => sub.allocate("f64", 16));
+      sub.free();
+      return offset;
+    };
+    process.getBuiltinModule("v8").setFlagsFromString("--expose-gc");
+    const collect = process.getBuiltinModule("vm").runInNewContext("gc");
+    const heapAfter = (cycles) => {
+      for (let i = 0; i < cycles; i++) {
+        cycle(i);
+        if (i % 5000 === 0) console.log("still going");
+      }
+      collect();
+      return process.memoryUsage().heapUsed;
+    };
+    const quarter = placement.processes === 1 ? 25_000 : 250;
+    const offset = cycle(0);
+    const heaps = range(4, () => heapAfter(quarter));
+    equal(cycle(0), offset, "the offset");
+    ok(heaps[3] - heaps[1] < MiB, `the JavaScript heap grew: ${heaps}`);
+    team.allocate("u8", 0.75 * MiB);
+  },
+);

@@ -16,14 +16,20 @@ test("put takes a typed array, an array, an array-like, a scalar or a section", 
     sources.forEach((from, column) => a.on(right).section(null, column).put(from));
     a.on(right).section(null, 5).put(scalar(type, me));
     team.sync();
-    equal(a.local, tabulate(type, 18, (i) => left + (i % 6 === 5 ? 0 : Math.floor(i / 6))), type);
+    equal(
+      a.local,
+      tabulate(type, 18, (i) => left + (i % 6 === 5 ? 0 : Math.floor(i / 6))),
+      type,
+    );
   }
 });
 
 test("get returns a new array, or fills an array or a section and returns that", (team) => {
   const { right } = ring(team);
   for (const type of TYPES) {
-    const from = filled(team, type, [2, 3], (i, image) => image + i).on(right).transpose();
+    const from = filled(team, type, [2, 3], (i, image) => image + i)
+      .on(right)
+      .transpose();
     const expected = tabulate(type, 6, (i) => right + [0, 3, 1, 4, 2, 5][i]);
     equal(from.get(), expected, type);
     ok(from.get().buffer instanceof ArrayBuffer, "a new array is ordinary memory");
@@ -53,9 +59,15 @@ test("a single element of any type passes between two other images", { max: 7 },
   for (const type of TYPES) {
     const a = filled(team, type, 3, (_, image) => image + 1);
     a.on(right).section(1).put(a.on(left).section(0));
-    a.on(left).section([0, 1]).get(a.on(right).section([2, 3]));
+    a.on(left)
+      .section([0, 1])
+      .get(a.on(right).section([2, 3]));
     team.sync();
-    equal(a.local, tabulate(type, 3, (i) => 1 + (i === 0 ? me : (me + 2 * n - 2) % n)), type);
+    equal(
+      a.local,
+      tabulate(type, 3, (i) => 1 + (i === 0 ? me : (me + 2 * n - 2) % n)),
+      type,
+    );
   }
 });
 
@@ -77,13 +89,21 @@ test("put returns when the source may be reused", { max: 7 }, (team) => {
   const shared = team.allocate("i32", 100_000);
   const target = a.on(ring(team).right);
   const [plain, small] = [new Int32Array(100_000), new Int32Array(4)];
-  [[plain, plain], [shared, shared.local], [shared.local, shared.local], [small, small]].forEach(([from, view], r) => {
+  [
+    [plain, plain],
+    [shared, shared.local],
+    [shared.local, shared.local],
+    [small, small],
+  ].forEach(([from, view], r) => {
     view.fill(r + 1);
     target.section(r, [0, view.length]).put(from);
     view.fill(-1);
   });
   team.sync();
-  equal(a.local, tabulate("i32", 400_000, (i) => (i < 300_004 ? Math.floor(i / 100_000) + 1 : 0)));
+  equal(
+    a.local,
+    tabulate("i32", 400_000, (i) => (i < 300_004 ? Math.floor(i / 100_000) + 1 : 0)),
+  );
   a.free();
 });
 
@@ -139,9 +159,36 @@ test("an i32 section put into an f64 coarray is converted, not reinterpreted", (
 });
 
 const AWKWARD = [
-  0, -0, 1, -1, 1.9, -1.9, 127, 128, 255, 256, -129, 32768, 65535, 65537, 2 ** 24 + 1, 2 ** 31, -(2 ** 31) - 1,
-  2 ** 32 - 1, 2 ** 32 + 7, 2 ** 53, 2 ** 63, -(2 ** 63) - 4096, 2 ** 64 + 8192, 2 ** 83 + 2 ** 31, 1e300, 1e-320, 0.1,
-  NaN, Infinity, -Infinity,
+  0,
+  -0,
+  1,
+  -1,
+  1.9,
+  -1.9,
+  127,
+  128,
+  255,
+  256,
+  -129,
+  32768,
+  65535,
+  65537,
+  2 ** 24 + 1,
+  2 ** 31,
+  -(2 ** 31) - 1,
+  2 ** 32 - 1,
+  2 ** 32 + 7,
+  2 ** 53,
+  2 ** 63,
+  -(2 ** 63) - 4096,
+  2 ** 64 + 8192,
+  2 ** 83 + 2 ** 31,
+  1e300,
+  1e-320,
+  0.1,
+  NaN,
+  Infinity,
+  -Infinity,
 ];
 const AWKWARD_BIG = [0n, 1n, -1n, 2n ** 63n, 2n ** 63n - 1n, 2n ** 64n - 1n, 2n ** 53n + 1n];
 
@@ -180,7 +227,10 @@ test("a scalar fills, converted as a typed array's fill does", (team) => {
 test("bigint and number do not mix", (team) => {
   const { right } = ring(team);
   const [big, small] = [filled(team, "i64", 2, index), filled(team, "f64", 2, index)];
-  for (const [target, sources] of [[big, [1, [1, 2], [1n, 2], small, small.local]], [small, [1n, big, big.local]]]) {
+  for (const [target, sources] of [
+    [big, [1, [1, 2], [1n, 2], small, small.local]],
+    [small, [1n, big, big.local]],
+  ]) {
     for (const source of sources) {
       throws("INVALID_ARGUMENT", () => target.on(right).put(source));
       throws("INVALID_ARGUMENT", () => target.on(right).accumulate("sum", source));
@@ -189,7 +239,13 @@ test("bigint and number do not mix", (team) => {
   }
   throws("INVALID_ARGUMENT", () => big.on(right).get(new Float64Array(2)));
   team.sync();
-  equal([big.local, small.local], [[0n, 1n], [0, 1]]);
+  equal(
+    [big.local, small.local],
+    [
+      [0n, 1n],
+      [0, 1],
+    ],
+  );
 });
 
 test("an overlapping source is read before anything is written", (team) => {
@@ -228,13 +284,25 @@ test("a large overlapping source is read first too", { max: 3 }, (team) => {
   const a = filled(team, "f64", n, index);
   a.on(right).put(a.on(right).section([n - 1, -1, -1]));
   team.sync();
-  equal(a.local, tabulate("f64", n, (i) => n - 1 - i), "reversed on another image");
-  a.on(me).section([n - 1, -1, -1]).put(a.local);
+  equal(
+    a.local,
+    tabulate("f64", n, (i) => n - 1 - i),
+    "reversed on another image",
+  );
+  a.on(me)
+    .section([n - 1, -1, -1])
+    .put(a.local);
   equal(a.local, tabulate("f64", n), "reversed from `local`");
   team.sync();
-  a.on(right).section([1, n]).accumulate("sum", a.on(right).section([0, n - 1]));
+  a.on(right)
+    .section([1, n])
+    .accumulate("sum", a.on(right).section([0, n - 1]));
   team.sync();
-  equal(a.local, tabulate("f64", n, (i) => Math.max(0, 2 * i - 1)), "shifted and added");
+  equal(
+    a.local,
+    tabulate("f64", n, (i) => Math.max(0, 2 * i - 1)),
+    "shifted and added",
+  );
   a.free();
 });
 
@@ -243,13 +311,23 @@ test("large strided and converted transfers arrive whole", { max: 3 }, (team) =>
   const [rows, columns] = [1021, 515];
   const a = filled(team, "i32", [rows, columns], (i, image) => i + image);
   const b = team.allocate("f64", [columns, 2 * rows]);
-  const odd = (image) => b.on(image).section([columns - 1, -1, -1], [1, 2 * rows, 2]).transpose();
+  const odd = (image) =>
+    b
+      .on(image)
+      .section([columns - 1, -1, -1], [1, 2 * rows, 2])
+      .transpose();
   odd(right).put(a.on(left));
-  equal(odd(right).get(), tabulate("f64", rows * columns, (i) => i + left));
+  equal(
+    odd(right).get(),
+    tabulate("f64", rows * columns, (i) => i + left),
+  );
   odd(right).put(tabulate("f32", rows * columns));
   equal(odd(right).startGet().wait(), tabulate("f64", rows * columns));
   team.sync();
-  ok(b.local.every((value, i) => i % 2 === 1 || value === 0), "the elements between are untouched");
+  ok(
+    b.local.every((value, i) => i % 2 === 1 || value === 0),
+    "the elements between are untouched",
+  );
   a.free();
   b.free();
 });
@@ -258,7 +336,12 @@ test("every length and alignment copies exactly its bytes", { max: 3 }, (team) =
   const a = team.allocate("u8", 70_000).on(ring(team).right);
   const bytes = tabulate("u8", 70_000, (i) => (i % 251) + 1);
   for (const length of [1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 33, 63, 64, 65, 127, 129, 1023, 4097, 65535, 65536, 65537]) {
-    for (const [to, from] of [[1, 0], [8, 3], [16, 16], [5, 6]]) {
+    for (const [to, from] of [
+      [1, 0],
+      [8, 3],
+      [16, 16],
+      [5, 6],
+    ]) {
       const around = a.section([0, to + length + 9]);
       const expected = new Uint8Array(around.length);
       expected.set(bytes.subarray(from, from + length), to);

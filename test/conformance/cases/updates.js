@@ -20,20 +20,31 @@ test("accumulate combines with what is there, for every type and operator", { ma
         target.put(old);
         target.accumulate(op, given);
         target.accumulate(op, given[3]);
-        equal(target.get(), old.map((value, i) => combine(combine(value, given[i]), given[3])), `${op} of ${type}`);
+        equal(
+          target.get(),
+          old.map((value, i) => combine(combine(value, given[i]), given[3])),
+          `${op} of ${type}`,
+        );
       }
     }
   }
 });
 
 test("min and max treat NaN and signed zeros as Math does", (team) => {
-  const [old, given] = [[NaN, 1, 0, -0, -Infinity], [1, NaN, -0, 0, Infinity]];
+  const [old, given] = [
+    [NaN, 1, 0, -0, -Infinity],
+    [1, NaN, -0, 0, Infinity],
+  ];
   for (const type of ["f32", "f64"]) {
     const a = team.allocate(type, 5).on(ring(team).right);
     for (const op of ["min", "max"]) {
       a.put(old);
       a.accumulate(op, given);
-      equal(a.get(), old.map((value, i) => Math[op](value, given[i])), `${op} of ${type}`);
+      equal(
+        a.get(),
+        old.map((value, i) => Math[op](value, given[i])),
+        `${op} of ${type}`,
+      );
     }
   }
 });
@@ -69,15 +80,25 @@ test("accumulates and atomics from all images are atomic with each other", (team
       there.scatter([1499], one, { op: "sum" });
     }
     team.sync();
-    equal(there.get(), tabulate(type, 1500, (i) => rounds * team.size * (i === 1499 ? 4 : i === 0 ? 2 : 1)), type);
+    equal(
+      there.get(),
+      tabulate(type, 1500, (i) => rounds * team.size * (i === 1499 ? 4 : i === 0 ? 2 : 1)),
+      type,
+    );
   }
 });
 
 test("narrow accumulates leave the bytes beside them alone", (team) => {
   const a = team.allocate("u8", team.size);
-  for (let round = 0; round < 200; round++) a.on(0).section([team.image, team.image + 1]).accumulate("sum", 1);
+  for (let round = 0; round < 200; round++)
+    a.on(0)
+      .section([team.image, team.image + 1])
+      .accumulate("sum", 1);
   team.sync();
-  equal(a.on(0).get(), range(team.size, () => 200));
+  equal(
+    a.on(0).get(),
+    range(team.size, () => 200),
+  );
 });
 
 test("images accumulate large arrays into each other with no deadlock and no lost update", { max: 4 }, (team) => {
@@ -86,7 +107,10 @@ test("images accumulate large arrays into each other with no deadlock and no los
   const values = tabulate("f64", a.length);
   for (const image of [right, left, team.image, right]) a.on(image).accumulate("sum", values);
   team.sync();
-  equal(a.local, tabulate("f64", a.length, (i) => 4 * i));
+  equal(
+    a.local,
+    tabulate("f64", a.length, (i) => 4 * i),
+  );
   a.free();
 });
 
@@ -97,8 +121,17 @@ test("atomic updates return the old value, as Atomics does", { max: 7 }, (team) 
     const twin = new ARRAYS[type](1);
     const top = isBig(type) ? 2n ** 63n : 2 ** 31;
     const steps = [
-      ["add", 5], ["or", 24], ["and", 13], ["xor", -1], ["exchange", top], ["add", -1], ["compareExchange", 1, 2],
-      ["add", 1], ["compareExchange", top, -1], ["compareExchange", -1, 77], ["load"],
+      ["add", 5],
+      ["or", 24],
+      ["and", 13],
+      ["xor", -1],
+      ["exchange", top],
+      ["add", -1],
+      ["compareExchange", 1, 2],
+      ["add", 1],
+      ["compareExchange", top, -1],
+      ["compareExchange", -1, 77],
+      ["load"],
     ];
     for (const [name, ...values] of steps) {
       const operands = values.map((value) => scalar(type, value));
@@ -106,7 +139,11 @@ test("atomic updates return the old value, as Atomics does", { max: 7 }, (team) 
     }
     cell.store(scalar(type, -3));
     team.sync();
-    equal(a.local, tabulate(type, 4, (i) => (i === 2 ? -3 : 0)), type);
+    equal(
+      a.local,
+      tabulate(type, 4, (i) => (i === 2 ? -3 : 0)),
+      type,
+    );
   }
 });
 
@@ -132,19 +169,34 @@ test("atomics refuse narrow types, bitwise updates of floats and the wrong kind 
   throws("INVALID_ARGUMENT", () => small.store(1n));
   throws("INVALID_ARGUMENT", () => small.exchange());
   team.sync();
-  equal(arrays.map((array) => array.at(0)), [3, 3n, 3]);
+  equal(
+    arrays.map((array) => array.at(0)),
+    [3, 3n, 3],
+  );
 });
 
 test("a shared counter gives each ticket once", (team) => {
   const counter = team.allocate("i64", 1).on(0).atomic(0);
   const tickets = range(30, () => Number(counter.add(1n)));
-  ok(tickets.every((ticket, i) => i === 0 || ticket > tickets[i - 1]), "an image's tickets rise");
-  equal(team.allGather(tickets).flat().sort((a, b) => a - b), range(30 * team.size));
+  ok(
+    tickets.every((ticket, i) => i === 0 || ticket > tickets[i - 1]),
+    "an image's tickets rise",
+  );
+  equal(
+    team
+      .allGather(tickets)
+      .flat()
+      .sort((a, b) => a - b),
+    range(30 * team.size),
+  );
 });
 
 test("exactly one image wins a compareExchange", (team) => {
   const slots = team.allocate("i32", 10, { fill: -1 }).on(team.size - 1);
   const won = range(10, (i) => slots.atomic(i).compareExchange(-1, team.image) === -1);
   team.sync();
-  equal(won, Array.from(slots.get(), (winner) => winner === team.image));
+  equal(
+    won,
+    Array.from(slots.get(), (winner) => winner === team.image),
+  );
 });

@@ -16,9 +16,16 @@ function inBothModels(team, length, body) {
 test("a kept section works in each kind of epoch, and between them changes nothing", (team) => {
   const { me, left, right } = ring(team);
   inBothModels(team, 1, (win, own) => {
-    const there = win.on(right, "i32", 0, 1), counter = there.atomic(0);
+    const there = win.on(right, "i32", 0, 1),
+      counter = there.atomic(0);
     const refused = () => {
-      for (const use of [() => there.at(0), () => there.set(0, -9), () => there.put([-9]), () => there.get(), () => counter.add(9)]) {
+      for (const use of [
+        () => there.at(0),
+        () => there.set(0, -9),
+        () => there.put([-9]),
+        () => there.get(),
+        () => counter.add(9),
+      ]) {
         throws("NO_EPOCH", use, /no access epoch is open on image/);
       }
       throws("NO_EPOCH", () => win.flush(right));
@@ -66,9 +73,17 @@ test("epochs that nest wrongly are refused, and the open one goes on", (team) =>
   const { me, n } = ring(team);
   const win = team.allocateWindow(4);
   const calls = {
-    fence: () => win.fence(), free: () => win.free(), post: () => win.post([]), start: () => win.start([]),
-    complete: () => win.complete(), wait: () => win.wait(), test: () => win.test(), lock: () => win.lock(me),
-    unlock: () => win.unlock(me), lockAll: () => win.lockAll(), unlockAll: () => win.unlockAll(),
+    fence: () => win.fence(),
+    free: () => win.free(),
+    post: () => win.post([]),
+    start: () => win.start([]),
+    complete: () => win.complete(),
+    wait: () => win.wait(),
+    test: () => win.test(),
+    lock: () => win.lock(me),
+    unlock: () => win.unlock(me),
+    lockAll: () => win.lockAll(),
+    unlockAll: () => win.unlockAll(),
   };
   const refuse = (names) => names.split(" ").forEach((name) => throws("NO_EPOCH", calls[name], /epoch/));
   refuse("complete wait test unlock unlockAll");
@@ -106,7 +121,10 @@ test("post, start, complete and wait match by count, with no barrier", { max: 7 
       win.complete();
       if (round % 5 === 0) until(() => win.test());
       else win.wait();
-      equal(own, range(n, (image) => round * 100 + image));
+      equal(
+        own,
+        range(n, (image) => round * 100 + image),
+      );
     }
   });
 });
@@ -170,7 +188,8 @@ test("fences of two windows do not match", { min: 2 }, (team) => {
 });
 
 job("epochs go on among the survivors of a failure", { images: 3, finish: [0, 1] }, (team, { failImage }) => {
-  const me = team.image, other = 1 - me;
+  const me = team.image,
+    other = 1 - me;
   const own = new Int32Array(1);
   const win = team.createWindow(own);
   if (me === 2) win.lock(0);
@@ -197,22 +216,33 @@ job("epochs go on among the survivors of a failure", { images: 3, finish: [0, 1]
   throws("USE_AFTER_FREE", () => win.sync());
 });
 
-job("a stopped image's part stays in reach, but it posts and completes no more", { images: 2, finish: [0] }, (team, { stop }) => {
-  const win = team.createWindow(Int32Array.of(team.image + 7));
-  if (team.image === 1) stop();
-  throws("STOPPED_IMAGE", () => win.start([1]));
-  win.post([1]);
-  throws("STOPPED_IMAGE", () => win.wait());
-  win.lock(1);
-  ok(win.on(1, "i32", 0, 1).at(0) === 8);
-  win.unlock(1);
-});
+job(
+  "a stopped image's part stays in reach, but it posts and completes no more",
+  { images: 2, finish: [0] },
+  (team, { stop }) => {
+    const win = team.createWindow(Int32Array.of(team.image + 7));
+    if (team.image === 1) stop();
+    throws("STOPPED_IMAGE", () => win.start([1]));
+    win.post([1]);
+    throws("STOPPED_IMAGE", () => win.wait());
+    win.lock(1);
+    ok(win.on(1, "i32", 0, 1).at(0) === 8);
+    win.unlock(1);
+  },
+);
 
-job("a deadlock report says what each epoch waits for", {
-  images: 2, exitCode: "nonzero", output: [/start of window "halo", for image 1 to post/, /wait of window "halo", for image 0 to complete/],
-}, (team) => {
-  const win = team.allocateWindow(4, { name: "halo" }), other = team.allocateWindow(4, { name: "halo" });
-  if (team.image === 0) win.start([1]);
-  other.post([0]);
-  other.wait();
-});
+job(
+  "a deadlock report says what each epoch waits for",
+  {
+    images: 2,
+    exitCode: "nonzero",
+    output: [/start of window "halo", for image 1 to post/, /wait of window "halo", for image 0 to complete/],
+  },
+  (team) => {
+    const win = team.allocateWindow(4, { name: "halo" }),
+      other = team.allocateWindow(4, { name: "halo" });
+    if (team.image === 0) win.start([1]);
+    other.post([0]);
+    other.wait();
+  },
+);

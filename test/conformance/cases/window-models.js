@@ -10,7 +10,10 @@ test("each image has its own size and displacement unit", (team) => {
   const { me, n, left, right } = ring(team);
   const win = team.allocateWindow(16 * (me + 1), { dispUnit: me + 1 });
   equal([win.model, win.local.length], ["unified", 16 * (me + 1)]);
-  equal(range(n, (image) => [win.query(image).size, win.query(image).dispUnit]), range(n, (i) => [16 * (i + 1), i + 1]));
+  equal(
+    range(n, (image) => [win.query(image).size, win.query(image).dispUnit]),
+    range(n, (i) => [16 * (i + 1), i + 1]),
+  );
   win.fence();
   win.on(right, "f64", 3, 1).put([me + 0.5]);
   win.fence();
@@ -25,37 +28,48 @@ test("each image has its own size and displacement unit", (team) => {
 
 test("query gives direct memory just where the window is coherent", { world: true }, (team, api, placement) => {
   const { me, n } = ring(team);
-  const win = team.allocateWindow(4), apart = team.createWindow(new Uint8Array(4));
+  const win = team.allocateWindow(4),
+    apart = team.createWindow(new Uint8Array(4));
   win.local[0] = me + 1;
   win.fence();
   for (let image = 0; image < n; image++) {
     const near = processOf(api, placement, image) === processOf(api, placement, me);
-    equal([win.coherentWith(image), win.query(image).memory && [...win.query(image).memory]], [near, near ? [image + 1, 0, 0, 0] : null]);
+    equal(
+      [win.coherentWith(image), win.query(image).memory && [...win.query(image).memory]],
+      [near, near ? [image + 1, 0, 0, 0] : null],
+    );
     equal([apart.coherentWith(image), apart.query(image).memory === null], [false, image !== me]);
   }
   win.free();
   apart.free();
 });
 
-test("sameSize and sameDispUnit skip an exchange, and a false promise is a mismatch", { min: 2, max: 7 }, (team, { stats }) => {
-  const cost = (options) => {
-    const before = stats().wireBytes;
-    // The counter lags by a message or so, which several rounds outweigh.
-    for (let round = 0; round < 5; round++) {
-      const win = team.allocateWindow(64, options);
-      equal([win.query(team.size - 1).size, win.query(0).dispUnit], [64, 8]);
-      win.free();
-    }
-    return team.sum(stats().wireBytes - before);
-  };
-  const plain = cost({ dispUnit: 8 }), promised = cost({ dispUnit: 8, sameSize: true, sameDispUnit: true });
-  ok(plain === 0 ? promised === 0 : promised < plain, `${promised} bytes with the promises, ${plain} without`);
-  throws("COLLECTIVE_MISMATCH", () => team.allocateWindow(8 + team.image, { sameSize: true }), /8 bytes each/);
-  throws("COLLECTIVE_MISMATCH", () => team.allocateWindow(8, { dispUnit: 1 + team.image, sameDispUnit: true }));
-});
+test(
+  "sameSize and sameDispUnit skip an exchange, and a false promise is a mismatch",
+  { min: 2, max: 7 },
+  (team, { stats }) => {
+    const cost = (options) => {
+      const before = stats().wireBytes;
+      // The counter lags by a message or so, which several rounds outweigh.
+      for (let round = 0; round < 5; round++) {
+        const win = team.allocateWindow(64, options);
+        equal([win.query(team.size - 1).size, win.query(0).dispUnit], [64, 8]);
+        win.free();
+      }
+      return team.sum(stats().wireBytes - before);
+    };
+    const plain = cost({ dispUnit: 8 }),
+      promised = cost({ dispUnit: 8, sameSize: true, sameDispUnit: true });
+    ok(plain === 0 ? promised === 0 : promised < plain, `${promised} bytes with the promises, ${plain} without`);
+    throws("COLLECTIVE_MISMATCH", () => team.allocateWindow(8 + team.image, { sameSize: true }), /8 bytes each/);
+    throws("COLLECTIVE_MISMATCH", () => team.allocateWindow(8, { dispUnit: 1 + team.image, sameDispUnit: true }));
+  },
+);
 
 test("the model that is provided", (team) => {
-  const a = team.allocate("f64", 4), plain = new Float64Array(4), first = team.image === 0;
+  const a = team.allocate("f64", 4),
+    plain = new Float64Array(4),
+    first = team.image === 0;
   const model = (win) => {
     win.free();
     return win.model;
@@ -127,7 +141,10 @@ test("no store and no remote update to the next byte is lost, at any alignment",
     for (let round = 1; round <= 3; round++) {
       win.fence();
       for (let at = round % 2; at < 67; at += 2) own[at] = 100 + round;
-      win.on(right, "u8", 0, 67).section([1 - (round % 2), 67, 2]).put(me + round);
+      win
+        .on(right, "u8", 0, 67)
+        .section([1 - (round % 2), 67, 2])
+        .put(me + round);
       win.fence();
       const expected = (from) => range(67, (at) => (at % 2 === round % 2 ? 100 + round : from + round));
       equal(own, expected(left));
@@ -139,19 +156,28 @@ test("no store and no remote update to the next byte is lost, at any alignment",
 
 test("noStore skips the closing copy, and with noLoad the opening one", (team, { stats }) => {
   const { me } = ring(team);
-  const win = team.createWindow(new Uint8Array(100)), unified = team.allocateWindow(100);
+  const win = team.createWindow(new Uint8Array(100)),
+    unified = team.allocateWindow(100);
   const copied = (action) => {
     const before = stats().windowCopyBytes;
     action();
     return stats().windowCopyBytes - before;
   };
-  for (const [asserts, opening, closing] of [[{}, 100, 100], [{ noLoad: true }, 100, 100], [{ noStore: true }, 100, 0], [HANDS_OFF, 0, 0]]) {
+  for (const [asserts, opening, closing] of [
+    [{}, 100, 100],
+    [{ noLoad: true }, 100, 100],
+    [{ noStore: true }, 100, 0],
+    [HANDS_OFF, 0, 0],
+  ]) {
     equal([copied(() => win.lock(me, "shared", asserts)), copied(() => win.unlock(me))], [opening, closing], "lock");
     equal([copied(() => win.lockAll(asserts)), copied(() => win.unlockAll())], [opening, closing], "lockAll");
     equal([copied(() => win.post([], asserts)), copied(() => win.wait())], [opening, 100], "post");
     equal([copied(() => win.fence(asserts)), copied(() => win.fence(HANDS_OFF))], [2 * opening, closing], "fence");
   }
-  equal(copied(() => [unified.fence(), unified.sync(), unified.free()]), 0);
+  equal(
+    copied(() => [unified.fence(), unified.sync(), unified.free()]),
+    0,
+  );
   throws("INVALID_ARGUMENT", () => win.fence({ noPut: true }));
   win.free();
 });
@@ -168,7 +194,13 @@ test("under both asserts, local and remote puts share an epoch, and an earlier s
   equal(own, [0, 0, 9]);
   equal(win.on(me, "f64", 0, 3).get(), [me + 1, left + 2, 0]);
   win.fence();
-  equal([own, win.on(me, "f64", 0, 3).get()], [[me + 1, left + 2, 9], [me + 1, left + 2, 9]]);
+  equal(
+    [own, win.on(me, "f64", 0, 3).get()],
+    [
+      [me + 1, left + 2, 9],
+      [me + 1, left + 2, 9],
+    ],
+  );
   win.free();
 });
 

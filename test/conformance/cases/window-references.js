@@ -11,8 +11,14 @@ test("getAccumulate hands out every earlier value once", { max: 7 }, (team) => {
   win.lockAll();
   const drawn = range(20, () => tickets.getAccumulate("sum", [1, 2, 4]));
   for (const [k, step] of [1, 2, 4].entries()) {
-    const all = team.allGather(drawn.map((values) => values[k])).flat().sort((a, b) => a - b);
-    equal(all, range(20 * n, (i) => i * step));
+    const all = team
+      .allGather(drawn.map((values) => values[k]))
+      .flat()
+      .sort((a, b) => a - b);
+    equal(
+      all,
+      range(20 * n, (i) => i * step),
+    );
   }
   equal(tickets.getAccumulate("keep", null), [20 * n, 40 * n, 80 * n]);
   win.unlockAll();
@@ -22,13 +28,21 @@ test("getAccumulate hands out every earlier value once", { max: 7 }, (team) => {
 
 test("getAccumulate swaps, takes sections on both sides, and changes nothing when refused", (team) => {
   const { me, right } = ring(team);
-  const a = team.allocate("i32", 4, { fill: 3 }), b = team.allocate("f64", 8, { fill: 2 });
-  const there = a.on(right), odd = b.on(right).section([1, 8, 2]);
+  const a = team.allocate("i32", 4, { fill: 3 }),
+    b = team.allocate("f64", 8, { fill: 2 });
+  const there = a.on(right),
+    odd = b.on(right).section([1, 8, 2]);
   const buffer = Int32Array.of(me, 1, 2, 3);
   ok(there.getAccumulate("replace", buffer, buffer) === buffer);
   equal(buffer, [3, 3, 3, 3]);
   there.getAccumulate("prod", odd, odd);
-  equal([there.get(), odd.get()], [[2 * me, 2, 4, 6], [me, 1, 2, 3]]);
+  equal(
+    [there.get(), odd.get()],
+    [
+      [2 * me, 2, 4, 6],
+      [me, 1, 2, 3],
+    ],
+  );
   throws("SHAPE_MISMATCH", () => there.getAccumulate("sum", 1, new Int32Array(3)));
   throws("SHAPE_MISMATCH", () => there.getAccumulate("sum", 1, b));
   throws("INVALID_ARGUMENT", () => there.getAccumulate("mean", 1));
@@ -40,13 +54,18 @@ test("getAccumulate swaps, takes sections on both sides, and changes nothing whe
 
 test("a dynamic window reaches attached memory of both kinds, in epochs", (team, { allocateLocal }) => {
   const { me, left, right } = ring(team);
-  const win = team.dynamicWindow(), refs = team.allocate("u64", 2);
-  const plain = new Float64Array(2 + me).fill(me), heap = allocateLocal("i32", 3);
+  const win = team.dynamicWindow(),
+    refs = team.allocate("u64", 2);
+  const plain = new Float64Array(2 + me).fill(me),
+    heap = allocateLocal("i32", 3);
   refs.put([win.attach(plain, { dispUnit: 8 }), win.attach(heap.local.subarray(1))]);
   team.sync();
   const [first, second] = refs.on(right).get();
   const { image, size, dispUnit } = win.query(first);
-  equal([image, size, dispUnit, win.coherentWith(first), win.coherentWith(refs.at(1))], [right, 16 + 8 * right, 8, false, true]);
+  equal(
+    [image, size, dispUnit, win.coherentWith(first), win.coherentWith(refs.at(1))],
+    [right, 16 + 8 * right, 8, false, true],
+  );
   throws("NO_EPOCH", () => win.on(first, "f64", 0, 1).get());
   throws("OUT_OF_BOUNDS", () => win.on(second, "i32", 4, 2));
   plain[0] = -1;
@@ -69,7 +88,8 @@ test("a dynamic window reaches attached memory of both kinds, in epochs", (team,
 
 test("detached memory refuses access, through kept sections too", (team, { allocateLocal }) => {
   const { right } = ring(team);
-  const win = team.dynamicWindow(), other = team.dynamicWindow();
+  const win = team.dynamicWindow(),
+    other = team.dynamicWindow();
   const array = allocateLocal("i32", 2);
   const mine = [win.attach(array.local), win.attach(array.local)];
   const [used, unused] = team.allGather(mine)[right];
@@ -101,7 +121,10 @@ test("a local window is opened by the images that get its reference", { max: 7 }
   const { me, n } = ring(team);
   for (const model of ["unified", "separate"]) {
     const counts = new Int32Array(2);
-    const make = () => (model === "unified" ? api.allocateLocalWindow(8, { dispUnit: 4 }) : api.createLocalWindow(counts, { dispUnit: 4 }));
+    const make = () =>
+      model === "unified"
+        ? api.allocateLocalWindow(8, { dispUnit: 4 })
+        : api.createLocalWindow(counts, { dispUnit: 4 });
     const own = me === 0 ? make() : null;
     const win = api.openWindow(team.broadcast(own?.ref, 0));
     equal([win.model, win.query().size, win.coherent], [model, 8, model === "unified" && win.query().memory !== null]);

@@ -9,7 +9,10 @@ export function onFailure(handler) {
 }
 
 export function fail(message) {
-  const caller = new Error().stack.split("\n").slice(1).find((line) => !line.includes("assert.js"));
+  const caller = new Error().stack
+    .split("\n")
+    .slice(1)
+    .find((line) => !line.includes("assert.js"));
   report(`${message}\n${caller ?? ""}`);
   return false;
 }
@@ -26,7 +29,9 @@ export function show(value) {
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "string") return JSON.stringify(value.slice(0, 200));
   if (value === null || typeof value !== "object") return Object.is(value, -0) ? "-0" : String(value);
-  return `{ ${Object.entries(value).map(([key, item]) => `${key}: ${show(item)}`).join(", ")} }`;
+  return `{ ${Object.entries(value)
+    .map(([key, item]) => `${key}: ${show(item)}`)
+    .join(", ")} }`;
 }
 
 /** Most of the suite's time would go to comparing large arrays element by element. */

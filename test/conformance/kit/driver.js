@@ -37,8 +37,15 @@ async function runJob(start, placement, chosen) {
     hung,
     output: lines.join("\n"),
     story: `the job ${hung ? "hung" : `ended with exit code ${exitCode}`}:\n${lines.slice(-60).join("\n")}`,
-    failures: (testCase) => about(testCase).filter((n) => n.failure).map((n) => `image ${n.image}: ${n.failure}`),
-    finishers: (testCase) => about(testCase).filter((n) => n.finished).map((n) => n.image).sort((a, b) => a - b),
+    failures: (testCase) =>
+      about(testCase)
+        .filter((n) => n.failure)
+        .map((n) => `image ${n.image}: ${n.failure}`),
+    finishers: (testCase) =>
+      about(testCase)
+        .filter((n) => n.finished)
+        .map((n) => n.image)
+        .sort((a, b) => a - b),
   };
 }
 
@@ -88,7 +95,8 @@ export async function runOwnJob(start, placement, testCase) {
   }
   if (finish && String(finish) !== String(finishers)) failures.push(`images [${finishers}] finished, not [${finish}]`);
   for (const pattern of output) if (count(pattern) === 0) failures.push(`the output lacks ${pattern}`);
-  for (const pattern of once) if (count(pattern) !== 1) failures.push(`the output has ${pattern} ${count(pattern)} times`);
+  for (const pattern of once)
+    if (count(pattern) !== 1) failures.push(`the output has ${pattern} ${count(pattern)} times`);
   for (const pattern of never) if (count(pattern) > 0) failures.push(`the output has ${pattern}`);
   return failures.length > 0 ? [...failures, job.story] : [];
 }

@@ -17,9 +17,11 @@
  */
 export function group(title) {
   const cases = [];
-  const add = (ownJob) => (name, ...rest) => {
-    const body = rest.pop();
-    cases.push({ ...rest[0], id: `${title}: ${name}`, ownJob, body });
-  };
+  const add =
+    (ownJob) =>
+    (name, ...rest) => {
+      const body = rest.pop();
+      cases.push({ ...rest[0], id: `${title}: ${name}`, ownJob, body });
+    };
   return { cases, test: add(false), job: add(true) };
 }

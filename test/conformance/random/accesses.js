@@ -10,7 +10,11 @@ import { indicesOf, randomView, viewShaped } from "./views.js";
 
 function spotIn(array, part, view) {
   return {
-    array, part, view, type: array.type, cells: view.cells,
+    array,
+    part,
+    view,
+    type: array.type,
+    cells: view.cells,
     text: `${array.name}@${part.owner}${view.text}`,
     real: () => view.of(part.reach()),
   };
@@ -66,7 +70,8 @@ function randomSource(plan, image, spot, shape, length) {
   return { uses: [], values, text: `${form} ${type}`, real };
 }
 
-const randomPositions = (dice, length) => range(length && dice.below(Math.min(2 * length, 5000)), () => dice.below(length));
+const randomPositions = (dice, length) =>
+  range(length && dice.below(Math.min(2 * length, 5000)), () => dice.below(length));
 
 /** put, accumulate or scatter, now and then with notify. */
 export function store(plan) {
@@ -162,7 +167,10 @@ export function atomic(plan) {
     const operands = name === "compareExchange" ? [dice.chance(0.5) ? old : guess, value] : [value];
     if (operands.length === 1 || operands[0] === old) write(one, [value], op);
     plan.on(updater, `${spot.text}.atomic(${indices}).${name}(${operands})`, () => {
-      const seen = spot.real().atomic(...indices)[name](...operands);
+      const seen = spot
+        .real()
+        .atomic(...indices)
+        [name](...operands);
       if (!together) plan.expect(seen, old);
     });
   }
@@ -181,7 +189,13 @@ export function exclusive(plan) {
     const amounts = dice.values(spot.type, spot.cells.length);
     touch(plan, image, [spot, `${tools.lock} ${home}`]);
     write(spot, amounts, "sum");
-    const update = () => spot.real().put(spot.real().get().map((value, i) => add(value, amounts[i])));
+    const update = () =>
+      spot.real().put(
+        spot
+          .real()
+          .get()
+          .map((value, i) => add(value, amounts[i])),
+      );
     plan.on(image, `add to ${spot.text} under ${tools.lock} ${home}`, () => {
       if (home === "critical") return tools.team.real.critical(update);
       let held = true;

@@ -36,7 +36,9 @@ export function overSections(plan) {
   const team = dice.pick(plan.teams.filter(({ members }) => members.every((image) => array.users.includes(image))));
   const view = randomView(dice, array.shape);
   const spots = team.members.map((image) => ({
-    type: array.type, cells: view.cells, part: array.parts.find(({ owner }) => owner === image),
+    type: array.type,
+    cells: view.cells,
+    part: array.parts.find(({ owner }) => owner === image),
   }));
   const records = spots.map(({ part }) => access(plan, part.owner, part, view.cells, "write"));
   const op = dice.chance(0.3) ? undefined : dice.pick(opsOf(array.type));
@@ -44,7 +46,8 @@ export function overSections(plan) {
   const result = op ? reduceAll(array.type, op, spots.map(read)) : read(spots[root]);
   for (const spot of spots) write(spot, result);
   plan.collective(team, `${op ?? `broadcast from ${root}`} of ${array.name}${view.text}`, (real) =>
-    op ? real.reduce(view.of(array.real), op) : real.broadcast(view.of(array.real), root));
+    op ? real.reduce(view.of(array.real), op) : real.broadcast(view.of(array.real), root),
+  );
   // An image may still be writing its result when another has returned.
   for (const record of records) record();
 }

@@ -15,7 +15,10 @@ function copies({ map, low, high }, offsets) {
 
 /** The type map of `count` items in a row. */
 export function typeMap(model, count) {
-  return copies(model, range(count, (k) => k * (model.high - model.low))).map;
+  return copies(
+    model,
+    range(count, (k) => k * (model.high - model.low)),
+  ).map;
 }
 
 /** `below(n)` gives a random integer. Returns `{ type, map, low, high, alignment }`, where low..high is the extent. */
@@ -29,10 +32,17 @@ export function randomDatatype(datatype, below, types, depth) {
   const kind = below(7);
   if (kind > 4) return randomStruct(datatype, below, range(1 + below(3), child));
 
-  const inner = child(), { alignment } = inner, extent = inner.high - inner.low;
-  const bytes = below(3) === 0, unit = bytes ? 1 : extent;
+  const inner = child(),
+    { alignment } = inner,
+    extent = inner.high - inner.low;
+  const bytes = below(3) === 0,
+    unit = bytes ? 1 : extent;
   const place = () => (bytes ? below(90) - 20 : below(9) - 2);
-  const blocks = (lengths, places) => copies(inner, lengths.flatMap((length, k) => range(length, (i) => places[k] * unit + i * extent)));
+  const blocks = (lengths, places) =>
+    copies(
+      inner,
+      lengths.flatMap((length, k) => range(length, (i) => places[k] * unit + i * extent)),
+    );
   if (kind === 0) {
     const n = count();
     return { type: datatype.contiguous(n, inner.type), ...blocks([n], [0]), alignment };
@@ -40,19 +50,38 @@ export function randomDatatype(datatype, below, types, depth) {
   if (kind === 1) {
     const [n, length, stride] = [count(), count(), place()];
     const type = datatype.vector(n, length, stride, inner.type, { bytes });
-    return { type, ...blocks(range(n, () => length), range(n, (k) => k * stride)), alignment };
+    return {
+      type,
+      ...blocks(
+        range(n, () => length),
+        range(n, (k) => k * stride),
+      ),
+      alignment,
+    };
   }
   if (kind === 2) {
-    const lengths = range(count(), count), places = lengths.map(place);
+    const lengths = range(count(), count),
+      places = lengths.map(place);
     return { type: datatype.indexed(lengths, places, inner.type, { bytes }), ...blocks(lengths, places), alignment };
   }
   if (kind === 3) {
-    const part = [count(), count()], starts = [below(2), below(3)], whole = part.map((n, k) => n + starts[k] + 1);
-    const offsets = range(part[0]).flatMap((i) => range(part[1], (j) => ((i + starts[0]) * whole[1] + j + starts[1]) * extent));
+    const part = [count(), count()],
+      starts = [below(2), below(3)],
+      whole = part.map((n, k) => n + starts[k] + 1);
+    const offsets = range(part[0]).flatMap((i) =>
+      range(part[1], (j) => ((i + starts[0]) * whole[1] + j + starts[1]) * extent),
+    );
     const { map } = copies(inner, offsets);
-    return { type: datatype.subarray(whole, part, starts, inner.type), map, low: 0, high: whole[0] * whole[1] * extent, alignment };
+    return {
+      type: datatype.subarray(whole, part, starts, inner.type),
+      map,
+      low: 0,
+      high: whole[0] * whole[1] * extent,
+      alignment,
+    };
   }
-  const low = below(9) - 4, high = low + 1 + below(2 * extent + 1);
+  const low = below(9) - 4,
+    high = low + 1 + below(2 * extent + 1);
   return { ...inner, type: datatype.resized(inner.type, low, high - low), low, high };
 }
 

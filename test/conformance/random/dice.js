@@ -33,7 +33,10 @@ export class Dice {
   }
 
   shuffled(list) {
-    return list.map((item) => [this.bits(), item]).sort((a, b) => a[0] - b[0]).map(([, item]) => item);
+    return list
+      .map((item) => [this.bits(), item])
+      .sort((a, b) => a[0] - b[0])
+      .map(([, item]) => item);
   }
 
   /** At least one item, in any order. */

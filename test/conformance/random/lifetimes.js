@@ -31,17 +31,21 @@ export function allocate(plan, scope) {
   const array = { ...randomArray(plan), team, users: team.members };
   const fill = dice.chance(0.5) ? dice.value(array.type) : undefined;
   const via = new Dice(plan.seed + plan.names);
-  array.parts = team.members.map((owner, index) => partOf(array, owner, () => {
-    if (owner === plan.me && via.chance(0.5)) return array.real;
-    const other = via.pick(live(plan.formed, owner));
-    return other && via.chance(0.3) ? array.real.on(other.members.indexOf(owner), other.real) : array.real.on(index);
-  }));
+  array.parts = team.members.map((owner, index) =>
+    partOf(array, owner, () => {
+      if (owner === plan.me && via.chance(0.5)) return array.real;
+      const other = via.pick(live(plan.formed, owner));
+      return other && via.chance(0.3) ? array.real.on(other.members.indexOf(owner), other.real) : array.real.on(index);
+    }),
+  );
   if (fill !== undefined) for (const part of array.parts) part.values.fill(fill);
   plan.collective(team, `${array.name} = allocate(${array.type}, [${array.shape}])`, (real) => {
     array.real = real.allocate(array.type, array.shape, { fill, name: array.name });
   });
   if (dice.chance(0.3)) {
-    plan.collective(team, `the offset of ${array.name}`, (real) => plan.expect(real.max(array.real.offset), array.real.offset));
+    plan.collective(team, `the offset of ${array.name}`, (real) =>
+      plan.expect(real.max(array.real.offset), array.real.offset),
+    );
   }
   if (dice.chance(0.7)) scribble(plan, array);
   plan.arrays.push(array);
@@ -92,7 +96,10 @@ export function split(plan, scope) {
   const offers = parent.members.map((image) => ({ image, color: dice.below(colours), key: dice.below(3) }));
   const teams = [...new Set(offers.map(({ color }) => color))].map((color) => ({
     name: plan.name("team"),
-    members: offers.filter((offer) => offer.color === color).sort((a, b) => a.key - b.key).map(({ image }) => image),
+    members: offers
+      .filter((offer) => offer.color === color)
+      .sort((a, b) => a.key - b.key)
+      .map(({ image }) => image),
     tools: [],
   }));
   plan.collective(parent, `split into ${teams.map(({ name, members }) => `${name} [${members}]`)}`, (real) => {
@@ -112,7 +119,8 @@ export function split(plan, scope) {
 /** Frees what the scope made. `run` itself frees the coarrays of its team. */
 export function closeScope(plan, scope, byRun) {
   const [own, ...inner] = scope.teams;
-  for (const array of plan.dice.shuffled(scope.arrays)) (byRun && array.team === own ? forget : free)(plan, scope, array);
+  for (const array of plan.dice.shuffled(scope.arrays))
+    (byRun && array.team === own ? forget : free)(plan, scope, array);
   for (const team of inner.reverse()) {
     for (const tools of team.tools) freeTools(plan, tools);
     remove(plan.teams, team);

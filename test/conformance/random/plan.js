@@ -89,9 +89,12 @@ export class Plan {
    */
   rival(image, part, cells, kind) {
     part.accesses = part.accesses.filter((access) => this.clocks.some((_, other) => !this.knows(other, access)));
-    return part.accesses.find((access) =>
-      !this.knows(image, access) && (kind === "write" || kind !== access.kind)
-      && (!cells || !access.cells || cells.some((cell) => access.cells.has(cell))));
+    return part.accesses.find(
+      (access) =>
+        !this.knows(image, access) &&
+        (kind === "write" || kind !== access.kind) &&
+        (!cells || !access.cells || cells.some((cell) => access.cells.has(cell))),
+    );
   }
 
   record(image, part, cells, kind) {

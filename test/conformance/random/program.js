@@ -28,7 +28,15 @@ const ACTIONS = {
 
 const SECTIONS = { store: 14, load: 7, loadIntoSection: 3, element: 3, audit: 1, allocate: 1 };
 const ONE_TEAM = {
-  ...SECTIONS, atomic: 3, exclusive: 2, overArrays: 2, overSections: 2, overValues: 2, allocate: 2, allocateLocal: 1, free: 1,
+  ...SECTIONS,
+  atomic: 3,
+  exclusive: 2,
+  overArrays: 2,
+  overSections: 2,
+  overValues: 2,
+  allocate: 2,
+  allocateLocal: 1,
+  free: 1,
 };
 
 /** How often each action is chosen. Survivors of a failure can leave a "recoverable" program at any point. */

@@ -43,7 +43,8 @@ function byEvent(plan, from, to) {
   const others = tools.team.members.filter(() => plan.dice.chance(0.1));
   const senders = [from, ...others];
   if (!senders.every((sender) => mayPost(plan, tools, sender, to))) return byChannel(plan, from, to);
-  for (const sender of senders) plan.on(sender, `post to ${to}`, () => tools.real.event.post(tools.team.members.indexOf(to)));
+  for (const sender of senders)
+    plan.on(sender, `post to ${to}`, () => tools.real.event.post(tools.team.members.indexOf(to)));
   awaitPosts(plan, tools, senders, to);
 }
 
@@ -95,6 +96,6 @@ function bySyncAll(plan, from, to) {
 export function access(plan, image, part, cells, kind) {
   // A survivor that has left for recovery would never answer a sync of two images.
   const ways = [byEvent, byEvent, byChannel, byAtomic, bySyncAll, ...(plan.options.recoverable ? [] : [bySyncImages])];
-  for (let rival; (rival = plan.rival(image, part, cells, kind)); ) plan.dice.pick(ways)(plan, rival.image, image);
+  for (let rival; (rival = plan.rival(image, part, cells, kind));) plan.dice.pick(ways)(plan, rival.image, image);
   return () => plan.record(image, part, cells, kind);
 }

@@ -37,8 +37,9 @@ function section(view, subscripts) {
 
 function transpose(view, order) {
   const pitch = pitches(view.shape);
-  const axes = (order.length > 0 ? order : range(view.shape.length).reverse())
-    .map((axis) => range(view.shape[axis], (i) => i * pitch[axis]));
+  const axes = (order.length > 0 ? order : range(view.shape.length).reverse()).map((axis) =>
+    range(view.shape[axis], (i) => i * pitch[axis]),
+  );
   return {
     ...pickOut(view, 0, axes),
     text: `${view.text}.transpose(${order})`,
@@ -65,11 +66,13 @@ export function randomView(dice, shape) {
   if (dice.chance(0.1)) return wholeView(shape);
   let view = start(shape);
   do {
-    const subscripts = view.shape.slice(0, dice.chance(0.8) ? undefined : dice.below(view.shape.length + 1)).map((extent) => {
-      if (extent === 0 || dice.chance(0.3)) return null;
-      if (dice.chance(0.25)) return dice.below(extent);
-      return rangeOf(dice, extent, dice.chance(0.02) ? 0 : dice.between(1, extent));
-    });
+    const subscripts = view.shape
+      .slice(0, dice.chance(0.8) ? undefined : dice.below(view.shape.length + 1))
+      .map((extent) => {
+        if (extent === 0 || dice.chance(0.3)) return null;
+        if (dice.chance(0.25)) return dice.below(extent);
+        return rangeOf(dice, extent, dice.chance(0.02) ? 0 : dice.between(1, extent));
+      });
     view = section(view, subscripts);
     if (dice.chance(0.3)) view = transpose(view, dice.chance(0.3) ? [] : dice.shuffled(range(view.shape.length)));
   } while (dice.chance(0.25));
@@ -86,8 +89,12 @@ export function viewShaped(dice, shape, wanted) {
     if (homes[k] === undefined) return null;
   }
   const subscripts = shape.map((extent, axis) =>
-    homes.includes(axis) ? rangeOf(dice, extent, lengths[homes.indexOf(axis)]) : dice.below(extent));
-  return transpose(section(start(shape), subscripts), homes.map((home) => homes.filter((h) => h < home).length));
+    homes.includes(axis) ? rangeOf(dice, extent, lengths[homes.indexOf(axis)]) : dice.below(extent),
+  );
+  return transpose(
+    section(start(shape), subscripts),
+    homes.map((home) => homes.filter((h) => h < home).length),
+  );
 }
 
 /** The indices of the element at a row-major position. */

@@ -14,7 +14,9 @@ class WindowModel {
     this.ranks = range(team.members.length);
     this.width = ARRAYS[this.type].BYTES_PER_ELEMENT;
     this.parts = this.ranks.map(() => ({
-      values: dice.values(this.type, dice.between(1, 80)), dispUnit: dice.pick([1, this.width]), claims: new Map(),
+      values: dice.values(this.type, dice.between(1, 80)),
+      dispUnit: dice.pick([1, this.width]),
+      claims: new Map(),
     }));
   }
 
@@ -51,7 +53,10 @@ class WindowModel {
     const shape = [dice.between(1, Math.min(4, Math.floor((part.values.length - first) / columns))), columns];
     const view = randomView(dice, shape);
     return {
-      type, part, cells: view.cells.map((cell) => first + cell), text: `[${shape}] at ${first} of ${target}${view.text}`,
+      type,
+      part,
+      cells: view.cells.map((cell) => first + cell),
+      text: `[${shape}] at ${first} of ${target}${view.text}`,
       real: () => view.of(this.real.on(target, type, (first * this.width) / part.dispUnit, shape)),
     };
   }
@@ -135,11 +140,14 @@ function sharedLocks(window) {
     const everywhere = dice.chance(0.4);
     const targets = dice.some(ranks).sort((a, b) => a - b);
     window.on(rank, `lock ${everywhere ? "all" : targets}`, (real) =>
-      everywhere ? real.lockAll() : targets.forEach((target) => real.lock(target, "shared")));
+      everywhere ? real.lockAll() : targets.forEach((target) => real.lock(target, "shared")),
+    );
     if (everywhere || targets.includes(rank)) window.stores(rank);
     for (const target of targets) window.transfers(rank, target);
     if (dice.chance(0.3)) window.on(rank, "flush", (real) => real.flush(targets[0]));
-    window.on(rank, "unlock", (real) => (everywhere ? real.unlockAll() : targets.forEach((target) => real.unlock(target))));
+    window.on(rank, "unlock", (real) =>
+      everywhere ? real.unlockAll() : targets.forEach((target) => real.unlock(target)),
+    );
   }
   auditUnderLock(window);
 }
@@ -157,7 +165,13 @@ function exclusiveLocks(window) {
     window.on(rank, `update ${spot.text} under an exclusive lock`, (real) => {
       real.lock(target, "exclusive");
       if (direct) spot.cells.forEach((cell, i) => (window.local()[cell] = combine(window.local()[cell], amounts[i])));
-      else spot.real().put(spot.real().get().map((value, i) => combine(value, amounts[i])));
+      else
+        spot.real().put(
+          spot
+            .real()
+            .get()
+            .map((value, i) => combine(value, amounts[i])),
+        );
       real.unlock(target);
     });
   }
