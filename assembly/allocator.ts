@@ -128,7 +128,7 @@ function describeUniform(node: usize, width: i32, used: bool): void {
 function describeLeaf(node: usize, width: i32, free: u64): void {
   let best = 0;
   for (let rest = free; rest != 0; rest &= rest >> 1) best++;
-  describe(node, width, <i32>ctz(~free), <i32>clz(~(free << (<u64>(LEAF - width)))), best);
+  describe(node, width, <i32>ctz(~free), <i32>clz(~(free << u64(LEAF - width))), best);
 }
 
 function describeParent(node: usize, left: usize, leftWidth: i32, right: usize, rightWidth: i32): void {

@@ -40,5 +40,5 @@ export const enum AtomicOp {
 export function sizeOf(type: Type): usize {
   // One hexadecimal digit for each type, from the right: the logarithm of its size.
   const logarithms: u64 = 0x433233221100;
-  return 1 << (<usize>((logarithms >> ((<u64>type) << 2)) & 15));
+  return 1 << usize((logarithms >> (u64(type) << 2)) & 15);
 }

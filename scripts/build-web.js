@@ -24,7 +24,7 @@ function constant(name) {
 }
 
 async function apiNames() {
-  const { metafile } = await build({ ...COMMON, entryPoints: ["host/api.ts"], format: "esm", metafile: true });
+  const { metafile } = await build({ ...COMMON, entryPoints: ["host/api/index.ts"], format: "esm", metafile: true });
   return Object.values(metafile.outputs)[0].exports;
 }
 
@@ -61,7 +61,7 @@ function embedding(define) {
 
 /** See host/browser/index.ts. */
 function forwardingEntry(names) {
-  const contents = `import * as own from "../api.js";
+  const contents = `import * as own from "../api/index.js";
     export { launch } from "./index.js";
     export const { ${names.join(", ")} } = globalThis[Symbol.for("${constant("API_KEY")}")] ?? own;`;
   return { contents, resolveDir: join(root, "host/browser"), sourcefile: "forward.js" };

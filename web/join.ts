@@ -3,7 +3,7 @@
 import type { FromTabWorker, JoinOrder } from "../host/browser/messages.js";
 import { surroundings } from "../host/browser/runtime.js";
 import { textLines } from "../host/job/lines.js";
-import { nameImages } from "../host/image/phrases.js";
+import { nameImages } from "../host/base/phrases.js";
 import { byId, counted, showStatus } from "./dom.js";
 import { Output } from "./output.js";
 import { offerThemes } from "./theme.js";

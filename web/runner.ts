@@ -3,7 +3,7 @@ import type { SiteSettings } from "../host/browser/site-settings.js";
 import { nameFile } from "../host/browser/stacks.js";
 import { TERMINATED } from "../host/job/options.js";
 import { type Problem } from "../host/job/reports.js";
-import { nameImages } from "../host/image/phrases.js";
+import { nameImages } from "../host/base/phrases.js";
 import { compile } from "./compiler.js";
 import type { Program } from "./demos.js";
 import { Display } from "./display.js";

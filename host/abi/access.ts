@@ -1,12 +1,12 @@
 // Puts, gets and accumulates.
 
-import { Layout } from "../../transport/layout.js";
-import { moveRowAcross } from "../../transport/mover/across.js";
-import type { Place } from "../../transport/place.js";
-import type { Space } from "../../transport/space.js";
-import { Span } from "../../transport/span.js";
-import { OpCode, SIZE, TypeCode } from "../../transport/types.js";
-import { self } from "../image/image.js";
+import { Layout } from "../../transport/copy/layout.js";
+import { moveRowAcross } from "../../transport/copy/across.js";
+import type { RemoteSegment } from "../../transport/shm/remote-segment.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
+import { self } from "../rma/image.js";
 import type { Context } from "./context.js";
 import { carrierOf, checkNumberType, checkOperator, SectionReader } from "./descriptors.js";
 
@@ -14,61 +14,62 @@ const REMOTE = "the remote data";
 const LOCAL = "the local data";
 
 export function accessImports(context: Context) {
-  const { memory } = context;
-  const { space: home } = memory;
+  const { pointers } = context;
+  const { memory: home } = pointers;
   const me = self.image;
-  const remoteSection = new SectionReader(memory, "the remote section");
-  const localSection = new SectionReader(memory, "the local section");
-  const fetchedSection = new SectionReader(memory, "the fetched section");
+  const remoteSection = new SectionReader(pointers, "the remote section");
+  const localSection = new SectionReader(pointers, "the local section");
+  const fetchedSection = new SectionReader(pointers, "the fetched section");
 
   function block(image: number, pointer: number, bytes: number, what: string): Layout {
     const type = bytes >>> 0 <= 8 ? carrierOf(bytes) : TypeCode.U8;
-    return Layout.contiguous(type, memory.remote(image, pointer, bytes >>> 0, what), (bytes >>> 0) / SIZE[type]);
+    return Layout.contiguous(type, pointers.remote(image, pointer, bytes >>> 0, what), (bytes >>> 0) / SIZE[type]);
   }
-  const localBlock = (pointer: number, bytes: number): Span => Span.inSpace(home, 0, block(me, pointer, bytes, LOCAL));
+  const localBlock = (pointer: number, bytes: number): LocalBuffer =>
+    LocalBuffer.inMemory(home, 0, block(me, pointer, bytes, LOCAL));
 
-  function pairedSpan(reader: SectionReader, pointer: number): Span {
-    const span = Span.inSpace(home, 0, reader.read(pointer, me));
+  function pairedSpan(reader: SectionReader, pointer: number): LocalBuffer {
+    const span = LocalBuffer.inMemory(home, 0, reader.read(pointer, me));
     reader.checkPairsWith(remoteSection);
     return span;
   }
 
   function write(
     op: OpCode | null,
-    place: Place,
+    segment: RemoteSegment,
     layout: Layout,
-    source: Span,
-    fetched: Span | null,
+    source: LocalBuffer,
+    fetched: LocalBuffer | null,
     notify: number,
   ): void {
-    const counter = notify === 0 ? 0 : memory.variable(place.image, notify, 4, "the notify variable");
+    const counter = notify === 0 ? 0 : pointers.variable(segment.image, notify, 4, "the notify variable");
     if (layout.length > 0) {
-      if (op === null) place.put(layout, 0, source);
-      else place.accumulate(op, layout, 0, source, fetched);
+      if (op === null) segment.put(layout, 0, source);
+      else segment.accumulate(op, layout, 0, source, fetched);
     }
     if (counter === 0) return;
-    self.endpoint.order(place.image);
-    place.signal(counter);
+    self.endpoint.fence(segment.image);
+    segment.signal(counter);
   }
 
   const general = context.fallible({
     put(image, remote, local, bytes, notify) {
-      write(null, context.place(image), block(image, remote, bytes, REMOTE), localBlock(local, bytes), null, notify);
+      write(null, context.segment(image), block(image, remote, bytes, REMOTE), localBlock(local, bytes), null, notify);
     },
     get(image, remote, local, bytes) {
-      const place = context.place(image);
-      if (bytes !== 0) place.get(block(image, remote, bytes, REMOTE), 0, localBlock(local, bytes));
+      const segment = context.segment(image);
+      if (bytes !== 0) segment.get(block(image, remote, bytes, REMOTE), 0, localBlock(local, bytes));
     },
     start_get(image, remote, local, bytes) {
-      const place = context.place(image);
+      const segment = context.segment(image);
       if (bytes === 0) return;
-      const request = place.startGet(block(image, remote, bytes, REMOTE), 0, localBlock(local, bytes));
-      if (place.space === null) context.startedGets.push(request);
+      const request = segment.startGet(block(image, remote, bytes, REMOTE), 0, localBlock(local, bytes));
+      if (segment.memory === null) context.startedGets.push(request);
     },
     put_section(image, remote, local, notify) {
       write(
         null,
-        context.place(image),
+        context.segment(image),
         remoteSection.read(remote, image),
         pairedSpan(localSection, local),
         null,
@@ -76,42 +77,43 @@ export function accessImports(context: Context) {
       );
     },
     get_section(image, remote, local) {
-      const place = context.place(image);
+      const segment = context.segment(image);
       const layout = remoteSection.read(remote, image);
       const into = pairedSpan(localSection, local);
-      if (layout.length > 0) place.get(layout, 0, into);
+      if (layout.length > 0) segment.get(layout, 0, into);
     },
     accumulate(image, remote, local, op, fetched, notify) {
-      const place = context.place(image);
+      const segment = context.segment(image);
       const layout = remoteSection.read(remote, image);
       const type = checkNumberType(remoteSection.type);
       if (op !== OpCode.Replace && op !== OpCode.Keep) checkOperator(op, type);
       const source = pairedSpan(localSection, local);
-      write(op, place, layout, source, fetched === 0 ? null : pairedSpan(fetchedSection, fetched), notify);
+      write(op, segment, layout, source, fetched === 0 ? null : pairedSpan(fetchedSection, fetched), notify);
     },
   });
 
   /** The other image's memory, if a block can be copied there or back with no more ado. */
-  function direct(image: number, remote: number, local: number, bytes: number): Space | null {
-    const space = context.near(image);
-    const fits = bytes > 0 && memory.allows(image, remote, remote + bytes) && memory.allows(me, local, local + bytes);
-    return fits ? space : null;
+  function direct(image: number, remote: number, local: number, bytes: number): WasmMemory | null {
+    const memory = context.near(image);
+    const fits =
+      bytes > 0 && pointers.allows(image, remote, remote + bytes) && pointers.allows(me, local, local + bytes);
+    return fits ? memory : null;
   }
 
   const getThrough =
     (otherwise: typeof general.get) =>
     (image: number, remote: number, local: number, bytes: number, stat: number): void => {
-      const space = stat === 0 ? direct(image, remote >>> 0, local >>> 0, bytes) : null;
-      if (space === null) otherwise(image, remote, local, bytes, stat);
-      else copy(home, local >>> 0, space, remote >>> 0, bytes);
+      const memory = stat === 0 ? direct(image, remote >>> 0, local >>> 0, bytes) : null;
+      if (memory === null) otherwise(image, remote, local, bytes, stat);
+      else copy(home, local >>> 0, memory, remote >>> 0, bytes);
     };
 
   return {
     ...general,
     put(image: number, remote: number, local: number, bytes: number, notify: number, stat: number): void {
-      const space = (notify | stat) === 0 ? direct(image, remote >>> 0, local >>> 0, bytes) : null;
-      if (space === null) general.put(image, remote, local, bytes, notify, stat);
-      else copy(space, remote >>> 0, home, local >>> 0, bytes);
+      const memory = (notify | stat) === 0 ? direct(image, remote >>> 0, local >>> 0, bytes) : null;
+      if (memory === null) general.put(image, remote, local, bytes, notify, stat);
+      else copy(memory, remote >>> 0, home, local >>> 0, bytes);
     },
     get: getThrough(general.get),
     start_get: getThrough(general.start_get),
@@ -119,7 +121,7 @@ export function accessImports(context: Context) {
 }
 
 /** An aligned variable moves in one piece, so that an image that waits on it never sees half. */
-function copy(target: Space, to: number, source: Space, from: number, bytes: number): void {
+function copy(target: WasmMemory, to: number, source: WasmMemory, from: number, bytes: number): void {
   if (bytes === 8 && ((to | from) & 7) === 0) {
     const value = source.doubles[from >>> 3];
     // A number need not keep the bits of a NaN, which is what small negative integers look like.
@@ -136,8 +138,8 @@ function copy(target: Space, to: number, source: Space, from: number, bytes: num
   }
 }
 
-const views = new Map<Space, DataView>();
+const views = new Map<WasmMemory, DataView>();
 
-function viewOf(space: Space): DataView {
-  return views.get(space) ?? views.set(space, new DataView(space.buffer)).get(space)!;
+function viewOf(memory: WasmMemory): DataView {
+  return views.get(memory) ?? views.set(memory, new DataView(memory.buffer)).get(memory)!;
 }

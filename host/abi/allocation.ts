@@ -1,24 +1,24 @@
 // Symmetric allocation, and the arithmetic of cobounds.
 
-import { GRANULE, roundUp } from "../../transport/share.js";
-import { SIZE } from "../../transport/types.js";
+import { GRANULE, roundUp } from "../../transport/shm/process-memory.js";
+import { SIZE } from "../../transport/memory/types.js";
 import { Signature } from "../collectives/signature.js";
-import { checkShape, MAX_RANK, product } from "../data/elements.js";
-import { checkInteger } from "../image/arguments.js";
-import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
-import { Symmetric } from "../memory/symmetric.js";
+import { checkShape, MAX_RANK, product } from "../base/elements.js";
+import { checkInteger } from "../base/arguments.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
+import { Symmetric } from "../teams/symmetric.js";
 import type { Context } from "./context.js";
 
 export function allocationImports(context: Context) {
-  const { memory } = context;
+  const { pointers } = context;
 
   /** The first axis has no upper bound: it is Fortran's `*`. */
   function readCobounds(corank: number, pointer: number): { lower: number; extent: number }[] {
     if (corank < 1 || corank > MAX_RANK) {
       fail("INVALID_ARGUMENT", `the corank must be from 1 to ${MAX_RANK}, not ${corank}`);
     }
-    const bounds = memory.readIntegers(pointer, 2 * corank, "the cobounds");
+    const bounds = pointers.readIntegers(pointer, 2 * corank, "the cobounds");
     return Array.from({ length: corank }, (_, axis) => ({
       lower: bounds[2 * axis],
       extent: axis === 0 ? Infinity : checkInteger(bounds[2 * axis + 1] - bounds[2 * axis] + 1, "a coextent", 1),
@@ -27,7 +27,7 @@ export function allocationImports(context: Context) {
 
   function readShape(rank: number, pointer: number, what: string): number[] {
     if (rank < 0 || rank > MAX_RANK) fail("INVALID_ARGUMENT", `a ${what} has from 0 to ${MAX_RANK} axes, not ${rank}`);
-    return checkShape(memory.readIntegers(pointer, rank, `the ${what}`), what);
+    return checkShape(pointers.readIntegers(pointer, rank, `the ${what}`), what);
   }
 
   return {
@@ -49,14 +49,14 @@ export function allocationImports(context: Context) {
           "block",
           "block",
         );
-        const start = roundUp(symmetric.region.address, alignment);
-        const block = { start, end: start + bytes, group, region: symmetric.region, free: () => symmetric.free() };
-        memory.add(block);
-        symmetric.onClose = () => memory.remove(block);
+        const start = roundUp(symmetric.segment.address, alignment);
+        const block = { start, end: start + bytes, group, segment: symmetric.segment, free: () => symmetric.free() };
+        pointers.add(block);
+        symmetric.onClose = () => pointers.remove(block);
         return start;
       },
       deallocate(pointer) {
-        const block = memory.block(pointer);
+        const block = pointers.block(pointer);
         context.finishGets();
         block.free();
       },
@@ -65,7 +65,7 @@ export function allocationImports(context: Context) {
       heap_start: () => self.heap.base,
       heap_size: () => self.heap.bytes,
       allocation_size(pointer) {
-        const { start, end } = memory.block(pointer);
+        const { start, end } = pointers.block(pointer);
         return end - start;
       },
       name_block(pointer, text, textBytes, type, rank, extents, corank, coextents) {
@@ -73,9 +73,9 @@ export function allocationImports(context: Context) {
           start,
           end,
           group,
-          region: { slot, generation, address },
-        } = memory.block(pointer);
-        const name = new TextDecoder().decode(memory.view(text, textBytes >>> 0, "the name").slice());
+          segment: { slot, generation, address },
+        } = pointers.block(pointer);
+        const name = new TextDecoder().decode(pointers.view(text, textBytes >>> 0, "the name").slice());
         const shape = readShape(rank, extents, "shape"),
           coshape = readShape(corank, coextents, "coshape");
         const bytes = product(shape) * (SIZE[type] ?? fail("INVALID_ARGUMENT", `there is no type ${type}`));
@@ -97,7 +97,7 @@ export function allocationImports(context: Context) {
       },
       image_index(images, corank, cobounds, cosubscripts) {
         const axes = readCobounds(corank, cobounds);
-        const offsets = memory
+        const offsets = pointers
           .readIntegers(cosubscripts, corank, "the cosubscripts")
           .map((at, axis) => at - axes[axis].lower);
         if (offsets.some((offset, axis) => offset < 0 || offset >= axes[axis].extent)) return -1;
@@ -113,7 +113,7 @@ export function allocationImports(context: Context) {
             rest = Math.floor(rest / extent);
             return lower + offset;
           });
-        memory.writeIntegers(into, cosubscripts.reverse(), "the cosubscripts");
+        pointers.writeIntegers(into, cosubscripts.reverse(), "the cosubscripts");
       },
     }),
   };

@@ -1,10 +1,10 @@
-import { Layout } from "../../transport/layout.js";
-import type { Place } from "../../transport/place.js";
-import { Span } from "../../transport/span.js";
-import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/types.js";
-import { TYPE_NAMES } from "../data/elements.js";
-import { begin, fail } from "../image/call.js";
-import { self } from "../image/image.js";
+import { Layout } from "../../transport/copy/layout.js";
+import type { RemoteSegment } from "../../transport/shm/remote-segment.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
+import { TYPE_NAMES } from "../base/elements.js";
+import { begin, fail } from "../base/call.js";
+import { self } from "../rma/image.js";
 import type { Context } from "./context.js";
 import { checkNumberType } from "./descriptors.js";
 
@@ -15,13 +15,13 @@ const ACCUMULATES = [undefined, OpCode.Replace, OpCode.Sum, OpCode.And, OpCode.O
 const FOUND = 8;
 
 export function atomicImports(context: Context) {
-  const { memory } = context;
-  const { space: home, data } = memory;
+  const { pointers } = context;
+  const { memory: home, data } = pointers;
   const { endpoint, image: me } = self;
 
   /** An operand that the operator does not use is at address 0, and a result that nobody wants too. */
   function apply(
-    place: Place,
+    segment: RemoteSegment,
     at: number,
     type: TypeCode,
     op: AtomicOp,
@@ -29,26 +29,26 @@ export function atomicImports(context: Context) {
     expected: number,
     old: number,
   ): void {
-    if (op !== AtomicOp.Load) endpoint.order(place.image);
-    if (old === 0 && place.space === null && ACCUMULATES[op] !== undefined) {
-      const source = Span.inSpace(home, 0, Layout.contiguous(type, value, 1));
-      place.accumulate(ACCUMULATES[op], Layout.contiguous(type, at, 1), 0, source, null);
+    if (op !== AtomicOp.Load) endpoint.fence(segment.image);
+    if (old === 0 && segment.memory === null && ACCUMULATES[op] !== undefined) {
+      const source = LocalBuffer.inMemory(home, 0, Layout.contiguous(type, value, 1));
+      segment.accumulate(ACCUMULATES[op], Layout.contiguous(type, at, 1), 0, source, null);
     } else if (op === AtomicOp.Add && type >= TypeCode.F32) {
-      addFloat(place, at, type, value, old);
+      addFloat(segment, at, type, value, old);
     } else if (SIZE[type] === 4) {
       // As integers, so that floats keep their bits.
-      const found = place.atomic(op, TypeCode.I32, at, data.getInt32(value, true), data.getInt32(expected, true));
+      const found = segment.atomic(op, TypeCode.I32, at, data.getInt32(value, true), data.getInt32(expected, true));
       if (old !== 0) data.setInt32(old, found as number, true);
     } else {
       const compared = expected === 0 ? 0n : data.getBigInt64(expected, true);
-      const found = place.atomic(op, TypeCode.I64, at, data.getBigInt64(value, true), compared);
+      const found = segment.atomic(op, TypeCode.I64, at, data.getBigInt64(value, true), compared);
       if (old !== 0) data.setBigInt64(old, found as bigint, true);
     }
   }
 
-  function addFloat(place: Place, at: number, type: TypeCode, value: number, old: number): void {
+  function addFloat(segment: RemoteSegment, at: number, type: TypeCode, value: number, old: number): void {
     const single = type === TypeCode.F32;
-    const found = place.atomic(
+    const found = segment.atomic(
       AtomicOp.Add,
       type,
       at,
@@ -60,27 +60,27 @@ export function atomicImports(context: Context) {
 
   const general = context.fallible({
     atomic(image, remote, type, op, value, expected, old) {
-      const place = context.place(image);
+      const segment = context.segment(image);
       if (checkNumberType(type) < TypeCode.I32 || type > TypeCode.F64) {
         fail("INVALID_ARGUMENT", `atomics need a real type of 32 or 64 bits, not ${TYPE_NAMES[type]}`);
       }
       if (!isDefined(op, type)) fail("INVALID_ARGUMENT", `there is no atomic operator ${op} for ${TYPE_NAMES[type]}`);
       const size = SIZE[type];
       apply(
-        place,
-        memory.variable(image, remote, size, "the atomic variable"),
+        segment,
+        pointers.variable(image, remote, size, "the atomic variable"),
         type,
         op,
-        op === AtomicOp.Load ? 0 : memory.own(value, size, "the operand"),
-        op === AtomicOp.CompareExchange ? memory.own(expected, size, "the expected value") : 0,
-        old === 0 ? 0 : memory.own(old, size, "the old value"),
+        op === AtomicOp.Load ? 0 : pointers.own(value, size, "the operand"),
+        op === AtomicOp.CompareExchange ? pointers.own(expected, size, "the expected value") : 0,
+        old === 0 ? 0 : pointers.own(old, size, "the old value"),
       );
     },
   });
 
   /** Whether a variable is aligned and in reach. An address from 2 GiB up is negative here, and fails. */
   const fits = (image: number, at: number, size: number): boolean =>
-    (at & (size - 1)) === 0 && memory.allows(image, at, at + size);
+    (at & (size - 1)) === 0 && pointers.allows(image, at, at + size);
 
   return {
     atomic(
@@ -94,9 +94,9 @@ export function atomicImports(context: Context) {
       stat: number,
     ): void {
       const size = type < TypeCode.I64 ? 4 : 8;
-      const space = context.near(image);
+      const memory = context.near(image);
       const simple =
-        space !== null &&
+        memory !== null &&
         stat === 0 &&
         type >= TypeCode.I32 &&
         type <= TypeCode.U64 &&
@@ -111,17 +111,17 @@ export function atomicImports(context: Context) {
       const operand = op === AtomicOp.Load ? 0 : value >>> 2;
       const locks = endpoint.process.stripeLocks(image);
       begin("atomic");
-      if (op !== AtomicOp.Load) endpoint.order(image);
+      if (op !== AtomicOp.Load) endpoint.fence(image);
       if (size === 4) {
-        const found = space.kernels.atomicInt(op, type, locks, remote, words[operand], 0);
+        const found = memory.kernels.atomicInt(op, type, locks, remote, words[operand], 0);
         if (old !== 0) words[old >>> 2] = found;
         return;
       }
-      const found = space.scratch + FOUND;
-      space.kernels.atomicHalves(op, locks, remote, words[operand], words[operand + 1], found);
+      const found = memory.scratch + FOUND;
+      memory.kernels.atomicHalves(op, locks, remote, words[operand], words[operand + 1], found);
       if (old === 0) return;
-      words[old >>> 2] = space.words[found >>> 2];
-      words[(old >>> 2) + 1] = space.words[(found >>> 2) + 1];
+      words[old >>> 2] = memory.words[found >>> 2];
+      words[(old >>> 2) + 1] = memory.words[(found >>> 2) + 1];
     },
   };
 }

@@ -1,11 +1,11 @@
-import { Layout } from "../../transport/layout.js";
-import { Span } from "../../transport/span.js";
-import { OpCode, SIZE, TypeCode } from "../../transport/types.js";
+import { Layout } from "../../transport/copy/layout.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
 import { foldTree } from "../collectives/exchange.js";
 import { reduce, reduceInPlace } from "../collectives/reduce.js";
 import { Signature } from "../collectives/signature.js";
-import { OP_NAMES, squeeze } from "../data/elements.js";
-import { fail } from "../image/call.js";
+import { OP_NAMES, squeeze } from "../base/elements.js";
+import { fail } from "../base/call.js";
 import type { Context } from "./context.js";
 import { checkNumberType, checkOperator } from "./descriptors.js";
 import { OPERAND_BYTES } from "./memory-map.js";
@@ -20,11 +20,11 @@ const SMALL_BYTES = 2 ** 13;
 type Operation = (left: number, right: number, count: number, context: number) => void;
 
 export function collectiveImports(context: Context) {
-  const { memory } = context;
-  const { space, data: numbers } = memory;
+  const { pointers } = context;
+  const { memory, data: numbers } = pointers;
 
-  const span = (pointer: number, count: number, type: TypeCode): Span =>
-    Span.inSpace(space, 0, Layout.contiguous(type, memory.own(pointer, count * SIZE[type], DATA), count));
+  const span = (pointer: number, count: number, type: TypeCode): LocalBuffer =>
+    LocalBuffer.inMemory(memory, 0, Layout.contiguous(type, pointers.own(pointer, count * SIZE[type], DATA), count));
 
   function operationAt(index: number): Operation {
     const { table } = context;
@@ -44,7 +44,7 @@ export function collectiveImports(context: Context) {
       const count = length >>> 0;
       const name = OP_NAMES[checkOperator(op, checkNumberType(type)) - OpCode.Sum];
       if (root === ALL_IMAGES && count === 1 && type === TypeCode.F64) {
-        const at = memory.own(data, 8, DATA);
+        const at = pointers.own(data, 8, DATA);
         return numbers.setFloat64(at, reduce(group, numbers.getFloat64(at, true), name) as number, true);
       }
       if (root !== ALL_IMAGES) group.member(root);
@@ -61,7 +61,7 @@ export function collectiveImports(context: Context) {
       if (root !== ALL_IMAGES) group.member(root);
       if (size > OPERAND_BYTES) fail("INVALID_ARGUMENT", `an element may have ${OPERAND_BYTES} bytes, not ${size}`);
       const operation = operationAt(index);
-      const own = memory.view(data, count * size, DATA);
+      const own = pointers.view(data, count * size, DATA);
       const signature = new Signature(`reduce_with of ${count} elements of ${size} bytes, root ${root}`);
       const parts = group.exchange.gather(signature, own.slice());
       if (root !== ALL_IMAGES && root !== group.index) return;
@@ -75,8 +75,8 @@ export function collectiveImports(context: Context) {
             own.set(right);
             for (let at = 0; at < own.length; at += batch) {
               const piece = left.subarray(at, at + batch);
-              space.bytes.set(piece, memory.gap);
-              operation(memory.gap, own.byteOffset + at, piece.length / size, userContext);
+              memory.bytes.set(piece, pointers.gap);
+              operation(pointers.gap, own.byteOffset + at, piece.length / size, userContext);
             }
             return own.slice();
           },
@@ -86,7 +86,7 @@ export function collectiveImports(context: Context) {
     broadcast(team, data, length, root) {
       const group = context.team("broadcast in", team);
       group.member(root);
-      const own = memory.view(data, length >>> 0, DATA);
+      const own = pointers.view(data, length >>> 0, DATA);
       const small = own.length <= SMALL_BYTES;
       const signature = new Signature(`broadcast of ${own.length} bytes from image ${root}`);
       const parts = group.exchange.gather(signature, small && root === group.index ? own.slice() : NOTHING);
@@ -95,8 +95,8 @@ export function collectiveImports(context: Context) {
     },
     all_gather(team, into, data, length) {
       const group = context.team("all_gather in", team);
-      const own = memory.view(data, length >>> 0, DATA);
-      const all = memory.view(into, own.length * group.size, "the result");
+      const own = pointers.view(data, length >>> 0, DATA);
+      const all = pointers.view(into, own.length * group.size, "the result");
       const parts = group.exchange.gather(new Signature(`all_gather of ${own.length} bytes`), own.slice());
       parts.forEach((part, member) => all.set(part, member * own.length));
     },

@@ -1,14 +1,14 @@
 // What the imports of one image share, and the frame that each of them runs in.
 
-import { Status } from "../../transport/control.js";
-import type { Place, Request } from "../../transport/place.js";
-import { FixedSlot } from "../../transport/regions.js";
-import type { Space } from "../../transport/space.js";
+import { Status } from "../../transport/shm/control.js";
+import type { RemoteSegment, Request } from "../../transport/shm/remote-segment.js";
+import { FixedSlot } from "../../transport/memory/segment-table.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { Signature } from "../collectives/signature.js";
-import { begin, fail } from "../image/call.js";
-import { CoarrayError } from "../image/errors.js";
-import { failEnded, self } from "../image/image.js";
-import { worldTeam } from "../image/start.js";
+import { begin, fail } from "../base/call.js";
+import { CoarrayError } from "../base/errors.js";
+import { failEnded, self } from "../rma/image.js";
+import { worldTeam } from "../teams/world.js";
 import type { Group } from "../teams/group.js";
 import { MemoryMap } from "./memory-map.js";
 import { PARAMETERS, STAT_CODES, type ImportName, type Imports } from "./signatures.js";
@@ -25,7 +25,7 @@ export interface TeamEntry {
 }
 
 export class Context {
-  readonly memory = new MemoryMap();
+  readonly pointers = new MemoryMap();
   readonly world: Group = worldTeam().group;
   readonly teams = new Map<number, TeamEntry>([[0, { handle: 0, group: this.world, parent: -1, number: -1 }]]);
   /** The handles of the teams that this image has changed into, the current one last. */
@@ -35,8 +35,8 @@ export class Context {
   table: WebAssembly.Table | undefined;
   lastError = "";
   /** By image: its memory, once `place` has found that it lies in this process. */
-  private readonly spaces: (Space | null)[] = Array.from({ length: self.images }, () => null);
-  private readonly places: (Place | undefined)[] = [];
+  private readonly memories: (WasmMemory | null)[] = Array.from({ length: self.images }, () => null);
+  private readonly segments: (RemoteSegment | undefined)[] = [];
   private readonly status = self.control.status;
   private joined = false;
 
@@ -49,17 +49,17 @@ export class Context {
   }
 
   /** For fast paths, which leave all else to the general one: null unless `image` is sure to be in reach. */
-  near(image: number): Space | null {
-    return image >>> 0 < this.spaces.length && this.status[image] !== Status.Failed ? this.spaces[image] : null;
+  near(image: number): WasmMemory | null {
+    return image >>> 0 < this.memories.length && this.status[image] !== Status.Failed ? this.memories[image] : null;
   }
 
   /** All that a guest can point at on a world image, which is checked. */
-  place(image: number): Place {
+  segment(image: number): RemoteSegment {
     this.world.member(image);
     if (this.status[image] === Status.Failed) failEnded(image);
-    const place = (this.places[image] ??= self.endpoint.place(image, FixedSlot.Guest, 1));
-    if (self.observer === null) this.spaces[image] = place.space;
-    return place;
+    const segment = (this.segments[image] ??= self.endpoint.segment(image, FixedSlot.Guest, 1));
+    if (self.observer === null) this.memories[image] = segment.memory;
+    return segment;
   }
 
   entry(handle: number): TeamEntry {
@@ -100,7 +100,7 @@ export class Context {
   }
 
   private attempt(body: Imports[ImportName], parameters: number[], stat: number): number | void {
-    const at = this.memory.own(stat, 4, "stat");
+    const at = this.pointers.own(stat, 4, "stat");
     let code = 0;
     let result: number | void = 0;
     try {
@@ -110,7 +110,7 @@ export class Context {
       this.lastError = error.message;
       code = STAT_CODES.includes(error.code) ? STAT_CODES.indexOf(error.code) : STAT_CODES.length - 1;
     }
-    this.memory.data.setInt32(at, code, true);
+    this.pointers.data.setInt32(at, code, true);
     return result;
   }
 }

@@ -1,10 +1,10 @@
 // Reads the section descriptors of the ABI into layouts that count from address 0.
 
-import { Layout } from "../../transport/layout.js";
-import { isBigInt, isComplex, OpCode, SIZE, TypeCode } from "../../transport/types.js";
-import { checkOp, MAX_RANK, OP_NAMES, product, TYPE_NAMES } from "../data/elements.js";
-import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
+import { Layout } from "../../transport/copy/layout.js";
+import { isBigInt, isComplex, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
+import { checkOp, MAX_RANK, OP_NAMES, product, TYPE_NAMES } from "../base/elements.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
 import type { MemoryMap } from "./memory-map.js";
 
 const enum Field {
@@ -51,7 +51,7 @@ export class SectionReader {
   private readonly descriptor: string;
 
   constructor(
-    private readonly memory: MemoryMap,
+    private readonly pointers: MemoryMap,
     private readonly what: string,
   ) {
     this.descriptor = `the descriptor of ${what}`;
@@ -59,9 +59,9 @@ export class SectionReader {
 
   /** Checks that every element lies in reach on `image`. */
   read(pointer: number, image: number): Layout {
-    const { memory, what } = this;
-    const { data } = memory;
-    const at = memory.own(pointer, Field.Axes, this.descriptor);
+    const { pointers, what } = this;
+    const { data } = pointers;
+    const at = pointers.own(pointer, Field.Axes, this.descriptor);
     const address = data.getUint32(at + Field.Address, true);
     const index = data.getUint32(at + Field.Index, true);
     const rank = data.getInt32(at + Field.Rank, true);
@@ -70,7 +70,7 @@ export class SectionReader {
     if (index !== 0 && rank !== 1) {
       fail("INVALID_ARGUMENT", `${what} has an index list, so its rank must be 1, not ${rank}`);
     }
-    memory.own(pointer, Field.Axes + 8 * rank, this.descriptor);
+    pointers.own(pointer, Field.Axes + 8 * rank, this.descriptor);
     const carrier = type >= OPAQUE ? carrierOf(type - OPAQUE) : checkNumberType(type);
     const width = type >= OPAQUE ? (type - OPAQUE) / SIZE[carrier] : 1;
     const extents: number[] = [];
@@ -87,7 +87,7 @@ export class SectionReader {
       width === 1
         ? Layout.strided(carrier, address, extents, strides)
         : Layout.strided(carrier, address, [...extents, width], [...strides, SIZE[carrier]]);
-    memory.check(image, layout.low, layout.high, what);
+    pointers.check(image, layout.low, layout.high, what);
     return layout;
   }
 
@@ -106,15 +106,15 @@ export class SectionReader {
   }
 
   private indexed(image: number, type: TypeCode, width: number, address: number, list: number, stride: number): Layout {
-    const { count, memory } = this;
-    memory.variable(self.image, list, 4, "the index list");
-    const positions = new Int32Array(memory.space.buffer, memory.own(list, 4 * count, "the index list"), count);
+    const { count, pointers } = this;
+    pointers.variable(self.image, list, 4, "the index list");
+    const positions = new Int32Array(pointers.memory.buffer, pointers.own(list, 4 * count, "the index list"), count);
     if (this.addresses.length !== count) this.addresses = new Uint32Array(count);
     const { addresses } = this;
     const [least, most] = locate(addresses, positions, address | 0, stride);
     const low = address + Math.min(least * stride, most * stride);
     const high = address + Math.max(least * stride, most * stride) + width * SIZE[type];
-    memory.check(image, low, high, this.what);
+    pointers.check(image, low, high, this.what);
     if (width === 1) return Layout.indexed(type, 0, addresses, low, high);
     return Layout.runs(
       type,

@@ -1,7 +1,7 @@
 // Messages, and the ways to end.
 
-import { self } from "../image/image.js";
-import { errorStop, failImage, stop } from "../image/lifetime.js";
+import { self } from "../rma/image.js";
+import { errorStop, failImage, stop } from "../teams/endings.js";
 import type { Context } from "./context.js";
 
 /** The program has found a mistake of its own. Reports show the name of the class. */
@@ -10,15 +10,15 @@ class Abort extends Error {
 }
 
 export function endingImports(context: Context) {
-  const { memory } = context;
+  const { pointers } = context;
   // A decoder takes no view of shared memory.
   const text = (pointer: number, bytes: number): string =>
-    new TextDecoder().decode(memory.view(pointer, bytes >>> 0, "the message").slice());
+    new TextDecoder().decode(pointers.view(pointer, bytes >>> 0, "the message").slice());
 
   return context.plain({
     error_message(buffer, capacity) {
       const message = new TextEncoder().encode(context.lastError);
-      const into = memory.view(buffer, capacity >>> 0, "the buffer");
+      const into = pointers.view(buffer, capacity >>> 0, "the buffer");
       into.set(message.subarray(0, into.length));
       return message.length;
     },

@@ -1,7 +1,7 @@
 // Turns the bytes of a compiled program into what the images of a process need in order to run it.
 
-import { PAGE, roomForGuest, type GuestMemory } from "../../transport/share.js";
-import { CoarrayError } from "../image/errors.js";
+import { PAGE, roomForGuest, type GuestMemory } from "../../transport/shm/process-memory.js";
+import { CoarrayError } from "../base/errors.js";
 import { GAP_BYTES } from "./memory-map.js";
 import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "./module/binary.js";
 import { confine } from "./module/confine.js";

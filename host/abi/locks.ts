@@ -1,12 +1,12 @@
 // A lock's state grows with the number of images, and a guest's lock variable cannot. So the variable's address is
 // only a key, in a hash table on its image that holds the states.
 
-import { lockBytes, LockVerb } from "../../transport/lock-state.js";
-import type { Place } from "../../transport/place.js";
-import { GRANULE, roundUp } from "../../transport/share.js";
-import { AtomicOp, TypeCode } from "../../transport/types.js";
-import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
+import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
+import type { RemoteSegment } from "../../transport/shm/remote-segment.js";
+import { GRANULE, roundUp } from "../../transport/shm/process-memory.js";
+import { AtomicOp, TypeCode } from "../../transport/memory/types.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
 import { enterCritical, leaveCritical } from "../sync/critical.js";
 import { HeldLocks } from "../sync/lock.js";
 import type { LockSite } from "../sync/locking.js";
@@ -17,30 +17,30 @@ import { LOCK_TABLE_BYTES, OPERAND_BYTES } from "./memory-map.js";
 const KEY_BYTES = 4;
 
 export function lockImports(context: Context) {
-  const { memory } = context;
-  const table = memory.gap + OPERAND_BYTES;
+  const { pointers } = context;
+  const table = pointers.gap + OPERAND_BYTES;
   const entryBytes = roundUp(KEY_BYTES + lockBytes(self.images), GRANULE);
   const entries = 1 << Math.log2(LOCK_TABLE_BYTES / entryBytes);
   const sites = new Map<number, LockSite>();
   const held = new HeldLocks();
 
-  function claim(place: Place, address: number): number {
+  function claim(segment: RemoteSegment, address: number): number {
     // An odd step visits every entry. Neighbouring variables start at neighbouring entries, to touch few pages.
     const step = (Math.imul(address, 0x9e3779b1) >>> 12) | 1;
     for (let tried = 0, entry = address >>> 2; tried < entries; tried++, entry += step) {
       entry &= entries - 1;
       const at = table + entry * entryBytes;
-      const key = place.atomic(AtomicOp.CompareExchange, TypeCode.U32, at, address, 0);
+      const key = segment.atomic(AtomicOp.CompareExchange, TypeCode.U32, at, address, 0);
       if (key === 0 || key === address) return at + KEY_BYTES;
     }
-    return fail("OUT_OF_MEMORY", `image ${place.image} has locks at ${entries} addresses, and no room for more`);
+    return fail("OUT_OF_MEMORY", `image ${segment.image} has locks at ${entries} addresses, and no room for more`);
   }
 
   function find(image: number, variable: number): [key: number, site: LockSite] {
-    const place = context.place(image);
-    const address = memory.remote(image, variable, 1, "the lock variable");
+    const segment = context.segment(image);
+    const address = pointers.remote(image, variable, 1, "the lock variable");
     const key = image * 2 ** 32 + address;
-    if (!sites.has(key)) sites.set(key, { place, offset: claim(place, address), indexOf: (member) => member });
+    if (!sites.has(key)) sites.set(key, { segment, offset: claim(segment, address), indexOf: (member) => member });
     return [key, sites.get(key)!];
   }
 

@@ -1,10 +1,10 @@
 // What a guest may point at. An image's memory is: the guest's own part, a gap that the ABI keeps for itself,
 // the symmetric heap, and the runtime's data.
 
-import type { Space } from "../../transport/space.js";
-import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
-import type { Region } from "../memory/heap.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
+import type { Segment } from "../rma/heap.js";
 import type { Group } from "../teams/group.js";
 
 /** The parts of the gap: room for an operand of a user's reduction, then the states of locks. */
@@ -18,15 +18,15 @@ export interface Block {
   readonly end: number;
   readonly group: Group;
   /** The region that holds it, from `address` on. */
-  readonly region: Region;
+  readonly segment: Segment;
   free(): void;
 }
 
 const NO_BLOCK = { start: 0, end: 0 };
 
 export class MemoryMap {
-  readonly space: Space = self.endpoint.space;
-  readonly data = new DataView(this.space.buffer);
+  readonly memory: WasmMemory = self.endpoint.memory;
+  readonly data = new DataView(this.memory.buffer);
   /** The end of the guest's own part. */
   readonly gap = self.heap.base - GAP_BYTES;
   /** By address. */
@@ -68,7 +68,7 @@ export class MemoryMap {
 
   view(pointer: number, bytes: number, what: string): Uint8Array {
     const address = this.own(pointer, bytes, what);
-    return this.space.bytes.subarray(address, address + bytes);
+    return this.memory.bytes.subarray(address, address + bytes);
   }
 
   readIntegers(pointer: number, count: number, what: string): number[] {

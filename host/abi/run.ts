@@ -1,6 +1,6 @@
-import { stop } from "../image/lifetime.js";
-import type { ImageHost } from "../image/protocol.js";
-import { startImage } from "../image/start.js";
+import { stop } from "../teams/endings.js";
+import type { ImageHost } from "../rma/host.js";
+import { startImage } from "../teams/world.js";
 import { accessImports } from "./access.js";
 import { allocationImports } from "./allocation.js";
 import { atomicImports } from "./atomics.js";
@@ -28,9 +28,9 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
     ...collectiveImports(context),
     ...endingImports(context),
   };
-  const { space } = context.memory;
-  const imports: WebAssembly.Imports = { [ABI_MODULE]: abi, [WASI_MODULE]: createWasi(space, system) };
-  imports[guest.memory.module] = { ...imports[guest.memory.module], [guest.memory.name]: space.memory };
+  const { memory } = context.pointers;
+  const imports: WebAssembly.Imports = { [ABI_MODULE]: abi, [WASI_MODULE]: createWasi(memory, system) };
+  imports[guest.memory.module] = { ...imports[guest.memory.module], [guest.memory.name]: memory.wasm };
   const { exports } = new WebAssembly.Instance(guest.module, imports);
   context.table = Object.values(exports).find((value) => value instanceof WebAssembly.Table);
   context.join();

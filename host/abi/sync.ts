@@ -1,12 +1,12 @@
 // Completion, syncs and events.
 
 import { Signature } from "../collectives/signature.js";
-import { checkInteger } from "../image/arguments.js";
-import { begin } from "../image/call.js";
-import { self } from "../image/image.js";
+import { checkInteger } from "../base/arguments.js";
+import { begin } from "../base/call.js";
+import { self } from "../rma/image.js";
 import { consumePosts, countPosts } from "../sync/event.js";
 import { syncImages } from "../sync/sync-images.js";
-import { Watch } from "../sync/wait.js";
+import { Watch } from "../rma/wait.js";
 import type { Context } from "./context.js";
 import { hex } from "./memory-map.js";
 
@@ -14,16 +14,16 @@ const SYNC = new Signature("sync_team");
 const ALL_IMAGES = -1;
 
 export function syncImports(context: Context) {
-  const { memory, world } = context;
+  const { pointers, world } = context;
   const { endpoint, image: me } = self;
   const watch = new Watch(world);
-  const ownEvent = (event: number): number => memory.variable(me, event, 4, "the event variable") >>> 2;
+  const ownEvent = (event: number): number => pointers.variable(me, event, 4, "the event variable") >>> 2;
 
   const general = context.fallible({
     flush(image) {
       if (image !== ALL_IMAGES) world.member(image);
       context.finishGets();
-      endpoint.flush(image);
+      endpoint.quiet(image);
     },
     sync_team(team) {
       const group = context.team("sync_team of", team);
@@ -35,15 +35,15 @@ export function syncImports(context: Context) {
       const indices =
         checkInteger(count, "the count", ALL_IMAGES) === ALL_IMAGES
           ? [...group.images.keys()]
-          : memory.readIntegers(images, count, "the list of images");
+          : pointers.readIntegers(images, count, "the list of images");
       context.finishGets();
       syncImages(group, indices);
     },
     wait_change(watched, seen, length) {
-      const { bytes } = memory.space;
+      const { bytes } = pointers.memory;
       const count = checkInteger(length, "the number of bytes", 1);
-      const at = memory.own(watched, count, "the watched memory");
-      const before = memory.own(seen, count, "the copy of the watched memory");
+      const at = pointers.own(watched, count, "the watched memory");
+      const before = pointers.own(seen, count, "the copy of the watched memory");
       const changed = (): boolean => {
         for (let k = 0; k < count; k++) if (bytes[at + k] !== bytes[before + k]) return true;
         return false;
@@ -53,10 +53,10 @@ export function syncImports(context: Context) {
       watch.until(changed, () => `for a change to ${count} bytes at ${hex(at)}`, true);
     },
     event_post(image, event) {
-      const place = context.place(image);
-      const counter = memory.variable(image, event, 4, "the event variable");
-      endpoint.order(image);
-      place.signal(counter);
+      const segment = context.segment(image);
+      const counter = pointers.variable(image, event, 4, "the event variable");
+      endpoint.fence(image);
+      segment.signal(counter);
     },
     event_wait: (event, count) => consumePosts(watch, ownEvent(event), count),
     event_query: (event) => countPosts(ownEvent(event)),
@@ -67,7 +67,7 @@ export function syncImports(context: Context) {
     flush(image: number, stat: number): void {
       if (image !== ALL_IMAGES || stat !== 0 || context.startedGets.length > 0) return void general.flush(image, stat);
       begin("flush");
-      endpoint.flush(ALL_IMAGES);
+      endpoint.quiet(ALL_IMAGES);
     },
   };
 }

@@ -1,9 +1,9 @@
 // Image queries and teams.
 
 import { Signature } from "../collectives/signature.js";
-import { checkInteger } from "../image/arguments.js";
-import { begin, fail } from "../image/call.js";
-import { self } from "../image/image.js";
+import { checkInteger } from "../base/arguments.js";
+import { begin, fail } from "../base/call.js";
+import { self } from "../rma/image.js";
 import { freeGroup, split } from "../teams/form.js";
 import type { Context } from "./context.js";
 
@@ -27,7 +27,7 @@ export function teamImports(context: Context) {
       sibling_images(team, number, into, capacity) {
         const { group, number: own } = context.entry(team);
         const images = number === own ? group.images : group.sibling(number);
-        context.memory.writeIntegers(
+        context.pointers.writeIntegers(
           into,
           images.slice(0, checkInteger(capacity, "the capacity", 0)),
           "the list of images",

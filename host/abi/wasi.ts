@@ -1,8 +1,8 @@
 // WASI preview 1 for a guest: arguments, environment, standard streams, clocks, random bytes and exit.
 
 import { Fd, WASI, wasi } from "@bjorn3/browser_wasi_shim";
-import type { Space } from "../../transport/space.js";
-import { errorStop, stop } from "../image/lifetime.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { errorStop, stop } from "../teams/endings.js";
 
 /** What a platform gives a compiled program. */
 export interface System {
@@ -58,12 +58,12 @@ class Stream extends Fd {
   }
 }
 
-export function createWasi(space: Space, system: System): Record<string, Call> {
+export function createWasi(memory: WasmMemory, system: System): Record<string, Call> {
   const env = Object.entries(system.env).map(([name, value = ""]) => `${name}=${value}`);
   const streams = (["stdin", "stdout", "stderr"] as const).map((name) => new Stream(system, name));
   const shim = new WASI([...system.args], env, [...streams, ...(system.folders ?? [])], { debug: false });
-  shim.inst = { exports: { memory: space.memory } };
-  const calls: Record<string, Call> = { ...shim.wasiImport, ...corrections(space, system) };
+  shim.inst = { exports: { memory: memory.wasm } };
+  const calls: Record<string, Call> = { ...shim.wasiImport, ...corrections(memory, system) };
   return Object.fromEntries(
     Object.entries(calls).map(([name, call]) => [
       name,
@@ -82,7 +82,7 @@ export function createWasi(space: Space, system: System): Record<string, Call> {
 }
 
 /** The shim counts arguments in characters, has coarse clocks, spins to sleep, and falls back on Math.random. */
-function corrections({ buffer, bytes }: Space, system: System): Record<string, Call> {
+function corrections({ buffer, bytes }: WasmMemory, system: System): Record<string, Call> {
   const data = new DataView(buffer);
   const never = new Int32Array(new SharedArrayBuffer(4));
   return {

@@ -1,6 +1,6 @@
 // The last seconds of a traced job, boiled down to a fixed size however many events there are.
 
-import type { TraceBatch, TraceEvent } from "../trace/events.js";
+import type { TraceBatch, TraceEvent } from "../tools/trace/events.js";
 
 export const BIN_MS = 4;
 export const BINS = 1000;

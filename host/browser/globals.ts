@@ -1,7 +1,7 @@
 // The little of Node that programs lean on, so that they run unchanged in a page: console, argv, exit and output.
 
 import type * as Inspect from "node-inspect-extracted";
-import { errorStop, stop } from "../api.js";
+import { errorStop, stop } from "../api/index.js";
 import type { Stream } from "../job/messages.js";
 
 type Write = (stream: Stream, data: string | Uint8Array) => void;

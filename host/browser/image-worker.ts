@@ -1,9 +1,9 @@
 // One image, in a Web Worker.
 
-import { WireClient } from "../../transport/wire/client.js";
-import * as api from "../api.js";
-import type { NamedCoarray } from "../image/protocol.js";
-import { startImage } from "../image/start.js";
+import { WireClient } from "../../transport/net/client.js";
+import * as api from "../api/index.js";
+import type { NamedCoarray } from "../rma/host.js";
+import { startImage } from "../teams/world.js";
 import { ImageSide } from "../job/image-side.js";
 import { framesOf } from "../job/thrown.js";
 import { EventLoop } from "./event-loop.js";

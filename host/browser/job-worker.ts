@@ -1,8 +1,8 @@
 // The coordinator and the agent of a page's job. They run in a worker, so that the page never holds the job's
 // memory, and all of it goes when the worker does.
 
-import { Placement } from "../../transport/placement.js";
-import type { CoarrayError } from "../image/errors.js";
+import { Placement } from "../../transport/memory/placement.js";
+import type { CoarrayError } from "../base/errors.js";
 import { channelPair } from "../job/control-channel.js";
 import type { Coordinator } from "../job/coordinator.js";
 import { runMember } from "../job/member.js";

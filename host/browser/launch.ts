@@ -1,4 +1,4 @@
-import { CoarrayError } from "../image/errors.js";
+import { CoarrayError } from "../base/errors.js";
 import type { Outcome } from "../job/coordinator.js";
 import { packInput } from "../job/input.js";
 import { textLines } from "../job/lines.js";

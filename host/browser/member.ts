@@ -1,10 +1,10 @@
 // The job's worker as a process of a job: it holds the memory, and starts a worker for each image.
 
-import { compileKernels } from "../../transport/kernels.js";
-import type { Placement } from "../../transport/placement.js";
-import { createShare, type Share } from "../../transport/share.js";
-import type { Address } from "../../transport/wire/network.js";
-import type { WireShare } from "../../transport/wire/wire-share.js";
+import { compileKernels } from "../../transport/memory/kernels.js";
+import type { Placement } from "../../transport/memory/placement.js";
+import { createProcessMemory, type ProcessMemory } from "../../transport/shm/process-memory.js";
+import type { Address } from "../../transport/net/network.js";
+import type { WireShare } from "../../transport/net/wire-share.js";
 import type { ImageWorker, StartWorker } from "../job/agent.js";
 import type { MemberPlatform } from "../job/member.js";
 import type { JobSpec } from "../job/messages.js";
@@ -44,13 +44,13 @@ export class PagePlatform implements MemberPlatform {
     this.address = uplink?.address ?? "";
   }
 
-  async reserve(): Promise<Share> {
+  async reserve(): Promise<ProcessMemory> {
     const { spec, placement } = this;
     this.program = await prepareProgram(spec, placement.images, this.surroundings);
     const guest = this.program.kind === "compiled" ? this.program.guest : undefined;
     for (let waited = 0; ; waited += RETRY_MS) {
       try {
-        return createShare(placement, this.process, spec.heap, compileKernels(), guest, spec.observe?.check);
+        return createProcessMemory(placement, this.process, spec.heap, compileKernels(), guest, spec.observe?.check);
       } catch (error) {
         // Without a cause, it is the heap that is too large for any memory.
         if (!(error instanceof RangeError) || error.cause === undefined) throw error;

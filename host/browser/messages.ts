@@ -1,9 +1,9 @@
 // What a page, its job's worker and the images' workers say to each other.
 
-import type { WireShare } from "../../transport/wire/wire-share.js";
+import type { WireShare } from "../../transport/net/wire-share.js";
 import type { Guest } from "../abi/load.js";
-import type { Arrays, Type } from "../data/elements.js";
-import type { NamedCoarray } from "../image/protocol.js";
+import type { Arrays, Type } from "../base/elements.js";
+import type { NamedCoarray } from "../rma/host.js";
 import type { Outcome } from "../job/coordinator.js";
 import type { Input } from "../job/input.js";
 import type { Departure } from "../job/member.js";

@@ -1,7 +1,7 @@
-import type { LocalProcess } from "../../transport/local-process.js";
-import { ARRAY } from "../../transport/types.js";
-import { TYPE_NAMES, type Type } from "../data/elements.js";
-import type { NamedCoarray } from "../image/protocol.js";
+import type { LocalProcess } from "../../transport/shm/local-process.js";
+import { ARRAY } from "../../transport/memory/types.js";
+import { TYPE_NAMES, type Type } from "../base/elements.js";
+import type { NamedCoarray } from "../rma/host.js";
 import type { Snapshot } from "./messages.js";
 
 /** What is copied out when a job ends, so that its memory can go. */
@@ -35,13 +35,13 @@ export class NamedCoarrays {
   /** The images go on meanwhile, so a copy may mix two steps of their work. */
   private copy({ type, shape, coshape, images, slot, offset, bytes }: NamedCoarray): Snapshot {
     const parts = images.map((image) => {
-      const address = this.process.regions(image).address(slot) + offset;
-      return new ARRAY[type](this.process.space(image).buffer, address, bytes / ARRAY[type].BYTES_PER_ELEMENT).slice();
+      const address = this.process.segments(image).address(slot) + offset;
+      return new ARRAY[type](this.process.memory(image).buffer, address, bytes / ARRAY[type].BYTES_PER_ELEMENT).slice();
     });
     return { type: TYPE_NAMES[type] as Type, shape, coshape, images, parts };
   }
 
   private isLive({ images, slot, generation }: NamedCoarray): boolean {
-    return images.every((image) => this.process.regions(image).fault(slot, generation) === 0);
+    return images.every((image) => this.process.segments(image).fault(slot, generation) === 0);
   }
 }

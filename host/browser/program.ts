@@ -5,7 +5,7 @@ import { ModuleGraph } from "./modules.js";
 import { fetchProgram, LoadError } from "./sources.js";
 import { nameFile } from "./stacks.js";
 
-/** The names that host/api.ts exports, from the build. */
+/** The names that host/api/index.ts exports, from the build. */
 declare const COARRAY_API: readonly string[];
 
 const WASM_MAGIC = [0, 0x61, 0x73, 0x6d];

@@ -1,7 +1,7 @@
 // How a page starts the workers' script. The build embeds it as text, so that no bundler or host can lose it.
 
 import script from "./worker.ts?bundle";
-import { CoarrayError } from "../image/errors.js";
+import { CoarrayError } from "../base/errors.js";
 import { ISOLATION_HEADERS } from "./isolation.js";
 import type { Surroundings } from "./messages.js";
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { availableParallelism, networkInterfaces } from "node:os";
 import { resolve } from "node:path";
-import { Placement } from "../../transport/placement.js";
+import { Placement } from "../../transport/memory/placement.js";
 import { DEFAULT_HEAP, MOST_IMAGES, parseSize } from "../job/options.js";
 import { locateProgram } from "../node/program.js";
 import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec, type Plan, type Terminal } from "../node/spec.js";

@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import type { ImageReport } from "../image/protocol.js";
-import { ChromeTrace } from "../trace/chrome.js";
-import { Totals } from "../trace/totals.js";
+import type { ImageReport } from "../rma/host.js";
+import { ChromeTrace } from "../tools/trace/chrome.js";
+import { Totals } from "../tools/trace/totals.js";
 import { UsageError } from "./command.js";
 
 /** What `--trace` and `--stats` do with the images' reports. The file is written as they come. */

@@ -1,8 +1,8 @@
 // The cache lines on which the images of a team inside one process announce their steps.
 
-import { LINE, Status } from "../../transport/control.js";
-import { ARRIVAL_CELL_BYTES, ARRIVAL_CELLS } from "../../transport/share.js";
-import { self } from "../image/image.js";
+import { LINE, Status } from "../../transport/shm/control.js";
+import { ARRIVAL_CELL_BYTES, ARRIVAL_CELLS } from "../../transport/shm/process-memory.js";
+import { self } from "../rma/image.js";
 
 /** Words of a line. Steps use the two lines of a cell in turn; `Lease` is in the first alone. */
 export const enum Word {

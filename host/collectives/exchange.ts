@@ -1,13 +1,13 @@
-import { Status } from "../../transport/control.js";
-import type { Span } from "../../transport/span.js";
-import type { OpCode } from "../../transport/types.js";
-import { deserialize, serialize } from "../data/serialize.js";
-import { fail } from "../image/call.js";
-import { failEnded, sawEnded, self } from "../image/image.js";
-import { Pairing } from "../image/observer.js";
-import { VERDICT_TAG, type Appeal, type Progress, type Verdict } from "../image/protocol.js";
-import { receive } from "../sync/wait.js";
-import { nameImages } from "../image/phrases.js";
+import { Status } from "../../transport/shm/control.js";
+import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import type { OpCode } from "../../transport/memory/types.js";
+import { deserialize, serialize } from "../base/serialize.js";
+import { fail } from "../base/call.js";
+import { failEnded, sawEnded, self } from "../rma/image.js";
+import { Pairing } from "../rma/observer.js";
+import { DECISION_TAG, type AgreementRequest, type Progress, type Decision } from "../rma/host.js";
+import { receive } from "../rma/wait.js";
+import { nameImages } from "../base/phrases.js";
 import { Signature } from "./signature.js";
 
 /** How a small value of fixed size is written down and combined. */
@@ -31,7 +31,7 @@ const FORMED = new Signature("the end of a split");
 
 /** Unwinds a sync or a split that the job has decided. */
 class Ruling {
-  constructor(readonly verdict: Verdict) {}
+  constructor(readonly verdict: Decision) {}
 }
 
 const live = new Set<Exchange>();
@@ -52,7 +52,7 @@ export abstract class Exchange {
   /** The number of the current step. */
   protected entered = 0;
   private finished = 0;
-  private kind: Appeal["step"] = "other";
+  private kind: AgreementRequest["step"] = "other";
   private offer: readonly number[] | undefined;
   /** Steps after the current one that must finish before the call can return. */
   private ahead = 0;
@@ -76,9 +76,9 @@ export abstract class Exchange {
    * In place. With a root other than -1, the data of the other images is left undefined. Data that other images can
    * reach is read after all have entered the call, and is complete before any returns.
    */
-  abstract reduce(signature: Signature, op: OpCode, data: Span, root: number): void;
+  abstract reduce(signature: Signature, op: OpCode, data: LocalBuffer, root: number): void;
   /** In place. The images have agreed already on type and length. */
-  abstract broadcast(data: Span, root: number): void;
+  abstract broadcast(data: LocalBuffer, root: number): void;
 
   /** As `step`, but after a failure it still waits for all survivors before it throws. */
   sync(signature: Signature): void {
@@ -123,7 +123,7 @@ export abstract class Exchange {
   }
 
   protected enter(): void {
-    self.endpoint.order(-1);
+    self.endpoint.fence(-1);
     this.entered++;
     self.observer?.release?.(`step ${this.id} ${this.entered}`, Pairing.Gathering);
     if (this.bereaved || self.control.endings !== this.endingsSeen) this.review();
@@ -154,7 +154,7 @@ export abstract class Exchange {
       kind: "appeal",
       appeal: { team, members, step, offer, finished, entered: this.entered + this.ahead },
     });
-    const verdict = deserialize(receive(VERDICT_TAG, () => "for the other survivors").bytes) as Verdict;
+    const verdict = deserialize(receive(DECISION_TAG, () => "for the other survivors").bytes) as Decision;
     if (verdict.kind === "continue") return;
     if (step !== "other") self.observer?.acquire?.(`survivors ${team}`, Pairing.Latest, 1);
     members.filter((image) => self.control.statusOf(image) !== Status.Running).forEach(sawEnded);
@@ -207,6 +207,6 @@ function reportProgress(final: boolean): void {
 }
 
 /** Whether other images can reach this data, so that its reading and writing must lie between two steps. */
-export function isExposed(data: Span): boolean {
-  return data.space !== null;
+export function isExposed(data: LocalBuffer): boolean {
+  return data.memory !== null;
 }

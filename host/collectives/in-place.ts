@@ -1,16 +1,16 @@
-import { Layout } from "../../transport/layout.js";
-import { Span } from "../../transport/span.js";
-import type { TypedArray } from "../../transport/types.js";
-import { squeeze, TYPE_NAMES, typeOfArray } from "../data/elements.js";
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
-import { Derived } from "../sections/derived.js";
-import { Section } from "../sections/section.js";
+import { Layout } from "../../transport/copy/layout.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import type { TypedArray } from "../../transport/memory/types.js";
+import { squeeze, TYPE_NAMES, typeOfArray } from "../base/elements.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
+import { Derived } from "../arrays/derived.js";
+import { Section } from "../arrays/section.js";
 
 /** Data that a collective changes where it lies. */
 export interface InPlace {
-  readonly span: Span;
+  readonly span: LocalBuffer;
   /** Without axes of length 1. */
   readonly shape: readonly number[];
   /** Describes elements of several types, which the span takes for unsigned integers. */
@@ -29,16 +29,16 @@ export function inPlace(value: unknown): InPlace | null {
         target.index,
       );
     }
-    return { span: value.span as Span, shape: squeeze(value.extents) };
+    return { span: value.span as LocalBuffer, shape: squeeze(value.extents) };
   }
   const type = typeOfArray(value);
   if (type === undefined) return value instanceof Derived ? value.inPlace() : null;
   const array = value as TypedArray;
-  const { space } = self.endpoint;
+  const { memory } = self.endpoint;
   const span =
-    array.buffer === space.buffer
-      ? Span.inSpace(space, array.byteOffset, Layout.contiguous(type, 0, array.length))
-      : Span.whole(array, type);
+    array.buffer === memory.buffer
+      ? LocalBuffer.inMemory(memory, array.byteOffset, Layout.contiguous(type, 0, array.length))
+      : LocalBuffer.whole(array, type);
   return { span, shape: squeeze([array.length]) };
 }
 

@@ -1,11 +1,11 @@
-import { Span } from "../../transport/span.js";
-import { OpCode, TypeCode } from "../../transport/types.js";
-import { checkOp, isComplexNumber, OP_NAMES, type Op } from "../data/elements.js";
-import { deserialize, serialize } from "../data/serialize.js";
-import { checkChoice, checkOptions, isAsync } from "../image/arguments.js";
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { OpCode, TypeCode } from "../../transport/memory/types.js";
+import { checkOp, isComplexNumber, OP_NAMES, type Op } from "../base/elements.js";
+import { deserialize, serialize } from "../base/serialize.js";
+import { checkChoice, checkOptions, isAsync } from "../base/arguments.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
 import type { Group } from "../teams/group.js";
 import { foldTree, type Folding } from "./exchange.js";
 import { describeInPlace, inPlace, type InPlace } from "./in-place.js";
@@ -76,7 +76,7 @@ export function reduce(group: Group, value: unknown, op: unknown, options?: { ro
   const data = inPlace(value);
   if (data === null && isComplexNumber(value)) {
     const parts = Float64Array.of(value.re, value.im);
-    reduceInPlace(group, { span: Span.whole(parts, TypeCode.C128), shape: [] }, op as Op);
+    reduceInPlace(group, { span: LocalBuffer.whole(parts, TypeCode.C128), shape: [] }, op as Op);
     return { re: parts[0], im: parts[1] };
   }
   if (data === null) {
@@ -119,7 +119,7 @@ function reduceNumbers(group: Group, values: unknown[], op: Op, root?: number): 
   const whole = code >= OpCode.And;
   const array = whole ? BigInt64Array.from(numbers, BigInt) : numbers;
   const shape = values.length === 1 ? [] : [values.length];
-  reduceInPlace(group, { span: Span.whole(array, whole ? TypeCode.I64 : TypeCode.F64), shape }, op, root);
+  reduceInPlace(group, { span: LocalBuffer.whole(array, whole ? TypeCode.I64 : TypeCode.F64), shape }, op, root);
   if (receives) for (let k = 0; k < array.length; k++) values[k] = Number(array[k]);
   return values;
 }

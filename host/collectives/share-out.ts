@@ -1,12 +1,12 @@
 // The collectives that move data without combining it.
 
-import { Span } from "../../transport/span.js";
-import { ARRAY, SIZE, TypeCode } from "../../transport/types.js";
-import { product } from "../data/elements.js";
-import { deserialize, serialize } from "../data/serialize.js";
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { ARRAY, SIZE, TypeCode } from "../../transport/memory/types.js";
+import { product } from "../base/elements.js";
+import { deserialize, serialize } from "../base/serialize.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
 import type { Group } from "../teams/group.js";
 import { isExposed } from "./exchange.js";
 import { describeInPlace, inPlace } from "./in-place.js";
@@ -39,7 +39,7 @@ export function broadcast(group: Group, value: unknown, root: number): unknown {
   const own = inPlace(value);
   // Also away from the root, so that a call that is wrong everywhere throws everywhere.
   const plain = own === null ? serialize(value) : null;
-  let data = own?.span ?? Span.whole(plain as Uint8Array, TypeCode.U8);
+  let data = own?.span ?? LocalBuffer.whole(plain as Uint8Array, TypeCode.U8);
   const notice: Notice = [
     own === null ? "" : describeInPlace(own),
     data.layout.type,
@@ -63,22 +63,22 @@ export function broadcast(group: Group, value: unknown, root: number): unknown {
   if (!isRoot && own === null) {
     if (description === "" && smallData !== undefined) return deserialize(smallData);
     const parts = SIZE[type] / ARRAY[type].BYTES_PER_ELEMENT;
-    data = Span.whole(new ARRAY[type](product(shape) * parts), type);
+    data = LocalBuffer.whole(new ARRAY[type](product(shape) * parts), type);
   }
   if (smallData === undefined) group.exchange.broadcast(data, root);
-  else if (!isRoot) self.mover.copy(data, 0, Span.whole(smallData, type), 0, data.layout.length);
+  else if (!isRoot) self.mover.copy(data, 0, LocalBuffer.whole(smallData, type), 0, data.layout.length);
   if (smallData !== undefined && notices.some((other) => other?.[3])) group.exchange.step(FILLED);
   self.observer?.overwritten?.(data);
   if (isRoot || own !== null) return value;
   return description === "" ? deserialize(data.array as Uint8Array) : data.array;
 }
 
-function byteLength({ layout }: Span): number {
+function byteLength({ layout }: LocalBuffer): number {
   return layout.length * SIZE[layout.type];
 }
 
-function packed(data: Span): Uint8Array {
+function packed(data: LocalBuffer): Uint8Array {
   const bytes = new Uint8Array(byteLength(data));
-  self.mover.copy(Span.whole(bytes, data.layout.type), 0, data, 0, data.layout.length);
+  self.mover.copy(LocalBuffer.whole(bytes, data.layout.type), 0, data, 0, data.layout.length);
   return bytes;
 }

@@ -1,14 +1,14 @@
-import { copyBytes } from "../../transport/bytes.js";
-import { LINE } from "../../transport/control.js";
-import { Layout } from "../../transport/layout.js";
-import { STAGING_BYTES } from "../../transport/share.js";
-import type { Space } from "../../transport/space.js";
-import { Span } from "../../transport/span.js";
-import { SIZE, type OpCode } from "../../transport/types.js";
-import { self, TagKind, tagOf } from "../image/image.js";
+import { copyBytes } from "../../transport/copy/bytes.js";
+import { LINE } from "../../transport/shm/control.js";
+import { Layout } from "../../transport/copy/layout.js";
+import { STAGING_BYTES } from "../../transport/shm/process-memory.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { SIZE, type OpCode } from "../../transport/memory/types.js";
+import { self, TagKind, tagOf } from "../rma/image.js";
 import { Cell, PAYLOAD_BYTES, retireCell, Word } from "./arrivals.js";
 import { Exchange, foldTree, isExposed, type Folding, type Members } from "./exchange.js";
-import { receive } from "../sync/wait.js";
+import { receive } from "../rma/wait.js";
 import { Signature } from "./signature.js";
 
 const DATA = new Signature("the transfer of a collective's data");
@@ -73,8 +73,8 @@ export class SharedExchange extends Exchange {
       }
       parts.forEach((part, index) => {
         if (part.length <= Math.max(done, PAYLOAD_BYTES)) return;
-        const { space, address } = staging(this.images[index]);
-        copyBytes(part, done, space.bytes, address, Math.min(STAGING_BYTES, part.length - done));
+        const { memory, address } = staging(this.images[index]);
+        copyBytes(part, done, memory.bytes, address, Math.min(STAGING_BYTES, part.length - done));
       });
       this.step(DATA);
     }
@@ -89,7 +89,7 @@ export class SharedExchange extends Exchange {
     return this.images.map((image, index) => receive(tag, () => this.waitingFor([index]), image).bytes);
   }
 
-  reduce(signature: Signature, op: OpCode, data: Span, root: number): void {
+  reduce(signature: Signature, op: OpCode, data: LocalBuffer, root: number): void {
     const size = SIZE[data.layout.type];
     const wanted = root < 0 || root === this.index;
     this.inPieces(signature, data, true, wanted, (pieces, count) => {
@@ -101,7 +101,7 @@ export class SharedExchange extends Exchange {
     });
   }
 
-  broadcast(data: Span, root: number): void {
+  broadcast(data: LocalBuffer, root: number): void {
     const isRoot = root === this.index;
     this.inPieces(DATA, data, isRoot, false, (pieces, count, first) => {
       if (!isRoot) self.mover.copy(data, first, pieces[root], 0, count);
@@ -166,8 +166,8 @@ export class SharedExchange extends Exchange {
 
   private stage(bytes: Uint8Array, from: number): void {
     if (from >= bytes.length) return;
-    const { space, address } = staging(self.image);
-    copyBytes(space.bytes, address, bytes, from, Math.min(STAGING_BYTES, bytes.length - from));
+    const { memory, address } = staging(self.image);
+    copyBytes(memory.bytes, address, bytes, from, Math.min(STAGING_BYTES, bytes.length - from));
   }
 
   /**
@@ -176,22 +176,22 @@ export class SharedExchange extends Exchange {
    */
   private inPieces(
     signature: Signature,
-    data: Span,
+    data: LocalBuffer,
     give: boolean,
     take: boolean,
-    work: (pieces: readonly Span[], count: number, first: number) => void,
+    work: (pieces: readonly LocalBuffer[], count: number, first: number) => void,
   ): void {
     const { type, length, offset, contiguous } = data.layout;
     const { process } = self.endpoint;
     const home = staging(self.image);
-    const direct = contiguous && data.space === home.space;
+    const direct = contiguous && data.memory === home.memory;
     let fenced = false;
     let first = 0;
     do {
       const count = Math.min(length - first, STAGING_BYTES / SIZE[type]);
       const layout = Layout.contiguous(type, 0, count);
       const address = direct ? data.base + offset + first * SIZE[type] : home.address;
-      const own = Span.inSpace(home.space, address, layout);
+      const own = LocalBuffer.inMemory(home.memory, address, layout);
       // Exposed data may not be staged yet: puts to it can be on their way until all have entered.
       const early = first === 0 && isExposed(data) && !direct;
       if (give && !direct && !early) self.mover.copy(own, 0, data, first, count);
@@ -201,7 +201,7 @@ export class SharedExchange extends Exchange {
       this.own.words[line + Word.Length] = early ? 1 : 0;
       this.arrive(signature);
       const pieces = this.cells.map(({ image, words }) =>
-        Span.inSpace(process.space(image), words[line + Word.Payload] >>> 0, layout),
+        LocalBuffer.inMemory(process.memory(image), words[line + Word.Payload] >>> 0, layout),
       );
       if (this.cells.some(({ words }) => words[line + Word.Length] !== 0)) {
         fenced = true;
@@ -217,12 +217,12 @@ export class SharedExchange extends Exchange {
   }
 }
 
-function staging(image: number): { space: Space; address: number } {
-  const { space, address } = self.systemPlace(image);
-  return { space: space as Space, address: address + self.system.staging };
+function staging(image: number): { memory: WasmMemory; address: number } {
+  const { memory, address } = self.systemSegment(image);
+  return { memory: memory as WasmMemory, address: address + self.system.staging };
 }
 
-function reduceTile(op: OpCode, pieces: readonly Span[], first: number, count: number, root: number): void {
+function reduceTile(op: OpCode, pieces: readonly LocalBuffer[], first: number, count: number, root: number): void {
   const { mover } = self;
   for (let width = 1; width < pieces.length; width *= 2) {
     for (let left = 0; left + width < pieces.length; left += 2 * width) {

@@ -1,6 +1,6 @@
 // What some of a team's images have brought to a step, in the form in which processes pass it on.
 
-import { copyBytes } from "../../transport/bytes.js";
+import { copyBytes } from "../../transport/copy/bytes.js";
 import type { Signature } from "./signature.js";
 
 /** The contribution of indices `start` up to `stop`: one image, or a whole subtree that has been combined. */

@@ -1,9 +1,9 @@
-import { Layout } from "../../transport/layout.js";
-import type { Message } from "../../transport/mailbox.js";
-import { Span } from "../../transport/span.js";
-import { SIZE, type OpCode, type TypeCode } from "../../transport/types.js";
-import { deserialize, serialize } from "../data/serialize.js";
-import { self, TagKind, tagOf } from "../image/image.js";
+import { Layout } from "../../transport/copy/layout.js";
+import type { Message } from "../../transport/shm/mailbox.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { SIZE, type OpCode, type TypeCode } from "../../transport/memory/types.js";
+import { deserialize, serialize } from "../base/serialize.js";
+import { self, TagKind, tagOf } from "../rma/image.js";
 import { Exchange, isExposed, type Folding, type Members } from "./exchange.js";
 import { planHalving, type Move } from "./halving.js";
 import { Signature } from "./signature.js";
@@ -98,7 +98,7 @@ export class TreeExchange extends Exchange {
     return parts.map((_, from) => held[around(-from)]);
   }
 
-  reduce(signature: Signature, op: OpCode, data: Span): void {
+  reduce(signature: Signature, op: OpCode, data: LocalBuffer): void {
     const { type, length } = data.layout;
     if (length * SIZE[type] > SMALL_BYTES) {
       this.step(signature);
@@ -111,7 +111,7 @@ export class TreeExchange extends Exchange {
       );
     }
     const bytes = length * SIZE[type];
-    const packed = (array: Uint8Array): Span => Span.inArray(array, Layout.contiguous(type, 0, length));
+    const packed = (array: Uint8Array): LocalBuffer => LocalBuffer.inArray(array, Layout.contiguous(type, 0, length));
     const attempt = (): Uint8Array => {
       // The last byte says whether any image's data is exposed.
       const own = new Uint8Array(bytes + 1);
@@ -129,7 +129,7 @@ export class TreeExchange extends Exchange {
     if (exposed) this.step(DONE);
   }
 
-  broadcast(data: Span, root: number): void {
+  broadcast(data: LocalBuffer, root: number): void {
     // A scatter, then an all-gather: on the way down only the subtree that holds the root has anything to send.
     this.halve(
       data,
@@ -191,9 +191,9 @@ export class TreeExchange extends Exchange {
 
   /** `gives` says whether the subtree of that width around an index sends on the way down. */
   private halve(
-    data: Span,
+    data: LocalBuffer,
     gives: (index: number, width: number) => boolean,
-    merge: (first: number, arrived: Span) => void,
+    merge: (first: number, arrived: LocalBuffer) => void,
   ): void {
     const { type, length } = data.layout;
     this.enter();
@@ -212,7 +212,7 @@ export class TreeExchange extends Exchange {
     this.step(DONE);
   }
 
-  private sendMoves(data: Span, base: number, moves: readonly Move[]): void {
+  private sendMoves(data: LocalBuffer, base: number, moves: readonly Move[]): void {
     const { type } = data.layout;
     const most = MESSAGE_BYTES / SIZE[type];
     for (const { peer, low, high } of moves) {
@@ -226,11 +226,11 @@ export class TreeExchange extends Exchange {
     type: TypeCode,
     base: number,
     moves: readonly Move[],
-    use: (first: number, arrived: Span) => void,
+    use: (first: number, arrived: LocalBuffer) => void,
   ): void {
     for (const { peer, low, high } of moves) {
       for (let first = base + low; first < base + high; first += MESSAGE_BYTES / SIZE[type]) {
-        use(first, Span.whole(this.receive(peer), type));
+        use(first, LocalBuffer.whole(this.receive(peer), type));
       }
     }
   }
@@ -253,15 +253,15 @@ export class TreeExchange extends Exchange {
 }
 
 /** The bytes of some elements, valid until the next call. */
-function pack(data: Span, first: number, count: number): Uint8Array {
+function pack(data: LocalBuffer, first: number, count: number): Uint8Array {
   const { type, offset, contiguous } = data.layout;
   const start = data.base + offset + first * SIZE[type];
-  if (contiguous && data.space !== null) return data.space.bytes.subarray(start, start + count * SIZE[type]);
+  if (contiguous && data.memory !== null) return data.memory.bytes.subarray(start, start + count * SIZE[type]);
   const bytes = (outgoing ??= new Uint8Array(MESSAGE_BYTES)).subarray(0, count * SIZE[type]);
-  self.mover.copy(Span.whole(bytes, type), 0, data, first, count);
+  self.mover.copy(LocalBuffer.whole(bytes, type), 0, data, first, count);
   return bytes;
 }
 
-function store(data: Span, first: number, arrived: Span): void {
+function store(data: LocalBuffer, first: number, arrived: LocalBuffer): void {
   self.mover.copy(data, first, arrived, 0, arrived.layout.length);
 }

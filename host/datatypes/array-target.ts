@@ -1,38 +1,38 @@
 // A JavaScript array as something that sections can lie in, so that a datatype can describe the origin's buffer too.
 
-import type { Layout } from "../../transport/layout.js";
-import type { Place, Request } from "../../transport/place.js";
-import { Span } from "../../transport/span.js";
-import type { OpCode, TypedArray } from "../../transport/types.js";
-import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
-import { refuseFreed, Target, type Guard } from "../memory/target.js";
+import type { Layout } from "../../transport/copy/layout.js";
+import type { RemoteSegment, Request } from "../../transport/shm/remote-segment.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import type { OpCode, TypedArray } from "../../transport/memory/types.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
+import { refuseFreed, Target, type Guard } from "../rma/target.js";
 
 const ALWAYS: Guard = { words: new Int32Array(1), at: 0, value: 0, refuse: refuseFreed };
 
-class ArrayPlace implements Place {
+class ArrayPlace implements RemoteSegment {
   readonly image = self.image;
-  readonly space = null;
+  readonly memory = null;
   readonly address = 0;
 
   constructor(private readonly array: TypedArray) {}
 
-  put(layout: Layout, first: number, source: Span): void {
-    self.mover.copy(Span.inArray(this.array, layout), first, source, 0, source.layout.length);
+  put(layout: Layout, first: number, source: LocalBuffer): void {
+    self.mover.copy(LocalBuffer.inArray(this.array, layout), first, source, 0, source.layout.length);
   }
 
-  get(layout: Layout, first: number, into: Span): void {
-    self.mover.copy(into, 0, Span.inArray(this.array, layout), first, into.layout.length);
+  get(layout: Layout, first: number, into: LocalBuffer): void {
+    self.mover.copy(into, 0, LocalBuffer.inArray(this.array, layout), first, into.layout.length);
   }
 
-  startGet(layout: Layout, first: number, into: Span): Request {
+  startGet(layout: Layout, first: number, into: LocalBuffer): Request {
     this.get(layout, first, into);
     return { test: () => true, wait: () => undefined };
   }
 
-  accumulate(op: OpCode, layout: Layout, first: number, source: Span, fetched: Span | null): void {
+  accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {
     if (fetched !== null) refuseAtomic();
-    self.mover.combine(op, Span.inArray(this.array, layout), first, source, 0, source.layout.length);
+    self.mover.combine(op, LocalBuffer.inArray(this.array, layout), first, source, 0, source.layout.length);
   }
 
   atomic = refuseAtomic;
@@ -58,8 +58,8 @@ export class ArrayTarget extends Target {
     }
   }
 
-  override span(layout: Layout): Span {
-    return Span.inArray(this.array, layout);
+  override span(layout: Layout): LocalBuffer {
+    return LocalBuffer.inArray(this.array, layout);
   }
 
   override describe(): string {

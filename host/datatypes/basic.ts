@@ -1,9 +1,9 @@
 // The datatypes that have a name: the element types, and complex numbers.
 
-import { isComplex, SIZE, TypeCode } from "../../transport/types.js";
-import { checkScalar, isComplexNumber, TYPE_NAMES, type Type } from "../data/elements.js";
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
+import { isComplex, SIZE, TypeCode } from "../../transport/memory/types.js";
+import { checkScalar, isComplexNumber, TYPE_NAMES, type Type } from "../base/elements.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
 import { Datatype, type Packed } from "./datatype.js";
 import { oneRun, type Pattern } from "./pattern.js";
 import { Sequence } from "./sequence.js";

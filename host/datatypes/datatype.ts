@@ -1,7 +1,7 @@
-import type { Layout } from "../../transport/layout.js";
+import type { Layout } from "../../transport/copy/layout.js";
 import { Signature } from "../collectives/signature.js";
-import { Handle } from "../image/handle.js";
-import { fail } from "../image/call.js";
+import { Handle } from "../base/handle.js";
+import { fail } from "../base/call.js";
 import { oneRun, repeated, toLayout, type Pattern } from "./pattern.js";
 import type { Sequence } from "./sequence.js";
 

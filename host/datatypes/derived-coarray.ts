@@ -1,9 +1,9 @@
 import { Signature } from "../collectives/signature.js";
-import { TYPE_NAMES, type Shape, type Type } from "../data/elements.js";
-import { checkOptions } from "../image/arguments.js";
-import { Coarray, type AllocateOptions } from "../sections/coarray.js";
+import { TYPE_NAMES, type Shape, type Type } from "../base/elements.js";
+import { checkOptions } from "../base/arguments.js";
+import { Coarray, type AllocateOptions } from "../arrays/coarray.js";
 import type { Group } from "../teams/group.js";
-import type { Team } from "../teams/team.js";
+import type { Team } from "../api/team.js";
 import { Basic, checkItemType, type ItemType } from "./basic.js";
 import type { Datatype } from "./datatype.js";
 import { DerivedSection } from "./derived-section.js";

@@ -1,9 +1,9 @@
 // Local arrays and references, for every type of item.
 
-import { checkType, type Shape, type Type } from "../data/elements.js";
-import { beginGlobal } from "../image/image.js";
-import { allocateElements, findElements, type LocalArray, type LocalOptions } from "../sections/local-array.js";
-import type { Section } from "../sections/section.js";
+import { checkType, type Shape, type Type } from "../base/elements.js";
+import { beginGlobal } from "../rma/image.js";
+import { allocateElements, findElements, type LocalArray, type LocalOptions } from "../arrays/local-array.js";
+import type { Section } from "../arrays/section.js";
 import { checkItemType, isDerived, type ComplexType, type ItemType } from "./basic.js";
 import type { Datatype } from "./datatype.js";
 import { DerivedSection } from "./derived-section.js";

@@ -1,12 +1,12 @@
 // The other side of a derived section's transfer, checked against its type signature and made into a plain section.
 
-import { Layout } from "../../transport/layout.js";
-import { SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
-import { TYPE_NAMES, typeOfArray, type Type } from "../data/elements.js";
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
-import { checkCount } from "../sections/operands.js";
-import { Section } from "../sections/section.js";
+import { Layout } from "../../transport/copy/layout.js";
+import { SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { TYPE_NAMES, typeOfArray, type Type } from "../base/elements.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
+import { checkCount } from "../arrays/operands.js";
+import { Section } from "../arrays/section.js";
 import { ArrayTarget } from "./array-target.js";
 import type { Datatype } from "./datatype.js";
 

@@ -1,14 +1,14 @@
 // Laying items of some type over bytes that are already there.
 
-import { SIZE, TypeCode, type TypedArray } from "../../transport/types.js";
-import { bytesOf, checkShape, product, typeOfArray, type Shape, type Type } from "../data/elements.js";
-import { checkInteger } from "../image/arguments.js";
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
-import { beginGlobal } from "../image/image.js";
-import type { Target } from "../memory/target.js";
-import { Section } from "../sections/section.js";
-import { rowMajorStrides } from "../sections/subscripts.js";
+import { SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { bytesOf, checkShape, product, typeOfArray, type Shape, type Type } from "../base/elements.js";
+import { checkInteger } from "../base/arguments.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
+import { beginGlobal } from "../rma/image.js";
+import type { Target } from "../rma/target.js";
+import { Section } from "../arrays/section.js";
+import { rowMajorStrides } from "../arrays/subscripts.js";
 import { ArrayTarget } from "./array-target.js";
 import { checkItemType, isDerived, type Basic, type ItemType } from "./basic.js";
 import { spread } from "./datatype.js";

@@ -1,9 +1,9 @@
 // From the bytes that a datatype picks to the layouts that sections use.
 
-import { Layout, MAX_AXES } from "../../transport/layout.js";
-import { SIZE, type TypeCode } from "../../transport/types.js";
-import { product } from "../data/elements.js";
-import { fail } from "../image/call.js";
+import { Layout, MAX_AXES } from "../../transport/copy/layout.js";
+import { SIZE, type TypeCode } from "../../transport/memory/types.js";
+import { product } from "../base/elements.js";
+import { fail } from "../base/call.js";
 
 const MAX_RUNS = 2 ** 26;
 

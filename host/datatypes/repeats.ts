@@ -1,8 +1,8 @@
 // The datatypes that repeat one other: at regular steps, in listed blocks, or just once with a new extent.
 
-import { product } from "../data/elements.js";
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
+import { product } from "../base/elements.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
 import type { ItemType } from "./basic.js";
 import { Datatype, shift, spread, union, type Bounds, type Packed } from "./datatype.js";
 import { joined, repeated, shifted, type Pattern } from "./pattern.js";

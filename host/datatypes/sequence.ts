@@ -1,4 +1,4 @@
-import { isComplex, SIZE, TypeCode } from "../../transport/types.js";
+import { isComplex, SIZE, TypeCode } from "../../transport/memory/types.js";
 
 const PRIME = 2n ** 61n - 1n;
 const BASE = 0x1b873593cc9e2d51n;

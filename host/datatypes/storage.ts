@@ -1,9 +1,9 @@
 // An array of a derived type is stored as a plain one with a further axis, which runs through each item.
 
-import { SIZE, TypeCode } from "../../transport/types.js";
-import { checkShape, MAX_RANK, type Type } from "../data/elements.js";
-import { fail } from "../image/call.js";
-import { Section } from "../sections/section.js";
+import { SIZE, TypeCode } from "../../transport/memory/types.js";
+import { checkShape, MAX_RANK, type Type } from "../base/elements.js";
+import { fail } from "../base/call.js";
+import { Section } from "../arrays/section.js";
 import { Basic } from "./basic.js";
 import type { Datatype } from "./datatype.js";
 

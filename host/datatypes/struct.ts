@@ -1,6 +1,6 @@
-import { roundUp } from "../../transport/share.js";
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
+import { roundUp } from "../../transport/shm/process-memory.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
 import type { ItemType } from "./basic.js";
 import { Datatype, shift, union, type Packed } from "./datatype.js";
 import { joined, type Pattern } from "./pattern.js";

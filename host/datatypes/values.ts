@@ -1,7 +1,7 @@
 // What the type checker knows of a datatype: the value of an item, and the section that each field makes.
 
-import type { Complex, Scalar, Type } from "../data/elements.js";
-import type { Section } from "../sections/section.js";
+import type { Complex, Scalar, Type } from "../base/elements.js";
+import type { Section } from "../arrays/section.js";
 import type { ComplexType, ItemType } from "./basic.js";
 import type { DerivedSection } from "./derived-section.js";
 import type { Indexed, Regular, Resized } from "./repeats.js";

@@ -1,11 +1,11 @@
-import { Status } from "../../transport/control.js";
-import { Courier } from "../../transport/courier.js";
-import { LocalProcess } from "../../transport/local-process.js";
-import { FROM_JOB } from "../../transport/mailbox.js";
-import type { Share } from "../../transport/share.js";
-import type { ProgressControl } from "../../transport/wire/network.js";
-import { serialize } from "../data/serialize.js";
-import { INPUT_TAG, VERDICT_TAG, type Verdict } from "../image/protocol.js";
+import { Status } from "../../transport/shm/control.js";
+import { InboxBacklog } from "../../transport/shm/inbox-backlog.js";
+import { LocalProcess } from "../../transport/shm/local-process.js";
+import { FROM_JOB } from "../../transport/shm/mailbox.js";
+import type { ProcessMemory } from "../../transport/shm/process-memory.js";
+import type { ProgressControl } from "../../transport/net/network.js";
+import { serialize } from "../base/serialize.js";
+import { INPUT_TAG, DECISION_TAG, type Decision } from "../rma/host.js";
 import type { FromAgent, FromImage, ImageStart, Wait, ToAgent } from "./messages.js";
 import { OutputRelay } from "./output.js";
 
@@ -31,7 +31,7 @@ interface Probe {
 /** The thread of a process that runs no image: it starts their workers, and speaks for them to the coordinator. */
 export class Agent {
   readonly process: LocalProcess;
-  readonly courier: Courier;
+  readonly courier: InboxBacklog;
   /** Set before `start`, in a job of several processes. */
   progress: ProgressControl | null = null;
   private readonly output = new OutputRelay((chunks) => this.send({ kind: "output", chunks }));
@@ -41,11 +41,11 @@ export class Agent {
   private probe: Probe | null = null;
 
   constructor(
-    share: Share,
+    share: ProcessMemory,
     private readonly send: (message: FromAgent) => void,
   ) {
     this.process = new LocalProcess(share, null);
-    this.courier = new Courier(this.process);
+    this.courier = new InboxBacklog(this.process);
   }
 
   start(startWorker: StartWorker): void {
@@ -108,8 +108,8 @@ export class Agent {
     }
   }
 
-  private deliver(image: number, verdict: Verdict): void {
-    this.courier.send(image, FROM_JOB, VERDICT_TAG, serialize(verdict));
+  private deliver(image: number, verdict: Decision): void {
+    this.courier.send(image, FROM_JOB, DECISION_TAG, serialize(verdict));
   }
 
   private retire(image: number): void {

@@ -1,5 +1,5 @@
-import { MAX_MESSAGE, type Link } from "../../transport/wire/link.js";
-import { deserialize, serialize } from "../data/serialize.js";
+import { MAX_MESSAGE, type Link } from "../../transport/net/link.js";
+import { deserialize, serialize } from "../base/serialize.js";
 
 /** One end of the connection between a process and the coordinator. It carries plain data, in order. */
 export interface ControlChannel<In, Out> {

@@ -1,9 +1,9 @@
-import { Status } from "../../transport/control.js";
-import type { Placement } from "../../transport/placement.js";
-import { RaceDetector } from "../check/detector.js";
-import { deserialize } from "../data/serialize.js";
-import type { ImageReport, Verdict } from "../image/protocol.js";
-import { Arbiter } from "./arbiter.js";
+import { Status } from "../../transport/shm/control.js";
+import type { Placement } from "../../transport/memory/placement.js";
+import { RaceDetector } from "../tools/check/detector.js";
+import { deserialize } from "../base/serialize.js";
+import type { ImageReport, Decision } from "../rma/host.js";
+import { FailureAgreement } from "../collectives/failure-agreement.js";
 import { Inspector, waitsOf } from "./deadlock.js";
 import type { Input } from "./input.js";
 import type { Chunk, Exit, FromAgent, ToAgent } from "./messages.js";
@@ -17,7 +17,7 @@ import {
   type OtherImages,
   type Problem,
 } from "./reports.js";
-import { nameImages } from "../image/phrases.js";
+import { nameImages } from "../base/phrases.js";
 import type { Thrown } from "./thrown.js";
 
 export interface CoordinatorHooks {
@@ -59,7 +59,7 @@ export class Coordinator {
   private readonly agents = new Map<number, ((message: ToAgent) => void) | ToAgent[]>();
   /** Processes that another could not reach, and that have yet to show that they run. */
   private readonly unanswered = new Set<number>();
-  private readonly arbiter: Arbiter;
+  private readonly arbiter: FailureAgreement;
   private readonly inspector = new Inspector((process, message) => this.send(process, message));
   private readonly timers = new Set<ReturnType<typeof setTimeout>>();
   private running: number;
@@ -79,7 +79,7 @@ export class Coordinator {
     this.status = new Array<Status>(placement.images).fill(Status.Running);
     this.results = new Array<unknown>(placement.images).fill(undefined);
     for (let process = 0; process < placement.processes; process++) this.agents.set(process, []);
-    this.arbiter = new Arbiter((image, verdict) => this.answer(image, verdict));
+    this.arbiter = new FailureAgreement((image, verdict) => this.answer(image, verdict));
     this.after(WATCH_MS, () => void this.watch());
   }
 
@@ -153,7 +153,7 @@ export class Coordinator {
     else if (this.outcome === null) this.arbiter.report(image, report);
   }
 
-  private answer(image: number, verdict: Verdict): void {
+  private answer(image: number, verdict: Decision): void {
     this.changes++;
     this.send(this.placement.processOf(image), { kind: "verdict", image, verdict });
   }

@@ -1,10 +1,10 @@
-import type { Ending, ImageHost, ImageReport } from "../image/protocol.js";
-import type { Share } from "../../transport/share.js";
-import { serialize } from "../data/serialize.js";
-import { self } from "../image/image.js";
-import { imageStarted } from "../image/start.js";
+import type { Ending, ImageHost, ImageReport } from "../rma/host.js";
+import type { ProcessMemory } from "../../transport/shm/process-memory.js";
+import { serialize } from "../base/serialize.js";
+import { self } from "../rma/image.js";
+import { imageStarted } from "../teams/world.js";
 import type { Exit, FromImage, ImageStart } from "./messages.js";
-import { createObserver } from "./observers.js";
+import { createObserver } from "../tools/observers.js";
 import { OutputWriter } from "./output.js";
 import { describeThrown, type Describer } from "./thrown.js";
 
@@ -17,7 +17,7 @@ export interface WorkerPlatform extends Describer {
 
 /** An image's side of the job, in a worker. */
 export class ImageSide implements ImageHost {
-  readonly share: Share;
+  readonly share: ProcessMemory;
   readonly image: number;
   readonly spin: number;
   readonly connect: ImageHost["connect"];

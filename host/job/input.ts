@@ -1,6 +1,6 @@
-import { serialize } from "../data/serialize.js";
-import { begin } from "../image/call.js";
-import { CoarrayError } from "../image/errors.js";
+import { serialize } from "../base/serialize.js";
+import { begin } from "../base/call.js";
+import { CoarrayError } from "../base/errors.js";
 import { invalid } from "./options.js";
 
 export interface Input {

@@ -1,6 +1,6 @@
-import type { Placement } from "../../transport/placement.js";
-import type { Share } from "../../transport/share.js";
-import type { Address } from "../../transport/wire/network.js";
+import type { Placement } from "../../transport/memory/placement.js";
+import type { ProcessMemory } from "../../transport/shm/process-memory.js";
+import type { Address } from "../../transport/net/network.js";
 import { Agent, type StartWorker } from "./agent.js";
 import type { ControlChannel } from "./control-channel.js";
 import type { Binding, FromMember, ToMember } from "./messages.js";
@@ -11,7 +11,7 @@ export interface MemberPlatform {
   readonly address: Address;
   readonly binding?: Binding;
   /** Calls `createShare`. A RangeError means that memory could not be had. */
-  reserve(): Share | Promise<Share>;
+  reserve(): ProcessMemory | Promise<ProcessMemory>;
   /** Sets `agent.progress` if the job has other processes, and says how to start a worker. */
   prepare(
     agent: Agent,

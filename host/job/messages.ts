@@ -1,11 +1,11 @@
 // What an image's worker, its process's agent and the job's coordinator say to each other.
 
-import type { Status } from "../../transport/control.js";
-import type { Share } from "../../transport/share.js";
-import type { Address, Traffic } from "../../transport/wire/network.js";
-import type { WireShare } from "../../transport/wire/wire-share.js";
-import type { Observation } from "../image/observer.js";
-import type { Ending, ImageReport, Verdict } from "../image/protocol.js";
+import type { Status } from "../../transport/shm/control.js";
+import type { ProcessMemory } from "../../transport/shm/process-memory.js";
+import type { Address, Traffic } from "../../transport/net/network.js";
+import type { WireShare } from "../../transport/net/wire-share.js";
+import type { Observation } from "../rma/observer.js";
+import type { Ending, ImageReport, Decision } from "../rma/host.js";
 import type { Thrown } from "./thrown.js";
 
 export type Stream = "stdout" | "stderr";
@@ -32,7 +32,7 @@ export interface JobSpec {
 /** What an image's worker starts from. */
 export interface ImageStart<Spec extends JobSpec = JobSpec> {
   readonly spec: Spec;
-  readonly share: Share;
+  readonly share: ProcessMemory;
   readonly image: number;
   readonly spin: number;
   /** In a job of several processes. */
@@ -82,7 +82,7 @@ export type ToAgent =
   /** Nothing more from that process may land. The status of its images follows. */
   | { readonly kind: "lost"; readonly process: number }
   | { readonly kind: "status"; readonly images: readonly number[]; readonly status: Status.Stopped | Status.Failed }
-  | { readonly kind: "verdict"; readonly image: number; readonly verdict: Verdict }
+  | { readonly kind: "verdict"; readonly image: number; readonly verdict: Decision }
   /** For `takeInput`; serialized. */
   | { readonly kind: "input"; readonly image: number; readonly bytes: Uint8Array }
   /** Asks for a survey. Images get `patience` milliseconds to say what they wait for; with 0 they are not asked. */

@@ -1,5 +1,5 @@
-import { CoarrayError } from "../image/errors.js";
-import { show } from "../image/phrases.js";
+import { CoarrayError } from "../base/errors.js";
+import { show } from "../base/phrases.js";
 import type { Stream } from "./messages.js";
 
 export interface LaunchOptions {

@@ -1,6 +1,6 @@
 // The text of the race checker's report.
 
-import type { Race, RaceDetector } from "../check/detector.js";
+import type { Race, RaceDetector } from "../tools/check/detector.js";
 import type { Outcome } from "./coordinator.js";
 import { locate, type FileNamer, type Problem } from "./reports.js";
 import { framesOf } from "./thrown.js";
@@ -37,22 +37,22 @@ function distinct(races: readonly Race[]): Race[] {
   const byLines = new Map<string, Race>();
   for (const race of races) {
     const lines = race.parties.map(({ stack }) => locate(framesOf(stack)[0], String)).sort();
-    const key = `${race.region.label?.name} ${lines.join(" ")}`;
+    const key = `${race.segment.label?.name} ${lines.join(" ")}`;
     if (!byLines.has(key)) byLines.set(key, race);
   }
   return [...byLines.values()];
 }
 
-function describeRace({ region, offset, parties }: Race, nameFile: FileNamer): string {
+function describeRace({ segment, offset, parties }: Race, nameFile: FileNamer): string {
   const width = Math.max(...parties.map(({ call }) => call.length));
   const rows = parties.map(({ image, call, stack }) =>
     `  image ${image}  ${call.padEnd(width)}    ${locate(framesOf(stack)[0], nameFile)}`.trimEnd(),
   );
-  const where = `${nameElement(region, offset)} on image ${region.image}`;
+  const where = `${nameElement(segment, offset)} on image ${segment.image}`;
   return [`data race: ${where}, with no synchronisation between`, ...rows].join("\n");
 }
 
-function nameElement({ label }: Race["region"], offset: number): string {
+function nameElement({ label }: Race["segment"], offset: number): string {
   if (label === undefined) return `byte ${offset} of the memory`;
   let rest = Math.floor((offset - label.start) / label.size);
   const index = [...label.extents].reverse().map((extent) => {

@@ -1,6 +1,6 @@
 // The text of the job's own reports.
 
-import { nameImages } from "../image/phrases.js";
+import { nameImages } from "../base/phrases.js";
 import type { Wait } from "./messages.js";
 import { framesOf, type Frame, type Thrown } from "./thrown.js";
 

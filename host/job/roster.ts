@@ -1,9 +1,9 @@
-import type { Placement } from "../../transport/placement.js";
-import { CoarrayError } from "../image/errors.js";
+import type { Placement } from "../../transport/memory/placement.js";
+import { CoarrayError } from "../base/errors.js";
 import type { ControlChannel } from "./control-channel.js";
 import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
 import type { FromMember, Hello, ToMember } from "./messages.js";
-import { nameImages } from "../image/phrases.js";
+import { nameImages } from "../base/phrases.js";
 
 export type MemberChannel = ControlChannel<FromMember, ToMember>;
 

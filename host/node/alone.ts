@@ -1,9 +1,9 @@
 import { workerData } from "node:worker_threads";
-import { compileKernels } from "../../transport/kernels.js";
-import { Placement } from "../../transport/placement.js";
-import { createShare, type Share } from "../../transport/share.js";
-import { CoarrayError } from "../image/errors.js";
-import { imageStarted, startImage } from "../image/start.js";
+import { compileKernels } from "../../transport/memory/kernels.js";
+import { Placement } from "../../transport/memory/placement.js";
+import { createProcessMemory, type ProcessMemory } from "../../transport/shm/process-memory.js";
+import { CoarrayError } from "../base/errors.js";
+import { imageStarted, startImage } from "../teams/world.js";
 import { DEFAULT_HEAP, invalid, parseSize } from "../job/options.js";
 import { deadlockProblem, errorStopText, exitCodeOf } from "../job/reports.js";
 import { nameFile, withoutRuntime } from "./stacks.js";
@@ -35,10 +35,10 @@ export function startAlone(): void {
   });
 }
 
-function reserve(): Share {
+function reserve(): ProcessMemory {
   const heap = parseSize("COARRAY_HEAP", process.env.COARRAY_HEAP ?? DEFAULT_HEAP);
   try {
-    return createShare(Placement.even(1, 1), 0, heap, compileKernels());
+    return createProcessMemory(Placement.even(1, 1), 0, heap, compileKernels());
   } catch (error) {
     throw error instanceof RangeError ? new CoarrayError("OUT_OF_MEMORY", error.message) : error;
   }

@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { Placement } from "../../transport/placement.js";
+import { Placement } from "../../transport/memory/placement.js";
 import type { CoordinatorHooks } from "../job/coordinator.js";
 import { Roster } from "../job/roster.js";
 import { createSecret } from "./cluster/rendezvous.js";

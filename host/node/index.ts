@@ -1,10 +1,10 @@
 // The package, as Node sees it.
 
-import { init as worldTeam } from "../api.js";
-import { imageStarted } from "../image/start.js";
+import { init as worldTeam } from "../api/index.js";
+import { imageStarted } from "../teams/world.js";
 import type { Job, LaunchOptions } from "../job/options.js";
 
-export * from "../api.js";
+export * from "../api/index.js";
 export type { Job, JobResult, LaunchOptions } from "../job/options.js";
 
 /** Joins the job, and gives the team of all its images. Under plain `node`, the job is this one image. */

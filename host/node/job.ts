@@ -1,4 +1,4 @@
-import { Placement } from "../../transport/placement.js";
+import { Placement } from "../../transport/memory/placement.js";
 import { channelPair } from "../job/control-channel.js";
 import type { CoordinatorHooks } from "../job/coordinator.js";
 import type { Binding, FromMember, ToMember } from "../job/messages.js";

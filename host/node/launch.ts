@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { Placement } from "../../transport/placement.js";
+import { Placement } from "../../transport/memory/placement.js";
 import { packInput } from "../job/input.js";
 import { textLines } from "../job/lines.js";
 import type { Chunk } from "../job/messages.js";

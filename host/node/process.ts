@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
-import { compileKernels } from "../../transport/kernels.js";
-import { Placement } from "../../transport/placement.js";
-import { createShare } from "../../transport/share.js";
+import { compileKernels } from "../../transport/memory/kernels.js";
+import { Placement } from "../../transport/memory/placement.js";
+import { createProcessMemory } from "../../transport/shm/process-memory.js";
 import type { ControlChannel } from "../job/control-channel.js";
 import { runMember, type Departure } from "../job/member.js";
 import type { Binding, FromMember, ToMember } from "../job/messages.js";
@@ -28,7 +28,7 @@ export async function runProcess(
       binding,
       async reserve() {
         program = await prepareProgram(spec, placement.images);
-        return createShare(placement, rank, spec.heap, compileKernels(), program.guest, spec.observe?.check);
+        return createProcessMemory(placement, rank, spec.heap, compileKernels(), program.guest, spec.observe?.check);
       },
       prepare(agent, addresses, onLost, crowd) {
         const spin = spinTime(crowd, placement.processes, availableParallelism());

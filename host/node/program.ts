@@ -3,7 +3,7 @@
 import { realpathSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { GuestMemory } from "../../transport/share.js";
+import type { GuestMemory } from "../../transport/shm/process-memory.js";
 import { invalid } from "../job/options.js";
 import { isFile, readText } from "./resolve.js";
 import type { NodeSpec } from "./spec.js";

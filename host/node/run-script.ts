@@ -1,6 +1,6 @@
 import { syncBuiltinESMExports } from "node:module";
 import type { MessagePort } from "node:worker_threads";
-import { startImage } from "../image/start.js";
+import { startImage } from "../teams/world.js";
 import type { ImageSide } from "../job/image-side.js";
 import * as api from "./index.js";
 import { Loader } from "./loader.js";

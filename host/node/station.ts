@@ -1,9 +1,9 @@
-import type { Link, Purpose } from "../../transport/wire/link.js";
-import type { Address } from "../../transport/wire/network.js";
-import { dial } from "../../transport/wire/node-link.js";
-import { listen, urlOf, type Listener, type ListenOptions } from "../../transport/wire/node-listener.js";
-import { Progress } from "../../transport/wire/progress.js";
-import { createWireShare, type WireShare } from "../../transport/wire/wire-share.js";
+import type { Link, Purpose } from "../../transport/net/link.js";
+import type { Address } from "../../transport/net/network.js";
+import { dial } from "../../transport/net/node-link.js";
+import { listen, urlOf, type Listener, type ListenOptions } from "../../transport/net/node-listener.js";
+import { Progress } from "../../transport/net/progress.js";
+import { createWireShare, type WireShare } from "../../transport/net/wire-share.js";
 import type { Agent } from "../job/agent.js";
 import { channelOver, JOIN, type ControlChannel } from "../job/control-channel.js";
 import { TAB, type TabChannel } from "../job/lobby.js";

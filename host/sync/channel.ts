@@ -1,11 +1,11 @@
-import type { Message } from "../../transport/mailbox.js";
-import { deserialize, serialize } from "../data/serialize.js";
-import { begin } from "../image/call.js";
-import { self, TagKind, tagOf } from "../image/image.js";
-import { messageKey, Pairing } from "../image/observer.js";
+import type { Message } from "../../transport/shm/mailbox.js";
+import { deserialize, serialize } from "../base/serialize.js";
+import { begin } from "../base/call.js";
+import { self, TagKind, tagOf } from "../rma/image.js";
+import { messageKey, Pairing } from "../rma/observer.js";
 import type { Group } from "../teams/group.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
-import { waitOn, Watch } from "./wait.js";
+import { waitOn, Watch } from "../rma/wait.js";
 
 /** What a waiting message costs its receiver, beyond its bytes. */
 const OVERHEAD = 64;
@@ -84,7 +84,7 @@ function add(counts: Map<number, number>, image: number, amount: number): number
 function sendInOrder(to: number, tag: number, bytes: Uint8Array): void {
   const { endpoint, observer } = self;
   observer?.release?.(messageKey(tag, self.image, to), Pairing.Queue);
-  endpoint.order(to);
+  endpoint.fence(to);
   if (observer?.transfer === undefined) endpoint.send(to, tag, bytes);
   else observer.transfer(to, bytes.length, false, () => endpoint.send(to, tag, bytes));
 }

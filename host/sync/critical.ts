@@ -1,6 +1,6 @@
-import { LockOutcome, LockVerb } from "../../transport/lock-state.js";
-import { checkBody, checkBodyResult } from "../image/arguments.js";
-import { begin, fail } from "../image/call.js";
+import { LockOutcome, LockVerb } from "../../transport/shm/lock-state.js";
+import { checkBody, checkBodyResult } from "../base/arguments.js";
+import { begin, fail } from "../base/call.js";
 import type { Group } from "../teams/group.js";
 import { acquireLock, releaseLock } from "./locking.js";
 

@@ -1,11 +1,11 @@
-import { checkInteger } from "../image/arguments.js";
-import { begin, fail } from "../image/call.js";
-import { sawSignals, self } from "../image/image.js";
-import { Pairing } from "../image/observer.js";
-import type { Target } from "../memory/target.js";
+import { checkInteger } from "../base/arguments.js";
+import { begin, fail } from "../base/call.js";
+import { sawSignals, self } from "../rma/image.js";
+import { Pairing } from "../rma/observer.js";
+import type { Target } from "../rma/target.js";
 import type { Group } from "../teams/group.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
-import { Watch } from "./wait.js";
+import { Watch } from "../rma/wait.js";
 
 /** A counter of posts on each image of a team. */
 export class CoEvent extends TeamObject {
@@ -16,7 +16,7 @@ export class CoEvent extends TeamObject {
   constructor(group: Group, options?: NameOptions) {
     super(group, "event", 4, options);
     this.watch = new Watch(group);
-    this.word = this.block.region.address / 4;
+    this.word = this.block.segment.address / 4;
   }
 
   /** The posts on this image that no wait has consumed. */
@@ -24,7 +24,7 @@ export class CoEvent extends TeamObject {
     begin("count of", this);
     this.block.checkLive();
     const count = countPosts(this.word);
-    if (self.observer !== null) sawSignals(this.block.region, 0, count, Pairing.Peek);
+    if (self.observer !== null) sawSignals(this.block.segment, 0, count, Pairing.Peek);
     return count;
   }
 
@@ -41,7 +41,7 @@ export class CoEvent extends TeamObject {
     begin("wait on", this);
     this.block.checkLive();
     consumePosts(this.watch, this.word, checkInteger(count, "the count"));
-    if (self.observer !== null) sawSignals(this.block.region, 0, Math.max(1, count));
+    if (self.observer !== null) sawSignals(this.block.segment, 0, Math.max(1, count));
   }
 
   /** @internal The counter that a `notify` for data on world image `image` goes to. */
@@ -61,7 +61,7 @@ export class CoEvent extends TeamObject {
 
 /** `word` is the index of a counter among the 32-bit words of this image's memory. */
 export function countPosts(word: number): number {
-  return Atomics.load(self.endpoint.space.words, word) >>> 0;
+  return Atomics.load(self.endpoint.memory.words, word) >>> 0;
 }
 
 export function consumePosts(watch: Watch, word: number, count: number): void {
@@ -72,10 +72,10 @@ export function consumePosts(watch: Watch, word: number, count: number): void {
       () => `has ${countPosts(word)} of ${wanted} posts`,
     );
   }
-  Atomics.sub(self.endpoint.space.words, word, wanted);
+  Atomics.sub(self.endpoint.memory.words, word, wanted);
 }
 
-export function postTo({ image, place }: Target): void {
-  self.endpoint.order(image);
-  place.signal(0);
+export function postTo({ image, segment }: Target): void {
+  self.endpoint.fence(image);
+  segment.signal(0);
 }

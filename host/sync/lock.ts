@@ -1,6 +1,6 @@
-import { lockBytes, LockOutcome, LockVerb } from "../../transport/lock-state.js";
-import { begin, fail } from "../image/call.js";
-import { self } from "../image/image.js";
+import { lockBytes, LockOutcome, LockVerb } from "../../transport/shm/lock-state.js";
+import { begin, fail } from "../base/call.js";
+import { self } from "../rma/image.js";
 import type { Group } from "../teams/group.js";
 import { acquireLock, failInherited, nameLock, releaseLock, type LockSite } from "./locking.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
@@ -35,7 +35,7 @@ export class CoLock extends TeamObject {
   private site(image: number): LockSite {
     const target = this.block.target(image);
     target.check();
-    return { place: target.place, offset: 0, indexOf: (member) => this.block.group.indexOf(member) };
+    return { segment: target.segment, offset: 0, indexOf: (member) => this.block.group.indexOf(member) };
   }
 }
 

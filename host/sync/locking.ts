@@ -1,14 +1,14 @@
 // Taking and leaving a lock whose state lies on some image. CoLocks, critical blocks and windows share this.
 
-import { Status } from "../../transport/control.js";
-import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/lock-state.js";
-import type { Place } from "../../transport/place.js";
-import { fail } from "../image/call.js";
-import { failEnded, self } from "../image/image.js";
+import { Status } from "../../transport/shm/control.js";
+import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/shm/lock-state.js";
+import type { RemoteSegment } from "../../transport/shm/remote-segment.js";
+import { fail } from "../base/call.js";
+import { failEnded, self } from "../rma/image.js";
 
 /** Where a lock's state lies, and how the caller numbers images. */
 export interface LockSite {
-  readonly place: Place;
+  readonly segment: RemoteSegment;
   readonly offset: number;
   indexOf(image: number): number;
   /** Comes before each step, for a lock that can be freed while images wait for it. */
@@ -37,19 +37,19 @@ export function acquireLock(site: LockSite, verb: LockVerb): LockOutcome {
     }
     self.endpoint.waiter.until(
       () => self.counter(system.nudges) !== nudges || control.endings !== endings,
-      () => `at image ${site.place.image}, behind image ${holder}`,
+      () => `at image ${site.segment.image}, behind image ${holder}`,
     );
   }
 }
 
 /** The outcome is Released, or NotHeld. */
 export function releaseLock(site: LockSite): LockAnswer {
-  self.endpoint.order(site.place.image);
+  self.endpoint.fence(site.segment.image);
   return stepAt(site, LockVerb.Release);
 }
 
 export function nameLock(site: LockSite): string {
-  return `the lock on image ${site.indexOf(site.place.image)}`;
+  return `the lock on image ${site.indexOf(site.segment.image)}`;
 }
 
 export function failInherited(site: LockSite): never {
@@ -59,11 +59,11 @@ export function failInherited(site: LockSite): never {
 }
 
 function stepAt(site: LockSite, verb: LockVerb): LockAnswer {
-  const { place, offset } = site;
-  if (self.control.statusOf(place.image) === Status.Failed) failEnded(place.image, site.indexOf(place.image));
+  const { segment, offset } = site;
+  if (self.control.statusOf(segment.image) === Status.Failed) failEnded(segment.image, site.indexOf(segment.image));
   site.check?.();
-  const answer = place.lock(offset, verb, self.image);
-  for (const image of answer.granted) self.systemPlace(image).signal(self.system.nudges);
+  const answer = segment.lock(offset, verb, self.image);
+  for (const image of answer.granted) self.systemSegment(image).signal(self.system.nudges);
   return answer;
 }
 

@@ -1,11 +1,11 @@
 // SYNC IMAGES. Each image counts the calls that have named it, for every other image, in its system region.
 
-import { Status } from "../../transport/control.js";
-import { FixedSlot } from "../../transport/regions.js";
-import { fail } from "../image/call.js";
-import { sawSignals, self } from "../image/image.js";
+import { Status } from "../../transport/shm/control.js";
+import { FixedSlot } from "../../transport/memory/segment-table.js";
+import { fail } from "../base/call.js";
+import { sawSignals, self } from "../rma/image.js";
 import type { Group } from "../teams/group.js";
-import { waitForAll } from "./wait.js";
+import { waitForAll } from "../rma/wait.js";
 
 const SYSTEM = { slot: FixedSlot.System, generation: 1 };
 
@@ -16,10 +16,10 @@ export function syncImages(group: Group, indices: unknown): void {
   const peers = checkPeers(group, indices);
   const { control, system } = self;
   const expected = (calls ??= new Int32Array(self.images));
-  self.endpoint.order(peers.length === 1 ? peers[0] : -1);
+  self.endpoint.fence(peers.length === 1 ? peers[0] : -1);
   for (const peer of peers) {
     expected[peer]++;
-    if (control.status[peer] !== Status.Failed) self.systemPlace(peer).signal(system.pairs + 4 * self.image);
+    if (control.status[peer] !== Status.Failed) self.systemSegment(peer).signal(system.pairs + 4 * self.image);
   }
 
   const missing = (peer: number): boolean => ((self.counter(system.pairs + 4 * peer) - expected[peer]) | 0) < 0;

@@ -1,8 +1,8 @@
 import { Signature } from "../collectives/signature.js";
-import { checkName, checkOptions } from "../image/arguments.js";
-import { begin } from "../image/call.js";
-import { Handle } from "../image/handle.js";
-import { Symmetric } from "../memory/symmetric.js";
+import { checkName, checkOptions } from "../base/arguments.js";
+import { begin } from "../base/call.js";
+import { Handle } from "../base/handle.js";
+import { Symmetric } from "../teams/symmetric.js";
 import type { Group } from "../teams/group.js";
 
 export interface NameOptions {

@@ -1,15 +1,15 @@
 // How teams come to be, and how they end.
 
-import { lockBytes } from "../../transport/lock-state.js";
-import type { Place } from "../../transport/place.js";
+import { lockBytes } from "../../transport/shm/lock-state.js";
+import type { RemoteSegment } from "../../transport/shm/remote-segment.js";
 import { returnCell, takeCell } from "../collectives/arrivals.js";
 import type { Members } from "../collectives/exchange.js";
 import { SharedExchange } from "../collectives/shared-exchange.js";
 import { Signature } from "../collectives/signature.js";
 import { TreeExchange } from "../collectives/tree-exchange.js";
-import { fail } from "../image/call.js";
-import { CoarrayError } from "../image/errors.js";
-import { self } from "../image/image.js";
+import { fail } from "../base/call.js";
+import { CoarrayError } from "../base/errors.js";
+import { self } from "../rma/image.js";
 import { Group } from "./group.js";
 
 const SPLIT = new Signature("split");
@@ -37,7 +37,7 @@ export function worldGroup(): Group {
     members,
     "the world team",
     images.map(() => 0),
-    () => self.systemPlace(0),
+    () => self.systemSegment(0),
     self.system.lock,
   );
 }
@@ -62,11 +62,11 @@ export function split(parent: Group, color: number, key: number): Group {
   const images = joined.map(({ image }) => image);
   const first = joined[0].offer;
   const members = { id: first[Offer.Serial] * MAX_IMAGES + images[0], images, index: images.indexOf(self.image) };
-  const lockPlace = (): Place => {
+  const lockPlace = (): RemoteSegment => {
     if (first[Offer.LockSlot] === 0) {
       fail("OUT_OF_MEMORY", "image 0 had no room for the lock when the team formed; raise --heap");
     }
-    return self.endpoint.place(images[0], first[Offer.LockSlot], first[Offer.LockGeneration]);
+    return self.endpoint.segment(images[0], first[Offer.LockSlot], first[Offer.LockGeneration]);
   };
   const group = createGroup(
     members,
@@ -107,13 +107,13 @@ function createGroup(
   members: Members,
   name: string,
   cells: readonly number[],
-  lockPlace: () => Place,
+  lockPlace: () => RemoteSegment,
   offset: number,
 ): Group {
   const shared = members.images.every((image, index) => self.endpoint.process.has(image) && cells[index] >= 0);
   const exchange = shared ? new SharedExchange(members, cells) : new TreeExchange(members);
   const group: Group = new Group(members, name, exchange, () => ({
-    place: lockPlace(),
+    segment: lockPlace(),
     offset,
     indexOf: (image) => group.indexOf(image),
   }));

@@ -1,8 +1,8 @@
 import type { Exchange, Members } from "../collectives/exchange.js";
 import type { Signature } from "../collectives/signature.js";
-import { checkImage } from "../image/arguments.js";
-import { fail } from "../image/call.js";
-import { CoarrayError } from "../image/errors.js";
+import { checkImage } from "../base/arguments.js";
+import { fail } from "../base/call.js";
+import { CoarrayError } from "../base/errors.js";
 import type { LockSite } from "../sync/locking.js";
 
 /** Something that a team made, and that ends with the team or with the `run` in which it was made. */

@@ -1,6 +1,6 @@
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
-import { Handle } from "../image/handle.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
+import { Handle } from "../base/handle.js";
 import type { Group } from "./group.js";
 
 /** The base of `Team`, by which the things that a team makes can recognise one without importing it. */

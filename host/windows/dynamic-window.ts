@@ -1,9 +1,9 @@
 import { Signature } from "../collectives/signature.js";
-import type { Shape } from "../data/elements.js";
+import type { Shape } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import type { SectionOf } from "../datatypes/values.js";
-import { checkName, checkOptions } from "../image/arguments.js";
-import { fail } from "../image/call.js";
+import { checkName, checkOptions } from "../base/arguments.js";
+import { fail } from "../base/call.js";
 import type { NameOptions } from "../sync/team-object.js";
 import type { Group } from "../teams/group.js";
 import { checkMemory } from "./exposure.js";

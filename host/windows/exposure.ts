@@ -1,9 +1,9 @@
-import { bytesOf } from "../data/elements.js";
-import { checkInteger } from "../image/arguments.js";
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
-import type { Region } from "../memory/heap.js";
+import { bytesOf } from "../base/elements.js";
+import { checkInteger } from "../base/arguments.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
+import type { Segment } from "../rma/heap.js";
 import { Mirror, Pass } from "./mirror.js";
 import type { WindowModel } from "./options.js";
 
@@ -30,7 +30,7 @@ export function isInHeap(backing: Backing): boolean {
   if (typeof backing === "number") return true;
   const { base, bytes } = self.heap;
   const { buffer, byteOffset, length } = backing;
-  return buffer === self.endpoint.space.buffer && byteOffset >= base && byteOffset + length <= base + bytes;
+  return buffer === self.endpoint.memory.buffer && byteOffset >= base && byteOffset + length <= base + bytes;
 }
 
 /** This image's part of a window: the memory that the program uses, and the memory that transfers reach. */
@@ -45,7 +45,7 @@ export class Exposure {
   private constructor(
     readonly local: Uint8Array,
     shared: Uint8Array,
-    private readonly block: Region | null,
+    private readonly block: Segment | null,
     readonly mirror: Mirror | null,
   ) {
     this.skew = shared.byteOffset % ALIGNMENT;
@@ -57,12 +57,12 @@ export class Exposure {
   static of(backing: Backing, model: WindowModel): Exposure | null {
     if (typeof backing !== "number" && model === "unified") {
       // What is not in the heap is empty, in this model.
-      const shared = isInHeap(backing) ? backing : new Uint8Array(self.endpoint.space.buffer, self.heap.base, 0);
+      const shared = isInHeap(backing) ? backing : new Uint8Array(self.endpoint.memory.buffer, self.heap.base, 0);
       return new Exposure(backing, shared, null, null);
     }
     const block = self.heap.allocateLocal(sizeOf(backing));
     if (block === null) return null;
-    const shared = new Uint8Array(self.endpoint.space.buffer, block.address, block.bytes);
+    const shared = new Uint8Array(self.endpoint.memory.buffer, block.address, block.bytes);
     if (model === "unified") return new Exposure(shared, shared, block, null);
     const local = typeof backing === "number" ? new Uint8Array(backing) : backing;
     return new Exposure(local, shared, block, new Mirror(local, shared));
@@ -74,13 +74,13 @@ export class Exposure {
   }
 
   /** `region` is the name by which other images know the part. */
-  label(region: Region, name: string): void {
-    self.observer?.named?.(region, { name, start: this.skew, size: 1, extents: [this.size] });
+  label(segment: Segment, name: string): void {
+    self.observer?.named?.(segment, { name, start: this.skew, size: 1, extents: [this.size] });
   }
 
   /** The program's memory, as `local` gives it. */
-  view(region: Region): Uint8Array {
-    if (this.mirror === null && !this.borrowed) self.observer?.viewed?.(region, this.skew, this.size, 1);
+  view(segment: Segment): Uint8Array {
+    if (this.mirror === null && !this.borrowed) self.observer?.viewed?.(segment, this.skew, this.size, 1);
     return this.local;
   }
 

@@ -1,5 +1,5 @@
-import { fail } from "../image/call.js";
-import { refuseFreed, type Guard } from "../memory/target.js";
+import { fail } from "../base/call.js";
+import { refuseFreed, type Guard } from "../rma/target.js";
 
 /** The targets that this image's epochs let it reach. Sections look at a word for their target, so they can be kept. */
 export class Gates {

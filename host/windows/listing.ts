@@ -1,16 +1,16 @@
 // Parts that are named by a reference: those of dynamic and of local windows. The reference leads to a short record
 // on the owner, which says where the part lies. Other images read it once.
 
-import { Span } from "../../transport/span.js";
-import { TypeCode } from "../../transport/types.js";
-import { checkOptions } from "../image/arguments.js";
-import { show } from "../image/phrases.js";
-import { fail } from "../image/call.js";
-import { CoarrayError } from "../image/errors.js";
-import { self } from "../image/image.js";
-import type { Region } from "../memory/heap.js";
-import { decodeReference, encodeReference, reach } from "../memory/reference.js";
-import { Target, type Guard } from "../memory/target.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { TypeCode } from "../../transport/memory/types.js";
+import { checkOptions } from "../base/arguments.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
+import { CoarrayError } from "../base/errors.js";
+import { self } from "../rma/image.js";
+import type { Segment } from "../rma/heap.js";
+import { decodeReference, encodeReference, reach } from "../rma/reference.js";
+import { Target, type Guard } from "../rma/target.js";
 import { Exposure, isInHeap, sizeOf, type Backing } from "./exposure.js";
 import { checkDispUnit, checkModel, type PartOptions, type WindowModel } from "./options.js";
 import { Part } from "./part.js";
@@ -32,7 +32,7 @@ export const RECORD_BYTES = Field.Count * 8;
 const MARK = 0x77696e646f77;
 
 const fields = new Float64Array(new ArrayBuffer(RECORD_BYTES));
-const fieldSpan = Span.whole(fields, TypeCode.F64);
+const fieldSpan = LocalBuffer.whole(fields, TypeCode.F64);
 
 const listings = new Map<bigint, Listing>();
 
@@ -41,8 +41,8 @@ export class Listing {
   readonly ref: bigint;
   readonly model: WindowModel;
   readonly exposure: Exposure;
-  readonly record: Region;
-  readonly data: Region;
+  readonly record: Segment;
+  readonly data: Segment;
 
   /** `window` is the id of a dynamic window, or 0. The record is followed by `spare` zeros. */
   constructor(
@@ -66,7 +66,7 @@ export class Listing {
     }
     const unified = Number(this.model === "unified");
     const values = [MARK, window, data.slot, data.generation, exposure.size, unit, exposure.skew, unified];
-    new Float64Array(self.endpoint.space.buffer, record.address, Field.Count).set(values);
+    new Float64Array(self.endpoint.memory.buffer, record.address, Field.Count).set(values);
     exposure.label(data, window === 0 ? "local window" : "attached memory");
     this.ref = encodeReference(record);
     this.exposure = exposure;
@@ -117,7 +117,7 @@ export class ListedTarget extends Target {
     private readonly opener: Opener,
     index: number,
   ) {
-    super(data.place, -1, bytes, opener.guard(index), index, opener.name);
+    super(data.segment, -1, bytes, opener.guard(index), index, opener.name);
   }
 
   override get usable(): boolean {
@@ -143,7 +143,7 @@ export function openListing(ref: unknown, opener: Opener): Part<ListedTarget> {
   return explainStale(opener, () => {
     const record = reach(reference, opener.name);
     fields.fill(0);
-    if (record.bytes >= RECORD_BYTES) record.place.get(fieldSpan.layout, 0, fieldSpan);
+    if (record.bytes >= RECORD_BYTES) record.segment.get(fieldSpan.layout, 0, fieldSpan);
     record.check();
     const [mark, window, slot, generation, size, dispUnit, skew, unified] = fields;
     if (mark !== MARK || window !== opener.window) refuse();

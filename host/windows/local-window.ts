@@ -1,13 +1,13 @@
 // Windows that one image makes by itself, and that just the images that need them open.
 
-import { lockBytes, LockVerb } from "../../transport/lock-state.js";
-import type { Shape } from "../data/elements.js";
+import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
+import type { Shape } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import type { SectionOf } from "../datatypes/values.js";
-import { begin, fail } from "../image/call.js";
-import { CoarrayError } from "../image/errors.js";
-import { Handle } from "../image/handle.js";
-import { beginGlobal, self } from "../image/image.js";
+import { begin, fail } from "../base/call.js";
+import { CoarrayError } from "../base/errors.js";
+import { Handle } from "../base/handle.js";
+import { beginGlobal, self } from "../rma/image.js";
 import { failInherited, type LockSite } from "../sync/locking.js";
 import { checkMemory, checkSize, type Backing } from "./exposure.js";
 import { failNesting, failUnopened, Gates } from "./gates.js";
@@ -60,7 +60,7 @@ export class OpenedWindow extends Handle {
     this.model = unified ? "unified" : "separate";
     this.coherent = coherent;
     this.site = {
-      place: target.record.place,
+      segment: target.record.segment,
       offset: RECORD_BYTES,
       indexOf: (image) => image,
       check: () => target.checkListed(),
@@ -110,7 +110,7 @@ export class OpenedWindow extends Handle {
   flush(): void {
     this.begin("flush of");
     this.gates.check();
-    self.endpoint.flush(this.image);
+    self.endpoint.quiet(this.image);
   }
 
   /** @internal */
@@ -146,7 +146,7 @@ export class LocalWindow extends OpenedWindow {
   /** Reconciles the private and public copies; in the unified model, orders this image's loads and stores. */
   sync(): void {
     this.begin("sync of");
-    self.endpoint.space.fence();
+    self.endpoint.memory.fence();
     this.reconcile(Pass.Both);
   }
 
@@ -163,8 +163,8 @@ export class LocalWindow extends OpenedWindow {
     this.listing.close();
     // Passes the lock down the queue on the waiters' behalf. Each wakes, and finds the window gone.
     for (const holders = [self.image]; holders.length > 0;) {
-      const { granted } = this.site.place.lock(RECORD_BYTES, LockVerb.Release, holders.pop() as number);
-      for (const image of granted) self.systemPlace(image).signal(self.system.nudges);
+      const { granted } = this.site.segment.lock(RECORD_BYTES, LockVerb.Release, holders.pop() as number);
+      for (const image of granted) self.systemSegment(image).signal(self.system.nudges);
       holders.push(...granted);
     }
     this.listing.release();

@@ -1,8 +1,8 @@
 // The separate model: a private copy that the program loads and stores, and a public one that transfers reach.
 
-import { copyBytes } from "../../transport/bytes.js";
-import { fail } from "../image/call.js";
-import { self } from "../image/image.js";
+import { copyBytes } from "../../transport/copy/bytes.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
 
 export const enum Pass {
   None,

@@ -1,7 +1,7 @@
-import { Status } from "../../transport/control.js";
-import { sawSignals, self } from "../image/image.js";
-import type { Symmetric } from "../memory/symmetric.js";
-import { waitForAll } from "../sync/wait.js";
+import { Status } from "../../transport/shm/control.js";
+import { sawSignals, self } from "../rma/image.js";
+import type { Symmetric } from "../teams/symmetric.js";
+import { waitForAll } from "../rma/wait.js";
 
 /** One kind of notice between the images of a window: that a target has posted, or that an origin has completed. */
 export class Notices {
@@ -22,10 +22,10 @@ export class Notices {
   /** Takes effect after this image's earlier puts. */
   send(indices: readonly number[]): void {
     const { group } = this.block;
-    self.endpoint.order(indices.length === 1 ? group.images[indices[0]] : -1);
+    self.endpoint.fence(indices.length === 1 ? group.images[indices[0]] : -1);
     for (const index of indices) {
       if (self.control.statusOf(group.images[index]) === Status.Failed) continue;
-      this.block.target(index).place.signal(this.offset + 4 * group.index);
+      this.block.target(index).segment.signal(this.offset + 4 * group.index);
     }
   }
 
@@ -44,13 +44,13 @@ export class Notices {
 
   consume(indices: readonly number[]): void {
     for (const index of indices) {
-      if (self.observer !== null && !this.missing(index)) sawSignals(this.block.region, this.offset + 4 * index, 1);
+      if (self.observer !== null && !this.missing(index)) sawSignals(this.block.segment, this.offset + 4 * index, 1);
       this.consumed.set(index, ((this.consumed.get(index) ?? 0) + 1) | 0);
     }
   }
 
   private missing(index: number): boolean {
-    const received = Atomics.load(self.endpoint.space.words, (this.block.region.address + this.offset) / 4 + index);
+    const received = Atomics.load(self.endpoint.memory.words, (this.block.segment.address + this.offset) / 4 + index);
     return ((received - (this.consumed.get(index) ?? 0)) | 0) <= 0;
   }
 }

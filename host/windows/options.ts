@@ -1,4 +1,4 @@
-import { checkChoice, checkInteger, checkOptions } from "../image/arguments.js";
+import { checkChoice, checkInteger, checkOptions } from "../base/arguments.js";
 import { Pass } from "./mirror.js";
 
 /** In the unified model a window is one piece of memory. In the separate one, it has a private and a public copy. */

@@ -1,10 +1,10 @@
-import { Status } from "../../transport/control.js";
-import type { Shape } from "../data/elements.js";
+import { Status } from "../../transport/shm/control.js";
+import type { Shape } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import { layOut, type Measures } from "../datatypes/overlay.js";
 import type { SectionOf } from "../datatypes/values.js";
-import { self } from "../image/image.js";
-import type { Target } from "../memory/target.js";
+import { self } from "../rma/image.js";
+import type { Target } from "../rma/target.js";
 
 /** What `query` says of one image's part. */
 export interface WindowPart {
@@ -27,18 +27,18 @@ export class Part<Kind extends Target = Target> {
 
   /** Whether this image's loads and stores can meet the very bytes that transfers do. */
   get coherent(): boolean {
-    return this.unified && this.target.place.space !== null;
+    return this.unified && this.target.segment.memory !== null;
   }
 
   query(): WindowPart {
     const { size, dispUnit, skew } = this.measures;
     const {
       image,
-      place: { space, address },
+      segment: { memory, address },
     } = this.target;
-    if (this.own !== null || space === null || !this.unified) return { size, dispUnit, memory: this.own };
+    if (this.own !== null || memory === null || !this.unified) return { size, dispUnit, memory: this.own };
     const failed = self.control.statusOf(image) === Status.Failed;
-    return { size, dispUnit, memory: failed ? null : new Uint8Array(space.buffer, address + skew, size) };
+    return { size, dispUnit, memory: failed ? null : new Uint8Array(memory.buffer, address + skew, size) };
   }
 
   section<E extends ItemType>(type: E, displacement: number, shape: Shape): SectionOf<E> {

@@ -1,8 +1,8 @@
 // The locks of passive-target epochs.
 
-import { LockOutcome, LockVerb } from "../../transport/lock-state.js";
-import { checkChoice } from "../image/arguments.js";
-import { self } from "../image/image.js";
+import { LockOutcome, LockVerb } from "../../transport/shm/lock-state.js";
+import { checkChoice } from "../base/arguments.js";
+import { self } from "../rma/image.js";
 import { acquireLock, releaseLock, type LockSite } from "../sync/locking.js";
 import type { LockMode } from "./options.js";
 
@@ -21,8 +21,8 @@ export function takeLock(site: LockSite, verb: LockVerb): boolean {
  */
 export function leaveLock(site: LockSite, confirm: boolean): void {
   try {
-    if (confirm) self.endpoint.flush(site.place.image);
-    self.endpoint.order(site.place.image);
+    if (confirm) self.endpoint.quiet(site.segment.image);
+    self.endpoint.fence(site.segment.image);
   } finally {
     releaseLock(site);
   }

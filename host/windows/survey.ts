@@ -2,10 +2,10 @@
 
 import type { Folding } from "../collectives/exchange.js";
 import { Signature } from "../collectives/signature.js";
-import { deserialize, serialize } from "../data/serialize.js";
+import { deserialize, serialize } from "../base/serialize.js";
 import type { Measures } from "../datatypes/overlay.js";
-import { checkName, checkOptions } from "../image/arguments.js";
-import { failShortage } from "../memory/symmetric.js";
+import { checkName, checkOptions } from "../base/arguments.js";
+import { failShortage } from "../teams/symmetric.js";
 import type { Group } from "../teams/group.js";
 import { Exposure, isInHeap, sizeOf, type Backing } from "./exposure.js";
 import { checkDispUnit, checkFlag, checkModel, type WindowModel, type WindowOptions } from "./options.js";

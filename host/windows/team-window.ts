@@ -1,12 +1,12 @@
-import { Status } from "../../transport/control.js";
-import { lockBytes, LockVerb } from "../../transport/lock-state.js";
+import { Status } from "../../transport/shm/control.js";
+import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
 import { Signature } from "../collectives/signature.js";
-import { nameImages, show } from "../image/phrases.js";
-import { begin, fail } from "../image/call.js";
-import { CoarrayError } from "../image/errors.js";
-import { Handle } from "../image/handle.js";
-import { self } from "../image/image.js";
-import { Symmetric } from "../memory/symmetric.js";
+import { nameImages, show } from "../base/phrases.js";
+import { begin, fail } from "../base/call.js";
+import { CoarrayError } from "../base/errors.js";
+import { Handle } from "../base/handle.js";
+import { self } from "../rma/image.js";
+import { Symmetric } from "../teams/symmetric.js";
 import { failInherited, type LockSite } from "../sync/locking.js";
 import type { Group, Owned } from "../teams/group.js";
 import { failNesting, failUnopened, Gates } from "./gates.js";
@@ -108,7 +108,7 @@ export abstract class TeamWindow extends Handle {
     this.started = null;
     for (const index of indices) this.gates.set(index, false);
     try {
-      if (this.detachable || indices.length !== 1) self.endpoint.flush(-1);
+      if (this.detachable || indices.length !== 1) self.endpoint.quiet(-1);
     } finally {
       this.completions.send(indices);
     }
@@ -194,13 +194,13 @@ export abstract class TeamWindow extends Handle {
     this.begin("flush of");
     const target = image === undefined ? -1 : this.group.member(image);
     this.gates.check(image);
-    self.endpoint.flush(target);
+    self.endpoint.quiet(target);
   }
 
   /** Reconciles this image's private and public copies; in the unified model, orders its loads and stores. */
   sync(): void {
     this.begin("sync of");
-    self.endpoint.space.fence();
+    self.endpoint.memory.fence();
     this.reconcile(Pass.Both);
   }
 
@@ -258,7 +258,7 @@ export abstract class TeamWindow extends Handle {
   }
 
   private site(index: number): LockSite {
-    return { place: this.block.target(index).place, offset: 0, indexOf: (image) => this.group.indexOf(image) };
+    return { segment: this.block.target(index).segment, offset: 0, indexOf: (image) => this.group.indexOf(image) };
   }
 
   private leave(index: number): void {

@@ -1,12 +1,12 @@
 import { Signature } from "../collectives/signature.js";
-import type { Shape, Type } from "../data/elements.js";
+import type { Shape, Type } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import type { Measures } from "../datatypes/overlay.js";
 import type { SectionOf } from "../datatypes/values.js";
-import { self } from "../image/image.js";
-import { Symmetric } from "../memory/symmetric.js";
-import { Target } from "../memory/target.js";
-import type { Section } from "../sections/section.js";
+import { self } from "../rma/image.js";
+import { Symmetric } from "../teams/symmetric.js";
+import { Target } from "../rma/target.js";
+import type { Section } from "../arrays/section.js";
 import type { Group } from "../teams/group.js";
 import type { Backing, Exposure } from "./exposure.js";
 import type { WindowModel, WindowOptions } from "./options.js";
@@ -23,7 +23,7 @@ export class CoWindow extends TeamWindow {
   private readonly exposure: Exposure;
   private readonly measures: readonly Measures[];
   /** Holds no data. It gives every part the same slot and generation, wherever that part lies. */
-  private readonly region: Symmetric;
+  private readonly segment: Symmetric;
   private readonly parts = new Map<number, Part>();
 
   private constructor(group: Group, { model, name, exposure, measures }: Survey) {
@@ -32,16 +32,16 @@ export class CoWindow extends TeamWindow {
     this.exposure = exposure;
     this.measures = measures;
     try {
-      this.region = Symmetric.allocate(group, WINDOW, 0, "window", this.block.name, ({ slot, generation }) => {
+      this.segment = Symmetric.allocate(group, WINDOW, 0, "window", this.block.name, ({ slot, generation }) => {
         self.heap.table.open(slot, generation, exposure.address, exposure.skew + exposure.size, false);
       });
     } catch (error) {
       this.discard();
       throw error;
     }
-    exposure.label(this.region.region, this.block.name);
+    exposure.label(this.segment.segment, this.block.name);
     if (exposure.mirror !== null) this.mirrors.add(exposure.mirror);
-    this.owned.push(this.region, group.adopt(exposure));
+    this.owned.push(this.segment, group.adopt(exposure));
   }
 
   /** @internal */
@@ -58,7 +58,7 @@ export class CoWindow extends TeamWindow {
   /** This image's part, for loads and stores; in the separate model, its private copy. */
   get local(): Uint8Array {
     this.begin("local of");
-    return this.exposure.view(this.region.region);
+    return this.exposure.view(this.segment.segment);
   }
 
   query(image: number): WindowPart {
@@ -83,12 +83,12 @@ export class CoWindow extends TeamWindow {
   private part(index: number): Part {
     let part = this.parts.get(index);
     if (part === undefined) {
-      const { place } = this.region.target(index);
+      const { segment } = this.segment.target(index);
       const measures = this.measures[this.measures.length === 1 ? 0 : index];
-      const slot = this.exposure.borrowed ? -1 : this.region.region.slot;
+      const slot = this.exposure.borrowed ? -1 : this.segment.segment.slot;
       const bytes = measures.skew + measures.size;
-      const own = place.image === self.image ? this.exposure.local : null;
-      const target = new Target(place, slot, bytes, this.gates.guard(index), index, this.block.name);
+      const own = segment.image === self.image ? this.exposure.local : null;
+      const target = new Target(segment, slot, bytes, this.gates.guard(index), index, this.block.name);
       part = new Part(target, measures, this.model === "unified", own);
       this.parts.set(index, part);
     }

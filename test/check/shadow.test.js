@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { addElements } from "../../host/check/ranges.ts";
-import { Shadow } from "../../host/check/shadow.ts";
-import { Layout } from "../../transport/layout.ts";
+import { addElements } from "../../host/tools/check/ranges.ts";
+import { Shadow } from "../../host/tools/check/shadow.ts";
+import { Layout } from "../../transport/copy/layout.ts";
 
 function generator(seed) {
   return (bound) => ((seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0), Math.floor((seed / 2 ** 32) * bound));

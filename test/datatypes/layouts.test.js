@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { datatype } from "../../host/datatypes/constructors.ts";
-import { Layout } from "../../transport/layout.ts";
-import { TypeCode } from "../../transport/types.ts";
+import { Layout } from "../../transport/copy/layout.ts";
+import { TypeCode } from "../../transport/memory/types.ts";
 
 const { contiguous, indexed, resized, struct, subarray, vector } = datatype;
 const layoutOf = (type, count = 1, padded = false) => type.layout([count], [type.extent], padded);

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { Coordinator } from "../../host/job/coordinator.ts";
-import { Placement } from "../../transport/placement.ts";
+import { Placement } from "../../transport/memory/placement.ts";
 
 afterEach(() => vi.useRealTimers());
 

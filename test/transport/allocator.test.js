@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Allocator } from "../../transport/allocator.ts";
+import { Allocator } from "../../transport/memory/allocator.ts";
 import { HEAP, newSpace, pick, seeded } from "./mover-model.js";
 
 function startsOf(used, count) {

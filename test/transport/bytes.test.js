@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { copyBytes } from "../../transport/bytes.ts";
+import { copyBytes } from "../../transport/copy/bytes.ts";
 import { seeded } from "./mover-model.js";
 
 const kinds = [ArrayBuffer, SharedArrayBuffer];

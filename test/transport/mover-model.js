@@ -1,8 +1,8 @@
 // A naive model of the mover, and random spans to try it on.
-import { compileKernels } from "../../transport/kernels.ts";
-import { Layout } from "../../transport/layout.ts";
-import { Space } from "../../transport/space.ts";
-import { ARRAY, isBigInt, isComplex, isInteger, OpCode, SIZE, TypeCode } from "../../transport/types.ts";
+import { compileKernels } from "../../transport/memory/kernels.ts";
+import { Layout } from "../../transport/copy/layout.ts";
+import { WasmMemory } from "../../transport/memory/wasm-memory.ts";
+import { ARRAY, isBigInt, isComplex, isInteger, OpCode, SIZE, TypeCode } from "../../transport/memory/types.ts";
 
 export const LOCKS = 1024;
 export const SCRATCH = 2 ** 16;
@@ -11,7 +11,7 @@ export const HEAP = 2 ** 18;
 
 export function newSpace(pages) {
   const memory = new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true });
-  return new Space(memory, compileKernels(), SCRATCH);
+  return new WasmMemory(memory, compileKernels(), SCRATCH);
 }
 
 /** Returns a function that gives an integer in [0, n). */

@@ -1,9 +1,9 @@
 import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
-import { Layout } from "../../transport/layout.ts";
-import { Mover } from "../../transport/mover.ts";
-import { Span } from "../../transport/span.ts";
-import { ARRAY, isComplex, isInteger, OpCode, SIZE, supports, TypeCode } from "../../transport/types.ts";
+import { Layout } from "../../transport/copy/layout.ts";
+import { Mover } from "../../transport/copy/mover.ts";
+import { LocalBuffer } from "../../transport/copy/local-buffer.ts";
+import { ARRAY, isComplex, isInteger, OpCode, SIZE, supports, TypeCode } from "../../transport/memory/types.ts";
 import {
   convert,
   convertsNaN,
@@ -43,11 +43,11 @@ function createWorld(base, room) {
   const spaces = [0, 1].map(() => newSpace(Math.ceil((base + room) / 2 ** 16)));
   const mover = new Mover(spaces[0], (buffer) => spaces.find((space) => space.buffer === buffer));
   const inArrays = (buffer, start) => [
-    (layout) => Span.inArray(new Float64Array(buffer, start, room / 8), layout),
-    (layout) => Span.inArray(new Uint8Array(buffer, start - 3, room + 3), layout.shifted(3)),
+    (layout) => LocalBuffer.inArray(new Float64Array(buffer, start, room / 8), layout),
+    (layout) => LocalBuffer.inArray(new Uint8Array(buffer, start - 3, room + 3), layout.shifted(3)),
   ];
   const inSpaces = spaces.map((space) => {
-    const direct = (layout) => Span.inSpace(space, base, layout);
+    const direct = (layout) => LocalBuffer.inMemory(space, base, layout);
     const stranger = inArrays(structuredClone(space.buffer), base)[0];
     const spans = [direct, direct, direct, direct, ...inArrays(space.buffer, base), stranger];
     return { bytes: space.bytes.subarray(base, base + room), spans, direct };
@@ -151,14 +151,14 @@ describe.each(["copy", "combine", "accumulate"])("%s agrees with a naive model",
 describe("the mover", () => {
   const space = newSpace(2 ** 16 - 1);
   const mover = new Mover(space, (buffer) => (buffer === space.buffer ? space : undefined));
-  const f64 = (...values) => Span.whole(Float64Array.from(values), TypeCode.F64);
+  const f64 = (...values) => LocalBuffer.whole(Float64Array.from(values), TypeCode.F64);
 
   test.each([1, -1])("takes a stride of %i times 3 GiB", (sign) => {
     const far = 3 * 2 ** 30;
     const start = sign > 0 ? 0 : far;
-    const row = Span.inSpace(space, HEAP, Layout.row(TypeCode.F64, start, 2, sign * far));
-    const plane = Span.inSpace(space, HEAP, Layout.strided(TypeCode.F64, start, [2, 2], [sign * far, 16]));
-    const near = Span.inSpace(space, 2 * HEAP, Layout.contiguous(TypeCode.F64, 0, 4));
+    const row = LocalBuffer.inMemory(space, HEAP, Layout.row(TypeCode.F64, start, 2, sign * far));
+    const plane = LocalBuffer.inMemory(space, HEAP, Layout.strided(TypeCode.F64, start, [2, 2], [sign * far, 16]));
+    const near = LocalBuffer.inMemory(space, 2 * HEAP, Layout.contiguous(TypeCode.F64, 0, 4));
     mover.copy(near, 0, f64(1, 2, 3, 4), 0, 4);
     mover.copy(plane, 0, near, 0, 4);
     mover.accumulate(OpCode.Sum, LOCKS, row, 0, f64(10, 20), null);
@@ -170,9 +170,9 @@ describe("the mover", () => {
     const [rows, columns, size] = [267, 531, SIZE[type]];
     const [a, b, c] = [1, 2, 3].map((k) => new ARRAY[type](space.buffer, k * 2 ** 21, rows * columns));
     a.forEach((_, k) => (a[k] = k % 30011));
-    const crosswise = (array, m, n) => Span.inArray(array, Layout.strided(type, 0, [m, n], [size, m * size]));
-    mover.copy(Span.whole(b, type), 0, crosswise(a, columns, rows), 0, a.length);
-    mover.copy(crosswise(c, rows, columns), 0, Span.whole(a, type), 0, a.length);
+    const crosswise = (array, m, n) => LocalBuffer.inArray(array, Layout.strided(type, 0, [m, n], [size, m * size]));
+    mover.copy(LocalBuffer.whole(b, type), 0, crosswise(a, columns, rows), 0, a.length);
+    mover.copy(crosswise(c, rows, columns), 0, LocalBuffer.whole(a, type), 0, a.length);
     const expected = (k) => a[(k % rows) * columns + Math.floor(k / rows)];
     expect(b.findIndex((value, k) => value !== expected(k) || c[k] !== value)).toBe(-1);
   });
@@ -190,8 +190,15 @@ describe("the mover", () => {
           [...before, value].flatMap((bytes) => [...bytes]),
           HEAP,
         );
-        const source = Span.inSpace(space, HEAP, Layout.row(type, (count + 1) * SIZE[type], count, 0));
-        mover.accumulate(op, LOCKS, Span.inSpace(space, HEAP, Layout.contiguous(type, 0, count)), 0, source, null);
+        const source = LocalBuffer.inMemory(space, HEAP, Layout.row(type, (count + 1) * SIZE[type], count, 0));
+        mover.accumulate(
+          op,
+          LOCKS,
+          LocalBuffer.inMemory(space, HEAP, Layout.contiguous(type, 0, count)),
+          0,
+          source,
+          null,
+        );
         const expected = before.flatMap((bytes, k) => [...(k < count ? operate(op, type, bytes, value) : bytes)]);
         expect([...space.bytes.subarray(HEAP, HEAP + expected.length)], `type ${type}, op ${op}`).toEqual(expected);
       }
@@ -201,18 +208,18 @@ describe("the mover", () => {
   test("follows an array that has been resized", () => {
     const buffer = new ArrayBuffer(2, { maxByteLength: 8 });
     const array = new Uint8Array(buffer);
-    const source = Span.whole(Uint8Array.of(1, 2, 3, 4), TypeCode.U8);
-    mover.copy(Span.whole(array, TypeCode.U8), 0, source, 0, 2);
+    const source = LocalBuffer.whole(Uint8Array.of(1, 2, 3, 4), TypeCode.U8);
+    mover.copy(LocalBuffer.whole(array, TypeCode.U8), 0, source, 0, 2);
     buffer.resize(4);
-    mover.copy(Span.whole(array, TypeCode.U8), 0, source, 0, 4);
+    mover.copy(LocalBuffer.whole(array, TypeCode.U8), 0, source, 0, 4);
     expect([...array]).toEqual([1, 2, 3, 4]);
   });
 
   test("refuses what has no meaning, and changes nothing", () => {
     const target = f64(1, 2);
     expect(() => mover.combine(OpCode.Xor, target, 0, f64(3, 4), 0, 2)).toThrow(/not defined/);
-    expect(() => mover.copy(target, 0, Span.whole(new Float64Array(4), TypeCode.C128), 0, 2)).toThrow(/complex/);
-    expect(() => mover.copy(target, 1, Span.whole(new Int8Array(2), TypeCode.I8), 0, 2)).toThrow(/do not fit/);
+    expect(() => mover.copy(target, 0, LocalBuffer.whole(new Float64Array(4), TypeCode.C128), 0, 2)).toThrow(/complex/);
+    expect(() => mover.copy(target, 1, LocalBuffer.whole(new Int8Array(2), TypeCode.I8), 0, 2)).toThrow(/do not fit/);
     expect([...target.array]).toEqual([1, 2]);
   });
 });

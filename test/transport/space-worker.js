@@ -1,19 +1,19 @@
 // Adds 1 to every element of a row, `rounds` times over, in its own way. Other threads do the same in theirs.
 import { workerData } from "node:worker_threads";
-import { Layout } from "../../transport/layout.ts";
-import { Mover } from "../../transport/mover.ts";
-import { Space } from "../../transport/space.ts";
-import { Span } from "../../transport/span.ts";
-import { AtomicOp, OpCode, TypeCode } from "../../transport/types.ts";
+import { Layout } from "../../transport/copy/layout.ts";
+import { Mover } from "../../transport/copy/mover.ts";
+import { WasmMemory } from "../../transport/memory/wasm-memory.ts";
+import { LocalBuffer } from "../../transport/copy/local-buffer.ts";
+import { AtomicOp, OpCode, TypeCode } from "../../transport/memory/types.ts";
 
 const { memory, kernels, scratch, locks, address, count, rounds, way, gate, threads } = workerData;
-const space = new Space(memory, kernels, scratch);
+const space = new WasmMemory(memory, kernels, scratch);
 const mover = new Mover(space, () => undefined);
 const { F64 } = TypeCode;
-const ones = Span.whole(new Float64Array(count).fill(1), F64);
-const old = Span.whole(new Float64Array(count), F64);
+const ones = LocalBuffer.whole(new Float64Array(count).fill(1), F64);
+const old = LocalBuffer.whole(new Float64Array(count), F64);
 const add = (layout, fetched) =>
-  mover.accumulate(OpCode.Sum, locks, Span.inSpace(space, address, layout), 0, ones, fetched);
+  mover.accumulate(OpCode.Sum, locks, LocalBuffer.inMemory(space, address, layout), 0, ones, fetched);
 const index = Uint32Array.from({ length: count }, (_, k) => 8 * ((k * 7) % count));
 
 const ways = {

@@ -4,9 +4,9 @@ import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
 import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
-import { compileKernels } from "../../transport/kernels.ts";
-import { SCRATCH_BYTES, STRIPE_LOCK_BYTES } from "../../transport/space.ts";
-import { ARRAY, AtomicOp, isBigInt, SIZE, TypeCode } from "../../transport/types.ts";
+import { compileKernels } from "../../transport/memory/kernels.ts";
+import { SCRATCH_BYTES, STRIPE_LOCK_BYTES } from "../../transport/memory/wasm-memory.ts";
+import { ARRAY, AtomicOp, isBigInt, SIZE, TypeCode } from "../../transport/memory/types.ts";
 import { HEAP, LOCKS, newSpace, seeded } from "./mover-model.js";
 
 const HIGH = 3 * 2 ** 30;
@@ -75,7 +75,7 @@ describe("threads", () => {
     row.fill(0);
     const threads = Object.keys(plan).length;
     const gate = new Int32Array(new SharedArrayBuffer(8));
-    const job = { memory: space.memory, kernels: compileKernels(), locks: LOCKS, address, count: row.length, gate };
+    const job = { memory: space.wasm, kernels: compileKernels(), locks: LOCKS, address, count: row.length, gate };
     return Promise.all(
       Object.entries(plan).map(([way, rounds], thread) => {
         const workerData = { ...job, way, rounds, threads, scratch: HEAP + thread * SCRATCH_BYTES };

@@ -6,16 +6,16 @@ import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
 import { buildSync } from "esbuild";
 import { onTestFinished } from "vitest";
-import { Status } from "../../transport/control.ts";
-import { Courier } from "../../transport/courier.ts";
-import { compileKernels } from "../../transport/kernels.ts";
-import { LocalProcess } from "../../transport/local-process.ts";
-import { Placement } from "../../transport/placement.ts";
-import { createShare } from "../../transport/share.ts";
-import { dial } from "../../transport/wire/node-link.ts";
-import { listen } from "../../transport/wire/node-listener.ts";
-import { Progress } from "../../transport/wire/progress.ts";
-import { createWireShare } from "../../transport/wire/wire-share.ts";
+import { Status } from "../../transport/shm/control.ts";
+import { InboxBacklog } from "../../transport/shm/inbox-backlog.ts";
+import { compileKernels } from "../../transport/memory/kernels.ts";
+import { LocalProcess } from "../../transport/shm/local-process.ts";
+import { Placement } from "../../transport/memory/placement.ts";
+import { createProcessMemory } from "../../transport/shm/process-memory.ts";
+import { dial } from "../../transport/net/node-link.ts";
+import { listen } from "../../transport/net/node-listener.ts";
+import { Progress } from "../../transport/net/progress.ts";
+import { createWireShare } from "../../transport/net/wire-share.ts";
 import { HEAP_BYTES, openRegions } from "./scenarios.js";
 import { createProxy, SECRET as secret } from "./support.js";
 
@@ -43,7 +43,7 @@ export async function startCluster({
   const dialed = [];
   const members = [];
   for (let here = 0; here < placement.processes; here++) {
-    const share = createShare(placement, here, HEAP_BYTES, compileKernels());
+    const share = createProcessMemory(placement, here, HEAP_BYTES, compileKernels());
     const member = { share, process: new LocalProcess(share, null), wire: createWireShare(share) };
     for (const image of placement.imagesOf(here)) openRegions(member.process, image);
     if (!(here in hubs)) {
@@ -54,7 +54,7 @@ export async function startCluster({
   }
   const addresses = members.map(({ proxy, listener }, here) => (proxy ?? listener)?.url ?? { via: hubs[here] });
   members.forEach((member, here) => {
-    member.progress = new Progress(member.process, new Courier(member.process), member.wire, {
+    member.progress = new Progress(member.process, new InboxBacklog(member.process), member.wire, {
       addresses,
       silence,
       dial: (url, purpose) => (dialed.push([here, purpose.to]), dial(url, { secret, silence, ca: tls?.cert }, purpose)),

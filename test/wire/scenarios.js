@@ -2,12 +2,12 @@
 
 import assert from "node:assert/strict";
 import { parentPort, workerData } from "node:worker_threads";
-import { Stat } from "../../transport/control.ts";
-import { Endpoint } from "../../transport/endpoint.ts";
-import { Layout } from "../../transport/layout.ts";
-import { Span } from "../../transport/span.ts";
-import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/types.ts";
-import { connectInNode } from "../../transport/wire/node-client.ts";
+import { Stat } from "../../transport/shm/control.ts";
+import { Endpoint } from "../../transport/shm/endpoint.ts";
+import { Layout } from "../../transport/copy/layout.ts";
+import { LocalBuffer } from "../../transport/copy/local-buffer.ts";
+import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/memory/types.ts";
+import { connectInNode } from "../../transport/net/node-client.ts";
 import { pick, randomLayout, seeded } from "../transport/mover-model.js";
 
 const { U8, I32, I64, F64 } = TypeCode;
@@ -19,23 +19,23 @@ export const [COMMON, PRIVATE, CLOSED, HUGE, OWN, MIRROR] = [2, 3, 4, 5, 6, 14];
 
 export function openRegions(process, image) {
   const { base } = process.slot(image);
-  const regions = process.regions(image);
+  const segments = process.segments(image);
   for (let slot = COMMON; slot < MIRROR + 8; slot++) {
-    if (slot === HUGE) regions.open(slot, 1, base + 48 * MiB, 48 * MiB, false);
-    else regions.open(slot, 1, base + slot * ROOM, ROOM, slot === PRIVATE);
+    if (slot === HUGE) segments.open(slot, 1, base + 48 * MiB, 48 * MiB, false);
+    else segments.open(slot, 1, base + slot * ROOM, ROOM, slot === PRIVATE);
   }
-  regions.close(CLOSED);
+  segments.close(CLOSED);
 }
 
 let self;
-const at = (image, slot) => self.place(image, slot, 1);
+const at = (image, slot) => self.segment(image, slot, 1);
 const whole = (type, bytes) => Layout.contiguous(type, 0, bytes / SIZE[type]);
-const scalar = (value) => Span.whole(Float64Array.of(value), F64);
+const scalar = (value) => LocalBuffer.whole(Float64Array.of(value), F64);
 const counts = () => [Stat.Messages, Stat.WireBytes].map((stat) => self.control.stat(self.image, stat));
 
-function read(place, bytes) {
+function read(segment, bytes) {
   const into = Buffer.alloc(bytes);
-  place.get(whole(U8, bytes), 0, Span.whole(into, U8));
+  segment.get(whole(U8, bytes), 0, LocalBuffer.whole(into, U8));
   return into;
 }
 
@@ -67,23 +67,23 @@ function randomStep(random, noise, remote, mirror) {
   const narrow = type < I64;
   const localType = narrow && random(3) === 0 ? random(I64) : type;
   const stride = pick(random, [1, 1, 1, 2, 0]) * SIZE[localType];
-  const source = Span.inArray(noise, Layout.row(localType, random(64), count, stride));
+  const source = LocalBuffer.inArray(noise, Layout.row(localType, random(64), count, stride));
   const op = isInteger(type) ? random(OpCode.Keep + 1) : OpCode.Replace;
   const offset = 8 * random(16);
   const [verb, operand] = [random(7), BigInt(random(4))];
   const act = pick(random, [
-    (place) => place.put(layout, first, source),
-    (place) => place.put(layout, first, source),
-    (place, into) => place.get(layout, first, into),
-    (place, into) => place.startGet(layout, first, into),
-    (place) => place.accumulate(op, layout, first, source, null),
-    (place, into) => place.accumulate(op, layout, first, source, into),
-    (place) => place.atomic(verb, I64, offset, operand, 1n),
-    (place) => place.signal(offset),
+    (segment) => segment.put(layout, first, source),
+    (segment) => segment.put(layout, first, source),
+    (segment, into) => segment.get(layout, first, into),
+    (segment, into) => segment.startGet(layout, first, into),
+    (segment) => segment.accumulate(op, layout, first, source, null),
+    (segment, into) => segment.accumulate(op, layout, first, source, into),
+    (segment) => segment.atomic(verb, I64, offset, operand, 1n),
+    (segment) => segment.signal(offset),
   ]);
-  const [got, expected] = [remote, mirror].map((place) => {
+  const [got, expected] = [remote, mirror].map((segment) => {
     const into = Buffer.alloc(count * SIZE[localType]);
-    return { into, result: act(place, Span.whole(into, localType)) };
+    return { into, result: act(segment, LocalBuffer.whole(into, localType)) };
   });
   return () => got.into.equals(expected.into) && (got.result?.test?.() ?? got.result === expected.result);
 }
@@ -95,7 +95,7 @@ const scenarios = {
     const places = targets.map((target) => [at(target, OWN + self.image), at(self.image, MIRROR + target)]);
     for (let step = 0; step < steps;) {
       const checks = Array.from({ length: 1 + random(12) }, () => randomStep(random, noise, ...pick(random, places)));
-      self.flush(-1);
+      self.quiet(-1);
       checks.forEach((check, k) => assert.ok(check(), `seed ${seed}, step ${step + k}`));
       step += checks.length;
     }
@@ -104,15 +104,15 @@ const scenarios = {
 
   /** Returns the values that its atomic additions found. */
   contend(target, rounds) {
-    const place = at(target, COMMON);
-    const ones = Span.whole(new Int32Array(512).fill(1), I32);
+    const segment = at(target, COMMON);
+    const ones = LocalBuffer.whole(new Int32Array(512).fill(1), I32);
     const seen = [];
     for (let round = 0; round < rounds; round++) {
-      place.accumulate(OpCode.Sum, Layout.contiguous(I32, 4, 512), 0, ones, null);
-      seen.push(place.atomic(AtomicOp.Add, I32, 0, 1, 0));
-      place.atomic(AtomicOp.Add, I32, 4, 1, 0);
+      segment.accumulate(OpCode.Sum, Layout.contiguous(I32, 4, 512), 0, ones, null);
+      seen.push(segment.atomic(AtomicOp.Add, I32, 0, 1, 0));
+      segment.atomic(AtomicOp.Add, I32, 4, 1, 0);
     }
-    self.flush(-1);
+    self.quiet(-1);
     return seen;
   },
 
@@ -126,13 +126,13 @@ const scenarios = {
 
   /** Messages and bytes for each of some transfers, with its flush. */
   costs(target) {
-    const place = at(target, COMMON);
-    const data = Span.whole(new Float64Array(4096), F64);
+    const segment = at(target, COMMON);
+    const data = LocalBuffer.whole(new Float64Array(4096), F64);
     const column = Layout.row(F64, 0, 4096, 256);
     const transfers = {
-      column: () => place.put(column, 0, data),
+      column: () => segment.put(column, 0, data),
       indexed: () =>
-        place.put(
+        segment.put(
           Layout.indexed(
             F64,
             0,
@@ -143,15 +143,16 @@ const scenarios = {
           0,
           data,
         ),
-      get: () => place.get(column, 0, data),
-      fill: () => place.put(whole(F64, ROOM), 0, Span.inArray(Float64Array.of(1), Layout.row(F64, 0, ROOM / 8, 0))),
+      get: () => segment.get(column, 0, data),
+      fill: () =>
+        segment.put(whole(F64, ROOM), 0, LocalBuffer.inArray(Float64Array.of(1), Layout.row(F64, 0, ROOM / 8, 0))),
     };
-    read(place, 1);
+    read(segment, 1);
     return Object.fromEntries(
       Object.entries(transfers).map(([name, transfer]) => {
         const before = counts();
         transfer();
-        self.flush(target);
+        self.quiet(target);
         return [name, counts().map((count, k) => count - before[k])];
       }),
     );
@@ -162,7 +163,7 @@ const scenarios = {
     return counts()[0];
   },
 
-  flush: (target) => [attempt(() => self.flush(target)), counts()[0]],
+  flush: (target) => [attempt(() => self.quiet(target)), counts()[0]],
   get: (target) => attempt(() => read(at(target, COMMON), 8)),
 
   /** Returns to its event loop, which tells the runtime as little as a long computation does. */
@@ -172,41 +173,42 @@ const scenarios = {
   },
 
   faults(target, slot) {
-    const place = at(target, slot);
+    const segment = at(target, slot);
     const one = whole(F64, 8);
     return [
-      () => place.put(one, 0, scalar(1)),
+      () => segment.put(one, 0, scalar(1)),
       () => read(at(target, COMMON), 8),
-      () => self.flush(target),
-      () => self.flush(target),
-      () => place.accumulate(OpCode.Sum, one, 0, scalar(1), null),
-      () => self.flush(-1),
-      () => read(place, MiB),
-      () => place.startGet(one, 0, scalar(0)).wait(),
-      () => place.atomic(AtomicOp.Add, I32, 0, 1, 0),
-      () => place.lock(0, 0, self.image),
-      () => (place.signal(0), self.flush(target)),
+      () => self.quiet(target),
+      () => self.quiet(target),
+      () => segment.accumulate(OpCode.Sum, one, 0, scalar(1), null),
+      () => self.quiet(-1),
+      () => read(segment, MiB),
+      () => segment.startGet(one, 0, scalar(0)).wait(),
+      () => segment.atomic(AtomicOp.Add, I32, 0, 1, 0),
+      () => segment.lock(0, 0, self.image),
+      () => (segment.signal(0), self.quiet(target)),
     ].map(attempt);
   },
 
   /** A started get, longer than the window, must see none of a later put. */
   getThenPut(target) {
-    const place = at(target, HUGE);
+    const segment = at(target, HUGE);
     const all = whole(U8, 48 * MiB);
-    const fill = (value) => place.put(all, 0, Span.inArray(Uint8Array.of(value), Layout.row(U8, 0, all.length, 0)));
+    const fill = (value) =>
+      segment.put(all, 0, LocalBuffer.inArray(Uint8Array.of(value), Layout.row(U8, 0, all.length, 0)));
     const into = Buffer.alloc(all.length);
     fill(1);
-    const request = place.startGet(all, 0, Span.whole(into, U8));
+    const request = segment.startGet(all, 0, LocalBuffer.whole(into, U8));
     fill(2);
     while (!request.test());
-    return into.equals(Buffer.alloc(all.length, 1)) && read(place, MiB).equals(Buffer.alloc(MiB, 2));
+    return into.equals(Buffer.alloc(all.length, 1)) && read(segment, MiB).equals(Buffer.alloc(MiB, 2));
   },
 
   stream(target, mebibytes) {
     const data = new Uint8Array(MiB);
     for (let k = 0; k < mebibytes; k++)
-      at(target, HUGE).put(whole(U8, 48 * MiB), (k % 48) * MiB, Span.whole(data.fill(k), U8));
-    return attempt(() => self.flush(target));
+      at(target, HUGE).put(whole(U8, 48 * MiB), (k % 48) * MiB, LocalBuffer.whole(data.fill(k), U8));
+    return attempt(() => self.quiet(target));
   },
 };
 

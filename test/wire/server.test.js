@@ -1,12 +1,12 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { compileKernels } from "../../transport/kernels.ts";
-import { LocalProcess } from "../../transport/local-process.ts";
-import { Placement } from "../../transport/placement.ts";
-import { createShare } from "../../transport/share.ts";
-import { AtomicOp, OpCode, TypeCode } from "../../transport/types.ts";
-import { checkReplies } from "../../transport/wire/decode.ts";
-import { CHUNK, MAX_FRAME, ProtocolError, Sheet } from "../../transport/wire/records.ts";
-import { Server } from "../../transport/wire/server.ts";
+import { compileKernels } from "../../transport/memory/kernels.ts";
+import { LocalProcess } from "../../transport/shm/local-process.ts";
+import { Placement } from "../../transport/memory/placement.ts";
+import { createProcessMemory } from "../../transport/shm/process-memory.ts";
+import { AtomicOp, OpCode, TypeCode } from "../../transport/memory/types.ts";
+import { checkReplies } from "../../transport/net/decode.ts";
+import { CHUNK, MAX_FRAME, ProtocolError, Sheet } from "../../transport/net/records.ts";
+import { Server } from "../../transport/net/server.ts";
 import { pick, seeded } from "../transport/mover-model.js";
 import {
   ACCUMULATE,
@@ -35,10 +35,10 @@ const { U8, I32, I64, F64, C128 } = TypeCode;
 const GUARD = 0xa5;
 const [REGION_AT, REGION_BYTES, WATCHED] = [4096, 256, 8192];
 const placement = new Placement([0, 1, 2, 3]);
-const process = new LocalProcess(createShare(placement, 1, 2 ** 20, compileKernels()), null);
+const process = new LocalProcess(createProcessMemory(placement, 1, 2 ** 20, compileKernels()), null);
 const ends = { placement, here: 1, peer: 0 };
 const { base } = process.slot(1);
-const memory = process.space(1).bytes.subarray(base, base + WATCHED);
+const memory = process.memory(1).bytes.subarray(base, base + WATCHED);
 const region = memory.subarray(REGION_AT, REGION_AT + REGION_BYTES);
 const ints = new Int32Array(region.buffer, region.byteOffset, REGION_BYTES / 4);
 
@@ -46,10 +46,10 @@ const live = { slot: 0x20, generation: 0x33 };
 const hidden = { slot: 0x21, generation: 0x33 };
 const stale = { slot: 0x20, generation: 0x32 };
 const large = { slot: 0x40, generation: 0x4c4c };
-const regions = process.regions(1);
-regions.open(live.slot, live.generation, base + REGION_AT, REGION_BYTES, false);
-regions.open(hidden.slot, hidden.generation, base + REGION_AT + REGION_BYTES, REGION_BYTES, true);
-regions.open(large.slot, large.generation, base + 2 ** 19, 2 ** 19, false);
+const segments = process.segments(1);
+segments.open(live.slot, live.generation, base + REGION_AT, REGION_BYTES, false);
+segments.open(hidden.slot, hidden.generation, base + REGION_AT + REGION_BYTES, REGION_BYTES, true);
+segments.open(large.slot, large.generation, base + 2 ** 19, 2 ** 19, false);
 
 let server, delivered, answered;
 

@@ -1,9 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { Stat, Status } from "../../transport/control.ts";
-import { dial } from "../../transport/wire/node-link.ts";
-import { listen } from "../../transport/wire/node-listener.ts";
-import { Board, Peer } from "../../transport/wire/wire-share.ts";
+import { Stat, Status } from "../../transport/shm/control.ts";
+import { dial } from "../../transport/net/node-link.ts";
+import { listen } from "../../transport/net/node-listener.ts";
+import { Board, Peer } from "../../transport/net/wire-share.ts";
 import { needs } from "../support/tools.js";
 import { startCluster } from "./cluster.js";
 import { FLUSH, GET, join, PUT, reply, request } from "./frames.js";
@@ -16,7 +16,7 @@ const soon = (value) => expect.poll(value, { timeout: 30_000, interval: 10 });
 
 function view(cluster, image, slot, Type, length) {
   const { process } = cluster.members[cluster.placement.processOf(image)];
-  return new Type(process.space(image).buffer, process.regions(image).address(slot), length);
+  return new Type(process.memory(image).buffer, process.segments(image).address(slot), length);
 }
 
 const WAYS = {

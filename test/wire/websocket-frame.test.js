@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Sender } from "ws";
-import { Sheet } from "../../transport/wire/records.ts";
-import { Frame, headerBytes, Opcode, prependHeader } from "../../transport/wire/websocket-frame.ts";
+import { Sheet } from "../../transport/net/records.ts";
+import { Frame, headerBytes, Opcode, prependHeader } from "../../transport/net/websocket-frame.ts";
 import { hex, join } from "./frames.js";
 
 const CASES = [0, 1, 125, 126, 127, 65535, 65536].flatMap((length) => [

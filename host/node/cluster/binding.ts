@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { availableParallelism, cpus, hostname } from "node:os";
-import type { Placement } from "../../../transport/placement.js";
+import type { Placement } from "../../../transport/memory/placement.js";
 import type { Binding, Hello } from "../../job/messages.js";
-import { nameImages } from "../../image/phrases.js";
+import { nameImages } from "../../base/phrases.js";
 
 export function ownBinding(): Binding {
   const cores = availableParallelism();

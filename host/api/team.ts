@@ -1,0 +1,226 @@
+import { Status } from "../../transport/shm/control.js";
+import { reduce, scan } from "../collectives/reduce.js";
+import { allGather, allToAll, broadcast } from "../collectives/share-out.js";
+import { Signature } from "../collectives/signature.js";
+import type { Arrays, Complex, Op, Shape, Type } from "../base/elements.js";
+import { isDerived, type ComplexType, type ItemType } from "../datatypes/basic.js";
+import type { Datatype } from "../datatypes/datatype.js";
+import { DerivedCoarray, type DerivedOptions } from "../datatypes/derived-coarray.js";
+import type { AnyDerived } from "../datatypes/derived-section.js";
+import { checkBody, checkBodyResult, checkInteger, checkOptions, type NotAsync } from "../base/arguments.js";
+import { begin } from "../base/call.js";
+import { sawEnded, self } from "../rma/image.js";
+import { Coarray, type AllocateOptions } from "../arrays/coarray.js";
+import type { Section } from "../arrays/section.js";
+import { Channel } from "../sync/channel.js";
+import { critical } from "../sync/critical.js";
+import { CoEvent } from "../sync/event.js";
+import { CoLock } from "../sync/lock.js";
+import { syncImages } from "../sync/sync-images.js";
+import type { NameOptions } from "../sync/team-object.js";
+import { DynamicWindow } from "../windows/dynamic-window.js";
+import { checkMemory, checkSize } from "../windows/exposure.js";
+import type { WindowOptions } from "../windows/options.js";
+import { CoWindow } from "../windows/window.js";
+import { freeGroup, split } from "../teams/form.js";
+import type { Group } from "../teams/group.js";
+import { TeamHandle } from "../teams/team-handle.js";
+
+const SYNC = new Signature("sync");
+const RUN = new Signature("run");
+const END_OF_RUN = new Signature("the end of run");
+
+const STATUS_NAMES = ["running", "stopped", "failed"] as const;
+
+/** What a reduction changes where it lies. */
+type InPlace = number[] | Arrays[Type] | Section<Type> | AnyDerived;
+
+/** With a root, only that image's array is sure to hold the result. */
+interface RootOptions {
+  root?: number;
+}
+
+/**
+ * Some images, numbered from 0. All of them make a collective call, in the same order, and it synchronises them.
+ * Calls that differ throw COLLECTIVE_MISMATCH on every image, before any data changes.
+ */
+export class Team extends TeamHandle {
+  /** This image's number in the team. */
+  readonly image: number;
+  readonly size: number;
+
+  /** @internal */
+  constructor(group: Group) {
+    super(group);
+    this.image = group.index;
+    this.size = group.size;
+  }
+
+  /** Collective, and all or none. Every part is filled, by default with 0, before any image returns. */
+  allocate<T extends Type>(type: T, shape: Shape, options?: AllocateOptions<T>): Coarray<T>;
+  allocate<E extends ComplexType | Datatype>(type: E, shape: Shape, options?: DerivedOptions<E>): DerivedCoarray<E>;
+  allocate(type: ItemType, shape: Shape, options?: object): unknown {
+    const group = this.begin("allocate in");
+    return isDerived(type)
+      ? DerivedCoarray.allocate(group, type, shape, options)
+      : Coarray.allocate(group, type, shape, options);
+  }
+
+  /** Collective. */
+  event(options?: NameOptions): CoEvent {
+    return new CoEvent(this.begin("event in"), options);
+  }
+
+  /** Collective. */
+  lock(options?: NameOptions): CoLock {
+    return new CoLock(this.begin("lock in"), options);
+  }
+
+  /** Collective. */
+  channel<V>(options?: NameOptions): Channel<V> {
+    return new Channel(this.begin("channel in"), options);
+  }
+
+  /** Collective, and all or none. A window over new zeros, in the unified model by default; sizes may differ. */
+  allocateWindow(bytes: number, options?: WindowOptions): CoWindow {
+    return CoWindow.create(this.begin("allocateWindow in"), "allocateWindow", checkSize(bytes), options);
+  }
+
+  /** Collective. A window over the caller's memory: separate, unless that lies in the runtime's on every image. */
+  createWindow(memory: ArrayBufferView, options?: WindowOptions): CoWindow {
+    return CoWindow.create(this.begin("createWindow in"), "createWindow", checkMemory(memory), options);
+  }
+
+  /** Collective. A window to which each image attaches memory when it likes. */
+  dynamicWindow(options?: NameOptions): DynamicWindow {
+    return new DynamicWindow(this.begin("dynamicWindow in"), options);
+  }
+
+  /** Runs `body` on one image of the team at a time. */
+  critical<V>(body: () => NotAsync<V>): V {
+    return critical(this.begin("critical in"), body);
+  }
+
+  /** Waits for the whole team; or for these images, each of which must name this one in a `sync` of its own. */
+  sync(images?: number | readonly number[]): void {
+    if (images === undefined) this.begin("sync of").exchange.sync(SYNC);
+    else syncImages(this.begin("sync with images of"), images);
+  }
+
+  /** Collective. Arrays and sections are reduced in place. Results have the same bits under every placement. */
+  sum(value: number): number;
+  sum(value: bigint): bigint;
+  sum(value: Complex): Complex;
+  sum<V extends InPlace>(value: V, options?: RootOptions): V;
+  sum(value: unknown, options?: RootOptions): unknown {
+    return reduce(this.begin("sum over"), value, "sum", options);
+  }
+
+  /** As `sum`. A NaN wins, as in `Math.min`. */
+  min(value: number): number;
+  min(value: bigint): bigint;
+  min<V extends InPlace>(value: V, options?: RootOptions): V;
+  min(value: unknown, options?: RootOptions): unknown {
+    return reduce(this.begin("min over"), value, "min", options);
+  }
+
+  /** As `sum`. A NaN wins, as in `Math.max`. */
+  max(value: number): number;
+  max(value: bigint): bigint;
+  max<V extends InPlace>(value: V, options?: RootOptions): V;
+  max(value: unknown, options?: RootOptions): unknown {
+    return reduce(this.begin("max over"), value, "max", options);
+  }
+
+  /** As `sum`, with any operator; or with an associative function of plain data, which is applied in image order. */
+  reduce(value: number, op: Op): number;
+  reduce(value: bigint, op: Op): bigint;
+  reduce(value: Complex, op: "sum" | "prod"): Complex;
+  reduce(value: boolean, op: "and" | "or"): boolean;
+  reduce<V extends InPlace>(value: V, op: Op, options?: RootOptions): V;
+  reduce<V>(value: V, op: (a: V, b: V) => V): V;
+  reduce(value: unknown, op: unknown, options?: RootOptions): unknown {
+    return reduce(this.begin("reduce over"), value, op, options);
+  }
+
+  /** Collective. Reduces over the images up to this one; `exclusive` leaves this one out. */
+  scan(value: number, op: Op, options?: { exclusive?: boolean }): number {
+    return scan(this.begin("scan over"), value, op, options);
+  }
+
+  /** Collective. Gives every image the root's plain data; one that passes a typed array or section has it filled. */
+  broadcast<V>(value: V | undefined, root: number): V {
+    return broadcast(this.begin("broadcast in"), value, root) as V;
+  }
+
+  /** Collective. Every image's plain data, by image. */
+  allGather<V>(value: V): V[] {
+    return allGather(this.begin("allGather in"), value) as V[];
+  }
+
+  /** Collective. Sends `values[k]` to image k, and returns what each image sent to this one. */
+  allToAll<V>(values: readonly V[]): V[] {
+    return allToAll(this.begin("allToAll in"), values) as V[];
+  }
+
+  /** Collective. Images of one color form a team, ordered by key and then as here. Failed images are left out. */
+  split(color: number, options?: { key?: number }): Team {
+    const group = this.begin("split of");
+    const { key = 0 } = checkOptions(options, ["key"]);
+    return new Team(split(group, checkInteger(color, "the color"), checkInteger(key, "the key")));
+  }
+
+  /** Collective. Syncs, runs `body`, syncs again, and frees what the team allocated meanwhile. */
+  run<V>(body: (team: Team) => NotAsync<V>): V {
+    const group = this.begin("run of");
+    checkBody(body);
+    group.exchange.sync(RUN);
+    group.openScope();
+    try {
+      const result = body(this);
+      this.begin("the end of run of").syncThen(END_OF_RUN, () => group.emptyScope());
+      checkBodyResult(result);
+      return result;
+    } finally {
+      group.leaveScope();
+    }
+  }
+
+  /** Collective, for a team that `split` made. Frees what it still holds, too. */
+  free(): void {
+    freeGroup(this.begin("free of"));
+  }
+
+  [Symbol.dispose](): void {
+    if (!this.group.freed && this.group.id !== 0) this.free();
+  }
+
+  /** What this image knows of another, so far. */
+  status(image: number): "running" | "stopped" | "failed" {
+    return STATUS_NAMES[learnStatus(this.begin("status in").member(image))];
+  }
+
+  failedImages(): number[] {
+    return withStatus(this.begin("failedImages of"), Status.Failed);
+  }
+
+  stoppedImages(): number[] {
+    return withStatus(this.begin("stoppedImages of"), Status.Stopped);
+  }
+
+  private begin(verb: string): Group {
+    begin(verb, this.group);
+    this.group.checkLive();
+    return this.group;
+  }
+}
+
+function withStatus({ images }: Group, status: Status): number[] {
+  return [...images.keys()].filter((index) => learnStatus(images[index]) === status);
+}
+
+function learnStatus(image: number): Status {
+  const status = self.control.statusOf(image);
+  if (status !== Status.Running) sawEnded(image);
+  return status;
+}

@@ -1,0 +1,73 @@
+// Vector subscripts: from positions in a section to an indexed layout, with every one checked.
+
+import { copyBytes } from "../../transport/copy/bytes.js";
+import { Layout } from "../../transport/copy/layout.js";
+import { OWN_INDEX, OWN_INDEX_LENGTH } from "../../transport/copy/scratch.js";
+import { bytesOf } from "../base/elements.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
+import { self } from "../rma/image.js";
+
+const WORTH_A_KERNEL = 64;
+
+/** Kept for the next call, since loops use one length again and again. */
+let lastIndex: Uint32Array | undefined;
+
+/** The elements at `positions` in the order of a strided layout. The result is valid until the next call. */
+export function selectPositions(layout: Layout, positions: ArrayLike<number>): Layout {
+  const count = (positions as { length?: unknown } | null | undefined)?.length;
+  if (typeof positions !== "object" || typeof count !== "number" || count >>> 0 !== count) {
+    fail("INVALID_ARGUMENT", `the positions must be an array of numbers, not ${show(positions)}`);
+  }
+  const index = indexOfLength(count);
+  const { length, counts, strides, low, high } = layout;
+  const origin = layout.offset - low;
+  const outer = strides[0];
+  const flat = counts.length === 1;
+  const done = flat && scaleInKernel(positions, index, length, origin, outer);
+  for (let k = 0; !done && k < count; k++) {
+    const position = positions[k];
+    if (typeof position !== "number" || position >>> 0 !== position || position >= length)
+      failPosition(position, k, length);
+    index[k] = origin + (flat ? position * outer : offsetOf(position, counts, strides));
+  }
+  return Layout.indexed(layout.type, low, index, low, high);
+}
+
+function indexOfLength(count: number): Uint32Array {
+  if (count > OWN_INDEX_LENGTH) return new Uint32Array(count);
+  const { buffer, scratch } = self.endpoint.memory;
+  return lastIndex?.length === count ? lastIndex : (lastIndex = new Uint32Array(buffer, scratch + OWN_INDEX, count));
+}
+
+/** Returns false if the kernel does not apply, or if a position is out of bounds. */
+function scaleInKernel(
+  positions: unknown,
+  index: Uint32Array,
+  length: number,
+  origin: number,
+  stride: number,
+): boolean {
+  // The kernel reads a negative position as one above 2^31.
+  const applies = positions instanceof Uint32Array || (positions instanceof Int32Array && length <= 2 ** 31);
+  if (!applies || index !== lastIndex || index.length < WORTH_A_KERNEL) return false;
+  const { bytes, kernels, scratch } = self.endpoint.memory;
+  copyBytes(bytes, scratch + OWN_INDEX, bytesOf(positions), 0, 4 * index.length);
+  return kernels.scalePositions(scratch + OWN_INDEX, index.length, length, origin, stride) !== 0;
+}
+
+function offsetOf(position: number, counts: readonly number[], strides: readonly number[]): number {
+  let offset = 0;
+  for (let axis = counts.length - 1; axis > 0; axis--) {
+    const above = Math.floor(position / counts[axis]);
+    offset += (position - above * counts[axis]) * strides[axis];
+    position = above;
+  }
+  return offset + position * strides[0];
+}
+
+function failPosition(position: unknown, k: number, length: number): never {
+  if (!Number.isInteger(position))
+    fail("INVALID_ARGUMENT", `positions[${k}] must be an integer, not ${show(position)}`);
+  return fail("OUT_OF_BOUNDS", `positions[${k}] is ${position as number}, and the section has ${length} elements`);
+}

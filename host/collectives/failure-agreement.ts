@@ -1,0 +1,96 @@
+import { Status } from "../../transport/shm/control.js";
+import type { AgreementRequest, ImageReport, Progress, Decision } from "../rma/host.js";
+
+interface Case {
+  /** The last step that any member is known to have finished. */
+  finished: number;
+  readonly appeals: Map<number, AgreementRequest>;
+}
+
+/**
+ * Decides the collective steps that an ended image is in the way of. Images can learn of a failure at different
+ * moments, and half-way through a step; one arbiter gives them one answer. It is idle while all images run.
+ */
+export class FailureAgreement {
+  private readonly statuses = new Map<number, Status>();
+  /** By image and team, for images that ended of their own accord. A killed one leaves none. */
+  private readonly lastWords = new Map<number, Map<number, Progress>>();
+  private readonly cases = new Map<number, Case>();
+
+  constructor(private readonly answer: (image: number, verdict: Decision) => void) {}
+
+  report(image: number, report: ImageReport): void {
+    if (this.statuses.has(image)) return;
+    if (report.kind === "appeal") {
+      this.note(report.appeal).appeals.set(image, report.appeal);
+      this.decide(report.appeal.team);
+    } else if (report.kind === "progress") {
+      if (report.final) this.lastWords.set(image, new Map(report.teams.map((progress) => [progress.team, progress])));
+      for (const progress of report.teams) {
+        this.note(progress);
+        this.decide(progress.team);
+      }
+    }
+  }
+
+  ended(image: number, status: Status.Stopped | Status.Failed): void {
+    this.statuses.set(image, status);
+    for (const [team, { appeals }] of this.cases) {
+      appeals.delete(image);
+      this.decide(team);
+    }
+  }
+
+  private note({ team, finished }: Progress): Case {
+    const found = this.cases.get(team) ?? { finished, appeals: new Map() };
+    found.finished = Math.max(found.finished, finished);
+    this.cases.set(team, found);
+    return found;
+  }
+
+  private decide(team: number): void {
+    const { finished, appeals } = this.cases.get(team) as Case;
+    const rule = (image: number, verdict: Decision): void => {
+      appeals.delete(image);
+      this.answer(image, verdict);
+    };
+    for (const [image, appeal] of appeals) {
+      const verdict = this.alone(appeal, finished);
+      if (verdict !== null) rule(image, verdict);
+    }
+
+    // What is left are syncs and splits, which wait for every survivor.
+    const [first] = appeals.values();
+    if (first === undefined || !first.members.every((image) => appeals.has(image) || this.statuses.has(image))) return;
+    const syncing = [...appeals].filter(([, appeal]) => appeal.step === "sync");
+    const failed = first.members.find((image) => this.statuses.get(image) === Status.Failed) as number;
+    for (const [image] of syncing) rule(image, { kind: "failed", image: failed });
+    if (syncing.length > 0) return;
+    const offers = first.members.map((image) => appeals.get(image)?.offer ?? null);
+    for (const image of [...appeals.keys()]) rule(image, { kind: "offers", offers });
+  }
+
+  /** The verdict that needs no word from the other survivors, if there is one. */
+  private alone({ team, members, step, entered }: AgreementRequest, finished: number): Decision | null {
+    const inTheWay = members.filter(
+      (image) => this.statuses.has(image) && this.progress(image, team).finished < entered,
+    );
+    if (inTheWay.length === 0) return { kind: "continue" };
+    if (step !== "other" && finished >= entered) return { kind: "passed" };
+    const failed = inTheWay.find((image) => this.statuses.get(image) === Status.Failed);
+    const stopped = inTheWay.filter((image) => this.statuses.get(image) === Status.Stopped);
+    // An image that stopped after this very step had thrown on it is not the cause.
+    const cause = stopped.find((image) => this.progress(image, team).entered < entered);
+    if (cause !== undefined) return { kind: "stopped", image: cause };
+    if (failed === undefined) return { kind: "stopped", image: stopped[0] };
+    if (step === "other") return { kind: "failed", image: failed };
+    return stopped.length > 0 ? { kind: "stopped", image: stopped[0] } : null;
+  }
+
+  private progress(image: number, team: number): Omit<Progress, "team"> {
+    const teams = this.lastWords.get(image);
+    if (teams === undefined) return { entered: 0, finished: 0 };
+    // It had freed the team.
+    return teams.get(team) ?? { entered: Infinity, finished: Infinity };
+  }
+}

@@ -1,0 +1,126 @@
+import { Allocator } from "../../transport/memory/allocator.js";
+import type { Endpoint } from "../../transport/shm/endpoint.js";
+import { FixedSlot, GENERATIONS, SLOTS, type SegmentTable } from "../../transport/memory/segment-table.js";
+import { GRANULE } from "../../transport/shm/process-memory.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { showBytes } from "../base/phrases.js";
+
+/** A name by which other images can reach some of this image's memory. */
+export interface Segment {
+  readonly slot: number;
+  readonly generation: number;
+  /** In this image's memory. */
+  readonly address: number;
+  readonly bytes: number;
+}
+
+/** Where this image has room for a symmetric block. The granule is -1 if it has none. */
+export interface Proposal {
+  readonly granule: number;
+  readonly slot: number;
+  readonly generation: number;
+}
+
+/**
+ * One image's heap and its regions. Symmetric blocks take the lowest free space and slots, and local ones the
+ * highest, so the two meet only when the heap is nearly full. New blocks hold zeros.
+ */
+export class Heap {
+  /** The address of offset 0. */
+  readonly base: number;
+  readonly bytes: number;
+  readonly table: SegmentTable;
+  onWithdraw: ((segment: Pick<Segment, "slot" | "generation">) => void) | undefined;
+  private readonly memory: WasmMemory;
+  private readonly granules: Allocator;
+  private readonly slots: Allocator;
+  /** Addresses that were never handed out. Zeroing them would only cost RAM. */
+  private freshLow: number;
+  private freshHigh: number;
+
+  constructor({ process, image, memory }: Endpoint) {
+    const { geometry } = process.share;
+    this.memory = memory;
+    this.base = process.slot(image).base;
+    this.bytes = geometry.heapBytes;
+    this.table = process.segments(image);
+    this.granules = new Allocator(memory, this.base + geometry.heapTree, this.bytes / GRANULE);
+    this.slots = new Allocator(memory, this.base + geometry.slotTree, SLOTS);
+    this.slots.claim(0, FixedSlot.Count);
+    this.freshLow = this.base;
+    this.freshHigh = this.base + this.bytes;
+  }
+
+  /** The lowest place at or after the one given. */
+  propose(bytes: number, fromGranule: number, fromSlot: number): Proposal {
+    const slot = this.slots.lowest(1, fromSlot);
+    if (slot < 0 || bytes > this.bytes) return { granule: -1, slot: 0, generation: 0 };
+    const granule = this.granules.lowest(granulesFor(bytes), fromGranule);
+    return { granule, slot, generation: this.table.lastGeneration(slot) + 1 };
+  }
+
+  claim({ granule, slot, generation }: Proposal, bytes: number, isPrivate = false): Segment {
+    const address = this.base + granule * GRANULE;
+    this.granules.claim(granule, granulesFor(bytes));
+    this.clear(address, address + granulesFor(bytes) * GRANULE);
+    return this.open(slot, generation, address, bytes, isPrivate);
+  }
+
+  /** Null if there is no room. */
+  allocateLocal(bytes: number, isPrivate = false): Segment | null {
+    const slot = this.slots.highest(1);
+    const granule = bytes > this.bytes ? -1 : this.granules.highest(granulesFor(bytes));
+    if (slot < 0 || granule < 0) return null;
+    return this.claim({ granule, slot, generation: this.table.lastGeneration(slot) + 1 }, bytes, isPrivate);
+  }
+
+  /** A further name for memory that is already in use; end it with `withdraw`. Null if no slot is free. */
+  expose(address: number, bytes: number): Segment | null {
+    const slot = this.slots.highest(1);
+    return slot < 0 ? null : this.open(slot, this.table.lastGeneration(slot) + 1, address, bytes, false);
+  }
+
+  withdraw({ slot, generation }: Segment): void {
+    this.onWithdraw?.({ slot, generation });
+    this.table.close(slot);
+    // A slot whose generations are used up is retired, so that no old reference can ever come true again.
+    if (generation < GENERATIONS - 1) this.slots.release(slot, 1);
+  }
+
+  release(block: Segment): void {
+    this.withdraw(block);
+    this.granules.release((block.address - this.base) / GRANULE, granulesFor(block.bytes));
+  }
+
+  /** The cause of an OUT_OF_MEMORY error on this image. */
+  describeShortage(bytes: number): string {
+    if (this.slots.free === 0) return `an image can hold at most ${SLOTS - FixedSlot.Count} allocations at a time`;
+    const free = this.granules.free * GRANULE;
+    const largest = this.granules.largest * GRANULE;
+    const pieces = largest < free ? `, at most ${showBytes(largest)} in one piece` : "";
+    return (
+      `asked for ${showBytes(bytes)}, but the heap of ${showBytes(this.bytes)} has ${showBytes(free)} free${pieces}; ` +
+      "free something, or raise --heap"
+    );
+  }
+
+  private open(slot: number, generation: number, address: number, bytes: number, isPrivate: boolean): Segment {
+    this.slots.claim(slot, 1);
+    this.table.open(slot, generation, address, bytes, isPrivate);
+    return { slot, generation, address, bytes };
+  }
+
+  private clear(low: number, high: number): void {
+    const { freshLow, freshHigh } = this;
+    if (high <= freshLow || low >= freshHigh) return this.memory.zero(low, high - low);
+    if (low < freshLow) this.memory.zero(low, freshLow - low);
+    if (high > freshHigh) this.memory.zero(freshHigh, high - freshHigh);
+    if (low - freshLow > freshHigh - high) this.freshHigh = low;
+    else this.freshLow = Math.min(high, freshHigh);
+  }
+}
+
+/** An empty block takes one too, so that it has an offset of its own. */
+function granulesFor(bytes: number): number {
+  return Math.max(1, Math.ceil(bytes / GRANULE));
+}

@@ -1,0 +1,92 @@
+// What an image and its job say to each other. All of it is plain data.
+
+import type { Endpoint } from "../../transport/shm/endpoint.js";
+import type { Wire } from "../../transport/shm/remote-segment.js";
+import type { ProcessMemory } from "../../transport/shm/process-memory.js";
+import type { TypeCode } from "../../transport/memory/types.js";
+import type { CheckEvent } from "../tools/check/events.js";
+import type { TraceBatch } from "../tools/trace/events.js";
+import type { Observer } from "./observer.js";
+
+/** The mailbox tag on which a verdict reaches an image, from FROM_JOB, encoded by `serialize`. */
+export const DECISION_TAG = 1;
+/** The same for what `Job.send` was given. It is the second tag of the job's kind. */
+export const INPUT_TAG = 9;
+
+/** How far an image has come through the collective steps of one team. */
+export interface Progress {
+  readonly team: number;
+  readonly entered: number;
+  readonly finished: number;
+}
+
+/** An image asks what becomes of a collective step, now that a member of the team has ended. */
+export interface AgreementRequest extends Progress {
+  readonly members: readonly number[];
+  /** A sync and a split wait for all survivors. Any other step is answered at once. */
+  readonly step: "sync" | "split" | "other";
+  /** For a split: this image's colour, key and so on. */
+  readonly offer?: readonly number[];
+}
+
+export type Decision =
+  /** The members that ended had finished the step, so it will complete. */
+  | { readonly kind: "continue" }
+  /** Some image finished the step, so every member had entered it. */
+  | { readonly kind: "passed" }
+  | { readonly kind: "stopped" | "failed"; readonly image: number }
+  /** By member; null for one that failed. */
+  | { readonly kind: "offers"; readonly offers: readonly (readonly number[] | null)[] };
+
+export type ImageReport =
+  /** Sent for all of an image's teams when it learns of a failure, and, with `final`, just before it ends. */
+  | { readonly kind: "progress"; readonly teams: readonly Progress[]; readonly final: boolean }
+  | { readonly kind: "appeal"; readonly appeal: AgreementRequest }
+  | { readonly kind: "trace"; readonly batch: TraceBatch }
+  /** With `confirm`, the image waits for a verdict, so that it cannot outrun the job's analysis. */
+  | { readonly kind: "check"; readonly events: readonly CheckEvent[]; readonly confirm: boolean }
+  /** The answer to `Control.inspect`: the call that is blocked, what it waits for, and its stack. */
+  | {
+      readonly kind: "waiting";
+      readonly serial: number;
+      readonly activity: number;
+      readonly what: string;
+      readonly stack: string;
+    };
+
+export type Ending =
+  { readonly kind: "stop" | "fail" } | { readonly kind: "errorStop"; readonly code: number; readonly message?: string };
+
+/** A coarray that was given a name. Its parts lie in one region, on each of `images`. */
+export interface NamedCoarray {
+  readonly name: string;
+  readonly type: TypeCode;
+  readonly shape: readonly number[];
+  readonly coshape: readonly number[];
+  readonly images: readonly number[];
+  readonly slot: number;
+  readonly generation: number;
+  /** Where in the region a part lies. */
+  readonly offset: number;
+  readonly bytes: number;
+}
+
+/** What the model needs from the platform that an image runs on. */
+export interface ImageHost {
+  readonly share: ProcessMemory;
+  readonly image: number;
+  /** Milliseconds that a wait may spin. */
+  readonly spin: number;
+  /** Present where the job has other processes. */
+  readonly connect?: (endpoint: Endpoint) => Wire;
+  /** Present where the job is traced or checked. It is called once the image exists. */
+  readonly observe?: () => Observer;
+  /** Reports must reach the job in order, and before a later `end`. */
+  report(report: ImageReport): void;
+  /** Tells the job, and runs no more of the program: not even its `finally` blocks. */
+  end(ending: Ending): never;
+  /** Present where somebody may want to read coarrays. The first image of the allocating team calls it. */
+  named?(coarray: NamedCoarray): void;
+  /** Present where no job watches the image (plain `node`): a wait that sleeps there is a deadlock. */
+  deadlocked?(what: string, stack: string): never;
+}

@@ -1,0 +1,113 @@
+import { Layout } from "../../transport/copy/layout.js";
+import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/shm/lock-state.js";
+import type { RemoteSegment, Request } from "../../transport/shm/remote-segment.js";
+import { FixedSlot } from "../../transport/memory/segment-table.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { AtomicOp, OpCode, SIZE, type TypeCode } from "../../transport/memory/types.js";
+import { self } from "./image.js";
+import { Access, Pairing, signalKey, type Observer, type SegmentName } from "./observer.js";
+
+/** The locks that this image holds shared. */
+const sharedLocks = new Set<string>();
+
+/** Tells an observer what passes the narrow waist, which covers every kind of access, whoever makes it. */
+export class ObservedSegment implements RemoteSegment, SegmentName {
+  readonly image: number;
+  readonly memory: WasmMemory | null;
+  readonly address: number;
+
+  constructor(
+    private readonly segment: RemoteSegment,
+    readonly slot: number,
+    readonly generation: number,
+    private readonly observer: Observer,
+  ) {
+    this.image = segment.image;
+    this.memory = segment.memory;
+    this.address = segment.address;
+  }
+
+  put(layout: Layout, first: number, source: LocalBuffer): void {
+    this.move(Access.Write, layout, first, source.layout.length, () => this.segment.put(layout, first, source));
+  }
+
+  get(layout: Layout, first: number, into: LocalBuffer): void {
+    this.move(Access.Read, layout, first, into.layout.length, () => this.segment.get(layout, first, into));
+  }
+
+  startGet(layout: Layout, first: number, into: LocalBuffer): Request {
+    return this.move(Access.Read, layout, first, into.layout.length, () => this.segment.startGet(layout, first, into));
+  }
+
+  accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {
+    const operate = (): void => this.segment.accumulate(op, layout, first, source, fetched);
+    // MPI programs signal with accumulates, and read the signal with a fetch.
+    const count = source.layout.length;
+    if (fetched === null && count > 1) this.move(Access.AtomicWrite, layout, first, count, operate);
+    else this.atomically(op !== OpCode.Keep, fetched !== null, layout, first, count, operate);
+  }
+
+  atomic(
+    op: AtomicOp,
+    type: TypeCode,
+    offset: number,
+    value: number | bigint,
+    expected: number | bigint,
+  ): number | bigint {
+    const operate = (): number | bigint => this.segment.atomic(op, type, offset, value, expected);
+    return this.atomically(op !== AtomicOp.Load, true, Layout.contiguous(type, offset, 1), 0, 1, operate);
+  }
+
+  signal(offset: number): void {
+    // A nudge only tells a waiter to ask for its lock again.
+    const nudge = this.slot === FixedSlot.System && offset === self.system.nudges;
+    if (!nudge) this.observer.release?.(signalKey(this, offset), Pairing.Queue);
+    this.transfer(0, false, () => this.segment.signal(offset));
+  }
+
+  lock(offset: number, verb: LockVerb, actor: number): LockAnswer {
+    const { observer } = this;
+    const key = this.key("lock", offset);
+    // Holders of a shared lock follow the exclusive ones, but not each other.
+    if (verb === LockVerb.Release) observer.release?.(sharedLocks.delete(key) ? `${key} shared` : key, Pairing.Latest);
+    const answer = this.transfer(0, false, () => this.segment.lock(offset, verb, actor));
+    if (answer.outcome !== LockOutcome.Granted && answer.outcome !== LockOutcome.Inherited) return answer;
+    observer.acquire?.(key, Pairing.Latest, 1);
+    if (verb === LockVerb.Shared) sharedLocks.add(key);
+    else observer.acquire?.(`${key} shared`, Pairing.Latest, 1);
+    return answer;
+  }
+
+  private atomically<Result>(
+    writes: boolean,
+    reads: boolean,
+    layout: Layout,
+    first: number,
+    count: number,
+    operate: () => Result,
+  ): Result {
+    const { observer } = this;
+    const key = this.key("atomic", layout.offset + (layout.index?.[0] ?? 0));
+    observer.access?.(this, writes ? Access.AtomicWrite : Access.AtomicRead, layout, first, count);
+    if (writes) observer.release?.(key, Pairing.Latest);
+    const result = this.transfer(count * SIZE[layout.type], !writes, operate);
+    if (reads) observer.acquire?.(key, Pairing.Latest, 1);
+    return result;
+  }
+
+  private move<Result>(access: Access, layout: Layout, first: number, count: number, operate: () => Result): Result {
+    this.observer.access?.(this, access, layout, first, count);
+    return this.transfer(count * SIZE[layout.type], access === Access.Read, operate);
+  }
+
+  private transfer<Result>(bytes: number, inward: boolean, operate: () => Result): Result {
+    return this.observer.transfer === undefined
+      ? operate()
+      : this.observer.transfer(this.image, bytes, inward, operate);
+  }
+
+  private key(kind: string, offset: number): string {
+    return `${kind} ${this.image} ${this.slot} ${this.generation} ${offset}`;
+  }
+}

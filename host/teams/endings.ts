@@ -1,0 +1,35 @@
+// The ways in which an image ends.
+
+import { reportEnding } from "../collectives/exchange.js";
+import { show } from "../base/phrases.js";
+import { fail } from "../base/call.js";
+import { beginGlobal, self } from "../rma/image.js";
+import { endingKey, Pairing } from "../rma/observer.js";
+
+/** Ends this image normally, once all that it has sent has arrived. Other images can still reach its data. */
+export function stop(): never {
+  return leave("stop", "stop");
+}
+
+/** Makes this image a failed one, as if its process had been killed. The job goes on. */
+export function failImage(): never {
+  return leave("failImage", "fail");
+}
+
+/** Ends the whole job: with this exit code, or with this message and exit code 1. */
+export function errorStop(codeOrMessage: number | string = 1): never {
+  beginGlobal("errorStop");
+  if (typeof codeOrMessage === "string") return self.host.end({ kind: "errorStop", code: 1, message: codeOrMessage });
+  if (!Number.isSafeInteger(codeOrMessage)) {
+    fail("INVALID_ARGUMENT", `expected an integer or a message, not ${show(codeOrMessage)}`);
+  }
+  return self.host.end({ kind: "errorStop", code: codeOrMessage });
+}
+
+function leave(call: string, kind: "stop" | "fail"): never {
+  beginGlobal(call);
+  self.observer?.release?.(endingKey(self.image), Pairing.Latest);
+  self.endpoint.drain();
+  reportEnding();
+  return self.host.end({ kind });
+}

@@ -1,0 +1,254 @@
+import { Layout } from "./layout.js";
+import { moveRowAcross } from "./across.js";
+import { Cursor } from "./cursor.js";
+import { coincide, isDistinct, mayOverlap, rowsMayMeet } from "./overlap.js";
+import { OLD, PACKED, SNAPSHOT, SNAPSHOT_BYTES, STAGE_BYTES } from "./scratch.js";
+import { moveDoubles, SMALL_COUNT } from "./small.js";
+import * as staged from "./staged.js";
+import { ArrayStore, mayShareBytes, Sites, startOf } from "./store.js";
+import type { WasmMemory } from "../memory/wasm-memory.js";
+import { LocalBuffer } from "./local-buffer.js";
+import { isComplex, OpCode, SIZE, supports, type TypeCode } from "../memory/types.js";
+
+const UNLOCKED = -1;
+
+/**
+ * Moves elements between any two spans, for one thread. Elements are numbered in each layout's own order, and the
+ * result is as if all of the source were read before anything is written. The caller has checked the bounds.
+ *
+ * Rows of one type are dealt with here, and allocate nothing. All else takes cursors through mover/staged.ts.
+ */
+export class Mover {
+  private readonly sites: Sites;
+  private old: LocalBuffer | null = null;
+
+  constructor(
+    private readonly home: WasmMemory,
+    memoryHolding: (buffer: ArrayBufferLike) => WasmMemory | undefined,
+  ) {
+    this.sites = new Sites(memoryHolding);
+  }
+
+  /** Converts as a typed array's `set` does. Where the target names a position twice, the last value stays. */
+  copy(target: LocalBuffer, targetFirst: number, source: LocalBuffer, sourceFirst: number, count: number): void {
+    if (count === 0) return;
+    if (areRows(target.layout, source.layout) && this.copyRow(target, targetFirst, source, sourceFirst, count)) return;
+    this.transfer(OpCode.Replace, target, targetFirst, source, sourceFirst, count);
+  }
+
+  /** target = target op source, with no lock. The source is first converted to the target's type. */
+  combine(
+    op: OpCode,
+    target: LocalBuffer,
+    targetFirst: number,
+    source: LocalBuffer,
+    sourceFirst: number,
+    count: number,
+  ): void {
+    checkOperator(op, target.layout.type);
+    if (count === 0 || op === OpCode.Keep) return;
+    if (areRows(target.layout, source.layout)) {
+      if (this.combineRow(op, UNLOCKED, target, targetFirst, source, sourceFirst, 0, count)) return;
+    }
+    this.transfer(op, target, targetFirst, source, sourceFirst, count);
+  }
+
+  /** Combines all of `source` under the stripe locks at `locks`, and puts the earlier values in `fetched`. */
+  accumulate(
+    op: OpCode,
+    locks: number,
+    target: LocalBuffer,
+    first: number,
+    source: LocalBuffer,
+    fetched: LocalBuffer | null,
+  ): void {
+    checkOperator(op, target.layout.type);
+    const count = source.layout.length;
+    if (count === 0) return;
+    if (fetched === null && op === OpCode.Keep) return;
+    if (areRows(target.layout, source.layout) && (fetched === null || areRows(target.layout, fetched.layout))) {
+      const memory = target.memory!;
+      const old = fetched === null ? 0 : memory.scratch + OLD;
+      if (this.combineRow(op, locks, target, first, source, 0, old, count)) {
+        if (fetched !== null) this.copy(fetched, 0, this.oldValues(memory, target.layout.type), 0, count);
+        return;
+      }
+    }
+    this.accumulateAny(op, locks, target, first, source, fetched);
+  }
+
+  /** Returns false if the general way is needed, or better. */
+  private copyRow(
+    target: LocalBuffer,
+    targetFirst: number,
+    source: LocalBuffer,
+    sourceFirst: number,
+    count: number,
+  ): boolean {
+    const size = SIZE[target.layout.type];
+    const toStride = target.layout.strides[0];
+    const fromStride = source.layout.strides[0];
+    let to = target.base + target.layout.offset + targetFirst * toStride;
+    let from = source.base + source.layout.offset + sourceFirst * fromStride;
+    if (target.array !== source.array && size === 8 && count <= SMALL_COUNT) {
+      if (source.array instanceof Float64Array && target.memory !== null) {
+        if (moveDoubles(target.memory.doubles, to, toStride, source.array, from, fromStride, count)) return true;
+      } else if (target.array instanceof Float64Array && source.memory !== null) {
+        if (moveDoubles(target.array, to, toStride, source.memory.doubles, from, fromStride, count)) return true;
+      }
+    }
+    const toSite = target.array && this.sites.of(target.array);
+    const fromSite = source.array && this.sites.of(source.array);
+    const toStore = toSite?.store ?? target.memory!;
+    const fromStore = fromSite?.store ?? source.memory!;
+    to += toSite?.base ?? 0;
+    from += fromSite?.base ?? 0;
+    const contiguous = toStride === size && fromStride === size;
+    if (toStore === fromStore && toStore.kernels !== null) {
+      if (!contiguous && rowsMayMeet(size, to, toStride, from, fromStride, count)) return false;
+      toStore.kernels.move(size, to, toStride, from, fromStride, count);
+      return true;
+    }
+    if (fromStride === 0 && toStore.kernels !== null) {
+      moveRowAcross(size, toStore, toStore.scratch + PACKED, size, fromStore, from, size, 1);
+      toStore.kernels.move(size, to, toStride, toStore.scratch + PACKED, 0, count);
+      return true;
+    }
+    if (!contiguous && count >= staged.WORTH_STAGING) {
+      if (toStore.kernels === null || fromStore.kernels === null || !toStore.bridgeFrom(fromStore)) return false;
+    }
+    const meet = rowsMayMeet(size, startOf(toStore) + to, toStride, startOf(fromStore) + from, fromStride, count);
+    if (meet && mayShareBytes(toStore, fromStore)) return false;
+    moveRowAcross(size, toStore, to, toStride, fromStore, from, fromStride, count);
+    return true;
+  }
+
+  /** Returns false, having done nothing, if the general way is needed. Earlier values go to `old`, if not 0. */
+  private combineRow(
+    op: OpCode,
+    locks: number,
+    target: LocalBuffer,
+    targetFirst: number,
+    source: LocalBuffer,
+    sourceFirst: number,
+    old: number,
+    count: number,
+  ): boolean {
+    const toSite = target.array && this.sites.of(target.array);
+    const memory = toSite?.store ?? target.memory!;
+    const type = target.layout.type;
+    const size = SIZE[type];
+    const toStride = target.layout.strides[0];
+    if (memory.kernels === null || toStride < 0 || count * size > STAGE_BYTES) return false;
+    const to = (toSite?.base ?? target.base) + target.layout.offset + targetFirst * toStride;
+    const fromSite = source.array && this.sites.of(source.array);
+    const store = fromSite?.store ?? source.memory!;
+    let fromStride = source.layout.strides[0];
+    let from = (fromSite?.base ?? source.base) + source.layout.offset + sourceFirst * fromStride;
+    if (op !== OpCode.Keep && (store !== memory || rowsMayMeet(size, to, toStride, from, fromStride, count))) {
+      const stage = memory.scratch + PACKED;
+      const distinct = fromStride === 0 ? 1 : count;
+      if (store === memory) memory.kernels.move(size, stage, size, from, fromStride, distinct);
+      else moveRowAcross(size, memory, stage, size, store, from, fromStride, distinct);
+      from = stage;
+      if (fromStride !== 0) fromStride = size;
+    }
+    if (locks === UNLOCKED) memory.kernels.combine(op, type, to, toStride, 0, from, fromStride, 0, count);
+    else memory.kernels.accumulate(op, type, locks, to, toStride, from, fromStride, old, count);
+    return true;
+  }
+
+  /** The stage in which a kernel leaves earlier values. */
+  private oldValues(memory: WasmMemory, type: TypeCode): LocalBuffer {
+    if (this.old?.memory === memory && this.old.layout.type === type) return this.old;
+    return (this.old = LocalBuffer.inMemory(
+      memory,
+      memory.scratch,
+      Layout.contiguous(type, OLD, STAGE_BYTES / SIZE[type]),
+    ));
+  }
+
+  private transfer(
+    op: OpCode,
+    target: LocalBuffer,
+    targetFirst: number,
+    source: LocalBuffer,
+    sourceFirst: number,
+    count: number,
+  ): void {
+    checkConversion(target.layout.type, source.layout.type);
+    const to = this.cursor(target, targetFirst, count);
+    let from = this.cursor(source, sourceFirst, count);
+    if (op === OpCode.Replace && coincide(to, from)) return;
+    if (mustSnapshot(to, from, count)) from = this.snapshot(from, count);
+    if (op === OpCode.Replace) staged.copy(this.home, to, from, count);
+    else staged.combine(this.home, op, to, from, count);
+  }
+
+  private accumulateAny(
+    op: OpCode,
+    locks: number,
+    target: LocalBuffer,
+    first: number,
+    source: LocalBuffer,
+    fetched: LocalBuffer | null,
+  ): void {
+    const { type } = target.layout;
+    const count = source.layout.length;
+    if (op !== OpCode.Keep) checkConversion(type, source.layout.type);
+    if (fetched !== null) checkConversion(fetched.layout.type, type);
+    const to = this.cursor(target, first, count);
+    const into = fetched && this.cursor(fetched, 0, count);
+    let from = this.cursor(source, 0, count);
+    if (op !== OpCode.Keep && (mustSnapshot(to, from, count) || (into !== null && mayOverlap(into, from, count)))) {
+      from = this.snapshot(from, count);
+    }
+    if (into !== null && mayOverlap(into, to, count)) {
+      const old = temporary(type, count);
+      staged.accumulate(to.memory!, op, locks, to, from, old.clone(), count);
+      staged.copy(this.home, into, old, count);
+    } else {
+      staged.accumulate(to.memory!, op, locks, to, from, into, count);
+    }
+  }
+
+  private cursor({ memory, array, base, layout }: LocalBuffer, first: number, count: number): Cursor {
+    if (first < 0 || first + count > layout.length) {
+      throw new RangeError(`elements ${first}..${first + count} do not fit a layout of ${layout.length}`);
+    }
+    if (memory !== null) return new Cursor(memory, base, layout, first);
+    const site = this.sites.of(array!);
+    return new Cursor(site.store, site.base, layout, first);
+  }
+
+  private snapshot(from: Cursor, count: number): Cursor {
+    const { type } = from.layout;
+    const distinct = from.repeats ? 1 : count;
+    const small = distinct * from.size <= SNAPSHOT_BYTES;
+    const copy = small ? Cursor.scratch(from.memory ?? this.home, SNAPSHOT, type, distinct) : temporary(type, count);
+    staged.copy(this.home, copy.clone(), from, distinct);
+    return distinct === count ? copy : new Cursor(copy.store, copy.base, Layout.row(type, SNAPSHOT, count, 0), 0);
+  }
+}
+
+function areRows(a: Layout, b: Layout): boolean {
+  return a.type === b.type && a.counts.length === 1 && b.counts.length === 1;
+}
+
+/** An element may be combined with itself in place, unless it comes twice. */
+function mustSnapshot(to: Cursor, from: Cursor, count: number): boolean {
+  return mayOverlap(to, from, count) && !(coincide(to, from) && isDistinct(to.layout));
+}
+
+function temporary(type: TypeCode, count: number): Cursor {
+  const bytes = count * SIZE[type];
+  return new Cursor(new ArrayStore(new ArrayBuffer(bytes), 0, bytes), 0, Layout.contiguous(type, 0, count), 0);
+}
+
+function checkOperator(op: OpCode, type: TypeCode): void {
+  if (!supports(type, op)) throw new TypeError(`operator ${op} is not defined for type ${type}`);
+}
+
+function checkConversion(to: TypeCode, from: TypeCode): void {
+  if (isComplex(to) !== isComplex(from)) throw new TypeError("real and complex numbers do not convert to each other");
+}

@@ -1,0 +1,73 @@
+import { Fault } from "../shm/remote-segment.js";
+
+/** The regions that one image can have at a time, and the generations that one slot can go through. */
+export const SLOTS = 2 ** 21;
+export const GENERATIONS = 2 ** 23;
+
+/** Regions that exist from the start of a job, in generation 1. */
+export const enum FixedSlot {
+  /** The runtime's own counters and buffers. */
+  System,
+  /** All that a compiled program can point at, from address 0 to the end of its symmetric heap. */
+  Guest,
+  Count,
+}
+
+const enum Field {
+  Generation,
+  Address,
+  Bytes,
+  Private,
+  Count,
+}
+
+/**
+ * The ranges of one image's memory that others may name. A name is a slot and a generation, so that an old name
+ * never reaches a new allocation. Only the image writes its table; any thread of its process reads it.
+ */
+export class SegmentTable {
+  /** A live slot holds its generation at `RegionTable.stamp(slot)`; a closed one holds it negated. */
+  readonly words: Int32Array;
+
+  constructor(buffer: SharedArrayBuffer) {
+    this.words = new Int32Array(buffer);
+  }
+
+  static readonly bytes = SLOTS * Field.Count * 4;
+
+  static stamp(slot: number): number {
+    return slot * Field.Count + Field.Generation;
+  }
+
+  open(slot: number, generation: number, address: number, bytes: number, isPrivate: boolean): void {
+    const at = slot * Field.Count;
+    this.words[at + Field.Address] = address;
+    this.words[at + Field.Bytes] = bytes;
+    this.words[at + Field.Private] = isPrivate ? 1 : 0;
+    Atomics.store(this.words, at + Field.Generation, generation);
+  }
+
+  close(slot: number): void {
+    Atomics.store(this.words, SegmentTable.stamp(slot), -this.lastGeneration(slot));
+  }
+
+  lastGeneration(slot: number): number {
+    return Math.abs(this.words[SegmentTable.stamp(slot)]);
+  }
+
+  /** What keeps another image from this region, or 0. Takes any numbers. */
+  fault(slot: number, generation: number): Fault | 0 {
+    const live =
+      slot >= 0 && slot < SLOTS && generation > 0 && Atomics.load(this.words, SegmentTable.stamp(slot)) === generation;
+    if (!live) return Fault.Stale;
+    return this.words[slot * Field.Count + Field.Private] === 0 ? 0 : Fault.Private;
+  }
+
+  address(slot: number): number {
+    return this.words[slot * Field.Count + Field.Address] >>> 0;
+  }
+
+  bytes(slot: number): number {
+    return this.words[slot * Field.Count + Field.Bytes] >>> 0;
+  }
+}

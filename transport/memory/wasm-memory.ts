@@ -1,0 +1,80 @@
+import { instantiateBridge, instantiateKernels, type Bridge, type Kernels } from "./kernels.js";
+import { AtomicOp, SIZE, TypeCode } from "./types.js";
+
+/** Each thread has this much of every memory to itself. The first cache line is the fence's; the rest, the mover's. */
+export const SCRATCH_BYTES = 2 ** 17 + 2 ** 15;
+/** Sixteen mutexes, a cache line each. They start as zeros. */
+export const STRIPE_LOCK_BYTES = 16 * 64;
+
+/** One Wasm memory, as one thread sees it. */
+export class WasmMemory {
+  readonly buffer: SharedArrayBuffer;
+  readonly bytes: Uint8Array;
+  readonly words: Int32Array;
+  readonly doubles: Float64Array;
+  readonly kernels: Kernels;
+  private readonly bridges = new Map<WasmMemory, Bridge | null>();
+
+  constructor(
+    readonly wasm: WebAssembly.Memory,
+    module: WebAssembly.Module,
+    readonly scratch: number,
+  ) {
+    this.buffer = wasm.buffer as unknown as SharedArrayBuffer;
+    this.bytes = new Uint8Array(this.buffer);
+    this.words = new Int32Array(this.buffer);
+    this.doubles = new Float64Array(this.buffer);
+    this.kernels = instantiateKernels(module, wasm);
+  }
+
+  fence(): void {
+    this.kernels.fence(this.scratch);
+  }
+
+  /** Pages that were never written stay uncommitted. */
+  zero(address: number, bytes: number): void {
+    this.kernels.zero(address, bytes);
+  }
+
+  /** Returns the earlier value. Floats are compared by their bits, and take no bitwise operator. */
+  atomic(
+    op: AtomicOp,
+    type: TypeCode,
+    locks: number,
+    address: number,
+    value: number | bigint,
+    expected: number | bigint,
+  ): number | bigint {
+    // A trap in the kernel would leave the stripe locked.
+    if ((address & (SIZE[type] - 1)) !== 0) throw new RangeError(`an atomic at address ${address} is not aligned`);
+    if (type <= TypeCode.U32) {
+      const old = this.kernels.atomicInt(op, type, locks, address, value as number, Number(expected));
+      return type === TypeCode.U32 ? old >>> 0 : old;
+    }
+    if (type <= TypeCode.U64) {
+      const operand = typeof value === "bigint" ? value : BigInt(value);
+      const compared = op === AtomicOp.CompareExchange ? BigInt(expected) : operand;
+      const old = this.kernels.atomicBig(op, locks, address, operand, compared);
+      return type === TypeCode.U64 ? BigInt.asUintN(64, old) : old;
+    }
+    if (type > TypeCode.F64 || (op >= AtomicOp.And && op <= AtomicOp.Xor)) {
+      throw new TypeError(`atomic operator ${op} is not defined for type ${type}`);
+    }
+    return this.kernels.atomicFloat(op, type, locks, address, value as number, Number(expected));
+  }
+
+  lockStripe(locks: number, address: number): void {
+    this.kernels.lockRange(locks, address, address);
+  }
+
+  unlockStripe(locks: number, address: number): void {
+    this.kernels.unlockRange(locks, address, address);
+  }
+
+  /** Kernels that copy from `source` into this memory, if the engine can have them. */
+  bridgeFrom(source: WasmMemory): Bridge | null {
+    let bridge = this.bridges.get(source);
+    if (bridge === undefined) this.bridges.set(source, (bridge = instantiateBridge(this.wasm, source.wasm)));
+    return bridge;
+  }
+}

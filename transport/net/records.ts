@@ -1,0 +1,96 @@
+// The layout of frames, as docs/protocol.md specifies it. A frame is one message of a link: a run of records.
+
+import { isBigInt, TypeCode } from "../memory/types.js";
+
+/** The most data in one record. Longer transfers and messages are cut into chunks. */
+export const CHUNK = 2 ** 17;
+/** The most bytes that one fill record may set. */
+export const FILL_CHUNK = 2 ** 22;
+/** A chunk, as much index again, and room for headers and a flush. */
+export const MAX_FRAME = 2 * CHUNK + 4096;
+/** The reply bytes that one image may have asked for and not yet got. */
+export const WINDOW = 2 ** 25;
+/** Free bytes before a frame, into which its WebSocket header can go. */
+export const HEADROOM = 16;
+
+export const enum Kind {
+  Put = 1,
+  Get,
+  Accumulate,
+  Fetch,
+  Atomic,
+  Signal,
+  Lock,
+  Message,
+  Flush,
+}
+
+export const enum Shape {
+  Contiguous,
+  Strided,
+  Indexed,
+  Runs,
+}
+
+/** Added to a shape: the data is one element, which stands for all. */
+export const FILL = 0x80;
+
+/** Byte offsets in a request. A message has its tag in place of slot and generation. */
+export const enum Ask {
+  Kind,
+  Type,
+  Op,
+  Shape,
+  Length,
+  From = 8,
+  To = 12,
+  Slot = 16,
+  Tag = Slot,
+  Generation = 20,
+  Offset = 24,
+  Count = 28,
+  Body = 32,
+}
+
+/** Byte offsets in a reply. */
+export const enum Reply {
+  Kind,
+  Fault,
+  Zero,
+  Length = 4,
+  From = 8,
+  To = 12,
+  Body = 16,
+}
+
+/** A frame breaks the protocol. */
+export class ProtocolError extends Error {}
+
+/** Records, and the parts of their bodies, start on multiples of 8. */
+export function padded(bytes: number): number {
+  return (bytes + 7) & ~7;
+}
+
+export function isAnswered(kind: Kind): boolean {
+  return kind === Kind.Get || kind === Kind.Fetch || kind === Kind.Atomic || kind === Kind.Lock || kind === Kind.Flush;
+}
+
+/** An atomic's operand or result takes 8 bytes: a 64-bit integer as such, and any other type as an f64. */
+export function writeOperand(view: DataView, at: number, type: TypeCode, value: number | bigint): void {
+  if (isBigInt(type)) view.setBigInt64(at, typeof value === "bigint" ? value : BigInt(value), true);
+  else view.setFloat64(at, Number(value), true);
+}
+
+export function readOperand(view: DataView, at: number, type: TypeCode): number | bigint {
+  if (type === TypeCode.I64) return view.getBigInt64(at, true);
+  return type === TypeCode.U64 ? view.getBigUint64(at, true) : view.getFloat64(at, true);
+}
+
+/** Bytes, with the view that records are read and written through. */
+export class Sheet {
+  readonly view: DataView;
+
+  constructor(readonly bytes: Uint8Array) {
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+}

@@ -1,0 +1,77 @@
+import { Status, type Control } from "./control.js";
+import { MAX_FRAGMENT } from "./inbox.js";
+import { LocalProcess } from "./local-process.js";
+import { Mailbox } from "./mailbox.js";
+import type { OnFault, RemoteSegment, Wire } from "./remote-segment.js";
+import type { ProcessMemory } from "./process-memory.js";
+import type { WasmMemory } from "../memory/wasm-memory.js";
+import { sharedSegment } from "./twinned-segment.js";
+import { Waiter, type WaitHooks } from "./waiter.js";
+
+/** One image's end of the transport. This is the only place that chooses between shared memory and the wire. */
+export class Endpoint {
+  readonly process: LocalProcess;
+  readonly control: Control;
+  readonly memory: WasmMemory;
+  readonly mailbox: Mailbox;
+  readonly waiter: Waiter;
+  private readonly wire: Wire | null;
+
+  constructor(
+    share: ProcessMemory,
+    readonly image: number,
+    spin: number,
+    hooks: WaitHooks,
+    readonly onFault: OnFault,
+    connect?: (endpoint: Endpoint) => Wire,
+  ) {
+    this.process = new LocalProcess(share, image);
+    this.control = this.process.control;
+    this.memory = this.process.memory(image);
+    this.mailbox = new Mailbox(image, this.process.inbox(image), this.control);
+    this.waiter = new Waiter(image, this.control, this.mailbox, spin, hooks);
+    this.wire = connect?.(this) ?? null;
+  }
+
+  /** In this process the region must be open. Across the wire its owner checks that, at each operation. */
+  segment(image: number, slot: number, generation: number): RemoteSegment {
+    if (this.wire === null || this.process.has(image)) return sharedSegment(this.process, image, slot);
+    return this.wire.segment(image, slot, generation);
+  }
+
+  /** Sends a message to the mailbox of `image`. One for an image that has ended is dropped. */
+  send(image: number, tag: number, bytes: Uint8Array): void {
+    if (this.wire !== null && !this.process.has(image)) return this.wire.send(image, tag, bytes);
+    const inbox = this.process.inbox(image);
+    let sent = 0;
+    do {
+      const fragment = bytes.length <= MAX_FRAGMENT ? bytes : bytes.subarray(sent, sent + MAX_FRAGMENT);
+      const push = (): boolean =>
+        this.control.status[image] !== Status.Running || inbox.push(this.image, tag, bytes.length, fragment);
+      if (!push()) this.waiter.until(push, () => `for room at image ${image}`);
+      this.control.wake(image);
+    } while ((sent += MAX_FRAGMENT) < bytes.length);
+  }
+
+  /** Returns when earlier puts to `image`, or with -1 to all images, have arrived. */
+  quiet(image: number): void {
+    if (this.wire?.busy) {
+      if (image < 0) this.wire.completeAll(-1);
+      else this.wire.complete(this.process.placement.processOf(image));
+    }
+    this.memory.fence();
+  }
+
+  /**
+   * Orders all earlier operations before the next one, which goes to `image` (-1: to several). Those that
+   * share its connection need no wait.
+   */
+  fence(image: number): void {
+    if (this.wire?.busy) this.wire.completeAll(image < 0 ? -1 : this.process.placement.processOf(image));
+  }
+
+  /** Returns when all that this image has sent, messages included, has arrived. */
+  drain(): void {
+    this.wire?.drain();
+  }
+}

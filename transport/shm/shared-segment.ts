@@ -1,0 +1,74 @@
+import type { Layout } from "../copy/layout.js";
+import type { LocalProcess } from "./local-process.js";
+import { lockBytes, stepLock, type LockAnswer, type LockVerb } from "./lock-state.js";
+import type { RemoteSegment, Request } from "./remote-segment.js";
+import type { WasmMemory } from "../memory/wasm-memory.js";
+import { LocalBuffer } from "../copy/local-buffer.js";
+import type { AtomicOp, OpCode, TypeCode } from "../memory/types.js";
+
+const DONE: Request = { test: () => true, wait: () => undefined };
+
+/** A region of an image of this process. Every operation is complete when it returns; none checks for faults. */
+export class SharedSegment implements RemoteSegment {
+  readonly memory: WasmMemory;
+  readonly address: number;
+  private readonly locks: number;
+
+  constructor(
+    protected readonly process: LocalProcess,
+    readonly image: number,
+    slot: number,
+  ) {
+    this.memory = process.memory(image);
+    this.address = process.segments(image).address(slot);
+    this.locks = process.stripeLocks(image);
+  }
+
+  put(layout: Layout, first: number, source: LocalBuffer): void {
+    this.process.mover.copy(this.span(layout), first, source, 0, source.layout.length);
+  }
+
+  get(layout: Layout, first: number, into: LocalBuffer): void {
+    this.process.mover.copy(into, 0, this.span(layout), first, into.layout.length);
+  }
+
+  startGet(layout: Layout, first: number, into: LocalBuffer): Request {
+    this.get(layout, first, into);
+    return DONE;
+  }
+
+  accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {
+    this.process.mover.accumulate(op, this.locks, this.span(layout), first, source, fetched);
+  }
+
+  atomic(
+    op: AtomicOp,
+    type: TypeCode,
+    offset: number,
+    value: number | bigint,
+    expected: number | bigint,
+  ): number | bigint {
+    return this.memory.atomic(op, type, this.locks, this.address + offset, value, expected);
+  }
+
+  signal(offset: number): void {
+    Atomics.add(this.memory.words, (this.address + offset) >>> 2, 1);
+    this.process.control.wake(this.image);
+  }
+
+  lock(offset: number, verb: LockVerb, actor: number): LockAnswer {
+    const { control, placement } = this.process;
+    const address = this.address + offset;
+    const state = new Int32Array(this.memory.buffer, address, lockBytes(placement.images) / 4);
+    this.memory.lockStripe(this.locks, address);
+    try {
+      return stepLock(state, verb, actor, control);
+    } finally {
+      this.memory.unlockStripe(this.locks, address);
+    }
+  }
+
+  private span(layout: Layout): LocalBuffer {
+    return LocalBuffer.inMemory(this.memory, this.address, layout);
+  }
+}
