@@ -1,6 +1,6 @@
 // One image, in a Web Worker.
 
-import { WireClient } from "../../transport/net/client.js";
+import { WireClient } from "../../transport/net/origin/client.js";
 import * as api from "../api/index.js";
 import type { NamedCoarray } from "../rma/host.js";
 import { startImage } from "../teams/world.js";

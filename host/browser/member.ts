@@ -3,8 +3,8 @@
 import { compileKernels } from "../../transport/memory/kernels.js";
 import type { Placement } from "../../transport/memory/placement.js";
 import { createProcessMemory, type ProcessMemory } from "../../transport/shm/process-memory.js";
-import type { Address } from "../../transport/net/network.js";
-import type { WireShare } from "../../transport/net/wire-share.js";
+import type { Address } from "../../transport/net/progress/network.js";
+import type { WireShare } from "../../transport/net/origin/wire-share.js";
 import type { ImageWorker, StartWorker } from "../job/agent.js";
 import type { MemberPlatform } from "../job/member.js";
 import type { JobSpec } from "../job/messages.js";

@@ -1,6 +1,6 @@
 // What a page, its job's worker and the images' workers say to each other.
 
-import type { WireShare } from "../../transport/net/wire-share.js";
+import type { WireShare } from "../../transport/net/origin/wire-share.js";
 import type { Guest } from "../abi/load.js";
 import type { Arrays, Type } from "../base/elements.js";
 import type { NamedCoarray } from "../rma/host.js";

@@ -1,10 +1,10 @@
 // A tab as one process of a Node job. This worker is its agent and progress thread, which takes futex locks.
 
 import { Placement } from "../../transport/memory/placement.js";
-import { dial } from "../../transport/net/browser-link.js";
-import type { Dialer } from "../../transport/net/link.js";
-import { Progress } from "../../transport/net/progress.js";
-import { createWireShare } from "../../transport/net/wire-share.js";
+import { dial } from "../../transport/net/links/browser-link.js";
+import type { Dialer } from "../../transport/net/links/link.js";
+import { Progress } from "../../transport/net/progress/progress.js";
+import { createWireShare } from "../../transport/net/origin/wire-share.js";
 import { channelOver, type ControlChannel } from "../job/control-channel.js";
 import { TAB, type Seat, type ToTab } from "../job/lobby.js";
 import { runMember, type Departure } from "../job/member.js";

@@ -3,7 +3,7 @@ import { InboxBacklog } from "../../transport/shm/inbox-backlog.js";
 import { LocalProcess } from "../../transport/shm/local-process.js";
 import { FROM_JOB } from "../../transport/shm/mailbox.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
-import type { ProgressControl } from "../../transport/net/network.js";
+import type { ProgressControl } from "../../transport/net/progress/network.js";
 import { serialize } from "../base/serialize.js";
 import { INPUT_TAG, DECISION_TAG, type Decision } from "../rma/host.js";
 import type { FromAgent, FromImage, ImageStart, Wait, ToAgent } from "./messages.js";

@@ -1,4 +1,4 @@
-import { MAX_MESSAGE, type Link } from "../../transport/net/link.js";
+import { MAX_MESSAGE, type Link } from "../../transport/net/links/link.js";
 import { deserialize, serialize } from "../base/serialize.js";
 
 /** One end of the connection between a process and the coordinator. It carries plain data, in order. */

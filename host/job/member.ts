@@ -1,6 +1,6 @@
 import type { Placement } from "../../transport/memory/placement.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
-import type { Address } from "../../transport/net/network.js";
+import type { Address } from "../../transport/net/progress/network.js";
 import { Agent, type StartWorker } from "./agent.js";
 import type { ControlChannel } from "./control-channel.js";
 import type { Binding, FromMember, ToMember } from "./messages.js";

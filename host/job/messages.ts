@@ -2,8 +2,8 @@
 
 import type { Status } from "../../transport/shm/control.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
-import type { Address, Traffic } from "../../transport/net/network.js";
-import type { WireShare } from "../../transport/net/wire-share.js";
+import type { Address, Traffic } from "../../transport/net/progress/network.js";
+import type { WireShare } from "../../transport/net/origin/wire-share.js";
 import type { Observation } from "../rma/observer.js";
 import type { Ending, ImageReport, Decision } from "../rma/host.js";
 import type { Thrown } from "./thrown.js";

@@ -1,5 +1,5 @@
 import type { MessagePort } from "node:worker_threads";
-import { DEFAULT_SILENCE } from "../../transport/net/link.js";
+import { DEFAULT_SILENCE } from "../../transport/net/links/link.js";
 import type { ImageStart, JobSpec, Stream } from "../job/messages.js";
 
 /** What a program may ask of a stream that ends at a terminal. */

@@ -1,9 +1,9 @@
-import type { Link, Purpose } from "../../transport/net/link.js";
-import type { Address } from "../../transport/net/network.js";
-import { dial } from "../../transport/net/node-link.js";
-import { listen, urlOf, type Listener, type ListenOptions } from "../../transport/net/node-listener.js";
-import { Progress } from "../../transport/net/progress.js";
-import { createWireShare, type WireShare } from "../../transport/net/wire-share.js";
+import type { Link, Purpose } from "../../transport/net/links/link.js";
+import type { Address } from "../../transport/net/progress/network.js";
+import { dial } from "../../transport/net/links/node-link.js";
+import { listen, urlOf, type Listener, type ListenOptions } from "../../transport/net/links/node-listener.js";
+import { NodeProgress } from "../../transport/net/progress/node-progress.js";
+import { createWireShare, type WireShare } from "../../transport/net/origin/wire-share.js";
 import type { Agent } from "../job/agent.js";
 import { channelOver, JOIN, type ControlChannel } from "../job/control-channel.js";
 import { TAB, type TabChannel } from "../job/lobby.js";
@@ -60,7 +60,7 @@ export class Station {
     const wire = createWireShare(agent.process.share);
     const dial = (url: string, purpose: Purpose): Promise<Link> => this.dial(url, purpose);
     const network = { dial, addresses, silence: this.settings.silence, onLost };
-    agent.progress = new Progress(agent.process, agent.courier, wire, network);
+    agent.progress = new NodeProgress(agent.process, agent.courier, wire, network);
     for (const [link, purpose] of this.early.splice(0)) this.accept(link, purpose);
     return wire;
   }

@@ -4,7 +4,7 @@ import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { workerData } from "node:worker_threads";
-import { connectInNode } from "../../transport/net/node-client.js";
+import { connectInNode } from "../../transport/net/origin/node-client.js";
 import { ImageSide } from "../job/image-side.js";
 import { runScript } from "./run-script.js";
 import type { NodeStart } from "./spec.js";

@@ -12,10 +12,10 @@ import { compileKernels } from "../../transport/memory/kernels.ts";
 import { LocalProcess } from "../../transport/shm/local-process.ts";
 import { Placement } from "../../transport/memory/placement.ts";
 import { createProcessMemory } from "../../transport/shm/process-memory.ts";
-import { dial } from "../../transport/net/node-link.ts";
-import { listen } from "../../transport/net/node-listener.ts";
-import { Progress } from "../../transport/net/progress.ts";
-import { createWireShare } from "../../transport/net/wire-share.ts";
+import { dial } from "../../transport/net/links/node-link.ts";
+import { listen } from "../../transport/net/links/node-listener.ts";
+import { NodeProgress } from "../../transport/net/progress/node-progress.ts";
+import { createWireShare } from "../../transport/net/origin/wire-share.ts";
 import { HEAP_BYTES, openRegions } from "./scenarios.js";
 import { createProxy, SECRET as secret } from "./support.js";
 
@@ -54,7 +54,7 @@ export async function startCluster({
   }
   const addresses = members.map(({ proxy, listener }, here) => (proxy ?? listener)?.url ?? { via: hubs[here] });
   members.forEach((member, here) => {
-    member.progress = new Progress(member.process, new InboxBacklog(member.process), member.wire, {
+    member.progress = new NodeProgress(member.process, new InboxBacklog(member.process), member.wire, {
       addresses,
       silence,
       dial: (url, purpose) => (dialed.push([here, purpose.to]), dial(url, { secret, silence, ca: tls?.cert }, purpose)),

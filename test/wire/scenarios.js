@@ -7,7 +7,7 @@ import { Endpoint } from "../../transport/shm/endpoint.ts";
 import { Layout } from "../../transport/copy/layout.ts";
 import { LocalBuffer } from "../../transport/copy/local-buffer.ts";
 import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/memory/types.ts";
-import { connectInNode } from "../../transport/net/node-client.ts";
+import { connectInNode } from "../../transport/net/origin/node-client.ts";
 import { pick, randomLayout, seeded } from "../transport/mover-model.js";
 
 const { U8, I32, I64, F64 } = TypeCode;

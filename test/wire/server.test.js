@@ -4,9 +4,9 @@ import { LocalProcess } from "../../transport/shm/local-process.ts";
 import { Placement } from "../../transport/memory/placement.ts";
 import { createProcessMemory } from "../../transport/shm/process-memory.ts";
 import { AtomicOp, OpCode, TypeCode } from "../../transport/memory/types.ts";
-import { checkReplies } from "../../transport/net/decode.ts";
-import { CHUNK, MAX_FRAME, ProtocolError, Sheet } from "../../transport/net/records.ts";
-import { Server } from "../../transport/net/server.ts";
+import { checkReplies } from "../../transport/net/protocol/decode.ts";
+import { CHUNK, MAX_FRAME, ProtocolError, FrameBuffer } from "../../transport/net/protocol/records.ts";
+import { Server } from "../../transport/net/target/server.ts";
 import { pick, seeded } from "../transport/mover-model.js";
 import {
   ACCUMULATE,
@@ -67,9 +67,9 @@ beforeEach(() => {
 /** The frame lies at an odd address among other bytes, as it does behind a WebSocket header. */
 function serve(...records) {
   const frame = join(...records);
-  const sheet = new Sheet(join(new Uint8Array(3), frame, new Uint8Array(64).fill(1)));
+  const buffer = new FrameBuffer(join(new Uint8Array(3), frame, new Uint8Array(64).fill(1)));
   answered = [];
-  server.serve(sheet, 3, 3 + frame.length, ends, ({ bytes }, start, end) => answered.push(bytes.slice(start, end)));
+  server.serve(buffer, 3, 3 + frame.length, ends, ({ bytes }, start, end) => answered.push(bytes.slice(start, end)));
   return hex(join(...answered));
 }
 
@@ -161,7 +161,7 @@ describe("a request", () => {
   test("gets its replies in frames that are short enough", () => {
     serve(...Array(5).fill(request(GET, { ...large, count: CHUNK })));
     const back = { placement, here: 0, peer: 1 };
-    expect(answered.map((frame) => checkReplies(new Sheet(frame).view, 0, frame.length, back))).toEqual([
+    expect(answered.map((frame) => checkReplies(new FrameBuffer(frame).view, 0, frame.length, back))).toEqual([
       1, 1, 1, 1, 1,
     ]);
   });
@@ -251,7 +251,7 @@ test.each([
   ["a target elsewhere", reply(GET, { to: 2 })],
   ["its end missing", reply(GET, {}, values(1, 2, 3)).subarray(0, 24)],
 ])("a reply with %s is refused", (_, frame) => {
-  expect(() => checkReplies(new Sheet(frame).view, 0, frame.length, { placement, here: 0, peer: 1 })).toThrow(
+  expect(() => checkReplies(new FrameBuffer(frame).view, 0, frame.length, { placement, here: 0, peer: 1 })).toThrow(
     ProtocolError,
   );
 });
@@ -310,7 +310,7 @@ describe("fuzzing", () => {
     for (let seed = 0; seed < rounds; seed++) {
       const random = seeded(seed);
       const frame = join(...Array.from({ length: 1 + random(3) }, () => pick(random, SOUND)));
-      const { view } = new Sheet(frame);
+      const { view } = new FrameBuffer(frame);
       for (let edits = 1 + random(3); edits > 0; edits--) {
         const at = random(frame.length);
         const way = random(4);

@@ -1,9 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { Stat, Status } from "../../transport/shm/control.ts";
-import { dial } from "../../transport/net/node-link.ts";
-import { listen } from "../../transport/net/node-listener.ts";
-import { Board, Peer } from "../../transport/net/wire-share.ts";
+import { dial } from "../../transport/net/links/node-link.ts";
+import { listen } from "../../transport/net/links/node-listener.ts";
+import { Doorbell, Peer } from "../../transport/net/origin/wire-share.ts";
 import { needs } from "../support/tools.js";
 import { startCluster } from "./cluster.js";
 import { FLUSH, GET, join, PUT, reply, request } from "./frames.js";
@@ -61,8 +61,8 @@ describe.each([
     expect(Math.max(column[0], indexed[0], fill[0])).toBeLessThanOrEqual(2);
     expect([column[1], indexed[1], fill[1], get]).toEqual([32768 + 104, 49152 + 80, 88, [1, 32768 + 72]]);
     expect(cluster.members[2].process.control.stat(2, Stat.Messages)).toBe(0);
-    expect(new Board(cluster.members[0].wire).get(2, Peer.Outbound)).toBe(1);
-    expect(new Board(cluster.members[2].wire).get(0, Peer.Inbound)).toBe(1);
+    expect(new Doorbell(cluster.members[0].wire).get(2, Peer.Outbound)).toBe(1);
+    expect(new Doorbell(cluster.members[2].wire).get(0, Peer.Inbound)).toBe(1);
   });
 
   test("small puts share frames, and leave without a flush", async () => {

@@ -1,7 +1,7 @@
 // A job whose processes somebody else has started. Process 0 coordinates, beside running its own images.
 
 import { setTimeout as delay } from "node:timers/promises";
-import { HandshakeError } from "../../../transport/net/handshake.js";
+import { HandshakeError } from "../../../transport/net/links/handshake.js";
 import type { CoordinatorHooks } from "../../job/coordinator.js";
 import type { Departure } from "../../job/member.js";
 import { startAsFirst, type OwnJob } from "../job.js";

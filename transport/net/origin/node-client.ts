@@ -1,12 +1,12 @@
-import type { Endpoint } from "../shm/endpoint.js";
-import type { Wire } from "../shm/remote-segment.js";
+import type { Endpoint } from "../../shm/endpoint.js";
+import type { Wire } from "../../shm/remote-segment.js";
 import { Batch } from "./batch.js";
 import { WireClient } from "./client.js";
-import { checkReplies, type Ends } from "./decode.js";
-import { Lane, Poller } from "./node-lane.js";
+import { checkReplies, type Ends } from "../protocol/decode.js";
+import { DirectSocket, Poller } from "../links/node-direct-socket.js";
 import type { Outbox, Shortcut } from "./outbox.js";
-import { padded, Reply, type Sheet } from "./records.js";
-import { Opcode, prependHeader } from "./websocket-frame.js";
+import { padded, Reply, type FrameBuffer } from "../protocol/records.js";
+import { Opcode, prependHeader } from "../protocol/websocket-frame.js";
 import { Peer, type WireShare } from "./wire-share.js";
 
 /** An image's end of the wire in Node. If it has a core to spin on, it borrows idle sockets and uses them itself. */
@@ -17,14 +17,14 @@ export function connectInNode(endpoint: Endpoint, share: WireShare): Wire {
 }
 
 /** A lane, as an image sees it. */
-class Loan {
+class SocketLease {
   held = false;
   /** Replies asked for since it was borrowed, that have not come. */
   owed = 0;
   readonly poller = new Poller();
 
   constructor(
-    readonly lane: Lane,
+    readonly lane: DirectSocket,
     readonly ends: Ends,
   ) {}
 
@@ -34,25 +34,25 @@ class Loan {
 /** Saves a round trip its hand-offs between threads. It never sleeps while it holds a lane. */
 class Borrower implements Shortcut {
   private readonly batch: Batch;
-  private readonly loans: (Loan | undefined)[];
-  private readonly held: Loan[] = [];
+  private readonly loans: (SocketLease | undefined)[];
+  private readonly held: SocketLease[] = [];
   private stalled = false;
 
   constructor(private readonly outbox: Outbox) {
     const { process } = outbox.endpoint;
-    this.batch = new Batch(process, outbox.board);
+    this.batch = new Batch(process, outbox.doorbell);
     this.loans = new Array(process.placement.processes).fill(undefined);
-    outbox.board.spinning = true;
+    outbox.doorbell.spinning = true;
   }
 
   send(listen: boolean): boolean {
     const {
-      outbox: { ring, board, endpoint },
+      outbox: { ring, doorbell, endpoint },
       batch,
       held,
     } = this;
     if (!ring.lock()) return false;
-    board.use();
+    doorbell.use();
     this.stalled = false;
     const { tail } = ring;
     while (!this.stalled && batch.scan(ring, tail) && batch.peers.every(this.borrow)) {
@@ -64,7 +64,7 @@ class Borrower implements Shortcut {
     for (const loan of held) {
       if (listen && empty && !this.stalled) this.collect(loan);
       loan.held = false;
-      if (!loan.lane.release(loan.owed === 0)) board.ring();
+      if (!loan.lane.release(loan.owed === 0)) doorbell.ring();
     }
     while (held.length > 0) held.pop();
     return empty;
@@ -81,35 +81,35 @@ class Borrower implements Shortcut {
     return true;
   };
 
-  private find(peer: number): Loan | undefined {
+  private find(peer: number): SocketLease | undefined {
     const {
-      board,
+      doorbell,
       share,
       endpoint: { process },
     } = this.outbox;
-    const index = board.get(peer, Peer.Outbound) - 1;
+    const index = doorbell.get(peer, Peer.Outbound) - 1;
     const ends = { placement: process.placement, here: process.share.process, peer };
-    return index < 0 ? undefined : new Loan(new Lane(share, index), ends);
+    return index < 0 ? undefined : new SocketLease(new DirectSocket(share, index), ends);
   }
 
-  private readonly write = (peer: number, sheet: Sheet, start: number, end: number, replies: number): void => {
+  private readonly write = (peer: number, buffer: FrameBuffer, start: number, end: number, replies: number): void => {
     const loan = this.loans[peer]!;
-    let at = prependHeader(sheet.view, start, end, Opcode.Binary, true);
-    at += loan.lane.write(sheet.bytes, at, end);
+    let at = prependHeader(buffer.view, start, end, Opcode.Binary, true);
+    at += loan.lane.write(buffer.bytes, at, end);
     loan.owed += replies;
     if (at === end) return;
-    loan.lane.setUnsent(sheet.bytes, at, end);
+    loan.lane.setUnsent(buffer.bytes, at, end);
     this.stalled = true;
   };
 
   /** Takes replies for as long as they come quickly. Anything unusual is left to the progress thread. */
-  private collect(loan: Loan): void {
-    const { replies, board, endpoint } = this.outbox;
+  private collect(loan: SocketLease): void {
+    const { replies, doorbell, endpoint } = this.outbox;
     const {
       lane,
       ends: { peer },
     } = loan;
-    const { frame, sheet } = lane;
+    const { frame, buffer } = lane;
     // Earlier replies that are still in the inbox must be taken first.
     if (replies.due(peer) !== loan.owed) return;
     while (loan.owed > 0 && loan.poller.poll(lane, endpoint.waiter.spin, loan.keen)) {
@@ -119,9 +119,9 @@ class Borrower implements Shortcut {
         lane.consume();
         if (count === 0) continue;
         loan.owed -= count;
-        board.add(peer, Peer.Owed, -count);
-        board.add(peer, Peer.Received, 1);
-        for (let at = frame.start; at < frame.end;) at = replies.accept(peer, sheet, at);
+        doorbell.add(peer, Peer.Owed, -count);
+        doorbell.add(peer, Peer.Received, 1);
+        for (let at = frame.start; at < frame.end;) at = replies.accept(peer, buffer, at);
       }
     }
   }
@@ -130,10 +130,10 @@ class Borrower implements Shortcut {
   private countOwn({
     lane: {
       frame,
-      sheet: { view },
+      buffer: { view },
     },
     ends,
-  }: Loan): number {
+  }: SocketLease): number {
     try {
       const count = checkReplies(view, frame.start, frame.end, ends);
       for (let at = frame.start; at < frame.end; at += padded(view.getInt32(at + Reply.Length, true))) {

@@ -1,11 +1,11 @@
-import { Stat } from "../shm/control.js";
-import type { Endpoint } from "../shm/endpoint.js";
-import { REPLY_TAG } from "../shm/mailbox.js";
-import type { Reason } from "../shm/waiter.js";
-import { Ask, padded, Sheet } from "./records.js";
+import { Stat } from "../../shm/control.js";
+import type { Endpoint } from "../../shm/endpoint.js";
+import { REPLY_TAG } from "../../shm/mailbox.js";
+import type { Reason } from "../../shm/waiter.js";
+import { Ask, padded, FrameBuffer } from "../protocol/records.js";
 import { Replies, type Call } from "./replies.js";
 import { Ring } from "./ring.js";
-import { Board, type WireShare } from "./wire-share.js";
+import { Doorbell, type WireShare } from "./wire-share.js";
 
 /** A way for an image to use a socket itself, where the platform has one. */
 export interface Shortcut {
@@ -16,7 +16,7 @@ export interface Shortcut {
 /** An image's requests, from the ring to their replies. */
 export class Outbox {
   readonly ring: Ring;
-  readonly board: Board;
+  readonly doorbell: Doorbell;
   readonly replies: Replies;
   shortcut: Shortcut | null = null;
   /** Bytes added since the last `push`. */
@@ -28,10 +28,10 @@ export class Outbox {
   ) {
     const { process, image, control, mailbox, waiter } = endpoint;
     this.ring = new Ring(share.rings[image - control.first]);
-    this.board = new Board(share);
-    this.replies = new Replies(process, image, this.board);
+    this.doorbell = new Doorbell(share);
+    this.replies = new Replies(process, image, this.doorbell);
     mailbox.listen(REPLY_TAG, (from, bytes) =>
-      this.replies.accept(process.placement.processOf(from), new Sheet(bytes), 0),
+      this.replies.accept(process.placement.processOf(from), new FrameBuffer(bytes), 0),
     );
     waiter.assistant = this;
   }
@@ -49,7 +49,7 @@ export class Outbox {
     const size = padded(Ask.Body + body);
     let at = this.ring.reserve(size);
     if (at < 0) at = this.awaitRoom(size, to);
-    const { view } = this.ring.sheet;
+    const { view } = this.ring.buffer;
     view.setInt32(at, head, true);
     view.setInt32(at + Ask.Length, Ask.Body + body, true);
     view.setInt32(at + Ask.From, this.endpoint.image, true);
@@ -73,7 +73,7 @@ export class Outbox {
   push(listen = false): void {
     if (this.unpushed === 0) return;
     this.unpushed = 0;
-    if (this.shortcut === null || !this.shortcut.send(listen)) this.board.ring();
+    if (this.shortcut === null || !this.shortcut.send(listen)) this.doorbell.ring();
   }
 
   /** Whatever an image waits for may depend on what it has sent. */

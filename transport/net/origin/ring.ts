@@ -1,5 +1,5 @@
-import { LINE } from "../shm/control.js";
-import { HEADROOM, Sheet } from "./records.js";
+import { LINE } from "../../shm/control.js";
+import { HEADROOM, FrameBuffer } from "../protocol/records.js";
 
 const enum Word {
   Tail,
@@ -18,12 +18,12 @@ const WRAP = 0;
  * them out: the progress thread, or the image when it has borrowed a socket. The oldest always has headroom.
  */
 export class Ring {
-  readonly sheet: Sheet;
+  readonly buffer: FrameBuffer;
   private readonly words: Int32Array;
 
-  constructor(buffer: SharedArrayBuffer) {
-    this.sheet = new Sheet(new Uint8Array(buffer));
-    this.words = new Int32Array(buffer);
+  constructor(memory: SharedArrayBuffer) {
+    this.buffer = new FrameBuffer(new Uint8Array(memory));
+    this.words = new Int32Array(memory);
   }
 
   static readonly bytes = END + 8;
@@ -39,7 +39,7 @@ export class Ring {
     if (tail < head) return tail + size + HEADROOM <= head ? tail : -1;
     if (tail + size <= END) return tail;
     if (START + size + HEADROOM > head) return -1;
-    this.sheet.bytes[tail] = WRAP;
+    this.buffer.bytes[tail] = WRAP;
     return START;
   }
 
@@ -66,7 +66,7 @@ export class Ring {
   }
 
   wrapsAt(position: number): boolean {
-    return this.sheet.bytes[position] === WRAP;
+    return this.buffer.bytes[position] === WRAP;
   }
 
   /** Frees all before `end`. */

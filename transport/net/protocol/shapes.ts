@@ -1,7 +1,7 @@
 // The part of a request that says where its elements lie.
 
-import { Layout, MAX_AXES } from "../copy/layout.js";
-import { SIZE, type TypeCode } from "../memory/types.js";
+import { Layout, MAX_AXES } from "../../copy/layout.js";
+import { SIZE, type TypeCode } from "../../memory/types.js";
 import { CHUNK, padded, ProtocolError, Shape } from "./records.js";
 
 const MAX_POSITIONS = CHUNK / 4;

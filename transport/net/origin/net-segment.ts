@@ -1,14 +1,14 @@
-import { copyBytes } from "../copy/bytes.js";
-import { Layout } from "../copy/layout.js";
-import type { LockAnswer, LockVerb } from "../shm/lock-state.js";
-import type { RemoteSegment, Request } from "../shm/remote-segment.js";
-import { LocalBuffer } from "../copy/local-buffer.js";
-import { isBigInt, SIZE, TypeCode, type AtomicOp, type OpCode } from "../memory/types.js";
+import { copyBytes } from "../../copy/bytes.js";
+import { Layout } from "../../copy/layout.js";
+import type { LockAnswer, LockVerb } from "../../shm/lock-state.js";
+import type { RemoteSegment, Request } from "../../shm/remote-segment.js";
+import { LocalBuffer } from "../../copy/local-buffer.js";
+import { isBigInt, SIZE, TypeCode, type AtomicOp, type OpCode } from "../../memory/types.js";
 import type { WireClient } from "./client.js";
 import type { Outbox } from "./outbox.js";
-import { Ask, CHUNK, FILL, FILL_CHUNK, Kind, Shape, WINDOW, writeOperand } from "./records.js";
+import { Ask, CHUNK, FILL, FILL_CHUNK, Kind, Shape, WINDOW, writeOperand } from "../protocol/records.js";
 import { Call } from "./replies.js";
-import { ShapeWriter } from "./shapes.js";
+import { ShapeWriter } from "../protocol/shapes.js";
 
 /** A call that takes its replies as they come needs less of the window. */
 const BLOCKING_WINDOW = WINDOW / 4;
@@ -45,10 +45,10 @@ export class NetSegment implements RemoteSegment {
     if (outbox.unpushed >= SCALAR_BURST) outbox.push();
     const size = SIZE[type];
     const at = this.begin(Kind.Put | (type << 8), offset, 1, size);
-    writeScalar(outbox.ring.sheet.view, at + Ask.Body, type, value);
+    writeScalar(outbox.ring.buffer.view, at + Ask.Body, type, value);
     outbox.commit(at, size);
     this.client.touch(this.peer);
-    outbox.board.nudge();
+    outbox.doorbell.nudge();
   }
 
   get(layout: Layout, first: number, into: LocalBuffer): void {
@@ -84,7 +84,7 @@ export class NetSegment implements RemoteSegment {
     expected: number | bigint,
   ): number | bigint {
     const at = this.begin(Kind.Atomic | (type << 8) | (op << 16), offset, 0, 16);
-    const { view } = this.outbox.ring.sheet;
+    const { view } = this.outbox.ring.buffer;
     writeOperand(view, at + Ask.Body, type, value);
     writeOperand(view, at + Ask.Body + 8, type, expected);
     return this.ask(new Call(Kind.Atomic, this.image, type, null), at, 16) as number | bigint;
@@ -126,7 +126,7 @@ export class NetSegment implements RemoteSegment {
       this.client.touch(this.peer);
       if (fill) this.client.filled(this.peer, count * size);
     }
-    outbox.board.nudge();
+    outbox.doorbell.nudge();
   }
 
   private fetch(
@@ -172,7 +172,7 @@ export class NetSegment implements RemoteSegment {
     const body = cut.bytes + carried * SIZE[type];
     const head = kind | (type << 8) | (op << 16) | ((fill ? shape | FILL : shape) << 24);
     const at = this.begin(head, cut.offset, count, body);
-    if (shape !== Shape.Contiguous) cut.write(outbox.ring.sheet.view, at + Ask.Body, layout, first);
+    if (shape !== Shape.Contiguous) cut.write(outbox.ring.buffer.view, at + Ask.Body, layout, first);
     if (source !== null) this.pack(type, at + Ask.Body + cut.bytes, source, done, carried);
     if (call !== null) outbox.replies.expect(this.peer, call, done, count);
     outbox.commit(at, body);
@@ -180,7 +180,7 @@ export class NetSegment implements RemoteSegment {
   }
 
   private pack(type: TypeCode, at: number, source: LocalBuffer, first: number, count: number): void {
-    const { bytes } = this.outbox.ring.sheet;
+    const { bytes } = this.outbox.ring.buffer;
     const { layout, memory } = source;
     if (memory !== null && layout.contiguous && layout.type === type) {
       copyBytes(bytes, at, memory.bytes, source.base + layout.offset + first * SIZE[type], count * SIZE[type]);

@@ -1,11 +1,11 @@
 // Reads frames, and checks all that can be checked without a region. It does no I/O and changes nothing.
 
-import type { Layout } from "../copy/layout.js";
-import { lockBytes, LockVerb } from "../shm/lock-state.js";
-import { REPLY_TAG } from "../shm/mailbox.js";
-import { Fault } from "../shm/remote-segment.js";
-import type { Placement } from "../memory/placement.js";
-import { AtomicOp, isInteger, OpCode, SIZE, supports, TypeCode } from "../memory/types.js";
+import type { Layout } from "../../copy/layout.js";
+import { lockBytes, LockVerb } from "../../shm/lock-state.js";
+import { REPLY_TAG } from "../../shm/mailbox.js";
+import { Fault } from "../../shm/remote-segment.js";
+import type { Placement } from "../../memory/placement.js";
+import { AtomicOp, isInteger, OpCode, SIZE, supports, TypeCode } from "../../memory/types.js";
 import {
   Ask,
   CHUNK,

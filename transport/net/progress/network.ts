@@ -9,7 +9,7 @@
 //   (endpoint) => new WireClient(endpoint, wire)             // client.ts, in a browser
 //   (endpoint) => connectInNode(endpoint, wire)              // node-client.ts
 
-import type { Dialer, Link, Purpose } from "./link.js";
+import type { Dialer, Link, Purpose } from "../links/link.js";
 
 /** The URL at which a process listens; or for a tab, which cannot, the process that relays for it. */
 export type Address = string | { readonly via: number };

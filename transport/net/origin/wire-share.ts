@@ -1,6 +1,6 @@
-import { LINE } from "../shm/control.js";
-import type { ProcessMemory } from "../shm/process-memory.js";
-import { MAX_FRAME } from "./records.js";
+import { LINE } from "../../shm/control.js";
+import type { ProcessMemory } from "../../shm/process-memory.js";
+import { MAX_FRAME } from "../protocol/records.js";
 import { Ring } from "./ring.js";
 
 /** The connections of one process that can have a lane. Any further ones do without. */
@@ -9,7 +9,7 @@ export const LANE_BYTES = 4 * MAX_FRAME;
 
 /** What the images of a process share with its progress thread. It can be posted to a worker. */
 export interface WireShare {
-  readonly board: SharedArrayBuffer;
+  readonly doorbell: SharedArrayBuffer;
   /** By image of this process. */
   readonly rings: readonly SharedArrayBuffer[];
   /** The state of the sockets that an image may borrow, LANE_BYTES for each. */
@@ -19,7 +19,7 @@ export interface WireShare {
 export function createWireShare(share: Pick<ProcessMemory, "starts" | "slots">): WireShare {
   const processes = share.starts.length - 1;
   return {
-    board: new SharedArrayBuffer((Word.Peers + processes * Peer.Words) * 4),
+    doorbell: new SharedArrayBuffer((Word.Peers + processes * Peer.Words) * 4),
     rings: share.slots.map(() => new SharedArrayBuffer(Ring.bytes)),
     lanes: new SharedArrayBuffer(Math.min(2 * (processes - 1), MAX_LANES) * LANE_BYTES),
   };
@@ -48,11 +48,11 @@ export const enum Peer {
 }
 
 /** The progress thread's bell, and the counts that it keeps together with the images. */
-export class Board {
+export class Doorbell {
   private readonly words: Int32Array;
 
   constructor(share: WireShare) {
-    this.words = new Int32Array(share.board);
+    this.words = new Int32Array(share.doorbell);
   }
 
   get(process: number, field: Peer): number {

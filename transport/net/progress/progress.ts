@@ -1,17 +1,17 @@
-import type { InboxBacklog } from "../shm/inbox-backlog.js";
-import type { LocalProcess } from "../shm/local-process.js";
-import { REPLY_TAG } from "../shm/mailbox.js";
-import { Batch } from "./batch.js";
-import { checkReplies, type Ends } from "./decode.js";
+import type { InboxBacklog } from "../../shm/inbox-backlog.js";
+import type { LocalProcess } from "../../shm/local-process.js";
+import { REPLY_TAG } from "../../shm/mailbox.js";
+import { Batch } from "../origin/batch.js";
+import { checkReplies, type Ends } from "../protocol/decode.js";
 import { Lanes } from "./lanes.js";
-import type { Link, Purpose } from "./link.js";
+import type { Link, Purpose } from "../links/link.js";
 import type { Network, ProgressControl, Traffic } from "./network.js";
-import { PendingLink } from "./pending-link.js";
-import { padded, ProtocolError, Reply, WINDOW, type Sheet } from "./records.js";
+import { PendingLink } from "../links/pending-link.js";
+import { padded, ProtocolError, Reply, WINDOW, type FrameBuffer } from "../protocol/records.js";
 import { Relay } from "./relay.js";
-import { Ring } from "./ring.js";
-import { Server } from "./server.js";
-import { Board, Peer, type WireShare } from "./wire-share.js";
+import { Ring } from "../origin/ring.js";
+import { Server } from "../target/server.js";
+import { Doorbell, Peer, type WireShare } from "../origin/wire-share.js";
 
 /** Bytes that may wait in a link before the rings do. */
 const HIGH_WATER = 2 ** 20;
@@ -24,7 +24,7 @@ const ALONE_MS = 5;
  */
 export class Progress implements ProgressControl {
   private readonly here: number;
-  private readonly board: Board;
+  private readonly doorbell: Doorbell;
   private readonly rings: Ring[];
   private readonly batch: Batch;
   private readonly server: Server;
@@ -41,16 +41,16 @@ export class Progress implements ProgressControl {
 
   constructor(
     private readonly process: LocalProcess,
-    private readonly courier: InboxBacklog,
+    private readonly backlog: InboxBacklog,
     share: WireShare,
     private readonly network: Network,
   ) {
     this.here = process.share.process;
-    this.board = new Board(share);
+    this.doorbell = new Doorbell(share);
     this.rings = share.rings.map((buffer) => new Ring(buffer));
-    this.batch = new Batch(process, this.board);
-    this.server = new Server(process, courier);
-    this.lanes = new Lanes(share, this.board, this.drain);
+    this.batch = new Batch(process, this.doorbell);
+    this.server = new Server(process, backlog);
+    this.lanes = new Lanes(share, this.doorbell, this.drain);
     this.relay = new Relay(this.here, network, (link, peer) => this.serve(link, peer), this.lose);
     void this.run();
   }
@@ -70,12 +70,12 @@ export class Progress implements ProgressControl {
     this.gone.add(process);
     for (const links of [this.outbound, this.inbound]) links.get(process)?.destroy();
     this.relay.drop(process);
-    this.board.ring();
+    this.doorbell.ring();
   }
 
   traffic(): Traffic {
     const idle = this.rings.every((ring) => ring.empty);
-    const count = (field: Peer): number[] => this.network.addresses.map((_, peer) => this.board.get(peer, field));
+    const count = (field: Peer): number[] => this.network.addresses.map((_, peer) => this.doorbell.get(peer, field));
     return { sent: count(Peer.Sent), received: count(Peer.Received), idle };
   }
 
@@ -85,16 +85,16 @@ export class Progress implements ProgressControl {
       for (const link of links.values()) link.close("its job has ended");
     this.relay.close();
     this.lanes.rest();
-    this.board.ring();
+    this.doorbell.ring();
   }
 
   private async run(): Promise<void> {
     while (!this.closed) {
-      const accused = this.board.takeComplaint();
+      const accused = this.doorbell.takeComplaint();
       if (accused >= 0) this.lose(accused, "a bad frame: a reply that does not match its request");
       this.lanes.tend();
       this.drain();
-      await this.board.listen();
+      await this.doorbell.listen();
     }
   }
 
@@ -125,8 +125,8 @@ export class Progress implements ProgressControl {
   private readonly hasRoom = (peer: number): boolean =>
     this.gone.has(peer) || (this.outbound.get(peer)?.buffered ?? 0) < HIGH_WATER;
 
-  private readonly dispatch = (peer: number, sheet: Sheet, start: number, end: number): void => {
-    if (!this.gone.has(peer)) (this.outbound.get(peer) ?? this.connect(peer)).sendFrom(sheet, start, end);
+  private readonly dispatch = (peer: number, buffer: FrameBuffer, start: number, end: number): void => {
+    if (!this.gone.has(peer)) (this.outbound.get(peer) ?? this.connect(peer)).sendFrom(buffer, start, end);
   };
 
   private connect(peer: number): Link {
@@ -140,7 +140,7 @@ export class Progress implements ProgressControl {
     dial(address, { kind: "wire", from: this.here, to: peer }).then(
       (link) => {
         if (pending.closed) return link.destroy();
-        const idle = (): boolean => this.board.get(peer, Peer.Owed) === 0;
+        const idle = (): boolean => this.doorbell.get(peer, Peer.Owed) === 0;
         pending.handOver(
           this.ask(
             this.lanes.adopt(link, peer, Peer.Outbound, idle, () => false),
@@ -159,12 +159,12 @@ export class Progress implements ProgressControl {
     link.onDrain = this.drain;
     this.read(link, peer, ({ view, bytes }, start, end, ends) => {
       const count = checkReplies(view, start, end, ends);
-      if (count > this.board.get(peer, Peer.Owed)) throw new ProtocolError("a reply to no request");
-      this.board.add(peer, Peer.Owed, -count);
+      if (count > this.doorbell.get(peer, Peer.Owed)) throw new ProtocolError("a reply to no request");
+      this.doorbell.add(peer, Peer.Owed, -count);
       for (let at = start, length: number; at < end; at += padded(length)) {
         length = view.getInt32(at + Reply.Length, true);
         const from = view.getInt32(at + Reply.From, true);
-        this.courier.deliver(
+        this.backlog.deliver(
           view.getInt32(at + Reply.To, true),
           from,
           REPLY_TAG,
@@ -183,13 +183,13 @@ export class Progress implements ProgressControl {
     this.inbound.set(peer, link);
     // Images keep to their windows, so there is no need to stop reading, which could deadlock.
     const mostUnread = 2 * WINDOW * this.process.placement.imagesOf(peer).length;
-    const answer = (sheet: Sheet, start: number, end: number): void => {
-      link.sendFrom(sheet, start, end);
-      this.board.add(peer, Peer.Sent, 1);
+    const answer = (buffer: FrameBuffer, start: number, end: number): void => {
+      link.sendFrom(buffer, start, end);
+      this.doorbell.add(peer, Peer.Sent, 1);
     };
-    this.read(link, peer, (sheet, start, end, ends) => {
+    this.read(link, peer, (buffer, start, end, ends) => {
       if (link.buffered > mostUnread) throw new ProtocolError("requests beyond the window");
-      this.server.serve(sheet, start, end, ends, answer);
+      this.server.serve(buffer, start, end, ends, answer);
       if (peer !== this.lastServed) this.aloneSince = performance.now() + ALONE_MS;
       this.lastServed = peer;
     });
@@ -198,21 +198,25 @@ export class Progress implements ProgressControl {
   /** Whether a core is free: an image that has one sleeps, and nothing has just woken it. */
   private readonly mayPoll = (): boolean => {
     const {
-      board,
+      doorbell,
       process: { control },
     } = this;
-    if (!board.spinning || this.server.roused || board.rung || performance.now() < this.aloneSince) return false;
+    if (!doorbell.spinning || this.server.roused || doorbell.rung || performance.now() < this.aloneSince) return false;
     for (let k = 0; k < control.count; k++) if (!control.isAsleep(control.first + k)) return false;
     return true;
   };
 
-  private read(link: Link, peer: number, take: (sheet: Sheet, start: number, end: number, ends: Ends) => void): void {
+  private read(
+    link: Link,
+    peer: number,
+    take: (buffer: FrameBuffer, start: number, end: number, ends: Ends) => void,
+  ): void {
     const ends = { placement: this.process.placement, here: this.here, peer };
     link.startFrames(
-      (sheet, start, end) => {
+      (buffer, start, end) => {
         try {
-          take(sheet, start, end, ends);
-          this.board.add(peer, Peer.Received, 1);
+          take(buffer, start, end, ends);
+          this.doorbell.add(peer, Peer.Received, 1);
         } catch (error) {
           if (!(error instanceof ProtocolError)) throw error;
           link.close(`process ${this.here} refused a bad frame: ${error.message}`);

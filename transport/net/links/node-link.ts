@@ -1,10 +1,10 @@
 import type { Socket } from "node:net";
 import { WebSocket } from "ws";
-import { CLOSE_CODE, closeReason, closeText, FAREWELL_MS } from "./close-frame.js";
+import { CLOSE_CODE, closeReason, closeText, FAREWELL_MS } from "../protocol/close-frame.js";
 import { greet, HANDSHAKE_MS, HandshakeError, type Credentials } from "./handshake.js";
 import { DEFAULT_SILENCE, Link, MAX_MESSAGE, type LaneHost, type Lendable, type Purpose } from "./link.js";
-import { handleOf, LaneLink } from "./node-lane-link.js";
-import { headerBytes } from "./websocket-frame.js";
+import { handleOf, DirectLink } from "./node-direct-link.js";
+import { headerBytes } from "../protocol/websocket-frame.js";
 
 /** A listener has twice the time limit for silence to answer, but at least this. */
 const LEAST_DIAL_MS = 5000;
@@ -55,7 +55,7 @@ export class NodeLink extends Link {
     const handle = socket && handleOf(socket);
     if (this.closed || !socket || !handle || webSocket.readyState !== WebSocket.OPEN) return null;
     if (this.unparsed !== 0 || socket.readableLength !== 0 || webSocket.bufferedAmount !== 0) return null;
-    const lane = new LaneLink(socket, handle, this.dialed, host);
+    const lane = new DirectLink(socket, handle, this.dialed, host);
     this.bequeath(lane);
     return lane;
   }

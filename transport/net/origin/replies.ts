@@ -1,12 +1,12 @@
-import { Stat, Status } from "../shm/control.js";
-import { Layout } from "../copy/layout.js";
-import type { LocalProcess } from "../shm/local-process.js";
-import { LockOutcome, type LockAnswer } from "../shm/lock-state.js";
-import { Fault } from "../shm/remote-segment.js";
-import { LocalBuffer } from "../copy/local-buffer.js";
-import { SIZE, type TypeCode } from "../memory/types.js";
-import { Kind, padded, readOperand, Reply, type Sheet } from "./records.js";
-import type { Board } from "./wire-share.js";
+import { Stat, Status } from "../../shm/control.js";
+import { Layout } from "../../copy/layout.js";
+import type { LocalProcess } from "../../shm/local-process.js";
+import { LockOutcome, type LockAnswer } from "../../shm/lock-state.js";
+import { Fault } from "../../shm/remote-segment.js";
+import { LocalBuffer } from "../../copy/local-buffer.js";
+import { SIZE, type TypeCode } from "../../memory/types.js";
+import { Kind, padded, readOperand, Reply, type FrameBuffer } from "../protocol/records.js";
+import type { Doorbell } from "./wire-share.js";
 
 /** What each reply counts for in the window, beyond its data. */
 const OVERHEAD = 256;
@@ -55,7 +55,7 @@ export class Replies {
   constructor(
     private readonly process: LocalProcess,
     private readonly image: number,
-    private readonly board: Board,
+    private readonly doorbell: Doorbell,
   ) {
     this.queues = new Array(process.placement.processes).fill(undefined);
   }
@@ -98,13 +98,13 @@ export class Replies {
   }
 
   /** Takes the reply at `at`, whose header has been checked. Returns where the next would start. */
-  accept(peer: number, sheet: Sheet, at: number): number {
-    const length = sheet.view.getInt32(at + Reply.Length, true);
+  accept(peer: number, buffer: FrameBuffer, at: number): number {
+    const length = buffer.view.getInt32(at + Reply.Length, true);
     const queue = this.queues[peer];
     const expected = queue?.head;
     this.process.control.addStat(this.image, Stat.WireBytes, padded(length));
-    if (!queue || !expected || (expected.call !== null && !this.read(sheet, at, length - Reply.Body, expected))) {
-      this.board.complain(peer);
+    if (!queue || !expected || (expected.call !== null && !this.read(buffer, at, length - Reply.Body, expected))) {
+      this.doorbell.complain(peer);
     } else {
       if ((queue.head = expected.next) === null) queue.tail = null;
       queue.length--;
@@ -113,7 +113,7 @@ export class Replies {
     return at + padded(length);
   }
 
-  private read({ view, bytes }: Sheet, at: number, body: number, { call, first, count }: Expected): boolean {
+  private read({ view, bytes }: FrameBuffer, at: number, body: number, { call, first, count }: Expected): boolean {
     const { kind, type, into } = call!;
     const fault = view.getUint8(at + Reply.Fault);
     const data = at + Reply.Body;

@@ -1,6 +1,6 @@
 // The layout of frames, as docs/protocol.md specifies it. A frame is one message of a link: a run of records.
 
-import { isBigInt, TypeCode } from "../memory/types.js";
+import { isBigInt, TypeCode } from "../../memory/types.js";
 
 /** The most data in one record. Longer transfers and messages are cut into chunks. */
 export const CHUNK = 2 ** 17;
@@ -87,7 +87,7 @@ export function readOperand(view: DataView, at: number, type: TypeCode): number 
 }
 
 /** Bytes, with the view that records are read and written through. */
-export class Sheet {
+export class FrameBuffer {
   readonly view: DataView;
 
   constructor(readonly bytes: Uint8Array) {

@@ -1,5 +1,5 @@
-import type { Lendable, Link } from "./link.js";
-import { LANE_BYTES, type Board, type Peer, type WireShare } from "./wire-share.js";
+import type { Lendable, Link } from "../links/link.js";
+import { LANE_BYTES, type Doorbell, type Peer, type WireShare } from "../origin/wire-share.js";
 
 const TICK_MS = 1;
 /** Ticks without a use, after which all lanes are taken back and the timer stops. */
@@ -21,7 +21,7 @@ export class Lanes {
 
   constructor(
     private readonly share: WireShare,
-    private readonly board: Board,
+    private readonly doorbell: Doorbell,
     private readonly drain: () => void,
   ) {}
 
@@ -35,11 +35,11 @@ export class Lanes {
   ): Link {
     const index = this.links.length;
     if ((index + 1) * LANE_BYTES > this.share.lanes.byteLength) return link;
-    const mayLend = (): boolean => !this.recalling && this.board.spinning && idle() && this.linger();
+    const mayLend = (): boolean => !this.recalling && this.doorbell.spinning && idle() && this.linger();
     const lane = link.intoLane?.({ share: this.share, index, mayLend, mayPoll });
     if (!lane) return link;
     this.links.push(lane);
-    this.board.add(peer, role, index + 1);
+    this.doorbell.add(peer, role, index + 1);
     return lane;
   }
 
@@ -52,20 +52,20 @@ export class Lanes {
   rest(): void {
     if (this.timer !== null) clearInterval(this.timer);
     this.timer = null;
-    this.board.lingering = false;
+    this.doorbell.lingering = false;
   }
 
   private linger(): true {
     if (this.timer !== null) return true;
     this.idle = 0;
     this.timer = setInterval(() => this.tick(), TICK_MS);
-    this.board.lingering = true;
+    this.doorbell.lingering = true;
     return true;
   }
 
   private tick(): void {
-    this.idle = this.uses === this.board.uses ? this.idle + 1 : 0;
-    this.uses = this.board.uses;
+    this.idle = this.uses === this.doorbell.uses ? this.idle + 1 : 0;
+    this.uses = this.doorbell.uses;
     this.recalling = this.idle >= IDLE_TICKS;
     if (this.recalling) this.rest();
     if (this.recalling || ++this.ticks % LOOK_TICKS === 0) this.tend(true);

@@ -1,4 +1,4 @@
-import { CLOSE_CODE, closeReason, closeText } from "./close-frame.js";
+import { CLOSE_CODE, closeReason, closeText } from "../protocol/close-frame.js";
 import { greet, HANDSHAKE_MS, type Credentials } from "./handshake.js";
 import { Link, type Purpose } from "./link.js";
 

@@ -1,8 +1,8 @@
 // A tab cannot listen. It dials one Node process, its hub, and all its links are tunnels through that one.
 
-import { DEFAULT_SILENCE, Link } from "./link.js";
+import { DEFAULT_SILENCE, Link } from "../links/link.js";
 import type { Network } from "./network.js";
-import { PendingLink } from "./pending-link.js";
+import { PendingLink } from "../links/pending-link.js";
 
 const enum Field {
   Kind,

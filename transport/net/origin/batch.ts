@@ -1,12 +1,12 @@
-import { copyBytes } from "../copy/bytes.js";
-import { Stat } from "../shm/control.js";
-import type { LocalProcess } from "../shm/local-process.js";
-import { Ask, CHUNK, HEADROOM, isAnswered, MAX_FRAME, padded, Sheet } from "./records.js";
+import { copyBytes } from "../../copy/bytes.js";
+import { Stat } from "../../shm/control.js";
+import type { LocalProcess } from "../../shm/local-process.js";
+import { Ask, CHUNK, HEADROOM, isAnswered, MAX_FRAME, padded, FrameBuffer } from "../protocol/records.js";
 import type { Ring } from "./ring.js";
-import { Peer, type Board } from "./wire-share.js";
+import { Peer, type Doorbell } from "./wire-share.js";
 
 /** Takes a frame for `process`, which is valid only during the call and has headroom. */
-export type Dispatch = (process: number, sheet: Sheet, start: number, end: number, replies: number) => void;
+export type Dispatch = (process: number, buffer: FrameBuffer, start: number, end: number, replies: number) => void;
 
 /** The oldest records of a ring, as one frame for each process that they go to. Use it under the ring's lock. */
 export class Batch {
@@ -16,11 +16,11 @@ export class Batch {
   private readonly replies: Int32Array;
   private start = 0;
   private end = 0;
-  private gathered: Sheet | null = null;
+  private gathered: FrameBuffer | null = null;
 
   constructor(
     private readonly process: LocalProcess,
-    private readonly board: Board,
+    private readonly doorbell: Doorbell,
   ) {
     this.replies = new Int32Array(process.placement.processes).fill(-1);
   }
@@ -29,7 +29,7 @@ export class Batch {
   scan(ring: Ring, tail: number): boolean {
     const { peers, replies } = this;
     const { placement } = this.process;
-    const { view } = ring.sheet;
+    const { view } = ring.buffer;
     while (peers.length > 0) replies[peers.pop()!] = -1;
     const start = (this.start = ring.oldest(tail));
     let at = start;
@@ -51,21 +51,21 @@ export class Batch {
 
   /** Hands over the frames, counts them, and frees their records. */
   send(ring: Ring, image: number, dispatch: Dispatch): void {
-    const { board, peers } = this;
+    const { doorbell, peers } = this;
     this.process.control.addStat(image, Stat.Messages, peers.length);
     for (const peer of peers) {
       const replies = this.replies[peer];
-      board.add(peer, Peer.Sent, 1);
-      if (replies > 0) board.add(peer, Peer.Owed, replies);
-      if (peers.length === 1) dispatch(peer, ring.sheet, this.start, this.end, replies);
-      else this.gather(ring.sheet, peer, dispatch);
+      doorbell.add(peer, Peer.Sent, 1);
+      if (replies > 0) doorbell.add(peer, Peer.Owed, replies);
+      if (peers.length === 1) dispatch(peer, ring.buffer, this.start, this.end, replies);
+      else this.gather(ring.buffer, peer, dispatch);
     }
     ring.take(this.end);
   }
 
-  private gather({ view, bytes }: Sheet, peer: number, dispatch: Dispatch): void {
+  private gather({ view, bytes }: FrameBuffer, peer: number, dispatch: Dispatch): void {
     const { starts } = this.process.placement;
-    const frame = (this.gathered ??= new Sheet(new Uint8Array(HEADROOM + MAX_FRAME)));
+    const frame = (this.gathered ??= new FrameBuffer(new Uint8Array(HEADROOM + MAX_FRAME)));
     let used = HEADROOM;
     for (let at = this.start, size: number; at < this.end; at += size) {
       size = padded(view.getInt32(at + Ask.Length, true));

@@ -1,11 +1,11 @@
-import { copyBytes } from "../copy/bytes.js";
-import type { Endpoint } from "../shm/endpoint.js";
-import type { RemoteSegment, Wire } from "../shm/remote-segment.js";
-import { TypeCode } from "../memory/types.js";
+import { copyBytes } from "../../copy/bytes.js";
+import type { Endpoint } from "../../shm/endpoint.js";
+import type { RemoteSegment, Wire } from "../../shm/remote-segment.js";
+import { TypeCode } from "../../memory/types.js";
 import { Outbox } from "./outbox.js";
-import { Ask, CHUNK, Kind } from "./records.js";
+import { Ask, CHUNK, Kind } from "../protocol/records.js";
 import { Call } from "./replies.js";
-import { NetSegment } from "./wire-place.js";
+import { NetSegment } from "./net-segment.js";
 import type { WireShare } from "./wire-share.js";
 
 /** A fill is short on the wire and long at its target, so an image waits for it after this many bytes. */
@@ -50,14 +50,14 @@ export class WireClient implements Wire {
       throw new RangeError(`a message of ${bytes.length} bytes is too long for the wire`);
     }
     const { outbox } = this;
-    const { sheet } = outbox.ring;
+    const { buffer } = outbox.ring;
     this.unflushed[this.processOf(image)] ||= Unflushed.Messages;
     let sent = 0;
     do {
       const length = Math.min(bytes.length - sent, CHUNK);
       const at = outbox.begin(Kind.Message, image, 0, 0, bytes.length, length, length);
-      sheet.view.setFloat64(at + Ask.Tag, tag, true);
-      copyBytes(sheet.bytes, at + Ask.Body, bytes, sent, length);
+      buffer.view.setFloat64(at + Ask.Tag, tag, true);
+      copyBytes(buffer.bytes, at + Ask.Body, bytes, sent, length);
       outbox.commit(at, length);
       outbox.push();
     } while ((sent += CHUNK) < bytes.length);

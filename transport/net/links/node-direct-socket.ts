@@ -1,10 +1,10 @@
 import { readSync, writeSync } from "node:fs";
-import { copyBytes } from "../copy/bytes.js";
-import { LINE } from "../shm/control.js";
-import { Backoff } from "./backoff.js";
-import { MAX_FRAME, Sheet } from "./records.js";
-import { Frame, Opcode } from "./websocket-frame.js";
-import { LANE_BYTES, type WireShare } from "./wire-share.js";
+import { copyBytes } from "../../copy/bytes.js";
+import { LINE } from "../../shm/control.js";
+import { Backoff } from "./poller.js";
+import { MAX_FRAME, FrameBuffer } from "../protocol/records.js";
+import { Frame, Opcode } from "../protocol/websocket-frame.js";
+import { LANE_BYTES, type WireShare } from "../origin/wire-share.js";
 
 const enum Word {
   Owner,
@@ -31,8 +31,8 @@ const INPUT_BYTES = LANE_BYTES - INPUT;
  * A plain TCP socket that carries WebSocket frames, with its buffers in shared memory, so that it can pass between
  * the progress thread and an image at any byte. Only its holder touches it, and only the progress thread closes it.
  */
-export class Lane {
-  readonly sheet: Sheet;
+export class DirectSocket {
+  readonly buffer: FrameBuffer;
   /** Set by `peek`. */
   readonly frame = new Frame();
   /** Whether a read has met the end of the stream, or an error. */
@@ -44,7 +44,7 @@ export class Lane {
     readonly index: number,
   ) {
     this.words = new Int32Array(share.lanes, index * LANE_BYTES, Word.Count);
-    this.sheet = new Sheet(new Uint8Array(share.lanes, index * LANE_BYTES, LANE_BYTES));
+    this.buffer = new FrameBuffer(new Uint8Array(share.lanes, index * LANE_BYTES, LANE_BYTES));
   }
 
   open(descriptor: number): void {
@@ -108,14 +108,14 @@ export class Lane {
 
   /** Leaves the rest of a frame for the progress thread to write. */
   setUnsent(bytes: Uint8Array, start: number, end: number): void {
-    copyBytes(this.sheet.bytes, UNSENT, bytes, start, end - start);
+    copyBytes(this.buffer.bytes, UNSENT, bytes, start, end - start);
     this.words[Word.Unsent] = end - start;
   }
 
   takeUnsent(): Uint8Array | null {
     const length = this.words[Word.Unsent];
     this.words[Word.Unsent] = 0;
-    return length === 0 ? null : this.sheet.bytes.subarray(UNSENT, UNSENT + length);
+    return length === 0 ? null : this.buffer.bytes.subarray(UNSENT, UNSENT + length);
   }
 
   /** Reads what has come, and returns whether anything had. Whole frames must have been consumed. */
@@ -129,7 +129,7 @@ export class Lane {
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
     try {
-      const bytes = readSync(words[Word.Descriptor], this.sheet.bytes, at, room, null);
+      const bytes = readSync(words[Word.Descriptor], this.buffer.bytes, at, room, null);
       if (bytes === 0) this.broken = true;
       else this.grow(bytes);
       return bytes > 0;
@@ -143,13 +143,13 @@ export class Lane {
 
   /** Adds bytes that the event loop has read: less than a longest frame. */
   append(bytes: Uint8Array, length: number): void {
-    copyBytes(this.sheet.bytes, this.makeRoom(), bytes, 0, length);
+    copyBytes(this.buffer.bytes, this.makeRoom(), bytes, 0, length);
     this.grow(length);
   }
 
   /** Whether the next frame is here in full, or is known to be invalid. */
   peek(): boolean {
-    return this.frame.read(this.sheet.view, INPUT + this.words[Word.Start], INPUT + this.words[Word.End], MAX_FRAME);
+    return this.frame.read(this.buffer.view, INPUT + this.words[Word.Start], INPUT + this.words[Word.End], MAX_FRAME);
   }
 
   /** Passes the frame that `peek` found. Its bytes stay until the next read. */
@@ -167,7 +167,7 @@ export class Lane {
   private makeRoom(): number {
     const { words } = this;
     if (words[Word.End] + LONGEST > INPUT_BYTES) {
-      this.sheet.bytes.copyWithin(INPUT, INPUT + words[Word.Start], INPUT + words[Word.End]);
+      this.buffer.bytes.copyWithin(INPUT, INPUT + words[Word.Start], INPUT + words[Word.End]);
       words[Word.End] -= words[Word.Start];
       words[Word.Start] = 0;
     }
@@ -188,7 +188,7 @@ export class Poller {
   private delay = 0;
 
   /** Returns true once bytes have come; false after `patience` ms, once `keen` is false, or if polling has not paid. */
-  poll(lane: Lane, patience: number, keen: () => boolean): boolean {
+  poll(lane: DirectSocket, patience: number, keen: () => boolean): boolean {
     if (!this.backoff.allows()) return false;
     const start = performance.now();
     if (!lane.hasInput) {

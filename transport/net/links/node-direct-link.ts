@@ -1,10 +1,10 @@
 import { Socket, type SocketConstructorOpts } from "node:net";
-import { copyBytes } from "../copy/bytes.js";
-import { CLOSE_CODE, closeReason, closeText, FAREWELL_MS } from "./close-frame.js";
+import { copyBytes } from "../../copy/bytes.js";
+import { CLOSE_CODE, closeReason, closeText, FAREWELL_MS } from "../protocol/close-frame.js";
 import { Link, type LaneHost, type Lendable } from "./link.js";
-import { Lane, Poller } from "./node-lane.js";
-import { HEADROOM, Sheet } from "./records.js";
-import { Opcode, prependHeader } from "./websocket-frame.js";
+import { DirectSocket, Poller } from "./node-direct-socket.js";
+import { HEADROOM, FrameBuffer } from "../protocol/records.js";
+import { Opcode, prependHeader } from "../protocol/websocket-frame.js";
 
 /** The part of Node's TCP handle that is used here. */
 export interface Handle {
@@ -31,8 +31,8 @@ export function handleOf(socket: Socket): Handle | null {
  * The progress thread's side of a lane. It takes a socket over from `ws` after the handshake, and goes on with the
  * same WebSocket stream without allocating. While it has lent the lane, the event loop does not watch the socket.
  */
-export class LaneLink extends Link implements Lendable {
-  private readonly lane: Lane;
+export class DirectLink extends Link implements Lendable {
+  private readonly lane: DirectSocket;
   private readonly socket: Socket;
   private readonly poller = new Poller();
   private held = true;
@@ -50,7 +50,7 @@ export class LaneLink extends Link implements Lendable {
     private readonly host: LaneHost,
   ) {
     super();
-    this.lane = new Lane(host.share, host.index);
+    this.lane = new DirectSocket(host.share, host.index);
     this.lane.open(handle.fd);
     (old as { _handle?: null })._handle = null;
     old.destroy();
@@ -65,10 +65,10 @@ export class LaneLink extends Link implements Lendable {
     return this.queued + this.socket.writableLength;
   }
 
-  override sendFrom(sheet: Sheet, start: number, end: number): void {
+  override sendFrom(buffer: FrameBuffer, start: number, end: number): void {
     if (this.closed) return;
     this.spoke = true;
-    this.transmit(sheet, start, end, Opcode.Binary);
+    this.transmit(buffer, start, end, Opcode.Binary);
     if (!this.delivering) this.settle();
   }
 
@@ -110,12 +110,12 @@ export class LaneLink extends Link implements Lendable {
   }
 
   private transmitCopy(payload: Uint8Array, opcode: Opcode): void {
-    const sheet = new Sheet(new Uint8Array(HEADROOM + payload.length));
-    sheet.bytes.set(payload, HEADROOM);
-    this.transmit(sheet, HEADROOM, sheet.bytes.length, opcode);
+    const buffer = new FrameBuffer(new Uint8Array(HEADROOM + payload.length));
+    buffer.bytes.set(payload, HEADROOM);
+    this.transmit(buffer, HEADROOM, buffer.bytes.length, opcode);
   }
 
-  private transmit({ view, bytes }: Sheet, start: number, end: number, opcode: Opcode): void {
+  private transmit({ view, bytes }: FrameBuffer, start: number, end: number, opcode: Opcode): void {
     let at = prependHeader(view, start, end, opcode, this.masked);
     if (!this.claim()) {
       this.queue.push(copyOf(bytes, at, end));
@@ -183,16 +183,18 @@ export class LaneLink extends Link implements Lendable {
 
   private deliver(): void {
     const { lane } = this;
-    const { frame, sheet } = lane;
+    const { frame, buffer } = lane;
     this.delivering = true;
     while (!this.closed && lane.peek()) {
       if (frame.opcode === Opcode.Invalid) return this.ended("a bad frame: not a whole binary message, or too long");
       const { start, end } = frame;
-      frame.unmask(sheet.bytes);
+      frame.unmask(buffer.bytes);
       lane.consume();
-      if (frame.opcode === Opcode.Binary) this.receivedIn(sheet, start, end);
+      if (frame.opcode === Opcode.Binary) this.receivedIn(buffer, start, end);
       else
-        this.ended(closeReason(end - start < 2 ? 0 : sheet.view.getUint16(start), textOf(sheet.bytes, start + 2, end)));
+        this.ended(
+          closeReason(end - start < 2 ? 0 : buffer.view.getUint16(start), textOf(buffer.bytes, start + 2, end)),
+        );
     }
     this.delivering = false;
   }

@@ -1,14 +1,14 @@
-import { copyBytes } from "../copy/bytes.js";
-import { Status } from "../shm/control.js";
-import type { InboxBacklog } from "../shm/inbox-backlog.js";
-import { Layout } from "../copy/layout.js";
-import type { LocalProcess } from "../shm/local-process.js";
-import { Fault } from "../shm/remote-segment.js";
-import type { SharedSegment } from "../shm/shared-segment.js";
-import { sharedSegment } from "../shm/twinned-segment.js";
-import { LocalBuffer } from "../copy/local-buffer.js";
-import { SIZE } from "../memory/types.js";
-import { decodeRequests, SCALAR_RECORD, type Decoded, type Ends } from "./decode.js";
+import { copyBytes } from "../../copy/bytes.js";
+import { Status } from "../../shm/control.js";
+import type { InboxBacklog } from "../../shm/inbox-backlog.js";
+import { Layout } from "../../copy/layout.js";
+import type { LocalProcess } from "../../shm/local-process.js";
+import { Fault } from "../../shm/remote-segment.js";
+import type { SharedSegment } from "../../shm/shared-segment.js";
+import { sharedSegment } from "../../shm/twinned-segment.js";
+import { LocalBuffer } from "../../copy/local-buffer.js";
+import { SIZE } from "../../memory/types.js";
+import { decodeRequests, SCALAR_RECORD, type Decoded, type Ends } from "../protocol/decode.js";
 import {
   Ask,
   CHUNK,
@@ -19,12 +19,12 @@ import {
   ProtocolError,
   readOperand,
   Reply,
-  Sheet,
+  FrameBuffer,
   writeOperand,
-} from "./records.js";
+} from "../protocol/records.js";
 
 /** Takes a frame of replies, which is valid only during the call and has headroom. */
-export type Answer = (sheet: Sheet, start: number, end: number) => void;
+export type Answer = (buffer: FrameBuffer, start: number, end: number) => void;
 
 /** A region as it stood when a frame was checked. */
 interface Target {
@@ -44,18 +44,18 @@ export class Server {
   private readonly targets: (Target | null)[] = [];
   /** By sender: the first fault of a put or accumulate since its last flush. */
   private readonly faults = new Map<number, Target>();
-  private readonly out = new Sheet(new Uint8Array(HEADROOM + MAX_FRAME));
+  private readonly out = new FrameBuffer(new Uint8Array(HEADROOM + MAX_FRAME));
   private used = HEADROOM;
 
   constructor(
     private readonly process: LocalProcess,
-    private readonly courier: Pick<InboxBacklog, "deliver">,
+    private readonly backlog: Pick<InboxBacklog, "deliver">,
   ) {}
 
   /** Applies all of a frame, or throws a ProtocolError and applies none. */
-  serve(sheet: Sheet, start: number, end: number, ends: Ends, answer: Answer): void {
+  serve(buffer: FrameBuffer, start: number, end: number, ends: Ends, answer: Answer): void {
     const { requests, targets } = this;
-    const count = decodeRequests(sheet.view, start, end, ends, requests);
+    const count = decodeRequests(buffer.view, start, end, ends, requests);
     this.locate(count);
     this.roused = false;
     this.used = HEADROOM;
@@ -63,9 +63,9 @@ export class Server {
       const request = requests[k];
       if (this.used > CHUNK) this.emit(answer);
       const target = targets[k];
-      if (target === null) this.applyToImage(sheet, request);
+      if (target === null) this.applyToImage(buffer, request);
       else if (target.segment === null) this.refuse(request, target);
-      else this.apply(sheet, request, target.segment);
+      else this.apply(buffer, request, target.segment);
       request.layout = null;
     }
     if (this.used > HEADROOM) this.emit(answer);
@@ -105,14 +105,14 @@ export class Server {
     return { image, slot, generation, fault, segment: null, bytes: 0 };
   }
 
-  private apply(sheet: Sheet, request: Decoded, segment: SharedSegment): void {
+  private apply(buffer: FrameBuffer, request: Decoded, segment: SharedSegment): void {
     const { kind, type, op, offset, data } = request;
-    if (request.repeats > 0) return this.putScalars(sheet, request, segment);
-    if (kind <= Kind.Fetch) return this.transfer(sheet, request, segment);
+    if (request.repeats > 0) return this.putScalars(buffer, request, segment);
+    if (kind <= Kind.Fetch) return this.transfer(buffer, request, segment);
     const { view } = this.out;
     if (kind === Kind.Atomic) {
-      const value = readOperand(sheet.view, data, type);
-      const old = segment.atomic(op, type, offset, value, readOperand(sheet.view, data + 8, type));
+      const value = readOperand(buffer.view, data, type);
+      const old = segment.atomic(op, type, offset, value, readOperand(buffer.view, data + 8, type));
       writeOperand(view, this.reply(request, 0, request.to, 8), type, old);
     } else if (kind === Kind.Signal) {
       this.roused = true;
@@ -124,8 +124,8 @@ export class Server {
     }
   }
 
-  private putScalars(sheet: Sheet, request: Decoded, segment: SharedSegment): void {
-    const { view } = sheet;
+  private putScalars(buffer: FrameBuffer, request: Decoded, segment: SharedSegment): void {
+    const { view } = buffer;
     const {
       memory: { words },
       address,
@@ -140,16 +140,16 @@ export class Server {
         words[to >>> 2] = view.getInt32(at + Ask.Body, true);
         if (size === 8) words[(to >>> 2) + 1] = view.getInt32(at + Ask.Body + 4, true);
       } else {
-        this.transfer(sheet, request, segment);
+        this.transfer(buffer, request, segment);
       }
     }
   }
 
-  private transfer(sheet: Sheet, request: Decoded, segment: SharedSegment): void {
+  private transfer(buffer: FrameBuffer, request: Decoded, segment: SharedSegment): void {
     const { kind, type, offset, count, data, first } = request;
     const bytes = count * SIZE[type];
     if (request.layout === null && kind === Kind.Put && !request.fill && this.process.share.geometry.twin === 0) {
-      return copyBytes(segment.memory.bytes, segment.address + offset, sheet.bytes, data, bytes);
+      return copyBytes(segment.memory.bytes, segment.address + offset, buffer.bytes, data, bytes);
     }
     const replyAt = request.asks === 0 ? 0 : this.reply(request, 0, request.to, bytes);
     if (request.layout === null && kind === Kind.Get) {
@@ -158,17 +158,17 @@ export class Server {
     const layout = request.layout ?? Layout.contiguous(type, offset, count);
     const into = replyAt === 0 ? null : LocalBuffer.inArray(this.out.bytes, Layout.contiguous(type, replyAt, count));
     if (kind === Kind.Get) return segment.get(layout, first, into!);
-    const source = LocalBuffer.inArray(sheet.bytes, Layout.row(type, data, count, request.fill ? 0 : SIZE[type]));
+    const source = LocalBuffer.inArray(buffer.bytes, Layout.row(type, data, count, request.fill ? 0 : SIZE[type]));
     if (kind === Kind.Put) segment.put(layout, first, source);
     else segment.accumulate(request.op, layout, first, source, into);
   }
 
-  private applyToImage(sheet: Sheet, request: Decoded): void {
+  private applyToImage(buffer: FrameBuffer, request: Decoded): void {
     const { from, to, data } = request;
     if (request.kind === Kind.Message) {
       this.roused = true;
-      const tag = sheet.view.getFloat64(request.at + Ask.Tag, true);
-      return this.courier.deliver(to, from, tag, request.offset, sheet.bytes.subarray(data, data + request.count));
+      const tag = buffer.view.getFloat64(request.at + Ask.Tag, true);
+      return this.backlog.deliver(to, from, tag, request.offset, buffer.bytes.subarray(data, data + request.count));
     }
     const faulty = this.faults.get(from);
     if (faulty !== undefined) this.faults.delete(from);

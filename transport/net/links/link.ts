@@ -1,6 +1,6 @@
-import { copyBytes } from "../copy/bytes.js";
-import { Sheet } from "./records.js";
-import type { WireShare } from "./wire-share.js";
+import { copyBytes } from "../../copy/bytes.js";
+import { FrameBuffer } from "../protocol/records.js";
+import type { WireShare } from "../origin/wire-share.js";
 
 /** The longest message that a link carries. */
 export const MAX_MESSAGE = 2 ** 24;
@@ -23,7 +23,7 @@ export type Dialer = (url: string, purpose: Purpose) => Promise<Link>;
 /** `bytes` is valid only during the call. */
 export type OnMessage = (bytes: Uint8Array) => void;
 /** The same, for a message that lies in [start, end) of a sheet. */
-export type OnFrame = (sheet: Sheet, start: number, end: number) => void;
+export type OnFrame = (buffer: FrameBuffer, start: number, end: number) => void;
 export type OnClose = (reason: string) => void;
 
 /** What a link needs to become a lane: a socket that the images of its process can borrow. */
@@ -79,7 +79,7 @@ export abstract class Link {
     this.onClose = onClose;
     while (this.onFrame === onFrame && this.early.length > 0) {
       const bytes = this.early.shift()!;
-      onFrame(new Sheet(bytes), 0, bytes.length);
+      onFrame(new FrameBuffer(bytes), 0, bytes.length);
     }
     if (this.reason !== null && this.onClose === onClose) this.report(this.reason);
   }
@@ -97,9 +97,9 @@ export abstract class Link {
   }
 
   /** Sends bytes that stay the caller's. It may overwrite HEADROOM bytes before them. */
-  sendFrom(sheet: Sheet, start: number, end: number): void {
+  sendFrom(buffer: FrameBuffer, start: number, end: number): void {
     const copy = new Uint8Array(end - start);
-    copyBytes(copy, 0, sheet.bytes, start, copy.length);
+    copyBytes(copy, 0, buffer.bytes, start, copy.length);
     this.send(copy);
   }
 
@@ -126,15 +126,15 @@ export abstract class Link {
   }
 
   protected received(bytes: Uint8Array): void {
-    this.receivedIn(new Sheet(bytes), 0, bytes.length);
+    this.receivedIn(new FrameBuffer(bytes), 0, bytes.length);
   }
 
-  protected receivedIn(sheet: Sheet, start: number, end: number): void {
+  protected receivedIn(buffer: FrameBuffer, start: number, end: number): void {
     if (this.closed) return;
     this.heard();
     if (start === end) this.answerBeat();
-    else if (this.onFrame === null) this.early.push(new Uint8Array(sheet.bytes.subarray(start, end)));
-    else this.onFrame(sheet, start, end);
+    else if (this.onFrame === null) this.early.push(new Uint8Array(buffer.bytes.subarray(start, end)));
+    else this.onFrame(buffer, start, end);
   }
 
   /** Part of a message is a sign of life too. */
