@@ -22,5 +22,6 @@ export default ts.config(
     ignores: [...namedForNode, "host/cli/**", "host/browser/**"],
     rules: forbid(nodeOnly, above(["node", "cli", "browser", "web"])),
   },
+  { files: ["toolchain/**"], rules: forbid(above(["node", "cli", "browser", "web"])) },
   { files: ["host/browser/**", "web/**"], rules: forbid(nodeOnly, above(["node", "cli"])) },
 );

@@ -1,7 +1,7 @@
 // Compiles AssemblyScript off the page's thread. The compiler is 3 MB to download, so this starts only on demand.
 
 import asc from "assemblyscript/asc";
-import sdk from "../assembly/sdk?files";
+import sdk from "../guest/assemblyscript?files";
 import { compileAssemblyScript } from "../host/abi/assemblyscript.js";
 
 onmessage = ({ data: { file, source } }: MessageEvent<{ file: string; source: string }>) => {

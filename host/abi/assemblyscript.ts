@@ -8,7 +8,7 @@ export interface Compilation {
   readonly entry: string;
   /** Gives the text of the main file and of those that it imports, or null. */
   readonly read: (path: string) => string | null | Promise<string | null>;
-  /** The files of assembly/sdk, by their paths inside that folder, such as "coarray/index.ts". */
+  /** The files of guest/assemblyscript, by their paths inside that folder, such as "coarray/index.ts". */
   readonly sdk: Readonly<Record<string, string>>;
   /** More options for `asc`. They take precedence over the defaults. */
   readonly options?: readonly string[];

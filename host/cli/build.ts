@@ -5,7 +5,7 @@ import { compileAssemblyScript } from "../abi/assemblyscript.js";
 import { isFile } from "../node/resolve.js";
 import { describeFlags, parseFlags, UsageError } from "./command.js";
 
-const SDK = fileURLToPath(new URL("../assembly/sdk", import.meta.url));
+const SDK = fileURLToPath(new URL("../guest/assemblyscript", import.meta.url));
 
 const FLAGS = { output: { short: "o", value: "FILE", help: "the module to write (default: PROGRAM with .wasm)" } };
 

@@ -47,7 +47,7 @@ describe("version 1", () => {
         .map((row) => row[1])
         .sort(),
     ).toEqual([...WITH_RESULT].sort());
-    const header = readFileSync(inRepository("shmem/include/coarray.h"), "utf8");
+    const header = readFileSync(inRepository("guest/shmem/include/coarray.h"), "utf8");
     const declared = [...header.matchAll(/^COARRAY_IMPORT_\([^,]+, (\w+),(.*?)\);/gms)];
     expect(Object.fromEntries(declared.map(([, name, list]) => [name, count(list)]))).toEqual(PARAMETERS);
   });

@@ -1,0 +1,42 @@
+// Libraries that are built on first use, and kept.
+
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+
+/**
+ * The folder that `build` has filled, now or in an earlier process with the same `inputs`. It appears whole or not at
+ * all, so interrupted and concurrent builds do no harm. Without a cache that can be written, it lasts as the process does.
+ */
+export function cached(
+  name: string,
+  inputs: readonly (string | Uint8Array)[],
+  build: (folder: string) => void,
+): string {
+  const hash = createHash("sha256");
+  for (const input of inputs) hash.update(input).update("\0");
+  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "coarray");
+  const folder = join(cache, `${name}-${hash.digest("hex").slice(0, 24)}`);
+  if (existsSync(folder)) return folder;
+
+  const work = workFolder(cache);
+  process.on("exit", () => rmSync(work, { recursive: true, force: true }));
+  build(work);
+  try {
+    renameSync(work, folder);
+    return folder;
+  } catch {
+    // Another build was quicker, or there is no cache.
+    return work;
+  }
+}
+
+function workFolder(cache: string): string {
+  try {
+    mkdirSync(cache, { recursive: true });
+    return mkdtempSync(join(cache, "work-"));
+  } catch {
+    return mkdtempSync(join(tmpdir(), "coarray-"));
+  }
+}

@@ -1,0 +1,74 @@
+// Finding a clang that can build for WASI.
+
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { delimiter } from "node:path";
+
+/** Debian's packages for compiling C. */
+export const C_PACKAGES = ["clang-22", "lld-22", "libclang-rt-22-dev-wasm32", "wasi-libc"];
+
+/** Says what to install. */
+export class MissingTools extends Error {
+  constructor(
+    readonly problem: string,
+    readonly packages: readonly string[],
+  ) {
+    super(
+      `${problem}. On Debian: apt-get install ${packages.join(" ")}. ` +
+        "Elsewhere, install those or wasi-sdk, and set COARRAY_CC to its clang",
+    );
+  }
+}
+
+const FEATURES = ["-matomics", "-mbulk-memory", "-msimd128", "-mnontrapping-fptoint"];
+
+/** Newer versions of clang and wasi-libc use the first name, and older ones the second. */
+const TARGETS = ["--target=wasm32-wasip1", "--target=wasm32-wasi"];
+
+export interface Toolchain {
+  readonly clang: string;
+  /** The target and its features, for every run of clang. */
+  readonly flags: readonly string[];
+}
+
+/** Throws MissingTools. */
+export function findToolchain(): Toolchain {
+  const lacks: string[] = [];
+  for (const clang of candidates()) {
+    const ask = (...args: string[]): string => spawnSync(clang, args, { encoding: "utf8" }).stdout?.trim() ?? "";
+    const target = TARGETS.find((flag) => existsSync(ask(flag, "-print-file-name=crt1-command.o")));
+    if (target === undefined) {
+      lacks.push(ask("--version") === "" ? `cannot run ${clang}` : `${clang} finds no wasi-libc`);
+    } else if (!existsSync(ask(target, "-print-libgcc-file-name"))) {
+      lacks.push(`${clang} has no runtime library for wasm32`);
+    } else {
+      const quiet = target === TARGETS[0] ? [] : ["-Wno-deprecated"];
+      return { clang, flags: [target, ...quiet, ...FEATURES] };
+    }
+  }
+  throw new MissingTools(`cannot compile C: ${lacks[0] ?? "there is no clang on PATH"}`, C_PACKAGES);
+}
+
+/** Clang runs any wasm-opt on PATH, as it is under npx, and that drops the names of functions. */
+export function keepNames({ clang }: Toolchain): string[] {
+  return spawnSync(clang, ["--no-wasm-opt", "--version"]).status === 0 ? ["--no-wasm-opt"] : [];
+}
+
+/** Throws MissingTools if there is no linker. */
+export function checkLinker({ clang, flags }: Toolchain): void {
+  const { status } = spawnSync(clang, [...flags, "-nostdlib", "-Wl,--version"]);
+  if (status !== 0) throw new MissingTools(`cannot link: ${clang} finds no wasm-ld`, C_PACKAGES);
+}
+
+/** The newest first. */
+function candidates(): string[] {
+  if (process.env.COARRAY_CC) return [process.env.COARRAY_CC];
+  const names = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => {
+    try {
+      return readdirSync(folder).filter((name) => /^clang(-\d+|\.exe)?$/.test(name));
+    } catch {
+      return [];
+    }
+  });
+  return [...new Set(names)].sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
+}
