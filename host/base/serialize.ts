@@ -34,9 +34,9 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 const float = new Float64Array(1);
 const floatBytes = new Uint8Array(float.buffer);
 
-/** Throws INVALID_ARGUMENT for what is not plain data. */
-export function serialize(value: unknown): Uint8Array {
-  const writer = new Writer();
+/** Throws INVALID_ARGUMENT for what is not plain data, or has objects nested more than `maxDepth` deep. */
+export function serialize(value: unknown, maxDepth = Infinity): Uint8Array {
+  const writer = new Writer(maxDepth);
   writer.value(value);
   return writer.finish();
 }
@@ -50,6 +50,10 @@ class Writer {
   private bytes = new Uint8Array(64);
   private length = 0;
   private seen: Map<object, number> | undefined;
+
+  private depth = 0;
+
+  constructor(private readonly maxDepth: number) {}
 
   finish(): Uint8Array {
     return this.length <= 64 ? this.bytes.slice(0, this.length) : this.bytes.subarray(0, this.length);
@@ -89,6 +93,7 @@ class Writer {
     const earlier = seen.get(value);
     if (earlier !== undefined) return this.header(Tag.Seen, earlier);
     seen.set(value, seen.size);
+    if (++this.depth > this.maxDepth) fail("INVALID_ARGUMENT", `the data is nested more than ${this.maxDepth} deep`);
 
     const type = typeOfArray(value);
     if (type !== undefined) {
@@ -116,6 +121,7 @@ class Writer {
     } else {
       refuse(value);
     }
+    this.depth--;
   }
 
   private properties(value: object): void {

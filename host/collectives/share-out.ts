@@ -27,7 +27,12 @@ export function allToAll(group: Group, values: unknown): unknown[] {
   if (!Array.isArray(values))
     fail("INVALID_ARGUMENT", `expected an array with a value for each image, not ${show(values)}`);
   if (values.length !== group.size) fail("SHAPE_MISMATCH", `got ${values.length} values for ${group.size} images`);
-  return group.exchange.allToAll(ALL_TO_ALL, Array.from(values, serialize)).map(deserialize);
+  return group.exchange
+    .allToAll(
+      ALL_TO_ALL,
+      Array.from(values, (value) => serialize(value)),
+    )
+    .map(deserialize);
 }
 
 /** What an image says first in a broadcast. Plain data counts as its bytes, with an empty description. */
