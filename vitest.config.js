@@ -1,11 +1,40 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-// `vitest run --mode on-demand` runs the tests that are too slow, or need too much, for every run.
+/** Files and folders of `npm run test:tools`. `npm test` has all other tests, which need nothing but Node. */
+const TOOLS = [
+  // These need browsers, compilers, launchers or the package registry.
+  "test/abi/assemblyscript.test.js",
+  "test/abi/shmem.test.js",
+  "test/bench/bench.test.js",
+  "test/browser",
+  "test/job/launchers.test.js",
+  "test/job/package.test.js",
+  // These would take `npm test` past three minutes on two cores.
+  "test/conformance/slow.test.js",
+  "test/job/footprint.test.js",
+  "test/soak",
+  "test/wire/stream.test.js",
+];
+
+/** Too slow for every run, or in need of privileges: `npm run test:on-demand`. */
+const ON_DEMAND = ["test/on-demand"];
+
+const testsIn = (paths) => paths.map((path) => (path.includes(".test.") ? path : `${path}/**/*.test.{js,ts}`));
+
+function project(name, paths, others, options) {
+  const [include, exclude] = [testsIn(paths), [...testsIn(others), "**/node_modules/**"]];
+  return { test: { name, include, exclude, testTimeout: 60_000, hookTimeout: 120_000, ...options } };
+}
+
+const core = project("core", ["test"], [...TOOLS, ...ON_DEMAND], {
+  // By default two cores get one worker, and are idle whenever its test waits.
+  maxWorkers: Math.max(2, availableParallelism() - 1),
+  // Extra certificates, which loopback does not need, double the time that Node takes to start.
+  env: { COARRAY_NODE_ONLY: "1", NODE_EXTRA_CA_CERTS: "" },
+});
+const tools = project("tools", TOOLS, [], { sequence: { groupOrder: 1 } });
+
 export default defineConfig(({ mode }) => ({
-  test: {
-    include: [mode === "on-demand" ? "test/on-demand/**/*.test.js" : "test/**/*.test.{js,ts}"],
-    exclude: mode === "on-demand" ? [] : ["test/on-demand/**", "**/node_modules/**"],
-    testTimeout: 60_000,
-    hookTimeout: 120_000,
-  },
+  test: { projects: mode === "on-demand" ? [project("on-demand", ON_DEMAND, [])] : [core, tools] },
 }));

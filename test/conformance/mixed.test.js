@@ -3,5 +3,4 @@ import { describeOwnJobs, describeShared } from "./node-suite.js";
 describeShared({ images: 3, processes: 2 });
 describeShared({ images: 7, processes: 3 }, /^collectives/);
 describeShared({ images: 7, processes: 3, heap: "1500M", subteams: true });
-// A job of two images has no mixed placement.
-describeOwnJobs("mixed", (images) => (images > 2 ? 2 : undefined));
+describeOwnJobs("mixed");

@@ -7,4 +7,4 @@ describeShared(
   { images: 64, processes: 1 },
   /on any image|ticket|sync separates|one step|sender's order|one tree|of any size|image order|linked lists|nest down|no CPU/,
 );
-describeOwnJobs("one process", () => 1);
+describeOwnJobs("one process");

@@ -1,8 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { needs } from "../support/tools.js";
+import { createCertificate } from "../support/certificate.js";
 import { CENSUS, freePort } from "./cluster.js";
 import { cli, pidsOf, program, SHOW_PIDS } from "./support.js";
 
@@ -73,31 +72,13 @@ test("the others end when process 0 is killed", async () => {
   });
 });
 
-describe.runIf(needs("openssl"))("wss://", () => {
+describe("wss://", () => {
   test("carries a job, and a certificate that is not trusted is refused", async () => {
     const { cwd, rank } = await cluster(2, CENSUS);
     for (const name of ["job", "other"]) {
-      execFileSync(
-        "openssl",
-        [
-          "req",
-          "-x509",
-          "-newkey",
-          "ec",
-          "-pkeyopt",
-          "ec_paramgen_curve:prime256v1",
-          "-nodes",
-          "-days",
-          "1",
-          "-subj",
-          "/CN=coarray",
-          "-keyout",
-          `${name}.key`,
-          "-out",
-          `${name}.pem`,
-        ],
-        { cwd, stdio: "ignore" },
-      );
+      const { key, cert } = createCertificate("coarray");
+      writeFileSync(join(cwd, `${name}.key`), key);
+      writeFileSync(join(cwd, `${name}.pem`), cert);
     }
     const tls = (name) => ["--tls-cert", `${name}.pem`, "--tls-key", `${name}.key`, "--tls-name", "coarray"];
     const first = rank(0, tls("job"));

@@ -4,7 +4,6 @@ import { describeShared } from "../conformance/node-suite.js";
 
 describeShared({ images: 3, processes: 1 });
 describeShared({ images: 7, processes: 1, subteams: true });
-describeShared({ images: 2, processes: 2 });
 describeShared({ images: 7, processes: 7 });
 describeShared({ images: 7, processes: 3, heap: "1500M" });
 describeShared({ images: 64, processes: 1 });

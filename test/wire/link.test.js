@@ -8,7 +8,6 @@ import { dial as dialInPage } from "../../transport/net/links/browser-link.ts";
 import { HANDSHAKE_MS, HandshakeError } from "../../transport/net/links/handshake.ts";
 import { dial } from "../../transport/net/links/node-link.ts";
 import { listen } from "../../transport/net/links/node-listener.ts";
-import { needs } from "../support/tools.js";
 import { join } from "./frames.js";
 import { createCertificate, createProxy, SECRET as secret, watch } from "./support.js";
 
@@ -151,7 +150,7 @@ describe("a listener", () => {
     expect(mute.destroyed).toBe(true);
   });
 
-  test.runIf(needs("openssl"))("speaks wss:// to those who trust its certificate", async () => {
+  test("speaks wss:// to those who trust its certificate", async () => {
     const tls = createCertificate();
     const { url, admitted, close } = await start({ tls });
     expect(url).toMatch(/^wss:/);

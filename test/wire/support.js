@@ -1,45 +1,9 @@
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { onTestFinished } from "vitest";
 
-export const SECRET = "correct horse battery staple";
+export { createCertificate } from "../support/certificate.js";
 
-/** A self-signed certificate for 127.0.0.1. Needs openssl. */
-export function createCertificate() {
-  const folder = mkdtempSync(join(tmpdir(), "coarray-wire-"));
-  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(folder, name));
-  try {
-    execFileSync(
-      "openssl",
-      [
-        "req",
-        "-x509",
-        "-newkey",
-        "ec",
-        "-pkeyopt",
-        "ec_paramgen_curve:prime256v1",
-        "-nodes",
-        "-days",
-        "1",
-        "-subj",
-        "/CN=test",
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-        "-keyout",
-        key,
-        "-out",
-        cert,
-      ],
-      { stdio: "ignore" },
-    );
-    return { key: readFileSync(key, "utf8"), cert: readFileSync(cert, "utf8") };
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
-}
+export const SECRET = "correct horse battery staple";
 
 /** A TCP proxy in front of a listener on loopback. It can record, stall and cut. */
 export async function createProxy(url, record = false) {

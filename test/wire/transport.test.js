@@ -4,7 +4,6 @@ import { Stat, Status } from "../../transport/shm/control.ts";
 import { dial } from "../../transport/net/links/node-link.ts";
 import { listen } from "../../transport/net/links/node-listener.ts";
 import { Doorbell, Peer } from "../../transport/net/origin/wire-share.ts";
-import { needs } from "../support/tools.js";
 import { startCluster } from "./cluster.js";
 import { FLUSH, GET, join, PUT, reply, request } from "./frames.js";
 import { CLOSED, COMMON, HUGE, PRIVATE } from "./scenarios.js";
@@ -24,7 +23,7 @@ const WAYS = {
   "borrowed sockets": { spin: 0.5 },
   "tabs and a hub": { hubs: { 1: 0, 2: 0 } },
   "a tab and two listeners": { hubs: { 2: 1 }, spin: 0.5 },
-  ...(needs("openssl") ? { TLS: { tls: createCertificate(), spin: 0.5 } } : {}),
+  TLS: { tls: createCertificate(), spin: 0.5 },
 };
 
 test.each(Object.keys(WAYS))(

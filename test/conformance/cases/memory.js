@@ -223,7 +223,7 @@ job("a full heap is OUT_OF_MEMORY on all, and freed space is reused", { images: 
   equal(whole.local.subarray(-3), [3, 2, 1]);
 });
 
-job("one put of more than 2 GiB arrives whole", { images: 2, heap: "2100M", node: true }, (team) => {
+job("one put of more than 2 GiB arrives whole", { images: 2, heap: "2100M", node: true, slow: true }, (team) => {
   const length = 2 ** 31 + 4096;
   const huge = team.allocate("u8", length);
   const places = [0, 2 ** 30 + 1, 2 ** 31 - 1, 2 ** 31, length - 1];

@@ -227,7 +227,7 @@ test("many teams live at once", { max: 7 }, (team) => {
 
 job(
   "forming, leaving and freeing teams leaks nothing",
-  { images: 2, heap: "1M", node: true },
+  { images: 2, heap: "1M", node: true, slow: true },
   (team, api, placement) => {
     const cycle = (i) => {
       const sub = team.split(i % 2 ? team.image : 0);

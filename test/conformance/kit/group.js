@@ -10,6 +10,7 @@
  *
  * `job(name, options, body)` has a job to itself, and `team` is the world.
  *   images    how many (required); `heap`, `node` and `when` as above
+ *   slow      true if it takes several seconds: `npm run test:tools` runs it then, and not `npm test`
  *   exitCode  a number, or "nonzero" (default 0)
  *   finish    the images that must reach the end of the body, and no others
  *             (default: all for exit code 0, otherwise not checked)

@@ -167,10 +167,8 @@ export function atomic(plan) {
     const operands = name === "compareExchange" ? [dice.chance(0.5) ? old : guess, value] : [value];
     if (operands.length === 1 || operands[0] === old) write(one, [value], op);
     plan.on(updater, `${spot.text}.atomic(${indices}).${name}(${operands})`, () => {
-      const seen = spot
-        .real()
-        .atomic(...indices)
-        [name](...operands);
+      const element = spot.real().atomic(...indices);
+      const seen = element[name](...operands);
       if (!together) plan.expect(seen, old);
     });
   }
