@@ -32,6 +32,17 @@ export function atomicFloat(op: AtomicOp, type: Type, locks: usize, at: usize, v
   return updateFloat<f64, u64>(op, locks, at, value, expected);
 }
 
+/** Of an aligned 64-bit word, stores in one piece just the bytes in which the new value differs from the old. */
+export function mergeBytes(at: usize, low: u32, high: u32, oldLow: u32, oldHigh: u32): void {
+  const value = i32x4(low, high, 0, 0);
+  const changed = i8x16.ne(value, i32x4(oldLow, oldHigh, 0, 0));
+  while (true) {
+    const seen = atomic.load<i64>(at);
+    const merged = i64x2.extract_lane(v128.bitselect(value, i64x2.splat(seen), changed), 0);
+    if (atomic.cmpxchg<i64>(at, seen, merged) == seen) return;
+  }
+}
+
 function update<T>(op: AtomicOp, locks: usize, at: usize, value: T, expected: T): T {
   if (op == AtomicOp.Load) return atomic.load<T>(at);
   const mutex = mutexOf(locks, at);

@@ -3,10 +3,10 @@
 // Addresses and strides wrap at 32 bits, which lets a stride be negative, or larger than 2 GiB.
 
 export { highest, largest, lowest, mark } from "./allocator";
-export { atomicBig, atomicFloat, atomicHalves, atomicInt, fence } from "./atomics";
+export { atomicBig, atomicFloat, atomicHalves, atomicInt, fence, mergeBytes } from "./atomics";
 export { accumulate, combine, combinePlane } from "./combine";
 export { convert } from "./convert";
 export { moveIndexed, scalePositions } from "./indexed";
-export { lockRange, unlockRange } from "./locks";
+export { lockRange, unlockOwn, unlockRange } from "./locks";
 export { move, movePlane, moveRuns, zero } from "./move";
 export { transpose } from "./transpose";

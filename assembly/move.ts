@@ -101,8 +101,11 @@ function moveShort(to: usize, from: usize, bytes: usize): void {
   } else if (bytes >= 4) {
     store<u32>(to, load<u32>(from));
     store<u32>(to + bytes - 4, load<u32>(from + bytes - 4));
-  } else {
-    for (let k: usize = 0; k < bytes; k++) store<u8>(to + k, load<u8>(from + k));
+  } else if (bytes >= 2) {
+    store<u16>(to, load<u16>(from));
+    store<u16>(to + bytes - 2, load<u16>(from + bytes - 2));
+  } else if (bytes == 1) {
+    store<u8>(to, load<u8>(from));
   }
 }
 

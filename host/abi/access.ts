@@ -123,9 +123,9 @@ export function accessImports(context: Context) {
 /** An aligned variable moves in one piece, so that an image that waits on it never sees half. */
 function copy(target: WasmMemory, to: number, source: WasmMemory, from: number, bytes: number): void {
   if (bytes === 8 && ((to | from) & 7) === 0) {
-    const value = source.doubles[from >>> 3];
+    const value = source.of(TypeCode.F64)[from >>> 3];
     // A number need not keep the bits of a NaN, which is what small negative integers look like.
-    if (value === value) target.doubles[to >>> 3] = value;
+    if (value === value) target.of(TypeCode.F64)[to >>> 3] = value;
     else viewOf(target).setBigInt64(to, viewOf(source).getBigInt64(from, true), true);
   } else if (bytes === 4 && ((to | from) & 3) === 0) {
     target.words[to >>> 2] = source.words[from >>> 2];

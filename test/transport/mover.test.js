@@ -162,7 +162,7 @@ describe("the mover", () => {
     mover.copy(near, 0, f64(1, 2, 3, 4), 0, 4);
     mover.copy(plane, 0, near, 0, 4);
     mover.accumulate(OpCode.Sum, LOCKS, row, 0, f64(10, 20), null);
-    const at = (offset) => space.doubles[(HEAP + offset) / 8];
+    const at = (offset) => space.of(TypeCode.F64)[(HEAP + offset) / 8];
     expect([at(start), at(start + 16), at(far - start), at(far - start + 16)]).toEqual([11, 2, 23, 4]);
   });
 

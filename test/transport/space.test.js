@@ -87,7 +87,9 @@ describe("threads", () => {
   test.each(["row", "reversed", "atomic"])("sleep on a stripe that is taken, and wake holding it: %s", async (way) => {
     space.lockStripe(LOCKS, address);
     const ended = run({ [way]: 1 });
-    await expect.poll(() => Atomics.load(space.words, (LOCKS + 15 * 64) / 4), { timeout: 30_000 }).toBe(2);
+    await expect
+      .poll(() => Atomics.load(space.words, (LOCKS + 15 * 64) / 4), { timeout: 30_000 })
+      .toBe(space.scratch | 1);
     await setTimeout(50);
     expect(new Set(row)).toEqual(new Set([0]));
     space.unlockStripe(LOCKS, address);

@@ -1,7 +1,7 @@
 import { Layout } from "./layout.js";
-import type { WasmMemory } from "../memory/wasm-memory.js";
+import { isWasm, type WasmMemory } from "../memory/wasm-memory.js";
 import { SIZE, type TypeCode } from "../memory/types.js";
-import type { Store } from "./store.js";
+import type { Views } from "../memory/views.js";
 
 /** A position in a layout, and the regular piece that starts there. Whatever moves elements advances it. */
 export class Cursor {
@@ -20,12 +20,12 @@ export class Cursor {
   run = 0;
 
   constructor(
-    readonly store: Store,
+    readonly store: Views,
     readonly base: number,
     readonly layout: Layout,
     public position: number,
   ) {
-    this.memory = store.kernels === null ? null : store;
+    this.memory = isWasm(store) ? store : null;
     this.size = SIZE[layout.type];
     this.index = layout.ends === null ? layout.index : null;
   }
@@ -45,9 +45,22 @@ export class Cursor {
     a.rows = b.rows = Math.min(a.rows, b.rows, Math.floor(limit / count));
   }
 
+  /** Steps over the piece that the two were aligned on, and returns its length. */
+  static advance(a: Cursor, b: Cursor): number {
+    const done = a.count * a.rows;
+    a.position += done;
+    b.position += done;
+    return done;
+  }
+
   /** Whether it is one element, over and over. */
   get repeats(): boolean {
     return this.layout.counts.length === 1 && this.layout.strides[0] === 0;
+  }
+
+  /** Of element `k` in the first row of the piece. */
+  addressOf(k: number): number {
+    return this.address + (this.index === null ? k * this.stride : this.index[this.position + k]);
   }
 
   clone(): Cursor {

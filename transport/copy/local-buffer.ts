@@ -2,16 +2,21 @@ import { Layout } from "./layout.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
 import { SIZE, type TypeCode, type TypedArray } from "../memory/types.js";
 
-/** Elements that this thread can address: in a Wasm memory (`space`), or else in a JavaScript `array`. */
+/** Elements that this thread can address: in a Wasm memory (`memory`), or else in a JavaScript `array`. */
 export class LocalBuffer {
   private constructor(
     readonly memory: WasmMemory | null,
     /** Any kind of typed array: the layout alone says what the bytes mean. It may be a view of a Wasm memory. */
     readonly array: TypedArray | null,
-    /** The address in `space` that the layout counts from; 0 for an array. */
+    /** The address in `memory` that the layout counts from; 0 for an array. */
     readonly base: number,
     readonly layout: Layout,
   ) {}
+
+  /** False once the array's buffer has been transferred, or has shrunk under the elements. */
+  get intact(): boolean {
+    return this.array === null || this.layout.length === 0 || this.array.byteLength >= this.layout.high;
+  }
 
   static inMemory(memory: WasmMemory, base: number, layout: Layout): LocalBuffer {
     return new LocalBuffer(memory, null, base, layout);

@@ -3,24 +3,24 @@ import { moveRowAcross } from "./across.js";
 import { Cursor } from "./cursor.js";
 import { coincide, isDistinct, mayOverlap, rowsMayMeet } from "./overlap.js";
 import { OLD, PACKED, SNAPSHOT, SNAPSHOT_BYTES, STAGE_BYTES } from "./scratch.js";
-import { moveDoubles, SMALL_COUNT } from "./small.js";
+import { copyDoubles, copyElement, FEW } from "./element.js";
 import * as staged from "./staged.js";
-import { ArrayStore, mayShareBytes, Sites, startOf } from "./store.js";
-import type { WasmMemory } from "../memory/wasm-memory.js";
+import { mayShareBytes, Sites } from "./sites.js";
+import { Views } from "../memory/views.js";
+import { isWasm, type WasmMemory } from "../memory/wasm-memory.js";
 import { LocalBuffer } from "./local-buffer.js";
-import { isComplex, OpCode, SIZE, supports, type TypeCode } from "../memory/types.js";
+import { isComplex, OpCode, SIZE, supports, TypeCode } from "../memory/types.js";
 
 const UNLOCKED = -1;
 
 /**
- * Moves elements between any two spans, for one thread. Elements are numbered in each layout's own order, and the
+ * Moves elements between any two buffers, for one thread. Elements are numbered in each layout's own order, and the
  * result is as if all of the source were read before anything is written. The caller has checked the bounds.
  *
- * Rows of one type are dealt with here, and allocate nothing. All else takes cursors through mover/staged.ts.
+ * Rows of one type are dealt with here, and allocate nothing. All else takes cursors through staged.ts.
  */
 export class Mover {
   private readonly sites: Sites;
-  private old: LocalBuffer | null = null;
 
   constructor(
     private readonly home: WasmMemory,
@@ -70,8 +70,9 @@ export class Mover {
       const memory = target.memory!;
       const old = fetched === null ? 0 : memory.scratch + OLD;
       if (this.combineRow(op, locks, target, first, source, 0, old, count)) {
-        if (fetched !== null) this.copy(fetched, 0, this.oldValues(memory, target.layout.type), 0, count);
-        return;
+        if (fetched === null) return;
+        const found = LocalBuffer.inMemory(memory, old, Layout.contiguous(target.layout.type, 0, count));
+        return this.copy(fetched, 0, found, 0, count);
       }
     }
     this.accumulateAny(op, locks, target, first, source, fetched);
@@ -88,37 +89,33 @@ export class Mover {
     const size = SIZE[target.layout.type];
     const toStride = target.layout.strides[0];
     const fromStride = source.layout.strides[0];
-    let to = target.base + target.layout.offset + targetFirst * toStride;
-    let from = source.base + source.layout.offset + sourceFirst * fromStride;
-    if (target.array !== source.array && size === 8 && count <= SMALL_COUNT) {
-      if (source.array instanceof Float64Array && target.memory !== null) {
-        if (moveDoubles(target.memory.doubles, to, toStride, source.array, from, fromStride, count)) return true;
-      } else if (target.array instanceof Float64Array && source.memory !== null) {
-        if (moveDoubles(target.array, to, toStride, source.memory.doubles, from, fromStride, count)) return true;
-      }
+    let to = target.layout.offset + targetFirst * toStride;
+    let from = source.layout.offset + sourceFirst * fromStride;
+    if (target.array !== source.array && size === 8 && count <= FEW) {
+      const into = doublesOf(target);
+      const values = into && doublesOf(source);
+      if (values && copyDoubles(into, target.base + to, toStride, values, source.base + from, fromStride, count))
+        return true;
     }
-    const toSite = target.array && this.sites.of(target.array);
-    const fromSite = source.array && this.sites.of(source.array);
-    const toStore = toSite?.store ?? target.memory!;
-    const fromStore = fromSite?.store ?? source.memory!;
-    to += toSite?.base ?? 0;
-    from += fromSite?.base ?? 0;
+    const { memory: toStore, base: toBase } = this.sites.of(target);
+    const { memory: fromStore, base: fromBase } = this.sites.of(source);
+    to += toBase;
+    from += fromBase;
     const contiguous = toStride === size && fromStride === size;
     if (toStore === fromStore && toStore.kernels !== null) {
       if (!contiguous && rowsMayMeet(size, to, toStride, from, fromStride, count)) return false;
       toStore.kernels.move(size, to, toStride, from, fromStride, count);
       return true;
     }
-    if (fromStride === 0 && toStore.kernels !== null) {
-      moveRowAcross(size, toStore, toStore.scratch + PACKED, size, fromStore, from, size, 1);
+    if (fromStride === 0 && isWasm(toStore)) {
+      copyElement(size, toStore, toStore.scratch + PACKED, fromStore, from);
       toStore.kernels.move(size, to, toStride, toStore.scratch + PACKED, 0, count);
       return true;
     }
     if (!contiguous && count >= staged.WORTH_STAGING) {
-      if (toStore.kernels === null || fromStore.kernels === null || !toStore.bridgeFrom(fromStore)) return false;
+      if (!isWasm(toStore) || !isWasm(fromStore) || !toStore.bridgeFrom(fromStore)) return false;
     }
-    const meet = rowsMayMeet(size, startOf(toStore) + to, toStride, startOf(fromStore) + from, fromStride, count);
-    if (meet && mayShareBytes(toStore, fromStore)) return false;
+    if (rowsMayMeet(size, to, toStride, from, fromStride, count) && mayShareBytes(toStore, fromStore)) return false;
     moveRowAcross(size, toStore, to, toStride, fromStore, from, fromStride, count);
     return true;
   }
@@ -134,17 +131,15 @@ export class Mover {
     old: number,
     count: number,
   ): boolean {
-    const toSite = target.array && this.sites.of(target.array);
-    const memory = toSite?.store ?? target.memory!;
+    const { memory, base: toBase } = this.sites.of(target);
     const type = target.layout.type;
     const size = SIZE[type];
     const toStride = target.layout.strides[0];
-    if (memory.kernels === null || toStride < 0 || count * size > STAGE_BYTES) return false;
-    const to = (toSite?.base ?? target.base) + target.layout.offset + targetFirst * toStride;
-    const fromSite = source.array && this.sites.of(source.array);
-    const store = fromSite?.store ?? source.memory!;
+    if (!isWasm(memory) || toStride < 0 || count * size > STAGE_BYTES) return false;
+    const to = toBase + target.layout.offset + targetFirst * toStride;
+    const { memory: store, base: fromBase } = this.sites.of(source);
     let fromStride = source.layout.strides[0];
-    let from = (fromSite?.base ?? source.base) + source.layout.offset + sourceFirst * fromStride;
+    let from = fromBase + source.layout.offset + sourceFirst * fromStride;
     if (op !== OpCode.Keep && (store !== memory || rowsMayMeet(size, to, toStride, from, fromStride, count))) {
       const stage = memory.scratch + PACKED;
       const distinct = fromStride === 0 ? 1 : count;
@@ -156,16 +151,6 @@ export class Mover {
     if (locks === UNLOCKED) memory.kernels.combine(op, type, to, toStride, 0, from, fromStride, 0, count);
     else memory.kernels.accumulate(op, type, locks, to, toStride, from, fromStride, old, count);
     return true;
-  }
-
-  /** The stage in which a kernel leaves earlier values. */
-  private oldValues(memory: WasmMemory, type: TypeCode): LocalBuffer {
-    if (this.old?.memory === memory && this.old.layout.type === type) return this.old;
-    return (this.old = LocalBuffer.inMemory(
-      memory,
-      memory.scratch,
-      Layout.contiguous(type, OLD, STAGE_BYTES / SIZE[type]),
-    ));
   }
 
   private transfer(
@@ -212,13 +197,13 @@ export class Mover {
     }
   }
 
-  private cursor({ memory, array, base, layout }: LocalBuffer, first: number, count: number): Cursor {
+  private cursor(buffer: LocalBuffer, first: number, count: number): Cursor {
+    const { layout } = buffer;
     if (first < 0 || first + count > layout.length) {
       throw new RangeError(`elements ${first}..${first + count} do not fit a layout of ${layout.length}`);
     }
-    if (memory !== null) return new Cursor(memory, base, layout, first);
-    const site = this.sites.of(array!);
-    return new Cursor(site.store, site.base, layout, first);
+    const { memory, base } = this.sites.of(buffer);
+    return new Cursor(memory, base, layout, first);
   }
 
   private snapshot(from: Cursor, count: number): Cursor {
@@ -231,6 +216,10 @@ export class Mover {
   }
 }
 
+function doublesOf({ memory, array }: LocalBuffer): Float64Array | null {
+  return memory !== null ? (memory.of(TypeCode.F64) as Float64Array) : array instanceof Float64Array ? array : null;
+}
+
 function areRows(a: Layout, b: Layout): boolean {
   return a.type === b.type && a.counts.length === 1 && b.counts.length === 1;
 }
@@ -241,8 +230,7 @@ function mustSnapshot(to: Cursor, from: Cursor, count: number): boolean {
 }
 
 function temporary(type: TypeCode, count: number): Cursor {
-  const bytes = count * SIZE[type];
-  return new Cursor(new ArrayStore(new ArrayBuffer(bytes), 0, bytes), 0, Layout.contiguous(type, 0, count), 0);
+  return new Cursor(new Views(new ArrayBuffer(count * SIZE[type])), 0, Layout.contiguous(type, 0, count), 0);
 }
 
 function checkOperator(op: OpCode, type: TypeCode): void {

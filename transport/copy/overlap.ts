@@ -3,15 +3,14 @@
 import type { Layout } from "./layout.js";
 import { SIZE } from "../memory/types.js";
 import type { Cursor } from "./cursor.js";
-import { mayShareBytes, startOf } from "./store.js";
+import { mayShareBytes } from "./sites.js";
 
 /** Whether the next `count` elements of the two may have a byte in common. */
 export function mayOverlap(a: Cursor, b: Cursor, count: number): boolean {
-  const shift = startOf(b.store) - startOf(a.store);
-  if (a.high(count) <= b.low(count) + shift || b.high(count) + shift <= a.low(count)) return false;
+  if (a.high(count) <= b.low(count) || b.high(count) <= a.low(count)) return false;
   if (!mayShareBytes(a.store, b.store)) return false;
   if (a.layout.index !== null || b.layout.index !== null) return true;
-  const distance = b.base + b.layout.offset + shift - (a.base + a.layout.offset);
+  const distance = b.base + b.layout.offset - (a.base + a.layout.offset);
   const separates = (stride: number): boolean => interleave(a.layout, b.layout, distance, Math.abs(stride));
   return !a.layout.strides.some(separates) && !b.layout.strides.some(separates);
 }
@@ -42,7 +41,7 @@ export function coincide(a: Cursor, b: Cursor): boolean {
     a.store.buffer === b.store.buffer &&
     a.position === b.position &&
     p.type === q.type &&
-    startOf(a.store) + a.base + p.offset === startOf(b.store) + b.base + q.offset &&
+    a.base + p.offset === b.base + q.offset &&
     p.index === q.index &&
     p.ends === q.ends &&
     p.counts.length === q.counts.length &&

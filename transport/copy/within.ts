@@ -27,7 +27,7 @@ export function moveWithin(memory: WasmMemory, to: Cursor, from: Cursor, count: 
     } else {
       movePlane(kernels, to, from);
     }
-    count -= advance(to, from);
+    count -= Cursor.advance(to, from);
     if (to.layout.ends !== null && from.layout.contiguous) count -= moveRuns(memory, to, from, count, false);
     else if (from.layout.ends !== null && to.layout.contiguous) count -= moveRuns(memory, from, to, count, true);
   }
@@ -48,7 +48,7 @@ export function convertWithin(memory: WasmMemory, to: Cursor, from: Cursor, coun
         to.count,
       );
     }
-    count -= advance(to, from);
+    count -= Cursor.advance(to, from);
   }
 }
 
@@ -83,18 +83,10 @@ export function combineWithin(
         to.rows,
       );
     }
-    const done = advance(to, from);
+    const done = Cursor.advance(to, from);
     if (old !== 0) old += done * to.size;
     count -= done;
   }
-}
-
-/** Steps over the piece that the two were aligned on, and returns its length. */
-export function advance(to: Cursor, from: Cursor): number {
-  const done = to.count * to.rows;
-  to.position += done;
-  from.position += done;
-  return done;
 }
 
 function movePlane(kernels: Kernels, to: Cursor, from: Cursor): void {

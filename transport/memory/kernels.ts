@@ -75,6 +75,8 @@ export type Kernels = {
   ): void;
   lockRange(locks: number, low: number, last: number): void;
   unlockRange(locks: number, low: number, last: number): void;
+  unlockOwn(locks: number): void;
+  mergeBytes(at: number, low: number, high: number, oldLow: number, oldHigh: number): void;
   fence(word: number): void;
   atomicInt(op: AtomicOp, type: TypeCode, locks: number, at: number, value: number, expected: number): number;
   atomicFloat(op: AtomicOp, type: TypeCode, locks: number, at: number, value: number, expected: number): number;
@@ -111,10 +113,13 @@ export function compileKernels(): WebAssembly.Module {
   return (kernels ??= new WebAssembly.Module(decode(kernelsBase64)));
 }
 
-export function instantiateKernels(module: WebAssembly.Module, memory: WebAssembly.Memory): Kernels {
+/** `owner` is how lock words name this thread: any even number but 0. */
+export function instantiateKernels(module: WebAssembly.Module, memory: WebAssembly.Memory, owner: number): Kernels {
   const words = new Int32Array(memory.buffer);
   const locks = {
-    sleep: (mutex: number, state: number) => void Atomics.wait(words, mutex >>> 2, state),
+    owner,
+    // A stack overflow in the thread that unlocks can lose the wake.
+    sleep: (mutex: number, state: number) => void Atomics.wait(words, mutex >>> 2, state, 100),
     wake: (mutex: number) => void Atomics.notify(words, mutex >>> 2, 1),
   };
   // The instance's own exports: the loader's copy of them adds helpers for a managed heap, which the kernels lack.

@@ -1,4 +1,5 @@
 import { instantiateBridge, instantiateKernels, type Bridge, type Kernels } from "./kernels.js";
+import { Views } from "./views.js";
 import { AtomicOp, SIZE, TypeCode } from "./types.js";
 
 /** Each thread has this much of every memory to itself. The first cache line is the fence's; the rest, the mover's. */
@@ -6,13 +7,14 @@ export const SCRATCH_BYTES = 2 ** 17 + 2 ** 15;
 /** Sixteen mutexes, a cache line each. They start as zeros. */
 export const STRIPE_LOCK_BYTES = 16 * 64;
 
+export function isWasm(store: Views): store is WasmMemory {
+  return store.kernels !== null;
+}
+
 /** One Wasm memory, as one thread sees it. */
-export class WasmMemory {
-  readonly buffer: SharedArrayBuffer;
-  readonly bytes: Uint8Array;
+export class WasmMemory extends Views {
   readonly words: Int32Array;
-  readonly doubles: Float64Array;
-  readonly kernels: Kernels;
+  override readonly kernels: Kernels;
   private readonly bridges = new Map<WasmMemory, Bridge | null>();
 
   constructor(
@@ -20,11 +22,9 @@ export class WasmMemory {
     module: WebAssembly.Module,
     readonly scratch: number,
   ) {
-    this.buffer = wasm.buffer as unknown as SharedArrayBuffer;
-    this.bytes = new Uint8Array(this.buffer);
-    this.words = new Int32Array(this.buffer);
-    this.doubles = new Float64Array(this.buffer);
-    this.kernels = instantiateKernels(module, wasm);
+    super(wasm.buffer);
+    this.words = this.of(TypeCode.I32) as Int32Array;
+    this.kernels = instantiateKernels(module, wasm, scratch);
   }
 
   fence(): void {
@@ -69,6 +69,11 @@ export class WasmMemory {
 
   unlockStripe(locks: number, address: number): void {
     this.kernels.unlockRange(locks, address, address);
+  }
+
+  /** Frees whichever of the stripe locks at `locks` this thread was left holding. */
+  abandonStripes(locks: number): void {
+    this.kernels.unlockOwn(locks);
   }
 
   /** Kernels that copy from `source` into this memory, if the engine can have them. */

@@ -1,4 +1,5 @@
 import { Status, type Control } from "./control.js";
+import { forEachFragment } from "./fragments.js";
 import { MAX_FRAGMENT } from "./inbox.js";
 import { LocalProcess } from "./local-process.js";
 import { Mailbox } from "./mailbox.js";
@@ -43,14 +44,12 @@ export class Endpoint {
   send(image: number, tag: number, bytes: Uint8Array): void {
     if (this.wire !== null && !this.process.has(image)) return this.wire.send(image, tag, bytes);
     const inbox = this.process.inbox(image);
-    let sent = 0;
-    do {
-      const fragment = bytes.length <= MAX_FRAGMENT ? bytes : bytes.subarray(sent, sent + MAX_FRAGMENT);
+    forEachFragment(bytes, MAX_FRAGMENT, (fragment) => {
       const push = (): boolean =>
         this.control.status[image] !== Status.Running || inbox.push(this.image, tag, bytes.length, fragment);
       if (!push()) this.waiter.until(push, () => `for room at image ${image}`);
       this.control.wake(image);
-    } while ((sent += MAX_FRAGMENT) < bytes.length);
+    });
   }
 
   /** Returns when earlier puts to `image`, or with -1 to all images, have arrived. */
@@ -68,6 +67,11 @@ export class Endpoint {
    */
   fence(image: number): void {
     if (this.wire?.busy) this.wire.completeAll(image < 0 ? -1 : this.process.placement.processOf(image));
+  }
+
+  /** Returns when no started get is under way. Their faults stay with their requests. */
+  awaitGets(): void {
+    if (this.wire?.busy) this.wire.awaitGets();
   }
 
   /** Returns when all that this image has sent, messages included, has arrived. */

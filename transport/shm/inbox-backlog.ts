@@ -1,3 +1,4 @@
+import { forEachFragment } from "./fragments.js";
 import { MAX_FRAGMENT } from "./inbox.js";
 import type { LocalProcess } from "./local-process.js";
 import { Status } from "./control.js";
@@ -26,10 +27,7 @@ export class InboxBacklog {
 
   /** Delivers a whole message, of any size. */
   send(image: number, from: number, tag: number, bytes: Uint8Array): void {
-    let sent = 0;
-    do {
-      this.deliver(image, from, tag, bytes.length, bytes.subarray(sent, sent + MAX_FRAGMENT));
-    } while ((sent += MAX_FRAGMENT) < bytes.length);
+    forEachFragment(bytes, MAX_FRAGMENT, (fragment) => this.deliver(image, from, tag, bytes.length, fragment));
   }
 
   /** Delivers at most MAX_FRAGMENT bytes of a message of `total`. The caller may reuse `fragment` afterwards. */

@@ -71,6 +71,8 @@ export interface Wire {
   complete(process: number): void;
   /** As `complete`, for every process but `except` (-1 for none), all at the same time. */
   completeAll(except: number): void;
+  /** Waits for the started gets, and raises nothing. */
+  awaitGets(): void;
   /** As `completeAll`, and waits until every message has arrived too. */
   drain(): void;
 }

@@ -1,3 +1,5 @@
+import { copyElement } from "../copy/element.js";
+import type { Views } from "../memory/views.js";
 import type { Layout } from "../copy/layout.js";
 import type { LocalProcess } from "./local-process.js";
 import { lockBytes, stepLock, type LockAnswer, type LockVerb } from "./lock-state.js";
@@ -26,6 +28,11 @@ export class SharedSegment implements RemoteSegment {
 
   put(layout: Layout, first: number, source: LocalBuffer): void {
     this.process.mover.copy(this.span(layout), first, source, 0, source.layout.length);
+  }
+
+  /** A put of one element, which lies at `from` in `source`, with no layout to make. */
+  putElement(size: number, offset: number, source: Views, from: number): void {
+    copyElement(size, this.memory, this.address + offset, source, from);
   }
 
   get(layout: Layout, first: number, into: LocalBuffer): void {

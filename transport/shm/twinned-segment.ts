@@ -1,9 +1,10 @@
+import type { Views } from "../memory/views.js";
 import { Layout } from "../copy/layout.js";
 import type { LocalProcess } from "./local-process.js";
 import { FixedSlot } from "../memory/segment-table.js";
 import { SharedSegment } from "./shared-segment.js";
 import { LocalBuffer } from "../copy/local-buffer.js";
-import { AtomicOp, SIZE, type OpCode, type TypeCode } from "../memory/types.js";
+import { AtomicOp, SIZE, TypeCode, type OpCode } from "../memory/types.js";
 
 /**
  * A place in a heap that has a twin: a copy by which the image finds its own plain stores. A write through the
@@ -12,6 +13,12 @@ import { AtomicOp, SIZE, type OpCode, type TypeCode } from "../memory/types.js";
 class TwinnedSegment extends SharedSegment {
   override put(layout: Layout, first: number, source: LocalBuffer): void {
     this.mirror(layout, first, source.layout.length, () => super.put(layout, first, source));
+  }
+
+  override putElement(size: number, offset: number, source: Views, from: number): void {
+    this.mirror(Layout.contiguous(TypeCode.U8, offset, size), 0, size, () =>
+      super.putElement(size, offset, source, from),
+    );
   }
 
   override accumulate(

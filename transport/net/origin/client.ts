@@ -83,6 +83,14 @@ export class WireClient implements Wire {
     this.raise(except, false);
   }
 
+  awaitGets(): void {
+    const { outbox } = this;
+    outbox.wait(
+      () => outbox.replies.cost === 0,
+      () => "for started gets to complete",
+    );
+  }
+
   drain(): void {
     this.unflushed.forEach((state, process) => state === Unflushed.Messages && this.flush(process));
     this.completeAll(-1);

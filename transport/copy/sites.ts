@@ -1,0 +1,51 @@
+import type { TypedArray } from "../memory/types.js";
+import { Views } from "../memory/views.js";
+import type { WasmMemory } from "../memory/wasm-memory.js";
+import type { LocalBuffer } from "./local-buffer.js";
+
+const REMEMBERED = 4;
+/** Remembering an array keeps its buffer alive. */
+const REMEMBERED_BYTES = 2 ** 23;
+
+/** Where a buffer's layout counts from: address `base` of `memory`, which need not be a Wasm one. */
+export interface Site {
+  readonly array: TypedArray | null;
+  readonly memory: Views;
+  readonly base: number;
+}
+
+/** Finds where arrays lie, and remembers the last few: making views costs more than a small copy. */
+export class Sites {
+  private readonly recent: Site[] = [];
+  private oldest = 0;
+
+  constructor(private readonly memoryHolding: (buffer: ArrayBufferLike) => WasmMemory | undefined) {}
+
+  of(buffer: LocalBuffer): Site {
+    const { memory, array } = buffer;
+    if (memory !== null) return buffer as Site;
+    const recent = this.recent;
+    for (let k = 0; k < recent.length; k++) if (recent[k].array === array) return recent[k];
+    return this.find(array!);
+  }
+
+  private find(array: TypedArray): Site {
+    const { buffer, byteOffset } = array;
+    const memory = this.memoryHolding(buffer);
+    const site = { array, memory: memory ?? new Views(buffer), base: byteOffset };
+    const fixed = !(buffer as ArrayBuffer).resizable && !(buffer as SharedArrayBuffer).growable;
+    if (memory !== undefined || (buffer.byteLength <= REMEMBERED_BYTES && fixed)) {
+      this.recent[this.oldest] = site;
+      this.oldest = (this.oldest + 1) % REMEMBERED;
+    }
+    return site;
+  }
+}
+
+/** Shared memory can have several SharedArrayBuffer objects, and only a difference in length tells two apart. */
+export function mayShareBytes(a: Views, b: Views): boolean {
+  if (a.buffer === b.buffer) return true;
+  if (a.kernels !== null && b.kernels !== null) return false;
+  if (a.buffer instanceof ArrayBuffer || b.buffer instanceof ArrayBuffer) return false;
+  return a.buffer.byteLength === b.buffer.byteLength;
+}
