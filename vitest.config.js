@@ -5,14 +5,19 @@ import { defineConfig } from "vitest/config";
 const TOOLS = [
   // These need browsers, compilers, launchers or the package registry.
   "test/abi/assemblyscript.test.js",
+  "test/abi/released-paths.test.js",
   "test/abi/shmem.test.js",
   "test/bench/bench.test.js",
   "test/browser",
   "test/job/launchers.test.js",
   "test/job/package.test.js",
   // These would take `npm test` past three minutes on two cores.
+  "test/check/races.test.js",
   "test/conformance/slow.test.js",
+  "test/examples/examples.test.js",
+  "test/job/endings.test.js",
   "test/job/footprint.test.js",
+  "test/job/processes.test.js",
   "test/soak",
   "test/wire/stream.test.js",
 ];
