@@ -46,6 +46,7 @@ export class Basic extends Datatype {
       sequence: Sequence.of(code),
       alignment: SIZE[part],
       room: [0, size],
+      explicit: false,
       reach: [0, size],
       solid: true,
     });

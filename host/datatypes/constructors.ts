@@ -113,11 +113,11 @@ function struct<const F extends Fields>(
   );
 }
 
-/** The same elements, in an item that takes `extent` bytes from `lowerBound` on. */
+/** The same elements, in an item that takes `extent` bytes from `lowerBound` on. The extent can be negative. */
 function resized<E extends ItemType>(type: E, lowerBound: number, extent: number): Resized<E> {
   begin("datatype.resized");
   const low = checkInteger(lowerBound, "the lower bound");
-  return new Resized(checkItemType(type), [low, low + checkInteger(extent, "the extent", 0)]);
+  return new Resized(checkItemType(type), [low, low + checkInteger(extent, "the extent")]);
 }
 
 /** Makes datatypes. None of these is collective, or needs `init`. */

@@ -17,8 +17,10 @@ export interface Measure {
   readonly size: number;
   readonly sequence: Sequence;
   readonly alignment: number;
-  /** The room that an item takes among others. */
+  /** The room that an item takes among others. With a negative extent, it ends before it begins. */
   readonly room: Bounds;
+  /** Whether the program chose that room, with `resized` or `subarray`: MPI's explicit bounds. */
+  readonly explicit: boolean;
   /** The bytes that its elements lie in. */
   readonly reach: Bounds;
   /** Whether every byte of its room is its own: an element, or padding that the runtime chose. */
@@ -44,7 +46,7 @@ const REMEMBERED_LAYOUTS = 4;
 export abstract class Datatype extends Handle {
   /** The bytes in an item's elements, which is what it takes when packed. */
   readonly size: number;
-  /** The bytes from one item to the next. */
+  /** The bytes from one item to the next, which can lie before it. */
   readonly extent: number;
   readonly lowerBound: number;
   /** @internal */
@@ -63,7 +65,7 @@ export abstract class Datatype extends Handle {
     this.measure = measure;
     this.size = measure.size;
     this.lowerBound = measure.room[0];
-    this.extent = measure.room[1] - measure.room[0];
+    this.extent = measure.room[1] - measure.room[0] || 0; // Never -0.
   }
 
   /** @internal */

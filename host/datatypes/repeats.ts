@@ -37,6 +37,7 @@ export abstract class Repeat<E extends ItemType> extends Datatype {
       sequence: measure.sequence.repeat(count),
       alignment: measure.alignment,
       room: room ?? cover(measure.room),
+      explicit: room !== undefined || (count > 0 && measure.explicit),
       reach: count * inner.size === 0 ? [0, 0] : cover(measure.reach),
       solid: gapless && measure.solid,
     });
@@ -101,8 +102,8 @@ export class Indexed<E extends ItemType> extends Repeat<E> {
     private readonly offsets: readonly number[],
   ) {
     const count = lengths.reduce((a, b) => a + b, 0);
-    const cover = ([low, high]: Bounds): Bounds =>
-      union(offsets.map((offset, k) => [offset + low, offset + high + (lengths[k] - 1) * inner.extent]));
+    const cover = (bounds: Bounds): Bounds =>
+      union(offsets.map((offset, k) => spread(shift(bounds, offset), [lengths[k]], [inner.extent])));
     super(inner, { name: `indexed ${count}`, definition: `${lengths} ${offsets}`, count, cover });
   }
 
@@ -127,7 +128,8 @@ export class Resized<E extends ItemType> extends Datatype {
 
   /** @internal */
   constructor(inner: Datatype, room: Bounds) {
-    super({ ...inner.measure, definition: `resized ${room} ${inner.fingerprint}`, room, solid: false });
+    const definition = `resized ${room} ${inner.fingerprint}`;
+    super({ ...inner.measure, definition, room, explicit: true, solid: false });
     this.inner = inner;
   }
 

@@ -2,7 +2,7 @@ import { roundUp } from "../../transport/shm/process-memory.js";
 import { show } from "../base/phrases.js";
 import { fail } from "../base/call.js";
 import type { ItemType } from "./basic.js";
-import { Datatype, shift, union, type Packed } from "./datatype.js";
+import { Datatype, shift, union, type Bounds, type Packed } from "./datatype.js";
 import { joined, type Pattern } from "./pattern.js";
 import { Sequence } from "./sequence.js";
 
@@ -29,7 +29,8 @@ export class Struct<F extends Fields> extends Datatype {
   constructor(members: readonly Member[], natural: boolean) {
     const filled = members.filter(({ type }) => type.size > 0);
     const alignment = members.reduce((most, { type }) => Math.max(most, type.measure.alignment), 1);
-    const [low, high] = union(members.map(({ type, offset }) => shift(type.measure.room, offset)));
+    const [low, high] = roomOf(members);
+    const explicit = setsBounds(members, low, high);
     const name = `struct { ${members.map((member) => `${member.name}: ${member.type.describe()}`).join(", ")} }`;
     super({
       name: name.length > 120 ? `${name.slice(0, 114)} ... }` : name,
@@ -37,7 +38,8 @@ export class Struct<F extends Fields> extends Datatype {
       size: filled.reduce((sum, { type }) => sum + type.size, 0),
       sequence: filled.reduce((sequence, { type }) => sequence.concat(type.measure.sequence), Sequence.empty),
       alignment,
-      room: [low, low + roundUp(high - low, alignment)],
+      room: [low, explicit ? high : low + roundUp(high - low, alignment)],
+      explicit,
       reach: union(filled.map(({ type, offset }) => shift(type.measure.reach, offset))),
       solid: natural && members.every(({ type }) => type.measure.solid),
     });
@@ -76,8 +78,25 @@ export class Struct<F extends Fields> extends Datatype {
   }
 }
 
+function roomOf(members: readonly Member[]): Bounds {
+  return union(members.map(({ type, offset }) => shift(type.measure.room, offset)));
+}
+
+/**
+ * Whether the members with explicit bounds span all the room. Where they do not, Open MPI leaves the others outside
+ * the item, so that items overlap; MPICH keeps them inside, and so does this.
+ */
+function setsBounds(members: readonly Member[], low: number, high: number): boolean {
+  const bounded = members.filter(({ type }) => type.measure.explicit);
+  const room = roomOf(bounded);
+  return bounded.length > 0 && room[0] === low && room[1] === high;
+}
+
 /** @internal Places fields as C does: in order, each at the next multiple of its alignment. */
 export function naturalOffsets(types: readonly Datatype[]): number[] {
+  if (types.slice(0, -1).some((type) => type.extent < 0)) {
+    fail("INVALID_ARGUMENT", "no field has a natural place after one with a negative extent; give the offsets");
+  }
   let end = 0;
   return types.map((type) => {
     const start = roundUp(end, type.measure.alignment);

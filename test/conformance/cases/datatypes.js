@@ -25,6 +25,36 @@ test("sizes, extents and offsets are those of MPI and C", (team, { datatype }) =
   throws("INVALID_ARGUMENT", () => datatype.struct(["u8"]));
 });
 
+test("explicit bounds get no padding, and an extent can be negative", (team, { datatype, overlay, allocateLocal }) => {
+  const { me, left, right } = ring(team);
+  const wide = datatype.resized("f64", 0, 12);
+  const records = team.allocate(datatype.struct({ x: wide }), 3);
+  records.on(right).field("x").put([me, 1, 2]);
+  team.sync();
+  equal([records.local.length, [...overlay(records.local, "f64", 24, 1).get()]], [36, [2]]);
+  equal(records.get(), [{ x: left }, { x: 1 }, { x: 2 }]);
+  // A field outside the explicit bounds still has room.
+  equal(datatype.struct({ x: wide, n: "i8" }).extent, 16);
+
+  const back = datatype.resized("i32", 0, -4);
+  const win = team.allocateWindow(24, { dispUnit: 4 });
+  win.fence();
+  win.on(right, back, 2, 3).put([me, 1, 2]);
+  win
+    .on(right, datatype.struct({ n: back }), 5, [1, 3])
+    .field("n")
+    .accumulate("sum", [3, 4, 5]);
+  throws("OUT_OF_BOUNDS", () => win.on(right, back, 1, 3), /bytes -4\.\.8/);
+  win.fence();
+  equal(overlay(win.local, "i32", 0, 6).get(), [2, 1, left, 5, 4, 3]);
+  equal(overlay(win.local, back, 20, [2, 3]).section(null, 1).get(), [4, 1]);
+  throws("INVALID_ARGUMENT", () => team.allocate(back, 2), /extent of -4/);
+  throws("INVALID_ARGUMENT", () => allocateLocal(back, 2), /extent of -4/);
+  throws("INVALID_ARGUMENT", () => datatype.struct({ a: back, b: "i32" }), /give the offsets/);
+  win.free();
+  records.free();
+});
+
 test("origin and target have different datatypes, and elements convert", (team, { datatype, overlay }) => {
   const { me, left, right } = ring(team);
   const a = team.allocate("f64", [3, 4]);

@@ -5,8 +5,9 @@ import { ARRAYS, range } from "../kit/helpers.js";
 export const sizeOf = (type) => ARRAYS[type].BYTES_PER_ELEMENT;
 
 /** Copies of a model at these byte offsets. */
-function copies({ map, low, high }, offsets) {
+function copies({ map, low, high, explicit }, offsets) {
   return {
+    explicit: explicit && offsets.length > 0,
     map: offsets.flatMap((offset) => map.map(({ type, at }) => ({ type, at: at + offset }))),
     low: offsets.length === 0 ? 0 : Math.min(...offsets) + low,
     high: offsets.length === 0 ? 0 : Math.max(...offsets) + high,
@@ -21,7 +22,10 @@ export function typeMap(model, count) {
   ).map;
 }
 
-/** `below(n)` gives a random integer. Returns `{ type, map, low, high, alignment }`, where low..high is the extent. */
+/**
+ * `below(n)` gives a random integer. Returns `{ type, map, low, high, explicit, alignment }`, where low..high is the
+ * extent, and `explicit` says that the program chose it.
+ */
 export function randomDatatype(datatype, below, types, depth) {
   if (depth === 0) {
     const type = types[below(types.length)];
@@ -76,17 +80,18 @@ export function randomDatatype(datatype, below, types, depth) {
       type: datatype.subarray(whole, part, starts, inner.type),
       map,
       low: 0,
-      high: whole[0] * whole[1] * extent,
+      high: whole[0] * whole[1] * extent || 0,
+      explicit: true,
       alignment,
     };
   }
   const low = below(9) - 4,
-    high = low + 1 + below(2 * extent + 1);
-  return { ...inner, type: datatype.resized(inner.type, low, high - low), low, high };
+    high = low + (below(4) === 0 ? -1 : 1) * below(2 * Math.abs(extent) + 2);
+  return { ...inner, type: datatype.resized(inner.type, low, high - low), low, high, explicit: true };
 }
 
 function randomStruct(datatype, below, members) {
-  const natural = below(2) === 0;
+  const natural = below(2) === 0 && members.slice(0, -1).every(({ low, high }) => low <= high);
   const roundUp = (value, unit) => Math.ceil(value / unit) * unit;
   let end = 0;
   const offsets = members.map(({ low, high, alignment }) => {
@@ -98,11 +103,15 @@ function randomStruct(datatype, below, members) {
   const placed = members.map((member, k) => copies(member, [offsets[k]]));
   const alignment = Math.max(...members.map((member) => member.alignment));
   const low = Math.min(...placed.map((member) => member.low));
+  const high = Math.max(...placed.map((member) => member.high));
+  const marks = placed.filter((member) => member.explicit);
+  const explicit = marks.some((mark) => mark.low === low) && marks.some((mark) => mark.high === high);
   return {
     type: datatype.struct(byName(members.map(({ type }) => type)), natural ? undefined : { offsets: byName(offsets) }),
     map: placed.flatMap(({ map }) => map),
     low,
-    high: low + roundUp(Math.max(...placed.map((member) => member.high)) - low, alignment),
+    high: explicit ? high : low + roundUp(high - low, alignment),
+    explicit,
     alignment,
   };
 }
