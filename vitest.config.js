@@ -5,6 +5,7 @@ import { defineConfig } from "vitest/config";
 const TOOLS = [
   // These need browsers, compilers, launchers or the package registry.
   "test/abi/assemblyscript.test.js",
+  "test/abi/libc.test.js",
   "test/abi/released-paths.test.js",
   "test/abi/shmem.test.js",
   "test/bench/bench.test.js",

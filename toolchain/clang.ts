@@ -6,6 +6,7 @@ import { delimiter } from "node:path";
 
 /** Debian's packages for compiling C. */
 export const C_PACKAGES = ["clang-22", "lld-22", "libclang-rt-22-dev-wasm32", "wasi-libc"];
+export const CXX_PACKAGES = ["libc++-22-dev-wasm32", "libc++abi-22-dev-wasm32"];
 
 /** Says what to install. */
 export class MissingTools extends Error {
@@ -29,6 +30,13 @@ export interface Toolchain {
   readonly clang: string;
   /** The target and its features, for every run of clang. */
   readonly flags: readonly string[];
+  readonly version: string;
+  /** The folders of the headers for Wasm, in the order of search. */
+  readonly headers: {
+    readonly cxx: readonly string[];
+    readonly clang: readonly string[];
+    readonly c: readonly string[];
+  };
 }
 
 /** Throws MissingTools. */
@@ -43,10 +51,24 @@ export function findToolchain(): Toolchain {
       lacks.push(`${clang} has no runtime library for wasm32`);
     } else {
       const quiet = target === TARGETS[0] ? [] : ["-Wno-deprecated"];
-      return { clang, flags: [target, ...quiet, ...FEATURES] };
+      return { clang, flags: [target, ...quiet, ...FEATURES], ...describe(clang, target) };
     }
   }
   throw new MissingTools(`cannot compile C: ${lacks[0] ?? "there is no clang on PATH"}`, C_PACKAGES);
+}
+
+/** Debian's clang also searches the host's own headers, which are left out here. */
+function describe(clang: string, target: string): Pick<Toolchain, "version" | "headers"> {
+  const { stderr } = spawnSync(clang, [target, "-E", "-v", "-x", "c++", "-"], { encoding: "utf8", input: "" });
+  const folders = /<\.\.\.> search starts here:(.*)End of search/s
+    .exec(stderr)![1]
+    .trim()
+    .split(/\s*\n\s*/);
+  const forWasm = folders.filter((folder) => /wasm|wasi/.test(folder));
+  const own = folders.filter((folder) => /clang[\\/][\d.]+[\\/]include$/.test(folder));
+  const cxx = forWasm.filter((folder) => folder.includes("c++"));
+  const c = forWasm.filter((folder) => !cxx.includes(folder) && !own.includes(folder));
+  return { version: /.* version .*/.exec(stderr)![0], headers: { cxx, clang: own, c } };
 }
 
 /** Clang runs any wasm-opt on PATH, as it is under npx, and that drops the names of functions. */

@@ -10,16 +10,36 @@ export const GUEST = fileURLToPath(new URL("../guest", import.meta.url));
 /** The parts of POSIX that wasi-libc imitates on request. */
 const EMULATED = ["getpid", "mman", "process-clocks", "signal"];
 
-export function compileFlags({ flags }: Toolchain): string[] {
+/** Clang refuses these in C, and the gcc behind most `oshcc`s only warns. */
+const OLD_C = [
+  "implicit-function-declaration",
+  "implicit-int",
+  "int-conversion",
+  "incompatible-pointer-types",
+  "incompatible-function-pointer-types",
+  "return-type",
+  "return-mismatch",
+];
+
+export function compileFlags({ flags, headers }: Toolchain): string[] {
   return [
     ...flags,
-    `-I${join(GUEST, "shmem/include")}`,
     "-O2",
-    // An image has one thread. With atomics on, errno would be thread-local here and not in wasi-libc, and fail to link.
-    "-D_Thread_local=",
-    "-Dthread_local=",
-    ...EMULATED.map((part) => `-D_WASI_EMULATED_${part.toUpperCase().replace("-", "_")}`),
+    ...quietly([
+      `-I${join(GUEST, "shmem/include")}`,
+      "-nostdlibinc",
+      ...headers.cxx.flatMap((folder) => ["-stdlib++-isystem", folder]),
+      ...[join(GUEST, "libc/include"), ...headers.c].flatMap((folder) => ["-idirafter", folder]),
+      ...EMULATED.map((part) => `-D_WASI_EMULATED_${part.toUpperCase().replace("-", "_")}`),
+      "-Wno-unknown-warning-option",
+      ...OLD_C.map((warning) => `-Wno-error=${warning}`),
+    ]),
   ];
+}
+
+/** For arguments that not every run of clang needs. */
+function quietly(args: string[]): string[] {
+  return ["--start-no-unused-arguments", ...args, "--end-no-unused-arguments"];
 }
 
 // With the stack first, an overflow traps and overwrites nothing. wasi-libc was not built for shared memory, which is
@@ -32,9 +52,9 @@ export function linkFlags(toolchain: Toolchain): string[] {
   ];
 }
 
-/** These follow the user's objects. */
-export const SYSTEM_LIBRARIES = [
-  "-lc-printscan-long-double",
-  "-lm",
-  ...EMULATED.map((part) => `-lwasi-emulated-${part}`),
-];
+/** These follow the user's objects. The linker takes from them only what is used. */
+export function systemLibraries({ headers }: Toolchain): string[] {
+  const cxx = headers.cxx.length > 0 ? ["c++", "c++abi"] : [];
+  const emulated = EMULATED.map((part) => `wasi-emulated-${part}`);
+  return [...cxx, "c-printscan-long-double", "m", ...emulated].map((name) => `-l${name}`);
+}

@@ -2,31 +2,45 @@
 
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { cached } from "./cache.js";
 import { C_PACKAGES, MissingTools, type Toolchain } from "./clang.js";
 import { compileFlags, GUEST } from "./flags.js";
 
+/** wasi-libc refers to it weakly, which would not make the linker take it. */
+const ALWAYS_LINKED = "paths.o";
+
 /** The arguments that link them. */
 export function libraries(toolchain: Toolchain): string[] {
-  const { clang, flags } = toolchain;
-  const [headers, sources] = ["shmem/include", "shmem/src"].map((folder) =>
-    readdirSync(join(GUEST, folder))
-      .filter((name) => /\.[ch]$/.test(name))
-      .sort()
-      .map((name) => join(GUEST, folder, name)),
-  );
-  const main = join(GUEST, "shmem/main-envp.c");
-  const texts = [...headers, ...sources, main].map((file) => readFileSync(file));
-  const folder = cached("shmem", [spawnSync(clang, ["--version"]).stdout, ...flags, ...texts], (work) => {
+  const [shmem, libc] = [sourcesIn("shmem"), sourcesIn("libc")];
+  const flags = [...compileFlags(toolchain), "-g0"];
+  const inputs = [toolchain.version, ...flags, ...[...shmem, ...libc].map((file) => readFileSync(file))];
+  const folder = cached("shmem", inputs, (work) => {
     // As one unit, so that the typed routines can inline what they call.
-    const whole = sources.filter((file) => file.endsWith(".c")).map((file) => `#include "${file}"\n`);
-    writeFileSync(join(work, "shmem.c"), whole.join(""));
-    const { status } = spawnSync(clang, [...compileFlags(toolchain), "-c", "shmem.c", main], {
-      cwd: work,
-      stdio: "inherit",
-    });
-    if (status !== 0) throw new MissingTools(`${clang} cannot compile the OpenSHMEM library`, C_PACKAGES);
+    writeFileSync(
+      join(work, "shmem.c"),
+      shmem
+        .filter(isUnit)
+        .map((file) => `#include "${file}"\n`)
+        .join(""),
+    );
+    const args = [...flags, "-c", "shmem.c", ...libc.filter(isUnit)];
+    const { status } = spawnSync(toolchain.clang, args, { cwd: work, stdio: ["ignore", 2, 2] });
+    if (status !== 0) throw new MissingTools(`${toolchain.clang} cannot compile the OpenSHMEM library`, C_PACKAGES);
   });
-  return [join(folder, "shmem.o"), "-Wl,--start-lib", join(folder, "main-envp.o"), "-Wl,--end-lib"];
+  const objects = ["shmem.o", ...libc.filter(isUnit).map((file) => basename(file).replace(/c$/, "o"))];
+  const onDemand = objects.filter((name) => name !== ALWAYS_LINKED).map((name) => join(folder, name));
+  return [join(folder, ALWAYS_LINKED), "-Wl,--start-lib", ...onDemand, "-Wl,--end-lib"];
+}
+
+function sourcesIn(library: string): string[] {
+  const names = readdirSync(join(GUEST, library), { recursive: true, encoding: "utf8" });
+  return names
+    .filter((name) => /\.[ch]$/.test(name))
+    .sort()
+    .map((name) => join(GUEST, library, name));
+}
+
+function isUnit(file: string): boolean {
+  return file.endsWith(".c");
 }

@@ -1,5 +1,6 @@
 import { stop } from "../teams/endings.js";
 import type { ImageHost } from "../rma/host.js";
+import { self } from "../rma/image.js";
 import { startImage } from "../teams/world.js";
 import { accessImports } from "./access.js";
 import { allocationImports } from "./allocation.js";
@@ -12,7 +13,8 @@ import { lockImports } from "./locks.js";
 import { ABI_MODULE, WASI_MODULE, type Imports } from "./signatures.js";
 import { syncImports } from "./sync.js";
 import { teamImports } from "./teams.js";
-import { createWasi, type System } from "./wasi.js";
+import { createWasi, type System } from "./wasi/index.js";
+import { CheckedMemory } from "./wasi/memory.js";
 
 /** Makes this thread an image, and runs a compiled program on it. A trap or an unhandled error is thrown. */
 export function runGuest(host: ImageHost, guest: Guest, system: System): never {
@@ -29,7 +31,8 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
     ...endingImports(context),
   };
   const { memory } = context.pointers;
-  const imports: WebAssembly.Imports = { [ABI_MODULE]: abi, [WASI_MODULE]: createWasi(memory, system) };
+  const checked = new CheckedMemory(memory.buffer, (low, high) => context.pointers.allows(self.image, low, high));
+  const imports: WebAssembly.Imports = { [ABI_MODULE]: abi, [WASI_MODULE]: createWasi(checked, system) };
   imports[guest.memory.module] = { ...imports[guest.memory.module], [guest.memory.name]: memory.wasm };
   const { exports } = new WebAssembly.Instance(guest.module, imports);
   context.table = Object.values(exports).find((value) => value instanceof WebAssembly.Table);

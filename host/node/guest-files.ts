@@ -1,167 +1,184 @@
-// The working folder and its files, as WASI descriptors for a compiled program.
+// The host's files, as WASI calls for a compiled program. This is no sandbox: paths lead where they would natively.
 
 import * as fs from "node:fs";
-import { join } from "node:path";
-import { Fd, wasi } from "@bjorn3/browser_wasi_shim";
+import {
+  checkOffset,
+  FILESTAT_BYTES,
+  FileType,
+  Right,
+  type Descriptors,
+  type OpenFile,
+} from "../abi/wasi/descriptors.js";
+import { refuse } from "../abi/wasi/errno.js";
+import type { Calls } from "../abi/wasi/index.js";
+import { pack, type CheckedMemory, type Fields } from "../abi/wasi/memory.js";
 
-/** wasi-libc picks the longest name that fits a path, so absolute paths into the folder work too. */
-export function workingFolder(): Fd[] {
-  return [".", process.cwd()].map((name) => new Folder(process.cwd(), name));
-}
+const { O_RDONLY, O_WRONLY, O_RDWR, O_NOFOLLOW, ...O } = fs.constants;
+/** By bit, what `oflags` and `fdflags` ask for. */
+const OPEN_FLAGS = [O.O_CREAT, O.O_DIRECTORY, O.O_EXCL, O.O_TRUNC];
+const FILE_FLAGS = [O.O_APPEND, O.O_DSYNC, O.O_NONBLOCK, O.O_SYNC, O.O_SYNC];
+const FOLLOW = 1;
+const BIG = { bigint: true } as const;
+const STREAMS = ["/dev/stdin", "/dev/stdout", "/dev/stderr"];
 
-/** Turns an error of the system into its WASI number. `otherwise` is the rest of that answer. */
-function attempt<Answer>(action: () => Answer, otherwise: Answer): Answer & { ret: number } {
-  try {
-    return { ret: 0, ...action() };
-  } catch (error) {
-    const name = `ERRNO_${(error as NodeJS.ErrnoException).code?.slice(1)}`;
-    return { ret: (wasi as unknown as Record<string, number>)[name] ?? wasi.ERRNO_IO, ...otherwise };
+/** Node cannot seek, so the position is kept here. */
+class HostFile implements OpenFile {
+  readonly type: FileType;
+  position: number | null;
+  /** Of a folder: its entries as `dirent`s, when its listing began. */
+  entries: Uint8Array[] = [];
+
+  constructor(
+    readonly fd: number,
+    readonly path: Buffer,
+    readonly rights: number,
+    public flags: number,
+  ) {
+    this.type = typeOf(fs.fstatSync(fd));
+    this.position = this.type === FileType.RegularFile || this.type === FileType.BlockDevice ? 0 : null;
   }
+
+  read = (into: Uint8Array[], at: number | null) => fs.readvSync(this.fd, into, at ?? undefined);
+  write = (from: Uint8Array[], at: number | null) => fs.writevSync(this.fd, from, at ?? undefined);
+  stat = () => filestat(fs.fstatSync(this.fd, BIG));
+  close = () => fs.closeSync(this.fd);
 }
 
-function errnoOf(action: () => unknown): number {
-  return attempt(() => (action(), {}), {}).ret;
-}
+export function fileCalls(table: Descriptors, memory: CheckedMemory): Calls {
+  // wasi-libc takes the longest of these names that fits a path. Ours learns the working folder from the second.
+  const cwd = Buffer.from(process.cwd());
+  const preopened = new Map<OpenFile, Buffer>();
+  for (const name of [Buffer.from("."), cwd]) {
+    const folder = new HostFile(fs.openSync(cwd, O_RDONLY), cwd, Right.All, 0);
+    preopened.set(folder, name);
+    table.add(folder);
+  }
+  const nameOf = (fd: number): Buffer => preopened.get(table.get(fd)) ?? refuse("EBADF");
 
-function describe(stats: () => fs.BigIntStats): { ret: number; filestat: wasi.Filestat | null } {
-  return attempt<{ filestat: wasi.Filestat | null }>(
-    () => {
-      const found = stats();
-      const { ino, size, atimeNs: atim, mtimeNs: mtim, ctimeNs: ctim } = found;
-      const kind = found.isDirectory() ? wasi.FILETYPE_DIRECTORY : wasi.FILETYPE_REGULAR_FILE;
-      return { filestat: Object.assign(new wasi.Filestat(ino, kind, size), { atim, mtim, ctim }) };
-    },
-    { filestat: null },
-  );
-}
+  function file(fd: number): HostFile {
+    const found = table.get(fd);
+    return found instanceof HostFile ? found : refuse("EINVAL");
+  }
 
-function withAllRights(kind: number, flags: number): { ret: number; fdstat: wasi.Fdstat } {
-  const all = 2n ** 30n - 1n;
+  function text(pointer: number, length: number): Buffer {
+    const bytes = Buffer.from(memory.bytes(pointer, length));
+    return length === 0 ? refuse("ENOENT") : bytes.includes(0) ? refuse("EINVAL") : bytes;
+  }
+
+  /** It is not normalised: `link/..` is the parent of the link's target. */
+  function path(fd: number, pointer: number, length: number): Buffer {
+    const name = text(pointer, length);
+    if (name[0] === "/".charCodeAt(0)) return name;
+    return table.get(fd).type === FileType.Directory ? inside(file(fd).path, name) : refuse("ENOTDIR");
+  }
+
+  /** /dev/stdout and /dev/fd/N mean the program's own descriptors, where it has them. */
+  function alias(name: string): OpenFile | undefined {
+    const found = table.find(Number(/^\/dev\/fd\/(\d+)$/.exec(name)?.[1] ?? STREAMS.indexOf(name)));
+    return found && !preopened.has(found) ? found : undefined;
+  }
+
+  function open(name: Buffer, lookup: number, how: number, rights: number, flags: number): OpenFile {
+    const access = rights & Right.Write ? (rights & Right.Read ? O_RDWR : O_WRONLY) : O_RDONLY;
+    const chosen = [
+      ...OPEN_FLAGS.filter((_, bit) => how & (1 << bit)),
+      ...FILE_FLAGS.filter((_, bit) => flags & (1 << bit)),
+    ];
+    const fd = fs.openSync(
+      name,
+      chosen.reduce((a, b) => a | b, access | (lookup & FOLLOW ? 0 : O_NOFOLLOW)),
+    );
+    return new HostFile(fd, name, rights, flags);
+  }
+
+  type N = number;
   return {
-    ret: 0,
-    fdstat: Object.assign(new wasi.Fdstat(kind, flags), { fs_rights_base: all, fs_rights_inherited: all }),
+    fd_prestat_get: (fd: N, result: N) => memory.store(result, 8, { 4: nameOf(fd).length }),
+    fd_prestat_dir_name: (fd: N, into: N, room: N) =>
+      room < nameOf(fd).length ? refuse("ENAMETOOLONG") : memory.bytes(into, room).set(nameOf(fd)),
+    fd_sync: (fd: N) => fs.fsyncSync(file(fd).fd),
+    fd_datasync: (fd: N) => fs.fdatasyncSync(file(fd).fd),
+    fd_filestat_set_size: (fd: N, size: bigint) => fs.ftruncateSync(file(fd).fd, checkOffset(size)),
+    fd_allocate(fd: N, offset: bigint, length: bigint) {
+      const end = checkOffset(offset + length);
+      if (end > fs.fstatSync(file(fd).fd).size) fs.ftruncateSync(file(fd).fd, end);
+    },
+    fd_filestat_set_times: (fd: N, ...times: Times) =>
+      fs.futimesSync(file(fd).fd, ...seconds(fs.fstatSync(file(fd).fd), times)),
+    fd_readdir(fd: N, pointer: N, room: N, cookie: bigint, result: N) {
+      const [folder, into] = [file(fd), memory.bytes(pointer, room)];
+      if (cookie === 0n) folder.entries = list(folder.path);
+      let used = 0;
+      for (let k = checkOffset(cookie); k < folder.entries.length && used < room; k++) {
+        into.set(folder.entries[k].subarray(0, room - used), used);
+        used += folder.entries[k].length;
+      }
+      memory.store(result, 4, [Math.min(used, room)]);
+    },
+    path_open(fd: N, lookup: N, at: N, length: N, how: N, rights: bigint, _inherited: bigint, flags: N, result: N) {
+      const [name, into] = [path(fd, at, length), memory.data(result, 4)];
+      const opened = alias(String(name)) ?? open(name, lookup, how, Number(rights & BigInt(Right.All)), flags);
+      into.setUint32(0, table.add(opened), true);
+    },
+    path_filestat_get: (fd: N, lookup: N, at: N, length: N, result: N) =>
+      memory.store(
+        result,
+        FILESTAT_BYTES,
+        filestat((lookup & FOLLOW ? fs.statSync : fs.lstatSync)(path(fd, at, length), BIG)),
+      ),
+    path_filestat_set_times(fd: N, lookup: N, at: N, length: N, ...times: Times) {
+      const [stat, set] = lookup & FOLLOW ? [fs.statSync, fs.utimesSync] : [fs.lstatSync, fs.lutimesSync];
+      set(path(fd, at, length), ...seconds(stat(path(fd, at, length)), times));
+    },
+    path_create_directory: (fd: N, at: N, length: N) => fs.mkdirSync(path(fd, at, length)),
+    path_remove_directory: (fd: N, at: N, length: N) => fs.rmdirSync(path(fd, at, length)),
+    path_unlink_file: (fd: N, at: N, length: N) => fs.unlinkSync(path(fd, at, length)),
+    path_rename: (fd: N, at: N, length: N, ...to: [N, N, N]) => fs.renameSync(path(fd, at, length), path(...to)),
+    path_link: (fd: N, _lookup: N, at: N, length: N, ...to: [N, N, N]) =>
+      fs.linkSync(path(fd, at, length), path(...to)),
+    path_symlink: (at: N, length: N, ...to: [N, N, N]) => fs.symlinkSync(text(at, length), path(...to)),
+    path_readlink(fd: N, at: N, length: N, into: N, room: N, result: N) {
+      const target = fs.readlinkSync(path(fd, at, length), "buffer").subarray(0, room);
+      memory.bytes(into, room).set(target);
+      memory.store(result, 4, [target.length]);
+    },
   };
 }
 
-class Folder extends Fd {
-  constructor(
-    private readonly path: string,
-    private readonly name: string,
-  ) {
-    super();
-  }
-
-  override fd_prestat_get() {
-    return { ret: 0, prestat: wasi.Prestat.dir(this.name) };
-  }
-
-  override fd_fdstat_get() {
-    return withAllRights(wasi.FILETYPE_DIRECTORY, 0);
-  }
-
-  override path_open(_lookup: number, path: string, how: number, rights: bigint, _inherited: bigint, flags: number) {
-    if (how & wasi.OFLAGS_DIRECTORY) return { ret: wasi.ERRNO_NOTSUP, fd_obj: null };
-    const { O_RDONLY, O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_APPEND } = fs.constants;
-    const [reads, writes] = [wasi.RIGHTS_FD_READ, wasi.RIGHTS_FD_WRITE].map((right) => (rights & BigInt(right)) !== 0n);
-    const mode =
-      (writes ? (reads ? O_RDWR : O_WRONLY) : O_RDONLY) |
-      (how & wasi.OFLAGS_CREAT && O_CREAT) |
-      (how & wasi.OFLAGS_EXCL && O_EXCL) |
-      (how & wasi.OFLAGS_TRUNC && O_TRUNC) |
-      (flags & wasi.FDFLAGS_APPEND && O_APPEND);
-    const open = (): Fd => new File(fs.openSync(join(this.path, path), mode), flags);
-    return attempt<{ fd_obj: Fd | null }>(() => ({ fd_obj: open() }), { fd_obj: null });
-  }
-
-  override path_filestat_get(_lookup: number, path: string) {
-    return describe(() => fs.statSync(join(this.path, path), { bigint: true }));
-  }
-
-  override path_create_directory(path: string): number {
-    return errnoOf(() => fs.mkdirSync(join(this.path, path)));
-  }
-
-  override path_remove_directory(path: string): number {
-    return errnoOf(() => fs.rmdirSync(join(this.path, path)));
-  }
-
-  override path_unlink_file(path: string): number {
-    return errnoOf(() => fs.unlinkSync(join(this.path, path)));
-  }
+function inside(folder: Buffer, name: Buffer): Buffer {
+  return Buffer.concat([folder, Buffer.from("/"), name]);
 }
 
-/** Node cannot seek, so the position is kept here. */
-class File extends Fd {
-  private position = 0;
+function typeOf(stats: fs.Stats | fs.BigIntStats): FileType {
+  if (stats.isFile()) return FileType.RegularFile;
+  if (stats.isDirectory()) return FileType.Directory;
+  if (stats.isSymbolicLink()) return FileType.SymbolicLink;
+  if (stats.isCharacterDevice()) return FileType.CharacterDevice;
+  // WASI has no type for a pipe, and wasi-libc's S_ISFIFO tests for this one.
+  return stats.isBlockDevice() ? FileType.BlockDevice : FileType.Socket;
+}
 
-  constructor(
-    private readonly fd: number,
-    private readonly flags: number,
-  ) {
-    super();
-  }
+function filestat(stats: fs.BigIntStats): Fields {
+  const { dev, ino, nlink, size, atimeNs, mtimeNs, ctimeNs } = stats;
+  return { 0: dev, 8: ino, 16: typeOf(stats), 24: nlink, 32: size, 40: atimeNs, 48: mtimeNs, 56: ctimeNs };
+}
 
-  override fd_fdstat_get() {
-    return withAllRights(wasi.FILETYPE_REGULAR_FILE, this.flags);
-  }
-
-  override fd_filestat_get() {
-    return describe(() => fs.fstatSync(this.fd, { bigint: true }));
-  }
-
-  override fd_filestat_set_size(size: bigint): number {
-    return errnoOf(() => fs.ftruncateSync(this.fd, Number(size)));
-  }
-
-  override fd_pread(size: number, offset: bigint) {
-    return attempt(
-      () => {
-        const buffer = new Uint8Array(size);
-        return { data: buffer.subarray(0, fs.readSync(this.fd, buffer, 0, size, Number(offset))) };
-      },
-      { data: new Uint8Array(0) },
+/** An entry that another process removes meanwhile is left out. */
+function list(folder: Buffer): Uint8Array[] {
+  const names = [Buffer.from("."), Buffer.from(".."), ...fs.readdirSync(folder, "buffer")];
+  return names
+    .map((name) => ({ name, stats: fs.lstatSync(inside(folder, name), { ...BIG, throwIfNoEntry: false })! }))
+    .filter(({ stats }) => stats !== undefined)
+    .map(({ name, stats }, k) =>
+      Buffer.concat([pack(24, { 0: BigInt(k + 1), 8: stats.ino, 16: name.length, 20: typeOf(stats) }), name]),
     );
-  }
+}
 
-  override fd_pwrite(data: Uint8Array, offset: bigint) {
-    return attempt(() => ({ nwritten: fs.writeSync(this.fd, data, 0, data.length, Number(offset)) }), { nwritten: 0 });
-  }
+/** Two bits for each time say: take the given one, or take the present. With neither, it stays. */
+type Times = [access: bigint, modification: bigint, which: number];
 
-  override fd_read(size: number) {
-    const answer = this.fd_pread(size, BigInt(this.position));
-    this.position += answer.data.length;
-    return answer;
-  }
-
-  override fd_write(data: Uint8Array) {
-    return attempt(
-      () => {
-        const appends = (this.flags & wasi.FDFLAGS_APPEND) !== 0;
-        const nwritten = fs.writeSync(this.fd, data, 0, data.length, appends ? null : this.position);
-        this.position = appends ? fs.fstatSync(this.fd).size : this.position + nwritten;
-        return { nwritten };
-      },
-      { nwritten: 0 },
-    );
-  }
-
-  override fd_seek(offset: bigint, whence: number) {
-    let from = whence === wasi.WHENCE_CUR ? this.position : 0;
-    if (whence === wasi.WHENCE_END) from = fs.fstatSync(this.fd).size;
-    if (from + Number(offset) < 0) return { ret: wasi.ERRNO_INVAL, offset: 0n };
-    this.position = from + Number(offset);
-    return this.fd_tell();
-  }
-
-  override fd_tell() {
-    return { ret: 0, offset: BigInt(this.position) };
-  }
-
-  override fd_sync(): number {
-    return errnoOf(() => fs.fsyncSync(this.fd));
-  }
-
-  override fd_close(): number {
-    return errnoOf(() => fs.closeSync(this.fd));
-  }
+function seconds({ atimeMs, mtimeMs }: fs.Stats, [access, modification, which]: Times): [number, number] {
+  const choose = (bits: number, given: bigint, old: number) =>
+    (bits & 1 ? Number(given) / 1e6 : bits & 2 ? Date.now() : old) / 1e3;
+  return [choose(which, access, atimeMs), choose(which >> 2, modification, mtimeMs)];
 }

@@ -1,18 +1,22 @@
 // A compiled program under Node.
 
 import { readFileSync, readSync } from "node:fs";
+import { hostname } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
 import type { ImageSide } from "../job/image-side.js";
-import { workingFolder } from "./guest-files.js";
+import { fileCalls } from "./guest-files.js";
 import type { Program } from "./program.js";
 import type { NodeSpec, NodeStart } from "./spec.js";
 import { nameFile } from "./stacks.js";
 
-const MOST_INPUT = 2 ** 16;
 const RETRY_MS = 5;
-const TIERING = ["liftoff", "wasm-dynamic-tiering", "wasm-lazy-compilation"];
+/** V8 checks its flags after each change, so each of these comes before the ones that it needs. */
+const TIERING = [
+  ...(parseInt(process.versions.v8) >= 14 ? ["wasm-deopt"] : []),
+  ...["wasm-lazy-compilation", "wasm-dynamic-tiering", "wasm-tier-up", "liftoff"],
+];
 
 let compiling = 0;
 
@@ -31,28 +35,27 @@ async function fullyOptimized<V>(compile: () => Promise<V>): Promise<V> {
   try {
     return await compile();
   } finally {
-    if (--compiling === 0) for (const flag of TIERING) setFlagsFromString(`--${flag}`);
+    if (--compiling === 0) for (const flag of TIERING.toReversed()) setFlagsFromString(`--${flag}`);
   }
 }
 
 export async function runCompiled(host: ImageSide, { spec, image, shared }: NodeStart): Promise<void> {
   runGuest(host, shared as Guest, {
     args: [nameFile(spec.program), ...spec.args],
-    env: process.env,
+    env: { ...process.env, COARRAY_HOSTNAME: hostname() },
     write: (stream, bytes) => host.output.write(stream, bytes),
     read: spec.input && image === 0 ? readInput : undefined,
-    folders: workingFolder(),
+    files: fileCalls,
   });
 }
 
-function readInput(most: number): Uint8Array {
-  const buffer = new Uint8Array(Math.min(most, MOST_INPUT));
+function readInput(into: Uint8Array): number {
   for (const never = new Int32Array(new SharedArrayBuffer(4)); ; Atomics.wait(never, 0, 0, RETRY_MS)) {
     try {
-      return buffer.subarray(0, readSync(0, buffer));
+      return readSync(0, into);
     } catch (error) {
       // Another process may have made the input non-blocking.
-      if ((error as NodeJS.ErrnoException).code !== "EAGAIN") return new Uint8Array(0);
+      if ((error as NodeJS.ErrnoException).code !== "EAGAIN") return 0;
     }
   }
 }

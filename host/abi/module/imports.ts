@@ -1,7 +1,7 @@
 // Reads what a module imports, and refuses what the runtime cannot give.
 
 import { ABI_MODULE, ABI_VERSION, PARAMETERS, WASI_MODULE, WITH_RESULT } from "../signatures.js";
-import { WASI_FUNCTIONS } from "../wasi.js";
+import { WASI_FUNCTIONS } from "../wasi/index.js";
 import { Reader, SectionId, type Section } from "./binary.js";
 
 const enum Kind {

@@ -1,0 +1,29 @@
+// An image has one thread: mutexes work, and `pthread_create` fails. Newer versions of wasi-libc have the same.
+#pragma once
+#if __has_include_next(<pthread.h>)
+#include_next <pthread.h>
+#else
+#include <errno.h>
+#include <sched.h>
+#include <sys/types.h>
+#include <time.h>
+
+#define PTHREAD_MUTEX_INITIALIZER {{{0}}}
+#define PTHREAD_ONCE_INIT 0
+
+static __inline__ int pthread_create(pthread_t *t, const pthread_attr_t *a, void *(*f)(void *), void *x) { return EAGAIN; }
+static __inline__ int pthread_join(pthread_t thread, void **result) { return ESRCH; }
+static __inline__ pthread_t pthread_self(void) { return (pthread_t)1; }
+static __inline__ int pthread_equal(pthread_t a, pthread_t b) { return a == b; }
+
+static __inline__ int pthread_mutex_init(pthread_mutex_t *m, const pthread_mutexattr_t *a) { return m->__u.__i[0] = 0; }
+static __inline__ int pthread_mutex_destroy(pthread_mutex_t *m) { return m->__u.__i[0] ? EBUSY : 0; }
+static __inline__ int pthread_mutex_trylock(pthread_mutex_t *m) { return m->__u.__i[0] ? EBUSY : (m->__u.__i[0] = 1, 0); }
+static __inline__ int pthread_mutex_lock(pthread_mutex_t *m) { return pthread_mutex_trylock(m) ? EDEADLK : 0; }
+static __inline__ int pthread_mutex_unlock(pthread_mutex_t *m) { return m->__u.__i[0] = 0; }
+
+static __inline__ int pthread_once(pthread_once_t *done, void (*run)(void)) {
+  if (!*done) *done = 1, run();
+  return 0;
+}
+#endif

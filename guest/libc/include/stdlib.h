@@ -1,0 +1,17 @@
+// What programs expect here, and wasi-libc leaves out.
+#pragma once
+#include_next <stdlib.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+char *realpath(const char *__restrict path, char *__restrict resolved);
+char *mktemp(char *pattern);
+int mkstemp(char *pattern);
+int mkstemps(char *pattern, int suffix_length);
+int mkostemp(char *pattern, int flags);
+char *mkdtemp(char *pattern);
+void *valloc(size_t size);
+#ifdef __cplusplus
+}
+#endif

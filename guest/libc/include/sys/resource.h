@@ -1,0 +1,17 @@
+// What programs expect here, and wasi-libc leaves out.
+#pragma once
+#include_next <sys/resource.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+typedef unsigned long long rlim_t;
+struct rlimit { rlim_t rlim_cur, rlim_max; };
+#define RLIM_INFINITY (~0ULL)
+enum { RLIMIT_CPU, RLIMIT_FSIZE, RLIMIT_DATA, RLIMIT_STACK, RLIMIT_CORE, RLIMIT_RSS, RLIMIT_NPROC, RLIMIT_NOFILE,
+       RLIMIT_MEMLOCK, RLIMIT_AS };
+int getrlimit(int resource, struct rlimit *limit);
+int setrlimit(int resource, const struct rlimit *limit);
+#ifdef __cplusplus
+}
+#endif

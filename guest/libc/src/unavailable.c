@@ -1,0 +1,33 @@
+// What WASI cannot do. A program that has these on a path that it does not take should link; the calls fail.
+#include "internal.h"
+
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#define UNAVAILABLE(...) WEAK __VA_ARGS__ { return failure(ENOSYS); }
+
+UNAVAILABLE(pid_t fork(void))
+UNAVAILABLE(int execl(const char *path, const char *first, ...))
+UNAVAILABLE(int execlp(const char *file, const char *first, ...))
+UNAVAILABLE(int execv(const char *path, char *const argv[]))
+UNAVAILABLE(int execvp(const char *file, char *const argv[]))
+UNAVAILABLE(int execve(const char *path, char *const argv[], char *const envp[]))
+UNAVAILABLE(int pclose(FILE *stream))
+UNAVAILABLE(int chmod(const char *path, mode_t mode))
+UNAVAILABLE(int fchmod(int fd, mode_t mode))
+UNAVAILABLE(int flock(int fd, int operation))
+UNAVAILABLE(int setrlimit(int resource, const struct rlimit *limit))
+UNAVAILABLE(int mprotect(void *start, size_t bytes, int protection))
+UNAVAILABLE(int mlock(const void *start, size_t bytes))
+UNAVAILABLE(int munlock(const void *start, size_t bytes))
+UNAVAILABLE(int mlockall(int flags))
+UNAVAILABLE(int munlockall(void))
+
+// A null command asks whether there is a shell.
+WEAK int system(const char *command) { return command == NULL ? 0 : failure(ENOSYS); }
+WEAK FILE *popen(const char *command, const char *mode) { return errno = ENOSYS, NULL; }
+WEAK char *ttyname(int fd) { return errno = ENOTTY, NULL; }
+WEAK pid_t wait(int *status) { return failure(ECHILD); }
+WEAK pid_t waitpid(pid_t pid, int *status, int options) { return failure(ECHILD); }

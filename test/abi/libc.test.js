@@ -1,0 +1,68 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { hostname, tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { coarray, compile, folder, inRepository, needsClang, run, save } from "./support.js";
+
+describe.runIf(needsClang())("the C library", () => {
+  test.each([1, 2])("paths, folders, positions and pipes, in a job of %i process(es)", async (processes) => {
+    const main = save(
+      "main.c",
+      `#define main check\n#include "${inRepository("test/abi/programs/files.c")}"\n#undef main\n#include <shmem.h>
+      int main(int argc, char **argv) { if (shmem_my_pe() == 0) check(argc, argv); }`,
+    );
+    const program = await compile("cc", "-w", main);
+    const outside = realpathSync(mkdtempSync(join(tmpdir(), "coarray-files-")));
+    onTestFinished(() => [outside, join(folder, "fifo")].forEach((path) => rmSync(path, { recursive: true })));
+    execFileSync("mkfifo", [join(folder, "fifo")]);
+    void writeFile(join(folder, "fifo"), "piped");
+    const result = await run(program, 2, processes, [outside], { input: "typed" });
+    expect(result).toMatchObject({ code: 0, stdout: "done\n", stderr: "" });
+  });
+
+  test("each image knows its host, and has a process number of its own", async () => {
+    const source = `#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
+      static void handle(int number) { printf("handled "); }
+      int main(void) {
+        char name[256];
+        gethostname(name, sizeof name);
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = handle}, NULL);
+        kill(getpid(), SIGINT);
+        printf("%s %d %d %d\\n", name, fork(), system("true"), getpid() % 3);
+      }`;
+    const { lines } = await run(await compile("cc", save("host.c", source)), 3, 2);
+    expect(lines).toEqual([0, 1, 2].map((rest) => `handled ${hostname()} -1 -1 ${rest}`));
+  });
+
+  test("the host's headers are not searched", async () => {
+    const input = "#if __has_include(<gnu/libc-version.h>) || __has_include(<linux/limits.h>)\n#error found\n#endif\n";
+    expect(await coarray(["cc", "-fsyntax-only", "-x", "c", "-"], { input })).toMatchObject({ code: 0, stderr: "" });
+  });
+
+  test("thread-local variables last, in C, beside errno", async () => {
+    const source = `#include <errno.h>\n#include <stdio.h>
+      static int next(void) { static _Thread_local int count = 5; return ++count; }
+      __thread int other = 3;
+      int main(void) { next(); fopen("none", "r"); printf("%d %d %d\\n", next(), other++, errno == ENOENT); }`;
+    expect((await run(await compile("cc", "-O0", save("local.c", source)), 2)).lines).toEqual(["7 3 1", "7 3 1"]);
+  });
+
+  test("C++ has its standard library and thread_local, and a throw is reported", async () => {
+    const source = `#include <shmem.h>\n#include <iostream>\n#include <string>\n#include <vector>
+      struct Last { std::string text = "last"; ~Last() { std::cout << text << std::endl; } };
+      static int next() { thread_local int count = 0; thread_local Last last; return ++count; }
+      int main(int argc, char **argv) {
+        std::vector<int> v(shmem_n_pes(), next());
+        v.push_back(next());
+        std::cout << v.at(argc + 1) << std::endl;
+      }`;
+    const program = await compile("cc", save("library.cpp", source));
+    expect(await run(program, 2)).toMatchObject({ code: 0, lines: ["2", "2", "last", "last"] });
+    expect(await run(program, 1, 1, ["more"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/^image 0: abort: threw std::out_of_range: vector/),
+    });
+  });
+});
