@@ -1,6 +1,6 @@
 // Frames written from docs/protocol.md, without the transport's encoder.
 
-export const [PUT, GET, ACCUMULATE, FETCH, ATOMIC, SIGNAL, LOCK, MESSAGE, FLUSH] = [1, 2, 3, 4, 5, 6, 7, 8, 9];
+export const [PUT, GET, ACCUMULATE, FETCH, ATOMIC, SIGNAL, LOCK, MESSAGE, QUIET] = [1, 2, 3, 4, 5, 6, 7, 8, 9];
 export const [CONTIGUOUS, STRIDED, INDEXED, RUNS, FILL] = [0, 1, 2, 3, 0x80];
 
 export const bytesOf = (array) => new Uint8Array(array.buffer, array.byteOffset, array.byteLength);

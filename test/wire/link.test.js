@@ -11,6 +11,7 @@ import { listen } from "../../transport/net/links/node-listener.ts";
 import { join } from "./frames.js";
 import { createCertificate, createProxy, SECRET as secret, watch } from "./support.js";
 
+const VERSION = 2;
 const purpose = { kind: "test", rank: 3 };
 const soon = (value) => expect.poll(value, { timeout: 20_000, interval: 10 });
 const opening = (version) => join(Buffer.from("COAR"), Uint32Array.of(version), new Uint8Array(32).fill(7));
@@ -43,7 +44,7 @@ async function stranger(url, options) {
 }
 
 function helloFor(challenge, details = Buffer.from(JSON.stringify({ silence: 60_000, purpose }))) {
-  return join(opening(1), hmac(Buffer.from("dialer"), challenge, opening(1), details), details);
+  return join(opening(VERSION), hmac(Buffer.from("dialer"), challenge, opening(VERSION), details), details);
 }
 
 describe("the handshake", () => {
@@ -70,7 +71,7 @@ describe("the handshake", () => {
     first.socket.send(helloFor(first.challenge));
     const [welcome] = await once(first.socket, "message");
     expect(welcome.subarray(0, 32)).toEqual(
-      hmac(Buffer.from("listener"), first.challenge, opening(1), welcome.subarray(32)),
+      hmac(Buffer.from("listener"), first.challenge, opening(VERSION), welcome.subarray(32)),
     );
     const second = await stranger(url);
     second.socket.send(helloFor(first.challenge));
@@ -87,9 +88,9 @@ describe("the handshake", () => {
   });
 
   test.each([
-    ["another version", () => join(opening(2), new Uint8Array(40)), /protocol version 2 meets version 1/],
+    ["another version", () => join(opening(VERSION - 1), new Uint8Array(40)), /protocol version 1 meets version 2/],
     ["another protocol", () => Buffer.from("GET / HTTP/1.1"), /not the coarray protocol/],
-    ["no proof", () => opening(1), /wrong secret/],
+    ["no proof", () => opening(VERSION), /wrong secret/],
     ["no JSON", (challenge) => helloFor(challenge, Buffer.from("null")), /JSON/],
     ["no purpose", (challenge) => helloFor(challenge, Buffer.from('{"silence":1000}')), /purpose/],
     ["too many bytes", () => new Uint8Array(2 ** 20), /^$|too long/],
@@ -102,8 +103,8 @@ describe("the handshake", () => {
   });
 
   test.each([
-    ["does not know the secret", 1, /wrong secret/],
-    ["has another version", 9, /protocol version 9 meets version 1/],
+    ["does not know the secret", VERSION, /wrong secret/],
+    ["has another version", 9, /protocol version 9 meets version 2/],
   ])("refuses a listener that %s", async (_, version, message) => {
     const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
     onTestFinished(() => server.close());

@@ -190,6 +190,68 @@ const scenarios = {
     ].map(attempt);
   },
 
+  overrun(target) {
+    const segment = at(target, COMMON);
+    const last = Layout.contiguous(F64, ROOM - 4, 1);
+    const zeros = LocalBuffer.inArray(Float64Array.of(0), Layout.row(F64, 0, (32 * MiB) / 8, 0));
+    const deferred = [
+      () => segment.put(last, 0, scalar(1)),
+      () => segment.putScalar(F64, ROOM, 1),
+      () => segment.accumulate(OpCode.Sum, last, 0, scalar(1), null),
+      // The image waits for so long a fill, which must not use the fault up.
+      () => segment.put(whole(F64, 32 * MiB), 0, zeros),
+    ].map((action) => [action, () => self.quiet(target)].map(attempt));
+    const atOnce = [
+      () => segment.get(last, 0, scalar(0)),
+      () => segment.accumulate(OpCode.Sum, last, 0, scalar(1), scalar(0)),
+      () => segment.atomic(AtomicOp.Add, I32, ROOM, 1, 0),
+      () => segment.atomic(AtomicOp.Add, I32, 2, 1, 0),
+      () => segment.lock(ROOM - 4, 0, self.image),
+      () => segment.putScalar(F64, 2 ** 32, 1),
+      () => segment.put(Layout.contiguous(F64, -(2 ** 32), 1), 0, scalar(1)),
+      () => {
+        // A lock whose state names an image that does not exist.
+        const garbage = at(target, HUGE);
+        garbage.put(whole(I32, 28), 0, LocalBuffer.whole(Int32Array.of(0, 0, 0, 0, 0, 0, 99), I32));
+        garbage.lock(0, 0, self.image);
+      },
+    ].map(attempt);
+    return { deferred, atOnce, afterwards: attempt(() => (read(segment, 8), self.quiet(target))) };
+  },
+
+  loseArrays(target) {
+    const start = (array, slot = COMMON) =>
+      at(target, slot).startGet(whole(F64, MiB), 0, LocalBuffer.whole(array, F64));
+    const moved = new Float64Array(MiB / 8);
+    const shrunk = new Float64Array(new ArrayBuffer(MiB, { maxByteLength: MiB }));
+    const kept = new Float64Array(MiB / 8);
+    const requests = [start(moved), start(shrunk), start(kept, CLOSED), start(kept)];
+    structuredClone(moved.buffer, { transfer: [moved.buffer] });
+    shrunk.buffer.resize(8);
+    self.awaitGets();
+    const landed = kept.every((value) => value === 7);
+    const waits = requests.map((request) => () => request.wait());
+    return { landed, outcomes: [...waits, () => self.quiet(-1)].map(attempt) };
+  },
+
+  /** Cells of image 1 flip between 0 and -1, by puts or under gets of image 0. Returns how often it saw another value. */
+  flicker(way, milliseconds) {
+    const all = whole(I64, 64 * 8);
+    const segment = at(1, COMMON);
+    const cells = new BigInt64Array(self.memory.buffer, at(self.image, COMMON).address, all.length);
+    const own = LocalBuffer.whole(cells, I64);
+    let torn = 0;
+    for (let value = 0n, end = performance.now() + milliseconds; performance.now() < end; value = ~value) {
+      if (self.image === 1 && way === "get") for (let k = 0; k < all.length; k++) Atomics.store(cells, k, value);
+      else if (way === "get") segment.get(all, 0, own);
+      else if (self.image === 0 && way === "block") segment.put(all, 0, (cells.fill(value), own));
+      else if (self.image === 0) for (let k = 0; k < all.length; k++) segment.putScalar(I64, 8 * k, value);
+      for (let k = 0; k < all.length; k++) if (![0n, -1n].includes(Atomics.load(cells, k))) torn++;
+    }
+    self.quiet(-1);
+    return torn;
+  },
+
   /** A started get, longer than the window, must see none of a later put. */
   getThenPut(target) {
     const segment = at(target, HUGE);

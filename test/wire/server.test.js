@@ -13,7 +13,7 @@ import {
   ATOMIC,
   FETCH,
   FILL,
-  FLUSH,
+  QUIET,
   GET,
   hex,
   INDEXED,
@@ -92,9 +92,19 @@ describe("a run of single puts", () => {
     expect(nonZero()).toEqual({ 1: 3, 2: 2, 4: 4 << 8, 7: 6 });
   });
 
-  test("touches nothing if one of them lies outside the region", () => {
-    expect(() => serve(single(4, 1), single(REGION_BYTES - 3, 2), single(8, 3))).toThrow(ProtocolError);
-    expect(nonZero()).toEqual({});
+  test("leaves out one that lies outside the segment", () => {
+    const replies = serve(
+      single(REGION_BYTES, 9),
+      single(4, 1),
+      single(REGION_BYTES - 3, 2),
+      single(8, 3),
+      request(QUIET),
+    );
+    expect([replies, nonZero(), memory[REGION_AT + REGION_BYTES]]).toEqual([
+      hex(reply(QUIET, { fault: 4 })),
+      { 1: 1, 2: 3 },
+      GUARD,
+    ]);
   });
 });
 
@@ -151,10 +161,10 @@ describe("a request", () => {
       request(PUT, fields, values(1)),
       request(SIGNAL, name),
       request(GET, fields),
-      request(FLUSH),
-      request(FLUSH),
+      request(QUIET),
+      request(QUIET),
     );
-    expect(replies).toBe(hex(join(reply(GET, { fault }), reply(FLUSH, { fault }), reply(FLUSH))));
+    expect(replies).toBe(hex(join(reply(GET, { fault }), reply(QUIET, { fault }), reply(QUIET))));
     expect(hex(memory)).toBe(before);
   });
 
@@ -174,15 +184,15 @@ const operands = new Float64Array(2);
 const BAD = {
   "an unknown kind": request(10),
   "kind 0": request(0),
-  "a length below the header's": request(FLUSH, { length: 24 }),
+  "a length below the header's": request(QUIET, { length: 24 }),
   "a length beyond the frame": request(PUT, { ...one, length: 48 }, values(1)),
   "a length that wraps": request(PUT, { ...one, length: 2 ** 32 - 8 }, values(1)),
   "half a header": new Uint8Array(16).fill(1),
   "no padding": request(PUT, one, values(1)).subarray(0, 36),
-  "too many bytes": join(...Array(MAX_FRAME / 32).fill(request(FLUSH))),
-  "another process's image as sender": request(FLUSH, { from: 2 }),
-  "the target's own image as sender": request(FLUSH, { from: 1 }),
-  "a target elsewhere": request(FLUSH, { to: 2 }),
+  "too many bytes": join(...Array(MAX_FRAME / 32).fill(request(QUIET))),
+  "another process's image as sender": request(QUIET, { from: 2 }),
+  "the target's own image as sender": request(QUIET, { from: 1 }),
+  "a target elsewhere": request(QUIET, { to: 2 }),
   "an unknown type": request(GET, { ...one, type: 12 }),
   "an operator on a put": request(PUT, { ...one, op: 1 }, values(1)),
   "an unknown operator": request(ACCUMULATE, { ...one, op: 9 }, values(1)),
@@ -195,11 +205,7 @@ const BAD = {
   "more than the window": join(...Array(257).fill(request(GET, { ...large, count: CHUNK }))),
   "too little data": request(PUT, { ...int32, count: 2 }, values(1)),
   "too much data": request(PUT, one, values(1, 2)),
-  "one byte past the end": request(PUT, { ...one, offset: REGION_BYTES - 3 }, values(1)),
-  "an offset that wraps": request(PUT, { ...one, offset: 2 ** 32 - 4 }, values(1)),
   "a count that wraps": request(PUT, { ...int32, shape: FILL, count: 2 ** 30 + 1 }, values(1)),
-  "a stride past the end": shaped(STRIDED, 1, strided(0, [2, REGION_BYTES])),
-  "a stride below the start": shaped(STRIDED, 2, strided(0, [2, -8]), 4),
   "a stride that wraps": shaped(STRIDED, 2, strided(0, [2, 2 ** 32])),
   "half a stride": shaped(STRIDED, 2, strided(0, [2, 0.5])),
   "a stride that is no number": shaped(STRIDED, 2, strided(0, [2, NaN])),
@@ -209,30 +215,22 @@ const BAD = {
   "17 axes": shaped(STRIDED, 1, strided(0, ...Array(17).fill([1, 4]))),
   "elements beyond the axes": shaped(STRIDED, 2, strided(3, [4, 8])),
   "axes cut short": shaped(STRIDED, 1, Uint32Array.of(2, 0)),
-  "an index past the end": shaped(INDEXED, 2, indexed(0, REGION_BYTES - 3)),
-  "a negative index": shaped(INDEXED, 2, indexed(0, -4)),
   "an index cut short": shaped(INDEXED, 3, indexed(0, 4)),
   "an index with an offset": shaped(INDEXED, 1, indexed(0), 4),
-  "a run past the end": shaped(RUNS, 3, runs([0, 1], [REGION_BYTES - 4, 3])),
   "runs that do not rise": shaped(RUNS, 1, runs([0, 2], [8, 1])),
   "runs of another count": shaped(RUNS, 2, runs([0, 1], [8, 3])),
   "no runs": shaped(RUNS, 1, runs()),
   "an atomic on bytes": request(ATOMIC, { ...live, type: U8 }, operands),
-  "an atomic that is not aligned": request(ATOMIC, { ...live, type: I64, offset: 4 }, operands),
-  "an atomic past the end": request(ATOMIC, { ...int32, offset: REGION_BYTES }, operands),
   "an atomic or of floats": request(ATOMIC, { ...live, type: F64, op: AtomicOp.Or }, operands),
   "an unknown atomic": request(ATOMIC, { ...int32, op: 7 }, operands),
   "an atomic without operands": request(ATOMIC, int32),
-  "a signal that is not aligned": request(SIGNAL, { ...live, offset: 2 }),
-  "a signal past the end": request(SIGNAL, { ...live, offset: REGION_BYTES }),
-  "a lock that ends past the end": request(LOCK, { ...live, offset: REGION_BYTES - 40 }),
   "a lock for no image": request(LOCK, { ...live, count: 3 }),
   "an unknown lock verb": request(LOCK, { ...live, op: 5 }),
   "a message that poses as a reply": request(MESSAGE, { tag: 0 }),
   "half a tag": request(MESSAGE, { tag: 2.5 }),
   "a fragment longer than its message": request(MESSAGE, { tag: 2, offset: 3, count: 4 }, values(1)),
   "a message of 2 GiB": request(MESSAGE, { tag: 2, offset: 2 ** 31, count: 4 }, values(1)),
-  "a flush with a body": request(FLUSH, {}, values(1)),
+  "a quiet with a body": request(QUIET, {}, values(1)),
 };
 
 test.each(Object.keys(BAD))("a frame with %s is refused, and its sound records with it", (name) => {
@@ -242,9 +240,37 @@ test.each(Object.keys(BAD))("a frame with %s is refused, and its sound records w
   expect([hex(memory), delivered, answered]).toEqual([before, [], []]);
 });
 
+const OUT_OF_BOUNDS = {
+  "one byte past the end": request(PUT, { ...one, offset: REGION_BYTES - 3 }, values(1)),
+  "an offset that wraps": request(PUT, { ...one, offset: 2 ** 32 - 4 }, values(1)),
+  "a stride past the end": shaped(STRIDED, 1, strided(0, [2, REGION_BYTES])),
+  "a stride below the start": shaped(STRIDED, 2, strided(0, [2, -8]), 4),
+  "an index past the end": shaped(INDEXED, 2, indexed(0, REGION_BYTES - 3)),
+  "a negative index": shaped(INDEXED, 2, indexed(0, -4)),
+  "a run past the end": shaped(RUNS, 3, runs([0, 1], [REGION_BYTES - 4, 3])),
+  "an atomic that is not aligned": request(ATOMIC, { ...live, type: I64, offset: 4 }, operands),
+  "an atomic past the end": request(ATOMIC, { ...int32, offset: REGION_BYTES }, operands),
+  "a signal that is not aligned": request(SIGNAL, { ...live, offset: 2 }),
+  "a signal past the end": request(SIGNAL, { ...live, offset: REGION_BYTES }),
+  "a lock that ends past the end": request(LOCK, { ...live, offset: REGION_BYTES - 40 }),
+  "an accumulate past the end": request(ACCUMULATE, { ...int32, op: OpCode.Sum, offset: 252, count: 2 }, values(1, 2)),
+  "a fill past the end": request(PUT, { ...int32, shape: FILL, count: 65 }, values(1)),
+};
+
+test.each(Object.keys(OUT_OF_BOUNDS))("a request with %s meets a fault alone, and changes nothing", (name) => {
+  const before = hex(memory);
+  const [kind] = OUT_OF_BOUNDS[name];
+  const deferred = kind === PUT || kind === ACCUMULATE;
+  const own = deferred || kind === SIGNAL ? [] : [reply(kind, { fault: 4 })];
+  expect(serve(OUT_OF_BOUNDS[name], request(GET, one), request(QUIET), request(QUIET))).toBe(
+    hex(join(...own, reply(GET, {}, values(0)), reply(QUIET, { fault: deferred ? 4 : 0 }), reply(QUIET))),
+  );
+  expect(hex(memory)).toBe(before);
+});
+
 test.each([
   ["a kind that has no reply", reply(PUT)],
-  ["an unknown fault", reply(GET, { fault: 4 })],
+  ["an unknown fault", reply(GET, { fault: 5 })],
   ["data beside a fault", reply(GET, { fault: 2 }, values(1))],
   ["more than a chunk", reply(GET, {}, new Uint8Array(CHUNK + 1))],
   ["a third process's image", reply(GET, { from: 2 })],
@@ -269,7 +295,7 @@ describe("fuzzing", () => {
     request(SIGNAL, { ...live, offset: 252 }),
     request(LOCK, { ...live, offset: 212 }),
     request(MESSAGE, { tag: 7, offset: 4, count: 4 }, values(1)),
-    request(FLUSH),
+    request(QUIET),
   ];
   const guard = Buffer.alloc(REGION_AT, GUARD);
   const leak = Buffer.alloc(4, GUARD);

@@ -5,9 +5,9 @@ import { dial } from "../../transport/net/links/node-link.ts";
 import { listen } from "../../transport/net/links/node-listener.ts";
 import { Doorbell, Peer } from "../../transport/net/origin/wire-share.ts";
 import { startCluster } from "./cluster.js";
-import { FLUSH, GET, join, PUT, reply, request } from "./frames.js";
+import { QUIET, GET, join, PUT, reply, request } from "./frames.js";
 import { CLOSED, COMMON, HUGE, PRIVATE } from "./scenarios.js";
-import { createCertificate, SECRET as secret, watch } from "./support.js";
+import { createCertificate, createRewritingProxy, SECRET as secret, watch } from "./support.js";
 
 const MiB = 2 ** 20;
 const STEPS = Number(process.env.WIRE_STEPS ?? 120);
@@ -60,11 +60,11 @@ describe.each([
     expect(Math.max(column[0], indexed[0], fill[0])).toBeLessThanOrEqual(2);
     expect([column[1], indexed[1], fill[1], get]).toEqual([32768 + 104, 49152 + 80, 88, [1, 32768 + 72]]);
     expect(cluster.members[2].process.control.stat(2, Stat.Messages)).toBe(0);
-    expect(new Doorbell(cluster.members[0].wire).get(2, Peer.Outbound)).toBe(1);
-    expect(new Doorbell(cluster.members[2].wire).get(0, Peer.Inbound)).toBe(1);
+    expect(new Doorbell(cluster.members[0].wire).get(2, Peer.Socket)).toBe(1);
+    expect(cluster.members[2].progress.direct).toHaveLength(1);
   });
 
-  test("small puts share frames, and leave without a flush", async () => {
+  test("small puts share frames, and leave without a quiet", async () => {
     const cluster = await startCluster({ spin });
     const cells = view(cluster, 1, COMMON, Float64Array, 20_000);
     await cluster.run(0, "burst", 1, cells.length);
@@ -82,7 +82,7 @@ describe.each([
     }
   });
 
-  test("faults are raised at once, or for a put by the next flush; a started get keeps its order", async () => {
+  test("faults are raised at once, or for a put by the next quiet; a started get keeps its order", async () => {
     const cluster = await startCluster({ starts: [0, 1, 3], spin });
     for (const [slot, code] of [
       [CLOSED, 2],
@@ -109,6 +109,41 @@ describe.each([
       "done",
     ]);
     expect(await cluster.run(0, "get", 1)).toBe("done");
+  });
+
+  test("an access beyond its segment fails alone, and loses nobody", async () => {
+    const cluster = await startCluster({ spin });
+    const { deferred, atOnce, afterwards } = await cluster.run(0, "overrun", 1);
+    expect([deferred, afterwards]).toEqual([Array(4).fill(["done", "fault 4 at 1"]), "done"]);
+    expect(atOnce).toEqual(Array(8).fill("fault 4 at 1"));
+    expect(view(cluster, 1, COMMON, Uint8Array, 2 * MiB + 8).every((byte) => byte === 0)).toBe(true);
+    expect(cluster.lost).toEqual([]);
+  });
+
+  test("a started get whose array has gone fails alone, and awaitGets raises nothing", async () => {
+    const cluster = await startCluster({ spin });
+    view(cluster, 1, COMMON, Float64Array, MiB / 8).fill(7);
+    expect(await cluster.run(0, "loseArrays", 1)).toEqual({
+      landed: true,
+      outcomes: ["fault 5 at 1", "fault 5 at 1", "fault 2 at 1", "done", "done"],
+    });
+  });
+
+  test("puts of scalars and of blocks, and gets, move whole elements", async () => {
+    const cluster = await startCluster({ spin });
+    for (const way of ["scalar", "block", "get"]) {
+      expect(await Promise.all([0, 1].map((image) => cluster.run(image, "flicker", way, 150)))).toEqual([0, 0]);
+    }
+  });
+
+  test("direct sockets work through a proxy that fragments, masks and pings", async () => {
+    const cluster = await startCluster({ spin });
+    const proxy = await createRewritingProxy(cluster.addresses[1]);
+    cluster.addresses[1] = proxy.url;
+    expect(await cluster.run(0, "random", 77, 40, [1])).toBe(true);
+    expect(cluster.members.map(({ progress }) => progress.direct.length)).toEqual([1, 1]);
+    await soon(() => proxy.unanswered.size).toBe(0);
+    expect(cluster.lost).toEqual([]);
   });
 
   test("a sender waits for a receiver that does not read, and goes on when it does", async () => {
@@ -153,7 +188,7 @@ describe.each([
 
   test.each([
     ["the wrong length", reply(GET, {}, new Uint8Array(16)), /does not match its request/],
-    ["the wrong kind", reply(FLUSH), /does not match its request/],
+    ["the wrong kind", reply(QUIET), /does not match its request/],
     ["a twin", join(reply(GET, {}, new Uint8Array(8)), reply(GET, {}, new Uint8Array(8))), /a reply to no request/],
   ])("a reply with %s loses its sender", async (_, bad, reason) => {
     const cluster = await startCluster({ spin });
@@ -181,13 +216,13 @@ test("a bad frame closes its connection, and nothing of it or after it is applie
   const link = await dial(cluster.addresses[1], { secret }, { kind: "wire", from: 0, to: 1 });
   const log = watch(link);
   const put = (offset) => request(PUT, { slot: COMMON, generation: 1, offset, count: 1 }, Uint8Array.of(7));
-  link.send(join(put(0), request(FLUSH)));
-  link.send(join(put(1), put(2 * MiB)));
+  link.send(join(put(0), request(QUIET)));
+  link.send(join(put(1), request(10)));
   link.send(put(2));
-  await soon(() => log.reason).toBe("process 1 refused a bad frame: byte 2097153 of a region of 2097152");
-  expect(log.messages).toEqual([Buffer.from(reply(FLUSH))]);
+  await soon(() => log.reason).toBe("it refused a bad frame: a malformed request of kind 10");
+  expect(log.messages).toEqual([Buffer.from(reply(QUIET))]);
   expect([...view(cluster, 1, COMMON, Uint8Array, 3)]).toEqual([7, 0, 0]);
-  expect(cluster.lost).toEqual([{ here: 1, peer: 0, reason: "a bad frame: byte 2097153 of a region of 2097152" }]);
+  expect(cluster.lost).toEqual([{ here: 1, peer: 0, reason: "a bad frame: a malformed request of kind 10" }]);
 });
 
 test("a link is refused if it is for another process, from none, a second one, or from one that has failed", async () => {

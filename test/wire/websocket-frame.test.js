@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Sender } from "ws";
 import { FrameBuffer } from "../../transport/net/protocol/records.ts";
-import { Frame, headerBytes, Opcode, prependHeader } from "../../transport/net/protocol/websocket-frame.ts";
+import { Frame, headerBytes, Opcode, prependHeader, Reassembly } from "../../transport/net/protocol/websocket-frame.ts";
 import { hex, join } from "./frames.js";
 
 const CASES = [0, 1, 125, 126, 127, 65535, 65536].flatMap((length) => [
@@ -33,13 +33,45 @@ test.each(CASES)("a frame of %i bytes from ws, masked %s, is whole only with its
 
 test.each([
   ["text", "8100"],
-  ["a fragment", "0200"],
   ["compressed", "c200"],
-  ["a ping", "8900"],
+  ["a fragment of a ping", "0900"],
+  ["a ping of 126 bytes", "897e007e"],
+  ["of a reserved kind", "8b00"],
   ["too long", "827e0101"],
   ["longer than 4 GiB", "827f0000000100000000"],
 ])("a frame that is %s is invalid", (_, header) => {
   const { view, bytes } = new FrameBuffer(Buffer.from(header, "hex"));
   const frame = new Frame();
   expect([frame.read(view, 0, bytes.length, 256), frame.opcode]).toEqual([true, Opcode.Invalid]);
+});
+
+function readFrame(text) {
+  const { view, bytes } = new FrameBuffer(Buffer.from(text, "hex"));
+  const frame = new Frame();
+  expect(frame.read(view, 0, bytes.length, 256)).toBe(true);
+  return [frame, bytes];
+}
+
+test.each([
+  ["a first fragment", "0200", Opcode.Binary, false],
+  ["a last fragment", "8000", Opcode.Continuation, true],
+  ["a ping", "8900", Opcode.Ping, true],
+  ["a pong", "8a00", Opcode.Pong, true],
+])("a frame that is %s is valid", (_, text, opcode, final) => {
+  expect(readFrame(text)[0]).toMatchObject({ opcode, final });
+});
+
+test("fragments are joined, message after message", () => {
+  const fragments = new Reassembly(3);
+  const add = (text) => fragments.add(...readFrame(text)) && (fragments.open ? "open" : hex(fragments.message));
+  expect(["0201aa", "0000", "8002bbcc", "0200", "8001dd"].map(add)).toEqual(["open", "open", "aabbcc", "open", "dd"]);
+});
+
+test.each([
+  ["a continuation of nothing", ["8000"]],
+  ["a message inside another", ["0200", "8200"]],
+  ["too many bytes in all", ["0202aabb", "8002ccdd"]],
+])("fragments with %s are refused", (_, texts) => {
+  const fragments = new Reassembly(3);
+  expect(texts.map((text) => fragments.add(...readFrame(text))).indexOf(false)).toBe(texts.length - 1);
 });

@@ -10,6 +10,8 @@ export const enum Fault {
   Stale,
   Private,
   OutOfBounds,
+  /** The array of a started get was transferred or shrunk before its data came. It never crosses the wire. */
+  Detached,
 }
 
 /** Turns a fault at `image` into the caller's error. */

@@ -1,4 +1,4 @@
-import { CLOSE_CODE, closeReason, closeText } from "../protocol/close-frame.js";
+import { CLOSE_CODE, closeReason, closeText } from "../protocol/websocket-frame.js";
 import { greet, HANDSHAKE_MS, type Credentials } from "./handshake.js";
 import { Link, type Purpose } from "./link.js";
 
@@ -32,7 +32,7 @@ class BrowserLink extends Link {
     this.socket.close(CLOSE_CODE, closeText(reason));
   }
 
-  // The standard has no event for this.
+  // The standard WebSocket has no drain event.
   private pollDrain(): void {
     if (this.polling || this.closed || this.buffered === 0) return;
     this.polling = true;

@@ -2,7 +2,7 @@
 
 import { DEFAULT_SILENCE, type Link, type Purpose } from "./link.js";
 
-export const PROTOCOL_VERSION = 1;
+const PROTOCOL_VERSION = 2;
 /** Limits for a connection that has not proved the secret yet. */
 export const MAX_HANDSHAKE_BYTES = 1024;
 export const HANDSHAKE_MS = 30_000;
@@ -27,42 +27,39 @@ const WRONG_SECRET = "wrong secret: the two ends do not have the same token";
 
 /** The dialer's side. On failure the link is closed. */
 export async function greet(link: Link, credentials: Credentials, purpose: Purpose): Promise<void> {
-  const silence = credentials.silence ?? DEFAULT_SILENCE;
+  const { secret, silence = DEFAULT_SILENCE } = credentials;
   await converse(link, async (next) => {
-    const details = encode({ silence, purpose });
+    const details = join(JSON.stringify({ silence, purpose }));
     if (details.length > MAX_DETAILS) throw new HandshakeError("the purpose of the connection is too long");
-    const key = await importKey(credentials.secret);
+    const key = await importKey(secret);
     const challenge = await next();
     checkOpening(challenge);
     const opening = createOpening();
-    const proof = await sign(key, join(encode("dialer"), challenge, opening, details));
+    const proof = await sign(key, join("dialer", challenge, opening, details));
     link.send(join(opening, proof, details));
     const welcome = await next();
-    await verify(
-      key,
-      welcome.subarray(0, PROOF),
-      join(encode("listener"), challenge, opening, welcome.subarray(PROOF)),
-    );
-    link.watch(silence, parseDetails(welcome.subarray(PROOF)).silence);
+    const theirs = welcome.subarray(PROOF);
+    await verify(key, welcome.subarray(0, PROOF), join("listener", challenge, opening, theirs));
+    link.watch(silence, parseDetails(theirs).silence);
   });
 }
 
 /** The listener's side. `onProved` runs just before the dialer is told. On failure the link is closed. */
 export function admit(link: Link, credentials: Credentials, onProved?: () => void): Promise<Purpose> {
-  const silence = credentials.silence ?? DEFAULT_SILENCE;
+  const { secret, silence = DEFAULT_SILENCE } = credentials;
   return converse(link, async (next) => {
     const challenge = createOpening();
     link.send(challenge.slice());
-    const [key, hello] = await Promise.all([importKey(credentials.secret), next()]);
+    const [key, hello] = await Promise.all([importKey(secret), next()]);
     const opening = hello.subarray(0, PREFIX + NONCE);
     checkOpening(opening);
     const details = hello.subarray(opening.length + PROOF);
     const proof = hello.subarray(opening.length, opening.length + PROOF);
-    await verify(key, proof, join(encode("dialer"), challenge, opening, details));
+    await verify(key, proof, join("dialer", challenge, opening, details));
     const { purpose, silence: peerSilence } = parseDetails(details);
     if (typeof purpose?.kind !== "string") throw new HandshakeError("the hello names no purpose");
-    const own = encode({ silence });
-    const welcome = join(await sign(key, join(encode("listener"), challenge, opening, own)), own);
+    const own = join(JSON.stringify({ silence }));
+    const welcome = join(await sign(key, join("listener", challenge, opening, own)), own);
     onProved?.();
     link.send(welcome);
     link.watch(silence, peerSilence);
@@ -70,24 +67,19 @@ export function admit(link: Link, credentials: Credentials, onProved?: () => voi
   });
 }
 
-/** Runs `steps`, which take the link's messages one by one. The others stay with the link. */
+/** Runs `steps`, which take the link's messages one by one. Later messages wait in the link for its next `start`. */
 async function converse<T>(link: Link, steps: (next: () => Promise<Uint8Array>) => Promise<T>): Promise<T> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   const next = (): Promise<Uint8Array> =>
     new Promise((resolve, reject) => {
-      timer = setTimeout(
-        () => reject(new HandshakeError(`no handshake within ${HANDSHAKE_MS / 1000} s`)),
-        HANDSHAKE_MS,
-      );
-      link.start(
-        (bytes) => {
-          link.hold();
-          clearTimeout(timer);
-          if (bytes.length > MAX_HANDSHAKE_BYTES) reject(new HandshakeError("the handshake is too long"));
-          else resolve(new Uint8Array(bytes));
-        },
-        (reason) => reject(new HandshakeError(reason)),
-      );
+      const refuse = (reason: string): void => reject(new HandshakeError(reason));
+      timer = setTimeout(refuse, HANDSHAKE_MS, `no handshake within ${HANDSHAKE_MS / 1000} s`);
+      link.start((bytes) => {
+        link.hold();
+        clearTimeout(timer);
+        if (bytes.length > MAX_HANDSHAKE_BYTES) refuse("the handshake is too long");
+        else resolve(new Uint8Array(bytes));
+      }, refuse);
     });
   try {
     return await steps(next);
@@ -133,8 +125,7 @@ function parseDetails(bytes: Uint8Array): { silence: number; purpose?: Purpose }
 
 async function importKey(secret: string): Promise<CryptoKey> {
   if (secret === "") throw new HandshakeError("the job's secret is empty");
-  const bytes = new TextEncoder().encode(secret);
-  return crypto.subtle.importKey("raw", bytes, { name: "HMAC", hash: "SHA-256" }, false, ["sign", "verify"]);
+  return crypto.subtle.importKey("raw", join(secret), { name: "HMAC", hash: "SHA-256" }, false, ["sign", "verify"]);
 }
 
 async function sign(key: CryptoKey, text: Uint8Array<ArrayBuffer>): Promise<Uint8Array> {
@@ -145,11 +136,8 @@ async function verify(key: CryptoKey, proof: Uint8Array, text: Uint8Array<ArrayB
   if (!(await crypto.subtle.verify("HMAC", key, join(proof), text))) throw new HandshakeError(WRONG_SECRET);
 }
 
-function encode(value: unknown): Uint8Array {
-  return new TextEncoder().encode(typeof value === "string" ? value : JSON.stringify(value));
-}
-
-function join(...parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
+function join(...pieces: (Uint8Array | string)[]): Uint8Array<ArrayBuffer> {
+  const parts = pieces.map((piece) => (typeof piece === "string" ? new TextEncoder().encode(piece) : piece));
   const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
   parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
   return whole;

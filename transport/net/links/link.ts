@@ -1,12 +1,15 @@
 import { copyBytes } from "../../copy/bytes.js";
-import { FrameBuffer } from "../protocol/records.js";
-import type { WireShare } from "../origin/wire-share.js";
+import { FrameBuffer, ProtocolError } from "../protocol/records.js";
 
 /** The longest message that a link carries. */
 export const MAX_MESSAGE = 2 ** 24;
 /** Milliseconds without a byte from the other end, after which a link closes. */
 export const DEFAULT_SILENCE = 10_000;
+/** How long a closed link may take to tell the other end. */
+export const FAREWELL_MS = 2000;
 
+/** Bytes that may wait in a link before its senders do. */
+const HIGH_WATER = 2 ** 20;
 const BEATS_PER_SILENCE = 4;
 const LONGEST_TIMER = 2 ** 31;
 const BEAT = new Uint8Array(0);
@@ -22,23 +25,9 @@ export type Dialer = (url: string, purpose: Purpose) => Promise<Link>;
 
 /** `bytes` is valid only during the call. */
 export type OnMessage = (bytes: Uint8Array) => void;
-/** The same, for a message that lies in [start, end) of a sheet. */
+/** The same, for a message that lies in [start, end) of a buffer. Either may throw a ProtocolError to end the link. */
 export type OnFrame = (buffer: FrameBuffer, start: number, end: number) => void;
 export type OnClose = (reason: string) => void;
-
-/** What a link needs to become a lane: a socket that the images of its process can borrow. */
-export interface LaneHost {
-  readonly share: WireShare;
-  readonly index: number;
-  readonly mayLend: () => boolean;
-  /** Whether to poll for the next frame, instead of going back to the event loop. */
-  readonly mayPoll: () => boolean;
-}
-
-export interface Lendable extends Link {
-  /** Takes the lane up if an image has given it back; with `look`, also if it is only lent, to see what has come. */
-  tend(look: boolean): void;
-}
 
 /**
  * An ordered stream of binary messages, both ways. Empty messages are heartbeats, which the link itself sends and
@@ -48,16 +37,18 @@ export abstract class Link {
   closed = false;
   /** Called when `buffered` may have fallen. */
   onDrain: () => void = () => undefined;
+  /** The time limits that `watch` was given. */
+  limits: [silence: number, peerSilence: number] = [0, 0];
+  /** Whether anything was sent since the last tick. */
   protected spoke = false;
-  /** The time limit that `watch` was given, and the time between heartbeats. */
-  private silence = 0;
+  /** Milliseconds between ticks. */
   private beat = 0;
   private onFrame: OnFrame | null = null;
   private onClose: OnClose | null = null;
   private early: Uint8Array[] = [];
   private reason: string | null = null;
   private timer: ReturnType<typeof setInterval> | undefined;
-  private quietTicks = 0;
+  private silentTicks = 0;
   private lastTick = 0;
 
   /** Bytes that were sent and have not left yet. */
@@ -79,7 +70,7 @@ export abstract class Link {
     this.onClose = onClose;
     while (this.onFrame === onFrame && this.early.length > 0) {
       const bytes = this.early.shift()!;
-      onFrame(new FrameBuffer(bytes), 0, bytes.length);
+      this.deliver(new FrameBuffer(bytes), 0, bytes.length);
     }
     if (this.reason !== null && this.onClose === onClose) this.report(this.reason);
   }
@@ -87,6 +78,11 @@ export abstract class Link {
   /** Keeps what comes for the next `start`. */
   hold(): void {
     this.onFrame = this.onClose = null;
+  }
+
+  /** Whether to send more now. If not, `onDrain` says when to ask again. */
+  hasRoom(): boolean {
+    return this.buffered < HIGH_WATER;
   }
 
   /** `bytes` must not be empty or lie in shared memory, and belongs to the link from now on. */
@@ -103,9 +99,6 @@ export abstract class Link {
     this.send(copy);
   }
 
-  /** A link that takes over from this one, which has no handlers; or null if it cannot become a lane. */
-  intoLane?(host: LaneHost): Lendable | null;
-
   /** Closes the link after what was sent. No handler is called again. */
   close(reason = "closed"): void {
     this.leave(reason, true);
@@ -119,7 +112,7 @@ export abstract class Link {
   /** Sends heartbeats often enough for both ends' time limits, and closes the link after `silence` ms of nothing. */
   watch(silence: number, peerSilence = silence): void {
     if (this.closed) return;
-    this.silence = silence;
+    this.limits = [silence, peerSilence];
     this.beat = Math.min(silence, peerSilence, LONGEST_TIMER) / BEATS_PER_SILENCE;
     this.lastTick = performance.now();
     this.timer = setInterval(() => this.tick(), this.beat);
@@ -134,15 +127,22 @@ export abstract class Link {
     this.heard();
     if (start === end) this.answerBeat();
     else if (this.onFrame === null) this.early.push(new Uint8Array(buffer.bytes.subarray(start, end)));
-    else this.onFrame(buffer, start, end);
+    else this.deliver(buffer, start, end);
+  }
+
+  /** Ends the link for a message that breaks the protocol, and tells both ends why. */
+  protected refuse(what: string): void {
+    const { onClose } = this;
+    this.close(`it refused a bad frame: ${what}`);
+    onClose?.(`a bad frame: ${what}`);
   }
 
   /** Part of a message is a sign of life too. */
   protected heard(): void {
-    this.quietTicks = 0;
+    this.silentTicks = 0;
   }
 
-  /** The connection has ended, or must, and not by the wish of this end's user. */
+  /** The other end or the network has ended the connection. */
   protected ended(reason: string): void {
     if (this.closed) return;
     this.stop();
@@ -150,11 +150,13 @@ export abstract class Link {
     this.report(reason);
   }
 
-  /** Makes this object inert, and leaves the connection to `heir`. */
-  protected bequeath(heir: Link): void {
-    this.stop();
-    heir.early = this.early;
-    heir.watch(this.silence, this.beat * BEATS_PER_SILENCE);
+  private deliver(buffer: FrameBuffer, start: number, end: number): void {
+    try {
+      this.onFrame!(buffer, start, end);
+    } catch (error) {
+      if (!(error instanceof ProtocolError)) throw error;
+      this.refuse(error.message);
+    }
   }
 
   private stop(): void {
@@ -180,12 +182,13 @@ export abstract class Link {
   // Ticks are counted, not timed: a thread that was suspended or busy has not listened, and must not blame its peer.
   protected tick(): void {
     this.lastTick = performance.now();
-    if (this.quietTicks++ * this.beat >= this.silence) return this.ended(`silent for ${this.silence / 1000} s`);
+    const [silence] = this.limits;
+    if (this.silentTicks++ * this.beat >= silence) return this.ended(`silent for ${silence / 1000} s`);
     if (!this.spoke) this.write(BEAT);
     this.spoke = false;
   }
 
-  // A hidden tab's timers hardly run, but its messages still come.
+  // Browsers throttle the timers of a hidden tab but not its messages, so such a tab answers heartbeats instead.
   private answerBeat(): void {
     if (this.beat === 0 || performance.now() - this.lastTick < 1.5 * this.beat) return;
     this.lastTick = performance.now() - this.beat;

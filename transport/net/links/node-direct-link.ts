@@ -1,159 +1,165 @@
 import { Socket, type SocketConstructorOpts } from "node:net";
 import { copyBytes } from "../../copy/bytes.js";
-import { CLOSE_CODE, closeReason, closeText, FAREWELL_MS } from "../protocol/close-frame.js";
-import { Link, type LaneHost, type Lendable } from "./link.js";
-import { DirectSocket, Poller } from "./node-direct-socket.js";
-import { HEADROOM, FrameBuffer } from "../protocol/records.js";
-import { Opcode, prependHeader } from "../protocol/websocket-frame.js";
+import { FrameBuffer, HEADROOM, MAX_FRAME } from "../protocol/records.js";
+import { CLOSE_CODE, closeReason, closeText, Opcode, prependHeader, Reassembly } from "../protocol/websocket-frame.js";
+import { FAREWELL_MS, Link } from "./link.js";
+import { DirectSocket } from "./node-direct-socket.js";
+import { NodeLink } from "./node-link.js";
+import { Poller } from "./poller.js";
 
 /** The part of Node's TCP handle that is used here. */
-export interface Handle {
+interface Handle {
   readonly fd: number;
   readStart(): number;
   readStop(): number;
 }
 
-/** How long the progress thread polls for the next frame, and how long it may keep from its event loop by that. */
+export interface DirectPolicy {
+  /** Whether images may borrow the socket now. */
+  readonly mayLend: () => boolean;
+  /** Whether to poll for the next frame, instead of going back to the event loop. */
+  readonly mayPoll: () => boolean;
+}
+
+/** How long the progress thread polls for one frame, and how long for all before it returns to its event loop. */
 const PATIENCE_MS = 0.15;
 const SLICE_MS = 1;
 
-/** What the event loop reads lands here. The rest of a longer frame is read straight into its lane. */
+/** What the event loop reads lands here. The rest of a longer frame is read straight into its socket's buffer. */
 const landing = new Uint8Array(2 ** 16);
 
-/** The handle of a plain socket, if it is of the kind that this file expects. */
-export function handleOf(socket: Socket): Handle | null {
-  const handle = (socket as { _handle?: Partial<Handle> })._handle;
-  const usable = !("encrypted" in socket) && (handle?.fd ?? -1) >= 0 && handle?.readStart && handle.readStop;
-  return usable ? (handle as Handle) : null;
-}
-
 /**
- * The progress thread's side of a lane. It takes a socket over from `ws` after the handshake, and goes on with the
- * same WebSocket stream without allocating. While it has lent the lane, the event loop does not watch the socket.
+ * The progress thread's side of a direct socket. It continues the WebSocket stream that `ws` began, without
+ * allocating. To send on one that may be lent, ask `hasRoom` first and call `tend` afterwards.
  */
-export class DirectLink extends Link implements Lendable {
-  private readonly lane: DirectSocket;
-  private readonly socket: Socket;
-  private readonly poller = new Poller();
+export class DirectLink extends Link {
+  private readonly stream: Socket;
+  private readonly poller: Poller;
+  private readonly fragments = new Reassembly(MAX_FRAME);
+  /** Whether this thread owns the socket, and whether it has used it since it last chose to lend or to listen. */
   private held = true;
+  private used = false;
   private reading = false;
-  private delivering = false;
   private lastHeard = 0;
-  /** Whole WebSocket frames that wait for an image to give the lane back. */
-  private queue: Uint8Array[] = [];
-  private queued = 0;
 
-  constructor(
-    old: Socket,
+  /** Replaces `link`, which has no handlers. Returns null, and leaves it alone, unless it is on plain, idle TCP. */
+  static takeOver(link: Link, memory: Uint8Array, policy: DirectPolicy): DirectLink | null {
+    if (!(link instanceof NodeLink)) return null;
+    const old = link.idleSocket as { _handle?: Partial<Handle> | null } | null;
+    const handle = old?._handle;
+    if (!old || "encrypted" in old || (handle?.fd ?? -1) < 0 || !handle?.readStart || !handle.readStop) return null;
+    old._handle = null;
+    const direct = new DirectLink(new DirectSocket(memory), handle as Handle, link.dialed, policy);
+    link.start(
+      (early) => direct.received(early),
+      () => undefined,
+    );
+    link.destroy();
+    direct.watch(...link.limits);
+    return direct;
+  }
+
+  private constructor(
+    private readonly socket: DirectSocket,
     private readonly handle: Handle,
     private readonly masked: boolean,
-    private readonly host: LaneHost,
+    private readonly policy: DirectPolicy,
   ) {
     super();
-    this.lane = new DirectSocket(host.share, host.index);
-    this.lane.open(handle.fd);
-    (old as { _handle?: null })._handle = null;
-    old.destroy();
-    // Only a new socket can be given a buffer to read into.
+    socket.open(handle.fd);
+    this.poller = new Poller(socket, policy.mayPoll);
+    // Only a new Socket can be given a buffer to read into.
     const onread = { buffer: landing, callback: (length: number) => this.landed(length) };
-    this.socket = new Socket({ handle, onread, pauseOnCreate: true } as SocketConstructorOpts);
-    for (const event of ["end", "error", "close"]) this.socket.on(event, () => this.ended(closeReason(0, "")));
+    this.stream = new Socket({ handle, onread, pauseOnCreate: true } as SocketConstructorOpts);
+    for (const event of ["end", "error", "close"]) this.stream.on(event, () => this.ended(closeReason()));
     this.listen(true);
   }
 
   get buffered(): number {
-    return this.queued + this.socket.writableLength;
+    return this.stream.writableLength;
+  }
+
+  /** False also while an image has the socket. It rings the doorbell when it has done. */
+  override hasRoom(): boolean {
+    return this.claim() && super.hasRoom();
   }
 
   override sendFrom(buffer: FrameBuffer, start: number, end: number): void {
     if (this.closed) return;
     this.spoke = true;
     this.transmit(buffer, start, end, Opcode.Binary);
-    if (!this.delivering) this.settle();
   }
 
+  /** Goes on after a send, or after an image has returned the socket. With `look`, also reads one that is lent. */
   tend(look: boolean): void {
-    if (this.closed || (!look && (this.held ? this.reading && !this.lane.hasInput : !this.lane.returned))) return;
-    if (!this.claim()) return;
-    this.deliver();
-    if (look && !this.reading && !this.closed && this.lane.read()) this.deliver();
-    this.settle();
-    if (!this.closed) this.onDrain();
+    if (this.closed || !(look || (this.held ? this.used : this.socket.returned)) || !this.claim()) return;
+    this.parse();
+    if (look && !this.reading && !this.closed && this.socket.read()) this.parse();
+    this.lendOrListen();
   }
 
-  protected write(bytes: Uint8Array): void {
-    this.transmitCopy(bytes, Opcode.Binary);
-    if (!this.delivering) this.settle();
+  protected write(payload: Uint8Array, opcode = Opcode.Binary): void {
+    // Only a heartbeat can find the socket with an image, whose own frames do as well.
+    if (!this.claim()) return;
+    const buffer = new FrameBuffer(Buffer.concat([new Uint8Array(HEADROOM), payload]));
+    this.transmit(buffer, HEADROOM, buffer.bytes.length, opcode);
   }
 
   protected override tick(): void {
     this.tend(true);
-    if (this.lastHeard !== this.lane.heard) this.heard();
-    this.lastHeard = this.lane.heard;
+    if (this.lastHeard !== this.socket.heard) this.heard();
+    this.lastHeard = this.socket.heard;
     if (!this.closed) super.tick();
+    this.tend(false);
   }
 
   protected shut(reason: string, gently: boolean, patience = FAREWELL_MS): void {
-    // The descriptor must not be closed, and so perhaps reused, under an image; but its thread may have been ended.
+    // Closing the descriptor under an image could let it write to a reused one. But the image's thread may have
+    // been terminated, so the wait for it is bounded.
     if (!this.claim()) {
-      this.lane.open(-1);
+      this.socket.open(-1);
       if (patience > 0) return void setTimeout(() => this.shut(reason, gently, patience - 1), 1).unref();
     }
-    if (!gently || !this.held) return void this.socket.destroy();
-    this.transmitCopy(
-      Uint8Array.of(CLOSE_CODE >> 8, CLOSE_CODE & 0xff, ...Buffer.from(closeText(reason))),
-      Opcode.Close,
-    );
+    if (!gently || !this.held) return void this.stream.destroy();
+    this.write(Uint8Array.of(CLOSE_CODE >> 8, CLOSE_CODE & 0xff, ...Buffer.from(closeText(reason))), Opcode.Close);
     this.listen(true);
-    this.socket.end();
-    setTimeout(() => this.socket.destroy(), FAREWELL_MS).unref();
-  }
-
-  private transmitCopy(payload: Uint8Array, opcode: Opcode): void {
-    const buffer = new FrameBuffer(new Uint8Array(HEADROOM + payload.length));
-    buffer.bytes.set(payload, HEADROOM);
-    this.transmit(buffer, HEADROOM, buffer.bytes.length, opcode);
+    this.stream.end();
+    setTimeout(() => this.stream.destroy(), FAREWELL_MS).unref();
   }
 
   private transmit({ view, bytes }: FrameBuffer, start: number, end: number, opcode: Opcode): void {
+    if (this.stream.destroyed) return;
     let at = prependHeader(view, start, end, opcode, this.masked);
-    if (!this.claim()) {
-      this.queue.push(copyOf(bytes, at, end));
-      this.queued += end - at;
-      return;
-    }
-    if (this.socket.destroyed) return;
-    if (this.socket.writableLength === 0) at += this.lane.write(bytes, at, end);
-    if (at < end) this.socket.write(copyOf(bytes, at, end), this.written);
+    if (this.buffered === 0) at = this.socket.write(bytes, at, end);
+    if (at < end) this.enqueue(bytes.subarray(at, end));
   }
 
-  private readonly written = (): void => {
-    this.settle();
-    if (!this.closed) this.onDrain();
-  };
+  private enqueue(bytes: Uint8Array): void {
+    const copy = Buffer.allocUnsafe(bytes.length);
+    copyBytes(copy, 0, bytes, 0, bytes.length);
+    this.stream.write(copy, () => {
+      this.lendOrListen();
+      if (!this.closed) this.onDrain();
+    });
+  }
 
   private claim(): boolean {
-    if (this.held) return true;
-    if (!this.lane.reclaim()) return false;
-    this.held = true;
-    const unsent = this.lane.takeUnsent();
-    if (unsent !== null) this.socket.write(copyOf(unsent, 0, unsent.length), this.written);
-    for (const frame of this.queue) this.socket.write(frame, this.written);
-    this.queue = [];
-    this.queued = 0;
+    if (!this.held && !this.socket.reclaim()) return false;
+    this.held = this.used = true;
+    if (this.socket.hasUnsent) this.enqueue(this.socket.takeUnsent());
     return true;
   }
 
-  /** Lends the lane if nothing is under way on it, and otherwise listens. */
-  private settle(): void {
-    const { lane, socket } = this;
-    if (this.closed || !this.held || socket.destroyed) return;
-    if (lane.broken) return this.ended(closeReason(0, ""));
-    const lend = socket.writableLength === 0 && socket.errored === null && !lane.hasInput && this.host.mayLend();
+  /** Lends the socket if nothing is under way on it. While it is lent, the event loop must not read it. */
+  private lendOrListen(): void {
+    const { socket, stream } = this;
+    if (this.closed || !this.held || stream.destroyed) return;
+    if (socket.broken) return this.ended(closeReason());
+    const lend = this.buffered === 0 && stream.errored === null && !socket.hasInput && this.policy.mayLend();
     this.listen(!lend);
-    if (!lend) return;
-    this.held = false;
-    lane.lend();
+    this.used = false;
+    this.held = !lend;
+    if (lend) socket.lend();
   }
 
   private listen(reading: boolean): void {
@@ -164,48 +170,40 @@ export class DirectLink extends Link implements Lendable {
   }
 
   private landed(length: number): boolean {
-    const { lane, host } = this;
+    const { socket, policy } = this;
     if (this.closed) return true;
-    this.deliver();
-    lane.append(landing, length);
-    this.deliver();
-    if (length === landing.length && lane.hasInput && !this.closed && lane.read()) this.deliver();
-    if (host.mayPoll()) {
-      const deadline = performance.now() + SLICE_MS;
-      while (!this.closed && this.poller.poll(lane, PATIENCE_MS, host.mayPoll)) {
-        this.deliver();
-        if (!host.mayPoll() || performance.now() > deadline) break;
-      }
+    this.parse();
+    socket.append(landing, length);
+    this.parse();
+    if (length === landing.length && socket.hasInput && !this.closed && socket.read()) this.parse();
+    const deadline = performance.now() + SLICE_MS;
+    while (!this.closed && policy.mayPoll() && performance.now() < deadline && this.poller.poll(PATIENCE_MS)) {
+      this.parse();
     }
-    this.settle();
+    this.lendOrListen();
     return true;
   }
 
-  private deliver(): void {
-    const { lane } = this;
-    const { frame, buffer } = lane;
-    this.delivering = true;
-    while (!this.closed && lane.peek()) {
-      if (frame.opcode === Opcode.Invalid) return this.ended("a bad frame: not a whole binary message, or too long");
-      const { start, end } = frame;
+  /** Acts on the WebSocket frames that have come in full. */
+  private parse(): void {
+    const { socket, fragments } = this;
+    const { frame, buffer } = socket;
+    while (!this.closed && socket.peek()) {
+      const { opcode, start, end } = frame;
+      if (opcode === Opcode.Invalid) return this.refuse("not a binary message, or too long");
       frame.unmask(buffer.bytes);
-      lane.consume();
-      if (frame.opcode === Opcode.Binary) this.receivedIn(buffer, start, end);
-      else
-        this.ended(
-          closeReason(end - start < 2 ? 0 : buffer.view.getUint16(start), textOf(buffer.bytes, start + 2, end)),
-        );
+      socket.consume();
+      if (opcode >= Opcode.Close) this.control(opcode, Buffer.from(buffer.bytes.subarray(start, end)));
+      else if (opcode === Opcode.Binary && frame.final && !fragments.open) this.receivedIn(buffer, start, end);
+      else if (!fragments.add(frame, buffer.bytes)) this.refuse("a fragment out of turn, or too long a message");
+      else if (!fragments.open) this.received(fragments.message);
     }
-    this.delivering = false;
   }
-}
 
-function copyOf(bytes: Uint8Array, start: number, end: number): Uint8Array {
-  const copy = Buffer.allocUnsafe(end - start);
-  copyBytes(copy, 0, bytes, start, end - start);
-  return copy;
-}
-
-function textOf(bytes: Uint8Array, start: number, end: number): string {
-  return Buffer.from(bytes.subarray(start, end)).toString();
+  private control(opcode: Opcode, payload: Buffer): void {
+    if (opcode === Opcode.Ping) this.write(payload, Opcode.Pong);
+    if (opcode !== Opcode.Close) return;
+    this.write(payload, Opcode.Close);
+    this.ended(closeReason(payload.length < 2 ? 0 : payload.readUInt16BE(), payload.toString("utf8", 2)));
+  }
 }

@@ -1,14 +1,13 @@
 import { readSync, writeSync } from "node:fs";
 import { copyBytes } from "../../copy/bytes.js";
 import { LINE } from "../../shm/control.js";
-import { Backoff } from "./poller.js";
-import { MAX_FRAME, FrameBuffer } from "../protocol/records.js";
-import { Frame, Opcode } from "../protocol/websocket-frame.js";
-import { LANE_BYTES, type WireShare } from "../origin/wire-share.js";
+import { FrameBuffer, HEADROOM, MAX_FRAME } from "../protocol/records.js";
+import { Frame, Opcode, prependHeader } from "../protocol/websocket-frame.js";
 
 const enum Word {
   Owner,
   Descriptor,
+  /** Of the input that has not been consumed. */
   Start,
   End,
   Unsent,
@@ -19,13 +18,13 @@ const enum Owner {
   Progress,
   Nobody,
   Image,
+  /** The progress thread waits for it. */
   ImageAndWanted,
 }
 
-const LONGEST = MAX_FRAME + 16;
+const LONGEST = HEADROOM + MAX_FRAME;
 const UNSENT = Word.Count * 4;
 const INPUT = UNSENT + LONGEST;
-const INPUT_BYTES = LANE_BYTES - INPUT;
 
 /**
  * A plain TCP socket that carries WebSocket frames, with its buffers in shared memory, so that it can pass between
@@ -39,24 +38,22 @@ export class DirectSocket {
   broken = false;
   private readonly words: Int32Array;
 
-  constructor(
-    share: WireShare,
-    readonly index: number,
-  ) {
-    this.words = new Int32Array(share.lanes, index * LANE_BYTES, Word.Count);
-    this.buffer = new FrameBuffer(new Uint8Array(share.lanes, index * LANE_BYTES, LANE_BYTES));
+  /** `memory` has room for four of the longest frames. */
+  constructor(memory: Uint8Array) {
+    this.words = new Int32Array(memory.buffer, memory.byteOffset, Word.Count);
+    this.buffer = new FrameBuffer(memory);
   }
 
   open(descriptor: number): void {
     this.words[Word.Descriptor] = descriptor;
   }
 
-  /** For the progress thread: lets images borrow the lane. */
+  /** For the progress thread: lets images borrow the socket. */
   lend(): void {
     Atomics.store(this.words, Word.Owner, Owner.Nobody);
   }
 
-  /** For the progress thread. If an image has the lane, returns false; the image will ring when it has done. */
+  /** For the progress thread. If an image has the socket, returns false; the image will ring when it has done. */
   reclaim(): boolean {
     for (;;) {
       const owner = Atomics.load(this.words, Word.Owner);
@@ -65,7 +62,7 @@ export class DirectSocket {
     }
   }
 
-  /** Whether an image has given the lane back to the progress thread. */
+  /** Whether an image has given the socket back to the progress thread. */
   get returned(): boolean {
     return Atomics.load(this.words, Word.Owner) === Owner.Progress;
   }
@@ -78,9 +75,9 @@ export class DirectSocket {
     return Atomics.compareExchange(this.words, Word.Owner, Owner.Nobody, Owner.Image) === Owner.Nobody;
   }
 
-  /** For an image. Returns false if the lane went to the progress thread, which the caller must then wake. */
+  /** For an image. Returns false if the socket went to the progress thread, which the caller must then wake. */
   release(finished: boolean): boolean {
-    const clean = finished && !this.broken && !this.hasInput && this.words[Word.Unsent] === 0;
+    const clean = finished && !this.broken && !this.hasInput && !this.hasUnsent;
     if (clean && Atomics.compareExchange(this.words, Word.Owner, Owner.Image, Owner.Nobody) === Owner.Image) {
       return true;
     }
@@ -97,25 +94,30 @@ export class DirectSocket {
     return this.words[Word.Start] !== this.words[Word.End];
   }
 
-  /** Writes what the socket takes at once, and returns how much. An error is left for the next write to find. */
+  /** Writes what the socket takes at once, and returns where the rest starts. Writing the rest meets any error again. */
   write(bytes: Uint8Array, start: number, end: number): number {
     try {
-      return writeSync(this.words[Word.Descriptor], bytes, start, end - start);
+      return start + writeSync(this.words[Word.Descriptor], bytes, start, end - start);
     } catch {
-      return 0;
+      return start;
     }
   }
 
-  /** Leaves the rest of a frame for the progress thread to write. */
-  setUnsent(bytes: Uint8Array, start: number, end: number): void {
-    copyBytes(this.buffer.bytes, UNSENT, bytes, start, end - start);
-    this.words[Word.Unsent] = end - start;
+  /** For an image: sends a message that has headroom, and leaves what the socket does not take to the progress thread. */
+  send({ view, bytes }: FrameBuffer, start: number, end: number): void {
+    const rest = this.write(bytes, prependHeader(view, start, end, Opcode.Binary, true), end);
+    copyBytes(this.buffer.bytes, UNSENT, bytes, rest, end - rest);
+    this.words[Word.Unsent] = end - rest;
   }
 
-  takeUnsent(): Uint8Array | null {
-    const length = this.words[Word.Unsent];
+  get hasUnsent(): boolean {
+    return this.words[Word.Unsent] !== 0;
+  }
+
+  takeUnsent(): Uint8Array {
+    const unsent = this.buffer.bytes.subarray(UNSENT, UNSENT + this.words[Word.Unsent]);
     this.words[Word.Unsent] = 0;
-    return length === 0 ? null : this.buffer.bytes.subarray(UNSENT, UNSENT + length);
+    return unsent;
   }
 
   /** Reads what has come, and returns whether anything had. Whole frames must have been consumed. */
@@ -166,41 +168,11 @@ export class DirectSocket {
 
   private makeRoom(): number {
     const { words } = this;
-    if (words[Word.End] + LONGEST > INPUT_BYTES) {
+    if (INPUT + words[Word.End] + LONGEST > this.buffer.bytes.length) {
       this.buffer.bytes.copyWithin(INPUT, INPUT + words[Word.Start], INPUT + words[Word.End]);
       words[Word.End] -= words[Word.Start];
       words[Word.Start] = 0;
     }
     return INPUT + words[Word.End];
-  }
-}
-
-const LONGEST_DELAY_MS = 0.025;
-const DELAY_STEP_MS = 0.0001;
-const MISS_STEPS = 8;
-
-/**
- * Polls a lane. A read that finds nothing takes as long as half a round trip, so the first is put off until the
- * moment at which earlier ones have mostly found something.
- */
-export class Poller {
-  private readonly backoff = new Backoff();
-  private delay = 0;
-
-  /** Returns true once bytes have come; false after `patience` ms, once `keen` is false, or if polling has not paid. */
-  poll(lane: DirectSocket, patience: number, keen: () => boolean): boolean {
-    if (!this.backoff.allows()) return false;
-    const start = performance.now();
-    if (!lane.hasInput) {
-      while (performance.now() - start < this.delay);
-      const hit = lane.read();
-      this.delay = Math.max(0, Math.min(this.delay + (hit ? -1 : MISS_STEPS) * DELAY_STEP_MS, LONGEST_DELAY_MS));
-      if (hit) return this.backoff.record(true);
-    }
-    while (!lane.broken && keen()) {
-      if (performance.now() - start > patience) return this.backoff.record(false);
-      if (lane.read()) return this.backoff.record(true);
-    }
-    return false;
   }
 }

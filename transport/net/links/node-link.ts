@@ -1,10 +1,8 @@
 import type { Socket } from "node:net";
 import { WebSocket } from "ws";
-import { CLOSE_CODE, closeReason, closeText, FAREWELL_MS } from "../protocol/close-frame.js";
+import { CLOSE_CODE, closeReason, closeText, headerBytes } from "../protocol/websocket-frame.js";
 import { greet, HANDSHAKE_MS, HandshakeError, type Credentials } from "./handshake.js";
-import { DEFAULT_SILENCE, Link, MAX_MESSAGE, type LaneHost, type Lendable, type Purpose } from "./link.js";
-import { handleOf, DirectLink } from "./node-direct-link.js";
-import { headerBytes } from "../protocol/websocket-frame.js";
+import { DEFAULT_SILENCE, FAREWELL_MS, Link, MAX_MESSAGE, type Purpose } from "./link.js";
 
 /** A listener has twice the time limit for silence to answer, but at least this. */
 const LEAST_DIAL_MS = 5000;
@@ -24,7 +22,7 @@ export class NodeLink extends Link {
 
   constructor(
     private readonly webSocket: WebSocket,
-    private readonly dialed: boolean,
+    readonly dialed: boolean,
   ) {
     super();
     webSocket.on("message", (data: Buffer, isBinary) => {
@@ -49,15 +47,11 @@ export class NodeLink extends Link {
     });
   }
 
-  // The socket can change hands only between frames, both ways.
-  override intoLane(host: LaneHost): Lendable | null {
+  /** The socket, if the stream is between frames in both directions, so that other code could go on with it. */
+  get idleSocket(): Socket | null {
     const { socket, webSocket } = this;
-    const handle = socket && handleOf(socket);
-    if (this.closed || !socket || !handle || webSocket.readyState !== WebSocket.OPEN) return null;
-    if (this.unparsed !== 0 || socket.readableLength !== 0 || webSocket.bufferedAmount !== 0) return null;
-    const lane = new DirectLink(socket, handle, this.dialed, host);
-    this.bequeath(lane);
-    return lane;
+    const open = !this.closed && webSocket.readyState === WebSocket.OPEN;
+    return open && this.unparsed === 0 && socket?.readableLength === 0 && this.buffered === 0 ? socket : null;
   }
 
   protected write(bytes: Uint8Array): void {

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import { createServer as createSecureServer } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
@@ -6,8 +7,7 @@ import { admit, HANDSHAKE_MS, MAX_HANDSHAKE_BYTES, type Credentials } from "./ha
 import { MAX_MESSAGE, type Link, type Purpose } from "./link.js";
 import { NodeLink } from "./node-link.js";
 
-/** Connections that have not proved the secret. One more closes the oldest, so idle ones cannot lock a job out. */
-export const MAX_STRANGERS = 1024;
+const MAX_STRANGERS = 1024;
 
 export interface ListenOptions extends Credentials {
   /** The interface to listen on; loopback by default. */
@@ -42,7 +42,7 @@ export function urlOf(host: string, port: number, secure: boolean): string {
 export async function listen(options: ListenOptions): Promise<Listener> {
   const { host = "127.0.0.1", port = 0, tls, onRequest } = options;
   const server = tls === undefined ? createServer() : createSecureServer({ ...tls });
-  const strangers = new Strangers(options.maxStrangers ?? MAX_STRANGERS);
+  const strangers = new Strangers(options.maxStrangers ?? mostStrangers());
   const upgrader = new WebSocketServer({
     noServer: true,
     clientTracking: false,
@@ -54,7 +54,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   server.on("connection", (socket: Socket) => strangers.add(socket));
   server.on("request", (request: IncomingMessage, response: ServerResponse) => {
     if (onRequest === undefined) return void response.writeHead(404, { connection: "close" }).end();
-    strangers.excuse(request.socket);
+    strangers.stopClock(request.socket);
     onRequest(request, response);
   });
   server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
@@ -64,8 +64,8 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       socket.on("error", () => undefined).end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n");
       return options.onRefused?.("its origin is not allowed", address);
     }
-    strangers.restartClock(socket);
     upgrader.handleUpgrade(request, socket, head, (webSocket) => {
+      strangers.stopClock(socket);
       const link = new NodeLink(webSocket, false);
       link.attach(socket);
       admit(link, options, limitBytes(socket)).then(
@@ -105,37 +105,37 @@ function limitBytes(socket: Socket): () => void {
   return () => socket.off("data", count);
 }
 
-/** The connections that have proved nothing, oldest first. They go by address, which a TLS socket shares. */
+/** Leaves three quarters of the descriptors to the job. Where their limit cannot be read, it is taken as 1024. */
+function mostStrangers(): number {
+  let descriptors = 1024;
+  try {
+    descriptors = Number(/^Max open files +(\d+)/m.exec(readFileSync("/proc/self/limits", "latin1"))![1]);
+  } catch {
+    // Not Linux.
+  }
+  return Math.min(MAX_STRANGERS, Math.ceil(descriptors / 4));
+}
+
+/** Connections that have not proved the secret, oldest first. The key is the address, which a TLS socket shares. */
 class Strangers {
-  private readonly entries = new Map<string, { socket: Socket; timer?: NodeJS.Timeout }>();
+  private readonly entries = new Map<string, { socket: Socket; timer: NodeJS.Timeout }>();
 
   constructor(private readonly limit: number) {}
 
+  /** One too many closes the oldest, so that idle connections cannot lock the job's own processes out. */
   add(socket: Socket): void {
     const key = keyOf(socket);
-    if (this.entries.size >= this.limit) this.evict(this.entries.keys().next().value!);
-    this.entries.set(key, { socket });
-    this.restartClock(socket);
-    socket.once("close", () => {
-      if (this.entries.get(key)?.socket === socket) this.evict(key);
-    });
+    this.evict(this.entries.has(key) || this.entries.size < this.limit ? key : this.entries.keys().next().value!);
+    this.entries.set(key, { socket, timer: setTimeout(() => this.evict(key), HANDSHAKE_MS).unref() });
+    socket.once("close", () => this.entries.get(key)?.socket === socket && this.evict(key));
   }
 
-  restartClock(socket: Socket): void {
-    const key = keyOf(socket);
-    const entry = this.entries.get(key);
-    if (entry === undefined) return;
-    clearTimeout(entry.timer);
-    entry.timer = setTimeout(() => this.evict(key), HANDSHAKE_MS).unref();
-  }
-
-  /** Leaves the time limit to the HTTP server. */
-  excuse(socket: Socket): void {
+  /** Leaves the time limit to the HTTP server, or to the handshake. */
+  stopClock(socket: Socket): void {
     clearTimeout(this.entries.get(keyOf(socket))?.timer);
   }
 
   remove(socket: Socket): void {
-    this.excuse(socket);
     this.entries.delete(keyOf(socket));
   }
 

@@ -1,204 +1,162 @@
-import { copyBytes } from "../../copy/bytes.js";
-import { Layout } from "../../copy/layout.js";
-import type { LockAnswer, LockVerb } from "../../shm/lock-state.js";
-import type { RemoteSegment, Request } from "../../shm/remote-segment.js";
+import { storeElement } from "../../copy/element.js";
+import type { Layout } from "../../copy/layout.js";
 import { LocalBuffer } from "../../copy/local-buffer.js";
-import { isBigInt, SIZE, TypeCode, type AtomicOp, type OpCode } from "../../memory/types.js";
-import type { WireClient } from "./client.js";
+import { SIZE, TypeCode, type AtomicOp, type OpCode } from "../../memory/types.js";
+import type { LockAnswer, LockVerb } from "../../shm/lock-state.js";
+import { Fault, type RemoteSegment, type Request } from "../../shm/remote-segment.js";
+import { CHUNK, FILL, FILL_CHUNK, Header, Kind, Shape, WINDOW, writeOperand } from "../protocol/records.js";
+import { ADDRESSES, ShapeWriter } from "../protocol/shapes.js";
 import type { Outbox } from "./outbox.js";
-import { Ask, CHUNK, FILL, FILL_CHUNK, Kind, Shape, WINDOW, writeOperand } from "../protocol/records.js";
-import { Call } from "./replies.js";
-import { ShapeWriter } from "../protocol/shapes.js";
+import { Call, REPLY_OVERHEAD } from "./replies.js";
 
 /** A call that takes its replies as they come needs less of the window. */
 const BLOCKING_WINDOW = WINDOW / 4;
-/** Bytes of small puts after which the target may as well start on them. */
+/** Bytes of small requests after which the target may as well start on them. */
 const BURST = 2 ** 14;
-/** The target applies a run of scalars in less time than a further write to the socket takes. */
+/** More for scalar puts, which the target applies in less time than a further write to the socket takes. */
 const SCALAR_BURST = 2 ** 16;
+/** A fill is short on the wire and long at its target, so an image waits for it after this many bytes. */
+const FILL_CREDIT = 2 ** 25;
 
-const cut = new ShapeWriter();
+const ONE_BYTE = LocalBuffer.whole(new Uint8Array(1), TypeCode.U8);
+const shapes = new ShapeWriter();
 
-/** A region of an image in another process. */
+/** A segment of an image in another process. It turns each operation into records. */
 export class NetSegment implements RemoteSegment {
   readonly memory = null;
   readonly address = 0;
-  private readonly outbox: Outbox;
   private readonly peer: number;
 
   constructor(
-    private readonly client: WireClient,
+    private readonly outbox: Outbox,
     readonly image: number,
     private readonly slot: number,
     private readonly generation: number,
   ) {
-    this.outbox = client.outbox;
-    this.peer = this.outbox.endpoint.process.placement.processOf(image);
+    this.peer = outbox.endpoint.process.placement.processOf(image);
   }
 
   put(layout: Layout, first: number, source: LocalBuffer): void {
-    this.store(Kind.Put, 0, layout, first, source);
+    this.transfer(Kind.Put, layout, first, source, null);
   }
 
   putScalar(type: TypeCode, offset: number, value: number | bigint): void {
     const { outbox } = this;
     if (outbox.unpushed >= SCALAR_BURST) outbox.push();
-    const size = SIZE[type];
-    const at = this.begin(Kind.Put | (type << 8), offset, 1, size);
-    writeScalar(outbox.ring.buffer.view, at + Ask.Body, type, value);
-    outbox.commit(at, size);
-    this.client.touch(this.peer);
-    outbox.doorbell.nudge();
+    const at = this.begin(Kind.Put | (type << 8), offset, 1, SIZE[type]);
+    storeElement(outbox.ring.buffer.views.of(type), type, (at + Header.Body) / SIZE[type], value);
+    this.store(at);
   }
 
   get(layout: Layout, first: number, into: LocalBuffer): void {
-    this.outbox.finish(this.fetch(Kind.Get, 0, layout, first, null, into, BLOCKING_WINDOW));
+    this.outbox.finish(this.transfer(Kind.Get, layout, first, null, into)!);
   }
 
   startGet(layout: Layout, first: number, into: LocalBuffer): Request {
     const { outbox } = this;
-    const call = this.fetch(Kind.Get, 0, layout, first, null, into, WINDOW);
+    const call = this.transfer(Kind.Get, layout, first, null, into, WINDOW)!;
     outbox.push();
     return {
       test() {
         outbox.endpoint.mailbox.pump();
-        outbox.replies.reap();
-        if (call.waiting > 0) return false;
-        outbox.finish(call);
-        return true;
+        outbox.replies.abandonFailed();
+        if (call.waiting === 0) outbox.finish(call);
+        return call.waiting === 0;
       },
-      wait: () => outbox.finish(call),
+      wait: () => void outbox.finish(call),
     };
   }
 
   accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {
-    if (fetched === null) this.store(Kind.Accumulate, op, layout, first, source);
-    else this.outbox.finish(this.fetch(Kind.Fetch, op, layout, first, source, fetched, BLOCKING_WINDOW));
+    const call = this.transfer((fetched ? Kind.Fetch : Kind.Accumulate) | (op << 16), layout, first, source, fetched);
+    if (call !== null) this.outbox.finish(call);
   }
 
-  atomic(
-    op: AtomicOp,
-    type: TypeCode,
-    offset: number,
-    value: number | bigint,
-    expected: number | bigint,
-  ): number | bigint {
+  atomic(op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint) {
+    const { outbox } = this;
     const at = this.begin(Kind.Atomic | (type << 8) | (op << 16), offset, 0, 16);
-    const { view } = this.outbox.ring.buffer;
-    writeOperand(view, at + Ask.Body, type, value);
-    writeOperand(view, at + Ask.Body + 8, type, expected);
-    return this.ask(new Call(Kind.Atomic, this.image, type, null), at, 16) as number | bigint;
+    writeOperand(outbox.ring.buffer.view, at + Header.Body, type, value);
+    writeOperand(outbox.ring.buffer.view, at + Header.Body + 8, type, expected);
+    return outbox.finish(outbox.ask(at, new Call(Kind.Atomic, this.image, type))) as number | bigint;
   }
 
   signal(offset: number): void {
-    this.outbox.commit(this.begin(Kind.Signal, offset, 0, 0), 0);
-    this.client.touch(this.peer);
+    this.outbox.commit(this.begin(Kind.Signal, offset, 0, 0));
+    this.outbox.stored.add(this.peer);
     this.outbox.push();
   }
 
   lock(offset: number, verb: LockVerb, actor: number): LockAnswer {
     const at = this.begin(Kind.Lock | (verb << 16), offset, actor, 0);
-    return this.ask(new Call(Kind.Lock, this.image, TypeCode.U8, null), at, 0) as LockAnswer;
+    return this.outbox.finish(this.outbox.ask(at, new Call(Kind.Lock, this.image))) as LockAnswer;
   }
 
   private begin(head: number, offset: number, count: number, body: number): number {
+    // An offset that the header cannot hold would wrap round to a valid one.
+    if (offset >>> 0 !== offset) this.outbox.endpoint.onFault(Fault.OutOfBounds, this.image);
     return this.outbox.begin(head, this.image, this.slot, this.generation, offset, count, body);
   }
 
-  private ask(call: Call, at: number, body: number): Call["result"] {
-    this.outbox.replies.expect(this.peer, call, 0, 0);
-    this.outbox.commit(at, body);
-    this.outbox.finish(call);
-    return call.result;
+  /** Ends a request that gets no reply. It may wait a moment in the ring, for a quiet to share its frame. */
+  private store(at: number): void {
+    this.outbox.commit(at);
+    this.outbox.stored.add(this.peer);
+    this.outbox.doorbell.nudge();
   }
 
-  /** A transfer that gets no reply. Its last chunk may wait a moment, for a flush to ride with it. */
-  private store(kind: Kind, op: number, layout: Layout, first: number, source: LocalBuffer): void {
-    const { outbox } = this;
-    const { length } = source.layout;
-    const size = SIZE[layout.type];
-    const fill = isFill(source.layout);
-    for (let done = 0; done < length;) {
-      if (outbox.unpushed >= BURST) outbox.push();
-      const most = length - done === 1 ? 1 : Math.min(length - done, (fill ? FILL_CHUNK : CHUNK) / size);
-      const count = this.write(kind, op, layout, first + done, source, done, most, fill, null);
-      done += count;
-      this.client.touch(this.peer);
-      if (fill) this.client.filled(this.peer, count * size);
-    }
-    outbox.doorbell.nudge();
-  }
-
-  private fetch(
-    kind: Kind,
-    op: number,
+  /** Writes a record for each chunk. `head` has the kind and the operator. With `into`, returns the call to wait for. */
+  private transfer(
+    head: number,
     layout: Layout,
     first: number,
     source: LocalBuffer | null,
-    into: LocalBuffer,
-    window: number,
-  ): Call {
+    into: LocalBuffer | null,
+    window = BLOCKING_WINDOW,
+  ): Call | null {
     const { outbox } = this;
-    const { length } = into.layout;
-    const size = SIZE[layout.type];
-    const call = new Call(kind, this.image, layout.type, into);
-    const fill = source !== null && isFill(source.layout);
-    for (let done = 0; done < length && call.fault === 0;) {
-      const most = Math.min(length - done, CHUNK / size);
-      outbox.awaitWindow(most * size, window);
+    const { replies, endpoint, ring } = outbox;
+    const { type } = layout;
+    const { length } = (into ?? source)!.layout;
+    const call = into && new Call(head & 0xff, this.image, type, into);
+    const fill = source !== null && source.layout.strides.length === 1 && source.layout.strides[0] === 0;
+    const chunk = (fill && call === null ? FILL_CHUNK : CHUNK) / SIZE[type];
+    const fits = layout.low >= 0 && layout.high <= ADDRESSES && layout.length < ADDRESSES;
+    if (!fits && length > 0) endpoint.onFault(Fault.OutOfBounds, this.image);
+    for (let done = 0; done < length && !call?.fault;) {
+      const most = Math.min(length - done, chunk);
+      if (call !== null && replies.cost + most * SIZE[type] + REPLY_OVERHEAD > window) this.awaitWindow(window);
       if (outbox.unpushed >= BURST) outbox.push();
-      done += this.write(kind, op, layout, first + done, source, done, most, fill, call);
+      shapes.cut(layout, first + done, most);
+      const { count, shape, offset, bytes } = shapes;
+      const carried = source === null ? 0 : fill ? 1 : count;
+      const flags = (type << 8) | ((fill ? shape | FILL : shape) << 24);
+      const at = this.begin(head | flags, offset, count, bytes + carried * SIZE[type]);
+      if (shape !== Shape.Contiguous) shapes.write(ring.buffer.view, at + Header.Body, layout, first + done);
+      if (source !== null) {
+        endpoint.process.mover.copy(
+          ring.buffer.elements(type, at + Header.Body + bytes, carried),
+          0,
+          source,
+          done,
+          carried,
+        );
+      }
+      if (call !== null) outbox.ask(at, call, done, count);
+      else this.store(at);
+      if (fill && (outbox.filled += count * SIZE[type]) >= FILL_CREDIT) this.awaitFills();
+      done += count;
     }
     return call;
   }
 
-  /** Writes one record for up to `most` elements, from element `done` of the local side. Returns how many it took. */
-  private write(
-    kind: Kind,
-    op: number,
-    layout: Layout,
-    first: number,
-    source: LocalBuffer | null,
-    done: number,
-    most: number,
-    fill: boolean,
-    call: Call | null,
-  ): number {
-    const { outbox } = this;
-    const { type } = layout;
-    cut.cut(layout, first, most);
-    const { count, shape } = cut;
-    const carried = source === null ? 0 : fill ? 1 : count;
-    const body = cut.bytes + carried * SIZE[type];
-    const head = kind | (type << 8) | (op << 16) | ((fill ? shape | FILL : shape) << 24);
-    const at = this.begin(head, cut.offset, count, body);
-    if (shape !== Shape.Contiguous) cut.write(outbox.ring.buffer.view, at + Ask.Body, layout, first);
-    if (source !== null) this.pack(type, at + Ask.Body + cut.bytes, source, done, carried);
-    if (call !== null) outbox.replies.expect(this.peer, call, done, count);
-    outbox.commit(at, body);
-    return count;
+  private awaitWindow(window: number): void {
+    const reason = (): string => "for replies to earlier requests";
+    this.outbox.wait(() => this.outbox.replies.cost <= window / 2, reason);
   }
 
-  private pack(type: TypeCode, at: number, source: LocalBuffer, first: number, count: number): void {
-    const { bytes } = this.outbox.ring.buffer;
-    const { layout, memory } = source;
-    if (memory !== null && layout.contiguous && layout.type === type) {
-      copyBytes(bytes, at, memory.bytes, source.base + layout.offset + first * SIZE[type], count * SIZE[type]);
-    } else {
-      const packed = LocalBuffer.inArray(bytes, Layout.contiguous(type, at, count));
-      this.outbox.endpoint.process.mover.copy(packed, 0, source, first, count);
-    }
+  /** A get is answered after them, and leaves their faults for the next quiet. */
+  private awaitFills(): void {
+    this.outbox.filled = 0;
+    this.outbox.finish(this.transfer(Kind.Get, ONE_BYTE.layout, 0, null, ONE_BYTE)!, false);
   }
-}
-
-function writeScalar(view: DataView, at: number, type: TypeCode, value: number | bigint): void {
-  if (type === TypeCode.F64) view.setFloat64(at, value as number, true);
-  else if (type === TypeCode.F32) view.setFloat32(at, value as number, true);
-  else if (isBigInt(type)) view.setBigInt64(at, value as bigint, true);
-  // The record is padded, and a narrower integer is the first bytes of this one.
-  else view.setInt32(at, value as number, true);
-}
-
-function isFill(layout: Layout): boolean {
-  return !layout.contiguous && layout.strides.length === 1 && layout.strides[0] === 0;
 }

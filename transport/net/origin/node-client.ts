@@ -1,147 +1,91 @@
 import type { Endpoint } from "../../shm/endpoint.js";
 import type { Wire } from "../../shm/remote-segment.js";
-import { Batch } from "./batch.js";
+import { DirectSocket } from "../links/node-direct-socket.js";
+import { Poller } from "../links/poller.js";
+import type { Ends } from "../protocol/decode.js";
+import { ProtocolError, type FrameBuffer } from "../protocol/records.js";
+import { Opcode } from "../protocol/websocket-frame.js";
 import { WireClient } from "./client.js";
-import { checkReplies, type Ends } from "../protocol/decode.js";
-import { DirectSocket, Poller } from "../links/node-direct-socket.js";
-import type { Outbox, Shortcut } from "./outbox.js";
-import { padded, Reply, type FrameBuffer } from "../protocol/records.js";
-import { Opcode, prependHeader } from "../protocol/websocket-frame.js";
-import { Peer, type WireShare } from "./wire-share.js";
+import type { Outbox } from "./outbox.js";
+import { splitReplies } from "./replies.js";
+import type { Sender } from "./ring.js";
+import { Peer, socketMemory, type WireShare } from "./wire-share.js";
 
 /** An image's end of the wire in Node. If it has a core to spin on, it borrows idle sockets and uses them itself. */
 export function connectInNode(endpoint: Endpoint, share: WireShare): Wire {
   const client = new WireClient(endpoint, share);
-  if (endpoint.waiter.spin > 0) client.outbox.shortcut = new Borrower(client.outbox);
+  if (endpoint.waiter.spin > 0) {
+    client.outbox.sendDirectly = new DirectSender(client.outbox, share).push;
+    client.outbox.doorbell.spinning = true;
+  }
   return client;
 }
 
-/** A lane, as an image sees it. */
-class SocketLease {
-  held = false;
-  /** Replies asked for since it was borrowed, that have not come. */
-  owed = 0;
-  readonly poller = new Poller();
-
-  constructor(
-    readonly lane: DirectSocket,
-    readonly ends: Ends,
-  ) {}
-
-  readonly keen = (): boolean => !this.lane.wanted;
+/** A direct socket, as an image sees it. One is lent only while no reply is owed, so all that come are the image's. */
+interface SocketLease {
+  readonly socket: DirectSocket;
+  readonly poller: Poller;
+  readonly ends: Ends;
+  held: boolean;
 }
 
-/** Saves a round trip its hand-offs between threads. It never sleeps while it holds a lane. */
-class Borrower implements Shortcut {
-  private readonly batch: Batch;
-  private readonly loans: (SocketLease | undefined)[];
+/** Saves a round trip its hand-offs between threads. It never sleeps while it holds a socket. */
+class DirectSender implements Sender {
+  private readonly leases = new Map<number, SocketLease>();
   private readonly held: SocketLease[] = [];
-  private stalled = false;
 
-  constructor(private readonly outbox: Outbox) {
-    const { process } = outbox.endpoint;
-    this.batch = new Batch(process, outbox.doorbell);
-    this.loans = new Array(process.placement.processes).fill(undefined);
-    outbox.doorbell.spinning = true;
-  }
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly share: WireShare,
+  ) {}
 
-  send(listen: boolean): boolean {
-    const {
-      outbox: { ring, doorbell, endpoint },
-      batch,
-      held,
-    } = this;
-    if (!ring.lock()) return false;
-    doorbell.use();
-    this.stalled = false;
-    const { tail } = ring;
-    while (!this.stalled && batch.scan(ring, tail) && batch.peers.every(this.borrow)) {
-      batch.send(ring, endpoint.image, this.write);
+  readonly push = (poll: boolean): void => {
+    const { ring, doorbell } = this.outbox;
+    ring.drain(this, true);
+    for (let lease; (lease = this.held.shift()); lease.held = false) {
+      if (poll && ring.empty && !lease.socket.hasUnsent) this.collect(lease);
+      if (!lease.socket.release(doorbell.get(lease.ends.peer, Peer.Owed) === 0)) doorbell.ring();
     }
-    const { empty } = ring;
-    if (empty) ring.rewind();
-    ring.unlock();
-    for (const loan of held) {
-      if (listen && empty && !this.stalled) this.collect(loan);
-      loan.held = false;
-      if (!loan.lane.release(loan.owed === 0)) doorbell.ring();
-    }
-    while (held.length > 0) held.pop();
-    return empty;
-  }
-
-  private readonly borrow = (peer: number): boolean => {
-    const loan = (this.loans[peer] ??= this.find(peer));
-    if (loan === undefined) return false;
-    if (loan.held) return true;
-    if (!loan.lane.borrow()) return false;
-    loan.held = true;
-    loan.owed = 0;
-    this.held.push(loan);
-    return true;
   };
 
-  private find(peer: number): SocketLease | undefined {
-    const {
-      doorbell,
-      share,
-      endpoint: { process },
-    } = this.outbox;
-    const index = doorbell.get(peer, Peer.Outbound) - 1;
-    const ends = { placement: process.placement, here: process.share.process, peer };
-    return index < 0 ? undefined : new SocketLease(new DirectSocket(share, index), ends);
+  ready(peer: number): boolean {
+    const lease = this.leases.get(peer) ?? this.find(peer);
+    if (lease === null) return false;
+    if (!lease.held && (lease.held = lease.socket.borrow())) this.held.push(lease);
+    return lease.held && !lease.socket.hasUnsent;
   }
 
-  private readonly write = (peer: number, buffer: FrameBuffer, start: number, end: number, replies: number): void => {
-    const loan = this.loans[peer]!;
-    let at = prependHeader(buffer.view, start, end, Opcode.Binary, true);
-    at += loan.lane.write(buffer.bytes, at, end);
-    loan.owed += replies;
-    if (at === end) return;
-    loan.lane.setUnsent(buffer.bytes, at, end);
-    this.stalled = true;
-  };
+  send(peer: number, buffer: FrameBuffer, start: number, end: number): void {
+    this.leases.get(peer)!.socket.send(buffer, start, end);
+  }
 
-  /** Takes replies for as long as they come quickly. Anything unusual is left to the progress thread. */
-  private collect(loan: SocketLease): void {
+  private find(peer: number): SocketLease | null {
+    const index = this.outbox.doorbell.get(peer, Peer.Socket) - 1;
+    if (index < 0) return null;
+    const { placement, share } = this.outbox.endpoint.process;
+    const socket = new DirectSocket(socketMemory(this.share, index)!);
+    const poller = new Poller(socket, () => !socket.wanted);
+    const lease = { socket, poller, ends: { placement, here: share.process, peer }, held: false };
+    this.leases.set(peer, lease);
+    return lease;
+  }
+
+  /** Takes replies for as long as they come quickly. Any other frame is left for the progress thread. */
+  private collect({ socket, poller, ends }: SocketLease): void {
     const { replies, doorbell, endpoint } = this.outbox;
-    const {
-      lane,
-      ends: { peer },
-    } = loan;
-    const { frame, buffer } = lane;
+    const { frame, buffer } = socket;
     // Earlier replies that are still in the inbox must be taken first.
-    if (replies.due(peer) !== loan.owed) return;
-    while (loan.owed > 0 && loan.poller.poll(lane, endpoint.waiter.spin, loan.keen)) {
-      while (lane.peek()) {
-        const count = frame.opcode === Opcode.Binary && frame.mask === 0 ? this.countOwn(loan) : -1;
-        if (count < 0 || count > loan.owed) return;
-        lane.consume();
-        if (count === 0) continue;
-        loan.owed -= count;
-        doorbell.add(peer, Peer.Owed, -count);
-        doorbell.add(peer, Peer.Received, 1);
-        for (let at = frame.start; at < frame.end;) at = replies.accept(peer, buffer, at);
-      }
-    }
-  }
-
-  /** How many replies the next frame has, if it is sound and all are for this image; or -1. */
-  private countOwn({
-    lane: {
-      frame,
-      buffer: { view },
-    },
-    ends,
-  }: SocketLease): number {
+    if (replies.due(ends.peer) !== doorbell.get(ends.peer, Peer.Owed)) return;
+    const take = (at: number): void => replies.accept(ends.peer, buffer, at);
     try {
-      const count = checkReplies(view, frame.start, frame.end, ends);
-      for (let at = frame.start; at < frame.end; at += padded(view.getInt32(at + Reply.Length, true))) {
-        if (view.getInt32(at + Reply.To, true) !== this.outbox.endpoint.image) return -1;
+      while (replies.due(ends.peer) > 0 && poller.poll(endpoint.waiter.spin)) {
+        for (; socket.peek(); socket.consume()) {
+          if (frame.opcode !== Opcode.Binary || !frame.final || frame.mask !== 0) return;
+          if (frame.end > frame.start) splitReplies(doorbell, buffer.view, frame.start, frame.end, ends, take);
+        }
       }
-      return count;
-    } catch {
-      return -1;
+    } catch (error) {
+      if (!(error instanceof ProtocolError)) throw error;
     }
   }
 }

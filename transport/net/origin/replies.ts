@@ -1,15 +1,16 @@
+import type { LocalBuffer } from "../../copy/local-buffer.js";
+import { SIZE, TypeCode } from "../../memory/types.js";
 import { Stat, Status } from "../../shm/control.js";
-import { Layout } from "../../copy/layout.js";
-import type { LocalProcess } from "../../shm/local-process.js";
+import type { Endpoint } from "../../shm/endpoint.js";
 import { LockOutcome, type LockAnswer } from "../../shm/lock-state.js";
+import { REPLY_TAG } from "../../shm/mailbox.js";
 import { Fault } from "../../shm/remote-segment.js";
-import { LocalBuffer } from "../../copy/local-buffer.js";
-import { SIZE, type TypeCode } from "../../memory/types.js";
-import { Kind, padded, readOperand, Reply, type FrameBuffer } from "../protocol/records.js";
-import type { Doorbell } from "./wire-share.js";
+import { checkReplies, type Ends } from "../protocol/decode.js";
+import { FrameBuffer, Kind, ProtocolError, readOperand, recordSize, Reply } from "../protocol/records.js";
+import { Peer, type Doorbell } from "./wire-share.js";
 
 /** What each reply counts for in the window, beyond its data. */
-const OVERHEAD = 256;
+export const REPLY_OVERHEAD = 256;
 
 /** An operation that gets one reply for each of its chunks. */
 export class Call {
@@ -22,9 +23,15 @@ export class Call {
   constructor(
     readonly kind: Kind,
     readonly image: number,
-    readonly type: TypeCode,
-    readonly into: LocalBuffer | null,
+    readonly type = TypeCode.U8,
+    readonly into: LocalBuffer | null = null,
   ) {}
+
+  fail(fault: Fault, image = this.image): void {
+    if (this.fault !== 0) return;
+    this.fault = fault;
+    this.faulty = image;
+  }
 }
 
 interface Expected {
@@ -41,135 +48,135 @@ class Queue {
   head: Expected | null = null;
   tail: Expected | null = null;
   length = 0;
-  /** Those that a call still waits for. */
-  open = 0;
+  cost = 0;
+}
+
+/**
+ * Checks and counts a frame of replies, for whichever thread read it, and hands over where each reply is. If it
+ * throws a ProtocolError it has changed nothing.
+ */
+export function splitReplies(
+  doorbell: Doorbell,
+  view: DataView,
+  start: number,
+  end: number,
+  ends: Ends,
+  take: (at: number) => void,
+): void {
+  const count = checkReplies(view, start, end, ends);
+  if (count > doorbell.get(ends.peer, Peer.Owed)) throw new ProtocolError("a reply to no request");
+  doorbell.add(ends.peer, Peer.Owed, -count);
+  doorbell.add(ends.peer, Peer.Received, 1);
+  for (let at = start; at < end; at += recordSize(view, at)) take(at);
 }
 
 /** The replies that an image expects. */
 export class Replies {
-  /** How much of the window they take. */
+  /** How much of the window they take. Those of failed images take none. */
   cost = 0;
-  private readonly queues: (Queue | undefined)[];
+  private readonly queues = new Map<number, Queue>();
   private failures = 0;
 
   constructor(
-    private readonly process: LocalProcess,
-    private readonly image: number,
+    private readonly endpoint: Endpoint,
     private readonly doorbell: Doorbell,
   ) {
-    this.queues = new Array(process.placement.processes).fill(undefined);
+    const { mailbox, process } = endpoint;
+    mailbox.listen(REPLY_TAG, (from, bytes) =>
+      this.accept(process.placement.processOf(from), new FrameBuffer(bytes), 0),
+    );
   }
 
-  static cost(bytes: number): number {
-    return bytes + OVERHEAD;
+  costOf(peer: number): number {
+    return this.queues.get(peer)?.cost ?? 0;
   }
 
   /** How many are still to come from `peer`. */
   due(peer: number): number {
-    return this.queues[peer]?.length ?? 0;
+    return this.queues.get(peer)?.length ?? 0;
   }
 
-  awaits(peer: number): boolean {
-    return (this.queues[peer]?.open ?? 0) > 0;
-  }
-
-  /** The next reply from `peer` is for `call`; a transfer's has `count` elements, from `first` on. */
-  expect(peer: number, call: Call, first: number, count: number): void {
-    const queue = (this.queues[peer] ??= new Queue());
-    const expected = { call, first, count, cost: Replies.cost(count * SIZE[call.type]), next: null };
+  expect(call: Call, first: number, count: number): void {
+    const peer = this.endpoint.process.placement.processOf(call.image);
+    let queue = this.queues.get(peer);
+    if (queue === undefined) this.queues.set(peer, (queue = new Queue()));
+    const expected = { call, first, count, cost: count * SIZE[call.type] + REPLY_OVERHEAD, next: null };
     if (queue.tail === null) queue.head = expected;
     else queue.tail.next = expected;
     queue.tail = expected;
     queue.length++;
-    queue.open++;
-    call.waiting++;
+    queue.cost += expected.cost;
     this.cost += expected.cost;
+    call.waiting++;
     if (this.failures > 0) this.abandonIfFailed(peer, queue, expected);
   }
 
   /** Gives up on images that have failed. Every wait for a reply calls this. */
-  reap(): void {
-    const { failures } = this.process.control;
+  abandonFailed(): void {
+    const { failures } = this.endpoint.control;
     if (failures === this.failures) return;
     this.failures = failures;
-    this.queues.forEach((queue, peer) => {
-      for (let expected = queue?.head; expected; expected = expected.next) this.abandonIfFailed(peer, queue!, expected);
-    });
+    for (const [peer, queue] of this.queues) {
+      for (let expected = queue.head; expected; expected = expected.next) this.abandonIfFailed(peer, queue, expected);
+    }
   }
 
-  /** Takes the reply at `at`, whose header has been checked. Returns where the next would start. */
-  accept(peer: number, buffer: FrameBuffer, at: number): number {
-    const length = buffer.view.getInt32(at + Reply.Length, true);
-    const queue = this.queues[peer];
+  /** Takes the reply at `at`, which has been through `splitReplies`. */
+  accept(peer: number, buffer: FrameBuffer, at: number): void {
+    const queue = this.queues.get(peer);
     const expected = queue?.head;
-    this.process.control.addStat(this.image, Stat.WireBytes, padded(length));
-    if (!queue || !expected || (expected.call !== null && !this.read(buffer, at, length - Reply.Body, expected))) {
-      this.doorbell.complain(peer);
-    } else {
-      if ((queue.head = expected.next) === null) queue.tail = null;
-      queue.length--;
-      this.close(queue, expected);
-    }
-    return at + padded(length);
-  }
-
-  private read({ view, bytes }: FrameBuffer, at: number, body: number, { call, first, count }: Expected): boolean {
-    const { kind, type, into } = call!;
-    const fault = view.getUint8(at + Reply.Fault);
-    const data = at + Reply.Body;
-    if (view.getUint8(at + Reply.Kind) !== kind) return false;
-    if (fault !== 0) {
-      this.fail(call!, fault, view.getInt32(at + Reply.From, true));
-    } else if (kind === Kind.Lock) {
-      const answer = readLockAnswer(view, data, body, this.process.placement.images);
-      if (answer === null) return false;
-      call!.result = answer;
-    } else if (body !== (kind === Kind.Atomic ? 8 : count * SIZE[type])) {
-      return false;
-    } else if (kind === Kind.Atomic) {
-      call!.result = readOperand(view, data, type);
-    } else if (into !== null) {
-      this.process.mover.copy(into, first, LocalBuffer.inArray(bytes, Layout.contiguous(type, data, count)), 0, count);
-    }
-    return true;
-  }
-
-  // A flush is for a whole process, and is answered as long as any image of it is left.
-  private abandonIfFailed(peer: number, queue: Queue, expected: Expected): void {
-    const { call } = expected;
-    if (call === null) return;
-    const { control, placement } = this.process;
-    const images = call.kind === Kind.Flush ? placement.imagesOf(peer) : [call.image];
-    if (!images.every((image) => control.statusOf(image) === Status.Failed)) return;
-    if (call.kind !== Kind.Flush) this.fail(call, Fault.Failed, call.image);
+    this.endpoint.control.addStat(this.endpoint.image, Stat.WireBytes, recordSize(buffer.view, at));
+    if (!expected || !this.read(buffer, at, expected)) return this.doorbell.reportBadReply(peer);
+    if ((queue.head = expected.next) === null) queue.tail = null;
+    queue.length--;
     this.close(queue, expected);
   }
 
-  private fail(call: Call, fault: Fault, image: number): void {
-    if (call.fault !== 0) return;
-    call.fault = fault;
-    call.faulty = image;
+  /** Returns false if the reply does not match its request. */
+  private read(buffer: FrameBuffer, at: number, { call, first, count }: Expected): boolean {
+    if (call === null) return true;
+    const { view, bytes } = buffer;
+    const { kind, type, into } = call;
+    const { image, process } = this.endpoint;
+    const data = at + Reply.Body;
+    const body = view.getInt32(at + Reply.Length, true) - Reply.Body;
+    if (bytes[at + Reply.Kind] !== kind || view.getInt32(at + Reply.To, true) !== image) return false;
+    if (bytes[at + Reply.Fault] !== 0) call.fail(bytes[at + Reply.Fault], view.getInt32(at + Reply.From, true));
+    else if (kind === Kind.Lock) return this.readLock(call, view, data, body);
+    else if (body !== (kind === Kind.Atomic ? 8 : count * SIZE[type])) return false;
+    else if (kind === Kind.Atomic) call.result = readOperand(view, data, type);
+    else if (into?.intact) process.mover.copy(into, first, buffer.elements(type, data, count), 0, count);
+    else if (into !== null) call.fail(Fault.Detached);
+    return true;
+  }
+
+  private readLock(call: Call, view: DataView, at: number, bytes: number): boolean {
+    if (bytes < 12 || bytes % 4 !== 0) return false;
+    const { images } = this.endpoint.process.placement;
+    const words = Array.from({ length: bytes / 4 }, (_, k) => view.getInt32(at + 4 * k, true));
+    const [outcome, holder, endings, ...granted] = words;
+    call.result = { outcome, holder, granted, endings };
+    // The holder is read from the lock's state, which a wrong reference can make any bytes.
+    if (holder < -1 || holder >= images) call.fail(Fault.OutOfBounds);
+    return outcome >= 0 && outcome <= LockOutcome.NotHeld && granted.every((image) => image >= 0 && image < images);
+  }
+
+  private abandonIfFailed(peer: number, queue: Queue, expected: Expected): void {
+    const { call } = expected;
+    if (call === null) return;
+    const { control, placement } = this.endpoint.process;
+    // A quiet is for a whole process, and is answered as long as any image of it is left.
+    const images = call.kind === Kind.Quiet ? placement.imagesOf(peer) : [call.image];
+    if (!images.every((image) => control.statusOf(image) === Status.Failed)) return;
+    if (call.kind !== Kind.Quiet) call.fail(Fault.Failed);
+    this.close(queue, expected);
   }
 
   private close(queue: Queue, expected: Expected): void {
     if (expected.call === null) return;
     expected.call.waiting--;
     expected.call = null;
-    queue.open--;
+    queue.cost -= expected.cost;
     this.cost -= expected.cost;
   }
-}
-
-function readLockAnswer(view: DataView, at: number, bytes: number, images: number): LockAnswer | null {
-  if (bytes < 12 || bytes % 4 !== 0) return null;
-  const [outcome, holder, endings, ...granted] = Array.from({ length: bytes / 4 }, (_, k) =>
-    view.getInt32(at + 4 * k, true),
-  );
-  const valid =
-    outcome >= 0 &&
-    outcome <= LockOutcome.NotHeld &&
-    holder >= -1 &&
-    holder < images &&
-    granted.every((image) => image >= 0 && image < images);
-  return valid ? { outcome, holder, granted, endings } : null;
 }

@@ -1,5 +1,8 @@
-import { LINE } from "../../shm/control.js";
-import { HEADROOM, FrameBuffer } from "../protocol/records.js";
+import { copyBytes } from "../../copy/bytes.js";
+import { LINE, Stat } from "../../shm/control.js";
+import type { LocalProcess } from "../../shm/local-process.js";
+import { CHUNK, FrameBuffer, Header, HEADROOM, isAnswered, MAX_FRAME, recordSize } from "../protocol/records.js";
+import { Doorbell, Peer, RING_BYTES, type WireShare } from "./wire-share.js";
 
 const enum Word {
   Tail,
@@ -9,24 +12,39 @@ const enum Word {
 }
 
 const START = Word.End * 4 + HEADROOM;
-const END = 2 ** 21;
+const END = RING_BYTES - 8;
 /** In place of a record: the next one is at the start. */
 const WRAP = 0;
 
-/**
- * One image's outgoing requests, already in the form of the wire. The image adds them. Whoever holds the lock takes
- * them out: the progress thread, or the image when it has borrowed a socket. The oldest always has headroom.
- */
+/** Takes frames out of a ring: the progress thread, or the image itself on borrowed sockets. */
+export interface Sender {
+  ready(peer: number): boolean;
+  /** The frame is valid only during the call, and has headroom. */
+  send(peer: number, buffer: FrameBuffer, start: number, end: number): void;
+}
+
+let gathered: FrameBuffer | undefined;
+
+/** One image's outgoing requests, already as records. The image adds them, and whoever has the lock sends them. */
 export class Ring {
   readonly buffer: FrameBuffer;
   private readonly words: Int32Array;
+  private readonly doorbell: Doorbell;
+  /** The processes that the next batch goes to; and by process, the replies that it asks for, or -1. */
+  private readonly peers: number[] = [];
+  private readonly replies: Int32Array;
 
-  constructor(memory: SharedArrayBuffer) {
+  constructor(
+    private readonly process: LocalProcess,
+    private readonly image: number,
+    share: WireShare,
+  ) {
+    const memory = share.rings[image - process.control.first];
     this.buffer = new FrameBuffer(new Uint8Array(memory));
     this.words = new Int32Array(memory);
+    this.doorbell = new Doorbell(share);
+    this.replies = new Int32Array(process.placement.processes).fill(-1);
   }
-
-  static readonly bytes = END + 8;
 
   get empty(): boolean {
     return Atomics.load(this.words, Word.Head) === Atomics.load(this.words, Word.Tail);
@@ -47,35 +65,72 @@ export class Ring {
     Atomics.store(this.words, Word.Tail, end - START);
   }
 
-  lock(): boolean {
-    return Atomics.compareExchange(this.words, Word.Lock, 0, 1) === 0;
+  /**
+   * Sends the oldest records, in batches of one frame for each process, for as long as `sender` is ready. Returns
+   * whether it sent any. An image that leaves some must ring the doorbell, since it may have had the lock.
+   */
+  drain(sender: Sender, byImage: boolean): boolean {
+    const { words, peers } = this;
+    if (Atomics.compareExchange(words, Word.Lock, 0, 1) !== 0) return false;
+    const tail = START + Atomics.load(words, Word.Tail);
+    let start = START + words[Word.Head];
+    let sent = false;
+    while (start !== tail) {
+      if (this.buffer.bytes[start] === WRAP) start = START;
+      const end = this.chooseBatch(start, tail);
+      if (!peers.every(sender.ready, sender)) break;
+      this.sendBatch(sender, start, end);
+      Atomics.store(words, Word.Head, (start = end) - START);
+      if (!byImage) this.process.control.wake(this.image);
+      sent = true;
+    }
+    // The start of the ring is still in the image's cache.
+    if (byImage && start === tail) words[Word.Head] = words[Word.Tail] = 0;
+    Atomics.store(words, Word.Lock, 0);
+    return sent;
   }
 
-  unlock(): void {
-    Atomics.store(this.words, Word.Lock, 0);
+  /** Sets `peers` and `replies`, and returns where the batch ends. */
+  private chooseBatch(start: number, tail: number): number {
+    const { peers, replies } = this;
+    const { view, bytes } = this.buffer;
+    while (peers.length > 0) replies[peers.pop()!] = -1;
+    let at = start;
+    while (at !== tail && bytes[at] !== WRAP) {
+      const size = recordSize(view, at);
+      // Short frames let the target apply one while the next is on its way. A quiet may still ride along.
+      if (at + size - start > (size > Header.Body && at > start ? CHUNK : MAX_FRAME)) break;
+      const peer = this.peerAt(at);
+      if (replies[peer] < 0) {
+        replies[peer] = 0;
+        peers.push(peer);
+      }
+      if (isAnswered(bytes[at])) replies[peer]++;
+      at += size;
+    }
+    return at;
   }
 
-  get tail(): number {
-    return START + Atomics.load(this.words, Word.Tail);
+  private sendBatch(sender: Sender, start: number, end: number): void {
+    const { buffer, doorbell, peers, replies } = this;
+    this.process.control.addStat(this.image, Stat.Messages, peers.length);
+    for (const peer of peers) {
+      doorbell.add(peer, Peer.Sent, 1);
+      if (replies[peer] > 0) doorbell.add(peer, Peer.Owed, replies[peer]);
+      if (peers.length === 1) return sender.send(peer, buffer, start, end);
+      gathered ??= new FrameBuffer(new Uint8Array(HEADROOM + MAX_FRAME));
+      let used = HEADROOM;
+      for (let at = start, size: number; at < end; at += size) {
+        size = recordSize(buffer.view, at);
+        if (this.peerAt(at) !== peer) continue;
+        copyBytes(gathered.bytes, used, buffer.bytes, at, size);
+        used += size;
+      }
+      sender.send(peer, gathered, HEADROOM, used);
+    }
   }
 
-  /** Where the oldest record is, or `tail` if there is none before that. */
-  oldest(tail: number): number {
-    const head = START + this.words[Word.Head];
-    return head !== tail && this.wrapsAt(head) ? START : head;
-  }
-
-  wrapsAt(position: number): boolean {
-    return this.buffer.bytes[position] === WRAP;
-  }
-
-  /** Frees all before `end`. */
-  take(end: number): void {
-    Atomics.store(this.words, Word.Head, end - START);
-  }
-
-  /** For the image, when it holds the lock of an empty ring: the start is still in the cache. */
-  rewind(): void {
-    this.words[Word.Head] = this.words[Word.Tail] = 0;
+  private peerAt(record: number): number {
+    return this.process.placement.processOf(this.buffer.view.getInt32(record + Header.To, true));
   }
 }

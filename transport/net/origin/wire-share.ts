@@ -1,53 +1,56 @@
 import { LINE } from "../../shm/control.js";
 import type { ProcessMemory } from "../../shm/process-memory.js";
 import { MAX_FRAME } from "../protocol/records.js";
-import { Ring } from "./ring.js";
 
-/** The connections of one process that can have a lane. Any further ones do without. */
-const MAX_LANES = 64;
-export const LANE_BYTES = 4 * MAX_FRAME;
+/** The connections of one process that can be direct sockets. Any further ones stay with `ws`. */
+const MAX_DIRECT = 64;
+const DIRECT_BYTES = 4 * MAX_FRAME;
+export const RING_BYTES = 2 ** 21 + 8;
 
 /** What the images of a process share with its progress thread. It can be posted to a worker. */
 export interface WireShare {
   readonly doorbell: SharedArrayBuffer;
   /** By image of this process. */
   readonly rings: readonly SharedArrayBuffer[];
-  /** The state of the sockets that an image may borrow, LANE_BYTES for each. */
-  readonly lanes: SharedArrayBuffer;
+  readonly sockets: SharedArrayBuffer;
 }
 
 export function createWireShare(share: Pick<ProcessMemory, "starts" | "slots">): WireShare {
   const processes = share.starts.length - 1;
   return {
     doorbell: new SharedArrayBuffer((Word.Peers + processes * Peer.Words) * 4),
-    rings: share.slots.map(() => new SharedArrayBuffer(Ring.bytes)),
-    lanes: new SharedArrayBuffer(Math.min(2 * (processes - 1), MAX_LANES) * LANE_BYTES),
+    rings: share.slots.map(() => new SharedArrayBuffer(RING_BYTES)),
+    sockets: new SharedArrayBuffer(Math.min(2 * (processes - 1), MAX_DIRECT) * DIRECT_BYTES),
   };
+}
+
+/** The state of direct socket `index`, or null if the process cannot have so many. */
+export function socketMemory({ sockets }: WireShare, index: number): Uint8Array | null {
+  const start = index * DIRECT_BYTES;
+  return start < sockets.byteLength ? new Uint8Array(sockets, start, DIRECT_BYTES) : null;
 }
 
 const enum Word {
   Rung,
-  Lingering,
+  Polling,
   Spinning,
-  Complaint,
-  Uses = LINE,
-  Peers = 2 * LINE,
+  BadReply,
+  Peers = LINE,
 }
 
-/** What is kept for each other process. */
+/** What is counted for the outbound link to each other process. */
 export const enum Peer {
   /** Frames. */
   Sent,
   Received,
-  /** Replies that it has been asked for and that have not come. */
+  /** Replies that have been asked for and have not come. */
   Owed,
-  /** One more than the number of the lane on which requests go to it, or come from it; or 0. */
-  Outbound,
-  Inbound,
-  Words = 8,
+  /** One more than the index of its direct socket, or 0. */
+  Socket,
+  Words,
 }
 
-/** The progress thread's bell, and the counts that it keeps together with the images. */
+/** Wakes the progress thread, and holds the counts that it keeps together with the images. */
 export class Doorbell {
   private readonly words: Int32Array;
 
@@ -68,9 +71,9 @@ export class Doorbell {
     if (Atomics.exchange(this.words, Word.Rung, 1) === 0) Atomics.notify(this.words, Word.Rung);
   }
 
-  /** Call this after an atomic write to a ring. Wakes the progress thread, unless it will soon look by itself. */
+  /** Call this after an atomic write to a ring. Wakes the progress thread, unless it is polling. */
   nudge(): void {
-    if ((this.words[Word.Lingering] | this.words[Word.Rung]) === 0) this.ring();
+    if ((this.words[Word.Polling] | this.words[Word.Rung]) === 0) this.ring();
   }
 
   get rung(): boolean {
@@ -89,11 +92,12 @@ export class Doorbell {
     }
   }
 
-  set lingering(lingering: boolean) {
-    Atomics.store(this.words, Word.Lingering, lingering ? 1 : 0);
+  /** Whether the progress thread looks at the rings on a timer. */
+  set polling(polling: boolean) {
+    Atomics.store(this.words, Word.Polling, polling ? 1 : 0);
   }
 
-  /** Whether each image has a core, so that it pays to poll and to lend sockets. The images say so. */
+  /** Whether each image has a core, so that it pays to poll and to lend sockets. The images set this. */
   get spinning(): boolean {
     return this.words[Word.Spinning] !== 0;
   }
@@ -102,23 +106,14 @@ export class Doorbell {
     this.words[Word.Spinning] = spinning ? 1 : 0;
   }
 
-  /** Changes whenever an image borrows a socket. */
-  get uses(): number {
-    return this.words[Word.Uses];
-  }
-
-  use(): void {
-    this.words[Word.Uses]++;
-  }
-
   /** An image got a reply from `process` that does not match its request. */
-  complain(process: number): void {
-    Atomics.store(this.words, Word.Complaint, process + 1);
+  reportBadReply(process: number): void {
+    Atomics.store(this.words, Word.BadReply, process + 1);
     this.ring();
   }
 
   /** That process, or -1. */
-  takeComplaint(): number {
-    return Atomics.exchange(this.words, Word.Complaint, 0) - 1;
+  takeBadReply(): number {
+    return Atomics.exchange(this.words, Word.BadReply, 0) - 1;
   }
 }

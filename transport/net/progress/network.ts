@@ -1,13 +1,5 @@
-// How a job uses the wire. On the agent thread of each process:
-//
-//   const wire = createWireShare(share);                     // wire-share.ts; post it to every image
-//   const progress = new Progress(process, courier, wire, network);                    // progress.ts
-//   listen({ secret, onLink: (link, purpose) => progress.accept(link, purpose) || ... });   // node-listener.ts
-//
-// and on each image, as `ImageHost.connect`:
-//
-//   (endpoint) => new WireClient(endpoint, wire)             // client.ts, in a browser
-//   (endpoint) => connectInNode(endpoint, wire)              // node-client.ts
+// How a job uses the wire. The progress thread of each process makes a `WireShare`, posts it to every image, and
+// hands the links that it admits to a `Progress`. Each image makes a `WireClient`, in Node by `connectInNode`.
 
 import type { Dialer, Link, Purpose } from "../links/link.js";
 
@@ -34,7 +26,7 @@ export interface Traffic {
   /** Frames, by process, heartbeats aside. Leave out the processes that have failed. */
   readonly sent: readonly number[];
   readonly received: readonly number[];
-  /** Whether the rings and queues of the wire are empty. The courier is not included. */
+  /** Whether the rings and queues of the wire are empty. The inbox backlog is not included. */
   readonly idle: boolean;
 }
 

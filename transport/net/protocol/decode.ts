@@ -1,4 +1,4 @@
-// Reads frames, and checks all that can be checked without a region. It does no I/O and changes nothing.
+// Reads frames, and checks all that can be checked without a segment. It does no I/O and changes nothing.
 
 import type { Layout } from "../../copy/layout.js";
 import { lockBytes, LockVerb } from "../../shm/lock-state.js";
@@ -7,10 +7,10 @@ import { Fault } from "../../shm/remote-segment.js";
 import type { Placement } from "../../memory/placement.js";
 import { AtomicOp, isInteger, OpCode, SIZE, supports, TypeCode } from "../../memory/types.js";
 import {
-  Ask,
   CHUNK,
   FILL,
   FILL_CHUNK,
+  Header,
   isAnswered,
   Kind,
   MAX_FRAME,
@@ -31,7 +31,7 @@ export interface Ends {
 
 /** One request. Its fields are those of the header, unless they say otherwise. */
 export class Decoded {
-  kind = Kind.Flush;
+  kind = Kind.Quiet;
   type = TypeCode.I8;
   op = 0;
   fill = false;
@@ -44,18 +44,18 @@ export class Decoded {
   /** Null where the elements are contiguous from `offset`. */
   layout: Layout | null = null;
   first = 0;
-  /** Where the record starts in its frame, and where its data does. */
-  at = 0;
+  /** Where its data starts in the frame. */
   data = 0;
-  /** The bytes that its region must have. */
+  /** The bytes that its segment must have. */
   high = 0;
   /** What the address of `offset` must be a multiple of. */
   alignment = 1;
-  /** The size of the data that it asks for. */
-  asks = 0;
-  /** How many of the records after it differ only in offset and data. They are not decoded on their own. */
-  repeats = 0;
+  /** For a put of one scalar: how many records, this one included, differ only in offset and data. Otherwise 0. */
+  scalars = 0;
 }
+
+/** The size of a record that puts one element of up to 8 bytes. */
+export const SCALAR_RECORD = Header.Body + 8;
 
 /** Fills `requests`, adding objects as needed, and returns how many it filled. Throws a ProtocolError. */
 export function decodeRequests(view: DataView, start: number, end: number, ends: Ends, requests: Decoded[]): number {
@@ -63,36 +63,30 @@ export function decodeRequests(view: DataView, start: number, end: number, ends:
   let count = 0;
   let asked = 0;
   for (let at = start; at < end; count++) {
-    const length = recordLength(view, at, end, Ask.Body);
-    if (count === requests.length) requests.push(new Decoded());
-    decodeRequest(view, at, at + length, ends, requests[count]);
-    if ((asked += requests[count].asks) > WINDOW) throw new ProtocolError("a frame that asks for more than the window");
-    at += padded(length);
-    if (isScalarPut(requests[count])) at = takeRepeats(view, at, end, requests[count]);
+    const length = recordLength(view, at, end, Header.Body);
+    const request = (requests[count] ??= new Decoded());
+    decodeRequest(view, at, at + length, ends, request);
+    if (request.kind === Kind.Get || request.kind === Kind.Fetch) asked += request.count * SIZE[request.type];
+    if (asked > WINDOW) throw new ProtocolError("a frame that asks for more than the window");
+    if (request.kind === Kind.Put && request.count === 1 && padded(length) === SCALAR_RECORD) {
+      request.scalars = countAlike(view, at, end);
+    }
+    at += padded(length) * (request.scalars || 1);
   }
   return count;
 }
 
-/** The size of a record that puts one element of up to 8 bytes. */
-export const SCALAR_RECORD = Ask.Body + 8;
-
-function isScalarPut({ kind, count, layout, fill, type }: Decoded): boolean {
-  return kind === Kind.Put && count === 1 && layout === null && !fill && SIZE[type] <= 8;
-}
-
-/** A loop of `set` sends many such records. Returns where the first other one is. */
-function takeRepeats(view: DataView, at: number, end: number, request: Decoded): number {
-  const first = request.at;
-  const size = SIZE[request.type];
+/** A loop of `set` sends a long run of scalar puts, of which only the first is worth decoding. */
+function countAlike(view: DataView, first: number, end: number): number {
+  let at = first + SCALAR_RECORD;
   for (; at + SCALAR_RECORD <= end; at += SCALAR_RECORD) {
-    let differs = view.getInt32(at + Ask.Count, true) ^ 1;
-    for (let word = 0; word < Ask.Offset; word += 4)
+    let differs = view.getInt32(at + Header.Count, true) ^ 1;
+    for (let word = 0; word < Header.Offset; word += 4) {
       differs |= view.getInt32(at + word, true) ^ view.getInt32(first + word, true);
+    }
     if (differs !== 0) break;
-    request.high = Math.max(request.high, view.getUint32(at + Ask.Offset, true) + size);
-    request.repeats++;
   }
-  return at;
+  return (at - first) / SCALAR_RECORD;
 }
 
 /** Returns how many replies the frame has. Only the image that asked can check their bodies. */
@@ -104,7 +98,7 @@ export function checkReplies(view: DataView, start: number, end: number, ends: E
     const kind = view.getUint8(at + Reply.Kind);
     const fault = view.getUint8(at + Reply.Fault);
     if (!isAnswered(kind)) throw new ProtocolError(`a reply of kind ${kind}`);
-    if (fault > Fault.Private || view.getUint16(at + Reply.Zero) !== 0) throw new ProtocolError(`fault ${fault}`);
+    if (fault > Fault.OutOfBounds || view.getUint16(at + Reply.Zero) !== 0) throw new ProtocolError(`fault ${fault}`);
     if (length - Reply.Body > (fault === 0 ? CHUNK : 0)) throw new ProtocolError("a reply that is too long");
     checkImages(view.getUint32(at + Reply.From, true), view.getUint32(at + Reply.To, true), ends);
     at += padded(length);
@@ -112,12 +106,17 @@ export function checkReplies(view: DataView, start: number, end: number, ends: E
   return count;
 }
 
+/** The tag of a message. */
+export function readTag(view: DataView, { data }: Decoded): number {
+  return view.getFloat64(data - Header.Body + Header.Tag, true);
+}
+
 function checkFrame(bytes: number): void {
   if (bytes > MAX_FRAME || bytes % 8 !== 0) throw new ProtocolError(`a frame of ${bytes} bytes`);
 }
 
 function recordLength(view: DataView, at: number, end: number, header: number): number {
-  const length = end - at < header ? 0 : view.getUint32(at + Ask.Length, true);
+  const length = end - at < header ? 0 : view.getUint32(at + Header.Length, true);
   if (length < header || length > end - at) throw new ProtocolError("a record that does not fit its frame");
   return length;
 }
@@ -133,16 +132,15 @@ function decodeRequest(view: DataView, at: number, end: number, ends: Ends, requ
   request.kind = head & 0xff;
   request.type = (head >> 8) & 0xff;
   request.op = (head >> 16) & 0xff;
-  request.from = view.getUint32(at + Ask.From, true);
-  request.to = view.getUint32(at + Ask.To, true);
-  request.slot = view.getInt32(at + Ask.Slot, true);
-  request.generation = view.getInt32(at + Ask.Generation, true);
-  request.offset = view.getUint32(at + Ask.Offset, true);
-  request.count = view.getUint32(at + Ask.Count, true);
+  request.from = view.getUint32(at + Header.From, true);
+  request.to = view.getUint32(at + Header.To, true);
+  request.slot = view.getInt32(at + Header.Slot, true);
+  request.generation = view.getInt32(at + Header.Generation, true);
+  request.offset = view.getUint32(at + Header.Offset, true);
+  request.count = view.getUint32(at + Header.Count, true);
   request.layout = null;
-  request.at = at;
-  request.data = at + Ask.Body;
-  request.first = request.asks = request.repeats = 0;
+  request.data = at + Header.Body;
+  request.first = request.scalars = 0;
   request.alignment = 1;
   checkImages(request.from, request.to, ends);
   if (request.kind >= Kind.Put && request.kind <= Kind.Fetch) return decodeTransfer(view, end, shape, request);
@@ -161,18 +159,14 @@ function decodeTransfer(view: DataView, end: number, shapeAndFill: number, reque
   }
   if (shape > Shape.Runs || (fill && kind === Kind.Get)) throw new ProtocolError(`shape ${shapeAndFill}`);
   const bytes = count * SIZE[type];
-  const answered = kind === Kind.Get || kind === Kind.Fetch;
-  if (count < 1 || bytes > (fill && !answered ? FILL_CHUNK : CHUNK)) throw new ProtocolError(`${count} elements`);
+  if (count < 1 || bytes > (fill && !isAnswered(kind) ? FILL_CHUNK : CHUNK))
+    throw new ProtocolError(`${count} elements`);
   if (shape === Shape.Contiguous) {
     request.high = request.offset + bytes;
   } else {
-    const described = readShape(view, request.data, end, shape, type, request.offset, count);
-    request.layout = described.layout;
-    request.first = described.first;
-    request.high = described.layout.high;
-    request.data += described.bytes;
+    const { low, high } = (request.layout = readShape(view, end, shape, request));
+    request.high = low < 0 ? Infinity : high;
   }
-  if (answered) request.asks = bytes;
   const carried = kind === Kind.Get ? 0 : fill ? SIZE[type] : bytes;
   if (end - request.data !== carried) throw new ProtocolError(`${end - request.data} bytes of data for ${carried}`);
 }
@@ -195,12 +189,12 @@ function isWellFormed(view: DataView, body: number, images: number, request: Dec
       request.high = offset + lockBytes(images);
       return (body | type) === 0 && op <= LockVerb.Withdraw && count < images;
     case Kind.Message: {
-      const tag = view.getFloat64(request.at + Ask.Tag, true);
+      const tag = readTag(view, request);
       const fits =
         body === count && count <= CHUNK && count <= offset && offset < 2 ** 31 && (count > 0 || offset === 0);
       return (type | op) === 0 && fits && Number.isSafeInteger(tag) && tag > REPLY_TAG;
     }
-    case Kind.Flush:
+    case Kind.Quiet:
       return (body | type | op | request.slot | request.generation | offset | count) === 0;
     default:
       return false;

@@ -1,12 +1,15 @@
 // The layout of frames, as docs/protocol.md specifies it. A frame is one message of a link: a run of records.
 
-import { isBigInt, TypeCode } from "../../memory/types.js";
+import { Layout } from "../../copy/layout.js";
+import { LocalBuffer } from "../../copy/local-buffer.js";
+import { isBigInt, SIZE, TypeCode } from "../../memory/types.js";
+import { Views } from "../../memory/views.js";
 
 /** The most data in one record. Longer transfers and messages are cut into chunks. */
 export const CHUNK = 2 ** 17;
 /** The most bytes that one fill record may set. */
 export const FILL_CHUNK = 2 ** 22;
-/** A chunk, as much index again, and room for headers and a flush. */
+/** A chunk, as much index again, and room for headers and a quiet. */
 export const MAX_FRAME = 2 * CHUNK + 4096;
 /** The reply bytes that one image may have asked for and not yet got. */
 export const WINDOW = 2 ** 25;
@@ -22,7 +25,7 @@ export const enum Kind {
   Signal,
   Lock,
   Message,
-  Flush,
+  Quiet,
 }
 
 export const enum Shape {
@@ -36,7 +39,7 @@ export const enum Shape {
 export const FILL = 0x80;
 
 /** Byte offsets in a request. A message has its tag in place of slot and generation. */
-export const enum Ask {
+export const enum Header {
   Kind,
   Type,
   Op,
@@ -71,13 +74,18 @@ export function padded(bytes: number): number {
   return (bytes + 7) & ~7;
 }
 
+/** The size of the request or reply at `at`, with its padding. */
+export function recordSize(view: DataView, at: number): number {
+  return padded(view.getInt32(at + Header.Length, true));
+}
+
 export function isAnswered(kind: Kind): boolean {
-  return kind === Kind.Get || kind === Kind.Fetch || kind === Kind.Atomic || kind === Kind.Lock || kind === Kind.Flush;
+  return kind === Kind.Get || kind === Kind.Fetch || kind === Kind.Atomic || kind === Kind.Lock || kind === Kind.Quiet;
 }
 
 /** An atomic's operand or result takes 8 bytes: a 64-bit integer as such, and any other type as an f64. */
 export function writeOperand(view: DataView, at: number, type: TypeCode, value: number | bigint): void {
-  if (isBigInt(type)) view.setBigInt64(at, typeof value === "bigint" ? value : BigInt(value), true);
+  if (isBigInt(type)) view.setBigInt64(at, BigInt(value), true);
   else view.setFloat64(at, Number(value), true);
 }
 
@@ -86,11 +94,22 @@ export function readOperand(view: DataView, at: number, type: TypeCode): number 
   return type === TypeCode.U64 ? view.getBigUint64(at, true) : view.getFloat64(at, true);
 }
 
-/** Bytes, with the view that records are read and written through. */
+/** Bytes that hold frames, with the views that records are read and written through. */
 export class FrameBuffer {
   readonly view: DataView;
+  private whole: Views | null = null;
 
   constructor(readonly bytes: Uint8Array) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  /** Of the whole underlying buffer, in which `bytes` starts at its `byteOffset`. */
+  get views(): Views {
+    return (this.whole ??= new Views(this.bytes.buffer));
+  }
+
+  /** The data of a record. That of a fill is one element, `count` times. */
+  elements(type: TypeCode, at: number, count: number, fill = false): LocalBuffer {
+    return LocalBuffer.inArray(this.bytes, Layout.row(type, at, count, fill ? 0 : SIZE[type]));
   }
 }

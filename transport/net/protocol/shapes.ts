@@ -1,14 +1,22 @@
 // The part of a request that says where its elements lie.
 
+import { runOf } from "../../copy/cursor.js";
 import { Layout, MAX_AXES } from "../../copy/layout.js";
 import { SIZE, type TypeCode } from "../../memory/types.js";
 import { CHUNK, padded, ProtocolError, Shape } from "./records.js";
 
 const MAX_POSITIONS = CHUNK / 4;
 const MAX_RUNS = CHUNK / 8;
-const ADDRESSES = 2 ** 32;
+/** By shape: the most axes, positions or runs. */
+const MAX_ENTRIES = [0, MAX_AXES, MAX_POSITIONS, MAX_RUNS];
+/** Offsets and element numbers are 32 bits wide. */
+export const ADDRESSES = 2 ** 32;
 
-/** As much of a layout as one record takes. One object is used again and again. */
+function shapeBytes(shape: Shape, entries: number): number {
+  return shape === Shape.Indexed ? padded(4 * entries) : 8 + (shape === Shape.Runs ? 8 : 16) * entries;
+}
+
+/** Describes as much of a layout as one record takes. It is reused, to spare an allocation for each record. */
 export class ShapeWriter {
   shape = Shape.Contiguous;
   offset = 0;
@@ -29,17 +37,17 @@ export class ShapeWriter {
       this.bytes = 0;
     } else if (index === null) {
       this.shape = Shape.Strided;
-      this.bytes = 8 + 16 * layout.counts.length;
+      this.bytes = shapeBytes(Shape.Strided, layout.counts.length);
     } else if (ends === null) {
       this.shape = Shape.Indexed;
       this.count = Math.min(most, MAX_POSITIONS);
-      this.bytes = padded(4 * this.count);
+      this.bytes = shapeBytes(Shape.Indexed, this.count);
     } else {
       this.shape = Shape.Runs;
-      this.firstRun = runHolding(ends, first);
-      this.runs = Math.min(runHolding(ends, first + most - 1) - this.firstRun + 1, MAX_RUNS);
+      this.firstRun = runOf(ends, first, 0);
+      this.runs = Math.min(runOf(ends, first + most - 1, this.firstRun) - this.firstRun + 1, MAX_RUNS);
       this.count = Math.min(most, ends[this.firstRun + this.runs - 1] - first);
-      this.bytes = 8 + 8 * this.runs;
+      this.bytes = shapeBytes(Shape.Runs, this.runs);
     }
   }
 
@@ -71,52 +79,30 @@ export class ShapeWriter {
   }
 }
 
-function runHolding(ends: Uint32Array, element: number): number {
-  let low = 0;
-  for (let high = ends.length - 1; low < high;) {
-    const middle = (low + high) >>> 1;
-    if (ends[middle] > element) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+/** The fields of a transfer's header that its shape depends on, and those that the shape gives. */
+interface Transfer {
+  readonly type: TypeCode;
+  readonly offset: number;
+  readonly count: number;
+  /** Where the description starts; afterwards, where it ends. */
+  data: number;
+  first: number;
 }
 
-/** A description, checked in itself. Whether it fits a region is for the caller to see from `layout.high`. */
-export interface Described {
-  readonly layout: Layout;
-  readonly first: number;
-  readonly bytes: number;
-}
-
-/** Reads the description of `count` elements that lies in [at, end). */
-export function readShape(
-  view: DataView,
-  at: number,
-  end: number,
-  shape: Shape,
-  type: TypeCode,
-  offset: number,
-  count: number,
-): Described {
-  if (shape !== Shape.Strided && offset !== 0) throw new ProtocolError("an index with an offset");
-  if (shape === Shape.Indexed) return readIndexed(view, at, end, type, count);
+/** Reads a description, which must end by `end`. The caller checks the layout against the segment. */
+export function readShape(view: DataView, end: number, shape: Shape, transfer: Transfer): Layout {
+  const at = transfer.data;
+  if (shape !== Shape.Strided && transfer.offset !== 0) throw new ProtocolError("an index with an offset");
   if (end - at < 8) throw new ProtocolError("a shape is cut short");
-  return shape === Shape.Runs ? readRuns(view, at, end, type, count) : readStrided(view, at, end, type, offset, count);
+  const entries = shape === Shape.Indexed ? transfer.count : view.getUint32(at, true);
+  if (entries < 1 || entries > MAX_ENTRIES[shape]) throw new ProtocolError(`a shape of ${entries} entries`);
+  transfer.data += shapeBytes(shape, entries);
+  if (transfer.data > end) throw new ProtocolError("a shape is cut short");
+  if (shape === Shape.Strided) return readStrided(view, at, entries, transfer);
+  return shape === Shape.Runs ? readRuns(view, at, entries, transfer) : readIndexed(view, at, transfer);
 }
 
-function readStrided(
-  view: DataView,
-  at: number,
-  end: number,
-  type: TypeCode,
-  offset: number,
-  count: number,
-): Described {
-  const axes = view.getUint32(at, true);
-  const first = view.getUint32(at + 4, true);
-  if (axes < 1 || axes > MAX_AXES) throw new ProtocolError(`${axes} axes`);
-  const bytes = 8 + 16 * axes;
-  if (end - at < bytes) throw new ProtocolError("a shape is cut short");
+function readStrided(view: DataView, at: number, axes: number, transfer: Transfer): Layout {
   const counts: number[] = [];
   const strides: number[] = [];
   for (let axis = 0; axis < axes; axis++) {
@@ -128,23 +114,13 @@ function readStrided(
     counts.push(small(length));
     strides.push(small(stride));
   }
-  const layout = Layout.strided(type, offset, counts, strides);
-  if (!(layout.length < ADDRESSES) || first + count > layout.length) {
-    throw new ProtocolError("elements beyond their shape");
-  }
-  if (layout.low < 0) throw new ProtocolError("strides that reach below the region");
-  return { layout, first, bytes };
+  const layout = Layout.strided(transfer.type, transfer.offset, counts, strides);
+  transfer.first = view.getUint32(at + 4, true);
+  if (layout.length < ADDRESSES && transfer.first + transfer.count <= layout.length) return layout;
+  throw new ProtocolError("elements beyond their shape");
 }
 
-// A double that came from memory would make the engine store these fields of every layout as doubles.
-function small(integer: number): number {
-  return (integer | 0) === integer ? integer | 0 : integer;
-}
-
-function readIndexed(view: DataView, at: number, end: number, type: TypeCode, count: number): Described {
-  if (count > MAX_POSITIONS || end - at < padded(4 * count)) {
-    throw new ProtocolError("an index is cut short, or too long");
-  }
+function readIndexed(view: DataView, at: number, { type, count }: Transfer): Layout {
   const index = allocate(count);
   let low = ADDRESSES - 1;
   let high = 0;
@@ -153,18 +129,10 @@ function readIndexed(view: DataView, at: number, end: number, type: TypeCode, co
     if (position < low) low = position;
     if (position > high) high = position;
   }
-  return {
-    layout: Layout.indexed(type, 0, index, small(low), small(high + SIZE[type])),
-    first: 0,
-    bytes: padded(4 * count),
-  };
+  return Layout.indexed(type, 0, index, small(low), small(high + SIZE[type]));
 }
 
-function readRuns(view: DataView, at: number, end: number, type: TypeCode, count: number): Described {
-  const runs = view.getUint32(at, true);
-  if (runs < 1 || runs > MAX_RUNS || view.getUint32(at + 4, true) !== 0) throw new ProtocolError(`${runs} runs`);
-  const bytes = 8 + 8 * runs;
-  if (end - at < bytes) throw new ProtocolError("a shape is cut short");
+function readRuns(view: DataView, at: number, runs: number, { type, count }: Transfer): Layout {
   const index = allocate(runs);
   const ends = allocate(runs);
   for (let k = 0; k < runs; k++) {
@@ -172,8 +140,13 @@ function readRuns(view: DataView, at: number, end: number, type: TypeCode, count
     ends[k] = view.getUint32(at + 12 + 8 * k, true);
     if (ends[k] <= (k === 0 ? 0 : ends[k - 1])) throw new ProtocolError("the ends of runs do not rise");
   }
-  if (ends[runs - 1] !== count) throw new ProtocolError("runs that do not add up to their count");
-  return { layout: Layout.runs(type, 0, index, ends), first: 0, bytes };
+  if (ends[runs - 1] === count && view.getUint32(at + 4) === 0) return Layout.runs(type, 0, index, ends);
+  throw new ProtocolError("runs that do not match their record");
+}
+
+// One heap number in a layout would make V8 store that field of every layout as a double.
+function small(integer: number): number {
+  return (integer | 0) === integer ? integer | 0 : integer;
 }
 
 let slab = new Uint32Array(0);
