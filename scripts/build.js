@@ -18,6 +18,7 @@ const NODE_ENTRIES = {
   index: "host/node/index.ts",
   worker: "host/node/worker.ts",
   child: "host/node/child.ts",
+  "race-worker": "host/node/race-worker.ts",
   cli: "host/cli/main.ts",
 };
 

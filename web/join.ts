@@ -1,58 +1,45 @@
 // The page from which a tab joins a Node job.
 
-import type { FromTabWorker, JoinOrder } from "../host/browser/messages.js";
-import { surroundings } from "../host/browser/runtime.js";
-import { textLines } from "../host/job/lines.js";
+import type { TabPage, TabWorker } from "../host/browser/messages.js";
+import { startWorker } from "../host/browser/runtime.js";
+import { linePrinter } from "../host/job/lines.js";
 import { nameImages } from "../host/base/phrases.js";
 import { byId, counted, showStatus } from "./dom.js";
 import { Output } from "./output.js";
 import { offerThemes } from "./theme.js";
 
 const output = new Output();
-const lines = textLines((image, line) => output.line(image, line));
+const printer = linePrinter((image, line) => output.line(image, line), refuse);
 
 function refuse(reason: string): void {
   showStatus("failed", "Not in the job");
   output.report(reason);
 }
 
-function join(secret: string): void {
-  const order: JoinOrder = { kind: "join", url: location.origin.replace(/^http/, "ws"), secret, ...surroundings() };
-  const worker = new Worker(order.runtime, { name: "coarray tab" });
-  worker.onerror = ({ message }) => refuse(`The tab's worker failed: ${message}`);
-  worker.onmessage = ({ data }: MessageEvent<FromTabWorker>) => {
-    if (data.kind === "output") for (const chunk of data.chunks) lines.add(chunk);
-    else if (data.kind === "lobby") showStatus("running", `Waiting for ${counted(data.missing, "more tab")}`);
-    else if (data.kind === "seated") {
-      const images = nameImages(data.images);
-      document.title = `${images} · coarray`;
-      byId("title").textContent = `This tab runs ${images} of the ${data.total} in ${data.program}`;
-      output.reset(data.images);
+async function join(secret: string): Promise<void> {
+  const { remote, close } = startWorker<TabWorker, TabPage>("tab", {
+    print: printer.print,
+    waiting: (missing) => showStatus("running", `Waiting for ${counted(missing, "more tab")}`),
+    running(program, images, total) {
+      document.title = `${nameImages(images)} · coarray`;
+      byId("title").textContent = `This tab runs ${nameImages(images)} of the ${total} in ${program}`;
+      output.reset(images);
       showStatus("running", "Running");
-    } else {
-      worker.terminate();
-      lines.flush();
-      output.flush();
-      if (data.reason !== undefined) refuse(data.reason);
-      else if (data.exitCode === 0) showStatus("done", "The job has finished");
-      else showStatus("failed", `The job ended with exit code ${data.exitCode}`);
-    }
-  };
-  worker.postMessage(order);
-  // A page that the browser keeps for its back button would stay connected, with its images frozen.
-  addEventListener("pagehide", () => {
-    worker.terminate();
-    refuse("This tab has left the job.");
+    },
   });
+  // A page that the browser keeps for its back button would stay connected, with its images frozen.
+  addEventListener("pagehide", () => close(new Error("This tab has left the job.")));
+  const { exitCode, reason } = await remote.join(location.origin.replace(/^http/, "ws"), secret).finally(close);
+  printer.end();
+  output.flush();
+  if (reason !== undefined) refuse(reason);
+  else if (exitCode === 0) showStatus("done", "The job has finished");
+  else showStatus("failed", `The job ended with exit code ${exitCode}`);
 }
 
 offerThemes(byId("theme"));
 output.reset([]);
 addEventListener("hashchange", () => location.reload());
-try {
-  const secret = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (secret) join(secret);
-  else refuse("This link lacks the job's secret. Open the whole link that `coarray run` printed.");
-} catch (error) {
-  refuse((error as Error).message);
-}
+const secret = new URLSearchParams(location.hash.slice(1)).get("token");
+if (secret) join(secret).catch((error: Error) => refuse(error.message));
+else refuse("This link lacks the job's secret. Open the whole link that `coarray run` printed.");

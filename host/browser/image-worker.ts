@@ -2,27 +2,29 @@
 
 import { WireClient } from "../../transport/net/origin/client.js";
 import * as api from "../api/index.js";
-import type { NamedCoarray } from "../rma/host.js";
 import { startImage } from "../teams/world.js";
 import { ImageSide } from "../job/image-side.js";
+import type { FromImage } from "../job/messages.js";
+import { watchDisposal } from "../job/modules.js";
 import { framesOf } from "../job/thrown.js";
 import { EventLoop } from "./event-loop.js";
 import { installGlobals, show } from "./globals.js";
-import { API_KEY, ENTRY_KEY, IMPORT_KEY, type FromImageWorker, type ImageOrder, type Modules } from "./messages.js";
-import { nameFile, stackCleaner } from "./stacks.js";
+import { API_KEY, LOADED_KEY, type ImageOrder, type Modules } from "./messages.js";
+import { cleanStack, nameFile } from "./stacks.js";
 
-const post: (message: FromImageWorker) => void = postMessage.bind(globalThis);
+const post: (message: FromImage) => void = postMessage.bind(globalThis);
 /** Thrown to bring an image that has ended back to its event loop. */
 const LEFT = Symbol();
 
 export async function runImage(order: ImageOrder): Promise<void> {
-  const { spec, program, wire } = order;
+  const { spec, shared: program, wire } = order;
   // An image that has ended blocks, and a browser takes two seconds to end a blocked worker and free its memory. So
   // where nothing of the program could catch LEFT, the image blocks only until its job is over.
-  let outside = program.kind === "compiled";
-  const side = new ImageSide(order, {
+  let outside = program.guest !== undefined;
+  const host = new ImageSide(order, {
     show,
-    clean: stackCleaner(program.kind === "script" ? program.modules : null),
+    clean: (stack) => cleanStack(stack, program.guest ? undefined : program.modules),
+    named: wire ? undefined : (coarray) => post({ kind: "named", coarray }),
     connect: wire && ((endpoint) => new WireClient(endpoint, wire)),
     post(message) {
       post(message);
@@ -31,7 +33,6 @@ export async function runImage(order: ImageOrder): Promise<void> {
       throw LEFT;
     },
   });
-  const host = Object.assign(side, { named: (coarray: NamedCoarray) => post({ kind: "named", coarray }) });
   const leave = (end: () => never): void => {
     outside = true;
     try {
@@ -47,11 +48,9 @@ export async function runImage(order: ImageOrder): Promise<void> {
   };
   addEventListener("error", (event) => uncaught(event, located(event)));
   addEventListener("unhandledrejection", (event) => uncaught(event, event.reason));
-  // The runtime's own frames must not crowd out the program's.
-  Error.stackTraceLimit = 30;
 
   const write = host.output.write.bind(host.output);
-  if (program.kind === "compiled") {
+  if (program.guest !== undefined) {
     const { runGuest } = await import("../abi/run.js");
     return leave(() => runGuest(host, program.guest, { args: [nameFile(spec.program), ...spec.args], env: {}, write }));
   }
@@ -65,22 +64,29 @@ export async function runImage(order: ImageOrder): Promise<void> {
 async function runScript(host: ImageSide, { entry, urls }: Modules): Promise<void> {
   const loop = new EventLoop();
   startImage(host);
-  Object.assign(globalThis, {
-    [Symbol.for(API_KEY)]: api,
-    [Symbol.for(IMPORT_KEY)]: (base: string, known: string | null, specifier: unknown, options?: ImportCallOptions) => {
+  const dispose = watchDisposal(host);
+  // For the code that ModuleGraph and `lowerUsing` put into modules.
+  const loaded = {
+    host,
+    /** The resources of the main module's top level. */
+    stack: undefined,
+    load(base: string, known: string | null, specifier: unknown, options?: ImportCallOptions) {
       const url = known ?? (/^\.{0,2}\//.test(`${specifier}`) ? new URL(`${specifier}`, base).href : `${specifier}`);
       return loop.hold(import(urls.get(url) ?? url, options));
     },
-  });
-  const scope = globalThis as unknown as Record<symbol, { default?: unknown } | undefined>;
-  host.result = () => {
-    try {
-      return scope[Symbol.for(ENTRY_KEY)]?.default;
-    } catch {
-      return undefined; // The image stopped before its `export default`.
-    }
+    /* eslint-disable @typescript-eslint/no-unused-vars */
+    dispose(stack: Disposable, error: unknown, hasError: boolean) {
+      using _ = stack;
+      if (hasError) throw error;
+    },
+    async disposeAsync(stack: unknown, error: unknown, hasError: boolean) {
+      await using _ = stack as AsyncDisposable;
+      if (hasError) throw error;
+    },
+    /* eslint-enable */
   };
-  scope[Symbol.for(ENTRY_KEY)] = await import(entry);
+  Object.assign(globalThis, { [Symbol.for(API_KEY)]: api, [Symbol.for(LOADED_KEY)]: loaded });
+  host.exports = await import(entry).catch((error) => dispose(loaded.disposeAsync, loaded.stack, error, true));
   await loop.empty();
 }
 

@@ -4,4 +4,4 @@
 export * from "../api/index.js";
 export type { Job, JobResult, LaunchOptions } from "../job/options.js";
 export { launch, type PageJob } from "./launch.js";
-export type { Snapshot } from "./messages.js";
+export type { Snapshot } from "./named.js";

@@ -1,65 +1,51 @@
-// The coordinator and the agent of a page's job. They run in a worker, so that the page never holds the job's
+// The coordinator and the only process of a page's job. They run in a worker, so that the page never holds the job's
 // memory, and all of it goes when the worker does.
 
-import { Placement } from "../../transport/memory/placement.js";
 import type { CoarrayError } from "../base/errors.js";
-import { channelPair } from "../job/control-channel.js";
-import type { Coordinator } from "../job/coordinator.js";
-import { runMember } from "../job/member.js";
-import type { FromMember, ToMember } from "../job/messages.js";
-import { Roster } from "../job/roster.js";
+import { Membership, type RunningJob } from "../job/membership.js";
+import type { Plan, Report } from "../job/messages.js";
+import { Process } from "../job/process.js";
 import { Activity } from "./activity.js";
-import { PagePlatform } from "./member.js";
-import type { FromJobWorker, LaunchOrder, Sight, ToJobWorker } from "./messages.js";
+import { connect, type JobPage, type JobWorker, type Surroundings, type View } from "./messages.js";
+import { NamedCoarrays } from "./named.js";
+import { PagePlatform } from "./process.js";
 import { nameFile } from "./stacks.js";
 
-function post(message: FromJobWorker): void {
-  const snapshots = "sight" in message ? [...message.sight.snapshots.values()] : [];
-  postMessage(message, { transfer: snapshots.flatMap(({ parts }) => parts.map((part) => part.buffer)) });
-}
+export function serveJob(surroundings: Surroundings): void {
+  const platform = new PagePlatform(surroundings);
+  const moved: Transferable[] = [];
+  let job: Membership, running: RunningJob, named: NamedCoarrays, activity: Activity | undefined;
 
-export async function runJob(order: LaunchOrder): Promise<void> {
-  const placement = Placement.even(order.images, 1);
-  const platform = new PagePlatform(order.spec, placement, 0, order);
-  const writing: (() => void)[] = [];
-  const activity = order.spec.observe?.trace ? new Activity(order.images) : undefined;
-  const look = (names?: readonly string[]): Sight => ({
-    snapshots: platform.named?.readAll(names) ?? new Map(),
-    activity: activity?.view((image) => coordinator.isRunning(image)),
-  });
-  const roster = new Roster(
-    placement,
-    {
-      output: (chunks) =>
-        new Promise((resolve) => {
-          writing.push(resolve);
-          post({ kind: "output", chunks });
-        }),
-      note: (text) => post({ kind: "note", text }),
-      report: (image, report) => report.kind === "trace" && activity?.add(image, report.batch),
-      nameFile,
-    },
-    Infinity,
-  );
-  const coordinator: Coordinator = roster.coordinator;
-  onmessage = ({ data }: MessageEvent<ToJobWorker>) => {
-    if (data.kind === "written") writing.shift()?.();
-    else if (data.kind === "input") coordinator.input(data.input);
-    else if (data.kind === "abort") coordinator.abort(data.exitCode);
-    else post({ kind: "sight", sight: look(data.names) });
-  };
-  const [near, far] = channelPair<FromMember, ToMember>();
-  roster.admit(near);
-  void runMember(far, placement, 0, platform);
-  try {
-    await roster.started;
-  } catch (error) {
-    const { code, message } = error as CoarrayError;
-    return post({ kind: "refused", code, message });
+  async function start(plan: Plan): Promise<undefined> {
+    const report = (image: number, report: Report): void => {
+      if (report.kind === "trace") activity?.add(image, report.batch);
+      else if (report.kind === "named") named.add(report.coarray);
+    };
+    if (plan.spec.observe?.trace) activity = new Activity(plan.starts[1]);
+    job = new Membership(plan.starts, { printer: page, nameFile, report });
+    const process = await new Process(plan, 0, platform).prepare();
+    job.include(process);
+    if (process.thread !== undefined) named = new NamedCoarrays(process.thread.process);
+    running = await job.run();
   }
-  post({ kind: "started" });
-  const outcome = await coordinator.done;
-  const sight = look();
-  platform.close();
-  post({ kind: "done", outcome, sight });
+
+  function look(names?: readonly string[]): View {
+    const snapshots = named.readAll(names);
+    for (const { parts } of snapshots.values()) moved.push(...parts.map((part) => part.buffer));
+    return { snapshots, activity: activity?.view((image) => job.coordinator.isRunning(image)) };
+  }
+
+  const own: JobWorker = {
+    // An error that is posted loses its code.
+    start: (plan) => start(plan).catch(({ code, message }: CoarrayError) => ({ code, message })),
+    input: (images, bytes) => running.input(images, bytes),
+    abort: (exitCode) => running.abort(exitCode),
+    look,
+    async done() {
+      const outcome = await running.done;
+      platform.close();
+      return { outcome, view: look() };
+    },
+  };
+  const page = connect<JobPage, JobWorker>(self, own, moved);
 }

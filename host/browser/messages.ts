@@ -1,37 +1,25 @@
-// What a page, its job's worker and the images' workers say to each other.
+// What a page and its workers know of each other. A worker's first message gives it its role; after that, the page and
+// the worker of a job or a tab call each other's functions.
 
-import type { WireShare } from "../../transport/net/origin/wire-share.js";
+import { createBirpc, type BirpcReturn } from "birpc";
 import type { Guest } from "../abi/load.js";
-import type { Arrays, Type } from "../base/elements.js";
-import type { NamedCoarray } from "../rma/host.js";
-import type { Outcome } from "../job/coordinator.js";
-import type { Input } from "../job/input.js";
-import type { Departure } from "../job/member.js";
-import type { Chunk, FromImage, ImageStart, JobSpec } from "../job/messages.js";
-import type { Thrown } from "../job/thrown.js";
+import type { Printer } from "../job/lines.js";
+import type { RunningJob } from "../job/membership.js";
+import type { Departure, Hello, ImageStart, Plan } from "../job/messages.js";
+import type { Outcome } from "../job/reports.js";
 import type { ActivityView } from "./activity.js";
+import type { Snapshot } from "./named.js";
 
-/** Global symbols in an image's worker: its API, the program's exports, and what stands in for `import()`. */
+/** Global symbols in an image's worker: its API, and what its rewritten modules call. */
 export const API_KEY = "coarray.api.v1";
-export const ENTRY_KEY = "coarray.entry.v1";
-export const IMPORT_KEY = "coarray.import.v1";
+export const LOADED_KEY = "coarray.loaded.v1";
+/** How a rewritten module names the latter. */
+export const LOADED = `globalThis[Symbol.for("${LOADED_KEY}")]`;
 /** What stacks call the workers' own script. */
 export const RUNTIME_NAME = "coarray-runtime.js";
 
-/** A copy of a named coarray. */
-export interface Snapshot {
-  readonly type: Type;
-  /** Of each part. */
-  readonly shape: readonly number[];
-  readonly coshape: readonly number[];
-  /** The images of the allocating team, by their numbers in the world. */
-  readonly images: readonly number[];
-  /** The part of each of those, in row-major order. */
-  readonly parts: readonly Arrays[Type][];
-}
-
 /** Named coarrays at one moment, and in a traced job what the images have been doing. */
-export interface Sight {
+export interface View {
   readonly snapshots: ReadonlyMap<string, Snapshot>;
   readonly activity?: ActivityView;
 }
@@ -43,62 +31,48 @@ export interface Modules {
   readonly urls: ReadonlyMap<string, string>;
   /** From the latter to the module's name in stacks, and from that to its source map. */
   readonly names: ReadonlyMap<string, string>;
-  readonly maps: ReadonlyMap<string, string>;
+  readonly maps: Map<string, string>;
 }
 
-export type Program =
-  | { readonly kind: "script"; readonly modules: Modules }
-  | { readonly kind: "compiled"; readonly guest: Guest }
-  | { readonly kind: "broken"; readonly thrown: Thrown };
-
-/** What the job's worker is told of the page. */
 export interface Surroundings {
   /** The URL of the workers' script. */
   readonly runtime: string;
   readonly importMap: Readonly<Record<string, string>>;
 }
 
-export interface LaunchOrder extends Surroundings {
-  readonly kind: "launch";
-  readonly spec: JobSpec;
-  readonly images: number;
-}
-
-export interface JoinOrder extends Surroundings {
-  readonly kind: "join";
-  readonly url: string;
-  readonly secret: string;
-}
-
 export interface ImageOrder extends ImageStart {
-  readonly kind: "image";
-  readonly program: Exclude<Program, { kind: "broken" }>;
+  readonly shared: { readonly modules: Modules; readonly guest?: undefined } | { readonly guest: Guest };
   /** Becomes 1 when the job is over. */
   readonly over: Int32Array;
-  /** Present in a tab of a Node job. */
-  readonly wire?: WireShare;
 }
 
-export type FromImageWorker = FromImage | { readonly kind: "named"; readonly coarray: NamedCoarray };
+export type Order = ({ readonly role: "image" } & ImageOrder) | ({ readonly role: "job" | "tab" } & Surroundings);
 
-export type ToJobWorker =
-  /** The last "output" has been handled. */
-  | { readonly kind: "written" }
-  | { readonly kind: "look"; readonly names: readonly string[] }
-  | { readonly kind: "input"; readonly input: Input }
-  | { readonly kind: "abort"; readonly exitCode: number };
+/** The functions of a job's worker. Those of its page are `JobPage`. */
+export interface JobWorker extends Omit<RunningJob, "done"> {
+  start(plan: Plan): Promise<Hello["refusal"]>;
+  done(): Promise<{ outcome: Outcome; view: View }>;
+  look(names: readonly string[]): View;
+}
+export type JobPage = Pick<Printer, "print" | "say">;
 
-export type FromJobWorker =
-  | { readonly kind: "started" }
-  | { readonly kind: "refused"; readonly code: string; readonly message: string }
-  | { readonly kind: "output"; readonly chunks: readonly Chunk[] }
-  | { readonly kind: "note"; readonly text: string }
-  /** One for each "look", in order. */
-  | { readonly kind: "sight"; readonly sight: Sight }
-  | { readonly kind: "done"; readonly outcome: Outcome; readonly sight: Sight };
+export interface TabWorker {
+  join(url: string, secret: string): Promise<Departure>;
+}
+export interface TabPage extends Pick<Printer, "print"> {
+  waiting(missing: number): void;
+  running(program: string, images: readonly number[], total: number): void;
+}
 
-export type FromTabWorker =
-  | { readonly kind: "lobby"; readonly missing: number }
-  | { readonly kind: "seated"; readonly program: string; readonly images: readonly number[]; readonly total: number }
-  | { readonly kind: "output"; readonly chunks: readonly Chunk[] }
-  | ({ readonly kind: "left" } & Departure);
+/** Offers `own` to the other side of `port`, and returns its functions. The buffers in `moved` go with the next message. */
+export function connect<Remote extends object, Own extends object>(
+  port: Worker | Window,
+  own: Own,
+  moved: Transferable[] = [],
+): BirpcReturn<Remote, Own> {
+  return createBirpc<Remote, Own>(own, {
+    post: (data) => port.postMessage(data, { transfer: moved.splice(0) }),
+    on: (receive) => void (port.onmessage = ({ data }: MessageEvent) => receive(data)),
+    timeout: -1,
+  });
+}

@@ -2,8 +2,12 @@
 // and those that a worker could not import as they are become blobs, with their types gone and their imports resolved.
 
 import { parse, type Import } from "es-module-lexer";
-import { ENTRY_KEY, IMPORT_KEY, type Modules } from "./messages.js";
+import { API_KEY, LOADED, type Modules } from "./messages.js";
 import { fetchImport, lineAt, LoadError, readSource, type Source } from "./sources.js";
+import { applyEdits, type Edit } from "./using.js";
+
+/** The names that host/api/index.ts exports, from the build. */
+declare const COARRAY_API: readonly string[];
 
 interface Module extends Source {
   readonly url: string;
@@ -21,11 +25,10 @@ export class ModuleGraph {
   private readonly urls = new Map<string, string>();
   private entry = "";
 
-  /** `api` is the text of the module that "coarray" stands for, and `importMap` has the page's other names. */
-  constructor(
-    api: string,
-    private readonly importMap: Readonly<Record<string, string>>,
-  ) {
+  /** `importMap` has the page's names for other modules than "coarray". */
+  constructor(private readonly importMap: Readonly<Record<string, string>>) {
+    const api = `export const { ${COARRAY_API.join(", ")} } = globalThis[Symbol.for("${API_KEY}")];
+      export const launch = async () => { throw new Error("an image in a page cannot launch a job"); };`;
     this.urls.set(PACKAGE, blobUrl(api));
   }
 
@@ -44,11 +47,11 @@ export class ModuleGraph {
   }
 
   private async add(url: string, response: Response): Promise<void> {
-    const source = await readSource(url, response);
+    const source = await readSource(url, response, url === this.entry);
     const { imports, name } = source;
     const targets = imports.map((entry) => this.resolve(entry, source));
     const altered =
-      !source.isScript ||
+      !source.importable ||
       name !== url ||
       imports.some(({ type, specifier }) => type === "dynamic" || (specifier !== null && !LOCATED.test(specifier!)));
     this.modules.set(url, { ...source, url, targets, altered });
@@ -97,19 +100,12 @@ export class ModuleGraph {
   /** Every line stays where it was. */
   private rewrite({ url, base, name, code, imports, targets }: Module, importers: readonly string[]): string {
     const quote = JSON.stringify;
-    let text = "",
-      done = 0;
-    const splice = (from: number, to: number, insert: string): void => {
-      text += code.slice(done, from) + insert;
-      done = to;
-    };
-    imports.forEach(({ type, start, end, importStart }, k) => {
-      if (type === "import-meta") return splice(start, end, `Object.assign(import.meta,{url:${quote(base)}})`);
-      if (type !== "dynamic") return splice(start - 1, end + 1, quote(this.publish(targets[k]!, importers)));
-      const call = `globalThis[Symbol.for("${IMPORT_KEY}")](${quote(base)},${quote(targets[k])},`;
-      splice(importStart, code.indexOf("(", importStart) + 1, call);
+    const edits = imports.map(({ type, start, end, importStart }, k): Edit => {
+      if (type === "import-meta") return [start, end, `Object.assign(import.meta,{url:${quote(base)}})`];
+      if (type !== "dynamic") return [start - 1, end + 1, quote(this.publish(targets[k]!, importers))];
+      return [importStart, code.indexOf("(", importStart) + 1, `${LOADED}.load(${quote(base)},${quote(targets[k])},`];
     });
-    text = (text + code.slice(done)).replace(/^#!/, "//");
+    const text = applyEdits(code, edits).replace(/^#!/, "//");
     return `${url === this.entry ? exposeDefault(text) : text}\n//# sourceURL=${name}`;
   }
 }
@@ -118,7 +114,7 @@ export class ModuleGraph {
 function exposeDefault(code: string): string {
   const found = parse(code)[1].find((entry) => entry.type === "direct" && entry.name === "default");
   if (found?.type !== "direct") return code;
-  const exports = `globalThis[Symbol.for("${ENTRY_KEY}")]`;
+  const exports = `${LOADED}.host.exports`;
   if (found.localName !== undefined) return `${exports}={get default(){return ${found.localName}}};${code}`;
   if (/^\s*(async\s+)?(function|class)\b/.test(code.slice(found.end))) return code;
   return `${code.slice(0, found.end)} (${exports}={}).default=${code.slice(found.end)}`;

@@ -1,8 +1,19 @@
 import type { LocalProcess } from "../../transport/shm/local-process.js";
 import { ARRAY } from "../../transport/memory/types.js";
-import { TYPE_NAMES, type Type } from "../base/elements.js";
+import { TYPE_NAMES, type Arrays, type Type } from "../base/elements.js";
 import type { NamedCoarray } from "../rma/host.js";
-import type { Snapshot } from "./messages.js";
+
+/** A copy of a named coarray. */
+export interface Snapshot {
+  readonly type: Type;
+  /** Of each part. */
+  readonly shape: readonly number[];
+  readonly coshape: readonly number[];
+  /** The images of the allocating team, by their numbers in the world. */
+  readonly images: readonly number[];
+  /** The part of each of those, in row-major order. */
+  readonly parts: readonly Arrays[Type][];
+}
 
 /** What is copied out when a job ends, so that its memory can go. */
 const MOST_KEPT_BYTES = 2 ** 26;

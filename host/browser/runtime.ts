@@ -3,11 +3,12 @@
 import script from "./worker.ts?bundle";
 import { CoarrayError } from "../base/errors.js";
 import { ISOLATION_HEADERS } from "./isolation.js";
-import type { Surroundings } from "./messages.js";
+import { connect, type Order } from "./messages.js";
 
 let runtime: string | undefined;
 
-export function surroundings(): Surroundings {
+/** Starts the worker of a job or a tab, which can call `own`. If it crashes, the calls of `remote` reject. */
+export function startWorker<Remote extends object, Own extends object>(role: "job" | "tab", own: Own) {
   if (!globalThis.crossOriginIsolated) {
     const headers = Object.entries(ISOLATION_HEADERS)
       .map(([name, value]) => `"${name}: ${value}"`)
@@ -19,7 +20,20 @@ export function surroundings(): Surroundings {
     throw new CoarrayError("NOT_ISOLATED", message);
   }
   runtime ??= URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
-  return { runtime, importMap: importMap() };
+  const order: Order = { role, runtime, importMap: importMap() };
+  const worker = new Worker(runtime, { name: `coarray ${role}` });
+  worker.postMessage(order);
+  const remote = connect<Remote, Own>(worker, own);
+  const close = (error?: Error): void => {
+    worker.terminate();
+    remote.$close(error);
+  };
+  worker.onerror = (event) => {
+    event.preventDefault();
+    const cause = event.message ?? "does the page's security policy allow blob: workers?";
+    close(new Error(`the ${role}'s worker failed: ${cause}`));
+  };
+  return { remote, close };
 }
 
 export function resolveInPage(url: string | URL): string {

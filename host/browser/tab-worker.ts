@@ -1,62 +1,51 @@
-// A tab as one process of a Node job. This worker is its agent and progress thread, which takes futex locks.
+// A tab as one process of a Node job. This worker is its progress thread, which may block as a page's thread may not.
 
 import { Placement } from "../../transport/memory/placement.js";
 import { dial } from "../../transport/net/links/browser-link.js";
 import type { Dialer } from "../../transport/net/links/link.js";
-import { Progress } from "../../transport/net/progress/progress.js";
 import { createWireShare } from "../../transport/net/origin/wire-share.js";
-import { channelOver, type ControlChannel } from "../job/control-channel.js";
-import { TAB, type Seat, type ToTab } from "../job/lobby.js";
-import { runMember, type Departure } from "../job/member.js";
-import type { FromMember, ToMember } from "../job/messages.js";
-import { PagePlatform } from "./member.js";
-import type { FromTabWorker, JoinOrder } from "./messages.js";
-
-type Channel = ControlChannel<ToMember, FromMember>;
+import { Progress } from "../../transport/net/progress/progress.js";
+import { channelOver, TAB, type ProcessEnd } from "../job/control-channel.js";
+import type { Departure, RankAssignment } from "../job/messages.js";
+import { Process, type Uplink } from "../job/process.js";
+import { connect, type Surroundings, type TabPage, type TabWorker } from "./messages.js";
+import { PagePlatform } from "./process.js";
 
 /** The process that relays for every tab. */
 const HUB = 0;
 
-const post: (message: FromTabWorker) => void = postMessage.bind(globalThis);
+export function serveTab(surroundings: Surroundings): void {
+  const page = connect<TabPage, TabWorker>(self, { join });
 
-export async function runTab(order: JoinOrder): Promise<void> {
-  const departure = await join(order).catch((error: Error) => ({ exitCode: 1, reason: error.message }));
-  post({ ...departure, kind: "left" });
-}
-
-async function join(order: JoinOrder): Promise<Departure> {
-  const { url, secret } = order;
-  const channel = channelOver<ToTab, FromMember>(await dial(url, { secret }, { kind: TAB }));
-  return new Promise((resolve) =>
-    channel.start(
-      (message) => {
-        if (message.kind === "lobby") post(message);
-        else if (message.kind === "leave") resolve(message);
-        else if (message.kind === "seat") resolve(takeSeat(channel as Channel, message, order));
-      },
-      (reason) => resolve({ exitCode: 1, reason: `the connection to the job was lost: ${reason}` }),
-    ),
-  );
-}
-
-function takeSeat(channel: Channel, seat: Seat, order: JoinOrder): Promise<Departure> {
-  const { process, starts, spec, code, silence } = seat;
-  const placement = new Placement(starts);
-  const program = URL.createObjectURL(new Blob([code as BlobPart], { type: "text/javascript" }));
-  // A tab dials only its hub, and by the name under which it got its page.
-  const dialHub: Dialer = (_url, purpose) => dial(order.url, { secret: order.secret, silence }, purpose);
-  const platform = new PagePlatform({ ...spec, program }, placement, process, order, {
-    address: { via: HUB },
-    connect(agent, addresses, onLost) {
-      const wire = createWireShare(agent.process.share);
-      agent.progress = new Progress(agent.process, agent.courier, wire, { dial: dialHub, addresses, silence, onLost });
-      post({ kind: "seated", program: spec.program, images: placement.imagesOf(process), total: placement.images });
-      return wire;
-    },
-  });
-  const send = (message: FromMember): void => {
-    channel.send(message);
-    if (message.kind === "output") post(message);
-  };
-  return runMember({ ...channel, send }, placement, process, platform).finally(() => platform.close());
+  async function join(url: string, secret: string): Promise<Departure> {
+    const channel: ProcessEnd = channelOver(await dial(url, { secret }, { kind: TAB }));
+    const platform = new PagePlatform(surroundings);
+    const send: ProcessEnd["send"] = (message) => {
+      channel.send(message);
+      if (message.kind === "output") void page.print(message.chunks);
+    };
+    const run = async ({ rank, starts, spec, code, silence }: RankAssignment): Promise<Departure> => {
+      const placement = new Placement(starts);
+      const program = URL.createObjectURL(new Blob([code as BlobPart], { type: "text/javascript" }));
+      // A tab dials only its hub, and by the name under which it got its page.
+      const dialHub: Dialer = (_url, purpose) => dial(url, { secret, silence }, purpose);
+      const connect: Uplink["connect"] = ({ process, backlog }, peers) => {
+        const wire = createWireShare(process.share);
+        void page.running(spec.program, placement.imagesOf(rank), placement.images);
+        return { wire, progress: new Progress(process, backlog, wire, { ...peers, dial: dialHub, silence }) };
+      };
+      const process = await new Process({ spec: { ...spec, program }, starts }, rank, platform).prepare();
+      return process.run({ ...channel, send }, { address: { via: HUB }, connect });
+    };
+    return new Promise<Departure>((resolve, reject) =>
+      channel.start(
+        (message) => {
+          if (message.kind === "lobby") void page.waiting(message.missing);
+          else if (message.kind === "leave") resolve(message);
+          else if (message.kind === "assignment") run(message).then(resolve, reject);
+        },
+        (reason) => resolve({ exitCode: 1, reason: `the connection to the job was lost: ${reason}` }),
+      ),
+    ).finally(() => platform.close());
+  }
 }

@@ -15,3 +15,11 @@ declare module "*?files" {
   const texts: Record<string, string>;
   export default texts;
 }
+
+// Sucrase keeps the types of these modules in another folder.
+declare module "sucrase/dist/esm/parser/index.js" {
+  export * from "sucrase/dist/types/parser/index.js";
+}
+declare module "sucrase/dist/esm/parser/tokenizer/types.js" {
+  export * from "sucrase/dist/types/parser/tokenizer/types.js";
+}

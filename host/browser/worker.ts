@@ -1,11 +1,11 @@
-// The script of every worker. Its first message gives it a role, and only that role's modules are then run.
+// The script of every worker. Only the modules of its role are run.
 
-import type { ImageOrder, JoinOrder, LaunchOrder } from "./messages.js";
+import type { Order } from "./messages.js";
 
-async function obey(order: ImageOrder | JoinOrder | LaunchOrder): Promise<void> {
-  if (order.kind === "image") return (await import("./image-worker.js")).runImage(order);
-  if (order.kind === "join") return (await import("./tab-worker.js")).runTab(order);
-  return (await import("./job-worker.js")).runJob(order);
+async function obey(order: Order): Promise<void> {
+  if (order.role === "image") return (await import("./image-worker.js")).runImage(order);
+  if (order.role === "tab") return (await import("./tab-worker.js")).serveTab(order);
+  return (await import("./job-worker.js")).serveJob(order);
 }
 
 onmessage = ({ data }) => {

@@ -36,22 +36,39 @@ export function parseFlags<F extends Record<string, Flag>>(
   for (const [name, { env }] of Object.entries(flags)) if (env && process.env[env]) values[name] = process.env[env];
   const operands: string[] = [];
   // MPI's spelling, which would otherwise be `-n p`.
-  const spelt = args.map((arg) => (arg === "-np" || arg === "--np" ? "-n" : arg));
+  const spelt = args.map((arg) => (Object.hasOwn(all, "images") ? arg.replace(/^--?np(?=$|[=\d])/, "-n") : arg));
   for (const token of parseArgs({ args: spelt, options, strict: false, allowPositionals: true, tokens: true }).tokens) {
     if (token.kind === "positional") {
       operands.push(...args.slice(token.index, untilOperand ? undefined : token.index + 1));
       if (untilOperand) break;
     } else if (token.kind === "option") {
-      if (!Object.hasOwn(all, token.name)) throw new UsageError(`unknown option ${token.rawName}`);
-      const wanted = all[token.name].value;
-      if (wanted === undefined && token.value !== undefined) throw new UsageError(`${token.rawName} takes no value`);
-      if (wanted !== undefined && token.value === undefined) {
-        throw new UsageError(`${token.rawName} needs a value: ${wanted}`);
+      const { name, rawName, inlineValue } = token;
+      const typed = spelt[token.index].replace(/=.*/s, "");
+      const right = spellingOf(typed, all);
+      if (right !== undefined && right !== typed)
+        throw new UsageError(`unknown option ${typed}; did you mean ${right}?`);
+      if (!Object.hasOwn(all, name) || (right === undefined && !inlineValue)) {
+        throw new UsageError(`unknown option ${typed}`);
       }
-      values[token.name] = token.value ?? true;
+      const wanted = all[name].value;
+      // parseArgs takes the "=" of `-n=4` for part of the value.
+      const value = inlineValue && !rawName.startsWith("--") ? token.value.replace(/^=/, "") : token.value;
+      if (wanted === undefined && value !== undefined) throw new UsageError(`${rawName} takes no value`);
+      if (wanted !== undefined && (value === undefined || (!inlineValue && /^-[-a-z]/i.test(value)))) {
+        const hint = value === undefined ? "" : `; if that is ${value}, write --${name}=${value}`;
+        throw new UsageError(`${rawName} needs a value: ${wanted}${hint}`);
+      }
+      values[name] = value ?? true;
     }
   }
   return { values: values as FlagValues<F>, operands };
+}
+
+/** The flag that `typed` names, whatever its dashes and capitals. */
+function spellingOf(typed: string, flags: Record<string, Flag>): string | undefined {
+  const word = typed.replace(/^-+/, "").replaceAll("_", "-").toLowerCase();
+  if (Object.hasOwn(flags, word)) return `--${word}`;
+  return Object.values(flags).some(({ short }) => short === word) ? `-${word}` : undefined;
 }
 
 /** The flags as lines of a help text. */

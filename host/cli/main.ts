@@ -34,7 +34,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   const known = Object.hasOwn(COMMANDS, name);
   try {
     if (known) return await (await COMMANDS[name].load())(args);
-    const hint = /\.(m?[jt]s|wasm)$/.test(name) ? `; did you mean \`coarray run ${name}\`?` : "";
+    const hint = /\.(m?[jt]s|wasm)$/i.test(name) ? `; did you mean \`coarray run ${name}\`?` : "";
     throw new UsageError(`unknown ${name.startsWith("-") ? "option" : "command"} ${name}${hint}`);
   } catch (error) {
     const { message, code } = error as Error & { code?: string };
@@ -47,5 +47,5 @@ async function main([name, ...args]: string[]): Promise<number> {
 
 const exitCode = await main(process.argv.slice(2));
 // A job is over when its command says so, whatever still holds the event loop.
-if (process.argv[2] === "run") await (await import("../node/exit.js")).exitProcess(exitCode);
+if (process.argv[2] === "run") await (await import("../node/process.js")).exitProcess(exitCode);
 process.exitCode = exitCode;

@@ -6,27 +6,21 @@ import { MOST_IMAGES } from "../job/options.js";
 import { dieWithDaemon } from "../node/cluster/daemon.js";
 import { detectLaunch, type Launch } from "../node/cluster/launchers.js";
 import { follow, lead, type Meeting } from "../node/cluster/ranks.js";
-import {
-  createSecret,
-  fileRendezvous,
-  givenRendezvous,
-  pmiRendezvous,
-  type Rendezvous,
-} from "../node/cluster/rendezvous.js";
+import { fileRendezvous, givenRendezvous, pmiRendezvous, type Rendezvous } from "../node/cluster/rendezvous.js";
 import { freeSite, siteAt } from "../node/cluster/sites.js";
-import type { NetworkSettings, Plan } from "../node/spec.js";
+import type { NetworkSettings } from "../node/spec.js";
 import { parseInteger, UsageError } from "./command.js";
 import { readFlagFile, type Values } from "./run-options.js";
-import { supervise, type Supervision } from "./supervise.js";
+import { supervise, type Run } from "./supervise.js";
 
 /** This process's place among the job's. */
-export interface Seat {
+export interface Place {
   readonly rank: number;
   readonly size: number;
   readonly launch?: Launch;
 }
 
-export async function findSeat(values: Values): Promise<Seat | undefined> {
+export async function findPlace(values: Values): Promise<Place | undefined> {
   if (values.size === undefined) {
     if (values.rank !== undefined) throw new UsageError("--rank needs --size");
     const launch = await detectLaunch();
@@ -40,27 +34,21 @@ export async function findSeat(values: Values): Promise<Seat | undefined> {
 }
 
 /** Resolves to the exit code, which is the job's in every process. */
-export async function runInCluster(
-  values: Values,
-  plan: Plan,
-  network: NetworkSettings,
-  { rank, size, launch }: Seat,
-  supervision: Supervision,
-): Promise<number> {
+export async function runInCluster(run: Run, { rank, size, launch }: Place): Promise<number> {
+  const { values, plan, network } = run;
   const { address } = values;
   const given = address === undefined ? undefined : { url: urlOf(address, network), secret: tokenOf(values) };
   const rendezvous = given === undefined ? launcherRendezvous(values, rank, size, launch) : givenRendezvous(given);
   if (launch !== undefined) dieWithDaemon();
-  const meeting: Meeting = { rendezvous, network, unbind: launch?.unbind };
+  const meeting: Meeting = { plan, rendezvous, network, unbind: launch?.unbind };
   if (rank === 0) {
     const site = given ? await siteAt(given.url, network.listen) : freeSite(launch!.oneHost, network.listen);
-    const secret = given?.secret ?? createSecret();
-    const tellAll = launch === undefined;
-    return supervise((hooks) => lead(plan, hooks, meeting, site, secret), { ...supervision, tellAll });
+    const supervision = { heartbeats: true, tellAll: launch === undefined };
+    return supervise(run, (job) => lead(job, meeting, site, given?.secret), supervision);
   }
   // A launcher passes this on to every process, and process 0 answers it.
   process.on("SIGQUIT", () => undefined);
-  const { exitCode, reason } = await follow(plan, rank, meeting);
+  const { exitCode, reason } = await follow(rank, meeting);
   if (reason !== undefined) console.error(`coarray: ${reason}`);
   return exitCode;
 }

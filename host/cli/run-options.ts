@@ -2,9 +2,10 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { availableParallelism, networkInterfaces } from "node:os";
 import { resolve } from "node:path";
 import { Placement } from "../../transport/memory/placement.js";
+import type { Plan } from "../job/messages.js";
 import { DEFAULT_HEAP, MOST_IMAGES, parseSize } from "../job/options.js";
 import { locateProgram } from "../node/program.js";
-import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec, type Plan, type Terminal } from "../node/spec.js";
+import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec, type Terminal } from "../node/spec.js";
 import { describeFlags, parseDuration, parseInteger, UsageError, type FlagValues } from "./command.js";
 
 const JOB_FLAGS = {
@@ -56,7 +57,7 @@ ${describeFlags(CLUSTER_FLAGS)}`;
 const LEAST_SILENCE_MS = 100;
 
 /** `launched` is the number of processes, if a launcher has started them. */
-export function planOf(values: Values, [program, ...args]: string[], launched?: number): Plan {
+export function planOf(values: Values, [program, ...args]: string[], launched?: number): Plan<NodeSpec> {
   if (program === undefined) throw new UsageError("run needs a program");
   const asked = values.procs === undefined ? undefined : parseInteger("--procs", values.procs, 1, MOST_IMAGES);
   if (launched !== undefined && asked !== undefined && asked !== launched) {

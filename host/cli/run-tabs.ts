@@ -2,61 +2,45 @@
 
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { CoordinatorHooks } from "../job/coordinator.js";
-import { Lobby } from "../job/lobby.js";
-import { Children } from "../node/children.js";
-import { createSecret } from "../node/cluster/rendezvous.js";
+import { openLobby } from "../job/lobby.js";
+import type { Membership } from "../job/membership.js";
+import { Listener, startChildren } from "../node/children.js";
 import { freeSite, isLoopback } from "../node/cluster/sites.js";
-import { startAsFirst, type OwnJob } from "../node/job.js";
-import type { NetworkSettings, Plan } from "../node/spec.js";
-import { Station } from "../node/station.js";
-import { UsageError } from "./command.js";
+import { prepareProcess } from "../node/process.js";
+import { parseInteger, UsageError } from "./command.js";
+import { tabsOf } from "./run-options.js";
 import { builtFiles, hostnameOf, programBytes, respondFrom } from "./site.js";
+import type { Run } from "./supervise.js";
 
-export async function startWithTabs(
-  plan: Plan,
-  hooks: CoordinatorHooks,
-  network: NetworkSettings,
-  tabs: number,
-  port?: number,
-): Promise<OwnJob> {
+export async function startWithTabs(job: Membership, { values, plan, network }: Run): Promise<void> {
+  const tabs = tabsOf(values);
+  const port = values.port === undefined ? undefined : parseInteger("--port", values.port, 0, 65535);
   const { host, name = host } = freeSite(true, network.listen);
   if (!isLoopback(host) && network.tls === undefined) {
     throw new UsageError("tabs on other hosts need --tls-cert and --tls-key: a page has shared memory only over HTTPS");
   }
   const path = fileURLToPath(plan.spec.program);
   const code = await programBytes(path);
-  const secret = createSecret();
-  const station = new Station(secret, network);
+  const prepared = await prepareProcess(plan, 0);
   const pageName = network.tls?.servername ?? name;
   const knownHost = (given: string): boolean =>
     hostnameOf(given) === pageName.toLowerCase() || (isLoopback(host) && isLoopback(hostnameOf(given)));
   const files = builtFiles();
-  let page: URL | undefined = undefined;
-  await station.open({ host, port, name }, undefined, {
-    onRequest: respondFrom(files.set("index.html", files.get("join.html")!), knownHost),
-    allowOrigin(origin) {
-      const url = URL.canParse(origin) ? new URL(origin) : undefined;
-      return url !== undefined && url.protocol === page?.protocol && url.port === page.port && knownHost(url.host);
-    },
-  });
-  page = new URL(station.url.replace(/^ws/, "http"));
+  const onRequest = respondFrom(files.set("index.html", files.get("join.html")!), knownHost);
+  const allowOrigin = (origin: string): boolean => {
+    const url = URL.canParse(origin) ? new URL(origin) : undefined;
+    return url?.protocol === page.protocol && url.port === page.port && knownHost(url.host);
+  };
+  const listener = await new Listener(network).open({ host, port, name, onRequest, allowOrigin }, job);
+  const page = new URL(listener.address.replace(/^ws/, "http"));
   page.hostname = pageName;
-  page.hash = `token=${secret}`;
+  page.hash = `token=${listener.secret}`;
 
-  const children = new Children({ plan, secret, network });
-  const job = startAsFirst(plan, { ...hooks, expel: (rank) => children.kill(rank) }, network.patience, station);
-  children.start(job.roster, station, 1, plan.starts.length - 1 - tabs);
+  job.include(prepared, listener);
+  startChildren(job, plan, listener, 1, job.placement.processes - tabs);
   const { args, heap, results, observe } = plan.spec;
   const spec = { program: basename(path), args, heap, results, observe };
-  const lobby = new Lobby(job.roster, tabs, { starts: plan.starts, spec, code, silence: network.silence });
-  station.onTab = (channel) => lobby.admit(channel);
-  hooks.note(`The job begins when this link is open in ${tabs === 1 ? "a tab" : `${tabs} tabs`}:\n  ${page.href}`);
-  return {
-    roster: job.roster,
-    async close(exitCode, reason) {
-      lobby.close();
-      await Promise.all([children.killAll(), job.close(exitCode, reason)]);
-    },
-  };
+  listener.onTab = openLobby(job, tabs, { starts: plan.starts, spec, code, silence: network.silence });
+  const where = tabs === 1 ? "a tab" : `${tabs} tabs`;
+  void job.hooks.printer.say(`The job begins when this link is open in ${where}:\n  ${page.href}`);
 }

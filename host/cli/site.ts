@@ -1,6 +1,7 @@
 // The files of a page, as `coarray serve` sends or exports them. Nothing but what is listed here can be asked for.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import type { RequestListener } from "node:http";
 import { createRequire } from "node:module";
 import { basename, dirname, extname, join } from "node:path";
@@ -42,7 +43,7 @@ export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: s
 }
 
 export function builtFiles(): Site {
-  return new Map(readdirSync(WEB).map((name) => [name, () => readFileSync(new URL(name, WEB))]));
+  return new Map(readdirSync(WEB).map((name) => [name, () => readFile(new URL(name, WEB))]));
 }
 
 /** The program at `path` as one file, with all that it imports. */

@@ -1,45 +1,57 @@
 import { constants } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Coordinator, CoordinatorHooks } from "../job/coordinator.js";
+import { Membership } from "../job/membership.js";
+import type { Plan } from "../job/messages.js";
 import { exitCodeOf } from "../job/reports.js";
-import type { OwnJob } from "../node/job.js";
-import { Printer } from "../node/printer.js";
+import { StreamPrinter } from "../node/printer.js";
+import type { NetworkSettings, NodeSpec } from "../node/spec.js";
 import { nameFile } from "../node/stacks.js";
-import type { Tracing } from "./tracing.js";
+import type { Values } from "./run-options.js";
+import { Tracing } from "./tracing.js";
 
 /** As `timeout(1)` exits. */
 const TIMED_OUT = 124;
 /** How long an interrupted job waits for a reader to take its output. */
 const LAST_WORDS_MS = 1000;
 
-export interface Supervision {
-  readonly images: number;
-  readonly tag: boolean;
+/** What `coarray run` was asked to do. */
+export interface Run {
+  readonly values: Values;
+  /** As the user typed it. */
+  readonly program: string;
+  readonly plan: Plan<NodeSpec>;
+  readonly network: NetworkSettings;
   /** Milliseconds. */
   readonly timeout?: number;
-  /** Whether each process has a log of its own, and so should say why a job could not start. */
-  readonly tellAll?: boolean;
-  /** Called only in the process that supervises. */
-  readonly startTracing?: () => Tracing;
 }
 
-/** Runs a job on behalf of the user of a terminal: output, signals and the time limit. Resolves to the exit code. */
+interface Supervision {
+  /** Whether other processes count on heartbeats from this thread. */
+  readonly heartbeats?: boolean;
+  /** Whether each process has a log of its own, and so should say why a job could not start. */
+  readonly tellAll?: boolean;
+}
+
+/**
+ * Coordinates a job for the user of a terminal: output, signals and the time limit. `start` starts its processes, or
+ * lets them join. Resolves to the exit code.
+ */
 export async function supervise(
-  start: (hooks: CoordinatorHooks) => Promise<OwnJob>,
-  { images, tag, timeout, tellAll, startTracing }: Supervision,
+  { values, program, plan, network, timeout }: Run,
+  start: (job: Membership) => Promise<void>,
+  { heartbeats, tellAll }: Supervision = {},
 ): Promise<number> {
-  const printer = new Printer(images, tag, (error) => {
+  const images = plan.starts.at(-1)!;
+  const offload = heartbeats ? await import("../node/offload.js") : undefined;
+  const onBroken = (error: NodeJS.ErrnoException): void => {
     if (error.code === "EPIPE") coordinator.abort(signalled("SIGPIPE"));
     else coordinator.abort(1, `coarray: cannot write the job's output: ${error.message}`);
-  });
-  const tracing = startTracing?.();
-  const job = await start({
-    output: (chunks) => printer.print(chunks),
-    note: (text) => void printer.say(text),
-    report: (image, report) => tracing?.take(image, report),
-    nameFile,
-  });
-  const coordinator: Coordinator = job.roster.coordinator;
+  };
+  const printer = new StreamPrinter(images, values.tag ?? false, onBroken, offload?.writeInBackground);
+  const tracing = plan.spec.observe?.trace ? new Tracing(images, program, values.trace, !!values.stats) : undefined;
+  const races = values.check ? offload?.analyseRacesInBackground(images) : undefined;
+  const job = new Membership(plan.starts, { printer, nameFile, races, report: tracing?.take.bind(tracing) });
+  const { coordinator } = job;
 
   const impatience = new Promise<void>((resolve) => {
     const interrupt = (exitCode: number, text?: string): void => {
@@ -56,18 +68,18 @@ export async function supervise(
   });
   process.on("SIGQUIT", async () => printer.say(`what the images are doing:\n${await coordinator.describe()}`));
 
-  try {
-    await Promise.race([job.roster.started, coordinator.done]);
-  } catch (error) {
-    const { message } = error as Error;
-    await printer.say(`coarray: ${message}`);
-    await job.close(1, tellAll ? message : undefined);
+  await start(job);
+  const obstacle = await job.gather(network.patience);
+  if (obstacle instanceof Error) {
+    await printer.say(`coarray: ${obstacle.message}`);
+    await job.close(1, tellAll ? obstacle.message : undefined);
     return 1;
   }
   const { exitCode, problem } = await coordinator.done;
-  const lastWords = [...(problem ? [problem.text] : []), ...(tracing?.finish() ?? [])].join("\n");
+  const lastWords = [...(problem ? [problem.text] : []), ...((await tracing?.finish()) ?? [])].join("\n");
+  const printed = printer.end(exitCode !== 0).then(() => (lastWords === "" ? undefined : printer.say(lastWords)));
   // Before the other processes exit, for a launcher answers a failure by killing this one.
-  await Promise.race([printer.end().then(() => (lastWords === "" ? undefined : printer.say(lastWords))), impatience]);
+  await Promise.race([printed, impatience]);
   await job.close(exitCodeOf(exitCode));
   return exitCodeOf(exitCode);
 }

@@ -1,43 +1,44 @@
-import { MAX_MESSAGE, type Link } from "../../transport/net/links/link.js";
+import type { Link } from "../../transport/net/links/link.js";
+import { forEachFragment } from "../../transport/shm/fragments.js";
 import { deserialize, serialize } from "../base/serialize.js";
+import { concatenate } from "./lines.js";
+import type { ToCoordinator, ToProcess } from "./messages.js";
 
 /** One end of the connection between a process and the coordinator. It carries plain data, in order. */
-export interface ControlChannel<In, Out> {
+interface ControlChannel<In, Out> {
   send(message: Out): void;
   /** May be called again, to change the handlers. `onClose` is not called after `close`. */
   start(onMessage: (message: In) => void, onClose: (reason: string) => void): void;
   close(): void;
 }
+export type CoordinatorEnd = ControlChannel<ToCoordinator, ToProcess>;
+export type ProcessEnd = ControlChannel<ToProcess, ToCoordinator>;
 
-/** The purpose with which a process dials its coordinator. */
+/** The purposes with which a process, and a tab that has no rank yet, dial the coordinator. */
 export const JOIN = "join";
+export const TAB = "tab";
 
-/** The first byte of each piece of a message. */
-const enum Piece {
-  Last,
-  More,
-}
-const PIECE_BYTES = Math.min(2 ** 20, MAX_MESSAGE - 1);
+const FRAGMENT_BYTES = 2 ** 20;
 
+/** Each fragment follows a byte that says whether there are more. */
 export function channelOver<In, Out>(link: Link): ControlChannel<In, Out> {
-  let pieces: Uint8Array[] = [];
+  const fragments: Uint8Array[] = [];
   return {
     send(message) {
       const bytes = serialize(message);
-      for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
-        const more = at + PIECE_BYTES < bytes.length;
-        link.send(concatenate([Uint8Array.of(more ? Piece.More : Piece.Last), bytes.subarray(at, at + PIECE_BYTES)]));
-      }
+      let left = bytes.length;
+      forEachFragment(bytes, FRAGMENT_BYTES, (fragment) => {
+        left -= fragment.length;
+        link.send(concatenate([Uint8Array.of(left > 0 ? 1 : 0), fragment]));
+      });
     },
     start(onMessage, onClose) {
       link.start((bytes) => {
-        pieces.push(new Uint8Array(bytes.subarray(1)));
-        if (bytes[0] === Piece.More) return;
-        const whole = concatenate(pieces);
-        pieces = [];
+        fragments.push(new Uint8Array(bytes.subarray(1)));
+        if (bytes[0] === 1) return;
         let message: In;
         try {
-          message = deserialize(whole) as In;
+          message = deserialize(concatenate(fragments.splice(0))) as In;
           if (typeof (message as { kind: unknown }).kind !== "string") throw new TypeError("no kind");
         } catch {
           link.destroy();
@@ -50,8 +51,8 @@ export function channelOver<In, Out>(link: Link): ControlChannel<In, Out> {
   };
 }
 
-/** Both ends of a channel within one thread. Each must be started before the thread's current task ends. */
-export function channelPair<A, B>(): [ControlChannel<A, B>, ControlChannel<B, A>] {
+/** Both ends of a channel within one thread. An end gets nothing that was sent before its `start`. */
+export function channelPair(): [CoordinatorEnd, ProcessEnd] {
   const handlers: (((message: never) => void) | null)[] = [null, null];
   const end = <In, Out>(side: number): ControlChannel<In, Out> => ({
     send: (message) => queueMicrotask(() => handlers[1 - side]?.(message as never)),
@@ -59,11 +60,4 @@ export function channelPair<A, B>(): [ControlChannel<A, B>, ControlChannel<B, A>
     close: () => void (handlers[side] = null),
   });
   return [end(0), end(1)];
-}
-
-export function concatenate(parts: readonly Uint8Array[]): Uint8Array {
-  if (parts.length === 1) return parts[0];
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
-  return whole;
 }

@@ -1,42 +1,26 @@
-import { Status } from "../../transport/shm/control.js";
 import type { Placement } from "../../transport/memory/placement.js";
-import { RaceDetector } from "../tools/check/detector.js";
-import { deserialize } from "../base/serialize.js";
-import type { ImageReport, Decision } from "../rma/host.js";
-import { FailureAgreement } from "../collectives/failure-agreement.js";
-import { Inspector, waitsOf } from "./deadlock.js";
-import type { Input } from "./input.js";
-import type { Chunk, Exit, FromAgent, ToAgent } from "./messages.js";
-import { withRaces } from "./races.js";
-import {
-  deadlockProblem,
-  errorProblem,
-  errorStopText,
-  tabulate,
-  type FileNamer,
-  type OtherImages,
-  type Problem,
-} from "./reports.js";
+import { Status } from "../../transport/shm/control.js";
 import { nameImages } from "../base/phrases.js";
+import { serialize } from "../base/serialize.js";
+import { FailureAgreement } from "../collectives/failure-agreement.js";
+import { DECISION_TAG, INPUT_TAG, type Decision } from "../rma/host.js";
+import { Inspector, waitsOf } from "./deadlock.js";
+import type { Printer } from "./lines.js";
+import type { Exit, Report, ToCoordinator, ToProcess } from "./messages.js";
+import { analyseRaces, withRaces, type RaceAnalysis } from "./races.js";
+import { deadlockProblem, errorProblem, errorStopText, inSequence, tabulate, warnOnce } from "./reports.js";
+import type { FileNamer, OtherImages, Outcome, Problem } from "./reports.js";
 import type { Thrown } from "./thrown.js";
 
 export interface CoordinatorHooks {
-  /** Output in order. While a returned promise is pending, images that go on printing come to wait. */
-  output(chunks: readonly Chunk[]): Promise<void> | void;
-  /** News that does not end the job: an image has failed. */
-  note(text: string): void;
-  nameFile: FileNamer;
-  /** Reports of kinds that the job itself has no use for. */
-  report?(image: number, report: ImageReport): void;
+  readonly printer: Pick<Printer, "print" | "say">;
+  readonly nameFile: FileNamer;
+  /** Present if races are to be analysed on another thread. */
+  readonly races?: RaceAnalysis;
+  /** Gets the reports that the job itself has no use for. */
+  report?(image: number, report: Report): void;
   /** Must end a process that the job has given up, or at least cut it off. */
   expel?(process: number, cause: string): void;
-}
-
-export interface Outcome {
-  readonly exitCode: number;
-  readonly results: unknown[];
-  /** Not yet shown: it belongs after all output. */
-  readonly problem?: Problem;
 }
 
 const WATCH_MS = 250;
@@ -45,30 +29,37 @@ const INSPECT_MS = 300;
 const GRACE_MS = 100;
 const PING_MS = 500;
 const FINISH_MS = 5000;
-/** Errors that an image gets because of what another did. */
-const SECONDARY = ["COLLECTIVE_MISMATCH", "FAILED_IMAGE"];
+/** How long an error is remembered after a disposal that it caused has failed. The others fail with it, in that time. */
+const UNWOUND_MS = 1000;
+
+const isMismatch = ({ code }: Thrown): boolean => code === "COLLECTIVE_MISMATCH";
+/** Whether an image got the error because of what another did. */
+const isSecondary = (thrown: Thrown): boolean => isMismatch(thrown) || thrown.code === "FAILED_IMAGE";
 
 /** The one authority on which images have stopped or failed, and on when and how the job ends. */
 export class Coordinator {
   readonly done: Promise<Outcome>;
-  private resolve!: (outcome: Outcome) => void;
+  private resolve!: (outcome: Outcome | Promise<Outcome>) => void;
   private readonly status: Status[];
-  private readonly results: unknown[];
+  private readonly results: (Uint8Array | undefined)[];
   private readonly causes = new Map<number, string>();
-  /** By process: the way to its agent, or what waits for it to join. A process that is gone has no entry. */
-  private readonly agents = new Map<number, ((message: ToAgent) => void) | ToAgent[]>();
+  /** By process, from the start of the job until the process is gone: what sends to it. */
+  private readonly processes = new Map<number, (message: ToProcess) => void>();
+  /** By image: the errors that it is unwinding from, the oldest first. */
+  private readonly unwinding: Thrown[][];
   /** Processes that another could not reach, and that have yet to show that they run. */
   private readonly unanswered = new Set<number>();
-  private readonly arbiter: FailureAgreement;
+  private readonly agreement: FailureAgreement;
   private readonly inspector = new Inspector((process, message) => this.send(process, message));
   private readonly timers = new Set<ReturnType<typeof setTimeout>>();
   private running: number;
-  /** Counts what makes a search for deadlock void. */
+  /** Counts the events that invalidate a search for deadlock. */
   private changes = 0;
-  /** While this is above 0, the job is about to change, or the inspector is taken. */
+  /** Pending work that may wake an image, or that uses the inspector. There is no search for deadlock meanwhile. */
   private unsettled = 0;
   private outcome: Outcome | null = null;
-  private races: RaceDetector | null = null;
+  private races: RaceAnalysis | undefined;
+  private readonly warn: ReturnType<typeof warnOnce>;
 
   constructor(
     readonly placement: Placement,
@@ -77,56 +68,52 @@ export class Coordinator {
     this.done = new Promise((resolve) => (this.resolve = resolve));
     this.running = placement.images;
     this.status = new Array<Status>(placement.images).fill(Status.Running);
-    this.results = new Array<unknown>(placement.images).fill(undefined);
-    for (let process = 0; process < placement.processes; process++) this.agents.set(process, []);
-    this.arbiter = new FailureAgreement((image, verdict) => this.answer(image, verdict));
+    this.results = this.status.map(() => undefined);
+    this.unwinding = this.status.map(() => []);
+    this.agreement = new FailureAgreement((image, decision) => this.answer(image, decision));
+    this.warn = warnOnce(hooks.nameFile, (text, image) => hooks.printer.say(text, image));
     this.after(WATCH_MS, () => void this.watch());
   }
 
-  /** A process joins, at any time: it is told what it has missed. `send` must keep order, and not call back. */
-  attach(process: number, send: (message: ToAgent) => void): void {
-    const missed = this.agents.get(process);
-    if (!Array.isArray(missed)) return send({ kind: "finish" });
-    this.agents.set(process, send);
-    missed.forEach((message) => send(message));
+  /** Call for each process when the job starts. `send` must keep order, and not call back. */
+  attach(process: number, send: (message: ToProcess) => void): void {
+    this.processes.set(process, send);
   }
 
-  receive(process: number, message: FromAgent): void {
-    if (!this.agents.has(process)) return;
+  receive(process: number, message: ToCoordinator): void {
+    if (!this.processes.has(process)) return;
     if (message.kind === "output") {
-      const written = this.hooks.output(message.chunks);
+      const written = this.hooks.printer.print(message.chunks);
       void Promise.resolve(written).then(() => this.send(process, { kind: "written" }));
     } else if (message.kind === "finished") this.dismiss(process);
     else if (message.kind === "report") this.report(message.image, message.report);
     else if (this.outcome !== null) return;
-    else if (message.kind === "exit") this.exited(message.image, message.exit);
     else if (message.kind === "pong") this.unanswered.delete(process);
     else if (message.kind === "survey") this.inspector.answer(process, message.serial, message.survey);
-    else this.unreachable(process, message.process, message.cause);
+    else if (message.kind === "unreachable") this.unreachable(process, message.process, message.cause);
   }
 
   /** A process has died or is out of reach. All its images fail, the stopped ones too: their memory is gone. */
   lost(process: number, cause: string): void {
-    if (!this.agents.has(process)) return;
+    if (!this.processes.has(process)) return;
     this.hooks.expel?.(process, cause);
     this.dismiss(process);
     if (this.outcome !== null) return;
-    this.races?.giveUp(`process ${process} was lost, with part of its record`);
+    void this.races?.giveUp(`process ${process} was lost, with part of its record`);
     this.unsettle(GRACE_MS, () => {
-      for (const other of this.agents.keys()) this.send(other, { kind: "lost", process });
+      for (const other of this.processes.keys()) this.send(other, { kind: "lost", process });
       this.fail(this.placement.imagesOf(process), `process ${process} ${cause}`);
     });
   }
 
-  /** True also of an image that the job's end has cut off. */
+  /** An image that was still running when the job ended stays so. */
   isRunning(image: number): boolean {
     return this.status[image] === Status.Running;
   }
 
-  /** Passes on what `packInput` made. */
-  input({ images, bytes }: Input): void {
-    if (this.outcome !== null) return;
-    for (const image of images) this.send(this.placement.processOf(image), { kind: "input", image, bytes });
+  /** Gives `takeInput` a serialized value. */
+  input(images: readonly number[], bytes: Uint8Array): void {
+    if (this.outcome === null) for (const image of images) this.mail(image, INPUT_TAG, bytes);
   }
 
   /** Ends the job from outside. */
@@ -138,24 +125,40 @@ export class Coordinator {
   async describe(): Promise<string> {
     this.changes++;
     this.unsettled++;
-    const waits = waitsOf(await this.inspector.survey([...this.agents.keys()], INSPECT_MS));
+    const waits = waitsOf(await this.inspector.survey([...this.processes.keys()], INSPECT_MS));
     this.unsettled--;
     const waiting = new Set(waits.map((wait) => wait.image));
     const running = this.imagesThatAre(Status.Running).filter((image) => !waiting.has(image));
     return tabulate(waits, { running, ...this.endedImages() }, this.hooks.nameFile);
   }
 
-  private report(image: number, report: ImageReport): void {
-    if (report.kind === "check") {
-      (this.races ??= new RaceDetector(this.placement.images)).take(image, report.events);
-      if (report.confirm) this.answer(image, { kind: "continue" });
-    } else if (report.kind !== "progress" && report.kind !== "appeal") this.hooks.report?.(image, report);
-    else if (this.outcome === null) this.arbiter.report(image, report);
+  private report(image: number, report: Report): void {
+    if (report.kind === "check") void this.check(image, report);
+    else if (report.kind === "warning") this.warn(image, report);
+    else if (report.kind === "trace" || report.kind === "named") this.hooks.report?.(image, report);
+    else if (this.outcome !== null) return;
+    else if (report.kind === "exit") this.exited(image, report.exit);
+    else if (report.kind === "unwinding") this.unwinding[image].push(report.thrown);
+    else if (report.kind !== "unwound") this.agreement.report(image, report);
+    else if (!report.disposalFailed) this.unwinding[image].pop();
+    else this.after(UNWOUND_MS, () => this.unwinding[image].shift());
   }
 
-  private answer(image: number, verdict: Decision): void {
+  private async check(image: number, { events, confirm }: Extract<Report, { kind: "check" }>): Promise<void> {
+    this.races ??= this.hooks.races ?? analyseRaces(this.placement.images);
+    this.unsettled++;
+    await this.races.take(image, events);
+    this.unsettled--;
+    if (confirm) this.answer(image, { kind: "continue" });
+  }
+
+  private answer(image: number, decision: Decision): void {
     this.changes++;
-    this.send(this.placement.processOf(image), { kind: "verdict", image, verdict });
+    this.mail(image, DECISION_TAG, serialize(decision));
+  }
+
+  private mail(image: number, tag: number, bytes: Uint8Array): void {
+    this.send(this.placement.processOf(image), { kind: "mail", image, tag, bytes });
   }
 
   private exited(image: number, exit: Exit): void {
@@ -165,7 +168,7 @@ export class Coordinator {
       return this.finish(exit.code, { kind: "errorStop", image, text: errorStopText(image, exit.message) });
     }
     if (exit.kind === "fail") return this.fail([image], "it called failImage()");
-    if (exit.result !== undefined) this.results[image] = deserialize(exit.result);
+    this.results[image] = exit.result;
     this.end([image], Status.Stopped);
   }
 
@@ -174,10 +177,17 @@ export class Coordinator {
       const problem = errorProblem(image, thrown, this.hooks.nameFile);
       const cause = thrown.code?.endsWith("FAILED_IMAGE") ? this.causes.get(thrown.about ?? -1) : undefined;
       const text = cause ? `${problem.text}\n  image ${thrown.about} failed: ${cause}` : problem.text;
-      this.finish(1, { ...problem, text });
+      this.finish(1, inSequence(isMismatch(thrown) ? this.hiddenError() : undefined, { ...problem, text }));
     };
-    if (SECONDARY.includes(thrown.code ?? "")) this.unsettle(GRACE_MS, finish);
+    if (isSecondary(thrown)) this.unsettle(GRACE_MS, finish);
     else finish();
+  }
+
+  /** An error that some image is unwinding from. It is the likely cause of a deadlock or a mismatch. */
+  private hiddenError(): Problem | undefined {
+    const all = this.unwinding.flatMap((errors, image) => errors.map((thrown) => ({ image, thrown })));
+    const first = all.find(({ thrown }) => !isSecondary(thrown)) ?? all.find(({ thrown }) => !isMismatch(thrown));
+    return first && errorProblem(first.image, first.thrown, this.hooks.nameFile);
   }
 
   /**
@@ -186,7 +196,7 @@ export class Coordinator {
    */
   private unreachable(process: number, peer: number, cause: string): void {
     const decide = (): void => {
-      if (!this.agents.has(process) || !this.agents.has(peer)) return;
+      if (!this.processes.has(process) || !this.processes.has(peer)) return;
       const loser = this.unanswered.has(peer) ? peer : Math.max(process, peer);
       this.lost(loser, `lost its connection to process ${loser === peer ? process : peer}: ${cause}`);
     };
@@ -194,7 +204,7 @@ export class Coordinator {
     this.send(peer, { kind: "ping" });
     // If the peer is dead, its control connection is about to say so.
     this.unsettle(GRACE_MS, () => {
-      if (this.unanswered.has(peer) && this.agents.has(peer)) this.unsettle(PING_MS, decide);
+      if (this.unanswered.has(peer) && this.processes.has(peer)) this.unsettle(PING_MS, decide);
       else decide();
     });
   }
@@ -203,7 +213,7 @@ export class Coordinator {
     const fresh = images.filter((image) => this.status[image] !== Status.Failed);
     if (fresh.length === 0) return;
     for (const image of fresh) this.causes.set(image, cause);
-    this.hooks.note(`${nameImages(fresh)} failed: ${cause}`);
+    void this.hooks.printer.say(`${nameImages(fresh)} failed: ${cause}`);
     this.end(fresh, Status.Failed);
   }
 
@@ -217,15 +227,16 @@ export class Coordinator {
       if (this.status.includes(Status.Stopped)) return this.finish(0);
       return this.finish(1, { kind: "failure", image: images[0], text: "every image has failed (FAILED_IMAGE)" });
     }
-    for (const process of this.agents.keys()) this.send(process, { kind: "status", images, status });
-    for (const image of images) this.arbiter.ended(image, status);
+    for (const process of this.processes.keys()) this.send(process, { kind: "status", images, status });
+    for (const image of images) this.agreement.ended(image, status);
   }
 
   private async watch(): Promise<void> {
     const { changes } = this;
-    const unchanged = (): boolean => this.changes === changes && this.unsettled === 0;
-    const waits = unchanged() ? await this.inspector.findDeadlock([...this.agents.keys()], unchanged) : null;
-    if (waits !== null) this.finish(1, deadlockProblem(waits, this.endedImages(), this.hooks.nameFile));
+    const unchanged = (): boolean => this.changes === changes && this.unsettled === 0 && this.processes.size > 0;
+    const waits = unchanged() ? await this.inspector.findDeadlock([...this.processes.keys()], unchanged) : null;
+    const deadlock = waits && deadlockProblem(waits, this.endedImages(), this.hooks.nameFile);
+    if (deadlock !== null) this.finish(1, inSequence(this.hiddenError(), deadlock));
     else if (this.outcome === null) this.after(WATCH_MS, () => void this.watch());
   }
 
@@ -236,30 +247,26 @@ export class Coordinator {
     this.inspector.cancel();
     this.clearTimers();
     this.after(FINISH_MS, () => {
-      for (const process of this.agents.keys()) this.lost(process, "did not end with the job");
+      for (const process of this.processes.keys()) this.lost(process, "did not end with the job");
     });
-    if (this.agents.size === 0) this.settle();
-    for (const [process, agent] of this.agents) {
-      if (Array.isArray(agent)) this.dismiss(process);
-      else agent({ kind: "finish" });
-    }
+    if (this.processes.size === 0) this.settle();
+    for (const send of this.processes.values()) send({ kind: "finish" });
   }
 
   private dismiss(process: number): void {
-    this.agents.delete(process);
-    if (this.agents.size === 0) this.settle();
+    this.processes.delete(process);
+    if (this.processes.size === 0) this.settle();
   }
 
   private settle(): void {
-    if (this.outcome === null) return;
+    const { outcome, races, hooks } = this;
+    if (outcome === null) return;
     this.clearTimers();
-    this.resolve(this.races === null ? this.outcome : withRaces(this.outcome, this.races, this.hooks.nameFile));
+    this.resolve(races?.finish().then((found) => withRaces(outcome, found, hooks.nameFile)) ?? outcome);
   }
 
-  private send(process: number, message: ToAgent): void {
-    const agent = this.agents.get(process);
-    if (!Array.isArray(agent)) agent?.(message);
-    else if (message.kind !== "probe") agent.push(message);
+  private send(process: number, message: ToProcess): void {
+    this.processes.get(process)?.(message);
   }
 
   private endedImages(): OtherImages {
@@ -270,7 +277,7 @@ export class Coordinator {
     return [...this.status.keys()].filter((image) => this.status[image] === status);
   }
 
-  /** Does `act` later, and takes no wait for a deadlock until then. */
+  /** Does `act` later, and suspends the search for deadlock until then. */
   private unsettle(milliseconds: number, act: () => void): void {
     this.changes++;
     this.unsettled++;
@@ -281,9 +288,12 @@ export class Coordinator {
   }
 
   private after(milliseconds: number, act: () => void): void {
+    const overdue = performance.now() + milliseconds + GRACE_MS;
     const timer = setTimeout(() => {
       this.timers.delete(timer);
-      act();
+      // This thread was blocked, as by a terminal, so the answer that `act` would miss may be waiting to be read.
+      if (milliseconds >= PING_MS && performance.now() > overdue) this.after(milliseconds, act);
+      else act();
     }, milliseconds);
     this.timers.add(timer);
   }

@@ -1,19 +1,19 @@
-import type { Survey, ToAgent, Wait } from "./messages.js";
+import type { Survey, ToProcess, Wait } from "./messages.js";
 
 /** By process. A process that has not answered is missing. */
 export type Surveys = ReadonlyMap<number, Survey>;
 
 const ANSWER_MS = 1000;
-/** What a survey's way to the coordinator may take. */
+/** The time allowed for a survey to reach the coordinator. */
 const TRAVEL_MS = 500;
 
-/** Asks the agents what their images do. */
+/** Asks the processes what their images do. */
 export class Inspector {
   private serial = 0;
   private answered: ((process: number, survey: Survey) => void) | null = null;
   private abandon: (() => void) | null = null;
 
-  constructor(private readonly send: (process: number, message: ToAgent) => void) {}
+  constructor(private readonly send: (process: number, message: ToProcess) => void) {}
 
   /** One round. Beginning another, or `cancel`, ends it with the answers that it has. */
   survey(processes: readonly number[], patience: number): Promise<Surveys> {
@@ -44,7 +44,7 @@ export class Inspector {
 
   /**
    * What every running image waits for, if none of them can ever go on. Each looks at its condition twice; if
-   * none did anything in between and nothing was on its way, nothing is left that could wake one.
+   * none did anything in between and nothing was in flight, nothing can wake one.
    * `unchanged` says whether the job still stands as it did at the call.
    */
   async findDeadlock(processes: readonly number[], unchanged: () => boolean): Promise<Wait[] | null> {

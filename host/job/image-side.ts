@@ -1,18 +1,19 @@
-import type { Ending, ImageHost, ImageReport } from "../rma/host.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
+import { begin } from "../base/call.js";
 import { serialize } from "../base/serialize.js";
+import type { Ending, ImageHost, ImageReport } from "../rma/host.js";
 import { self } from "../rma/image.js";
 import { imageStarted } from "../teams/world.js";
-import type { Exit, FromImage, ImageStart } from "./messages.js";
 import { createObserver } from "../tools/observers.js";
+import type { Exit, FromImage, ImageStart } from "./messages.js";
+import { MAX_DEPTH } from "./options.js";
 import { OutputWriter } from "./output.js";
 import { describeThrown, type Describer } from "./thrown.js";
 
 /** What a worker's platform supplies. */
-export interface WorkerPlatform extends Describer {
-  /** Posts to the agent. It must arrive even though the thread then blocks. */
+export interface WorkerPlatform extends Describer, Pick<ImageHost, "connect" | "named"> {
+  /** Posts to the progress thread. It must arrive even though this thread then blocks. */
   post(message: FromImage): void;
-  readonly connect?: ImageHost["connect"];
 }
 
 /** An image's side of the job, in a worker. */
@@ -21,31 +22,37 @@ export class ImageSide implements ImageHost {
   readonly image: number;
   readonly spin: number;
   readonly connect: ImageHost["connect"];
+  readonly named: ImageHost["named"];
   readonly observe: ImageHost["observe"];
   readonly output: OutputWriter;
-  /** Set by whoever runs the program: gives its default export, or undefined while there is none. */
-  result: () => unknown = () => undefined;
+  /** Set by whoever runs the program. */
+  exports: { readonly default?: unknown } | undefined;
+  private readonly wantsResult: boolean;
 
   constructor(
-    private readonly start: ImageStart,
-    private readonly platform: WorkerPlatform,
+    { spec: { observe, results }, processMemory, image, spin, output }: ImageStart,
+    readonly platform: WorkerPlatform,
   ) {
-    this.share = start.share;
-    this.image = start.image;
-    this.spin = start.spin;
+    const { starts, process } = (this.share = processMemory);
+    this.image = image;
+    this.spin = spin;
     this.connect = platform.connect;
-    const { observe } = start.spec;
+    this.named = platform.named;
     this.observe = observe?.trace || observe?.check ? () => createObserver(observe, platform.clean) : undefined;
-    this.output = new OutputWriter(start.output, start.share.starts.length > 2, (message) => platform.post(message));
+    this.output = new OutputWriter(output, image - starts[process], starts.length > 2, (write) =>
+      platform.post({ ...write, image }),
+    );
+    this.wantsResult = results;
+    // The runtime's own frames must not crowd out the program's.
+    Error.stackTraceLimit = 30;
   }
 
   report(report: ImageReport): void {
-    if (report.kind === "waiting") report = { ...report, stack: this.platform.clean(report.stack) };
-    this.platform.post({ kind: "report", report });
+    this.platform.post("stack" in report ? { ...report, stack: this.platform.clean(report.stack) } : report);
   }
 
   end(ending: Ending): never {
-    return this.exit(ending.kind === "stop" && this.start.spec.results ? this.withResult(ending) : ending);
+    return this.exit(ending.kind === "stop" && this.wantsResult ? this.withResult(ending) : ending);
   }
 
   /** Ends the job over an error that the program did not catch. */
@@ -54,16 +61,22 @@ export class ImageSide implements ImageHost {
   }
 
   private withResult(ending: Ending): Exit {
+    let value;
     try {
-      const value = this.result();
-      return value === undefined ? ending : { ...ending, result: serialize(value) };
+      value = this.exports?.default;
+    } catch {
+      // The image stopped before its `export default`.
+    }
+    try {
+      begin("export default");
+      return value === undefined ? ending : { ...ending, result: serialize(value, MAX_DEPTH) };
     } catch (error) {
       const cause = describeThrown(error, this.platform);
       return { kind: "threw", thrown: { text: "the default export is not plain data", stack: "", cause } };
     }
   }
 
-  /** Nothing that unwinds the stack would skip `finally` blocks, so the thread sleeps until the agent ends it. */
+  /** Throwing would run the program's `finally` blocks, so the thread sleeps until the progress thread ends it. */
   private exit(exit: Exit): never {
     if (imageStarted()) self.observer?.flush(true);
     this.platform.post({ kind: "exit", exit });

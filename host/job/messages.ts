@@ -1,11 +1,11 @@
-// What an image's worker, its process's agent and the job's coordinator say to each other.
+// The job's messages: from an image to its progress thread, and between each process and the coordinator.
 
+import type { WireShare } from "../../transport/net/origin/wire-share.js";
+import type { Address, Traffic } from "../../transport/net/progress/network.js";
 import type { Status } from "../../transport/shm/control.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
-import type { Address, Traffic } from "../../transport/net/progress/network.js";
-import type { WireShare } from "../../transport/net/origin/wire-share.js";
+import type { Ending, ImageReport, NamedCoarray } from "../rma/host.js";
 import type { Observation } from "../rma/observer.js";
-import type { Ending, ImageReport, Decision } from "../rma/host.js";
 import type { Thrown } from "./thrown.js";
 
 export type Stream = "stdout" | "stderr";
@@ -17,7 +17,7 @@ export interface Chunk {
   readonly bytes: Uint8Array;
 }
 
-/** What every image of a job is told. It is plain data, and crosses control connections unchanged. */
+/** What every image of a job is told. */
 export interface JobSpec {
   /** The program's URL. */
   readonly program: string;
@@ -29,66 +29,50 @@ export interface JobSpec {
   readonly observe?: Observation;
 }
 
+/** A job, as each of its processes knows it. `starts` is as in `Placement`. */
+export interface Plan<Spec extends JobSpec = JobSpec> {
+  readonly spec: Spec;
+  readonly starts: readonly number[];
+}
+
 /** What an image's worker starts from. */
 export interface ImageStart<Spec extends JobSpec = JobSpec> {
   readonly spec: Spec;
-  readonly share: ProcessMemory;
+  readonly processMemory: ProcessMemory;
   readonly image: number;
   readonly spin: number;
   /** In a job of several processes. */
   readonly wire?: WireShare;
   /** For `OutputWriter`. */
-  readonly output: SharedArrayBuffer;
+  readonly output: Int32Array;
+  /** As in `Program`. */
+  readonly shared: unknown;
 }
 
 /** How an image's program came to its end. `result` is its default export, serialized. */
 export type Exit = (Ending | { readonly kind: "threw"; readonly thrown: Thrown }) & { readonly result?: Uint8Array };
 
-export type FromImage =
-  | { readonly kind: "output"; readonly ticket: number; readonly stream: Stream; readonly bytes: Uint8Array }
-  /** The job passes kinds of report that it does not know to `CoordinatorHooks.report`. */
-  | { readonly kind: "report"; readonly report: ImageReport }
-  | { readonly kind: "exit"; readonly exit: Exit };
+export type Report =
+  | ImageReport
+  | { readonly kind: "exit"; readonly exit: Exit }
+  /** The image disposes of its `using` resources because of this error, until "unwound". */
+  | { readonly kind: "unwinding"; readonly thrown: Thrown }
+  | { readonly kind: "unwound"; readonly disposalFailed: boolean }
+  | { readonly kind: "named"; readonly coarray: NamedCoarray };
 
-/** A blocked image's answer to an inspection. */
-export interface Wait {
-  readonly image: number;
-  readonly activity: number;
-  readonly what: string;
-  readonly stack: string;
-}
+/** `time` is of the process's logical clock. */
+export type Write = Chunk & { readonly kind: "write"; readonly time: number };
+export type FromImage = Report | Write;
+
+/** What a blocked image waits for. */
+export type Wait = Omit<Extract<ImageReport, { kind: "waiting" }>, "kind" | "serial"> & { readonly image: number };
 
 export interface Survey {
-  /** Whether every running image of the process is blocked, and nothing in the process is on its way. */
+  /** Whether every running image of the process is blocked, and the process has nothing in flight. */
   readonly quiet: boolean;
   readonly waits: readonly Wait[];
   readonly traffic: Traffic | null;
 }
-
-export type FromAgent =
-  | { readonly kind: "output"; readonly chunks: readonly Chunk[] }
-  | { readonly kind: "report"; readonly image: number; readonly report: ImageReport }
-  | { readonly kind: "exit"; readonly image: number; readonly exit: Exit }
-  | { readonly kind: "survey"; readonly serial: number; readonly survey: Survey }
-  /** The connection to another process broke, or could not be made. */
-  | { readonly kind: "unreachable"; readonly process: number; readonly cause: string }
-  | { readonly kind: "pong" }
-  /** The images are gone, and all their output has been sent. */
-  | { readonly kind: "finished" };
-
-export type ToAgent =
-  /** The last "output" has been written. */
-  | { readonly kind: "written" }
-  /** Nothing more from that process may land. The status of its images follows. */
-  | { readonly kind: "lost"; readonly process: number }
-  | { readonly kind: "status"; readonly images: readonly number[]; readonly status: Status.Stopped | Status.Failed }
-  | { readonly kind: "verdict"; readonly image: number; readonly verdict: Decision }
-  /** For `takeInput`; serialized. */
-  | { readonly kind: "input"; readonly image: number; readonly bytes: Uint8Array }
-  /** Asks for a survey. Images get `patience` milliseconds to say what they wait for; with 0 they are not asked. */
-  | { readonly kind: "probe"; readonly serial: number; readonly patience: number }
-  | { readonly kind: "ping" }
-  | { readonly kind: "finish" };
 
 /** The cores that a launcher has given a process. Processes with an equal `where` share them. */
 export interface Binding {
@@ -98,23 +82,56 @@ export interface Binding {
   readonly confined: boolean;
 }
 
-/** The first message on a control connection. */
+/** A process's first message. */
 export interface Hello {
   readonly kind: "hello";
   readonly process: number;
-  /** The job as this process sees it, which must be as the coordinator does. */
-  readonly starts: readonly number[];
+  /** The plan's `starts`, which must be the coordinator's. */
+  readonly placement: readonly number[];
   readonly address: Address;
   readonly binding?: Binding;
   /** Why this process cannot run its images, if it cannot. */
   readonly refusal?: { readonly code: string; readonly message: string };
 }
 
-export type FromMember = Hello | FromAgent;
+/** All that a tab needs to be a process. The program comes this way, and so only to those who have the secret. */
+export interface RankAssignment extends Plan {
+  readonly kind: "assignment";
+  readonly rank: number;
+  readonly code: Uint8Array;
+  /** As in `Network`. */
+  readonly silence: number;
+}
 
-export type ToMember =
+/** `reason` is there if the process did not simply end with its job. */
+export interface Departure {
+  readonly exitCode: number;
+  readonly reason?: string;
+}
+
+export type ToCoordinator =
+  | Hello
+  | { readonly kind: "output"; readonly chunks: readonly Chunk[] }
+  | { readonly kind: "report"; readonly image: number; readonly report: Report }
+  | { readonly kind: "survey"; readonly serial: number; readonly survey: Survey }
+  /** The connection to another process broke, or could not be made. */
+  | { readonly kind: "unreachable"; readonly process: number; readonly cause: string }
+  /** "finished": the images are gone, and all their output has been sent. */
+  | { readonly kind: "pong" | "finished" };
+
+export type ToProcess =
+  /** To a tab, while others are missing. */
+  | { readonly kind: "lobby"; readonly missing: number }
+  | RankAssignment
   /** All have joined. `crowd` counts the images that share this process's cores, its own included. */
   | { readonly kind: "start"; readonly addresses: readonly Address[]; readonly crowd: number }
-  /** The last message. `reason` is for a process that was turned away or given up. */
-  | { readonly kind: "leave"; readonly exitCode: number; readonly reason?: string }
-  | ToAgent;
+  /** Nothing more from that process may land. The status of its images follows. */
+  | { readonly kind: "lost"; readonly process: number }
+  | { readonly kind: "status"; readonly images: readonly number[]; readonly status: Status.Stopped | Status.Failed }
+  /** For an image's mailbox: a decision, or the job's input. */
+  | { readonly kind: "mail"; readonly image: number; readonly tag: number; readonly bytes: Uint8Array }
+  /** Asks for a survey. Images get `patience` milliseconds to say what they wait for; with 0 they are not asked. */
+  | { readonly kind: "probe"; readonly serial: number; readonly patience: number }
+  /** "written" acknowledges the last "output". */
+  | { readonly kind: "written" | "ping" | "finish" }
+  | ({ readonly kind: "leave" } & Departure);

@@ -13,7 +13,7 @@ export interface LaunchOptions {
   heap?: number | string;
   /** Looks for data races. If there are any, the job's exit code is not 0, and `error` describes them. */
   check?: boolean;
-  /** Gets each line that an image prints, without its newline, and the report of an error that ends the job. */
+  /** Gets each line that an image prints, without its newline, and the job's warnings and error report. */
   onOutput?: (image: number, line: string, stream: Stream) => void;
 }
 
@@ -37,6 +37,8 @@ export const DEFAULT_HEAP = 2 ** 28;
 /** The exit code after `terminate`: as a shell reports a process that SIGTERM has ended. */
 export const TERMINATED = 143;
 export const MOST_IMAGES = 2 ** 16;
+/** How deeply the objects of a result or an input may nest. */
+export const MAX_DEPTH = 4096;
 
 const UNITS: Record<string, number> = { "": 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
 const KNOWN = ["images", "processes", "args", "heap", "check", "onOutput"];
@@ -45,12 +47,12 @@ export function invalid(message: string): CoarrayError {
   return new CoarrayError("INVALID_ARGUMENT", message);
 }
 
-/** `name` is the option as its user spells it. */
-export function checkInteger(name: string, value: unknown, least: number, most: number): number {
+function checkInteger(name: string, value: unknown, least: number, most: number): number {
   if (typeof value === "number" && Number.isInteger(value) && value >= least && value <= most) return value;
   throw invalid(`${name} must be a whole number from ${least} to ${most}, not ${show(value)}`);
 }
 
+/** `name` is the option as its user spells it. */
 export function parseSize(name: string, value: unknown): number {
   const match = typeof value === "string" ? /^(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?$/i.exec(value) : null;
   const bytes = match === null ? value : Math.floor(Number(match[1]) * UNITS[match[2]?.toLowerCase() ?? ""]);
@@ -58,18 +60,13 @@ export function parseSize(name: string, value: unknown): number {
   throw invalid(`${name} must be a positive number of bytes, or a size such as 64K, 512M or 2G, not ${show(value)}`);
 }
 
-/** Fills in the defaults. `extra` names the options that only the caller's platform has. */
-export function checkOptions(
-  options: LaunchOptions,
-  cores: number,
-  extra: readonly string[] = [],
-): { images: number; processes: number; args: string[]; heap: number; check: boolean } {
+/** Fills in the defaults. */
+export function checkOptions(options: LaunchOptions, cores: number) {
   if (typeof options !== "object" || options === null) {
     throw invalid(`launch: the options must be an object, not ${show(options)}`);
   }
-  const known = [...KNOWN, ...extra];
-  const unknown = Object.keys(options).find((name) => !known.includes(name));
-  if (unknown !== undefined) throw invalid(`launch: unknown option "${unknown}"; there are ${known.join(", ")}`);
+  const unknown = Object.keys(options).find((name) => !KNOWN.includes(name));
+  if (unknown !== undefined) throw invalid(`launch: unknown option "${unknown}"; there are ${KNOWN.join(", ")}`);
   const { args = [], heap = DEFAULT_HEAP, check = false, onOutput } = options;
   const processes = checkInteger("launch: processes", options.processes ?? 1, 1, MOST_IMAGES);
   const images = checkInteger("launch: images", options.images ?? Math.max(cores, processes), 1, MOST_IMAGES);
@@ -79,10 +76,5 @@ export function checkOptions(
   }
   if (onOutput !== undefined && typeof onOutput !== "function") throw invalid("launch: onOutput must be a function");
   if (typeof check !== "boolean") throw invalid(`launch: check must be true or false, not ${show(check)}`);
-  return { images, processes, check, args: [...args], heap: parseSize("launch: heap", heap) };
-}
-
-/** How long a wait may spin, in milliseconds. Spinning pays only while every image has a core. */
-export function spinTime(imagesOnHost: number, processes: number, cores: number): number {
-  return imagesOnHost > cores ? 0 : processes === 1 ? 0.5 : 0.2;
+  return { images, processes, check, args: [...args], heap: parseSize("launch: heap", heap), onOutput };
 }

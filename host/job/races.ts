@@ -1,19 +1,36 @@
-// The text of the race checker's report.
+// The race checker, as the coordinator uses it, and the text of its report.
 
-import type { Race, RaceDetector } from "../tools/check/detector.js";
-import type { Outcome } from "./coordinator.js";
-import { locate, type FileNamer, type Problem } from "./reports.js";
+import { RaceDetector, type Race } from "../tools/check/detector.js";
+import type { CheckEvent } from "../tools/check/events.js";
+import { inSequence, locate, type FileNamer, type Outcome, type Problem } from "./reports.js";
 import { framesOf } from "./thrown.js";
 
 const MOST_SHOWN = 10;
 
+export type Findings = Pick<RaceDetector, "races" | "blindness">;
+
+/** A `RaceDetector`, which may be on another thread. */
+export interface RaceAnalysis {
+  take(image: number, events: readonly CheckEvent[]): Promise<void>;
+  giveUp(cause: string): Promise<void>;
+  finish(): Promise<Findings>;
+}
+
+export function analyseRaces(images: number): RaceAnalysis {
+  const detector = new RaceDetector(images);
+  return {
+    take: async (image, events) => detector.take(image, events),
+    giveUp: async (cause) => detector.giveUp(cause),
+    finish: async () => (detector.finish(), { races: detector.races, blindness: detector.blindness }),
+  };
+}
+
 /** Races fail a job that would have passed, and are added to the report of one that ended early: they may be why. */
-export function withRaces(outcome: Outcome, detector: RaceDetector, nameFile: FileNamer): Outcome {
-  detector.finish();
-  const races = distinct(detector.races);
+export function withRaces(outcome: Outcome, found: Findings, nameFile: FileNamer): Outcome {
+  const races = distinct(found.races);
   const lines = races.slice(0, MOST_SHOWN).map((race) => describeRace(race, nameFile));
   if (races.length > MOST_SHOWN) lines.push(`and races between ${races.length - MOST_SHOWN} more pairs of lines`);
-  if (detector.blindness !== undefined) lines.push(`the check for races stopped early: ${detector.blindness}`);
+  if (found.blindness !== undefined) lines.push(`the check for races stopped early: ${found.blindness}`);
   if (lines.length === 0) return outcome;
   const places = races.flatMap((race) =>
     race.parties.flatMap(({ image, call, stack }) =>
@@ -22,13 +39,8 @@ export function withRaces(outcome: Outcome, detector: RaceDetector, nameFile: Fi
         .map((frame) => ({ images: [image], what: `data race: ${call}`, frame })),
     ),
   );
-  const earlier = outcome.problem;
-  const problem: Problem = {
-    kind: earlier?.kind ?? "race",
-    image: earlier?.image ?? races[0]?.parties[0].image ?? 0,
-    text: [...(earlier === undefined ? [] : [earlier.text]), ...lines].join("\n"),
-    places: [...(earlier?.places ?? []), ...places],
-  };
+  const own: Problem = { kind: "race", image: races[0]?.parties[0].image ?? 0, text: lines.join("\n"), places };
+  const problem = inSequence(outcome.problem, own);
   return { ...outcome, exitCode: outcome.exitCode || (races.length > 0 ? 1 : 0), problem };
 }
 

@@ -17,7 +17,33 @@ export interface Problem {
   readonly places?: readonly { readonly images: readonly number[]; readonly what: string; readonly frame: Frame }[];
 }
 
+export interface Outcome {
+  readonly exitCode: number;
+  /** By image: its default export, serialized. */
+  readonly results: readonly (Uint8Array | undefined)[];
+  /** Not yet shown: it belongs after all output. */
+  readonly problem?: Problem;
+}
+
 const MOST_FRAMES = 10;
+
+/** One report of both. The first, if there is one, gives its kind. */
+export function inSequence(first: Problem | undefined, next: Problem): Problem {
+  if (first === undefined) return next;
+  return { ...first, text: `${first.text}\n${next.text}`, places: [...(first.places ?? []), ...(next.places ?? [])] };
+}
+
+/** Returns what calls `say` once for each text and line of the program. */
+export function warnOnce(nameFile: FileNamer, say: (text: string, image: number) => unknown) {
+  const seen = new Set<string>();
+  return (image: number, { text, stack }: { text: string; stack: string }): void => {
+    const [frame] = framesOf(stack);
+    const key = `${text}\n${locate(frame, String)}`;
+    if (seen.has(key)) return;
+    seen.add(key);
+    say(`warning: ${text}${frame ? `\n    at ${locate(frame, nameFile)}:${frame.column}` : ""}`, image);
+  };
+}
 
 /** A process's exit status has eight bits, and an error must not wrap round to success. */
 export function exitCodeOf(code: number): number {

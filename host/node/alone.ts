@@ -5,25 +5,26 @@ import { createProcessMemory, type ProcessMemory } from "../../transport/shm/pro
 import { CoarrayError } from "../base/errors.js";
 import { imageStarted, startImage } from "../teams/world.js";
 import { DEFAULT_HEAP, invalid, parseSize } from "../job/options.js";
-import { deadlockProblem, errorStopText, exitCodeOf } from "../job/reports.js";
+import { deadlockProblem, errorStopText, exitCodeOf, warnOnce } from "../job/reports.js";
 import { nameFile, withoutRuntime } from "./stacks.js";
 
 /** Makes the calling thread the only image of a job that nobody coordinates. */
 export function startAlone(): void {
   if (imageStarted()) return;
   // Each image would quietly run as a job of its own.
-  if (workerData?.share?.kernels instanceof WebAssembly.Module) {
+  if (workerData?.processMemory?.kernels instanceof WebAssembly.Module) {
     throw invalid(`init: ${import.meta.url} is not the copy of coarray that runs the job; import "coarray" by name`);
   }
   // `stop()` exits at once, and Node would drop what a full pipe has not taken yet.
   for (const stream of [process.stdout, process.stderr]) {
     (stream as { _handle?: { setBlocking?(blocking: boolean): void } })._handle?.setBlocking?.(true);
   }
+  const warn = warnOnce(nameFile, (text) => process.stderr.write(`${text}\n`));
   startImage({
     share: reserve(),
     image: 0,
     spin: 0,
-    report: () => undefined,
+    report: (report) => report.kind === "warning" && warn(0, { ...report, stack: withoutRuntime(report.stack) }),
     end(ending) {
       if (ending.kind === "fail") return leave(1, "image 0 failed: it called failImage()");
       if (ending.kind !== "errorStop") return leave(0);

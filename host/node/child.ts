@@ -1,8 +1,8 @@
 // The entry point of a process that `--procs` or `launch` has started.
 
 import type { Orders } from "./children.js";
-import { runProcess } from "./process.js";
-import { Station } from "./station.js";
+import { Listener } from "./listener.js";
+import { prepareProcess } from "./process.js";
 
 /** The launcher's thread may be busy with its own work for any time. Its death closes the pipe. */
 const ENDLESS_SILENCE = 2 ** 31;
@@ -12,11 +12,11 @@ function die(): void {
   process.kill(process.pid, "SIGKILL");
 }
 
-async function obey({ plan, rank, url, secret, network }: Orders): Promise<void> {
+async function obey({ plan, rank, address, secret, network }: Orders): Promise<void> {
   process.title = `coarray process ${rank}`;
-  const station = new Station(secret, network);
-  await station.open({ host: network.listen ?? "127.0.0.1" });
-  await runProcess(await station.join(url, ENDLESS_SILENCE), plan, rank, station);
+  const prepared = await prepareProcess(plan, rank);
+  const listener = await new Listener(network, secret).open({ host: network.listen ?? "127.0.0.1" });
+  await prepared.run(await listener.join(address, ENDLESS_SILENCE), listener);
 }
 
 // A terminal sends these to the whole group, and they are the launcher's to act on.

@@ -18,5 +18,6 @@ export async function init(): ReturnType<typeof worldTeam> {
  * processes have joined. It never blocks the calling thread.
  */
 export async function launch(program: string | URL, options?: LaunchOptions): Promise<Job> {
-  return (await import("./launch.js")).launch(program, options);
+  const [{ launch }, { NODE }] = await Promise.all([import("../job/launch.js"), import("./launch.js")]);
+  return launch(NODE, program, options);
 }

@@ -1,78 +1,36 @@
+// Node as a platform for `launch`.
+
 import { availableParallelism } from "node:os";
-import { Placement } from "../../transport/memory/placement.js";
-import { packInput } from "../job/input.js";
-import { textLines } from "../job/lines.js";
-import type { Chunk } from "../job/messages.js";
-import { checkOptions, TERMINATED, type Job, type JobResult, type LaunchOptions } from "../job/options.js";
-import { startJob } from "./job.js";
-import { Printer } from "./printer.js";
+import type { Platform } from "../job/launch.js";
+import { Membership } from "../job/membership.js";
+import type { Plan } from "../job/messages.js";
+import { StreamPrinter } from "./printer.js";
+import { prepareProcess } from "./process.js";
 import { locateProgram } from "./program.js";
-import { DEFAULT_NETWORK } from "./spec.js";
+import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec } from "./spec.js";
 import { nameFile } from "./stacks.js";
+import { releaseTransformer } from "./transform.js";
 
-export async function launch(program: string | URL, options: LaunchOptions = {}): Promise<Job> {
-  const { images, processes, args, heap, check } = checkOptions(options, availableParallelism());
-  const spec = {
-    program: locateProgram(program),
-    args,
-    heap,
-    observe: { check },
-    results: true,
-    input: false,
-    terminals: {},
-  };
-  const plan = { spec, starts: Placement.even(images, processes).starts };
-  const { onOutput } = options;
+export const NODE: Platform = {
+  cores: availableParallelism(),
+  locate: locateProgram,
+  createPrinter: (images, onBroken) => new StreamPrinter(images, false, onBroken),
+  async start({ spec, starts }, printer) {
+    const job = new Membership(starts, { printer, nameFile });
+    await startOnThisHost(job, { spec: { ...spec, input: false, terminals: {} }, starts }, DEFAULT_NETWORK);
+    const running = await job.run(DEFAULT_NETWORK.patience);
+    // V8 does not count shared memory, so a caller that allocates little would keep the heaps of all its finished jobs.
+    // It does count this buffer, which is never touched and so costs no RAM.
+    if (starts.length === 2) void running.done.then(() => void new ArrayBuffer(2 ** 27));
+    return running;
+  },
+};
 
-  // An error in the caller's handler ends the job, and is what `done` rejects with.
-  let mishap: { error: unknown } | undefined;
-  const lines =
-    onOutput &&
-    textLines((...line) => {
-      try {
-        if (mishap === undefined) onOutput(...line);
-      } catch (error) {
-        mishap = { error };
-        coordinator.abort(1);
-      }
-    });
-  const printer = new Printer(images, false, () => coordinator.abort(1));
-  const output = (chunks: readonly Chunk[]): Promise<void> | void =>
-    lines ? chunks.forEach((chunk) => lines.add(chunk)) : printer.print(chunks);
-  const note = (text: string): void => void printer.say(text);
-
-  const job = await startJob(plan, { output, note, nameFile }, DEFAULT_NETWORK);
-  const { coordinator } = job.roster;
-  await job.roster.started.catch(async (error: Error) => {
-    await job.close(1);
-    throw error;
-  });
-
-  const done = coordinator.done.then(async ({ exitCode, results, problem }): Promise<JobResult> => {
-    await Promise.all([job.close(exitCode), printer.end()]);
-    if (processes === 1) inviteCollection();
-    lines?.flush();
-    if (problem !== undefined) {
-      if (lines) lines.add({ image: problem.image, stream: "stderr", bytes: Buffer.from(`${problem.text}\n`) });
-      else await printer.say(problem.text);
-    }
-    if (mishap !== undefined) throw mishap.error;
-    return problem === undefined ? { exitCode, results } : { exitCode, results, error: problem.text };
-  });
-  return {
-    done,
-    send: (value, image) => coordinator.input(packInput(value, image, images)),
-    async terminate() {
-      coordinator.abort(TERMINATED);
-      await done.catch(() => undefined);
-    },
-  };
-}
-
-/**
- * V8 does not count shared memory, so a caller that allocates little would keep the heaps of all its finished jobs.
- * It does count this buffer, which is never touched and so costs no RAM.
- */
-function inviteCollection(): void {
-  void new ArrayBuffer(2 ** 27);
+/** Starts the job's only process on this thread; or if it has several, each as a child. */
+export async function startOnThisHost(job: Membership, plan: Plan<NodeSpec>, network: NetworkSettings): Promise<void> {
+  job.cleanups.push(releaseTransformer);
+  if (job.placement.processes === 1) return job.include(await prepareProcess(plan, 0));
+  const { Listener, startChildren } = await import("./children.js");
+  const listener = await new Listener(network).open({ host: "127.0.0.1" }, job);
+  startChildren(job, plan, listener, 0, job.placement.processes);
 }

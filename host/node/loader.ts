@@ -1,11 +1,13 @@
 // Loads a program's modules in an image's worker. Node's own loader hooks would cost each image a second thread on
 // Node 20, so the program's files become `vm` modules, and what Node can load unaided is passed on to it.
 
+import { once } from "node:events";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
+import { MessageChannel, type MessagePort } from "node:worker_threads";
+import { hookDisposal, toSourceLines, USING } from "../job/modules.js";
 import { isFile, ownSource, resolve } from "./resolve.js";
-import { addSourceMap } from "./stacks.js";
 import { isTypeScript, type Transformed, type TransformRequest } from "./transform.js";
 
 const PACKAGE_URL = new URL("./index.js", import.meta.url).href;
@@ -13,13 +15,14 @@ const PACKAGE_URL = new URL("./index.js", import.meta.url).href;
 export class Loader {
   private readonly modules = new Map<string, Promise<vm.Module>>();
   private readonly evaluations = new Map<vm.Module, Promise<void>>();
+  private readonly maps = new Map<string, string>();
   private linking: Promise<unknown> = Promise.resolve();
 
   /** `api` is what `import "coarray"` gives. With `debugged`, the program pauses at its start. */
   constructor(
     private readonly main: string,
     private readonly api: object,
-    private readonly transform: (request: TransformRequest) => Promise<Transformed>,
+    private readonly progressThread: MessagePort,
     private readonly debugged: boolean,
   ) {}
 
@@ -40,15 +43,12 @@ export class Loader {
   evaluate(module: vm.Module): Promise<void> {
     if (module.status === "errored") return Promise.reject(module.error);
     // Evaluation must not be entered from within itself, which an `import()` at the top of a module would do.
-    if (!this.evaluations.has(module))
-      this.evaluations.set(
-        module,
-        Promise.resolve().then(() => module.evaluate()),
-      );
-    return this.evaluations.get(module)!;
+    const evaluation = this.evaluations.get(module) ?? Promise.resolve().then(() => module.evaluate());
+    this.evaluations.set(module, evaluation);
+    return evaluation;
   }
 
-  /** Before linking, which cannot recover from a failure half-way; and in order, since Node runs what it loads. */
+  /** Linking cannot recover from a failure, so all is loaded first. That goes in order, since Node runs what it loads. */
   private async loadImports(module: vm.Module, seen: Set<vm.Module>): Promise<void> {
     if (seen.has(module) || !(module instanceof vm.SourceTextModule)) return;
     seen.add(module);
@@ -76,41 +76,49 @@ export class Loader {
       const json = /\.json($|[?#])|^data:application\/json/.test(url);
       return wrap(url, await (json ? import(url, { with: { type: "json" } }) : import(url)));
     }
-    if (!isTypeScript(url)) {
+    if (!isTypeScript(url) && !USING.test(source)) {
       try {
         return this.compile(url, source);
       } catch {
         // Syntax that this Node lacks, or a mistake: esbuild lowers the one, and says where the other is.
       }
     }
-    const result = await this.transform({ url, source });
+    const result = await this.transform(url, source);
     if ("error" in result) {
       const stack = `SyntaxError: ${result.error}\n    at ${url}:${result.line}:${result.column}`;
       throw Object.assign(new SyntaxError(result.error), { stack });
     }
-    addSourceMap(url, result.map);
+    if (this.maps.size === 0) {
+      const prepare = Error.prepareStackTrace ?? ((error, sites) => [String(error), ...sites].join("\n    at "));
+      Error.prepareStackTrace = (error, sites) => toSourceLines(String(prepare(error, sites)), this.maps);
+    }
+    this.maps.set(url, result.map);
     const map = this.debugged ? Buffer.from(result.map).toString("base64") : "";
-    return this.compile(url, result.code + (map && `\n//# sourceMappingURL=data:application/json;base64,${map}`));
+    const footer = map && `\n//# sourceMappingURL=data:application/json;base64,${map}`;
+    return this.compile(url, hookDisposal(result.code) + footer);
+  }
+
+  private async transform(url: string, source: string): Promise<Transformed> {
+    const { port1, port2: replyTo } = new MessageChannel();
+    this.progressThread.postMessage({ kind: "transform", url, source, replyTo } satisfies TransformRequest, [replyTo]);
+    return (await once(port1, "message").finally(() => port1.close()))[0];
   }
 
   private compile(url: string, code: string): vm.Module {
     if (this.debugged && url === this.main) code = code.replace(/^(#!.*\n)?/, "$&debugger;");
-    return quietly(
-      () =>
-        new vm.SourceTextModule(code, {
-          identifier: url,
-          initializeImportMeta: (meta) => {
-            const filename = fileURLToPath(url);
-            Object.assign(meta, { url, filename, dirname: dirname(filename), main: url === this.main });
-            meta.resolve = (specifier) => locate(specifier, url);
-          },
-          importModuleDynamically: async (specifier) => {
-            const module = await this.link(specifier, url);
-            await this.evaluate(module);
-            return module;
-          },
-        }),
-    );
+    const options: vm.SourceTextModuleOptions = {
+      identifier: url,
+      initializeImportMeta: (meta) => {
+        const filename = fileURLToPath(url);
+        Object.assign(meta, { url, filename, dirname: dirname(filename), main: url === this.main });
+        meta.resolve = (specifier) => locate(specifier, url);
+      },
+      importModuleDynamically: async (specifier) => {
+        const module = await this.link(specifier, url);
+        return this.evaluate(module).then(() => module);
+      },
+    };
+    return quietly(() => new vm.SourceTextModule(code, options));
   }
 }
 
@@ -119,17 +127,8 @@ function locate(specifier: string, parent: string): string {
 }
 
 function wrap(url: string, namespace: object): vm.Module {
-  const names = Object.keys(namespace);
-  const module = quietly(
-    () =>
-      new vm.SyntheticModule(
-        names,
-        () => {
-          for (const name of names) module.setExport(name, (namespace as Record<string, unknown>)[name]);
-        },
-        { identifier: url },
-      ),
-  );
+  const evaluate = (): void => Object.entries(namespace).forEach(([name, value]) => module.setExport(name, value));
+  const module = quietly(() => new vm.SyntheticModule(Object.keys(namespace), evaluate, { identifier: url }));
   return module;
 }
 

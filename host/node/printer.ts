@@ -1,29 +1,42 @@
-import { concatenate } from "../job/control-channel.js";
-import { Lines } from "../job/lines.js";
+import { concatenate, Lines, NEWLINE, type Printer, type Text } from "../job/lines.js";
 import type { Chunk, Stream } from "../job/messages.js";
 
 /** How long a terminal waits for the rest of a line: it may be a prompt or a progress bar. */
 const PROMPT_MS = 100;
-const NEWLINE = 10;
+/** Bounds the copy that joins them into one write. */
+const MOST_PARTS = 1024;
+
+export type WriteStream = (stream: Stream, bytes: Uint8Array) => Promise<void>;
+
+const writeStandard: WriteStream = (stream, bytes) =>
+  new Promise((resolve, reject) =>
+    process[stream].write(bytes, (error) => {
+      if (!error) return resolve();
+      // The stream emits the error too, just after this.
+      process[stream].once("error", () => undefined);
+      reject(error);
+    }),
+  );
 
 /** Writes a job's output to this process's streams: whole lines, in order across both streams. */
-export class Printer {
-  private readonly lines = new Lines((chunk) => this.append(chunk));
+export class StreamPrinter implements Printer {
+  private readonly lines = new Lines((text) => this.append(text));
   private readonly queue: { stream: Stream; parts: Uint8Array[] }[] = [];
-  /** By stream: the image whose line is out without its end. */
+  /** By stream: the image whose line is out without its end, and all that have written. */
   private readonly open: Partial<Record<Stream, number>> = {};
+  private readonly writers = { stdout: new Set<number>(), stderr: new Set<number>() };
   private readonly broken = new Set<Stream>();
   private writing = Promise.resolve();
   private prompt: NodeJS.Timeout | undefined;
 
-  /** One image's output is passed on as it is. `onBroken` hears that a stream takes no more. */
+  /** `onBroken` hears that a stream takes no more. */
   constructor(
     private readonly images: number,
     private readonly tag: boolean,
     private readonly onBroken: (error: NodeJS.ErrnoException) => void,
+    private readonly writeStream = writeStandard,
   ) {}
 
-  /** Resolves when the whole lines have been written. */
   print(chunks: readonly Chunk[]): Promise<void> {
     for (const chunk of chunks) this.lines.add(chunk);
     if (this.images === 1) this.lines.flush();
@@ -31,7 +44,6 @@ export class Printer {
     return this.write();
   }
 
-  /** A line of the job's own, on stderr. */
   say(text: string): Promise<void> {
     this.closeLine("stderr");
     if (process.stdout.isTTY) this.closeLine("stdout");
@@ -39,27 +51,33 @@ export class Printer {
     return this.write();
   }
 
-  /** Writes the lines that were never finished. */
-  end(): Promise<void> {
+  /** What one image alone has sent to a file or a pipe may not be text, and gets no last newline. */
+  end(cutShort = false): Promise<void> {
     clearTimeout(this.prompt);
     this.lines.flush();
-    if (this.images > 1) for (const stream of ["stdout", "stderr"] as const) this.closeLine(stream);
+    for (const stream of this.images === 1 ? [] : (["stdout", "stderr"] as const)) {
+      const isText = this.tag || this.writers[stream].size > 1 || (cutShort && stream === "stderr");
+      if (this.open[stream] !== undefined && (isText || process[stream].isTTY)) this.closeLine(stream);
+    }
     return this.write();
   }
 
   private showPrompts(): void {
-    if (this.lines.flushOld()) this.prompt?.refresh();
+    if (this.lines.flush(true)) this.prompt?.refresh();
     else this.prompt = undefined;
     void this.write();
   }
 
-  private append({ image, stream, bytes }: Chunk): void {
+  private append({ image, stream, parts }: Text): void {
+    this.writers[stream].add(image);
     if (this.open[stream] !== image) this.closeLine(stream);
-    for (let from = 0, to; from < bytes.length; from = to) {
-      to = (this.tag && bytes.indexOf(NEWLINE, from) + 1) || bytes.length;
-      if (this.tag && this.open[stream] === undefined) this.enqueue(stream, Buffer.from(`[${image}] `));
-      this.enqueue(stream, bytes.subarray(from, to));
-      this.open[stream] = bytes[to - 1] === NEWLINE ? undefined : image;
+    for (const bytes of parts) {
+      for (let from = 0, to; from < bytes.length; from = to) {
+        to = (this.tag && bytes.indexOf(NEWLINE, from) + 1) || bytes.length;
+        if (this.tag && this.open[stream] === undefined) this.enqueue(stream, Buffer.from(`[${image}] `));
+        this.enqueue(stream, bytes.subarray(from, to));
+        this.open[stream] = bytes[to - 1] === NEWLINE ? undefined : image;
+      }
     }
   }
 
@@ -70,29 +88,20 @@ export class Printer {
 
   private enqueue(stream: Stream, bytes: Uint8Array): void {
     const last = this.queue.at(-1);
-    if (last?.stream === stream) last.parts.push(bytes);
+    if (last?.stream === stream && last.parts.length < MOST_PARTS) last.parts.push(bytes);
     else this.queue.push({ stream, parts: [bytes] });
   }
 
   // One write at a time, since both streams may end in one pipe.
   private write(): Promise<void> {
     for (const { stream, parts } of this.queue.splice(0)) {
-      this.writing = this.writing.then(() => this.writeTo(stream, concatenate(parts)));
+      this.writing = this.writing
+        .then(() => (this.broken.has(stream) ? undefined : this.writeStream(stream, concatenate(parts))))
+        .catch((error) => {
+          this.broken.add(stream);
+          this.onBroken(error);
+        });
     }
     return this.writing;
-  }
-
-  private async writeTo(stream: Stream, bytes: Uint8Array): Promise<void> {
-    if (this.broken.has(stream)) return;
-    const error = await new Promise<Error | null | undefined>((resolve) =>
-      process[stream].write(bytes, (error) => {
-        // The stream emits the error too, just after this.
-        if (error) process[stream].once("error", () => undefined);
-        resolve(error);
-      }),
-    );
-    if (!error) return;
-    this.broken.add(stream);
-    this.onBroken(error);
   }
 }

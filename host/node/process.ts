@@ -1,42 +1,78 @@
-import { availableParallelism } from "node:os";
-import { compileKernels } from "../../transport/memory/kernels.js";
-import { Placement } from "../../transport/memory/placement.js";
-import { createProcessMemory } from "../../transport/shm/process-memory.js";
-import type { ControlChannel } from "../job/control-channel.js";
-import { runMember, type Departure } from "../job/member.js";
-import type { Binding, FromMember, ToMember } from "../job/messages.js";
-import { spinTime } from "../job/options.js";
-import type { Station } from "./station.js";
-import { prepareProgram, type Program } from "./program.js";
-import type { Plan } from "./spec.js";
-import { startThread } from "./threads.js";
-import { releaseTransformer } from "./transform.js";
+// Node as a platform for a process of a job: each image is a worker thread.
 
-/** Runs this process's images until the job lets it go. `station` is there in a job of several processes. */
-export async function runProcess(
-  channel: ControlChannel<ToMember, FromMember>,
-  { spec, starts }: Plan,
-  rank: number,
-  station?: Station,
-  binding?: Binding,
-): Promise<Departure> {
-  const placement = new Placement(starts);
-  let program: Program;
-  try {
-    return await runMember(channel, placement, rank, {
-      address: station?.url ?? "",
-      binding,
-      async reserve() {
-        program = await prepareProgram(spec, placement.images);
-        return createProcessMemory(placement, rank, spec.heap, compileKernels(), program.guest, spec.observe?.check);
-      },
-      prepare(agent, addresses, onLost, crowd) {
-        const spin = spinTime(crowd, placement.processes, availableParallelism());
-        const wire = station?.connect(agent, addresses, onLost);
-        return (start, ...events) => startThread({ ...start, spec, spin, wire, shared: program.shared }, ...events);
-      },
-    });
-  } finally {
-    releaseTransformer();
+import { availableParallelism } from "node:os";
+import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
+import type { FromImage, ImageStart, Plan } from "../job/messages.js";
+import { Process } from "../job/process.js";
+import { crashed } from "../job/progress-thread.js";
+import { prepareProgram } from "./program.js";
+import type { NodeSpec, NodeStart } from "./spec.js";
+import { transform, type TransformRequest } from "./transform.js";
+
+/** A thread that is inside a system call cannot be ended, and is left behind after this long. */
+const TERMINATE_MS = 400;
+/** What the image's loader needs. */
+const FLAGS = ["--experimental-vm-modules", "--experimental-import-meta-resolve"];
+const OUT_OF_MEMORY = "out of JavaScript memory: raise the limit with NODE_OPTIONS=--max-old-space-size=MEGABYTES";
+
+const live = new Set<Worker>();
+
+export function prepareProcess(plan: Plan<NodeSpec>, rank: number): Promise<Process<NodeSpec>> {
+  return new Process(plan, rank, { cores: availableParallelism(), load: prepareProgram, startWorker }).prepare();
+}
+
+/** Ends this process, even if an image is stuck in a system call such as a read of standard input. */
+export async function exitProcess(code: number): Promise<never> {
+  if (live.size > 0) {
+    // `process.exit` waits for every worker. WASI's exit is the C library's, and does not.
+    process.emitWarning = () => undefined;
+    const wasi = new (await import("node:wasi")).WASI({ version: "preview1", returnOnExit: false });
+    wasi.initialize({ exports: { memory: new WebAssembly.Memory({ initial: 0 }) } });
+    wasi.wasiImport.proc_exit(code);
   }
+  return process.exit(code);
+}
+
+function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage) => void): () => Promise<void> {
+  const { profiles } = start.spec;
+  const profile = ["--cpu-prof", `--cpu-prof-dir=${profiles}`, `--cpu-prof-name=image-${start.image}.cpuprofile`];
+  const { port1: port, port2 } = new MessageChannel();
+  const worker = new Worker(new URL("./worker.js", import.meta.url), {
+    workerData: { ...start, port: port2 } satisfies NodeStart,
+    transferList: [port2],
+    execArgv: profiles === undefined ? FLAGS : [...FLAGS, ...profile],
+  });
+  live.add(worker);
+  const receive = (message: FromImage | TransformRequest): void => {
+    if (message.kind !== "transform") onMessage(message);
+    else void transform(message.url, message.source).then((result) => message.replyTo.postMessage(result));
+  };
+  const drain = (): void => {
+    for (let entry; (entry = receiveMessageOnPort(port)) !== undefined;) receive(entry.message);
+    port.close();
+  };
+  let cause: string | undefined;
+  let terminated: (() => void) | undefined;
+  port.on("message", receive);
+  worker.on("error", (error: NodeJS.ErrnoException) => {
+    cause =
+      error?.code === "ERR_WORKER_OUT_OF_MEMORY" ? OUT_OF_MEMORY : `its thread crashed: ${error?.message ?? error}`;
+  });
+  worker.on("exit", (code) => {
+    live.delete(worker);
+    drain();
+    if (terminated === undefined)
+      onMessage(crashed(cause ?? `its thread ended with code ${code}, before the program did`));
+    terminated?.();
+  });
+  return () =>
+    new Promise((resolve) => {
+      const timer = setTimeout(() => terminated!(), profiles === undefined ? TERMINATE_MS : 10 * TERMINATE_MS);
+      terminated = () => {
+        clearTimeout(timer);
+        worker.unref();
+        resolve(drain());
+      };
+      void worker.terminate();
+    });
 }

@@ -3,22 +3,15 @@
 import { realpathSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { GuestMemory } from "../../transport/shm/process-memory.js";
 import { invalid } from "../job/options.js";
+import type { Program } from "../job/process.js";
 import { isFile, readText } from "./resolve.js";
 import type { NodeSpec } from "./spec.js";
 import { isTypeScript, transform } from "./transform.js";
 
-/** A program that one process is ready to run. */
-export interface Program {
-  readonly guest?: GuestMemory;
-  /** Posted to each worker, as `NodeStart.shared`. */
-  readonly shared?: unknown;
-}
-
 function prepareScript({ program: url }: NodeSpec): Program {
   // Compiled while the workers start.
-  if (isTypeScript(url)) void transform({ url, source: readText(new URL(url)) });
+  if (isTypeScript(url)) void transform(url, readText(new URL(url)));
   return {};
 }
 

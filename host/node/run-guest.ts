@@ -6,8 +6,8 @@ import { setFlagsFromString } from "node:v8";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
 import type { ImageSide } from "../job/image-side.js";
+import type { Program } from "../job/process.js";
 import { fileCalls } from "./guest-files.js";
-import type { Program } from "./program.js";
 import type { NodeSpec, NodeStart } from "./spec.js";
 import { nameFile } from "./stacks.js";
 

@@ -19,13 +19,6 @@ export interface NodeSpec extends JobSpec {
   readonly inspect?: { readonly image: number; readonly port: number };
 }
 
-/** A job, as each of its processes knows it. */
-export interface Plan {
-  readonly spec: NodeSpec;
-  /** As in `Placement`. */
-  readonly starts: readonly number[];
-}
-
 /** How the processes of a job reach each other. */
 export interface NetworkSettings {
   /** Milliseconds after which a silent process counts as lost. */
@@ -42,8 +35,6 @@ export const DEFAULT_NETWORK: NetworkSettings = { silence: DEFAULT_SILENCE, pati
 
 /** A worker's `workerData`. */
 export interface NodeStart extends ImageStart<NodeSpec> {
-  /** To the agent, for the image's messages. `parentPort` is left to the program. */
+  /** To the progress thread, for the image's messages. `parentPort` is left to the program. */
   readonly port: MessagePort;
-  /** What `Program.shared` was. */
-  readonly shared: unknown;
 }

@@ -15,8 +15,9 @@ export function replaceStdio(output: OutputWriter, readsInput: boolean, terminal
     define(name, () => stream);
   }
   define("stdin", () => (readsInput ? standardInput() : Readable.from([], { objectMode: false })));
-  // A preloaded module may have printed already, which binds the console to the worker's own streams.
-  Object.assign(console, { _stdout: process.stdout, _stderr: process.stderr });
+  // A preloaded module may have printed already, which binds the console to the worker's own streams. To ignore errors
+  // it would give each write a callback, and those would pile up in a loop that never yields.
+  Object.assign(console, { _stdout: process.stdout, _stderr: process.stderr, _ignoreErrors: false });
 }
 
 /** Node tells a worker's own stream that its parent wants more through `process.stdout`, whatever that is by then. */
@@ -38,6 +39,16 @@ function writable(output: OutputWriter, name: Stream, terminal?: Terminal): Writ
       done();
     },
   });
+  // A Writable whose write has thrown, as at a stack overflow, would buffer all later ones for ever.
+  stream.write = (data: unknown, ...rest: unknown[]) => {
+    if (stream.writableEnded || !(typeof data === "string" || data instanceof Uint8Array)) {
+      return Reflect.apply(Writable.prototype.write, stream, [data, ...rest]);
+    }
+    const [encoding, done] = typeof rest[0] === "function" ? [undefined, rest[0]] : rest;
+    output.write(name, typeof data === "string" ? Buffer.from(data, (encoding ?? undefined) as BufferEncoding) : data);
+    if (typeof done === "function") process.nextTick(done, null);
+    return true;
+  };
   const readline = (): typeof import("node:readline") => require("node:readline");
   const screen = terminal && {
     clearLine: (direction: -1 | 0 | 1, done?: () => void) => readline().clearLine(stream, direction, done),

@@ -1,11 +1,14 @@
-// TypeScript to JavaScript, on the agent's thread, once for all images of a process.
+// TypeScript to JavaScript, once for all images of a process. The progress thread passes the work to esbuild's own process.
 
 import { createRequire } from "node:module";
+import type { MessagePort } from "node:worker_threads";
 import type * as Esbuild from "esbuild";
 
 export interface TransformRequest {
+  readonly kind: "transform";
   readonly url: string;
   readonly source: string;
+  readonly replyTo: MessagePort;
 }
 
 export type Transformed =
@@ -21,7 +24,7 @@ let esbuild: typeof Esbuild | undefined;
 let pending = 0;
 let linger: NodeJS.Timeout | undefined;
 
-export function transform({ url, source }: TransformRequest): Promise<Transformed> {
+export function transform(url: string, source: string): Promise<Transformed> {
   const known = remembered.get(url);
   if (known?.source === source) return known.result;
   if (remembered.size >= REMEMBERED) remembered.clear();
@@ -48,6 +51,8 @@ async function run(url: string, source: string): Promise<Transformed> {
     const { code, map } = await esbuild.transform(source, {
       loader: isTypeScript(url) ? "ts" : "js",
       target: `node${process.versions.node}`,
+      // For `hookDisposal`.
+      supported: { using: false },
       sourcefile: url,
       sourcemap: true,
       charset: "utf8",

@@ -27,20 +27,27 @@ async function main(start: NodeStart): Promise<void> {
     clean: withoutRuntime,
     connect: wire && ((endpoint) => connectInNode(endpoint, wire)),
   });
-  // The runtime's own frames must not crowd out the program's.
-  Error.stackTraceLimit = 30;
   process.argv = [process.execPath, fileURLToPath(spec.program), ...spec.args];
   replaceStdio(host.output, spec.input && image === 0, spec.terminals);
   process.on("uncaughtException", (error) => {
     if (process.listenerCount("uncaughtException") === 1) host.threw(error);
   });
   try {
-    if (spec.inspect?.image === image) (await import("./debug.js")).awaitDebugger(host, spec.inspect.port);
+    if (spec.inspect?.image === image) await awaitDebugger(host, spec.inspect.port);
     const run = (await RUNNERS[extname(spec.program)]?.()) ?? runScript;
     await run(host, start);
   } catch (error) {
     host.threw(error);
   }
+}
+
+/** Blocks until a debugger has attached to this thread. */
+async function awaitDebugger({ image, output }: ImageSide, port: number): Promise<void> {
+  const inspector = await import("node:inspector");
+  inspector.open(port, "127.0.0.1");
+  if (!inspector.url()) throw new Error(`cannot listen for a debugger on port ${port}: try --inspect-port`);
+  output.write("stderr", `image ${image} waits for a debugger at ${inspector.url()}\n`);
+  inspector.waitForDebugger();
 }
 
 void main(workerData);

@@ -45,6 +45,8 @@ export type ImageReport =
   | { readonly kind: "trace"; readonly batch: TraceBatch }
   /** With `confirm`, the image waits for a verdict, so that it cannot outrun the job's analysis. */
   | { readonly kind: "check"; readonly events: readonly CheckEvent[]; readonly confirm: boolean }
+  /** The job prints it once for each text and line of the program. */
+  | { readonly kind: "warning"; readonly text: string; readonly stack: string }
   /** The answer to `Control.inspect`: the call that is blocked, what it waits for, and its stack. */
   | {
       readonly kind: "waiting";

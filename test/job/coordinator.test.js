@@ -10,7 +10,7 @@ test.each([
 ])("when process 2 cannot reach process 1, which %s, the right one is given up", async (_, answering, loser) => {
   vi.useFakeTimers();
   const expelled = [];
-  const hooks = { output() {}, note() {}, nameFile: String, expel: (process) => expelled.push(process) };
+  const hooks = { printer: { print() {}, say() {} }, nameFile: String, expel: (process) => expelled.push(process) };
   const coordinator = new Coordinator(Placement.even(3, 3), hooks);
   for (const process of [0, 1, 2]) {
     coordinator.attach(process, ({ kind }) => {

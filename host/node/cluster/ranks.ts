@@ -2,12 +2,11 @@
 
 import { setTimeout as delay } from "node:timers/promises";
 import { HandshakeError } from "../../../transport/net/links/handshake.js";
-import type { CoordinatorHooks } from "../../job/coordinator.js";
-import type { Departure } from "../../job/member.js";
-import { startAsFirst, type OwnJob } from "../job.js";
-import { runProcess } from "../process.js";
-import type { NetworkSettings, Plan } from "../spec.js";
-import { Station, type Site } from "../station.js";
+import type { Membership } from "../../job/membership.js";
+import type { Departure, Plan } from "../../job/messages.js";
+import { Listener, type Site } from "../listener.js";
+import { prepareProcess } from "../process.js";
+import type { NetworkSettings, NodeSpec } from "../spec.js";
 import { bindingWarning, ownBinding } from "./binding.js";
 import type { Rendezvous } from "./rendezvous.js";
 import { siteTowards } from "./sites.js";
@@ -18,72 +17,59 @@ const FIRST_RETRY_MS = 20;
 const LONGEST_RETRY_MS = 500;
 
 export interface Meeting {
+  readonly plan: Plan<NodeSpec>;
   readonly rendezvous: Rendezvous;
   readonly network: NetworkSettings;
   /** As in `Launch`, where a launcher is known. */
   readonly unbind?: string;
 }
 
-export async function lead(
-  plan: Plan,
-  hooks: CoordinatorHooks,
-  meeting: Meeting,
-  site: Site,
-  secret: string,
-): Promise<OwnJob> {
-  const { rendezvous, network, unbind = "more cores for each process" } = meeting;
-  const station = new Station(secret, network);
+export async function lead(job: Membership, meeting: Meeting, site: Site, secret?: string): Promise<void> {
+  const { plan, rendezvous, network, unbind = "more cores for each process" } = meeting;
+  const { printer } = job.hooks;
+  const prepared = await prepareProcess(plan, 0);
   let refusals = 0;
-  await station.open(site, (reason, address) => {
-    if (refusals++ < MOST_REFUSALS_SHOWN) hooks.note(`coarray: refused a connection from ${address}: ${reason}`);
+  const onRefused: Site["onRefused"] = (reason, address) => {
+    if (refusals++ < MOST_REFUSALS_SHOWN) void printer.say(`coarray: refused a connection from ${address}: ${reason}`);
+  };
+  const listener = await new Listener(network, secret, ownBinding()).open({ ...site, onRefused }, job);
+  job.include(prepared, listener);
+  rendezvous.publish({ url: listener.address, secret: listener.secret }).catch((error: Error) => job.giveUp(error));
+  const withdrawn = job.gather().then((obstacle) => {
+    const warning = obstacle ? undefined : bindingWarning(job.hellos, job.placement, unbind);
+    if (warning !== undefined) void printer.say(warning);
+    return rendezvous.withdraw?.();
   });
-  const job = startAsFirst(plan, hooks, network.patience, station, ownBinding());
-  const { roster } = job;
-  rendezvous.publish({ url: station.url, secret }).catch((error: Error) => roster.giveUp(error));
-  void roster.started
-    .then(
-      () => {
-        const warning = bindingWarning(roster.hellos, roster.coordinator.placement, unbind);
-        if (warning !== undefined) hooks.note(warning);
-      },
-      () => undefined,
-    )
-    .then(() => rendezvous.withdraw());
-  return job;
+  job.cleanups.push(() => withdrawn);
 }
 
-export async function follow(plan: Plan, rank: number, { rendezvous, network }: Meeting): Promise<Departure> {
+export async function follow(rank: number, { plan, rendezvous, network }: Meeting): Promise<Departure> {
+  const prepared = await prepareProcess(plan, rank);
   let obstacle = "no word from the launcher";
-  const late = Symbol();
-  const deadline = delay(network.patience, late, { ref: false });
+  const deadline = delay(network.patience, undefined, { ref: false });
   const attempt = async (): Promise<() => Promise<Departure>> => {
     const { url, secret } = await rendezvous.read();
     obstacle = `no answer from ${url}`;
-    const station = new Station(secret, network);
-    await station.open(await siteTowards(url, network.listen));
-    try {
-      const channel = await station.join(url);
-      return () => runProcess(channel, plan, rank, station, ownBinding());
-    } catch (error) {
-      station.close();
-      throw error;
-    }
+    const listener = new Listener(network, secret, ownBinding());
+    const site = await siteTowards(url, network.listen);
+    const channel = await listener.join(url);
+    // Not before: this process might be given the very port that process 0 is about to ask for.
+    return async () => prepared.run(channel, await listener.open(site));
   };
   // Process 0 may start later, and its name may not resolve until it has.
   for (let pause = FIRST_RETRY_MS; ; pause = Math.min(2 * pause, LONGEST_RETRY_MS)) {
-    const run = await Promise.race([
-      deadline,
-      attempt().catch(async (error: Error) => {
-        if (isFinal(error) && !rendezvous.mayBeStale) throw new Error(`process ${rank}: ${error.message}`);
-        obstacle = error.message;
-        await delay(pause);
-      }),
-    ]);
-    if (run === late) {
-      throw new Error(`process ${rank} could not reach process 0 within ${network.patience / 1000} s: ${obstacle}`);
+    try {
+      const run = await Promise.race([deadline, attempt()]);
+      if (run !== undefined) return run();
+      break;
+    } catch (error) {
+      obstacle = (error as Error).message;
+      if (isFinal(error as Error) && !rendezvous.mayBeStale)
+        throw new Error(`process ${rank}: ${obstacle}`, { cause: error });
+      if ((await Promise.race([deadline, delay(pause, true)])) === undefined) break;
     }
-    if (run !== undefined) return run();
   }
+  throw new Error(`process ${rank} could not reach process 0 within ${network.patience / 1000} s: ${obstacle}`);
 }
 
 /** Whether process 0 was reached, and will never accept this one. */

@@ -2,6 +2,7 @@
 
 import { createECDH, createHash, randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Pmi } from "./pmi.js";
 
@@ -14,7 +15,7 @@ export interface Rendezvous {
   /** For process 0. */
   publish(invitation: Invitation): Promise<void>;
   /** For process 0, once nobody needs the invitation. */
-  withdraw(): void;
+  withdraw?(): Promise<void>;
   /** For the others. A rejection says what is missing so far. */
   read(): Promise<Invitation>;
   /** Whether what `read` gives may be left over from an earlier job. */
@@ -23,13 +24,9 @@ export interface Rendezvous {
 
 const FILE_VERSION = 1;
 
-export function createSecret(): string {
-  return randomBytes(32).toString("hex");
-}
-
 /** The user has told every process. */
 export function givenRendezvous(invitation: Invitation): Rendezvous {
-  return { publish: async () => undefined, withdraw: () => undefined, read: async () => invitation, mayBeStale: false };
+  return { publish: async () => undefined, read: async () => invitation, mayBeStale: false };
 }
 
 /** A file that only its owner can read, in a folder that all processes see. */
@@ -48,7 +45,7 @@ export function fileRendezvous(folder: string, jobKey: string): Rendezvous {
         rmSync(draft, { force: true });
       }
     },
-    withdraw: () => rmSync(path, { force: true }),
+    withdraw: () => rm(path, { force: true }),
     async read() {
       const file = statSync(path, { throwIfNoEntry: false });
       if (file === undefined) {
@@ -98,7 +95,6 @@ export function pmiRendezvous(pmi: Pmi, rank: number, size: number): Rendezvous 
       await pmi.barrier();
       await pmi.finalize();
     },
-    withdraw: () => undefined,
     read: () => (received ??= receive()),
   };
 }

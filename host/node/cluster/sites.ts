@@ -4,7 +4,7 @@ import { createSocket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { hostname, networkInterfaces } from "node:os";
-import type { Site } from "../station.js";
+import type { Site } from "../listener.js";
 
 const WILDCARDS = ["0.0.0.0", "::"];
 

@@ -1,0 +1,165 @@
+import { Placement } from "../../transport/memory/placement.js";
+import { CoarrayError } from "../base/errors.js";
+import { nameImages } from "../base/phrases.js";
+import { channelPair, type CoordinatorEnd } from "./control-channel.js";
+import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
+import type { Hello } from "./messages.js";
+import type { Process, Uplink } from "./process.js";
+
+/** A job as its launcher sees it. When `done` resolves, nothing of the job is left. */
+export type RunningJob = Pick<Coordinator, "done" | "input" | "abort">;
+
+/** A process that the coordinator's own has started. `ended` gives a cause, as in "was killed by SIGKILL". */
+export interface Child {
+  readonly ended: Promise<string>;
+  kill(): void;
+}
+
+/** How long a child's exit may follow the loss of its connection, and still be taken as the cause. */
+const EXPLAIN_MS = 100;
+
+/** The coordinator's side of the control connections: it gathers the processes, starts them, and dismisses them. */
+export class Membership {
+  readonly placement: Placement;
+  readonly coordinator: Coordinator;
+  /** What `close` calls, and waits for. */
+  readonly cleanups: (() => unknown)[] = [];
+  private readonly members = new Map<number, { channel: CoordinatorEnd; hello: Hello }>();
+  private readonly children = new Map<number, Child>();
+  /** Gives the reason if the job cannot start. */
+  private readonly gathered: Promise<Error | undefined>;
+  private endGathering!: (error?: Error) => void;
+  private gathering = true;
+
+  constructor(
+    starts: readonly number[],
+    readonly hooks: CoordinatorHooks,
+  ) {
+    this.placement = new Placement(starts);
+    this.gathered = new Promise(
+      (resolve) => (this.endGathering = (error) => ((this.gathering = false), resolve(error))),
+    );
+    this.coordinator = new Coordinator(this.placement, {
+      ...hooks,
+      expel: (process, cause) => {
+        leave(this.members.get(process)?.channel, 1, `the job has given up process ${process}, which ${cause}`);
+        this.children.get(process)?.kill();
+      },
+    });
+    void this.coordinator.done.then(() => this.endGathering());
+  }
+
+  /** Of the processes that have joined, in order. */
+  get hellos(): Hello[] {
+    return [...this.members.values()].map(({ hello }) => hello).sort((a, b) => a.process - b.process);
+  }
+
+  /** Runs a process of the job on the coordinator's own thread. */
+  include(process: Pick<Process, "run">, uplink?: Uplink): void {
+    const [near, far] = channelPair();
+    this.admit(near);
+    const running = process.run(far, uplink);
+    this.cleanups.push(() => running);
+  }
+
+  adopt(process: number, child: Child): void {
+    this.children.set(process, child);
+    this.cleanups.push(() => (child.kill(), child.ended));
+    // Once it has joined, its connection may still hold output, and says when it is over.
+    void child.ended.then((cause) => this.members.has(process) || this.lost(process, cause));
+  }
+
+  /** Takes a new connection. If it is a tab's, `tab` is the rank that the tab was given. */
+  admit(channel: CoordinatorEnd, tab?: number): void {
+    let process = tab;
+    channel.start(
+      (message) => {
+        if (this.members.get(process!)?.channel === channel) return this.coordinator.receive(process!, message);
+        if (message.kind !== "hello") return leave(channel, 1, "a process must begin with a hello");
+        const objection = this.objection(message);
+        if (objection !== undefined) return leave(channel, 1, objection);
+        this.members.set((process = message.process), { channel, hello: message });
+        if (message.refusal !== undefined) this.giveUp(new CoarrayError(message.refusal.code, message.refusal.message));
+        else if (this.members.size === this.placement.processes) this.start();
+      },
+      (reason) => {
+        if (process === undefined) return;
+        const ended = this.children.get(process)?.ended;
+        const cause =
+          tab === undefined
+            ? `lost its connection to the job: ${reason}`
+            : "was a tab, which was closed or lost its connection";
+        if (ended === undefined) return this.lost(process, cause);
+        const late = new Promise<string>((resolve) => setTimeout(resolve, EXPLAIN_MS, cause));
+        void Promise.race([ended, late]).then((known) => this.lost(process!, known));
+      },
+    );
+  }
+
+  /** Gives the processes `patience` milliseconds to join. Resolves to the reason if the job cannot start. */
+  async gather(patience = Infinity): Promise<Error | undefined> {
+    const expire = (): void => {
+      const missing = [...Array(this.placement.processes).keys()].filter((process) => !this.members.has(process));
+      this.giveUp(new Error(`${nameImages(missing, "process", "processes")} did not join within ${patience / 1000} s`));
+    };
+    const timer = patience === Infinity ? undefined : setTimeout(expire, patience);
+    return this.gathered.finally(() => clearTimeout(timer));
+  }
+
+  /** As `gather`, for a job that is to close itself, whether it starts or not. */
+  async run(patience?: number): Promise<RunningJob> {
+    const { coordinator } = this;
+    const obstacle = await this.gather(patience);
+    const done = coordinator.done.then((outcome) => this.close(outcome.exitCode).then(() => outcome));
+    if (obstacle !== undefined) throw await done.then(() => obstacle);
+    return { done, input: coordinator.input.bind(coordinator), abort: coordinator.abort.bind(coordinator) };
+  }
+
+  /** Dismisses every process with the job's exit code. `reason` is for a job that never began. */
+  async close(exitCode: number, reason?: string): Promise<void> {
+    this.giveUp(new Error("the job was ended before it began"));
+    for (const { channel } of this.members.values()) leave(channel, exitCode, reason);
+    await Promise.all(this.cleanups.splice(0).map((cleanUp) => cleanUp()));
+  }
+
+  /** Ends the job, unless it has begun. */
+  giveUp(error: Error): void {
+    if (!this.gathering) return;
+    this.endGathering(error);
+    this.coordinator.abort(1);
+  }
+
+  private lost(process: number, cause: string): void {
+    this.giveUp(new Error(`process ${process} ${cause}, before the job began`));
+    this.coordinator.lost(process, cause);
+  }
+
+  private objection({ process, placement }: Hello): string | undefined {
+    const { images, processes, starts } = this.placement;
+    if (String(placement) !== String(starts)) {
+      return `process ${process} does not agree with the job, which has ${images} images in ${processes} processes`;
+    }
+    if (!Number.isInteger(process) || process < 0 || process >= processes) return `the job has no process ${process}`;
+    if (this.members.has(process)) return `process ${process} has joined already: each needs a rank of its own`;
+    return this.gathering ? undefined : "the job has ended";
+  }
+
+  private start(): void {
+    const { hellos } = this;
+    const addresses = hellos.map((hello) => hello.address);
+    const crowds = new Map<string | undefined, number>();
+    for (const { binding, process } of hellos) {
+      crowds.set(binding?.where, (crowds.get(binding?.where) ?? 0) + this.placement.imagesOf(process).length);
+    }
+    for (const [process, { channel, hello }] of this.members) {
+      channel.send({ kind: "start", addresses, crowd: crowds.get(hello.binding?.where)! });
+      this.coordinator.attach(process, (message) => channel.send(message));
+    }
+    this.endGathering();
+  }
+}
+
+export function leave(channel: CoordinatorEnd | undefined, exitCode: number, reason?: string): void {
+  channel?.send({ kind: "leave", exitCode, reason });
+  channel?.close();
+}

@@ -1,0 +1,133 @@
+import type { ProgressControl } from "../../transport/net/progress/network.js";
+import { Status } from "../../transport/shm/control.js";
+import { InboxBacklog } from "../../transport/shm/inbox-backlog.js";
+import { LocalProcess } from "../../transport/shm/local-process.js";
+import { FROM_JOB } from "../../transport/shm/mailbox.js";
+import type { ProcessMemory } from "../../transport/shm/process-memory.js";
+import type { FromImage, ImageStart, JobSpec, Report, ToCoordinator, ToProcess, Wait } from "./messages.js";
+import { OutputRelay } from "./output.js";
+
+export interface Workers<Spec extends JobSpec> {
+  /** Returns what ends the worker. That resolves once all that the worker posted has been handed to `onMessage`. */
+  startWorker(start: ImageStart<Spec>, onMessage: (message: FromImage) => void): () => Promise<void>;
+}
+
+/** The report for an image whose worker could not make its own. */
+export function crashed(text: string, stack = ""): Report {
+  return { kind: "exit", exit: { kind: "threw", thrown: { text, stack } } };
+}
+
+interface Probe {
+  readonly serial: number;
+  readonly asked: Set<number>;
+  readonly waits: Wait[];
+  timer?: ReturnType<typeof setTimeout>;
+}
+
+/**
+ * The thread of a process that runs no image. It starts their workers, stands between them and the coordinator, and
+ * serves the sockets. It sends the heartbeats, so nothing on it may block or take long.
+ */
+export class ProgressThread {
+  readonly process: LocalProcess;
+  readonly backlog: InboxBacklog;
+  private readonly images: readonly number[];
+  private readonly output: OutputRelay;
+  private progress: ProgressControl | undefined;
+  /** By image, for those whose program has not ended: what ends its worker. */
+  private readonly workers = new Map<number, () => Promise<void>>();
+  private readonly terminations: (Promise<void> | undefined)[] = [];
+  private probe: Probe | null = null;
+
+  constructor(
+    memory: ProcessMemory,
+    readonly send: (message: ToCoordinator) => void,
+  ) {
+    this.process = new LocalProcess(memory, null);
+    this.backlog = new InboxBacklog(this.process);
+    this.images = this.process.placement.imagesOf(memory.process);
+    this.output = new OutputRelay(this.images, (chunks) => send({ kind: "output", chunks }));
+  }
+
+  start<Spec extends JobSpec>(
+    platform: Workers<Spec>,
+    common: Omit<ImageStart<Spec>, "image" | "output">,
+    progress?: ProgressControl,
+  ): void {
+    this.progress = progress;
+    for (const image of this.images) {
+      const onMessage = (message: FromImage): void => this.heard(image, message);
+      try {
+        this.workers.set(image, platform.startWorker({ ...common, image, output: this.output.words }, onMessage));
+      } catch (error) {
+        return onMessage(crashed(`cannot start a thread: ${(error as Error).message}`));
+      }
+    }
+  }
+
+  receive(message: ToProcess): void {
+    if (message.kind === "written") this.output.written();
+    else if (message.kind === "lost") this.progress?.drop(message.process);
+    else if (message.kind === "status") this.ended(message.images, message.status);
+    else if (message.kind === "mail") this.backlog.send(message.image, FROM_JOB, message.tag, message.bytes);
+    else if (message.kind === "ping") this.send({ kind: "pong" });
+    else if (message.kind === "probe") this.inspect(message.serial, message.patience);
+    else if (message.kind === "finish") void this.stop().then(() => this.send({ kind: "finished" }));
+  }
+
+  /** Ends every image of the process, and sends what they printed. */
+  async stop(): Promise<void> {
+    clearTimeout(this.probe?.timer);
+    this.probe = null;
+    this.progress?.close();
+    for (const image of this.images) {
+      this.backlog.abandon(image);
+      this.retire(image);
+    }
+    await Promise.all(this.terminations);
+    this.output.flush();
+  }
+
+  private heard(image: number, message: FromImage): void {
+    if (message.kind === "write") this.output.accept(message);
+    else if (message.kind !== "waiting") this.send({ kind: "report", image, report: message });
+    else if (message.serial === this.probe?.serial && this.probe.asked.delete(image)) {
+      this.probe.waits.push({ ...message, image });
+      if (this.probe.asked.size === 0) this.answer(this.probe);
+    }
+    if (message.kind === "exit") this.retire(image);
+  }
+
+  private retire(image: number): void {
+    this.terminations.push(this.workers.get(image)?.());
+    this.workers.delete(image);
+  }
+
+  private ended(images: readonly number[], status: Status.Stopped | Status.Failed): void {
+    for (const image of images) {
+      this.process.control.end(image, status);
+      if (this.process.has(image)) this.backlog.abandon(image);
+    }
+  }
+
+  private inspect(serial: number, patience: number): void {
+    clearTimeout(this.probe?.timer);
+    const probe: Probe = { serial, asked: new Set(patience > 0 ? this.workers.keys() : []), waits: [] };
+    if (probe.asked.size === 0) return this.answer(probe);
+    this.probe = probe;
+    probe.timer = setTimeout(() => this.answer(probe), patience);
+    for (const image of probe.asked) this.process.control.inspect(image, serial);
+  }
+
+  private answer({ serial, asked, waits, timer }: Probe): void {
+    clearTimeout(timer);
+    this.probe = null;
+    const { control } = this.process;
+    // An image that has exited is not blocked until the coordinator has announced it: that will wake others.
+    const blocked = (image: number): boolean =>
+      control.statusOf(image) !== Status.Running || (this.workers.has(image) && control.isAsleep(image));
+    const traffic = this.progress?.traffic() ?? null;
+    const quiet = asked.size === 0 && this.images.every(blocked) && this.backlog.idle && (traffic?.idle ?? true);
+    this.send({ kind: "survey", serial, survey: { quiet, waits, traffic } });
+  }
+}
