@@ -74,6 +74,50 @@ test("cycles, shared parts, holes and odd keys survive", { max: 7 }, (team) => {
   }
 });
 
+test("errors, patterns, boxes and binary data arrive as from structuredClone", { max: 7 }, (team) => {
+  const { buffer } = Uint8Array.from(range(16));
+  const error = new RangeError("outer", { cause: new TypeError("inner") });
+  const value = {
+    error,
+    pattern: /a.b/gsu,
+    boxes: [1, "s", true, 2n].map(Object),
+    views: [new Uint16Array(buffer, 2, 3), new DataView(buffer, 4, 8), buffer],
+    bytes: globalThis.Buffer?.from("hi") ?? Uint8Array.of(104, 105),
+  };
+  const describe = ({ error, pattern, boxes, views: [shorts, view, whole], bytes }) => [
+    [error instanceof RangeError, error.message, error.cause instanceof TypeError, error.cause.message],
+    [pattern instanceof RegExp, String(pattern), ...boxes.map((box) => [typeof box, box.valueOf()])],
+    [shorts, view.getUint8(0), view.byteLength, new Uint8Array(whole), shorts.buffer === whole, view.buffer === whole],
+    bytes,
+  ];
+  for (const [name, carry] of Object.entries(carriers(team))) {
+    const copy = carry(value);
+    equal(describe(copy), describe(structuredClone(value)), name);
+    equal(copy.error.stack, error.stack, name);
+  }
+});
+
+test("data of any depth arrives", { max: 3 }, (team) => {
+  let list = null;
+  for (let n = 0; n < 20_000; n++) list = { next: list };
+  let length = 0;
+  for (let copy = carriers(team).channel(list); copy !== null; copy = copy.next) length++;
+  equal(length, 20_000);
+});
+
+test("a getter runs once, and may itself send data", { max: 7 }, (team) => {
+  const carry = carriers(team);
+  let calls = 0;
+  const value = {
+    before: 0.5,
+    get inner() {
+      return carry.allGather({ calls: ++calls });
+    },
+    after: "text",
+  };
+  equal([carry.channel(value), calls], [{ before: 0.5, inner: { calls: 1 }, after: "text" }, 1]);
+});
+
 test("a view of a coarray arrives as a copy, also on the image that sent it", (team) => {
   const a = team.allocate("i32", 3, { fill: 4 });
   const channel = team.channel();
@@ -83,14 +127,16 @@ test("a view of a coarray arrives as a copy, also on the image that sent it", (t
     ...team.allGather(a.local),
     team.allToAll(range(team.size, () => a.local))[team.image],
   ];
+  copies.push(...team.allGather([a.local, a.local.subarray(0)])[0]);
   a.local.fill(0);
-  for (const copy of copies) equal(copy, Int32Array.of(4, 4, 4));
+  for (const copy of copies) equal([copy, copy.buffer.byteLength], [Int32Array.of(4, 4, 4), 12]);
 });
 
 test("anything else is INVALID_ARGUMENT, and nothing is sent", { max: 7 }, (team) => {
   const a = team.allocate("i32", 3);
   const { broadcast, ...others } = carriers(team);
   const refused = [() => 1, Symbol("s"), a, a.section([0, 1]), team, team.event(), Promise.resolve(), new WeakMap()];
+  refused.push(a.local.buffer, Object(Symbol("boxed")), new URL("file:///"));
   for (const carry of Object.values(others)) {
     for (const value of refused) {
       throws("INVALID_ARGUMENT", () => carry(value));
