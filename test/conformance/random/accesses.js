@@ -98,6 +98,21 @@ export function store(plan) {
   if (notifies) awaitPosts(plan, tools, [image], owner);
 }
 
+/** getAccumulate. What it fetches depends on the order of updates, so it commutes with none. */
+export function fetchAndStore(plan) {
+  const { dice } = plan;
+  const { image, spot } = randomSpot(plan);
+  if (!spot) return;
+  const op = dice.pick([...opsOf(spot.type), "replace", "keep"]);
+  const source = randomSource(plan, image, spot, spot.view.shape, spot.cells.length);
+  touch(plan, image, ...source.uses, [spot, "write"]);
+  const expected = read(spot);
+  if (op !== "keep") write(spot, source.values, op === "replace" ? undefined : op);
+  plan.on(image, `${spot.text}.getAccumulate(${op} ${source.text})`, () =>
+    plan.expect(spot.real().getAccumulate(op, op === "keep" ? null : source.real()), expected),
+  );
+}
+
 /** get or gather, blocking or started. A started one is awaited after whatever `meanwhile` adds. */
 export function load(plan, meanwhile) {
   const { dice } = plan;
@@ -182,18 +197,11 @@ export function exclusive(plan) {
   const images = dice.some(spot.array.users);
   const tools = toolsFor(plan, ...images);
   const home = dice.chance(0.25) ? "critical" : dice.below(tools.team.members.length);
-  const add = operator(spot.type, "sum");
   for (const image of images) {
     const amounts = dice.values(spot.type, spot.cells.length);
     touch(plan, image, [spot, `${tools.lock} ${home}`]);
     write(spot, amounts, "sum");
-    const update = () =>
-      spot.real().put(
-        spot
-          .real()
-          .get()
-          .map((value, i) => add(value, amounts[i])),
-      );
+    const update = () => spot.real().put(plan.front.plus(spot.type, spot.real().get(), amounts));
     plan.on(image, `add to ${spot.text} under ${tools.lock} ${home}`, () => {
       if (home === "critical") return tools.team.real.critical(update);
       let held = true;

@@ -60,7 +60,7 @@ export function allocateLocal(plan, scope) {
   const owner = plan.dice.pick(team.members);
   const array = { ...randomArray(plan), users: team.members };
   let ref;
-  array.parts = [partOf(array, owner, () => array.real ?? plan.api.deref(array.type, ref))];
+  array.parts = [partOf(array, owner, () => array.real ?? plan.front.deref(plan.api, array, ref))];
   plan.on(owner, `${array.name} = allocateLocal(${array.type}, [${array.shape}])`, () => {
     array.real = plan.api.allocateLocal(array.type, array.shape);
   });
@@ -105,7 +105,7 @@ export function split(plan, scope) {
   plan.collective(parent, `split into ${teams.map(({ name, members }) => `${name} [${members}]`)}`, (real) => {
     const { color, key } = offers[real.image];
     const team = teams.find(({ members }) => members.includes(plan.me));
-    team.real = real.split(color, { key });
+    team.real = plan.front.split(real, color, key, team.members);
     plan.formed.add(team);
     // A split leaves failed images out without a word, and the model knows of no failures.
     if (real.failedImages().length > 0) real.sync();

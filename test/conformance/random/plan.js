@@ -1,6 +1,6 @@
-import { equal } from "../kit/assert.js";
-import { pause, range } from "../kit/helpers.js";
+import { range } from "../kit/helpers.js";
 import { Dice } from "./dice.js";
+import { API } from "./front-end.js";
 
 /**
  * A random program, as it is being written.
@@ -20,6 +20,7 @@ export class Plan {
 
   constructor(team, api, seed, options) {
     this.api = api;
+    this.front = options.front ?? API;
     this.seed = seed;
     this.options = options;
     this.dice = new Dice(seed);
@@ -52,7 +53,7 @@ export class Plan {
 
   run(steps = this.steps) {
     for (const { text, run } of steps) {
-      if (this.options.delays && this.delays.chance(0.02)) pause(this.delays.below(20) / 10);
+      if (this.options.delays && this.delays.chance(0.02)) this.front.pause(this.delays.below(20) / 10);
       this.current = text;
       this.options.log?.(text);
       run();
@@ -60,7 +61,7 @@ export class Plan {
   }
 
   expect(actual, expected) {
-    equal(actual, expected, `seed ${this.seed}, ${this.current}`);
+    this.front.expect(actual, expected, `seed ${this.seed}, ${this.current}`);
   }
 
   /** What the senders have done so far comes before what the receivers do from now on. */

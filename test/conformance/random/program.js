@@ -1,6 +1,6 @@
 import { fail } from "../kit/assert.js";
 import { range } from "../kit/helpers.js";
-import { atomic, audit, element, exclusive, load, loadIntoSection, store } from "./accesses.js";
+import { atomic, audit, element, exclusive, fetchAndStore, load, loadIntoSection, store } from "./accesses.js";
 import { overArrays, overSections, overValues } from "./collectives.js";
 import { allocate, allocateLocal, closeScope, free, run, split } from "./lifetimes.js";
 import { Plan } from "./plan.js";
@@ -9,6 +9,7 @@ import { windowEpochs } from "./windows.js";
 
 const ACTIONS = {
   store,
+  fetchAndStore,
   load: (plan, scope) => load(plan, () => act(plan, scope, plan.dice.below(3))),
   loadIntoSection,
   element,
@@ -17,7 +18,7 @@ const ACTIONS = {
   audit: (plan) => plan.arrays.length > 0 && audit(plan, plan.dice.pick(plan.arrays)),
   overArrays,
   overSections,
-  overValues,
+  overValues: (plan) => (plan.front.overValues ?? overValues)(plan),
   allocate,
   allocateLocal,
   free: (plan, scope) => free(plan, scope),
@@ -29,6 +30,7 @@ const ACTIONS = {
 const SECTIONS = { store: 14, load: 7, loadIntoSection: 3, element: 3, audit: 1, allocate: 1 };
 const ONE_TEAM = {
   ...SECTIONS,
+  fetchAndStore: 2,
   atomic: 3,
   exclusive: 2,
   overArrays: 2,
@@ -45,6 +47,8 @@ export const MIXES = {
   allocation: { allocate: 6, allocateLocal: 4, free: 7, store: 4, split: 1, run: 2 },
   recoverable: ONE_TEAM,
   windows: { windowEpochs: 1, split: 1, store: 6, load: 3 },
+  // All that the ABI has.
+  compiled: { ...ONE_TEAM, split: 2, run: 2 },
   everything: { ...ONE_TEAM, split: 2, run: 2, windowEpochs: 1 },
 };
 
@@ -54,7 +58,8 @@ function act(plan, scope, count) {
 
 /**
  * Collective: writes the program that a seed stands for on a team of this size, runs it, and frees all that it made.
- * Options: `mix`; `delays`, for random pauses; `large`, the share of large arrays; `log`, which gets each step.
+ * Options: `mix`; `delays`, for random pauses; `large`, the share of large arrays; `log`, which gets each step;
+ * `front`, in place of the one in front-end.js.
  */
 export function runRandomProgram(team, api, seed, { mix = "everything", ...options } = {}) {
   const choices = Object.entries(MIXES[mix]).flatMap(([action, weight]) => range(weight, () => action));

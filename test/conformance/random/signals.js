@@ -1,6 +1,6 @@
 // The ways in which one image lets another go on.
 
-import { pause, range } from "../kit/helpers.js";
+import { range } from "../kit/helpers.js";
 
 /** Collective: a team's event, lock, channel and flags. */
 export function makeTools(plan, team) {
@@ -53,14 +53,7 @@ function byChannel(plan, from, to) {
   const [sender, receiver] = [from, to].map((image) => tools.team.members.indexOf(image));
   const value = { id: plan.name("message"), load: plan.dice.values("u16", plan.dice.pick([0, 3, 3, 3, 700])) };
   plan.on(from, `send to ${to}`, () => tools.real.channel.send(receiver, value));
-  plan.on(to, `receive from ${from}`, () => {
-    const { channel, early } = tools.real;
-    while (early[sender].length === 0) {
-      const message = channel.receive();
-      early[message.from].push(message.value);
-    }
-    plan.expect(early[sender].shift(), value);
-  });
+  plan.on(to, `receive from ${from}`, () => plan.front.receive(tools.real, sender, (got) => plan.expect(got, value)));
   plan.order([from], [to]);
 }
 
@@ -71,12 +64,7 @@ function byAtomic(plan, from, to) {
   tools.raised.set(`${from} ${to}`, count);
   const flag = () => tools.real.flags.on(receiver).atomic(sender);
   plan.on(from, `raise a flag on ${to}`, () => plan.expect(flag().add(1), count - 1));
-  plan.on(to, `poll for the flag of ${from}`, () => {
-    while (flag().load() < count) {
-      for (const failed of plan.root.real.failedImages()) plan.root.real.sync(failed); // Throws FAILED_IMAGE.
-      pause(0.1);
-    }
-  });
+  plan.on(to, `poll for the flag of ${from}`, () => plan.front.poll(plan.root.real, flag, count));
   plan.order([from], [to]);
 }
 
