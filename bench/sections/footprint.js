@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { root } from "../harness/commands.js";
 import { contest } from "../harness/contest.js";
-import { figure, ratio, table, verdict } from "../harness/format.js";
+import { figure, ratio, table } from "../harness/format.js";
 
 const probe = (commands, row, amount, placement) => () => [
   ...commands.typescript("footprint", placement),
@@ -15,21 +15,21 @@ const COSTS = {
   hello(commands) {
     const program = join(root, "examples/hello.ts");
     const { hello } = contest(commands, { hello: () => commands.coarray(program, { images: 4 }) });
-    return [["hello on 4 images, start to end, s", hello.wall, 0.5]];
+    return [["hello on 4 images, start to end, s", hello.wall]];
   },
   resident(commands) {
     const on = (images) => probe(commands, "resident", 0, { images });
     const { one, four } = contest(commands, { one: on(1), four: on(4) });
     return [
       ["resident memory of one image, MiB", one.memory],
-      ["and of each further image, MiB", (four.memory - one.memory) / 3, 20],
+      ["and of each further image, MiB", (four.memory - one.memory) / 3],
     ];
   },
   waiting(commands) {
     const [images, pause] = commands.options.quick ? [8, 100] : [64, 1000];
     const { many } = contest(commands, { many: probe(commands, "waiting", pause, { images }) });
     return [
-      [`barrier of ${images} images, ms`, many.barrier / 1e6, 2],
+      [`barrier of ${images} images, ms`, many.barrier / 1e6],
       [`CPU while ${images - 1} images wait, % of a core`, many.idle],
     ];
   },
@@ -40,10 +40,8 @@ export const footprint = {
   title: "Start-up, memory and waiting",
   rows: Object.keys(COSTS),
   run(commands, chosen) {
-    const lines = chosen
-      .flatMap((row) => COSTS[row](commands))
-      .map(([what, value, ...limits]) => [what, figure(value), verdict(value, limits)]);
-    return { text: table(["cost", "coarray", "target"], lines) };
+    const lines = chosen.flatMap((row) => COSTS[row](commands)).map(([what, value]) => [what, figure(value)]);
+    return { text: table(["cost", "coarray"], lines) };
   },
 };
 

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { root } from "../harness/commands.js";
 import { contest } from "../harness/contest.js";
-import { figure, ratio, table, verdict } from "../harness/format.js";
+import { figure, ratio, table } from "../harness/format.js";
 
 export const observers = {
   about: "the examples on four images with --check and with --trace, against a plain run",
@@ -20,8 +20,8 @@ export const observers = {
         trace: given("--trace", "trace.json"),
       });
       const [check, trace] = [best.check, best.trace].map(({ wall }) => wall / best.plain.wall);
-      return [row, figure(best.plain.wall), ratio(trace), ratio(check), verdict(check, [10])];
+      return [row, figure(best.plain.wall), ratio(trace), ratio(check)];
     });
-    return { text: table(["example", "plain, s", "--trace, ratio", "--check, ratio", "target"], lines) };
+    return { text: table(["example", "plain, s", "--trace, ratio", "--check, ratio"], lines) };
   },
 };

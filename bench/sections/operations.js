@@ -1,6 +1,6 @@
 // Single operations against Open MPI: on shared memory, over TCP, and from a C guest.
 import { contest } from "../harness/contest.js";
-import { figure, geometricMean, ratio, table, verdict } from "../harness/format.js";
+import { figure, geometricMean, ratio, table } from "../harness/format.js";
 
 const ALL = [
   "put8",
@@ -19,7 +19,7 @@ const WITH_SOURCE = ["put1m", "strided4096", "acc4096", "scatter1000"];
 // Fortran has no accumulate, and OpenCoarrays aborts on one.
 const PORTABLE = ALL.filter((row) => row !== "acc4096" && row !== "scatter1000");
 
-function against({ about, title, rows, guest = false, fortran = false, processes = 1, targets, mean }) {
+function against({ about, title, rows, guest = false, fortran = false, processes = 1 }) {
   function run(commands, chosen) {
     // A round trip takes so long that V8 needs more time to see enough of them.
     const budget = commands.options.quick ? "20" : processes > 1 ? "600" : "150",
@@ -41,15 +41,13 @@ function against({ about, title, rows, guest = false, fortran = false, processes
       figure(ours[row]),
       figure(mpi[twin(row)]),
       ratio(over(mpi, row)),
-      verdict(over(mpi, row), targets(row)),
       figure(caf?.[twin(row)]),
       ratio(over(caf, row)),
     ];
     const overMpi = geometricMean(chosen.map((row) => over(mpi, row)));
     const overCaf = geometricMean(portable.map((row) => over(caf, row)));
-    const meanTarget = chosen.length === rows.length ? verdict(overMpi, mean) : "";
-    const summary = ["**geometric mean**", "", "", ratio(overMpi), meanTarget, "", ratio(overCaf)];
-    const columns = ["operation", "coarray, ns", "Open MPI, ns", "ratio", "target"];
+    const summary = ["**geometric mean**", "", "", ratio(overMpi), "", ratio(overCaf)];
+    const columns = ["operation", "coarray, ns", "Open MPI, ns", "ratio"];
     if (fortran) columns.push("OpenCoarrays, ns", "ratio");
     return {
       text: table(columns, [...chosen.map(line), summary, ...plain.map(line)]),
@@ -64,8 +62,6 @@ export const shared = against({
   title: "Shared memory, against Open MPI",
   rows: ALL,
   fortran: true,
-  targets: (row) => ({ acc4096: [1.25], "put1m.plain": [1.25] })[row] ?? (row.endsWith(".plain") ? [] : [1.25, 1.1]),
-  mean: [0.7, 0.5],
 });
 
 export const tcp = against({
@@ -73,8 +69,6 @@ export const tcp = against({
   title: "Two processes, against Open MPI over TCP",
   rows: ALL,
   processes: 2,
-  targets: (row) => ({ put1m: [2.5, 2], burst1000: [1.5, 1] })[row],
-  mean: [4, 2.5],
 });
 
 export const guest = against({
@@ -82,6 +76,4 @@ export const guest = against({
   title: "OpenSHMEM C on shared memory, against Open MPI",
   rows: ALL,
   guest: true,
-  targets: () => [],
-  mean: [1.25],
 });

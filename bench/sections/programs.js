@@ -1,9 +1,9 @@
 // Whole programs against OpenCoarrays: Stencil, Transpose, Synch_p2p and Random of the Parallel Research Kernels.
 import { contest } from "../harness/contest.js";
-import { figure, ratio, table, verdict } from "../harness/format.js";
+import { figure, ratio, table } from "../harness/format.js";
 
 const LANGUAGES = { typescript: "TypeScript", guest: "C", fortran: "OpenCoarrays" };
-const LIMITS = { typescript: 1.5, guest: 1.25 };
+const OURS = ["typescript", "guest"];
 
 /** Milliseconds for one iteration, as `times(language, images)`. */
 function time(commands, program, imageCounts) {
@@ -29,14 +29,14 @@ export const programs = {
       return [
         program,
         figure(times("fortran")),
-        ...Object.entries(LIMITS).flatMap(([language, limit]) => {
+        ...OURS.flatMap((language) => {
           const over = times(language) / times("fortran");
           bars.push([`${program}, ${LANGUAGES[language]}`, over]);
-          return [figure(times(language)), ratio(over), verdict(over, [limit])];
+          return [figure(times(language)), ratio(over)];
         }),
       ];
     });
-    const ours = Object.keys(LIMITS).flatMap((language) => [`${LANGUAGES[language]}, ms`, "ratio", "target"]);
+    const ours = OURS.flatMap((language) => [`${LANGUAGES[language]}, ms`, "ratio"]);
     return { text: table(["one iteration", "OpenCoarrays, ms", ...ours], lines), bars };
   },
 };
@@ -50,9 +50,9 @@ export const speedup = {
     const gain = (language) => times(language, 1) / times(language, 2);
     const lines = Object.entries(LANGUAGES).map(([language, name]) => {
       const shortfall = 100 * (1 - gain(language) / gain("fortran"));
-      const compared = language === "fortran" ? [] : [figure(shortfall), verdict(shortfall, [10])];
+      const compared = language === "fortran" ? [] : [figure(shortfall)];
       return [name, figure(times(language, 1)), figure(times(language, 2)), ratio(gain(language)), ...compared];
     });
-    return { text: table(["one step", "1 image, ms", "2 images, ms", "speed-up", "below native, %", "target"], lines) };
+    return { text: table(["one step", "1 image, ms", "2 images, ms", "speed-up", "below native, %"], lines) };
   },
 };

@@ -6,7 +6,7 @@ import { chart } from "../../bench/harness/chart.js";
 import { Commands } from "../../bench/harness/commands.js";
 import { contest } from "../../bench/harness/contest.js";
 import { updateDocument } from "../../bench/harness/document.js";
-import { geometricMean, ratio, table, verdict } from "../../bench/harness/format.js";
+import { geometricMean, ratio, table } from "../../bench/harness/format.js";
 
 const printing = (text, status = 0) => ["sh", "-c", `echo "${text}"; exit ${status}`];
 
@@ -32,11 +32,9 @@ test("a contender that fails in any round has no figures, and fails the run", ()
   expect(process.exitCode).toBe(1);
 });
 
-test("a row that was not measured gives no mean and no verdict", () => {
+test("a row that was not measured gives no mean", () => {
   expect(geometricMean([0.5, 8])).toBeCloseTo(2);
   expect(ratio(geometricMean([0.5, NaN]))).toBe("–");
-  expect(verdict(NaN, [0.7])).toBe("≤ 0.7");
-  expect(verdict(0.6, [0.7, 0.5])).toBe("≤ 0.7 met, ≤ 0.5 MISSED");
 });
 
 test("a table is Markdown, with numbers to the right", () => {
