@@ -19,7 +19,7 @@ export class WireClient implements Wire {
   }
 
   get busy(): boolean {
-    return this.outbox.stored.size > 0 || this.outbox.replies.cost > 0;
+    return this.outbox.busy;
   }
 
   segment(image: number, slot: number, generation: number): RemoteSegment {
@@ -41,36 +41,43 @@ export class WireClient implements Wire {
   }
 
   complete(process: number): void {
-    const { stored, replies } = this.outbox;
-    this.quiet(stored.has(process) ? [process] : [], () => replies.costOf(process) === 0, `process ${process}`);
+    const { replies } = this.outbox;
+    this.quiet(
+      (peer) => peer === process,
+      () => replies.costOf(process) === 0,
+      process,
+    );
   }
 
   completeAll(except: number): void {
-    const { stored, replies } = this.outbox;
-    const processes = [...stored].filter((process) => process !== except);
-    this.quiet(processes, () => replies.cost === replies.costOf(except), "other processes");
+    const { replies } = this.outbox;
+    this.quiet(
+      (peer) => peer !== except,
+      () => replies.cost === replies.costOf(except),
+    );
   }
 
   awaitGets(): void {
-    this.quiet([], () => this.outbox.replies.cost === 0, "other processes");
+    this.outbox.wait(
+      () => this.outbox.replies.cost === 0,
+      () => "for started gets to complete",
+    );
   }
 
   drain(): void {
-    for (const process of this.messaged) this.outbox.stored.add(process);
+    for (const process of this.messaged) this.outbox.touch(process);
     this.completeAll(-1);
   }
 
-  /** Sends a quiet to each of `processes`, waits until `done`, and raises the first fault that they report. */
-  private quiet(processes: number[], done: () => boolean, whom: string): void {
+  /** Sends a quiet to each chosen process that needs one, waits until `done`, and raises the first fault. */
+  private quiet(chosen: (process: number) => boolean, done: () => boolean, only = -1): void {
     const { outbox } = this;
-    const calls = processes.map((process) => {
+    const calls = outbox.takeStored(chosen).map((process) => {
       const image = outbox.endpoint.process.placement.starts[process];
-      const call = outbox.ask(outbox.begin(Kind.Quiet, image, 0, 0, 0, 0, 0), new Call(Kind.Quiet, image));
-      outbox.stored.delete(process);
       this.messaged.delete(process);
-      return call;
+      return outbox.ask(outbox.begin(Kind.Quiet, image, 0, 0, 0, 0, 0), new Call(Kind.Quiet, image));
     });
-    outbox.wait(done, () => `for transfers to ${whom} to complete`);
+    outbox.wait(done, () => `for transfers to ${only < 0 ? "other processes" : `process ${only}`} to complete`);
     for (const call of calls) if (call.fault !== 0) outbox.finish(call);
   }
 }

@@ -1,4 +1,4 @@
-import { storeElement } from "../../copy/element.js";
+import { copyElements, storeElement } from "../../copy/element.js";
 import type { Layout } from "../../copy/layout.js";
 import { LocalBuffer } from "../../copy/local-buffer.js";
 import { SIZE, TypeCode, type AtomicOp, type OpCode } from "../../memory/types.js";
@@ -82,7 +82,7 @@ export class NetSegment implements RemoteSegment {
 
   signal(offset: number): void {
     this.outbox.commit(this.begin(Kind.Signal, offset, 0, 0));
-    this.outbox.stored.add(this.peer);
+    this.outbox.touch(this.peer);
     this.outbox.push();
   }
 
@@ -100,7 +100,7 @@ export class NetSegment implements RemoteSegment {
   /** Ends a request that gets no reply. It may wait a moment in the ring, for a quiet to share its frame. */
   private store(at: number): void {
     this.outbox.commit(at);
-    this.outbox.stored.add(this.peer);
+    this.outbox.touch(this.peer);
     this.outbox.doorbell.nudge();
   }
 
@@ -132,21 +132,24 @@ export class NetSegment implements RemoteSegment {
       const flags = (type << 8) | ((fill ? shape | FILL : shape) << 24);
       const at = this.begin(head | flags, offset, count, bytes + carried * SIZE[type]);
       if (shape !== Shape.Contiguous) shapes.write(ring.buffer.view, at + Header.Body, layout, first + done);
-      if (source !== null) {
-        endpoint.process.mover.copy(
-          ring.buffer.elements(type, at + Header.Body + bytes, carried),
-          0,
-          source,
-          done,
-          carried,
-        );
-      }
+      if (source !== null) this.pack(type, at + Header.Body + bytes, source, done, carried);
       if (call !== null) outbox.ask(at, call, done, count);
       else this.store(at);
       if (fill && (outbox.filled += count * SIZE[type]) >= FILL_CREDIT) this.awaitFills();
       done += count;
     }
     return call;
+  }
+
+  private pack(type: TypeCode, at: number, source: LocalBuffer, first: number, count: number): void {
+    const { ring, endpoint } = this.outbox;
+    const { layout, memory, base } = source;
+    const size = SIZE[type];
+    if (memory !== null && layout.contiguous && layout.type === type) {
+      copyElements(size, ring.buffer.views, at, memory, base + layout.offset + first * size, count * size);
+    } else {
+      endpoint.process.mover.copy(ring.buffer.elements(type, at, count), 0, source, first, count);
+    }
   }
 
   private awaitWindow(window: number): void {

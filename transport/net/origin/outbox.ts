@@ -15,7 +15,8 @@ export class Outbox {
   readonly doorbell: Doorbell;
   readonly replies: Replies;
   /** The processes to which a put, accumulate or signal has gone since their last quiet. */
-  readonly stored = new Set<number>();
+  private stored: number[] = [];
+  private readonly isStored: Uint8Array;
   sendDirectly: SendDirectly | null = null;
   /** Bytes added since the last `push`. */
   unpushed = 0;
@@ -26,11 +27,16 @@ export class Outbox {
     readonly endpoint: Endpoint,
     share: WireShare,
   ) {
+    this.isStored = new Uint8Array(endpoint.process.placement.processes);
     this.ring = new Ring(endpoint.process, endpoint.image, share);
     this.doorbell = new Doorbell(share);
     this.replies = new Replies(endpoint, this.doorbell);
     // Whatever an image waits for may depend on what it has sent.
     endpoint.waiter.assistant = { beforeWait: () => this.push() };
+  }
+
+  get busy(): boolean {
+    return this.stored.length > 0 || this.replies.cost > 0;
   }
 
   /** Starts a request of `body` bytes, waiting for room if need be, and returns where it is in the ring. */
@@ -63,6 +69,20 @@ export class Outbox {
     this.replies.expect(call, first, count);
     this.commit(at);
     return call;
+  }
+
+  /** The next quiet must include `process`. */
+  touch(process: number): void {
+    if (this.isStored[process] === 0) this.stored.push(process);
+    this.isStored[process] = 1;
+  }
+
+  /** Returns the chosen processes that need a quiet, and takes it that they get one. */
+  takeStored(chosen: (process: number) => boolean): number[] {
+    const taken = this.stored.filter(chosen);
+    for (const process of taken) this.isStored[process] = 0;
+    this.stored = this.stored.filter((process) => this.isStored[process] !== 0);
+    return taken;
   }
 
   /** Sends what is in the ring now. */

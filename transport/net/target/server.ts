@@ -37,7 +37,8 @@ export class Server {
   private readonly deferred = new Map<number, [fault: Fault, image: number]>();
   private readonly out = new FrameBuffer(new Uint8Array(HEADROOM + MAX_FRAME));
   private used = HEADROOM;
-  /** What `open` found. */
+  /** What `open` found, and for which request of this frame. */
+  private opened: Decoded | null = null;
   private segment!: SharedSegment;
   private bytes = 0;
   /** Whether the last frame had a message or a signal, after which an image is likely to run. */
@@ -79,6 +80,7 @@ export class Server {
   /** Applies all of a frame, or throws a ProtocolError and applies none. Frames of replies have headroom. */
   serve(frame: FrameBuffer, start: number, end: number, ends: Ends, answer: OnFrame): void {
     const count = decodeRequests(frame.view, start, end, ends, this.requests);
+    this.opened = null;
     this.wokeImage = false;
     this.used = HEADROOM;
     for (let k = 0; k < count; k++) {
@@ -116,14 +118,19 @@ export class Server {
     }
   }
 
-  private open({ to, slot, generation }: Decoded): Fault | 0 {
+  private open(request: Decoded): Fault | 0 {
+    const { to, slot, generation } = request;
+    if (this.opened?.to === to && this.opened.slot === slot && this.opened.generation === generation) return 0;
+    this.opened = null;
     const table = this.process.segments(to);
     const fault = this.process.control.status[to] === Status.Failed ? Fault.Failed : table.fault(slot, generation);
     if (fault !== 0) return fault;
     this.segment = sharedSegment(this.process, to, slot);
     this.bytes = table.bytes(slot);
     // The image may have given the slot to another segment meanwhile.
-    return table.fault(slot, generation);
+    if (table.fault(slot, generation) !== 0) return Fault.Stale;
+    this.opened = request;
+    return 0;
   }
 
   private putScalars({ view, views, bytes: { byteOffset } }: FrameBuffer, request: Decoded): void {
