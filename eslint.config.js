@@ -15,6 +15,8 @@ export default ts.config(
   js.configs.recommended,
   ts.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  // `arguments` shows what a call was given beyond its parameters, with no change to its type and no allocation.
+  { files: ["host/**"], rules: { "prefer-rest-params": "off" } },
   { files: ["transport/**"], rules: forbid(above(["host", "web"])) },
   { files: ["transport/**"], ignores: namedForNode, rules: forbid(nodeOnly, above(["host", "web", "node"])) },
   {

@@ -1,6 +1,6 @@
 // Updates take the stripe lock, to be atomic with accumulates, and are Wasm atomics too, for readers that take none.
 
-import { AtomicOp, Type } from "./codes";
+import { AtomicOp, sizeOf, Type } from "./codes";
 import { lock, mutexOf, unlock } from "./locks";
 
 /** A read-modify-write of a word that no other thread uses orders as much as `atomic.fence`, and costs less. */
@@ -22,9 +22,15 @@ export function atomicBig(op: AtomicOp, locks: usize, at: usize, value: i64, exp
   return inline.always(update<i64>(op, locks, at, value, expected));
 }
 
-/** As `atomicBig`, for a caller that has no use for a BigInt. The earlier value goes to `old`. */
-export function atomicHalves(op: AtomicOp, locks: usize, at: usize, low: u32, high: u32, old: usize): void {
-  store<i64>(old, atomicBig(op, locks, at, ((<i64>high) << 32) | low, 0));
+/** For any type of 32 or 64 bits. The expected value lies 8 bytes after the operand, and the result replaces that. */
+export function atomicInPlace(op: AtomicOp, type: Type, locks: usize, at: usize, operand: usize): void {
+  if (op == AtomicOp.Add && type == Type.F64)
+    store<f64>(operand, updateFloat<f64, u64>(op, locks, at, load<f64>(operand), 0));
+  else if (op == AtomicOp.Add && type == Type.F32)
+    store<f32>(operand, updateFloat<f32, u32>(op, locks, at, load<f32>(operand), 0));
+  else if (sizeOf(type) == 4)
+    store<u32>(operand, update<u32>(op, locks, at, load<u32>(operand), load<u32>(operand, 8)));
+  else store<i64>(operand, atomicBig(op, locks, at, load<i64>(operand), load<i64>(operand, 8)));
 }
 
 export function atomicFloat(op: AtomicOp, type: Type, locks: usize, at: usize, value: f64, expected: f64): f64 {

@@ -3,7 +3,7 @@
 // Addresses and strides wrap at 32 bits, which lets a stride be negative, or larger than 2 GiB.
 
 export { highest, largest, lowest, mark } from "./allocator";
-export { atomicBig, atomicFloat, atomicHalves, atomicInt, fence, mergeBytes } from "./atomics";
+export { atomicBig, atomicFloat, atomicInPlace, atomicInt, fence, mergeBytes } from "./atomics";
 export { accumulate, combine, combinePlane } from "./combine";
 export { convert } from "./convert";
 export { moveIndexed, scalePositions } from "./indexed";

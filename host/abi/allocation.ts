@@ -33,7 +33,7 @@ export function allocationImports(context: Context) {
   return {
     ...context.fallible({
       allocate(team, size, wanted) {
-        const group = context.team("allocate in", team);
+        const group = context.collective("allocate in", team);
         const bytes = size >>> 0;
         if ((wanted & (wanted - 1)) !== 0) {
           fail("INVALID_ARGUMENT", `the alignment ${wanted >>> 0} is not a power of two`);
@@ -50,7 +50,7 @@ export function allocationImports(context: Context) {
           "block",
         );
         const start = roundUp(symmetric.segment.address, alignment);
-        const block = { start, end: start + bytes, group, segment: symmetric.segment, free: () => symmetric.free() };
+        const block = { start, end: start + bytes, symmetric };
         pointers.add(block);
         symmetric.onClose = () => pointers.remove(block);
         return start;
@@ -58,7 +58,7 @@ export function allocationImports(context: Context) {
       deallocate(pointer) {
         const block = pointers.block(pointer);
         context.finishGets();
-        block.free();
+        block.symmetric.free();
       },
     }),
     ...context.plain({
@@ -69,31 +69,15 @@ export function allocationImports(context: Context) {
         return end - start;
       },
       name_block(pointer, text, textBytes, type, rank, extents, corank, coextents) {
-        const {
-          start,
-          end,
-          group,
-          segment: { slot, generation, address },
-        } = pointers.block(pointer);
-        const name = new TextDecoder().decode(pointers.view(text, textBytes >>> 0, "the name").slice());
+        const { start, end, symmetric } = pointers.block(pointer);
+        const name = pointers.text(text, textBytes >>> 0, "the name");
         const shape = readShape(rank, extents, "shape"),
           coshape = readShape(corank, coextents, "coshape");
         const bytes = product(shape) * (SIZE[type] ?? fail("INVALID_ARGUMENT", `there is no type ${type}`));
-        if (bytes > end - start || product(coshape) !== group.size) {
+        if (bytes > end - start || product(coshape) !== symmetric.group.size) {
           fail("SHAPE_MISMATCH", "the shapes do not fit the block and its team");
         }
-        if (group.index !== 0) return;
-        self.host.named?.({
-          name,
-          type,
-          shape,
-          coshape,
-          images: group.images,
-          slot,
-          generation,
-          offset: start - address,
-          bytes,
-        });
+        symmetric.publish({ name, type, shape, coshape, offset: start - symmetric.segment.address, bytes });
       },
       image_index(images, corank, cobounds, cosubscripts) {
         const axes = readCobounds(corank, cobounds);

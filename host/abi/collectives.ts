@@ -1,30 +1,41 @@
+// All of a guest's memory is in the others' reach. Version 1 orders its collectives for that; the imports of version 2
+// leave it to the program, and save the steps.
+
+import { moveBlock } from "../../transport/copy/across.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
-import { foldTree } from "../collectives/exchange.js";
-import { reduce, reduceInPlace } from "../collectives/reduce.js";
-import { Signature } from "../collectives/signature.js";
-import { OP_NAMES, squeeze } from "../base/elements.js";
+import { SIZE, TypeCode } from "../../transport/memory/types.js";
+import { checkInteger } from "../base/arguments.js";
 import { fail } from "../base/call.js";
+import { TYPE_NAMES } from "../base/elements.js";
+import { broadcast } from "../collectives/broadcast.js";
+import { allGather, pull } from "../collectives/gather.js";
+import { reduce, reduceNumber, reduceWith } from "../collectives/reduce.js";
+import { Signature } from "../collectives/signature.js";
+import { self } from "../rma/image.js";
+import { ALL_IMAGES } from "../rma/order.js";
+import { getBytes, startGet } from "../rma/transfer.js";
+import type { Group } from "../teams/group.js";
 import type { Context } from "./context.js";
-import { checkNumberType, checkOperator } from "./descriptors.js";
+import { checkNumberType, checkOperator, opaqueLayout } from "./descriptors.js";
 import { OPERAND_BYTES } from "./memory-map.js";
 
-const ALL_IMAGES = -1;
 const DATA = "the data";
-const NOTHING = new Uint8Array(0);
-
-/** A broadcast up to this size takes one step. */
-const SMALL_BYTES = 2 ** 13;
+const RESULT = "the result";
+const COLLECT = new Signature("collect");
 
 type Operation = (left: number, right: number, count: number, context: number) => void;
 
 export function collectiveImports(context: Context) {
   const { pointers } = context;
-  const { memory, data: numbers } = pointers;
+  const { memory } = self;
 
-  const span = (pointer: number, count: number, type: TypeCode): LocalBuffer =>
-    LocalBuffer.inMemory(memory, 0, Layout.contiguous(type, pointers.own(pointer, count * SIZE[type], DATA), count));
+  const own = (layout: Layout): LocalBuffer => LocalBuffer.inMemory(memory, 0, layout);
+  const elements = (pointer: number, count: number, type: TypeCode, what: string): LocalBuffer =>
+    own(Layout.contiguous(type, pointers.own(pointer, count * SIZE[type], what), count));
+  const block = (pointer: number, bytes: number, what: string): LocalBuffer =>
+    own(opaqueLayout(bytes, pointers.own(pointer, bytes, what), [], []));
+  const checkRoot = (group: Group, root: number): void => void (root === ALL_IMAGES || group.member(root));
 
   function operationAt(index: number): Operation {
     const { table } = context;
@@ -40,65 +51,92 @@ export function collectiveImports(context: Context) {
 
   return context.fallible({
     reduce(team, data, length, type, op, root) {
-      const group = context.team("reduce over", team);
-      const count = length >>> 0;
-      const name = OP_NAMES[checkOperator(op, checkNumberType(type)) - OpCode.Sum];
-      if (root === ALL_IMAGES && count === 1 && type === TypeCode.F64) {
-        const at = pointers.own(data, 8, DATA);
-        return numbers.setFloat64(at, reduce(group, numbers.getFloat64(at, true), name) as number, true);
+      const group = context.collective("reduce over", team);
+      checkOperator(op, checkNumberType(type));
+      checkRoot(group, root);
+      const buffer = elements(data, length >>> 0, type, DATA);
+      reduce(group.exchange, op, { buffer, exposed: true }, `${TYPE_NAMES[type]} [${length >>> 0}]`, root);
+    },
+    reduce_into(team, into, data, length, type, op) {
+      const { exchange } = context.collective("reduce_into over", team);
+      checkOperator(op, checkNumberType(type));
+      const bytes = (length >>> 0) * SIZE[type];
+      const to = pointers.own(into, bytes, RESULT);
+      const from = pointers.own(data, bytes, DATA);
+      if (length === 1 && type === TypeCode.F64) {
+        return memory.data.setFloat64(to, reduceNumber(exchange, op, memory.data.getFloat64(from, true)), true);
       }
-      if (root !== ALL_IMAGES) group.member(root);
-      reduceInPlace(
-        group,
-        { span: span(data, count, type), shape: squeeze([count]) },
-        name,
-        root < 0 ? undefined : root,
+      if (to !== from) moveBlock(memory, to, memory, from, bytes);
+      const buffer = elements(to, length >>> 0, type, RESULT);
+      reduce(
+        exchange,
+        op,
+        { buffer, exposed: false },
+        `${TYPE_NAMES[type]} [${length >>> 0}] into a result`,
+        ALL_IMAGES,
       );
     },
     reduce_with(team, data, length, width, index, userContext, root) {
-      const group = context.team("reduce_with over", team);
+      const group = context.collective("reduce_with over", team);
       const [count, size] = [length >>> 0, width >>> 0];
-      if (root !== ALL_IMAGES) group.member(root);
+      checkRoot(group, root);
       if (size > OPERAND_BYTES) fail("INVALID_ARGUMENT", `an element may have ${OPERAND_BYTES} bytes, not ${size}`);
       const operation = operationAt(index);
-      const own = pointers.view(data, count * size, DATA);
-      const signature = new Signature(`reduce_with of ${count} elements of ${size} bytes, root ${root}`);
-      const parts = group.exchange.gather(signature, own.slice());
-      if (root !== ALL_IMAGES && root !== group.index) return;
+      const result = pointers.view(data, count * size, DATA);
       const batch = Math.floor(OPERAND_BYTES / size) * size;
-      own.set(
-        foldTree(
-          0,
-          parts.length,
-          (member) => parts[member],
-          (left, right) => {
-            own.set(right);
-            for (let at = 0; at < own.length; at += batch) {
-              const piece = left.subarray(at, at + batch);
-              memory.bytes.set(piece, pointers.gap);
-              operation(pointers.gap, own.byteOffset + at, piece.length / size, userContext);
-            }
-            return own.slice();
-          },
-        ),
-      );
+      // The operation sees only the guest's memory, so its operands go there.
+      const combine = (left: Uint8Array, right: Uint8Array): Uint8Array => {
+        result.set(right);
+        for (let at = 0; at < result.length; at += batch) {
+          const piece = left.subarray(at, at + batch);
+          memory.bytes.set(piece, pointers.gap);
+          operation(pointers.gap, result.byteOffset + at, piece.length / size, userContext);
+        }
+        return result.slice();
+      };
+      reduceWith(group.exchange, combine, result, `${count} elements of ${size} bytes`, root);
     },
-    broadcast(team, data, length, root) {
-      const group = context.team("broadcast in", team);
+    broadcast(team, data, bytes, root) {
+      const group = context.collective("broadcast in", team);
       group.member(root);
-      const own = pointers.view(data, length >>> 0, DATA);
-      const small = own.length <= SMALL_BYTES;
-      const signature = new Signature(`broadcast of ${own.length} bytes from image ${root}`);
-      const parts = group.exchange.gather(signature, small && root === group.index ? own.slice() : NOTHING);
-      if (!small) group.exchange.broadcast(span(data, own.length, TypeCode.U8), root);
-      else if (root !== group.index) own.set(parts[root]);
+      broadcast(group.exchange, { buffer: block(data, bytes >>> 0, DATA), exposed: true }, root);
+    },
+    broadcast_into(team, into, data, bytes, root) {
+      const group = context.collective("broadcast_into in", team);
+      const isRoot = group.member(root) === self.image;
+      const result = isRoot && into === 0 ? null : block(into, bytes >>> 0, RESULT);
+      const buffer = isRoot ? block(data, bytes >>> 0, DATA) : result!;
+      broadcast(group.exchange, { buffer, exposed: false }, root);
+      if (isRoot && result !== null) self.mover.copy(result, 0, buffer, 0, buffer.layout.length);
     },
     all_gather(team, into, data, length) {
-      const group = context.team("all_gather in", team);
-      const own = pointers.view(data, length >>> 0, DATA);
-      const all = pointers.view(into, own.length * group.size, "the result");
-      const parts = group.exchange.gather(new Signature(`all_gather of ${own.length} bytes`), own.slice());
-      parts.forEach((part, member) => all.set(part, member * own.length));
+      const { exchange, size } = context.collective("all_gather in", team);
+      const bytes = length >>> 0;
+      const result = opaqueLayout(bytes, pointers.own(into, bytes * size, RESULT), [size], [bytes]);
+      allGather(exchange, block(data, bytes, DATA), own(result));
+    },
+    collect(team, into, data, length) {
+      const { exchange, images } = context.collective("collect in", team);
+      pull(exchange, COLLECT, [pointers.own(data, length >>> 0, DATA), length >>> 0], (offers) => {
+        let total = 0;
+        const places = offers.map(([, bytes]) => (total += bytes) - bytes);
+        const to = pointers.own(into, total, RESULT);
+        return (k) => getBytes(context.target(images[k]), offers[k][0], to + places[k], offers[k][1], true);
+      });
+    },
+    all_to_all(team, into, data, length, width, intoStride, dataStride) {
+      const { exchange, images, index } = context.collective("all_to_all in", team);
+      const [count, size] = [length >>> 0, width >>> 0];
+      const share = (start: number, stride: number, k: number, shares = 1): Layout =>
+        opaqueLayout(size, start + k * count * stride * size, [shares * count], [stride * size]);
+      const checked = (pointer: number, stride: number, what: string): number =>
+        pointers.own(pointer, share(0, checkInteger(stride, `the stride of ${what}`, 1), 0, images.length).high, what);
+      const to = checked(into, intoStride, RESULT);
+      const signature = new Signature(`all_to_all of ${count} elements of ${size} bytes`);
+      pull(exchange, signature, [checked(data, dataStride, DATA), dataStride], (offers) => (k) => {
+        const [from, stride] = offers[k];
+        return startGet(context.target(images[k]), share(from, stride, index), own(share(to, intoStride, k)));
+      });
     },
   });
 }

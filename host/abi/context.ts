@@ -1,18 +1,20 @@
 // What the imports of one image share, and the frame that each of them runs in.
 
-import { Status } from "../../transport/shm/control.js";
-import type { RemoteSegment, Request } from "../../transport/shm/remote-segment.js";
 import { FixedSlot } from "../../transport/memory/segment-table.js";
-import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
-import { Signature } from "../collectives/signature.js";
+import type { Request } from "../../transport/shm/remote-segment.js";
 import { begin, fail } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
-import { failEnded, self } from "../rma/image.js";
-import { worldTeam } from "../teams/world.js";
+import { Signature } from "../collectives/signature.js";
+import { self } from "../rma/image.js";
+import { Counter } from "../rma/signal.js";
+import { Target, UNGUARDED } from "../rma/target.js";
+import { awaitGet } from "../rma/transfer.js";
 import type { Group } from "../teams/group.js";
+import { world } from "../teams/world.js";
 import { MemoryMap } from "./memory-map.js";
-import { PARAMETERS, STAT_CODES, type ImportName, type Imports } from "./signatures.js";
+import { ALL_PARAMETERS, STAT_CODES, type ImportName, type Imports } from "./signatures.js";
 
+const GUEST = { slot: FixedSlot.Guest, generation: 1 };
 const START = new Signature("the start of the program");
 const CURRENT_TEAM = -1;
 
@@ -26,40 +28,54 @@ export interface TeamEntry {
 
 export class Context {
   readonly pointers = new MemoryMap();
-  readonly world: Group = worldTeam().group;
-  readonly teams = new Map<number, TeamEntry>([[0, { handle: 0, group: this.world, parent: -1, number: -1 }]]);
+  readonly teams = new Map<number, TeamEntry>([[0, { handle: 0, group: world, parent: -1, number: -1 }]]);
   /** The handles of the teams that this image has changed into, the current one last. */
   readonly entered = [0];
   readonly startedGets: Request[] = [];
   /** Where function pointers point. */
   table: WebAssembly.Table | undefined;
   lastError = "";
-  /** By image: its memory, once `place` has found that it lies in this process. */
-  private readonly memories: (WasmMemory | null)[] = Array.from({ length: self.images }, () => null);
-  private readonly segments: (RemoteSegment | undefined)[] = [];
-  private readonly status = self.control.status;
+  private readonly targets = new Array<Target | undefined>(self.images).fill(undefined);
+  private lastHandle = 0;
   private joined = false;
 
   /** Returns when every image has its data segments in place, so that no access comes before them. */
   join(): void {
     if (this.joined) return;
     this.joined = true;
-    begin("start of", this.world);
-    this.world.exchange.sync(START);
+    begin("start of", world);
+    world.exchange.sync(START);
   }
 
-  /** For fast paths, which leave all else to the general one: null unless `image` is sure to be in reach. */
-  near(image: number): WasmMemory | null {
-    return image >>> 0 < this.memories.length && this.status[image] !== Status.Failed ? this.memories[image] : null;
+  /** Starts an import. `stat` is its last parameter, or 0 if it has none. */
+  begin(name: ImportName, stat: number): void {
+    if (!this.joined) this.join();
+    begin(name);
+    if (stat !== 0) this.setStat(stat, 0);
+  }
+
+  /** With no `stat` to take it, an error ends the job. Returns what an import does after an error. */
+  report(error: unknown, stat: number): number {
+    if (stat === 0 || !(error instanceof CoarrayError)) throw error;
+    this.setStat(stat, STAT_CODES.includes(error.code) ? STAT_CODES.indexOf(error.code) : STAT_CODES.length - 1);
+    this.lastError = error.message;
+    return 0;
   }
 
   /** All that a guest can point at on a world image, which is checked. */
-  segment(image: number): RemoteSegment {
-    this.world.member(image);
-    if (this.status[image] === Status.Failed) failEnded(image);
-    const segment = (this.segments[image] ??= self.endpoint.segment(image, FixedSlot.Guest, 1));
-    if (self.observer === null) this.memories[image] = segment.memory;
-    return segment;
+  target(image: number): Target {
+    return this.targets[image] ?? this.open(world.member(image));
+  }
+
+  counter(image: number, pointer: number, what: string): Counter {
+    return new Counter(this.target(image), this.pointers.variable(image, pointer, 4, what));
+  }
+
+  /** Gives a new team its handle. */
+  addTeam(group: Group, parent: number, number: number): number {
+    const handle = ++this.lastHandle;
+    this.teams.set(handle, { handle, group, parent, number });
+    return handle;
   }
 
   entry(handle: number): TeamEntry {
@@ -74,52 +90,57 @@ export class Context {
     return group;
   }
 
+  collective(verb: string, handle: number): Group {
+    const group = this.team(verb, handle);
+    group.markCollective();
+    return group;
+  }
+
+  /** Reports the first error that a started get has met. */
   finishGets(): void {
-    while (this.startedGets.length > 0) this.startedGets.pop()!.wait();
+    while (this.startedGets.length > 0) awaitGet(this.startedGets.pop()!);
   }
 
   /** Makes imports that have no `stat`: their errors end the job. */
-  plain<Some extends Partial<Imports>>(bodies: Some): Some {
-    return mapImports(bodies, (name, body) => (...parameters) => {
-      this.join();
-      begin(name);
-      return body(...parameters);
-    });
+  plain<Some extends Partial<Imports>>(bodies: Some) {
+    return this.frame(bodies, false);
   }
 
   /** Makes imports whose last parameter is `stat`. The bodies need not know of it. */
-  fallible<Some extends Partial<Imports>>(bodies: Some): Record<keyof Some, Imports[ImportName]> {
-    return mapImports(bodies, (name, body) => {
-      const last = PARAMETERS[name] - 1;
-      return (...parameters) => {
-        this.join();
-        begin(name);
-        return parameters[last] === 0 ? body(...parameters) : this.attempt(body, parameters, parameters[last]);
+  fallible<Some extends Partial<Imports>>(bodies: Some) {
+    return this.frame(bodies, true);
+  }
+
+  private frame<Some extends Partial<Imports>>(bodies: Some, hasStat: boolean) {
+    const imports = Object.entries(bodies).map(([name, body]) => {
+      const last = ALL_PARAMETERS[name as ImportName] - 1;
+      const framed = (...parameters: number[]): number | void => {
+        const stat = hasStat ? parameters[last] : 0;
+        try {
+          this.begin(name as ImportName, stat);
+          return body(...parameters);
+        } catch (error) {
+          return this.report(error, stat);
+        }
       };
-    }) as Record<keyof Some, Imports[ImportName]>;
+      return [name, framed];
+    });
+    return Object.fromEntries(imports) as Record<keyof Some, Imports[ImportName]>;
   }
 
-  private attempt(body: Imports[ImportName], parameters: number[], stat: number): number | void {
-    const at = this.pointers.own(stat, 4, "stat");
-    let code = 0;
-    let result: number | void = 0;
-    try {
-      result = body(...parameters);
-    } catch (error) {
-      if (!(error instanceof CoarrayError)) throw error;
-      this.lastError = error.message;
-      code = STAT_CODES.includes(error.code) ? STAT_CODES.indexOf(error.code) : STAT_CODES.length - 1;
-    }
-    this.pointers.data.setInt32(at, code, true);
-    return result;
+  private open(image: number): Target {
+    const bytes = self.heap.base + self.heap.bytes;
+    return (this.targets[image] = new Target(
+      self.segment(image, GUEST),
+      GUEST.slot,
+      bytes,
+      UNGUARDED,
+      image,
+      "memory",
+    ));
   }
-}
 
-function mapImports<Some extends Partial<Imports>>(
-  bodies: Some,
-  wrap: (name: ImportName, body: Imports[ImportName]) => Imports[ImportName],
-): Some {
-  return Object.fromEntries(
-    Object.entries(bodies).map(([name, body]) => [name, wrap(name as ImportName, body)]),
-  ) as Some;
+  private setStat(stat: number, code: number): void {
+    this.pointers.data.setInt32(this.pointers.own(stat, 4, "stat"), code, true);
+  }
 }

@@ -1,5 +1,6 @@
 // Reads the section descriptors of the ABI into layouts that count from address 0.
 
+import { carrierOf } from "../../transport/copy/element.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { isBigInt, isComplex, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
 import { checkOp, MAX_RANK, OP_NAMES, product, TYPE_NAMES } from "../base/elements.js";
@@ -18,18 +19,10 @@ const enum Field {
 /** This plus n is the type of elements that are n bytes of anything. */
 const OPAQUE = 16;
 
-/** By size: the type that such bytes travel as. */
-const CARRIERS: Readonly<Record<number, TypeCode>> = {
-  1: TypeCode.U8,
-  2: TypeCode.U16,
-  4: TypeCode.U32,
-  8: TypeCode.U64,
-  16: TypeCode.C128,
-};
-
-/** The widest type whose size divides `bytes`. */
-export function carrierOf(bytes: number): TypeCode {
-  return CARRIERS[(bytes | 16) & -(bytes | 16)];
+/** Elements that are `size` bytes of anything. They travel as the widest type that divides them. */
+export function opaqueLayout(size: number, address: number, extents: readonly number[], strides: readonly number[]) {
+  const type = size % 16 === 0 ? TypeCode.C128 : carrierOf(size);
+  return Layout.strided(type, address, [...extents, size / SIZE[type]], [...strides, SIZE[type]]);
 }
 
 export function checkNumberType(type: number): TypeCode {
@@ -71,8 +64,9 @@ export class SectionReader {
       fail("INVALID_ARGUMENT", `${what} has an index list, so its rank must be 1, not ${rank}`);
     }
     pointers.own(pointer, Field.Axes + 8 * rank, this.descriptor);
-    const carrier = type >= OPAQUE ? carrierOf(type - OPAQUE) : checkNumberType(type);
-    const width = type >= OPAQUE ? (type - OPAQUE) / SIZE[carrier] : 1;
+    const element = type >= OPAQUE ? opaqueLayout(type - OPAQUE, 0, [], []) : null;
+    const carrier = element?.type ?? checkNumberType(type);
+    const width = element?.length ?? 1;
     const extents: number[] = [];
     const strides: number[] = [];
     for (let axis = 0; axis < rank; axis++) {
@@ -86,7 +80,7 @@ export class SectionReader {
     const layout =
       width === 1
         ? Layout.strided(carrier, address, extents, strides)
-        : Layout.strided(carrier, address, [...extents, width], [...strides, SIZE[carrier]]);
+        : opaqueLayout(type - OPAQUE, address, extents, strides);
     pointers.check(image, layout.low, layout.high, what);
     return layout;
   }
@@ -108,7 +102,7 @@ export class SectionReader {
   private indexed(image: number, type: TypeCode, width: number, address: number, list: number, stride: number): Layout {
     const { count, pointers } = this;
     pointers.variable(self.image, list, 4, "the index list");
-    const positions = new Int32Array(pointers.memory.buffer, pointers.own(list, 4 * count, "the index list"), count);
+    const positions = new Int32Array(self.memory.buffer, pointers.own(list, 4 * count, "the index list"), count);
     if (this.addresses.length !== count) this.addresses = new Uint32Array(count);
     const { addresses } = this;
     const [least, most] = locate(addresses, positions, address | 0, stride);

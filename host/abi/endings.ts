@@ -11,9 +11,7 @@ class Abort extends Error {
 
 export function endingImports(context: Context) {
   const { pointers } = context;
-  // A decoder takes no view of shared memory.
-  const text = (pointer: number, bytes: number): string =>
-    new TextDecoder().decode(pointers.view(pointer, bytes >>> 0, "the message").slice());
+  const text = (pointer: number, bytes: number): string => pointers.text(pointer, bytes >>> 0, "the message");
 
   return context.plain({
     error_message(buffer, capacity) {

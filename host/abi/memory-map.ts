@@ -1,11 +1,9 @@
 // What a guest may point at. An image's memory is: the guest's own part, a gap that the ABI keeps for itself,
 // the symmetric heap, and the runtime's data.
 
-import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { fail } from "../base/call.js";
 import { self } from "../rma/image.js";
-import type { Segment } from "../rma/heap.js";
-import type { Group } from "../teams/group.js";
+import type { Symmetric } from "../teams/symmetric.js";
 
 /** The parts of the gap: room for an operand of a user's reduction, then the states of locks. */
 export const OPERAND_BYTES = 2 ** 24;
@@ -16,17 +14,13 @@ export const GAP_BYTES = OPERAND_BYTES + LOCK_TABLE_BYTES;
 export interface Block {
   readonly start: number;
   readonly end: number;
-  readonly group: Group;
-  /** The region that holds it, from `address` on. */
-  readonly segment: Segment;
-  free(): void;
+  readonly symmetric: Symmetric;
 }
 
 const NO_BLOCK = { start: 0, end: 0 };
 
 export class MemoryMap {
-  readonly memory: WasmMemory = self.endpoint.memory;
-  readonly data = new DataView(this.memory.buffer);
+  readonly data = self.memory.data;
   /** The end of the guest's own part. */
   readonly gap = self.heap.base - GAP_BYTES;
   /** By address. */
@@ -68,7 +62,12 @@ export class MemoryMap {
 
   view(pointer: number, bytes: number, what: string): Uint8Array {
     const address = this.own(pointer, bytes, what);
-    return this.memory.bytes.subarray(address, address + bytes);
+    return self.memory.bytes.subarray(address, address + bytes);
+  }
+
+  text(pointer: number, bytes: number, what: string): string {
+    // A decoder takes no view of shared memory.
+    return new TextDecoder().decode(this.view(pointer, bytes, what).slice());
   }
 
   readIntegers(pointer: number, count: number, what: string): number[] {
@@ -107,7 +106,8 @@ export class MemoryMap {
     const index = this.before(low);
     if (index < 0 || high > this.blocks[index].end) return false;
     const block = this.blocks[index];
-    if (block.group.id !== 0) return block.group.indexOf(image) >= 0;
+    const { group } = block.symmetric;
+    if (group.id !== 0) return group.indexOf(image) >= 0;
     this.earlier = this.recent;
     this.recent = block;
     return true;

@@ -4,13 +4,12 @@ import { self } from "../rma/image.js";
 import { startImage } from "../teams/world.js";
 import { accessImports } from "./access.js";
 import { allocationImports } from "./allocation.js";
-import { atomicImports } from "./atomics.js";
 import { collectiveImports } from "./collectives.js";
 import { Context } from "./context.js";
 import { endingImports } from "./endings.js";
 import type { Guest } from "./load.js";
 import { lockImports } from "./locks.js";
-import { ABI_MODULE, WASI_MODULE, type Imports } from "./signatures.js";
+import { WASI_MODULE, type Imports } from "./signatures.js";
 import { syncImports } from "./sync.js";
 import { teamImports } from "./teams.js";
 import { createWasi, type System } from "./wasi/index.js";
@@ -24,15 +23,14 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
     ...teamImports(context),
     ...allocationImports(context),
     ...accessImports(context),
-    ...atomicImports(context),
     ...syncImports(context),
     ...lockImports(context),
     ...collectiveImports(context),
     ...endingImports(context),
   };
-  const { memory } = context.pointers;
+  const { memory } = self;
   const checked = new CheckedMemory(memory.buffer, (low, high) => context.pointers.allows(self.image, low, high));
-  const imports: WebAssembly.Imports = { [ABI_MODULE]: abi, [WASI_MODULE]: createWasi(checked, system) };
+  const imports: WebAssembly.Imports = { coarray_v1: abi, coarray_v2: abi, [WASI_MODULE]: createWasi(checked, system) };
   imports[guest.memory.module] = { ...imports[guest.memory.module], [guest.memory.name]: memory.wasm };
   const { exports } = new WebAssembly.Instance(guest.module, imports);
   context.table = Object.values(exports).find((value) => value instanceof WebAssembly.Table);

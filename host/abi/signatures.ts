@@ -1,10 +1,8 @@
-// What a compiled program relies on. A version never changes: see docs/abi.md.
+// What a compiled program relies on. An import never changes, and version 1 gains none: see docs/abi.md.
 
-export const ABI_VERSION = 1;
-export const ABI_MODULE = `coarray_v${ABI_VERSION}`;
 export const WASI_MODULE = "wasi_snapshot_preview1";
 
-/** How many parameters each import takes. All are i32. */
+/** How many parameters each import of `coarray_v1` takes. All are i32. */
 export const PARAMETERS = {
   this_image: 1,
   num_images: 1,
@@ -56,7 +54,12 @@ export const PARAMETERS = {
   name_block: 8,
 } as const;
 
-export type ImportName = keyof typeof PARAMETERS;
+/** The same for `coarray_v2`. */
+export const PARAMETERS_V2 = { team_of: 3, reduce_into: 7, broadcast_into: 6, collect: 5, all_to_all: 8 } as const;
+
+export const ALL_PARAMETERS = { ...PARAMETERS, ...PARAMETERS_V2 };
+
+export type ImportName = keyof typeof ALL_PARAMETERS;
 export type Imports = Record<ImportName, (...parameters: number[]) => number | void>;
 
 /** The imports that return an i32. */
@@ -78,6 +81,7 @@ export const WITH_RESULT: readonly ImportName[] = [
   "team_number",
   "sibling_images",
   "error_message",
+  "team_of",
 ];
 
 /** The error code that each stat value stands for. The last stands for any other. */

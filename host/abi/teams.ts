@@ -4,7 +4,8 @@ import { Signature } from "../collectives/signature.js";
 import { checkInteger } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
 import { self } from "../rma/image.js";
-import { freeGroup, split } from "../teams/form.js";
+import { world } from "../teams/world.js";
+import { formFromList, freeGroup, split } from "../teams/form.js";
 import type { Context } from "./context.js";
 
 const CHANGE = new Signature("change_team");
@@ -12,7 +13,6 @@ const END = new Signature("end_team");
 
 export function teamImports(context: Context) {
   const { teams, entered } = context;
-  let lastHandle = 0;
 
   return {
     ...context.plain({
@@ -37,10 +37,15 @@ export function teamImports(context: Context) {
     }),
     ...context.fallible({
       form_team(parent, number, key) {
-        const group = split(context.team("form_team in", parent), number, key);
-        const handle = ++lastHandle;
-        teams.set(handle, { handle, group, parent: context.entry(parent).handle, number });
-        return handle;
+        const group = split(context.collective("form_team in", parent).exchange, number, key);
+        return context.addTeam(group, context.entry(parent).handle, number);
+      },
+      team_of(list, count) {
+        const images = world.members(
+          context.pointers.readIntegers(list, checkInteger(count, "the count", 1), "the list of images"),
+        );
+        if (!images.includes(self.image)) fail("INVALID_ARGUMENT", "the list does not have this image");
+        return context.addTeam(formFromList(images), 0, 0);
       },
       free_team(team) {
         const { handle, group } = context.entry(team);

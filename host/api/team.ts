@@ -1,30 +1,29 @@
 import { Status } from "../../transport/shm/control.js";
-import { reduce, scan } from "../collectives/reduce.js";
-import { allGather, allToAll, broadcast } from "../collectives/share-out.js";
-import { Signature } from "../collectives/signature.js";
-import type { Arrays, Complex, Op, Shape, Type } from "../base/elements.js";
-import { isDerived, type ComplexType, type ItemType } from "../datatypes/basic.js";
-import type { Datatype } from "../datatypes/datatype.js";
-import { DerivedCoarray, type DerivedOptions } from "../datatypes/derived-coarray.js";
-import type { AnyDerived } from "../datatypes/derived-section.js";
+import { LockVerb } from "../../transport/shm/lock-state.js";
+import { Coarray as AnyCoarray } from "../arrays/coarray.js";
+import type { AllocateOptions, AnyDerived, Coarray, DerivedCoarray, Section } from "../arrays/types.js";
 import { checkBody, checkBodyResult, checkInteger, checkOptions, type NotAsync } from "../base/arguments.js";
 import { begin } from "../base/call.js";
-import { sawEnded, self } from "../rma/image.js";
-import { Coarray, type AllocateOptions } from "../arrays/coarray.js";
-import type { Section } from "../arrays/section.js";
+import type { Arrays, Complex, Op, Scalar, Shape, Type } from "../base/elements.js";
+import { Handle } from "../base/handle.js";
+import { allGatherValues } from "../collectives/gather.js";
+import { Signature } from "../collectives/signature.js";
+import type { ComplexType } from "../datatypes/basic.js";
+import type { Datatype } from "../datatypes/datatype.js";
+import type { Value } from "../datatypes/values.js";
+import { learnStatus } from "../rma/image.js";
 import { Channel } from "../sync/channel.js";
-import { critical } from "../sync/critical.js";
 import { CoEvent } from "../sync/event.js";
-import { CoLock } from "../sync/lock.js";
+import { CoLock, criticalLock } from "../sync/lock.js";
 import { syncImages } from "../sync/sync-images.js";
 import type { NameOptions } from "../sync/team-object.js";
+import { freeGroup, split } from "../teams/form.js";
+import type { Group, TeamRef } from "../teams/group.js";
 import { DynamicWindow } from "../windows/dynamic-window.js";
 import { checkMemory, checkSize } from "../windows/exposure.js";
 import type { WindowOptions } from "../windows/options.js";
 import { CoWindow } from "../windows/window.js";
-import { freeGroup, split } from "../teams/form.js";
-import type { Group } from "../teams/group.js";
-import { TeamHandle } from "../teams/team-handle.js";
+import { allToAll, broadcast, reduce, scan } from "./collectives.js";
 
 const SYNC = new Signature("sync");
 const RUN = new Signature("run");
@@ -44,67 +43,81 @@ interface RootOptions {
  * Some images, numbered from 0. All of them make a collective call, in the same order, and it synchronises them.
  * Calls that differ throw COLLECTIVE_MISMATCH on every image, before any data changes.
  */
-export class Team extends TeamHandle {
+export class Team extends Handle implements TeamRef {
   /** This image's number in the team. */
   readonly image: number;
   readonly size: number;
+  /** @internal */
+  readonly group: Group;
 
   /** @internal */
   constructor(group: Group) {
-    super(group);
+    super();
+    this.group = group;
     this.image = group.index;
     this.size = group.size;
   }
 
   /** Collective, and all or none. Every part is filled, by default with 0, before any image returns. */
-  allocate<T extends Type>(type: T, shape: Shape, options?: AllocateOptions<T>): Coarray<T>;
-  allocate<E extends ComplexType | Datatype>(type: E, shape: Shape, options?: DerivedOptions<E>): DerivedCoarray<E>;
-  allocate(type: ItemType, shape: Shape, options?: object): unknown {
-    const group = this.begin("allocate in");
-    return isDerived(type)
-      ? DerivedCoarray.allocate(group, type, shape, options)
-      : Coarray.allocate(group, type, shape, options);
+  allocate<T extends Type>(type: T, shape: Shape, options?: AllocateOptions<Scalar<T>>): Coarray<T>;
+  allocate<E extends ComplexType | Datatype>(
+    type: E,
+    shape: Shape,
+    options?: AllocateOptions<Value<E>>,
+  ): DerivedCoarray<E>;
+  allocate(type: unknown, shape: Shape, options?: object): unknown {
+    return AnyCoarray.allocate(this.collective("allocate in"), type, shape, options);
   }
 
   /** Collective. */
   event(options?: NameOptions): CoEvent {
-    return new CoEvent(this.begin("event in"), options);
+    return new CoEvent(this.collective("event in"), options);
   }
 
   /** Collective. */
   lock(options?: NameOptions): CoLock {
-    return new CoLock(this.begin("lock in"), options);
+    return new CoLock(this.collective("lock in"), options);
   }
 
   /** Collective. */
   channel<V>(options?: NameOptions): Channel<V> {
-    return new Channel(this.begin("channel in"), options);
+    return new Channel(this.collective("channel in"), options);
   }
 
   /** Collective, and all or none. A window over new zeros, in the unified model by default; sizes may differ. */
   allocateWindow(bytes: number, options?: WindowOptions): CoWindow {
-    return CoWindow.create(this.begin("allocateWindow in"), "allocateWindow", checkSize(bytes), options);
+    return CoWindow.create(this.collective("allocateWindow in"), "allocateWindow", checkSize(bytes), options);
   }
 
   /** Collective. A window over the caller's memory: separate, unless that lies in the runtime's on every image. */
   createWindow(memory: ArrayBufferView, options?: WindowOptions): CoWindow {
-    return CoWindow.create(this.begin("createWindow in"), "createWindow", checkMemory(memory), options);
+    return CoWindow.create(this.collective("createWindow in"), "createWindow", checkMemory(memory), options);
   }
 
   /** Collective. A window to which each image attaches memory when it likes. */
   dynamicWindow(options?: NameOptions): DynamicWindow {
-    return new DynamicWindow(this.begin("dynamicWindow in"), options);
+    return new DynamicWindow(this.collective("dynamicWindow in"), options);
   }
 
   /** Runs `body` on one image of the team at a time. */
   critical<V>(body: () => NotAsync<V>): V {
-    return critical(this.begin("critical in"), body);
+    const lock = criticalLock(this.begin("critical in", arguments[1]));
+    checkBody(body);
+    lock.take(LockVerb.Exclusive);
+    try {
+      lock.reportOrphan();
+      return checkBodyResult(body());
+    } finally {
+      begin("critical in", this.group);
+      lock.release();
+    }
   }
 
   /** Waits for the whole team; or for these images, each of which must name this one in a `sync` of its own. */
   sync(images?: number | readonly number[]): void {
-    if (images === undefined) this.begin("sync of").exchange.sync(SYNC);
-    else syncImages(this.begin("sync with images of"), images);
+    if (images === undefined) return this.collective("sync of", arguments[1]).exchange.sync(SYNC);
+    const group = this.begin("sync with images of", arguments[1]);
+    syncImages(group, Array.isArray(images) ? group.members(images) : [group.member(images)]);
   }
 
   /** Collective. Arrays and sections are reduced in place. Results have the same bits under every placement. */
@@ -113,7 +126,7 @@ export class Team extends TeamHandle {
   sum(value: Complex): Complex;
   sum<V extends InPlace>(value: V, options?: RootOptions): V;
   sum(value: unknown, options?: RootOptions): unknown {
-    return reduce(this.begin("sum over"), value, "sum", options);
+    return reduce(this.collective("sum over"), value, "sum", options);
   }
 
   /** As `sum`. A NaN wins, as in `Math.min`. */
@@ -121,7 +134,7 @@ export class Team extends TeamHandle {
   min(value: bigint): bigint;
   min<V extends InPlace>(value: V, options?: RootOptions): V;
   min(value: unknown, options?: RootOptions): unknown {
-    return reduce(this.begin("min over"), value, "min", options);
+    return reduce(this.collective("min over"), value, "min", options);
   }
 
   /** As `sum`. A NaN wins, as in `Math.max`. */
@@ -129,7 +142,7 @@ export class Team extends TeamHandle {
   max(value: bigint): bigint;
   max<V extends InPlace>(value: V, options?: RootOptions): V;
   max(value: unknown, options?: RootOptions): unknown {
-    return reduce(this.begin("max over"), value, "max", options);
+    return reduce(this.collective("max over"), value, "max", options);
   }
 
   /** As `sum`, with any operator; or with an associative function of plain data, which is applied in image order. */
@@ -140,47 +153,46 @@ export class Team extends TeamHandle {
   reduce<V extends InPlace>(value: V, op: Op, options?: RootOptions): V;
   reduce<V>(value: V, op: (a: V, b: V) => V): V;
   reduce(value: unknown, op: unknown, options?: RootOptions): unknown {
-    return reduce(this.begin("reduce over"), value, op, options);
+    return reduce(this.collective("reduce over"), value, op, options);
   }
 
   /** Collective. Reduces over the images up to this one; `exclusive` leaves this one out. */
   scan(value: number, op: Op, options?: { exclusive?: boolean }): number {
-    return scan(this.begin("scan over"), value, op, options);
+    return scan(this.collective("scan over"), value, op, options);
   }
 
   /** Collective. Gives every image the root's plain data; one that passes a typed array or section has it filled. */
   broadcast<V>(value: V | undefined, root: number): V {
-    return broadcast(this.begin("broadcast in"), value, root) as V;
+    return broadcast(this.collective("broadcast in", arguments[2]), value, root) as V;
   }
 
   /** Collective. Every image's plain data, by image. */
   allGather<V>(value: V): V[] {
-    return allGather(this.begin("allGather in"), value) as V[];
+    return allGatherValues(this.collective("allGather in", arguments[1]).exchange, value) as V[];
   }
 
   /** Collective. Sends `values[k]` to image k, and returns what each image sent to this one. */
   allToAll<V>(values: readonly V[]): V[] {
-    return allToAll(this.begin("allToAll in"), values) as V[];
+    return allToAll(this.collective("allToAll in", arguments[1]), values) as V[];
   }
 
   /** Collective. Images of one color form a team, ordered by key and then as here. Failed images are left out. */
   split(color: number, options?: { key?: number }): Team {
-    const group = this.begin("split of");
+    const group = this.collective("split of");
     const { key = 0 } = checkOptions(options, ["key"]);
-    return new Team(split(group, checkInteger(color, "the color"), checkInteger(key, "the key")));
+    return new Team(split(group.exchange, checkInteger(color, "the color"), checkInteger(key, "the key")));
   }
 
   /** Collective. Syncs, runs `body`, syncs again, and frees what the team allocated meanwhile. */
   run<V>(body: (team: Team) => NotAsync<V>): V {
-    const group = this.begin("run of");
+    const group = this.collective("run of", arguments[1]);
     checkBody(body);
     group.exchange.sync(RUN);
     group.openScope();
     try {
       const result = body(this);
       this.begin("the end of run of").syncThen(END_OF_RUN, () => group.emptyScope());
-      checkBodyResult(result);
-      return result;
+      return checkBodyResult(result);
     } finally {
       group.leaveScope();
     }
@@ -188,7 +200,7 @@ export class Team extends TeamHandle {
 
   /** Collective, for a team that `split` made. Frees what it still holds, too. */
   free(): void {
-    freeGroup(this.begin("free of"));
+    freeGroup(this.begin("free of", arguments[0]));
   }
 
   [Symbol.dispose](): void {
@@ -197,7 +209,7 @@ export class Team extends TeamHandle {
 
   /** What this image knows of another, so far. */
   status(image: number): "running" | "stopped" | "failed" {
-    return STATUS_NAMES[learnStatus(this.begin("status in").member(image))];
+    return STATUS_NAMES[learnStatus(this.begin("status in", arguments[1]).member(image))];
   }
 
   failedImages(): number[] {
@@ -208,19 +220,23 @@ export class Team extends TeamHandle {
     return withStatus(this.begin("stoppedImages of"), Status.Stopped);
   }
 
-  private begin(verb: string): Group {
-    begin(verb, this.group);
+  /** @internal */
+  describe(): string {
+    return this.group.describe();
+  }
+
+  private begin(verb: string, extra?: unknown): Group {
+    begin(verb, this.group, extra);
     this.group.checkLive();
+    return this.group;
+  }
+
+  private collective(verb: string, extra?: unknown): Group {
+    this.begin(verb, extra).markCollective();
     return this.group;
   }
 }
 
 function withStatus({ images }: Group, status: Status): number[] {
   return [...images.keys()].filter((index) => learnStatus(images[index]) === status);
-}
-
-function learnStatus(image: number): Status {
-  const status = self.control.statusOf(image);
-  if (status !== Status.Running) sawEnded(image);
-  return status;
 }

@@ -1,8 +1,8 @@
-import { AtomicOp, isBigInt, isInteger, SIZE, type TypeCode } from "../../transport/memory/types.js";
-import { checkScalar, TYPE_NAMES, type Scalar, type Type } from "../base/elements.js";
+import { AtomicOp, isBigInt, SIZE, type TypeCode } from "../../transport/memory/types.js";
 import { begin, fail } from "../base/call.js";
+import { checkScalar, type Scalar, type Type } from "../base/elements.js";
 import { Handle } from "../base/handle.js";
-import { self } from "../rma/image.js";
+import { atomic, checkAtomic } from "../rma/element.js";
 import type { Target } from "../rma/target.js";
 
 /**
@@ -18,48 +18,44 @@ export class Atomic<T extends Type> extends Handle {
   ) {
     super();
     const size = SIZE[code];
-    if (size !== 4 && size !== 8)
-      fail("INVALID_ARGUMENT", `atomics need 32 or 64 bits, which ${TYPE_NAMES[code]} has not`);
+    checkAtomic(AtomicOp.Load, code);
     if ((target.segment.address + offset) % size !== 0)
       fail("INVALID_ARGUMENT", `the element is not aligned to ${size} bytes`);
   }
 
   load(): Scalar<T> {
-    begin("atomic load from", this);
-    this.target.check();
     const zero = isBigInt(this.code) ? 0n : 0;
-    return this.target.segment.atomic(AtomicOp.Load, this.code, this.offset, zero, zero) as Scalar<T>;
+    return this.apply("atomic load from", AtomicOp.Load, zero, zero, arguments[0]);
   }
 
   store(value: Scalar<T>): void {
-    this.update("atomic store to", AtomicOp.Exchange, value, value);
+    this.apply("atomic store to", AtomicOp.Exchange, value, value, arguments[1]);
   }
 
   /** For floats too. */
   add(value: Scalar<T>): Scalar<T> {
-    return this.update("atomic add to", AtomicOp.Add, value, value);
+    return this.apply("atomic add to", AtomicOp.Add, value, value, arguments[1]);
   }
 
   and(value: Scalar<T>): Scalar<T> {
-    return this.bitwise("atomic and on", AtomicOp.And, value);
+    return this.apply("atomic and on", AtomicOp.And, value, value, arguments[1]);
   }
 
   or(value: Scalar<T>): Scalar<T> {
-    return this.bitwise("atomic or on", AtomicOp.Or, value);
+    return this.apply("atomic or on", AtomicOp.Or, value, value, arguments[1]);
   }
 
   xor(value: Scalar<T>): Scalar<T> {
-    return this.bitwise("atomic xor on", AtomicOp.Xor, value);
+    return this.apply("atomic xor on", AtomicOp.Xor, value, value, arguments[1]);
   }
 
   exchange(value: Scalar<T>): Scalar<T> {
-    return this.update("atomic exchange on", AtomicOp.Exchange, value, value);
+    return this.apply("atomic exchange on", AtomicOp.Exchange, value, value, arguments[1]);
   }
 
   /** Stores `value` if the element has the bits of `expected`. */
   compareExchange(expected: Scalar<T>, value: Scalar<T>): Scalar<T> {
-    begin("compareExchange on", this);
-    return this.update("compareExchange on", AtomicOp.CompareExchange, value, checkScalar(expected, this.code));
+    return this.apply("compareExchange on", AtomicOp.CompareExchange, value, expected, arguments[2]);
   }
 
   /** @internal */
@@ -67,18 +63,10 @@ export class Atomic<T extends Type> extends Handle {
     return this.target.describe();
   }
 
-  private bitwise(verb: string, op: AtomicOp, value: Scalar<T>): Scalar<T> {
-    begin(verb, this);
-    if (!isInteger(this.code)) fail("INVALID_ARGUMENT", `it is not defined for ${TYPE_NAMES[this.code]}`);
-    return this.update(verb, op, value, value);
-  }
-
-  private update(verb: string, op: AtomicOp, value: Scalar<T>, expected: number | bigint): Scalar<T> {
-    const { target, code } = this;
-    begin(verb, this);
-    target.check();
-    checkScalar(value, code);
-    self.endpoint.fence(target.image);
-    return target.segment.atomic(op, code, this.offset, value, expected) as Scalar<T>;
+  private apply(verb: string, op: AtomicOp, value: unknown, expected: unknown, extra: unknown): Scalar<T> {
+    const { target, code, offset } = this;
+    begin(verb, this, extra);
+    checkAtomic(op, code);
+    return atomic(target, op, code, offset, checkScalar(value, code), checkScalar(expected, code)) as Scalar<T>;
   }
 }

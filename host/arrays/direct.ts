@@ -1,9 +1,9 @@
-import { isBigInt, SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
-import type { Type } from "../base/elements.js";
+import { loadElement, loadNumber, storeElement } from "../../transport/copy/element.js";
+import { isBigInt, SIZE, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
 import type { Target } from "../rma/target.js";
-import type { Strided } from "./strided.js";
+import type { Items } from "./items.js";
 
-/** The fast path of `at` and `set`: a typed array over the target, and the first two axes in its elements. */
+/** The fast path of `at` and `set`: a typed array over the target's memory, and the first two axes in its elements. */
 export class Direct {
   private readonly target: Target;
   private readonly code: TypeCode;
@@ -14,18 +14,31 @@ export class Direct {
   private readonly columns: number;
   private readonly columnStep: number;
 
-  constructor(
-    { target, code, start, extents, strides }: Strided<Type>,
+  private constructor(
+    { target, code, start, extents, strides }: Items,
     private readonly view: TypedArray,
   ) {
     this.target = target;
     this.code = code;
     this.rank = extents.length === 1 || extents.length === 2 ? extents.length : -2;
-    this.origin = start / SIZE[code];
+    this.origin = this.indexOf(start);
     this.rows = extents[0] ?? 0;
     this.rowStep = (strides[0] ?? 0) / SIZE[code];
     this.columns = extents[1] ?? 0;
     this.columnStep = (strides[1] ?? 0) / SIZE[code];
+  }
+
+  /** Null unless this thread may load and store the elements itself, and all are aligned. */
+  static of(items: Items): Direct | null {
+    const { memory, address } = items.target.segment;
+    if (memory === null || !items.plain) return null;
+    const aligned = (items.strides.reduce((a, b) => a | b, address + items.start) & (SIZE[items.code] - 1)) === 0;
+    return aligned ? new Direct(items, memory.of(items.code)) : null;
+  }
+
+  /** The place in the view of the element at `offset` in the target. */
+  indexOf(offset: number): number {
+    return (this.target.segment.address + offset) / SIZE[this.code];
   }
 
   /** The element's place in the view, or -1 if the slow path must take the call. */
@@ -37,30 +50,18 @@ export class Direct {
     return this.origin + i * this.rowStep + j * this.columnStep;
   }
 
-  // V8 keeps an access fast for up to four kinds of array, so the kinds are spread over several that look alike.
-
-  load(element: number): number | bigint {
-    return isBigInt(this.code) ? this.view[element] : this.loadNumber(element);
+  load(index: number): number | bigint {
+    return loadElement(this.view, this.code, index);
   }
 
-  loadNumber(element: number): number {
-    const { code } = this;
-    const view = this.view as Float64Array;
-    if (code === TypeCode.F64) return view[element];
-    if (code >= TypeCode.I32) return view[element];
-    return view[element];
+  loadNumber(index: number): number {
+    return loadNumber(this.view, this.code, index);
   }
 
   /** Returns false for a value of the wrong kind. */
-  store(element: number, value: unknown): boolean {
-    const { view, code } = this;
-    if (isBigInt(code)) {
-      if (typeof value !== "bigint") return false;
-      view[element] = value;
-    } else if (typeof value !== "number") return false;
-    else if (code === TypeCode.F64) view[element] = value;
-    else if (code >= TypeCode.I32) view[element] = value;
-    else view[element] = value;
+  store(index: number, value: unknown): boolean {
+    if (isBigInt(this.code) ? typeof value !== "bigint" : typeof value !== "number") return false;
+    storeElement(this.view, this.code, index, value as number | bigint);
     return true;
   }
 }

@@ -1,133 +1,89 @@
-import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { ARRAY, SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
-import { checkShape, product, TYPE_NAMES, type Arrays, type Shape, type Type } from "../base/elements.js";
+// Arrays on one image, and the references by which other images reach them.
+
 import { checkChoice, checkOptions } from "../base/arguments.js";
-import { show } from "../base/phrases.js";
 import { begin, fail } from "../base/call.js";
-import { self } from "../rma/image.js";
-import type { Segment } from "../rma/heap.js";
-import { decodeReference, encodeReference, reach } from "../rma/reference.js";
-import { refuseFreed, segmentGuard, Target } from "../rma/target.js";
+import { product, rowMajorStrides, TYPE_NAMES, type Shape, type Type } from "../base/elements.js";
+import { show } from "../base/phrases.js";
+import { checkItemType, type ComplexType } from "../datatypes/basic.js";
+import type { Datatype } from "../datatypes/datatype.js";
+import { beginGlobal, self } from "../rma/image.js";
+import { decodeReference, encodeReference, reach, readHeader } from "../rma/reference.js";
+import { segmentGuard, Target } from "../rma/target.js";
+import { Allocated, checkArrayShape } from "./allocated.js";
 import { Section } from "./section.js";
-import { rowMajorStrides } from "./subscripts.js";
+import type * as Public from "./types.js";
 
 // A local array starts with a header, which `deref` reads in one get: a word for type and rank, then the extents.
-const HEADER_WORDS = 16;
-const HEADER_BYTES = HEADER_WORDS * 4;
+const HEADER_BYTES = 64;
 /** Marks the first word, so that a reference that was made up is not taken for an array. */
 const MARK = 0x10ca1 << 12;
-/** Set in the first word if the array holds a derived type, whose fingerprint is then the last word. */
-const DERIVED = 1 << 8;
-const FINGERPRINT = HEADER_WORDS - 1;
+/** In place of a type code. The datatype's fingerprint is then the header's last word. */
+const DERIVED = 15;
+const FINGERPRINT = 15;
 
-const header = new Uint32Array(new ArrayBuffer(HEADER_BYTES));
-const headerSpan = LocalBuffer.whole(header, TypeCode.U32);
-
-/** An array on this image alone. Other images reach it through `ref`. */
-export class LocalArray<T extends Type> extends Section<T> {
-  private view: TypedArray | null = null;
-
-  /** @internal */
-  constructor(
-    private readonly segment: Segment,
-    code: TypeCode,
-    extents: readonly number[],
-  ) {
-    const { slot, generation, bytes } = segment;
-    const guard = segmentGuard(self.heap.table, slot, generation, refuseFreed);
-    const target = new Target(
-      self.endpoint.segment(self.image, slot, generation),
-      slot,
-      bytes,
-      guard,
-      self.image,
-      "local array",
-    );
-    super(target, code, HEADER_BYTES, extents, rowMajorStrides(extents, SIZE[code]));
-    self.observer?.named?.(segment, { name: target.name, start: HEADER_BYTES, size: SIZE[code], extents });
-  }
-
-  /** The elements, where they lie in Wasm memory. A view that is kept after `free` is not checked. */
-  get local(): Arrays[T] {
-    this.check("local of");
-    const { address, bytes } = this.segment;
-    const kind = ARRAY[this.code];
-    this.view ??= new kind(
-      self.endpoint.memory.buffer,
-      address + HEADER_BYTES,
-      (bytes - HEADER_BYTES) / kind.BYTES_PER_ELEMENT,
-    );
-    self.observer?.viewed?.(this.segment, HEADER_BYTES, this.view.byteLength, SIZE[this.code]);
-    return this.view as Arrays[T];
-  }
-
-  /** A global pointer for `deref`. It fits a "u64" element, and is never 0n, which stands for null. */
+class LocalArray extends Allocated {
   get ref(): bigint {
     return encodeReference(this.segment);
   }
 
-  free(): void {
-    this.check("free of");
+  free(extra?: unknown): void {
+    begin("free of", this, extra);
+    this.target.check();
     self.heap.release(this.segment);
   }
-
-  [Symbol.dispose](): void {
-    if (this.target.usable) this.free();
-  }
-
-  private check(verb: string): void {
-    if (this.target.usable) return;
-    begin(verb, this);
-    this.target.check();
-  }
 }
 
-export interface LocalOptions {
-  kind?: "shared" | "private";
-}
-
-/** @internal The derived type whose items an array's last axis runs through. */
-interface Items {
-  readonly fingerprint: number;
-  describe(): string;
-}
-
-/** @internal */
-export function allocateElements(
-  code: TypeCode,
+/** Allocates zeros on this image, with no word to the others. A private array refuses access from them. */
+export function allocateLocal<T extends Type>(
+  type: T,
   shape: Shape,
-  options: LocalOptions | undefined,
-  items: Items | null,
-): LocalArray<Type> {
-  const extents = checkShape(shape);
+  options?: Public.LocalOptions,
+): Public.LocalArray<T>;
+export function allocateLocal<E extends ComplexType | Datatype>(
+  type: E,
+  shape: Shape,
+  options?: Public.LocalOptions,
+): Public.DerivedLocalArray<E>;
+export function allocateLocal(type: unknown, shape: Shape, options?: Public.LocalOptions): unknown {
+  beginGlobal("allocateLocal");
+  const item = checkItemType(type);
+  const extents = checkArrayShape(item, shape);
   const kind = checkChoice(checkOptions(options, ["kind"]).kind, "the kind", ["shared", "private"]);
-  const bytes = product(extents) * SIZE[code];
+  const bytes = product(extents) * item.extent;
   const segment = self.heap.allocateLocal(HEADER_BYTES + bytes, kind === "private");
   if (segment === null) fail("OUT_OF_MEMORY", self.heap.describeShortage(bytes));
-  const { words } = self.endpoint.memory;
-  const first = segment.address / 4;
-  words[first] = MARK | (items === null ? 0 : DERIVED) | (code << 4) | extents.length;
-  extents.forEach((extent, axis) => (words[first + 1 + axis] = extent));
-  if (items !== null) words[first + FINGERPRINT] = items.fingerprint;
-  return new LocalArray(segment, code, extents);
+  const { words } = self.memory;
+  const header = segment.address / 4;
+  words[header] = MARK | ((item.plain ? item.unit : DERIVED) << 4) | extents.length;
+  extents.forEach((extent, axis) => (words[header + 1 + axis] = extent));
+  if (!item.plain) words[header + FINGERPRINT] = item.fingerprint;
+  const guard = segmentGuard(self.heap.table, segment);
+  const target = new Target(
+    self.segment(self.image, segment),
+    segment.slot,
+    segment.bytes,
+    guard,
+    self.image,
+    "local array",
+  );
+  return new LocalArray(segment, target, item, HEADER_BYTES, extents);
 }
 
-/** @internal */
-export function findElements(code: TypeCode, ref: bigint, items: Items | null): Section<Type> {
+/** The local array that `ref` points at, on any image. Once its owner has freed it, access throws USE_AFTER_FREE. */
+export function deref<T extends Type>(type: T, ref: bigint): Public.Section<T>;
+export function deref<E extends ComplexType | Datatype>(type: E, ref: bigint): Public.DerivedSection<E>;
+export function deref(type: unknown, ref: bigint, extra?: unknown): unknown {
+  beginGlobal("deref", extra);
+  const item = checkItemType(type);
   const target = reach(decodeReference(ref), "local array");
-  header[0] = 0;
-  if (target.bytes >= HEADER_BYTES) target.segment.get(headerSpan.layout, 0, headerSpan);
-  // The owner may have freed the array, and reused its memory, during that get.
-  target.check();
+  const header = new Uint32Array(readHeader(target, HEADER_BYTES));
   const found = (header[0] >> 4) & 15;
-  const derived = (header[0] & DERIVED) !== 0;
   const extents = Array.from(header.subarray(1, 1 + (header[0] & 15)));
-  if ((header[0] & ~4095) !== MARK || !(HEADER_BYTES + product(extents) * SIZE[found] <= target.bytes)) {
-    fail("INVALID_ARGUMENT", `${show(ref)} does not point at a local array`);
+  if ((header[0] & ~255) !== MARK) fail("INVALID_ARGUMENT", `${show(ref)} does not point at a local array`);
+  if (item.plain ? found !== item.unit : found !== DERIVED || header[FINGERPRINT] !== item.fingerprint) {
+    const holds = found === DERIVED ? `${item.plain ? "a" : "another"} derived type` : TYPE_NAMES[found];
+    fail("INVALID_ARGUMENT", `the array holds ${holds}, not ${item.describe()}`, target.image);
   }
-  if (found !== code || (derived ? header[FINGERPRINT] : undefined) !== items?.fingerprint) {
-    const holds = derived ? `${items === null ? "a" : "another"} derived type` : TYPE_NAMES[found];
-    fail("INVALID_ARGUMENT", `the array holds ${holds}, not ${items?.describe() ?? TYPE_NAMES[code]}`, target.image);
-  }
-  return new Section(target, code, HEADER_BYTES, extents, rowMajorStrides(extents, SIZE[code]));
+  target.access(0, HEADER_BYTES + product(extents) * item.extent);
+  return new Section(target, item, HEADER_BYTES, extents, rowMajorStrides(extents, item.extent));
 }

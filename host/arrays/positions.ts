@@ -2,10 +2,15 @@
 
 import { copyBytes } from "../../transport/copy/bytes.js";
 import { Layout } from "../../transport/copy/layout.js";
+import { TypeCode } from "../../transport/memory/types.js";
 import { OWN_INDEX, OWN_INDEX_LENGTH } from "../../transport/copy/scratch.js";
+import { listOf } from "../base/arguments.js";
+import { Basic } from "../datatypes/basic.js";
+import { joined, toLayout } from "../datatypes/type-map.js";
+import type { Items } from "./items.js";
 import { bytesOf } from "../base/elements.js";
 import { show } from "../base/phrases.js";
-import { fail } from "../base/call.js";
+import { fail, reentrant } from "../base/call.js";
 import { self } from "../rma/image.js";
 
 const WORTH_A_KERNEL = 64;
@@ -13,19 +18,38 @@ const WORTH_A_KERNEL = 64;
 /** Kept for the next call, since loops use one length again and again. */
 let lastIndex: Uint32Array | undefined;
 
-/** The elements at `positions` in the order of a strided layout. The result is valid until the next call. */
-export function selectPositions(layout: Layout, positions: ArrayLike<number>): Layout {
-  const count = (positions as { length?: unknown } | null | undefined)?.length;
-  if (typeof positions !== "object" || typeof count !== "number" || count >>> 0 !== count) {
-    fail("INVALID_ARGUMENT", `the positions must be an array of numbers, not ${show(positions)}`);
+/**
+ * The elements of the items at `given`, which count in row-major order. With `inert`, the layout may lie in the
+ * thread's scratch area, where the next call replaces it.
+ */
+export function selectPositions(items: Items, given: unknown, inert: boolean): { count: number; layout: Layout } {
+  const typed = ArrayBuffer.isView(given);
+  const list = given as ArrayLike<unknown>;
+  const count = typed ? list.length : typeof given === "object" && reentrant(() => list?.length);
+  if (typeof count !== "number" || count >>> 0 !== count) {
+    fail("INVALID_ARGUMENT", `the positions must be an array of numbers, not ${show(given)}`);
   }
-  const index = indexOfLength(count);
+  const positions = typed ? list : listOf(list, count);
+  const index = inert ? indexOfLength(count) : new Uint32Array(count);
+  const { item } = items;
+  if (item instanceof Basic) return { count, layout: locate(items.layout, positions, index) };
+  const starts = locate(Layout.strided(TypeCode.U8, items.start, items.extents, items.strides), positions, index);
+  const map = joined(
+    count,
+    () => item.typeMap,
+    (k) => starts.offset + index[k],
+  );
+  return { count, layout: toLayout(map, item.unit) };
+}
+
+/** Fills `index` for those elements of a strided layout. */
+function locate(layout: Layout, positions: ArrayLike<unknown>, index: Uint32Array): Layout {
   const { length, counts, strides, low, high } = layout;
   const origin = layout.offset - low;
   const outer = strides[0];
   const flat = counts.length === 1;
   const done = flat && scaleInKernel(positions, index, length, origin, outer);
-  for (let k = 0; !done && k < count; k++) {
+  for (let k = 0; !done && k < index.length; k++) {
     const position = positions[k];
     if (typeof position !== "number" || position >>> 0 !== position || position >= length)
       failPosition(position, k, length);
@@ -36,7 +60,7 @@ export function selectPositions(layout: Layout, positions: ArrayLike<number>): L
 
 function indexOfLength(count: number): Uint32Array {
   if (count > OWN_INDEX_LENGTH) return new Uint32Array(count);
-  const { buffer, scratch } = self.endpoint.memory;
+  const { buffer, scratch } = self.memory;
   return lastIndex?.length === count ? lastIndex : (lastIndex = new Uint32Array(buffer, scratch + OWN_INDEX, count));
 }
 
@@ -51,7 +75,7 @@ function scaleInKernel(
   // The kernel reads a negative position as one above 2^31.
   const applies = positions instanceof Uint32Array || (positions instanceof Int32Array && length <= 2 ** 31);
   if (!applies || index !== lastIndex || index.length < WORTH_A_KERNEL) return false;
-  const { bytes, kernels, scratch } = self.endpoint.memory;
+  const { bytes, kernels, scratch } = self.memory;
   copyBytes(bytes, scratch + OWN_INDEX, bytesOf(positions), 0, 4 * index.length);
   return kernels.scalePositions(scratch + OWN_INDEX, index.length, length, origin, stride) !== 0;
 }

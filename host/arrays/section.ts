@@ -1,57 +1,41 @@
+/* eslint-disable prefer-spread -- `at` and `set` must not allocate, and a rest array would */
+
 import type { Layout } from "../../transport/copy/layout.js";
-import type { Request } from "../../transport/shm/remote-segment.js";
-import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { OpCode, SIZE } from "../../transport/memory/types.js";
-import {
-  checkFetchOp,
-  checkOp,
-  squeeze,
-  type Arrays,
-  type FetchOp,
-  type Op,
-  type Scalar,
-  type Type,
-} from "../base/elements.js";
-import type { AnyDerived } from "../datatypes/derived-section.js";
+import { isBigInt, OpCode } from "../../transport/memory/types.js";
 import { checkOptions } from "../base/arguments.js";
-import { show } from "../base/phrases.js";
 import { begin, fail } from "../base/call.js";
-import { self } from "../rma/image.js";
+import { checkFetchOp, checkOp, checkScalar, MAX_RANK } from "../base/elements.js";
+import { show } from "../base/phrases.js";
+import type { Datatype } from "../datatypes/datatype.js";
+import { findField } from "../datatypes/fields.js";
+import { encode } from "../datatypes/values.js";
+import { load, store } from "../rma/element.js";
 import type { Target } from "../rma/target.js";
-import { postTo } from "../sync/event.js";
+import { awaitGet, get, getAccumulate, newBuffer, put, startGet, testGet } from "../rma/transfer.js";
+import { checkNotify } from "../sync/event.js";
 import { Atomic } from "./atomic.js";
-import { Derived } from "./derived.js";
-import { checkCount, checkKin, resultSpan, sourceSpan } from "./operands.js";
+import { Direct } from "./direct.js";
+import { Items } from "./items.js";
+import { checkPair, packed, resultFor, sourceFor, valuesOf } from "./operands.js";
 import { selectPositions } from "./positions.js";
-import { Strided } from "./strided.js";
-import { checkAxes, checkIndex, checkRange, type Subscript } from "./subscripts.js";
-import { checkNotify, notifyOption, relay, write, type NotifyOptions } from "./transfer.js";
+import { checkAxes, checkIndex, checkRange } from "./subscripts.js";
+import type { NotifyOptions, Pending } from "./types.js";
 
-/** The types that convert to T: bigints to bigints, and numbers to numbers. */
-type Kin<T> = T extends "i64" | "u64" ? "i64" | "u64" : Exclude<Type, "i64" | "u64">;
+type Axes = readonly number[];
 
-/** What can be put. A scalar fills. */
-export type Source<T extends Type> = Section<T> | Section<Kin<T>> | Arrays[T] | ArrayLike<Scalar<T>> | Scalar<T>;
+const NOTIFY = ["notify"] as const;
 
-/** A get under way. Its array holds the data once `wait` has returned, or `test` has returned true. */
-export interface Pending<V> {
-  test(): boolean;
-  wait(): V;
-}
+/** A section of any type of item. It decodes arguments for host/rma; types.ts says what each member means. */
+export class Section extends Items {
+  /** Set by the first `at` or `set` that can use one. */
+  private direct: Direct | null = null;
 
-const SCATTER_KEYS = ["op", "notify"] as const;
-
-/** Some elements on one image. Making a section moves no data, and a section can be used again and again. */
-export class Section<T extends Type> extends Strided<T> {
-  /** @internal For whole transfers alone: the layout need not be strided, so subscripts mean nothing. */
-  static ofLayout(target: Target, layout: Layout): Section<Type> {
-    const section = new Section(target, layout.type, 0, [layout.length], [SIZE[layout.type]]);
-    section.knownLayout = layout;
-    return section;
+  constructor(target: Target, item: Datatype, start: number, extents: Axes, strides: Axes, layout?: Layout) {
+    super(target, item, start, extents, strides, layout);
+    if (!this.plain || isBigInt(this.code)) this.at = this.atAny;
   }
 
-  /** A part of this section. Axes without a subscript stay whole. */
-  section(...subscripts: Subscript[]): Section<T> {
+  section(...subscripts: unknown[]): Section {
     begin("section of", this);
     const { extents, strides } = this;
     if (subscripts.length > extents.length) {
@@ -73,183 +57,231 @@ export class Section<T extends Type> extends Strided<T> {
         kept[k] = extents[axis];
         steps[k++] = strides[axis];
       } else {
-        const count = checkRange(subscript, axis, extents);
-        if (count > 0) start += subscript[0] * strides[axis];
+        const { first, count, step } = checkRange(subscript, axis, extents);
+        if (count > 0) start += first * strides[axis];
         kept[k] = count;
-        steps[k++] = count > 1 ? strides[axis] * (subscript[2] ?? 1) : strides[axis];
+        steps[k++] = count > 1 ? strides[axis] * step : strides[axis];
       }
     }
-    return new Section(this.target, this.code, start, kept, steps);
+    return new Section(this.target, this.item, start, kept, steps);
   }
 
-  /** The same elements with the axes in this order; by default, reversed. */
-  transpose(...axes: number[]): Section<T> {
+  transpose(...axes: unknown[]): Section {
     begin("transpose of", this);
     const order = checkAxes(axes, this.extents.length);
     const pick = (values: readonly number[]): number[] => order.map((axis) => values[axis]);
-    return new Section(this.target, this.code, this.start, pick(this.extents), pick(this.strides));
+    return new Section(this.target, this.item, this.start, pick(this.extents), pick(this.strides));
   }
 
-  /** The elements in row-major order, in a new array or in `into`. */
-  get(): Arrays[T] & ReturnType<Arrays[T]["slice"]>;
-  get<A extends Arrays[T] | Section<T> | AnyDerived>(into: A): A;
-  get(into?: unknown): unknown {
-    begin("get from", this);
-    if (into === undefined || ArrayBuffer.isView(into)) return this.read(this.layout, into).array;
-    const section = this.checkInto(into);
-    section.write(null, section.layout, this, undefined, true);
-    return into;
+  field(name: unknown, extra?: unknown): Section {
+    begin("field of", this, extra);
+    const { type, offset, counts, strides } = findField(this.item, name);
+    const rank = this.extents.length + counts.length;
+    if (rank > MAX_RANK)
+      fail("INVALID_ARGUMENT", `a section has at most ${MAX_RANK} axes, and this would have ${rank}`);
+    return new Section(
+      this.target,
+      type,
+      this.start + offset,
+      [...this.extents, ...counts],
+      [...this.strides, ...strides],
+    );
   }
 
-  /** Starts a `get`, which goes on while this image computes. */
-  startGet(into?: Arrays[T]): Pending<Arrays[T]> {
-    begin("startGet from", this);
-    return this.startRead(this.layout, into);
-  }
-
-  /**
-   * Writes as many elements as this section has, and returns when the source may be reused. A source section can lie
-   * on any image, and can overlap this one. Elements convert as in a typed array's `set`.
-   */
-  put(source: Source<T> | AnyDerived, options?: NotifyOptions): void {
-    begin("put into", this);
-    this.write(null, this.layout, source, notifyOption(options), true);
-  }
-
-  /** As `put`, but combines with what is there. Each element is updated atomically. */
-  accumulate(op: Op, source: Source<T> | AnyDerived, options?: NotifyOptions): void {
-    begin("accumulate into", this);
-    this.write(checkOp(op, this.code), this.layout, source, notifyOption(options), true);
-  }
-
-  /** As `accumulate`, and gives the elements as it found them, as `get` would. "keep" ignores the source. */
-  getAccumulate(op: FetchOp, source: Source<T> | AnyDerived | null): Arrays[T];
-  getAccumulate<A extends Arrays[T] | Section<T> | AnyDerived>(
-    op: FetchOp,
-    source: Source<T> | AnyDerived | null,
-    into: A,
-  ): A;
-  getAccumulate(op: FetchOp, source: unknown, into?: unknown): unknown {
-    begin("getAccumulate on", this);
-    const { target, layout, code, length } = this;
-    const operator = checkFetchOp(op, code);
-    target.check();
-    const section = into === undefined || ArrayBuffer.isView(into) ? null : this.checkInto(into);
-    if (section !== null) this.checkPartner(section, length, true);
-    const found = resultSpan(section === null ? into : undefined, code, length);
-    const operand = operator === OpCode.Keep ? found : this.copyOf(source);
-    self.endpoint.fence(target.image);
-    if (length > 0) target.segment.accumulate(operator, layout, 0, operand, found);
-    if (section !== null) write(null, section.target, section.layout, 0, found);
-    return into ?? found.array;
-  }
-
-  /** The elements at these positions, which count in row-major order. */
-  gather(positions: ArrayLike<number>, into?: Arrays[T]): Arrays[T] {
-    begin("gather from", this);
-    return this.read(selectPositions(this.layout, positions), into).array as Arrays[T];
-  }
-
-  /** Starts a `gather`, which goes on while this image computes. */
-  startGather(positions: ArrayLike<number>, into?: Arrays[T]): Pending<Arrays[T]> {
-    begin("startGather from", this);
-    return this.startRead(selectPositions(this.layout, positions), into);
-  }
-
-  /** Puts to these positions, where the last of a repeated one wins; or with `op`, accumulates into them. */
-  scatter(positions: ArrayLike<number>, source: Source<T>, options?: NotifyOptions & { op?: Op }): void {
-    begin("scatter into", this);
-    const { op, notify } = checkOptions(options, SCATTER_KEYS);
-    const code = op === undefined ? null : checkOp(op, this.code);
-    this.write(code, selectPositions(this.layout, positions), source, notify, false);
-  }
-
-  /** One element, for atomic access; it takes one index for each axis. */
-  atomic(...index: number[]): Atomic<T> {
+  atomic(...index: unknown[]): Atomic<never> {
     begin("atomic of", this);
-    return new Atomic(this.target, this.code, this.offsetAt(index));
+    if (!this.plain) fail("INVALID_ARGUMENT", `${this.item.describe()} has no atomics: take one field at a time`);
+    return new Atomic(this.target, this.code, this.offsetAt(index, index.length));
   }
 
-  /** @internal */
-  offsetAt(index: readonly unknown[]): number {
-    this.checkRank(index.length);
-    let offset = this.start;
-    for (let axis = 0; axis < index.length; axis++) offset += this.step(index[axis], axis);
-    return offset;
+  at(i?: unknown, j?: unknown): unknown {
+    const { direct } = this;
+    if (direct !== null) {
+      const index = direct.locate(arguments.length, i, j);
+      if (index >= 0) return direct.loadNumber(index);
+    }
+    // The plus tells V8 that both paths give a number, so that it need not box the fast path's.
+    return +(this.load.apply(this, arguments as unknown as []) as number);
   }
 
-  private checkInto(into: unknown): Section<Type> {
-    if (into instanceof Section) return into;
-    if (into instanceof Derived) return into.against(this.code);
-    return fail("INVALID_ARGUMENT", `the result needs a typed array or a section, not ${show(into)}`);
+  set(i?: unknown, j?: unknown, k?: unknown): void {
+    const { direct } = this;
+    if (direct !== null) {
+      const index = direct.locate(arguments.length - 1, i, j);
+      if (index >= 0 && direct.store(index, arguments.length === 2 ? j : k)) return;
+    }
+    this.store.apply(this, arguments as unknown as []);
   }
 
-  private checkPartner(other: Section<Type>, length: number, shaped: boolean): void {
-    other.target.check();
-    checkKin(other.code, this.code);
-    checkCount(other.length, length);
-    if (shaped && this.extents.length > 1 && other.extents.length > 1) checkConformity(other.extents, this.extents);
+  get(into?: unknown, extra?: unknown): unknown {
+    begin("get from", this, extra);
+    return this.read(into);
   }
 
-  /** A source, where this image can address it. */
-  private copyOf(source: unknown): LocalBuffer {
-    const section = source instanceof Derived ? source.against(this.code) : source;
-    if (!(section instanceof Section)) return sourceSpan(source, this.code, this.length);
-    this.checkPartner(section, this.length, true);
-    return section.read(section.layout, undefined);
+  gather(positions: unknown, into?: unknown, extra?: unknown): unknown {
+    begin("gather from", this, extra);
+    return this.select(positions, true).read(into);
   }
 
-  private read(layout: Layout, into: unknown): LocalBuffer {
+  startGet(into?: unknown, extra?: unknown): Pending<unknown> {
+    begin("startGet from", this, extra);
+    return this.startRead(into);
+  }
+
+  startGather(positions: unknown, into?: unknown, extra?: unknown): Pending<unknown> {
+    begin("startGather from", this, extra);
+    return this.select(positions, true).startRead(into);
+  }
+
+  put(source: unknown, options?: NotifyOptions): void {
+    begin("put into", this);
+    this.write(source, null, notifyOf(options));
+  }
+
+  accumulate(op: unknown, source: unknown, options?: NotifyOptions): void {
+    begin("accumulate into", this);
+    this.write(source, checkOp(op, this.uniformCode), notifyOf(options));
+  }
+
+  scatter(positions: unknown, source: unknown, options?: NotifyOptions & { op?: unknown }): void {
+    begin("scatter into", this);
+    const { op, notify } = checkOptions(options, ["op", "notify"]);
+    const operator = op === undefined ? null : checkOp(op, this.uniformCode);
+    const inert = typeof source !== "object" || ArrayBuffer.isView(source) || source instanceof Items;
+    this.select(positions, inert).write(source, operator, notify);
+  }
+
+  getAccumulate(op: unknown, source: unknown, into?: unknown, extra?: unknown): unknown {
+    begin("getAccumulate on", this, extra);
+    const operator = checkFetchOp(op, this.uniformCode);
+    const operand = operator === OpCode.Keep ? this : sourceFor(this, source);
+    const section = into instanceof Items ? checkPair(this, into) : null;
+    section?.target.check();
+    const found = resultFor(this, section === null ? into : undefined);
+    getAccumulate(this.target, this.layout, operand, operator, found);
+    if (section !== null) put(section.target, section.layout, found, null, null);
+    return into ?? valuesOf(this, found);
+  }
+
+  pack(into?: unknown, extra?: unknown): unknown {
+    begin("get from", this, extra);
     this.target.check();
-    const span = resultSpan(into, this.code, layout.length);
-    if (layout.length > 0) this.target.segment.get(layout, 0, span);
-    return span;
+    const bytes = into === undefined ? newBuffer(this.code, this.layout.length) : this.checkPacked(into);
+    get(this.target, this.layout, bytes);
+    return bytes.array;
   }
 
-  private startRead(layout: Layout, into: unknown): Pending<Arrays[T]> {
+  unpack(bytes: unknown, options?: NotifyOptions): void {
+    begin("put into", this);
+    const notify = checkNotify(notifyOf(options), this.target.image);
+    put(this.target, this.layout, this.checkPacked(bytes), null, notify);
+  }
+
+  /** The type of all the elements, for what combines them. */
+  get uniformCode() {
+    if (!this.item.signature.mixed) return this.code;
+    return fail("INVALID_ARGUMENT", `the elements of ${this.item.describe()} differ in type: take one field at a time`);
+  }
+
+  /** Takes the place of `at` for bigints and objects, which would make it box its floats. */
+  private atAny(i?: unknown, j?: unknown): unknown {
+    const index = this.direct?.locate(arguments.length, i, j) ?? -1;
+    return index >= 0 ? this.direct!.load(index) : this.load.apply(this, arguments as unknown as []);
+  }
+
+  private load(): unknown {
+    begin("at of", this);
     this.target.check();
-    const span = resultSpan(into, this.code, layout.length);
-    const request: Request | null = layout.length > 0 ? this.target.segment.startGet(layout, 0, span) : null;
+    const offset = this.offsetAt(arguments, arguments.length);
+    if (!this.plain) return (this.itemAt(offset).read(undefined) as unknown[])[0];
+    const direct = (this.direct ??= Direct.of(this));
+    return direct === null ? load(this.target, this.code, offset) : direct.load(direct.indexOf(offset));
+  }
+
+  private store(): void {
+    begin("set of", this);
+    this.target.check();
+    const offset = this.offsetAt(arguments, arguments.length - 1);
+    const value: unknown = arguments[arguments.length - 1];
+    if (!this.plain) {
+      const one = this.itemAt(offset);
+      return put(one.target, one.layout, packed(one, encode(one.item, [value])), null, null);
+    }
+    const scalar = checkScalar(value, this.code);
+    const direct = (this.direct ??= Direct.of(this));
+    if (direct === null) store(this.target, this.code, offset, scalar);
+    else direct.store(direct.indexOf(offset), scalar);
+  }
+
+  private itemAt(offset: number): Section {
+    return new Section(this.target, this.item, offset, [], []);
+  }
+
+  /** `inert` says that none of the program's code will run before the result is used. */
+  private select(positions: unknown, inert: boolean): Section {
+    const { count, layout } = selectPositions(this, positions, inert);
+    return new Section(this.target, this.item, 0, [count], [], layout);
+  }
+
+  private read(into: unknown): unknown {
+    if (into instanceof Section) {
+      into.write(this, null, undefined);
+      return into;
+    }
+    const result = resultFor(this, into);
+    get(this.target, this.layout, result);
+    return into ?? valuesOf(this, result);
+  }
+
+  private startRead(into: unknown): Pending<unknown> {
+    const result = resultFor(this, into);
+    const request = startGet(this.target, this.layout, result);
     return {
-      test: () => {
-        begin("test of a get from", this);
-        return request?.test() ?? true;
+      test: (extra?: unknown) => {
+        begin("test of a get from", this, extra);
+        return testGet(request);
       },
-      wait: () => {
-        begin("wait on a get from", this);
-        request?.wait();
-        return span.array as Arrays[T];
+      wait: (extra?: unknown) => {
+        begin("wait on a get from", this, extra);
+        awaitGet(request);
+        return (into ??= valuesOf(this, result));
       },
     };
   }
 
-  /** `shaped` says that the layout is this section's own, so that a source section must have its shape. */
-  private write(op: OpCode | null, layout: Layout, source: unknown, notify: unknown, shaped: boolean): void {
-    const { target } = this;
-    target.check();
-    const counter = checkNotify(notify, target);
-    if (source instanceof Section) {
-      this.checkPartner(source, layout.length, shaped);
-      const { span } = source;
-      if (span !== null && self.observer === null) write(op, target, layout, 0, span);
-      else relay(op, target, layout, source.target, source.layout);
-    } else if (!ArrayBuffer.isView(source) && source instanceof Derived) {
-      return this.write(op, layout, source.against(this.code), notify, false);
-    } else {
-      write(op, target, layout, 0, sourceSpan(source, this.code, layout.length));
+  private write(source: unknown, op: OpCode | null, notify: unknown): void {
+    const from = sourceFor(this, source);
+    const counter = checkNotify(notify, this.target.image);
+    // Between records of one type the padding can go too, which makes an array of them one block.
+    const padded =
+      !this.plain &&
+      op === null &&
+      from instanceof Section &&
+      from.item === this.item &&
+      this.isPadded &&
+      from.isPadded;
+    put(this.target, padded ? this.withPadding.layout : this.layout, padded ? from.withPadding : from, op, counter);
+  }
+
+  private get isPadded(): boolean {
+    const { measure, size, extent } = this.item;
+    return measure.solid && size > 0 && size < extent && this.strides.length === this.extents.length;
+  }
+
+  private get withPadding(): Items {
+    const { target, item, start, extents, strides } = this;
+    return new Items(target, item, start, extents, strides, item.layout(extents, strides, true).shifted(start));
+  }
+
+  private checkPacked(bytes: unknown) {
+    if (!(bytes instanceof Uint8Array)) fail("INVALID_ARGUMENT", `packed data is a Uint8Array, not ${show(bytes)}`);
+    if (bytes.length !== this.packedSize) {
+      fail("SHAPE_MISMATCH", `the items pack into ${this.packedSize} bytes, not ${bytes.length}`);
     }
-    if (counter !== null) postTo(counter);
+    return packed(this, bytes);
   }
 }
 
-/** @internal */
-export function checkConformity(source: readonly number[], target: readonly number[]): void {
-  if (sameExtents(source, target) || sameExtents(squeeze(source), squeeze(target))) return;
-  fail("SHAPE_MISMATCH", `a source of shape ${show(source)} does not fit shape ${show(target)}`);
-}
-
-function sameExtents(a: readonly number[], b: readonly number[]): boolean {
-  if (a.length !== b.length) return false;
-  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
-  return true;
+function notifyOf(options: NotifyOptions | undefined): unknown {
+  return options === undefined ? undefined : checkOptions(options, NOTIFY).notify;
 }

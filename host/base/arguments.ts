@@ -1,6 +1,6 @@
 // Checks of the arguments that many calls share. Programs are not type-checked, so anything can arrive.
 
-import { fail } from "./call.js";
+import { fail, reentrant } from "./call.js";
 import { Handle } from "./handle.js";
 import { show } from "./phrases.js";
 
@@ -16,7 +16,7 @@ export function checkImage(image: unknown, size: number, team: string): number {
   return fail("INVALID_IMAGE", cause, typeof image === "number" ? image : undefined);
 }
 
-/** Refuses unknown keys too: a misspelt option that is ignored would give a wrong answer. */
+/** Returns a copy. Refuses unknown keys too: a misspelt option that is ignored would give a wrong answer. */
 export function checkOptions<Options extends object>(
   options: Options | undefined,
   known: readonly (keyof Options & string)[],
@@ -25,11 +25,24 @@ export function checkOptions<Options extends object>(
   if (typeof options !== "object" || options === null || Array.isArray(options) || options instanceof Handle) {
     fail("INVALID_ARGUMENT", `the options must be an object, not ${show(options)}`);
   }
-  for (const key in options) {
-    if (!known.includes(key))
-      fail("INVALID_ARGUMENT", `there is no option ${show(key)}; there are: ${known.join(", ")}`);
-  }
-  return options;
+  return reentrant(() => {
+    const copy: Partial<Options> = {};
+    for (const key in options) {
+      if (!known.includes(key))
+        fail("INVALID_ARGUMENT", `there is no option ${show(key)}; there are: ${known.join(", ")}`);
+    }
+    for (const key of known) copy[key] = options[key];
+    return copy;
+  });
+}
+
+/** A copy, so that what is checked is what is used: a proxy or a getter may answer differently each time. */
+export function listOf(items: ArrayLike<unknown>, length?: number): unknown[] {
+  return reentrant(() => {
+    const list = new Array<unknown>(length ?? items.length);
+    for (let k = 0; k < list.length; k++) list[k] = items[k];
+    return list;
+  });
 }
 
 /** For an optional argument: the first choice is the default. */
@@ -58,7 +71,7 @@ export function checkBody(body: unknown): void {
   if (isAsync(body)) fail("INVALID_ARGUMENT", ASYNC_BODY);
 }
 
-export function checkBodyResult(result: unknown): void {
-  if (typeof (result as { then?: unknown } | null | undefined)?.then === "function")
-    fail("INVALID_ARGUMENT", ASYNC_BODY);
+export function checkBodyResult<V>(result: V): V {
+  const isPromise = typeof (result as { then?: unknown } | null | undefined)?.then === "function";
+  return isPromise ? fail("INVALID_ARGUMENT", ASYNC_BODY) : result;
 }

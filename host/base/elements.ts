@@ -1,7 +1,7 @@
 // Element types, operators and shapes as programs spell them.
 
 import { ARRAY, isBigInt, OpCode, supports, TypeCode, type TypedArray } from "../../transport/memory/types.js";
-import { checkInteger } from "./arguments.js";
+import { checkInteger, listOf } from "./arguments.js";
 import { show } from "./phrases.js";
 import { fail } from "./call.js";
 
@@ -39,12 +39,6 @@ const REAL_NAMES: readonly string[] = TYPE_NAMES.slice(0, TypeCode.C64);
 /** By operator code, from `OpCode.Sum` on. */
 export const OP_NAMES: readonly Op[] = ["sum", "prod", "min", "max", "and", "or", "xor"];
 
-export function checkType(type: unknown): TypeCode {
-  const code = REAL_NAMES.indexOf(type as string);
-  if (code < 0) fail("INVALID_ARGUMENT", `there is no type ${show(type)}; there are: ${REAL_NAMES.join(", ")}`);
-  return code;
-}
-
 export function checkOp(op: unknown, type?: TypeCode): OpCode {
   const index = op === "sum" ? 0 : OP_NAMES.indexOf(op as Op);
   if (index < 0) fail("INVALID_ARGUMENT", `there is no operator ${show(op)}; there are: ${OP_NAMES.join(", ")}`);
@@ -58,13 +52,15 @@ export function checkFetchOp(op: unknown, type: TypeCode): OpCode {
   return op === "replace" ? OpCode.Replace : op === "keep" ? OpCode.Keep : checkOp(op, type);
 }
 
-export function isComplexNumber(value: unknown): value is Complex {
-  return typeof (value as Complex | null | undefined)?.re === "number" && typeof (value as Complex).im === "number";
+/** The parts of a complex number, each read once; null for anything else. */
+export function readComplex(value: unknown): [re: number, im: number] | null {
+  const { re, im } = (value ?? {}) as Partial<Complex>;
+  return typeof re === "number" && typeof im === "number" ? [re, im] : null;
 }
 
 /** Returns a copy, which the program cannot change. */
 export function checkShape(shape: unknown, what = "shape"): number[] {
-  const extents: unknown[] = Array.isArray(shape) ? Array.from(shape) : [shape];
+  const extents: unknown[] = Array.isArray(shape) ? listOf(shape) : [shape];
   if (extents.length > MAX_RANK)
     fail("INVALID_ARGUMENT", `a ${what} has at most ${MAX_RANK} axes, not ${extents.length}`);
   return extents.map((extent) => checkInteger(extent, `an extent of the ${what}`, 0));
@@ -81,6 +77,15 @@ export function product(extents: readonly number[]): number {
   for (let axis = 0; axis < extents.length; axis++) length *= extents[axis];
   // An extent of 0 after a product that overflowed.
   return length || 0;
+}
+
+export function rowMajorStrides(extents: readonly number[], size: number): number[] {
+  const strides = extents.slice();
+  for (let axis = extents.length - 1; axis >= 0; axis--) {
+    strides[axis] = size;
+    size *= Math.max(1, extents[axis]);
+  }
+  return strides;
 }
 
 /** A shape without its axes of length 1, which make no difference to the order of elements. */

@@ -26,7 +26,7 @@ export class Cell {
     readonly image: number,
     readonly number: number,
   ) {
-    const { arrivals } = self.endpoint.process.slot(image);
+    const { arrivals } = self.process.slot(image);
     this.words = new Int32Array(arrivals, number * ARRIVAL_CELL_BYTES, 2 * LINE);
     this.view = new DataView(arrivals, number * ARRIVAL_CELL_BYTES, ARRIVAL_CELL_BYTES);
     this.lease = Atomics.load(this.words, Word.Lease);

@@ -1,23 +1,15 @@
-import { Status } from "../../transport/shm/control.js";
-import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import type { OpCode } from "../../transport/memory/types.js";
-import { deserialize, serialize } from "../base/serialize.js";
-import { fail } from "../base/call.js";
-import { failEnded, sawEnded, self } from "../rma/image.js";
-import { Pairing } from "../rma/observer.js";
-import { DECISION_TAG, type AgreementRequest, type Progress, type Decision } from "../rma/host.js";
-import { receive } from "../rma/wait.js";
+import { Status } from "../../transport/shm/control.js";
+import { enter, fail, leave, reentrant, setUnjoined } from "../base/call.js";
 import { nameImages } from "../base/phrases.js";
+import { deserialize, serialize } from "../base/serialize.js";
+import { DECISION_TAG, type AgreementRequest, type Decision, type Progress } from "../rma/host.js";
+import { failEnded, learnStatus, self } from "../rma/image.js";
+import { receive, TagKind, tagOf } from "../rma/messages.js";
+import { Pairing } from "../rma/observer.js";
+import { ALL_IMAGES, fence } from "../rma/order.js";
 import { Signature } from "./signature.js";
-
-/** How a small value of fixed size is written down and combined. */
-export interface Folding<V> {
-  /** At most 40. */
-  readonly bytes: number;
-  write(view: DataView, at: number, value: V): void;
-  read(view: DataView, at: number): V;
-  combine(left: V, right: V): V;
-}
 
 /** The images of a team: their numbers in the world, and this image's place among them. */
 export interface Members {
@@ -26,12 +18,23 @@ export interface Members {
   readonly index: number;
 }
 
-const EXPLAIN = new Signature("the report of a mismatch");
-const FORMED = new Signature("the end of a split");
+/** Data that a collective changes where it lies. */
+export interface Operand {
+  readonly buffer: LocalBuffer;
+  /** Other images can reach it, so ordering rule 4 applies: read it once all have entered, write it before any leaves. */
+  readonly exposed: boolean;
+}
 
-/** Unwinds a sync or a split that the job has decided. */
-class Ruling {
-  constructor(readonly verdict: Decision) {}
+/** Up to this size data rides on a step itself; above it, bandwidth matters more than rounds. */
+export const SMALL_BYTES = 2 ** 13;
+
+export const DATA = new Signature("the transfer of a collective's data");
+export const DONE = new Signature("the end of a collective");
+const EXPLAIN = new Signature("the report of a mismatch");
+
+/** Unwinds a sync or an agreement that the coordinator has decided. */
+class Decided {
+  constructor(readonly decision: Decision) {}
 }
 
 const live = new Set<Exchange>();
@@ -43,12 +46,14 @@ const live = new Set<Exchange>();
  * Every element is reduced along one tree: adjacent indices in pairs, the lower on the left. So a result has the
  * same bits whichever subclass computes it.
  *
- * Subclasses know nothing of failure. When a member has ended, the image appeals to the job's arbiter.
+ * Subclasses know nothing of failure. When a member has ended, the coordinator decides what becomes of the step.
  */
-export abstract class Exchange {
-  protected readonly images: readonly number[];
-  protected readonly index: number;
-  protected readonly id: number;
+export abstract class Exchange implements Members {
+  readonly id: number;
+  readonly images: readonly number[];
+  readonly index: number;
+  /** Of the team's messages. */
+  protected readonly tag: number;
   /** The number of the current step. */
   protected entered = 0;
   private finished = 0;
@@ -57,55 +62,58 @@ export abstract class Exchange {
   /** Steps after the current one that must finish before the call can return. */
   private ahead = 0;
   private endingsSeen = 0;
-  private bereaved = false;
+  private memberEnded = false;
+  private closed = false;
 
   constructor({ id, images, index }: Members) {
     this.id = id;
     this.images = images;
     this.index = index;
+    this.tag = tagOf(TagKind.Team, id);
     live.add(this);
   }
 
-  /** A step that carries nothing. */
-  abstract step(signature: Signature): void;
-  abstract fold<V>(signature: Signature, value: V, folding: Folding<V>): V;
+  abstract barrier(signature: Signature): void;
+  abstract allreduce(signature: Signature, value: number, combine: (a: number, b: number) => number): number;
   /** By index. The results lie in memory that is not shared. */
-  abstract gather(signature: Signature, bytes: Uint8Array): Uint8Array[];
-  abstract allToAll(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[];
-  /**
-   * In place. With a root other than -1, the data of the other images is left undefined. Data that other images can
-   * reach is read after all have entered the call, and is complete before any returns.
-   */
-  abstract reduce(signature: Signature, op: OpCode, data: LocalBuffer, root: number): void;
-  /** In place. The images have agreed already on type and length. */
-  abstract broadcast(data: LocalBuffer, root: number): void;
+  abstract allgather(signature: Signature, bytes: Uint8Array): Uint8Array[];
+  abstract alltoall(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[];
+  /** With a root other than -1, the data of the other images is left undefined. */
+  abstract reduce(signature: Signature, op: OpCode, data: Operand, root: number): void;
+  /** An earlier step of the call has agreed on type and length. It ends with a barrier. */
+  abstract broadcast(data: Operand, root: number): void;
 
-  /** As `step`, but after a failure it still waits for all survivors before it throws. */
+  /** Every image's plain data, by index. */
+  gatherValues<V>(signature: Signature, value: V): V[] {
+    return this.allgather(signature, packValue(value)).map((bytes) => deserialize(bytes) as V);
+  }
+
+  /** A barrier that, after a failure, still waits for all survivors before it throws. */
   sync(signature: Signature): void {
     this.kind = "sync";
     try {
-      this.step(signature);
+      this.barrier(signature);
     } catch (error) {
-      if (!(error instanceof Ruling)) throw error;
+      if (!(error instanceof Decided)) throw error;
     } finally {
       this.kind = "other";
     }
   }
 
   /** Gathers one offer from each image. Those of failed images may be null; all survivors get one answer. */
-  poll(signature: Signature, offer: readonly number[]): readonly (readonly number[] | null)[] {
-    let offers: number[][] = [];
+  agree(signature: Signature, offer: readonly number[]): readonly (readonly number[] | null)[] {
+    let offers: (readonly number[])[] = [];
     this.kind = "split";
     this.offer = offer;
     this.ahead = 1;
     try {
-      offers = this.gather(signature, serialize(offer)).map(deserialize) as number[][];
+      offers = this.gatherValues(signature, offer);
       // Whoever gets past this second step knows that every image has the offers.
       this.ahead = 0;
-      this.step(FORMED);
+      this.barrier(DONE);
     } catch (error) {
-      if (!(error instanceof Ruling)) throw error;
-      if (error.verdict.kind === "offers") return error.verdict.offers;
+      if (!(error instanceof Decided)) throw error;
+      if (error.decision.kind === "offers") return error.decision.offers;
     } finally {
       this.kind = "other";
       this.offer = undefined;
@@ -115,55 +123,57 @@ export abstract class Exchange {
   }
 
   close(): void {
+    this.closed = true;
     live.delete(this);
+    self.endpoint.mailbox.drop(this.tag);
   }
 
   get progress(): Progress {
     return { team: this.id, entered: this.entered, finished: this.finished };
   }
 
-  protected enter(): void {
-    self.endpoint.fence(-1);
+  protected startStep(): void {
+    if (this.closed) fail("USE_AFTER_FREE", "the team has been freed");
+    fence(ALL_IMAGES);
+    setUnjoined(false);
+    enter();
     this.entered++;
     self.observer?.release?.(`step ${this.id} ${this.entered}`, Pairing.Gathering);
-    if (this.bereaved || self.control.endings !== this.endingsSeen) this.review();
+    if (this.memberEnded || this.newEndings) this.consult();
   }
 
-  protected finish(): void {
+  protected finishStep(): void {
     this.finished = this.entered;
     self.observer?.acquire?.(`step ${this.id} ${this.entered}`, Pairing.Gathering, this.images.length);
-    // A survivor that the failure caught in this step waits to hear that somebody got through it.
-    if (self.control.failures !== 0 && (this.bereaved || self.control.endings !== this.endingsSeen)) {
+    // If a peer failed during this step, other survivors wait to hear whether any image completed it.
+    if (self.control.failures !== 0 && (this.memberEnded || this.newEndings)) {
       self.host.report({ kind: "progress", teams: [this.progress], final: false });
     }
+    leave();
   }
 
-  /** Whether a wait must stop for a `review`. */
-  protected get disturbed(): boolean {
+  /** Whether an image has ended since the last `consult`, so that a wait must stop for another. */
+  protected get newEndings(): boolean {
     return self.control.endings !== this.endingsSeen;
   }
 
-  /** Returns if the current step can still finish. */
-  protected review(): void {
+  /** If a member has ended, asks the coordinator about the current step. Returns if that can still finish. */
+  protected consult(): void {
     this.endingsSeen = self.control.endings;
-    this.bereaved ||= this.images.some((image) => self.control.statusOf(image) !== Status.Running);
-    if (!this.bereaved) return;
+    this.memberEnded ||= this.images.some((image) => self.control.statusOf(image) !== Status.Running);
+    if (!this.memberEnded) return;
     const { id: team, images: members, kind: step, offer, finished } = this;
     if (step !== "other") self.observer?.release?.(`survivors ${team}`, Pairing.Latest);
-    self.host.report({
-      kind: "appeal",
-      appeal: { team, members, step, offer, finished, entered: this.entered + this.ahead },
-    });
-    const verdict = deserialize(receive(DECISION_TAG, () => "for the other survivors").bytes) as Decision;
-    if (verdict.kind === "continue") return;
+    const entered = this.entered + this.ahead;
+    self.host.report({ kind: "appeal", appeal: { team, members, step, offer, finished, entered } });
+    const decision = deserialize(receive(DECISION_TAG, () => "for the other survivors").bytes) as Decision;
+    if (decision.kind === "continue") return;
     if (step !== "other") self.observer?.acquire?.(`survivors ${team}`, Pairing.Latest, 1);
-    members.filter((image) => self.control.statusOf(image) !== Status.Running).forEach(sawEnded);
-    if (verdict.kind === "passed" || verdict.kind === "offers") throw new Ruling(verdict);
-    failEnded(
-      verdict.image,
-      members.indexOf(verdict.image),
-      verdict.kind === "stopped" ? Status.Stopped : Status.Failed,
-    );
+    members.forEach(learnStatus);
+    leave();
+    if (decision.kind === "passed" || decision.kind === "offers") throw new Decided(decision);
+    const status = decision.kind === "stopped" ? Status.Stopped : Status.Failed;
+    failEnded(decision.image, members.indexOf(decision.image), status);
   }
 
   protected waitingFor(indices: readonly number[]): string {
@@ -172,14 +182,26 @@ export abstract class Exchange {
 
   /** Every image has seen that the signatures differ, so all can take one more step to say how. */
   protected failMismatch(signature: Signature): never {
-    const calls = this.gather(EXPLAIN, serialize(signature.text)).map(deserialize) as string[];
     const callers = new Map<string, number[]>();
-    calls.forEach((call, index) => callers.set(call, [...(callers.get(call) ?? []), index]));
-    const parts = [...callers].map(
-      ([call, indices]) => `${nameImages(indices)} call${indices.length > 1 ? "" : "s"} ${call}`,
-    );
+    this.gatherValues(EXPLAIN, signature.text).forEach((call, index) => {
+      callers.set(call, [...(callers.get(call) ?? []), index]);
+    });
+    const parts = [...callers].map(([call, who]) => `${nameImages(who)} call${who.length > 1 ? "" : "s"} ${call}`);
     return fail("COLLECTIVE_MISMATCH", `${parts[0]}, but ${parts.slice(1, 4).join(", and ")}`);
   }
+}
+
+/** Whatever lies in a Wasm memory is exposed, also where the program gives it as a typed array. */
+export function operandOf(buffer: LocalBuffer): Operand {
+  const { array, layout } = buffer;
+  const memory = array && self.process.memoryHolding(array.buffer);
+  if (memory) buffer = LocalBuffer.inMemory(memory, array.byteOffset, layout);
+  return { buffer, exposed: buffer.memory !== null };
+}
+
+/** A program's value, whose getters may make calls of their own. */
+export function packValue(value: unknown): Uint8Array {
+  return typeof value === "object" ? reentrant(() => serialize(value)) : serialize(value);
 }
 
 /** Folds `count` values, from `first` on, along the tree that every reduction follows. */
@@ -189,24 +211,7 @@ export function foldTree<V>(first: number, count: number, value: (index: number)
   return combine(foldTree(first, left, value, combine), foldTree(first + left, count - left, value, combine));
 }
 
-let failuresReported = 0;
-
-/** Tells the arbiter, once for each failure, how far this image has come. */
-export function reportFailures(): void {
-  if (self.control.failures === failuresReported) return;
-  failuresReported = self.control.failures;
-  reportProgress(false);
-}
-
-export function reportEnding(): void {
-  reportProgress(true);
-}
-
-function reportProgress(final: boolean): void {
+/** Tells the coordinator how far this image has come in all its teams; with `final`, just before it ends. */
+export function reportProgress(final: boolean): void {
   self.host.report({ kind: "progress", teams: Array.from(live, (exchange) => exchange.progress), final });
-}
-
-/** Whether other images can reach this data, so that its reading and writing must lie between two steps. */
-export function isExposed(data: LocalBuffer): boolean {
-  return data.memory !== null;
 }

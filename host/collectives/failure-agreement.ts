@@ -1,5 +1,5 @@
 import { Status } from "../../transport/shm/control.js";
-import type { AgreementRequest, ImageReport, Progress, Decision } from "../rma/host.js";
+import type { AgreementRequest, CoreReport, Progress, Decision } from "../rma/host.js";
 
 interface Case {
   /** The last step that any member is known to have finished. */
@@ -19,7 +19,7 @@ export class FailureAgreement {
 
   constructor(private readonly answer: (image: number, verdict: Decision) => void) {}
 
-  report(image: number, report: ImageReport): void {
+  report(image: number, report: CoreReport | { readonly kind: "trace" | "check" }): void {
     if (this.statuses.has(image)) return;
     if (report.kind === "appeal") {
       this.note(report.appeal).appeals.set(image, report.appeal);

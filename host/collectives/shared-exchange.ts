@@ -5,13 +5,11 @@ import { STAGING_BYTES } from "../../transport/shm/process-memory.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { SIZE, type OpCode } from "../../transport/memory/types.js";
-import { self, TagKind, tagOf } from "../rma/image.js";
+import { self, SYSTEM } from "../rma/image.js";
+import { receive, send } from "../rma/messages.js";
 import { Cell, PAYLOAD_BYTES, retireCell, Word } from "./arrivals.js";
-import { Exchange, foldTree, isExposed, type Folding, type Members } from "./exchange.js";
-import { receive } from "../rma/wait.js";
-import { Signature } from "./signature.js";
-
-const DATA = new Signature("the transfer of a collective's data");
+import { DATA, Exchange, foldTree, type Members, type Operand } from "./exchange.js";
+import type { Signature } from "./signature.js";
 
 /** Reductions work through this much at a time, so that partial results stay in the cache. */
 const TILE_BYTES = 2 ** 15;
@@ -36,23 +34,22 @@ export class SharedExchange extends Exchange {
     this.own = this.cells[members.index];
   }
 
-  step(signature: Signature): void {
-    this.enter();
+  barrier(signature: Signature): void {
+    this.startStep();
     this.arrive(signature);
   }
 
-  fold<V>(signature: Signature, value: V, folding: Folding<V>): V {
-    this.enter();
+  allreduce(signature: Signature, value: number, combine: (a: number, b: number) => number): number {
+    this.startStep();
     const { cells, payload } = this;
-    folding.write(this.own.view, payload, value);
+    this.own.view.setFloat64(payload, value, true);
     this.arrive(signature);
-    if (cells.length === 2)
-      return folding.combine(folding.read(cells[0].view, payload), folding.read(cells[1].view, payload));
-    return foldTree(0, cells.length, (index) => folding.read(cells[index].view, payload), folding.combine);
+    if (cells.length === 2) return combine(this.numberOf(0), this.numberOf(1));
+    return foldTree(0, cells.length, this.numberOf, combine);
   }
 
-  gather(signature: Signature, bytes: Uint8Array): Uint8Array[] {
-    this.enter();
+  allgather(signature: Signature, bytes: Uint8Array): Uint8Array[] {
+    this.startStep();
     const { payload } = this;
     this.own.words[this.line + Word.Length] = bytes.length;
     if (bytes.length > PAYLOAD_BYTES) this.stage(bytes, 0);
@@ -69,28 +66,28 @@ export class SharedExchange extends Exchange {
     for (let done = 0; done < longest; done += STAGING_BYTES) {
       if (done > 0) {
         this.stage(bytes, done);
-        this.step(DATA);
+        this.barrier(DATA);
       }
       parts.forEach((part, index) => {
         if (part.length <= Math.max(done, PAYLOAD_BYTES)) return;
         const { memory, address } = staging(this.images[index]);
         copyBytes(part, done, memory.bytes, address, Math.min(STAGING_BYTES, part.length - done));
       });
-      this.step(DATA);
+      this.barrier(DATA);
     }
     return parts;
   }
 
-  allToAll(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[] {
-    this.step(signature);
+  alltoall(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[] {
+    this.barrier(signature);
     // In one process nobody can end between that step and its sends.
-    const tag = tagOf(TagKind.Team, this.id);
-    this.images.forEach((image, index) => self.endpoint.send(image, tag, parts[index]));
+    const { tag } = this;
+    this.images.forEach((image, index) => send(image, tag, parts[index]));
     return this.images.map((image, index) => receive(tag, () => this.waitingFor([index]), image).bytes);
   }
 
-  reduce(signature: Signature, op: OpCode, data: LocalBuffer, root: number): void {
-    const size = SIZE[data.layout.type];
+  reduce(signature: Signature, op: OpCode, data: Operand, root: number): void {
+    const size = SIZE[data.buffer.layout.type];
     const wanted = root < 0 || root === this.index;
     this.inPieces(signature, data, true, wanted, (pieces, count) => {
       const share = Math.max(LEAST_SHARE_BYTES, Math.ceil((count * size) / pieces.length / 64) * 64) / size;
@@ -101,21 +98,20 @@ export class SharedExchange extends Exchange {
     });
   }
 
-  broadcast(data: LocalBuffer, root: number): void {
+  broadcast(data: Operand, root: number): void {
     const isRoot = root === this.index;
     this.inPieces(DATA, data, isRoot, false, (pieces, count, first) => {
-      if (!isRoot) self.mover.copy(data, first, pieces[root], 0, count);
+      if (!isRoot) self.mover.copy(data.buffer, first, pieces[root], 0, count);
     });
   }
 
   override close(): void {
     super.close();
     retireCell(this.own, this.cells);
-    self.endpoint.mailbox.drop(tagOf(TagKind.Team, this.id));
   }
 
-  protected override enter(): void {
-    super.enter();
+  protected override startStep(): void {
+    super.startStep();
     this.line = (this.entered & 1) * LINE;
   }
 
@@ -138,10 +134,10 @@ export class SharedExchange extends Exchange {
       for (;;) {
         self.endpoint.waiter.until(this.mayGoOn, this.reason);
         if (this.allArrived()) break;
-        this.review();
+        this.consult();
       }
     }
-    this.finish();
+    this.finishStep();
     for (let index = 0; index < cells.length; index++) {
       const other = cells[index].words;
       if (other[line + Word.SignatureLow] !== signature.low || other[line + Word.SignatureHigh] !== signature.high) {
@@ -159,7 +155,9 @@ export class SharedExchange extends Exchange {
     return index === this.index || Atomics.load(this.cells[index].words, this.line + Word.Step) === (this.entered | 0);
   }
 
-  private readonly mayGoOn = (): boolean => this.allArrived() || this.disturbed;
+  private readonly numberOf = (index: number): number => this.cells[index].view.getFloat64(this.payload, true);
+
+  private readonly mayGoOn = (): boolean => this.allArrived() || this.newEndings;
 
   private readonly reason = (): string =>
     this.waitingFor([...this.images.keys()].filter((index) => !this.hasArrived(index)));
@@ -176,13 +174,13 @@ export class SharedExchange extends Exchange {
    */
   private inPieces(
     signature: Signature,
-    data: LocalBuffer,
+    { buffer: data, exposed }: Operand,
     give: boolean,
     take: boolean,
     work: (pieces: readonly LocalBuffer[], count: number, first: number) => void,
   ): void {
     const { type, length, offset, contiguous } = data.layout;
-    const { process } = self.endpoint;
+    const { process } = self;
     const home = staging(self.image);
     const direct = contiguous && data.memory === home.memory;
     let fenced = false;
@@ -193,9 +191,9 @@ export class SharedExchange extends Exchange {
       const address = direct ? data.base + offset + first * SIZE[type] : home.address;
       const own = LocalBuffer.inMemory(home.memory, address, layout);
       // Exposed data may not be staged yet: puts to it can be on their way until all have entered.
-      const early = first === 0 && isExposed(data) && !direct;
+      const early = first === 0 && exposed && !direct;
       if (give && !direct && !early) self.mover.copy(own, 0, data, first, count);
-      this.enter();
+      this.startStep();
       const { line } = this;
       this.own.words[line + Word.Payload] = address;
       this.own.words[line + Word.Length] = early ? 1 : 0;
@@ -206,20 +204,20 @@ export class SharedExchange extends Exchange {
       if (this.cells.some(({ words }) => words[line + Word.Length] !== 0)) {
         fenced = true;
         if (give && early) self.mover.copy(own, 0, data, first, count);
-        this.step(DATA);
+        this.barrier(DATA);
       }
       work(pieces, count, first);
-      this.step(DATA);
+      this.barrier(DATA);
       if (take && !direct) self.mover.copy(data, first, own, 0, count);
       first += count;
     } while (first < length);
-    if (fenced) this.step(DATA);
+    if (fenced) this.barrier(DATA);
   }
 }
 
 function staging(image: number): { memory: WasmMemory; address: number } {
-  const { memory, address } = self.systemSegment(image);
-  return { memory: memory as WasmMemory, address: address + self.system.staging };
+  const { process, system } = self;
+  return { memory: process.memory(image), address: process.segments(image).address(SYSTEM.slot) + system.staging };
 }
 
 function reduceTile(op: OpCode, pieces: readonly LocalBuffer[], first: number, count: number, root: number): void {

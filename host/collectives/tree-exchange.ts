@@ -3,46 +3,34 @@ import type { Message } from "../../transport/shm/mailbox.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { SIZE, type OpCode, type TypeCode } from "../../transport/memory/types.js";
 import { deserialize, serialize } from "../base/serialize.js";
-import { self, TagKind, tagOf } from "../rma/image.js";
-import { Exchange, isExposed, type Folding, type Members } from "./exchange.js";
+import { self } from "../rma/image.js";
+import { send } from "../rma/messages.js";
+import { DATA, DONE, Exchange, SMALL_BYTES, type Members, type Operand } from "./exchange.js";
 import { planHalving, type Move } from "./halving.js";
-import { Signature } from "./signature.js";
+import type { Signature } from "./signature.js";
 import { Summary, type Combine } from "./summary.js";
 
-/** An array up to this size rides on the step itself; above it, bandwidth matters more than rounds. */
-const SMALL_BYTES = 2 ** 13;
 /** Longer arrays go in pieces, which bounds what waits in mailboxes. */
 const PIECE_BYTES = 2 ** 22;
 /** Messages are no longer than this, so that packing, sending and combining overlap. */
 const MESSAGE_BYTES = 2 ** 17;
 
-const DONE = new Signature("the end of a collective");
-
-const foldBytes = new Uint8Array(64);
-const foldView = new DataView(foldBytes.buffer);
+const number = new Float64Array(1);
+const numberBytes = new Uint8Array(number.buffer);
 let outgoing: Uint8Array | undefined;
-
-const MAXIMUM: Folding<number> = {
-  bytes: 8,
-  write: (view, at, value) => view.setFloat64(at, value, true),
-  read: (view, at) => view.getFloat64(at, true),
-  combine: Math.max,
-};
 
 /**
  * For a team that spans processes. In each, the first member collects the summaries of the others; these leaders
  * swap summaries by recursive doubling, in log P rounds, and hand the result back.
  */
 export class TreeExchange extends Exchange {
-  private readonly tag: number;
   /** Indices: the first member in each process, and the members in this one. */
   private readonly leaders: number[] = [];
   private readonly neighbours: number[] = [];
 
   constructor(members: Members) {
     super(members);
-    this.tag = tagOf(TagKind.Team, members.id);
-    const { placement, share } = self.endpoint.process;
+    const { placement, share } = self.process;
     const seen = new Set<number>();
     members.images.forEach((image, index) => {
       const process = placement.processOf(image);
@@ -52,37 +40,26 @@ export class TreeExchange extends Exchange {
     });
   }
 
-  step(signature: Signature): void {
+  barrier(signature: Signature): void {
     this.summarise(signature, null, null);
   }
 
-  fold<V>(signature: Signature, value: V, folding: Folding<V>): V {
-    const encode = (item: V): Uint8Array => {
-      folding.write(foldView, 0, item);
-      return foldBytes.slice(0, folding.bytes);
-    };
-    const decode = (bytes: Uint8Array): V => {
-      foldBytes.set(bytes);
-      return folding.read(foldView, 0);
-    };
-    return decode(this.summarise(signature, encode(value), (a, b) => encode(folding.combine(decode(a), decode(b))))[0]);
+  allreduce(signature: Signature, value: number, combine: (a: number, b: number) => number): number {
+    return decode(this.summarise(signature, encode(value), (a, b) => encode(combine(decode(a), decode(b))))[0]);
   }
 
-  gather(signature: Signature, bytes: Uint8Array): Uint8Array[] {
+  allgather(signature: Signature, bytes: Uint8Array): Uint8Array[] {
     return this.summarise(signature, bytes, null);
   }
 
-  allToAll(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[] {
+  alltoall(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[] {
     const size = parts.length;
-    const most = this.fold(
-      signature,
-      parts.reduce((sum, part) => sum + part.length, 0),
-      MAXIMUM,
-    );
+    const total = parts.reduce((sum, part) => sum + part.length, 0);
+    const most = this.allreduce(signature, total, Math.max);
     const around = (distance: number): number => (this.index + distance + size) % size;
     // By distance: at first to the image that a part is for, and in the end from the one that sent it.
     const held = parts.map((_, distance) => parts[around(distance)]);
-    this.enter();
+    this.startStep();
     if (most <= size * 1024) {
       // Bruck's algorithm: a part makes one hop for each bit of its distance.
       for (let hop = 1; hop < size; hop *= 2) {
@@ -94,14 +71,15 @@ export class TreeExchange extends Exchange {
       for (let hop = 1; hop < size; hop++) this.send(around(hop), held[hop]);
       for (let hop = 1; hop < size; hop++) held[hop] = this.receive(around(-hop));
     }
-    this.finish();
+    this.finishStep();
     return parts.map((_, from) => held[around(-from)]);
   }
 
-  reduce(signature: Signature, op: OpCode, data: LocalBuffer): void {
+  reduce(signature: Signature, op: OpCode, { buffer: data, exposed }: Operand): void {
     const { type, length } = data.layout;
-    if (length * SIZE[type] > SMALL_BYTES) {
-      this.step(signature);
+    const bytes = data.byteLength;
+    if (bytes > SMALL_BYTES) {
+      this.barrier(signature);
       return this.halve(
         data,
         () => true,
@@ -110,26 +88,26 @@ export class TreeExchange extends Exchange {
         },
       );
     }
-    const bytes = length * SIZE[type];
     const packed = (array: Uint8Array): LocalBuffer => LocalBuffer.inArray(array, Layout.contiguous(type, 0, length));
-    const attempt = (): Uint8Array => {
+    const attempt = (step: Signature): Uint8Array => {
       // The last byte says whether any image's data is exposed.
       const own = new Uint8Array(bytes + 1);
       self.mover.copy(packed(own), 0, data, 0, length);
-      own[bytes] = isExposed(data) ? 1 : 0;
-      return this.summarise(signature, own, (left, right) => {
+      own[bytes] = exposed ? 1 : 0;
+      return this.summarise(step, own, (left, right) => {
         self.mover.combine(op, packed(left), 0, packed(right), 0, length);
         left[bytes] |= right[bytes];
         return left;
       })[0];
     };
-    const result = attempt();
-    const exposed = result[bytes] !== 0;
-    self.mover.copy(data, 0, packed(exposed ? attempt() : result), 0, length);
-    if (exposed) this.step(DONE);
+    const result = attempt(signature);
+    // Exposed data was read too early, so that step was only the barrier before the real one.
+    const again = result[bytes] !== 0;
+    self.mover.copy(data, 0, packed(again ? attempt(DATA) : result), 0, length);
+    if (again) this.barrier(DONE);
   }
 
-  broadcast(data: LocalBuffer, root: number): void {
+  broadcast({ buffer: data }: Operand, root: number): void {
     // A scatter, then an all-gather: on the way down only the subtree that holds the root has anything to send.
     this.halve(
       data,
@@ -138,15 +116,10 @@ export class TreeExchange extends Exchange {
     );
   }
 
-  override close(): void {
-    super.close();
-    self.endpoint.mailbox.drop(this.tag);
-  }
-
   /** One step. Returns every image's bytes, or with `combine` their one combination. */
   private summarise(signature: Signature, bytes: Uint8Array | null, combine: Combine | null): Uint8Array[] {
     const { index, neighbours } = this;
-    this.enter();
+    this.startStep();
     const summary = new Summary(
       signature,
       this.images.length,
@@ -162,7 +135,7 @@ export class TreeExchange extends Exchange {
       this.send(neighbours[0], summary.encode());
       summary.replace(this.receive(neighbours[0]));
     }
-    this.finish();
+    this.finishStep();
     if (summary.mismatch) this.failMismatch(signature);
     return summary.parts.map((part) => part.bytes);
   }
@@ -196,7 +169,7 @@ export class TreeExchange extends Exchange {
     merge: (first: number, arrived: LocalBuffer) => void,
   ): void {
     const { type, length } = data.layout;
-    this.enter();
+    this.startStep();
     for (let base = 0; base < length; base += PIECE_BYTES / SIZE[type]) {
       const rounds = planHalving(this.index, this.images.length, Math.min(length - base, PIECE_BYTES / SIZE[type]));
       for (const { width, given, kept } of rounds) {
@@ -208,8 +181,8 @@ export class TreeExchange extends Exchange {
         this.receiveMoves(type, base, given, (first, arrived) => store(data, first, arrived));
       }
     }
-    this.finish();
-    this.step(DONE);
+    this.finishStep();
+    this.barrier(DONE);
   }
 
   private sendMoves(data: LocalBuffer, base: number, moves: readonly Move[]): void {
@@ -236,20 +209,30 @@ export class TreeExchange extends Exchange {
   }
 
   private send(index: number, bytes: Uint8Array): void {
-    self.endpoint.send(this.images[index], this.tag, bytes);
+    send(this.images[index], this.tag, bytes);
   }
 
   private receive(index: number): Uint8Array {
     const { mailbox, waiter } = self.endpoint;
     let message: Message | undefined;
     const mayGoOn = (): boolean =>
-      (message = mailbox.take(this.tag, this.images[index])) !== undefined || this.disturbed;
+      (message = mailbox.take(this.tag, this.images[index])) !== undefined || this.newEndings;
     for (;;) {
       waiter.until(mayGoOn, () => this.waitingFor([index]));
       if (message !== undefined) return message.bytes;
-      this.review();
+      this.consult();
     }
   }
+}
+
+function encode(value: number): Uint8Array {
+  number[0] = value;
+  return numberBytes.slice();
+}
+
+function decode(bytes: Uint8Array): number {
+  numberBytes.set(bytes);
+  return number[0];
 }
 
 /** The bytes of some elements, valid until the next call. */

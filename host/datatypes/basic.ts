@@ -1,12 +1,12 @@
 // The datatypes that have a name: the element types, and complex numbers.
 
 import { isComplex, SIZE, TypeCode } from "../../transport/memory/types.js";
-import { checkScalar, isComplexNumber, TYPE_NAMES, type Type } from "../base/elements.js";
+import { checkScalar, readComplex, TYPE_NAMES, type Type } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { fail } from "../base/call.js";
 import { Datatype, type Packed } from "./datatype.js";
-import { oneRun, type Pattern } from "./pattern.js";
-import { Sequence } from "./sequence.js";
+import { oneRun, type TypeMap } from "./type-map.js";
+import { TypeSignature } from "./type-signature.js";
 
 /** Two f32, or two f64. The real part comes first. */
 export type ComplexType = "c64" | "c128";
@@ -35,7 +35,7 @@ export class Basic extends Datatype {
   /** The type of each part of a complex number; otherwise, the type itself. */
   readonly part: TypeCode;
 
-  constructor(readonly code: TypeCode) {
+  constructor(code: TypeCode) {
     const part = code === TypeCode.C64 ? TypeCode.F32 : code === TypeCode.C128 ? TypeCode.F64 : code;
     const name = TYPE_NAMES[code];
     const size = SIZE[code];
@@ -43,30 +43,31 @@ export class Basic extends Datatype {
       name,
       definition: name,
       size,
-      sequence: Sequence.of(code),
+      signature: TypeSignature.of(code),
       alignment: SIZE[part],
       room: [0, size],
       explicit: false,
       reach: [0, size],
       solid: true,
     });
+    this.plain = part === code;
     this.part = part;
     this.getter = `get${ACCESSORS[part]}`;
     this.setter = `set${ACCESSORS[part]}`;
   }
 
   read(from: Packed): unknown {
-    return isComplex(this.code) ? { re: this.readPart(from), im: this.readPart(from) } : this.readPart(from);
+    return isComplex(this.unit) ? { re: this.readPart(from), im: this.readPart(from) } : this.readPart(from);
   }
 
   write(to: Packed, value: unknown): void {
-    if (!isComplex(this.code)) return this.writePart(to, checkScalar(value, this.code));
-    if (!isComplexNumber(value)) fail("INVALID_ARGUMENT", `${this.describe()} takes { re, im }, not ${show(value)}`);
-    this.writePart(to, value.re);
-    this.writePart(to, value.im);
+    if (!isComplex(this.unit)) return this.writePart(to, checkScalar(value, this.unit));
+    const parts =
+      readComplex(value) ?? fail("INVALID_ARGUMENT", `${this.describe()} takes { re, im }, not ${show(value)}`);
+    for (const part of parts) this.writePart(to, part);
   }
 
-  protected makePattern(): Pattern {
+  protected makeTypeMap(): TypeMap {
     return oneRun(0, this.size);
   }
 
@@ -82,18 +83,14 @@ export class Basic extends Datatype {
   }
 }
 
-const BASICS = new Map<unknown, Basic>(TYPE_NAMES.map((name, code) => [name, new Basic(code)]));
+/** @internal By type code. */
+export const BASICS = TYPE_NAMES.map((_, code) => new Basic(code));
 
 /** @internal */
 export function checkItemType(type: unknown): Datatype {
   if (type instanceof Datatype) return type;
   return (
-    BASICS.get(type) ??
+    BASICS[TYPE_NAMES.indexOf(type as Type)] ??
     fail("INVALID_ARGUMENT", `there is no type ${show(type)}; there are datatypes, and: ${TYPE_NAMES.join(", ")}`)
   );
-}
-
-/** Whether arrays of `type` are derived sections. */
-export function isDerived(type: unknown): type is ComplexType | Datatype {
-  return type instanceof Datatype || type === "c64" || type === "c128";
 }

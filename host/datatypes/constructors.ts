@@ -1,11 +1,10 @@
 // The constructors of datatypes. They take their arguments in MPI's order, and mean by them what MPI does.
 
-import { checkShape, product, type Shape } from "../base/elements.js";
+import { checkShape, product, rowMajorStrides, type Shape } from "../base/elements.js";
 import { checkChoice, checkInteger, checkOptions } from "../base/arguments.js";
 import { show } from "../base/phrases.js";
 import { begin, fail } from "../base/call.js";
 import { Handle } from "../base/handle.js";
-import { rowMajorStrides } from "../arrays/subscripts.js";
 import { checkItemType, type ItemType } from "./basic.js";
 import type { Datatype } from "./datatype.js";
 import { Indexed, Regular, Resized } from "./repeats.js";

@@ -1,9 +1,10 @@
 import type { Layout } from "../../transport/copy/layout.js";
+import type { TypeCode } from "../../transport/memory/types.js";
 import { Signature } from "../collectives/signature.js";
 import { Handle } from "../base/handle.js";
 import { fail } from "../base/call.js";
-import { oneRun, repeated, toLayout, type Pattern } from "./pattern.js";
-import type { Sequence } from "./sequence.js";
+import { oneRun, repeated, toLayout, type TypeMap } from "./type-map.js";
+import type { TypeSignature } from "./type-signature.js";
 
 /** A range of bytes, from the place of an item. */
 export type Bounds = readonly [low: number, high: number];
@@ -15,7 +16,7 @@ export interface Measure {
   /** Says all that sets the datatype apart from another. */
   readonly definition: string;
   readonly size: number;
-  readonly sequence: Sequence;
+  readonly signature: TypeSignature;
   readonly alignment: number;
   /** The room that an item takes among others. With a negative extent, it ends before it begins. */
   readonly room: Bounds;
@@ -51,7 +52,13 @@ export abstract class Datatype extends Handle {
   readonly lowerBound: number;
   /** @internal */
   readonly measure: Measure;
-  private knownPattern: Pattern | undefined;
+  /** @internal */
+  readonly signature: TypeSignature;
+  /** @internal What the elements move as. */
+  readonly unit: TypeCode;
+  /** @internal Whether an item is one real number. */
+  plain = false;
+  private knownTypeMap: TypeMap | undefined;
   private knownFingerprint: number | undefined;
   /** The latest first. */
   private readonly layouts: Flattened[] = [];
@@ -63,14 +70,16 @@ export abstract class Datatype extends Handle {
       fail("INVALID_ARGUMENT", "the datatype spans more than 2^53 bytes");
     }
     this.measure = measure;
+    this.signature = measure.signature;
+    this.unit = measure.signature.unit;
     this.size = measure.size;
     this.lowerBound = measure.room[0];
     this.extent = measure.room[1] - measure.room[0] || 0; // Never -0.
   }
 
   /** @internal */
-  get pattern(): Pattern {
-    return (this.knownPattern ??= this.size === 0 ? oneRun(0, 0) : this.makePattern());
+  get typeMap(): TypeMap {
+    return (this.knownTypeMap ??= this.size === 0 ? oneRun(0, 0) : this.makeTypeMap());
   }
 
   /** @internal Equal, on any image, for datatypes that were defined alike. */
@@ -85,8 +94,8 @@ export abstract class Datatype extends Handle {
       (old) => old.padded === padded && same(old.counts, counts) && same(old.strides, strides),
     );
     if (known !== undefined) return known.layout;
-    const item = padded ? oneRun(this.lowerBound, this.extent) : this.pattern;
-    const layout = toLayout(repeated(item, counts, strides), this.measure.sequence.unit);
+    const item = padded ? oneRun(this.lowerBound, this.extent) : this.typeMap;
+    const layout = toLayout(repeated(item, counts, strides), this.unit);
     if (layouts.unshift({ counts, strides, padded, layout }) > REMEMBERED_LAYOUTS) layouts.pop();
     return layout;
   }
@@ -101,7 +110,7 @@ export abstract class Datatype extends Handle {
   /** @internal */
   abstract write(to: Packed, value: unknown): void;
   /** @internal */
-  protected abstract makePattern(): Pattern;
+  protected abstract makeTypeMap(): TypeMap;
 }
 
 /** @internal The bounds of all the items at these strides, given those of one. */

@@ -5,7 +5,7 @@ import { show } from "../base/phrases.js";
 import { fail } from "../base/call.js";
 import type { ItemType } from "./basic.js";
 import { Datatype, shift, spread, union, type Bounds, type Packed } from "./datatype.js";
-import { joined, repeated, shifted, type Pattern } from "./pattern.js";
+import { joined, repeated, shifted, type TypeMap } from "./type-map.js";
 
 /** @internal Where the copies of the inner datatype lie. */
 interface Arrangement {
@@ -34,7 +34,7 @@ export abstract class Repeat<E extends ItemType> extends Datatype {
       name: `${name} of ${measure.name}`,
       definition: `${name} ${definition} ${inner.fingerprint}`,
       size: count * inner.size,
-      sequence: measure.sequence.repeat(count),
+      signature: measure.signature.repeat(count),
       alignment: measure.alignment,
       room: room ?? cover(measure.room),
       explicit: room !== undefined || (count > 0 && measure.explicit),
@@ -85,9 +85,9 @@ export class Regular<E extends ItemType> extends Repeat<E> {
   }
 
   /** @internal */
-  protected makePattern(): Pattern {
+  protected makeTypeMap(): TypeMap {
     const { offset, counts, strides } = this.steps;
-    return shifted(repeated(this.inner.pattern, counts, strides), offset);
+    return shifted(repeated(this.inner.typeMap, counts, strides), offset);
   }
 }
 
@@ -108,11 +108,11 @@ export class Indexed<E extends ItemType> extends Repeat<E> {
   }
 
   /** @internal */
-  protected makePattern(): Pattern {
+  protected makeTypeMap(): TypeMap {
     const { inner, lengths, offsets } = this;
     return joined(
       lengths.length,
-      (k) => repeated(inner.pattern, [lengths[k]], [inner.extent]),
+      (k) => repeated(inner.typeMap, [lengths[k]], [inner.extent]),
       (k) => offsets[k],
     );
   }
@@ -144,7 +144,7 @@ export class Resized<E extends ItemType> extends Datatype {
   }
 
   /** @internal */
-  protected makePattern(): Pattern {
-    return this.inner.pattern;
+  protected makeTypeMap(): TypeMap {
+    return this.inner.typeMap;
   }
 }

@@ -3,8 +3,8 @@ import { show } from "../base/phrases.js";
 import { fail } from "../base/call.js";
 import type { ItemType } from "./basic.js";
 import { Datatype, shift, union, type Bounds, type Packed } from "./datatype.js";
-import { joined, type Pattern } from "./pattern.js";
-import { Sequence } from "./sequence.js";
+import { joined, type TypeMap } from "./type-map.js";
+import { TypeSignature } from "./type-signature.js";
 
 export type Fields = Readonly<Record<string, ItemType>>;
 
@@ -36,7 +36,7 @@ export class Struct<F extends Fields> extends Datatype {
       name: name.length > 120 ? `${name.slice(0, 114)} ... }` : name,
       definition: `struct ${JSON.stringify(members.map(({ name, offset, type }) => [name, offset, type.fingerprint]))}`,
       size: filled.reduce((sum, { type }) => sum + type.size, 0),
-      sequence: filled.reduce((sequence, { type }) => sequence.concat(type.measure.sequence), Sequence.empty),
+      signature: filled.reduce((signature, { type }) => signature.concat(type.measure.signature), TypeSignature.empty),
       alignment,
       room: [low, explicit ? high : low + roundUp(high - low, alignment)],
       explicit,
@@ -68,11 +68,11 @@ export class Struct<F extends Fields> extends Datatype {
   }
 
   /** @internal */
-  protected makePattern(): Pattern {
+  protected makeTypeMap(): TypeMap {
     const { members } = this;
     return joined(
       members.length,
-      (k) => members[k].type.pattern,
+      (k) => members[k].type.typeMap,
       (k) => members[k].offset,
     );
   }

@@ -1,9 +1,9 @@
-// What the type checker knows of a datatype: the value of an item, and the section that each field makes.
+// Items as JavaScript values.
 
+import { reentrant } from "../base/call.js";
 import type { Complex, Scalar, Type } from "../base/elements.js";
-import type { Section } from "../arrays/section.js";
-import type { ComplexType, ItemType } from "./basic.js";
-import type { DerivedSection } from "./derived-section.js";
+import type { ComplexType } from "./basic.js";
+import type { Datatype } from "./datatype.js";
 import type { Indexed, Regular, Resized } from "./repeats.js";
 import type { Struct } from "./struct.js";
 
@@ -31,15 +31,16 @@ export type FieldsOf<E> = E extends "c64"
         ? FieldsOf<Inner>
         : Record<never, never>;
 
-/** An array of `E`. */
-export type SectionOf<E extends ItemType> = E extends Type ? Section<E> : DerivedSection<E>;
+/** @internal The elements of these values, packed. */
+export function encode(type: Datatype, values: readonly unknown[]): Uint8Array {
+  const bytes = new Uint8Array(values.length * type.size);
+  const packed = { view: new DataView(bytes.buffer), at: 0 };
+  reentrant(() => values.forEach((value) => type.write(packed, value)));
+  return bytes;
+}
 
-/** A field of type `E`, across an array of records. */
-export type FieldSection<E> = E extends Regular<infer Inner> | Resized<infer Inner>
-  ? FieldSection<Inner>
-  : E extends ItemType
-    ? SectionOf<E>
-    : never;
-
-/** The memory of an array of `E`. */
-export type Memory<E> = E extends "c64" ? Float32Array : E extends "c128" ? Float64Array : Uint8Array;
+/** @internal */
+export function decode(type: Datatype, bytes: ArrayBufferLike, count: number): unknown[] {
+  const packed = { view: new DataView(bytes), at: 0 };
+  return Array.from({ length: count }, () => type.read(packed));
+}

@@ -1,10 +1,9 @@
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import { begin } from "../base/call.js";
 import { serialize } from "../base/serialize.js";
-import type { Ending, ImageHost, ImageReport } from "../rma/host.js";
-import { self } from "../rma/image.js";
-import { imageStarted } from "../teams/world.js";
-import { createObserver } from "../tools/observers.js";
+import type { Ending, ImageHost } from "../rma/host.js";
+import { beforeExit } from "../rma/image.js";
+import { createObserver, type ImageReport } from "../tools/observers.js";
 import type { Exit, FromImage, ImageStart } from "./messages.js";
 import { MAX_DEPTH } from "./options.js";
 import { OutputWriter } from "./output.js";
@@ -38,7 +37,10 @@ export class ImageSide implements ImageHost {
     this.spin = spin;
     this.connect = platform.connect;
     this.named = platform.named;
-    this.observe = observe?.trace || observe?.check ? () => createObserver(observe, platform.clean) : undefined;
+    this.observe =
+      observe?.trace || observe?.check
+        ? () => createObserver(observe, platform.clean, (report) => this.report(report))
+        : undefined;
     this.output = new OutputWriter(output, image - starts[process], starts.length > 2, (write) =>
       platform.post({ ...write, image }),
     );
@@ -78,7 +80,7 @@ export class ImageSide implements ImageHost {
 
   /** Throwing would run the program's `finally` blocks, so the thread sleeps until the progress thread ends it. */
   private exit(exit: Exit): never {
-    if (imageStarted()) self.observer?.flush(true);
+    beforeExit();
     this.platform.post({ kind: "exit", exit });
     for (const never = new Int32Array(new SharedArrayBuffer(4)); ;) Atomics.wait(never, 0, 0);
   }

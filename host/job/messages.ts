@@ -4,8 +4,9 @@ import type { WireShare } from "../../transport/net/origin/wire-share.js";
 import type { Address, Traffic } from "../../transport/net/progress/network.js";
 import type { Status } from "../../transport/shm/control.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
-import type { Ending, ImageReport, NamedCoarray } from "../rma/host.js";
+import type { Ending, NamedCoarray } from "../rma/host.js";
 import type { Observation } from "../rma/observer.js";
+import type { ImageReport } from "../tools/observers.js";
 import type { Thrown } from "./thrown.js";
 
 export type Stream = "stdout" | "stderr";

@@ -10,7 +10,7 @@ export type { Job, JobResult, LaunchOptions } from "../job/options.js";
 /** Joins the job, and gives the team of all its images. Under plain `node`, the job is this one image. */
 export async function init(): ReturnType<typeof worldTeam> {
   if (!imageStarted()) (await import("./alone.js")).startAlone();
-  return worldTeam();
+  return worldTeam(...(arguments as unknown as []));
 }
 
 /**

@@ -3,26 +3,24 @@ import type { Endpoint } from "../../transport/shm/endpoint.js";
 import { FixedSlot, GENERATIONS, SLOTS, type SegmentTable } from "../../transport/memory/segment-table.js";
 import { GRANULE } from "../../transport/shm/process-memory.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { enter, leave } from "../base/call.js";
 import { showBytes } from "../base/phrases.js";
+import type { Observer, SegmentId, SegmentLabel } from "./observer.js";
 
 /** A name by which other images can reach some of this image's memory. */
-export interface Segment {
-  readonly slot: number;
-  readonly generation: number;
+export interface Segment extends SegmentId {
   /** In this image's memory. */
   readonly address: number;
   readonly bytes: number;
 }
 
 /** Where this image has room for a symmetric block. The granule is -1 if it has none. */
-export interface Proposal {
+export interface Proposal extends SegmentId {
   readonly granule: number;
-  readonly slot: number;
-  readonly generation: number;
 }
 
 /**
- * One image's heap and its regions. Symmetric blocks take the lowest free space and slots, and local ones the
+ * One image's heap and its segments. Symmetric blocks take the lowest free space and slots, and local ones the
  * highest, so the two meet only when the heap is nearly full. New blocks hold zeros.
  */
 export class Heap {
@@ -30,7 +28,6 @@ export class Heap {
   readonly base: number;
   readonly bytes: number;
   readonly table: SegmentTable;
-  onWithdraw: ((segment: Pick<Segment, "slot" | "generation">) => void) | undefined;
   private readonly memory: WasmMemory;
   private readonly granules: Allocator;
   private readonly slots: Allocator;
@@ -38,7 +35,11 @@ export class Heap {
   private freshLow: number;
   private freshHigh: number;
 
-  constructor({ process, image, memory }: Endpoint) {
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly observer: Observer | null,
+  ) {
+    const { process, image, memory } = endpoint;
     const { geometry } = process.share;
     this.memory = memory;
     this.base = process.slot(image).base;
@@ -80,16 +81,36 @@ export class Heap {
     return slot < 0 ? null : this.open(slot, this.table.lastGeneration(slot) + 1, address, bytes, false);
   }
 
+  /** Says how a segment reads as an array, for the race checker's reports. */
+  label(segment: Segment, label: SegmentLabel): void {
+    this.observer?.named?.(segment, label);
+  }
+
+  /** Gives the program a view of a segment, through which it will load and store on its own. */
+  lend<View extends ArrayBufferView & { BYTES_PER_ELEMENT: number }>(segment: Segment, view: View): View {
+    this.observer?.viewed?.(
+      segment,
+      view.byteOffset - this.table.address(segment.slot),
+      view.byteLength,
+      view.BYTES_PER_ELEMENT,
+    );
+    return view;
+  }
+
   withdraw({ slot, generation }: Segment): void {
-    this.onWithdraw?.({ slot, generation });
+    this.observer?.freed?.({ slot, generation });
     this.table.close(slot);
     // A slot whose generations are used up is retired, so that no old reference can ever come true again.
     if (generation < GENERATIONS - 1) this.slots.release(slot, 1);
   }
 
   release(block: Segment): void {
+    enter();
+    // A started get may still be on its way into the block.
+    this.endpoint.awaitGets();
     this.withdraw(block);
     this.granules.release((block.address - this.base) / GRANULE, granulesFor(block.bytes));
+    leave();
   }
 
   /** The cause of an OUT_OF_MEMORY error on this image. */

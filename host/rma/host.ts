@@ -4,11 +4,9 @@ import type { Endpoint } from "../../transport/shm/endpoint.js";
 import type { Wire } from "../../transport/shm/remote-segment.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { TypeCode } from "../../transport/memory/types.js";
-import type { CheckEvent } from "../tools/check/events.js";
-import type { TraceBatch } from "../tools/trace/events.js";
 import type { Observer } from "./observer.js";
 
-/** The mailbox tag on which a verdict reaches an image, from FROM_JOB, encoded by `serialize`. */
+/** The mailbox tag on which a decision reaches an image, from FROM_JOB, encoded by `serialize`. */
 export const DECISION_TAG = 1;
 /** The same for what `Job.send` was given. It is the second tag of the job's kind. */
 export const INPUT_TAG = 9;
@@ -38,13 +36,10 @@ export type Decision =
   /** By member; null for one that failed. */
   | { readonly kind: "offers"; readonly offers: readonly (readonly number[] | null)[] };
 
-export type ImageReport =
+export type CoreReport =
   /** Sent for all of an image's teams when it learns of a failure, and, with `final`, just before it ends. */
   | { readonly kind: "progress"; readonly teams: readonly Progress[]; readonly final: boolean }
   | { readonly kind: "appeal"; readonly appeal: AgreementRequest }
-  | { readonly kind: "trace"; readonly batch: TraceBatch }
-  /** With `confirm`, the image waits for a verdict, so that it cannot outrun the job's analysis. */
-  | { readonly kind: "check"; readonly events: readonly CheckEvent[]; readonly confirm: boolean }
   /** The job prints it once for each text and line of the program. */
   | { readonly kind: "warning"; readonly text: string; readonly stack: string }
   /** The answer to `Control.inspect`: the call that is blocked, what it waits for, and its stack. */
@@ -59,7 +54,7 @@ export type ImageReport =
 export type Ending =
   { readonly kind: "stop" | "fail" } | { readonly kind: "errorStop"; readonly code: number; readonly message?: string };
 
-/** A coarray that was given a name. Its parts lie in one region, on each of `images`. */
+/** A coarray that was given a name. Its parts lie in one segment, on each of `images`. */
 export interface NamedCoarray {
   readonly name: string;
   readonly type: TypeCode;
@@ -68,7 +63,7 @@ export interface NamedCoarray {
   readonly images: readonly number[];
   readonly slot: number;
   readonly generation: number;
-  /** Where in the region a part lies. */
+  /** Where in the segment a part lies. */
   readonly offset: number;
   readonly bytes: number;
 }
@@ -81,10 +76,10 @@ export interface ImageHost {
   readonly spin: number;
   /** Present where the job has other processes. */
   readonly connect?: (endpoint: Endpoint) => Wire;
-  /** Present where the job is traced or checked. It is called once the image exists. */
+  /** Present where the job is traced or checked. It is called as the image starts. */
   readonly observe?: () => Observer;
   /** Reports must reach the job in order, and before a later `end`. */
-  report(report: ImageReport): void;
+  report(report: CoreReport): void;
   /** Tells the job, and runs no more of the program: not even its `finally` blocks. */
   end(ending: Ending): never;
   /** Present where somebody may want to read coarrays. The first image of the allocating team calls it. */

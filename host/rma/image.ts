@@ -1,94 +1,122 @@
-import { Status, type Control } from "../../transport/shm/control.js";
-import type { Endpoint } from "../../transport/shm/endpoint.js";
-import type { Mover } from "../../transport/copy/mover.js";
-import type { RemoteSegment } from "../../transport/shm/remote-segment.js";
 import { FixedSlot } from "../../transport/memory/segment-table.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import type { Mover } from "../../transport/copy/mover.js";
+import { Status, type Control } from "../../transport/shm/control.js";
+import { Endpoint } from "../../transport/shm/endpoint.js";
+import type { LocalProcess } from "../../transport/shm/local-process.js";
 import { systemOffsets } from "../../transport/shm/process-memory.js";
+import { Fault, type RemoteSegment } from "../../transport/shm/remote-segment.js";
+import type { WaitHooks } from "../../transport/shm/waiter.js";
+import { begin, captureStack, describeWait, fail, setCaller, type Caller } from "../base/call.js";
 import { Heap } from "./heap.js";
-import { begin, fail } from "../base/call.js";
-import { endingKey, Pairing, signalKey, type Observer, type SegmentName } from "./observer.js";
 import type { ImageHost } from "./host.js";
+import { ObservedSegment } from "./observed-segment.js";
+import { endingKey, Pairing, type Observer, type SegmentId } from "./observer.js";
 
-/** The kinds of mailbox tag; the transport and the job have 0 and 1. */
-export const enum TagKind {
-  Team = 2,
-  ChannelData,
-  ChannelCredit,
-  Window,
-  Count = 8,
-}
+/** The segment that holds the runtime's own counters and buffers. */
+export const SYSTEM: SegmentId = { slot: FixedSlot.System, generation: 1 };
 
-export function tagOf(kind: TagKind, id: number): number {
-  return id * TagKind.Count + kind;
-}
+/** The image that this thread runs. Undefined until it has started. */
+export let self: Image;
 
-/** The image that this thread runs. Images are numbered here as in the world team. */
-export class Image {
+/** Here, and in all of this folder, images are numbered as in the world team. */
+export class Image implements Caller {
   readonly image: number;
   readonly images: number;
+  readonly endpoint: Endpoint;
+  readonly process: LocalProcess;
   readonly control: Control;
+  readonly memory: WasmMemory;
   readonly mover: Mover;
   readonly heap: Heap;
-  /** Offsets in every image's system region. */
+  /** Offsets in every image's system segment. */
   readonly system: ReturnType<typeof systemOffsets>;
+  readonly observer: Observer | null;
   windowCopyBytes = 0;
-  observer: Observer | null = null;
-  private readonly systemSegments: (RemoteSegment | undefined)[] = [];
 
+  /** `beforeSleep` runs whenever a wait is about to sleep. */
   constructor(
     readonly host: ImageHost,
-    readonly endpoint: Endpoint,
+    beforeSleep: () => void,
   ) {
     this.image = host.image;
-    this.images = endpoint.process.placement.images;
-    this.control = endpoint.control;
-    this.mover = endpoint.process.mover;
-    this.heap = new Heap(endpoint);
+    this.observer = host.observe?.() ?? null;
+    const hooks = waitHooks(host, this.observer, beforeSleep);
+    this.endpoint = new Endpoint(host.share, host.image, host.spin, hooks, failFault, host.connect);
+    this.process = this.endpoint.process;
+    this.images = this.process.placement.images;
+    this.control = this.process.control;
+    this.memory = this.endpoint.memory;
+    this.mover = this.process.mover;
+    this.heap = new Heap(this.endpoint, this.observer);
     this.system = systemOffsets(this.images);
   }
 
-  systemSegment(image: number): RemoteSegment {
-    return (this.systemSegments[image] ??= this.endpoint.segment(image, FixedSlot.System, 1));
+  static start(host: ImageHost, beforeSleep: () => void): void {
+    setCaller((self = new Image(host, beforeSleep)));
   }
 
-  /** The value of a counter in this image's system region. */
-  counter(offset: number): number {
-    return Atomics.load(this.endpoint.memory.words, (this.systemSegment(this.image).address + offset) >>> 2);
+  /** The only way to any image's memory, and so the one place where observers get in the way of access. */
+  segment(image: number, id: SegmentId): RemoteSegment {
+    const segment = this.endpoint.segment(image, id.slot, id.generation);
+    return this.observer === null ? segment : new ObservedSegment(segment, id, this.observer, this.system.nudges);
   }
-}
 
-/** Undefined until `startImage`. */
-export let self: Image;
+  warn(text: string): void {
+    this.host.report({ kind: "warning", text, stack: captureStack() });
+  }
 
-export function adopt(image: Image): void {
-  self = image;
+  abort(message: string): never {
+    return this.host.end({ kind: "errorStop", code: 1, message });
+  }
 }
 
 /** As `begin`, for the calls that a program can make without a team in hand. */
-export function beginGlobal(verb: string): void {
-  begin(verb);
+export function beginGlobal(verb: string, extra?: unknown): void {
+  begin(verb, null, extra);
   if (self === undefined) fail("INVALID_ARGUMENT", "this thread is not an image yet: await init() first");
 }
 
-/** What an image did before it ended comes before whatever follows the news. */
-export function sawEnded(image: number): void {
-  self.observer?.acquire?.(endingKey(image), Pairing.Latest, 1);
+/** The thread is about to end, perhaps after a stack overflow in the middle of an accumulate. */
+export function beforeExit(): void {
+  if (self === undefined) return;
+  self.process.abandonLocks();
+  self.observer?.flush(true);
 }
 
-/** This image has taken `count` signals from a counter of its own, at `offset` in a region. */
-export function sawSignals(
-  segment: Omit<SegmentName, "image">,
-  offset: number,
-  count: number,
-  pairing = Pairing.Queue,
-): void {
-  self.observer?.acquire?.(signalKey({ ...segment, image: self.image }, offset), pairing, count);
+/** Whatever an ended image did comes before all that follows the news of it. */
+export function learnStatus(image: number): Status {
+  const status = self.control.statusOf(image);
+  if (status !== Status.Running) self.observer?.acquire?.(endingKey(image), Pairing.Latest, 1);
+  return status;
 }
 
 /** Throws for an image that has ended. `index` is its number in the team of the call. */
 export function failEnded(image: number, index = image, status = self.control.statusOf(image)): never {
-  sawEnded(image);
+  learnStatus(image);
   const name = index === image ? `image ${image}` : `image ${index} (${image} in the world)`;
   if (status === Status.Stopped) fail("STOPPED_IMAGE", `${name} has stopped`, index);
   return fail("FAILED_IMAGE", `${name} has failed`, index);
+}
+
+export function failFault(fault: Fault, image: number): never {
+  if (fault === Fault.Failed) failEnded(image, image, Status.Failed);
+  if (fault === Fault.Private) fail("NOT_SHARED", `that allocation is private to image ${image}`, image);
+  if (fault === Fault.OutOfBounds) fail("OUT_OF_BOUNDS", `the access overruns its block on image ${image}`, image);
+  if (fault === Fault.Detached) fail("USE_AFTER_FREE", "the array's buffer has been transferred or has shrunk");
+  return fail("USE_AFTER_FREE", `the reference is stale: image ${image} has freed or detached that memory`, image);
+}
+
+function waitHooks(host: ImageHost, observer: Observer | null, beforeSleep: () => void): WaitHooks {
+  return {
+    around: observer?.wait?.bind(observer),
+    beforeSleep(reason) {
+      host.deadlocked?.(describeWait(reason()), captureStack());
+      beforeSleep();
+      observer?.flush(false);
+    },
+    inspected(serial, activity, reason) {
+      host.report({ kind: "waiting", serial, activity, what: describeWait(reason()), stack: captureStack() });
+    },
+  };
 }

@@ -2,29 +2,34 @@ import { Layout } from "../../transport/copy/layout.js";
 import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/shm/lock-state.js";
 import type { RemoteSegment, Request } from "../../transport/shm/remote-segment.js";
 import { FixedSlot } from "../../transport/memory/segment-table.js";
-import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { AtomicOp, OpCode, SIZE, type TypeCode } from "../../transport/memory/types.js";
-import { self } from "./image.js";
-import { Access, Pairing, signalKey, type Observer, type SegmentName } from "./observer.js";
+import { Access, Pairing, type Observer, type SegmentId, type SegmentName } from "./observer.js";
 
 /** The locks that this image holds shared. */
 const sharedLocks = new Set<string>();
 
-/** Tells an observer what passes the narrow waist, which covers every kind of access, whoever makes it. */
+/**
+ * Tells an observer of every access to a segment. It shows no memory, as if it lay across the network, so a fast path
+ * cannot go around it.
+ */
 export class ObservedSegment implements RemoteSegment, SegmentName {
   readonly image: number;
-  readonly memory: WasmMemory | null;
+  readonly slot: number;
+  readonly generation: number;
+  readonly memory = null;
   readonly address: number;
 
+  /** `nudges` is the offset of that counter in the system segment. */
   constructor(
     private readonly segment: RemoteSegment,
-    readonly slot: number,
-    readonly generation: number,
+    id: SegmentId,
     private readonly observer: Observer,
+    private readonly nudges: number,
   ) {
     this.image = segment.image;
-    this.memory = segment.memory;
+    this.slot = id.slot;
+    this.generation = id.generation;
     this.address = segment.address;
   }
 
@@ -61,9 +66,14 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
 
   signal(offset: number): void {
     // A nudge only tells a waiter to ask for its lock again.
-    const nudge = this.slot === FixedSlot.System && offset === self.system.nudges;
-    if (!nudge) this.observer.release?.(signalKey(this, offset), Pairing.Queue);
+    const nudge = this.slot === FixedSlot.System && offset === this.nudges;
+    if (!nudge) this.observer.release?.(this.key("signal", offset), Pairing.Queue);
     this.transfer(0, false, () => this.segment.signal(offset));
+  }
+
+  /** This image has seen `count` signals on a counter of its own. */
+  sawSignals(offset: number, count: number, pairing: Pairing): void {
+    this.observer.acquire?.(this.key("signal", offset), pairing, count);
   }
 
   lock(offset: number, verb: LockVerb, actor: number): LockAnswer {

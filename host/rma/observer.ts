@@ -1,8 +1,7 @@
-// What the tracer and the race checker hear from the model. With neither, `self.observer` is null, and costs one test.
+// What the tracer and the race checker hear from the core. With neither, `self.observer` is null, and costs one test.
 
 import type { Layout } from "../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import type { Reason } from "../../transport/shm/waiter.js";
 
 /** Which observers a job has. */
 export interface Observation {
@@ -12,13 +11,16 @@ export interface Observation {
   readonly pace?: SharedArrayBuffer;
 }
 
-export interface SegmentName {
-  readonly image: number;
+export interface SegmentId {
   readonly slot: number;
   readonly generation: number;
 }
 
-/** How a region's bytes read as an array. */
+export interface SegmentName extends SegmentId {
+  readonly image: number;
+}
+
+/** How a segment's bytes read as an array. */
 export interface SegmentLabel {
   readonly name: string;
   /** The offset of the first element, and the bytes in each. */
@@ -52,7 +54,7 @@ export interface Observer {
   /** Wraps an operation on `peer`; `inward` says that its data comes to this image. */
   transfer?<Result>(peer: number, bytes: number, inward: boolean, operate: () => Result): Result;
   /** Wraps a wait. */
-  wait?(wait: () => void, reason: Reason): void;
+  wait?(wait: () => void): void;
   /** The image is about to sleep, or to end: what it has recorded must go to the job. */
   flush(ending: boolean): void;
 
@@ -60,21 +62,13 @@ export interface Observer {
   release?(key: string, pairing: Pairing): void;
   acquire?(key: string, pairing: Pairing, count: number): void;
 
-  /** These are about this image's own regions. */
-  named?(segment: Omit<SegmentName, "image">, label: SegmentLabel): void;
-  freed?(segment: Omit<SegmentName, "image">): void;
+  /** These are about this image's own segments. */
+  named?(segment: SegmentId, label: SegmentLabel): void;
+  freed?(segment: SegmentId): void;
   /** The program is being given a view of these bytes, whose elements have this size. */
-  viewed?(segment: Omit<SegmentName, "image">, start: number, bytes: number, size: number): void;
+  viewed?(segment: SegmentId, start: number, bytes: number, size: number): void;
   /** A collective has changed this data, in an order of its own. */
   overwritten?(data: LocalBuffer): void;
-}
-
-export function signalKey({ image, slot, generation }: SegmentName, offset: number): string {
-  return `signal ${image} ${slot} ${generation} ${offset}`;
-}
-
-export function messageKey(tag: number, from: number, to: number): string {
-  return `message ${tag} ${from} ${to}`;
 }
 
 export function endingKey(image: number): string {

@@ -1,25 +1,23 @@
 // A global pointer in 64 bits: 20 for the image, 21 for the slot and 23 for the generation, which is never 0.
 
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { FixedSlot, GENERATIONS } from "../../transport/memory/segment-table.js";
+import { TypeCode } from "../../transport/memory/types.js";
 import { Status } from "../../transport/shm/control.js";
 import { Fault } from "../../transport/shm/remote-segment.js";
-import { FixedSlot, GENERATIONS } from "../../transport/memory/segment-table.js";
-import { show } from "../base/phrases.js";
 import { fail } from "../base/call.js";
-import { failEnded, self } from "./image.js";
-import type { Segment } from "./heap.js";
-import { segmentGuard, Target, type Guard } from "./target.js";
+import { hasCode } from "../base/errors.js";
+import { show } from "../base/phrases.js";
+import { failEnded, failFault, self } from "./image.js";
+import type { SegmentId, SegmentName } from "./observer.js";
+import { segmentGuard, Target, UNGUARDED } from "./target.js";
+import { get } from "./transfer.js";
 
-export interface Reference {
-  readonly image: number;
-  readonly slot: number;
-  readonly generation: number;
-}
-
-export function encodeReference({ slot, generation }: Segment): bigint {
+export function encodeReference({ slot, generation }: SegmentId): bigint {
   return (BigInt(self.image) << 44n) | BigInt(slot * GENERATIONS + generation);
 }
 
-export function decodeReference(ref: unknown): Reference {
+export function decodeReference(ref: unknown): SegmentName {
   if (typeof ref !== "bigint") fail("INVALID_ARGUMENT", `a reference is a bigint, not ${show(ref)}`);
   if (ref === 0n) fail("INVALID_ARGUMENT", "the reference is null");
   const image = Number(ref >> 44n);
@@ -31,24 +29,27 @@ export function decodeReference(ref: unknown): Reference {
   return { image, slot, generation: rest % GENERATIONS };
 }
 
-/** Across the wire the owner checks each access. */
-const UNGUARDED: Guard = {
-  words: new Int32Array(1),
-  at: 0,
-  value: 0,
-  refuse: () => self.endpoint.onFault(Fault.Stale, -1),
-};
-
-/** Throws if the region is known to be out of reach. Across the wire its size is not known, and is Infinity. */
-export function reach({ image, slot, generation }: Reference, name: string): Target {
-  const { endpoint } = self;
+/** Throws if the segment is known to be out of reach. Across the network its owner checks each access, size and all. */
+export function reach(id: SegmentName, name: string, refuse = () => failFault(Fault.Stale, id.image)): Target {
+  const { image } = id;
   if (self.control.statusOf(image) === Status.Failed) failEnded(image);
-  if (!endpoint.process.has(image)) {
-    return new Target(endpoint.segment(image, slot, generation), slot, Infinity, UNGUARDED, image, name);
+  if (!self.process.has(image)) return new Target(self.segment(image, id), id.slot, Infinity, UNGUARDED, image, name);
+  const table = self.process.segments(image);
+  const fault = table.fault(id.slot, id.generation);
+  if (fault === Fault.Stale || (fault !== 0 && image !== self.image)) failFault(fault, image);
+  const guard = segmentGuard(table, id, refuse);
+  return new Target(self.segment(image, id), id.slot, table.bytes(id.slot), guard, image, name);
+}
+
+/** The record that a referenced segment starts with. A wrong reference to a smaller segment gives zeros. */
+export function readHeader(target: Target, bytes: number): ArrayBuffer {
+  const header = LocalBuffer.whole(new Uint8Array(bytes), TypeCode.U8);
+  try {
+    get(target, header.layout, header);
+  } catch (error) {
+    if (!hasCode(error, "OUT_OF_BOUNDS")) throw error;
   }
-  const table = endpoint.process.segments(image);
-  const fault = table.fault(slot, generation);
-  if (fault === Fault.Stale || (fault !== 0 && image !== self.image)) endpoint.onFault(fault, image);
-  const guard = segmentGuard(table, slot, generation, () => endpoint.onFault(Fault.Stale, image));
-  return new Target(endpoint.segment(image, slot, generation), slot, table.bytes(slot), guard, image, name);
+  // The owner may have freed the segment, and reused its memory, during that get.
+  target.check();
+  return header.array!.buffer as ArrayBuffer;
 }

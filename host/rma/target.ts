@@ -1,11 +1,11 @@
-import { Status } from "../../transport/shm/control.js";
 import type { Layout } from "../../transport/copy/layout.js";
-import type { RemoteSegment } from "../../transport/shm/remote-segment.js";
-import { SegmentTable } from "../../transport/memory/segment-table.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { ARRAY, SIZE, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { SegmentTable } from "../../transport/memory/segment-table.js";
+import { Status } from "../../transport/shm/control.js";
+import { Fault, type RemoteSegment } from "../../transport/shm/remote-segment.js";
 import { fail } from "../base/call.js";
-import { failEnded, self } from "./image.js";
+import { failEnded, failFault, self, SYSTEM } from "./image.js";
+import type { SegmentId } from "./observer.js";
 
 /** Access is allowed for as long as `words[at]` holds `value`: one load, which `at` and `set` can afford. */
 export interface Guard {
@@ -16,8 +16,11 @@ export interface Guard {
   refuse(): never;
 }
 
-/** Holds while a region is open in `table`. */
-export function segmentGuard(table: SegmentTable, slot: number, generation: number, refuse: () => never): Guard {
+/** For what is never freed, or is checked by its owner across the network. */
+export const UNGUARDED: Guard = { words: new Int32Array(1), at: 0, value: 0, refuse: refuseFreed };
+
+/** Holds while a segment is open in `table`. */
+export function segmentGuard(table: SegmentTable, { slot, generation }: SegmentId, refuse = refuseFreed): Guard {
   return { words: table.words, at: SegmentTable.stamp(slot), value: generation, refuse };
 }
 
@@ -25,15 +28,13 @@ export function refuseFreed(): never {
   return fail("USE_AFTER_FREE", "it has been freed");
 }
 
-/** What sections lie in: one region on one image, with its name and the condition on which it may be used. */
+/** What every one-sided operation acts on: a segment, its size, its name, and the condition for its use. */
 export class Target {
-  /** In the world team. */
   readonly image: number;
   private readonly words: Int32Array;
   private readonly at: number;
   private readonly value: number;
   private readonly status: Int32Array;
-  private lastView: TypedArray | null = null;
 
   constructor(
     readonly segment: RemoteSegment,
@@ -62,22 +63,34 @@ export class Target {
     failEnded(this.image, this.index);
   }
 
+  /** The way to bytes `low` up to `high`, if the target may be used and has them. */
+  access(low: number, high: number): RemoteSegment {
+    this.check();
+    if ((low < 0 || high > this.bytes) && low < high) failFault(Fault.OutOfBounds, this.image);
+    return this.segment;
+  }
+
   describe(): string {
     return `${this.name}[${this.index}]`;
   }
 
-  /** Null across the wire. */
-  span(layout: Layout): LocalBuffer | null {
+  /** Null unless this thread may load and store the elements itself. */
+  buffer(layout: Layout): LocalBuffer | null {
     const { memory, address } = this.segment;
     return memory && LocalBuffer.inMemory(memory, address, layout);
   }
+}
 
-  /** The whole region as elements of `type`; null across the wire, out of alignment, or where accesses are observed. */
-  view(type: TypeCode): TypedArray | null {
-    const { memory, address } = this.segment;
-    if (memory === null || self.observer !== null || address % SIZE[type] !== 0) return null;
-    const kind = ARRAY[type];
-    if (this.lastView instanceof kind) return this.lastView;
-    return (this.lastView = new kind(memory.buffer, address, Math.floor(this.bytes / kind.BYTES_PER_ELEMENT)));
-  }
+const systemTargets: (Target | undefined)[] = [];
+
+export function systemTarget(image: number): Target {
+  const bytes = self.process.share.geometry.systemBytes;
+  return (systemTargets[image] ??= new Target(
+    self.segment(image, SYSTEM),
+    SYSTEM.slot,
+    bytes,
+    UNGUARDED,
+    image,
+    "the runtime",
+  ));
 }

@@ -1,11 +1,12 @@
-import type { Message } from "../../transport/shm/mailbox.js";
-import { deserialize, serialize } from "../base/serialize.js";
 import { begin } from "../base/call.js";
-import { self, TagKind, tagOf } from "../rma/image.js";
-import { messageKey, Pairing } from "../rma/observer.js";
+import { deserialize, serialize } from "../base/serialize.js";
+import { packValue } from "../collectives/exchange.js";
+import { self } from "../rma/image.js";
+import { receiveOrdered, send, sendOrdered, TagKind, tagOf } from "../rma/messages.js";
+import { drain } from "../rma/order.js";
+import { waitOn, Watch } from "../rma/wait.js";
 import type { Group } from "../teams/group.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
-import { waitOn, Watch } from "../rma/wait.js";
 
 /** What a waiting message costs its receiver, beyond its bytes. */
 const OVERHEAD = 64;
@@ -25,7 +26,7 @@ export class Channel<V> extends TeamObject {
   constructor(group: Group, options?: NameOptions) {
     super(group, "channel", 0, options);
     const { mailbox } = self.endpoint;
-    this.watch = new Watch(group);
+    this.watch = new Watch(group.images);
     this.dataTag = tagOf(TagKind.ChannelData, this.block.id);
     this.creditTag = tagOf(TagKind.ChannelCredit, this.block.id);
     this.room = Math.max(2 ** 20, 2 ** 24 / group.size);
@@ -35,42 +36,34 @@ export class Channel<V> extends TeamObject {
 
   /** Takes effect after this image's earlier puts. It waits for the receiver only when that is far behind. */
   send(image: number, value: V): void {
-    begin("send on", this);
+    begin("send on", this, arguments[2]);
     const target = this.block.target(image);
+    const bytes = packValue(value);
     target.check();
-    const bytes = serialize(value);
     const to = target.image;
     const hasRoom = (): boolean => to === self.image || (this.owed.get(to) ?? 0) < this.room;
     if (!hasRoom()) waitOn(to, image, hasRoom, () => `for image ${to} to receive earlier messages`);
     add(this.owed, to, bytes.length + OVERHEAD);
-    sendInOrder(to, this.dataTag, bytes);
+    sendOrdered(to, this.dataTag, bytes);
   }
 
   /** Waits for a message from any image. */
   receive(): { from: number; value: V } {
-    begin("receive on", this);
-    this.block.checkLive();
-    const { endpoint } = self;
-    let message: Message | undefined;
-    this.watch.until(
-      () => (message = endpoint.mailbox.take(this.dataTag)) !== undefined,
-      () => "has no message",
-    );
-    const { from, bytes } = message as Message;
-    self.observer?.acquire?.(messageKey(this.dataTag, from, self.image), Pairing.Queue, 1);
+    this.begin("receive on", arguments[0]);
+    const { from, bytes } = receiveOrdered(this.dataTag, this.watch);
     const taken = add(this.taken, from, bytes.length + OVERHEAD);
     if (taken >= this.room / 4) {
       this.taken.delete(from);
-      endpoint.send(from, this.creditTag, serialize(taken));
+      send(from, this.creditTag, serialize(taken));
     }
     return { from: this.block.group.indexOf(from), value: deserialize(bytes) as V };
   }
 
   /** Collective. Messages that were not received are dropped. */
   override free(): void {
-    begin("free of", this);
+    begin("free of", this, arguments[0]);
     // Nothing may arrive for a tag that has been forgotten.
-    self.endpoint.drain();
+    drain();
     super.free();
   }
 }
@@ -79,12 +72,4 @@ function add(counts: Map<number, number>, image: number, amount: number): number
   const sum = (counts.get(image) ?? 0) + amount;
   counts.set(image, sum);
   return sum;
-}
-
-function sendInOrder(to: number, tag: number, bytes: Uint8Array): void {
-  const { endpoint, observer } = self;
-  observer?.release?.(messageKey(tag, self.image, to), Pairing.Queue);
-  endpoint.fence(to);
-  if (observer?.transfer === undefined) endpoint.send(to, tag, bytes);
-  else observer.transfer(to, bytes.length, false, () => endpoint.send(to, tag, bytes));
 }

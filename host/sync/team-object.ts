@@ -30,7 +30,7 @@ export abstract class TeamObject extends Handle {
 
   /** Collective. */
   free(): void {
-    begin("free of", this);
+    begin("free of", this, arguments[0]);
     this.block.free();
   }
 
@@ -41,5 +41,11 @@ export abstract class TeamObject extends Handle {
   /** @internal */
   describe(): string {
     return this.block.name;
+  }
+
+  /** @internal */
+  protected begin(verb: string, extra?: unknown): void {
+    begin(verb, this, extra);
+    this.block.checkLive();
   }
 }

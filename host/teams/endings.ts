@@ -1,9 +1,10 @@
 // The ways in which an image ends.
 
-import { reportEnding } from "../collectives/exchange.js";
+import { reportProgress } from "../collectives/exchange.js";
 import { show } from "../base/phrases.js";
 import { fail } from "../base/call.js";
 import { beginGlobal, self } from "../rma/image.js";
+import { drain } from "../rma/order.js";
 import { endingKey, Pairing } from "../rma/observer.js";
 
 /** Ends this image normally, once all that it has sent has arrived. Other images can still reach its data. */
@@ -29,7 +30,7 @@ export function errorStop(codeOrMessage: number | string = 1): never {
 function leave(call: string, kind: "stop" | "fail"): never {
   beginGlobal(call);
   self.observer?.release?.(endingKey(self.image), Pairing.Latest);
-  self.endpoint.drain();
-  reportEnding();
+  drain();
+  reportProgress(true);
   return self.host.end({ kind });
 }

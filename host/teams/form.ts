@@ -1,25 +1,29 @@
 // How teams come to be, and how they end.
 
 import { lockBytes } from "../../transport/shm/lock-state.js";
-import type { RemoteSegment } from "../../transport/shm/remote-segment.js";
+import { fail } from "../base/call.js";
+import { hasCode } from "../base/errors.js";
+import { nameImages } from "../base/phrases.js";
+import { deserialize, serialize } from "../base/serialize.js";
 import { returnCell, takeCell } from "../collectives/arrivals.js";
-import type { Members } from "../collectives/exchange.js";
+import type { Exchange, Members } from "../collectives/exchange.js";
 import { SharedExchange } from "../collectives/shared-exchange.js";
 import { Signature } from "../collectives/signature.js";
 import { TreeExchange } from "../collectives/tree-exchange.js";
-import { fail } from "../base/call.js";
-import { CoarrayError } from "../base/errors.js";
 import { self } from "../rma/image.js";
+import { send, TagKind, tagOf } from "../rma/messages.js";
+import { systemTarget, Target, UNGUARDED } from "../rma/target.js";
+import { waitOn } from "../rma/wait.js";
 import { Group } from "./group.js";
 
 const SPLIT = new Signature("split");
 const FREE = new Signature("free of the team");
 
-/** What each image brings to a split. Only the first member's serial and lock are used. */
+/** What each image brings to a split. Only the first member's id and lock are used. */
 const enum Offer {
   Color,
   Key,
-  Serial,
+  Id,
   Cell,
   LockSlot,
   LockGeneration,
@@ -30,24 +34,18 @@ const MAX_IMAGES = 2 ** 20;
 
 let serial = 0;
 
-export function worldGroup(): Group {
+export function formWorld(): Group {
   const images = Array.from({ length: self.images }, (_, image) => image);
-  const members = { id: 0, images, index: self.image };
-  return createGroup(
-    members,
-    "the world team",
-    images.map(() => 0),
-    () => self.systemSegment(0),
-    self.system.lock,
-  );
+  const exchange = createExchange({ id: 0, images, index: self.image }, new Array(self.images).fill(0));
+  return new Group(exchange, "the world team", () => [systemTarget(0), self.system.lock]);
 }
 
-export function split(parent: Group, color: number, key: number): Group {
+export function split(parent: Exchange, color: number, key: number, name = `the team of color ${color}`): Group {
   const cell = takeCell();
   const lock = self.heap.allocateLocal(lockBytes(self.images));
   let offers;
   try {
-    offers = parent.exchange.poll(SPLIT, [color, key, ++serial, cell, lock?.slot ?? 0, lock?.generation ?? 0]);
+    offers = parent.agree(SPLIT, [color, key, newId(), cell, lock?.slot ?? 0, lock?.generation ?? 0]);
   } catch (error) {
     returnCell(cell);
     if (lock !== null) self.heap.release(lock);
@@ -60,25 +58,36 @@ export function split(parent: Group, color: number, key: number): Group {
       .sort((a, b) => a.offer[Offer.Key] - b.offer[Offer.Key]);
   const joined = withColor(color);
   const images = joined.map(({ image }) => image);
-  const first = joined[0].offer;
-  const members = { id: first[Offer.Serial] * MAX_IMAGES + images[0], images, index: images.indexOf(self.image) };
-  const lockPlace = (): RemoteSegment => {
-    if (first[Offer.LockSlot] === 0) {
-      fail("OUT_OF_MEMORY", "image 0 had no room for the lock when the team formed; raise --heap");
-    }
-    return self.endpoint.segment(images[0], first[Offer.LockSlot], first[Offer.LockGeneration]);
-  };
-  const group = createGroup(
-    members,
-    `the team of color ${color}`,
-    joined.map(({ offer }) => offer[Offer.Cell]),
-    lockPlace,
-    0,
-  );
+  const { [Offer.Id]: id, [Offer.LockSlot]: slot, [Offer.LockGeneration]: generation } = joined[0].offer;
+  const cells = joined.map(({ offer }) => offer[Offer.Cell]);
+  const group = new Group(createExchange({ id, images, index: images.indexOf(self.image) }, cells), name, () => {
+    if (slot === 0) fail("OUT_OF_MEMORY", "image 0 had no room for the lock when the team formed; raise --heap");
+    return [new Target(self.segment(images[0], { slot, generation }), slot, Infinity, UNGUARDED, 0, name), 0];
+  });
   group.sibling = (other) => withColor(other).map(({ image }) => image);
   if (!(group.exchange instanceof SharedExchange)) returnCell(cell);
-  if (lock !== null && members.index > 0) self.heap.release(lock);
+  if (lock !== null && group.index > 0) self.heap.release(lock);
   else if (lock !== null) group.adopt({ close: () => undefined, release: () => self.heap.release(lock) });
+  return group;
+}
+
+/** Collective over just these world images, which include this one: they need no parent team. */
+export function formFromList(images: readonly number[]): Group {
+  const index = images.indexOf(self.image);
+  const tag = tagOf(TagKind.NewTeam, 0);
+  let id = newId();
+  if (index === 0) {
+    for (const image of images.slice(1)) send(image, tag, serialize(id));
+  } else {
+    let bytes: Uint8Array | undefined;
+    const named = (): boolean => (bytes = self.endpoint.mailbox.take(tag, images[0])?.bytes) !== undefined;
+    waitOn(images[0], 0, named, () => `for image ${images[0]}`);
+    id = deserialize(bytes!) as number;
+  }
+  const founders = new TreeExchange({ id, images, index });
+  founders.barrier(new Signature(`team_of images ${images.join(", ")}`));
+  const group = split(founders, 0, 0, `the team of ${nameImages(images)}`);
+  group.adopt({ close: () => undefined, release: () => founders.close() });
   return group;
 }
 
@@ -93,29 +102,21 @@ export function freeGroup(group: Group): void {
   };
   try {
     // Other survivors may be using the team's memory until they are here too. A second step follows, since an
-    // image that has forgotten the team can no longer tell the arbiter that it passed the first.
+    // image that has forgotten the team can no longer tell the coordinator that it passed the first.
     group.exchange.sync(FREE);
-    group.exchange.step(FREE);
+    group.exchange.barrier(FREE);
   } catch (error) {
-    if (error instanceof CoarrayError && error.code === "FAILED_IMAGE") end();
+    if (hasCode(error, "FAILED_IMAGE")) end();
     throw error;
   }
   end();
 }
 
-function createGroup(
-  members: Members,
-  name: string,
-  cells: readonly number[],
-  lockPlace: () => RemoteSegment,
-  offset: number,
-): Group {
-  const shared = members.images.every((image, index) => self.endpoint.process.has(image) && cells[index] >= 0);
-  const exchange = shared ? new SharedExchange(members, cells) : new TreeExchange(members);
-  const group: Group = new Group(members, name, exchange, () => ({
-    segment: lockPlace(),
-    offset,
-    indexOf: (image) => group.indexOf(image),
-  }));
-  return group;
+function newId(): number {
+  return ++serial * MAX_IMAGES + self.image;
+}
+
+function createExchange(members: Members, cells: readonly number[]): Exchange {
+  const shared = members.images.every((image, index) => self.process.has(image) && cells[index] >= 0);
+  return shared ? new SharedExchange(members, cells) : new TreeExchange(members);
 }

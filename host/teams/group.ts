@@ -1,9 +1,19 @@
 import type { Exchange, Members } from "../collectives/exchange.js";
 import type { Signature } from "../collectives/signature.js";
-import { checkImage } from "../base/arguments.js";
-import { fail } from "../base/call.js";
-import { CoarrayError } from "../base/errors.js";
-import type { LockSite } from "../sync/locking.js";
+import { checkImage, listOf } from "../base/arguments.js";
+import { fail, setUnjoined } from "../base/call.js";
+import { hasCode } from "../base/errors.js";
+import { show } from "../base/phrases.js";
+import type { Target } from "../rma/target.js";
+
+/** A team as a program holds it. */
+export interface TeamRef {
+  /** This image's number in the team. */
+  readonly image: number;
+  readonly size: number;
+  /** @internal */
+  readonly group: Group;
+}
 
 /** Something that a team made, and that ends with the team or with the `run` in which it was made. */
 export interface Owned {
@@ -29,19 +39,24 @@ export class Group implements Members {
   private indices: Map<number, number> | undefined;
 
   constructor(
-    members: Members,
-    private readonly name: string,
     readonly exchange: Exchange,
-    readonly criticalLock: () => LockSite,
+    private readonly name: string,
+    /** Where the state of the lock for `critical` lies. */
+    readonly lockSite: () => [target: Target, offset: number],
   ) {
-    this.id = members.id;
-    this.images = members.images;
-    this.index = members.index;
-    this.size = members.images.length;
+    this.id = exchange.id;
+    this.images = exchange.images;
+    this.index = exchange.index;
+    this.size = exchange.images.length;
   }
 
   describe(): string {
     return this.name;
+  }
+
+  /** Says that the call under way is collective, so that an error before its first step can warn of the others. */
+  markCollective(): void {
+    setUnjoined(this.size > 1);
   }
 
   /** How many of the team's runs this image is inside. */
@@ -65,6 +80,18 @@ export class Group implements Members {
   /** The world image of the team's image `index`, which is checked. */
   member(index: unknown): number {
     return this.images[checkImage(index, this.size, this.name)];
+  }
+
+  /** The same for a list, which may name no image twice. */
+  members(indices: unknown): number[] {
+    if (!Array.isArray(indices)) fail("INVALID_ARGUMENT", `expected an array of images, not ${show(indices)}`);
+    const list = listOf(indices) as number[];
+    const seen = list.length > 1 ? new Set<number>() : null;
+    return list.map((index) => {
+      if (seen?.has(index)) fail("INVALID_ARGUMENT", `image ${index} is listed twice`, index);
+      seen?.add(index);
+      return this.member(index);
+    });
   }
 
   /** The team's number for a world image, or -1. */
@@ -91,7 +118,7 @@ export class Group implements Members {
     try {
       this.exchange.sync(signature);
     } catch (error) {
-      if (error instanceof CoarrayError && error.code === "FAILED_IMAGE") after();
+      if (hasCode(error, "FAILED_IMAGE")) after();
       throw error;
     }
     after();
@@ -113,4 +140,12 @@ export class Group implements Members {
       item.close();
     }
   }
+}
+
+/** @internal */
+export function checkTeam(team: unknown): Group {
+  const group = (team as TeamRef | null | undefined)?.group;
+  if (!(group instanceof Group)) fail("INVALID_ARGUMENT", `expected a team, not ${show(team)}`);
+  group.checkLive();
+  return group;
 }

@@ -1,18 +1,19 @@
-import { SegmentTable } from "../../transport/memory/segment-table.js";
-import type { Folding } from "../collectives/exchange.js";
-import { Signature } from "../collectives/signature.js";
-import { deserialize, serialize } from "../base/serialize.js";
-import { showBytes } from "../base/phrases.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { SLOTS } from "../../transport/memory/segment-table.js";
+import { OpCode, TypeCode } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
-import { self } from "../rma/image.js";
-import type { Group, Owned } from "./group.js";
+import { showBytes } from "../base/phrases.js";
+import { DONE } from "../collectives/exchange.js";
+import { Signature } from "../collectives/signature.js";
 import type { Proposal, Segment } from "../rma/heap.js";
+import type { NamedCoarray } from "../rma/host.js";
+import { self } from "../rma/image.js";
 import { refuseFreed, segmentGuard, Target, type Guard } from "../rma/target.js";
+import type { Group, Owned } from "./group.js";
 
-const ALLOCATED = new Signature("the end of an allocation");
 const SHORTAGE = new Signature("an allocation that found no room");
 
-/** A block with one offset and one region name on every image of a team. */
+/** A block with one offset and one segment name on every image of a team. */
 export class Symmetric implements Owned {
   /** Runs when the block is freed, by whatever means. */
   onClose: (() => void) | undefined;
@@ -25,7 +26,7 @@ export class Symmetric implements Owned {
     readonly kind: string,
     readonly name: string,
   ) {
-    this.guard = segmentGuard(self.heap.table, segment.slot, segment.generation, refuseFreed);
+    this.guard = segmentGuard(self.heap.table, segment);
   }
 
   /**
@@ -43,7 +44,7 @@ export class Symmetric implements Owned {
     const segment = self.heap.claim(agree(group, signature, bytes), bytes);
     try {
       prepare?.(segment);
-      group.exchange.step(ALLOCATED);
+      group.exchange.barrier(DONE);
     } catch (error) {
       // Only a failure gets here, and a survivor that passed the step may be writing already.
       group.adopt(new Symmetric(group, segment, kind, name)).close();
@@ -58,11 +59,11 @@ export class Symmetric implements Owned {
 
   /** No other block of this image ever has the same one. */
   get id(): number {
-    return this.segment.generation * 2 ** 21 + this.segment.slot;
+    return this.segment.generation * SLOTS + this.segment.slot;
   }
 
   get live(): boolean {
-    return self.heap.table.words[SegmentTable.stamp(this.segment.slot)] === this.segment.generation;
+    return this.guard.words[this.guard.at] === this.guard.value;
   }
 
   checkLive(): void {
@@ -74,11 +75,17 @@ export class Symmetric implements Owned {
     const known = this.targets.get(index as number);
     if (known !== undefined) return known;
     this.checkLive();
-    const { slot, generation, bytes } = this.segment;
-    const segment = self.endpoint.segment(this.group.member(index), slot, generation);
+    const { slot, bytes } = this.segment;
+    const segment = self.segment(this.group.member(index), this.segment);
     const target = new Target(segment, slot, bytes, this.guard, index as number, this.name);
     this.targets.set(index as number, target);
     return target;
+  }
+
+  /** Lets a page read the block as an array of this name, while the job runs. */
+  publish(array: Omit<NamedCoarray, "images" | "slot" | "generation">): void {
+    const { slot, generation } = this.segment;
+    if (this.group.index === 0) self.host.named?.({ ...array, images: this.group.images, slot, generation });
   }
 
   /** Collective. After a failure the survivors still free the block, and then throw. */
@@ -112,24 +119,14 @@ const enum Bid {
   Count,
 }
 
-/** Keeps the greatest of each field, so the lowest ones are negated. */
-const BIDS: Folding<number[]> = {
-  bytes: Bid.Count * 4,
-  write: (view, at, bid) => bid.forEach((field, k) => view.setInt32(at + 4 * k, field, true)),
-  read(view, at) {
-    const bid = [];
-    for (let k = 0; k < Bid.Count; k++) bid.push(view.getInt32(at + 4 * k, true));
-    return bid;
-  },
-  combine: (a, b) => a.map((field, k) => Math.max(field, b[k])),
-};
-
 /** Heaps differ once teams have allocated apart. So all bid, and bid again from the highest, until they agree. */
 function agree(group: Group, signature: Signature, bytes: number): Proposal {
-  for (let bids = [0, 0, 0, 0, 0]; ;) {
+  for (let bids = new Int32Array(Bid.Count); ;) {
     const { granule, slot, generation } = self.heap.propose(bytes, bids[Bid.Granule], bids[Bid.Slot]);
-    const bid = [granule, -granule, slot, -slot, generation, group.depth, -group.depth, Number(group.hasAbandoned)];
-    bids = group.exchange.fold(signature, bid, BIDS);
+    const { depth, hasAbandoned } = group;
+    // The greatest of each field wins, so the lowest ones are negated.
+    bids = Int32Array.of(granule, -granule, slot, -slot, generation, depth, -depth, Number(hasAbandoned));
+    group.exchange.reduce(signature, OpCode.Max, { buffer: LocalBuffer.whole(bids, TypeCode.I32), exposed: false }, -1);
     if (bids[Bid.Abandoned] !== 0 && bids[Bid.Depth] === -bids[Bid.LowestDepth]) {
       group.reclaim();
       return agree(group, signature, bytes);
@@ -144,9 +141,9 @@ function agree(group: Group, signature: Signature, bytes: number): Proposal {
 /** Collective, once all know that an allocation has failed. `short` says that this image has no room for `bytes`. */
 export function failShortage(group: Group, bytes: number, short: boolean): never {
   const own = short ? self.heap.describeShortage(bytes) : null;
-  const causes = group.exchange.gather(SHORTAGE, serialize(own)).map(deserialize);
+  const causes = group.exchange.gatherValues(SHORTAGE, own);
   const index = own === null ? causes.findIndex((cause) => cause !== null) : group.index;
-  if (index >= 0) fail("OUT_OF_MEMORY", `no room on image ${index}: ${causes[index] as string}`);
+  if (index >= 0) fail("OUT_OF_MEMORY", `no room on image ${index}: ${causes[index]}`);
   const asked = `asked for ${showBytes(bytes)}, which every image has free, but none at an offset that suits all`;
   return fail("OUT_OF_MEMORY", `${asked}; free something, or raise --heap`);
 }

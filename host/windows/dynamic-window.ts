@@ -1,7 +1,7 @@
 import { Signature } from "../collectives/signature.js";
 import type { Shape } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
-import type { SectionOf } from "../datatypes/values.js";
+import type { SectionOf } from "../arrays/types.js";
 import { checkName, checkOptions } from "../base/arguments.js";
 import { fail } from "../base/call.js";
 import type { NameOptions } from "../sync/team-object.js";
@@ -32,7 +32,7 @@ export class DynamicWindow extends TeamWindow {
       expected: "memory attached to this window",
       gone: "that memory has been detached",
       indexOf: (image) => group.indexOf(image),
-      guard: (index) => this.gates.guard(index),
+      guard: (index) => this.epoch.guard(index),
     };
     this.owned.push(
       group.adopt({
@@ -53,7 +53,7 @@ export class DynamicWindow extends TeamWindow {
 
   /** By the image that attached it, once the others are done with it. The memory then holds all that was put. */
   detach(ref: bigint): void {
-    this.begin("detach from");
+    this.begin("detach from", arguments[1]);
     const listing = Listing.own(ref);
     if (listing === undefined || !this.attached.delete(listing)) {
       const { index } = openListing(ref, this.opener).target;
@@ -67,20 +67,20 @@ export class DynamicWindow extends TeamWindow {
 
   /** `image` is the one to lock or to start on. */
   query(ref: bigint): WindowPart & { image: number } {
-    this.begin("query of");
+    this.begin("query of", arguments[1]);
     const part = this.part(ref);
     return { image: part.target.index, ...part.query() };
   }
 
   /** Whether this image can load and store the very bytes that transfers to `ref` reach. */
   coherentWith(ref: bigint): boolean {
-    this.begin("coherentWith of");
+    this.begin("coherentWith of", arguments[1]);
     return this.part(ref).coherent;
   }
 
   /** Items of attached memory, from `displacement` times its `dispUnit` on. Only using them needs an epoch. */
   on<E extends ItemType>(ref: bigint, type: E, displacement: number, shape: Shape): SectionOf<E> {
-    this.begin("on of");
+    this.begin("on of", arguments[4]);
     return this.part(ref).section(type, displacement, shape);
   }
 
@@ -91,7 +91,7 @@ export class DynamicWindow extends TeamWindow {
       if (parts.size >= REMEMBERED_PARTS) parts.clear();
       parts.set(ref, (part = openListing(ref, this.opener)));
     }
-    part.target.checkListed();
+    part.target.record.check();
     return part;
   }
 }

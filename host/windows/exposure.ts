@@ -30,7 +30,7 @@ export function isInHeap(backing: Backing): boolean {
   if (typeof backing === "number") return true;
   const { base, bytes } = self.heap;
   const { buffer, byteOffset, length } = backing;
-  return buffer === self.endpoint.memory.buffer && byteOffset >= base && byteOffset + length <= base + bytes;
+  return buffer === self.memory.buffer && byteOffset >= base && byteOffset + length <= base + bytes;
 }
 
 /** This image's part of a window: the memory that the program uses, and the memory that transfers reach. */
@@ -57,12 +57,12 @@ export class Exposure {
   static of(backing: Backing, model: WindowModel): Exposure | null {
     if (typeof backing !== "number" && model === "unified") {
       // What is not in the heap is empty, in this model.
-      const shared = isInHeap(backing) ? backing : new Uint8Array(self.endpoint.memory.buffer, self.heap.base, 0);
+      const shared = isInHeap(backing) ? backing : new Uint8Array(self.memory.buffer, self.heap.base, 0);
       return new Exposure(backing, shared, null, null);
     }
     const block = self.heap.allocateLocal(sizeOf(backing));
     if (block === null) return null;
-    const shared = new Uint8Array(self.endpoint.memory.buffer, block.address, block.bytes);
+    const shared = new Uint8Array(self.memory.buffer, block.address, block.bytes);
     if (model === "unified") return new Exposure(shared, shared, block, null);
     const local = typeof backing === "number" ? new Uint8Array(backing) : backing;
     return new Exposure(local, shared, block, new Mirror(local, shared));
@@ -75,13 +75,12 @@ export class Exposure {
 
   /** `region` is the name by which other images know the part. */
   label(segment: Segment, name: string): void {
-    self.observer?.named?.(segment, { name, start: this.skew, size: 1, extents: [this.size] });
+    self.heap.label(segment, { name, start: this.skew, size: 1, extents: [this.size] });
   }
 
   /** The program's memory, as `local` gives it. */
   view(segment: Segment): Uint8Array {
-    if (this.mirror === null && !this.borrowed) self.observer?.viewed?.(segment, this.skew, this.size, 1);
-    return this.local;
+    return this.mirror === null && !this.borrowed ? self.heap.lend(segment, this.local) : this.local;
   }
 
   /** Leaves the program's memory with all that was put into the window. */

@@ -1,15 +1,13 @@
 // Parts that are named by a reference: those of dynamic and of local windows. The reference leads to a short record
 // on the owner, which says where the part lies. Other images read it once.
 
-import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { TypeCode } from "../../transport/memory/types.js";
 import { checkOptions } from "../base/arguments.js";
 import { show } from "../base/phrases.js";
 import { fail } from "../base/call.js";
-import { CoarrayError } from "../base/errors.js";
+import { hasCode } from "../base/errors.js";
 import { self } from "../rma/image.js";
 import type { Segment } from "../rma/heap.js";
-import { decodeReference, encodeReference, reach } from "../rma/reference.js";
+import { decodeReference, encodeReference, reach, readHeader } from "../rma/reference.js";
 import { Target, type Guard } from "../rma/target.js";
 import { Exposure, isInHeap, sizeOf, type Backing } from "./exposure.js";
 import { checkDispUnit, checkModel, type PartOptions, type WindowModel } from "./options.js";
@@ -30,9 +28,6 @@ const enum Field {
 export const RECORD_BYTES = Field.Count * 8;
 /** So that a reference to something else is not taken for a part. */
 const MARK = 0x77696e646f77;
-
-const fields = new Float64Array(new ArrayBuffer(RECORD_BYTES));
-const fieldSpan = LocalBuffer.whole(fields, TypeCode.F64);
 
 const listings = new Map<bigint, Listing>();
 
@@ -66,7 +61,7 @@ export class Listing {
     }
     const unified = Number(this.model === "unified");
     const values = [MARK, window, data.slot, data.generation, exposure.size, unit, exposure.skew, unified];
-    new Float64Array(self.endpoint.memory.buffer, record.address, Field.Count).set(values);
+    new Float64Array(self.memory.buffer, record.address, Field.Count).set(values);
     exposure.label(data, window === 0 ? "local window" : "attached memory");
     this.ref = encodeReference(record);
     this.exposure = exposure;
@@ -125,13 +120,8 @@ export class ListedTarget extends Target {
   }
 
   override check(): void {
-    if (!this.record.usable) this.checkListed();
+    this.record.check();
     super.check();
-  }
-
-  /** Across the wire it is the owner that notices. */
-  checkListed(): void {
-    explainStale(this.opener, () => this.record.check());
   }
 }
 
@@ -141,11 +131,10 @@ export function openListing(ref: unknown, opener: Opener): Part<ListedTarget> {
   const refuse = (): never => fail("INVALID_ARGUMENT", `${show(ref)} is not the reference of ${opener.expected}`);
   if (index < 0) refuse();
   return explainStale(opener, () => {
-    const record = reach(reference, opener.name);
-    fields.fill(0);
-    if (record.bytes >= RECORD_BYTES) record.segment.get(fieldSpan.layout, 0, fieldSpan);
-    record.check();
-    const [mark, window, slot, generation, size, dispUnit, skew, unified] = fields;
+    const record = reach(reference, opener.name, () => fail("USE_AFTER_FREE", opener.gone, reference.image));
+    const [mark, window, slot, generation, size, dispUnit, skew, unified] = new Float64Array(
+      readHeader(record, RECORD_BYTES),
+    );
     if (mark !== MARK || window !== opener.window) refuse();
     const data = reach({ image: reference.image, slot, generation }, opener.name);
     const target = new ListedTarget(data, skew + size, record, opener, index);
@@ -158,7 +147,7 @@ function explainStale<V>({ gone }: Opener, action: () => V): V {
   try {
     return action();
   } catch (error) {
-    if (error instanceof CoarrayError && error.code === "USE_AFTER_FREE") fail(error.code, gone, error.image);
+    if (hasCode(error, "USE_AFTER_FREE")) fail(error.code, gone, error.image);
     throw error;
   }
 }

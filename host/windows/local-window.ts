@@ -3,18 +3,20 @@
 import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
 import type { Shape } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
-import type { SectionOf } from "../datatypes/values.js";
+import type { SectionOf } from "../arrays/types.js";
 import { begin, fail } from "../base/call.js";
-import { CoarrayError } from "../base/errors.js";
+import { hasCode } from "../base/errors.js";
 import { Handle } from "../base/handle.js";
 import { beginGlobal, self } from "../rma/image.js";
-import { failInherited, type LockSite } from "../sync/locking.js";
+import { quiet } from "../rma/order.js";
+import { QueueLock } from "../sync/queue-lock.js";
 import { checkMemory, checkSize, type Backing } from "./exposure.js";
-import { failNesting, failUnopened, Gates } from "./gates.js";
+import { failNesting, failUnopened, AccessEpoch, unlockEpoch } from "./access-epoch.js";
 import { Listing, openListing, RECORD_BYTES, type ListedTarget } from "./listing.js";
 import { Pass } from "./mirror.js";
 import {
   checkAsserts,
+  checkMode,
   type Asserts,
   type LockMode,
   type PartOptions,
@@ -22,7 +24,6 @@ import {
   type WindowModel,
 } from "./options.js";
 import type { Part, WindowPart } from "./part.js";
-import { checkMode, leaveLock, takeLock } from "./passive.js";
 
 /** The windows on which this image has an epoch open. It can hold a lock just once, through whichever handle. */
 const locked = new Set<bigint>();
@@ -37,10 +38,10 @@ export class OpenedWindow extends Handle {
   /** Whether this image can load and store the very bytes that transfers reach. */
   readonly coherent: boolean;
   /** @internal */
-  protected readonly site: LockSite;
+  protected readonly queue: QueueLock;
   /** @internal Of the epoch that is open. */
   protected passes: Passes | null = null;
-  private readonly gates = new Gates("lock");
+  private readonly epoch = new AccessEpoch("lock");
   private readonly part: Part<ListedTarget>;
 
   /** @internal */
@@ -52,29 +53,24 @@ export class OpenedWindow extends Handle {
       expected: "a local window",
       gone: "its owner has freed it",
       indexOf: (image) => image,
-      guard: (index) => this.gates.guard(index),
+      guard: (index) => this.epoch.guard(index),
     });
     const { target, unified, coherent } = this.part;
     this.ref = ref;
     this.image = target.image;
     this.model = unified ? "unified" : "separate";
     this.coherent = coherent;
-    this.site = {
-      segment: target.record.segment,
-      offset: RECORD_BYTES,
-      indexOf: (image) => image,
-      check: () => target.checkListed(),
-    };
+    this.queue = new QueueLock(target.record, RECORD_BYTES, { indexOf: (image) => image });
   }
 
   query(): WindowPart {
-    this.begin("query of");
+    this.begin("query of", arguments[0]);
     return this.part.query();
   }
 
   /** Items from `displacement` times the window's `dispUnit` on. Only using them needs an epoch. */
   on<E extends ItemType>(type: E, displacement: number, shape: Shape): SectionOf<E> {
-    this.begin("on of");
+    this.begin("on of", arguments[3]);
     return this.part.section(type, displacement, shape);
   }
 
@@ -84,33 +80,33 @@ export class OpenedWindow extends Handle {
     const verb = checkMode(mode);
     const passes = checkAsserts(asserts);
     if (locked.has(this.ref)) fail("LOCKED", "this image already has a lock epoch open on it");
-    const inherited = takeLock(this.site, verb);
+    this.queue.take(verb);
     locked.add(this.ref);
     this.passes = passes;
-    this.gates.setAll(true);
+    this.epoch.setAll(true);
     this.reconcile(passes.opening);
-    if (inherited) failInherited(this.site);
+    this.queue.reportOrphan();
   }
 
   /** Completes this image's transfers, and ends the epoch. */
   unlock(): void {
-    begin("unlock of", this);
+    begin("unlock of", this, arguments[0]);
     const { closing } = this.passes ?? failUnopened("lock");
     locked.delete(this.ref);
     this.passes = null;
-    this.gates.setAll(false);
+    this.epoch.setAll(false);
     try {
       this.reconcile(closing);
     } finally {
-      leaveLock(this.site, false);
+      unlockEpoch(this.queue, false);
     }
   }
 
   /** Waits until this image's transfers have arrived. The epoch stays open. */
   flush(): void {
-    this.begin("flush of");
-    this.gates.check();
-    self.endpoint.quiet(this.image);
+    this.begin("flush of", arguments[0]);
+    this.epoch.check();
+    quiet(this.image);
   }
 
   /** @internal */
@@ -119,9 +115,9 @@ export class OpenedWindow extends Handle {
   }
 
   /** @internal */
-  protected begin(verb: string): void {
-    begin(verb, this);
-    this.part.target.checkListed();
+  protected begin(verb: string, extra?: unknown): void {
+    begin(verb, this, extra);
+    this.part.target.record.check();
   }
 
   /** @internal Only the owner has a private copy. */
@@ -145,28 +141,23 @@ export class LocalWindow extends OpenedWindow {
 
   /** Reconciles the private and public copies; in the unified model, orders this image's loads and stores. */
   sync(): void {
-    this.begin("sync of");
-    self.endpoint.memory.fence();
+    this.begin("sync of", arguments[0]);
+    self.memory.fence();
     this.reconcile(Pass.Both);
   }
 
   /** Waits for the epochs that are open. A lock that is queued behind this call throws USE_AFTER_FREE. */
   free(): void {
-    this.begin("free of");
+    this.begin("free of", arguments[0]);
     if (locked.has(this.ref)) failNesting("this image has a lock epoch open on it", "unlock");
     try {
-      takeLock(this.site, LockVerb.Exclusive);
+      this.queue.take(LockVerb.Exclusive);
     } catch (error) {
       // A holder that has stopped makes no more transfers.
-      if (!(error instanceof CoarrayError) || error.code !== "STOPPED_IMAGE") throw error;
+      if (!hasCode(error, "STOPPED_IMAGE")) throw error;
     }
     this.listing.close();
-    // Passes the lock down the queue on the waiters' behalf. Each wakes, and finds the window gone.
-    for (const holders = [self.image]; holders.length > 0;) {
-      const { granted } = this.site.segment.lock(RECORD_BYTES, LockVerb.Release, holders.pop() as number);
-      for (const image of granted) self.systemSegment(image).signal(self.system.nudges);
-      holders.push(...granted);
-    }
+    this.queue.dismissWaiters();
     this.listing.release();
   }
 
@@ -191,7 +182,7 @@ export function createLocalWindow(memory: ArrayBufferView, options?: PartOptions
 
 /** The local window that `ref` names, on any image. Its owner takes no part. */
 export function openWindow(ref: bigint): OpenedWindow {
-  beginGlobal("openWindow");
+  beginGlobal("openWindow", arguments[1]);
   return new OpenedWindow(ref);
 }
 

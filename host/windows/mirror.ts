@@ -1,6 +1,9 @@
 // The separate model: a private copy that the program loads and stores, and a public one that transfers reach.
 
 import { copyBytes } from "../../transport/copy/bytes.js";
+import { copyElement } from "../../transport/copy/element.js";
+import { TypeCode } from "../../transport/memory/types.js";
+import { Views } from "../../transport/memory/views.js";
 import { fail } from "../base/call.js";
 import { self } from "../rma/image.js";
 
@@ -11,59 +14,71 @@ export const enum Pass {
   Both,
 }
 
+const latest = new Views(new ArrayBuffer(8));
+
 /**
  * Keeps the two copies in step. A twin holds what the private copy held when it last agreed with the public one, so
  * a byte that differs from its twin is a store. Only such bytes are published, and no refresh overwrites one.
  */
 export class Mirror {
-  private readonly twin: Uint8Array;
+  /** Whole 64-bit words. */
+  private readonly twin: Views;
+  private readonly length: number;
 
-  /** `shared` starts on a word boundary. */
+  /** `shared` is a block of this image's heap, so it is aligned and padded to such words. */
   constructor(
     private readonly own: Uint8Array,
     private readonly shared: Uint8Array,
   ) {
-    this.twin = new Uint8Array(own);
-    copyBytes(shared, 0, this.twin, 0, own.length);
+    this.length = own.length;
+    this.twin = new Views(new ArrayBuffer(8 * Math.ceil(own.length / 8)));
+    this.twin.bytes.set(own);
+    copyBytes(shared, 0, this.twin.bytes, 0, own.length);
   }
 
   /** False once the program has transferred or shrunk the private copy's buffer. */
   get intact(): boolean {
-    return this.own.length === this.twin.length;
+    return this.own.length === this.length;
   }
 
   run(pass: Pass): void {
     if (!this.intact) fail("USE_AFTER_FREE", "the buffer under the window has been transferred or has shrunk");
-    const { own, twin, shared } = this;
-    if (twin.length === 0) return;
-    const words = Math.floor(twin.length / 4);
+    const { own, length } = this;
+    if (length === 0) return;
     // The private copy need not be aligned.
-    const ownWords = new DataView(own.buffer, own.byteOffset, own.length);
-    const twinWords = new Int32Array(twin.buffer, 0, words);
-    const sharedWords = new Int32Array(shared.buffer, shared.byteOffset, words);
+    const ownWords = new DataView(own.buffer, own.byteOffset, length);
+    const known = this.twin.of(TypeCode.I32);
+    const { words } = self.memory;
     const refresh = (pass & Pass.Refresh) !== 0;
-    for (let k = 0; k < words; k++) {
-      const known = twinWords[k];
-      if (ownWords.getInt32(4 * k, true) !== known) {
-        this.runOnBytes(pass, 4 * k, 4 * k + 4);
-      } else if (refresh) {
-        const latest = sharedWords[k];
-        if (latest !== known) ownWords.setInt32(4 * k, (twinWords[k] = latest), true);
+    let at = 0;
+    for (let k = 0, base = this.shared.byteOffset / 4; at + 8 <= length; at += 8, k += 2) {
+      const stored = ownWords.getInt32(at, true) !== known[k] || ownWords.getInt32(at + 4, true) !== known[k + 1];
+      if (stored) {
+        this.merge(pass, at);
+      } else if (refresh && (words[base + k] !== known[k] || words[base + k + 1] !== known[k + 1])) {
+        copyElement(8, this.twin, at, self.memory, this.shared.byteOffset + at);
+        ownWords.setInt32(at, known[k] as number, true);
+        ownWords.setInt32(at + 4, known[k + 1] as number, true);
       }
     }
-    this.runOnBytes(pass, 4 * words, twin.length);
-    self.windowCopyBytes += twin.length;
+    if (at < length) this.merge(pass, at);
+    self.windowCopyBytes += length;
   }
 
-  /** Another image may be updating the byte next to a store, so stores go out byte by byte. */
-  private runOnBytes(pass: Pass, start: number, stop: number): void {
-    const { own, twin, shared } = this;
-    for (let at = start; at < stop; at++) {
-      if (own[at] !== twin[at]) {
-        if ((pass & Pass.Publish) !== 0) shared[at] = twin[at] = own[at];
-      } else if ((pass & Pass.Refresh) !== 0) {
-        own[at] = twin[at] = shared[at];
-      }
+  /** Another image may be updating the bytes next to a store, or reading the element that it is part of. */
+  private merge(pass: Pass, at: number): void {
+    const { own, twin } = this;
+    const address = this.shared.byteOffset + at;
+    const count = Math.min(8, this.length - at);
+    if ((pass & Pass.Publish) !== 0) {
+      const known = twin.of(TypeCode.I32) as Int32Array;
+      const low = known[at / 4];
+      const high = known[at / 4 + 1];
+      copyBytes(twin.bytes, at, own, at, count);
+      self.memory.kernels.mergeBytes(address, known[at / 4], known[at / 4 + 1], low, high);
     }
+    if ((pass & Pass.Refresh) === 0) return;
+    copyElement(8, latest, 0, self.memory, address);
+    for (let k = at; k < at + count; k++) if (own[k] === twin.bytes[k]) own[k] = twin.bytes[k] = latest.bytes[k - at];
   }
 }

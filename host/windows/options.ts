@@ -1,3 +1,4 @@
+import { LockVerb } from "../../transport/shm/lock-state.js";
 import { checkChoice, checkInteger, checkOptions } from "../base/arguments.js";
 import { Pass } from "./mirror.js";
 
@@ -42,6 +43,10 @@ export function checkAsserts(asserts: Asserts | undefined): Passes {
   const { noLoad, noStore } = checkOptions(asserts, ["noLoad", "noStore"]);
   const loads = !checkFlag(noLoad, "noLoad");
   return !checkFlag(noStore, "noStore") ? FULL : loads ? READING : HANDS_OFF;
+}
+
+export function checkMode(mode: LockMode | undefined): LockVerb {
+  return checkChoice(mode, "the mode", ["exclusive", "shared"]) === "shared" ? LockVerb.Shared : LockVerb.Exclusive;
 }
 
 export function checkFlag(flag: boolean | undefined, what: string): boolean {

@@ -1,8 +1,8 @@
 import { Status } from "../../transport/shm/control.js";
 import type { Shape } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
-import { layOut, type Measures } from "../datatypes/overlay.js";
-import type { SectionOf } from "../datatypes/values.js";
+import { layOut, type Measures } from "../arrays/overlay.js";
+import type { SectionOf } from "../arrays/types.js";
 import { self } from "../rma/image.js";
 import type { Target } from "../rma/target.js";
 
@@ -27,18 +27,16 @@ export class Part<Kind extends Target = Target> {
 
   /** Whether this image's loads and stores can meet the very bytes that transfers do. */
   get coherent(): boolean {
-    return this.unified && this.target.segment.memory !== null;
+    return this.unified && self.process.has(this.target.image);
   }
 
   query(): WindowPart {
     const { size, dispUnit, skew } = this.measures;
-    const {
-      image,
-      segment: { memory, address },
-    } = this.target;
-    if (this.own !== null || memory === null || !this.unified) return { size, dispUnit, memory: this.own };
-    const failed = self.control.statusOf(image) === Status.Failed;
-    return { size, dispUnit, memory: failed ? null : new Uint8Array(memory.buffer, address + skew, size) };
+    const { image, segment } = this.target;
+    if (this.own !== null || !this.coherent || self.control.statusOf(image) === Status.Failed) {
+      return { size, dispUnit, memory: this.own };
+    }
+    return { size, dispUnit, memory: new Uint8Array(self.process.memory(image).buffer, segment.address + skew, size) };
   }
 
   section<E extends ItemType>(type: E, displacement: number, shape: Shape): SectionOf<E> {

@@ -1,9 +1,7 @@
 // What the images of a team settle before they have a window: its model, that all have room, and every part's size.
 
-import type { Folding } from "../collectives/exchange.js";
 import { Signature } from "../collectives/signature.js";
-import { deserialize, serialize } from "../base/serialize.js";
-import type { Measures } from "../datatypes/overlay.js";
+import type { Measures } from "../arrays/overlay.js";
 import { checkName, checkOptions } from "../base/arguments.js";
 import { failShortage } from "../teams/symmetric.js";
 import type { Group } from "../teams/group.js";
@@ -25,12 +23,7 @@ const enum Vote {
   Skewed = 8,
 }
 
-const VOTES: Folding<number> = {
-  bytes: 1,
-  write: (view, at, votes) => view.setUint8(at, votes),
-  read: (view, at) => view.getUint8(at),
-  combine: (a, b) => a | b,
-};
+const anyOf = (a: number, b: number): number => a | b;
 
 const ROOM = new Signature("the allocation of a window");
 const MEASURES = new Signature("the exchange of a window's sizes");
@@ -49,13 +42,13 @@ export function survey(group: Group, call: string, backing: Backing, options: Wi
   const promises = (sameSize ? ` of ${size} bytes each` : "") + (sameDispUnit ? ` with dispUnit ${dispUnit}` : "");
   // An image that exposes nothing has no reason to deny the others the unified model.
   const place = isInHeap(backing) ? Vote.InHeap : size > 0 ? Vote.Separate : 0;
-  const wishes = group.exchange.fold(new Signature(call + promises), wish | place, VOTES);
+  const wishes = group.exchange.allreduce(new Signature(call + promises), wish | place, anyOf);
   const model = wishes === Vote.InHeap ? "unified" : "separate";
 
   const exposure = Exposure.of(backing, model);
   try {
     const vote = exposure === null ? Vote.NoRoom : exposure.skew > 0 ? Vote.Skewed : 0;
-    const votes = group.exchange.fold(ROOM, vote, VOTES);
+    const votes = group.exchange.allreduce(ROOM, vote, anyOf);
     if (exposure === null || (votes & Vote.NoRoom) !== 0) failShortage(group, size, exposure === null);
     const own = { size, dispUnit, skew: exposure.skew };
     const measures = sameSize && sameDispUnit && votes === 0 ? [own] : exchangeMeasures(group, own);
@@ -67,10 +60,7 @@ export function survey(group: Group, call: string, backing: Backing, options: Wi
 }
 
 function exchangeMeasures(group: Group, own: Measures): Measures[] {
-  const all = group.exchange.gather(MEASURES, serialize([own.size, own.dispUnit, own.skew])).map((bytes) => {
-    const [size, dispUnit, skew] = deserialize(bytes) as number[];
-    return { size, dispUnit, skew };
-  });
+  const all = group.exchange.gatherValues(MEASURES, own);
   const alike = all.every((part) => part.size === own.size && part.dispUnit === own.dispUnit && part.skew === own.skew);
   return alike ? [own] : all;
 }

@@ -1,42 +1,44 @@
 import { Status } from "../../transport/shm/control.js";
 import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
 import { Signature } from "../collectives/signature.js";
-import { nameImages, show } from "../base/phrases.js";
+import { nameImages } from "../base/phrases.js";
 import { begin, fail } from "../base/call.js";
-import { CoarrayError } from "../base/errors.js";
+import { hasCode } from "../base/errors.js";
 import { Handle } from "../base/handle.js";
 import { self } from "../rma/image.js";
 import { Symmetric } from "../teams/symmetric.js";
-import { failInherited, type LockSite } from "../sync/locking.js";
+import { ALL_IMAGES, quiet } from "../rma/order.js";
+import { PairCounters } from "../rma/signal.js";
+import { QueueLock } from "../sync/queue-lock.js";
 import type { Group, Owned } from "../teams/group.js";
-import { failNesting, failUnopened, Gates } from "./gates.js";
+import { failNesting, failUnopened, AccessEpoch, unlockEpoch } from "./access-epoch.js";
 import { Pass, type Mirror } from "./mirror.js";
-import { Notices } from "./notices.js";
-import { checkAsserts, HANDS_OFF, type Asserts, type LockMode, type Passes } from "./options.js";
-import { checkMode, leaveLock, takeLock } from "./passive.js";
+import { checkAsserts, checkMode, HANDS_OFF, type Asserts, type LockMode, type Passes } from "./options.js";
 
 /**
  * The epochs of a window that a team has made. An image has one access epoch at a time: from a fence, `start` or
  * `lockAll`, or a lock on each of several targets. A fence's epoch ends when one of another kind opens.
  */
 export abstract class TeamWindow extends Handle {
-  /** @internal Each image's lock and notices. */
+  /** @internal Each image's lock and counters. */
   protected readonly block: Symmetric;
   /** @internal */
-  protected readonly gates = new Gates("fence, start, lock or lockAll");
+  protected readonly epoch = new AccessEpoch("fence, start, lock or lockAll");
   /** @internal */
   protected readonly mirrors = new Set<Mirror>();
   /** @internal What is freed with the window. */
   protected readonly owned: Owned[];
   private readonly group: Group;
   private readonly fenceSignature: Signature;
-  private readonly posts: Notices;
-  private readonly completions: Notices;
+  private readonly posts: PairCounters;
+  private readonly completions: PairCounters;
 
   private fencePasses = HANDS_OFF;
+  /** World images. */
   private started: readonly number[] | null = null;
   private posted: readonly number[] | null = null;
-  private readonly locked = new Set<number>();
+  /** By index. */
+  private readonly locked = new Map<number, QueueLock>();
   private lockedAll = false;
   /** Of the epoch that `post`, `lockAll` or a lock of this image opened; those exclude one another. */
   private ownPasses = HANDS_OFF;
@@ -50,26 +52,28 @@ export abstract class TeamWindow extends Handle {
   ) {
     super();
     const lock = lockBytes(self.images);
-    const notices = Notices.bytes(group.size);
+    const counters = PairCounters.bytes();
     this.group = group;
     const title = name === undefined ? "window" : `window "${name}"`;
-    this.block = Symmetric.allocate(group, signature, lock + 2 * notices, "window", title);
-    this.block.onClose = () => this.gates.free();
+    this.block = Symmetric.allocate(group, signature, lock + 2 * counters, "window", title);
+    this.block.onClose = () => this.epoch.free();
     this.owned = [this.block];
     this.fenceSignature = new Signature(`fence of the window at offset ${this.block.offset}`);
-    this.posts = new Notices(this.block, lock, "post");
-    this.completions = new Notices(this.block, lock + notices, "complete");
+    const targetOn = (image: number) => this.block.target(group.indexOf(image));
+    this.posts = new PairCounters(targetOn, lock, " to post");
+    this.completions = new PairCounters(targetOn, lock + counters, " to complete");
   }
 
   /** Collective. Completes every image's transfers, and opens an epoch on all images. */
   fence(asserts?: Asserts): void {
     this.begin("fence of");
+    this.group.markCollective();
     const passes = checkAsserts(asserts);
     this.checkIdle();
     this.reconcile((this.fencePasses.closing | passes.opening) & Pass.Publish);
     this.group.syncThen(this.fenceSignature, () => {
       this.fencePasses = passes;
-      this.gates.setAll(true);
+      this.epoch.setAll(true);
       this.reconcile(passes.opening & Pass.Refresh);
     });
   }
@@ -77,78 +81,78 @@ export abstract class TeamWindow extends Handle {
   /** Exposes this image's part to these origins, until `wait`. */
   post(origins: readonly number[], asserts?: Asserts): void {
     this.begin("post of");
-    const indices = this.checkImages(origins);
+    const images = this.group.members(origins);
     const passes = checkAsserts(asserts);
     this.checkUnexposed();
     if (this.locked.has(this.group.index)) {
       failNesting("this image has locked its own part", this.lockedAll ? "unlockAll" : "unlock");
     }
     this.openOwn(passes);
-    this.posts.send(indices);
-    this.gates.setAll(false);
-    this.posted = indices;
+    this.posts.post(images);
+    this.epoch.setAll(false);
+    this.posted = images;
   }
 
   /** Waits until each target has posted to this image, and opens an epoch on them. */
   start(targets: readonly number[]): void {
-    this.begin("start of");
-    const indices = this.checkImages(targets);
+    this.begin("start of", arguments[1]);
+    const images = this.group.members(targets);
     this.checkNoAccess();
-    this.posts.wait(indices);
-    this.posts.consume(indices);
-    this.gates.setAll(false);
-    for (const index of indices) this.gates.set(index, true);
-    this.started = indices;
+    this.posts.wait(images, this.group.images);
+    this.posts.consume(images);
+    this.epoch.setAll(false);
+    for (const image of images) this.epoch.set(this.group.indexOf(image), true);
+    this.started = images;
   }
 
   /** Ends the epoch that `start` opened. */
   complete(): void {
-    this.begin("complete of");
-    const indices = this.started ?? failUnopened("start");
+    this.begin("complete of", arguments[0]);
+    const images = this.started ?? failUnopened("start");
     this.started = null;
-    for (const index of indices) this.gates.set(index, false);
+    for (const image of images) this.epoch.set(this.group.indexOf(image), false);
     try {
-      if (this.detachable || indices.length !== 1) self.endpoint.quiet(-1);
+      if (this.detachable || images.length !== 1) quiet(ALL_IMAGES);
     } finally {
-      this.completions.send(indices);
+      this.completions.post(images);
     }
   }
 
   /** Waits until each origin has completed, and ends the epoch that `post` opened. */
   wait(): void {
-    this.begin("wait of");
+    this.begin("wait of", arguments[0]);
     this.endExposure(this.posted ?? failUnopened("post"));
   }
 
   /** As `wait` if that would not have to wait; otherwise returns false. */
   test(): boolean {
-    this.begin("test of");
-    const indices = this.posted ?? failUnopened("post");
-    const ready = this.completions.ready(indices);
-    if (ready) this.endExposure(indices);
+    this.begin("test of", arguments[0]);
+    const images = this.posted ?? failUnopened("post");
+    const ready = this.completions.ready(images);
+    if (ready) this.endExposure(images);
     return ready;
   }
 
   /** Waits its turn, and opens an epoch on one image, which takes no part in it. The default mode is exclusive. */
   lock(image: number, mode?: LockMode, asserts?: Asserts): void {
     this.begin("lock of");
-    const site = this.site(image);
+    const lock = this.lockOn(image);
     const verb = checkMode(mode);
     const passes = checkAsserts(asserts);
     if (this.started !== null || this.lockedAll) this.checkNoAccess();
     if (this.locked.has(image)) fail("LOCKED", `this image already has a lock epoch open on image ${image}`);
     if (image === this.group.index) this.checkUnexposed();
-    const inherited = takeLock(site, verb);
-    this.locked.add(image);
-    this.gates.setAll(false);
-    this.gates.set(image, true);
+    lock.take(verb);
+    this.locked.set(image, lock);
+    this.epoch.setAll(false);
+    this.epoch.set(image, true);
     if (image === this.group.index) this.openOwn(passes);
-    if (inherited) failInherited(site);
+    lock.reportOrphan();
   }
 
   /** Completes the transfers to `image`, and ends the epoch on it. */
   unlock(image: number): void {
-    this.begin("unlock of");
+    this.begin("unlock of", arguments[1]);
     this.group.member(image);
     if (this.lockedAll) failNesting("the epoch is lockAll's", "unlockAll");
     if (!this.locked.has(image)) failUnopened(`lock of image ${image}`);
@@ -161,15 +165,14 @@ export abstract class TeamWindow extends Handle {
     const passes = checkAsserts(asserts);
     this.checkNoAccess();
     this.checkUnexposed();
-    let inherited: LockSite | undefined;
     this.ownPasses = HANDS_OFF;
     try {
       // In order of index, so that two images that want several locks cannot each hold what the other needs.
       for (let index = 0; index < this.group.size; index++) {
         this.unlessFailed(index, () => {
-          const site = this.site(index);
-          if (takeLock(site, LockVerb.Shared)) inherited = site;
-          this.locked.add(index);
+          const lock = this.lockOn(index);
+          lock.take(LockVerb.Shared);
+          this.locked.set(index, lock);
         });
       }
     } catch (error) {
@@ -177,36 +180,37 @@ export abstract class TeamWindow extends Handle {
       throw error;
     }
     this.lockedAll = true;
-    this.gates.setAll(true);
+    this.epoch.setAll(true);
     this.openOwn(passes);
-    if (inherited) failInherited(inherited);
+    for (const lock of this.locked.values()) lock.reportOrphan();
   }
 
   unlockAll(): void {
-    this.begin("unlockAll of");
+    this.begin("unlockAll of", arguments[0]);
     if (!this.lockedAll) failUnopened("lockAll");
-    this.gates.setAll(false);
+    this.epoch.setAll(false);
     this.leaveAll();
   }
 
   /** Waits until this image's transfers, to one image or to all, have arrived. The epoch stays open. */
   flush(image?: number): void {
-    this.begin("flush of");
-    const target = image === undefined ? -1 : this.group.member(image);
-    this.gates.check(image);
-    self.endpoint.quiet(target);
+    this.begin("flush of", arguments[1]);
+    const target = image === undefined ? ALL_IMAGES : this.group.member(image);
+    this.epoch.check(image);
+    quiet(target);
   }
 
   /** Reconciles this image's private and public copies; in the unified model, orders its loads and stores. */
   sync(): void {
-    this.begin("sync of");
-    self.endpoint.memory.fence();
+    this.begin("sync of", arguments[0]);
+    self.memory.fence();
     this.reconcile(Pass.Both);
   }
 
   /** Collective. No epoch but a fence's may be open. */
   free(): void {
-    this.begin("free of");
+    this.begin("free of", arguments[0]);
+    this.group.markCollective();
     this.checkIdle();
     this.group.syncThen(new Signature(`free of the window at offset ${this.block.offset}`), () => this.discard());
   }
@@ -227,8 +231,8 @@ export abstract class TeamWindow extends Handle {
   }
 
   /** @internal */
-  protected begin(verb: string): void {
-    begin(verb, this);
+  protected begin(verb: string, extra?: unknown): void {
+    begin(verb, this, extra);
     this.block.checkLive();
   }
 
@@ -249,7 +253,7 @@ export abstract class TeamWindow extends Handle {
   /** The epoch ends even if an origin has. */
   private endExposure(origins: readonly number[]): void {
     try {
-      this.completions.wait(origins);
+      this.completions.wait(origins, this.group.images);
     } finally {
       this.completions.consume(origins);
       this.posted = null;
@@ -257,17 +261,18 @@ export abstract class TeamWindow extends Handle {
     }
   }
 
-  private site(index: number): LockSite {
-    return { segment: this.block.target(index).segment, offset: 0, indexOf: (image) => this.group.indexOf(image) };
+  private lockOn(index: number): QueueLock {
+    return new QueueLock(this.block.target(index), 0, this.group);
   }
 
   private leave(index: number): void {
+    const lock = this.locked.get(index)!;
     this.locked.delete(index);
-    this.gates.set(index, false);
+    this.epoch.set(index, false);
     try {
       if (index === this.group.index) this.reconcile(this.ownPasses.closing);
     } finally {
-      leaveLock(this.site(index), this.detachable);
+      unlockEpoch(lock, this.detachable);
     }
   }
 
@@ -275,7 +280,7 @@ export abstract class TeamWindow extends Handle {
   private leaveAll(): void {
     const errors: unknown[] = [];
     this.lockedAll = false;
-    for (const index of this.locked) {
+    for (const index of this.locked.keys()) {
       try {
         this.unlessFailed(index, () => this.leave(index));
       } catch (error) {
@@ -290,26 +295,15 @@ export abstract class TeamWindow extends Handle {
       action();
     } catch (error) {
       const failed = self.control.statusOf(this.group.images[index]) === Status.Failed;
-      if (!failed || !(error instanceof CoarrayError) || error.code !== "FAILED_IMAGE") throw error;
+      if (!failed || !hasCode(error, "FAILED_IMAGE")) throw error;
     }
-  }
-
-  private checkImages(images: unknown): number[] {
-    if (!Array.isArray(images)) fail("INVALID_ARGUMENT", `expected an array of images, not ${show(images)}`);
-    const seen = new Set<number>();
-    for (const index of images as number[]) {
-      this.group.member(index);
-      if (seen.has(index)) fail("INVALID_ARGUMENT", `image ${index} is listed twice`, index);
-      seen.add(index);
-    }
-    return [...seen];
   }
 
   private checkNoAccess(): void {
     if (this.started !== null) failNesting("the epoch of an earlier start is open", "complete");
     if (this.lockedAll) failNesting("the epoch of an earlier lockAll is open", "unlockAll");
     if (this.locked.size > 0) {
-      failNesting(`a lock epoch is open on ${nameImages([...this.locked].sort((a, b) => a - b))}`, "unlock");
+      failNesting(`a lock epoch is open on ${nameImages([...this.locked.keys()].sort((a, b) => a - b))}`, "unlock");
     }
   }
 

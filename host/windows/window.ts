@@ -1,12 +1,11 @@
 import { Signature } from "../collectives/signature.js";
 import type { Shape, Type } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
-import type { Measures } from "../datatypes/overlay.js";
-import type { SectionOf } from "../datatypes/values.js";
+import type { Measures } from "../arrays/overlay.js";
+import type { Section, SectionOf } from "../arrays/types.js";
 import { self } from "../rma/image.js";
 import { Symmetric } from "../teams/symmetric.js";
 import { Target } from "../rma/target.js";
-import type { Section } from "../arrays/section.js";
 import type { Group } from "../teams/group.js";
 import type { Backing, Exposure } from "./exposure.js";
 import type { WindowModel, WindowOptions } from "./options.js";
@@ -62,13 +61,13 @@ export class CoWindow extends TeamWindow {
   }
 
   query(image: number): WindowPart {
-    this.begin("query of");
+    this.begin("query of", arguments[1]);
     return this.part(image).query();
   }
 
   /** Whether this image can load and store the very bytes that transfers to `image` reach. */
   coherentWith(image: number): boolean {
-    this.begin("coherentWith of");
+    this.begin("coherentWith of", arguments[1]);
     return this.part(image).coherent;
   }
 
@@ -76,7 +75,7 @@ export class CoWindow extends TeamWindow {
   on<T extends Type>(image: number, type: T, displacement: number, shape: Shape): Section<T>;
   on<E extends ItemType>(image: number, type: E, displacement: number, shape: Shape): SectionOf<E>;
   on(image: number, type: ItemType, displacement: number, shape: Shape): unknown {
-    this.begin("on of");
+    this.begin("on of", arguments[4]);
     return this.part(image).section(type, displacement, shape);
   }
 
@@ -88,7 +87,7 @@ export class CoWindow extends TeamWindow {
       const slot = this.exposure.borrowed ? -1 : this.segment.segment.slot;
       const bytes = measures.skew + measures.size;
       const own = segment.image === self.image ? this.exposure.local : null;
-      const target = new Target(segment, slot, bytes, this.gates.guard(index), index, this.block.name);
+      const target = new Target(segment, slot, bytes, this.epoch.guard(index), index, this.block.name);
       part = new Part(target, measures, this.model === "unified", own);
       this.parts.set(index, part);
     }

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { PARAMETERS, STAT_CODES, WITH_RESULT } from "../../host/abi/signatures.ts";
+import { ALL_PARAMETERS, PARAMETERS, STAT_CODES, WITH_RESULT } from "../../host/abi/signatures.ts";
 import { assemble, inRepository, run, save, saveWat } from "./support.js";
 
 const page = readFileSync(inRepository("docs/abi.md"), "utf8");
@@ -8,10 +8,10 @@ const MEMORY = '(import "env" "memory" (memory 1 4 shared))';
 
 /** A module with the imports that `text` calls. In it, #5 is short for (i32.const 5). */
 function program(text) {
-  const called = Object.entries(PARAMETERS).filter(([name]) => new RegExp(`\\$${name}\\b`).test(text));
+  const called = Object.entries(ALL_PARAMETERS).filter(([name]) => new RegExp(`\\$${name}\\b`).test(text));
   const imports = called.map(
     ([name, count]) =>
-      `(import "coarray_v1" "${name}" (func $${name} (param ${"i32 ".repeat(count)})
+      `(import "coarray_v${name in PARAMETERS ? 1 : 2}" "${name}" (func $${name} (param ${"i32 ".repeat(count)})
       (result ${WITH_RESULT.includes(name) ? "i32" : ""})))`,
   );
   return saveWat(`(module ${MEMORY} ${imports.join("\n")}
@@ -40,7 +40,7 @@ describe("version 1", () => {
 
     const count = (list) => (list === "" || list.trim() === "void" ? 0 : list.split(",").length);
     const documented = [...page.matchAll(/^\| `(\w+)\((.*?)\)( → \w+)?` \|/gm)].slice(1);
-    expect(Object.fromEntries(documented.map(([, name, list]) => [name, count(list)]))).toEqual(PARAMETERS);
+    expect(Object.fromEntries(documented.map(([, name, list]) => [name, count(list)]))).toEqual(ALL_PARAMETERS);
     expect(
       documented
         .filter((row) => row[3])
@@ -48,8 +48,8 @@ describe("version 1", () => {
         .sort(),
     ).toEqual([...WITH_RESULT].sort());
     const header = readFileSync(inRepository("guest/shmem/include/coarray.h"), "utf8");
-    const declared = [...header.matchAll(/^COARRAY_IMPORT_\([^,]+, (\w+),(.*?)\);/gms)];
-    expect(Object.fromEntries(declared.map(([, name, list]) => [name, count(list)]))).toEqual(PARAMETERS);
+    const declared = [...header.matchAll(/^COARRAY_IMPORT(?:_V2)?_\([^,]+, (\w+),(.*?)\);/gms)];
+    expect(Object.fromEntries(declared.map(([, name, list]) => [name, count(list)]))).toEqual(ALL_PARAMETERS);
   });
 
   test("a start section may communicate, and sees every image's data", async () => {

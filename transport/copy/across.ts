@@ -2,9 +2,9 @@
 // The sides do not overlap.
 
 import type { Views } from "../memory/views.js";
-import { isWasm } from "../memory/wasm-memory.js";
+import { isWasm, type WasmMemory } from "../memory/wasm-memory.js";
 import { Cursor } from "./cursor.js";
-import { copyElement, copyElements } from "./element.js";
+import { copyElement, copyElements, widestUnit } from "./element.js";
 
 export function moveAcross(to: Cursor, from: Cursor, count: number): void {
   const { size, store: target } = to;
@@ -28,6 +28,14 @@ export function moveAcross(to: Cursor, from: Cursor, count: number): void {
       );
     }
   }
+}
+
+/** Copies bytes between two memories, or within one, where they may overlap. */
+export function moveBlock(target: WasmMemory, to: number, source: WasmMemory, from: number, bytes: number): void {
+  const size = widestUnit(to | bytes);
+  if (size === bytes) copyElement(size, target, to, source, from);
+  else if (target === source) target.kernels.move(1, to, 1, from, 1, bytes);
+  else moveRowAcross(size, target, to, size, source, from, size, bytes / size);
 }
 
 export function moveRowAcross(

@@ -63,6 +63,11 @@ export function widestUnit(bits: number): number {
   return (bits | 8) & -(bits | 8);
 }
 
+/** The integer type of that size. */
+export function carrierOf(bits: number): TypeCode {
+  return CARRIERS[widestUnit(bits)];
+}
+
 /**
  * Copies a few doubles, without asking either array for its buffer, which costs more than the copy. All are read
  * before any is written, so the arrays may overlap. Offsets and strides are in bytes. Returns false, having written

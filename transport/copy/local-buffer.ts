@@ -13,6 +13,11 @@ export class LocalBuffer {
     readonly layout: Layout,
   ) {}
 
+  /** Of the elements, without the gaps between them. */
+  get byteLength(): number {
+    return this.layout.length * SIZE[this.layout.type];
+  }
+
   /** False once the array's buffer has been transferred, or has shrunk under the elements. */
   get intact(): boolean {
     return this.array === null || this.layout.length === 0 || this.array.byteLength >= this.layout.high;

@@ -80,7 +80,7 @@ export type Kernels = {
   fence(word: number): void;
   atomicInt(op: AtomicOp, type: TypeCode, locks: number, at: number, value: number, expected: number): number;
   atomicFloat(op: AtomicOp, type: TypeCode, locks: number, at: number, value: number, expected: number): number;
-  atomicHalves(op: AtomicOp, locks: number, at: number, low: number, high: number, old: number): void;
+  atomicInPlace(op: AtomicOp, type: TypeCode, locks: number, at: number, operands: number): void;
   atomicBig(op: AtomicOp, locks: number, at: number, value: bigint, expected: bigint): bigint;
   lowest(tree: number, units: number, count: number, from: number): number;
   highest(tree: number, units: number, count: number): number;

@@ -71,11 +71,6 @@ export class WasmMemory extends Views {
     this.kernels.unlockRange(locks, address, address);
   }
 
-  /** Frees whichever of the stripe locks at `locks` this thread was left holding. */
-  abandonStripes(locks: number): void {
-    this.kernels.unlockOwn(locks);
-  }
-
   /** Kernels that copy from `source` into this memory, if the engine can have them. */
   bridgeFrom(source: WasmMemory): Bridge | null {
     let bridge = this.bridges.get(source);

@@ -52,13 +52,15 @@ export class Endpoint {
     });
   }
 
+  /** Whether an operation may still be under way. In one memory none ever is. */
+  get busy(): boolean {
+    return this.wire !== null && this.wire.busy;
+  }
+
   /** Returns when earlier puts to `image`, or with -1 to all images, have arrived. */
   quiet(image: number): void {
-    if (this.wire?.busy) {
-      if (image < 0) this.wire.completeAll(-1);
-      else this.wire.complete(this.process.placement.processOf(image));
-    }
-    this.memory.fence();
+    if (image < 0) this.wire?.completeAll(-1);
+    else this.wire?.complete(this.process.placement.processOf(image));
   }
 
   /**
@@ -66,7 +68,7 @@ export class Endpoint {
    * share its connection need no wait.
    */
   fence(image: number): void {
-    if (this.wire?.busy) this.wire.completeAll(image < 0 ? -1 : this.process.placement.processOf(image));
+    this.wire?.completeAll(image < 0 ? -1 : this.process.placement.processOf(image));
   }
 
   /** Returns when no started get is under way. Their faults stay with their requests. */

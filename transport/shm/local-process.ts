@@ -52,6 +52,15 @@ export class LocalProcess {
     return this.slot(image).base + this.share.geometry.stripeLocks;
   }
 
+  /** Frees the stripe locks that a stack overflow has left this thread holding. */
+  abandonLocks(): void {
+    const { stripeLocks, twinLock } = this.share.geometry;
+    for (const { memory, base } of this.share.slots) {
+      for (const locks of [stripeLocks, twinLock])
+        if (locks > 0) this.memories[memory]?.kernels.unlockOwn(base + locks);
+    }
+  }
+
   segments(image: number): SegmentTable {
     return (this.tables[image - this.first] ??= new SegmentTable(this.slot(image).segments));
   }

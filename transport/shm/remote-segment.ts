@@ -23,6 +23,8 @@ export interface Request {
   wait(): void;
 }
 
+export const COMPLETED: Request = { test: () => true, wait: () => undefined };
+
 /**
  * One region on one image, as this thread reaches it: the narrow waist between the model and the bytes.
  * Offsets count from the start of the region, and the caller has checked that they lie inside it.

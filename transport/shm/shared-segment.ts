@@ -3,12 +3,10 @@ import type { Views } from "../memory/views.js";
 import type { Layout } from "../copy/layout.js";
 import type { LocalProcess } from "./local-process.js";
 import { lockBytes, stepLock, type LockAnswer, type LockVerb } from "./lock-state.js";
-import type { RemoteSegment, Request } from "./remote-segment.js";
+import { COMPLETED, type RemoteSegment, type Request } from "./remote-segment.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
 import { LocalBuffer } from "../copy/local-buffer.js";
 import type { AtomicOp, OpCode, TypeCode } from "../memory/types.js";
-
-const DONE: Request = { test: () => true, wait: () => undefined };
 
 /** A region of an image of this process. Every operation is complete when it returns; none checks for faults. */
 export class SharedSegment implements RemoteSegment {
@@ -41,7 +39,7 @@ export class SharedSegment implements RemoteSegment {
 
   startGet(layout: Layout, first: number, into: LocalBuffer): Request {
     this.get(layout, first, into);
-    return DONE;
+    return COMPLETED;
   }
 
   accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {

@@ -6,8 +6,10 @@ export type Reason = () => string;
 
 /** What the layers above want to hear from a wait. */
 export interface WaitHooks {
+  /** Wraps every wait. */
+  readonly around?: (wait: () => void) => void;
   /** The image is about to sleep, or to sleep again. */
-  drowsy(reason: Reason): void;
+  beforeSleep(reason: Reason): void;
   /** The job asked, and the wait is still unmet. Equal `activity` twice means that nothing happened between. */
   inspected(serial: number, activity: number, reason: Reason): void;
 }
@@ -47,6 +49,11 @@ export class Waiter {
    * of any image wakes it too. `ready` may throw, and must not wait.
    */
   until(ready: () => boolean, reason: Reason, poll = false): void {
+    if (this.hooks.around === undefined) this.wait(ready, reason, poll);
+    else this.hooks.around(this.wait.bind(this, ready, reason, poll));
+  }
+
+  private wait(ready: () => boolean, reason: Reason, poll: boolean): void {
     this.assistant?.beforeWait();
     if (this.spinUntil(ready)) return;
     this.misses++;
@@ -79,7 +86,7 @@ export class Waiter {
         const serial = control.inspection(image);
         mailbox.pump();
         if (ready()) return;
-        this.hooks.drowsy(reason);
+        this.hooks.beforeSleep(reason);
         if (serial !== this.answered) {
           this.answered = serial;
           this.hooks.inspected(serial, this.finished + mailbox.received, reason);

@@ -1,4 +1,4 @@
-// The imports of module `coarray_v1`, as C declarations. docs/abi.md specifies them.
+// The imports of modules `coarray_v1` and `coarray_v2`, as C declarations. docs/abi.md specifies them.
 #ifndef COARRAY_H
 #define COARRAY_H
 
@@ -112,7 +112,20 @@ COARRAY_IMPORT_(__attribute__((noreturn)) void, error_stop, int code, const char
 COARRAY_IMPORT_(__attribute__((noreturn)) void, fail_image, void);
 COARRAY_IMPORT_(__attribute__((noreturn)) void, abort, const char *message, size_t bytes);
 
+#define COARRAY_IMPORT_V2_(result, name, ...) \
+  __attribute__((import_module("coarray_v2"), import_name(#name))) result coarray_##name(__VA_ARGS__)
+
+COARRAY_IMPORT_V2_(coarray_team, team_of, const int32_t *images, int count, int *stat);
+COARRAY_IMPORT_V2_(void, reduce_into, coarray_team team, void *into, const void *data, size_t count, int type, int op,
+                   int *stat);
+COARRAY_IMPORT_V2_(void, broadcast_into, coarray_team team, void *into, const void *data, size_t bytes, int root,
+                   int *stat);
+COARRAY_IMPORT_V2_(void, collect, coarray_team team, void *into, const void *data, size_t bytes, int *stat);
+COARRAY_IMPORT_V2_(void, all_to_all, coarray_team team, void *into, const void *data, size_t count, size_t size,
+                   ptrdiff_t into_stride, ptrdiff_t data_stride, int *stat);
+
 #undef COARRAY_IMPORT_
+#undef COARRAY_IMPORT_V2_
 
 #ifdef __cplusplus
 }

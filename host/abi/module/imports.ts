@@ -1,6 +1,6 @@
 // Reads what a module imports, and refuses what the runtime cannot give.
 
-import { ABI_MODULE, ABI_VERSION, PARAMETERS, WASI_MODULE, WITH_RESULT } from "../signatures.js";
+import { ALL_PARAMETERS, PARAMETERS, PARAMETERS_V2, WASI_MODULE, WITH_RESULT, type ImportName } from "../signatures.js";
 import { WASI_FUNCTIONS } from "../wasi/index.js";
 import { Reader, SectionId, type Section } from "./binary.js";
 
@@ -44,17 +44,18 @@ export function checkImports(sections: readonly Section[]): MemoryImport {
   for (let left = reader.number(); left > 0; left--) {
     const [module, name, kind] = [reader.name(), reader.name(), reader.byte()];
     const version = Number(/^coarray_v(\d+)$/.exec(module)?.[1]);
-    if (version > ABI_VERSION) {
+    const known = Object.hasOwn([{}, PARAMETERS, PARAMETERS_V2][version] ?? {}, name);
+    if (version > 1 && !known) {
       throw new RangeError(
-        `it needs ABI version ${version} (${module}), and this runtime has version ${ABI_VERSION} ` +
-          `(${ABI_MODULE}): install a newer coarray`,
+        `it needs ABI version ${version} with ${module}.${name}, and this runtime has version 1 and, of version 2, ` +
+          `${Object.keys(PARAMETERS_V2).join(", ")}: install a newer coarray`,
       );
     }
     if (kind === Kind.Memory && memory === undefined) {
       memory = readMemory(reader, module, name);
     } else if (kind === Kind.Function) {
       const type = types[reader.number()];
-      if (module === ABI_MODULE && Object.hasOwn(PARAMETERS, name)) checkType(name as keyof typeof PARAMETERS, type);
+      if (known) checkType(module, name as ImportName, type);
       else if (module !== WASI_MODULE || !WASI_FUNCTIONS.includes(name)) unknown.push(`${module}.${name}`);
     } else {
       throw new RangeError(`it has the unknown import ${module}.${name}: a module may import functions and one memory`);
@@ -63,7 +64,7 @@ export function checkImports(sections: readonly Section[]): MemoryImport {
   if (unknown.length > 0) {
     throw new RangeError(
       `it has the unknown import${unknown.length > 1 ? "s" : ""} ${unknown.join(", ")}. ` +
-        `This runtime offers the functions of ${ABI_MODULE} (ABI version ${ABI_VERSION}) and of ${WASI_MODULE}`,
+        `This runtime offers the functions of coarray_v1 (ABI version 1), coarray_v2 and ${WASI_MODULE}`,
     );
   }
   if (memory === undefined) throw new RangeError(`it does not import a shared memory. ${MEMORY_FLAGS}`);
@@ -90,12 +91,10 @@ function functionTypes(reader: Reader): (string | undefined)[] {
   return types;
 }
 
-function checkType(name: keyof typeof PARAMETERS, type: string | undefined): void {
-  const expected = show(Array(PARAMETERS[name]).fill("i32"), WITH_RESULT.includes(name) ? ["i32"] : []);
+function checkType(module: string, name: ImportName, type: string | undefined): void {
+  const expected = show(Array(ALL_PARAMETERS[name]).fill("i32"), WITH_RESULT.includes(name) ? ["i32"] : []);
   if (type !== undefined && type !== expected) {
-    throw new RangeError(
-      `it imports ${ABI_MODULE}.${name} as ${type}, and in ABI version ${ABI_VERSION} that is ${expected}`,
-    );
+    throw new RangeError(`it imports ${module}.${name} as ${type}, and the ABI says ${expected}`);
   }
 }
 

@@ -17,3 +17,6 @@ export type CheckEvent =
   | { readonly kind: "freed"; readonly segment: string }
   /** The image can draw no more tickets. */
   | { readonly kind: "blind"; readonly cause: string };
+
+/** With `confirm`, the image waits for a decision, so that it cannot outrun the job's analysis. */
+export type CheckReport = Readonly<{ kind: "check"; events: readonly CheckEvent[]; confirm: boolean }>;

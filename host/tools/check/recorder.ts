@@ -1,21 +1,24 @@
 import { Status } from "../../../transport/shm/control.js";
 import type { Layout } from "../../../transport/copy/layout.js";
-import type { RemoteSegment } from "../../../transport/shm/remote-segment.js";
-import { FixedSlot } from "../../../transport/memory/segment-table.js";
 import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { AtomicOp, TypeCode } from "../../../transport/memory/types.js";
 import { describeCall, firstInCall } from "../../base/call.js";
-import { CoarrayError } from "../../base/errors.js";
-import { self } from "../../rma/image.js";
-import { Access, type Observer, type Pairing, type SegmentLabel, type SegmentName } from "../../rma/observer.js";
+import { hasCode } from "../../base/errors.js";
+import { self, SYSTEM } from "../../rma/image.js";
+import {
+  Access,
+  type Observer,
+  type Pairing,
+  type SegmentId,
+  type SegmentLabel,
+  type SegmentName,
+} from "../../rma/observer.js";
 import { DECISION_TAG } from "../../rma/host.js";
-import { receive } from "../../rma/wait.js";
-import type { CheckEvent } from "./events.js";
+import { receive } from "../../rma/messages.js";
+import type { CheckEvent, CheckReport } from "./events.js";
 import { addElements } from "./ranges.js";
 import { Sites } from "./sites.js";
 import { forgetStores, Watched } from "./stores.js";
-
-type Own = Omit<SegmentName, "image">;
 
 /** In events and range ends: the size at which a report is sent, and at which the image waits for the job to catch up. */
 const BATCH = 2 ** 12;
@@ -38,15 +41,18 @@ export class Recorder implements Observer {
   private unconfirmed = 0;
   private readonly sites: Sites;
   private readonly views = new Map<string, View>();
-  /** Taken before places are observed. Null once it is out of reach. */
-  private tickets: RemoteSegment | null = self.endpoint.segment(0, FixedSlot.System, 1);
+  /** Set once image 0, which hands out the tickets, has failed. */
+  private blind = false;
 
-  constructor(clean: (stack: string) => string) {
+  constructor(
+    private readonly report: (report: CheckReport) => void,
+    clean: (stack: string) => string,
+  ) {
     this.sites = new Sites(clean, (event) => this.events.push(event));
   }
 
   access(name: SegmentName, access: Access, layout: Layout, first: number, count: number): void {
-    if (this.tickets === null) return;
+    if (this.blind) return;
     const segment = keyOf(name.image, name);
     const site = this.sites.here(describeCall());
     const last = this.events.at(-1);
@@ -67,11 +73,11 @@ export class Recorder implements Observer {
     this.synchronise((ticket) => ({ kind: "acquire", ticket, key, pairing, count }));
   }
 
-  named(segment: Own, label: SegmentLabel): void {
+  named(segment: SegmentId, label: SegmentLabel): void {
     this.events.push({ kind: "named", segment: keyOf(self.image, segment), label });
   }
 
-  freed(own: Own): void {
+  freed(own: SegmentId): void {
     const segment = keyOf(self.image, own);
     const view = this.views.get(segment);
     if (view !== undefined) this.recordStores(segment, view);
@@ -79,7 +85,7 @@ export class Recorder implements Observer {
     this.events.push({ kind: "freed", segment });
   }
 
-  viewed(own: Own, start: number, bytes: number, size: number): void {
+  viewed(own: SegmentId, start: number, bytes: number, size: number): void {
     const segment = keyOf(self.image, own);
     let view = this.views.get(segment);
     if (view === undefined) {
@@ -104,19 +110,28 @@ export class Recorder implements Observer {
   }
 
   private synchronise(event: (ticket: number) => CheckEvent): void {
-    if (this.tickets === null) return;
+    if (this.blind) return;
     if (firstInCall()) this.recordAllStores();
     try {
-      if (self.control.statusOf(0) === Status.Failed) throw new CoarrayError("FAILED_IMAGE", "");
-      // Drawing it may wait, and a wait sends the events so far.
-      const ticket = Number(this.tickets.atomic(AtomicOp.Add, TypeCode.I64, self.system.tickets, 1n, 0n));
+      if (self.control.statusOf(0) === Status.Failed) return this.giveUp();
+      // Past the observer. Drawing it may wait, and a wait sends the events so far.
+      const ticket = Number(
+        self.endpoint
+          .segment(0, SYSTEM.slot, SYSTEM.generation)
+          .atomic(AtomicOp.Add, TypeCode.I64, self.system.tickets, 1n, 0n),
+      );
       this.events.push(event(ticket));
     } catch (error) {
-      if (!(error instanceof CoarrayError) || error.code !== "FAILED_IMAGE") throw error;
-      this.tickets = null;
-      this.events.push({ kind: "blind", cause: "image 0, which orders the record, has failed" });
+      if (!hasCode(error, "FAILED_IMAGE")) throw error;
+      return this.giveUp();
     }
     // The job can analyse nothing past a ticket that it has not seen.
+    this.send(true);
+  }
+
+  private giveUp(): void {
+    this.blind = true;
+    this.events.push({ kind: "blind", cause: "image 0, which orders the record, has failed" });
     this.send(true);
   }
 
@@ -136,7 +151,7 @@ export class Recorder implements Observer {
   private send(mayWait: boolean): void {
     this.unconfirmed += this.weight + REPORT_COST;
     const confirm = mayWait && this.unconfirmed >= AHEAD;
-    self.host.report({ kind: "check", events: this.events, confirm });
+    this.report({ kind: "check", events: this.events, confirm });
     this.events = [];
     this.weight = 0;
     if (!confirm) return;
@@ -145,6 +160,6 @@ export class Recorder implements Observer {
   }
 }
 
-function keyOf(image: number, { slot, generation }: Own): string {
+function keyOf(image: number, { slot, generation }: SegmentId): string {
   return `${image} ${slot} ${generation}`;
 }

@@ -32,7 +32,7 @@ export class Watched {
     readonly bytes: number,
     private readonly size: number,
   ) {
-    const { memory, process } = self.endpoint;
+    const { memory, process } = self;
     const addresses = [address, address + process.share.geometry.twin];
     [this.heap, this.twin] = addresses.map((at) => new Uint8Array(memory.buffer, at, bytes));
     const [heap, twin] = size % 4 === 0 ? addresses.map((at) => new Int32Array(memory.buffer, at, bytes / 4)) : [];
@@ -59,17 +59,17 @@ export class Watched {
 
   private accept(low: number, high: number): void {
     const { heap, twin } = this;
-    self.endpoint.memory.kernels.move(1, twin.byteOffset + low, 1, heap.byteOffset + low, 1, high - low);
+    self.memory.kernels.move(1, twin.byteOffset + low, 1, heap.byteOffset + low, 1, high - low);
   }
 
   private locked(work: () => void): void {
-    withTwin(self.endpoint.process, self.image, work);
+    withTwin(self.process, self.image, work);
   }
 }
 
 /** Makes the twin agree with these elements of this image's heap. */
 export function forgetStores(data: LocalBuffer): void {
-  const { process, memory } = self.endpoint;
+  const { process, memory } = self;
   const { base, layout } = data;
   const offset = base - self.heap.base;
   if (data.memory !== memory || offset + layout.low < 0 || offset + layout.high > self.heap.bytes) return;

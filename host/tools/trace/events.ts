@@ -34,3 +34,5 @@ export interface PeerTraffic {
   written: number;
   read: number;
 }
+
+export type TraceReport = Readonly<{ kind: "trace"; batch: TraceBatch }>;

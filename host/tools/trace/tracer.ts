@@ -1,7 +1,7 @@
 import { describeCall } from "../../base/call.js";
 import { self } from "../../rma/image.js";
 import type { Observer } from "../../rma/observer.js";
-import type { PeerTraffic, TraceEvent } from "./events.js";
+import type { PeerTraffic, TraceEvent, TraceReport } from "./events.js";
 
 const BATCH_MS = 30;
 /** An image may record this many events at once, and so many more in each millisecond. Others are only counted. */
@@ -22,7 +22,10 @@ export class Tracer implements Observer {
   private unreportedWait: number | null = null;
   private readonly pace: Int32Array | null;
 
-  constructor(pace?: SharedArrayBuffer) {
+  constructor(
+    private readonly report: (report: TraceReport) => void,
+    pace?: SharedArrayBuffer,
+  ) {
     this.pace = pace === undefined ? null : new Int32Array(pace);
   }
 
@@ -77,10 +80,7 @@ export class Tracer implements Observer {
     const { start, events, dropped, communicating, waiting, unreportedWait } = this;
     const sleeping = unreportedWait === null ? undefined : { name: describeCall(), start: unreportedWait };
     const traffic = [...this.traffic.values()];
-    self.host.report({
-      kind: "trace",
-      batch: { start, end, events, dropped, communicating, waiting, traffic, sleeping },
-    });
+    this.report({ kind: "trace", batch: { start, end, events, dropped, communicating, waiting, traffic, sleeping } });
     this.allowance = Math.min(BURST, this.allowance + (end - start) * EVENTS_PER_MS);
     this.start = end;
     this.events = [];

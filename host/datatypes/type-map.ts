@@ -8,7 +8,7 @@ import { fail } from "../base/call.js";
 const MAX_RUNS = 2 ** 26;
 
 /** Runs of bytes, in order, repeated along some axes. It has just one run wherever strides can describe it. */
-export interface Pattern {
+export interface TypeMap {
   /** Outermost first. */
   readonly counts: readonly number[];
   readonly strides: readonly number[];
@@ -16,31 +16,31 @@ export interface Pattern {
   readonly lengths: readonly number[];
 }
 
-export function oneRun(start: number, length: number): Pattern {
+export function oneRun(start: number, length: number): TypeMap {
   return { counts: [], strides: [], starts: [start], lengths: [length] };
 }
 
-export function repeated(pattern: Pattern, counts: readonly number[], strides: readonly number[]): Pattern {
-  let result = pattern;
+export function repeated(typeMap: TypeMap, counts: readonly number[], strides: readonly number[]): TypeMap {
+  let result = typeMap;
   for (let axis = counts.length - 1; axis >= 0; axis--) result = repeatedOnce(result, counts[axis], strides[axis]);
   return result;
 }
 
-function repeatedOnce(pattern: Pattern, count: number, stride: number): Pattern {
-  const { counts, strides, starts, lengths } = pattern;
-  if (count === 1) return pattern;
+function repeatedOnce(typeMap: TypeMap, count: number, stride: number): TypeMap {
+  const { counts, strides, starts, lengths } = typeMap;
+  if (count === 1) return typeMap;
   if (count === 0 || lengths[0] === 0) return oneRun(0, 0);
   if (counts.length === 0 && starts.length === 1 && stride === lengths[0]) return oneRun(starts[0], count * stride);
-  if (stride === counts[0] * strides[0]) return { ...pattern, counts: [count * counts[0], ...counts.slice(1)] };
-  return { ...pattern, counts: [count, ...counts], strides: [stride, ...strides] };
+  if (stride === counts[0] * strides[0]) return { ...typeMap, counts: [count * counts[0], ...counts.slice(1)] };
+  return { ...typeMap, counts: [count, ...counts], strides: [stride, ...strides] };
 }
 
-export function shifted(pattern: Pattern, bytes: number): Pattern {
-  return bytes === 0 ? pattern : { ...pattern, starts: pattern.starts.map((start) => start + bytes) };
+export function shifted(typeMap: TypeMap, bytes: number): TypeMap {
+  return bytes === 0 ? typeMap : { ...typeMap, starts: typeMap.starts.map((start) => start + bytes) };
 }
 
 /** One pattern after another. `piece` gives each, and `offset` its place. */
-export function joined(pieces: number, piece: (k: number) => Pattern, offset: (k: number) => number): Pattern {
+export function joined(pieces: number, piece: (k: number) => TypeMap, offset: (k: number) => number): TypeMap {
   if (pieces === 1) return shifted(piece(0), offset(0));
   const runs = new Runs();
   for (let k = 0; k < pieces; k++) runs.addAll(piece(k), offset(k));
@@ -53,14 +53,14 @@ export function joined(pieces: number, piece: (k: number) => Pattern, offset: (k
 }
 
 /** Every run must be a whole number of elements of `type`. */
-export function toLayout(pattern: Pattern, type: TypeCode): Layout {
+export function toLayout(typeMap: TypeMap, type: TypeCode): Layout {
   const size = SIZE[type];
-  if (pattern.starts.length === 1 && pattern.counts.length < MAX_AXES) {
-    const counts = [...pattern.counts, pattern.lengths[0] / size];
-    return Layout.strided(type, pattern.starts[0], counts, [...pattern.strides, size]);
+  if (typeMap.starts.length === 1 && typeMap.counts.length < MAX_AXES) {
+    const counts = [...typeMap.counts, typeMap.lengths[0] / size];
+    return Layout.strided(type, typeMap.starts[0], counts, [...typeMap.strides, size]);
   }
   const runs = new Runs();
-  runs.addAll(pattern, 0);
+  runs.addAll(typeMap, 0);
   const { starts, lengths } = runs;
   const low = starts.reduce((a, b) => Math.min(a, b));
   const index = new Uint32Array(starts.length);
@@ -78,17 +78,17 @@ class Runs {
   readonly starts: number[] = [];
   readonly lengths: number[] = [];
 
-  addAll(pattern: Pattern, offset: number): void {
-    if (this.starts.length + product(pattern.counts) * pattern.starts.length > MAX_RUNS) {
+  addAll(typeMap: TypeMap, offset: number): void {
+    if (this.starts.length + product(typeMap.counts) * typeMap.starts.length > MAX_RUNS) {
       fail("OUT_OF_MEMORY", `the datatype is irregular, and has more than ${MAX_RUNS} pieces; move it in parts`);
     }
-    this.walk(pattern, 0, offset);
+    this.walk(typeMap, 0, offset);
   }
 
-  private walk(pattern: Pattern, axis: number, offset: number): void {
-    const { counts, strides, starts, lengths } = pattern;
+  private walk(typeMap: TypeMap, axis: number, offset: number): void {
+    const { counts, strides, starts, lengths } = typeMap;
     if (axis === counts.length) for (let k = 0; k < starts.length; k++) this.add(offset + starts[k], lengths[k]);
-    else for (let k = 0; k < counts[axis]; k++) this.walk(pattern, axis + 1, offset + k * strides[axis]);
+    else for (let k = 0; k < counts[axis]; k++) this.walk(typeMap, axis + 1, offset + k * strides[axis]);
   }
 
   private add(start: number, length: number): void {

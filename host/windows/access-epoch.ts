@@ -1,8 +1,10 @@
 import { fail } from "../base/call.js";
+import { fence, quiet } from "../rma/order.js";
+import type { QueueLock } from "../sync/queue-lock.js";
 import { refuseFreed, type Guard } from "../rma/target.js";
 
 /** The targets that this image's epochs let it reach. Sections look at a word for their target, so they can be kept. */
-export class Gates {
+export class AccessEpoch {
   private everyTarget = false;
   private readonly opened = new Set<number>();
   private readonly guards = new Map<number, Guard>();
@@ -52,6 +54,19 @@ export class Gates {
     if (this.freed) refuseFreed();
     const where = index === undefined ? "" : ` on image ${index}`;
     return fail("NO_EPOCH", `no access epoch is open${where}: open one with ${this.openers}`);
+  }
+}
+
+/**
+ * Ends a passive-target epoch, even if an earlier put turns out to have failed. The release follows the puts on their
+ * connection, so only where the target may have refused one (`confirm`) is it worth waiting for them first.
+ */
+export function unlockEpoch(lock: QueueLock, confirm: boolean): void {
+  try {
+    if (confirm) quiet(lock.target.image);
+    fence(lock.target.image);
+  } finally {
+    lock.release();
   }
 }
 

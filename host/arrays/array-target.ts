@@ -1,16 +1,14 @@
 // A JavaScript array as something that sections can lie in, so that a datatype can describe the origin's buffer too.
 
 import type { Layout } from "../../transport/copy/layout.js";
-import type { RemoteSegment, Request } from "../../transport/shm/remote-segment.js";
+import { COMPLETED, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import type { OpCode, TypedArray } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
 import { self } from "../rma/image.js";
-import { refuseFreed, Target, type Guard } from "../rma/target.js";
+import { Target, UNGUARDED } from "../rma/target.js";
 
-const ALWAYS: Guard = { words: new Int32Array(1), at: 0, value: 0, refuse: refuseFreed };
-
-class ArrayPlace implements RemoteSegment {
+class ArraySegment implements RemoteSegment {
   readonly image = self.image;
   readonly memory = null;
   readonly address = 0;
@@ -27,7 +25,7 @@ class ArrayPlace implements RemoteSegment {
 
   startGet(layout: Layout, first: number, into: LocalBuffer): Request {
     this.get(layout, first, into);
-    return { test: () => true, wait: () => undefined };
+    return COMPLETED;
   }
 
   accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {
@@ -48,7 +46,7 @@ export class ArrayTarget extends Target {
   private readonly length: number;
 
   constructor(private readonly array: TypedArray) {
-    super(new ArrayPlace(array), -1, array.byteLength, ALWAYS, self.image, "array");
+    super(new ArraySegment(array), -1, array.byteLength, UNGUARDED, self.image, "array");
     this.length = array.length;
   }
 
@@ -58,7 +56,7 @@ export class ArrayTarget extends Target {
     }
   }
 
-  override span(layout: Layout): LocalBuffer {
+  override buffer(layout: Layout): LocalBuffer {
     return LocalBuffer.inArray(this.array, layout);
   }
 

@@ -1,19 +1,17 @@
 // Laying items of some type over bytes that are already there.
 
-import { SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
-import { bytesOf, checkShape, product, typeOfArray, type Shape, type Type } from "../base/elements.js";
+import { SIZE, type TypedArray } from "../../transport/memory/types.js";
 import { checkInteger } from "../base/arguments.js";
-import { show } from "../base/phrases.js";
 import { fail } from "../base/call.js";
+import { bytesOf, checkShape, product, rowMajorStrides, typeOfArray, type Shape, type Type } from "../base/elements.js";
+import { show } from "../base/phrases.js";
+import { checkItemType, type ItemType } from "../datatypes/basic.js";
+import { spread } from "../datatypes/datatype.js";
 import { beginGlobal } from "../rma/image.js";
 import type { Target } from "../rma/target.js";
-import { Section } from "../arrays/section.js";
-import { rowMajorStrides } from "../arrays/subscripts.js";
 import { ArrayTarget } from "./array-target.js";
-import { checkItemType, isDerived, type Basic, type ItemType } from "./basic.js";
-import { spread } from "./datatype.js";
-import { DerivedSection } from "./derived-section.js";
-import type { SectionOf } from "./values.js";
+import { Section } from "./section.js";
+import type { Section as PublicSection, SectionOf } from "./types.js";
 
 /** `size` bytes of a target, from `skew` on, in which a displacement counts `dispUnit` bytes. */
 export interface Measures {
@@ -45,8 +43,7 @@ export function layOut(
   if (product(extents) * item.size > MAX_PACKED_BYTES) {
     fail("INVALID_ARGUMENT", "the items hold 4 GiB or more; move them in parts");
   }
-  if (!isDerived(type)) return new Section(target, (item as Basic).code, skew + start, extents, strides);
-  return new DerivedSection(new Section(target, TypeCode.U8, skew + start, extents, strides), item);
+  return new Section(target, item, skew + start, extents, strides);
 }
 
 /**
@@ -54,13 +51,13 @@ export function layOut(
  * The bytes are neither copied nor converted.
  */
 export function overlay<E extends ItemType>(
-  memory: ArrayBufferView | Pick<Section<Type>, "type" | "shape" | "length">,
+  memory: ArrayBufferView | Pick<PublicSection<Type>, "type" | "shape" | "length">,
   type: E,
   displacement: number,
   shape: Shape,
 ): SectionOf<E> {
-  beginGlobal("overlay");
-  if (memory instanceof Section) {
+  beginGlobal("overlay", arguments[4]);
+  if (memory instanceof Section && memory.plain) {
     const { target, layout, code } = memory;
     if (!layout.contiguous) {
       fail("INVALID_ARGUMENT", `the elements of this section of ${target.describe()} do not lie side by side`);

@@ -1,0 +1,72 @@
+import { ARRAY, TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { begin, fail } from "../base/call.js";
+import { checkShape, rowMajorStrides } from "../base/elements.js";
+import { Basic } from "../datatypes/basic.js";
+import type { Datatype } from "../datatypes/datatype.js";
+import type { Segment } from "../rma/heap.js";
+import { self } from "../rma/image.js";
+import type { Target } from "../rma/target.js";
+import { Section } from "./section.js";
+
+/** Leaves axes for fields, and in a local array's header a word for the datatype's fingerprint. */
+const MAX_DERIVED_RANK = 13;
+
+/** An array that fills a segment of this image from `start` on: what coarrays and local arrays have in common. */
+export abstract class Allocated extends Section {
+  private view: TypedArray | null = null;
+
+  constructor(
+    protected readonly segment: Segment,
+    target: Target,
+    item: Datatype,
+    start: number,
+    extents: readonly number[],
+  ) {
+    super(target, item, start, extents, rowMajorStrides(extents, item.extent));
+    self.heap.label(segment, { name: target.name, start, size: item.extent, extents });
+  }
+
+  get local(): TypedArray {
+    const { target, segment, start } = this;
+    if (!target.usable) {
+      begin("local of", this);
+      target.check();
+    }
+    if (this.view === null) {
+      const kind = ARRAY[localType(this.item)];
+      this.view = new kind(
+        self.memory.buffer,
+        segment.address + start,
+        (segment.bytes - start) / kind.BYTES_PER_ELEMENT,
+      );
+    }
+    return self.heap.lend(segment, this.view);
+  }
+
+  abstract free(): void;
+
+  [Symbol.dispose](): void {
+    if (this.target.usable) this.free();
+  }
+}
+
+/** The type of the elements of `local`. */
+export function localType(item: Datatype): TypeCode {
+  return item instanceof Basic ? item.part : TypeCode.U8;
+}
+
+/** The extents of a new array of `item`. */
+export function checkArrayShape(item: Datatype, shape: unknown): number[] {
+  const extents = checkShape(shape);
+  const [low, high] = item.measure.reach;
+  if (!item.plain && extents.length > MAX_DERIVED_RANK) {
+    fail("INVALID_ARGUMENT", `an array of ${item.describe()} has at most ${MAX_DERIVED_RANK} axes`);
+  }
+  if (low < 0 || high > item.extent) {
+    fail(
+      "INVALID_ARGUMENT",
+      `${item.describe()} takes bytes ${low}..${high}, outside its extent of ${item.extent}; resize it`,
+    );
+  }
+  return extents;
+}

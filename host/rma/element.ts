@@ -1,0 +1,108 @@
+// One-sided access to single elements: plain, and atomic.
+
+import { copyElement, loadElement, storeElement } from "../../transport/copy/element.js";
+import { Layout } from "../../transport/copy/layout.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { ARRAY, AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
+import { enter, fail, leave } from "../base/call.js";
+import { TYPE_NAMES } from "../base/elements.js";
+import { self } from "./image.js";
+import { fence } from "./order.js";
+import type { Target } from "./target.js";
+import { get, put } from "./transfer.js";
+
+type Value = number | bigint;
+
+/** By atomic operator: the accumulate that does the same, and needs no answer. */
+const ACCUMULATES = [undefined, OpCode.Replace, OpCode.Sum, OpCode.And, OpCode.Or, OpCode.Xor];
+/** An atomic's operand and its expected value, in the first cache line of a thread's scratch area. */
+const OPERAND = 8;
+const EXPECTED = 16;
+
+/** By type: one element, to carry a scalar through a transfer. */
+const cells = ARRAY.slice(0, TypeCode.C64).map((kind, type) => LocalBuffer.whole(new kind(1), type));
+
+/** A source of `length` elements that all have this value. It is valid until the next one. */
+export function scalarSource(type: TypeCode, value: Value, length: number): LocalBuffer {
+  const { array } = cells[type];
+  storeElement(array!, type, 0, value);
+  return LocalBuffer.inArray(array!, Layout.row(type, 0, length, 0));
+}
+
+export function load(target: Target, type: TypeCode, offset: number): Value {
+  get(target, Layout.contiguous(type, offset, 1), cells[type]);
+  return loadElement(cells[type].array!, type, 0);
+}
+
+export function store(target: Target, type: TypeCode, offset: number, value: Value): void {
+  const segment = target.access(offset, offset + SIZE[type]);
+  if (segment.putScalar === undefined) {
+    return put(target, Layout.contiguous(type, offset, 1), scalarSource(type, value, 1), null, null);
+  }
+  enter();
+  segment.putScalar(type, offset, value);
+  leave();
+}
+
+export function checkAtomic(op: AtomicOp, type: TypeCode): void {
+  if (type < TypeCode.I32 || type > TypeCode.F64) {
+    fail("INVALID_ARGUMENT", `atomics need a real type of 32 or 64 bits, not ${TYPE_NAMES[type]}`);
+  }
+  if (op >>> 0 > AtomicOp.CompareExchange) fail("INVALID_ARGUMENT", `there is no atomic operator ${op}`);
+  if (!isInteger(type) && op >= AtomicOp.And && op <= AtomicOp.Xor) {
+    fail("INVALID_ARGUMENT", `that atomic operator is not defined for ${TYPE_NAMES[type]}`);
+  }
+}
+
+/** Returns the earlier value. `checkAtomic` has passed, and the element is aligned. */
+export function atomic(target: Target, op: AtomicOp, type: TypeCode, offset: number, value: Value, expected: Value) {
+  const segment = beforeAtomic(target, op, type, offset);
+  enter();
+  const found = segment.atomic(op, type, offset, value, expected);
+  leave();
+  return found;
+}
+
+/**
+ * As `atomic`, with the operands and the result at addresses in this image's memory; 0 for one that is not used.
+ * Floats keep their bits. With no result to give, an update does not wait for another process.
+ */
+export function atomicAt(
+  target: Target,
+  op: AtomicOp,
+  type: TypeCode,
+  offset: number,
+  value: number,
+  expected: number,
+  old: number,
+): void {
+  const { memory, address } = beforeAtomic(target, op, type, offset);
+  const home = self.memory;
+  const size = SIZE[type];
+  if (memory !== null) {
+    const { scratch } = memory;
+    copyElement(size, memory, scratch + OPERAND, home, value);
+    if (expected !== 0) copyElement(size, memory, scratch + EXPECTED, home, expected);
+    memory.kernels.atomicInPlace(op, type, self.process.stripeLocks(target.image), address + offset, scratch + OPERAND);
+    if (old !== 0) copyElement(size, home, old, memory, scratch + OPERAND);
+    return;
+  }
+  const own = (as: TypeCode, at: number) => LocalBuffer.inMemory(home, 0, Layout.contiguous(as, at, 1));
+  if (old === 0 && ACCUMULATES[op] !== undefined) {
+    return put(target, Layout.contiguous(type, offset, 1), own(type, value), ACCUMULATES[op], null);
+  }
+  const as = op === AtomicOp.Add ? type : size === 4 ? TypeCode.I32 : TypeCode.I64;
+  const read = (at: number): Value => {
+    self.mover.copy(cells[as], 0, own(as, at), 0, 1);
+    return loadElement(cells[as].array!, as, 0);
+  };
+  const found = atomic(target, op, as, offset, read(value), read(expected));
+  if (old !== 0) self.mover.copy(own(as, old), 0, scalarSource(as, found, 1), 0, 1);
+}
+
+/** An atomic update is an ordering call, and a load is not. */
+function beforeAtomic(target: Target, op: AtomicOp, type: TypeCode, offset: number) {
+  const segment = target.access(offset, offset + SIZE[type]);
+  if (op !== AtomicOp.Load) fence(target.image);
+  return segment;
+}

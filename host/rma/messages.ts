@@ -1,0 +1,65 @@
+// Tagged messages between images, in order for each sender.
+
+import type { Message } from "../../transport/shm/mailbox.js";
+import type { Reason } from "../../transport/shm/waiter.js";
+import { enter, leave } from "../base/call.js";
+import { self } from "./image.js";
+import { Pairing } from "./observer.js";
+import { fence } from "./order.js";
+import { waitUntil, type Watch } from "./wait.js";
+
+/** The kinds of tag; the transport and the job have 0 and 1. */
+export const enum TagKind {
+  Team = 2,
+  ChannelData,
+  ChannelCredit,
+  NewTeam,
+  Count = 8,
+}
+
+export function tagOf(kind: TagKind, id: number): number {
+  return id * TagKind.Count + kind;
+}
+
+/** For the runtime's own messages, which order nothing. */
+export function send(image: number, tag: number, bytes: Uint8Array): void {
+  enter();
+  self.endpoint.send(image, tag, bytes);
+  leave();
+}
+
+/** Waits for one of those, which is sure to come. */
+export function receive(tag: number, reason: Reason, from?: number): Message {
+  let message: Message | undefined;
+  waitUntil(() => (message = self.endpoint.mailbox.take(tag, from)) !== undefined, reason);
+  return message!;
+}
+
+/** Never waits. */
+export function poll(tag: number): Message | undefined {
+  const { mailbox } = self.endpoint;
+  enter();
+  mailbox.pump();
+  leave();
+  return mailbox.take(tag);
+}
+
+/** For a program's messages. An ordering call. */
+export function sendOrdered(image: number, tag: number, bytes: Uint8Array): void {
+  const { observer } = self;
+  observer?.release?.(`message ${tag} ${self.image} ${image}`, Pairing.Queue);
+  fence(image);
+  if (observer?.transfer === undefined) send(image, tag, bytes);
+  else observer.transfer(image, bytes.length, false, () => send(image, tag, bytes));
+}
+
+/** Waits for one of those, from any image of the watched team. */
+export function receiveOrdered(tag: number, watch: Watch): Message {
+  let message: Message | undefined;
+  watch.until(
+    () => (message = self.endpoint.mailbox.take(tag)) !== undefined,
+    () => "has no message",
+  );
+  self.observer?.acquire?.(`message ${tag} ${message!.from} ${self.image}`, Pairing.Queue, 1);
+  return message!;
+}

@@ -1,0 +1,137 @@
+// Counters that other images raise. Events, notify, pairwise syncs and window epochs are all made of them.
+
+import { Status } from "../../transport/shm/control.js";
+import type { LockAnswer, LockVerb } from "../../transport/shm/lock-state.js";
+import { enter, leave } from "../base/call.js";
+import { nameImages } from "../base/phrases.js";
+import { failEnded, self } from "./image.js";
+import { ObservedSegment } from "./observed-segment.js";
+import { Pairing } from "./observer.js";
+import { ALL_IMAGES, fence } from "./order.js";
+import { systemTarget, type Target } from "./target.js";
+import { waitUnless, type Watch } from "./wait.js";
+
+/** An aligned 32-bit count of signals. Any image posts to it; only its own reads it. */
+export class Counter {
+  constructor(
+    private readonly target: Target,
+    private readonly offset: number,
+  ) {}
+
+  /** An ordering call. */
+  post(): void {
+    this.target.access(this.offset, this.offset + 4);
+    fence(this.target.image);
+    signal(this.target, this.offset);
+  }
+
+  /** The posts that no wait has consumed. */
+  count(): number {
+    const count = read(this.target, this.offset) >>> 0;
+    observe(this.target, this.offset, count, Pairing.Peek);
+    return count;
+  }
+
+  /** Waits for `count` posts, at least 1, and consumes them. */
+  consume(count: number, watch: Watch): void {
+    const { target, offset } = this;
+    const wanted = Math.max(1, count);
+    const has = (): number => read(target, offset) >>> 0;
+    if (has() < wanted) {
+      watch.until(
+        () => has() >= wanted,
+        () => `has ${has()} of ${wanted} posts`,
+      );
+    }
+    Atomics.sub(self.memory.words, (target.segment.address + offset) >>> 2, wanted);
+    observe(target, offset, wanted, Pairing.Queue);
+  }
+}
+
+/** On every image, a count of the signals from each other image, so that calls are matched pair by pair. */
+export class PairCounters {
+  private readonly consumed = new Int32Array(self.images);
+  private readonly own: Target;
+
+  /** The counters lie from `offset` on in each image's target. `deed` reads as " to post". */
+  constructor(
+    private readonly targetOn: (image: number) => Target,
+    private readonly offset: number,
+    private readonly deed = "",
+  ) {
+    this.own = targetOn(self.image);
+  }
+
+  static bytes(): number {
+    return 4 * self.images;
+  }
+
+  /** An ordering call. */
+  post(peers: readonly number[]): void {
+    fence(peers.length === 1 ? peers[0] : ALL_IMAGES);
+    for (const peer of peers) {
+      if (self.control.status[peer] !== Status.Failed) signal(this.targetOn(peer), this.offset + 4 * self.image);
+    }
+  }
+
+  /** Whether `wait` would return, or throw, without waiting for a running image. */
+  ready(peers: readonly number[]): boolean {
+    return peers.every((peer) => !this.missing(peer) || self.control.statusOf(peer) !== Status.Running);
+  }
+
+  /** Waits for a signal from each peer, and consumes none. An error numbers the images as `team` lists them. */
+  wait(peers: readonly number[], team: readonly number[]): void {
+    const { missing } = this;
+    if (!peers.some(missing)) return;
+    const { control } = self;
+    // A stopped peer ends the wait at once, and a failed one when the survivors have come.
+    const absent = (status: Status): number =>
+      peers.find((peer) => control.statusOf(peer) === status && missing(peer)) ?? -1;
+    const stopped = waitUnless(
+      () => peers.every((peer) => control.status[peer] === Status.Failed || !missing(peer)),
+      () => absent(Status.Stopped),
+      () => `for ${nameImages(peers.filter(missing))}${this.deed}`,
+    );
+    const culprit = stopped >= 0 || control.failures === 0 ? stopped : absent(Status.Failed);
+    if (culprit >= 0) failEnded(culprit, team.indexOf(culprit));
+  }
+
+  /** Takes one signal from each peer; one that has not come is owed. */
+  consume(peers: readonly number[]): void {
+    for (const peer of peers) {
+      if (!this.missing(peer)) observe(this.own, this.offset + 4 * peer, 1, Pairing.Queue);
+      this.consumed[peer]++;
+    }
+  }
+
+  private readonly missing = (peer: number): boolean =>
+    ((read(this.own, this.offset + 4 * peer) - this.consumed[peer]) | 0) <= 0;
+}
+
+/** One step of the lock whose state lies at `offset`, for image `actor`. Nudges those to whom it gave the lock. */
+export function stepLock(target: Target, offset: number, verb: LockVerb, actor: number): LockAnswer {
+  enter();
+  const answer = target.segment.lock(offset, verb, actor);
+  for (const image of answer.granted) signal(systemTarget(image), self.system.nudges);
+  leave();
+  return answer;
+}
+
+/** Changes whenever a lock that this image waits for may have become its own. */
+export function nudges(): number {
+  return read(systemTarget(self.image), self.system.nudges);
+}
+
+function signal({ segment }: Target, offset: number): void {
+  enter();
+  segment.signal(offset);
+  leave();
+}
+
+function read({ segment }: Target, offset: number): number {
+  return Atomics.load(self.memory.words, (segment.address + offset) >>> 2);
+}
+
+function observe({ segment }: Target, offset: number, count: number, pairing: Pairing): void {
+  if (segment instanceof ObservedSegment) segment.sawSignals(offset, count, pairing);
+}

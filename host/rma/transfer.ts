@@ -1,0 +1,153 @@
+// Put, get and accumulate. The front ends describe the two sides, and all the rules are here.
+
+import { moveBlock } from "../../transport/copy/across.js";
+import { carrierOf } from "../../transport/copy/element.js";
+import { Layout } from "../../transport/copy/layout.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { OpCode, SIZE, type TypeCode } from "../../transport/memory/types.js";
+import { COMPLETED, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
+import { enter, leave } from "../base/call.js";
+import { self } from "./image.js";
+import { fence } from "./order.js";
+import type { Counter } from "./signal.js";
+import type { Target } from "./target.js";
+
+/** Elements on any image. */
+export interface Remote {
+  readonly target: Target;
+  readonly layout: Layout;
+  /** What `target.buffer` gives for the layout. */
+  readonly buffer: LocalBuffer | null;
+}
+
+/** It has as many elements as its target. It may overlap that, and is then read first. */
+export type Source = LocalBuffer | Remote;
+
+/** Elements pass through this image in pieces of this size, when neither side is in its reach. */
+const RELAY_BYTES = 2 ** 22;
+
+/** With `op`, an accumulate. `notify` is posted once the data is there, even if there are no elements. */
+export function put(target: Target, layout: Layout, source: Source, op: OpCode | null, notify: Counter | null): void {
+  const segment = target.access(layout.low, layout.high);
+  if (!(source instanceof LocalBuffer)) source.target.access(source.layout.low, source.layout.high);
+  const buffer = source instanceof LocalBuffer ? source : source.buffer;
+  if (layout.length > 0) {
+    enter();
+    if (buffer !== null) write(segment, layout, 0, buffer, op);
+    else relay(target, layout, source as Remote, op);
+    leave();
+  }
+  notify?.post();
+}
+
+export function get(target: Target, layout: Layout, into: LocalBuffer): void {
+  const segment = target.access(layout.low, layout.high);
+  enter();
+  if (layout.length > 0) segment.get(layout, 0, into);
+  leave();
+}
+
+/** The request alone reports a fault that the get meets. */
+export function startGet(target: Target, layout: Layout, into: LocalBuffer): Request {
+  const segment = target.access(layout.low, layout.high);
+  enter();
+  const request = layout.length > 0 ? segment.startGet(layout, 0, into) : COMPLETED;
+  leave();
+  return request;
+}
+
+export function testGet(request: Request): boolean {
+  enter();
+  const done = request.test();
+  leave();
+  return done;
+}
+
+export function awaitGet(request: Request): void {
+  enter();
+  request.wait();
+  leave();
+}
+
+/** An accumulate that gives the elements as it found them. Like an atomic update, it is an ordering call. */
+export function getAccumulate(
+  target: Target,
+  layout: Layout,
+  source: Source,
+  op: OpCode,
+  into: LocalBuffer,
+  notify: Counter | null = null,
+): void {
+  const segment = target.access(layout.low, layout.high);
+  // Across the network, replies could overwrite a source that has not all been sent.
+  const direct = source instanceof LocalBuffer && segment.memory !== null;
+  const operand = op === OpCode.Keep ? into : direct ? source : copyOf(source);
+  fence(target.image);
+  enter();
+  if (layout.length > 0) segment.accumulate(op, layout, 0, operand, into);
+  leave();
+  notify?.post();
+}
+
+/** As `put`, from address `from` of this image's memory. Every aligned variable among the bytes arrives whole. */
+export function putBytes(target: Target, offset: number, from: number, bytes: number, notify: Counter | null): void {
+  const { memory, address } = target.access(offset, offset + bytes);
+  if (memory === null) return put(target, block(offset, offset, bytes), ownBlock(offset, from, bytes), null, notify);
+  moveBlock(memory, address + offset, self.memory, from, bytes);
+  notify?.post();
+}
+
+/** As `get`, to address `to` of this image's memory; with `start`, as `startGet`. Null once the data is there. */
+export function getBytes(target: Target, offset: number, to: number, bytes: number, start: boolean): Request | null {
+  const { memory, address } = target.access(offset, offset + bytes);
+  if (memory !== null) moveBlock(self.memory, to, memory, address + offset, bytes);
+  else return (start ? startGet : get)(target, block(offset, offset, bytes), ownBlock(offset, to, bytes)) ?? null;
+  return null;
+}
+
+/** Bytes at `at`, as the widest elements that they can be at `offset` in their target. */
+function block(offset: number, at: number, bytes: number): Layout {
+  const type = carrierOf(offset | bytes);
+  return Layout.contiguous(type, at, bytes / SIZE[type]);
+}
+
+function ownBlock(offset: number, at: number, bytes: number): LocalBuffer {
+  return LocalBuffer.inMemory(self.memory, 0, block(offset, at, bytes));
+}
+
+function write(segment: RemoteSegment, layout: Layout, first: number, source: LocalBuffer, op: OpCode | null): void {
+  if (op === null) segment.put(layout, first, source);
+  else segment.accumulate(op, layout, first, source, null);
+}
+
+/** A put whose source this image must get first. */
+function relay(target: Target, layout: Layout, source: Remote, op: OpCode | null): void {
+  const { type, length } = source.layout;
+  const direct = op === null ? target.buffer(layout) : null;
+  if (direct !== null) return source.target.segment.get(source.layout, 0, direct);
+  const most = mayOverlap(target, layout, source) ? length : Math.min(length, RELAY_BYTES / SIZE[type]);
+  const bytes = new Uint8Array(most * SIZE[type]);
+  for (let first = 0; first < length; first += most) {
+    const piece = LocalBuffer.inArray(bytes, Layout.contiguous(type, 0, Math.min(most, length - first)));
+    source.target.segment.get(source.layout, first, piece);
+    write(target.segment, layout, first, piece, op);
+  }
+}
+
+function mayOverlap({ image, slot }: Target, { low, high }: Layout, { target, layout }: Remote): boolean {
+  if (image !== target.image) return false;
+  return slot < 0 || target.slot < 0 || (slot === target.slot && low < layout.high && layout.low < high);
+}
+
+/** Packed, in a new array. */
+export function copyOf(source: Source): LocalBuffer {
+  const { type, length } = source.layout;
+  const copy = newBuffer(type, length);
+  if (source instanceof LocalBuffer) self.mover.copy(copy, 0, source, 0, length);
+  else get(source.target, source.layout, copy);
+  return copy;
+}
+
+export function newBuffer(type: TypeCode, length: number): LocalBuffer {
+  return LocalBuffer.whole(new Uint8Array(length * SIZE[type]), type);
+}
