@@ -33,7 +33,7 @@ test.each(["ws", "wss"])("1,100 idle connections over %s leave a job with 1,024 
   onTestFinished(() => sockets.forEach((socket) => socket.destroy()));
   async function stranger(opening, secure) {
     const socket = (secure ? connectSecurely : connect)({ host, port, ca: cert, allowHalfOpen: true });
-    sockets.push(socket.on("error", () => undefined));
+    sockets.push(socket.on("error", () => undefined).resume());
     await once(socket, secure ? "secureConnect" : "connect");
     return socket.write(opening);
   }
@@ -45,5 +45,7 @@ test.each(["ws", "wss"])("1,100 idle connections over %s leave a job with 1,024 
     // A TLS handshake is costly, so most stop before it.
     else await stranger(k % 25 === 0 ? OPENINGS[k % 4] : "", k % 25 === 0);
   }
+  // Sooner than their own time limit would close them.
+  await until(() => sockets.filter((socket) => socket.readable).length <= 256, 20_000);
   expect(await Promise.all([first, rank(1)])).toMatchObject([{ code: 0, stdout: "2 2 3\n" }, { code: 0 }]);
 });
