@@ -10,6 +10,7 @@ const TOOLS = [
   "test/abi/shmem.test.js",
   "test/bench/bench.test.js",
   "test/browser",
+  "test/fortran",
   "test/job/launchers.test.js",
   "test/job/package.test.js",
   // These would take `npm test` past three minutes on two cores.

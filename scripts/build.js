@@ -33,7 +33,7 @@ async function bundleForNode() {
     format: "esm",
     platform: "node",
     target: "node20.10",
-    external: ["assemblyscript", "assemblyscript/*", "esbuild", "ws"],
+    external: ["assemblyscript", "assemblyscript/*", "cli-progress", "esbuild", "proper-lockfile", "ws"],
     define: { COARRAY_VERSION: JSON.stringify(version) },
     write: false,
   });

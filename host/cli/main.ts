@@ -9,6 +9,7 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<Command> }> = 
   serve: { summary: "serve the playground, or a program", load: async () => (await import("./serve.js")).serve },
   build: { summary: "compile an AssemblyScript program", load: async () => (await import("./build.js")).build },
   cc: { summary: "compile an OpenSHMEM program in C", load: async () => (await import("./cc.js")).cc },
+  fc: { summary: "compile a coarray Fortran program", load: async () => (await import("./fc.js")).fc },
   init: { summary: "write a starter project", load: async () => (await import("./init.js")).init },
 };
 

@@ -1,0 +1,105 @@
+// Assignment between two sections, of which either may be on another image.
+#include "caf.h"
+
+/** Whether the import reached its image. One that met any other error is made again with no stat, to be reported. */
+#define REACHES(import, ...)                                                       \
+  ({                                                                               \
+    int code;                                                                      \
+    import(__VA_ARGS__, &code);                                                    \
+    if (code != COARRAY_OK && code != COARRAY_FAILED_IMAGE) import(__VA_ARGS__, NULL); \
+    code != COARRAY_FAILED_IMAGE;                                                  \
+  })
+
+SHARED bool get_bytes(int image, const void *remote, void *local, size_t bytes) {
+  return REACHES(coarray_get, image, remote, local, bytes);
+}
+
+SHARED bool put_bytes(int image, void *remote, const void *local, size_t bytes) {
+  return REACHES(coarray_put, image, remote, local, bytes, NULL);
+}
+
+SHARED void report_access(bool reached, int *stat) {
+  if (stat) *stat = reached ? 0 : STAT_FAILED_IMAGE;
+}
+
+/** The offset of every element, in array element order. */
+static int32_t *list_offsets(const struct section *section, size_t count) {
+  int32_t *offsets = allocate_or_die(count * sizeof *offsets);
+  size_t done = 1;
+  offsets[0] = 0;
+  for (const struct axis *axis = section->axes; axis < section->axes + section->rank; done *= axis++->extent) {
+    // Backwards, since the first block is the pattern for the others.
+    for (size_t position = axis->extent; position-- > 0;) {
+      ptrdiff_t offset = offset_along(axis, position);
+      for (size_t k = 0; k < done; k++) offsets[position * done + k] = offsets[k] + offset;
+    }
+  }
+  return offsets;
+}
+
+/** A scalar is repeated `count` times. The caller frees the index. */
+static void to_runtime(coarray_section *into, const struct section *section, size_t count) {
+  bool has_vector = false;
+  for (int k = 0; k < section->rank; k++) has_vector |= section->axes[k].vector != NULL;
+  into->address = section->address;
+  into->type = COARRAY_OPAQUE(section->element.size);
+  into->index = has_vector ? list_offsets(section, count) : NULL;
+  if (has_vector || section->rank == 0) {
+    into->rank = 1;
+    into->axes[0].extent = count;
+    into->axes[0].stride = has_vector ? 1 : 0;
+    return;
+  }
+  into->rank = section->rank;
+  for (int k = 0; k < section->rank; k++) {
+    into->axes[section->rank - 1 - k].extent = section->axes[k].extent;
+    into->axes[section->rank - 1 - k].stride = section->axes[k].stride;
+  }
+}
+
+/** The elements are alike, and one side is local. */
+static bool move(const struct section *to, const struct section *from, size_t count) {
+  bool is_put = to->image != LOCAL;
+  int image = is_put ? to->image : from->image != LOCAL ? from->image : job.me;
+  if (count_of(from) == count && is_contiguous(to) && is_contiguous(from)) {
+    size_t bytes = count * to->element.size;
+    return is_put ? put_bytes(image, to->address, from->address, bytes)
+                  : get_bytes(image, from->address, to->address, bytes);
+  }
+  coarray_section target, source;
+  to_runtime(&target, to, count);
+  to_runtime(&source, from, count);
+  bool reached = is_put ? REACHES(coarray_put_section, image, &target, &source, NULL)
+                        : REACHES(coarray_get_section, image, &source, &target);
+  free((void *)target.index);
+  free((void *)source.index);
+  return reached;
+}
+
+static bool move_through_buffer(const struct section *to, const struct section *from, size_t count) {
+  size_t given = count_of(from);
+  struct section buffer;
+  describe_buffer(&buffer, from->element, given);
+  bool reached = from->element.size == 0 || move(&buffer, from, given);
+  if (reached && !same_representation(to->element, from->element)) {
+    char *packed = buffer.address;
+    describe_buffer(&buffer, to->element, given);
+    convert(buffer.address, to->element, packed, from->element, given);
+    free(packed);
+  }
+  if (from->rank == 0) buffer.rank = 0;
+  reached = reached && move(to, &buffer, count);
+  free(buffer.address);
+  return reached;
+}
+
+SHARED bool assign(const struct section *to, const struct section *from) {
+  size_t count = count_of(to);
+  if (from->rank > 0 && count_of(from) != count) {
+    fatal("the sides of the assignment differ in shape: %zu elements on the left, and %zu on the right", count,
+          count_of(from));
+  }
+  if (count == 0 || to->element.size == 0) return true;
+  bool direct = same_representation(to->element, from->element) && (to->image == LOCAL || from->image == LOCAL);
+  return direct ? move(to, from, count) : move_through_buffer(to, from, count);
+}

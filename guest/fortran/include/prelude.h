@@ -1,0 +1,64 @@
+// What the C that the plugin prints takes for granted. The operands of these macros have no side effects.
+#include "closure.h"
+
+typedef char *ptr;
+
+#define INTEGERS(bits, type)                \
+  typedef signed type i##bits;              \
+  typedef unsigned type u##bits;            \
+  typedef struct { i##bits value, overflowed; } ci##bits; \
+  typedef struct { u##bits value, overflowed; } cu##bits;
+INTEGERS(8, char)
+INTEGERS(16, short)
+INTEGERS(32, int)
+INTEGERS(64, long long)
+INTEGERS(128, __int128)
+
+#define REALS(bits, type) \
+  typedef type f##bits;   \
+  typedef _Complex type cf##bits;
+REALS(32, float)
+REALS(64, double)
+REALS(128, long double)
+
+#define COMPILER_BARRIER() __asm__ volatile("" ::: "memory")
+
+#define FLOOR_DIV(a, b) (a / b - (a % b != 0 && (a < 0) != (b < 0)))
+#define CEIL_DIV(a, b) (a / b + (a % b != 0 && (a < 0) == (b < 0)))
+#define FLOOR_MOD(a, b) (a % b + (a % b != 0 && (a < 0) != (b < 0) ? b : 0))
+#define ROTATE_LEFT(bits, a, by) ((u##bits)a << (by & (bits - 1)) | (u##bits)a >> (-(by) & (bits - 1)))
+
+// GCC's internal functions. The first argument is the type of the result.
+#define CHECKED(operation, type, a, b) \
+  ({ type checked; checked.overflowed = __builtin_##operation##_overflow(a, b, &checked.value); checked; })
+#define IFN_ADD_OVERFLOW(type, a, b) CHECKED(add, type, a, b)
+#define IFN_SUB_OVERFLOW(type, a, b) CHECKED(sub, type, a, b)
+#define IFN_MUL_OVERFLOW(type, a, b) CHECKED(mul, type, a, b)
+#define IFN_BUILTIN_EXPECT(type, a, ...) a
+#define IFN_COPYSIGN(type, a, b) __builtin_elementwise_copysign(a, b)
+#define IFN_SQRT(type, a) __builtin_elementwise_sqrt(a)
+#define IFN_RSQRT(type, a) (1 / __builtin_elementwise_sqrt(a))
+#define IFN_FMIN(type, a, b) __builtin_elementwise_min(a, b)
+#define IFN_FMAX(type, a, b) __builtin_elementwise_max(a, b)
+#define UNSIGNED(a) ((unsigned _BitInt(8 * sizeof(a)))a)
+#define IFN_POPCOUNT(type, a, ...) __builtin_popcountg(UNSIGNED(a))
+#define IFN_PARITY(type, a) (__builtin_popcountg(UNSIGNED(a)) & 1)
+#define IFN_CLZ(type, a, ...) __builtin_clzg(UNSIGNED(a) __VA_OPT__(, ) __VA_ARGS__)
+#define IFN_CTZ(type, a, ...) __builtin_ctzg(UNSIGNED(a) __VA_OPT__(, ) __VA_ARGS__)
+
+// GCC's built-in functions that neither clang nor the C library has.
+ptr save_stack(void) __asm__("llvm.stacksave.p0");
+void restore_stack(ptr) __asm__("llvm.stackrestore.p0");
+#define __builtin_stack_save save_stack
+#define __builtin_stack_restore restore_stack
+#define __builtin_alloca_with_align(bytes, alignment) __builtin_alloca(bytes)
+#define __builtin_adjust_trampoline(room) ((struct trampoline *)room)->passed
+#define __builtin_dwarf_cfa(level) 0
+#define __builtin_memcmp_eq __builtin_memcmp
+#define __builtin_cexpif(x) (cf32){__builtin_cosf(x), __builtin_sinf(x)}
+#define __builtin_cexpi(x) (cf64){__builtin_cos(x), __builtin_sin(x)}
+#define __builtin_cexpil(x) (cf128){__builtin_cosl(x), __builtin_sinl(x)}
+#define __builtin_iroundf __builtin_lroundf
+#define __builtin_iround __builtin_lround
+#define __builtin_iroundl __builtin_lroundl
+#define __builtin_iseqsig(a, b) (a == b)

@@ -1,0 +1,96 @@
+// A plugin for gfortran that prints the optimised program as C, for clang to compile to Wasm. gfortran runs for x32,
+// whose data layout is wasm32's. The C is flat: it has no fields and no arrays, only bytes at offsets.
+#pragma once
+
+#define INCLUDE_MAP
+#define INCLUDE_SET
+#define INCLUDE_STRING
+#define INCLUDE_VECTOR
+// GCC's headers need this order.
+#include "gcc-plugin.h"
+#include "plugin-version.h"
+#include "tree.h"
+#include "tree-pass.h"
+#include "context.h"
+#include "function.h"
+#include "basic-block.h"
+#include "gimple.h"
+#include "gimple-iterator.h"
+#include "gimplify.h"
+#include "cgraph.h"
+#include "ssa.h"
+#include "tree-cfg.h"
+#include "fold-const.h"
+#include "diagnostic-core.h"
+#include "internal-fn.h"
+
+namespace coarray {
+
+using std::string;
+using std::to_string;
+using Strings = std::vector<string>;
+
+// text.cc
+string join(const Strings &parts, const string &separator = ", ");
+string string_literal(const string &bytes);
+string name_of(tree declaration);
+string link_name(tree declaration);
+string c_name(tree declaration);
+/** Reports a compile error at the current statement. The result stands in for the C that could not be made. */
+string refuse(const string &what);
+
+// types.cc
+long size_of(tree type);
+tree scalar_within(tree type);
+string c_type(tree type);
+string print_types();
+
+// signatures.cc
+struct Signature {
+  string result;
+  Strings parameters;
+  bool variadic = false;
+
+  string declare(const string &name) const;
+  /** As `declare`, with the parameters named. */
+  string declare(const string &name, const Strings &names) const;
+};
+/** Where a signature was learnt. The later ones are the more reliable. */
+enum class Evidence { none, declaration, call, definition };
+Signature signature_of_type(tree function_type);
+/** Notes a use of a function, and returns the signature that this use must have. */
+Signature declare_function(tree function, Signature signature, Evidence evidence);
+const Signature &known_signature(const string &name);
+string print_prototypes();
+
+// data.cc
+string global_variable(tree variable);
+string constant_object(tree constant);
+string print_data();
+
+// expressions.cc
+string value(tree expression);
+string address(tree reference);
+
+// operators.cc
+string operation(tree_code code, tree type, tree first, tree second = NULL_TREE, tree third = NULL_TREE);
+
+// calls.cc
+string call(gcall *statement);
+string print_builtins();
+
+// trampolines.cc
+string make_trampoline(gcall *statement);
+string print_thunks();
+
+// functions.cc
+string local_variable(tree declaration);
+void declare_local(const string &name, const string &declaration);
+/** Runs the C statement at every return of the current function. */
+void on_return(const string &statement);
+string print_function(function *body);
+
+// mend.cc
+void mend_calls(function *body);
+
+}  // namespace coarray

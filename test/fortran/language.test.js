@@ -1,0 +1,33 @@
+// Ordinary Fortran, against what native gfortran makes of it.
+import { describe, expect, test } from "vitest";
+import { compile, folder, run, save } from "../abi/support.js";
+import { native, needsFortran, program } from "./support.js";
+
+describe.runIf(needsFortran())("ordinary Fortran", () => {
+  test.each([
+    [["language.f90"], ["-O0"]],
+    [["language.f90"], ["-O3", "-funroll-loops", "-march=native", "-g", "-fcheck=bounds"]],
+    [["files.f90"], []],
+    [["legacy.f", "legacy-parts.FOR"], ["-std=legacy"]],
+  ])("%j with %j prints what the native program does", async (names, flags) => {
+    const args = [...flags, ...names.map(program)];
+    const input = "4, 5\n6\n";
+    const result = await run(await compile("fc", ...args), 1, 1, [], { input, env: { TMPDIR: folder } });
+    expect(result).toMatchObject({ code: 0, stderr: "", stdout: native(args, input) });
+  });
+
+  test("the IEEE modules say what Wasm lacks", async () => {
+    const source = `use, intrinsic :: ieee_arithmetic
+      print "(4l1)", ieee_support_flag(ieee_overflow), ieee_support_halting(ieee_invalid), &
+        ieee_support_rounding(ieee_up), ieee_support_rounding(ieee_nearest)
+      end`;
+    expect((await run(await compile("fc", save("ieee.f90", source)), 1)).stdout).toBe("FFFT\n");
+  });
+
+  test("-fcheck ends the job at the line of the mistake", async () => {
+    const source = "integer :: a(3)\na = 0\na(num_images() + 2) = 1\nprint *, a\nend\n";
+    const { code, stderr } = await run(await compile("fc", "-fcheck=all", save("bounds.f90", source)), 2);
+    expect(stderr).toMatch(/At line 3 of file bounds.f90\n(.|\n)*Index '4' of dimension 1 of array 'a' above upper/);
+    expect(code).toBe(2);
+  });
+});

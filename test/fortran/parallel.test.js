@@ -1,0 +1,76 @@
+// Fortran's parallel features, under every placement. Each program names its checks, and says WRONG of one that fails.
+import { readFileSync } from "node:fs";
+import { beforeAll, describe, expect, test } from "vitest";
+import { compile, inRepository, run } from "../abi/support.js";
+import { native, needsFortran, PLACEMENTS, program } from "./support.js";
+
+const sourcesOf = (name) => [program("checks.f90"), program(`${name}.f90`)];
+
+function checksOf(name) {
+  const names = [...readFileSync(program(`${name}.f90`), "utf8").matchAll(/call check\("([^"]+)"/g)];
+  return names.map(([, check]) => check).sort();
+}
+
+describe.runIf(needsFortran())("coarray Fortran", () => {
+  describe.each(["access", "components", "synchronisation", "collectives", "teams", "failures"])("%s", (name) => {
+    let module;
+    beforeAll(async () => {
+      module = await compile("fc", ...sourcesOf(name));
+    });
+
+    test.each(PLACEMENTS)("on %i images in %i processes", async (images, processes) => {
+      const { lines, stderr, code } = await run(module, images, processes);
+      expect(lines).toEqual(checksOf(name));
+      expect(stderr).toMatch(name === "failures" ? /^image \d failed: .*\n$/ : /^$/);
+      expect(code).toBe(0);
+    });
+
+    // For one image, gfortran has no teams, and checks no image index.
+    if (["access", "components", "collectives"].includes(name)) {
+      test("unoptimised on one image, it prints what the native program does", async () => {
+        const { stdout } = await run(await compile("fc", "-O0", ...sourcesOf(name)), 1);
+        expect(stdout).toBe(native(sourcesOf(name)));
+      });
+    }
+  });
+
+  test("heat has the bits of its twin in TypeScript", async () => {
+    const args = [37, 60];
+    const twin = (await run(inRepository("examples/heat.ts"), 2, 1, args)).lines.find((line) => /checksum/.test(line));
+    const module = await compile("fc", inRepository("examples/heat.f90"));
+    for (const [images, processes] of [[1, 1], ...PLACEMENTS]) {
+      expect(await run(module, images, processes, args)).toMatchObject({ code: 0, stdout: `${twin}\n` });
+    }
+  });
+
+  describe("endings", () => {
+    let module;
+    beforeAll(async () => {
+      module = await compile("fc", program("endings.f90"));
+    });
+
+    describe.each([1, 3])("in %i processes", (processes) => {
+      test.each([
+        ["stop code", { code: 3, stdout: "T 2\nT 2\n", stderr: "STOP 3\n" }],
+        ["all stop", { code: 11, stdout: "done\ndone\ndone\n", stderr: "" }],
+        ["stop text", { code: 0, stdout: "", stderr: "STOP enough\n" }],
+        ["error stop", { code: 7, stderr: "ERROR STOP 7\n" }],
+        ["error text", { code: 1, stderr: "ERROR STOP bad input\n" }],
+        ["no memory", { code: 0, stdout: "5014 F\n".repeat(3) }],
+      ])("%s", async (scenario, expected) => {
+        expect(await run(module, 3, processes, [scenario])).toMatchObject(expected);
+      });
+    });
+
+    test.each([
+      ["no image", "there is no image 7: the job has images 1 to 3"],
+      ["out of bounds", "it lies at bytes 24 to 27 of a coarray of 16 bytes"],
+      ["not allocated", "the component is not allocated or associated on image 1"],
+      ["component bounds", "subscript 2 in dimension 1 is outside the bounds 1:1 that the array has on image 1"],
+      ["shapes", "2 elements on the left, and 3 on the right"],
+      ["deadlock", "deadlock: all 3 running images are waiting"],
+    ])("reports a mistake: %s", async (scenario, message) => {
+      expect(await run(module, 3, 1, [scenario])).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+    });
+  });
+});
