@@ -6,13 +6,14 @@ import { describeMachine } from "./harness/machine.js";
 import { parseOptions, usage } from "./harness/options.js";
 import { sections } from "./sections/descriptions.js";
 import { footprint, growth } from "./sections/footprint.js";
+import { fortran } from "./sections/fortran.js";
 import { messages } from "./sections/messages.js";
 import { observers } from "./sections/observers.js";
 import { guest, shared, tcp } from "./sections/operations.js";
 import { programs, speedup } from "./sections/programs.js";
 
 // A section is { about, title, rows, run(commands, rows) }; `run` returns a table, and perhaps bars for the chart.
-const SECTIONS = { shared, tcp, guest, programs, speedup, sections, footprint, growth, observers, messages };
+const SECTIONS = { shared, tcp, guest, programs, fortran, speedup, sections, footprint, growth, observers, messages };
 
 function readOptions() {
   try {

@@ -8,6 +8,7 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 const output = join(root, "build", "bench");
 const cli = join(root, "dist", "cli.js");
 const source = (path) => join(root, "bench", path);
+const fortranSources = (name) => [source("fortran/timing.f90"), source(`fortran/${name}.f90`)];
 const env = { ...process.env, OMPI_ALLOW_RUN_AS_ROOT: "1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: "1" };
 
 const PACKAGES = {
@@ -62,8 +63,16 @@ export class Commands {
   }
 
   fortran(name, placement) {
-    const sources = [source("fortran/timing.f90"), source(`fortran/${name}.f90`)];
-    return this.#mpirun(this.#build(`${name}-caf`, ["caf.openmpi", ...this.options.peerFlags, ...sources]), placement);
+    const compile = ["caf.openmpi", ...this.options.peerFlags, ...fortranSources(name)];
+    return this.#mpirun(this.#build(`${name}-caf`, compile), placement);
+  }
+
+  fc(args) {
+    return [this.options.node, cli, "fc", ...args];
+  }
+
+  fortranGuest(name, placement) {
+    return this.coarray(this.#build(`${name}-fc.wasm`, this.fc(fortranSources(name))), placement);
   }
 
   #mpirun(program, { images = 2, processes = 1 } = {}) {

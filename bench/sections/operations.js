@@ -17,7 +17,7 @@ const ALL = [
 ];
 const WITH_SOURCE = ["put1m", "strided4096", "acc4096", "scatter1000"];
 // Fortran has no accumulate, and OpenCoarrays aborts on one.
-const PORTABLE = ALL.filter((row) => row !== "acc4096" && row !== "scatter1000");
+export const PORTABLE = ALL.filter((row) => row !== "acc4096" && row !== "scatter1000");
 
 function against({ about, title, rows, guest = false, fortran = false, processes = 1 }) {
   function run(commands, chosen) {
