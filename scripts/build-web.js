@@ -28,12 +28,22 @@ async function apiNames() {
   return Object.values(metafile.outputs)[0].exports;
 }
 
+/** Sucrase would check its options at run time, with 25 kB of code. TypeScript has checked ours. */
+const LEAN_SUCRASE = {
+  name: "lean-sucrase",
+  setup: (plugin) =>
+    plugin.onLoad({ filter: /sucrase.dist.esm.Options\.js$/ }, () => ({
+      contents: "export const validateOptions = () => {};",
+    })),
+};
+
 /** Implements the imports that host/browser/text.d.ts declares. */
 function embedding(define) {
   const scripts = new Map();
   const bundle = async (path) => {
     const footer = { js: `//# sourceURL=${constant("RUNTIME_NAME")}` };
-    return (await build({ ...COMMON, entryPoints: [path], format: "iife", define, footer })).outputFiles[0].text;
+    const options = { ...COMMON, entryPoints: [path], format: "iife", define, footer, plugins: [LEAN_SUCRASE] };
+    return (await build(options)).outputFiles[0].text;
   };
   return {
     name: "embedding",

@@ -13,19 +13,21 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-/** Files of dist/, and their sources. They share chunks, so that a thread has one copy of the model. */
-const NODE_ENTRIES = {
-  index: "host/node/index.ts",
-  worker: "host/node/worker.ts",
-  child: "host/node/child.ts",
-  "race-worker": "host/node/race-worker.ts",
-  cli: "host/cli/main.ts",
-};
+/**
+ * Files of dist/, and their sources. The first two share chunks, so that an image has one copy of the model. The others
+ * never share a thread, and start sooner with chunks of their own: there are fewer of them.
+ */
+const NODE_ENTRIES = [
+  { index: "host/node/index.ts", worker: "host/node/worker.ts" },
+  { cli: "host/cli/main.ts" },
+  { child: "host/node/child.ts" },
+  { "race-worker": "host/node/race-worker.ts" },
+];
 
-async function bundleForNode() {
+async function bundleForNode(entryPoints) {
   const { outputFiles } = await build({
     absWorkingDir: root,
-    entryPoints: NODE_ENTRIES,
+    entryPoints,
     outdir: dist,
     chunkNames: "node-[name]-[hash]",
     bundle: true,
@@ -68,5 +70,5 @@ function emitDeclarations() {
 
 const { values } = parseArgs({ options: { fast: { type: "boolean" } } });
 await buildKernels();
-write((await Promise.all([bundleForNode(), bundleForPages(dist)])).flat());
+write((await Promise.all([...NODE_ENTRIES.map(bundleForNode), bundleForPages(dist)])).flat());
 if (!values.fast) emitDeclarations();

@@ -48,5 +48,5 @@ async function main([name, ...args]: string[]): Promise<number> {
 
 const exitCode = await main(process.argv.slice(2));
 // A job is over when its command says so, whatever still holds the event loop.
-if (process.argv[2] === "run") await (await import("../node/process.js")).exitProcess(exitCode);
+if (process.argv[2] === "run") await (await import("./run.js")).exitProcess(exitCode);
 process.exitCode = exitCode;

@@ -3,6 +3,8 @@ import { parseDuration, parseFlags, UsageError } from "./command.js";
 import { FLAGS, HELP, networkOf, planOf, type Values } from "./run-options.js";
 import { supervise } from "./supervise.js";
 
+export { exitProcess } from "../node/process.js";
+
 export async function run(args: string[]): Promise<number> {
   const { values, operands } = parseFlags(args, FLAGS, true);
   if (values.help) {

@@ -7,7 +7,6 @@ import { StreamPrinter } from "../node/printer.js";
 import type { NetworkSettings, NodeSpec } from "../node/spec.js";
 import { nameFile } from "../node/stacks.js";
 import type { Values } from "./run-options.js";
-import { Tracing } from "./tracing.js";
 
 /** As `timeout(1)` exits. */
 const TIMED_OUT = 124;
@@ -48,7 +47,8 @@ export async function supervise(
     else coordinator.abort(1, `coarray: cannot write the job's output: ${error.message}`);
   };
   const printer = new StreamPrinter(images, values.tag ?? false, onBroken, offload?.writeInBackground);
-  const tracing = plan.spec.observe?.trace ? new Tracing(images, program, values.trace, !!values.stats) : undefined;
+  const { Tracing } = plan.spec.observe?.trace ? await import("./tracing.js") : {};
+  const tracing = Tracing && new Tracing(images, program, values.trace, values.stats ?? false);
   const races = values.check ? offload?.analyseRacesInBackground(images) : undefined;
   const job = new Membership(plan.starts, { printer, nameFile, races, report: tracing?.take.bind(tracing) });
   const { coordinator } = job;

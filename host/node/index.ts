@@ -18,6 +18,5 @@ export async function init(): ReturnType<typeof worldTeam> {
  * processes have joined. It never blocks the calling thread.
  */
 export async function launch(program: string | URL, options?: LaunchOptions): Promise<Job> {
-  const [{ launch }, { NODE }] = await Promise.all([import("../job/launch.js"), import("./launch.js")]);
-  return launch(NODE, program, options);
+  return (await import("./launch.js")).launchInNode(program, options);
 }

@@ -1,7 +1,7 @@
 // Node as a platform for `launch`.
 
 import { availableParallelism } from "node:os";
-import type { Platform } from "../job/launch.js";
+import { launch, type Platform } from "../job/launch.js";
 import { Membership } from "../job/membership.js";
 import type { Plan } from "../job/messages.js";
 import { StreamPrinter } from "./printer.js";
@@ -11,13 +11,14 @@ import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec } from "./spec.js"
 import { nameFile } from "./stacks.js";
 import { releaseTransformer } from "./transform.js";
 
-export const NODE: Platform = {
+const NODE: Platform = {
   cores: availableParallelism(),
   locate: locateProgram,
   createPrinter: (images, onBroken) => new StreamPrinter(images, false, onBroken),
   async start({ spec, starts }, printer) {
     const job = new Membership(starts, { printer, nameFile });
-    await startOnThisHost(job, { spec: { ...spec, input: false, terminals: {} }, starts }, DEFAULT_NETWORK);
+    const plan = { spec: { ...spec, input: false, terminals: {} }, starts };
+    await startOnThisHost(job, plan, DEFAULT_NETWORK).catch((error) => job.giveUp(error));
     const running = await job.run(DEFAULT_NETWORK.patience);
     // V8 does not count shared memory, so a caller that allocates little would keep the heaps of all its finished jobs.
     // It does count this buffer, which is never touched and so costs no RAM.
@@ -25,6 +26,8 @@ export const NODE: Platform = {
     return running;
   },
 };
+
+export const launchInNode = launch.bind(undefined, NODE);
 
 /** Starts the job's only process on this thread; or if it has several, each as a child. */
 export async function startOnThisHost(job: Membership, plan: Plan<NodeSpec>, network: NetworkSettings): Promise<void> {
