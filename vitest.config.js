@@ -11,6 +11,7 @@ const TOOLS = [
   "test/bench/bench.test.js",
   "test/browser",
   "test/fortran",
+  "test/job/heartbeats.test.js",
   "test/job/launchers.test.js",
   "test/job/package.test.js",
   // These would take `npm test` past three minutes on two cores.
@@ -19,7 +20,9 @@ const TOOLS = [
   "test/examples/examples.test.js",
   "test/job/endings.test.js",
   "test/job/footprint.test.js",
+  "test/job/limits.test.js",
   "test/job/processes.test.js",
+  "test/job/unwinding.test.js",
   "test/soak",
   "test/wire/stream.test.js",
 ];

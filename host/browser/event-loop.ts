@@ -1,9 +1,8 @@
 // A worker cannot ask whether its event loop is empty, so this counts the work that the program has under way.
 
 type Method = (...args: unknown[]) => unknown;
-type Owner = Record<string, Method | undefined>;
 
-const scope = globalThis as unknown as Owner & Record<string, { prototype: object } | undefined>;
+const scope = globalThis as unknown as Record<string, { prototype: object } | undefined>;
 const BODY = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"];
 const later = setTimeout.bind(globalThis);
 
@@ -23,7 +22,13 @@ export class EventLoop {
     this.watchPromises(ReadableStream.prototype, ["pipeTo"]);
     this.watchPromises(SubtleCrypto.prototype, Object.keys(SubtleCrypto.prototype));
     this.watchPromises(scope.Scheduler?.prototype ?? {}, ["postTask", "yield"]);
-    this.watchSockets();
+    globalThis.WebSocket = new Proxy(WebSocket, {
+      construct: (kind, args, target) => {
+        const socket: WebSocket = Reflect.construct(kind, args, target);
+        void this.hold(new Promise((resolve) => socket.addEventListener("close", resolve)));
+        return socket;
+      },
+    });
   }
 
   /** The loop is not empty until `promise` has settled. A rejection passes to the promise that is returned. */
@@ -45,52 +50,32 @@ export class EventLoop {
   }
 
   private watchTimers(kind: string, start: string, once: boolean, cancels: readonly string[]): void {
-    replace(scope, start, (original) => (callback, ...rest) => {
-      if (typeof callback !== "function") return original(callback, ...rest);
-      const id = original(
-        (...args: unknown[]) => {
-          if (once) this.release(`${kind} ${id}`);
-          callback(...args);
-        },
-        ...rest,
-      );
+    intercept(scope, [start], (call, [callback, ...rest]) => {
+      if (typeof callback !== "function") return call(callback, ...rest);
+      const fire = (...args: unknown[]): void => {
+        if (once) this.release(`${kind} ${id}`);
+        callback(...args);
+      };
+      const id = call(fire, ...rest);
       this.pending.add(`${kind} ${id}`);
       return id;
     });
-    for (const cancel of cancels) {
-      replace(scope, cancel, (original) => (id) => {
-        original(id);
-        this.release(`${kind} ${id}`);
-      });
-    }
+    intercept(scope, cancels, (call, [id]) => (call(id), this.release(`${kind} ${id}`)));
   }
 
   private watchPromises(owner: object, names: readonly string[]): void {
-    const hold = (result: unknown): unknown => (result instanceof Promise ? this.hold(result) : result);
-    for (const name of names) {
-      replace(
-        owner as Owner,
-        name,
-        (original) =>
-          function (this: unknown, ...args) {
-            return hold(original.apply(this, args));
-          },
-      );
-    }
-  }
-
-  private watchSockets(): void {
-    globalThis.WebSocket = new Proxy(WebSocket, {
-      construct: (kind, args, target) => {
-        const socket: WebSocket = Reflect.construct(kind, args, target);
-        void this.hold(new Promise((resolve) => socket.addEventListener("close", resolve)));
-        return socket;
-      },
+    intercept(owner, names, (call, args) => {
+      const result = call(...args);
+      return result instanceof Promise ? this.hold(result) : result;
     });
   }
 }
 
-function replace(owner: Owner, name: string, wrap: (original: Method) => Method): void {
-  const original = owner[name];
-  if (typeof original === "function") owner[name] = wrap(original);
+/** Sends the calls of those of the methods that `owner` has through `around`. */
+function intercept(owner: object, names: readonly string[], around: (call: Method, args: unknown[]) => unknown): void {
+  for (const name of names) {
+    const method = Reflect.get(owner, name);
+    if (typeof method !== "function") continue;
+    Reflect.set(owner, name, new Proxy(method, { apply: (_, self, args) => around(method.bind(self), args) }));
+  }
 }

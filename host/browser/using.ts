@@ -40,11 +40,14 @@ export function lowerUsing(code: string, isMain: boolean): string {
     if (["{", "${", "("].includes(types[k])) open.push({ start: end, isBlock: types[k] === "{" });
     else if (["}", ")", "eof"].includes(types[k]) && open.pop()!.kind !== undefined) {
       const stack = `new ${block.kind}DisposableStack()`;
-      const dispose = `${block.kind && "await "}${DISPOSE}(${LOADED}.dispose${block.kind},$stack`;
+      const dispose = `${block.kind && "await "}${DISPOSE}(${LOADED}.dispose${block.kind},_c$stack`;
       const top = types[k] === "eof";
-      insert(block.start, top ? `const $stack=${LOADED}.stack=${stack};` : `const $stack=${stack};let $e,$threw;try{`);
+      insert(
+        block.start,
+        top ? `const _c$stack=${LOADED}.stack=${stack};` : `const _c$stack=${stack};let _c$error,_c$threw;try{`,
+      );
       if (top) insert(tokens[k - 1].end, `;${dispose})`);
-      else insert(start, `}catch(e){$e=e;$threw=true}finally{${dispose},$e,$threw)}`);
+      else insert(start, `}catch(e){_c$error=e;_c$threw=true}finally{${dispose},_c$error,_c$threw)}`);
     } else if (block.isBlock && isWord(k, "using") && tokens[k + 2]?.rhsEndIndex && types[k + 1] === "name") {
       const isAsync = isWord(k - 1, "await");
       block.kind = isAsync ? "Async" : (block.kind ?? "");
@@ -53,7 +56,7 @@ export function lowerUsing(code: string, isMain: boolean): string {
         const equals = tokens[next + 2];
         next = equals.rhsEndIndex!;
         // On a stack of its own, a resource is disposed of synchronously, even if it could be otherwise.
-        insert(equals.end, isAsync ? "$stack.use(" : "$stack.use(new DisposableStack()).use(");
+        insert(equals.end, isAsync ? "_c$stack.use(" : "_c$stack.use(new DisposableStack()).use(");
         insert(tokens[next - 1].end, ")");
       }
     }

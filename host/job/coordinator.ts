@@ -62,7 +62,7 @@ export class Coordinator {
   private readonly warn: ReturnType<typeof warnOnce>;
 
   constructor(
-    readonly placement: Placement,
+    private readonly placement: Placement,
     private readonly hooks: CoordinatorHooks,
   ) {
     this.done = new Promise((resolve) => (this.resolve = resolve));
@@ -72,12 +72,11 @@ export class Coordinator {
     this.unwinding = this.status.map(() => []);
     this.agreement = new FailureAgreement((image, decision) => this.answer(image, decision));
     this.warn = warnOnce(hooks.nameFile, (text, image) => hooks.printer.say(text, image));
-    this.after(WATCH_MS, () => void this.watch());
   }
 
   /** Call for each process when the job starts. `send` must keep order, and not call back. */
   attach(process: number, send: (message: ToProcess) => void): void {
-    this.processes.set(process, send);
+    if (this.processes.set(process, send).size === 1) this.after(WATCH_MS, () => void this.watch());
   }
 
   receive(process: number, message: ToCoordinator): void {
@@ -129,7 +128,9 @@ export class Coordinator {
     this.unsettled--;
     const waiting = new Set(waits.map((wait) => wait.image));
     const running = this.imagesThatAre(Status.Running).filter((image) => !waiting.has(image));
-    return tabulate(waits, { running, ...this.endedImages() }, this.hooks.nameFile);
+    const table = tabulate(waits, { running, ...this.endedImages() }, this.hooks.nameFile);
+    const hidden = this.hiddenError();
+    return hidden === undefined ? table : `${table}\nwhile unwinding from ${hidden.text}`;
   }
 
   private report(image: number, report: Report): void {
@@ -233,7 +234,7 @@ export class Coordinator {
 
   private async watch(): Promise<void> {
     const { changes } = this;
-    const unchanged = (): boolean => this.changes === changes && this.unsettled === 0 && this.processes.size > 0;
+    const unchanged = (): boolean => this.changes === changes && this.unsettled === 0;
     const waits = unchanged() ? await this.inspector.findDeadlock([...this.processes.keys()], unchanged) : null;
     const deadlock = waits && deadlockProblem(waits, this.endedImages(), this.hooks.nameFile);
     if (deadlock !== null) this.finish(1, inSequence(this.hiddenError(), deadlock));

@@ -28,7 +28,7 @@ export class Membership {
   private readonly children = new Map<number, Child>();
   /** Gives the reason if the job cannot start. */
   private readonly gathered: Promise<Error | undefined>;
-  private endGathering!: (error?: Error) => void;
+  private resolveGathered!: (error?: Error) => void;
   private gathering = true;
 
   constructor(
@@ -36,9 +36,7 @@ export class Membership {
     readonly hooks: CoordinatorHooks,
   ) {
     this.placement = new Placement(starts);
-    this.gathered = new Promise(
-      (resolve) => (this.endGathering = (error) => ((this.gathering = false), resolve(error))),
-    );
+    this.gathered = new Promise((resolve) => (this.resolveGathered = resolve));
     this.coordinator = new Coordinator(this.placement, {
       ...hooks,
       expel: (process, cause) => {
@@ -129,14 +127,19 @@ export class Membership {
     this.coordinator.abort(1);
   }
 
+  private endGathering(error?: Error): void {
+    this.gathering = false;
+    this.resolveGathered(error);
+  }
+
   private lost(process: number, cause: string): void {
     this.giveUp(new Error(`process ${process} ${cause}, before the job began`));
     this.coordinator.lost(process, cause);
   }
 
-  private objection({ process, placement }: Hello): string | undefined {
-    const { images, processes, starts } = this.placement;
-    if (String(placement) !== String(starts)) {
+  private objection({ process, starts }: Hello): string | undefined {
+    const { images, processes } = this.placement;
+    if (String(starts) !== String(this.placement.starts)) {
       return `process ${process} does not agree with the job, which has ${images} images in ${processes} processes`;
     }
     if (!Number.isInteger(process) || process < 0 || process >= processes) return `the job has no process ${process}`;

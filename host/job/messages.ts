@@ -87,8 +87,8 @@ export interface Binding {
 export interface Hello {
   readonly kind: "hello";
   readonly process: number;
-  /** The plan's `starts`, which must be the coordinator's. */
-  readonly placement: readonly number[];
+  /** The plan's, which must be the coordinator's. */
+  readonly starts: readonly number[];
   readonly address: Address;
   readonly binding?: Binding;
   /** Why this process cannot run its images, if it cannot. */

@@ -78,7 +78,7 @@ export class Process<Spec extends JobSpec = JobSpec> {
         },
         (reason) => resolve({ exitCode: 1, reason: `process ${process} lost its connection to the job: ${reason}` }),
       );
-      channel.send({ kind: "hello", process, placement: plan.starts, address, binding, refusal });
+      channel.send({ kind: "hello", process, starts: plan.starts, address, binding, refusal });
     });
     channel.close();
     await this.thread?.stop();

@@ -33,6 +33,10 @@ export function locateProgram(program: unknown): string {
   const path = isUrl ? fileURLToPath(program) : resolve(program);
   if (!isFile(path)) throw invalid(`cannot find the program ${path}`);
   const real = realpathSync(path);
+  const ending = extname(real);
+  if (/^\.m?[jt]s$/i.test(ending) && !Object.hasOwn(KINDS, ending)) {
+    throw invalid(`cannot run ${path}: the name of such a program ends in ${ending.toLowerCase()}, not ${ending}`);
+  }
   if (!Object.hasOwn(KINDS, extname(real))) {
     throw invalid(`cannot run ${path}: a program's name ends in one of ${Object.keys(KINDS).join(", ")}`);
   }

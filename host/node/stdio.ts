@@ -20,7 +20,7 @@ export function replaceStdio(output: OutputWriter, readsInput: boolean, terminal
   Object.assign(console, { _stdout: process.stdout, _stderr: process.stderr, _ignoreErrors: false });
 }
 
-/** Node tells a worker's own stream that its parent wants more through `process.stdout`, whatever that is by then. */
+/** Node calls these symbol-keyed methods of a worker's own stream on `process.stdout`, even after it is replaced. */
 function hooksOf(stream: object): object {
   const prototype = Object.getPrototypeOf(stream);
   const keys = Object.getOwnPropertySymbols(prototype).filter((key) => typeof prototype[key] === "function");
@@ -41,21 +41,19 @@ function writable(output: OutputWriter, name: Stream, terminal?: Terminal): Writ
   });
   // A Writable whose write has thrown, as at a stack overflow, would buffer all later ones for ever.
   stream.write = (data: unknown, ...rest: unknown[]) => {
-    if (stream.writableEnded || !(typeof data === "string" || data instanceof Uint8Array)) {
+    if (!stream.writable || !(typeof data === "string" || data instanceof Uint8Array)) {
       return Reflect.apply(Writable.prototype.write, stream, [data, ...rest]);
     }
-    const [encoding, done] = typeof rest[0] === "function" ? [undefined, rest[0]] : rest;
-    output.write(name, typeof data === "string" ? Buffer.from(data, (encoding ?? undefined) as BufferEncoding) : data);
+    const [given, done] = typeof rest[0] === "function" ? [undefined, rest[0]] : rest;
+    const encoding = given || Reflect.get(stream, "_writableState").defaultEncoding;
+    output.write(name, typeof data === "string" ? Buffer.from(data, encoding) : data);
     if (typeof done === "function") process.nextTick(done, null);
     return true;
   };
-  const readline = (): typeof import("node:readline") => require("node:readline");
+  const tty = terminal && require("node:tty").WriteStream.prototype;
+  const borrowed = ["clearLine", "clearScreenDown", "cursorTo", "moveCursor", "getWindowSize"];
   const screen = terminal && {
-    clearLine: (direction: -1 | 0 | 1, done?: () => void) => readline().clearLine(stream, direction, done),
-    clearScreenDown: (done?: () => void) => readline().clearScreenDown(stream, done),
-    cursorTo: (x: number, y?: number, done?: () => void) => readline().cursorTo(stream, x, y, done),
-    moveCursor: (dx: number, dy: number, done?: () => void) => readline().moveCursor(stream, dx, dy, done),
-    getWindowSize: () => [terminal.columns, terminal.rows],
+    ...Object.fromEntries(borrowed.map((method) => [method, tty[method].bind(stream)])),
     isTTY: true,
     columns: terminal.columns,
     rows: terminal.rows,

@@ -153,6 +153,73 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
     expect([exitCode, lines.map((line) => line[1]).join("\n")]).toEqual([1, error]);
   });
 
+  describe.each(["ts", "js"])("`using` in a .%s file", (extension) => {
+    test.each([
+      ["a block", '{ using u = world.allocate("u8", 1);\nif (world.image) wait(); else null.x; }'],
+      ["the top level", 'using u = world.allocate("u8", 1)\nif (world.image) wait(); else null.x'],
+      [
+        "await using",
+        'try { await using u = world.allocate("u8", 1);\nif (world.image) wait(); else null.x } catch {}',
+      ],
+    ])("reports the error that began the unwinding of %s", async (_, source) => {
+      const url = program(`${START}const e = world.event(), wait = () => e.wait(); ${source}`, extension);
+      expect((await run(url)).error).toMatch(
+        /^image 0: TypeError: .*\n {4}at p\d+\.\w+:3:\d+\ndeadlock: .*\n {2}image 0 +free.*image 1( +p\d+\.\w+:3)?\n {2}image 1 .*s:2$/,
+      );
+    });
+
+    test("disposes as the language says", async () => {
+      const source = `#!/usr/bin/env node
+        const log = [];
+        const r = (name) => ({ [Symbol.dispose]: () => log.push(name), [Symbol.asyncDispose]: async () => log.push(name + "!") });
+        using top = r("top");
+        for (let k = 0; k < 2; k++) {
+          try { using a = r(\`a\${k}\`), none = null, b = r("b"); if (k === 0) throw undefined; } catch { log.push("caught"); }
+        }
+        await (async () => {using c = r("c"); await using d = r(hoisted()); function hoisted() { return "d" } return})();
+        for (using e of [r("e")]) log.push("} using x = 1");
+        export default log // the end`;
+      expect((await run(program(source, extension), { images: 1 })).results).toEqual([
+        ["b", "a0", "caught", "b", "a1", "d!", "c", "} using x = 1", "e", "top"],
+      ]);
+    });
+  });
+
+  test("data may nest 4,096 deep, and no deeper", async () => {
+    const url = program(`${START}let list = null;
+      while (!api.takeInput());
+      for (let k = 0; k < process.argv[2]; k++) list = { next: list };
+      export default list;`);
+    const seen = await page.evaluate(async (url) => {
+      const nested = (depth) => Array.from({ length: depth }).reduce((next) => ({ next }), null);
+      const attempt = async (depth) => {
+        const job = await globalThis.coarray.launch(url, { images: 1, args: [`${depth}`], onOutput() {} });
+        const sent = await (async () => job.send(nested(depth)))().catch((error) => (job.send(1), error.code));
+        let {
+          results: [list],
+          error,
+        } = await job.done;
+        for (depth = 0; list; list = list.next) depth++;
+        return [sent, depth, error];
+      };
+      return [await attempt(4096), await attempt(4097)];
+    }, url);
+    expect(seen).toEqual([
+      [undefined, 4096, undefined],
+      ["INVALID_ARGUMENT", 0, expect.stringContaining("nested more than 4096 deep")],
+    ]);
+  });
+
+  test("a stack overflow inside a write holds up no later output", async () => {
+    const { exitCode, lines } = await run(
+      program(`${START}const walk = () => { try { walk(); } catch {} if (left-- > 0) process.stdout.write("."); };
+      let left = 3000;
+      walk();
+      console.log("end");`),
+    );
+    expect([exitCode, lines.map((line) => line[1].replaceAll(".", ""))]).toEqual([0, ["end", "end"]]);
+  });
+
   test("refuses bad requests", async () => {
     const fine = program(START);
     expect(await refusal("absent.js")).toMatch(/^INVALID_ARGUMENT: cannot load .*absent\.js: HTTP status 404/);

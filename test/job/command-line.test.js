@@ -25,6 +25,9 @@ test.each([
   ["run absent.ts", "cannot find the program"],
   ["run --fast main.ts", "unknown option --fast"],
   ["run -n", "-n needs a value"],
+  ["run APP.MJS", "ends in .mjs, not .MJS"],
+  ["serve APP.MJS", "ends in .mjs, not .MJS"],
+  ["build -output x.wasm main.ts", "did you mean --output?"],
   ["run -n 0 main.ts", "-n must be a whole number from 1"],
   ["run -n 2 --procs 3 main.ts", "3 processes are too many for 2 image(s)"],
   ["run --heap 1X main.ts", "--heap must be"],
@@ -36,7 +39,7 @@ test.each([
   ["run --rank 0 --size 2 main.ts", "--address HOST:PORT"],
   ["run --rank 0 --size 2 --address 127.0.0.1:1 main.ts", "set COARRAY_TOKEN"],
 ])("coarray %s", async (args, message) => {
-  const result = await cli(args.split(" "), { cwd: program("") }).done;
+  const result = await cli(args.split(" "), { cwd: folderWith({ "main.ts": "", "APP.MJS": "" }) }).done;
   expect(result).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
 });
 

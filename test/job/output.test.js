@@ -79,6 +79,14 @@ describe.each(PLACEMENTS)("output with %s", (placement) => {
   });
 });
 
+test("a write takes an encoding and a callback, as in Node", async () => {
+  const body = `const out = process.stdout;
+    await new Promise((done) => out.write("61", "hex", done));
+    await new Promise((done) => out.setDefaultEncoding("base64").write("Yg==", done));
+    try { out.write(5); } catch (error) { out.end(error.code, "utf8"); }`;
+  expect(await run("-n 1", body)).toEqual({ code: 0, stdout: "abERR_INVALID_ARG_TYPE", stderr: "" });
+});
+
 test("readFileSync(0) waits for slow input", async () => {
   const running = job(
     "-n 2",
