@@ -97,7 +97,8 @@ main.o: main.f90 greeting.o
     const made = project("with make", { Makefile });
     build(made, "make", ["FC=coarray fc", "CC=coarray cc"]);
     await expectGreeting(join(made, "app.wasm"));
-    expect(readFileSync(join(made, "main.d"), "utf8")).toMatch(/^main\.o: main\.f90 (.|\n)*mod\/greeting\.mod/);
+    // As gfortran writes it.
+    expect(readFileSync(join(made, "main.d"), "utf8")).toBe("main.o main.o: main.f90 mod/greeting.mod\n");
   });
 
   test.runIf(needs("cmake", "make"))("CMake takes it for gfortran", async () => {

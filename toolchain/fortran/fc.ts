@@ -29,20 +29,19 @@ function run(program: string, args: string[], input?: Buffer): number {
   return spawnSync(program, args, { input, stdio: [input ? "pipe" : "inherit", "inherit", "inherit"] }).status ?? 1;
 }
 
-/** gfortran would name the dependency file after its own output, and knows of no object but `NAME.o`. */
-function dependencyFlags(flags: string[], source: Source, object: string): string[] {
+/** gfortran would name the dependency file, and the target in it, after its own output. */
+function dependencyFlags(flags: string[], object: string): string[] {
   const has = (pattern: RegExp): boolean => flags.some((flag) => pattern.test(flag));
   if (!has(/^-MM?D$/)) return [];
   const { dir, name } = parse(object);
-  const hasTarget = has(/^-M[TQ]/) || object === `${parse(source.path).name}.o`;
-  return [...(has(/^-MF/) ? [] : ["-MF", join(dir, `${name}.d`)]), ...(hasTarget ? [] : ["-MQ", object])];
+  return [...(has(/^-MF/) ? [] : ["-MF", join(dir, `${name}.d`)]), ...(has(/^-M[TQ]/) ? [] : ["-MQ", object])];
 }
 
 function compile({ tools, plugin, library, call, work }: Build, source: Source, output: string): number {
   const stage = [...call.optimisation, call.goal === "assembly" ? "-S" : "-c", "-o", output];
   if (isC(source)) return cc([...call.preprocessing, `-I${library.include}`, ...stage, ...naming(source)], tools.c);
   const translated = join(mkdtempSync(join(work, "unit-")), "unit.c");
-  const flags = [...DEFAULTS, ...call.flags, ...dependencyFlags(call.flags, source, output)];
+  const flags = [...DEFAULTS, ...call.flags, ...dependencyFlags(call.flags, output)];
   const modules = `-fintrinsic-modules-path=${library.include}`;
   const status = run(tools.gfortran, toC(plugin, [...flags, modules, ...naming(source)], translated));
   // From standard input, so that no temporary name gets into the object.
