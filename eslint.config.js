@@ -1,14 +1,32 @@
 import js from "@eslint/js";
 import globals from "globals";
 import ts from "typescript-eslint";
+import { layoutRule } from "./scripts/layout-rule.js";
 
-const nodeOnly = { regex: "^(node:|ws$|esbuild$)", message: "Only files named for Node may use Node." };
-const above = (folders) => ({
-  regex: `(^|/)(${folders.join("|")})/`,
-  message: "Imports point one way: edges, model, transport, kernels.",
+const layout = layoutRule({
+  // A folder imports from earlier rows, or without a cycle from its own. Sub-folders are in their folder's row.
+  rows: [
+    ["assembly", "build"], // The kernels, and what they compile to.
+    ["transport/memory"],
+    ["transport/copy"],
+    ["transport/shm"],
+    ["transport/net"],
+    ["host/base"],
+    ["host/rma"],
+    ["host/collectives"],
+    ["host/teams", "host/sync", "host/datatypes"],
+    ["host/arrays"],
+    ["host/windows"],
+    ["host/api", "host/abi"],
+    ["host/tools"],
+    ["host/job"],
+    ["toolchain"],
+    ["host/node", "host/browser", "host/cli", "web"],
+    ["guest", "assembly/sdk"],
+  ],
+  nodeFiles: /^(host\/cli|toolchain)\/|\/node\/|\/node(-[^/]*)?\.[jt]s$/,
+  nodePackages: /^(node:|ws$|esbuild$)/,
 });
-const forbid = (...patterns) => ({ "no-restricted-imports": ["error", { patterns }] });
-const namedForNode = ["**/node/**", "**/node.ts", "**/node-*.ts"];
 
 export default ts.config(
   { ignores: ["dist", "build"] },
@@ -17,13 +35,10 @@ export default ts.config(
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   // `arguments` shows what a call was given beyond its parameters, with no change to its type and no allocation.
   { files: ["host/**"], rules: { "prefer-rest-params": "off" } },
-  { files: ["transport/**"], rules: forbid(above(["host", "web"])) },
-  { files: ["transport/**"], ignores: namedForNode, rules: forbid(nodeOnly, above(["host", "web", "node"])) },
   {
-    files: ["host/**"],
-    ignores: [...namedForNode, "host/cli/**", "host/browser/**"],
-    rules: forbid(nodeOnly, above(["node", "cli", "browser", "web"])),
+    // All else is source.
+    ignores: ["*.js", "bench/**", "examples/**", "scripts/**", "test/**"],
+    plugins: { coarray: { rules: { layout } } },
+    rules: { "coarray/layout": "error" },
   },
-  { files: ["toolchain/**"], rules: forbid(above(["node", "cli", "browser", "web"])) },
-  { files: ["host/browser/**", "web/**"], rules: forbid(nodeOnly, above(["node", "cli"])) },
 );

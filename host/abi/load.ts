@@ -5,7 +5,7 @@ import { CoarrayError } from "../base/errors.js";
 import { GAP_BYTES } from "./memory-map.js";
 import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "./module/binary.js";
 import { confine } from "./module/confine.js";
-import { checkImports } from "./module/imports.js";
+import { checkImports } from "./imports.js";
 
 /** A program, ready for `runGuest`. It can be posted to a worker, and is what `createShare` takes as its guest. */
 export interface Guest extends GuestMemory {

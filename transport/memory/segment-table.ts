@@ -1,4 +1,12 @@
-import { Fault } from "../shm/remote-segment.js";
+/** Why an operation changed nothing at its target. The wire uses these numbers too. */
+export const enum Fault {
+  Failed = 1,
+  Stale,
+  Private,
+  OutOfBounds,
+  /** The array of a started get was transferred or shrunk before its data came. It never crosses the wire. */
+  Detached,
+}
 
 /** The regions that one image can have at a time, and the generations that one slot can go through. */
 export const SLOTS = 2 ** 21;

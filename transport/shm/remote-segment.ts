@@ -2,17 +2,10 @@ import type { Layout } from "../copy/layout.js";
 import type { LockAnswer, LockVerb } from "./lock-state.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
 import type { LocalBuffer } from "../copy/local-buffer.js";
+import { Fault } from "../memory/segment-table.js";
 import type { AtomicOp, OpCode, TypeCode } from "../memory/types.js";
 
-/** Why an operation changed nothing at its target. The wire uses these numbers too. */
-export const enum Fault {
-  Failed = 1,
-  Stale,
-  Private,
-  OutOfBounds,
-  /** The array of a started get was transferred or shrunk before its data came. It never crosses the wire. */
-  Detached,
-}
+export { Fault };
 
 /** Turns a fault at `image` into the caller's error. */
 export type OnFault = (fault: Fault, image: number) => never;

@@ -10,6 +10,17 @@ export const enum SectionId {
   Code = 10,
 }
 
+export interface MemoryImport {
+  readonly module: string;
+  readonly name: string;
+  /** In pages. */
+  readonly minimum: number;
+  readonly maximum: number;
+  /** Where those lie in the import section. */
+  readonly limitsStart: number;
+  readonly limitsEnd: number;
+}
+
 export interface Section {
   readonly id: number;
   readonly body: Uint8Array;

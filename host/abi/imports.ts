@@ -1,8 +1,8 @@
 // Reads what a module imports, and refuses what the runtime cannot give.
 
-import { ALL_PARAMETERS, PARAMETERS, PARAMETERS_V2, WASI_MODULE, WITH_RESULT, type ImportName } from "../signatures.js";
-import { WASI_FUNCTIONS } from "../wasi/index.js";
-import { Reader, SectionId, type Section } from "./binary.js";
+import { ALL_PARAMETERS, PARAMETERS, PARAMETERS_V2, WASI_MODULE, WITH_RESULT, type ImportName } from "./signatures.js";
+import { WASI_FUNCTIONS } from "./wasi/index.js";
+import { Reader, SectionId, type MemoryImport, type Section } from "./module/binary.js";
 
 const enum Kind {
   Function,
@@ -14,17 +14,6 @@ const enum Limits {
   HasMaximum = 1,
   Shared = 2,
   Wide = 4,
-}
-
-export interface MemoryImport {
-  readonly module: string;
-  readonly name: string;
-  /** In pages. */
-  readonly minimum: number;
-  readonly maximum: number;
-  /** Where those lie in the import section. */
-  readonly limitsStart: number;
-  readonly limitsEnd: number;
 }
 
 const MEMORY_FLAGS =
