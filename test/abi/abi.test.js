@@ -2,22 +2,9 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { ALL_PARAMETERS, PARAMETERS, STAT_CODES, WITH_RESULT } from "../../host/abi/signatures.ts";
 import { assemble, inRepository, run, save, saveWat } from "./support.js";
+import { MEMORY, program } from "./wat.js";
 
 const page = readFileSync(inRepository("docs/abi.md"), "utf8");
-const MEMORY = '(import "env" "memory" (memory 1 4 shared))';
-
-/** A module with the imports that `text` calls. In it, #5 is short for (i32.const 5). */
-function program(text) {
-  const called = Object.entries(ALL_PARAMETERS).filter(([name]) => new RegExp(`\\$${name}\\b`).test(text));
-  const imports = called.map(
-    ([name, count]) =>
-      `(import "coarray_v${name in PARAMETERS ? 1 : 2}" "${name}" (func $${name} (param ${"i32 ".repeat(count)})
-      (result ${WITH_RESULT.includes(name) ? "i32" : ""})))`,
-  );
-  return saveWat(`(module ${MEMORY} ${imports.join("\n")}
-    (import "wasi_snapshot_preview1" "fd_write" (func $fd_write (param i32 i32 i32 i32) (result i32)))
-    ${text.replace(/#(-?\w+)/g, "(i32.const $1)")})`);
-}
 
 describe("version 1", () => {
   test("the page's program runs", async () => {

@@ -139,3 +139,39 @@ test("100,000 live allocations keep their data, and are freed in any order", { m
   }
   equal(api.allocateLocal("i32", 40).local, new Int32Array(40));
 });
+
+test("a get that was given up never lands in memory that has been freed", { max: 3 }, (team, api) => {
+  const far = team.allocate("f64", 2 ** 18, { fill: 7 }).on(ring(team).right);
+  for (const allocate of [api.allocateLocal, (type, shape) => team.allocate(type, shape)]) {
+    const buffer = allocate("f64", far.length);
+    const pending = far.startGet(buffer.local);
+    buffer.free();
+    const heir = allocate("f64", far.length);
+    api.flush();
+    ok(pending.test() && heir.local.every((value) => value === 0));
+    heir.free();
+  }
+});
+
+test("a get whose array is transferred meanwhile fails alone, if at all", { max: 3 }, (team) => {
+  const far = team.allocate("f64", 2 ** 18, { fill: 7 }).on(ring(team).right);
+  const into = new Float64Array(far.length);
+  const [lost, kept] = [far.startGet(into), far.startGet()];
+  const moved = structuredClone(into, { transfer: [into.buffer] });
+  equal(far.at(0), 7);
+  team.sync();
+  equal(kept.wait().at(-1), 7);
+  if (moved.at(-1) !== 7) throws("USE_AFTER_FREE", () => lost.wait(), /transferred/);
+  else lost.wait();
+});
+
+test("a reference to something else is the caller's error alone", (team, api) => {
+  const { right } = ring(team);
+  const [window, array] = [api.allocateLocalWindow(8), api.allocateLocal("u8", 0)];
+  const [windowRef, arrayRef] = team.allGather([window.ref, array.ref])[right];
+  // The window's 8 bytes of data lie in the slot after its record's, and are shorter than any header.
+  const shortRef = windowRef - (1n << 23n);
+  for (const ref of [windowRef, shortRef]) throws(["INVALID_ARGUMENT", "USE_AFTER_FREE"], () => api.deref("i32", ref));
+  for (const ref of [arrayRef, shortRef]) throws(["INVALID_ARGUMENT", "USE_AFTER_FREE"], () => api.openWindow(ref));
+  equal(team.sum(1), team.size);
+});

@@ -219,3 +219,24 @@ job(
     ok(false, "the sum returned");
   },
 );
+
+// The recursion overflows the stack inside the runtime, which holds a lock or is half-way through a message.
+job(
+  "a stack overflow inside a call ends the job with a report, also if it is caught",
+  { images: 3, exitCode: 1, output: [/the stack overflowed.* inside accumulate into coarray\[0\]/] },
+  (team) => {
+    const columns = team.allocate("i32", [64, 64]).on(0).transpose();
+    const add = () => columns.accumulate("sum", 1);
+    add();
+    const dive = () => {
+      try {
+        dive();
+      } catch {
+        // Each frame on the way back leaves a little more room, until the call gets in and no further.
+        add();
+      }
+    };
+    if (team.image === 1) dive();
+    for (;;) add();
+  },
+);

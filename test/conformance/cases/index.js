@@ -1,3 +1,4 @@
+import { cases as args } from "./arguments.js";
 import { cases as basics } from "./basics.js";
 import { cases as collectives } from "./collectives.js";
 import { cases as components } from "./components.js";
@@ -16,6 +17,7 @@ import { cases as sync } from "./sync.js";
 import { cases as teams } from "./teams.js";
 import { cases as transfers } from "./transfers.js";
 import { cases as updates } from "./updates.js";
+import { cases as wholeElements } from "./whole-elements.js";
 import { cases as windowEpochs } from "./window-epochs.js";
 import { cases as windowModels } from "./window-models.js";
 import { cases as windowReferences } from "./window-references.js";
@@ -26,6 +28,8 @@ export const cases = [
   transfers,
   indexed,
   updates,
+  wholeElements,
+  args,
   order,
   sync,
   collectives,

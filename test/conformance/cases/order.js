@@ -195,3 +195,31 @@ test("waiting images use no CPU", { node: true, world: true, min: 4 }, (team) =>
     if (team.image % 5 === 3) lock.release(0);
   }
 });
+
+test(
+  "an in-place collective reads after all have entered, and writes before any returns",
+  { min: 2, max: 3 },
+  (team, api) => {
+    const last = team.size - 1;
+    const views = {
+      coarray: (a) => a,
+      local: (a) => a.local,
+      reversed: (a) => a.section([a.length - 1, -1, -1]),
+      overlay: (a) => api.overlay(a.local, "f64", 0, a.length),
+    };
+    for (const length of [1, 2000]) {
+      for (const [name, view] of Object.entries(views)) {
+        const a = team.allocate("f64", length, { fill: 1 });
+        const late = (value) => team.image === 0 && (pause(3), a.on(last).put(value));
+        late(100);
+        team.sum(view(a));
+        equal(a.on(ring(team).right).at(length - 1), 100 + last, `sum of ${name}`);
+        team.sync();
+        late(-5);
+        team.broadcast(view(a), last);
+        equal(a.on(ring(team).right).at(0), -5, `broadcast of ${name}`);
+        a.free();
+      }
+    }
+  },
+);

@@ -130,3 +130,39 @@ test("a linked list of records spans the images", { max: 7 }, (team, { allocateL
   team.sync();
   throws("USE_AFTER_FREE", () => kept.at());
 });
+
+test("records and complex numbers are gathered and scattered", { max: 7 }, (team, { datatype, overlay }) => {
+  const { me, left, right } = ring(team);
+  const kinds = [
+    ["c128", (k) => ({ re: k, im: -k - 1 })],
+    [datatype.struct({ id: "i8", x: "f64" }), (k) => ({ id: k % 100, x: k / 2 })],
+    [datatype.vector(2, 1, 3, "i32"), (k) => [k, 2 * k]],
+  ];
+  for (const [type, value] of kinds) {
+    const a = team.allocate(type, [3, 4], { fill: value(0) });
+    const far = a.on(right).transpose();
+    const model = (image) => range(12, (k) => value({ 0: image + 4, 5: image + 2, 11: image + 3 }[k] ?? 0));
+    far.scatter(
+      [0, 5, 11, 0],
+      range(4, (k) => value(me + k + 1)),
+    );
+    equal(
+      far.gather(Int32Array.of(11, 0, 1, 11)),
+      [11, 0, 1, 11].map((k) => model(me)[k]),
+    );
+    equal(far.startGather([5]).wait(), [model(me)[5]]);
+    equal(far.gather([]), []);
+    throws("OUT_OF_BOUNDS", () => far.scatter([1, 12], value(9)));
+    throws("SHAPE_MISMATCH", () => far.scatter([1, 2], [value(9)]));
+    team.sync();
+    equal(a.transpose().get(), model(left));
+    const copy = overlay(new Uint8Array(64), type, 0, 2);
+    equal(a.transpose().gather([5, 0], copy).get(), [model(left)[5], model(left)[0]]);
+    a.free();
+  }
+
+  const waves = team.allocate("c64", 3);
+  waves.on(0).scatter([2, 0, 2], { re: 1, im: 2 }, { op: "sum" });
+  team.sync();
+  equal(waves.on(0).gather([2, 1], new Float32Array(4)), [2 * team.size, 4 * team.size, 0, 0]);
+});
