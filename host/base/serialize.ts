@@ -9,10 +9,7 @@ import { bytesOf } from "./elements.js";
 
 /** From `Array` on, a tag is followed by a count of values, and then by those. Keys and values alternate. */
 const enum Tag {
-  Undefined,
-  Null,
-  False,
-  True,
+  Constant,
   Uint32,
   Number,
   BigInt,
@@ -32,15 +29,16 @@ const enum Tag {
   Error,
 }
 
-// Classes travel as their place in one of these lists.
+// These values and classes travel as their place in the list.
+const CONSTANTS: unknown[] = [undefined, null, false, true];
 const WRAPPERS = ["Date", "Boolean", "Number", "String", "BigInt"];
-const ERRORS = ["Error", "EvalError", "RangeError", "ReferenceError", "SyntaxError", "TypeError", "URIError"];
+const ERRORS = ["EvalError", "RangeError", "ReferenceError", "SyntaxError", "TypeError", "URIError"];
 const BINARIES = ["ArrayBuffer", "DataView", "Uint8ClampedArray", "Float16Array", ...ARRAY.map(({ name }) => name)];
 const classes = globalThis as unknown as Record<string, Class>;
 type Class = { new (...args: unknown[]): object; prototype: object; BYTES_PER_ELEMENT?: number };
 
-const SHORT_STRING = 64;
-const LONG_LIST = 64;
+/** A string or an array of numbers that is longer is quicker to convert in one piece. */
+const SHORT = 64;
 const MOST_BYTES = 2 ** 32 - 1;
 const LONE_SURROGATE = /\p{Surrogate}/u;
 const encoder = new TextEncoder();
@@ -101,8 +99,7 @@ class Writer {
   private primitive(value: unknown): void {
     if (typeof value === "number") this.number(value);
     else if (typeof value === "string") this.string(value);
-    else if (value === undefined || value === null) this.count(value === null ? Tag.Null : Tag.Undefined);
-    else if (typeof value === "boolean") this.count(value ? Tag.True : Tag.False);
+    else if (CONSTANTS.includes(value)) this.header(Tag.Constant, CONSTANTS.indexOf(value));
     else if (typeof value !== "bigint") refuse(value);
     else {
       this.header(Tag.BigInt, value < 0n ? 1 : 0);
@@ -115,12 +112,11 @@ class Writer {
     this.reserve(9);
     this.bytes[this.length++] = Tag.Number;
     float[0] = value;
-    for (let k = 0; k < 8; k++) this.bytes[this.length + k] = floatBytes[k];
-    this.length += 8;
+    for (let k = 0; k < 8; k++) this.bytes[this.length++] = floatBytes[k];
   }
 
   private string(text: string): void {
-    if (text.length <= SHORT_STRING || LONE_SURROGATE.test(text)) {
+    if (text.length <= SHORT || LONE_SURROGATE.test(text)) {
       this.header(Tag.Utf16, text.length);
       for (let k = 0; k < text.length; k++) this.count(text.charCodeAt(k));
     } else {
@@ -150,12 +146,9 @@ class Writer {
       (value as Map<unknown, unknown>).forEach((item, key) => ((items[k++] = key), (items[k++] = item)));
       return this.open(Tag.Map, items);
     }
-    if (kind === "Error") {
-      return this.open(Tag.Error, errorParts(value as Error), Math.max(ERRORS.indexOf((value as Error).name), 0));
-    }
-    if (BINARIES.includes(kind)) {
-      this.binary(value as ArrayBuffer | ArrayBufferView, kind);
-    } else if (WRAPPERS.includes(kind)) {
+    if (kind === "Error") return this.open(Tag.Error, errorParts(value), ERRORS.indexOf((value as Error).name) + 1);
+    if (BINARIES.includes(kind)) this.binary(value as ArrayBuffer | ArrayBufferView, kind);
+    else if (WRAPPERS.includes(kind)) {
       this.header(Tag.Wrapper, WRAPPERS.indexOf(kind));
       this.primitive(classes[kind].prototype.valueOf.call(value));
     } else if (kind === "RegExp") {
@@ -175,7 +168,7 @@ class Writer {
       if (items.length !== 2 * values.length) fail("INVALID_ARGUMENT", "a getter changed the array that it belongs to");
       return this.open(Tag.SparseArray, items, array.length);
     }
-    const numbers = values.length >= LONG_LIST && numbersIn(values);
+    const numbers = values.length > SHORT && typeof values[0] === "number" && numbersIn(values);
     if (!numbers) return this.open(Tag.Array, values);
     this.count(Tag.Numbers);
     this.binary(numbers, classOf(numbers));
@@ -250,7 +243,6 @@ function properties(object: object): unknown[] {
 }
 
 function numbersIn(values: unknown[]): Int32Array | Float64Array | undefined {
-  if (typeof values[0] !== "number") return undefined;
   const numbers = new Float64Array(values.length);
   let whole = true;
   for (let k = 0; k < values.length; k++) {
@@ -263,7 +255,7 @@ function numbersIn(values: unknown[]): Int32Array | Float64Array | undefined {
 }
 
 /** What a structured clone keeps of an error, as keys and values. It runs no getter but the stack's. */
-function errorParts(error: Error): unknown[] {
+function errorParts(error: { stack?: unknown }): unknown[] {
   const [message, cause] = ["message", "cause"].map((key) => Object.getOwnPropertyDescriptor(error, key));
   const { stack } = error;
   const parts: unknown[] = ["stack", typeof stack === "string" ? stack : undefined];
@@ -318,13 +310,8 @@ class Reader {
   private value(): unknown {
     const tag: Tag = this.bytes[this.skip(1)];
     switch (tag) {
-      case Tag.Undefined:
-        return undefined;
-      case Tag.Null:
-        return null;
-      case Tag.False:
-      case Tag.True:
-        return tag === Tag.True;
+      case Tag.Constant:
+        return CONSTANTS[this.count()];
       case Tag.Uint32:
         return this.count();
       case Tag.Number:
@@ -356,7 +343,7 @@ class Reader {
     let object: object = {};
     if (tag === Tag.Array || tag === Tag.SparseArray) object = tag === Tag.Array ? [] : new Array(this.count());
     else if (tag === Tag.Map || tag === Tag.Set) object = tag === Tag.Map ? new Map() : new Set();
-    else if (tag === Tag.Error) object = new classes[ERRORS[this.count()]]();
+    else if (tag === Tag.Error) object = new classes[ERRORS[this.count() - 1] ?? "Error"]();
     this.open = { tag, object, outer: this.open, left: count, key: undefined };
     return object;
   }
@@ -369,11 +356,9 @@ class Reader {
     const size = Class.BYTES_PER_ELEMENT ?? 1;
     const alias = this.aliases?.get(this.seen.length);
     if (alias !== undefined) return kind === "ArrayBuffer" ? alias[0] : new Class(alias[0], alias[1], alias[2] / size);
-    const made = (
-      Class.BYTES_PER_ELEMENT ? new Class(length / size) : new ArrayBuffer(length, { maxByteLength })
-    ) as ArrayBuffer;
-    copyBytes(attachedBytes(made), 0, this.bytes, start, length);
-    return kind === "DataView" ? new DataView(made) : made;
+    const made = Class.BYTES_PER_ELEMENT ? new Class(length / size) : new ArrayBuffer(length, { maxByteLength });
+    copyBytes(attachedBytes(made as ArrayBuffer), 0, this.bytes, start, length);
+    return kind === "DataView" ? new Class(made) : made;
   }
 
   private count(): number {

@@ -79,7 +79,7 @@ function randomValue(dice) {
         buffer(),
       ),
     () => keep(range(dice.between(60, 70), (k) => (dice.chance(0.99) ? k - 9 : dice.pick(PRIMITIVES)))),
-    () => keep(range(64, () => dice.pick(NUMBERS))),
+    () => keep(range(65, () => dice.pick(NUMBERS))),
   ];
   const containers = [
     (next) => ((array) => (some(() => array.push(next())), array))(keep([])),
@@ -151,7 +151,7 @@ test("what cannot cross to another process is refused", () => {
 });
 
 test("bytes that are cut short are refused", () => {
-  const bytes = serialize([0.5, "x".repeat(70), new Map([[1n, new Uint16Array(3)]]), range(64), "end"]);
+  const bytes = serialize([0.5, "x".repeat(70), new Map([[1n, new Uint16Array(3)]]), range(65), "end"]);
   for (let length = 0; length < bytes.length; length++) {
     expect(() => deserialize(bytes.subarray(0, length))).toThrow("cut short");
   }
