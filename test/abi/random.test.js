@@ -37,11 +37,11 @@ test.each(PLACEMENTS.flatMap((placement) => range(ROUNDS, (round) => [...placeme
 test("the programs call every import that moves data or synchronises, and a wrong value is noticed", async () => {
   const module = compilePrograms(
     2,
-    range(12, (seed) => ({ seed, mix: "compiled" })),
+    range(20, (seed) => ({ seed, mix: "compiled" })),
   );
   const calls = `allocate deallocate put get start_get put_section get_section accumulate atomic flush sync_team
     sync_images event_post event_wait wait_change lock try_lock unlock critical end_critical reduce reduce_with broadcast
-    all_gather form_team free_team change_team end_team translate_image`;
+    all_gather form_team free_team change_team end_team translate_image reduce_into broadcast_into collect all_to_all`;
   expect([...module.imports.keys()]).toEqual(expect.arrayContaining(calls.split(/\s+/)));
 
   const withoutPuts = module

@@ -2,9 +2,9 @@
 // objects, which write calls of the imports; where a step would look at a result, the module compares it.
 
 import { ARRAYS, range } from "../../conformance/kit/helpers.js";
-import { alongTree } from "../../conformance/kit/operators.js";
 import { Dice } from "../../conformance/random/dice.js";
 import { runRandomProgram } from "../../conformance/random/program.js";
+import { overBytes } from "./collectives.js";
 import { load, ModuleWriter } from "./module-writer.js";
 import { Section } from "./sections.js";
 import { allocateLocal, held, Team } from "./teams.js";
@@ -45,31 +45,6 @@ function frontEnd(out) {
     poll: (_, flag, count) => out.emit("call $await", flag().address, count),
     overValues: (plan) => overBytes(plan, out),
   };
-}
-
-/** The collectives that the ABI has in place of those on plain data. */
-function overBytes(plan, out) {
-  const { dice } = plan;
-  const team = dice.pick(plan.teams);
-  const count = dice.below(dice.pick([3, 300]));
-  const inputs = team.members.map(() => dice.values("u32", 2 * count));
-  if (dice.chance(0.5)) {
-    return plan.collective(team, `all_gather of ${8 * count} bytes`, ({ handle, image, size }) => {
-      const all = Section.zeros(out, "u32", [size, 2 * count]);
-      out.call("all_gather", handle, all.address, out.constant(inputs[image]), 8 * count);
-      plan.expect(
-        all,
-        inputs.flatMap((input) => [...input]),
-      );
-    });
-  }
-  const root = dice.between(-1, inputs.length - 1);
-  const compose = (left, right) => left.map((value, i) => Math.imul(right[i & ~1], value) + (i % 2) * right[i]);
-  plan.collective(team, `reduce_with of ${count} maps, root ${root}`, ({ handle, image }) => {
-    const data = Section.holding(out, inputs[image]);
-    out.call("reduce_with", handle, data.address, count, 8, 1, 8, root);
-    if (root < 0 || root === image) plan.expect(data, alongTree(inputs, compose));
-  });
 }
 
 /** `programs` lists a seed and the options of each. */

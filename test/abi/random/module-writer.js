@@ -3,6 +3,7 @@
 import { equal } from "../../conformance/kit/assert.js";
 import { ARRAYS } from "../../conformance/kit/helpers.js";
 
+const VERSION_2 = ["reduce_into", "broadcast_into", "collect", "all_to_all"];
 const PAGE = 65_536;
 /** Words that the module's own functions use, the constants, and then memory that starts as zeros. */
 const [STAT, SEEN, WRITTEN, IOVEC, SLEEPER, CONSTANTS] = [8, 12, 16, 24, 32, 64];
@@ -140,7 +141,7 @@ export class ModuleWriter {
     if (this.constantsEnd > SCRATCH || Math.max(...this.scratchEnds) > LINE) throw new Error("too much data");
     const imports = [...this.imports].map(
       ([name, [count, result]]) =>
-        `(import "coarray_v1" "${name}" (func $${name} (param${" i32".repeat(count)}) (result${result ? " i32" : ""})))`,
+        `(import "coarray_v${VERSION_2.includes(name) ? 2 : 1}" "${name}" (func $${name} (param${" i32".repeat(count)}) (result${result ? " i32" : ""})))`,
     );
     const calls = this.functions.map(
       ({ image, name }) => `(if (i32.eq (call $this_image ${wat(0)}) ${wat(image)}) (then (call ${name})))`,
