@@ -5,7 +5,10 @@ import { defineConfig } from "vitest/config";
 const TOOLS = [
   // These need browsers, compilers, launchers or the package registry.
   "test/abi/assemblyscript.test.js",
+  "test/abi/cc.test.js",
   "test/abi/libc.test.js",
+  "test/abi/newest-node.test.js",
+  "test/abi/source-lines.test.js",
   "test/abi/released-paths.test.js",
   "test/abi/shmem.test.js",
   "test/bench/bench.test.js",

@@ -1,14 +1,18 @@
 // The driver for C and C++.
 
 import { spawnSync } from "node:child_process";
-import { copyFileSync, statSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, statSync } from "node:fs";
+import { customSections } from "../host/abi/debug/line-map.js";
+import { sectionsOf } from "../host/abi/module/binary.js";
 import { checkLinker, CXX_PACKAGES, findToolchain, MissingTools, type Toolchain } from "./clang.js";
 import { compileFlags, linkFlags, systemLibraries } from "./flags.js";
 import { libraries } from "./libraries.js";
+import { addLineMap } from "./line-map.js";
 import { withoutNativeFlags } from "./native-flags.js";
 import { isProbe, makeExecutable } from "./probes.js";
 
 const STOPS_EARLY = /^(-[cSE]|-MM?|-fsyntax-only|--version|-dump.*|--?print-.*)$/;
+const FOR_DEBUGGER = /^-g([1-3]|gdb\d?|dwarf.*)?$/;
 export const CXX_SOURCE = /\.(cc|cpp|cxx|c\+\+|C)$/;
 
 /** Does what clang would with `args`, for a module that `coarray run` takes. Returns the exit code. */
@@ -40,10 +44,25 @@ function link(toolchain: Toolchain, args: readonly string[]): number {
     ...["-x", "none", ...libraries(toolchain), ...systemLibraries(toolchain), "-o", output],
   ]);
   if (status !== 0 || !statSync(output, { throwIfNoEntry: false })?.isFile()) return status;
+  if (!probe) checkSignatures(output);
+  addLineMap(
+    output,
+    toolchain,
+    args.some((arg) => FOR_DEBUGGER.test(arg)),
+  );
   if (probe) makeExecutable(output);
   // Build systems look for a.out, and users' scripts for a.wasm.
   else if (named === undefined) copyFileSync(output, "a.wasm");
   return 0;
+}
+
+/** Within one file, it is clang that turns a call with the wrong signature into a trap, which it gives this name. */
+function checkSignatures(module: string): void {
+  const names = customSections(sectionsOf(readFileSync(module))).get("name") ?? [];
+  const name = /\.L(\w+)_bitcast_invalid/.exec(Buffer.from(names).toString("latin1"))?.[1];
+  if (name === undefined) return;
+  rmSync(module);
+  throw new Error(`function signature mismatch: ${name} is called with other types than it is defined with`);
 }
 
 function outputOf(args: readonly string[]): string | undefined {

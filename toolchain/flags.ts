@@ -7,6 +7,9 @@ import { keepNames, type Toolchain } from "./clang.js";
 /** The sources of the libraries that programs are linked with. */
 export const GUEST = fileURLToPath(new URL("../guest", import.meta.url));
 
+/** It ends the name of the producer in DWARF, and so tells the user's units from those of the system's libraries. */
+export const USER_CODE = "for-coarray";
+
 /** The parts of POSIX that wasi-libc imitates on request. */
 const EMULATED = ["getpid", "mman", "process-clocks", "signal"];
 
@@ -31,6 +34,7 @@ export function compileFlags({ flags, headers }: Toolchain): string[] {
       ...headers.cxx.flatMap((folder) => ["-stdlib++-isystem", folder]),
       ...[join(GUEST, "libc/include"), ...headers.c].flatMap((folder) => ["-idirafter", folder]),
       ...EMULATED.map((part) => `-D_WASI_EMULATED_${part.toUpperCase().replace("-", "_")}`),
+      ...["-gline-tables-only", "-fdebug-default-version=4", "-Xclang", "-dwarf-debug-flags", "-Xclang", USER_CODE],
       "-Wno-unknown-warning-option",
       ...OLD_C.map((warning) => `-Wno-error=${warning}`),
     ]),

@@ -15,7 +15,8 @@ export function coarrayAbort(
   column: u32 = 0,
 ): void {
   let end = append(MESSAGE, message === null ? "assertion failed" : message);
-  if (file !== null) {
+  // A place in the standard library would not help. The report gives the user's.
+  if (file !== null && !file.startsWith("~lib/")) {
     end = appendNumber(append(append(append(end, " at "), file), ":"), line);
     end = appendNumber(append(end, ":"), column);
   }

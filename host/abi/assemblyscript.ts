@@ -2,6 +2,7 @@
 // this runs in a page too.
 
 import type asc from "assemblyscript/asc";
+import { keepUserLines, withLineMap } from "./debug/assemblyscript.js";
 
 export interface Compilation {
   /** The path of the main file, as messages should show it. */
@@ -33,6 +34,7 @@ const REQUIRED = [
   SDK,
   "--outFile",
   OUTPUT,
+  "--sourceMap",
   "--importMemory",
   "--sharedMemory",
   "--enable",
@@ -57,16 +59,21 @@ const DEFAULTS = ["--maximumMemory", GIB_IN_PAGES, "--optimizeLevel", "3", "--sh
 export async function compileAssemblyScript(compiler: typeof asc, compilation: Compilation): Promise<Compiled> {
   const { entry, read, sdk, options = [] } = compilation;
   let wasm: Uint8Array | null = null;
+  let map = "";
   const { error, stderr } = await compiler.main([entry, ...REQUIRED, ...DEFAULTS, ...options], {
     readFile(name, folder) {
       if (folder.endsWith(SDK)) return sdk[name] ?? null;
       return name.endsWith("asconfig.json") ? null : read(name.startsWith("/") ? name : `${folder}/${name}`);
     },
     listFiles: (folder) => (folder.endsWith(SDK) ? PRELUDE : null),
+    transforms: [keepUserLines()],
     writeFile(name, contents) {
+      if (name.endsWith(`${OUTPUT}.map`)) map = contents as string;
       if (name.endsWith(OUTPUT)) wasm = contents as Uint8Array;
     },
   });
   const diagnostics = stderr.toString();
-  return error === null ? { wasm, diagnostics } : { wasm: null, diagnostics: diagnostics || error.message };
+  return error === null
+    ? { wasm: wasm && withLineMap(wasm, map), diagnostics }
+    : { wasm: null, diagnostics: diagnostics || error.message };
 }

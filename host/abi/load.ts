@@ -2,14 +2,17 @@
 
 import { PAGE, roomForGuest, type GuestMemory } from "../../transport/shm/process-memory.js";
 import { CoarrayError } from "../base/errors.js";
+import { codeOf } from "./debug/line-map.js";
+import type { Loaded } from "./debug/stacks.js";
 import { GAP_BYTES } from "./memory-map.js";
 import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "./module/binary.js";
 import { confine } from "./module/confine.js";
 import { checkImports } from "./imports.js";
 
+const LEAST_HEAP = 2 ** 20;
+
 /** A program, ready for `runGuest`. It can be posted to a worker, and is what `createShare` takes as its guest. */
-export interface Guest extends GuestMemory {
-  readonly module: WebAssembly.Module;
+export interface Guest extends GuestMemory, Loaded {
   /** The names under which it imports its memory. */
   readonly memory: { readonly module: string; readonly name: string };
 }
@@ -28,13 +31,22 @@ export async function loadGuest(
     const memory = checkImports(sections);
     const room = (roomForGuest(heap, images) - GAP_BYTES) / PAGE;
     const pages = Math.max(memory.minimum, Math.min(memory.maximum, room));
-    const module = await WebAssembly.compile(moduleOf(confine(sections, memory, pages).map(withoutModuleName)));
+    // Beyond this, no smaller --heap would help.
+    const most = (roomForGuest(LEAST_HEAP, images) - GAP_BYTES) / PAGE;
+    if (memory.minimum > most) {
+      const [asked, given] = [memory.minimum, most].map((count) => Math.floor((count * PAGE) / 2 ** 20));
+      throw new RangeError(`its memory starts at ${asked} MiB, and a program can have at most ${given} MiB`);
+    }
+    const { confined, moves } = confine(sections, memory, pages);
+    const loaded = moduleOf(confined.map(withoutModuleName));
+    const module = await WebAssembly.compile(loaded);
     const exports = WebAssembly.Module.exports(module);
     const hasEntry = exports.some(({ name, kind }) => name === "_start" && kind === "function");
     if (!hasEntry && !sections.some(({ id }) => id === SectionId.Start)) {
       throw new RangeError("it exports no function _start: give it a main function, or with asc --exportStart _start");
     }
-    return { module, memory: { module: memory.module, name: memory.name }, reserved: pages * PAGE + GAP_BYTES };
+    const code = { original: codeOf(bytes, sections), loaded: codeOf(loaded, sectionsOf(loaded))[0], moves };
+    return { module, memory: { module: memory.module, name: memory.name }, code, reserved: pages * PAGE + GAP_BYTES };
   } catch (error) {
     const { message } = error as Error;
     const invalid = error instanceof WebAssembly.CompileError ? "it is not valid WebAssembly for this engine: " : "";

@@ -6,6 +6,7 @@ import { accessImports } from "./access.js";
 import { allocationImports } from "./allocation.js";
 import { collectiveImports } from "./collectives.js";
 import { Context } from "./context.js";
+import { inSourceTerms } from "./debug/stacks.js";
 import { endingImports } from "./endings.js";
 import type { Guest } from "./load.js";
 import { lockImports } from "./locks.js";
@@ -17,6 +18,9 @@ import { CheckedMemory } from "./wasi/memory.js";
 
 /** Makes this thread an image, and runs a compiled program on it. A trap or an unhandled error is thrown. */
 export function runGuest(host: ImageHost, guest: Guest, system: System): never {
+  // A library's frames must not crowd out the program's.
+  Error.stackTraceLimit = 60;
+  host.translateStacks?.((stack) => inSourceTerms(stack, guest));
   startImage(host);
   const context = new Context();
   const abi: Imports = {

@@ -1,12 +1,14 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { availableParallelism, networkInterfaces } from "node:os";
 import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { Placement } from "../../transport/memory/placement.js";
 import type { Plan } from "../job/messages.js";
 import { DEFAULT_HEAP, MOST_IMAGES, parseSize } from "../job/options.js";
-import { locateProgram } from "../node/program.js";
+import { kindOf, locateProgram } from "../node/program.js";
 import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec, type Terminal } from "../node/spec.js";
 import { describeFlags, parseDuration, parseInteger, UsageError, type FlagValues } from "./command.js";
+import { symmetricSize } from "./symmetric-size.js";
 
 const JOB_FLAGS = {
   images: { short: "n", value: "N", help: "images in all; also -np (default: the number of cores)" },
@@ -69,9 +71,10 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
       ? Math.max(launched ?? availableParallelism(), processes)
       : parseInteger("-n", values.images, 1, MOST_IMAGES);
   if (processes > images) throw new UsageError(`${processes} processes are too many for ${images} image(s)`);
+  const compiled = kindOf(fileURLToPath(locateProgram(program))) === ".wasm";
   const spec: NodeSpec = {
     args,
-    heap: parseSize("--heap", values.heap ?? DEFAULT_HEAP),
+    heap: parseSize("--heap", values.heap ?? (compiled ? symmetricSize() : undefined) ?? DEFAULT_HEAP),
     results: false,
     observe: { check: values.check, trace: values.trace !== undefined || values.stats },
     input: true,

@@ -1,5 +1,6 @@
 import { startOnThisHost } from "../node/launch.js";
 import { parseDuration, parseFlags, UsageError } from "./command.js";
+import { compileFirst } from "./compile-first.js";
 import { FLAGS, HELP, networkOf, planOf, type Values } from "./run-options.js";
 import { supervise } from "./supervise.js";
 
@@ -11,6 +12,7 @@ export async function run(args: string[]): Promise<number> {
     console.log(HELP);
     return 0;
   }
+  if (operands.length > 0) operands[0] = await compileFirst(operands[0]);
   const network = networkOf(values);
   const timeout = values.timeout === undefined ? undefined : parseDuration("--timeout", values.timeout);
   const cluster = mayBeOneOfSeveral(values) ? await import("./run-cluster.js") : undefined;

@@ -12,6 +12,7 @@ import { PROGRAM_TEXT, type SiteSettings } from "../browser/site-settings.js";
 type Contents = string | Uint8Array;
 /** By name. A file is made when it is asked for. */
 export type Site = Map<string, () => Contents | Promise<Contents>>;
+import { kindOf } from "../node/program.js";
 
 const WEB = new URL("./web/", import.meta.url);
 const TYPES: Record<string, string> = {
@@ -68,7 +69,7 @@ function addCompiler(site: Site): void {
 }
 
 function isCompiled(path: string): boolean {
-  return extname(path) === ".wasm";
+  return kindOf(path) === ".wasm";
 }
 
 /** Answers requests for the site's files. `knownHost` keeps out the pages of a name that merely resolves to here. */

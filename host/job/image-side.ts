@@ -57,6 +57,11 @@ export class ImageSide implements ImageHost {
     return this.exit(ending.kind === "stop" && this.wantsResult ? this.withResult(ending) : ending);
   }
 
+  translateStacks(translate: (stack: string) => string): void {
+    const { clean } = this.platform;
+    this.platform.clean = (stack) => translate(clean(stack));
+  }
+
   /** Ends the job over an error that the program did not catch. */
   threw(error: unknown): never {
     return this.exit({ kind: "threw", thrown: describeThrown(error, this.platform) });

@@ -1,6 +1,6 @@
 // The kinds of program, as a process prepares them. worker.ts has the matching table of runners.
 
-import { realpathSync } from "node:fs";
+import { closeSync, openSync, readSync, realpathSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { invalid } from "../job/options.js";
@@ -23,6 +23,15 @@ const KINDS: Record<string, (spec: NodeSpec, images: number) => Program | Promis
   ".wasm": async (spec, images) => (await import("./run-guest.js")).prepareGuest(spec, images),
 };
 
+/** Its extension. A build system may give a module any name, so that is also known by its first bytes. */
+export function kindOf(path: string): string {
+  if (Object.hasOwn(KINDS, extname(path))) return extname(path);
+  const [fd, magic] = [openSync(path, "r"), Buffer.alloc(4)];
+  readSync(fd, magic);
+  closeSync(fd);
+  return String(magic) === "\0asm" ? ".wasm" : extname(path);
+}
+
 /** The URL of a program that the user has named by path or by URL. */
 export function locateProgram(program: unknown): string {
   if (typeof program !== "string" && !(program instanceof URL)) {
@@ -33,16 +42,18 @@ export function locateProgram(program: unknown): string {
   const path = isUrl ? fileURLToPath(program) : resolve(program);
   if (!isFile(path)) throw invalid(`cannot find the program ${path}`);
   const real = realpathSync(path);
-  const ending = extname(real);
+  const ending = kindOf(real);
   if (/^\.m?[jt]s$/i.test(ending) && !Object.hasOwn(KINDS, ending)) {
     throw invalid(`cannot run ${path}: the name of such a program ends in ${ending.toLowerCase()}, not ${ending}`);
   }
-  if (!Object.hasOwn(KINDS, extname(real))) {
-    throw invalid(`cannot run ${path}: a program's name ends in one of ${Object.keys(KINDS).join(", ")}`);
+  if (!Object.hasOwn(KINDS, ending)) {
+    throw invalid(
+      `cannot run ${path}: a program is a Wasm module, or its name ends in one of ${Object.keys(KINDS).join(", ")}`,
+    );
   }
   return pathToFileURL(real).href;
 }
 
 export async function prepareProgram(spec: NodeSpec, images: number): Promise<Program> {
-  return KINDS[extname(spec.program)](spec, images);
+  return KINDS[kindOf(fileURLToPath(spec.program))](spec, images);
 }

@@ -1,11 +1,11 @@
 // The entry point of an image's thread.
 
-import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { workerData } from "node:worker_threads";
 import { connectInNode } from "../../transport/net/origin/node-client.js";
 import { ImageSide } from "../job/image-side.js";
+import { kindOf } from "./program.js";
 import { runScript } from "./run-script.js";
 import type { NodeStart } from "./spec.js";
 import { withoutRuntime } from "./stacks.js";
@@ -34,7 +34,7 @@ async function main(start: NodeStart): Promise<void> {
   });
   try {
     if (spec.inspect?.image === image) await awaitDebugger(host, spec.inspect.port);
-    const run = (await RUNNERS[extname(spec.program)]?.()) ?? runScript;
+    const run = (await RUNNERS[kindOf(fileURLToPath(spec.program))]?.()) ?? runScript;
     await run(host, start);
   } catch (error) {
     host.threw(error);

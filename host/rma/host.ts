@@ -82,6 +82,8 @@ export interface ImageHost {
   report(report: CoreReport): void;
   /** Tells the job, and runs no more of the program: not even its `finally` blocks. */
   end(ending: Ending): never;
+  /** Has the stacks in reports passed through `translate`, which knows a compiled program's source. */
+  translateStacks?(translate: (stack: string) => string): void;
   /** Present where somebody may want to read coarrays. The first image of the allocating team calls it. */
   named?(coarray: NamedCoarray): void;
   /** Present where no job watches the image (plain `node`): a wait that sleeps there is a deadlock. */

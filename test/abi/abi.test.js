@@ -77,6 +77,11 @@ describe("a module is refused", () => {
       /not shared.*--shared-memory.*--sharedMemory/,
     ],
     ["with a memory of its own", `(memory 1) ${START}`, /does not import a shared memory.*--import-memory/],
+    [
+      "with 4 GiB of memory",
+      `(import "env" "memory" (memory 65536 65536 shared)) ${START}`,
+      /starts at 4096 MiB, .* at most 40\d\d MiB/,
+    ],
     ["with nothing to run", MEMORY, /no function _start/],
   ])("%s", async (_, text, message) => {
     expect(await run(saveWat(`(module ${text})`), 2)).toMatchObject({

@@ -52,6 +52,23 @@ describe("the SDK", () => {
     expect(await run(mistakes, 2, 1, [mistake])).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
   });
 
+  test("reports give the user's lines alone, also where the library was inlined", async () => {
+    const source = `import { init } from "coarray";
+      const world = init(), mistake = process.argv[1], list = [1, 2];
+      function inner(): void {
+        if (mistake == "array") list[0] = list[world.size];
+        if (mistake == "deadlock") world.syncImages([0]);
+      }
+      if (world.image == 1) inner();
+      world.sync();`;
+    const program = await compile("build", save("lines.ts", source));
+    const reports = [await run(program, 2, 1, ["array"]), await run(program, 2, 2, ["deadlock"])];
+    expect(reports.map(({ stderr }) => stderr)).toEqual([
+      expect.stringMatching(/^image 1: abort: Index out of range\n {4}at lines.ts:4:\d+\n( {4}at lines.ts:7:\d+\n)?$/),
+      expect.stringMatching(/^deadlock.*\n.* lines.ts:8\n.* lines.ts:5\n$/),
+    ]);
+  });
+
   test("a compile error shows its line, and writes nothing", async () => {
     const { code, stderr } = await coarray(["build", save("wrong.ts", '\nconst n: i32 = "one";')]);
     expect([code, stderr.includes("wrong.ts(2,"), existsSync(join(folder, "wrong.wasm"))]).toEqual([1, true, false]);

@@ -67,12 +67,12 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
     [
       "overrun",
       1,
-      /^image 1: put: .* overruns the symmetric block of 16 bytes .*\(OUT_OF_BOUNDS\)\n +at shmem_long_put\n +at main/,
+      /^image 1: put: .* overruns the symmetric block of 16 bytes .*\(OUT_OF_BOUNDS\)\n +at main \(.*system.c:61:\d+\)\n$/,
     ],
-    ["pe", 1, /^image 1: put: there is no image 2.*\n +at shmem_long_p\n/],
-    ["context", 1, /^image 1: abort: 0x\w+ is not a context.*at shmem_ctx_long_p\n/s],
-    ["deadlock", 1, /^deadlock.*shmem_finalize\n.*shmem_long_wait_until\n/s],
-    ["stack", 1, /^image 1: RuntimeError: memory access out of bounds\n +at descend\n/],
+    ["pe", 1, /^image 1: put: there is no image 2.*\n +at main \(.*system.c:62:/],
+    ["context", 1, /^image 1: abort: 0x\w+ is not a context.*\n +at main \(.*system.c:63:/],
+    ["deadlock", 1, /^deadlock.*system.c:67\n.*system.c:64\n/s],
+    ["stack", 1, /^image 1: RuntimeError: memory access out of bounds\n +at descend \(.*system.c:20:/],
   ])("%s ends the job", async (mistake, code, message) => {
     expect(await run(system, 2, 1, [mistake])).toMatchObject({ code, stderr: expect.stringMatching(message) });
   });

@@ -22,8 +22,8 @@ export function needsClang() {
 }
 
 /** Runs the command line. `lines` is the standard output, sorted. */
-export function coarray(args, { input = "", env } = {}) {
-  const child = spawn(process.execPath, [CLI, ...args.map(String)], { cwd: folder, env: { ...process.env, ...env } });
+export function coarray(args, { input = "", env, node = process.execPath } = {}) {
+  const child = spawn(node, [CLI, ...args.map(String)], { cwd: folder, env: { ...process.env, ...env } });
   const result = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (result[name] += text));
   child.stdin.on("error", () => undefined).end(input);

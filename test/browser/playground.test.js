@@ -176,6 +176,10 @@ describe.runIf(needs(CHROMIUM))("the playground", { timeout: 240_000 }, () => {
       output: expect.stringContaining("in waves.ts:2:"),
     });
     expect(await markedLines()).toEqual(["const size: string = init().size;"]);
+
+    await run('import { init } from "coarray";\nconst world = init();\nworld.syncImages([world.size]);\n');
+    expect((await ending(page)).output).toMatch(/INVALID_IMAGE\)\n +at waves\.ts:3:\d+\s*$/);
+    expect(await markedLines()).toEqual(["world.syncImages([world.size]);"]);
   });
 
   test("output stays text, an error is marked, and all works by keyboard", async () => {

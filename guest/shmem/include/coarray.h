@@ -50,7 +50,7 @@ typedef struct { int32_t lower, upper; } coarray_cobound;
 typedef void coarray_operation(const void *left, void *right, size_t count, void *context);
 
 #define COARRAY_IMPORT_(result, name, ...) \
-  __attribute__((import_module("coarray_v1"), import_name(#name))) result coarray_##name(__VA_ARGS__)
+  __attribute__((nomerge, import_module("coarray_v1"), import_name(#name))) result coarray_##name(__VA_ARGS__)
 
 COARRAY_IMPORT_(int, this_image, coarray_team team);
 COARRAY_IMPORT_(int, num_images, coarray_team team);

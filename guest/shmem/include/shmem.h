@@ -11,6 +11,9 @@
 extern "C" {
 #endif
 
+// Equal calls are kept apart, so that a report can give the line of each.
+#pragma clang attribute push(__attribute__((nomerge)), apply_to = function)
+
 #define SHMEM_MAJOR_VERSION 1
 #define SHMEM_MINOR_VERSION 5
 #define SHMEM_MAX_NAME_LEN 256
@@ -152,6 +155,8 @@ void shmem_sync(int PE_start, int logPE_stride, int PE_size, long *pSync);
 void shmem_wait(volatile long *ivar, long cmp_value);
 void shmem_wait_until(volatile long *ivar, int cmp, long cmp_value);
 long shmem_swap(long *dest, long value, int pe);
+
+#pragma clang attribute pop
 
 // Memory is coherent, so the cache routines have nothing to do.
 static __inline__ void shmem_clear_cache_inv(void) {}

@@ -24,8 +24,11 @@ const ALL_PAGES = 65536;
 /** The sections that come after the globals. */
 const LATER: readonly number[] = [SectionId.Export, SectionId.Start, 9, 12, SectionId.Code, 11];
 
+/** From offset `to` on, the new code section has what the old one had from offset `from` on. */
+export type Move = [to: number, from: number];
+
 /** Lets the module import a memory of any size, and believe that it has one that can grow to `limit` pages. */
-export function confine(original: readonly Section[], memory: MemoryImport, limit: number): Section[] {
+export function confine(original: readonly Section[], memory: MemoryImport, limit: number) {
   const sections = [...original];
   if (!sections.some(({ id }) => id === SectionId.Global)) {
     const next = sections.findIndex(({ id }) => LATER.includes(id));
@@ -63,34 +66,48 @@ export function confine(original: readonly Section[], memory: MemoryImport, limi
   ];
   const global = (value: number): number[] => [Code.I32, Code.Mutable, Code.Const, ...leb(value), Code.End];
 
-  return sections.map(({ id, body }) => {
+  const moves: Move[] = [];
+  const confined = sections.map(({ id, body }): Section => {
     if (id === SectionId.Import) {
       const limits = [Code.SharedWithMaximum, ...leb(memory.minimum), ...leb(ALL_PAGES)];
       body = join([body.subarray(0, memory.limitsStart), limits, body.subarray(memory.limitsEnd)]);
     } else if (id === SectionId.Global) {
       body = join([leb(defined + 2), body.subarray(globals.at), global(memory.minimum), global(0)]);
     } else if (id === SectionId.Code) {
-      const reader = new Reader(body);
-      const functions = reader.list(() => rewrite(reader.sized(), size, grow));
-      body = join([leb(functions.length), ...functions.flatMap((code) => [leb(code.length), code])]);
+      body = splice(body, editsOf(body, size, grow), moves);
     }
     return { id, body };
   });
+  return { confined, moves };
 }
 
-function rewrite(code: Uint8Array, size: number[], grow: number[]): Uint8Array {
+type Edit = [start: number, end: number, replacement: number[]];
+
+function editsOf(code: Uint8Array, size: number[], grow: number[]): Edit[] {
   const reader = new Reader(code);
-  reader.list(() => [reader.number(), reader.type()]);
+  const editFunction = (): Edit[] => {
+    const [head, bytes, first] = [reader.at, reader.number(), reader.at];
+    reader.list(() => [reader.number(), reader.type()]);
+    const edits: Edit[] = [];
+    while (reader.at < first + bytes) {
+      const start = reader.at;
+      const opcode = skipInstruction(reader);
+      if (opcode !== MEMORY_SIZE && opcode !== MEMORY_GROW) continue;
+      const memory = new Reader(code.subarray(start + 1)).number();
+      if (memory === 0) edits.push([start, reader.at, opcode === MEMORY_SIZE ? size : grow]);
+    }
+    const length = edits.reduce((sum, [start, end, replacement]) => sum + replacement.length - (end - start), bytes);
+    return edits.length === 0 ? [] : [[head, first, leb(length)], ...edits];
+  };
+  return reader.list(editFunction).flat();
+}
+
+function splice(code: Uint8Array, edits: Edit[], moves: Move[]): Uint8Array {
   const parts: ArrayLike<number>[] = [];
-  let kept = 0;
-  while (!reader.done) {
-    const start = reader.at;
-    const opcode = skipInstruction(reader);
-    if (opcode !== MEMORY_SIZE && opcode !== MEMORY_GROW) continue;
-    const memory = new Reader(code.subarray(start + 1)).number();
-    if (memory !== 0) continue;
-    parts.push(code.subarray(kept, start), opcode === MEMORY_SIZE ? size : grow);
-    kept = reader.at;
+  let [to, from] = [0, 0];
+  for (const [start, end, replacement] of edits) {
+    parts.push(code.subarray(from, start), replacement);
+    moves.push([(to += start - from + replacement.length), (from = end)]);
   }
-  return kept === 0 ? code : join([...parts, code.subarray(kept)]);
+  return join([...parts, code.subarray(from)]);
 }

@@ -1,0 +1,78 @@
+// Turns a linked module's DWARF into the line map that reports use, which is far smaller.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { SourceMapSegment } from "@jridgewell/trace-mapping";
+import { codeOf, customSections, linesSection } from "../host/abi/debug/line-map.js";
+import { join, moduleOf, SectionId, sectionsOf } from "../host/abi/module/binary.js";
+import type { Toolchain } from "./clang.js";
+import { dwarfOf } from "./dwarf/cursor.js";
+import type { Place } from "./dwarf/lines.js";
+import { readUnits, type Scope, type Unit } from "./dwarf/units.js";
+import { GUEST, USER_CODE } from "./flags.js";
+
+type Frame = Place & { readonly name?: string };
+
+export function addLineMap(file: string, { headers }: Toolchain, keepsDwarf: boolean): void {
+  const module = readFileSync(file);
+  const sections = sectionsOf(module);
+  const code = codeOf(module, sections);
+  const libraries = [GUEST, ...Object.values(headers).flat()].map((folder) => `${resolve(folder)}/`);
+  const units = readUnits(dwarfOf(customSections(sections)), (producer) => producer.includes(USER_CODE));
+  const spans = units.flatMap((unit) => spansOf(unit, (path) => !libraries.some((folder) => path.startsWith(folder))));
+
+  const [sources, names] = [new Map<string, number>(), new Map<string, number>()];
+  const indexIn = (list: Map<string, number>, text: string) => list.get(text) ?? list.set(text, list.size).size - 1;
+  const mappings: SourceMapSegment[][] = [];
+  // Where one function ends as the next begins, the end comes first.
+  for (const { address, frames } of spans.sort((a, b) => a.address - b.address || a.frames.length - b.frames.length)) {
+    for (let depth = 0; depth < Math.max(frames.length, mappings.length); depth++) {
+      const frame: Frame | undefined = frames[depth];
+      const segment = [code[0] + address];
+      if (frame) segment.push(indexIn(sources, frame.file), frame.line - 1, Math.max(frame.column - 1, 0));
+      if (frame?.name) segment.push(indexIn(names, frame.name));
+      const row = (mappings[depth] ??= []);
+      if (row.at(-1)?.[0] === segment[0]) row.pop();
+      if (String(row.at(-1)?.slice(1)) !== String(segment.slice(1))) row.push(segment as SourceMapSegment);
+    }
+  }
+  const lines = linesSection([...sources.keys()], [...names.keys()], mappings, code);
+
+  // DWARF follows the code, so the code stays where it is.
+  const last = sections.findLastIndex(({ id }) => id !== SectionId.Custom);
+  const { byteOffset, length } = sections[last].body;
+  const isDwarf = (section: (typeof sections)[0]) => [...customSections([section]).keys()][0].startsWith(".debug_");
+  const rest = sections.slice(last + 1).filter((section) => keepsDwarf || !isDwarf(section));
+  const head = module.subarray(0, byteOffset - module.byteOffset + length);
+  writeFileSync(file, join([head, moduleOf(rest).subarray(moduleOf([]).length), spans.length > 0 ? lines : []]));
+}
+
+/** From each address on, the user's frames, the innermost first. */
+function spansOf({ folder, rows, scopes }: Unit, isUsers: (path: string) => boolean) {
+  const names = new Map<string, string | null>();
+  /** As the user gave it to the compiler; null for a library's file. */
+  const nameOf = (file: string): string | null => {
+    const path = resolve(folder, file);
+    if (!names.has(file)) names.set(file, isUsers(path) ? (isAbsolute(file) ? pathToFileURL(path).href : file) : null);
+    return names.get(file)!;
+  };
+  const starts = scopes.flatMap((scope) => scope.ranges.map(([start, end]) => ({ start, end, scope })));
+  starts.sort((a, b) => a.start - b.start);
+  const open: typeof starts = [];
+  let next = 0;
+  return rows
+    .toSorted((a, b) => a.address - b.address)
+    .map(({ address, place }) => {
+      while (starts[next]?.start <= address) open.push(starts[next++]);
+      while (open.length > 0 && open.at(-1)!.end <= address) open.pop();
+      const frames: Frame[] = [];
+      for (let scope: Scope | undefined = open.at(-1)?.scope; place; scope = scope?.call?.from) {
+        const file = nameOf(place.file);
+        // A function that was not inlined has its name in the engine's stack.
+        if (file !== null) frames.push({ ...place, file, name: scope?.call && scope.name });
+        place = scope?.call?.place ?? null;
+      }
+      return { address, frames };
+    });
+}
