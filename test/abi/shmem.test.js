@@ -71,7 +71,13 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
     ],
     ["pe", 1, /^image 1: put: there is no image 2.*\n +at main \(.*system.c:62:/],
     ["context", 1, /^image 1: abort: 0x\w+ is not a context.*\n +at main \(.*system.c:63:/],
-    ["deadlock", 1, /^deadlock.*system.c:67\n.*system.c:64\n/s],
+    ["deadlock", 1, /^deadlock.*system.c:69\n.*system.c:64\n/s],
+    ["null", 1, /^image 1: abort: the symmetric address is a null pointer plus 400 bytes/],
+    [
+      "full",
+      1,
+      /^image .: abort: .* null pointer plus 4000000 bytes. An allocation of 1073741824 bytes .* raise --heap/,
+    ],
     ["stack", 1, /^image 1: RuntimeError: memory access out of bounds\n +at descend \(.*system.c:20:/],
   ])("%s ends the job", async (mistake, code, message) => {
     expect(await run(system, 2, 1, [mistake])).toMatchObject({ code, stderr: expect.stringMatching(message) });

@@ -113,7 +113,7 @@ COARRAY_IMPORT_(__attribute__((noreturn)) void, fail_image, void);
 COARRAY_IMPORT_(__attribute__((noreturn)) void, abort, const char *message, size_t bytes);
 
 #define COARRAY_IMPORT_V2_(result, name, ...) \
-  __attribute__((import_module("coarray_v2"), import_name(#name))) result coarray_##name(__VA_ARGS__)
+  __attribute__((nomerge, import_module("coarray_v2"), import_name(#name))) result coarray_##name(__VA_ARGS__)
 
 COARRAY_IMPORT_V2_(coarray_team, team_of, const int32_t *images, int count, int *stat);
 COARRAY_IMPORT_V2_(void, reduce_into, coarray_team team, void *into, const void *data, size_t count, int type, int op,

@@ -13,12 +13,14 @@
 #define shmem_put(...) SHMEM_CTX_(SHMEM_REALS_, _put, __VA_ARGS__)
 #define shmem_p(...) SHMEM_CTX_(SHMEM_REALS_, _p, __VA_ARGS__)
 #define shmem_iput(...) SHMEM_CTX_(SHMEM_REALS_, _iput, __VA_ARGS__)
+#define shmem_ibput(...) SHMEM_CTX_(SHMEM_REALS_, _ibput, __VA_ARGS__)
 #define shmem_put_nbi(...) SHMEM_CTX_(SHMEM_REALS_, _put_nbi, __VA_ARGS__)
 #define shmem_put_signal(...) SHMEM_CTX_(SHMEM_REALS_, _put_signal, __VA_ARGS__)
 #define shmem_put_signal_nbi(...) SHMEM_CTX_(SHMEM_REALS_, _put_signal_nbi, __VA_ARGS__)
 #define shmem_get(...) SHMEM_CTX_(SHMEM_REALS_, _get, __VA_ARGS__)
 #define shmem_g(...) SHMEM_CTX_(SHMEM_REALS_, _g, __VA_ARGS__)
 #define shmem_iget(...) SHMEM_CTX_(SHMEM_REALS_, _iget, __VA_ARGS__)
+#define shmem_ibget(...) SHMEM_CTX_(SHMEM_REALS_, _ibget, __VA_ARGS__)
 #define shmem_get_nbi(...) SHMEM_CTX_(SHMEM_REALS_, _get_nbi, __VA_ARGS__)
 
 #define shmem_atomic_fetch(...) SHMEM_CTX_(SHMEM_EXTENDED_, _atomic_fetch, __VA_ARGS__)
@@ -80,7 +82,13 @@
 #define shmem_xor_reduce(...) SHMEM_TEAM_(SHMEM_INTEGERS_, _xor_reduce, __VA_ARGS__)
 #define shmem_sum_reduce(...) SHMEM_TEAM_(SHMEM_NUMBERS_, _sum_reduce, __VA_ARGS__)
 #define shmem_prod_reduce(...) SHMEM_TEAM_(SHMEM_NUMBERS_, _prod_reduce, __VA_ARGS__)
+#define shmem_sum_inscan(...) SHMEM_TEAM_(SHMEM_NUMBERS_, _sum_inscan, __VA_ARGS__)
+#define shmem_sum_exscan(...) SHMEM_TEAM_(SHMEM_NUMBERS_, _sum_exscan, __VA_ARGS__)
 
 // One argument is a team, and four are an active set.
 #define SHMEM_FIFTH_(A, B, C, D, E, ...) E
 #define shmem_sync(...) SHMEM_FIFTH_(__VA_ARGS__, (shmem_sync), , , shmem_team_sync, )(__VA_ARGS__)
+
+// Four arguments begin with a context.
+#define shmem_signal_set(...) SHMEM_FIFTH_(__VA_ARGS__, shmem_ctx_signal_set, (shmem_signal_set), )(__VA_ARGS__)
+#define shmem_signal_add(...) SHMEM_FIFTH_(__VA_ARGS__, shmem_ctx_signal_add, (shmem_signal_add), )(__VA_ARGS__)

@@ -35,9 +35,9 @@
   SHMEM_CTX_ROW_(void, PUT##_nbi, (T *dest, const T *source, size_t nelems, int pe), \
                  put(dest, source, nelems, SIZE, IMAGE)) \
   SHMEM_CTX_ROW_(void, GET, (T *dest, const T *source, size_t nelems, int pe), \
-                 coarray_get(IMAGE, source, dest, bytes_of(nelems, SIZE), NULL)) \
+                 coarray_get(IMAGE, symmetric(source, nelems), dest, bytes_of(nelems, SIZE), NULL)) \
   SHMEM_CTX_ROW_(void, GET##_nbi, (T *dest, const T *source, size_t nelems, int pe), \
-                 coarray_start_get(IMAGE, source, dest, bytes_of(nelems, SIZE), NULL)) \
+                 coarray_start_get(IMAGE, symmetric(source, nelems), dest, bytes_of(nelems, SIZE), NULL)) \
   SHMEM_SIGNAL_(T, SIZE, PUT##_signal) SHMEM_SIGNAL_(T, SIZE, PUT##_signal_nbi)
 #define SHMEM_SIGNAL_(T, SIZE, NAME) \
   SHMEM_CTX_ROW_(void, NAME, \
@@ -45,16 +45,23 @@
                  shmem_put_signal_(dest, source, bytes_of(nelems, SIZE), sig_addr, signal, sig_op, IMAGE))
 #define SHMEM_STRIDED_(T, SIZE, IPUT, IGET) \
   SHMEM_CTX_ROW_(void, IPUT, (T *dest, const T *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe), \
-                 shmem_iput_(dest, source, dst, sst, nelems, SIZE, IMAGE)) \
+                 shmem_ibput_(dest, source, dst, sst, 1, nelems, SIZE, IMAGE)) \
   SHMEM_CTX_ROW_(void, IGET, (T *dest, const T *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe), \
-                 shmem_iget_(dest, source, dst, sst, nelems, SIZE, IMAGE))
+                 shmem_ibget_(dest, source, dst, sst, 1, nelems, SIZE, IMAGE))
+#define SHMEM_INTERLEAVED_(T, SIZE, NAME, FUNCTION) \
+  SHMEM_CTX_ROW_(void, NAME, \
+                 (T *dest, const T *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe), \
+                 FUNCTION(dest, source, dst, sst, bsize, nblocks, SIZE, IMAGE))
 #define SHMEM_RMA_(T, N, ...) \
   SHMEM_BLOCK_(T, sizeof(T), N##_put, N##_get) SHMEM_STRIDED_(T, sizeof(T), N##_iput, N##_iget) \
+  SHMEM_INTERLEAVED_(T, sizeof(T), N##_ibput, shmem_ibput_) SHMEM_INTERLEAVED_(T, sizeof(T), N##_ibget, shmem_ibget_) \
   SHMEM_CTX_ROW_(void, N##_p, (T *dest, T value, int pe), put(dest, &value, 1, sizeof(T), IMAGE)) \
   SHMEM_CTX_ROW_(T, N##_g, (const T *source, int pe), \
-                 T value; coarray_get(IMAGE, source, &value, sizeof(T), NULL); return value)
+                 T value; coarray_get(IMAGE, symmetric(source, 1), &value, sizeof(T), NULL); return value)
 #define SHMEM_SIZED_RMA_(BITS) \
-  SHMEM_BLOCK_(void, BITS / 8, _put##BITS, _get##BITS) SHMEM_STRIDED_(void, BITS / 8, _iput##BITS, _iget##BITS)
+  SHMEM_BLOCK_(void, BITS / 8, _put##BITS, _get##BITS) SHMEM_STRIDED_(void, BITS / 8, _iput##BITS, _iget##BITS) \
+  SHMEM_INTERLEAVED_(void, BITS / 8, _ibput##BITS, shmem_ibput_) \
+  SHMEM_INTERLEAVED_(void, BITS / 8, _ibget##BITS, shmem_ibget_)
 
 SHMEM_REALS_(SHMEM_RMA_, ) SHMEM_NAMES_(SHMEM_RMA_, )
 SHMEM_SIZED_RMA_(8) SHMEM_SIZED_RMA_(16) SHMEM_SIZED_RMA_(32) SHMEM_SIZED_RMA_(64) SHMEM_SIZED_RMA_(128)
@@ -91,6 +98,8 @@ SHMEM_BLOCK_(void, 1, _putmem, _getmem)
 
 SHMEM_EXTENDED_(SHMEM_EXTENDED_AMO_, ) SHMEM_WORD_NAMES_(SHMEM_EXTENDED_AMO_, )
 SHMEM_WORDS_(SHMEM_AMO_, ) SHMEM_WORD_NAMES_(SHMEM_AMO_, )
+SHMEM_CTX_ROW_(void, _signal_set, (uint64_t *dest, uint64_t signal, int pe), ATOMIC(uint64_t, EXCHANGE, &signal, NULL, NULL))
+SHMEM_CTX_ROW_(void, _signal_add, (uint64_t *dest, uint64_t signal, int pe), ATOMIC(uint64_t, ADD, &signal, NULL, NULL))
 
 // ---- Wait and test. Programs older than version 1.4 pass volatile objects.
 
@@ -152,6 +161,11 @@ SHMEM_WAITABLES_(SHMEM_WATCH_, ) SHMEM_WORD_NAMES_(SHMEM_WATCH_, )
              return shmem_reduce_(TEAM, dest, source, nreduce, sizeof(T), TYPE(T), OP)) \
   SHMEM_ROW_(void, N##NAME##_to_all, (T *dest, const T *source, int nreduce, SHMEM_SET_, T *pWrk, long *pSync), \
              shmem_reduce_(ACTIVE_SET, dest, source, nreduce, sizeof(T), TYPE(T), OP))
+#define SHMEM_SCANS_(T, N, ...) \
+  SHMEM_ROW_(int, N##_sum_inscan, (shmem_team_t team, T *dest, const T *source, size_t nelems), \
+             return shmem_scan_(TEAM, dest, source, nelems, sizeof(T), TYPE(T), true)) \
+  SHMEM_ROW_(int, N##_sum_exscan, (shmem_team_t team, T *dest, const T *source, size_t nelems), \
+             return shmem_scan_(TEAM, dest, source, nelems, sizeof(T), TYPE(T), false))
 #define SHMEM_REDUCTIONS_(TYPES, NAME, OP) TYPES(SHMEM_REDUCTION_, NAME, OP) SHMEM_NAMES_(SHMEM_REDUCTION_, NAME, OP)
 
 SHMEM_REALS_(SHMEM_TYPED_MOVES_, ) SHMEM_NAMES_(SHMEM_TYPED_MOVES_, ) SHMEM_MOVES_(void, 1, , mem)
@@ -163,6 +177,7 @@ SHMEM_REDUCTIONS_(SHMEM_REALS_, _max, COARRAY_MAX)
 SHMEM_REDUCTIONS_(SHMEM_REALS_, _min, COARRAY_MIN)
 SHMEM_REDUCTIONS_(SHMEM_NUMBERS_, _sum, COARRAY_SUM)
 SHMEM_REDUCTIONS_(SHMEM_NUMBERS_, _prod, COARRAY_PROD)
+SHMEM_NUMBERS_(SHMEM_SCANS_, ) SHMEM_NAMES_(SHMEM_SCANS_, )
 
 // ---- Extensions, whose names start with "shmemx"
 

@@ -1,4 +1,4 @@
-// OpenSHMEM 1.5 on the coarray runtime. Compile with `coarray cc`; see docs/openshmem.md.
+// OpenSHMEM 1.6 on the coarray runtime. Compile with `coarray cc`; see docs/openshmem.md.
 #ifndef SHMEM_H
 #define SHMEM_H
 
@@ -15,7 +15,7 @@ extern "C" {
 #pragma clang attribute push(__attribute__((nomerge)), apply_to = function)
 
 #define SHMEM_MAJOR_VERSION 1
-#define SHMEM_MINOR_VERSION 5
+#define SHMEM_MINOR_VERSION 6
 #define SHMEM_MAX_NAME_LEN 256
 #define SHMEM_VENDOR_STRING "coarray"
 
@@ -53,6 +53,10 @@ typedef struct { int num_contexts; } shmem_team_config_t;
 #define SHMEM_CTX_PRIVATE 2L
 #define SHMEM_CTX_NOSTORE 4L
 
+typedef struct { size_t total_ops; } shmem_ctx_session_config_t;
+#define SHMEM_CTX_SESSION_BATCH 1L
+#define SHMEM_CTX_SESSION_TOTAL_OPS 1L
+
 // The library never touches pSync or pWrk. Programs borrow them for other things, so they are not tiny.
 #define SHMEM_SYNC_VALUE 0L
 #define SHMEM_SYNC_SIZE 16
@@ -67,6 +71,7 @@ typedef struct { int num_contexts; } shmem_team_config_t;
 void shmem_init(void);
 int shmem_init_thread(int requested, int *provided);
 void shmem_query_thread(int *provided);
+void shmem_query_initialized(int *initialized);
 void shmem_finalize(void);
 __attribute__((noreturn)) void shmem_global_exit(int status);
 int shmem_my_pe(void);
@@ -101,11 +106,15 @@ int shmem_ctx_create(long options, shmem_ctx_t *ctx);
 int shmem_team_create_ctx(shmem_team_t team, long options, shmem_ctx_t *ctx);
 void shmem_ctx_destroy(shmem_ctx_t ctx);
 int shmem_ctx_get_team(shmem_ctx_t ctx, shmem_team_t *team);
+void shmem_ctx_session_start(shmem_ctx_t ctx, long options, const shmem_ctx_session_config_t *config, long config_mask);
+void shmem_ctx_session_stop(shmem_ctx_t ctx);
 
 void shmem_fence(void);
 void shmem_ctx_fence(shmem_ctx_t ctx);
 void shmem_quiet(void);
 void shmem_ctx_quiet(shmem_ctx_t ctx);
+void shmem_pe_quiet(const int *target_pes, size_t npes);
+void shmem_ctx_pe_quiet(shmem_ctx_t ctx, const int *target_pes, size_t npes);
 void shmem_barrier_all(void);
 void shmem_sync_all(void);
 int shmem_team_sync(shmem_team_t team);

@@ -10,10 +10,8 @@ struct group {
   int start, stride, size;
   // This PE's number in the group.
   int me;
-  // The runtime's team of these PEs, or NO_TEAM: forming one needs the whole parent, which an active set lacks.
   coarray_team team;
 };
-enum { NO_TEAM = -2 };
 
 enum watch { ALL, ANY, SOME };
 
@@ -27,12 +25,14 @@ void *shmem_scratch_(size_t bytes);
 
 // Null for SHMEM_TEAM_INVALID.
 const struct group *shmem_group_(shmem_team_t team);
-const struct group *shmem_active_set_(struct group *group, int start, int log_stride, int size);
+const struct group *shmem_active_set_(int start, int log_stride, int size);
 int shmem_ctx_image_(shmem_ctx_t ctx, int pe);
 
 void shmem_put_signal_(void *dest, const void *source, size_t bytes, uint64_t *at, uint64_t signal, int op, int image);
-void shmem_iput_(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t count, size_t size, int image);
-void shmem_iget_(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t count, size_t size, int image);
+void shmem_ibput_(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t block, size_t blocks, size_t size,
+                  int image);
+void shmem_ibget_(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t block, size_t blocks, size_t size,
+                  int image);
 void shmem_accumulate_(void *dest, const void *source, size_t count, size_t size, int type, int op, int image);
 void shmem_scatter_(void *dest, const int *positions, const void *source, size_t count, size_t size, int image);
 void shmem_gather_(void *dest, const void *source, const int *positions, size_t count, size_t size, int image);
@@ -48,6 +48,18 @@ int shmem_alltoall_(const struct group *group, void *dest, const void *source, p
                     size_t count, size_t size);
 int shmem_reduce_(const struct group *group, void *dest, const void *source, size_t count, size_t size, int type,
                   int op);
+int shmem_scan_(const struct group *group, void *dest, const void *source, size_t count, size_t size, int type,
+                bool inclusive);
+
+// The runtime takes any address but 0. Below this one, a pointer may be null with an index added.
+extern uintptr_t shmem_suspect_below_;
+void shmem_check_low_(const volatile void *pointer);
+
+// For a pointer that ought to be symmetric. With a `count` of 0, any will do.
+static inline void *symmetric(const volatile void *pointer, size_t count) {
+  if (__builtin_expect((uintptr_t)pointer < shmem_suspect_below_, 0) && count > 0) shmem_check_low_(pointer);
+  return (void *)pointer;
+}
 
 static inline size_t bytes_of(size_t count, size_t size) {
   size_t bytes;

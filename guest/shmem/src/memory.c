@@ -1,14 +1,31 @@
 // The symmetric heap.
 #include "internal.h"
 
-// The linker puts static objects between these two.
+// The linker puts static objects between these two, and the stack below them.
 extern char __global_base, __data_end;
+
+enum { NULL_PAGE = 1024, STACK_SLACK = 1 << 16 };
+
+uintptr_t shmem_suspect_below_ = NULL_PAGE;
+// The size of the latest block for which the heap had no room.
+static size_t refused;
+
+// Low addresses are those of the stack, which a program may tell to other PEs. So they count as null only in the first
+// page, or once an allocation has given null, and then only far below this PE's own frames.
+void shmem_check_low_(const volatile void *pointer) {
+  uintptr_t at = (uintptr_t)pointer;
+  if (at >= NULL_PAGE && at + STACK_SLACK >= (uintptr_t)__builtin_frame_address(0)) return;
+  if (refused == 0) shmem_fail_("the symmetric address is a null pointer plus %zu bytes (OUT_OF_BOUNDS)", (size_t)at);
+  shmem_fail_("the symmetric address is a null pointer plus %zu bytes. An allocation of %zu bytes gave null, in a heap "
+              "of %zu: raise --heap (OUT_OF_BOUNDS)", (size_t)at, refused, coarray_heap_size());
+}
 
 void *shmem_align(size_t alignment, size_t size) {
   if (size == 0) return NULL;
   shmem_quiet();
   int stat;
   void *block = coarray_allocate(COARRAY_INITIAL_TEAM, size, alignment, &stat);
+  if (stat == COARRAY_OUT_OF_MEMORY) refused = size, shmem_suspect_below_ = (uintptr_t)&__global_base;
   if (stat == COARRAY_OK || stat == COARRAY_OUT_OF_MEMORY) return block;
   char message[200];
   size_t length = coarray_error_message(message, sizeof message);

@@ -15,12 +15,15 @@ void shmem_fail_(const char *format, ...) {
   coarray_abort(message, strlen(message));
 }
 
+// Calls of shmem_init that no shmem_finalize has matched yet.
+static int depth;
+
 void shmem_init(void) {
-  static bool started;
   // What a program stored before this call must not overwrite what another PE puts after it.
-  if (!started) shmem_sync_all();
-  started = true;
+  if (depth++ == 0) shmem_sync_all();
 }
+
+void shmem_query_initialized(int *initialized) { *initialized = depth > 0; }
 
 static int thread_level = SHMEM_THREAD_SINGLE;
 
@@ -36,7 +39,9 @@ void shmem_query_thread(int *provided) { *provided = thread_level; }
 void shmem_finalize(void) {
   static bool ended;
   fflush(NULL);
-  if (!ended) shmem_barrier_all();
+  // A call too many does nothing, unless the program has left out shmem_init altogether.
+  if (depth > 0 || !ended) shmem_barrier_all();
+  if (depth > 0) depth--;
   ended = true;
 }
 

@@ -3,6 +3,7 @@
 
 // A handle is an entry's place in the table, with the entry's generation above it.
 enum { PLACE_BITS = 20, PLACES = 1 << PLACE_BITS, FIRST_FREE = 4 };
+enum { UNFORMED = -2 };
 enum kind { FREE, TEAM, CONTEXT };
 
 struct entry {
@@ -24,7 +25,7 @@ static void open_table(void) {
   table = shmem_scratch_(capacity * sizeof *table);
   table[0] = (struct entry){FREE};
   table[(uintptr_t)SHMEM_TEAM_WORLD] = (struct entry){TEAM, (uintptr_t)SHMEM_TEAM_WORLD, world};
-  table[(uintptr_t)SHMEM_TEAM_SHARED] = (struct entry){TEAM, (uintptr_t)SHMEM_TEAM_SHARED, {me, 1, 1, 0, NO_TEAM}};
+  table[(uintptr_t)SHMEM_TEAM_SHARED] = (struct entry){TEAM, (uintptr_t)SHMEM_TEAM_SHARED, {me, 1, 1, 0, UNFORMED}};
   table[(uintptr_t)SHMEM_CTX_DEFAULT] =
       (struct entry){CONTEXT, (uintptr_t)SHMEM_CTX_DEFAULT, world, .owner = SHMEM_TEAM_WORLD};
 }
@@ -69,22 +70,38 @@ static bool fits(int start, int64_t stride, int size, int pes) {
   return size >= 1 && (stride != 0 || size == 1) && start >= 0 && start < pes && last >= 0 && last < pes;
 }
 
-const struct group *shmem_group_(shmem_team_t team) {
-  return team == SHMEM_TEAM_INVALID ? NULL : &find(team, TEAM)->group;
+// Collective over just the group, the first time.
+static const struct group *formed(struct group *group) {
+  if (group->team != UNFORMED) return group;
+  int32_t images[group->size];
+  for (int pe = 0; pe < group->size; pe++) images[pe] = image_of(group, pe);
+  group->team = coarray_team_of(images, group->size, NULL);
+  return group;
 }
 
-const struct group *shmem_active_set_(struct group *group, int start, int log_stride, int size) {
+const struct group *shmem_group_(shmem_team_t team) {
+  return team == SHMEM_TEAM_INVALID ? NULL : formed(&find(team, TEAM)->group);
+}
+
+// An active set becomes a team when it is first used, and stays one.
+const struct group *shmem_active_set_(int start, int log_stride, int size) {
+  static struct set { struct group group; struct set *next; } *sets;
   const struct group *world = shmem_group_(SHMEM_TEAM_WORLD);
   if (log_stride < 0 || log_stride > 30 || !fits(start, 1 << log_stride, size, world->size)) {
     shmem_fail_("the active set (start %d, log stride %d, size %d) does not fit %d PEs",
                 start, log_stride, size, world->size);
   }
   if (size == world->size) return world;
-  *group = (struct group){start, 1 << log_stride, size, position(start, 1 << log_stride, size, world->me), NO_TEAM};
-  if (group->me < 0) {
+  int stride = size == 1 ? 1 : 1 << log_stride, me = position(start, stride, size, world->me);
+  if (me < 0) {
     shmem_fail_("this PE is not in the active set (start %d, log stride %d, size %d)", start, log_stride, size);
   }
-  return group;
+  for (struct set *set = sets; set != NULL; set = set->next) {
+    if (set->group.start == start && set->group.stride == stride && set->group.size == size) return &set->group;
+  }
+  struct set *added = shmem_scratch_(sizeof *added);
+  *added = (struct set){{start, stride, size, me, UNFORMED}, sets};
+  return formed(&(sets = added)->group);
 }
 
 int shmem_team_my_pe(shmem_team_t team) { return team == SHMEM_TEAM_INVALID ? -1 : shmem_group_(team)->me; }
@@ -106,10 +123,9 @@ int shmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem_team_t dest
 static shmem_team_t split(struct group parent, int start, int stride, int size, const shmem_team_config_t *config,
                           long mask) {
   int me = position(start, stride, size, parent.me);
-  coarray_team team = NO_TEAM;
-  if (parent.team != NO_TEAM) team = coarray_form_team(parent.team, me < 0 ? parent.size : start, me, NULL);
+  coarray_team team = coarray_form_team(parent.team, me < 0 ? parent.size : start, me, NULL);
   if (me < 0) {
-    if (team != NO_TEAM) coarray_free_team(team, NULL);
+    coarray_free_team(team, NULL);
     return SHMEM_TEAM_INVALID;
   }
   struct entry entry = {TEAM, 0, {image_of(&parent, start), size == 1 ? 1 : parent.stride * stride, size, me, team}};
@@ -150,7 +166,7 @@ void shmem_team_destroy(shmem_team_t team) {
     if (table[place].kind == CONTEXT && table[place].owner == team) drop(&table[place]);
   }
   shmem_quiet();
-  if (entry->group.team != NO_TEAM) coarray_free_team(entry->group.team, NULL);
+  coarray_free_team(entry->group.team, NULL);
 }
 
 // A context only numbers PEs: all of them share this PE's one ordered stream to each target.

@@ -116,6 +116,59 @@ static void collectives(void) {
   shmem_barrier(0, 1, evens, sync_work);
 }
 
+// An active set and a team of the same PEs add in the same order, which these values would show.
+static void same_order(void) {
+  static double value, of_set, of_team, work[SHMEM_REDUCE_MIN_WRKDATA_SIZE];
+  static int64_t sent[32], got[32];
+  shmem_team_t team;
+  shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 1, n - 1, NULL, 0, &team);
+  if (me == 0) return;
+  value = (double[]){1, 0x1p53, 1, -0x1p53}[(me - 1) % 4];
+  shmem_double_sum_to_all(&of_set, &value, 1, 1, 0, n - 1, work, sync_work);
+  shmem_sum_reduce(team, &of_team, &value, 1);
+  assert(of_set == of_team);
+  for (int k = 0; k < 32; k++) sent[k] = 100 * me + k;
+  shmem_alltoall64(got, sent, 2, 1, 0, n - 1, sync_work);
+  assert(got[3] == 200 + 2 * (me - 1) + 1);
+  shmem_fcollect64(got, sent, 2, 1, 0, n - 1, sync_work);
+  assert(got[3] == 201);
+  shmem_collect64(got, sent, me - 1, 1, 0, n - 1, sync_work);
+  assert(got[0] == 200);
+  shmem_sum_reduce(SHMEM_TEAM_SHARED, got, sent, 1);
+  assert(got[0] == 100 * me);
+}
+
+static void new_in_1_6(void) {
+  static short grid[12];
+  static uint64_t signal;
+  short back[6] = {0};
+  shmem_ibput(grid, ((short[]){1, 2, 0, 3, me}), 5, 3, 2, 2, right);
+  shmem_pe_quiet(&right, 1);
+  shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, NULL, 0);
+  shmem_signal_set(&signal, 40, right);
+  shmem_signal_add(SHMEM_CTX_DEFAULT, &signal, 2, right);
+  shmem_ctx_session_stop(SHMEM_CTX_DEFAULT);
+  shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 42);
+  assert(grid[1] == 2 && grid[2] == 0 && grid[5] == 3 && grid[6] == left);
+  shmem_ibget16(back, grid, 4, 5, 2, 2, right);
+  assert(back[0] == 1 && back[2] == 0 && back[5] == me);
+
+  static long counts[2], before[2];
+  static long double precise;
+  counts[0] = me + 1, counts[1] = -1, precise = 1 + 0x1p-100L;
+  shmem_sum_exscan(SHMEM_TEAM_WORLD, before, counts, 2);
+  shmem_sum_inscan(SHMEM_TEAM_WORLD, counts, counts, 2);
+  shmem_sum_inscan(SHMEM_TEAM_WORLD, &precise, &precise, 1);
+  assert(before[0] == me * (me + 1) / 2 && before[1] == -me && counts[0] == before[0] + me + 1);
+  assert(precise == (me + 1) * (1 + 0x1p-100L));
+
+  int initialized;
+  shmem_init();
+  shmem_finalize();
+  shmem_query_initialized(&initialized);
+  assert(initialized);
+}
+
 static void teams(void) {
   shmem_team_t backwards, row, column;
   assert(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 2, n, NULL, 0, &backwards) != 0);
@@ -145,7 +198,12 @@ int main(void) {
   atomics_and_locks();
   waits();
   collectives();
+  same_order();
+  new_in_1_6();
   teams();
   shmem_finalize();
+  int initialized;
+  shmem_query_initialized(&initialized);
+  assert(!initialized);
   puts("ok");
 }

@@ -63,6 +63,8 @@ int main(int argc, char **argv, char **envp) {
     if (IS("context")) shmem_ctx_long_p((shmem_ctx_t)block, block, 1, 0);
     if (IS("deadlock")) shmem_long_wait_until(block, SHMEM_CMP_EQ, 1);
     if (IS("stack")) return descend(argv[1]);
+    if (IS("null")) shmem_long_p((long *)400, 1, 0);
   }
+  if (IS("full")) block = shmem_malloc(1 << 30), shmem_long_atomic_inc(block + 1000000, 0);
   shmem_finalize();
 }
