@@ -1,4 +1,4 @@
-// The last seconds of a traced job, boiled down to a fixed size however many events there are.
+// The last seconds of a traced job, summarised in a fixed size however many events there are.
 
 import type { TraceBatch, TraceEvent } from "../tools/trace/events.js";
 
@@ -66,10 +66,9 @@ export class Activity {
   }
 
   add(image: number, batch: TraceBatch): void {
-    const track = this.tracks[image],
-      images = this.tracks.length;
-    const start = this.binOf(batch.start),
-      end = this.binOf(batch.end);
+    const track = this.tracks[image];
+    const images = this.tracks.length;
+    const [start, end] = [batch.start, batch.end].map((time) => this.binOf(time));
     this.advance(end);
     track.start = Math.min(track.start, start);
     track.end = end;
@@ -107,8 +106,7 @@ export class Activity {
   }
 
   private addEvent(image: number, { kind, peer = image, inward, ...times }: TraceEvent): void {
-    const start = this.binOf(times.start),
-      end = this.binOf(times.end);
+    const [start, end] = [times.start, times.end].map((time) => this.binOf(time));
     this.spread(this.tracks[image][kind === "wait" ? "waiting" : "moving"], start, end, 1);
     if (kind === "wait") return;
     this.arrows.push({ from: inward ? peer : image, to: inward ? image : peer, start, end });

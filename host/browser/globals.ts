@@ -1,4 +1,4 @@
-// The little of Node that programs lean on, so that they run unchanged in a page: console, argv, exit and output.
+// The parts of Node that programs rely on, so that they run unchanged in a page: console, argv, exit and output.
 
 import type * as Inspect from "node-inspect-extracted";
 import { errorStop, stop } from "../api/index.js";
@@ -18,24 +18,14 @@ export function show(value: unknown): string {
 export function installGlobals(argv: readonly string[], write: Write): () => never {
   const format = (args: unknown[]): string =>
     args.length === 1 && typeof args[0] === "string" ? args[0] : inspector().format(...args);
-  const printer =
-    (stream: Stream) =>
-    (...args: unknown[]): void =>
-      write(stream, `${format(args)}\n`);
-  const log = printer("stdout"),
-    error = printer("stderr");
+  const log = (...args: unknown[]): void => write("stdout", `${format(args)}\n`);
+  const error = (...args: unknown[]): void => write("stderr", `${format(args)}\n`);
   const started = new Map<string, number>();
   const elapsed = (label = "default"): void =>
     log(`${label}: ${(performance.now() - started.get(label)!).toFixed(3)}ms`);
   Object.assign(console, {
-    log,
-    info: log,
-    debug: log,
-    table: log,
+    ...{ log, info: log, debug: log, table: log, error, warn: error, trace: error },
     dir: (value: unknown) => log(show(value)),
-    error,
-    warn: error,
-    trace: error,
     assert: (holds: unknown, ...args: unknown[]) =>
       holds || error(`Assertion failed${args.length ? `: ${format(args)}` : ""}`),
     time: (label = "default") => void started.set(label, performance.now()),

@@ -1,7 +1,7 @@
 // Gives a page shared memory on a host that cannot send headers. As a classic script in the page, this file registers
 // itself as a service worker and reloads once; as that worker, it adds the headers to every response.
 
-import { ISOLATION_HEADERS } from "./isolation.js";
+import { ISOLATION_HEADERS } from "./site-settings.js";
 
 interface FetchEvent extends Event {
   readonly request: Request;

@@ -2,9 +2,10 @@
 // and those that a worker could not import as they are become blobs, with their types gone and their imports resolved.
 
 import { parse, type Import } from "es-module-lexer";
+import { hookDisposal, USING } from "../job/modules.js";
 import { API_KEY, LOADED, type Modules } from "./messages.js";
 import { fetchImport, lineAt, LoadError, readSource, type Source } from "./sources.js";
-import { applyEdits, type Edit } from "./using.js";
+import { applyEdits, lowerUsing, type Edit } from "./using.js";
 
 /** The names that host/api/index.ts exports, from the build. */
 declare const COARRAY_API: readonly string[];
@@ -36,6 +37,12 @@ export class ModuleGraph {
     this.asked.add((this.entry = url));
     await this.add(url, response);
     const all = [...this.modules.values()];
+    // Modules in a circle cannot be altered. Peeling off those that import no others leaves some if there is one.
+    const left = new Set<Module | undefined>(all);
+    const isLeaf = (module: Module): boolean =>
+      left.has(module) && !module.targets.some((url) => left.has(this.modules.get(url!)));
+    while (left.delete(all.find(isLeaf)));
+    if (left.size === 0) for (const module of all) module.altered ||= USING.test(module.code);
     // A module that imports an altered one must be altered to say where that is now.
     const stale = ({ altered, targets }: Module): boolean =>
       !altered && targets.some((target) => this.modules.get(target!)?.altered);
@@ -47,11 +54,11 @@ export class ModuleGraph {
   }
 
   private async add(url: string, response: Response): Promise<void> {
-    const source = await readSource(url, response, url === this.entry);
+    const source = await readSource(url, response);
     const { imports, name } = source;
     const targets = imports.map((entry) => this.resolve(entry, source));
     const altered =
-      !source.importable ||
+      !source.isScript ||
       name !== url ||
       imports.some(({ type, specifier }) => type === "dynamic" || (specifier !== null && !LOCATED.test(specifier!)));
     this.modules.set(url, { ...source, url, targets, altered });
@@ -87,8 +94,8 @@ export class ModuleGraph {
 
   /** The URL from which a worker imports the module. */
   private publish(url: string, importers: readonly string[]): string {
-    const module = this.modules.get(url),
-      chain = [...importers, url];
+    const module = this.modules.get(url);
+    const chain = [...importers, url];
     if (this.urls.has(url) || module === undefined) return this.urls.get(url) ?? url;
     // A blob cannot hold its own address.
     if (importers.includes(url)) throw new LoadError(`modules import each other (${chain.join(" → ")}): bundle them`);
@@ -105,8 +112,9 @@ export class ModuleGraph {
       if (type !== "dynamic") return [start - 1, end + 1, quote(this.publish(targets[k]!, importers))];
       return [importStart, code.indexOf("(", importStart) + 1, `${LOADED}.load(${quote(base)},${quote(targets[k])},`];
     });
-    const text = applyEdits(code, edits).replace(/^#!/, "//");
-    return `${url === this.entry ? exposeDefault(text) : text}\n//# sourceURL=${name}`;
+    const isMain = url === this.entry;
+    const text = hookDisposal(lowerUsing(applyEdits(code, edits).replace(/^#!/, "//"), isMain));
+    return `${isMain ? exposeDefault(text) : text}\n//# sourceURL=${name}`;
   }
 }
 

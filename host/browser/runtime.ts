@@ -2,20 +2,18 @@
 
 import script from "./worker.ts?bundle";
 import { CoarrayError } from "../base/errors.js";
-import { ISOLATION_HEADERS } from "./isolation.js";
 import { connect, type Order } from "./messages.js";
+import { ISOLATION_HEADERS } from "./site-settings.js";
 
 let runtime: string | undefined;
 
 /** Starts the worker of a job or a tab, which can call `own`. If it crashes, the calls of `remote` reject. */
 export function startWorker<Remote extends object, Own extends object>(role: "job" | "tab", own: Own) {
   if (!globalThis.crossOriginIsolated) {
-    const headers = Object.entries(ISOLATION_HEADERS)
-      .map(([name, value]) => `"${name}: ${value}"`)
-      .join(" and ");
+    const headers = Object.entries(ISOLATION_HEADERS).map(([name, value]) => `"${name}: ${value}"`);
     const message =
       `launch: images need shared memory, which a page has only when it is cross-origin isolated. ` +
-      `Serve it over HTTPS or from localhost, with the headers ${headers}; or, on a host that cannot send them, ` +
+      `Serve it over HTTPS or from localhost, with the headers ${headers.join(" and ")}; or, on a host that cannot send them, ` +
       `load the package's dist/web/isolate.js from the page's own folder (NOT_ISOLATED)`;
     throw new CoarrayError("NOT_ISOLATED", message);
   }

@@ -8,3 +8,9 @@ export interface SiteSettings {
 
 /** The address of a served program's text, for the editor. */
 export const PROGRAM_TEXT = "program.txt";
+
+/** A browser gives shared memory only to a page that was served with these. */
+export const ISOLATION_HEADERS = {
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cross-Origin-Embedder-Policy": "require-corp",
+} as const;

@@ -2,8 +2,6 @@
 
 import { init, parse, type Import } from "es-module-lexer";
 import { transform } from "sucrase";
-import { hookDisposal } from "../job/modules.js";
-import { lowerUsing } from "./using.js";
 
 /** The program cannot be loaded. `stack` names the place in its source, if there is one. */
 export class LoadError extends Error {
@@ -18,8 +16,8 @@ export interface Source {
   readonly base: string;
   /** What stacks call it. */
   readonly name: string;
-  /** Whether it was served as JavaScript, which is all that a worker imports, and `code` is as it was served. */
-  readonly importable: boolean;
+  /** Whether it was served as JavaScript, which is all that a worker imports. */
+  readonly isScript: boolean;
   readonly code: string;
   readonly map?: string;
   readonly imports: readonly Import[];
@@ -45,19 +43,19 @@ export function fetchImport(url: string, importer: string): Promise<Response> {
   });
 }
 
-export async function readSource(url: string, response: Response, isMain: boolean): Promise<Source> {
+export async function readSource(url: string, response: Response): Promise<Source> {
   const [text] = await Promise.all([response.text(), init()]);
   const base = response.url || url;
   const type = response.headers.get("content-type") ?? "";
-  if (type.includes("html") && /^\s*</.test(text))
+  if (type.includes("html") && /^\s*</.test(text)) {
     throw new LoadError(`cannot load ${url}: it is a page, not a program`);
+  }
   const name = /\/\/# sourceURL=(\S+)\s*$/.exec(text)?.[1] ?? (/^(blob|data):/.test(url) ? "program" : base);
   const isScript = type.includes("javascript");
   const untyped = isScript || /\.m?js($|[?#])/.test(base);
-  const { code: plain, map } = untyped ? { code: text, map: inlineMap(text) } : stripTypes(text, name);
-  const code = hookDisposal(lowerUsing(plain, isMain));
+  const { code, map } = untyped ? { code: text, map: inlineMap(text) } : stripTypes(text, name);
   try {
-    return { base, name, importable: isScript && code === text, code, map, imports: parse(code)[0] };
+    return { base, name, isScript, code, map, imports: parse(code)[0] };
   } catch (error) {
     const { idx = 0 } = error as { idx?: number };
     throw new LoadError("SyntaxError: this is not valid JavaScript", name, lineAt(code, idx));

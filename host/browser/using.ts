@@ -14,9 +14,13 @@ export function applyEdits(code: string, edits: Edit[]): string {
   return heads.join("") + code.slice(edits.at(-1)?.[1]);
 }
 
+/** One that is open. `kind` is present once a block has a declaration. */
+type Bracket = { start: number; isBlock: boolean; kind?: "" | "Async" };
+
 /**
  * Gives each block that has a declaration a `DisposableStack` and a `try`. The top level can have no `try`: that of the
- * main module leaves its stack with the image, which disposes of it after an error. Other top levels, and the heads of loops, are left to the engine.
+ * main module leaves its stack with the image, which disposes of it after an error. Other top levels, and the heads of
+ * loops, are left to the engine.
  */
 export function lowerUsing(code: string, isMain: boolean): string {
   if (!USING.test(code)) return code;
@@ -30,10 +34,7 @@ export function lowerUsing(code: string, isMain: boolean): string {
   const isWord = (k: number, word: string): boolean => code.slice(tokens[k]?.start, tokens[k]?.end) === word;
   const edits: Edit[] = [];
   const insert = (at: number, text: string): number => edits.push([at, at, text]);
-  /** The brackets that are open. `kind` is present once a block has a declaration. */
-  const open: { start: number; isBlock: boolean; kind?: "" | "Async" }[] = [
-    { start: tokens[0].start, isBlock: isMain },
-  ];
+  const open: Bracket[] = [{ start: tokens[0].start, isBlock: isMain }];
 
   tokens.forEach(({ start, end }, k) => {
     const block = open.at(-1)!;
@@ -41,13 +42,13 @@ export function lowerUsing(code: string, isMain: boolean): string {
     else if (["}", ")", "eof"].includes(types[k]) && open.pop()!.kind !== undefined) {
       const stack = `new ${block.kind}DisposableStack()`;
       const dispose = `${block.kind && "await "}${DISPOSE}(${LOADED}.dispose${block.kind},_c$stack`;
-      const top = types[k] === "eof";
-      insert(
-        block.start,
-        top ? `const _c$stack=${LOADED}.stack=${stack};` : `const _c$stack=${stack};let _c$error,_c$threw;try{`,
-      );
-      if (top) insert(tokens[k - 1].end, `;${dispose})`);
-      else insert(start, `}catch(e){_c$error=e;_c$threw=true}finally{${dispose},_c$error,_c$threw)}`);
+      if (types[k] === "eof") {
+        insert(block.start, `const _c$stack=${LOADED}.stack=${stack};`);
+        insert(tokens[k - 1].end, `;${dispose})`);
+      } else {
+        insert(block.start, `const _c$stack=${stack};let _c$error,_c$threw;try{`);
+        insert(start, `}catch(e){_c$error=e;_c$threw=true}finally{${dispose},_c$error,_c$threw)}`);
+      }
     } else if (block.isBlock && isWord(k, "using") && tokens[k + 2]?.rhsEndIndex && types[k + 1] === "name") {
       const isAsync = isWord(k - 1, "await");
       block.kind = isAsync ? "Async" : (block.kind ?? "");

@@ -17,11 +17,7 @@ ${describeFlags(FLAGS)}`;
 
 export async function build(args: string[]): Promise<number> {
   const ours = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-  const { values, operands } = parseFlags(ours, FLAGS, false);
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, operands } = parseFlags(ours, FLAGS, false, HELP);
   if (operands.length !== 1 || !operands[0].endsWith(".ts")) {
     throw new UsageError("name one program, which ends in .ts");
   }

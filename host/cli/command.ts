@@ -6,6 +6,9 @@ export type Command = (args: string[]) => Promise<number>;
 /** A mistake in how a command was called. It is printed without a stack, and the exit code is 2. */
 export class UsageError extends Error {}
 
+/** Thrown to print a command's help in place of running it. */
+export class Help extends Error {}
+
 export interface Flag {
   /** What the help calls the flag's value. A flag without one is a switch. */
   readonly value?: string;
@@ -17,14 +20,13 @@ export interface Flag {
 
 export type FlagValues<F> = { [Name in keyof F]?: F[Name] extends { value: string } ? string : boolean };
 
-/**
- * Reads flags, and `--help`. With `untilOperand`, flags end at the first operand: all that follows is a program's own.
- */
+/** With `untilOperand`, flags end at the first operand: all that follows is a program's own. */
 export function parseFlags<F extends Record<string, Flag>>(
   args: string[],
   flags: F,
   untilOperand: boolean,
-): { values: FlagValues<F> & { help?: boolean }; operands: string[] } {
+  help: string,
+): { values: FlagValues<F>; operands: string[] } {
   const all: Record<string, Flag> = { ...flags, help: { short: "h", help: "" } };
   const options = Object.fromEntries(
     Object.entries(all).map(([name, { value, short }]) => [
@@ -45,10 +47,9 @@ export function parseFlags<F extends Record<string, Flag>>(
       const { name, rawName, inlineValue } = token;
       const typed = spelt[token.index].replace(/=.*/s, "");
       const right = spellingOf(typed, all);
-      if (right !== undefined && right !== typed)
-        throw new UsageError(`unknown option ${typed}; did you mean ${right}?`);
-      if (!Object.hasOwn(all, name) || (right === undefined && !inlineValue)) {
-        throw new UsageError(`unknown option ${typed}`);
+      // Only a short flag with its value, such as `-n4`, is not the name of a flag.
+      if (right === undefined ? !Object.hasOwn(all, name) || !inlineValue : right !== typed) {
+        throw new UsageError(`unknown option ${typed}${right === undefined ? "" : `; did you mean ${right}?`}`);
       }
       const wanted = all[name].value;
       // parseArgs takes the "=" of `-n=4` for part of the value.
@@ -61,6 +62,7 @@ export function parseFlags<F extends Record<string, Flag>>(
       values[name] = value ?? true;
     }
   }
+  if (values.help) throw new Help(help);
   return { values: values as FlagValues<F>, operands };
 }
 
@@ -81,15 +83,20 @@ export function describeFlags(flags: Record<string, Flag>): string {
     .join("\n");
 }
 
-export function parseInteger(name: string, text: string, least: number, most: number): number {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+/** A number, unless the flag was not given. */
+type Parsed<Text> = Text extends string ? number : undefined;
+
+export function parseInteger<T extends string | undefined>(name: string, text: T, least: number, most: number) {
+  if (text === undefined) return undefined as Parsed<T>;
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text) as Parsed<T>;
   throw new UsageError(`${name} must be a whole number from ${least} to ${most}, not "${text}"`);
 }
 
 const MILLISECONDS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** Seconds, or a number with a unit, as milliseconds that a timer can hold. */
-export function parseDuration(name: string, text: string, least = 1): number {
+export function parseDuration(name: string, text: string | undefined, least = 1): number | undefined {
+  if (text === undefined) return undefined;
   const match = /^(\d*\.?\d+)(ms|s|m|h)?$/.exec(text);
   const milliseconds = match === null ? NaN : Number(match[1]) * MILLISECONDS[match[2] ?? "s"];
   if (milliseconds >= least && milliseconds < 2 ** 31) return milliseconds;

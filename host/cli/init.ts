@@ -29,14 +29,11 @@ if (image === 0) console.log(\`the numbers add up to \${total}\`);
 
 function starterFiles(folder: string): Record<string, string> {
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+  const name = basename(folder).toLowerCase();
   return {
     "main.ts": PROGRAM,
     "package.json": json({
-      name:
-        basename(folder)
-          .toLowerCase()
-          .replace(/[^a-z\d.-]+/g, "-")
-          .replace(/^[.-]+/, "") || "app",
+      name: name.replace(/[^a-z\d.-]+/g, "-").replace(/^[.-]+/, "") || "app",
       private: true,
       type: "module",
       scripts: { start: "coarray run -n 4 main.ts" },
@@ -51,11 +48,7 @@ function starterFiles(folder: string): Record<string, string> {
 }
 
 export async function init(args: string[]): Promise<number> {
-  const { values, operands } = parseFlags(args, {}, false);
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { operands } = parseFlags(args, {}, false, HELP);
   if (operands.length > 1) throw new UsageError("init takes one folder");
   const [folder = "."] = operands;
   if (existsSync(join(folder, "main.ts"))) {

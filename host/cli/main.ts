@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { UsageError, type Command } from "./command.js";
+import { Help, UsageError, type Command } from "./command.js";
 
 declare const COARRAY_VERSION: string;
 
@@ -28,10 +28,8 @@ async function main([name, ...args]: string[]): Promise<number> {
     return 2;
   }
   if (name === "help" && args.length > 0) return main([args[0], "--help"]);
-  if (["--help", "-h", "help", "--version", "-v", "-V"].includes(name)) {
-    console.log(/^-+v/i.test(name) ? COARRAY_VERSION : HELP);
-    return 0;
-  }
+  if (["--help", "-h", "help"].includes(name)) return print(HELP);
+  if (["--version", "-v", "-V"].includes(name)) return print(COARRAY_VERSION);
   const known = Object.hasOwn(COMMANDS, name);
   try {
     if (known) return await (await COMMANDS[name].load())(args);
@@ -39,11 +37,17 @@ async function main([name, ...args]: string[]): Promise<number> {
     throw new UsageError(`unknown ${name.startsWith("-") ? "option" : "command"} ${name}${hint}`);
   } catch (error) {
     const { message, code } = error as Error & { code?: string };
+    if (error instanceof Help) return print(message);
     const misuse = error instanceof UsageError || code === "INVALID_ARGUMENT";
     console.error(`coarray: ${message}`);
     if (error instanceof UsageError) console.error(`See \`coarray ${known ? `${name} ` : ""}--help\`.`);
     return misuse ? 2 : 1;
   }
+}
+
+function print(text: string): number {
+  console.log(text);
+  return 0;
 }
 
 const exitCode = await main(process.argv.slice(2));

@@ -61,17 +61,17 @@ const LEAST_SILENCE_MS = 100;
 /** `launched` is the number of processes, if a launcher has started them. */
 export function planOf(values: Values, [program, ...args]: string[], launched?: number): Plan<NodeSpec> {
   if (program === undefined) throw new UsageError("run needs a program");
-  const asked = values.procs === undefined ? undefined : parseInteger("--procs", values.procs, 1, MOST_IMAGES);
+  const asked = parseInteger("--procs", values.procs, 1, MOST_IMAGES);
   if (launched !== undefined && asked !== undefined && asked !== launched) {
     throw new UsageError(`--procs ${asked} does not agree with the ${launched} processes that were launched`);
   }
   const processes = (launched ?? asked ?? 1) + tabsOf(values);
   const images =
-    values.images === undefined
-      ? Math.max(launched ?? availableParallelism(), processes)
-      : parseInteger("-n", values.images, 1, MOST_IMAGES);
+    parseInteger("-n", values.images, 1, MOST_IMAGES) ?? Math.max(launched ?? availableParallelism(), processes);
   if (processes > images) throw new UsageError(`${processes} processes are too many for ${images} image(s)`);
   const compiled = kindOf(fileURLToPath(locateProgram(program))) === ".wasm";
+  const image = parseInteger("--inspect", values.inspect, 0, images - 1);
+  const port = parseInteger("--inspect-port", values["inspect-port"], 0, 65535) ?? 9229;
   const spec: NodeSpec = {
     args,
     heap: parseSize("--heap", values.heap ?? (compiled ? symmetricSize() : undefined) ?? DEFAULT_HEAP),
@@ -79,13 +79,7 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
     observe: { check: values.check, trace: values.trace !== undefined || values.stats },
     input: true,
     terminals: { stdout: terminalOf(process.stdout), stderr: terminalOf(process.stderr) },
-    inspect:
-      values.inspect === undefined
-        ? undefined
-        : {
-            image: parseInteger("--inspect", values.inspect, 0, images - 1),
-            port: parseInteger("--inspect-port", values["inspect-port"] ?? "9229", 0, 65535),
-          },
+    inspect: image === undefined ? undefined : { image, port },
     program: locateProgram(program),
     profiles: values["cpu-prof"] || values["cpu-prof-dir"] ? resolve(values["cpu-prof-dir"] ?? ".") : undefined,
   };
@@ -95,7 +89,7 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
 
 export function tabsOf({ tabs, port }: Values): number {
   if (tabs === undefined && port !== undefined) throw new UsageError("--port needs --tabs");
-  return tabs === undefined ? 0 : parseInteger("--tabs", tabs, 1, MOST_IMAGES);
+  return parseInteger("--tabs", tabs, 1, MOST_IMAGES) ?? 0;
 }
 
 export function networkOf(values: Values): NetworkSettings {
@@ -103,9 +97,8 @@ export function networkOf(values: Values): NetworkSettings {
   // People open tabs, in their own time.
   const usualPatience = values.tabs === undefined ? DEFAULT_NETWORK.patience : Infinity;
   return {
-    silence:
-      silence === undefined ? DEFAULT_NETWORK.silence : parseDuration("--peer-timeout", silence, LEAST_SILENCE_MS),
-    patience: patience === undefined ? usualPatience : parseDuration("--join-timeout", patience),
+    silence: parseDuration("--peer-timeout", silence, LEAST_SILENCE_MS) ?? DEFAULT_NETWORK.silence,
+    patience: parseDuration("--join-timeout", patience) ?? usualPatience,
     listen: listen === undefined ? undefined : addressOfInterface(listen),
     tls: tlsOf(values),
   };
@@ -133,10 +126,8 @@ function tlsOf(values: Values): NetworkSettings["tls"] {
 
 function addressOfInterface(name: string): string {
   const interfaces = networkInterfaces();
-  const own = Object.values(interfaces)
-    .flat()
-    .map((entry) => entry!.address);
-  if ([...own, "0.0.0.0", "::"].includes(name) || /^127(\.\d+){3}$/.test(name)) return name;
+  const isOwn = Object.values(interfaces).some((entries) => entries!.some(({ address }) => address === name));
+  if (isOwn || /^(0\.0\.0\.0|::|127(\.\d+){3})$/.test(name)) return name;
   const entries = Object.hasOwn(interfaces, name) ? interfaces[name]! : [];
   const entry = entries.find(({ family }) => family === "IPv4") ?? entries.find(({ scopeid }) => !scopeid);
   if (entry !== undefined) return entry.address;

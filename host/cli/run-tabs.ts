@@ -14,7 +14,7 @@ import type { Run } from "./supervise.js";
 
 export async function startWithTabs(job: Membership, { values, plan, network }: Run): Promise<void> {
   const tabs = tabsOf(values);
-  const port = values.port === undefined ? undefined : parseInteger("--port", values.port, 0, 65535);
+  const port = parseInteger("--port", values.port, 0, 65535);
   const { host, name = host } = freeSite(true, network.listen);
   if (!isLoopback(host) && network.tls === undefined) {
     throw new UsageError("tabs on other hosts need --tls-cert and --tls-key: a page has shared memory only over HTTPS");

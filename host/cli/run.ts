@@ -7,14 +7,10 @@ import { supervise } from "./supervise.js";
 export { exitProcess } from "../node/process.js";
 
 export async function run(args: string[]): Promise<number> {
-  const { values, operands } = parseFlags(args, FLAGS, true);
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, operands } = parseFlags(args, FLAGS, true, HELP);
   if (operands.length > 0) operands[0] = await compileFirst(operands[0]);
   const network = networkOf(values);
-  const timeout = values.timeout === undefined ? undefined : parseDuration("--timeout", values.timeout);
+  const timeout = parseDuration("--timeout", values.timeout);
   const cluster = mayBeOneOfSeveral(values) ? await import("./run-cluster.js") : undefined;
   const place = await cluster?.findPlace(values);
   // A launcher's only process, such as an interactive shell's, may still start processes of its own.

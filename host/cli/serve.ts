@@ -27,19 +27,13 @@ Serves a page that runs PROGRAM on Web Workers; without PROGRAM, the playground.
 ${describeFlags(FLAGS)}`;
 
 export async function serve(args: string[]): Promise<number> {
-  const {
-    values,
-    operands: [program, ...own],
-  } = parseFlags(args, FLAGS, true);
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, operands } = parseFlags(args, FLAGS, true, HELP);
+  const [program, ...own] = operands;
   if (values.export !== undefined && values.port !== undefined) throw new UsageError("--export takes no --port");
   const images = parseInteger("-n", values.images ?? "4", 1, MOST_IMAGES);
   // A phone may refuse to reserve more, and the demos need far less.
   const heap = parseSize("--heap", values.heap ?? (program === undefined ? "64M" : "256M"));
-  const port = values.port === undefined ? undefined : parseInteger("--port", values.port, 0, 65535);
+  const port = parseInteger("--port", values.port, 0, 65535);
   const site = playgroundSite({ images, heap }, program && fileURLToPath(locateProgram(program)), own);
   if (values.export === undefined) await listen(site, port);
   else await exportTo(values.export, site);

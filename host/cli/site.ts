@@ -5,9 +5,8 @@ import { readFile } from "node:fs/promises";
 import type { RequestListener } from "node:http";
 import { createRequire } from "node:module";
 import { basename, dirname, extname, join } from "node:path";
-import type { Message } from "esbuild";
-import { ISOLATION_HEADERS } from "../browser/isolation.js";
-import { PROGRAM_TEXT, type SiteSettings } from "../browser/site-settings.js";
+import { ISOLATION_HEADERS, PROGRAM_TEXT, type SiteSettings } from "../browser/site-settings.js";
+import { esbuildError } from "../node/transform.js";
 
 type Contents = string | Uint8Array;
 /** By name. A file is made when it is asked for. */
@@ -23,6 +22,12 @@ const TYPES: Record<string, string> = {
   ".txt": "text/plain; charset=utf-8",
   ".wasm": "application/wasm",
 };
+const HEADERS = {
+  ...ISOLATION_HEADERS,
+  "Cache-Control": "no-cache",
+  "Cross-Origin-Resource-Policy": "same-origin",
+  "X-Content-Type-Options": "nosniff",
+};
 
 /** The playground; with `path`, a page for that program instead of the demos. */
 export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: string, args: string[] = []): Site {
@@ -36,11 +41,8 @@ export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: s
   }
   // Nothing in the settings may close their element.
   const json = JSON.stringify({ ...settings, program }).replaceAll("<", "\\u003c");
-  const page = readFileSync(new URL("index.html", WEB), "utf8").replace(
-    /(?<=<script id="settings".*?>).*(?=<)/,
-    () => json,
-  );
-  return site.set("index.html", () => page);
+  const page = readFileSync(new URL("index.html", WEB), "utf8");
+  return site.set("index.html", () => page.replace(/(?<=<script id="settings".*?>).*(?=<)/, () => json));
 }
 
 export function builtFiles(): Site {
@@ -77,16 +79,8 @@ export function respondFrom(site: Site, knownHost: (host: string) => boolean): R
   return async ({ method, url = "/", headers }, response) => {
     const name = url.replace(/\?.*/s, "").slice(1) || "index.html";
     const answer = (status: number, body: Contents, extension = ".txt"): void => {
-      response
-        .writeHead(status, {
-          ...ISOLATION_HEADERS,
-          "Content-Type": TYPES[extension],
-          "Content-Length": Buffer.byteLength(body),
-          "Cache-Control": "no-cache",
-          "Cross-Origin-Resource-Policy": "same-origin",
-          "X-Content-Type-Options": "nosniff",
-        })
-        .end(body);
+      const own = { "Content-Type": TYPES[extension], "Content-Length": Buffer.byteLength(body) };
+      response.writeHead(status, { ...HEADERS, ...own }).end(body);
     };
     const make = site.get(name);
     if (!knownHost(headers.host ?? "")) return answer(403, "This server does not answer to that host name.");
@@ -132,17 +126,12 @@ async function bundleProgram(path: string): Promise<Uint8Array> {
     });
     return outputFiles[0].contents;
   } catch (error) {
-    const [first] = (error as { errors?: Message[] }).errors ?? [];
-    const at = first?.location;
-    const place = at ? `\n    at ${at.file}:${at.line}:${at.column + 1}` : "";
-    throw first === undefined ? error : new Error(first.text + place);
+    const { text, place } = esbuildError(error);
+    throw new Error(text + place, { cause: error });
   }
 }
 
 /** The name in a Host header, without its port or brackets. */
 export function hostnameOf(host: string): string {
-  return host
-    .replace(/:\d+$/, "")
-    .replace(/^\[|\]$/g, "")
-    .toLowerCase();
+  return host.replace(/^\[|\]?(:\d+)?$/g, "").toLowerCase();
 }

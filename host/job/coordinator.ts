@@ -8,7 +8,7 @@ import { Inspector, waitsOf } from "./deadlock.js";
 import type { Printer } from "./lines.js";
 import type { Exit, Report, ToCoordinator, ToProcess } from "./messages.js";
 import { analyseRaces, withRaces, type RaceAnalysis } from "./races.js";
-import { deadlockProblem, errorProblem, errorStopText, inSequence, tabulate, warnOnce } from "./reports.js";
+import { deadlockProblem, errorProblem, errorStopProblem, inSequence, tabulate, warnOnce } from "./reports.js";
 import type { FileNamer, OtherImages, Outcome, Problem } from "./reports.js";
 import type { Thrown } from "./thrown.js";
 
@@ -50,9 +50,8 @@ export class Coordinator {
   /** Processes that another could not reach, and that have yet to show that they run. */
   private readonly unanswered = new Set<number>();
   private readonly agreement: FailureAgreement;
-  private readonly inspector = new Inspector((process, message) => this.send(process, message));
+  private readonly inspector = new Inspector(this.processes);
   private readonly timers = new Set<ReturnType<typeof setTimeout>>();
-  private running: number;
   /** Counts the events that invalidate a search for deadlock. */
   private changes = 0;
   /** Pending work that may wake an image, or that uses the inspector. There is no search for deadlock meanwhile. */
@@ -66,7 +65,6 @@ export class Coordinator {
     private readonly hooks: CoordinatorHooks,
   ) {
     this.done = new Promise((resolve) => (this.resolve = resolve));
-    this.running = placement.images;
     this.status = new Array<Status>(placement.images).fill(Status.Running);
     this.results = this.status.map(() => undefined);
     this.unwinding = this.status.map(() => []);
@@ -100,7 +98,7 @@ export class Coordinator {
     if (this.outcome !== null) return;
     void this.races?.giveUp(`process ${process} was lost, with part of its record`);
     this.unsettle(GRACE_MS, () => {
-      for (const other of this.processes.keys()) this.send(other, { kind: "lost", process });
+      for (const send of this.processes.values()) send({ kind: "lost", process });
       this.fail(this.placement.imagesOf(process), `process ${process} ${cause}`);
     });
   }
@@ -124,7 +122,7 @@ export class Coordinator {
   async describe(): Promise<string> {
     this.changes++;
     this.unsettled++;
-    const waits = waitsOf(await this.inspector.survey([...this.processes.keys()], INSPECT_MS));
+    const waits = waitsOf(await this.inspector.survey(INSPECT_MS));
     this.unsettled--;
     const waiting = new Set(waits.map((wait) => wait.image));
     const running = this.imagesThatAre(Status.Running).filter((image) => !waiting.has(image));
@@ -164,10 +162,7 @@ export class Coordinator {
 
   private exited(image: number, exit: Exit): void {
     if (exit.kind === "threw") return this.threw(image, exit.thrown);
-    if (exit.kind === "errorStop") {
-      if (exit.message === undefined) return this.finish(exit.code);
-      return this.finish(exit.code, { kind: "errorStop", image, text: errorStopText(image, exit.message) });
-    }
+    if (exit.kind === "errorStop") return this.finish(exit.code, errorStopProblem(image, exit.message));
     if (exit.kind === "fail") return this.fail([image], "it called failImage()");
     this.results[image] = exit.result;
     this.end([image], Status.Stopped);
@@ -220,22 +215,19 @@ export class Coordinator {
 
   private end(images: readonly number[], status: Status.Stopped | Status.Failed): void {
     this.changes++;
-    for (const image of images) {
-      if (this.status[image] === Status.Running) this.running--;
-      this.status[image] = status;
-    }
-    if (this.running === 0) {
+    for (const image of images) this.status[image] = status;
+    if (!this.status.includes(Status.Running)) {
       if (this.status.includes(Status.Stopped)) return this.finish(0);
       return this.finish(1, { kind: "failure", image: images[0], text: "every image has failed (FAILED_IMAGE)" });
     }
-    for (const process of this.processes.keys()) this.send(process, { kind: "status", images, status });
+    for (const send of this.processes.values()) send({ kind: "status", images, status });
     for (const image of images) this.agreement.ended(image, status);
   }
 
   private async watch(): Promise<void> {
     const { changes } = this;
     const unchanged = (): boolean => this.changes === changes && this.unsettled === 0;
-    const waits = unchanged() ? await this.inspector.findDeadlock([...this.processes.keys()], unchanged) : null;
+    const waits = unchanged() ? await this.inspector.findDeadlock(unchanged) : null;
     const deadlock = waits && deadlockProblem(waits, this.endedImages(), this.hooks.nameFile);
     if (deadlock !== null) this.finish(1, inSequence(this.hiddenError(), deadlock));
     else if (this.outcome === null) this.after(WATCH_MS, () => void this.watch());

@@ -10,36 +10,33 @@ const TRAVEL_MS = 500;
 /** Asks the processes what their images do. */
 export class Inspector {
   private serial = 0;
-  private answered: ((process: number, survey: Survey) => void) | null = null;
-  private abandon: (() => void) | null = null;
+  private surveys = new Map<number, Survey>();
+  private endRound = (): void => undefined;
 
-  constructor(private readonly send: (process: number, message: ToProcess) => void) {}
+  /** `processes` has what sends to each. */
+  constructor(private readonly processes: ReadonlyMap<number, (message: ToProcess) => void>) {}
 
   /** One round. Beginning another, or `cancel`, ends it with the answers that it has. */
-  survey(processes: readonly number[], patience: number): Promise<Surveys> {
+  survey(patience: number): Promise<Surveys> {
     this.cancel();
-    const surveys = new Map<number, Survey>();
+    const { surveys, serial } = this;
+    for (const send of this.processes.values()) send({ kind: "probe", serial, patience });
     return new Promise((resolve) => {
       const timer = setTimeout(() => this.cancel(), patience + TRAVEL_MS);
-      this.abandon = () => {
-        clearTimeout(timer);
-        resolve(surveys);
-      };
-      this.answered = (process, survey) => {
-        if (surveys.set(process, survey).size === processes.length) this.cancel();
-      };
-      const serial = ++this.serial;
-      for (const process of processes) this.send(process, { kind: "probe", serial, patience });
+      this.endRound = () => (clearTimeout(timer), resolve(surveys));
     });
   }
 
   answer(process: number, serial: number, survey: Survey): void {
-    if (serial === this.serial) this.answered?.(process, survey);
+    if (serial !== this.serial) return;
+    this.surveys.set(process, survey);
+    if (this.surveys.size >= this.processes.size) this.cancel();
   }
 
   cancel(): void {
-    this.abandon?.();
-    this.abandon = this.answered = null;
+    this.endRound();
+    this.surveys = new Map();
+    this.serial++;
   }
 
   /**
@@ -47,11 +44,12 @@ export class Inspector {
    * none did anything in between and nothing was in flight, nothing can wake one.
    * `unchanged` says whether the job still stands as it did at the call.
    */
-  async findDeadlock(processes: readonly number[], unchanged: () => boolean): Promise<Wait[] | null> {
+  async findDeadlock(unchanged: () => boolean): Promise<Wait[] | null> {
     const rounds: Surveys[] = [];
     for (const patience of [0, ANSWER_MS, ANSWER_MS]) {
-      const surveys = await this.survey(processes, patience);
-      if (!unchanged() || !processes.every((process) => surveys.get(process)?.quiet) || inFlight(surveys)) return null;
+      const surveys = await this.survey(patience);
+      const quiet = [...this.processes.keys()].every((process) => surveys.get(process)?.quiet);
+      if (!unchanged() || !quiet || inFlight(surveys)) return null;
       rounds.push(surveys);
     }
     const waits = waitsOf(rounds[2]);

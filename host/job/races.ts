@@ -2,26 +2,24 @@
 
 import { RaceDetector, type Race } from "../tools/check/detector.js";
 import type { CheckEvent } from "../tools/check/events.js";
-import { inSequence, locate, type FileNamer, type Outcome, type Problem } from "./reports.js";
+import { inSequence, locate, placeOf, type FileNamer, type Outcome, type Problem } from "./reports.js";
 import { framesOf } from "./thrown.js";
 
 const MOST_SHOWN = 10;
 
-export type Findings = Pick<RaceDetector, "races" | "blindness">;
+type Findings = Pick<RaceDetector, "races" | "blindness">;
+export type RaceAnalysis = ReturnType<typeof analyseRaces>;
 
-/** A `RaceDetector`, which may be on another thread. */
-export interface RaceAnalysis {
-  take(image: number, events: readonly CheckEvent[]): Promise<void>;
-  giveUp(cause: string): Promise<void>;
-  finish(): Promise<Findings>;
-}
-
-export function analyseRaces(images: number): RaceAnalysis {
+/** A `RaceDetector` with asynchronous calls, so that one on another thread can stand in for it. */
+export function analyseRaces(images: number) {
   const detector = new RaceDetector(images);
   return {
-    take: async (image, events) => detector.take(image, events),
-    giveUp: async (cause) => detector.giveUp(cause),
-    finish: async () => (detector.finish(), { races: detector.races, blindness: detector.blindness }),
+    take: async (image: number, events: readonly CheckEvent[]) => detector.take(image, events),
+    giveUp: async (cause: string) => detector.giveUp(cause),
+    finish: async (): Promise<Findings> => (
+      detector.finish(),
+      { races: detector.races, blindness: detector.blindness }
+    ),
   };
 }
 
@@ -32,13 +30,8 @@ export function withRaces(outcome: Outcome, found: Findings, nameFile: FileNamer
   if (races.length > MOST_SHOWN) lines.push(`and races between ${races.length - MOST_SHOWN} more pairs of lines`);
   if (found.blindness !== undefined) lines.push(`the check for races stopped early: ${found.blindness}`);
   if (lines.length === 0) return outcome;
-  const places = races.flatMap((race) =>
-    race.parties.flatMap(({ image, call, stack }) =>
-      framesOf(stack)
-        .slice(0, 1)
-        .map((frame) => ({ images: [image], what: `data race: ${call}`, frame })),
-    ),
-  );
+  const parties = races.flatMap((race) => race.parties);
+  const places = parties.flatMap(({ image, call, stack }) => placeOf([image], `data race: ${call}`, stack));
   const own: Problem = { kind: "race", image: races[0]?.parties[0].image ?? 0, text: lines.join("\n"), places };
   const problem = inSequence(outcome.problem, own);
   return { ...outcome, exitCode: outcome.exitCode || (races.length > 0 ? 1 : 0), problem };

@@ -50,8 +50,9 @@ export function exitCodeOf(code: number): number {
   return code === 0 ? 0 : code & 255 || 1;
 }
 
-export function errorStopText(image: number, message: string): string {
-  return `image ${image}: error stop: ${message}`;
+export function errorStopProblem(image: number, message?: string): Problem | undefined {
+  const text = `image ${image}: error stop: ${message}`;
+  return message === undefined ? undefined : { kind: "errorStop", image, text };
 }
 
 export function errorProblem(image: number, thrown: Thrown, nameFile: FileNamer): Problem {
@@ -64,10 +65,13 @@ export function errorProblem(image: number, thrown: Thrown, nameFile: FileNamer)
       lines.push(`    at ${frame.name && place ? `${frame.name} (${place})` : frame.name || place || frame.file}`);
     }
   }
-  const places = framesOf(thrown.stack)
-    .slice(0, 1)
-    .map((frame) => ({ images: [image], what: thrown.text, frame }));
-  return { kind: "error", image, text: lines.join("\n"), places };
+  return { kind: "error", image, text: lines.join("\n"), places: placeOf([image], thrown.text, thrown.stack) };
+}
+
+/** The program's innermost frame, if the stack has one. */
+export function placeOf(images: readonly number[], what: string, stack: string): NonNullable<Problem["places"]> {
+  const [frame] = framesOf(stack);
+  return frame === undefined ? [] : [{ images, what, frame }];
 }
 
 export function deadlockProblem(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer): Problem {

@@ -5,7 +5,7 @@ import { createProcessMemory, type ProcessMemory } from "../../transport/shm/pro
 import { CoarrayError } from "../base/errors.js";
 import { imageStarted, startImage } from "../teams/world.js";
 import { DEFAULT_HEAP, invalid, parseSize } from "../job/options.js";
-import { deadlockProblem, errorStopText, exitCodeOf, warnOnce } from "../job/reports.js";
+import { deadlockProblem, errorStopProblem, exitCodeOf, warnOnce } from "../job/reports.js";
 import { nameFile, withoutRuntime } from "./stacks.js";
 
 /** Makes the calling thread the only image of a job that nobody coordinates. */
@@ -28,8 +28,7 @@ export function startAlone(): void {
     end(ending) {
       if (ending.kind === "fail") return leave(1, "image 0 failed: it called failImage()");
       if (ending.kind !== "errorStop") return leave(0);
-      const { code, message } = ending;
-      return leave(exitCodeOf(code), message === undefined ? undefined : errorStopText(0, message));
+      return leave(exitCodeOf(ending.code), errorStopProblem(0, ending.message)?.text);
     },
     deadlocked: (what, stack) =>
       leave(1, deadlockProblem([{ image: 0, activity: 0, what, stack: withoutRuntime(stack) }], {}, nameFile).text),

@@ -48,7 +48,7 @@ export class Loader {
     return evaluation;
   }
 
-  /** Linking cannot recover from a failure, so all is loaded first. That goes in order, since Node runs what it loads. */
+  /** Linking cannot recover from a failure, so all is loaded first: in order, since Node runs what it loads. */
   private async loadImports(module: vm.Module, seen: Set<vm.Module>): Promise<void> {
     if (seen.has(module) || !(module instanceof vm.SourceTextModule)) return;
     seen.add(module);
@@ -84,10 +84,7 @@ export class Loader {
       }
     }
     const result = await this.transform(url, source);
-    if ("error" in result) {
-      const stack = `SyntaxError: ${result.error}\n    at ${url}:${result.line}:${result.column}`;
-      throw Object.assign(new SyntaxError(result.error), { stack });
-    }
+    if (result instanceof Error) throw result;
     if (this.maps.size === 0) {
       const prepare = Error.prepareStackTrace ?? ((error, sites) => [String(error), ...sites].join("\n    at "));
       Error.prepareStackTrace = (error, sites) => toSourceLines(String(prepare(error, sites)), this.maps);

@@ -1,15 +1,11 @@
-// Stack traces in the terms of the user.
-
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const RUNTIME = new URL(".", import.meta.url).href;
 
 export function withoutRuntime(stack: string): string {
-  return stack
-    .split("\n")
-    .filter((line) => !line.includes(RUNTIME))
-    .join("\n");
+  const lines = stack.split("\n");
+  return lines.filter((line) => !line.includes(RUNTIME)).join("\n");
 }
 
 /** A file as its user would type it here. */

@@ -1,4 +1,4 @@
-// TypeScript to JavaScript, once for all images of a process. The progress thread passes the work to esbuild's own process.
+// TypeScript to JavaScript, once for all images of a process. The work is done in esbuild's own process.
 
 import { createRequire } from "node:module";
 import type { MessagePort } from "node:worker_threads";
@@ -11,9 +11,7 @@ export interface TransformRequest {
   readonly replyTo: MessagePort;
 }
 
-export type Transformed =
-  | { readonly code: string; readonly map: string }
-  | { readonly error: string; readonly line: number; readonly column: number };
+export type Transformed = { readonly code: string; readonly map: string } | SyntaxError;
 
 /** How long esbuild's process is kept for the next file. */
 const LINGER_MS = 200;
@@ -43,6 +41,12 @@ export function isTypeScript(url: string): boolean {
   return /\.m?ts$/.test(new URL(url).pathname);
 }
 
+/** The first of esbuild's errors. `place` is a line of a stack, or empty. */
+export function esbuildError(error: unknown, url?: string): { text: string; place: string } {
+  const { text = (error as Error).message, location: at } = (error as Esbuild.BuildFailure).errors?.[0] ?? {};
+  return { text, place: at ? `\n    at ${url ?? at.file}:${at.line}:${at.column + 1}` : "" };
+}
+
 async function run(url: string, source: string): Promise<Transformed> {
   pending++;
   clearTimeout(linger);
@@ -59,12 +63,10 @@ async function run(url: string, source: string): Promise<Transformed> {
     });
     return { code, map };
   } catch (error) {
-    const [first] = (error as Partial<Esbuild.TransformFailure>).errors ?? [];
-    if (first?.location == null) {
-      remembered.delete(url);
-      return { error: `cannot compile ${url}: ${(error as Error).message}`, line: 1, column: 1 };
-    }
-    return { error: first.text, line: first.location.line, column: first.location.column + 1 };
+    const { text, place } = esbuildError(error, url);
+    if (place === "") remembered.delete(url);
+    const message = place === "" ? `cannot compile ${url}: ${text}` : text;
+    return Object.assign(new SyntaxError(message), { stack: `SyntaxError: ${message}${place}` });
   } finally {
     if (--pending === 0) linger = setTimeout(releaseTransformer, LINGER_MS).unref();
   }

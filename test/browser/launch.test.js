@@ -185,6 +185,16 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
     });
   });
 
+  test("JavaScript modules that import each other may have `using`", async () => {
+    folder.write(
+      "ring/a.js",
+      'import "./b.js"; export function a() { using x = { [Symbol.dispose]() {} }; return 1; }',
+    );
+    folder.write("ring/b.js", 'import "./a.js";');
+    const url = program(`${START}import { a } from "./ring/a.js"; export default a();`);
+    expect((await run(url)).results).toEqual([1, 1]);
+  });
+
   test("data may nest 4,096 deep, and no deeper", async () => {
     const url = program(`${START}let list = null;
       while (!api.takeInput());

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { parseFlags } from "../../host/cli/command.ts";
 import { FLAGS } from "../../host/cli/run-options.ts";
 
-const parse = (line) => parseFlags(line.split(" "), FLAGS, true);
+const parse = (line) => parseFlags(line.split(" "), FLAGS, true, "");
 
 test.each(["-n 4", "-n4", "-n=4", "-np 4", "-np4", "-np=4", "--np 4", "--np=4", "--images=4"])("%s", (flag) => {
   expect(parse(`${flag} app.ts -np4 -heap`)).toEqual({

@@ -12,8 +12,8 @@ export interface Launch {
   readonly pmi?: Pmi;
   /** The same in all processes of this job, and in no other job that runs now. */
   readonly jobKey?: string;
-  /** What keeps this launcher from binding a process to one core. */
-  readonly unbind: string;
+  /** The launcher's flag that keeps it from binding a process to one core. */
+  readonly unbind?: string;
 }
 
 export async function detectLaunch(env = process.env): Promise<Launch | undefined> {
@@ -36,14 +36,14 @@ function openMpi(env: NodeJS.ProcessEnv): Launch | undefined {
 async function hydra(env: NodeJS.ProcessEnv): Promise<Launch | undefined> {
   if (env.MPI_LOCALNRANKS === undefined || (env.PMI_SIZE ?? env.PMI_PORT) === undefined) return undefined;
   const { argv, throughNode } = findDaemon();
-  const seat =
+  const place =
     env.PMI_SIZE === undefined
       ? await Pmi.atPort(env.PMI_PORT!, env.PMI_ID ?? "0")
       : { rank: Number(env.PMI_RANK), size: Number(env.PMI_SIZE), pmi: throughNode ? undefined : inheritedPmi(env) };
   // Every proxy of a job is told where its mpiexec listens.
   const control = argv.indexOf("--control-port");
   const jobKey = control < 0 ? undefined : `hydra ${argv[control + 1]}`;
-  return { ...seat, oneHost: Number(env.MPI_LOCALNRANKS) === seat.size, jobKey, unbind: "-bind-to none" };
+  return { ...place, oneHost: Number(env.MPI_LOCALNRANKS) === place.size, jobKey, unbind: "-bind-to none" };
 }
 
 function slurm(env: NodeJS.ProcessEnv): Launch | undefined {
@@ -61,8 +61,7 @@ function slurm(env: NodeJS.ProcessEnv): Launch | undefined {
 
 function otherPmi(env: NodeJS.ProcessEnv): Launch | undefined {
   if (env.PMI_SIZE === undefined || env.PMI_RANK === undefined) return undefined;
-  const unbind = "more cores for each process";
-  return { rank: Number(env.PMI_RANK), size: Number(env.PMI_SIZE), oneHost: false, pmi: inheritedPmi(env), unbind };
+  return { rank: Number(env.PMI_RANK), size: Number(env.PMI_SIZE), oneHost: false, pmi: inheritedPmi(env) };
 }
 
 function inheritedPmi({ PMI_FD }: NodeJS.ProcessEnv): Pmi | undefined {

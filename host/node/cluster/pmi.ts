@@ -12,9 +12,7 @@ export class Pmi {
 
   private constructor(private readonly socket: Socket) {
     const reader = createInterface({ input: socket });
-    reader.on("error", (error: Error) => {
-      this.failure = `cannot be reached: ${error.message}`;
-    });
+    reader.on("error", (error: Error) => void (this.failure = `cannot be reached: ${error.message}`));
     this.lines = reader[Symbol.asyncIterator]();
   }
 
@@ -63,12 +61,8 @@ export class Pmi {
   private async reply(expected: string): Promise<Fields> {
     const { done, value } = await this.lines.next().catch(() => ({ done: true, value: "" }));
     if (done) throw new Error(`the launcher's PMI server ${this.failure}`);
-    const fields: Fields = Object.fromEntries(
-      (value as string)
-        .trim()
-        .split(/ +/)
-        .map((field) => field.split("=", 2)),
-    );
+    const words = (value as string).trim().split(/ +/);
+    const fields: Fields = Object.fromEntries(words.map((word) => word.split("=", 2)));
     if (fields.cmd === expected && (fields.rc ?? "0") === "0") return fields;
     throw new Error(`the launcher's PMI server answered "${value}", where ${expected} was due`);
   }

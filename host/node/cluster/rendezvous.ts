@@ -72,9 +72,8 @@ export function pmiRendezvous(pmi: Pmi, rank: number, size: number): Rendezvous 
   };
   /** Seals, and unseals, the 32 bytes of a secret. */
   const mask = async (peer: number, secret: string): Promise<string> => {
-    const pad = createHash("sha256")
-      .update(own.computeSecret(await pmi.get(`coarray1-key-${peer}`), "hex"))
-      .digest();
+    const agreed = own.computeSecret(await pmi.get(`coarray1-key-${peer}`), "hex");
+    const pad = createHash("sha256").update(agreed).digest();
     return Buffer.from(Buffer.from(secret, "hex").map((byte, k) => byte ^ pad[k])).toString("hex");
   };
   const receive = async (): Promise<Invitation> => {

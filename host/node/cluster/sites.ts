@@ -13,9 +13,7 @@ export function isLoopback(host: string): boolean {
 }
 
 function isOwnAddress(address: string): boolean {
-  return Object.values(networkInterfaces())
-    .flat()
-    .some((entry) => entry!.address === address);
+  return Object.values(networkInterfaces()).some((entries) => entries!.some((entry) => entry.address === address));
 }
 
 /** For process 0, which the user has told the others to find at `url`. */
