@@ -55,6 +55,12 @@ export function allocationImports(context: Context) {
         symmetric.onClose = () => pointers.remove(block);
         return start;
       },
+      resize(pointer, bytes) {
+        const block = pointers.block(pointer);
+        context.finishGets();
+        block.symmetric.resize(block.start - block.symmetric.segment.address + (bytes >>> 0));
+        block.end = block.start + (bytes >>> 0);
+      },
       deallocate(pointer) {
         const block = pointers.block(pointer);
         context.finishGets();

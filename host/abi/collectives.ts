@@ -24,8 +24,6 @@ const DATA = "the data";
 const RESULT = "the result";
 const COLLECT = new Signature("collect");
 
-type Operation = (left: number, right: number, count: number, context: number) => void;
-
 export function collectiveImports(context: Context) {
   const { pointers } = context;
   const { memory } = self;
@@ -36,18 +34,6 @@ export function collectiveImports(context: Context) {
   const block = (pointer: number, bytes: number, what: string): LocalBuffer =>
     own(opaqueLayout(bytes, pointers.own(pointer, bytes, what), [], []));
   const checkRoot = (group: Group, root: number): void => void (root === ALL_IMAGES || group.member(root));
-
-  function operationAt(index: number): Operation {
-    const { table } = context;
-    if (table === undefined) {
-      fail("INVALID_ARGUMENT", "the module exports no table to find the operation in: link it with --export-table");
-    }
-    const operation: unknown = index >>> 0 < table.length ? table.get(index) : null;
-    if (typeof operation !== "function" || operation.length !== 4) {
-      fail("INVALID_ARGUMENT", `the operation ${index} is not a function of four parameters`);
-    }
-    return operation as Operation;
-  }
 
   return context.fallible({
     reduce(team, data, length, type, op, root) {
@@ -81,7 +67,7 @@ export function collectiveImports(context: Context) {
       const [count, size] = [length >>> 0, width >>> 0];
       checkRoot(group, root);
       if (size > OPERAND_BYTES) fail("INVALID_ARGUMENT", `an element may have ${OPERAND_BYTES} bytes, not ${size}`);
-      const operation = operationAt(index);
+      const operation = context.callback(index, 4, "the operation");
       const result = pointers.view(data, count * size, DATA);
       const batch = Math.floor(OPERAND_BYTES / size) * size;
       // The operation sees only the guest's memory, so its operands go there.

@@ -96,6 +96,17 @@ export class Context {
     return group;
   }
 
+  /** What a function pointer points at. */
+  callback(index: number, parameters: number, what: string): (...parameters: number[]) => void {
+    const { table } = this;
+    if (table === undefined) {
+      fail("INVALID_ARGUMENT", `the module exports no table to find ${what} in: link it with --export-table`);
+    }
+    const found = index >>> 0 < table.length ? table.get(index) : null;
+    if (typeof found === "function" && found.length === parameters) return found;
+    return fail("INVALID_ARGUMENT", `${what} ${index} is not a function of ${parameters} parameters`);
+  }
+
   /** Reports the first error that a started get has met. */
   finishGets(): void {
     while (this.startedGets.length > 0) awaitGet(this.startedGets.pop()!);

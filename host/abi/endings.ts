@@ -3,6 +3,7 @@
 import { self } from "../rma/image.js";
 import { errorStop, failImage, stop } from "../teams/endings.js";
 import type { Context } from "./context.js";
+import { exitAll } from "./exit-all.js";
 
 /** The program has found a mistake of its own. Reports show the name of the class. */
 class Abort extends Error {
@@ -24,6 +25,7 @@ export function endingImports(context: Context) {
     fail_image: () => failImage(),
     error_stop: (code, message, bytes) =>
       bytes === 0 ? errorStop(code) : self.host.end({ kind: "errorStop", code, message: text(message, bytes) }),
+    exit_all: (code, cleanUp) => exitAll(context, code, cleanUp),
     abort(message, bytes) {
       throw new Abort(text(message, bytes));
     },

@@ -13,7 +13,7 @@ export const GAP_BYTES = OPERAND_BYTES + LOCK_TABLE_BYTES;
 /** A live symmetric block, as the guest knows it. */
 export interface Block {
   readonly start: number;
-  readonly end: number;
+  end: number;
   readonly symmetric: Symmetric;
 }
 

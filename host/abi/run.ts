@@ -1,3 +1,4 @@
+import { countImagesFrom } from "../base/call.js";
 import { stop } from "../teams/endings.js";
 import type { ImageHost } from "../rma/host.js";
 import { self } from "../rma/image.js";
@@ -6,8 +7,9 @@ import { accessImports } from "./access.js";
 import { allocationImports } from "./allocation.js";
 import { collectiveImports } from "./collectives.js";
 import { Context } from "./context.js";
-import { inSourceTerms } from "./debug/stacks.js";
+import { inSourceTerms, languageOf } from "./debug/stacks.js";
 import { endingImports } from "./endings.js";
+import { untilExitAll } from "./exit-all.js";
 import type { Guest } from "./load.js";
 import { lockImports } from "./locks.js";
 import { WASI_MODULE, type Imports } from "./signatures.js";
@@ -21,6 +23,10 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
   // A library's frames must not crowd out the program's.
   Error.stackTraceLimit = 60;
   host.translateStacks?.((stack) => inSourceTerms(stack, guest));
+  if (languageOf(guest) === "fortran") {
+    countImagesFrom(1);
+    host.report({ kind: "numbering", first: 1 });
+  }
   startImage(host);
   const context = new Context();
   const abi: Imports = {
@@ -39,6 +45,6 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
   const { exports } = new WebAssembly.Instance(guest.module, imports);
   context.table = Object.values(exports).find((value) => value instanceof WebAssembly.Table);
   context.join();
-  if (typeof exports._start === "function") exports._start();
+  untilExitAll(context, () => (exports._start as (() => void) | undefined)?.());
   return stop();
 }

@@ -55,7 +55,15 @@ export const PARAMETERS = {
 } as const;
 
 /** The same for `coarray_v2`. */
-export const PARAMETERS_V2 = { team_of: 3, reduce_into: 7, broadcast_into: 6, collect: 5, all_to_all: 8 } as const;
+export const PARAMETERS_V2 = {
+  team_of: 3,
+  reduce_into: 7,
+  broadcast_into: 6,
+  collect: 5,
+  all_to_all: 8,
+  resize: 3,
+  exit_all: 2,
+} as const;
 
 export const ALL_PARAMETERS = { ...PARAMETERS, ...PARAMETERS_V2 };
 

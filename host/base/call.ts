@@ -1,6 +1,7 @@
 // The public call that is under way. Errors and deadlock reports name it, so no layer has to pass it down.
 
 import { CoarrayError, type ErrorCode } from "./errors.js";
+import { renumber } from "./phrases.js";
 
 export interface Subject {
   /** As in `u[3]` or `the world team`. */
@@ -29,6 +30,7 @@ const current = {
 };
 const warnings = new Map<string, number>();
 let caller: Caller | undefined;
+let firstImage = 0;
 let latestError = "";
 
 export function setCaller(image: Caller): void {
@@ -84,13 +86,22 @@ export function describeCall(): string {
 /** A free that waits for ever is often the clean-up after an error, which would otherwise go unseen. */
 export function describeWait(reason: string): string {
   const cleanUp = latestError !== "" && current.verb === "free of";
-  return `${describeCall()}, ${reason}${cleanUp ? `; its latest error was: ${latestError}` : ""}`;
+  return `${renumber(`${describeCall()}, ${reason}`, firstImage)}${cleanUp ? `; its latest error was: ${latestError}` : ""}`;
+}
+
+/** For a language that counts images from 1. */
+export function countImagesFrom(first: number): void {
+  firstImage = first;
 }
 
 export function fail(code: ErrorCode, cause: string, image?: number): never {
   const note = current.unjoined ? "; this image has not joined the collective, so the others still wait in it" : "";
-  latestError = `${describeCall()}: ${cause}${note} (${code})`;
-  const error = new CoarrayError(code, caller ? `image ${caller.image}: ${latestError}` : latestError, image);
+  latestError = renumber(`${describeCall()}: ${cause}${note} (${code})`, firstImage);
+  const error = new CoarrayError(
+    code,
+    caller ? `image ${caller.image + firstImage}: ${latestError}` : latestError,
+    image,
+  );
   current.depth = 0;
   throw error;
 }

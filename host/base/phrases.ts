@@ -32,3 +32,11 @@ export function nameImages(images: readonly number[], noun = "image", plural = `
   }
   return `${images.length === 1 ? noun : plural} ${runs.join(", ")}`;
 }
+
+const IMAGES = /\bimage -?\d+( \(\d+ in the world)?|\bimages \d+((, |-| to )\d+)*/g;
+
+/** A text of the runtime's own, for a language whose first image is `first`. */
+export function renumber(text: string, first: number): string {
+  const shift = (number: string): string => String(Number(number) + first);
+  return first === 0 ? text : text.replace(IMAGES, (list) => list.replace(/(?<!\d)-?\d+/g, shift));
+}

@@ -1,6 +1,6 @@
 import type { Placement } from "../../transport/memory/placement.js";
 import { Status } from "../../transport/shm/control.js";
-import { nameImages } from "../base/phrases.js";
+import { nameImages, renumber } from "../base/phrases.js";
 import { serialize } from "../base/serialize.js";
 import { FailureAgreement } from "../collectives/failure-agreement.js";
 import { DECISION_TAG, INPUT_TAG, type Decision } from "../rma/host.js";
@@ -56,6 +56,8 @@ export class Coordinator {
   private changes = 0;
   /** Pending work that may wake an image, or that uses the inspector. There is no search for deadlock meanwhile. */
   private unsettled = 0;
+  /** What reports call image 0. */
+  private first = 0;
   private outcome: Outcome | null = null;
   private races: RaceAnalysis | undefined;
   private readonly warn: ReturnType<typeof warnOnce>;
@@ -126,13 +128,14 @@ export class Coordinator {
     this.unsettled--;
     const waiting = new Set(waits.map((wait) => wait.image));
     const running = this.imagesThatAre(Status.Running).filter((image) => !waiting.has(image));
-    const table = tabulate(waits, { running, ...this.endedImages() }, this.hooks.nameFile);
+    const table = tabulate(waits, { running, ...this.endedImages() }, this.hooks.nameFile, this.first);
     const hidden = this.hiddenError();
     return hidden === undefined ? table : `${table}\nwhile unwinding from ${hidden.text}`;
   }
 
   private report(image: number, report: Report): void {
     if (report.kind === "check") void this.check(image, report);
+    else if (report.kind === "numbering") this.first = report.first;
     else if (report.kind === "warning") this.warn(image, report);
     else if (report.kind === "trace" || report.kind === "named") this.hooks.report?.(image, report);
     else if (this.outcome !== null) return;
@@ -162,7 +165,7 @@ export class Coordinator {
 
   private exited(image: number, exit: Exit): void {
     if (exit.kind === "threw") return this.threw(image, exit.thrown);
-    if (exit.kind === "errorStop") return this.finish(exit.code, errorStopProblem(image, exit.message));
+    if (exit.kind === "errorStop") return this.finish(exit.code, errorStopProblem(image, exit.message, this.first));
     if (exit.kind === "fail") return this.fail([image], "it called failImage()");
     this.results[image] = exit.result;
     this.end([image], Status.Stopped);
@@ -170,9 +173,9 @@ export class Coordinator {
 
   private threw(image: number, thrown: Thrown): void {
     const finish = (): void => {
-      const problem = errorProblem(image, thrown, this.hooks.nameFile);
+      const problem = errorProblem(image, thrown, this.hooks.nameFile, this.first);
       const cause = thrown.code?.endsWith("FAILED_IMAGE") ? this.causes.get(thrown.about ?? -1) : undefined;
-      const text = cause ? `${problem.text}\n  image ${thrown.about} failed: ${cause}` : problem.text;
+      const text = cause ? `${problem.text}\n  image ${thrown.about! + this.first} failed: ${cause}` : problem.text;
       this.finish(1, inSequence(isMismatch(thrown) ? this.hiddenError() : undefined, { ...problem, text }));
     };
     if (isSecondary(thrown)) this.unsettle(GRACE_MS, finish);
@@ -209,7 +212,7 @@ export class Coordinator {
     const fresh = images.filter((image) => this.status[image] !== Status.Failed);
     if (fresh.length === 0) return;
     for (const image of fresh) this.causes.set(image, cause);
-    void this.hooks.printer.say(`${nameImages(fresh)} failed: ${cause}`);
+    void this.hooks.printer.say(`${renumber(nameImages(fresh), this.first)} failed: ${cause}`);
     this.end(fresh, Status.Failed);
   }
 
@@ -228,7 +231,7 @@ export class Coordinator {
     const { changes } = this;
     const unchanged = (): boolean => this.changes === changes && this.unsettled === 0;
     const waits = unchanged() ? await this.inspector.findDeadlock(unchanged) : null;
-    const deadlock = waits && deadlockProblem(waits, this.endedImages(), this.hooks.nameFile);
+    const deadlock = waits && deadlockProblem(waits, this.endedImages(), this.hooks.nameFile, this.first);
     if (deadlock !== null) this.finish(1, inSequence(this.hiddenError(), deadlock));
     else if (this.outcome === null) this.after(WATCH_MS, () => void this.watch());
   }

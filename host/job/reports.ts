@@ -1,6 +1,6 @@
 // The text of the job's own reports.
 
-import { nameImages } from "../base/phrases.js";
+import { nameImages, renumber } from "../base/phrases.js";
 import type { Wait } from "./messages.js";
 import { framesOf, type Frame, type Thrown } from "./thrown.js";
 
@@ -50,13 +50,13 @@ export function exitCodeOf(code: number): number {
   return code === 0 ? 0 : code & 255 || 1;
 }
 
-export function errorStopProblem(image: number, message?: string): Problem | undefined {
-  const text = `image ${image}: error stop: ${message}`;
+export function errorStopProblem(image: number, message?: string, first = 0): Problem | undefined {
+  const text = `image ${image + first}: error stop: ${message}`;
   return message === undefined ? undefined : { kind: "errorStop", image, text };
 }
 
-export function errorProblem(image: number, thrown: Thrown, nameFile: FileNamer): Problem {
-  const prefix = thrown.text.startsWith(`image ${image}:`) ? "" : `image ${image}: `;
+export function errorProblem(image: number, thrown: Thrown, nameFile: FileNamer, first = 0): Problem {
+  const prefix = thrown.text.startsWith(`image ${image + first}:`) ? "" : `image ${image + first}: `;
   const lines: string[] = [];
   for (let link: Thrown | undefined = thrown; link !== undefined; link = link.cause) {
     lines.push((link === thrown ? prefix : "  caused by ") + link.text);
@@ -74,9 +74,9 @@ export function placeOf(images: readonly number[], what: string, stack: string):
   return frame === undefined ? [] : [{ images, what, frame }];
 }
 
-export function deadlockProblem(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer): Problem {
+export function deadlockProblem(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer, first = 0): Problem {
   const who = waits.length === 1 ? "the only running image is" : `all ${waits.length} running images are`;
-  const text = `deadlock: ${who} waiting (DEADLOCK)\n${tabulate(waits, others, nameFile)}`;
+  const text = `deadlock: ${who} waiting (DEADLOCK)\n${tabulate(waits, others, nameFile, first)}`;
   const places = group(waits).flatMap(({ images, what, frame }) => (frame ? [{ images, what, frame }] : []));
   return { kind: "deadlock", image: waits[0].image, text, places };
 }
@@ -85,10 +85,11 @@ export function deadlockProblem(waits: readonly Wait[], others: OtherImages, nam
 export type OtherImages = Partial<Record<"running" | "stopped" | "failed", readonly number[]>>;
 
 /** A row for each group of images that wait for the same thing at the same line. */
-export function tabulate(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer): string {
-  const rows = group(waits).map(({ images, what, frame }) => [nameImages(images), what, locate(frame, nameFile)]);
+export function tabulate(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer, first = 0): string {
+  const name = (images: readonly number[]): string => renumber(nameImages(images), first);
+  const rows = group(waits).map(({ images, what, frame }) => [name(images), what, locate(frame, nameFile)]);
   for (const [state, images] of Object.entries(others)) {
-    if (images.length > 0) rows.push([nameImages(images), state, ""]);
+    if (images.length > 0) rows.push([name(images), state, ""]);
   }
   const [who, what] = [0, 1].map((column) => Math.max(...rows.map((row) => row[column].length)));
   return rows.map((row) => `  ${row[0].padEnd(who)}  ${row[1].padEnd(what)}    ${row[2]}`.trimEnd()).join("\n");

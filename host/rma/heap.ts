@@ -113,6 +113,23 @@ export class Heap {
     leave();
   }
 
+  /** Whether a block could have `bytes` bytes where it lies. */
+  canResize(block: Segment, bytes: number): boolean {
+    const [end, more] = this.growth(block, bytes);
+    return more <= 0 || this.granules.lowest(more, end) === end;
+  }
+
+  resize(block: Segment, bytes: number): Segment {
+    const [end, more] = this.growth(block, bytes);
+    if (more < 0) this.granules.release(end + more, -more);
+    if (more > 0) {
+      this.granules.claim(end, more);
+      this.clear(this.base + end * GRANULE, this.base + (end + more) * GRANULE);
+    }
+    this.table.open(block.slot, block.generation, block.address, bytes, false);
+    return { ...block, bytes };
+  }
+
   /** The cause of an OUT_OF_MEMORY error on this image. */
   describeShortage(bytes: number): string {
     if (this.slots.free === 0) return `an image can hold at most ${SLOTS - FixedSlot.Count} allocations at a time`;
@@ -123,6 +140,12 @@ export class Heap {
       `asked for ${showBytes(bytes)}, but the heap of ${showBytes(this.bytes)} has ${showBytes(free)} free${pieces}; ` +
       "free something, or raise --heap"
     );
+  }
+
+  /** The granule after a block, and how many more it needs for `bytes`. */
+  private growth(block: Segment, bytes: number): [end: number, more: number] {
+    const held = granulesFor(block.bytes);
+    return [(block.address - this.base) / GRANULE + held, granulesFor(bytes) - held];
   }
 
   private open(slot: number, generation: number, address: number, bytes: number, isPrivate: boolean): Segment {

@@ -37,6 +37,8 @@ export type Decision =
   | { readonly kind: "offers"; readonly offers: readonly (readonly number[] | null)[] };
 
 export type CoreReport =
+  /** The program's language counts images from `first`, and so should reports. */
+  | { readonly kind: "numbering"; readonly first: number }
   /** Sent for all of an image's teams when it learns of a failure, and, with `final`, just before it ends. */
   | { readonly kind: "progress"; readonly teams: readonly Progress[]; readonly final: boolean }
   | { readonly kind: "appeal"; readonly appeal: AgreementRequest }

@@ -33,6 +33,8 @@ export class Image implements Caller {
   readonly system: ReturnType<typeof systemOffsets>;
   readonly observer: Observer | null;
   windowCopyBytes = 0;
+  /** Runs whenever a wait is about to sleep, and may end it by throwing. */
+  interrupt: (() => void) | null = null;
 
   /** `beforeSleep` runs whenever a wait is about to sleep. */
   constructor(
@@ -112,6 +114,7 @@ function waitHooks(host: ImageHost, observer: Observer | null, beforeSleep: () =
     around: observer?.wait?.bind(observer),
     beforeSleep(reason) {
       host.deadlocked?.(describeWait(reason()), captureStack());
+      self.interrupt?.();
       beforeSleep();
       observer?.flush(false);
     },

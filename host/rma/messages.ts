@@ -14,6 +14,7 @@ export const enum TagKind {
   ChannelData,
   ChannelCredit,
   NewTeam,
+  Exit,
   Count = 8,
 }
 

@@ -4,6 +4,7 @@ import { OpCode, TypeCode } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
 import { showBytes } from "../base/phrases.js";
 import { DONE } from "../collectives/exchange.js";
+import { reduceNumber } from "../collectives/reduce.js";
 import { Signature } from "../collectives/signature.js";
 import type { Proposal, Segment } from "../rma/heap.js";
 import type { NamedCoarray } from "../rma/host.js";
@@ -22,7 +23,7 @@ export class Symmetric implements Owned {
 
   private constructor(
     readonly group: Group,
-    readonly segment: Segment,
+    public segment: Segment,
     readonly kind: string,
     readonly name: string,
   ) {
@@ -94,6 +95,18 @@ export class Symmetric implements Owned {
     this.group.syncThen(new Signature(`free of the ${this.kind} at offset ${this.offset}`), () =>
       this.group.dispose(this),
     );
+  }
+
+  /** Collective, and all or none. The block stays where it is. */
+  resize(bytes: number): void {
+    const { exchange } = this.group;
+    exchange.sync(new Signature(`resize of the ${this.kind} at offset ${this.offset} to ${bytes} bytes`));
+    if (reduceNumber(exchange, OpCode.Min, Number(self.heap.canResize(this.segment, bytes))) === 0) {
+      fail("OUT_OF_MEMORY", `there is no room for ${showBytes(bytes)} where the ${this.kind} lies`);
+    }
+    this.segment = self.heap.resize(this.segment, bytes);
+    this.targets.clear();
+    exchange.barrier(DONE);
   }
 
   close(): void {

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ALL_PARAMETERS, PARAMETERS, STAT_CODES, WITH_RESULT } from "../../host/abi/signatures.ts";
-import { assemble, inRepository, run, save, saveWat } from "./support.js";
+import { assemble, folder, inRepository, run, save, saveWat } from "./support.js";
 import { MEMORY, program } from "./wat.js";
 
 const page = readFileSync(inRepository("docs/abi.md"), "utf8");
@@ -218,5 +219,18 @@ describe("mistakes", () => {
     ],
   ])("%s ends the job", async (_, body, code, stderr) => {
     expect(await run(onImageOne(body), 2)).toMatchObject({ code, stderr });
+  });
+
+  test.each([
+    ["unreachable", /^image 2: RuntimeError/],
+    ["(call $error_stop #1 #16 #7)", /^image 2: error stop: größe/],
+    ["(call $get #2 #16 #16 #4 #0)", /^image 2: get: there is no image 3: the world team has images 1 to 2 /],
+    ["(call $get #-1 #16 #16 #4 #0)", /^image 2: get: there is no image 0: /],
+    ["(call $fail_image)", /^image 2 failed: .*\nimage 1: sync_team .*: image 2 has failed .*\n {2}image 2 failed: /s],
+    ["(call $wait_change #16 #16 #4 #0)", /^deadlock.*\n {2}image 1 .* for image 2 .*\n {2}image 2 .* 4 bytes at 0x10/],
+  ])("a Fortran module's reports count images from 1: %s", async (body, message) => {
+    const section = Buffer.from("\0\x18\x10coarray.languagefortran");
+    const module = save("fortran.wasm", Buffer.concat([readFileSync(join(folder, onImageOne(body))), section]));
+    expect((await run(module, 2, 2)).stderr).toMatch(message);
   });
 });

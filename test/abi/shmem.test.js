@@ -10,12 +10,13 @@ test("cc says what to install", async () => {
 });
 
 describe.runIf(needsClang())("OpenSHMEM", () => {
-  let routines, system;
+  let routines, system, limits;
   beforeAll(async () => {
     routines = await compile("cc", "-Wall", "-Wextra", inRepository("test/abi/programs/shmem.c"));
     expect(await coarray(["cc", "-c", "-Werror", inRepository("test/abi/programs/system.c")])).toMatchObject({
       code: 0,
     });
+    limits = await compile("cc", inRepository("test/abi/programs/limits.c"));
     system = await compile("cc", "system.o");
   });
 
@@ -60,6 +61,32 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
   test("shmem_global_exit flushes, and ends images that wait", async () => {
     const { code, stdout } = await run(system, 2, 1, ["global_exit"]);
     expect([code, stdout.trim()]).toEqual([0, "unfinished"]);
+  });
+
+  test.each([1, 2, 5])(
+    "shmem_global_exit has every PE flush, and those that wait run atexit, in %i process(es)",
+    async (processes) => {
+      const prefix = `exit-${processes}-`;
+      expect(await run(limits, 5, processes, ["exit", prefix])).toMatchObject({ code: 7, stderr: "" });
+      const texts = [0, 1, 2, 3, 4].map((pe) => readFileSync(join(folder, prefix + pe), "utf8"));
+      expect(texts).toEqual([...Array(4).fill("early late at exit"), "early"]);
+    },
+  );
+
+  test.each([1, 2])(
+    "shmem_realloc stays in place where it can, and bounds follow, in %i process(es)",
+    async (processes) => {
+      const { stderr } = await run(limits, 2, processes, ["resize"]);
+      expect(stderr).toMatch(/^image .: put: .* overruns the symmetric block of 5 bytes.*\n.*limits.c:23:/);
+    },
+  );
+
+  test.each([
+    [600_000, 1, 2, 1],
+    [100, 2 ** 19, 3, 1],
+    [100, 2 ** 19, 3, 3],
+  ])("%i locks, %i apart, are taken one at a time by %i PEs in %i process(es)", async (count, stride, ...placement) => {
+    expect(await run(limits, ...placement, ["lock", count, stride])).toMatchObject({ code: 0, stderr: "" });
   });
 
   test.each([

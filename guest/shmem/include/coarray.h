@@ -48,6 +48,7 @@ typedef struct {
 typedef struct { int32_t lower, upper; } coarray_cobound;
 
 typedef void coarray_operation(const void *left, void *right, size_t count, void *context);
+typedef void coarray_clean_up(void);
 
 #define COARRAY_IMPORT_(result, name, ...) \
   __attribute__((nomerge, import_module("coarray_v1"), import_name(#name))) result coarray_##name(__VA_ARGS__)
@@ -123,6 +124,8 @@ COARRAY_IMPORT_V2_(void, broadcast_into, coarray_team team, void *into, const vo
 COARRAY_IMPORT_V2_(void, collect, coarray_team team, void *into, const void *data, size_t bytes, int *stat);
 COARRAY_IMPORT_V2_(void, all_to_all, coarray_team team, void *into, const void *data, size_t count, size_t size,
                    ptrdiff_t into_stride, ptrdiff_t data_stride, int *stat);
+COARRAY_IMPORT_V2_(void, resize, void *block, size_t bytes, int *stat);
+COARRAY_IMPORT_V2_(__attribute__((noreturn)) void, exit_all, int code, coarray_clean_up *clean_up);
 
 #undef COARRAY_IMPORT_
 #undef COARRAY_IMPORT_V2_

@@ -1,9 +1,16 @@
 // Collectives. Each is one call of the runtime, on the runtime's team of the group.
 #include "internal.h"
 
+#include <stdio.h>
+
 // The runtime's syncs complete earlier puts and started gets, so a sync is a barrier too.
 void shmem_sync_all(void) { coarray_sync_team(COARRAY_INITIAL_TEAM, NULL); }
-void shmem_barrier_all(void) { shmem_sync_all(); }
+
+void shmem_barrier_all(void) {
+  // If this PE goes on to compute, shmem_global_exit cannot make it flush.
+  fflush(NULL);
+  if (!shmem_exiting_) shmem_sync_all();
+}
 
 int shmem_team_sync(shmem_team_t team) {
   if (team == SHMEM_TEAM_INVALID) return -1;

@@ -20,6 +20,9 @@ enum watch { ALL, ANY, SOME };
   float _Complex: COARRAY_C64, double _Complex: COARRAY_C128, \
   default: 2 * __builtin_ctz(sizeof(T)) + ((long double)(T)-1 > 0))
 
+// After shmem_global_exit, handlers may still finalise and free, and those calls must not wait for other PEs.
+extern bool shmem_exiting_;
+
 __attribute__((noreturn, format(printf, 1, 2))) void shmem_fail_(const char *format, ...);
 void *shmem_scratch_(size_t bytes);
 

@@ -20,16 +20,21 @@ void shmem_check_low_(const volatile void *pointer) {
               "of %zu: raise --heap (OUT_OF_BOUNDS)", (size_t)at, refused, coarray_heap_size());
 }
 
+// Any other error ends the job.
+static bool had_room(int stat) {
+  if (stat == COARRAY_OK || stat == COARRAY_OUT_OF_MEMORY) return stat == COARRAY_OK;
+  char message[250];
+  size_t length = coarray_error_message(message, sizeof message);
+  shmem_fail_("%.*s", (int)(length < sizeof message ? length : sizeof message), message);
+}
+
 void *shmem_align(size_t alignment, size_t size) {
   if (size == 0) return NULL;
   shmem_quiet();
   int stat;
   void *block = coarray_allocate(COARRAY_INITIAL_TEAM, size, alignment, &stat);
-  if (stat == COARRAY_OUT_OF_MEMORY) refused = size, shmem_suspect_below_ = (uintptr_t)&__global_base;
-  if (stat == COARRAY_OK || stat == COARRAY_OUT_OF_MEMORY) return block;
-  char message[200];
-  size_t length = coarray_error_message(message, sizeof message);
-  shmem_fail_("%.*s", (int)(length < sizeof message ? length : sizeof message), message);
+  if (!had_room(stat)) refused = size, shmem_suspect_below_ = (uintptr_t)&__global_base;
+  return block;
 }
 
 void *shmem_malloc(size_t size) { return shmem_align(0, size); }
@@ -42,17 +47,20 @@ void *shmem_calloc(size_t count, size_t size) {
 }
 
 void shmem_free(void *ptr) {
-  if (ptr == NULL) return;
+  if (ptr == NULL || shmem_exiting_) return;
   shmem_quiet();
   coarray_deallocate(ptr, NULL);
 }
 
 void *shmem_realloc(void *ptr, size_t size) {
   if (ptr == NULL) return shmem_malloc(size);
-  size_t held = coarray_allocation_size(ptr);
+  if (size == 0) return shmem_free(ptr), NULL;
+  int stat;
+  coarray_resize(ptr, size, &stat);
+  if (had_room(stat)) return ptr;
   void *block = shmem_malloc(size);
-  if (block == NULL && size > 0) return NULL;
-  if (block != NULL) memcpy(block, ptr, held < size ? held : size);
+  if (block == NULL) return NULL;
+  memcpy(block, ptr, coarray_allocation_size(ptr));
   shmem_free(ptr);
   return block;
 }

@@ -38,17 +38,24 @@ void shmem_query_thread(int *provided) { *provided = thread_level; }
 
 void shmem_finalize(void) {
   static bool ended;
-  fflush(NULL);
   // A call too many does nothing, unless the program has left out shmem_init altogether.
   if (depth > 0 || !ended) shmem_barrier_all();
   if (depth > 0) depth--;
   ended = true;
 }
 
-void shmem_global_exit(int status) {
+bool shmem_exiting_;
+
+// The C library's: it calls what atexit was given, and C++'s destructors.
+void __funcs_on_exit(void);
+
+static void clean_up(void) {
+  shmem_exiting_ = true;
+  __funcs_on_exit();
   fflush(NULL);
-  coarray_error_stop(status, NULL, 0);
 }
+
+void shmem_global_exit(int status) { coarray_exit_all(status, clean_up); }
 
 int shmem_my_pe(void) { return shmem_team_my_pe(SHMEM_TEAM_WORLD); }
 int shmem_n_pes(void) { return shmem_team_n_pes(SHMEM_TEAM_WORLD); }

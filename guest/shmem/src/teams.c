@@ -159,7 +159,7 @@ int shmem_team_split_2d(shmem_team_t parent_team, int xrange,
 }
 
 void shmem_team_destroy(shmem_team_t team) {
-  if (team == SHMEM_TEAM_INVALID) return;
+  if (team == SHMEM_TEAM_INVALID || shmem_exiting_) return;
   struct entry *entry = find(team, TEAM);
   drop(entry);
   for (size_t place = FIRST_FREE; place < used; place++) {

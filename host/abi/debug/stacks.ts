@@ -13,6 +13,11 @@ export interface Loaded {
 // V8 writes "at name (place)" or "at place"; other engines write "name@place".
 const WASM_FRAME = /^\s*(?:at (?:(.*?) \()?|(.*?)@).*:wasm-function\[\d+\]:(0x[\da-f]+)\)?$/;
 
+/** What the module's section `coarray.language` says, if it has one. */
+export function languageOf({ module }: Loaded): string {
+  return new TextDecoder().decode(WebAssembly.Module.customSections(module, "coarray.language")[0]);
+}
+
 /** Gives the user's frames their places, and drops the libraries'. Without a line map, a stack stays as it is. */
 export function inSourceTerms(stack: string, guest: Loaded): string {
   const map = mapOf(guest);
