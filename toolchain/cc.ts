@@ -13,7 +13,7 @@ import { isProbe, makeExecutable } from "./probes.js";
 
 const STOPS_EARLY = /^(-[cSE]|-MM?|-fsyntax-only|--version|-dump.*|--?print-.*)$/;
 const FOR_DEBUGGER = /^-g([1-3]|gdb\d?|dwarf.*)?$/;
-export const CXX_SOURCE = /\.(cc|cpp|cxx|c\+\+|C)$/;
+const CXX_SOURCE = /\.(cc|cpp|cxx|c\+\+|C)$/;
 
 /** Does what clang would with `args`, for a module that `coarray run` takes. Returns the exit code. */
 export function cc(given: readonly string[], toolchain = findToolchain()): number {
@@ -36,6 +36,8 @@ function link(toolchain: Toolchain, args: readonly string[]): number {
   if (args.includes("-shared")) throw new Error("a Wasm program has no shared libraries: build a static one");
   const [named, probe] = [outputOf(args), isProbe(args)];
   const output = named ?? "a.out";
+  const changedAt = () => statSync(output, { throwIfNoEntry: false, bigint: true })?.ctimeNs;
+  const before = changedAt();
   const status = clang(toolchain, [
     ...linkFlags(toolchain),
     // The linker only warns of a call with the wrong signature, and makes it a trap.
@@ -43,7 +45,8 @@ function link(toolchain: Toolchain, args: readonly string[]): number {
     ...args,
     ...["-x", "none", ...libraries(toolchain), ...systemLibraries(toolchain), "-o", output],
   ]);
-  if (status !== 0 || !statSync(output, { throwIfNoEntry: false })?.isFile()) return status;
+  // Some options, such as -Wl,--version, write nothing.
+  if (status !== 0 || changedAt() === before || !statSync(output).isFile()) return status;
   if (!probe) checkSignatures(output);
   addLineMap(
     output,

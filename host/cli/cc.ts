@@ -1,10 +1,10 @@
 import { cc as compile } from "../../toolchain/cc.js";
 import { UsageError } from "./command.js";
 
-const HELP = `Usage: coarray cc [CLANG ARGS...] -o OUT.wasm
+const HELP = `Usage: coarray cc [CLANG ARGS...] [-o OUT]
 
-Compiles and links OpenSHMEM 1.5 programs in C, as oshcc does, for \`coarray run\`. It runs clang with wasi-libc,
-and adds -O2, SIMD, <shmem.h> and the library. Later arguments take precedence, such as:
+Compiles and links OpenSHMEM 1.6 programs in C and C++, as oshcc does, for \`coarray run\`. It runs clang with
+wasi-libc, and adds -O2, SIMD, <shmem.h> and the library. Later arguments take precedence, such as:
 
   -O0                          no optimisation
   -Wl,-z,stack-size=BYTES      the stack of each image (default 8 MiB)

@@ -1,6 +1,7 @@
 // The host's files, as WASI calls for a compiled program. This is no sandbox: paths lead where they would natively.
 
 import * as fs from "node:fs";
+import { isatty } from "node:tty";
 import {
   checkOffset,
   FILESTAT_BYTES,
@@ -35,7 +36,7 @@ class HostFile implements OpenFile {
     public flags: number,
   ) {
     this.type = typeOf(fs.fstatSync(fd));
-    this.position = this.type === FileType.RegularFile || this.type === FileType.BlockDevice ? 0 : null;
+    this.position = this.type === FileType.Socket || isatty(fd) ? null : 0;
   }
 
   read = (into: Uint8Array[], at: number | null) => fs.readvSync(this.fd, into, at ?? undefined);

@@ -1,6 +1,6 @@
 // `coarray cc` in the place of `oshcc`.
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
@@ -39,6 +39,12 @@ describe.runIf(needsClang())("cc", () => {
   test("without -o it writes a.out and a.wasm", async () => {
     await coarray(["cc", save("app.c", APP)]);
     for (const name of ["a.out", "a.wasm"]) expect((await run(name, 1, 1, ["x"])).stdout).toBe("0 x\n");
+  });
+
+  test("an option that writes nothing leaves an earlier a.out alone", async () => {
+    save("a.out", "native");
+    expect(await coarray(["cc", "-Wl,--version"])).toMatchObject({ code: 0, stdout: expect.stringContaining("LLD") });
+    expect(readFileSync(join(folder, "a.out"), "utf8")).toBe("native");
   });
 
   test("old C gets warnings, as from gcc", async () => {

@@ -1,6 +1,7 @@
 // What WASI cannot do. A program that has these on a path that it does not take should link; the calls fail.
 #include "internal.h"
 
+#include <dlfcn.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -24,6 +25,7 @@ UNAVAILABLE(int mlock(const void *start, size_t bytes))
 UNAVAILABLE(int munlock(const void *start, size_t bytes))
 UNAVAILABLE(int mlockall(int flags))
 UNAVAILABLE(int munlockall(void))
+UNAVAILABLE(int dlclose(void *library))
 
 // A null command asks whether there is a shell.
 WEAK int system(const char *command) { return command == NULL ? 0 : failure(ENOSYS); }
@@ -31,3 +33,6 @@ WEAK FILE *popen(const char *command, const char *mode) { return errno = ENOSYS,
 WEAK char *ttyname(int fd) { return errno = ENOTTY, NULL; }
 WEAK pid_t wait(int *status) { return failure(ECHILD); }
 WEAK pid_t waitpid(pid_t pid, int *status, int options) { return failure(ECHILD); }
+WEAK void *dlopen(const char *file, int mode) { return NULL; }
+WEAK void *dlsym(void *restrict library, const char *restrict name) { return NULL; }
+WEAK char *dlerror(void) { return "a Wasm program has no shared libraries"; }

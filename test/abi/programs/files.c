@@ -114,7 +114,7 @@ static void scratch_and_pipes(void) {
   int fifo = open("fifo", O_RDONLY);
   CHECK(read(fifo, text, 7) == 5 && strcmp(text, "piped") == 0 && fstat(fifo, &s) == 0 && S_ISFIFO(s.st_mode));
   FAILS(lseek(fifo, 0, SEEK_SET), ESPIPE);
-  CHECK(holds("/dev/stdin", "typed") && holds("/dev/null", ""));
+  CHECK(holds("/dev/stdin", "typed") && holds("/dev/null", "") && !isatty(open("/dev/null", O_WRONLY)));
 
   fflush(stdout);
   int saved = dup(1), fd = open(there("log"), O_WRONLY | O_CREAT, 0600);
