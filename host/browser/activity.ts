@@ -84,7 +84,7 @@ export class Activity {
     this.spread(track.waiting, start, end, batch.waiting / (batch.end - batch.start || 1));
   }
 
-  /** An image that `isRunning` is taken to have gone on, since its last batch, with what it was doing. */
+  /** An image that `isRunning` is assumed to be still doing what its last batch ended with. */
   view(isRunning: (image: number) => boolean): ActivityView {
     const present = this.binOf(now());
     if (this.tracks.some((_, image) => isRunning(image))) this.advance(present);

@@ -71,7 +71,7 @@ export class EventLoop {
   }
 }
 
-/** Sends the calls of those of the methods that `owner` has through `around`. */
+/** Routes calls of these methods through `around`. A method that this browser lacks is skipped. */
 function intercept(owner: object, names: readonly string[], around: (call: Method, args: unknown[]) => unknown): void {
   for (const name of names) {
     const method = Reflect.get(owner, name);

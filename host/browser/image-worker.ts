@@ -55,7 +55,7 @@ export async function runImage(order: ImageOrder): Promise<void> {
     return leave(() => runGuest(host, program.guest, { args: [nameFile(spec.program), ...spec.args], env: {}, write }));
   }
   const exit = installGlobals(["coarray", spec.program, ...spec.args], write);
-  // A worker that closed itself behind the job's back would be waited for for ever.
+  // The job would wait for ever for a worker that had closed itself.
   globalThis.close = api.stop;
   await runScript(host, program.modules).then(() => leave(exit), reportError);
 }

@@ -64,7 +64,7 @@ export interface TabPage extends Pick<Printer, "print"> {
   running(program: string, images: readonly number[], total: number): void;
 }
 
-/** Offers `own` to the other side of `port`, and returns its functions. The buffers in `moved` go with the next message. */
+/** Offers `own` to the other side of `port`, and returns its functions. The next message transfers `moved`. */
 export function connect<Remote extends object, Own extends object>(
   port: Worker | Window,
   own: Own,

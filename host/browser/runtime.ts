@@ -13,8 +13,8 @@ export function startWorker<Remote extends object, Own extends object>(role: "jo
     const headers = Object.entries(ISOLATION_HEADERS).map(([name, value]) => `"${name}: ${value}"`);
     const message =
       `launch: images need shared memory, which a page has only when it is cross-origin isolated. ` +
-      `Serve it over HTTPS or from localhost, with the headers ${headers.join(" and ")}; or, on a host that cannot send them, ` +
-      `load the package's dist/web/isolate.js from the page's own folder (NOT_ISOLATED)`;
+      `Serve it over HTTPS or from localhost, with the headers ${headers.join(" and ")}; or, on a host ` +
+      `that cannot send them, load the package's dist/web/isolate.js from the page's own folder (NOT_ISOLATED)`;
     throw new CoarrayError("NOT_ISOLATED", message);
   }
   runtime ??= URL.createObjectURL(new Blob([script], { type: "text/javascript" }));

@@ -72,7 +72,7 @@ function urlOf(address: string, { tls }: NetworkSettings): string {
 
 function tokenOf({ "token-file": file }: Values): string {
   const token = (file === undefined ? (process.env.COARRAY_TOKEN ?? "") : readFlagFile("--token-file", file)).trim();
-  // The program, and whatever it starts or prints, has no use for it.
+  // Keep the secret from the program and its children.
   delete process.env.COARRAY_TOKEN;
   if (token === "") throw new UsageError("--address needs the job's secret: set COARRAY_TOKEN, or give --token-file");
   return token;

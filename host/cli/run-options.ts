@@ -94,7 +94,7 @@ export function tabsOf({ tabs, port }: Values): number {
 
 export function networkOf(values: Values): NetworkSettings {
   const { "peer-timeout": silence, "join-timeout": patience, listen } = values;
-  // People open tabs, in their own time.
+  // Tabs are opened by hand, so by default there is no limit.
   const usualPatience = values.tabs === undefined ? DEFAULT_NETWORK.patience : Infinity;
   return {
     silence: parseDuration("--peer-timeout", silence, LEAST_SILENCE_MS) ?? DEFAULT_NETWORK.silence,

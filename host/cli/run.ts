@@ -25,7 +25,7 @@ export async function run(args: string[]): Promise<number> {
   return supervise(run, (job) => startWithTabs(job, run), { heartbeats: true });
 }
 
-/** A first look, which spares a plain run the loading of the network's code. */
+/** A cheap test, so that a plain run need not load the network's code. */
 function mayBeOneOfSeveral({ rank, size, address }: Values): boolean {
   const launched = Object.keys(process.env).some((name) => /^(PMI|OMPI|SLURM)_/.test(name));
   return launched || (rank ?? size ?? address) !== undefined;

@@ -39,7 +39,7 @@ export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: s
     site.set(program.url, () => programBytes(path));
     site.set(PROGRAM_TEXT, () => (isCompiled(path) ? "// Compiled WebAssembly.\n" : readFileSync(path)));
   }
-  // Nothing in the settings may close their element.
+  // The settings must not contain a `</script>`.
   const json = JSON.stringify({ ...settings, program }).replaceAll("<", "\\u003c");
   const page = readFileSync(new URL("index.html", WEB), "utf8");
   return site.set("index.html", () => page.replace(/(?<=<script id="settings".*?>).*(?=<)/, () => json));
@@ -74,7 +74,7 @@ function isCompiled(path: string): boolean {
   return kindOf(path) === ".wasm";
 }
 
-/** Answers requests for the site's files. `knownHost` keeps out the pages of a name that merely resolves to here. */
+/** Answers requests for the site's files. `knownHost` guards against DNS rebinding. */
 export function respondFrom(site: Site, knownHost: (host: string) => boolean): RequestListener {
   return async ({ method, url = "/", headers }, response) => {
     const name = url.replace(/\?.*/s, "").slice(1) || "index.html";
@@ -113,7 +113,7 @@ async function bundleProgram(path: string): Promise<Uint8Array> {
           name: "coarray",
           setup(plugin) {
             plugin.onResolve({ filter: /^coarray$/ }, () => ({ external: true }));
-            // Whether the program gets as far as one of Node's modules is seen when it runs.
+            // An import of one of Node's modules fails only if it runs.
             plugin.onResolve({ filter: /^node:/ }, ({ path: name, kind }) =>
               kind === "dynamic-import" ? { external: true } : { path: name, namespace: "node" },
             );

@@ -78,7 +78,7 @@ export async function supervise(
   const { exitCode, problem } = await coordinator.done;
   const lastWords = [...(problem ? [problem.text] : []), ...((await tracing?.finish()) ?? [])].join("\n");
   const printed = printer.end(exitCode !== 0).then(() => (lastWords === "" ? undefined : printer.say(lastWords)));
-  // Before the other processes exit, for a launcher answers a failure by killing this one.
+  // Print before the others exit: a launcher that sees one fail kills this process.
   await Promise.race([printed, impatience]);
   await job.close(exitCodeOf(exitCode));
   return exitCodeOf(exitCode);

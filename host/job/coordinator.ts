@@ -29,7 +29,7 @@ const INSPECT_MS = 300;
 const GRACE_MS = 100;
 const PING_MS = 500;
 const FINISH_MS = 5000;
-/** How long an error is remembered after a disposal that it caused has failed. The others fail with it, in that time. */
+/** How long an error is remembered after its disposal has failed: time for the others to report their mismatch. */
 const UNWOUND_MS = 1000;
 
 const isMismatch = ({ code }: Thrown): boolean => code === "COLLECTIVE_MISMATCH";

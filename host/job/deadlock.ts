@@ -13,7 +13,7 @@ export class Inspector {
   private surveys = new Map<number, Survey>();
   private endRound = (): void => undefined;
 
-  /** `processes` has what sends to each. */
+  /** `processes` maps each to its send function. */
   constructor(private readonly processes: ReadonlyMap<number, (message: ToProcess) => void>) {}
 
   /** One round. Beginning another, or `cancel`, ends it with the answers that it has. */

@@ -50,7 +50,9 @@ export class ImageSide implements ImageHost {
   }
 
   report(report: ImageReport): void {
-    this.platform.post("stack" in report ? { ...report, stack: this.platform.clean(report.stack) } : report);
+    const { post, clean } = this.platform;
+    if (report.kind === "check" && this.share.starts.length > 2) post({ ...report, events: serialize(report.events) });
+    else post("stack" in report ? { ...report, stack: clean(report.stack) } : report);
   }
 
   end(ending: Ending): never {

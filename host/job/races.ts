@@ -1,5 +1,6 @@
 // The race checker, as the coordinator uses it, and the text of its report.
 
+import { deserialize } from "../base/serialize.js";
 import { RaceDetector, type Race } from "../tools/check/detector.js";
 import type { CheckEvent } from "../tools/check/events.js";
 import { inSequence, locate, placeOf, type FileNamer, type Outcome, type Problem } from "./reports.js";
@@ -14,7 +15,8 @@ export type RaceAnalysis = ReturnType<typeof analyseRaces>;
 export function analyseRaces(images: number) {
   const detector = new RaceDetector(images);
   return {
-    take: async (image: number, events: readonly CheckEvent[]) => detector.take(image, events),
+    take: async (image: number, events: readonly CheckEvent[] | Uint8Array) =>
+      detector.take(image, events instanceof Uint8Array ? (deserialize(events) as CheckEvent[]) : events),
     giveUp: async (cause: string) => detector.giveUp(cause),
     finish: async (): Promise<Findings> => (
       detector.finish(),

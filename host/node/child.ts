@@ -4,7 +4,7 @@ import type { Orders } from "./children.js";
 import { Listener } from "./listener.js";
 import { prepareProcess } from "./process.js";
 
-/** The launcher's thread may be busy with its own work for any time. Its death closes the pipe. */
+/** No time limit for the parent, whose thread may be busy for any time. If it dies, the IPC pipe closes. */
 const ENDLESS_SILENCE = 2 ** 31;
 
 /** Unlike `process.exit`, this waits for no thread. */

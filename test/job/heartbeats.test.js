@@ -52,6 +52,13 @@ test.runIf(needs("mkfifo"))("a trace file that takes nothing fails nobody", asyn
   expect(JSON.parse(readFileSync(join(cwd, "trace.json"), "utf8")).traceEvents.length).toBeGreaterThan(4000);
 });
 
+test("a large record for the race checker fails nobody", async () => {
+  const body = 'const a = world.allocate("u8", 6e6); if (image) a.on(0).section([0, 6e6, 2]).put(1); world.sync();';
+  const rank = await cluster(program(body), "--check");
+  const silent = { code: 0, stdout: "", stderr: "" };
+  expect(await Promise.all([rank(0).done, rank(1).done])).toEqual([silent, silent]);
+});
+
 test("races are found on another thread", async () => {
   const rank = await cluster(
     program('world.allocate("i32", 1, { name: "u" }).on(0).set(0, image); world.sync();'),

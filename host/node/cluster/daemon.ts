@@ -9,8 +9,8 @@ export interface Daemon {
   /** The ids of the processes from this one's parent up to it. */
   readonly lineage: readonly number[];
   /**
-   * Whether another Node, such as npx, is among them. Node keeps its low descriptors from its children, so PMI_FD is
-   * then gone in some ranks, and no rank may use it.
+   * Whether another Node, such as npx, is among them. Node's children do not inherit its low descriptors, so some
+   * ranks then lack PMI_FD, and none may use it.
    */
   readonly throughNode: boolean;
 }
@@ -34,7 +34,7 @@ export function findDaemon(): Daemon {
   return { argv: [], lineage: [process.ppid], throughNode: false };
 }
 
-/** Open MPI's mpirun, if it is killed, leaves it to its processes to notice. */
+/** Kills this process when its launcher dies. Open MPI's mpirun, if it is killed, does not end its processes. */
 export function dieWithDaemon(): void {
   const { lineage } = findDaemon();
   // If one of them is gone, the one below it has a new parent. A failure to read /proc proves nothing.

@@ -24,7 +24,7 @@ export interface Rendezvous {
 
 const FILE_VERSION = 1;
 
-/** The user has told every process. */
+/** For `--address` and a token, which every process was given. */
 export function givenRendezvous(invitation: Invitation): Rendezvous {
   return { publish: async () => undefined, read: async () => invitation, mayBeStale: false };
 }

@@ -20,7 +20,7 @@ function isOwnAddress(address: string): boolean {
 export async function siteAt(url: string, listen?: string): Promise<Site> {
   const { name, port } = split(url);
   if (listen !== undefined || isLoopback(name)) return { host: listen ?? name, port, name };
-  // The name may stand for a service in front of this host, or, as Debian has it, here alone for loopback.
+  // The name may be a proxy's. Or, as on Debian, it may resolve to loopback on this host alone.
   const { address, family } = await lookup(name).catch(() => ({ address: "", family: 4 }));
   const own = isOwnAddress(address) && !isLoopback(address);
   return { host: own ? address : WILDCARDS[family === 6 ? 1 : 0], port, name };
@@ -37,7 +37,7 @@ export async function siteTowards(url: string, listen?: string): Promise<Site> {
   if (listen !== undefined && !WILDCARDS.includes(listen)) return { host: listen };
   const { name, port } = split(url);
   const { address, family } = await lookup(name);
-  // A host's own name may mean loopback to itself, while others know it better.
+  // Process 0 is on this host, whose name resolves to loopback here. Other hosts need the name itself.
   if (isLoopback(address) && !isLoopback(name)) return { host: listen ?? WILDCARDS[0], name };
   // Connecting a datagram socket sends nothing, and picks the route.
   const socket = createSocket(family === 6 ? "udp6" : "udp4");
