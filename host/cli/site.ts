@@ -42,7 +42,7 @@ export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: s
   // The settings must not contain a `</script>`.
   const json = JSON.stringify({ ...settings, program }).replaceAll("<", "\\u003c");
   const page = readFileSync(new URL("index.html", WEB), "utf8");
-  return site.set("index.html", () => page.replace(/(?<=<script id="settings".*?>).*(?=<)/, () => json));
+  return site.set("index.html", () => page.replace(/(?<=<script id="settings"[^>]*>)[^<]*/, () => json));
 }
 
 export function builtFiles(): Site {

@@ -67,6 +67,13 @@ test("init writes a project that runs, and overwrites nothing", async () => {
   expect([readdirSync(taken), readFileSync(join(taken, "main.ts"), "utf8")]).toEqual([["main.ts"], "mine"]);
 });
 
+test("an exported page has the program and its settings", async () => {
+  const cwd = program("");
+  expect((await cli(["serve", "-np3", "--export", "site", "main.ts", "</script>"], { cwd }).done).code).toBe(0);
+  const [, json] = /id="settings".*?>(.*?)<\/script>/s.exec(readFileSync(join(cwd, "site/index.html"), "utf8"));
+  expect(JSON.parse(json)).toMatchObject({ images: 3, program: { file: "main.ts", args: ["</script>"] } });
+});
+
 test("--cpu-prof writes a profile for each image, also for one that is ended", async () => {
   const cwd = program(`
     function work() { for (const end = Date.now() + 100; Date.now() < end; ); }
