@@ -44,7 +44,10 @@ export class NetSegment implements RemoteSegment {
     const { outbox } = this;
     if (outbox.unpushed >= SCALAR_BURST) outbox.push();
     const at = this.begin(Kind.Put | (type << 8), offset, 1, SIZE[type]);
-    storeElement(outbox.ring.buffer.views.of(type), type, (at + Header.Body) / SIZE[type], value);
+    const { buffer } = outbox.ring;
+    // A record is nobody's element, so the commonest type may take the quickest way.
+    if (type === TypeCode.F64) buffer.view.setFloat64(at + Header.Body, value as number, true);
+    else storeElement(buffer.views.of(type), type, (at + Header.Body) / SIZE[type], value);
     this.store(at);
   }
 
