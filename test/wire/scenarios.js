@@ -279,7 +279,7 @@ export function serve() {
   const onFault = (fault, image) => {
     throw Object.assign(new Error(`fault ${fault}`), { fault, image });
   };
-  self = new Endpoint(share, image, spin, { drowsy() {}, inspected() {} }, onFault, (endpoint) =>
+  self = new Endpoint(share, image, spin, { beforeSleep() {}, inspected() {} }, onFault, (endpoint) =>
     connectInNode(endpoint, wire),
   );
   parentPort.on("message", ({ scenario, args }) => parentPort.postMessage(scenarios[scenario](...args)));
