@@ -1,11 +1,11 @@
 // A JavaScript array as something that sections can lie in, so that a datatype can describe the origin's buffer too.
 
 import type { Layout } from "../../transport/copy/layout.js";
-import { COMPLETED, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
+import { COMPLETED, Fault, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import type { OpCode, TypedArray } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
-import { self } from "../rma/image.js";
+import { failFault, self } from "../rma/image.js";
 import { Target, UNGUARDED } from "../rma/target.js";
 
 class ArraySegment implements RemoteSegment {
@@ -43,17 +43,16 @@ function refuseAtomic(): never {
 }
 
 export class ArrayTarget extends Target {
-  private readonly length: number;
-
   constructor(private readonly array: TypedArray) {
     super(new ArraySegment(array), -1, array.byteLength, UNGUARDED, self.image, "array");
-    this.length = array.length;
   }
 
-  override check(): void {
-    if (this.array.length < this.length) {
-      fail("USE_AFTER_FREE", "the array's buffer has been transferred or has shrunk");
-    }
+  override get usable(): boolean {
+    return this.array.byteLength >= this.bytes;
+  }
+
+  protected override refuse(): never {
+    return failFault(Fault.Detached, this.image);
   }
 
   override buffer(layout: Layout): LocalBuffer {

@@ -66,7 +66,8 @@ export class Atomic<T extends Type> extends Handle {
   private apply(verb: string, op: AtomicOp, value: unknown, expected: unknown, extra: unknown): Scalar<T> {
     const { target, code, offset } = this;
     begin(verb, this, extra);
-    checkAtomic(op, code);
-    return atomic(target, op, code, offset, checkScalar(value, code), checkScalar(expected, code)) as Scalar<T>;
+    if (op > AtomicOp.Add) checkAtomic(op, code);
+    if (expected !== value) checkScalar(expected, code);
+    return atomic(target, op, code, offset, checkScalar(value, code), expected as Scalar<T>) as Scalar<T>;
   }
 }

@@ -1,5 +1,6 @@
 import { loadElement, loadNumber, storeElement } from "../../transport/copy/element.js";
-import { isBigInt, SIZE, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { SIZE, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { isScalar } from "../base/elements.js";
 import type { Target } from "../rma/target.js";
 import type { Items } from "./items.js";
 
@@ -60,8 +61,8 @@ export class Direct {
 
   /** Returns false for a value of the wrong kind. */
   store(index: number, value: unknown): boolean {
-    if (isBigInt(this.code) ? typeof value !== "bigint" : typeof value !== "number") return false;
-    storeElement(this.view, this.code, index, value as number | bigint);
+    if (!isScalar(value, this.code)) return false;
+    storeElement(this.view, this.code, index, value);
     return true;
   }
 }

@@ -9,13 +9,15 @@ import { checkScalar, squeeze, TYPE_NAMES, typeOfArray } from "../base/elements.
 import { show } from "../base/phrases.js";
 import { decode, encode } from "../datatypes/values.js";
 import { scalarSource } from "../rma/element.js";
-import { newBuffer, type Source } from "../rma/transfer.js";
-import { Items } from "./items.js";
+import { newBuffer } from "../rma/transfer.js";
+import type { Items } from "./items.js";
 
-/** A section, a typed array, a list of elements or of the items' values, or one element or value that fills. */
-export function sourceFor(items: Items, source: unknown): Source {
-  if (source instanceof Items) return checkPair(items, source);
-  if (ArrayBuffer.isView(source)) return arrayFor(items, source);
+/** A typed array, a list of elements or of the items' values, or one element or value that fills. */
+export function sourceFor(items: Items, source: unknown): LocalBuffer {
+  return ArrayBuffer.isView(source) ? arrayFor(items, source) : valuesFor(items, source);
+}
+
+function valuesFor(items: Items, source: unknown): LocalBuffer {
   const { item, code, plain, layout } = items;
   const { real } = item.signature;
   if (real && (typeof source !== "object" || source === null)) {
@@ -26,15 +28,16 @@ export function sourceFor(items: Items, source: unknown): Source {
   if (typeof length !== "number") {
     fail("INVALID_ARGUMENT", `the source must be a section, an array or a scalar, not ${show(source)}`);
   }
-  if (plain) checkCount(length, items.length);
-  const list = listOf(source as ArrayLike<unknown>, length);
+  const list = plain ? (source as ArrayLike<unknown>) : listOf(source as unknown[], length);
   if (!plain && !(real && length > 0 && typeof list[0] !== "object")) {
     checkCount(length, items.length);
-    return packed(items, encode(item, list));
+    return packed(items, encode(item, list as unknown[]));
   }
   checkCount(length, layout.length);
   const array = new ARRAY[code](length);
-  for (let k = 0; k < length; k++) array[k] = checkScalar(list[k], code);
+  reentrant(() => {
+    for (let k = 0; k < length; k++) array[k] = checkScalar(list[k], code);
+  });
   return LocalBuffer.whole(array, code);
 }
 
@@ -61,38 +64,42 @@ export function packed({ item, length }: Pick<Items, "item" | "length">, bytes: 
   return LocalBuffer.inArray(bytes, layout);
 }
 
-/** Elements of one type convert to another. Mixed ones must agree one by one. Returns `other`. */
-export function checkPair(items: Items, other: Items): Items {
+export function checkPair(items: Items, other: Items): void {
+  if (items.item === other.item) checkCount(other.length, items.length);
+  else checkSignatures(items, other);
+  if (items.extents.length > 1 && other.extents.length > 1) checkShapes(items, other);
+}
+
+/** Elements of one type convert to another. Mixed ones must agree one by one. */
+function checkSignatures(items: Items, other: Items): void {
   const mine = items.item.signature;
   const theirs = other.item.signature;
-  if (items.item === other.item) {
-    checkCount(other.length, items.length);
-  } else if (items.plain || other.plain || items.packedSize + other.packedSize > 0) {
-    const agree =
-      mine.mixed || theirs.mixed
-        ? mine.repeat(items.length).equals(theirs.repeat(other.length))
-        : mine.real === theirs.real;
-    if (!agree)
-      failSignature(`${items.length} of ${items.item.describe()}`, `${other.length} of ${other.item.describe()}`);
-    checkKin(other.code, items.code);
-    checkCount(other.layout.length, items.layout.length);
+  if (
+    mine.mixed || theirs.mixed
+      ? !mine.repeat(items.length).equals(theirs.repeat(other.length))
+      : mine.real !== theirs.real
+  ) {
+    if (items.packedSize + other.packedSize === 0) return;
+    failSignature(`${items.length} of ${items.item.describe()}`, `${other.length} of ${other.item.describe()}`);
   }
-  const a = items.extents;
-  const b = other.extents;
-  // Shapes count only where both sides count the same things.
-  const shaped = a.length > 1 && b.length > 1 && items.plain === other.plain && items.length === other.length;
-  if (shaped && !sameExtents(a, b) && !sameExtents(squeeze(a), squeeze(b))) {
-    fail("SHAPE_MISMATCH", `a source of shape ${show(b)} does not fit shape ${show(a)}`);
-  }
-  return other;
+  const count = items.layout.length;
+  if (count > 0 || items.plain || other.plain) checkKin(other.code, items.code);
+  checkCount(other.layout.length, count);
+}
+
+/** Shapes count only where both sides count the same things. */
+function checkShapes({ extents, plain, length }: Items, other: Items): void {
+  if (plain !== other.plain || length !== other.length || sameExtents(extents, other.extents)) return;
+  if (sameExtents(squeeze(extents), squeeze(other.extents))) return;
+  fail("SHAPE_MISMATCH", `a source of shape ${show(other.extents)} does not fit shape ${show(extents)}`);
 }
 
 /** A typed array's elements pair off with the items'; for complex numbers, two floats with each. */
-function arrayFor({ item, code, layout }: Items, value: unknown): LocalBuffer {
+function arrayFor({ item, code, layout, plain }: Items, value: unknown): LocalBuffer {
   const array = value as TypedArray;
   let type = typeOfArray(array) ?? fail("INVALID_ARGUMENT", `expected a typed array or a section, not ${show(array)}`);
   let { length } = array;
-  if (!item.signature.real) {
+  if (!plain && !item.signature.real) {
     if (item.signature.mixed || type < TypeCode.F32) failSignature(item.describe(), TYPE_NAMES[type]);
     if (length % 2 !== 0) fail("SHAPE_MISMATCH", `${length} floats do not make whole complex numbers`);
     type = type === TypeCode.F32 ? TypeCode.C64 : TypeCode.C128;

@@ -1,6 +1,7 @@
 /* eslint-disable prefer-spread -- `at` and `set` must not allocate, and a rest array would */
 
 import type { Layout } from "../../transport/copy/layout.js";
+import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { isBigInt, OpCode } from "../../transport/memory/types.js";
 import { checkOptions } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
@@ -11,7 +12,7 @@ import { findField } from "../datatypes/fields.js";
 import { encode } from "../datatypes/values.js";
 import { load, store } from "../rma/element.js";
 import type { Target } from "../rma/target.js";
-import { awaitGet, get, getAccumulate, newBuffer, put, startGet, testGet } from "../rma/transfer.js";
+import { awaitGet, get, getAccumulate, newBuffer, put, putFrom, startGet, testGet } from "../rma/transfer.js";
 import { checkNotify } from "../sync/event.js";
 import { Atomic } from "./atomic.js";
 import { Direct } from "./direct.js";
@@ -29,6 +30,7 @@ const NOTIFY = ["notify"] as const;
 export class Section extends Items {
   /** Set by the first `at` or `set` that can use one. */
   private direct: Direct | null = null;
+  private knownPadded: Items | null = null;
 
   constructor(target: Target, item: Datatype, start: number, extents: Axes, strides: Axes, layout?: Layout) {
     super(target, item, start, extents, strides, layout);
@@ -154,11 +156,13 @@ export class Section extends Items {
   getAccumulate(op: unknown, source: unknown, into?: unknown, extra?: unknown): unknown {
     begin("getAccumulate on", this, extra);
     const operator = checkFetchOp(op, this.uniformCode);
-    const operand = operator === OpCode.Keep ? this : sourceFor(this, source);
-    const section = into instanceof Items ? checkPair(this, into) : null;
+    const operand =
+      operator === OpCode.Keep ? null : source instanceof Section ? source.copyFor(this) : sourceFor(this, source);
+    const section = ArrayBuffer.isView(into) || !(into instanceof Section) ? null : into;
+    if (section !== null) checkPair(this, section);
     section?.target.check();
     const found = resultFor(this, section === null ? into : undefined);
-    getAccumulate(this.target, this.layout, operand, operator, found);
+    getAccumulate(this.target, this.layout, operand ?? found, operator, found);
     if (section !== null) put(section.target, section.layout, found, null, null);
     return into ?? valuesOf(this, found);
   }
@@ -179,7 +183,7 @@ export class Section extends Items {
 
   /** The type of all the elements, for what combines them. */
   get uniformCode() {
-    if (!this.item.signature.mixed) return this.code;
+    if (this.plain || !this.item.signature.mixed) return this.code;
     return fail("INVALID_ARGUMENT", `the elements of ${this.item.describe()} differ in type: take one field at a time`);
   }
 
@@ -224,7 +228,7 @@ export class Section extends Items {
   }
 
   private read(into: unknown): unknown {
-    if (into instanceof Section) {
+    if (into !== undefined && !ArrayBuffer.isView(into) && into instanceof Section) {
       into.write(this, null, undefined);
       return into;
     }
@@ -250,27 +254,36 @@ export class Section extends Items {
   }
 
   private write(source: unknown, op: OpCode | null, notify: unknown): void {
-    const from = sourceFor(this, source);
-    const counter = checkNotify(notify, this.target.image);
-    // Between records of one type the padding can go too, which makes an array of them one block.
-    const padded =
-      !this.plain &&
-      op === null &&
-      from instanceof Section &&
-      from.item === this.item &&
-      this.isPadded &&
-      from.isPadded;
-    put(this.target, padded ? this.withPadding.layout : this.layout, padded ? from.withPadding : from, op, counter);
+    const { target } = this;
+    if (source instanceof Section) {
+      checkPair(this, source);
+      const padded = !this.plain && op === null && source.item === this.item && this.padded && source.padded;
+      putFrom(target, (padded ? this.padded! : this).layout, padded || source, op, checkNotify(notify, target.image));
+    } else {
+      put(target, this.layout, sourceFor(this, source), op, checkNotify(notify, target.image));
+    }
   }
 
-  private get isPadded(): boolean {
-    const { measure, size, extent } = this.item;
-    return measure.solid && size > 0 && size < extent && this.strides.length === this.extents.length;
-  }
-
-  private get withPadding(): Items {
+  /** Between records of one type the padding can go too, which makes an array of them one block. */
+  private get padded(): Items | null {
     const { target, item, start, extents, strides } = this;
-    return new Items(target, item, start, extents, strides, item.layout(extents, strides, true).shifted(start));
+    if (!item.measure.solid || item.size === 0 || item.size === item.extent || strides.length < extents.length)
+      return null;
+    return (this.knownPadded ??= new Items(
+      target,
+      item,
+      start,
+      extents,
+      strides,
+      item.layout(extents, strides, true).shifted(start),
+    ));
+  }
+
+  private copyFor(other: Section): LocalBuffer {
+    checkPair(other, this);
+    const copy = newBuffer(this.code, this.layout.length);
+    get(this.target, this.layout, copy);
+    return copy;
   }
 
   private checkPacked(bytes: unknown) {

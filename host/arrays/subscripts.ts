@@ -1,11 +1,12 @@
 // The arithmetic of subscripts: from indices and ranges to byte offsets, with every one checked.
 
 import { show } from "../base/phrases.js";
-import { listOf } from "../base/arguments.js";
-import { fail } from "../base/call.js";
+import { fail, reentrant } from "../base/call.js";
 
 /** An index drops its axis, null keeps it whole, and a range stops before `stop`: [3, -1, -1] is 3, 2, 1, 0. */
 export type Subscript = number | null | readonly [start: number, stop: number, step?: number];
+
+const NO_RANGE = readRange([]);
 
 export function checkIndex(index: unknown, axis: number, extents: readonly number[]): number {
   if (typeof index === "number" && index >>> 0 === index && index < extents[axis]) return index;
@@ -18,15 +19,12 @@ export function checkIndex(index: unknown, axis: number, extents: readonly numbe
 
 /** A range, as its first index and the number of them. */
 export function checkRange(given: unknown, axis: number, extents: readonly number[]) {
-  const range = Array.isArray(given) ? (listOf(given) as number[]) : [];
-  if (range.length < 2 || range.length > 3) {
+  const { length, start, stop, step } = Array.isArray(given) ? reentrant(() => readRange(given)) : NO_RANGE;
+  if (length < 2 || length > 3) {
     fail("INVALID_ARGUMENT", `a subscript is an index, null or [start, stop, step], not ${show(given)}`);
   }
-  const start = range[0];
-  const stop = range[1];
-  const step = range.length === 2 || range[2] === undefined ? 1 : range[2];
   if (!Number.isInteger(start) || !Number.isInteger(stop) || !Number.isInteger(step) || step === 0) {
-    fail("INVALID_ARGUMENT", `a range takes integers, and a step other than 0, not ${show(range)}`);
+    fail("INVALID_ARGUMENT", `a range takes integers, and a step other than 0, not ${show(given)}`);
   }
   const extent = extents[axis];
   const empty = start === stop && start >= 0 && start <= extent;
@@ -39,6 +37,12 @@ export function checkRange(given: unknown, axis: number, extents: readonly numbe
     fail("OUT_OF_BOUNDS", `${axisName(axis, extents, true)} ${start}..${stop}${by} do not fit shape ${show(extents)}`);
   }
   return { first: start, step, count: Math.max(0, step === 1 ? stop - start : Math.ceil((stop - start) / step)) };
+}
+
+function readRange(range: number[]) {
+  const { length } = range;
+  const step = length > 2 ? range[2] : 1;
+  return { length, start: range[0], stop: range[1], step: step === undefined ? 1 : step };
 }
 
 export function checkAxes(axes: readonly unknown[], rank: number): readonly number[] {

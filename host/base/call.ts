@@ -19,15 +19,15 @@ export interface Caller {
 /** Finding a warning's line takes a stack, which a hot loop cannot afford on every turn. */
 const MOST_WARNINGS = 100;
 
-const current = {
-  verb: "",
-  subject: null as Subject | null,
-  /** Set while other images could be waiting for this one in a collective that it has not joined. */
-  unjoined: false,
-  seen: false,
-  /** Above 0 between `enter` and `leave`. */
-  depth: 0,
-};
+/** In `Unjoined`, other images may be waiting in a collective for this one. Observers set `Seen`. */
+const enum Stage {
+  Begun,
+  Unjoined,
+  Seen,
+}
+
+/** `depth` is above 0 between `enter` and `leave`. */
+const current = { verb: "", subject: null as Subject | null, stage: Stage.Begun, depth: 0 };
 const warnings = new Map<string, number>();
 let caller: Caller | undefined;
 let firstImage = 0;
@@ -39,15 +39,18 @@ export function setCaller(image: Caller): void {
 
 /** Every call that can throw or wait starts with this. `verb` reads as "put into"; `extra` follows its last argument. */
 export function begin(verb: string, subject: Subject | null = null, extra?: unknown): void {
-  if (current.depth !== 0) abortInterrupted();
-  if (extra !== undefined) warnOfOptions(verb, extra);
+  if (current.depth !== 0 || extra !== undefined) checkCall(verb, extra);
   current.verb = verb;
   current.subject = subject;
-  current.unjoined = current.seen = false;
+  current.stage = Stage.Begun;
 }
 
-export function setUnjoined(unjoined: boolean): void {
-  current.unjoined = unjoined;
+export function setUnjoined(): void {
+  current.stage = Stage.Unjoined;
+}
+
+export function setJoined(): void {
+  if (current.stage === Stage.Unjoined) current.stage = Stage.Begun;
 }
 
 /**
@@ -55,10 +58,10 @@ export function setUnjoined(unjoined: boolean): void {
  * use the runtime's scratch space, or has entered the transport.
  */
 export function reentrant<V>(read: () => V): V {
-  const { verb, subject, unjoined } = current;
+  const { verb, subject, stage } = current;
   const value = read();
   begin(verb, subject);
-  current.unjoined = unjoined;
+  current.stage = stage;
   return value;
 }
 
@@ -76,7 +79,9 @@ export function leave(): void {
 
 /** True the first time that it is asked in a call: until then the program has been running. */
 export function firstInCall(): boolean {
-  return current.seen ? false : (current.seen = true);
+  const first = current.stage !== Stage.Seen;
+  current.stage = Stage.Seen;
+  return first;
 }
 
 export function describeCall(): string {
@@ -95,13 +100,11 @@ export function countImagesFrom(first: number): void {
 }
 
 export function fail(code: ErrorCode, cause: string, image?: number): never {
-  const note = current.unjoined ? "; this image has not joined the collective, so the others still wait in it" : "";
+  const unjoined = current.stage === Stage.Unjoined;
+  const note = unjoined ? "; this image has not joined the collective, so the others still wait in it" : "";
   latestError = renumber(`${describeCall()}: ${cause}${note} (${code})`, firstImage);
-  const error = new CoarrayError(
-    code,
-    caller ? `image ${caller.image + firstImage}: ${latestError}` : latestError,
-    image,
-  );
+  const message = caller ? `image ${caller.image + firstImage}: ${latestError}` : latestError;
+  const error = new CoarrayError(code, message, image);
   current.depth = 0;
   throw error;
 }
@@ -115,11 +118,10 @@ export function captureStack(): string {
   return stack;
 }
 
-function abortInterrupted(): void {
-  caller?.abort(`the stack overflowed, or memory ran out, inside ${describeCall()}, which was left half done`);
-}
-
-function warnOfOptions(verb: string, extra: unknown): void {
+function checkCall(verb: string, extra: unknown): void {
+  if (current.depth !== 0) {
+    caller?.abort(`the stack overflowed, or memory ran out, inside ${describeCall()}, which was left half done`);
+  }
   // `forEach` and its like pass indices and arrays, which are no options.
   if (typeof extra !== "object" || extra === null || Object.getPrototypeOf(extra) !== Object.prototype) return;
   const keys = Object.keys(extra).join(", ");

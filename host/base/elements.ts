@@ -67,9 +67,18 @@ export function checkShape(shape: unknown, what = "shape"): number[] {
 }
 
 export function checkScalar(value: unknown, type: TypeCode): number | bigint {
-  const kind = isBigInt(type) ? "bigint" : "number";
-  if (typeof value !== kind) fail("INVALID_ARGUMENT", `${TYPE_NAMES[type]} takes a ${kind}, not ${show(value)}`);
-  return value as number | bigint;
+  return isScalar(value, type) ? value : failScalar(value, type);
+}
+
+export function isScalar(value: unknown, type: TypeCode): value is number | bigint {
+  return isBigInt(type) ? typeof value === "bigint" : typeof value === "number";
+}
+
+function failScalar(value: unknown, type: TypeCode): never {
+  return fail(
+    "INVALID_ARGUMENT",
+    `${TYPE_NAMES[type]} takes a ${isBigInt(type) ? "bigint" : "number"}, not ${show(value)}`,
+  );
 }
 
 export function product(extents: readonly number[]): number {

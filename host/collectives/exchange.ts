@@ -1,7 +1,7 @@
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import type { OpCode } from "../../transport/memory/types.js";
 import { Status } from "../../transport/shm/control.js";
-import { enter, fail, leave, reentrant, setUnjoined } from "../base/call.js";
+import { enter, fail, leave, reentrant, setJoined } from "../base/call.js";
 import { nameImages } from "../base/phrases.js";
 import { deserialize, serialize } from "../base/serialize.js";
 import { DECISION_TAG, type AgreementRequest, type Decision, type Progress } from "../rma/host.js";
@@ -135,7 +135,7 @@ export abstract class Exchange implements Members {
   protected startStep(): void {
     if (this.closed) fail("USE_AFTER_FREE", "the team has been freed");
     fence(ALL_IMAGES);
-    setUnjoined(false);
+    setJoined();
     enter();
     this.entered++;
     self.observer?.release?.(`step ${this.id} ${this.entered}`, Pairing.Gathering);

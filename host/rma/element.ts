@@ -20,7 +20,9 @@ const OPERAND = 8;
 const EXPECTED = 16;
 
 /** By type: one element, to carry a scalar through a transfer. */
-const cells = ARRAY.slice(0, TypeCode.C64).map((kind, type) => LocalBuffer.whole(new kind(1), type));
+const cells = ARRAY.slice(0, TypeCode.C64).map((kind, type) =>
+  LocalBuffer.whole(new kind(new ArrayBuffer(SIZE[type]), 0, 1), type),
+);
 
 /** A source of `length` elements that all have this value. It is valid until the next one. */
 export function scalarSource(type: TypeCode, value: Value, length: number): LocalBuffer {

@@ -58,16 +58,19 @@ export class Target {
   }
 
   check(): void {
-    if (this.usable) return;
-    if (this.words[this.at] !== this.value) this.guard.refuse();
-    failEnded(this.image, this.index);
+    if (!this.usable) this.refuse();
   }
 
   /** The way to bytes `low` up to `high`, if the target may be used and has them. */
   access(low: number, high: number): RemoteSegment {
-    this.check();
-    if ((low < 0 || high > this.bytes) && low < high) failFault(Fault.OutOfBounds, this.image);
+    if (!this.usable || ((low < 0 || high > this.bytes) && low < high)) this.refuse();
     return this.segment;
+  }
+
+  protected refuse(): never {
+    if (this.words[this.at] !== this.value) this.guard.refuse();
+    if (this.status[this.image] === Status.Failed) failEnded(this.image, this.index);
+    return failFault(Fault.OutOfBounds, this.image);
   }
 
   describe(): string {

@@ -20,30 +20,32 @@ export interface Remote {
   readonly buffer: LocalBuffer | null;
 }
 
-/** It has as many elements as its target. It may overlap that, and is then read first. */
-export type Source = LocalBuffer | Remote;
-
 /** Elements pass through this image in pieces of this size, when neither side is in its reach. */
 const RELAY_BYTES = 2 ** 22;
 
-/** With `op`, an accumulate. `notify` is posted once the data is there, even if there are no elements. */
-export function put(target: Target, layout: Layout, source: Source, op: OpCode | null, notify: Counter | null): void {
+/**
+ * With `op`, an accumulate. The source has as many elements as the layout; if the two overlap, it is read first.
+ * `notify` is posted once the data is there, even if there are no elements.
+ */
+export function put(target: Target, layout: Layout, source: LocalBuffer, op: OpCode | null, notify: Counter | null) {
   const segment = target.access(layout.low, layout.high);
-  if (!(source instanceof LocalBuffer)) source.target.access(source.layout.low, source.layout.high);
-  const buffer = source instanceof LocalBuffer ? source : source.buffer;
-  if (layout.length > 0) {
-    enter();
-    if (buffer !== null) write(segment, layout, 0, buffer, op);
-    else relay(target, layout, source as Remote, op);
-    leave();
-  }
+  if (layout.length > 0) write(segment, layout, 0, source, op);
   notify?.post();
 }
 
-export function get(target: Target, layout: Layout, into: LocalBuffer): void {
+/** The same, from any image. */
+export function putFrom(target: Target, layout: Layout, source: Remote, op: OpCode | null, notify: Counter | null) {
+  const { buffer } = source;
+  if (buffer === null) return relay(target, layout, source, op, notify);
+  source.target.check();
+  put(target, layout, buffer, op, notify);
+}
+
+/** Fills `into`, from element `first` of the layout on. */
+export function get(target: Target, layout: Layout, into: LocalBuffer, first = 0): void {
   const segment = target.access(layout.low, layout.high);
   enter();
-  if (layout.length > 0) segment.get(layout, 0, into);
+  if (layout.length > 0) segment.get(layout, first, into);
   leave();
 }
 
@@ -73,15 +75,14 @@ export function awaitGet(request: Request): void {
 export function getAccumulate(
   target: Target,
   layout: Layout,
-  source: Source,
+  source: LocalBuffer,
   op: OpCode,
   into: LocalBuffer,
   notify: Counter | null = null,
 ): void {
   const segment = target.access(layout.low, layout.high);
   // Across the network, replies could overwrite a source that has not all been sent.
-  const direct = source instanceof LocalBuffer && segment.memory !== null;
-  const operand = op === OpCode.Keep ? into : direct ? source : copyOf(source);
+  const operand = segment.memory === null && op !== OpCode.Keep ? copyOf(source) : source;
   fence(target.image);
   enter();
   if (layout.length > 0) segment.accumulate(op, layout, 0, operand, into);
@@ -116,22 +117,29 @@ function ownBlock(offset: number, at: number, bytes: number): LocalBuffer {
 }
 
 function write(segment: RemoteSegment, layout: Layout, first: number, source: LocalBuffer, op: OpCode | null): void {
+  enter();
   if (op === null) segment.put(layout, first, source);
   else segment.accumulate(op, layout, first, source, null);
+  leave();
 }
 
 /** A put whose source this image must get first. */
-function relay(target: Target, layout: Layout, source: Remote, op: OpCode | null): void {
+function relay(target: Target, layout: Layout, source: Remote, op: OpCode | null, notify: Counter | null): void {
   const { type, length } = source.layout;
+  const segment = target.access(layout.low, layout.high);
   const direct = op === null ? target.buffer(layout) : null;
-  if (direct !== null) return source.target.segment.get(source.layout, 0, direct);
-  const most = mayOverlap(target, layout, source) ? length : Math.min(length, RELAY_BYTES / SIZE[type]);
-  const bytes = new Uint8Array(most * SIZE[type]);
-  for (let first = 0; first < length; first += most) {
-    const piece = LocalBuffer.inArray(bytes, Layout.contiguous(type, 0, Math.min(most, length - first)));
-    source.target.segment.get(source.layout, first, piece);
-    write(target.segment, layout, first, piece, op);
+  if (direct !== null || length === 0) {
+    get(source.target, source.layout, direct ?? newBuffer(type, 0));
+  } else {
+    const most = mayOverlap(target, layout, source) ? length : Math.min(length, RELAY_BYTES / SIZE[type]);
+    const bytes = new Uint8Array(most * SIZE[type]);
+    for (let first = 0; first < length; first += most) {
+      const piece = LocalBuffer.inArray(bytes, Layout.contiguous(type, 0, Math.min(most, length - first)));
+      get(source.target, source.layout, piece, first);
+      write(segment, layout, first, piece, op);
+    }
   }
+  notify?.post();
 }
 
 function mayOverlap({ image, slot }: Target, { low, high }: Layout, { target, layout }: Remote): boolean {
@@ -140,11 +148,10 @@ function mayOverlap({ image, slot }: Target, { low, high }: Layout, { target, la
 }
 
 /** Packed, in a new array. */
-export function copyOf(source: Source): LocalBuffer {
+export function copyOf(source: LocalBuffer): LocalBuffer {
   const { type, length } = source.layout;
   const copy = newBuffer(type, length);
-  if (source instanceof LocalBuffer) self.mover.copy(copy, 0, source, 0, length);
-  else get(source.target, source.layout, copy);
+  self.mover.copy(copy, 0, source, 0, length);
   return copy;
 }
 

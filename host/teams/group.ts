@@ -56,7 +56,7 @@ export class Group implements Members {
 
   /** Says that the call under way is collective, so that an error before its first step can warn of the others. */
   markCollective(): void {
-    setUnjoined(this.size > 1);
+    if (this.size > 1) setUnjoined();
   }
 
   /** How many of the team's runs this image is inside. */

@@ -119,9 +119,9 @@ export class ListedTarget extends Target {
     return super.usable && this.record.usable;
   }
 
-  override check(): void {
+  protected override refuse(): never {
     this.record.check();
-    super.check();
+    return super.refuse();
   }
 }
 
