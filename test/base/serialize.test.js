@@ -1,10 +1,24 @@
 import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
+import { pack, packAll, unpack, unpackBytes } from "../../host/base/packed.ts";
 import { deserialize, serialize } from "../../host/base/serialize.ts";
+import { Views } from "../../transport/memory/views.ts";
 import { ARRAYS, range } from "../conformance/kit/helpers.js";
 import { Dice } from "../conformance/random/dice.js";
 
 const copy = (value) => deserialize(serialize(value));
+const shared = new Views(new SharedArrayBuffer(2 ** 20));
+function throughSharedMemory(packed, piece = Infinity) {
+  const { byteLength } = packed;
+  shared.bytes.fill(0xee, 0, byteLength + 32);
+  for (let start = 0; start < byteLength; start += piece) {
+    packed.writeTo(shared, 24 + start, start, Math.min(piece, byteLength - start));
+  }
+  expect([shared.bytes[23], shared.bytes[24 + byteLength]]).toEqual([0xee, 0xee]);
+  const value = unpack(shared, 24, byteLength);
+  shared.bytes.fill(0, 0, byteLength + 32);
+  return value;
+}
 const refusal = (pattern) =>
   expect.objectContaining({ code: "INVALID_ARGUMENT", message: expect.stringMatching(pattern) });
 
@@ -104,8 +118,29 @@ function randomValue(dice) {
 test("random values arrive as structuredClone copies them", () => {
   for (let seed = 0; seed < 1500; seed++) {
     const value = randomValue(new Dice(seed));
-    expect(observe(copy(value)), `seed ${seed}`).toEqual(observe(structuredClone(value)));
+    const expected = observe(structuredClone(value));
+    expect(observe(copy(value)), `seed ${seed}`).toEqual(expected);
+    expect(observe(throughSharedMemory(pack(value))), `seed ${seed}`).toEqual(expected);
   }
+});
+
+test.each(VIEWS)("a packed %o keeps every bit, whole or in pieces", (View) => {
+  const dice = new Dice(1);
+  for (const bytes of [0, 8, 64, 72, 1016, 1024, 5000]) {
+    // Among these are signalling NaNs.
+    const whole = Uint8Array.from(range(bytes + 16), () => dice.pick([0xff, 0x7f, 0xf1, 0x81, 3]));
+    const view = new View(whole.buffer, 8, bytes / (View.BYTES_PER_ELEMENT ?? 1));
+    const expected = observe(new View(whole.slice(8, -8).buffer));
+    expect(observe(throughSharedMemory(pack(view)))).toEqual(expected);
+    expect(observe(throughSharedMemory(pack(view), 48))).toEqual(expected);
+    expect(observe(unpackBytes(Uint8Array.of(0, ...pack(view).toBytes()).subarray(1)))).toEqual(expected);
+  }
+});
+
+test("a getter cannot change an array that was packed before it", () => {
+  const array = Float64Array.of(1, 2);
+  const meddler = Object.defineProperty({}, "a", { enumerable: true, get: () => array.fill(0).length });
+  expect(packAll([array, meddler]).map((each) => throughSharedMemory(each))).toEqual([Float64Array.of(1, 2), { a: 2 }]);
 });
 
 test("so do the values of another realm, and subclasses", () => {
@@ -125,8 +160,8 @@ test("the cause of an error is any plain data, the error itself included", () =>
 });
 
 test("a lone view, or one of shared memory, brings only its own bytes", () => {
-  const shared = new Uint8Array(new SharedArrayBuffer(1000)).fill(1);
-  const views = [new Uint8Array(1000).fill(1).subarray(4, 6), shared.subarray(4, 6), new DataView(shared.buffer, 5, 2)];
+  const ones = new Uint8Array(new SharedArrayBuffer(1000)).fill(1);
+  const views = [new Uint8Array(1000).fill(1).subarray(4, 6), ones.subarray(4, 6), new DataView(ones.buffer, 5, 2)];
   expect(serialize(views).length).toBeLessThan(30);
   expect(copy(views).map(({ buffer }) => buffer)).toEqual(Array(3).fill(Uint8Array.of(1, 1).buffer));
 });
@@ -135,7 +170,7 @@ test("what cannot cross to another process is refused", () => {
   const detached = new ArrayBuffer(8);
   const gone = [detached, new Uint8Array(detached), new DataView(detached)];
   structuredClone(detached, { transfer: [detached] });
-  for (const value of gone) expect(() => serialize([value])).toThrow(refusal(/has been transferred/));
+  for (const value of [...gone, gone]) expect(() => pack(value)).toThrow(refusal(/has been transferred/));
   const memory = new WebAssembly.Memory({ initial: 0 });
   for (const value of [
     new SharedArrayBuffer(1),

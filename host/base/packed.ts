@@ -1,0 +1,93 @@
+// Plain data on its way from one image to another. A lone number or typed array is a header of 8 bytes and then its own
+// bytes, so it is copied once on each side. Anything else is as `serialize` writes it.
+
+import { copyBytes } from "../../transport/copy/bytes.js";
+import { ARRAY, SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { Views } from "../../transport/memory/views.js";
+import { reentrant } from "./call.js";
+import { bytesOf, typeOfArray } from "./elements.js";
+import { deserialize, serialize } from "./serialize.js";
+
+const HEADER = 8;
+/** The first byte. An array's has its type added. `serialize` starts with less. */
+const enum Form {
+  Serialized = 0,
+  Number = 0x7f,
+  Array = 0x80,
+}
+/** Up to this many bytes, a typed array's own methods are quicker than making a view for `copyBytes`. */
+const SHORT = 1024;
+
+/** A value that is ready to be written. It may refer to the program's array, so write it before the program runs again. */
+export class Packed {
+  constructor(
+    private readonly form: number,
+    private readonly content: number | TypedArray,
+    readonly byteLength: number,
+  ) {}
+
+  /** Writes `length` of its bytes, from `start` on. `at` and `start` are multiples of 8. */
+  writeTo(target: Views, at: number, start = 0, length = this.byteLength): void {
+    const { form, content } = this;
+    if (form === Form.Serialized) return copyBytes(target.bytes, at, content as Uint8Array, start, length);
+    if (start === 0) target.bytes[at] = form;
+    if (typeof content === "number") target.of(TypeCode.F64)[at / 8 + 1] = content;
+    else if (length === this.byteLength && length <= SHORT) {
+      const type = form - Form.Array;
+      target.of(type).set(content as never, (at + HEADER) / SIZE[type]);
+    } else if (start === 0) copyBytes(target.bytes, at + HEADER, bytesOf(content), 0, length - HEADER);
+    else copyBytes(target.bytes, at, bytesOf(content), start - HEADER, length);
+  }
+
+  /** A copy, for a caller with no buffer of its own. */
+  toBytes(): Uint8Array {
+    if (this.form === Form.Serialized) return this.content as Uint8Array;
+    const copy = new Views(new ArrayBuffer(this.byteLength));
+    this.writeTo(copy, 0);
+    return copy.bytes;
+  }
+}
+
+/** Takes a program's value, whose getters may make calls of their own. Throws as `serialize` does. */
+export function pack(value: unknown): Packed {
+  if (typeof value === "number") return new Packed(Form.Number, value, HEADER + 8);
+  const type = loneType(value);
+  if (type === undefined) return packCopy(value);
+  return new Packed(Form.Array + type, value as TypedArray, HEADER + (value as TypedArray).byteLength);
+}
+
+/** As `pack` for each. A getter of one value could change another's array, so then all are copied at once. */
+export function packAll(values: readonly unknown[]): Packed[] {
+  return values.map(values.every((value) => typeof value !== "object" || ArrayBuffer.isView(value)) ? pack : packCopy);
+}
+
+/** The value whose `length` bytes lie at `at`, a multiple of 8. The memory may be shared. The value keeps none of it. */
+export function unpack(source: Views, at: number, length: number): unknown {
+  const form = source.bytes[at];
+  if (form === Form.Number) return source.of(TypeCode.F64)[at / 8 + 1];
+  if (form < Form.Array) return deserialize(source.bytes.slice(at, at + length));
+  const type = form - Form.Array;
+  if (length <= SHORT) return source.of(type).slice((at + HEADER) / SIZE[type], (at + length) / SIZE[type]);
+  const array = new ARRAY[type]((length - HEADER) / SIZE[type]);
+  copyBytes(bytesOf(array), 0, source.bytes, at + HEADER, length - HEADER);
+  return array;
+}
+
+/** As `unpack`, for bytes that lie anywhere. */
+export function unpackBytes(bytes: Uint8Array): unknown {
+  if (bytes.byteOffset % 8 !== 0) bytes = new Uint8Array(bytes);
+  return unpack(new Views(bytes.buffer), bytes.byteOffset, bytes.length);
+}
+
+function packCopy(value: unknown): Packed {
+  const bytes = typeof value === "object" ? reentrant(() => serialize(value)) : serialize(value);
+  return new Packed(Form.Serialized, bytes, bytes.length);
+}
+
+/** An array without elements may have lost its memory, which is for `serialize` to find out. */
+function loneType(value: unknown): TypeCode | undefined {
+  if (!ArrayBuffer.isView(value)) return undefined;
+  const type = typeOfArray(value);
+  if (type === undefined || value.byteLength === 0 || value.byteLength >= 2 ** 32 - 64) return undefined;
+  return type === TypeCode.U8 && (value as TypedArray)[Symbol.toStringTag] !== "Uint8Array" ? undefined : type;
+}
