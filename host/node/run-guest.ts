@@ -32,9 +32,12 @@ export async function prepareGuest({ program, heap }: NodeSpec, images: number):
  */
 async function fullyOptimized<V>(compile: () => Promise<V>): Promise<V> {
   if (compiling++ === 0) for (const flag of TIERING) setFlagsFromString(`--no-${flag}`);
+  // From Node 24 on, a compilation does not keep the process alive.
+  const alive = setInterval(() => undefined, 1000);
   try {
     return await compile();
   } finally {
+    clearInterval(alive);
     if (--compiling === 0) for (const flag of TIERING.toReversed()) setFlagsFromString(`--${flag}`);
   }
 }

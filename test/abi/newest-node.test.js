@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { CLI } from "../support/cli.js";
 import { needs } from "../support/tools.js";
-import { folder, inRepository, run, save } from "./support.js";
+import { folder, inRepository, needsClang, run, save } from "./support.js";
 
 const node = process.env.COARRAY_NEWEST_NODE ?? "$COARRAY_NEWEST_NODE";
 const PROGRAM = inRepository("test/abi/fixtures/v1.wasm");
@@ -16,6 +16,11 @@ describe.runIf(needs(node))("the newest Node", () => {
       stderr: "image 3 failed: it called failImage()\n",
       lines: ["ok", "ok", "ok"],
     });
+  });
+
+  test.runIf(needsClang())("runs a C program, which takes it longer to compile", async () => {
+    const result = await run(inRepository("test/abi/programs/shmem.c"), 3, 1, [], { node });
+    expect(result).toMatchObject({ code: 0, stderr: "", lines: ["ok", "ok", "ok"] });
   });
 
   test.each([
