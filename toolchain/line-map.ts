@@ -25,15 +25,13 @@ export function addLineMap(file: string, { headers }: Toolchain, keepsDwarf: boo
   const [sources, names] = [new Map<string, number>(), new Map<string, number>()];
   const indexIn = (list: Map<string, number>, text: string) => list.get(text) ?? list.set(text, list.size).size - 1;
   const mappings: SourceMapSegment[][] = [];
-  // Where one function ends as the next begins, the end comes first.
-  for (const { address, frames } of spans.sort((a, b) => a.address - b.address || a.frames.length - b.frames.length)) {
+  for (const { address, frames } of spans.sort((a, b) => a.address - b.address)) {
     for (let depth = 0; depth < Math.max(frames.length, mappings.length); depth++) {
       const frame: Frame | undefined = frames[depth];
       const segment = [code[0] + address];
       if (frame) segment.push(indexIn(sources, frame.file), frame.line - 1, Math.max(frame.column - 1, 0));
       if (frame?.name) segment.push(indexIn(names, frame.name));
       const row = (mappings[depth] ??= []);
-      if (row.at(-1)?.[0] === segment[0]) row.pop();
       if (String(row.at(-1)?.slice(1)) !== String(segment.slice(1))) row.push(segment as SourceMapSegment);
     }
   }
@@ -60,14 +58,19 @@ function spansOf({ folder, rows, scopes }: Unit, isUsers: (path: string) => bool
   const starts = scopes.flatMap((scope) => scope.ranges.map(([start, end]) => ({ start, end, scope })));
   starts.sort((a, b) => a.start - b.start);
   const open: typeof starts = [];
+  const places = new Map(rows.map(({ address, place }) => [address, place]));
+  // An inlined copy may begin or end where the line does not change.
+  const addresses = new Set([...places.keys(), ...starts.flatMap(({ start, end }) => [start, end])]);
   let next = 0;
-  return rows
-    .toSorted((a, b) => a.address - b.address)
-    .map(({ address, place }) => {
+  let innermost: Place | null = null;
+  return [...addresses]
+    .sort((a, b) => a - b)
+    .map((address) => {
+      if (places.has(address)) innermost = places.get(address)!;
       while (starts[next]?.start <= address) open.push(starts[next++]);
       while (open.length > 0 && open.at(-1)!.end <= address) open.pop();
       const frames: Frame[] = [];
-      for (let scope: Scope | undefined = open.at(-1)?.scope; place; scope = scope?.call?.from) {
+      for (let place = innermost, scope: Scope | undefined = open.at(-1)?.scope; place; scope = scope?.call?.from) {
         const file = nameOf(place.file);
         // A function that was not inlined has its name in the engine's stack.
         if (file !== null) frames.push({ ...place, file, name: scope?.call && scope.name });
