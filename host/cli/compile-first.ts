@@ -3,11 +3,13 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
+import { FORTRAN_SOURCE } from "../../toolchain/fortran/arguments.js";
 import { isFile } from "../node/resolve.js";
 import type { Command } from "./command.js";
 
 const COMPILERS: [extension: RegExp, load: () => Promise<Command>][] = [
   [/\.(c|cc|cpp|cxx|C)$/, async () => (await import("./cc.js")).cc],
+  [FORTRAN_SOURCE, async () => (await import("./fc.js")).fcAlone],
 ];
 
 /** The program to run in the place of `program`. */

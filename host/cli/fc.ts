@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { fc as compile } from "../../toolchain/fortran/fc.js";
 
 const HELP = `Usage: coarray fc [GFORTRAN ARGS...] -o OUT.wasm
@@ -16,3 +17,6 @@ export async function fc(args: string[]): Promise<number> {
   console.log(HELP);
   return 0;
 }
+
+/** For `coarray run app.f90`, whose last argument is the module: the .mod files go beside that, not among the user's. */
+export const fcAlone = (args: string[]): Promise<number> => compile([`-J${dirname(args.at(-1)!)}`, ...args]);

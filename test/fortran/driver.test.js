@@ -85,7 +85,7 @@ describe("before it compiles", () => {
 
 describe.runIf(needsFortran())("coarray fc", () => {
   test.runIf(needs("make", "ar"))("make builds with modules, an archive and a C object", async () => {
-    const Makefile = `app.wasm: main.o libgreeting.a twice.o
+    const Makefile = `app: main.o libgreeting.a twice.o
 \t$(FC) -o $@ main.o -L. -lgreeting twice.o -lcaf_mpi
 libgreeting.a: greeting.o
 \t$(AR) rcs $@ $^
@@ -96,7 +96,7 @@ main.o: main.f90 greeting.o
 `;
     const made = project("with make", { Makefile });
     build(made, "make", ["FC=coarray fc", "CC=coarray cc"]);
-    await expectGreeting(join(made, "app.wasm"));
+    await expectGreeting(join(made, "app"));
     // As gfortran writes it.
     expect(readFileSync(join(made, "main.d"), "utf8")).toBe("main.o main.o: main.f90 mod/greeting.mod\n");
   });
@@ -109,14 +109,20 @@ if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
 endif()
 add_library(greeting greeting.F90 twice.c)
 target_compile_definitions(greeting PRIVATE ANSWER=42)
-set(CMAKE_EXECUTABLE_SUFFIX .wasm)
 add_executable(app main.f90)
 target_link_libraries(app greeting)
 `;
     const made = project("with cmake", { "CMakeLists.txt": lists });
     build(made, "cmake", ["-B", "build", "-DCMAKE_BUILD_TYPE=Release"], { FC: "coarray fc", CC: "coarray cc" });
     build(made, "cmake", ["--build", "build"]);
-    await expectGreeting(join(made, "build", "app.wasm"));
+    await expectGreeting(join(made, "build", "app"));
+  });
+
+  test("run compiles a source, and leaves nothing behind", async () => {
+    save("at once.f90", "module passing\nend module\nuse passing\nprint '(i0)', this_image()\nend\n");
+    const before = readdirSync(folder);
+    expect(await run("at once.f90", 2, 2)).toMatchObject({ code: 0, lines: ["1", "2"] });
+    expect(readdirSync(folder)).toEqual(before);
   });
 
   test("files as Windows saves them, C among them, and a response file", async () => {
@@ -133,6 +139,16 @@ target_link_libraries(app greeting)
       "what Wasm cannot do",
       "print *, 1\ncall chmod('f', 'u+x')\nend\n",
       /wrong\.f90:2:(.|\n)*chmod cannot be translated/,
+    ],
+    [
+      "a put to a substring",
+      "character(3) :: s[*]\ns[1](1:2) = 'ab'\nend\n",
+      /wrong\.f90:2:(.|\n)*coindexed substring/,
+    ],
+    [
+      "a copy of allocatable components",
+      "type t; real, allocatable :: x(:); end type; type(t) :: a[*], b\nb = a[1]\nend\n",
+      /wrong\.f90:2:(.|\n)*get the components one by one/,
     ],
   ])("%s is an error at its line, and leaves no output", async (_, source, message) => {
     const { code, stderr } = await coarray(["fc", save("wrong.f90", source), "-o", "wrong.wasm"]);
@@ -167,7 +183,7 @@ target_link_libraries(app greeting)
       [1, 2, 3].map((k) => coarray(["fc", source, "-o", `at-once-${k}.wasm`], { env })),
     );
     expect(results.map(({ code }) => code)).toEqual([0, 0, 0]);
-    expect(results.filter(({ stderr }) => stderr.includes("building gfortran-plugin"))).toHaveLength(1);
+    expect(results.filter(({ stderr }) => stderr.includes("preparing gfortran-plugin"))).toHaveLength(1);
     expect((await run("at-once-3.wasm", 1)).stdout).toBe("1\n");
     const entry = readdirSync(cache).find((name) => name.startsWith("gfortran-plugin"));
     expect(readdirSync(join(cache, entry))).toEqual(["ready"]);

@@ -12,27 +12,30 @@ function checksOf(name) {
 }
 
 describe.runIf(needsFortran())("coarray Fortran", () => {
-  describe.each(["access", "components", "synchronisation", "collectives", "teams", "failures"])("%s", (name) => {
-    let module;
-    beforeAll(async () => {
-      module = await compile("fc", ...sourcesOf(name));
-    });
-
-    test.each(PLACEMENTS)("on %i images in %i processes", async (images, processes) => {
-      const { lines, stderr, code } = await run(module, images, processes);
-      expect(lines).toEqual(checksOf(name));
-      expect(stderr).toMatch(name === "failures" ? /^image \d failed: .*\n$/ : /^$/);
-      expect(code).toBe(0);
-    });
-
-    // For one image, gfortran has no teams, and checks no image index.
-    if (["access", "components", "collectives"].includes(name)) {
-      test("unoptimised on one image, it prints what the native program does", async () => {
-        const { stdout } = await run(await compile("fc", "-O0", ...sourcesOf(name)), 1);
-        expect(stdout).toBe(native(sourcesOf(name)));
+  describe.each(["access", "components", "mended", "synchronisation", "collectives", "teams", "failures"])(
+    "%s",
+    (name) => {
+      let module;
+      beforeAll(async () => {
+        module = await compile("fc", ...sourcesOf(name));
       });
-    }
-  });
+
+      test.each(PLACEMENTS)("on %i images in %i processes", async (images, processes) => {
+        const { lines, stderr, code } = await run(module, images, processes);
+        expect(lines).toEqual(checksOf(name));
+        expect(stderr).toMatch(name === "failures" ? /^image \d failed: .*\n$/ : /^$/);
+        expect(code).toBe(0);
+      });
+
+      // For one image, gfortran has no teams, and checks no image index.
+      if (["access", "components", "collectives"].includes(name)) {
+        test("unoptimised on one image, it prints what the native program does", async () => {
+          const { stdout } = await run(await compile("fc", "-O0", ...sourcesOf(name)), 1);
+          expect(stdout).toBe(native(sourcesOf(name)));
+        });
+      }
+    },
+  );
 
   test("heat has the bits of its twin in TypeScript", async () => {
     const args = [37, 60];
@@ -63,14 +66,21 @@ describe.runIf(needsFortran())("coarray Fortran", () => {
     });
 
     test.each([
-      ["no image", "there is no image 7: the job has images 1 to 3"],
-      ["out of bounds", "it lies at bytes 24 to 27 of a coarray of 16 bytes"],
-      ["not allocated", "the component is not allocated or associated on image 1"],
-      ["component bounds", "subscript 2 in dimension 1 is outside the bounds 1:1 that the array has on image 1"],
-      ["shapes", "2 elements on the left, and 3 on the right"],
-      ["deadlock", "deadlock: all 3 running images are waiting"],
-    ])("reports a mistake: %s", async (scenario, message) => {
-      expect(await run(module, 3, 1, [scenario])).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+      ["no image", 34, "there is no image 7: the job has images 1 to 3"],
+      ["out of bounds", 36, "it lies at bytes 24 to 27 of a coarray of 16 bytes"],
+      ["not allocated", 38, "the component is not allocated or associated on image 1"],
+      ["component bounds", 42, "subscript 2 in dimension 1 is outside the bounds 1:1 that the array has on image 1"],
+      ["shapes", 45, "2 elements on the left, and 3 on the right"],
+    ])("a mistake is reported with its image and line: %s", async (scenario, line, message) => {
+      const { code, stderr } = await run(module, 3, 1, [scenario]);
+      expect(stderr).toMatch(new RegExp(`^image 2: .*${message}\\n +at .*endings.f90:${line}\\b`));
+      expect(code).toBe(1);
+    });
+
+    test("a deadlock is reported with its images and line", async () => {
+      const { code, stderr } = await run(module, 3, 1, ["deadlock"]);
+      expect(stderr).toMatch(/^deadlock: .*\n +images 1-3 .*endings.f90:47\n/);
+      expect(code).toBe(1);
     });
   });
 });

@@ -23,7 +23,7 @@ export interface Invocation {
   readonly inputs: (Source | string)[];
 }
 
-const FORTRAN_SOURCE = /^\.(f|for|ftn|fpp|f90|f95|f03|f08)$/i;
+export const FORTRAN_SOURCE = /\.(f|for|ftn|fpp|f90|f95|f03|f08)$/i;
 const C_SOURCE = /^\.(c|cc|cpp|cxx)$/;
 
 const TAKES_VALUE =
@@ -44,8 +44,6 @@ const REFUSED: [RegExp, string][] = [
 
 export const isC = ({ path, language }: Source): boolean =>
   language === undefined ? C_SOURCE.test(extname(path)) : language.startsWith("c");
-
-export const isFortranFile = (path: string): boolean => FORTRAN_SOURCE.test(extname(path));
 
 /** Build systems put long command lines in a file, and pass `@file`. */
 function expand(arg: string): string[] {
@@ -75,7 +73,7 @@ export function parseArguments(given: readonly string[]): Invocation {
     if (reason !== undefined) throw invalid(`${arg} is not supported: ${reason}`);
 
     if (arg === "-" || !arg.startsWith("-")) {
-      const isSource = language !== undefined || isFortranFile(arg) || isC({ path: arg });
+      const isSource = language !== undefined || FORTRAN_SOURCE.test(arg) || isC({ path: arg });
       call.inputs.push(isSource ? { path: arg, language } : arg);
     } else if (arg.startsWith("-o")) call.output = value;
     else if (arg.startsWith("-x")) language = value === "none" ? undefined : value;

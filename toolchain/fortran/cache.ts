@@ -43,7 +43,7 @@ export async function builtOnce(name: string, inputs: readonly (string | Buffer)
   try {
     if (existsSync(ready)) return ready;
     for (const left of filesIn(entry).filter((path) => path.startsWith(join(entry, "work-")))) remove(left);
-    console.error(`coarray fc: building ${name}, once, into ${entry}`);
+    console.error(`coarray fc: preparing ${name}, once, in ${entry}`);
     const work = mkdtempSync(join(entry, "work-"));
     await runStages(await plan(work));
     renameSync(work, ready);

@@ -9,6 +9,7 @@ import { isC, parseArguments, type Invocation, type Source } from "./arguments.j
 import { remove } from "./cache.js";
 import { buildLibgfortran, type Libgfortran } from "./libgfortran.js";
 import { link } from "./link.js";
+import { unpackSource } from "./source.js";
 import { findFortranTools, type FortranTools } from "./tools.js";
 import { buildPlugin, fromC, TARGET, toC } from "./translate.js";
 
@@ -85,8 +86,9 @@ export async function fc(args: readonly string[]): Promise<number> {
   const sources = call.inputs.filter((input) => typeof input !== "string");
   if (call.goal === "gfortran" && sources.length === 0) return run(tools.gfortran, [...TARGET, ...call.flags]);
 
-  const plugin = await buildPlugin(tools);
-  const library = await buildLibgfortran(tools, plugin);
+  const source = await unpackSource(tools);
+  const plugin = await buildPlugin(tools, source);
+  const library = await buildLibgfortran(tools, source, plugin);
   if (call.goal === "gfortran") {
     const rest = [...sources.flatMap(naming), ...(call.output === undefined ? [] : ["-o", call.output])];
     const modules = `-fintrinsic-modules-path=${library.include}`;

@@ -1,6 +1,6 @@
 // gfortran's run-time library, built for Wasm from GCC's source as it is. This file does the job of its `configure`.
 
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { compileFlags } from "../flags.js";
 import { builtOnce, contentsOf, execute, remove, type Step } from "./cache.js";
@@ -38,15 +38,6 @@ export interface Libgfortran {
   readonly include: string;
 }
 
-/** Returns the root of the source. */
-async function unpack({ source }: FortranTools, into: string): Promise<string> {
-  if (statSync(source).isDirectory()) return resolve(source);
-  const wanted = ["*/libgfortran", "*/gcc/fortran/libgfortran.h", "*/libgcc/gthr.h"];
-  const flags = ["--strip-components=1", "--wildcards", "--no-wildcards-match-slash"];
-  await execute(into, "tar", ["-xf", resolve(source), ...flags, ...wanted]);
-  return into;
-}
-
 const directives = (file: string, pattern: RegExp): string =>
   (readFileSync(file, "utf8").match(pattern) ?? []).map((line) => `${line}\n`).join("");
 
@@ -74,7 +65,7 @@ async function configure({ gfortran, major }: FortranTools, root: string, build:
 
 /** The generated files are small and many, so the kinds of one routine make one unit, unless names would clash. */
 function unitsOfC(library: string): Map<string, string[]> {
-  const units = new Map([["backtrace", [join(CONFIGURATION, "backtrace.c")]]]);
+  const units = new Map(["backtrace", "stack-guard"].map((name) => [name, [join(CONFIGURATION, `${name}.c`)]]));
   for (const folder of ["generated", "io", "runtime", "intrinsics", "ieee"]) {
     for (const name of readdirSync(join(library, folder)).filter(
       (name) => name.endsWith(".c") && !LEFT_OUT.test(name),
@@ -88,10 +79,9 @@ function unitsOfC(library: string): Map<string, string[]> {
   return units;
 }
 
-async function plan(tools: FortranTools, plugin: string, work: string): Promise<Step[][]> {
+async function plan(tools: FortranTools, root: string, plugin: string, work: string): Promise<Step[][]> {
   const [build, include, objects] = ["build", "include", "objects"].map((name) => join(work, name));
   for (const folder of [build, include, objects]) mkdirSync(folder);
-  const root = await unpack(tools, build);
   const library = join(root, "libgfortran");
   await configure(tools, root, build);
   copyFileSync(join(library, "ISO_Fortran_binding.h"), join(include, "ISO_Fortran_binding.h"));
@@ -129,7 +119,7 @@ async function plan(tools: FortranTools, plugin: string, work: string): Promise<
   ];
 }
 
-export async function buildLibgfortran(tools: FortranTools, plugin: string): Promise<Libgfortran> {
+export async function buildLibgfortran(tools: FortranTools, root: string, plugin: string): Promise<Libgfortran> {
   const { identity, c } = tools;
   const recipe = [
     COARRAY_VERSION,
@@ -140,7 +130,7 @@ export async function buildLibgfortran(tools: FortranTools, plugin: string): Pro
   ];
   const sources = contentsOf(CONFIGURATION, PLUGIN_SOURCES, PRELUDE_FOLDER);
   const inputs = [identity, ask(c.clang, "--version"), ...recipe, ...sources];
-  const folder = await builtOnce("libgfortran", inputs, (work) => plan(tools, plugin, work));
+  const folder = await builtOnce("libgfortran", inputs, (work) => plan(tools, root, plugin, work));
   const objects = join(folder, "objects");
   return { objects: readdirSync(objects).map((name) => join(objects, name)), include: join(folder, "include") };
 }

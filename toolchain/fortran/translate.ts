@@ -29,11 +29,11 @@ export function writeUnit(path: string, sources: readonly string[]): void {
   writeFileSync(path, sources.map((source) => `#include "${source}"\n`).join(""));
 }
 
-export async function buildPlugin({ identity, gxx, pluginHeaders }: FortranTools): Promise<string> {
+export async function buildPlugin({ identity, gxx, pluginHeaders }: FortranTools, source: string): Promise<string> {
   const folder = await builtOnce("gfortran-plugin", [identity, ...contentsOf(PLUGIN_SOURCES)], (work) => {
     const sources = filesIn(PLUGIN_SOURCES).filter((file) => file.endsWith(".cc"));
     writeUnit(join(work, "plugin.cc"), sources);
-    const flags = ["-shared", "-fPIC", "-fno-rtti", "-O1", "-w", `-I${pluginHeaders}`];
+    const flags = ["-shared", "-fPIC", "-fno-rtti", "-O1", "-w", `-I${pluginHeaders}`, `-I${join(source, "gcc")}`];
     return [[() => execute(work, gxx, [...flags, "plugin.cc", "-o", "coarray.so"])]];
   });
   return join(folder, "coarray.so");

@@ -5,11 +5,6 @@ static void describe_coindexed(struct section *section, const struct coarray *co
                                const struct descriptor *descriptor, const struct subscript *subscripts, int kind) {
   char *data = data_of(coarray);
   describe(section, descriptor, kind);
-  // Of a complex scalar, gfortran takes the offset of a copy on the stack.
-  if (descriptor->rank == 0 && descriptor->type == COMPLEX && descriptor->element_size == coarray->bytes &&
-      (void *)descriptor->data < coarray_heap_start()) {
-    offset = 0;
-  }
   section->image = image;
   section->address = data + offset;
   if (subscripts) section->rank = 0;

@@ -102,8 +102,9 @@ static void collective(struct descriptor *argument, struct reduction *how, int i
   char *data = in_place ? section.address : packed.address;
   size_t size = section.element.size;
   int type = how && !how->procedure ? runtime_type(how->element) : -1;
-  if (!how) coarray_broadcast(COARRAY_CURRENT_TEAM, data, count * size, index - 1, status.stat);
-  else if (type >= 0) coarray_reduce(COARRAY_CURRENT_TEAM, data, count, type, how->operator, index - 1, status.stat);
+  // Fortran's collectives order nothing else, so the quicker ones of version 2 will do.
+  if (!how) coarray_broadcast_into(COARRAY_CURRENT_TEAM, data, data, count * size, index - 1, status.stat);
+  else if (type >= 0) coarray_reduce_into(COARRAY_CURRENT_TEAM, data, data, count, type, how->operator, status.stat);
   else coarray_reduce_with(COARRAY_CURRENT_TEAM, data, count, size ? size : 1, combine, how, index - 1, status.stat);
   translate(status);
   if (in_place) return;

@@ -13,6 +13,8 @@ struct walk {
   int whole_rank;
   /** Whether the address has left the coarray, through a component. */
   bool indirect;
+  /** Whether a variable that is allocated to hold the section gets the bounds of `array`. */
+  bool keeps_bounds;
   union any_descriptor fetched;
 };
 
@@ -71,6 +73,8 @@ static void subscript_described(struct walk *walk, const struct reference *refer
     section->address += (triplet.first - bounds.lower) * stride;
     return;
   }
+  // The plugin's mark of an array that has no subscripts.
+  if (mode == WHOLE && triplet.step == 0) walk->keeps_bounds = triplet.step = 1;
   if (mode == WHOLE || mode == OPEN_START) triplet.first = bounds.lower;
   if (mode == WHOLE || mode == OPEN_END) triplet.last = bounds.upper;
   add_triplet(section, triplet, bounds.lower, stride);
@@ -102,7 +106,7 @@ static enum outcome follow(struct walk *walk, const struct coarray *coarray, int
   section->rank = 0;
   walk->array = coarray->bounds;
   walk->whole_component = NULL;
-  walk->indirect = false;
+  walk->indirect = walk->keeps_bounds = false;
   for (; reference; reference = reference->next) {
     section->element.size = reference->element_size;
     enum outcome outcome = FOUND;
@@ -143,6 +147,15 @@ static void *reallocate(struct descriptor *variable, int rank, struct element el
   return old;
 }
 
+static void take_lower_bounds(struct descriptor *variable, const struct descriptor *model) {
+  for (int k = 0; k < variable->rank; k++) {
+    ptrdiff_t shift = model->dim[k].lower - variable->dim[k].lower;
+    variable->dim[k].lower += shift;
+    variable->dim[k].upper += shift;
+    variable->offset -= shift * variable->dim[k].stride;
+  }
+}
+
 /** Fortran allocates on assignment only what is not coindexed, but gfortran sends that here too, with our own index. */
 static bool assign_to_chain(struct coarray *coarray, int index, const struct reference *chain, enum type type, int kind,
                             const struct section *from) {
@@ -166,6 +179,7 @@ void CAF(get_by_ref)(struct coarray *coarray, int index, struct descriptor *loca
   void *old = NULL;
   if ((reallocatable || !local->data) && !has_shape(local, local->rank, &from.section)) {
     old = reallocate(local, local->rank, element_of(local, local_kind), &from.section);
+    if (from.keeps_bounds) take_lower_bounds(local, from.array);
   }
   struct section to;
   describe(&to, local, local_kind);

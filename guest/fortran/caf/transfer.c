@@ -18,9 +18,15 @@ SHARED bool put_bytes(int image, void *remote, const void *local, size_t bytes) 
   return REACHES(coarray_put, image, remote, local, bytes, NULL);
 }
 
+static bool latest_reached;
+
 SHARED void report_access(bool reached, int *stat) {
+  latest_reached = reached;
   if (stat) *stat = reached ? 0 : STAT_FAILED_IMAGE;
 }
+
+/** The plugin calls this after a put that has a STAT=. */
+void CAF(access_status)(int *stat) { report_access(latest_reached, stat); }
 
 /** The offset of every element, in array element order. */
 static int32_t *list_offsets(const struct section *section, size_t count) {

@@ -56,9 +56,12 @@
 /* Time, and the process. */
 #define HAVE_CLOCK_GETTIME 1
 #define HAVE_GETENTROPY 1
+#define HAVE_GETGID 1
 #define HAVE_GETHOSTNAME 1
+#define HAVE_GETLOGIN 1
 #define HAVE_GETPID 1
 #define HAVE_GETTIMEOFDAY 1
+#define HAVE_GETUID 1
 #define HAVE_GMTIME_R 1
 #define HAVE_LOCALTIME_R 1
 #define HAVE_SLEEP 1

@@ -161,6 +161,16 @@ struct Mender {
   }
 };
 
+/** gfortran converts such a coarray to its plain type, and so reads, writes and passes a saved copy. */
+bool mend_complex_coarray(tree *expression) {
+  if (TREE_CODE(*expression) != SAVE_EXPR) return false;
+  tree saved = TREE_OPERAND(*expression, 0), type = TREE_TYPE(saved);
+  // The flag is gfortran's GFC_ARRAY_TYPE_P, which a scalar has only if it is a coarray.
+  if (TREE_CODE(saved) != INDIRECT_REF || TREE_CODE(type) != COMPLEX_TYPE || !TYPE_LANG_FLAG_2(type)) return false;
+  *expression = unshare_expr(saved);
+  return true;
+}
+
 void mend_calls(function *body) {
   const char *prefix = "_gfortran_caf_";
   Mender mender;

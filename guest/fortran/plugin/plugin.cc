@@ -38,6 +38,19 @@ static void skip_passes(void *gate, void *) {
   if (current_pass->name && skipped.count(current_pass->name)) *static_cast<bool *>(gate) = false;
 }
 
+/** A plugin has no event between resolution and lowering. But lowering begins by declaring a procedure. */
+static void hook_front_end() {
+  static auto insert_attributes = targetm.insert_attributes;
+  targetm.insert_attributes = [](tree declaration, tree *attributes) {
+    if (TREE_CODE(declaration) == FUNCTION_DECL) rewrite_program();
+    insert_attributes(declaration, attributes);
+  };
+  static auto gimplify = lang_hooks.gimplify_expr;
+  lang_hooks.gimplify_expr = [](tree *expression, gimple_seq *before, gimple_seq *after) {
+    return mend_complex_coarray(expression) ? int(GS_OK) : gimplify(expression, before, after);
+  };
+}
+
 static void define_public_variables(void *, void *) {
   varpool_node *node;
   FOR_EACH_DEFINED_VARIABLE(node) {
@@ -58,6 +71,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   using namespace coarray;
   if (strcmp(version->basever, gcc_version.basever) != 0 || plugin->argc != 1) return 1;
   output_path = plugin->argv[0].value;
+  hook_front_end();
   static register_pass_info mend = {new MendPass, "cfg", 1, PASS_POS_INSERT_BEFORE};
   static register_pass_info print = {new PrintPass, "optimized", 1, PASS_POS_INSERT_AFTER};
   register_callback(plugin->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &mend);

@@ -10,6 +10,9 @@
 #include "gcc-plugin.h"
 #include "plugin-version.h"
 #include "tree.h"
+// These two come from GCC's source, not with the headers for plugins.
+#include "fortran/gfortran.h"
+#include "fortran/parse.h"
 #include "tree-pass.h"
 #include "context.h"
 #include "function.h"
@@ -23,6 +26,8 @@
 #include "fold-const.h"
 #include "diagnostic-core.h"
 #include "internal-fn.h"
+#include "langhooks.h"
+#include "target.h"
 
 namespace coarray {
 
@@ -90,7 +95,12 @@ void declare_local(const string &name, const string &declaration);
 void on_return(const string &statement);
 string print_function(function *body);
 
+// rewrites.cc
+void rewrite_program();
+
 // mend.cc
+/** Replaces a copy of a complex scalar coarray by the coarray. */
+bool mend_complex_coarray(tree *expression);
 void mend_calls(function *body);
 
 }  // namespace coarray

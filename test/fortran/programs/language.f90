@@ -81,7 +81,8 @@ contains
     integer(16) :: wide
     complex(8) :: z
     wide = int(seven, 16)**40; z = cmplx(seven, -2, 8)
-    print *, wide, wide / 1000, mod(-seven, 3), modulo(-seven, 3), ishftc(seven, 30), ishft(seven, seven + 25)
+    print *, wide, wide / 1000, mod(wide, 2_16**70 + seven), mod(-seven, 3), modulo(-seven, 3)
+    print *, ishftc(seven, 30), ishft(seven, seven + 25)
     print *, popcnt(wide), leadz(seven), trailz(wide * 8), nint(-seven / 2.0), floor(-seven / 2d0), int(seven * 20, 2)
     print *, 1 / real(seven, 16), z * z, z**3, seven**(-2), 1.5**seven
     print "(6f12.7)", abs(z), exp(z) / 1000, gamma(seven / 2d0), bessel_j1(real(seven)), erfc_scaled(1d0 * seven)

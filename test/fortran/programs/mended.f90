@@ -1,0 +1,66 @@
+! Statements that gfortran 12 to 14 lower wrongly for any coarray library, and that the plugin rewrites.
+program mended
+  use checks
+  implicit none
+  type particle
+    integer :: id
+    real :: x, y
+  end type
+  type holder
+    integer, allocatable :: list(:)
+  end type
+  type(particle) :: swarm(3)[*], local(3)
+  type(holder) :: box[*], other[*], mine
+  integer, allocatable :: whole(:), part(:)
+  complex :: z[*], zs(2)[*]
+  character(6) :: word[*], words(2)[*], text
+  character(:), allocatable :: grown
+  integer :: a(5)[*], pair(2)[*], order(4) = [5, 1, 2, 3], got(2), stat, k
+  real :: reals(3)[*]
+
+  call start()
+  z = cmplx(me, 2); zs = [z, -z]; word = "abcde" // achar(96 + me); a = [(10 * k + me, k = 1, 5)]
+  swarm = [(particle(me, k, -k * me), k = 1, 3)]; local = swarm
+  allocate (box%list(0:1), source=me)
+  sync all
+  call check("a complex scalar", z == cmplx(me, 2) .and. z[right] == cmplx(right, 2) .and. z[right]%re == right)
+  call check("complex parts of a section", all(zs(:)[right]%im == [2, -2]))
+  call check("a component of a section", all(swarm(:)[right]%y == [-1, -2, -3] * right))
+  if (any(a(order)[right] + a(order(4:1:-1))[left] /= a(order) + a(order(4:1:-1)) + right + left - 2 * me)) error stop
+  call check("a vector subscript in an expression", sum(a(order)[right]) == 110 + 4 * right)
+  got = a(order(::2))[right]
+  call check("a vector with a stride", all(got == [50, 20] + right))
+  text = "------"
+  text(2:3) = word[right](5:)
+  grown = word[right]
+  call check("substrings", text == "-e" // achar(96 + right) // "---" .and. len(grown) == 6)
+  mine%list = a(2:3)[right]
+  call check("a get that allocates a component", all(mine%list == [20, 30] + right))
+  whole = box[right]%list; part = box[right]%list(:)
+  call check("the bounds of a whole component", lbound(whole, 1) == 0 .and. whole(1) == right .and. lbound(part, 1) == 1)
+  other%list = box%list
+  pair = other%list
+  call check("local assignments between coarrays", lbound(other%list, 1) == 0 .and. all(pair == me))
+  forall (k = 1:2) got(k) = a(k)[right]
+  call check("forall", all(got == [10, 20] + right))
+  sync all
+
+  stat = -1
+  reals(:)[right, stat=stat] = local%y
+  swarm(:)[right]%x = [7, 8, 9]
+  word[right] = trim(text(:2)) // "!"
+  words(1)[right] = text(2:2)
+  words(2)[right] = achar(64 + me)
+  box[right]%list = a(4:5)[me]
+  sync all
+  call check("stat of a put", stat == 0)
+  call check("components of sections in puts", all(reals == [-1, -2, -3] * left) .and. all(swarm%x == [7, 8, 9]))
+  call check("strings of a length that is computed", word == "-e!" .and. all(words == ["e", achar(64 + left)]))
+  call check("from a plain coarray to a component", all(box%list == [40, 50] + left))
+
+  local%x = reals(:)[right]
+  call co_max(local%y)
+  call check("local components of sections", all(local%x == [-1, -2, -3] * me) .and. all(local%y == [-1, -2, -3]) &
+    .and. all(local%id == me))
+  sync all
+end program
