@@ -58,7 +58,7 @@ export function localType(item: Datatype): TypeCode {
 /** The extents of a new array of `item`. */
 export function checkArrayShape(item: Datatype, shape: unknown): number[] {
   const extents = checkShape(shape);
-  const [low, high] = item.measure.reach;
+  const [low, high] = item.definition.trueBounds;
   if (!item.plain && extents.length > MAX_DERIVED_RANK) {
     fail("INVALID_ARGUMENT", `an array of ${item.describe()} has at most ${MAX_DERIVED_RANK} axes`);
   }

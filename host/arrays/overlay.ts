@@ -6,7 +6,7 @@ import { fail } from "../base/call.js";
 import { bytesOf, checkShape, product, rowMajorStrides, typeOfArray, type Shape, type Type } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { checkItemType, type ItemType } from "../datatypes/basic.js";
-import { spread } from "../datatypes/datatype.js";
+import { spread } from "../datatypes/bounds.js";
 import { beginGlobal } from "../rma/image.js";
 import type { Target } from "../rma/target.js";
 import { ArrayTarget } from "./array-target.js";
@@ -35,7 +35,7 @@ export function layOut(
   const extents = checkShape(shape);
   const strides = rowMajorStrides(extents, item.extent);
   const start = checkInteger(displacement, "the displacement") * dispUnit;
-  const [low, high] = spread(item.measure.reach, extents, strides);
+  const [low, high] = spread(item.definition.trueBounds, extents, strides);
   if (start + low < 0 || start + high > size) {
     const what = `${show(extents)} of ${item.describe()} at displacement ${displacement as number}`;
     fail("OUT_OF_BOUNDS", `${what} takes bytes ${start + low}..${start + high}, and ${target.describe()} has ${size}`);

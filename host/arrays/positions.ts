@@ -34,12 +34,8 @@ export function selectPositions(items: Items, given: unknown, inert: boolean): {
   const { item } = items;
   if (item instanceof Basic) return { count, layout: locate(items.layout, positions, index) };
   const starts = locate(Layout.strided(TypeCode.U8, items.start, items.extents, items.strides), positions, index);
-  const map = joined(
-    count,
-    () => item.typeMap,
-    (k) => starts.offset + index[k],
-  );
-  return { count, layout: toLayout(map, item.unit) };
+  const map = joined(index, () => item.typeMap);
+  return { count, layout: toLayout(map, item.unit).shifted(starts.offset) };
 }
 
 /** Fills `index` for those elements of a strided layout. */

@@ -8,7 +8,6 @@ import { begin, fail } from "../base/call.js";
 import { checkFetchOp, checkOp, checkScalar, MAX_RANK } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import type { Datatype } from "../datatypes/datatype.js";
-import { findField } from "../datatypes/fields.js";
 import { encode } from "../datatypes/values.js";
 import { load, store } from "../rma/element.js";
 import type { Target } from "../rma/target.js";
@@ -77,7 +76,7 @@ export class Section extends Items {
 
   field(name: unknown, extra?: unknown): Section {
     begin("field of", this, extra);
-    const { type, offset, counts, strides } = findField(this.item, name);
+    const { type, offset, counts, strides } = this.item.field(name);
     const rank = this.extents.length + counts.length;
     if (rank > MAX_RANK)
       fail("INVALID_ARGUMENT", `a section has at most ${MAX_RANK} axes, and this would have ${rank}`);
@@ -267,7 +266,7 @@ export class Section extends Items {
   /** Between records of one type the padding can go too, which makes an array of them one block. */
   private get padded(): Items | null {
     const { target, item, start, extents, strides } = this;
-    if (!item.measure.solid || item.size === 0 || item.size === item.extent || strides.length < extents.length)
+    if (!item.definition.dense || item.size === 0 || item.size === item.extent || strides.length < extents.length)
       return null;
     return (this.knownPadded ??= new Items(
       target,

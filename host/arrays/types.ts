@@ -2,7 +2,7 @@
 
 import type { Arrays, FetchOp, Op, Scalar, Type } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
-import type { Regular, Resized } from "../datatypes/repeats.js";
+import type { Regular, Resized } from "../datatypes/constructors.js";
 import type { FieldsOf, Value } from "../datatypes/values.js";
 import type { CoEvent } from "../sync/event.js";
 import type { TeamRef } from "../teams/group.js";

@@ -1,14 +1,25 @@
 // The constructors of datatypes. They take their arguments in MPI's order, and mean by them what MPI does.
 
 import { checkShape, product, rowMajorStrides, type Shape } from "../base/elements.js";
-import { checkChoice, checkInteger, checkOptions } from "../base/arguments.js";
+import { checkChoice, checkInteger, checkOptions, listOf } from "../base/arguments.js";
 import { show } from "../base/phrases.js";
-import { begin, fail } from "../base/call.js";
+import { begin, fail, reentrant } from "../base/call.js";
 import { Handle } from "../base/handle.js";
 import { checkItemType, type ItemType } from "./basic.js";
-import type { Datatype } from "./datatype.js";
-import { Indexed, Regular, Resized } from "./repeats.js";
-import { naturalOffsets, Struct, type Fields } from "./struct.js";
+import type { Bounds } from "./bounds.js";
+import { Derived, type Datatype, type Definition } from "./datatype.js";
+import { defineBlocks, defineStrided } from "./repeats.js";
+import { defineStruct, naturalOffsets } from "./struct.js";
+
+/** What `contiguous`, `vector` and `subarray` make. As a field, it adds its axes to the section. */
+export type Regular<E> = Derived<"regular", E>;
+export type Indexed<E> = Derived<"indexed", E>;
+export type Resized<E> = Derived<"resized", E>;
+
+export interface Struct<F> extends Derived<"struct", F> {
+  /** Where each field lies, in bytes. */
+  readonly offsets: { readonly [Name in keyof F]: number };
+}
 
 interface UnitOptions {
   /** Counts strides and displacements in bytes, and not in extents of the inner type. */
@@ -17,11 +28,11 @@ interface UnitOptions {
 
 /** An array of `type` with no gaps. */
 function contiguous<E extends ItemType>(shape: Shape, type: E): Regular<E> {
-  begin("datatype.contiguous");
+  begin("datatype.contiguous", null, arguments[2]);
   const counts = checkShape(shape);
   const inner = checkItemType(type);
-  const steps = { offset: 0, counts, strides: rowMajorStrides(counts, inner.extent) };
-  return new Regular(show(counts), inner, steps, { gapless: true });
+  const array = { type: inner, offset: 0, counts, strides: rowMajorStrides(counts, inner.extent) };
+  return new Derived("regular", { ...defineStrided(show(counts), array), dense: inner.definition.dense });
 }
 
 /** `count` blocks of `blockLength` items, whose starts lie `stride` apart. */
@@ -36,7 +47,7 @@ function vector<E extends ItemType>(
   const counts = [checkInteger(count, "the count", 0), checkInteger(blockLength, "the block length", 0)];
   const inner = checkItemType(type);
   const strides = [checkInteger(stride, "the stride") * unitOf(inner, options), inner.extent];
-  return new Regular(`vector ${show(counts)}`, inner, { offset: 0, counts, strides });
+  return new Derived("regular", defineStrided(`vector ${show(counts)}`, { type: inner, offset: 0, counts, strides }));
 }
 
 /** A block at each displacement, in that order. One number gives all blocks that length. */
@@ -49,25 +60,22 @@ function indexed<E extends ItemType>(
   begin("datatype.indexed");
   const inner = checkItemType(type);
   const unit = unitOf(inner, options);
-  const places = checkIntegers(displacements, "displacement");
+  const starts = checkIntegers(displacements, "displacement");
   const lengths =
     typeof blockLengths === "number"
-      ? new Array<number>(places.length).fill(checkInteger(blockLengths, "the block length", 0))
+      ? new Array<number>(starts.length).fill(checkInteger(blockLengths, "the block length", 0))
       : checkIntegers(blockLengths, "block length", 0);
-  if (lengths.length !== places.length) {
-    fail("SHAPE_MISMATCH", `got ${lengths.length} block lengths for ${places.length} displacements`);
+  if (lengths.length !== starts.length) {
+    fail("SHAPE_MISMATCH", `got ${lengths.length} block lengths for ${starts.length} displacements`);
   }
-  const offsets = places.filter((_, k) => lengths[k] > 0).map((place) => place * unit);
-  return new Indexed(
-    inner,
-    lengths.filter((length) => length > 0),
-    offsets,
-  );
+  const offsets = starts.filter((_, k) => lengths[k] > 0).map((start) => start * unit);
+  const filled = lengths.filter((length) => length > 0);
+  return new Derived("indexed", defineBlocks(inner, filled, offsets));
 }
 
 /** The block of shape `part`, from `starts` on, in a row-major array of shape `whole`. Its extent is the whole's. */
 function subarray<E extends ItemType>(whole: Shape, part: Shape, starts: Shape, type: E): Regular<E> {
-  begin("datatype.subarray");
+  begin("datatype.subarray", null, arguments[4]);
   const [extents, counts] = [checkShape(whole), checkShape(part)];
   const first = checkIntegers(typeof starts === "number" ? [starts] : starts, "start");
   const inner = checkItemType(type);
@@ -80,12 +88,12 @@ function subarray<E extends ItemType>(whole: Shape, part: Shape, starts: Shape, 
   }
   const strides = rowMajorStrides(extents, inner.extent);
   const offset = first.reduce((sum, start, axis) => sum + start * strides[axis], 0);
-  const room = [0, product(extents) * inner.extent] as const;
-  return new Regular(`subarray ${show(counts)}`, inner, { offset, counts, strides }, { room });
+  const block = defineStrided(`subarray ${show(counts)}`, { type: inner, offset, counts, strides });
+  return new Derived("regular", withBounds(block, [0, product(extents) * inner.extent]));
 }
 
 /** A record. Its fields lie as C would place them, or at the byte `offsets` that are given. */
-function struct<const F extends Fields>(
+function struct<const F extends Readonly<Record<string, ItemType>>>(
   fields: F,
   options?: { offsets?: { readonly [Name in keyof F]: number } },
 ): Struct<F> {
@@ -93,34 +101,41 @@ function struct<const F extends Fields>(
   if (typeof fields !== "object" || fields === null || Array.isArray(fields) || fields instanceof Handle) {
     fail("INVALID_ARGUMENT", `the fields must be an object of types, not ${show(fields)}`);
   }
-  const names = Object.keys(fields);
+  const entries = reentrant(() => Object.entries(fields));
+  const names = entries.map(([name]) => name);
   // JavaScript lists such keys first, whatever the order in which they were written.
   const numeric = names.find((name) => /^\d+$/.test(name));
   if (numeric !== undefined) {
     fail("INVALID_ARGUMENT", `a field cannot have a number for its name, as ${show(numeric)} has`);
   }
-  const types = names.map((name) => checkItemType(fields[name]));
+  const types = entries.map(([, type]) => checkItemType(type));
   const given = checkOptions(options, ["offsets"]).offsets as Record<string, number> | undefined;
-  const places = checkOptions(given, names);
+  const chosen = checkOptions(given, names);
   const offsets =
     given === undefined
       ? naturalOffsets(types)
-      : names.map((name) => checkInteger(places[name], `the offset of ${name}`));
-  return new Struct(
-    names.map((name, k) => ({ name, type: types[k], offset: offsets[k] })),
-    given === undefined,
-  );
+      : names.map((name) => checkInteger(chosen[name], `the offset of ${name}`));
+  const placed = names.map((name, k) => ({ name, type: types[k], offset: offsets[k] }));
+  const byName = Object.freeze(Object.fromEntries(placed.map(({ name, offset }) => [name, offset])));
+  const record = new Derived<"struct", F>("struct", defineStruct(placed, given === undefined));
+  return Object.assign(record, { offsets: byName as Struct<F>["offsets"] });
 }
 
 /** The same elements, in an item that takes `extent` bytes from `lowerBound` on. The extent can be negative. */
 function resized<E extends ItemType>(type: E, lowerBound: number, extent: number): Resized<E> {
-  begin("datatype.resized");
+  begin("datatype.resized", null, arguments[3]);
   const low = checkInteger(lowerBound, "the lower bound");
-  return new Resized(checkItemType(type), [low, low + checkInteger(extent, "the extent")]);
+  const inner = checkItemType(type);
+  const bounds: Bounds = [low, low + checkInteger(extent, "the extent")];
+  return new Derived("resized", { ...withBounds(inner.definition, bounds), array: inner.asArray(0) });
 }
 
 /** Makes datatypes. None of these is collective, or needs `init`. */
 export const datatype = Object.freeze({ contiguous, vector, indexed, subarray, struct, resized });
+
+function withBounds(definition: Definition, bounds: Bounds): Definition {
+  return { ...definition, key: `resized ${bounds} ${definition.key}`, bounds, explicit: true, dense: false };
+}
 
 function unitOf(inner: Datatype, options: UnitOptions | undefined): number {
   return checkChoice(checkOptions(options, ["bytes"]).bytes, "bytes", [false, true]) ? 1 : inner.extent;
@@ -131,5 +146,5 @@ function checkIntegers(values: unknown, what: string, least?: number): number[] 
     fail("INVALID_ARGUMENT", `the ${what}s must be an array of integers, not ${show(values)}`);
   }
   const each = `a ${what}`;
-  return Array.from(values as ArrayLike<unknown>, (value) => checkInteger(value, each, least));
+  return listOf(values as ArrayLike<unknown>).map((value) => checkInteger(value, each, least));
 }

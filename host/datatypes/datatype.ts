@@ -3,45 +3,67 @@ import type { TypeCode } from "../../transport/memory/types.js";
 import { Signature } from "../collectives/signature.js";
 import { Handle } from "../base/handle.js";
 import { fail } from "../base/call.js";
+import { show } from "../base/phrases.js";
+import type { Bounds } from "./bounds.js";
 import { oneRun, repeated, toLayout, type TypeMap } from "./type-map.js";
 import type { TypeSignature } from "./type-signature.js";
 
-/** A range of bytes, from the place of an item. */
-export type Bounds = readonly [low: number, high: number];
-
-/** @internal What a constructor has worked out. */
-export interface Measure {
+/** @internal All that a constructor works out about a datatype. */
+export interface Definition {
   /** For errors. */
   readonly name: string;
   /** Says all that sets the datatype apart from another. */
-  readonly definition: string;
+  readonly key: string;
   readonly size: number;
   readonly signature: TypeSignature;
   readonly alignment: number;
-  /** The room that an item takes among others. With a negative extent, it ends before it begins. */
-  readonly room: Bounds;
-  /** Whether the program chose that room, with `resized` or `subarray`: MPI's explicit bounds. */
+  /** MPI's lower and upper bound. With a negative extent, the upper is the lesser. */
+  readonly bounds: Bounds;
+  /** Whether the program chose those bounds, with `resized` or `subarray`. */
   readonly explicit: boolean;
-  /** The bytes that its elements lie in. */
-  readonly reach: Bounds;
-  /** Whether every byte of its room is its own: an element, or padding that the runtime chose. */
-  readonly solid: boolean;
+  /** MPI's true bounds: the bytes that the elements lie in. */
+  readonly trueBounds: Bounds;
+  /** Whether every byte within the bounds is the item's own: an element, or padding that the runtime chose. */
+  readonly dense: boolean;
+  /** Of a record or a complex number. */
+  readonly fields?: readonly Field[];
+  /** Set if the item is an array with strides. As a field, it adds its axes to the section. */
+  readonly array?: StridedArray;
+  makeTypeMap(): TypeMap;
+  /** One item, as a JavaScript value. */
+  read(from: Packed): unknown;
+  write(to: Packed, value: unknown): void;
 }
 
-/** @internal A place in packed data, where elements follow one another with no gaps. */
+/** @internal */
+export interface Field {
+  readonly name: string;
+  readonly type: Datatype;
+  readonly offset: number;
+}
+
+/** @internal Items of `type`. The offset and the strides are in bytes. */
+export interface StridedArray {
+  readonly type: Datatype;
+  readonly offset: number;
+  readonly counts: readonly number[];
+  readonly strides: readonly number[];
+}
+
+/** @internal A position in packed data, where elements follow one another with no gaps. */
 export interface Packed {
   readonly view: DataView;
   at: number;
 }
 
-interface Flattened {
+interface CachedLayout {
   readonly counts: readonly number[];
   readonly strides: readonly number[];
   readonly padded: boolean;
   readonly layout: Layout;
 }
 
-const REMEMBERED_LAYOUTS = 4;
+const CACHED_LAYOUTS = 4;
 
 /** Says where the elements of one item lie, and what types they have. It holds no data, and needs no freeing. */
 export abstract class Datatype extends Handle {
@@ -51,7 +73,7 @@ export abstract class Datatype extends Handle {
   readonly extent: number;
   readonly lowerBound: number;
   /** @internal */
-  readonly measure: Measure;
+  readonly definition: Definition;
   /** @internal */
   readonly signature: TypeSignature;
   /** @internal What the elements move as. */
@@ -61,33 +83,47 @@ export abstract class Datatype extends Handle {
   private knownTypeMap: TypeMap | undefined;
   private knownFingerprint: number | undefined;
   /** The latest first. */
-  private readonly layouts: Flattened[] = [];
+  private readonly layouts: CachedLayout[] = [];
 
   /** @internal */
-  constructor(measure: Measure) {
+  constructor(definition: Definition) {
     super();
-    if (![measure.size, ...measure.room, ...measure.reach].every(Number.isSafeInteger)) {
+    const { size, signature, bounds, trueBounds } = definition;
+    if (![size, ...bounds, ...trueBounds].every(Number.isSafeInteger)) {
       fail("INVALID_ARGUMENT", "the datatype spans more than 2^53 bytes");
     }
-    this.measure = measure;
-    this.signature = measure.signature;
-    this.unit = measure.signature.unit;
-    this.size = measure.size;
-    this.lowerBound = measure.room[0];
-    this.extent = measure.room[1] - measure.room[0] || 0; // Never -0.
+    this.definition = definition;
+    this.signature = signature;
+    this.unit = signature.unit;
+    this.size = size;
+    this.lowerBound = bounds[0];
+    this.extent = bounds[1] - bounds[0] || 0; // Never -0.
   }
 
   /** @internal */
   get typeMap(): TypeMap {
-    return (this.knownTypeMap ??= this.size === 0 ? oneRun(0, 0) : this.makeTypeMap());
+    return (this.knownTypeMap ??= this.size === 0 ? oneRun(0, 0) : this.definition.makeTypeMap());
   }
 
   /** @internal Equal, on any image, for datatypes that were defined alike. */
   get fingerprint(): number {
-    return (this.knownFingerprint ??= new Signature(this.measure.definition).low >>> 0);
+    return (this.knownFingerprint ??= new Signature(this.definition.key).low >>> 0);
   }
 
-  /** @internal The elements of items at these strides, from 0; with `padded`, all the bytes of solid items. */
+  /** @internal One item that lies at `offset`, as an array. Most items are one of no axes. */
+  asArray(offset: number): StridedArray {
+    const { array } = this.definition;
+    return array ? { ...array, offset: offset + array.offset } : { type: this, offset, counts: [], strides: [] };
+  }
+
+  /** @internal */
+  field(name: unknown): StridedArray {
+    const field = this.definition.fields?.find((field) => field.name === name);
+    if (field === undefined) fail("INVALID_ARGUMENT", `${this.describe()} has no field ${show(name)}`);
+    return field.type.asArray(field.offset);
+  }
+
+  /** @internal The elements of items at these strides, from 0; with `padded`, all the bytes of dense items. */
   layout(counts: readonly number[], strides: readonly number[], padded: boolean): Layout {
     const { layouts } = this;
     const known = layouts.find(
@@ -96,41 +132,27 @@ export abstract class Datatype extends Handle {
     if (known !== undefined) return known.layout;
     const item = padded ? oneRun(this.lowerBound, this.extent) : this.typeMap;
     const layout = toLayout(repeated(item, counts, strides), this.unit);
-    if (layouts.unshift({ counts, strides, padded, layout }) > REMEMBERED_LAYOUTS) layouts.pop();
+    if (layouts.unshift({ counts, strides, padded, layout }) > CACHED_LAYOUTS) layouts.pop();
     return layout;
   }
 
   /** @internal */
   describe(): string {
-    return this.measure.name;
+    return this.definition.name;
   }
+}
 
-  /** @internal One item, as a JavaScript value. */
-  abstract read(from: Packed): unknown;
+/** What a constructor makes, out of the type or the fields `Of`. */
+export class Derived<Kind extends string, Of> extends Datatype {
+  readonly kind: Kind;
+  /** For the type checker alone. */
+  declare readonly of?: Of;
+
   /** @internal */
-  abstract write(to: Packed, value: unknown): void;
-  /** @internal */
-  protected abstract makeTypeMap(): TypeMap;
-}
-
-/** @internal The bounds of all the items at these strides, given those of one. */
-export function spread([low, high]: Bounds, counts: readonly number[], strides: readonly number[]): Bounds {
-  if (counts.includes(0)) return [0, 0];
-  counts.forEach((count, axis) => {
-    if (strides[axis] < 0) low += (count - 1) * strides[axis];
-    else high += (count - 1) * strides[axis];
-  });
-  return [low, high];
-}
-
-/** @internal */
-export function shift([low, high]: Bounds, bytes: number): Bounds {
-  return [low + bytes, high + bytes];
-}
-
-/** @internal */
-export function union(all: readonly Bounds[]): Bounds {
-  return all.length === 0 ? [0, 0] : all.reduce((a, b) => [Math.min(a[0], b[0]), Math.max(a[1], b[1])]);
+  constructor(kind: Kind, definition: Definition) {
+    super(definition);
+    this.kind = kind;
+  }
 }
 
 function same(a: readonly number[], b: readonly number[]): boolean {

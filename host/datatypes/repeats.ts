@@ -1,150 +1,62 @@
-// The datatypes that repeat one other: at regular steps, in listed blocks, or just once with a new extent.
+// The datatypes that repeat one other, at regular strides or in listed blocks. Their values are flat arrays.
 
 import { product } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { fail } from "../base/call.js";
-import type { ItemType } from "./basic.js";
-import { Datatype, shift, spread, union, type Bounds, type Packed } from "./datatype.js";
-import { joined, repeated, shifted, type TypeMap } from "./type-map.js";
+import { shift, spread, union, type Bounds } from "./bounds.js";
+import type { Datatype, Definition, StridedArray } from "./datatype.js";
+import { joined, repeated, shifted } from "./type-map.js";
 
-/** @internal Where the copies of the inner datatype lie. */
-interface Arrangement {
-  readonly name: string;
-  readonly definition: string;
-  readonly count: number;
-  /** The bounds of all the copies, given those of one. */
-  cover(bounds: Bounds): Bounds;
-  /** In place of the room that the copies cover. */
-  readonly room?: Bounds;
-  readonly gapless?: boolean;
+/** `contiguous`, `vector` and `subarray`. */
+export function defineStrided(label: string, { type, offset, counts, strides }: StridedArray): Definition {
+  const cover = (bounds: Bounds): Bounds => spread(shift(bounds, offset), counts, strides);
+  const inner = type.asArray(offset);
+  return {
+    ...defineCopies(label, `${offset} ${strides}`, type, product(counts), cover),
+    array: { ...inner, counts: [...counts, ...inner.counts], strides: [...strides, ...inner.strides] },
+    makeTypeMap: () => shifted(repeated(type.typeMap, counts, strides), offset),
+  };
 }
 
-/** Its value is a flat array of the values of `E`. */
-export abstract class Repeat<E extends ItemType> extends Datatype {
-  /** For the type checker alone. */
-  declare readonly of?: E;
-  /** @internal */
-  readonly inner: Datatype;
-  private readonly count: number;
-
-  /** @internal */
-  constructor(inner: Datatype, { name, definition, count, cover, room, gapless = false }: Arrangement) {
-    const { measure } = inner;
-    super({
-      name: `${name} of ${measure.name}`,
-      definition: `${name} ${definition} ${inner.fingerprint}`,
-      size: count * inner.size,
-      signature: measure.signature.repeat(count),
-      alignment: measure.alignment,
-      room: room ?? cover(measure.room),
-      explicit: room !== undefined || (count > 0 && measure.explicit),
-      reach: count * inner.size === 0 ? [0, 0] : cover(measure.reach),
-      solid: gapless && measure.solid,
-    });
-    this.inner = inner;
-    this.count = count;
-  }
-
-  /** @internal */
-  read(from: Packed): unknown {
-    return Array.from({ length: this.count }, () => this.inner.read(from));
-  }
-
-  /** @internal */
-  write(to: Packed, value: unknown): void {
-    const values = value as ArrayLike<unknown>;
-    if (!Array.isArray(value) && !ArrayBuffer.isView(value)) {
-      fail("INVALID_ARGUMENT", `${this.describe()} takes an array, not ${show(value)}`);
-    }
-    if (values.length !== this.count) {
-      fail("SHAPE_MISMATCH", `${this.describe()} takes ${this.count} values, not ${values.length}`);
-    }
-    for (let k = 0; k < this.count; k++) this.inner.write(to, values[k]);
-  }
+/** `indexed`. The offsets are in bytes, and no block is empty. */
+export function defineBlocks(type: Datatype, lengths: readonly number[], offsets: readonly number[]): Definition {
+  const count = lengths.reduce((a, b) => a + b, 0);
+  const cover = (bounds: Bounds): Bounds =>
+    union(offsets.map((offset, k) => spread(shift(bounds, offset), [lengths[k]], [type.extent])));
+  return {
+    ...defineCopies(`indexed ${count}`, `${lengths} ${offsets}`, type, count, cover),
+    makeTypeMap: () => joined(offsets, (k) => repeated(type.typeMap, [lengths[k]], [type.extent])),
+  };
 }
 
-/** @internal In bytes. */
-interface Steps {
-  readonly offset: number;
-  readonly counts: readonly number[];
-  readonly strides: readonly number[];
-}
-
-/** What `contiguous`, `vector` and `subarray` make. As a field, it adds its axes to the section. */
-export class Regular<E extends ItemType> extends Repeat<E> {
-  readonly kind = "regular";
-  /** @internal */
-  readonly steps: Steps;
-
-  /** @internal */
-  constructor(name: string, inner: Datatype, steps: Steps, more: Pick<Arrangement, "room" | "gapless"> = {}) {
-    const { offset, counts, strides } = steps;
-    const cover = (bounds: Bounds): Bounds => spread(shift(bounds, offset), counts, strides);
-    super(inner, { name, definition: `${offset} ${strides} ${more.room}`, count: product(counts), cover, ...more });
-    this.steps = steps;
-  }
-
-  /** @internal */
-  protected makeTypeMap(): TypeMap {
-    const { offset, counts, strides } = this.steps;
-    return shifted(repeated(this.inner.typeMap, counts, strides), offset);
-  }
-}
-
-/** What `indexed` makes. */
-export class Indexed<E extends ItemType> extends Repeat<E> {
-  readonly kind = "indexed";
-
-  /** @internal The offsets are in bytes. No block is empty. */
-  constructor(
-    inner: Datatype,
-    private readonly lengths: readonly number[],
-    private readonly offsets: readonly number[],
-  ) {
-    const count = lengths.reduce((a, b) => a + b, 0);
-    const cover = (bounds: Bounds): Bounds =>
-      union(offsets.map((offset, k) => spread(shift(bounds, offset), [lengths[k]], [inner.extent])));
-    super(inner, { name: `indexed ${count}`, definition: `${lengths} ${offsets}`, count, cover });
-  }
-
-  /** @internal */
-  protected makeTypeMap(): TypeMap {
-    const { inner, lengths, offsets } = this;
-    return joined(
-      lengths.length,
-      (k) => repeated(inner.typeMap, [lengths[k]], [inner.extent]),
-      (k) => offsets[k],
-    );
-  }
-}
-
-/** What `resized` makes. Its value is that of `E`. */
-export class Resized<E extends ItemType> extends Datatype {
-  readonly kind = "resized";
-  /** For the type checker alone. */
-  declare readonly of?: E;
-  /** @internal */
-  readonly inner: Datatype;
-
-  /** @internal */
-  constructor(inner: Datatype, room: Bounds) {
-    const definition = `resized ${room} ${inner.fingerprint}`;
-    super({ ...inner.measure, definition, room, explicit: true, solid: false });
-    this.inner = inner;
-  }
-
-  /** @internal */
-  read(from: Packed): unknown {
-    return this.inner.read(from);
-  }
-
-  /** @internal */
-  write(to: Packed, value: unknown): void {
-    this.inner.write(to, value);
-  }
-
-  /** @internal */
-  protected makeTypeMap(): TypeMap {
-    return this.inner.typeMap;
-  }
+/** `cover` gives the bounds of all `count` copies of `type` from those of one. */
+function defineCopies(
+  label: string,
+  positions: string,
+  type: Datatype,
+  count: number,
+  cover: (bounds: Bounds) => Bounds,
+): Omit<Definition, "makeTypeMap"> {
+  const inner = type.definition;
+  const name = `${label} of ${inner.name}`;
+  return {
+    name,
+    key: `${label} ${positions} ${type.fingerprint}`,
+    size: count * inner.size,
+    signature: inner.signature.repeat(count),
+    alignment: inner.alignment,
+    bounds: cover(inner.bounds),
+    explicit: count > 0 && inner.explicit,
+    trueBounds: count * inner.size === 0 ? [0, 0] : cover(inner.trueBounds),
+    dense: false,
+    read: (from) => Array.from({ length: count }, () => inner.read(from)),
+    write(to, value) {
+      if (!Array.isArray(value) && !ArrayBuffer.isView(value)) {
+        fail("INVALID_ARGUMENT", `${name} takes an array, not ${show(value)}`);
+      }
+      const values = value as ArrayLike<unknown>;
+      if (values.length !== count) fail("SHAPE_MISMATCH", `${name} takes ${count} values, not ${values.length}`);
+      for (let k = 0; k < count; k++) inner.write(to, values[k]);
+    },
+  };
 }

@@ -39,11 +39,11 @@ export function shifted(typeMap: TypeMap, bytes: number): TypeMap {
   return bytes === 0 ? typeMap : { ...typeMap, starts: typeMap.starts.map((start) => start + bytes) };
 }
 
-/** One pattern after another. `piece` gives each, and `offset` its place. */
-export function joined(pieces: number, piece: (k: number) => TypeMap, offset: (k: number) => number): TypeMap {
-  if (pieces === 1) return shifted(piece(0), offset(0));
+/** One type map after another: `piece(k)`, at `offsets[k]`. */
+export function joined(offsets: ArrayLike<number>, piece: (k: number) => TypeMap): TypeMap {
+  if (offsets.length === 1) return shifted(piece(0), offsets[0]);
   const runs = new Runs();
-  for (let k = 0; k < pieces; k++) runs.addAll(piece(k), offset(k));
+  for (let k = 0; k < offsets.length; k++) runs.addAll(piece(k), offsets[k]);
   const { starts, lengths } = runs;
   if (starts.length <= 1) return oneRun(starts[0] ?? 0, lengths[0] ?? 0);
   const stride = starts[1] - starts[0];

@@ -3,9 +3,8 @@
 import { reentrant } from "../base/call.js";
 import type { Complex, Scalar, Type } from "../base/elements.js";
 import type { ComplexType } from "./basic.js";
+import type { Indexed, Regular, Resized, Struct } from "./constructors.js";
 import type { Datatype } from "./datatype.js";
-import type { Indexed, Regular, Resized } from "./repeats.js";
-import type { Struct } from "./struct.js";
 
 /** One item of `E`, as `at` gives it and `set` takes it. */
 export type Value<E> = E extends Type
@@ -35,12 +34,12 @@ export type FieldsOf<E> = E extends "c64"
 export function encode(type: Datatype, values: readonly unknown[]): Uint8Array {
   const bytes = new Uint8Array(values.length * type.size);
   const packed = { view: new DataView(bytes.buffer), at: 0 };
-  reentrant(() => values.forEach((value) => type.write(packed, value)));
+  reentrant(() => values.forEach((value) => type.definition.write(packed, value)));
   return bytes;
 }
 
 /** @internal */
 export function decode(type: Datatype, bytes: ArrayBufferLike, count: number): unknown[] {
   const packed = { view: new DataView(bytes), at: 0 };
-  return Array.from({ length: count }, () => type.read(packed));
+  return Array.from({ length: count }, () => type.definition.read(packed));
 }

@@ -72,6 +72,8 @@ test("an error names the outer call, and what a nested call freed stays untouche
   const a = api.allocateLocal("i32", 2);
   throws("OUT_OF_BOUNDS", () => a.scatter(calling([0, 2], api.stats), 1), /scatter into local array/);
   throws("OUT_OF_BOUNDS", () => a.section(calling([0, 3], api.stats)), /section of local array/);
+  throws("INVALID_ARGUMENT", () => api.datatype.indexed(1, calling([0.5], api.stats), "f64"), /datatype\.indexed:/);
+  throws("INVALID_ARGUMENT", () => api.datatype.struct(calling({ x: "f65" }, api.stats)), /datatype\.struct:/);
   let heir;
   const source = {
     length: 2,
@@ -109,16 +111,22 @@ job(
       /warning: wait .*\{ timeout \}/,
       /warning: get .*\{ copy \}/,
       /warning: atomic add .*\{ relaxed \}/,
+      /warning: datatype.contiguous .*\{ bytes \}/,
+      /warning: datatype.subarray .*\{ order \}/,
+      /warning: datatype.resized .*\{ bytes \}/,
     ],
     never: [/warning: post/],
   },
-  (team) => {
+  (team, { datatype }) => {
     const [event, a] = [team.event(), team.allocate("i32", 1)];
     for (let k = 0; k < 200; k++) equal(team.allGather(team.image, { root: 0 }), [0, 1, 2]);
     [team.image].forEach(event.post, event);
     event.wait(1, { timeout: 100 });
     equal(a.get(undefined, { copy: true }), [0]);
     equal(a.atomic(0).add(1, { relaxed: true }), 0);
+    equal(datatype.contiguous(2, "f64", { bytes: true }).extent, 16);
+    equal(datatype.subarray([2, 3], [1, 2], [0, 0], "f64", { order: "fortran" }).size, 16);
+    equal(datatype.resized("f64", 0, 12, { bytes: false }).extent, 12);
   },
 );
 
