@@ -1,19 +1,10 @@
 /* Single operations in MPI-3: allocated windows, lock_all, and a flush after each. */
-#include <mpi.h>
-
-#include "timing.h"
+#include "mpi-timing.h"
 
 #include "operations.h"
 
 static MPI_Win a_window, b_window, counter_window;
 static MPI_Datatype column, picks;
-
-static void barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
-
-static double largest(double value) {
-  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  return value;
-}
 
 static void put8(long count) {
   for (long i = 0; i < count; i++) {
@@ -89,9 +80,7 @@ static void close_window(MPI_Win *window) {
 }
 
 int main(int argc, char **argv) {
-  MPI_Init(&argc, &argv);
-  MPI_Comm_rank(MPI_COMM_WORLD, &me);
-  MPI_Comm_size(MPI_COMM_WORLD, &images);
+  start(&argc, &argv);
   a = open_window(N, &a_window);
   b = open_window(N, &b_window);
   counter = open_window(1, &counter_window);

@@ -1,19 +1,10 @@
 import { ratio } from "./format.js";
+import { picture, text } from "./svg.js";
 
 const WIDTH = 720,
   LEFT = 200,
   RIGHT = 50,
   LINE = 20;
-// The chart has its own background, so it is legible even where the page's theme is not the system's.
-const STYLE = `
-  svg { --paper: #fff; --ink: #1f2328; --grid: #d8dee4; --faster: #0969da; --slower: #bc4c00 }
-  @media (prefers-color-scheme: dark) {
-    svg { --paper: #0d1117; --ink: #e6edf3; --grid: #30363d; --faster: #4493f8; --slower: #f0883e }
-  }
-  text { font: 13px system-ui, sans-serif; fill: var(--ink) }
-  .title { font-weight: 600 } .end { text-anchor: end } .middle { text-anchor: middle }
-  .paper { fill: var(--paper) } .faster { fill: var(--faster) } .slower { fill: var(--slower) }
-  line { stroke: var(--grid) } .par { stroke: var(--ink) }`;
 
 /** Panels of `{ title, bars: [label, ratio][] }` on one logarithmic axis, with bars that start at 1. */
 export function chart(panels) {
@@ -24,7 +15,6 @@ export function chart(panels) {
   const low = Math.floor(Math.min(-1, ...powers) - 0.5),
     high = Math.ceil(Math.max(1, ...powers));
   const x = (power) => Math.round(LEFT + ((power - low) / (high - low)) * (WIDTH - LEFT - RIGHT));
-  const text = (x, y, style, content) => `<text x="${x}" y="${y}" class="${style}">${content}</text>`;
 
   const shapes = [text(x(0) - 8, 22, "end", "← coarray is faster"), text(x(0) + 8, 22, "start", "slower →")];
   let y = 30;
@@ -46,12 +36,5 @@ export function chart(panels) {
     });
     y = bottom + LINE + 4;
   }
-  return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${y + 4}" width="${WIDTH}" role="img">
-<title>Time of coarray over the time of its peer; lower is better</title>
-<style>${STYLE}
-</style>
-<rect width="100%" height="100%" rx="6" class="paper"/>
-${shapes.join("\n")}
-</svg>
-`;
+  return picture("Time of coarray over the time of its peer; lower is better", WIDTH, y + 4, shapes);
 }

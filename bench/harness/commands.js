@@ -43,9 +43,10 @@ export class Commands {
     return result.stdout;
   }
 
-  coarray(program, { images = 2, processes = 1, heap, flags = [] } = {}) {
+  coarray(program, { images = 2, processes = 1, transport, heap, flags = [] } = {}) {
     const placement = ["-n", images, "--procs", processes, ...(heap ? ["--heap", heap] : [])].map(String);
-    return [this.options.node, cli, "run", ...placement, ...flags, program];
+    const settings = transport ? ["env", `COARRAY_TRANSPORT=${transport}`] : [];
+    return [...settings, this.options.node, cli, "run", ...placement, ...flags, program];
   }
 
   typescript(name, placement) {
@@ -75,10 +76,10 @@ export class Commands {
     return this.coarray(this.#build(`${name}-fc.wasm`, this.fc(fortranSources(name))), placement);
   }
 
-  #mpirun(program, { images = 2, processes = 1 } = {}) {
-    const transport = processes > 1 ? { btl: "self,tcp", osc: "pt2pt" } : { btl: "self,vader" };
-    if (images === 1) transport.osc = "sm,pt2pt"; // The default cannot create a window in a job of one rank.
-    const settings = mca({ oob_tcp_if_include: "lo", btl_tcp_if_include: "lo", pml: "ob1", ...transport });
+  #mpirun(program, { images = 2, transport } = {}) {
+    const modules = transport === "websocket" ? { btl: "self,tcp", osc: "pt2pt" } : { btl: "self,vader" };
+    if (images === 1) modules.osc = "sm,pt2pt"; // The default cannot create a window in a job of one rank.
+    const settings = mca({ oob_tcp_if_include: "lo", btl_tcp_if_include: "lo", pml: "ob1", ...modules });
     return ["mpirun.openmpi", "-np", String(images), "--host", `localhost:${images}`, ...settings, program];
   }
 

@@ -11,6 +11,11 @@ export const count = (value) => (Number.isFinite(value) ? Math.round(value).toLo
 export const ratio = (value) => (Number.isFinite(value) ? value.toFixed(2) : DASH);
 export const geometricMean = (values) => Math.exp(values.reduce((sum, x) => sum + Math.log(x), 0) / values.length);
 
+export function byteCount(bytes) {
+  const power = Math.min(2, Math.floor(Math.log2(bytes) / 10));
+  return `${bytes / 1024 ** power} ${["B", "KiB", "MiB"][power]}`;
+}
+
 /** A Markdown table that also lines up in a terminal. The first column is text. */
 export function table(columns, rows) {
   const widths = columns.map((name, c) => Math.max(3, name.length, ...rows.map((row) => (row[c] ?? "").length)));

@@ -20,7 +20,11 @@ export const messages = {
       Object.fromEntries(
         sizes.map((size) => [
           size,
-          () => [...commands.typescript("messages", { images: size, processes: size }), "0", ...chosen],
+          () => [
+            ...commands.typescript("messages", { images: size, processes: size, transport: "websocket" }),
+            "0",
+            ...chosen,
+          ],
         ]),
       ),
       1,

@@ -7,6 +7,8 @@ import { Commands } from "../../bench/harness/commands.js";
 import { contest } from "../../bench/harness/contest.js";
 import { updateDocument } from "../../bench/harness/document.js";
 import { geometricMean, ratio, table } from "../../bench/harness/format.js";
+import { sizeChart } from "../../bench/harness/size-chart.js";
+import { sweepTable } from "../../bench/sections/sweep.js";
 
 const printing = (text, status = 0) => ["sh", "-c", `echo "${text}"; exit ${status}`];
 
@@ -70,4 +72,34 @@ test("the chart has a bar for each measured ratio, on its side of 1", () => {
   expect(bars.map((bar) => bar[3])).toEqual(["faster", "slower"]);
   expect(faster.x + faster.width).toBe(slower.x);
   expect(Math.abs(faster.width - slower.width)).toBeLessThanOrEqual(1);
+});
+
+test("the size chart draws the measured points of both sides, with the slower one higher", () => {
+  const points = [
+    { size: 8, ours: 100, peer: 1000 },
+    { size: 64, ours: 1000, peer: undefined },
+  ];
+  const svg = sizeChart([{ call: "put", placement: "threads", points }]);
+  const curve = (side) =>
+    [...svg.matchAll(new RegExp(`points="([^"]*)" class="${side}"`, "g"))]
+      .at(-1)[1]
+      .split(" ")
+      .map((point) => point.split(",").map(Number));
+  const [ours, peer] = [curve("ours"), curve("peer")];
+  expect(peer).toEqual([[ours[0][0], ours[1][1]]]);
+  expect(ours[1][0]).toBeGreaterThan(ours[0][0]);
+  expect(ours[1][1]).toBeLessThan(ours[0][1]);
+});
+
+test("a cliff is twice the least time of the same family, size and layout", () => {
+  const times = {
+    "put/8/typed": 10,
+    "put/8/local": 19,
+    "put/8/strided": 90,
+    "put/128/typed": 50,
+    "accumulate/8/typed": 35,
+    "get/8/typed": 70,
+  };
+  const marked = sweepTable("ns", times, [8, 128]).match(/^.*\*\*.*$/gm);
+  expect(marked).toEqual([expect.stringMatching(/accumulate, typed +\| \*\*35\*\* ×3 \|/)]);
 });
