@@ -19,6 +19,7 @@ const TOOLS = [
   "test/job/package.test.js",
   // These would take `npm test` past three minutes on two cores.
   "test/check/races.test.js",
+  "test/conformance/other-transport.test.js",
   "test/conformance/slow.test.js",
   "test/examples/examples.test.js",
   "test/job/endings.test.js",

@@ -7,6 +7,6 @@ export { atomicBig, atomicFloat, atomicInPlace, atomicInt, fence, mergeBytes } f
 export { accumulate, combine, combinePlane } from "./combine";
 export { convert } from "./convert";
 export { moveIndexed, scalePositions } from "./indexed";
-export { lockRange, unlockOwn, unlockRange } from "./locks";
+export { lockRange, unlockRange } from "./locks";
 export { move, movePlane, moveRuns, zero } from "./move";
 export { transpose } from "./transpose";

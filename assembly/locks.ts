@@ -36,13 +36,6 @@ export function unlockRange(locks: usize, low: usize, last: usize): void {
   for (let set = stripesOf(low, last); set != 0; set &= set - 1) unlock(locks + (ctz(set) << LINE_SHIFT));
 }
 
-export function unlockOwn(locks: usize): void {
-  for (let stripe: u32 = 0; stripe < STRIPES; stripe++) {
-    const mutex = locks + (stripe << LINE_SHIFT);
-    if ((atomic.load<i32>(mutex) & ~AWAITED) == owner) unlock(mutex);
-  }
-}
-
 function stripesOf(low: usize, last: usize): u32 {
   const first = (<u32>low) >> STRIPE_SHIFT;
   const count = min<u32>(((<u32>last) >> STRIPE_SHIFT) - first + 1, STRIPES);

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Placement } from "../../transport/memory/placement.js";
 import type { Plan } from "../job/messages.js";
-import { DEFAULT_HEAP, MOST_IMAGES, parseSize } from "../job/options.js";
+import { DEFAULT_HEAP, MOST_IMAGES, parseSize, parseTransport } from "../job/options.js";
 import { kindOf, locateProgram } from "../node/program.js";
 import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec, type Terminal } from "../node/spec.js";
 import { describeFlags, parseDuration, parseInteger, UsageError, type FlagValues } from "./command.js";
@@ -13,6 +13,7 @@ import { symmetricSize } from "./symmetric-size.js";
 const JOB_FLAGS = {
   images: { short: "n", value: "N", help: "images in all; also -np (default: the number of cores)" },
   procs: { value: "P", help: "processes on this host, which share the images out (default: 1)" },
+  transport: { value: "KIND", env: "COARRAY_TRANSPORT", help: "within a host: auto (default), shared or websocket" },
   tabs: { value: "T", help: "browser tabs that get a share of the images too; prints a link for them" },
   port: { value: "PORT", help: "the port of that link (default: any free one)" },
   heap: { value: "SIZE", env: "COARRAY_HEAP", help: "each image's heap, in bytes or with K, M or G (default: 256M)" },
@@ -77,6 +78,7 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
     heap: parseSize("--heap", values.heap ?? (compiled ? symmetricSize() : undefined) ?? DEFAULT_HEAP),
     results: false,
     observe: { check: values.check, trace: values.trace !== undefined || values.stats },
+    transport: parseTransport("--transport", values.transport ?? "auto"),
     input: true,
     terminals: { stdout: terminalOf(process.stdout), stderr: terminalOf(process.stderr) },
     inspect: image === undefined ? undefined : { image, port },

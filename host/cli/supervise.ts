@@ -76,7 +76,8 @@ export async function supervise(
     return 1;
   }
   const { exitCode, problem } = await coordinator.done;
-  const lastWords = [...(problem ? [problem.text] : []), ...((await tracing?.finish()) ?? [])].join("\n");
+  const notes = (await tracing?.finish(job.domains?.describe())) ?? [];
+  const lastWords = [...(problem ? [problem.text] : []), ...notes].join("\n");
   const printed = printer.end(exitCode !== 0).then(() => (lastWords === "" ? undefined : printer.say(lastWords)));
   // Print before the others exit: a launcher that sees one fail kills this process.
   await Promise.race([printed, impatience]);

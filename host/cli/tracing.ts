@@ -35,7 +35,7 @@ export class Tracing {
   }
 
   /** Completes the file, and returns what there is to tell the user. */
-  async finish(): Promise<string[]> {
+  async finish(transport = "none"): Promise<string[]> {
     const notes: string[] = [];
     if (this.file !== undefined) {
       await finished(this.file.end(this.trace.end())).catch((error: Error) =>
@@ -44,6 +44,6 @@ export class Tracing {
     }
     const { dropped } = this.trace;
     if (dropped > 0) notes.push(`coarray: ${dropped} events were dropped from ${this.path}, to bound its size`);
-    return this.stats ? [...notes, this.totals.table()] : notes;
+    return this.stats ? [...notes, this.totals.table(), `transport: ${transport}`] : notes;
   }
 }

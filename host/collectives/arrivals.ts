@@ -27,8 +27,9 @@ export class Cell {
     readonly number: number,
   ) {
     const { arrivals } = self.process.slot(image);
-    this.words = new Int32Array(arrivals, number * ARRIVAL_CELL_BYTES, 2 * LINE);
-    this.view = new DataView(arrivals, number * ARRIVAL_CELL_BYTES, ARRIVAL_CELL_BYTES);
+    const offset = arrivals.byteOffset + number * ARRIVAL_CELL_BYTES;
+    this.words = new Int32Array(arrivals.buffer, offset, 2 * LINE);
+    this.view = new DataView(arrivals.buffer, offset, ARRIVAL_CELL_BYTES);
     this.lease = Atomics.load(this.words, Word.Lease);
   }
 

@@ -10,7 +10,7 @@ import { OutputWriter } from "./output.js";
 import { describeThrown, type Describer } from "./thrown.js";
 
 /** What a worker's platform supplies. */
-export interface WorkerPlatform extends Describer, Pick<ImageHost, "connect" | "named"> {
+export interface WorkerPlatform extends Describer, Pick<ImageHost, "connect" | "calls" | "named"> {
   /** Posts to the progress thread. It must arrive even though this thread then blocks. */
   post(message: FromImage): void;
 }
@@ -21,6 +21,7 @@ export class ImageSide implements ImageHost {
   readonly image: number;
   readonly spin: number;
   readonly connect: ImageHost["connect"];
+  readonly calls: ImageHost["calls"];
   readonly named: ImageHost["named"];
   readonly observe: ImageHost["observe"];
   readonly output: OutputWriter;
@@ -36,6 +37,7 @@ export class ImageSide implements ImageHost {
     this.image = image;
     this.spin = spin;
     this.connect = platform.connect;
+    this.calls = platform.calls;
     this.named = platform.named;
     this.observe =
       observe?.trace || observe?.check

@@ -20,8 +20,8 @@ export interface Platform {
 }
 
 export async function launch(platform: Platform, program: unknown, options: LaunchOptions = {}): Promise<Job> {
-  const { images, processes, args, heap, check, onOutput } = checkOptions(options, platform.cores);
-  const spec = { program: platform.locate(program), args, heap, results: true, observe: { check } };
+  const { images, processes, transport, args, heap, check, onOutput } = checkOptions(options, platform.cores);
+  const spec = { program: platform.locate(program), args, heap, results: true, observe: { check }, transport };
 
   // An error in the caller's handler ends the job, and is what `done` rejects with.
   let mishap: { error: unknown } | undefined;

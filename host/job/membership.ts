@@ -3,6 +3,7 @@ import { CoarrayError } from "../base/errors.js";
 import { nameImages } from "../base/phrases.js";
 import { channelPair, type CoordinatorEnd } from "./control-channel.js";
 import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
+import { Domains } from "./domains.js";
 import type { Hello } from "./messages.js";
 import type { Process, Uplink } from "./process.js";
 
@@ -24,6 +25,10 @@ export class Membership {
   readonly coordinator: Coordinator;
   /** What `close` calls, and waits for. */
   readonly cleanups: (() => unknown)[] = [];
+  /** Known once all have joined. */
+  domains: Domains | undefined;
+  /** Processes that have yet to say whether they could map their domain. */
+  private readonly mapping = new Set<number>();
   private readonly members = new Map<number, { channel: CoordinatorEnd; hello: Hello }>();
   private readonly children = new Map<number, Child>();
   /** Gives the reason if the job cannot start. */
@@ -72,13 +77,16 @@ export class Membership {
     let process = tab;
     channel.start(
       (message) => {
-        if (this.members.get(process!)?.channel === channel) return this.coordinator.receive(process!, message);
+        if (this.members.get(process!)?.channel === channel) {
+          if (message.kind === "mapped") return this.mapped(process!, message.obstacle);
+          return this.coordinator.receive(process!, message);
+        }
         if (message.kind !== "hello") return leave(channel, 1, "a process must begin with a hello");
         const objection = this.objection(message);
         if (objection !== undefined) return leave(channel, 1, objection);
         this.members.set((process = message.process), { channel, hello: message });
         if (message.refusal !== undefined) this.giveUp(new CoarrayError(message.refusal.code, message.refusal.message));
-        else if (this.members.size === this.placement.processes) this.start();
+        else if (this.members.size === this.placement.processes) this.formDomains();
       },
       (reason) => {
         if (process === undefined) return;
@@ -147,7 +155,25 @@ export class Membership {
     return this.gathering ? undefined : "the job has ended";
   }
 
-  private start(): void {
+  private formDomains(): void {
+    const domains = (this.domains = new Domains(this.hellos.map((hello) => hello.offer)));
+    for (const [process, { channel }] of this.members) {
+      const files = domains.filesFor(process);
+      if (files === undefined) continue;
+      this.mapping.add(process);
+      channel.send({ kind: "map", files });
+    }
+    if (this.mapping.size === 0) this.start(domains);
+  }
+
+  private mapped(process: number, obstacle?: string): void {
+    if (!this.mapping.delete(process) || !this.gathering) return;
+    if (obstacle !== undefined) this.domains!.dissolve(process, obstacle);
+    if (this.mapping.size === 0) this.start(this.domains!);
+  }
+
+  private start({ leaders: domains, refusal }: Domains): void {
+    if (refusal !== undefined) return this.giveUp(new CoarrayError("INVALID_ARGUMENT", refusal));
     const { hellos } = this;
     const addresses = hellos.map((hello) => hello.address);
     const crowds = new Map<string | undefined, number>();
@@ -155,7 +181,7 @@ export class Membership {
       crowds.set(binding?.where, (crowds.get(binding?.where) ?? 0) + this.placement.imagesOf(process).length);
     }
     for (const [process, { channel, hello }] of this.members) {
-      channel.send({ kind: "start", addresses, crowd: crowds.get(hello.binding?.where)! });
+      channel.send({ kind: "start", addresses, domains, crowd: crowds.get(hello.binding?.where)! });
       this.coordinator.attach(process, (message) => channel.send(message));
     }
     this.endGathering();

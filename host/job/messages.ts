@@ -3,10 +3,12 @@
 import type { WireShare } from "../../transport/net/origin/wire-share.js";
 import type { Address, Traffic } from "../../transport/net/progress/network.js";
 import type { Status } from "../../transport/shm/control.js";
+import type { MemoryFile } from "../../transport/shm/mapping.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { Ending, NamedCoarray } from "../rma/host.js";
 import type { Observation } from "../rma/observer.js";
 import type { ImageReport } from "../tools/observers.js";
+import type { Offer, Transport } from "./domains.js";
 import type { Thrown } from "./thrown.js";
 
 export type Stream = "stdout" | "stderr";
@@ -28,6 +30,7 @@ export interface JobSpec {
   /** Whether anybody wants the default exports. */
   readonly results: boolean;
   readonly observe?: Observation;
+  readonly transport?: Transport;
 }
 
 /** A job, as each of its processes knows it. `starts` is as in `Placement`. */
@@ -42,7 +45,7 @@ export interface ImageStart<Spec extends JobSpec = JobSpec> {
   readonly processMemory: ProcessMemory;
   readonly image: number;
   readonly spin: number;
-  /** In a job of several processes. */
+  /** Present where some images are out of reach. */
   readonly wire?: WireShare;
   /** For `OutputWriter`. */
   readonly output: Int32Array;
@@ -93,6 +96,7 @@ export interface Hello {
   readonly starts: readonly number[];
   readonly address: Address;
   readonly binding?: Binding;
+  readonly offer?: Offer;
   /** Why this process cannot run its images, if it cannot. */
   readonly refusal?: { readonly code: string; readonly message: string };
 }
@@ -114,6 +118,8 @@ export interface Departure {
 
 export type ToCoordinator =
   | Hello
+  /** The answer to "map". */
+  | { readonly kind: "mapped"; readonly obstacle?: string }
   | { readonly kind: "output"; readonly chunks: readonly Chunk[] }
   | { readonly kind: "report"; readonly image: number; readonly report: Report }
   | { readonly kind: "survey"; readonly serial: number; readonly survey: Survey }
@@ -126,8 +132,15 @@ export type ToProcess =
   /** To a tab, while others are missing. */
   | { readonly kind: "lobby"; readonly missing: number }
   | RankAssignment
-  /** All have joined. `crowd` counts the images that share this process's cores, its own included. */
-  | { readonly kind: "start"; readonly addresses: readonly Address[]; readonly crowd: number }
+  /** All have joined, and these are the files of this process's domain, by process. */
+  | { readonly kind: "map"; readonly files: readonly (MemoryFile | null)[] }
+  /** `domains` is as in `ProcessMemory`. `crowd` counts the images on this process's cores, its own included. */
+  | {
+      readonly kind: "start";
+      readonly addresses: readonly Address[];
+      readonly domains: readonly number[];
+      readonly crowd: number;
+    }
   /** Nothing more from that process may land. The status of its images follows. */
   | { readonly kind: "lost"; readonly process: number }
   | { readonly kind: "status"; readonly images: readonly number[]; readonly status: Status.Stopped | Status.Failed }

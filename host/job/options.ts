@@ -1,5 +1,6 @@
 import { CoarrayError } from "../base/errors.js";
 import { show } from "../base/phrases.js";
+import type { Transport } from "./domains.js";
 import type { Stream } from "./messages.js";
 
 export interface LaunchOptions {
@@ -7,6 +8,11 @@ export interface LaunchOptions {
   images?: number;
   /** How many processes share them out, in blocks. With 1, the default, they are threads of this process. */
   processes?: number;
+  /**
+   * How the processes of one host reach each other. "auto" uses shared memory where it can, and otherwise WebSockets;
+   * "shared" refuses to start without it. The default is COARRAY_TRANSPORT, or else "auto".
+   */
+  transport?: Transport;
   /** The program's own arguments. */
   args?: readonly string[];
   /** The heap of each image: bytes, or a string such as "512M". */
@@ -41,7 +47,7 @@ export const MOST_IMAGES = 2 ** 16;
 export const MAX_DEPTH = 4096;
 
 const UNITS: Record<string, number> = { "": 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
-const KNOWN = ["images", "processes", "args", "heap", "check", "onOutput"];
+const KNOWN = ["images", "processes", "transport", "args", "heap", "check", "onOutput"];
 
 export function invalid(message: string): CoarrayError {
   return new CoarrayError("INVALID_ARGUMENT", message);
@@ -60,6 +66,11 @@ export function parseSize(name: string, value: unknown): number {
   throw invalid(`${name} must be a positive number of bytes, or a size such as 64K, 512M or 2G, not ${show(value)}`);
 }
 
+export function parseTransport(name: string, value: unknown): Transport {
+  if (value === "auto" || value === "shared" || value === "websocket") return value;
+  throw invalid(`${name} must be "auto", "shared" or "websocket", not ${show(value)}`);
+}
+
 /** Fills in the defaults. */
 export function checkOptions(options: LaunchOptions, cores: number) {
   if (typeof options !== "object" || options === null) {
@@ -76,5 +87,7 @@ export function checkOptions(options: LaunchOptions, cores: number) {
   }
   if (onOutput !== undefined && typeof onOutput !== "function") throw invalid("launch: onOutput must be a function");
   if (typeof check !== "boolean") throw invalid(`launch: check must be true or false, not ${show(check)}`);
-  return { images, processes, check, args: [...args], heap: parseSize("launch: heap", heap), onOutput };
+  const transport =
+    options.transport === undefined ? undefined : parseTransport("launch: transport", options.transport);
+  return { images, processes, transport, check, args: [...args], heap: parseSize("launch: heap", heap), onOutput };
 }

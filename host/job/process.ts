@@ -4,8 +4,10 @@ import { compileKernels } from "../../transport/memory/kernels.js";
 import { Placement } from "../../transport/memory/placement.js";
 import type { WireShare } from "../../transport/net/origin/wire-share.js";
 import type { Address, Network, ProgressControl } from "../../transport/net/progress/network.js";
+import type { MappedCalls, Mapper, MemoryFile } from "../../transport/shm/mapping.js";
 import { createProcessMemory, type GuestMemory, type ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { ProcessEnd } from "./control-channel.js";
+import type { Offer } from "./domains.js";
 import type { Binding, Departure, Hello, JobSpec, Plan, ToProcess } from "./messages.js";
 import { ProgressThread, type Workers } from "./progress-thread.js";
 
@@ -16,10 +18,21 @@ export interface Program {
   readonly shared?: unknown;
 }
 
+/** The file in which a process offers to keep its images. */
+export interface OwnFile {
+  readonly file: MemoryFile;
+  readonly access: string;
+  readonly calls: MappedCalls;
+  mapper(files: Mapper["files"]): Mapper;
+  close(): void;
+}
+
 /** What differs between a process under Node and one in a page. */
 export interface ProcessPlatform<Spec extends JobSpec = JobSpec> extends Workers<Spec> {
   readonly cores: number;
   load(spec: Spec, images: number): Promise<Program>;
+  /** Present where processes may be able to share memory. `createFile` throws if this one cannot. */
+  readonly sharing?: { readonly host: string; createFile(): OwnFile };
   /** Present where `reserve` may succeed if it is tried again. */
   retry?(reserve: () => ProcessMemory): Promise<ProcessMemory>;
 }
@@ -28,6 +41,8 @@ export interface ProcessPlatform<Spec extends JobSpec = JobSpec> extends Workers
 export interface Uplink {
   readonly address: Address;
   readonly binding?: Binding;
+  /** Milliseconds after which a silent process counts as lost. */
+  readonly silence?: number;
   connect(
     thread: ProgressThread,
     peers: Pick<Network, "addresses" | "onLost">,
@@ -36,7 +51,8 @@ export interface Uplink {
 
 export class Process<Spec extends JobSpec = JobSpec> {
   thread: ProgressThread | undefined;
-  private ready: { processMemory: ProcessMemory; shared: unknown } | undefined;
+  private ready: { alone: ProcessMemory; mapped?: ProcessMemory; program: Program } | undefined;
+  private file: OwnFile | undefined;
   private refusal: Hello["refusal"];
 
   constructor(
@@ -50,13 +66,10 @@ export class Process<Spec extends JobSpec = JobSpec> {
    * the hello tells the coordinator what went wrong.
    */
   async prepare(): Promise<this> {
-    const { spec, starts } = this.plan;
-    const placement = new Placement(starts);
     try {
-      const { guest, shared } = await this.platform.load(spec, placement.images);
-      const reserve = (): ProcessMemory =>
-        createProcessMemory(placement, this.rank, spec.heap, compileKernels(), guest, spec.observe?.check);
-      this.ready = { processMemory: await (this.platform.retry?.(reserve) ?? reserve()), shared };
+      const program = await this.platform.load(this.plan.spec, this.plan.starts.at(-1)!);
+      const reserve = (): ProcessMemory => this.reserve(program);
+      this.ready = { alone: await (this.platform.retry?.(reserve) ?? reserve()), program };
     } catch (error) {
       const code = error instanceof RangeError ? "OUT_OF_MEMORY" : "INVALID_ARGUMENT";
       this.refusal = { code, message: (error as Error).message };
@@ -67,18 +80,18 @@ export class Process<Spec extends JobSpec = JobSpec> {
   /** Joins the job, and runs the images until the coordinator dismisses this process or is lost. */
   async run(channel: ProcessEnd, uplink?: Uplink): Promise<Departure> {
     const { rank: process, refusal, plan } = this;
-    this.thread = this.ready && new ProgressThread(this.ready.processMemory, (message) => channel.send(message));
     const { address = "", binding } = uplink ?? {};
     const departure = await new Promise<Departure>((resolve) => {
       channel.start(
         (message) => {
           if (message.kind === "leave") resolve(message);
-          else if (message.kind === "start") this.start(message, uplink);
+          else if (message.kind === "start") this.start(message, channel, uplink);
+          else if (message.kind === "map") channel.send({ kind: "mapped", obstacle: this.map(message.files) });
           else this.thread?.receive(message);
         },
         (reason) => resolve({ exitCode: 1, reason: `process ${process} lost its connection to the job: ${reason}` }),
       );
-      channel.send({ kind: "hello", process, starts: plan.starts, address, binding, refusal });
+      channel.send({ kind: "hello", process, starts: plan.starts, address, binding, refusal, offer: this.offer() });
     });
     channel.close();
     await this.thread?.stop();
@@ -87,12 +100,49 @@ export class Process<Spec extends JobSpec = JobSpec> {
     return departure;
   }
 
-  private start({ addresses, crowd }: Extract<ToProcess, { kind: "start" }>, uplink?: Uplink): void {
-    const thread = this.thread!;
+  private reserve({ guest }: Program, mapper?: Mapper): ProcessMemory {
+    const { spec, starts } = this.plan;
+    const twins = spec.observe?.check;
+    return createProcessMemory(new Placement(starts), this.rank, spec.heap, compileKernels(), guest, twins, mapper);
+  }
+
+  private offer(): Offer | undefined {
+    const { sharing } = this.platform;
+    if (sharing === undefined || this.ready === undefined) return undefined;
+    const { heap, observe, transport } = this.plan.spec;
+    const offer = { host: sharing.host, required: transport === "shared" };
+    try {
+      const { file, access } = (this.file = sharing.createFile());
+      const bytes = `${this.ready.program.guest?.reserved ?? 0} + ${heap} bytes${observe?.check ? ", checked" : ""}`;
+      return { ...offer, file, terms: `${access}, with ${bytes}` };
+    } catch (error) {
+      return { ...offer, obstacle: (error as Error).message };
+    }
+  }
+
+  /** Returns why not, if the domain's memory cannot be mapped. */
+  private map(files: Mapper["files"]): string | undefined {
+    try {
+      this.ready!.mapped = this.reserve(this.ready!.program, this.file!.mapper(files));
+      return undefined;
+    } catch (error) {
+      return (error as Error).message;
+    }
+  }
+
+  private start(orders: Extract<ToProcess, { kind: "start" }>, channel: ProcessEnd, uplink?: Uplink): void {
+    const { addresses, domains, crowd } = orders;
+    const { alone, mapped, program } = this.ready!;
+    const reach = domains.filter((leader) => leader === domains[this.rank]).length;
+    const [memory, calls] = reach > 1 ? [mapped!, this.file!.calls] : [alone];
+    this.file?.close();
+    const processMemory = { ...memory, domains };
+    const thread = (this.thread = new ProgressThread(processMemory, (message) => channel.send(message), calls));
+    thread.process.mutexes.patience = (uplink?.silence ?? Infinity) / 2;
     const onLost = (process: number, cause: string): void => thread.send({ kind: "unreachable", process, cause });
-    const { progress, wire } = uplink?.connect(thread, { addresses, onLost }) ?? {};
+    const { progress, wire } = (reach < domains.length && uplink?.connect(thread, { addresses, onLost })) || {};
     // In milliseconds. Spinning pays only while every image has a core.
-    const spin = crowd > this.platform.cores ? 0 : addresses.length === 1 ? 0.5 : 0.2;
-    thread.start(this.platform, { ...this.ready!, spec: this.plan.spec, spin, wire }, progress);
+    const spin = crowd > this.platform.cores ? 0 : wire === undefined ? 0.5 : 0.2;
+    thread.start(this.platform, { processMemory, shared: program.shared, spec: this.plan.spec, spin, wire }, progress);
   }
 }

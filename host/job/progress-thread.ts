@@ -3,6 +3,7 @@ import { Status } from "../../transport/shm/control.js";
 import { InboxBacklog } from "../../transport/shm/inbox-backlog.js";
 import { LocalProcess } from "../../transport/shm/local-process.js";
 import { FROM_JOB } from "../../transport/shm/mailbox.js";
+import type { MappedCalls } from "../../transport/shm/mapping.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { FromImage, ImageStart, JobSpec, Report, ToCoordinator, ToProcess, Wait } from "./messages.js";
 import { OutputRelay } from "./output.js";
@@ -16,6 +17,9 @@ export interface Workers<Spec extends JobSpec> {
 export function crashed(text: string, stack = ""): Report {
   return { kind: "exit", exit: { kind: "threw", thrown: { text, stack } } };
 }
+
+/** A killed thread that has not ended by then is asleep in the kernel, and will not return from it. */
+const DYING_MS = 2000;
 
 interface Probe {
   readonly serial: number;
@@ -38,12 +42,15 @@ export class ProgressThread {
   private readonly workers = new Map<number, () => Promise<void>>();
   private readonly terminations: (Promise<void> | undefined)[] = [];
   private probe: Probe | null = null;
+  /** While a lost process is dying: the messages that came after the news. */
+  private held: ToProcess[] | null = null;
 
   constructor(
     memory: ProcessMemory,
     readonly send: (message: ToCoordinator) => void,
+    calls?: MappedCalls,
   ) {
-    this.process = new LocalProcess(memory, null);
+    this.process = new LocalProcess(memory, null, calls);
     this.backlog = new InboxBacklog(this.process);
     this.images = this.process.placement.imagesOf(memory.process);
     this.output = new OutputRelay(this.images, (chunks) => send({ kind: "output", chunks }));
@@ -67,10 +74,11 @@ export class ProgressThread {
 
   receive(message: ToProcess): void {
     if (message.kind === "written") this.output.written();
-    else if (message.kind === "lost") this.progress?.drop(message.process);
+    else if (message.kind === "ping") this.send({ kind: "pong" });
+    else if (this.held !== null) this.held.push(message);
+    else if (message.kind === "lost") void this.cutOff(message.process);
     else if (message.kind === "status") this.ended(message.images, message.status);
     else if (message.kind === "mail") this.backlog.send(message.image, FROM_JOB, message.tag, message.bytes);
-    else if (message.kind === "ping") this.send({ kind: "pong" });
     else if (message.kind === "probe") this.inspect(message.serial, message.patience);
     else if (message.kind === "finish") void this.stop().then(() => this.send({ kind: "finished" }));
   }
@@ -85,7 +93,22 @@ export class ProgressThread {
       this.retire(image);
     }
     await Promise.all(this.terminations);
+    if (this.process.calls !== undefined) this.process.mutexes.abandon(this.images);
     this.output.flush();
+  }
+
+  /** A silent process could wake, and write into the memory that it shares. It must be dead before its images fail. */
+  private async cutOff(lost: number): Promise<void> {
+    const { calls, share } = this.process;
+    const peer = share.peers?.[lost];
+    if (!peer) return this.progress?.drop(lost);
+    const held: ToProcess[] = (this.held = []);
+    calls!.kill(peer);
+    for (const deadline = performance.now() + DYING_MS; !calls!.isDead(peer) && performance.now() < deadline;) {
+      await new Promise((resolve) => setTimeout(resolve, 1));
+    }
+    this.held = null;
+    for (const message of held) this.receive(message);
   }
 
   private heard(image: number, message: FromImage): void {
@@ -101,12 +124,14 @@ export class ProgressThread {
   private retire(image: number): void {
     this.terminations.push(this.workers.get(image)?.());
     this.workers.delete(image);
+    // A thread that sleeps in a system call ends only when it comes out.
+    this.process.control.wake(image);
   }
 
   private ended(images: readonly number[], status: Status.Stopped | Status.Failed): void {
     for (const image of images) {
       this.process.control.end(image, status);
-      if (this.process.has(image)) this.backlog.abandon(image);
+      this.backlog.abandon(image);
     }
   }
 

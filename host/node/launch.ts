@@ -4,6 +4,7 @@ import { availableParallelism } from "node:os";
 import { launch, type Platform } from "../job/launch.js";
 import { Membership } from "../job/membership.js";
 import type { Plan } from "../job/messages.js";
+import { parseTransport } from "../job/options.js";
 import { StreamPrinter } from "./printer.js";
 import { prepareProcess } from "./process.js";
 import { locateProgram } from "./program.js";
@@ -16,8 +17,9 @@ const NODE: Platform = {
   locate: locateProgram,
   createPrinter: (images, onBroken) => new StreamPrinter(images, false, onBroken),
   async start({ spec, starts }, printer) {
+    const transport = spec.transport ?? parseTransport("COARRAY_TRANSPORT", process.env.COARRAY_TRANSPORT || "auto");
     const job = new Membership(starts, { printer, nameFile });
-    const plan = { spec: { ...spec, input: false, terminals: {} }, starts };
+    const plan = { spec: { ...spec, transport, input: false, terminals: {} }, starts };
     await startOnThisHost(job, plan, DEFAULT_NETWORK).catch((error) => job.giveUp(error));
     const running = await job.run(DEFAULT_NETWORK.patience);
     // V8 does not count shared memory, so a caller that allocates little would keep the heaps of all its finished jobs.

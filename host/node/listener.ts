@@ -33,6 +33,10 @@ export class Listener implements Uplink {
     readonly binding?: Binding,
   ) {}
 
+  get silence(): number {
+    return this.network.silence;
+  }
+
   /** With `job`, its processes join here, and it closes the listener. */
   async open({ name, ...site }: Site, job?: Membership): Promise<this> {
     const { silence, tls } = this.network;

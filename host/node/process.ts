@@ -17,8 +17,16 @@ const OUT_OF_MEMORY = "out of JavaScript memory: raise the limit with NODE_OPTIO
 
 const live = new Set<Worker>();
 
-export function prepareProcess(plan: Plan<NodeSpec>, rank: number): Promise<Process<NodeSpec>> {
-  return new Process(plan, rank, { cores: availableParallelism(), load: prepareProgram, startWorker }).prepare();
+export async function prepareProcess(plan: Plan<NodeSpec>, rank: number): Promise<Process<NodeSpec>> {
+  const mayShare = plan.starts.length > 2 && plan.spec.transport !== "websocket";
+  const files = mayShare ? await import("../../transport/shm/node-memory-file.js") : undefined;
+  const sharing = files && { host: files.hostIdentity(), createFile: () => new files.OwnMemoryFile() };
+  return new Process(plan, rank, {
+    cores: availableParallelism(),
+    load: prepareProgram,
+    startWorker,
+    sharing,
+  }).prepare();
 }
 
 /** Ends this process, even if an image is stuck in a system call such as a read of standard input. */

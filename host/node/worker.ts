@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { workerData } from "node:worker_threads";
 import { connectInNode } from "../../transport/net/origin/node-client.js";
+import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { ImageSide } from "../job/image-side.js";
 import { kindOf } from "./program.js";
 import { runScript } from "./run-script.js";
@@ -20,12 +21,13 @@ const RUNNERS: Record<string, () => Promise<Runner>> = {
 };
 
 async function main(start: NodeStart): Promise<void> {
-  const { spec, image, port, wire } = start;
+  const { spec, image, port, wire, processMemory } = start;
   const host = new ImageSide(start, {
     post: (message) => port.postMessage(message),
     show: (value) => inspect(value),
     clean: withoutRuntime,
     connect: wire && ((endpoint) => connectInNode(endpoint, wire)),
+    calls: processMemory.peers && linuxCalls(),
   });
   process.argv = [process.execPath, fileURLToPath(spec.program), ...spec.args];
   replaceStdio(host.output, spec.input && image === 0, spec.terminals);

@@ -2,7 +2,6 @@ import { Allocator } from "../../transport/memory/allocator.js";
 import type { Endpoint } from "../../transport/shm/endpoint.js";
 import { FixedSlot, GENERATIONS, SLOTS, type SegmentTable } from "../../transport/memory/segment-table.js";
 import { GRANULE } from "../../transport/shm/process-memory.js";
-import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { enter, leave } from "../base/call.js";
 import { showBytes } from "../base/phrases.js";
 import type { Observer, SegmentId, SegmentLabel } from "./observer.js";
@@ -28,7 +27,6 @@ export class Heap {
   readonly base: number;
   readonly bytes: number;
   readonly table: SegmentTable;
-  private readonly memory: WasmMemory;
   private readonly granules: Allocator;
   private readonly slots: Allocator;
   /** Addresses that were never handed out. Zeroing them would only cost RAM. */
@@ -41,7 +39,6 @@ export class Heap {
   ) {
     const { process, image, memory } = endpoint;
     const { geometry } = process.share;
-    this.memory = memory;
     this.base = process.slot(image).base;
     this.bytes = geometry.heapBytes;
     this.table = process.segments(image);
@@ -156,9 +153,10 @@ export class Heap {
 
   private clear(low: number, high: number): void {
     const { freshLow, freshHigh } = this;
-    if (high <= freshLow || low >= freshHigh) return this.memory.zero(low, high - low);
-    if (low < freshLow) this.memory.zero(low, freshLow - low);
-    if (high > freshHigh) this.memory.zero(freshHigh, high - freshHigh);
+    const { process, memory } = this.endpoint;
+    if (high <= freshLow || low >= freshHigh) return process.zero(memory, low, high);
+    if (low < freshLow) process.zero(memory, low, freshLow);
+    if (high > freshHigh) process.zero(memory, freshHigh, high);
     if (low - freshLow > freshHigh - high) this.freshHigh = low;
     else this.freshLow = Math.min(high, freshHigh);
   }

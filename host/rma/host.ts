@@ -1,6 +1,7 @@
 // What an image and its job say to each other. All of it is plain data.
 
 import type { Endpoint } from "../../transport/shm/endpoint.js";
+import type { MappedCalls } from "../../transport/shm/mapping.js";
 import type { Wire } from "../../transport/shm/remote-segment.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { TypeCode } from "../../transport/memory/types.js";
@@ -76,8 +77,10 @@ export interface ImageHost {
   readonly image: number;
   /** Milliseconds that a wait may spin. */
   readonly spin: number;
-  /** Present where the job has other processes. */
+  /** Present where some images are out of reach. */
   readonly connect?: (endpoint: Endpoint) => Wire;
+  /** Present where other processes share this one's memory. */
+  readonly calls?: MappedCalls;
   /** Present where the job is traced or checked. It is called as the image starts. */
   readonly observe?: () => Observer;
   /** Reports must reach the job in order, and before a later `end`. */

@@ -44,7 +44,7 @@ export class Image implements Caller {
     this.image = host.image;
     this.observer = host.observe?.() ?? null;
     const hooks = waitHooks(host, this.observer, beforeSleep);
-    this.endpoint = new Endpoint(host.share, host.image, host.spin, hooks, failFault, host.connect);
+    this.endpoint = new Endpoint(host.share, host.image, host.spin, hooks, failFault, host.connect, host.calls);
     this.process = this.endpoint.process;
     this.images = this.process.placement.images;
     this.control = this.process.control;
@@ -82,7 +82,7 @@ export function beginGlobal(verb: string, extra?: unknown): void {
 /** The thread is about to end, perhaps after a stack overflow in the middle of an accumulate. */
 export function beforeExit(): void {
   if (self === undefined) return;
-  self.process.abandonLocks();
+  self.process.mutexes.abandon([self.image]);
   self.observer?.flush(true);
 }
 

@@ -25,9 +25,10 @@ export class Part<Kind extends Target = Target> {
     private readonly own: Uint8Array | null,
   ) {}
 
-  /** Whether this image's loads and stores can meet the very bytes that transfers do. */
+  /** Whether this image's loads and stores can meet the very bytes that transfers do. The transport has no say. */
   get coherent(): boolean {
-    return this.unified && self.process.has(this.target.image);
+    const { placement } = self.process;
+    return this.unified && placement.processOf(this.target.image) === placement.processOf(self.image);
   }
 
   query(): WindowPart {

@@ -5,8 +5,8 @@ import { beforeAll, describe, test } from "vitest";
 import { startJob } from "../support/cli.js";
 import { ownJobCases, runOwnJob, runShared, sharedCases } from "./kit/driver.js";
 
-const PROGRAM = fileURLToPath(new URL("program.js", import.meta.url));
-const start = (placement, args, onLine) => startJob(PROGRAM, placement, args, onLine);
+export const PROGRAM = fileURLToPath(new URL("program.js", import.meta.url));
+const startHere = (placement, args, onLine) => startJob(PROGRAM, placement, args, onLine);
 const only = new RegExp(process.env.CASES ?? "");
 
 /** How many processes a job of so many images has, if it has that placement at all. */
@@ -21,9 +21,10 @@ function judge(failures) {
 }
 
 /** `subset` picks cases by id. */
-export function describeShared(placement, subset = /./) {
-  const { images, processes, heap, subteams } = placement;
-  const title = `-n ${images} --procs ${processes}${heap ? ` --heap ${heap}` : ""}${subteams ? ", in subteams" : ""}`;
+export function describeShared(placement, subset = /./, start = startHere) {
+  const { images, processes, transport, heap, subteams } = placement;
+  const flags = Object.entries({ procs: processes, transport, heap }).filter(([, value]) => value);
+  const title = `-n ${images}${flags.map((flag) => ` --${flag.join(" ")}`).join("")}${subteams ? ", in subteams" : ""}`;
   const chosen = sharedCases(placement).filter(({ id }) => only.test(id) && subset.test(id));
   describe.runIf(chosen.length > 0)(title, () => {
     let outcomes;
@@ -35,13 +36,15 @@ export function describeShared(placement, subset = /./) {
 }
 
 /** With `slow`, the cases that are marked so; otherwise the rest. */
-export function describeOwnJobs(title, { slow = false } = {}) {
-  const all = ownJobCases(PROCESSES[title]).filter(({ testCase }) => Boolean(testCase.slow) === slow);
+export function describeOwnJobs(title, { slow = false, transport } = {}) {
+  const all = ownJobCases(PROCESSES[title], transport).filter(({ testCase }) => Boolean(testCase.slow) === slow);
   if (all.length === 0) return;
   const chosen = all.filter(({ testCase }) => only.test(testCase.id));
-  describe.runIf(chosen.length > 0).concurrent(title, { timeout: 180_000 }, () => {
-    for (const { testCase, placement } of chosen) {
-      test(testCase.id, async () => judge(await runOwnJob(start, placement, testCase)));
-    }
-  });
+  describe
+    .runIf(chosen.length > 0)
+    .concurrent(transport ? `${title}, ${transport}` : title, { timeout: 180_000 }, () => {
+      for (const { testCase, placement } of chosen) {
+        test(testCase.id, async () => judge(await runOwnJob(startHere, placement, testCase)));
+      }
+    });
 }

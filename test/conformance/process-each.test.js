@@ -1,6 +1,7 @@
 import { describeOwnJobs, describeShared } from "./node-suite.js";
 
 // On two cores, only here do images spin, and so use direct sockets.
-describeShared({ images: 2, processes: 2 });
-describeShared({ images: 3, processes: 3 });
-describeOwnJobs("a process for each image");
+describeShared({ images: 2, processes: 2, transport: "websocket" });
+describeShared({ images: 2, processes: 2, transport: "shared" });
+describeShared({ images: 3, processes: 3, transport: "shared" });
+describeOwnJobs("a process for each image", { transport: "shared" });

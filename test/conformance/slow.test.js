@@ -2,5 +2,7 @@
 
 import { describeOwnJobs } from "./node-suite.js";
 
-for (const placement of ["one process", "a process for each image", "mixed"])
-  describeOwnJobs(placement, { slow: true });
+describeOwnJobs("one process", { slow: true });
+for (const transport of ["shared", "websocket"]) {
+  for (const placement of ["a process for each image", "mixed"]) describeOwnJobs(placement, { slow: true, transport });
+}

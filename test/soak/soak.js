@@ -13,7 +13,9 @@ const HELP = `Usage: npm run soak -- [OPTIONS]
   --seed N       of the first job (default: from the clock)
   --only SEED    run just this program of that job
   --parallel N   jobs at once (default: the number of cores)
-  --verbose      print each step of each image`;
+  --verbose      print each step of each image
+
+COARRAY_TRANSPORT chooses the transport, as for any job.`;
 
 function readOptions() {
   const numbers = ["programs", "faults", "long", "launches", "seed", "only", "parallel"];

@@ -5,16 +5,29 @@ import { growth } from "./processes.js";
 
 const SOAK = fileURLToPath(new URL("soak.js", import.meta.url));
 
-const soak = (...flags) =>
+const soak = (COARRAY_TRANSPORT, ...flags) =>
   new Promise((resolve) => {
-    execFile(process.execPath, [SOAK, ...flags], (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    execFile(
+      process.execPath,
+      [SOAK, ...flags],
+      { env: { ...process.env, COARRAY_TRANSPORT } },
+      (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
     );
   });
 
 describe.runIf(process.platform === "linux")("a short soak", { timeout: 240_000 }, () => {
-  test("finds no wrong value, hang, orphan or leak", async () => {
-    const { code, stdout, stderr } = await soak("--seed", "2", "--programs", "40", "--faults", "8", "--launches", "20");
+  test.each(["shared", "websocket"])("over %s finds no wrong value, hang, orphan or leak", async (transport) => {
+    const { code, stdout, stderr } = await soak(
+      transport,
+      "--seed",
+      "2",
+      "--programs",
+      "40",
+      "--faults",
+      "8",
+      "--launches",
+      "20",
+    );
     expect(stdout + stderr).toMatch(/^40 programs, 8 faults, 20 launches in \d+ s: 0 failed$/m);
     expect(code).toBe(0);
   });

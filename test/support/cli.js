@@ -5,8 +5,9 @@ import { fileURLToPath } from "node:url";
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 /** Runs `coarray run`, and gives each line of both its streams to `onLine`. The result is shaped like `launch`'s. */
-export function startJob(program, { images, processes = 1, heap }, args, onLine, spawnOptions = {}) {
+export function startJob(program, { images, processes = 1, heap, transport }, args, onLine, spawnOptions = {}) {
   const flags = ["-n", images, "--procs", processes, ...(heap ? ["--heap", heap] : [])].map(String);
+  if (transport) flags.push("--transport", transport);
   const child = spawn(process.execPath, [CLI, "run", ...flags, program, ...args], {
     stdio: ["ignore", "pipe", "pipe"],
     ...spawnOptions,

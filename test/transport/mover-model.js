@@ -3,6 +3,7 @@ import { compileKernels } from "../../transport/memory/kernels.ts";
 import { Layout } from "../../transport/copy/layout.ts";
 import { WasmMemory } from "../../transport/memory/wasm-memory.ts";
 import { ARRAY, isBigInt, isComplex, isInteger, OpCode, SIZE, TypeCode } from "../../transport/memory/types.ts";
+import { threadMutexes } from "./mutexes.js";
 
 export const LOCKS = 1024;
 export const SCRATCH = 2 ** 16;
@@ -11,7 +12,7 @@ export const HEAP = 2 ** 18;
 
 export function newSpace(pages) {
   const memory = new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true });
-  return new WasmMemory(memory, compileKernels(), SCRATCH);
+  return new WasmMemory(memory, compileKernels(), SCRATCH, threadMutexes(2));
 }
 
 /** Returns a function that gives an integer in [0, n). */

@@ -5,9 +5,10 @@ import { Mover } from "../../transport/copy/mover.ts";
 import { WasmMemory } from "../../transport/memory/wasm-memory.ts";
 import { LocalBuffer } from "../../transport/copy/local-buffer.ts";
 import { AtomicOp, OpCode, TypeCode } from "../../transport/memory/types.ts";
+import { threadMutexes } from "./mutexes.js";
 
 const { memory, kernels, scratch, locks, address, count, rounds, way, gate, threads } = workerData;
-const space = new WasmMemory(memory, kernels, scratch);
+const space = new WasmMemory(memory, kernels, scratch, threadMutexes(scratch));
 const mover = new Mover(space, () => undefined);
 const { F64 } = TypeCode;
 const ones = LocalBuffer.whole(new Float64Array(count).fill(1), F64);

@@ -75,7 +75,6 @@ export type Kernels = {
   ): void;
   lockRange(locks: number, low: number, last: number): void;
   unlockRange(locks: number, low: number, last: number): void;
-  unlockOwn(locks: number): void;
   mergeBytes(at: number, low: number, high: number, oldLow: number, oldHigh: number): void;
   fence(word: number): void;
   atomicInt(op: AtomicOp, type: TypeCode, locks: number, at: number, value: number, expected: number): number;
@@ -113,14 +112,21 @@ export function compileKernels(): WebAssembly.Module {
   return (kernels ??= new WebAssembly.Module(decode(kernelsBase64)));
 }
 
-/** `owner` is how lock words name this thread: any even number but 0. */
-export function instantiateKernels(module: WebAssembly.Module, memory: WebAssembly.Memory, owner: number): Kernels {
+/** One thread's part in the mutexes of assembly/locks.ts. */
+export interface Mutexes {
+  /** How a mutex names this thread: any even number but 0. */
+  readonly owner: number;
+  /** The mutex at `index` held `state`. The kernel tries again when this returns. */
+  sleep(words: Int32Array, index: number, state: number): void;
+  wake(words: Int32Array, index: number): void;
+}
+
+export function instantiateKernels(module: WebAssembly.Module, memory: WebAssembly.Memory, mutexes: Mutexes): Kernels {
   const words = new Int32Array(memory.buffer);
   const locks = {
-    owner,
-    // A stack overflow in the thread that unlocks can lose the wake.
-    sleep: (mutex: number, state: number) => void Atomics.wait(words, mutex >>> 2, state, 100),
-    wake: (mutex: number) => void Atomics.notify(words, mutex >>> 2, 1),
+    owner: mutexes.owner,
+    sleep: (mutex: number, state: number) => mutexes.sleep(words, mutex >>> 2, state),
+    wake: (mutex: number) => mutexes.wake(words, mutex >>> 2),
   };
   // The instance's own exports: the loader's copy of them adds helpers for a managed heap, which the kernels lack.
   return instantiateSync(module, { env: { memory }, locks }).instance.exports as unknown as Kernels;

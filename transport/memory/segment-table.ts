@@ -31,15 +31,11 @@ const enum Field {
 
 /**
  * The ranges of one image's memory that others may name. A name is a slot and a generation, so that an old name
- * never reaches a new allocation. Only the image writes its table; any thread of its process reads it.
+ * never reaches a new allocation. Only the image writes its table; any thread in reach reads it.
  */
 export class SegmentTable {
-  /** A live slot holds its generation at `RegionTable.stamp(slot)`; a closed one holds it negated. */
-  readonly words: Int32Array;
-
-  constructor(buffer: SharedArrayBuffer) {
-    this.words = new Int32Array(buffer);
-  }
+  /** A live slot holds its generation at `SegmentTable.stamp(slot)`; a closed one holds it negated. */
+  constructor(readonly words: Int32Array) {}
 
   static readonly bytes = SLOTS * Field.Count * 4;
 

@@ -1,4 +1,4 @@
-import { instantiateBridge, instantiateKernels, type Bridge, type Kernels } from "./kernels.js";
+import { instantiateBridge, instantiateKernels, type Bridge, type Kernels, type Mutexes } from "./kernels.js";
 import { Views } from "./views.js";
 import { AtomicOp, SIZE, TypeCode } from "./types.js";
 
@@ -21,10 +21,11 @@ export class WasmMemory extends Views {
     readonly wasm: WebAssembly.Memory,
     module: WebAssembly.Module,
     readonly scratch: number,
+    mutexes: Mutexes,
   ) {
     super(wasm.buffer);
     this.words = this.of(TypeCode.I32) as Int32Array;
-    this.kernels = instantiateKernels(module, wasm, scratch);
+    this.kernels = instantiateKernels(module, wasm, mutexes);
   }
 
   fence(): void {

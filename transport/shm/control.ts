@@ -1,3 +1,5 @@
+import type { Futex } from "./futex.js";
+
 export const enum Status {
   Running,
   Stopped,
@@ -13,31 +15,38 @@ export const enum Stat {
 /** Words in a cache line. */
 export const LINE = 16;
 
+/** The words on which an image sleeps. Every thread in reach of the image can ring them. */
+const enum Doorbell {
+  Rings,
+  Asleep,
+}
+export const DOORBELL_BYTES = 2 * LINE * 4;
+
 const enum Shared {
   Endings,
   Failures,
 }
 const enum Own {
-  Bell,
-  Asleep,
   Inspect,
   Backlog,
   Stats = LINE,
 }
 const OWN_WORDS = 2 * LINE;
 
-/** What the threads of one process tell each other: how every image of the job stands, and who sleeps. */
+/** How every image of the job stands, as far as this process has heard; and how images in reach are woken. */
 export class Control {
   /** By image, for the whole job. Only `end` writes it. */
   readonly status: Int32Array;
   private readonly words: Int32Array;
   private readonly counters: Float64Array;
 
-  /** The process runs `count` images, from `first` on. */
+  /** The process runs `count` images, from `first` on. `doorbells` go by image. */
   constructor(
     buffer: SharedArrayBuffer,
     readonly first: number,
     readonly count: number,
+    private readonly doorbells: readonly (Int32Array | undefined)[],
+    private readonly futex: Futex,
   ) {
     const words = LINE + count * OWN_WORDS;
     this.words = new Int32Array(buffer, 0, words);
@@ -68,37 +77,39 @@ export class Control {
     Atomics.store(this.status, image, status);
     if (status === Status.Failed) Atomics.add(this.words, Shared.Failures, 1);
     Atomics.add(this.words, Shared.Endings, 1);
-    this.wakeAll();
+    for (let k = 0; k < this.count; k++) this.wake(this.first + k);
   }
 
   /** Call this after an atomic write that `image` may be waiting for. */
   wake(image: number): void {
-    const own = this.own(image);
-    if (Atomics.load(this.words, own + Own.Asleep) === 0) return;
-    Atomics.add(this.words, own + Own.Bell, 1);
-    Atomics.notify(this.words, own + Own.Bell);
+    const doorbell = this.doorbells[image]!;
+    if (Atomics.load(doorbell, Doorbell.Asleep) === 0) return;
+    Atomics.add(doorbell, Doorbell.Rings, 1);
+    this.futex.notify(doorbell, Doorbell.Rings);
   }
 
+  /** Wakes every image in reach. */
   wakeAll(): void {
-    for (let k = 0; k < this.count; k++) this.wake(this.first + k);
+    this.doorbells.forEach((_, image) => this.wake(image));
   }
 
   /** Whether `image` is past the spinning part of a wait. */
   isAsleep(image: number): boolean {
-    return Atomics.load(this.words, this.own(image) + Own.Asleep) !== 0;
+    return Atomics.load(this.doorbells[image]!, Doorbell.Asleep) !== 0;
   }
 
   setAsleep(image: number, asleep: boolean): void {
-    Atomics.store(this.words, this.own(image) + Own.Asleep, asleep ? 1 : 0);
+    Atomics.store(this.doorbells[image]!, Doorbell.Asleep, asleep ? 1 : 0);
   }
 
   /** Read this before the last look at a condition, and pass it to `sleep`, so that no wake is lost. */
   bell(image: number): number {
-    return Atomics.load(this.words, this.own(image) + Own.Bell);
+    return Atomics.load(this.doorbells[image]!, Doorbell.Rings);
   }
 
+  /** It may return early. */
   sleep(image: number, bell: number, milliseconds: number): void {
-    Atomics.wait(this.words, this.own(image) + Own.Bell, bell, milliseconds);
+    this.futex.wait(this.doorbells[image]!, Doorbell.Rings, bell, milliseconds);
   }
 
   /** Asks `image` to look at its condition again and, if it must still wait, to say what for. */

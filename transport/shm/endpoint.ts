@@ -2,6 +2,7 @@ import { Status, type Control } from "./control.js";
 import { forEachFragment } from "./fragments.js";
 import { MAX_FRAGMENT } from "./inbox.js";
 import { LocalProcess } from "./local-process.js";
+import type { MappedCalls } from "./mapping.js";
 import { Mailbox } from "./mailbox.js";
 import type { OnFault, RemoteSegment, Wire } from "./remote-segment.js";
 import type { ProcessMemory } from "./process-memory.js";
@@ -19,14 +20,15 @@ export class Endpoint {
   private readonly wire: Wire | null;
 
   constructor(
-    share: ProcessMemory,
+    memory: ProcessMemory,
     readonly image: number,
     spin: number,
     hooks: WaitHooks,
     readonly onFault: OnFault,
     connect?: (endpoint: Endpoint) => Wire,
+    calls?: MappedCalls,
   ) {
-    this.process = new LocalProcess(share, image);
+    this.process = new LocalProcess(memory, image, calls);
     this.control = this.process.control;
     this.memory = this.process.memory(image);
     this.mailbox = new Mailbox(image, this.process.inbox(image), this.control);
@@ -34,7 +36,7 @@ export class Endpoint {
     this.wire = connect?.(this) ?? null;
   }
 
-  /** In this process the region must be open. Across the wire its owner checks that, at each operation. */
+  /** In reach the segment must be open. Across the wire its owner checks that, at each operation. */
   segment(image: number, slot: number, generation: number): RemoteSegment {
     if (this.wire === null || this.process.has(image)) return sharedSegment(this.process, image, slot);
     return this.wire.segment(image, slot, generation);

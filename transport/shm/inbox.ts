@@ -1,4 +1,5 @@
 import { copyBytes } from "../copy/bytes.js";
+import type { WasmMemory } from "../memory/wasm-memory.js";
 import { LINE } from "./control.js";
 
 const CAPACITY = 2 ** 21;
@@ -29,44 +30,49 @@ const enum State {
 /** `bytes` is part of a message of `total` bytes, and is valid only during the call. */
 export type OnFragment = (from: number, tag: number, total: number, bytes: Uint8Array) => void;
 
-/** One image's ring of incoming fragments. Any thread of its process writes, without a lock; the image reads. */
+/**
+ * One image's ring of incoming fragments. Any thread in reach writes, under a mutex, and the image reads. A fragment
+ * counts once the tail has passed it, so the next writer overwrites what a dead one left half done.
+ */
 export class Inbox {
   private readonly words: Int32Array;
   private readonly tags: Float64Array;
-  private readonly bytes: Uint8Array;
 
-  constructor(private readonly buffer: SharedArrayBuffer) {
-    this.words = new Int32Array(buffer);
-    this.tags = new Float64Array(buffer);
-    this.bytes = new Uint8Array(buffer);
+  /** The writers' mutex lies at `mutex` in `memory`. */
+  constructor(
+    private readonly bytes: Uint8Array,
+    private readonly memory: WasmMemory,
+    private readonly mutex: number,
+  ) {
+    this.words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
+    this.tags = new Float64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8);
   }
 
   static readonly bytes = START + CAPACITY;
 
   /** Returns false if there is no room; the reader will then say when it has made some. */
   push(from: number, tag: number, total: number, fragment: Uint8Array): boolean {
-    const { words } = this;
+    const { words, memory, mutex } = this;
     const size = recordSize(fragment.length);
-    for (;;) {
-      const tail = Atomics.load(words, Word.Tail);
-      const beforeEnd = CAPACITY - (tail & (CAPACITY - 1));
-      const skip = beforeEnd < size ? beforeEnd : 0;
-      const next = (tail + skip + size) | 0;
-      if (!this.reaches(next)) {
-        Atomics.store(words, Word.Wanted, 1);
-        if (!this.reaches(next)) return false;
-      }
-      if (Atomics.compareExchange(words, Word.Tail, tail, next) !== tail) continue;
-      if (skip > 0) Atomics.store(words, wordAt(tail), State.Skip);
+    memory.lockStripe(mutex, 0);
+    const tail = words[Word.Tail];
+    const beforeEnd = CAPACITY - (tail & (CAPACITY - 1));
+    const skip = beforeEnd < size ? beforeEnd : 0;
+    const next = (tail + skip + size) | 0;
+    const fits = this.hasRoom(next);
+    if (fits) {
       const at = wordAt(tail + skip);
       words[at + Field.From] = from;
       words[at + Field.Length] = fragment.length;
       words[at + Field.Total] = total;
       this.tags[(at + Field.Tag) >> 1] = tag;
       copyBytes(this.bytes, at * 4 + HEADER, fragment, 0, fragment.length);
-      Atomics.store(words, at, State.Ready);
-      return true;
+      if (skip > 0) words[wordAt(tail)] = State.Skip;
+      words[at] = State.Ready;
+      Atomics.store(words, Word.Tail, next);
     }
+    memory.unlockStripe(mutex, 0);
+    return fits;
   }
 
   /** For a writer that must not block: resolves when a `push` that failed is worth another try. */
@@ -79,7 +85,6 @@ export class Inbox {
     return this.words[wordAt(this.words[Word.Head])] !== State.Empty;
   }
 
-  /** False also while a writer is half-way through a fragment. */
   get empty(): boolean {
     return Atomics.load(this.words, Word.Tail) === this.words[Word.Head];
   }
@@ -90,12 +95,10 @@ export class Inbox {
     const tail = Atomics.load(words, Word.Tail);
     for (let head = words[Word.Head]; head !== tail;) {
       const at = wordAt(head);
-      const state = Atomics.load(words, at);
-      if (state === State.Empty) break;
       let size = CAPACITY - (head & (CAPACITY - 1));
-      if (state === State.Ready) {
+      if (words[at] === State.Ready) {
         const length = words[at + Field.Length];
-        const fragment = new Uint8Array(this.buffer, at * 4 + HEADER, length);
+        const fragment = this.bytes.subarray(at * 4 + HEADER, at * 4 + HEADER + length);
         onFragment(words[at + Field.From], this.tags[(at + Field.Tag) >> 1], words[at + Field.Total] >>> 0, fragment);
         size = recordSize(length);
       }
@@ -108,6 +111,12 @@ export class Inbox {
     Atomics.store(words, Word.Wanted, 0);
     Atomics.notify(words, Word.Wanted);
     return true;
+  }
+
+  private hasRoom(position: number): boolean {
+    if (this.reaches(position)) return true;
+    Atomics.store(this.words, Word.Wanted, 1);
+    return this.reaches(position);
   }
 
   private reaches(position: number): boolean {

@@ -1,40 +1,60 @@
-import { Control } from "./control.js";
-import { Inbox } from "./inbox.js";
 import { Mover } from "../copy/mover.js";
 import { Placement } from "../memory/placement.js";
 import { SegmentTable } from "../memory/segment-table.js";
-import type { ProcessMemory, Slot } from "./process-memory.js";
 import { SCRATCH_BYTES, WasmMemory } from "../memory/wasm-memory.js";
+import { Control } from "./control.js";
+import { THREAD_FUTEX } from "./futex.js";
+import { Inbox } from "./inbox.js";
+import type { MappedCalls } from "./mapping.js";
+import { OwnedMutexes } from "./mutexes.js";
+import { PAGE, roundUp, type ProcessMemory, type Slot } from "./process-memory.js";
 
-/** One thread's view of the process that it runs in. Views of other images are made when first needed. */
+/** Less than this is zeroed without asking whether it is in RAM. */
+const LEAST_DISCARD_BYTES = 2 * PAGE;
+
+/**
+ * One thread's view of the images in its reach: those of its process, and of the processes that share memory with it.
+ * Views of other images are made when first needed.
+ */
 export class LocalProcess {
   readonly placement: Placement;
   readonly control: Control;
   readonly mover: Mover;
-  private readonly first: number;
+  readonly mutexes: OwnedMutexes;
+  /** Among the threads of this process. */
   private readonly thread: number;
   private readonly memories: (WasmMemory | undefined)[] = [];
   private readonly tables: (SegmentTable | undefined)[] = [];
   private readonly inboxes: (Inbox | undefined)[] = [];
 
-  /** `image` is the image that this thread runs, or null for the one thread that serves them all. */
+  /** `image` is the image that this thread runs, or null for the progress thread. Mapped memory needs `calls`. */
   constructor(
     readonly share: ProcessMemory,
     image: number | null,
+    readonly calls?: MappedCalls,
   ) {
-    this.placement = new Placement(share.starts);
-    this.first = share.starts[share.process];
-    this.thread = image === null ? share.slots.length : image - this.first;
-    this.control = new Control(share.control, this.first, share.slots.length);
-    this.mover = new Mover(this.memory(image ?? this.first), (memory) => this.memoryHolding(memory));
+    const { starts, process, slots } = share;
+    const [first, count] = [starts[process], starts[process + 1] - starts[process]];
+    const doorbells = slots.map((slot) => slot!.doorbell);
+    this.placement = new Placement(starts);
+    this.thread = image === null ? count : image - first;
+    this.control = new Control(share.control, first, count, doorbells, calls ?? THREAD_FUTEX);
+    this.mutexes = new OwnedMutexes(share, this.placement, image ?? this.placement.images + process, calls);
+    this.mover = new Mover(this.memory(image ?? first), (memory) => this.memoryHolding(memory));
   }
 
+  /** Whether `image` is in reach by load and store. */
   has(image: number): boolean {
-    return image >= this.first && image < this.first + this.share.slots.length;
+    return this.share.slots[image] !== undefined;
+  }
+
+  /** Equal for images that are in reach of each other. */
+  domainOf(image: number): number {
+    return this.share.domains[this.placement.processOf(image)];
   }
 
   slot(image: number): Slot {
-    return this.share.slots[image - this.first];
+    return this.share.slots[image]!;
   }
 
   memory(image: number): WasmMemory {
@@ -52,25 +72,38 @@ export class LocalProcess {
     return this.slot(image).base + this.share.geometry.stripeLocks;
   }
 
-  /** Frees the stripe locks that a stack overflow has left this thread holding. */
-  abandonLocks(): void {
-    const { stripeLocks, twinLock } = this.share.geometry;
-    for (const { memory, base } of this.share.slots) {
-      for (const locks of [stripeLocks, twinLock])
-        if (locks > 0) this.memories[memory]?.kernels.unlockOwn(base + locks);
-    }
-  }
-
   segments(image: number): SegmentTable {
-    return (this.tables[image - this.first] ??= new SegmentTable(this.slot(image).segments));
+    return (this.tables[image] ??= new SegmentTable(this.slot(image).segments));
   }
 
   inbox(image: number): Inbox {
-    return (this.inboxes[image - this.first] ??= new Inbox(this.slot(image).inbox));
+    return this.inboxes[image] ?? this.openInbox(image);
+  }
+
+  /** Zeroes part of an image's memory. Pages that were never used go on costing no RAM. */
+  zero(memory: WasmMemory, low: number, high: number): void {
+    const [first, last] = [roundUp(low, PAGE), high - (high % PAGE)];
+    // The kernel leaves alone what it reads as zeros, but a mapped page costs RAM once it is read.
+    if (last - first >= LEAST_DISCARD_BYTES && this.calls?.discard(memory.bytes.subarray(first, last))) {
+      memory.zero(low, first - low);
+      low = last;
+    }
+    memory.zero(low, high - low);
+  }
+
+  private openInbox(image: number): Inbox {
+    const { inbox, base } = this.slot(image);
+    return (this.inboxes[image] = new Inbox(inbox, this.memory(image), base + this.share.geometry.inboxLock));
   }
 
   private memoryAt(index: number): WasmMemory {
-    const { memory: wasm, scratch } = this.share.memories[index];
-    return (this.memories[index] ??= new WasmMemory(wasm, this.share.kernels, scratch + this.thread * SCRATCH_BYTES));
+    const { kernels, memories } = this.share;
+    const { memory, scratch } = memories[index];
+    return (this.memories[index] ??= new WasmMemory(
+      memory,
+      kernels,
+      scratch + this.thread * SCRATCH_BYTES,
+      this.mutexes,
+    ));
   }
 }

@@ -32,7 +32,10 @@ export interface LockAnswer {
   readonly endings: number;
 }
 
-/** `Heir` and `Orphaned` (the failed holder) are an image plus 1, until the heir has been told. */
+/**
+ * `Heir` and `Orphaned` (the failed holder) are an image plus 1, until the heir has been told. `Stepping` is left set by
+ * a thread that died during its step; the first three words are then counted again from the images' claims.
+ */
 const enum Word {
   Exclusive,
   Holders,
@@ -41,15 +44,17 @@ const enum Word {
   Failures,
   Heir,
   Orphaned,
+  Stepping,
   Images = 8,
 }
 
-// An image's word is Idle, Holding, or its ticket shifted over the two bits that say what it waits for.
+// An image's word is Idle, one of the two holds, or its ticket shifted over the two bits that say what it waits for.
 const enum Claim {
   Idle,
-  Holding,
+  HoldsExclusive,
   WantsExclusive,
   WantsShared,
+  HoldsShared = 5,
 }
 
 /** The size of a lock's state, which starts as zeros. */
@@ -60,20 +65,22 @@ export function lockBytes(images: number): number {
 export function stepLock(state: Int32Array, verb: LockVerb, actor: number, control: Control): LockAnswer {
   const { endings, failures, status } = control;
   const granted: number[] = [];
+  if (state[Word.Stepping] !== 0) recount(state);
+  state[Word.Stepping] = 1;
   if (state[Word.Failures] !== failures) {
-    state[Word.Failures] = failures;
     evictFailed(state, status);
+    state[Word.Failures] = failures;
   }
   const own = Word.Images + actor;
   let outcome = LockOutcome.Released;
   let holder = -1;
-  if (verb === LockVerb.Release && state[own] !== Claim.Holding) outcome = LockOutcome.NotHeld;
+  if (verb === LockVerb.Release && !holds(state[own])) outcome = LockOutcome.NotHeld;
   else if (verb === LockVerb.Release || verb === LockVerb.Withdraw) leave(state, actor);
   else if (state[own] === Claim.Idle) join(state, actor, verb === LockVerb.Shared);
   admit(state, actor, granted);
 
   if (verb < LockVerb.Release) {
-    outcome = state[own] === Claim.Holding ? LockOutcome.Granted : LockOutcome.Waiting;
+    outcome = holds(state[own]) ? LockOutcome.Granted : LockOutcome.Waiting;
     if (outcome === LockOutcome.Granted && state[Word.Heir] === actor + 1) {
       holder = state[Word.Orphaned] - 1;
       state[Word.Heir] = state[Word.Orphaned] = 0;
@@ -82,7 +89,19 @@ export function stepLock(state: Int32Array, verb: LockVerb, actor: number, contr
     if (outcome === LockOutcome.Waiting && verb === LockVerb.TryExclusive) leave(state, actor);
   }
   if (outcome === LockOutcome.Waiting || outcome === LockOutcome.NotHeld) holder = findHolder(state, status);
+  state[Word.Stepping] = 0;
   return { outcome, holder, granted, endings };
+}
+
+function holds(claim: number): boolean {
+  return (claim & 3) === Claim.HoldsExclusive;
+}
+
+function recount(state: Int32Array): void {
+  const claims = state.slice(Word.Images);
+  state[Word.Exclusive] = Number(claims.includes(Claim.HoldsExclusive));
+  state[Word.Holders] = claims.filter(holds).length;
+  state[Word.Waiters] = claims.filter((claim) => claim !== Claim.Idle && !holds(claim)).length;
 }
 
 function join(state: Int32Array, image: number, shared: boolean): void {
@@ -95,7 +114,7 @@ function leave(state: Int32Array, image: number): void {
   const claim = state[Word.Images + image];
   state[Word.Images + image] = Claim.Idle;
   if (state[Word.Heir] === image + 1) state[Word.Heir] = 0;
-  if (claim === Claim.Holding) {
+  if (holds(claim)) {
     state[Word.Holders]--;
     state[Word.Exclusive] = 0;
   } else if (claim !== Claim.Idle) {
@@ -108,7 +127,7 @@ function fits(state: Int32Array, shared: boolean): boolean {
 }
 
 function hold(state: Int32Array, image: number, shared: boolean): void {
-  state[Word.Images + image] = Claim.Holding;
+  state[Word.Images + image] = shared ? Claim.HoldsShared : Claim.HoldsExclusive;
   state[Word.Holders]++;
   state[Word.Exclusive] = shared ? 0 : 1;
   if (state[Word.Orphaned] !== 0 && state[Word.Heir] === 0) state[Word.Heir] = image + 1;
@@ -136,7 +155,7 @@ function admit(state: Int32Array, actor: number, granted: number[]): void {
 function evictFailed(state: Int32Array, status: Int32Array): void {
   for (let image = 0; image < status.length; image++) {
     if (status[image] !== Status.Failed) continue;
-    if (state[Word.Images + image] === Claim.Holding && state[Word.Exclusive] !== 0) state[Word.Orphaned] = image + 1;
+    if (state[Word.Images + image] === Claim.HoldsExclusive) state[Word.Orphaned] = image + 1;
     leave(state, image);
   }
 }
@@ -144,7 +163,7 @@ function evictFailed(state: Int32Array, status: Int32Array): void {
 function findHolder(state: Int32Array, status: Int32Array): number {
   let holder = -1;
   for (let image = 0; image < status.length; image++) {
-    if (state[Word.Images + image] !== Claim.Holding) continue;
+    if (!holds(state[Word.Images + image])) continue;
     if (status[image] === Status.Stopped) return image;
     if (holder < 0) holder = image;
   }

@@ -1,7 +1,8 @@
 import { Allocator } from "../memory/allocator.js";
-import { Control } from "./control.js";
+import { Control, DOORBELL_BYTES } from "./control.js";
 import { Inbox } from "./inbox.js";
 import { lockBytes } from "./lock-state.js";
+import type { Mapper, ProcessId } from "./mapping.js";
 import type { Placement } from "../memory/placement.js";
 import { FixedSlot, SegmentTable, SLOTS } from "../memory/segment-table.js";
 import { SCRATCH_BYTES, STRIPE_LOCK_BYTES } from "../memory/wasm-memory.js";
@@ -9,11 +10,20 @@ import { SCRATCH_BYTES, STRIPE_LOCK_BYTES } from "../memory/wasm-memory.js";
 export const PAGE = 2 ** 16;
 /** The unit of allocation, and so the alignment of every block. */
 export const GRANULE = 64;
-/** A buffer in the system region, for data that other images of the process read during a collective. */
+/** A buffer in the system segment, for data that other images in reach read during a collective. */
 export const STAGING_BYTES = 2 ** 21;
 /** Each image has this many pairs of cache lines on which to announce its arrivals. */
 export const ARRIVAL_CELLS = 2 ** 12;
 export const ARRIVAL_CELL_BYTES = 128;
+
+/** An image's mutexes: its stripe locks, then a cache line each for its inbox and for its heap's twin. */
+export const MUTEX_BYTES = STRIPE_LOCK_BYTES + 2 * GRANULE;
+
+/** Offsets in an image's control block, which lies outside Wasm memory so as to leave that to the heap. */
+const ARRIVALS = DOORBELL_BYTES;
+const INBOX = ARRIVALS + ARRIVAL_CELLS * ARRIVAL_CELL_BYTES;
+const SEGMENTS = INBOX + Inbox.bytes;
+const BLOCK_BYTES = roundUp(SEGMENTS + SegmentTable.bytes, PAGE);
 
 // One page short of 4 GiB, so that every length fits 32 bits.
 const MEMORY_BYTES = 2 ** 32 - PAGE;
@@ -22,26 +32,28 @@ const MEMORY_BYTES = 2 ** 32 - PAGE;
 export interface Geometry {
   readonly heapBytes: number;
   readonly stripeLocks: number;
+  readonly inboxLock: number;
+  readonly twinLock: number;
   readonly system: number;
   readonly systemBytes: number;
   readonly heapTree: number;
   readonly slotTree: number;
-  /** Where a copy of the heap starts, and the lock on that; 0 unless the job is checked for races. */
+  /** Where a copy of the heap starts; 0 unless the job is checked for races. */
   readonly twin: number;
-  readonly twinLock: number;
   readonly slotBytes: number;
 }
 
-/** One image's part of a share. */
+/** Where one image lies: its place in a Wasm memory, and the parts of its control block. */
 export interface Slot {
   readonly memory: number;
   readonly base: number;
-  readonly segments: SharedArrayBuffer;
-  readonly inbox: SharedArrayBuffer;
-  readonly arrivals: SharedArrayBuffer;
+  readonly doorbell: Int32Array;
+  readonly arrivals: Uint8Array;
+  readonly inbox: Uint8Array;
+  readonly segments: Int32Array;
 }
 
-/** All that the threads of one process share. It can be posted to a worker. */
+/** All that the threads of one process reach by load and store. It can be posted to a worker. */
 export interface ProcessMemory {
   readonly starts: readonly number[];
   readonly process: number;
@@ -49,7 +61,12 @@ export interface ProcessMemory {
   readonly geometry: Geometry;
   /** `scratch` is the address of the first thread's scratch area. Those of the others follow. */
   readonly memories: readonly { readonly memory: WebAssembly.Memory; readonly scratch: number }[];
-  readonly slots: readonly Slot[];
+  /** By image, for those in reach. They lie at the same addresses in every process of the domain. */
+  readonly slots: readonly (Slot | undefined)[];
+  /** By process: the first process of its domain, which is all those that share memory with it. */
+  readonly domains: readonly number[];
+  /** By process, for those of this domain. Present only where it has several. */
+  readonly peers?: readonly (ProcessId | null)[];
   readonly control: SharedArrayBuffer;
 }
 
@@ -59,14 +76,17 @@ export interface GuestMemory {
   readonly reserved: number;
 }
 
-/** Offsets in the system region. It ends with one 32-bit counter for each image of the job. */
+/** Offsets in the system segment. It ends with one 32-bit counter for each image of the job. */
 export function systemOffsets(images: number): Record<"staging" | "nudges" | "tickets" | "lock" | "pairs", number> {
   const nudges = STAGING_BYTES;
   const lock = nudges + GRANULE;
   return { staging: 0, nudges, tickets: nudges + 8, lock, pairs: lock + roundUp(lockBytes(images), GRANULE) };
 }
 
-/** Reserves the memory of one process. Throws a RangeError that says what to change if it cannot be had. */
+/**
+ * Reserves the memory of one process, or with `mapper` of its whole domain. Throws a RangeError that says what to change
+ * if it cannot be had.
+ */
 export function createProcessMemory(
   placement: Placement,
   process: number,
@@ -74,14 +94,16 @@ export function createProcessMemory(
   kernels: WebAssembly.Module,
   guest?: GuestMemory,
   twins = false,
+  mapper?: Mapper,
 ): ProcessMemory {
   if (twins && guest !== undefined) {
     throw new Error("the race checker covers TypeScript and JavaScript programs, and not compiled ones");
   }
-  const count = placement.imagesOf(process).length;
   const geometry = measure(heap, placement.images, twins);
   const first = guest?.reserved ?? PAGE;
-  const scratchBytes = (count + 1) * SCRATCH_BYTES;
+  const everyProcess = [...Array(placement.processes).keys()];
+  // Scratch areas are not mapped, so all processes use the same addresses, and the one with most threads sets the size.
+  const scratchBytes = (Math.max(...everyProcess.map((other) => placement.imagesOf(other).length)) + 1) * SCRATCH_BYTES;
   const fitting = Math.floor((MEMORY_BYTES - first - scratchBytes) / geometry.slotBytes);
   if (fitting < 1) {
     const copies = geometry.twin === 0 ? 1 : 2;
@@ -89,28 +111,48 @@ export function createProcessMemory(
     const most = Math.floor((MEMORY_BYTES - overhead) / copies / 2 ** 20);
     throw new RangeError(`a heap of ${heap} bytes does not fit a Wasm memory: give --heap at most ${most}M`);
   }
+  const domain = mapper ? everyProcess.filter((other) => mapper.files[other]) : [process];
+  const images = domain.flatMap((other) => placement.imagesOf(other));
   const perMemory = guest === undefined ? fitting : 1;
   const memories: ProcessMemory["memories"][number][] = [];
   const slots: Slot[] = [];
-  try {
-    for (let k = 0; k < count; k++) {
-      if (k % perMemory === 0) {
-        const scratch = first + Math.min(perMemory, count - k) * geometry.slotBytes;
-        // Growing a shared memory races with its other threads, so it starts at full size.
-        const pages = Math.ceil((scratch + scratchBytes) / PAGE);
-        memories.push({ memory: new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true }), scratch });
-      }
-      slots.push(createSlot(memories.length - 1, first + (k % perMemory) * geometry.slotBytes, geometry, guest));
+  images.forEach((image, k) => {
+    if (k % perMemory === 0) {
+      const scratch = first + Math.min(perMemory, images.length - k) * geometry.slotBytes;
+      // Growing a shared memory races with its other threads, so it starts at full size.
+      const pages = Math.ceil((scratch + scratchBytes) / PAGE);
+      const memory = reserve(() => new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true }));
+      memories.push({ memory, scratch });
     }
-  } catch (cause) {
-    throw new RangeError(
-      `cannot reserve memory for ${count} image(s) with ${geometry.heapBytes} bytes of heap each. ` +
-        "A Wasm memory takes up to 10 GiB of address space: raise `ulimit -v`, or lower --heap so that fewer are needed",
-      { cause },
-    );
+    const base = first + (k % perMemory) * geometry.slotBytes;
+    const buffer = reserve(() => new SharedArrayBuffer(BLOCK_BYTES + PAGE));
+    const block = new Uint8Array(buffer, mapper?.padding(buffer) ?? 0, BLOCK_BYTES);
+    const owner = placement.processOf(image);
+    if (mapper !== undefined) {
+      const low = guest === undefined ? base : 0;
+      const pages = new Uint8Array(memories.at(-1)!.memory.buffer, low, base + geometry.slotBytes - low);
+      const offset = (image - placement.starts[owner]) * (pages.length + BLOCK_BYTES);
+      mapper.map(pages, owner, offset);
+      mapper.map(block, owner, offset + pages.length);
+    }
+    slots[image] = createSlot(memories.length - 1, base, block);
+    if (owner === process) openFixedSegments(slots[image], geometry, guest);
+  });
+  const control = new SharedArrayBuffer(Control.bytes(placement.images, placement.imagesOf(process).length));
+  const { starts } = placement;
+  return { starts, process, kernels, geometry, memories, slots, domains: everyProcess, peers: mapper?.files, control };
+
+  function reserve<Memory>(allocate: () => Memory): Memory {
+    try {
+      return allocate();
+    } catch (cause) {
+      throw new RangeError(
+        `cannot reserve memory for ${images.length} image(s) with ${geometry.heapBytes} bytes of heap each. ` +
+          "A Wasm memory takes up to 10 GiB of address space: raise `ulimit -v`, or lower --heap so that fewer are needed",
+        { cause },
+      );
+    }
   }
-  const control = new SharedArrayBuffer(Control.bytes(placement.images, count));
-  return { starts: placement.starts, process, kernels, geometry, memories, slots, control };
 }
 
 /** The most that `GuestMemory.reserved` can be, however the job is placed. */
@@ -126,21 +168,33 @@ export function roundUp(value: number, unit: number): number {
 function measure(heap: number, images: number, twins: boolean): Geometry {
   const heapBytes = roundUp(heap, GRANULE);
   const stripeLocks = roundUp(heapBytes, 4096);
-  const system = stripeLocks + roundUp(STRIPE_LOCK_BYTES, 4096);
+  const system = stripeLocks + roundUp(MUTEX_BYTES, 4096);
   const systemBytes = systemOffsets(images).pairs + images * 4;
   const heapTree = system + roundUp(systemBytes, GRANULE);
   const slotTree = heapTree + roundUp(Allocator.treeBytes(heapBytes / GRANULE), GRANULE);
   const end = roundUp(slotTree + Allocator.treeBytes(SLOTS), PAGE);
-  const [twinLock, twin] = twins ? [end, end + PAGE] : [0, 0];
+  const twin = twins ? end : 0;
   const slotBytes = twins ? roundUp(twin + heapBytes, PAGE) : end;
-  return { heapBytes, stripeLocks, system, systemBytes, heapTree, slotTree, twin, twinLock, slotBytes };
+  const inboxLock = stripeLocks + STRIPE_LOCK_BYTES;
+  const twinLock = inboxLock + GRANULE;
+  return { heapBytes, stripeLocks, inboxLock, twinLock, system, systemBytes, heapTree, slotTree, twin, slotBytes };
 }
 
-function createSlot(memory: number, base: number, geometry: Geometry, guest?: GuestMemory): Slot {
-  const segments = new SharedArrayBuffer(SegmentTable.bytes);
+function createSlot(memory: number, base: number, block: Uint8Array): Slot {
+  const wordsAt = (offset: number, bytes: number): Int32Array =>
+    new Int32Array(block.buffer, block.byteOffset + offset, bytes / 4);
+  return {
+    memory,
+    base,
+    doorbell: wordsAt(0, DOORBELL_BYTES),
+    arrivals: block.subarray(ARRIVALS, INBOX),
+    inbox: block.subarray(INBOX, SEGMENTS),
+    segments: wordsAt(SEGMENTS, SegmentTable.bytes),
+  };
+}
+
+function openFixedSegments({ base, segments }: Slot, geometry: Geometry, guest?: GuestMemory): void {
   const table = new SegmentTable(segments);
   table.open(FixedSlot.System, 1, base + geometry.system, geometry.systemBytes, false);
   if (guest !== undefined) table.open(FixedSlot.Guest, 1, 0, base + geometry.heapBytes, false);
-  const arrivals = new SharedArrayBuffer(ARRIVAL_CELLS * ARRIVAL_CELL_BYTES);
-  return { memory, base, segments, inbox: new SharedArrayBuffer(Inbox.bytes), arrivals };
 }

@@ -1,6 +1,6 @@
 import { equal, ok, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
-import { filled, processOf, range, ring, tabulate, TYPES } from "../kit/helpers.js";
+import { filled, isRemote, range, ring, tabulate, TYPES } from "../kit/helpers.js";
 import { Dice } from "../random/dice.js";
 import { randomDatatype, sizeOf, typeMap } from "../random/datatypes.js";
 
@@ -125,7 +125,7 @@ test(
       win.on(last, records, 0, 1).unpack(new Uint8Array(records.size));
       win.flush(last);
       const sent = stats().messages - before;
-      ok(sent <= (processOf(api, placement, last) === 0 ? 0 : 2), `${sent} messages, flush included`);
+      ok(sent <= (isRemote(api, placement, last) ? 2 : 0), `${sent} messages, flush included`);
     }
     win.unlockAll();
     win.free();

@@ -1,6 +1,6 @@
 import { equal, ok, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
-import { filled, pause, processOf, range, ring, tabulate, until } from "../kit/helpers.js";
+import { filled, isRemote, pause, range, ring, tabulate, until } from "../kit/helpers.js";
 
 export const { cases, test, job } = group("order");
 
@@ -165,7 +165,7 @@ test("stats counts wire messages and bytes, and a column costs at most 2", { wor
   a.on(last).section(null, 1).put(tabulate("f64", 4096));
   api.flush();
   const [messages, bytes] = ["messages", "wireBytes"].map((name) => api.stats()[name] - before[name]);
-  if (processOf(api, placement, last) === 0) equal([messages, bytes], [0, 0]);
+  if (!isRemote(api, placement, last)) equal([messages, bytes], [0, 0]);
   else ok(messages >= 1 && messages <= 2 && bytes >= 32768 && bytes < 34000, `${messages} messages, ${bytes} bytes`);
   equal(api.stats().windowCopyBytes, before.windowCopyBytes);
 });

@@ -10,8 +10,8 @@ const SILENCE_MS = 60_000;
 
 /** A `start` made from the package's `launch`. */
 export function startWith(launch, program) {
-  return ({ images, processes, heap }, args, onLine) =>
-    launch(program, { images, processes, heap, args, onOutput: (_, line) => onLine(line) });
+  return ({ images, processes, heap, transport }, args, onLine) =>
+    launch(program, { images, processes, heap, transport, args, onOutput: (_, line) => onLine(line) });
 }
 
 async function runJob(start, placement, chosen) {
@@ -49,7 +49,7 @@ async function runJob(start, placement, chosen) {
   };
 }
 
-/** The cases that share a job under a placement: `{ images, processes, heap?, subteams? }`. */
+/** The cases that share a job under a placement: `{ images, processes, transport?, heap?, subteams? }`. */
 export function sharedCases(placement) {
   return cases.filter((testCase) => !testCase.ownJob && appliesTo(testCase, placement));
 }
@@ -71,12 +71,12 @@ export async function runShared(start, placement, chosen = sharedCases(placement
 }
 
 /** The cases with a job of their own, each with its placement. `processesFor(images)` counts processes, if any. */
-export function ownJobCases(processesFor = () => 1) {
+export function ownJobCases(processesFor = () => 1, transport = undefined) {
   return cases
     .filter((testCase) => testCase.ownJob)
     .map((testCase) => {
       const { images, heap } = testCase;
-      return { testCase, placement: { images, heap, processes: processesFor(images) } };
+      return { testCase, placement: { images, heap, processes: processesFor(images), transport } };
     })
     .filter(({ testCase, placement }) => placement.processes && appliesTo(testCase, placement));
 }

@@ -1,6 +1,6 @@
 /**
  * A named group of conformance cases. A body is `(team, api, placement) => {}`, may be async, and runs on every
- * image: `api` is the package's exports, and `placement` is `{ images, processes, heap }`.
+ * image: `api` is the package's exports, and `placement` is `{ images, processes, transport, heap }`.
  *
  * `test(name, options?, body)` shares a job with other cases, and must leave every image running.
  *   min, max  team sizes that the case is for (default: all)

@@ -54,6 +54,15 @@ export function until(condition) {
   while (!condition()) pause(1);
 }
 
+/** Whether what image 0 sends to an image of the world crosses a socket. */
+export function isRemote(api, placement, image) {
+  return placement.transport !== "shared" && hostOf(0) !== hostOf(image);
+
+  function hostOf(which) {
+    return Math.floor(processOf(api, placement, which) / (placement.perHost ?? 1));
+  }
+}
+
 /** The process that runs an image of the world. */
 export function processOf(api, { images, processes }, image) {
   return range(processes).find((p) => image < api.block(images, processes, p)[1]);

@@ -15,11 +15,14 @@ export interface WireShare {
   readonly sockets: SharedArrayBuffer;
 }
 
-export function createWireShare(share: Pick<ProcessMemory, "starts" | "slots">): WireShare {
+export function createWireShare(share: Pick<ProcessMemory, "starts" | "process">): WireShare {
   const processes = share.starts.length - 1;
   return {
     doorbell: new SharedArrayBuffer((Word.Peers + processes * Peer.Words) * 4),
-    rings: share.slots.map(() => new SharedArrayBuffer(RING_BYTES)),
+    rings: Array.from(
+      { length: share.starts[share.process + 1] - share.starts[share.process] },
+      () => new SharedArrayBuffer(RING_BYTES),
+    ),
     sockets: new SharedArrayBuffer(Math.min(2 * (processes - 1), MAX_DIRECT) * DIRECT_BYTES),
   };
 }
