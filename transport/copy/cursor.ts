@@ -81,7 +81,8 @@ export class Cursor {
     return this.low(count) + Math.abs(strides[0]) * (count - 1) + this.size;
   }
 
-  private seek(): void {
+  /** Finds the piece that starts at `position`. */
+  seek(): void {
     const { layout, position } = this;
     if (position >= layout.length) throw new RangeError(`element ${position} is beyond a layout of ${layout.length}`);
     this.address = this.base + layout.offset;

@@ -33,7 +33,7 @@ export class Mover {
   copy(target: LocalBuffer, targetFirst: number, source: LocalBuffer, sourceFirst: number, count: number): void {
     if (count === 0) return;
     if (areRows(target.layout, source.layout) && this.copyRow(target, targetFirst, source, sourceFirst, count)) return;
-    this.transfer(OpCode.Replace, target, targetFirst, source, sourceFirst, count);
+    this.transfer(OpCode.Replace, UNLOCKED, target, targetFirst, source, sourceFirst, null, count);
   }
 
   /** target = target op source, with no lock. The source is first converted to the target's type. */
@@ -45,12 +45,7 @@ export class Mover {
     sourceFirst: number,
     count: number,
   ): void {
-    checkOperator(op, target.layout.type);
-    if (count === 0 || op === OpCode.Keep) return;
-    if (areRows(target.layout, source.layout)) {
-      if (this.combineRow(op, UNLOCKED, target, targetFirst, source, sourceFirst, 0, count)) return;
-    }
-    this.transfer(op, target, targetFirst, source, sourceFirst, count);
+    this.update(op, UNLOCKED, target, targetFirst, source, sourceFirst, null, count);
   }
 
   /** Combines all of `source` under the stripe locks at `locks`, and puts the earlier values in `fetched`. */
@@ -62,20 +57,7 @@ export class Mover {
     source: LocalBuffer,
     fetched: LocalBuffer | null,
   ): void {
-    checkOperator(op, target.layout.type);
-    const count = source.layout.length;
-    if (count === 0) return;
-    if (fetched === null && op === OpCode.Keep) return;
-    if (areRows(target.layout, source.layout) && (fetched === null || areRows(target.layout, fetched.layout))) {
-      const memory = target.memory!;
-      const old = fetched === null ? 0 : memory.scratch + OLD;
-      if (this.combineRow(op, locks, target, first, source, 0, old, count)) {
-        if (fetched === null) return;
-        const found = LocalBuffer.inMemory(memory, old, Layout.contiguous(target.layout.type, 0, count));
-        return this.copy(fetched, 0, found, 0, count);
-      }
-    }
-    this.accumulateAny(op, locks, target, first, source, fetched);
+    this.update(op, locks, target, first, source, 0, fetched, source.layout.length);
   }
 
   /** Returns false if the general way is needed, or better. */
@@ -120,23 +102,29 @@ export class Mover {
     return true;
   }
 
-  /** Returns false, having done nothing, if the general way is needed. Earlier values go to `old`, if not 0. */
-  private combineRow(
+  /** Both `combine` and `accumulate`. */
+  private update(
     op: OpCode,
     locks: number,
     target: LocalBuffer,
     targetFirst: number,
     source: LocalBuffer,
     sourceFirst: number,
-    old: number,
+    fetched: LocalBuffer | null,
     count: number,
-  ): boolean {
+  ): void {
+    const { layout } = target;
+    const { type } = layout;
+    if (!supports(type, op)) throw new TypeError(`operator ${op} is not defined for type ${type}`);
+    if (count === 0 || (op === OpCode.Keep && fetched === null)) return;
     const { memory, base: toBase } = this.sites.of(target);
-    const type = target.layout.type;
     const size = SIZE[type];
-    const toStride = target.layout.strides[0];
-    if (!isWasm(memory) || toStride < 0 || count * size > STAGE_BYTES) return false;
-    const to = toBase + target.layout.offset + targetFirst * toStride;
+    const rows = areRows(layout, source.layout) && (fetched === null || areRows(layout, fetched.layout));
+    if (!rows || !isWasm(memory) || layout.strides[0] < 0 || count * size > STAGE_BYTES) {
+      return this.transfer(op, locks, target, targetFirst, source, sourceFirst, fetched, count);
+    }
+    const toStride = layout.strides[0];
+    const to = toBase + layout.offset + targetFirst * toStride;
     const { memory: store, base: fromBase } = this.sites.of(source);
     let fromStride = source.layout.strides[0];
     let from = fromBase + source.layout.offset + sourceFirst * fromStride;
@@ -148,53 +136,40 @@ export class Mover {
       from = stage;
       if (fromStride !== 0) fromStride = size;
     }
-    if (locks === UNLOCKED) memory.kernels.combine(op, type, to, toStride, 0, from, fromStride, 0, count);
+    const old = fetched === null ? 0 : memory.scratch + OLD;
+    if (locks === UNLOCKED) memory.kernels.combine(op, type, to, toStride, 0, from, fromStride, old, count);
     else memory.kernels.accumulate(op, type, locks, to, toStride, from, fromStride, old, count);
-    return true;
+    if (fetched === null) return;
+    this.copy(fetched, 0, LocalBuffer.inMemory(memory, old, Layout.contiguous(type, 0, count)), 0, count);
   }
 
+  /** The general way, for any layouts and types. A copy is `Replace` with no locks. */
   private transfer(
     op: OpCode,
+    locks: number,
     target: LocalBuffer,
     targetFirst: number,
     source: LocalBuffer,
     sourceFirst: number,
+    fetched: LocalBuffer | null,
     count: number,
   ): void {
-    checkConversion(target.layout.type, source.layout.type);
-    const to = this.cursor(target, targetFirst, count);
-    let from = this.cursor(source, sourceFirst, count);
-    if (op === OpCode.Replace && coincide(to, from)) return;
-    if (mustSnapshot(to, from, count)) from = this.snapshot(from, count);
-    if (op === OpCode.Replace) staged.copy(this.home, to, from, count);
-    else staged.combine(this.home, op, to, from, count);
-  }
-
-  private accumulateAny(
-    op: OpCode,
-    locks: number,
-    target: LocalBuffer,
-    first: number,
-    source: LocalBuffer,
-    fetched: LocalBuffer | null,
-  ): void {
     const { type } = target.layout;
-    const count = source.layout.length;
     if (op !== OpCode.Keep) checkConversion(type, source.layout.type);
     if (fetched !== null) checkConversion(fetched.layout.type, type);
-    const to = this.cursor(target, first, count);
+    const to = this.cursor(target, targetFirst, count);
     const into = fetched && this.cursor(fetched, 0, count);
-    let from = this.cursor(source, 0, count);
+    let from = this.cursor(source, sourceFirst, count);
+    const isCopy = op === OpCode.Replace && locks === UNLOCKED;
+    if (isCopy && coincide(to, from)) return;
     if (op !== OpCode.Keep && (mustSnapshot(to, from, count) || (into !== null && mayOverlap(into, from, count)))) {
       from = this.snapshot(from, count);
     }
-    if (into !== null && mayOverlap(into, to, count)) {
-      const old = temporary(type, count);
-      staged.accumulate(to.memory!, op, locks, to, from, old.clone(), count);
-      staged.copy(this.home, into, old, count);
-    } else {
-      staged.accumulate(to.memory!, op, locks, to, from, into, count);
-    }
+    if (isCopy) return staged.copy(this.home, to, from, count);
+    if (locks === UNLOCKED) return staged.combine(this.home, op, to, from, count);
+    const old = into !== null && mayOverlap(into, to, count) ? temporary(type, count) : null;
+    staged.accumulate(to.memory!, op, locks, to, from, old?.clone() ?? into, count);
+    if (old !== null) staged.copy(this.home, into!, old, count);
   }
 
   private cursor(buffer: LocalBuffer, first: number, count: number): Cursor {
@@ -231,10 +206,6 @@ function mustSnapshot(to: Cursor, from: Cursor, count: number): boolean {
 
 function temporary(type: TypeCode, count: number): Cursor {
   return new Cursor(new Views(new ArrayBuffer(count * SIZE[type])), 0, Layout.contiguous(type, 0, count), 0);
-}
-
-function checkOperator(op: OpCode, type: TypeCode): void {
-  if (!supports(type, op)) throw new TypeError(`operator ${op} is not defined for type ${type}`);
 }
 
 function checkConversion(to: TypeCode, from: TypeCode): void {

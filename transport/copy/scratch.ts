@@ -1,4 +1,4 @@
-// The mover's use of a thread's scratch area, as offsets from `Space.scratch`.
+// The mover's use of a thread's scratch area, as offsets from `WasmMemory.scratch`.
 
 import { SCRATCH_BYTES } from "../memory/wasm-memory.js";
 

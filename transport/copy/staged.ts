@@ -94,7 +94,7 @@ function move(to: Cursor, from: Cursor, count: number): void {
   }
 }
 
-/** Packs into the scratch area of `space`, and unpacks from there. */
+/** Packs into the scratch area of `memory`, and unpacks from there. */
 function relay(memory: WasmMemory, to: Cursor, from: Cursor, count: number): void {
   for (let piece; count > 0; count -= piece) {
     piece = pieceOf(to, from, count);
@@ -104,7 +104,7 @@ function relay(memory: WasmMemory, to: Cursor, from: Cursor, count: number): voi
   }
 }
 
-/** The next `count` elements of `from` as the kernels of `space` can read them: there, of `type`, and not indexed. */
+/** The next `count` elements of `from` as the kernels of `memory` can read them: there, of `type`, and not indexed. */
 function bring(memory: WasmMemory, type: TypeCode, from: Cursor, count: number): Cursor {
   const own = from.layout.type;
   if (own === type && isAtHand(memory, from)) return from;
