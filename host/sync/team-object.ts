@@ -10,22 +10,17 @@ export interface NameOptions {
   name?: string;
 }
 
-/** What events, locks and channels have in common: a team makes them together, and frees them together. */
+/** What events, locks, channels and windows have in common: a team makes them together, and frees them together. */
 export abstract class TeamObject extends Handle {
   /** @internal */
   readonly block: Symmetric;
 
-  /** @internal */
-  constructor(group: Group, kind: string, bytes: number, options: NameOptions | undefined) {
+  /** @internal `call` is what all the images must be making. */
+  constructor(group: Group, kind: string, bytes: number, options: NameOptions | undefined, call = kind) {
     super();
     const name = checkName(checkOptions(options, ["name"]).name);
-    this.block = Symmetric.allocate(
-      group,
-      new Signature(kind),
-      bytes,
-      kind,
-      name === undefined ? kind : `${kind} "${name}"`,
-    );
+    const title = name === undefined ? kind : `${kind} "${name}"`;
+    this.block = Symmetric.allocate(group, new Signature(call), bytes, kind, title);
   }
 
   /** Collective. */

@@ -40,7 +40,7 @@ export class AccessEpoch {
     for (const [index, { words }] of this.guards) words[0] = Number(this.allows(index));
   }
 
-  /** Shuts every gate for good. */
+  /** Refuses every access from now on. */
   free(): void {
     this.freed = true;
     for (const { words } of this.guards.values()) words[0] = 0;

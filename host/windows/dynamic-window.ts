@@ -1,8 +1,6 @@
-import { Signature } from "../collectives/signature.js";
 import type { Shape } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import type { SectionOf } from "../arrays/types.js";
-import { checkName, checkOptions } from "../base/arguments.js";
 import { fail } from "../base/call.js";
 import type { NameOptions } from "../sync/team-object.js";
 import type { Group } from "../teams/group.js";
@@ -11,8 +9,6 @@ import { Listing, openListing, type ListedTarget, type Opener } from "./listing.
 import type { PartOptions } from "./options.js";
 import type { Part, WindowPart } from "./part.js";
 import { TeamWindow } from "./team-window.js";
-
-const DYNAMIC = new Signature("dynamicWindow");
 
 /** Of that many references, an image remembers where they lead. */
 const REMEMBERED_PARTS = 4096;
@@ -25,7 +21,7 @@ export class DynamicWindow extends TeamWindow {
 
   /** @internal */
   constructor(group: Group, options?: NameOptions) {
-    super(group, DYNAMIC, checkName(checkOptions(options, ["name"]).name), true);
+    super(group, "dynamicWindow", options, true);
     this.opener = {
       window: this.block.id,
       name: this.block.name,

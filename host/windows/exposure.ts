@@ -35,9 +35,9 @@ export function isInHeap(backing: Backing): boolean {
 
 /** This image's part of a window: the memory that the program uses, and the memory that transfers reach. */
 export class Exposure {
-  /** Where the region that others name starts. It is aligned, so that they can tell which elements are. */
+  /** Where the segment that others name starts. It is aligned, so that they can tell which elements are. */
   readonly address: number;
-  /** The bytes in that region before the window. */
+  /** The bytes in that segment before the window. */
   readonly skew: number;
   readonly size: number;
   private closed = false;
@@ -73,7 +73,7 @@ export class Exposure {
     return this.block === null;
   }
 
-  /** `region` is the name by which other images know the part. */
+  /** `segment` is the name by which other images know the part. */
   label(segment: Segment, name: string): void {
     self.heap.label(segment, { name, start: this.skew, size: 1, extents: [this.size] });
   }

@@ -13,19 +13,9 @@ import { Exposure, isInHeap, sizeOf, type Backing } from "./exposure.js";
 import { checkDispUnit, checkModel, type PartOptions, type WindowModel } from "./options.js";
 import { Part } from "./part.js";
 
-const enum Field {
-  Mark,
-  Window,
-  Slot,
-  Generation,
-  Size,
-  DispUnit,
-  Skew,
-  Unified,
-  Count,
-}
-
-export const RECORD_BYTES = Field.Count * 8;
+/** The doubles of a record: those that `Listing` writes, and `openListing` reads. */
+const FIELDS = 8;
+export const RECORD_BYTES = FIELDS * 8;
 /** So that a reference to something else is not taken for a part. */
 const MARK = 0x77696e646f77;
 
@@ -61,7 +51,7 @@ export class Listing {
     }
     const unified = Number(this.model === "unified");
     const values = [MARK, window, data.slot, data.generation, exposure.size, unit, exposure.skew, unified];
-    new Float64Array(self.memory.buffer, record.address, Field.Count).set(values);
+    new Float64Array(self.memory.buffer, record.address, FIELDS).set(values);
     exposure.label(data, window === 0 ? "local window" : "attached memory");
     this.ref = encodeReference(record);
     this.exposure = exposure;
@@ -104,7 +94,7 @@ export interface Opener {
 
 /** Needs an epoch, like any part's target, and also that its owner has not withdrawn it. */
 export class ListedTarget extends Target {
-  /** `record` is the region that the reference names. It lives just as long as the part. */
+  /** `record` is the segment that the reference names. It lives just as long as the part. */
   constructor(
     data: Target,
     bytes: number,

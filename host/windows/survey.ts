@@ -28,8 +28,14 @@ const anyOf = (a: number, b: number): number => a | b;
 const ROOM = new Signature("the allocation of a window");
 const MEASURES = new Signature("the exchange of a window's sizes");
 
-/** Collective, and all or none. The caller must release the exposure. */
-export function survey(group: Group, call: string, backing: Backing, options: WindowOptions | undefined): Survey {
+/** Collective, and all or none. What `make` returns owns the exposure. */
+export function survey<Made>(
+  group: Group,
+  call: string,
+  backing: Backing,
+  options: WindowOptions | undefined,
+  make: (found: Survey) => Made,
+): Made {
   const given = checkOptions(options, ["dispUnit", "sameSize", "sameDispUnit", "required", "name"]);
   const size = sizeOf(backing);
   const dispUnit = checkDispUnit(given.dispUnit);
@@ -41,8 +47,8 @@ export function survey(group: Group, call: string, backing: Backing, options: Wi
   // A promise goes into the signature, which checks it at no cost.
   const promises = (sameSize ? ` of ${size} bytes each` : "") + (sameDispUnit ? ` with dispUnit ${dispUnit}` : "");
   // An image that exposes nothing has no reason to deny the others the unified model.
-  const place = isInHeap(backing) ? Vote.InHeap : size > 0 ? Vote.Separate : 0;
-  const wishes = group.exchange.allreduce(new Signature(call + promises), wish | place, anyOf);
+  const location = isInHeap(backing) ? Vote.InHeap : size > 0 ? Vote.Separate : 0;
+  const wishes = group.exchange.allreduce(new Signature(call + promises), wish | location, anyOf);
   const model = wishes === Vote.InHeap ? "unified" : "separate";
 
   const exposure = Exposure.of(backing, model);
@@ -52,7 +58,7 @@ export function survey(group: Group, call: string, backing: Backing, options: Wi
     if (exposure === null || (votes & Vote.NoRoom) !== 0) failShortage(group, size, exposure === null);
     const own = { size, dispUnit, skew: exposure.skew };
     const measures = sameSize && sameDispUnit && votes === 0 ? [own] : exchangeMeasures(group, own);
-    return { model, name, exposure, measures };
+    return make({ model, name, exposure, measures });
   } catch (error) {
     exposure?.release();
     throw error;

@@ -2,14 +2,13 @@ import { Status } from "../../transport/shm/control.js";
 import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
 import { Signature } from "../collectives/signature.js";
 import { nameImages } from "../base/phrases.js";
-import { begin, fail } from "../base/call.js";
+import { fail } from "../base/call.js";
 import { hasCode } from "../base/errors.js";
-import { Handle } from "../base/handle.js";
 import { self } from "../rma/image.js";
-import { Symmetric } from "../teams/symmetric.js";
 import { ALL_IMAGES, quiet } from "../rma/order.js";
 import { PairCounters } from "../rma/signal.js";
 import { QueueLock } from "../sync/queue-lock.js";
+import { TeamObject, type NameOptions } from "../sync/team-object.js";
 import type { Group, Owned } from "../teams/group.js";
 import { failNesting, failUnopened, AccessEpoch, unlockEpoch } from "./access-epoch.js";
 import { Pass, type Mirror } from "./mirror.js";
@@ -19,9 +18,7 @@ import { checkAsserts, checkMode, HANDS_OFF, type Asserts, type LockMode, type P
  * The epochs of a window that a team has made. An image has one access epoch at a time: from a fence, `start` or
  * `lockAll`, or a lock on each of several targets. A fence's epoch ends when one of another kind opens.
  */
-export abstract class TeamWindow extends Handle {
-  /** @internal Each image's lock and counters. */
-  protected readonly block: Symmetric;
+export abstract class TeamWindow extends TeamObject {
   /** @internal */
   protected readonly epoch = new AccessEpoch("fence, start, lock or lockAll");
   /** @internal */
@@ -43,19 +40,17 @@ export abstract class TeamWindow extends Handle {
   /** Of the epoch that `post`, `lockAll` or a lock of this image opened; those exclude one another. */
   private ownPasses = HANDS_OFF;
 
-  /** @internal Collective. `detachable` says that a target may refuse a put. */
+  /** @internal Collective. `block` holds each image's lock and counters. `detachable` says that a put may be refused. */
   constructor(
     group: Group,
-    signature: Signature,
-    name: string | undefined,
+    call: string,
+    options: NameOptions | undefined,
     private readonly detachable: boolean,
   ) {
-    super();
     const lock = lockBytes(self.images);
     const counters = PairCounters.bytes();
+    super(group, "window", lock + 2 * counters, options, call);
     this.group = group;
-    const title = name === undefined ? "window" : `window "${name}"`;
-    this.block = Symmetric.allocate(group, signature, lock + 2 * counters, "window", title);
     this.block.onClose = () => this.epoch.free();
     this.owned = [this.block];
     this.fenceSignature = new Signature(`fence of the window at offset ${this.block.offset}`);
@@ -208,7 +203,7 @@ export abstract class TeamWindow extends Handle {
   }
 
   /** Collective. No epoch but a fence's may be open. */
-  free(): void {
+  override free(): void {
     this.begin("free of", arguments[0]);
     this.group.markCollective();
     this.checkIdle();
@@ -216,24 +211,13 @@ export abstract class TeamWindow extends Handle {
   }
 
   /** An error may have left an epoch open, and other images waiting for its end. */
-  [Symbol.dispose](): void {
+  override [Symbol.dispose](): void {
     if (!this.block.live) return;
     this.begin("free of");
     this.leaveAll();
     if (this.started !== null) this.complete();
     this.posted = null;
     this.free();
-  }
-
-  /** @internal */
-  describe(): string {
-    return this.block.name;
-  }
-
-  /** @internal */
-  protected begin(verb: string, extra?: unknown): void {
-    begin(verb, this, extra);
-    this.block.checkLive();
   }
 
   /** @internal */

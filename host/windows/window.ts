@@ -3,6 +3,7 @@ import type { Shape, Type } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import type { Measures } from "../arrays/overlay.js";
 import type { Section, SectionOf } from "../arrays/types.js";
+import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
 import { Symmetric } from "../teams/symmetric.js";
 import { Target } from "../rma/target.js";
@@ -13,7 +14,7 @@ import { Part, type WindowPart } from "./part.js";
 import { survey, type Survey } from "./survey.js";
 import { TeamWindow } from "./team-window.js";
 
-const WINDOW = new Signature("the making of a window");
+const MAKING = "the making of a window";
 
 /** Some bytes on each image of a team, which the others reach during epochs. The parts may differ in size. */
 export class CoWindow extends TeamWindow {
@@ -26,14 +27,14 @@ export class CoWindow extends TeamWindow {
   private readonly parts = new Map<number, Part>();
 
   private constructor(group: Group, { model, name, exposure, measures }: Survey) {
-    super(group, WINDOW, name, false);
+    super(group, MAKING, { name }, false);
     this.model = model;
     this.exposure = exposure;
     this.measures = measures;
+    const open = ({ slot, generation }: Segment): void =>
+      self.heap.table.open(slot, generation, exposure.address, exposure.skew + exposure.size, false);
     try {
-      this.segment = Symmetric.allocate(group, WINDOW, 0, "window", this.block.name, ({ slot, generation }) => {
-        self.heap.table.open(slot, generation, exposure.address, exposure.skew + exposure.size, false);
-      });
+      this.segment = Symmetric.allocate(group, new Signature(MAKING), 0, "window", this.block.name, open);
     } catch (error) {
       this.discard();
       throw error;
@@ -45,13 +46,7 @@ export class CoWindow extends TeamWindow {
 
   /** @internal */
   static create(group: Group, call: string, backing: Backing, options: WindowOptions | undefined): CoWindow {
-    const found = survey(group, call, backing, options);
-    try {
-      return new CoWindow(group, found);
-    } catch (error) {
-      found.exposure.release();
-      throw error;
-    }
+    return survey(group, call, backing, options, (found) => new CoWindow(group, found));
   }
 
   /** This image's part, for loads and stores; in the separate model, its private copy. */
