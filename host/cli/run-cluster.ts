@@ -13,14 +13,14 @@ import { parseInteger, UsageError } from "./command.js";
 import { readFlagFile, type Values } from "./run-options.js";
 import { supervise, type Run } from "./supervise.js";
 
-/** This process's place among the job's. */
-export interface Place {
+/** This process's rank among the job's, and how many those are. */
+export interface ProcessRank {
   readonly rank: number;
   readonly size: number;
   readonly launch?: Launch;
 }
 
-export async function findPlace(values: Values): Promise<Place | undefined> {
+export async function findRank(values: Values): Promise<ProcessRank | undefined> {
   if (values.size === undefined) {
     if (values.rank !== undefined) throw new UsageError("--rank needs --size");
     const launch = await detectLaunch();
@@ -34,7 +34,7 @@ export async function findPlace(values: Values): Promise<Place | undefined> {
 }
 
 /** Resolves to the exit code, which is the job's in every process. */
-export async function runInCluster(run: Run, { rank, size, launch }: Place): Promise<number> {
+export async function runInCluster(run: Run, { rank, size, launch }: ProcessRank): Promise<number> {
   const { values, plan, network } = run;
   const { address } = values;
   const given = address === undefined ? undefined : { url: urlOf(address, network), secret: tokenOf(values) };

@@ -12,13 +12,13 @@ export async function run(args: string[]): Promise<number> {
   const network = networkOf(values);
   const timeout = parseDuration("--timeout", values.timeout);
   const cluster = mayBeOneOfSeveral(values) ? await import("./run-cluster.js") : undefined;
-  const place = await cluster?.findPlace(values);
+  const own = await cluster?.findRank(values);
   // A launcher's only process, such as an interactive shell's, may still start processes of its own.
-  const plan = planOf(values, operands, place?.size === 1 && values.procs !== undefined ? undefined : place?.size);
+  const plan = planOf(values, operands, own?.size === 1 && values.procs !== undefined ? undefined : own?.size);
   const run = { values, program: operands[0], plan, network, timeout };
-  if (place !== undefined && place.size > 1) {
+  if (own !== undefined && own.size > 1) {
     if (values.tabs !== undefined) throw new UsageError("--tabs is for a job that no launcher has started");
-    return cluster!.runInCluster(run, place);
+    return cluster!.runInCluster(run, own);
   }
   if (values.tabs === undefined) return supervise(run, (job) => startOnThisHost(job, plan, network));
   const { startWithTabs } = await import("./run-tabs.js");

@@ -6,12 +6,12 @@ import type { RequestListener } from "node:http";
 import { createRequire } from "node:module";
 import { basename, dirname, extname, join } from "node:path";
 import { ISOLATION_HEADERS, PROGRAM_TEXT, type SiteSettings } from "../browser/site-settings.js";
+import { kindOf } from "../node/program.js";
 import { esbuildError } from "../node/transform.js";
 
 type Contents = string | Uint8Array;
 /** By name. A file is made when it is asked for. */
 export type Site = Map<string, () => Contents | Promise<Contents>>;
-import { kindOf } from "../node/program.js";
 
 const WEB = new URL("./web/", import.meta.url);
 const TYPES: Record<string, string> = {

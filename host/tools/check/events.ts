@@ -5,7 +5,7 @@ import type { Access, Pairing, SegmentLabel } from "../../rma/observer.js";
 /** Byte ranges, as pairs of start and end. */
 export type Ranges = readonly number[] | Uint32Array;
 
-/** `region` is "image slot generation". */
+/** `segment` is "image slot generation". */
 export type CheckEvent =
   /** Defines the number by which accesses name a call and its stack. */
   | { readonly kind: "site"; readonly site: number; readonly call: string; readonly stack: string }
@@ -18,5 +18,5 @@ export type CheckEvent =
   /** The image can draw no more tickets. */
   | { readonly kind: "blind"; readonly cause: string };
 
-/** With `confirm`, the image waits for a decision, so that it cannot outrun the job's analysis. */
+/** With `confirm`, the image waits for an answer, so that it cannot outrun the job's analysis. */
 export type CheckReport = Readonly<{ kind: "check"; events: readonly CheckEvent[]; confirm: boolean }>;

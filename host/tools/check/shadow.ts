@@ -57,7 +57,7 @@ class Marks {
   }
 }
 
-/** The history of accesses to one region. */
+/** The history of accesses to one segment. */
 export class Shadow {
   private readonly pages = new Map<number, Marks[]>();
 

@@ -25,7 +25,7 @@ export class Watched {
   /** The two as words, where elements are whole words. */
   private readonly words: [Int32Array, Int32Array] | null;
 
-  /** `start` is the offset in the region of the bytes at `address`. */
+  /** `start` is the offset in the segment of the bytes at `address`. */
   constructor(
     address: number,
     private readonly start: number,

@@ -1,28 +1,14 @@
 import type { TraceBatch } from "./events.js";
 
-export interface ImageTotals {
-  /** Milliseconds. */
-  elapsed: number;
-  communicating: number;
-  waiting: number;
-  operations: number;
-  written: number;
-  read: number;
-}
+/** The times are in milliseconds. */
+const NOTHING = { elapsed: 0, communicating: 0, waiting: 0, operations: 0, written: 0, read: 0 };
 
 /** The sums of a job's trace, by image. */
 export class Totals {
-  readonly images: ImageTotals[];
+  private readonly images: (typeof NOTHING)[];
 
   constructor(images: number) {
-    this.images = Array.from({ length: images }, () => ({
-      elapsed: 0,
-      communicating: 0,
-      waiting: 0,
-      operations: 0,
-      written: 0,
-      read: 0,
-    }));
+    this.images = Array.from({ length: images }, () => ({ ...NOTHING }));
   }
 
   add(image: number, batch: TraceBatch): void {
