@@ -4,7 +4,7 @@ import { copyBytes } from "../../transport/copy/bytes.js";
 import { copyElement } from "../../transport/copy/element.js";
 import { TypeCode } from "../../transport/memory/types.js";
 import { Views } from "../../transport/memory/views.js";
-import { fail } from "../base/call.js";
+import { enter, fail, leave } from "../base/call.js";
 import { self } from "../rma/image.js";
 
 export const enum Pass {
@@ -51,6 +51,8 @@ export class Mirror {
     const { words } = self.memory;
     const refresh = (pass & Pass.Refresh) !== 0;
     let at = 0;
+    // A store that has reached the twin, and not the public copy, would be lost.
+    enter();
     for (let k = 0, base = this.shared.byteOffset / 4; at + 8 <= length; at += 8, k += 2) {
       const stored = ownWords.getInt32(at, true) !== known[k] || ownWords.getInt32(at + 4, true) !== known[k + 1];
       if (stored) {
@@ -62,6 +64,7 @@ export class Mirror {
       }
     }
     if (at < length) this.merge(pass, at);
+    leave();
     self.windowCopyBytes += length;
   }
 

@@ -240,3 +240,26 @@ job(
     for (;;) add();
   },
 );
+
+job(
+  "a stack overflow loses no store to a separate window in silence",
+  { images: 2, exitCode: 1, output: [/the stack overflowed.* inside sync of window/] },
+  (team) => {
+    const own = new Float64Array(4096);
+    const window = team.createWindow(own);
+    let stores = 0;
+    const publish = () => {
+      own[stores++ % own.length] = stores;
+      window.sync();
+    };
+    publish();
+    const dive = () => {
+      try {
+        dive();
+      } catch {
+        publish();
+      }
+    };
+    for (;;) dive();
+  },
+);
