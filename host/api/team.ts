@@ -213,11 +213,11 @@ export class Team extends Handle implements TeamRef {
   }
 
   failedImages(): number[] {
-    return withStatus(this.begin("failedImages of"), Status.Failed);
+    return withStatus(this.begin("failedImages of", arguments[0]), Status.Failed);
   }
 
   stoppedImages(): number[] {
-    return withStatus(this.begin("stoppedImages of"), Status.Stopped);
+    return withStatus(this.begin("stoppedImages of", arguments[0]), Status.Stopped);
   }
 
   /** @internal */

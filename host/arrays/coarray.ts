@@ -66,10 +66,10 @@ export class Coarray extends Allocated {
     return this.grid.slice();
   }
 
-  on(image: unknown, team?: unknown): Section {
+  on(image: unknown, team?: unknown, extra?: unknown): Section {
     const known = typeof image === "number" && team === undefined ? this.parts[image] : undefined;
     if (known !== undefined && this.target.usable) return known;
-    begin("on of", this);
+    begin("on of", this, extra);
     let index = image;
     if (Array.isArray(image)) {
       index =

@@ -9,17 +9,17 @@ import { endingKey, Pairing } from "../rma/observer.js";
 
 /** Ends this image normally, once all that it has sent has arrived. Other images can still reach its data. */
 export function stop(): never {
-  return leave("stop", "stop");
+  return leave("stop", "stop", arguments[0]);
 }
 
 /** Makes this image a failed one, as if its process had been killed. The job goes on. */
 export function failImage(): never {
-  return leave("failImage", "fail");
+  return leave("failImage", "fail", arguments[0]);
 }
 
 /** Ends the whole job: with this exit code, or with this message and exit code 1. */
 export function errorStop(codeOrMessage: number | string = 1): never {
-  beginGlobal("errorStop");
+  beginGlobal("errorStop", arguments[1]);
   if (typeof codeOrMessage === "string") return self.host.end({ kind: "errorStop", code: 1, message: codeOrMessage });
   if (!Number.isSafeInteger(codeOrMessage)) {
     fail("INVALID_ARGUMENT", `expected an integer or a message, not ${show(codeOrMessage)}`);
@@ -27,8 +27,8 @@ export function errorStop(codeOrMessage: number | string = 1): never {
   return self.host.end({ kind: "errorStop", code: codeOrMessage });
 }
 
-function leave(call: string, kind: "stop" | "fail"): never {
-  beginGlobal(call);
+function leave(call: string, kind: "stop" | "fail", extra: unknown): never {
+  beginGlobal(call, extra);
   self.observer?.release?.(endingKey(self.image), Pairing.Latest);
   drain();
   reportProgress(true);

@@ -111,6 +111,9 @@ job(
       /warning: wait .*\{ timeout \}/,
       /warning: get .*\{ copy \}/,
       /warning: atomic add .*\{ relaxed \}/,
+      /warning: on .*\{ cache \}/,
+      /warning: failedImages .*\{ wait \}/,
+      /warning: stoppedImages .*\{ wait \}/,
       /warning: datatype.contiguous .*\{ bytes \}/,
       /warning: datatype.subarray .*\{ order \}/,
       /warning: datatype.resized .*\{ bytes \}/,
@@ -124,9 +127,22 @@ job(
     event.wait(1, { timeout: 100 });
     equal(a.get(undefined, { copy: true }), [0]);
     equal(a.atomic(0).add(1, { relaxed: true }), 0);
+    equal(a.on(0, team, { cache: false }).length, 1);
+    equal(team.failedImages({ wait: true }), []);
+    ok(!team.stoppedImages({ wait: true }).includes(team.image));
     equal(datatype.contiguous(2, "f64", { bytes: true }).extent, 16);
     equal(datatype.subarray([2, 3], [1, 2], [0, 0], "f64", { order: "fortran" }).size, 16);
     equal(datatype.resized("f64", 0, 12, { bytes: false }).extent, 12);
+  },
+);
+
+job(
+  "a call that ends an image warns of ignored options too",
+  { images: 2, exitCode: 1, once: [/warning: stop .*\{ code \}/, /warning: errorStop .*\{ code \}/] },
+  (team, api) => {
+    if (team.image === 0) api.stop({ code: 3 });
+    throws("STOPPED_IMAGE", () => team.sync());
+    api.errorStop("given up", { code: 3 });
   },
 );
 
