@@ -26,6 +26,7 @@ const TOOLS = [
   "test/job/footprint.test.js",
   "test/job/limits.test.js",
   "test/job/processes.test.js",
+  "test/job/shared-faults.test.js",
   "test/job/unwinding.test.js",
   "test/soak",
   "test/wire/stream.test.js",

@@ -34,8 +34,8 @@ export class Tracing {
     if (this.file?.writable) this.file.write(this.trace.add(image, report.batch));
   }
 
-  /** Completes the file, and returns what there is to tell the user. */
-  async finish(transport = "none"): Promise<string[]> {
+  /** Completes the file, and returns what there is to tell the user. A job of one process has no `transport`. */
+  async finish(transport: string | undefined): Promise<string[]> {
     const notes: string[] = [];
     if (this.file !== undefined) {
       await finished(this.file.end(this.trace.end())).catch((error: Error) =>
@@ -44,6 +44,8 @@ export class Tracing {
     }
     const { dropped } = this.trace;
     if (dropped > 0) notes.push(`coarray: ${dropped} events were dropped from ${this.path}, to bound its size`);
-    return this.stats ? [...notes, this.totals.table(), `transport: ${transport}`] : notes;
+    if (this.stats) notes.push(this.totals.table());
+    if (this.stats && transport !== undefined) notes.push(`transport: ${transport}`);
+    return notes;
   }
 }

@@ -59,7 +59,9 @@ export class Domains {
     return cause && `the job's transport must be shared memory, but ${cause}`;
   }
 
-  describe(): string {
+  /** What joins the processes, if there are several. */
+  describe(): string | undefined {
+    if (this.offers.length === 1) return undefined;
     const count = new Set(this.leaders).size;
     if (count === 1) return "shared memory";
     const used =

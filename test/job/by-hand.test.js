@@ -2,21 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createCertificate } from "../support/certificate.js";
-import { CENSUS, freePort } from "./cluster.js";
-import { cli, pidsOf, program, SHOW_PIDS } from "./support.js";
-
-const TOKEN = "a secret that is only for this test";
-
-/** Returns a function that starts one rank of a job. */
-async function cluster(size, body) {
-  const cwd = program(body);
-  const address = `127.0.0.1:${await freePort()}`;
-  const rank = (number, flags = [], token = TOKEN) => {
-    const place = ["--rank", number, "--size", size, "--address", address];
-    return cli(["run", ...place, ...flags, "main.ts"], { cwd, env: { COARRAY_TOKEN: token } });
-  };
-  return { cwd, address, rank };
-}
+import { CENSUS, cluster, TOKEN } from "./cluster.js";
+import { cli, pidsOf, SHOW_PIDS } from "./support.js";
 
 test("ranks start in any order, placed by the environment as in Kubernetes, and all exit with the job's code", async () => {
   const { cwd, address } = await cluster(3, `${CENSUS} world.sync(); if (image === 1) coarray.errorStop(9); for (;;);`);
@@ -80,7 +67,8 @@ describe("wss://", () => {
       writeFileSync(join(cwd, `${name}.key`), key);
       writeFileSync(join(cwd, `${name}.pem`), cert);
     }
-    const tls = (name) => ["--tls-cert", `${name}.pem`, "--tls-key", `${name}.key`, "--tls-name", "coarray"];
+    const tls = (name) =>
+      `--transport websocket --tls-cert ${name}.pem --tls-key ${name}.key --tls-name coarray`.split(" ");
     const first = rank(0, tls("job"));
     expect(await rank(1, tls("other")).done).toMatchObject({
       code: 1,

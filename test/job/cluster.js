@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { CLI, program } from "./support.js";
+import { CLI, cli, program } from "./support.js";
 
 /** Prints, from the last image, the image count, the process count and a sum that went through every image's memory. */
 export const CENSUS = `
@@ -18,6 +18,19 @@ export function project(body) {
   mkdirSync(join(folder, "node_modules/.bin"), { recursive: true });
   symlinkSync(CLI, join(folder, "node_modules/.bin/coarray"));
   return folder;
+}
+
+export const TOKEN = "a secret that is only for this test";
+
+/** `rank` starts one process of a job that is launched by hand. */
+export async function cluster(size, body) {
+  const cwd = program(body);
+  const address = `127.0.0.1:${await freePort()}`;
+  const rank = (number, flags = [], token = TOKEN) => {
+    const place = ["--rank", number, "--size", size, "--address", address];
+    return cli(["run", ...place, ...flags, "main.ts"], { cwd, env: { COARRAY_TOKEN: token } });
+  };
+  return { cwd, address, rank };
 }
 
 export async function freePort() {

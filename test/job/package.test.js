@@ -3,21 +3,44 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkInstalled, copyOfCheckout, npm } from "./installed.js";
-import { folderWith, ROOT } from "./support.js";
+import { folderWith, ROOT, start } from "./support.js";
 
-test("installed from `npm pack`, the package runs a program, and has its types", async () => {
+/** A project that has installed the packed checkout. */
+async function install(...flags) {
   // Packing runs `prepare`, which must not rebuild the dist/ that other tests are using.
   const copy = copyOfCheckout(["dist"]);
   const manifest = JSON.parse(readFileSync(join(copy, "package.json"), "utf8"));
   writeFileSync(join(copy, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
   const project = folderWith({ "package.json": "{}" });
   const [{ filename }] = JSON.parse(await npm(copy, "pack", "--json", "--pack-destination", project));
-  await npm(project, "install", `./${filename}`);
+  await npm(project, "install", ...flags, `./${filename}`);
+  return { project, manifest };
+}
+
+const runMain = (cwd, ...flags) =>
+  start("npx", ["--no", "--loglevel=error", "coarray", "run", "-n", 2, "--procs", 2, ...flags, "main.ts"], { cwd })
+    .done;
+
+test("installed from `npm pack`, the package runs a program, shares memory, and has its types", async () => {
+  const { project, manifest } = await install();
   await checkInstalled(project);
+  expect((await runMain(project, "--stats")).stderr).toContain("transport: shared memory\n");
 
   expect(existsSync(join(project, "node_modules/coarray", manifest.exports["."].types))).toBe(true);
   const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
   const typeRoots = join(ROOT, "node_modules/@types");
   writeFileSync(join(project, "package.json"), '{"type":"module"}');
   execFileSync(process.execPath, [tsc, "--typeRoots", typeRoots], { cwd: project, stdio: "inherit" });
+}, 300_000);
+
+test("installed without optional packages, it runs the same over WebSockets, and says why", async () => {
+  const { project } = await install("--omit=optional");
+  expect(existsSync(join(project, "node_modules/koffi"))).toBe(false);
+  await checkInstalled(project);
+  expect((await runMain(project, "--stats")).stderr).toMatch(/transport: WebSockets, since .* optional package koffi/);
+  expect(await runMain(project, "--transport", "shared")).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringMatching(/must be shared memory, but .* optional package koffi/),
+  });
 }, 300_000);

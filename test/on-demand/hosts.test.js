@@ -1,23 +1,9 @@
-// Three hosts, as network namespaces on a bridge that lies in a fourth.
+// Three hosts, as network namespaces.
 import { describe, expect, test } from "vitest";
 import { CENSUS } from "../job/cluster.js";
 import { CLI, folderWith, program, start, until } from "../job/support.js";
 import { needs } from "../support/tools.js";
-import { namespace } from "./namespaces.js";
-
-const addressOf = (host) => `10.77.0.${host + 1}`;
-
-function network() {
-  const middle = namespace();
-  middle.sh("ip link add lan type bridge; ip link set lan up");
-  const hosts = [0, 1, 2].map((k) => {
-    const host = namespace();
-    middle.sh(`ip link add to${k} type veth peer name eth0 netns ${host.name}; ip link set to${k} master lan up`);
-    host.sh(`ip address add ${addressOf(k)}/24 dev eth0; ip link set eth0 up`);
-    return host;
-  });
-  return { middle, hosts };
-}
+import { addressOf, namespace, network } from "./namespaces.js";
 
 function startOn(hosts, body, flags = []) {
   const cwd = program(body);

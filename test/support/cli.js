@@ -6,12 +6,13 @@ export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 /** Runs `coarray run`, and gives each line of both its streams to `onLine`. The result is shaped like `launch`'s. */
 export function startJob(program, { images, processes = 1, heap, transport }, args, onLine, spawnOptions = {}) {
-  const flags = ["-n", images, "--procs", processes, ...(heap ? ["--heap", heap] : [])].map(String);
+  const flags = ["-n", images, "--procs", processes, ...(heap ? ["--heap", heap] : [])];
   if (transport) flags.push("--transport", transport);
-  const child = spawn(process.execPath, [CLI, "run", ...flags, program, ...args], {
-    stdio: ["ignore", "pipe", "pipe"],
-    ...spawnOptions,
-  });
+  return startCommand([process.execPath, CLI, "run", ...flags, program, ...args], onLine, spawnOptions);
+}
+
+export function startCommand([command, ...args], onLine, spawnOptions) {
+  const child = spawn(command, args.map(String), { stdio: ["ignore", "pipe", "pipe"], ...spawnOptions });
   for (const input of [child.stdout, child.stderr]) createInterface({ input }).on("line", onLine);
   const done = new Promise((resolve, reject) => {
     child.on("error", reject).on("close", (code, signal) => resolve({ exitCode: code ?? signal }));

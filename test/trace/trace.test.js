@@ -36,6 +36,7 @@ test.each(PLACEMENTS)("a trace has lanes, waits and arrows, and --stats has the 
     expect.stringMatching(/^image +elapsed +communication +waiting +operations +bytes put +bytes got$/),
     expect.stringMatching(/^ +0 .* ms .* 2 +800 +24$/),
     expect.stringMatching(/^ +1 .* ms .* 0 +0 +0$/),
+    ...(placement.includes("--procs") ? [expect.stringMatching(/^transport: /)] : []),
   ]);
 });
 
