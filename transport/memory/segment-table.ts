@@ -8,11 +8,11 @@ export const enum Fault {
   Detached,
 }
 
-/** The regions that one image can have at a time, and the generations that one slot can go through. */
+/** The segments that one image can have at a time, and the generations that one slot can go through. */
 export const SLOTS = 2 ** 21;
 export const GENERATIONS = 2 ** 23;
 
-/** Regions that exist from the start of a job, in generation 1. */
+/** Segments that exist from the start of a job, in generation 1. */
 export const enum FixedSlot {
   /** The runtime's own counters and buffers. */
   System,
@@ -59,7 +59,7 @@ export class SegmentTable {
     return Math.abs(this.words[SegmentTable.stamp(slot)]);
   }
 
-  /** What keeps another image from this region, or 0. Takes any numbers. */
+  /** What keeps another image from this segment, or 0. Takes any numbers. */
   fault(slot: number, generation: number): Fault | 0 {
     const live =
       slot >= 0 && slot < SLOTS && generation > 0 && Atomics.load(this.words, SegmentTable.stamp(slot)) === generation;

@@ -19,22 +19,22 @@ export interface Request {
 export const COMPLETED: Request = { test: () => true, wait: () => undefined };
 
 /**
- * One region on one image, as this thread reaches it: the narrow waist between the model and the bytes.
- * Offsets count from the start of the region, and the caller has checked that they lie inside it.
+ * One segment on one image, as this thread reaches it: the narrow waist between the model and the bytes.
+ * Offsets count from the start of the segment, and the caller has checked that they lie inside it.
  *
- * A transfer moves as many elements as its span has, converting between the two element types. The span's first
+ * A transfer moves as many elements as its buffer has, converting between the two element types. The buffer's first
  * element pairs with element `first` of the layout. A layout or source may be reused once the call returns.
  * One image's operations on the images of one process take effect in the order of the calls.
  */
 export interface RemoteSegment {
   readonly image: number;
-  /** The memory that holds the region, or null if that lies across the wire. */
+  /** The memory that holds the segment, or null if that lies across the wire. */
   readonly memory: WasmMemory | null;
-  /** The start of the region in `space`. */
+  /** The start of the segment in `memory`. */
   readonly address: number;
 
   put(layout: Layout, first: number, source: LocalBuffer): void;
-  /** A put of one element of a real type, where there is a quicker way than with a layout and a span. */
+  /** A put of one element of a real type, where there is a quicker way than with a layout and a buffer. */
   putScalar?(type: TypeCode, offset: number, value: number | bigint): void;
   get(layout: Layout, first: number, into: LocalBuffer): void;
   startGet(layout: Layout, first: number, into: LocalBuffer): Request;
@@ -48,7 +48,7 @@ export interface RemoteSegment {
     value: number | bigint,
     expected: number | bigint,
   ): number | bigint;
-  /** Adds 1 to a 32-bit counter, and wakes the region's image. A signal to a stale region is dropped. */
+  /** Adds 1 to a 32-bit counter, and wakes the segment's image. A signal to a stale segment is dropped. */
   signal(offset: number): void;
   /** One step of the lock whose state lies at `offset`, on behalf of image `actor`. */
   lock(offset: number, verb: LockVerb, actor: number): LockAnswer;

@@ -8,7 +8,7 @@ import type { WasmMemory } from "../memory/wasm-memory.js";
 import { LocalBuffer } from "../copy/local-buffer.js";
 import type { AtomicOp, OpCode, TypeCode } from "../memory/types.js";
 
-/** A region of an image of this process. Every operation is complete when it returns; none checks for faults. */
+/** A segment of an image in reach by load and store. Every operation is complete when it returns; none checks for faults. */
 export class SharedSegment implements RemoteSegment {
   readonly memory: WasmMemory;
   readonly address: number;
@@ -25,7 +25,7 @@ export class SharedSegment implements RemoteSegment {
   }
 
   put(layout: Layout, first: number, source: LocalBuffer): void {
-    this.process.mover.copy(this.span(layout), first, source, 0, source.layout.length);
+    this.process.mover.copy(this.buffer(layout), first, source, 0, source.layout.length);
   }
 
   /** A put of one element, which lies at `from` in `source`, with no layout to make. */
@@ -34,7 +34,7 @@ export class SharedSegment implements RemoteSegment {
   }
 
   get(layout: Layout, first: number, into: LocalBuffer): void {
-    this.process.mover.copy(into, 0, this.span(layout), first, into.layout.length);
+    this.process.mover.copy(into, 0, this.buffer(layout), first, into.layout.length);
   }
 
   startGet(layout: Layout, first: number, into: LocalBuffer): Request {
@@ -43,7 +43,7 @@ export class SharedSegment implements RemoteSegment {
   }
 
   accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {
-    this.process.mover.accumulate(op, this.locks, this.span(layout), first, source, fetched);
+    this.process.mover.accumulate(op, this.locks, this.buffer(layout), first, source, fetched);
   }
 
   atomic(
@@ -73,7 +73,7 @@ export class SharedSegment implements RemoteSegment {
     }
   }
 
-  private span(layout: Layout): LocalBuffer {
+  private buffer(layout: Layout): LocalBuffer {
     return LocalBuffer.inMemory(this.memory, this.address, layout);
   }
 }

@@ -7,7 +7,7 @@ import { LocalBuffer } from "../copy/local-buffer.js";
 import { AtomicOp, SIZE, TypeCode, type OpCode } from "../memory/types.js";
 
 /**
- * A place in a heap that has a twin: a copy by which the image finds its own plain stores. A write through the
+ * A segment of a heap that has a twin: a copy by which the image finds its own plain stores. A write through the
  * runtime changes both, and keeps the bits in which they differed, so a store is found whether it came before or after.
  */
 class TwinnedSegment extends SharedSegment {
@@ -50,8 +50,8 @@ class TwinnedSegment extends SharedSegment {
     const [difference, other] = [0, 1].map(() => new Int32Array(Math.ceil(bytes / 4)));
     const packed = (words: Int32Array): LocalBuffer =>
       LocalBuffer.inArray(words, Layout.contiguous(layout.type, 0, count));
-    const mixIn = (span: LocalBuffer): void => {
-      process.mover.copy(packed(other), 0, span, first, count);
+    const mixIn = (buffer: LocalBuffer): void => {
+      process.mover.copy(packed(other), 0, buffer, first, count);
       for (let k = 0; k < other.length; k++) difference[k] ^= other[k];
     };
     return withTwin(process, this.image, () => {
@@ -65,7 +65,7 @@ class TwinnedSegment extends SharedSegment {
   }
 }
 
-/** The place through which every thread reaches an open region of this process. */
+/** How every thread reaches an open segment in shared memory. */
 export function sharedSegment(process: LocalProcess, image: number, slot: number): SharedSegment {
   const twinned = process.share.geometry.twin !== 0 && slot >= FixedSlot.Count;
   return twinned ? new TwinnedSegment(process, image, slot) : new SharedSegment(process, image, slot);
