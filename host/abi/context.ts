@@ -1,7 +1,7 @@
 // What the imports of one image share, and the frame that each of them runs in.
 
 import { FixedSlot } from "../../transport/memory/segment-table.js";
-import type { Request } from "../../transport/shm/remote-segment.js";
+import { isNear, type NearSegment, type Request } from "../../transport/shm/remote-segment.js";
 import { begin, fail } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
 import { Signature } from "../collectives/signature.js";
@@ -48,14 +48,14 @@ export class Context {
   }
 
   /** Starts an import. `stat` is its last parameter, or 0 if it has none. */
-  begin(name: ImportName, stat: number): void {
+  private begin(name: ImportName, stat: number): void {
     if (!this.joined) this.join();
     begin(name);
     if (stat !== 0) this.setStat(stat, 0);
   }
 
   /** With no `stat` to take it, an error ends the job. Returns what an import does after an error. */
-  report(error: unknown, stat: number): number {
+  private report(error: unknown, stat: number): number {
     if (stat === 0 || !(error instanceof CoarrayError)) throw error;
     this.setStat(stat, STAT_CODES.includes(error.code) ? STAT_CODES.indexOf(error.code) : STAT_CODES.length - 1);
     this.lastError = error.message;
@@ -65,6 +65,12 @@ export class Context {
   /** All that a guest can point at on a world image, which is checked. */
   target(image: number): Target {
     return this.targets[image] ?? this.open(world.member(image));
+  }
+
+  /** Null unless `image` has been a target before, has not failed, and is in this thread's reach. */
+  near(image: number): NearSegment | null {
+    const target = this.targets[image];
+    return target?.usable && isNear(target.segment) ? target.segment : null;
   }
 
   counter(image: number, pointer: number, what: string): Counter {

@@ -19,9 +19,13 @@ const enum Field {
 /** This plus n is the type of elements that are n bytes of anything. */
 const OPAQUE = 16;
 
-/** Elements that are `size` bytes of anything. They travel as the widest type that divides them. */
+/** Elements that are `size` bytes of anything travel as the widest type that divides them. */
+function opaqueType(size: number): TypeCode {
+  return size % 16 === 0 ? TypeCode.C128 : carrierOf(size);
+}
+
 export function opaqueLayout(size: number, address: number, extents: readonly number[], strides: readonly number[]) {
-  const type = size % 16 === 0 ? TypeCode.C128 : carrierOf(size);
+  const type = opaqueType(size);
   return Layout.strided(type, address, [...extents, size / SIZE[type]], [...strides, SIZE[type]]);
 }
 
@@ -64,9 +68,8 @@ export class SectionReader {
       fail("INVALID_ARGUMENT", `${what} has an index list, so its rank must be 1, not ${rank}`);
     }
     pointers.own(pointer, Field.Axes + 8 * rank, this.descriptor);
-    const element = type >= OPAQUE ? opaqueLayout(type - OPAQUE, 0, [], []) : null;
-    const carrier = element?.type ?? checkNumberType(type);
-    const width = element?.length ?? 1;
+    const carrier = type >= OPAQUE ? opaqueType(type - OPAQUE) : checkNumberType(type);
+    const width = type >= OPAQUE ? (type - OPAQUE) / SIZE[carrier] : 1;
     const extents: number[] = [];
     const strides: number[] = [];
     for (let axis = 0; axis < rank; axis++) {

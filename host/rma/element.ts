@@ -1,9 +1,10 @@
 // One-sided access to single elements: plain, and atomic.
 
-import { copyElement, loadElement, storeElement } from "../../transport/copy/element.js";
+import { copyVariable, loadElement, storeElement } from "../../transport/copy/element.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { ARRAY, AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
+import { ARRAY, AtomicOp, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
+import { isNear, type NearSegment } from "../../transport/shm/remote-segment.js";
 import { enter, fail, leave } from "../base/call.js";
 import { TYPE_NAMES } from "../base/elements.js";
 import { self } from "./image.js";
@@ -46,14 +47,18 @@ export function store(target: Target, type: TypeCode, offset: number, value: Val
   leave();
 }
 
+export function isAtomic(op: AtomicOp, type: TypeCode): boolean {
+  if (op >>> 0 > AtomicOp.CompareExchange || type < TypeCode.I32) return false;
+  return type <= TypeCode.U64 || (type <= TypeCode.F64 && (op < AtomicOp.And || op > AtomicOp.Xor));
+}
+
 export function checkAtomic(op: AtomicOp, type: TypeCode): void {
-  if (type < TypeCode.I32 || type > TypeCode.F64) {
+  if (isAtomic(op, type)) return;
+  if (!isAtomic(AtomicOp.Load, type)) {
     fail("INVALID_ARGUMENT", `atomics need a real type of 32 or 64 bits, not ${TYPE_NAMES[type]}`);
   }
-  if (op >>> 0 > AtomicOp.CompareExchange) fail("INVALID_ARGUMENT", `there is no atomic operator ${op}`);
-  if (!isInteger(type) && op >= AtomicOp.And && op <= AtomicOp.Xor) {
-    fail("INVALID_ARGUMENT", `that atomic operator is not defined for ${TYPE_NAMES[type]}`);
-  }
+  if (!isAtomic(op, TypeCode.I32)) fail("INVALID_ARGUMENT", `there is no atomic operator ${op}`);
+  fail("INVALID_ARGUMENT", `that atomic operator is not defined for ${TYPE_NAMES[type]}`);
 }
 
 /** Returns the earlier value. `checkAtomic` has passed, and the element is aligned. */
@@ -78,17 +83,10 @@ export function atomicAt(
   expected: number,
   old: number,
 ): void {
-  const { memory, address } = beforeAtomic(target, op, type, offset);
+  const segment = beforeAtomic(target, op, type, offset);
+  if (isNear(segment)) return atomicNear(segment, op, type, offset, value, expected, old);
   const home = self.memory;
   const size = SIZE[type];
-  if (memory !== null) {
-    const { scratch } = memory;
-    copyElement(size, memory, scratch + OPERAND, home, value);
-    if (expected !== 0) copyElement(size, memory, scratch + EXPECTED, home, expected);
-    memory.kernels.atomicInPlace(op, type, self.process.stripeLocks(target.image), address + offset, scratch + OPERAND);
-    if (old !== 0) copyElement(size, home, old, memory, scratch + OPERAND);
-    return;
-  }
   const own = (as: TypeCode, at: number) => LocalBuffer.inMemory(home, 0, Layout.contiguous(as, at, 1));
   if (old === 0 && ACCUMULATES[op] !== undefined) {
     return put(target, Layout.contiguous(type, offset, 1), own(type, value), ACCUMULATES[op], null);
@@ -100,6 +98,25 @@ export function atomicAt(
   };
   const found = atomic(target, op, as, offset, read(value), read(expected));
   if (old !== 0) self.mover.copy(own(as, old), 0, scalarSource(as, found, 1), 0, 1);
+}
+
+/** The rest of `atomicAt`, once earlier operations have taken effect. */
+export function atomicNear(
+  { image, memory, address }: NearSegment,
+  op: AtomicOp,
+  type: TypeCode,
+  offset: number,
+  value: number,
+  expected: number,
+  old: number,
+): void {
+  const { memory: home, process } = self;
+  const { scratch } = memory;
+  const size = SIZE[type];
+  copyVariable(size, memory, scratch + OPERAND, home, value);
+  if (expected !== 0) copyVariable(size, memory, scratch + EXPECTED, home, expected);
+  memory.kernels.atomicInPlace(op, type, process.stripeLocks(image), address + offset, scratch + OPERAND);
+  if (old !== 0) copyVariable(size, home, old, memory, scratch + OPERAND);
 }
 
 /** An atomic update is an ordering call, and a load is not. */

@@ -4,7 +4,7 @@
 import type { Views } from "../memory/views.js";
 import { isWasm, type WasmMemory } from "../memory/wasm-memory.js";
 import { Cursor } from "./cursor.js";
-import { copyElement, copyElements, widestUnit } from "./element.js";
+import { copyElement, copyElements, copyVariable, FEW, widestUnit } from "./element.js";
 
 export function moveAcross(to: Cursor, from: Cursor, count: number): void {
   const { size, store: target } = to;
@@ -33,9 +33,14 @@ export function moveAcross(to: Cursor, from: Cursor, count: number): void {
 /** Copies bytes between two memories, or within one, where they may overlap. */
 export function moveBlock(target: WasmMemory, to: number, source: WasmMemory, from: number, bytes: number): void {
   const size = widestUnit(to | bytes);
-  if (size === bytes) copyElement(size, target, to, source, from);
-  else if (target === source) target.kernels.move(1, to, 1, from, 1, bytes);
-  else moveRowAcross(size, target, to, size, source, from, size, bytes / size);
+  if (size === bytes) copyVariable(size, target, to, source, from);
+  else moveMany(size, target, to, source, from, bytes);
+}
+
+function moveMany(size: number, target: WasmMemory, to: number, source: WasmMemory, from: number, bytes: number): void {
+  if (target === source) target.kernels.move(1, to, 1, from, 1, bytes);
+  else if (bytes > FEW * size) moveRowAcross(size, target, to, size, source, from, size, bytes / size);
+  else for (let done = 0; done < bytes; done += size) copyVariable(size, target, to + done, source, from + done);
 }
 
 export function moveRowAcross(

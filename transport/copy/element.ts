@@ -3,6 +3,7 @@
 
 import { isBigInt, SIZE, TypeCode, type TypedArray } from "../memory/types.js";
 import type { Views } from "../memory/views.js";
+import type { WasmMemory } from "../memory/wasm-memory.js";
 import { copyBytes, LONG, memcpy } from "./bytes.js";
 
 /** By size: the type as which bits travel. */
@@ -42,6 +43,14 @@ export function copyElement(size: number, target: Views, to: number, source: Vie
   }
   const type = CARRIERS[size];
   storeElement(target.of(type), type, to / size, load(source, type, from));
+}
+
+/** As `copyElement`, and small enough for V8 to inline. */
+export function copyVariable(size: number, target: WasmMemory, to: number, source: WasmMemory, from: number): void {
+  const aligned = ((to | from) & (size - 1)) === 0;
+  if (aligned && size === 8) target.longs[to >>> 3] = source.longs[from >>> 3];
+  else if (aligned && size === 4) target.words[to >>> 2] = source.words[from >>> 2];
+  else copyElement(size, target, to, source, from);
 }
 
 /** Copies `bytes` bytes of contiguous elements of `size` bytes each. The two sides must not overlap. */

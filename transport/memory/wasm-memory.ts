@@ -14,6 +14,7 @@ export function isWasm(store: Views): store is WasmMemory {
 /** One Wasm memory, as one thread sees it. */
 export class WasmMemory extends Views {
   readonly words: Int32Array;
+  readonly longs: BigInt64Array;
   override readonly kernels: Kernels;
   private readonly bridges = new Map<WasmMemory, Bridge | null>();
 
@@ -25,6 +26,7 @@ export class WasmMemory extends Views {
   ) {
     super(wasm.buffer);
     this.words = this.of(TypeCode.I32) as Int32Array;
+    this.longs = this.of(TypeCode.I64) as BigInt64Array;
     this.kernels = instantiateKernels(module, wasm, mutexes);
   }
 
