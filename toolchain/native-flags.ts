@@ -1,16 +1,21 @@
 // Build systems pass flags that are meant for the host. Those that mean nothing for a module are dropped.
 
-const FOR_CLANG =
-  /^-(m(arch|tune|cpu)=.*|m64|m(no-)?(sse|ssse|avx|fma|bmi|popcnt).*|mcmodel=.*|mfpmath=.*|pthread|rdynamic|(no-)?pie|f(PIC|pic|PIE|pie)|static-lib.*|l(oshmem|sma|shmem|stdc\+\+|atomic))$/;
-const FOR_LINKER =
-  /^--?((no-)?as-needed|(start|end)-group|(en|dis)able-new-dtags|export-dynamic|E|rpath(-link)?=.*|B(static|dynamic|symbolic.*)|no-undefined)$/;
-const FOR_LINKER_WITH_VALUE = /^--?(rpath(-link)?|R)$/;
-const ELF_KEYWORD = /^(relro|now|noexecstack|defs)$/;
+const anyOf = (patterns: string): RegExp => new RegExp(`^(${patterns.split(/\s+/).join("|")})$`);
+
+const FOR_CLANG = anyOf(`-m(arch|tune|cpu|cmodel|fpmath)=.* -m64 -m(no-)?(sse|ssse|avx|fma|bmi|popcnt).*
+  -f(PIC|pic|PIE|pie) -(no-)?pie -rdynamic -static-lib.* -fcf-protection.* -fstack-clash-protection
+  -f(no-)?(tree-(?!vectorize)|ipa-).* -pthread -l(oshmem|sma|shmem|stdc[+][+]|atomic)`);
+const FOR_LINKER = anyOf(`--?(no-)?as-needed --?(start|end)-group --?(en|dis)able-new-dtags --?export-dynamic -E
+  --?rpath(-link)?=.* --?B(static|dynamic|symbolic.*) --?no-undefined --hash-style=.* --sort-common.*`);
+const FOR_LINKER_WITH_VALUE = anyOf("--?rpath(-link)? -R");
+const ELF_KEYWORD = anyOf("relro now noexecstack defs");
 
 export function withoutNativeFlags(args: readonly string[]): string[] {
   // The value of a linker's option may come in the next -Wl.
   let skipsValue = false;
   return args.flatMap((arg) => {
+    // The line map is made from version 4.
+    if (arg === "-gdwarf-5") return ["-gdwarf-4"];
     if (!arg.startsWith("-Wl,")) return FOR_CLANG.test(arg) ? [] : [arg];
     const kept = arg
       .split(",")

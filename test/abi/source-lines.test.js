@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { customSections } from "../../host/abi/debug/line-map.ts";
 import { moduleOf, sectionsOf } from "../../host/abi/module/binary.ts";
+import { CHROMIUM, folderWith, ISOLATION, openBrowser, ROOT, serveFolder } from "../browser/harness.js";
+import { needs } from "../support/tools.js";
 import { coarray, compile, folder, needsClang, run, save } from "./support.js";
 
 const HELPER = `#include <shmem.h>
@@ -39,7 +41,7 @@ describe.runIf(needsClang())("source lines in C", () => {
   test.each([
     ["-O2", 1],
     ["-O0", 2],
-    ["-g", 1],
+    ["-gdwarf-5", 1],
   ])("errors, traps and deadlocks give the user's frames alone, with %s in %i process(es)", async (flag, processes) => {
     expect((await coarray(["cc", flag, "-c", "main.c"])).code).toBe(0);
     const program = await compile("cc", "main.o");
@@ -49,6 +51,25 @@ describe.runIf(needsClang())("source lines in C", () => {
     expect(framesOf(put)).toEqual(["at send (helper.h:3)", "at main (main.c:10)"]);
     expect(framesOf(trap)).toEqual(["at compare (main.c:5)", "at main (main.c:11)"]);
     expect(framesOf(deadlock).map((row) => row.split(" ").at(-1))).toEqual(["main.c:12", "main.c:13"]);
+  });
+
+  test.runIf(needs(CHROMIUM))("a page gives the same lines", { timeout: 180_000 }, async () => {
+    const site = folderWith({
+      "index.html": '<script type="module">import { launch } from "./coarray.js"; self.launch = launch;</script>',
+      "coarray.js": readFileSync(join(ROOT, "dist/browser.js")),
+      "main.wasm": readFileSync(await compile("cc", "main.c")),
+    });
+    const [browser, server] = await Promise.all([openBrowser(), serveFolder(site.path, ISOLATION)]);
+    onTestFinished(() => Promise.all([browser.close(), server.close(), site.remove()]));
+    const page = await browser.newPage();
+    await page.goto(server.url);
+    const reportOf = async (how) => {
+      const job = await globalThis.launch("main.wasm", { images: 2, args: [how] });
+      return (await job.done).error.match(/\w+\.\w+:\d+/g);
+    };
+    expect(await page.evaluate(reportOf, "put")).toEqual(["helper.h:3", "main.c:10"]);
+    expect(await page.evaluate(reportOf, "trap")).toEqual(["main.c:5", "main.c:11"]);
+    expect(await page.evaluate(reportOf, "deadlock")).toEqual(["main.c:12", "main.c:13"]);
   });
 
   test("the map is small, and DWARF is kept only for -g", async () => {

@@ -40,30 +40,11 @@ export function confine(original: readonly Section[], memory: MemoryImport, limi
   const pages = leb(defined);
   const wanted = leb(defined + 1);
   const size = [Code.GlobalGet, ...pages];
-  const grow = [
-    Code.GlobalSet,
-    ...wanted,
-    Code.GlobalGet,
-    ...wanted,
-    Code.Const,
-    ...leb(limit),
-    ...size,
-    Code.Subtract,
-    Code.LessOrEqual,
-    Code.If,
-    Code.I32,
-    ...size,
-    ...size,
-    Code.GlobalGet,
-    ...wanted,
-    Code.Add,
-    Code.GlobalSet,
-    ...pages,
-    Code.Else,
-    Code.Const,
-    MINUS_ONE,
-    Code.End,
-  ];
+  const asked = [Code.GlobalGet, ...wanted];
+  const fits = [...asked, Code.Const, ...leb(limit), ...size, Code.Subtract, Code.LessOrEqual];
+  const granted = [...size, ...size, ...asked, Code.Add, Code.GlobalSet, ...pages];
+  const answer = [Code.If, Code.I32, ...granted, Code.Else, Code.Const, MINUS_ONE, Code.End];
+  const grow = [Code.GlobalSet, ...wanted, ...fits, ...answer];
   const global = (value: number): number[] => [Code.I32, Code.Mutable, Code.Const, ...leb(value), Code.End];
 
   const moves: Move[] = [];

@@ -5,34 +5,9 @@ export const MEMORY_GROW = 0x40;
 
 /** By opcode, how many numbers follow it, for the instructions that have nothing else. */
 const NUMBERS = new Uint8Array(256);
-for (const opcode of [
-  0x07,
-  0x08,
-  0x09,
-  0x0c,
-  0x0d,
-  0x10,
-  0x12,
-  0x14,
-  0x15,
-  0x18,
-  0x20,
-  0x21,
-  0x22,
-  0x23,
-  0x24,
-  0x25,
-  0x26,
-  MEMORY_SIZE,
-  MEMORY_GROW,
-  0x41,
-  0x42,
-  0xd0,
-  0xd2,
-  0xd5,
-  0xd6,
-])
-  NUMBERS[opcode] = 1;
+for (const opcode of [0x10, 0x12, 0x14, 0x15, 0x18, 0xd0, 0xd2, 0xd5, 0xd6]) NUMBERS[opcode] = 1;
+// Exceptions, branches, variables and tables, and then the memory's size and the integer constants.
+NUMBERS.fill(1, 0x07, 0x0a).fill(1, 0x0c, 0x0e).fill(1, 0x20, 0x27).fill(1, MEMORY_SIZE, 0x43);
 NUMBERS[0x11] = NUMBERS[0x13] = 2;
 
 /** The same after the prefixes 0xfb (garbage collection) and 0xfc (bulk memory and tables). */
