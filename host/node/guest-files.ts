@@ -29,14 +29,19 @@ class HostFile implements OpenFile {
   /** Of a folder: its entries as `dirent`s, when its listing began. */
   entries: Uint8Array[] = [];
 
+  /** A pre-opened folder has no `opened` until it needs one, or each image would hold two of the host's descriptors. */
   constructor(
-    readonly fd: number,
+    private opened: number | null,
     readonly path: Buffer,
     readonly rights: number,
     public flags: number,
   ) {
-    this.type = typeOf(fs.fstatSync(fd));
-    this.position = this.type === FileType.Socket || isatty(fd) ? null : 0;
+    this.type = opened === null ? FileType.Directory : typeOf(fs.fstatSync(opened));
+    this.position = this.type === FileType.Socket || isatty(opened ?? -1) ? null : 0;
+  }
+
+  get fd(): number {
+    return (this.opened ??= fs.openSync(this.path, O_RDONLY));
   }
 
   read = (into: Uint8Array[], at: number | null) => fs.readvSync(this.fd, into, at ?? undefined);
@@ -50,7 +55,7 @@ export function fileCalls(table: Descriptors, memory: CheckedMemory): Calls {
   const cwd = Buffer.from(process.cwd());
   const preopened = new Map<OpenFile, Buffer>();
   for (const name of [Buffer.from("."), cwd]) {
-    const folder = new HostFile(fs.openSync(cwd, O_RDONLY), cwd, Right.All, 0);
+    const folder = new HostFile(null, cwd, Right.All, 0);
     preopened.set(folder, name);
     table.add(folder);
   }
