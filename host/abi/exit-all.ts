@@ -7,13 +7,12 @@ import { Status } from "../../transport/shm/control.js";
 import { errorStop } from "../teams/endings.js";
 import { world } from "../teams/world.js";
 import type { Context } from "./context.js";
+import { sleep } from "./sleep.js";
 
 /** Its messages say "I have cleaned up; do so too, with this function". */
 const TAG = tagOf(TagKind.Exit, 0);
 /** An image that computes does not hear, and is ended after this. */
 const PATIENCE_MS = 2000;
-
-const never = new Int32Array(new SharedArrayBuffer(4));
 
 export function exitAll(context: Context, code: number, cleanUp: number): never {
   self.interrupt = null;
@@ -21,10 +20,9 @@ export function exitAll(context: Context, code: number, cleanUp: number): never 
   const isRunning = (image: number): boolean => self.control.statusOf(image) === Status.Running;
   const busy = new Set(world.images.filter((image) => image !== self.image && isRunning(image)));
   for (const image of busy) send(image, TAG, serialize(cleanUp));
-  // This is no wait of the runtime's, since it must not be taken for a deadlock.
   for (const end = performance.now() + PATIENCE_MS; [...busy].some(isRunning) && performance.now() < end;) {
     const answer = poll(TAG);
-    if (answer === undefined) Atomics.wait(never, 0, 0, 1);
+    if (answer === undefined) sleep(1);
     else busy.delete(answer.from);
   }
   return errorStop(code);
@@ -34,7 +32,7 @@ export function exitAll(context: Context, code: number, cleanUp: number): never 
 export function untilExitAll(context: Context, program: () => void): void {
   let request: ReturnType<typeof poll>;
   self.interrupt = () => {
-    request = self.endpoint.mailbox.take(TAG);
+    request = poll(TAG);
     if (request !== undefined) throw request;
   };
   try {
@@ -45,6 +43,6 @@ export function untilExitAll(context: Context, program: () => void): void {
     context.callback(deserialize(request.bytes) as number, 0, "the clean-up")();
     send(request.from, TAG, request.bytes);
     // To stop would make errors of the waits of images that have yet to hear.
-    Atomics.wait(never, 0, 0, 2 * PATIENCE_MS);
+    sleep(2 * PATIENCE_MS);
   }
 }

@@ -5,6 +5,7 @@ import { hostname } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
+import { sleep } from "../abi/sleep.js";
 import type { ImageSide } from "../job/image-side.js";
 import type { Program } from "../job/process.js";
 import { fileCalls } from "./guest-files.js";
@@ -53,7 +54,7 @@ export async function runCompiled(host: ImageSide, { spec, image, shared }: Node
 }
 
 function readInput(into: Uint8Array): number {
-  for (const never = new Int32Array(new SharedArrayBuffer(4)); ; Atomics.wait(never, 0, 0, RETRY_MS)) {
+  for (; ; sleep(RETRY_MS)) {
     try {
       return readSync(0, into);
     } catch (error) {

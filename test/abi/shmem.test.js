@@ -63,13 +63,13 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
     expect([code, stdout.trim()]).toEqual([0, "unfinished"]);
   });
 
-  test.each([1, 2, 5])(
+  test.each([1, 2, 6])(
     "shmem_global_exit has every PE flush, and those that wait run atexit, in %i process(es)",
     async (processes) => {
       const prefix = `exit-${processes}-`;
-      expect(await run(limits, 5, processes, ["exit", prefix])).toMatchObject({ code: 7, stderr: "" });
-      const texts = [0, 1, 2, 3, 4].map((pe) => readFileSync(join(folder, prefix + pe), "utf8"));
-      expect(texts).toEqual([...Array(4).fill("early late at exit"), "early"]);
+      expect(await run(limits, 6, processes, ["exit", prefix])).toMatchObject({ code: 7, stderr: "" });
+      const texts = [0, 1, 2, 3, 4, 5].map((pe) => readFileSync(join(folder, prefix + pe), "utf8"));
+      expect(texts).toEqual([...Array(5).fill("early late at exit"), "early"]);
     },
   );
 
@@ -77,9 +77,13 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
     "shmem_realloc stays in place where it can, and bounds follow, in %i process(es)",
     async (processes) => {
       const { stderr } = await run(limits, 2, processes, ["resize"]);
-      expect(stderr).toMatch(/^image .: put: .* overruns the symmetric block of 5 bytes.*\n.*limits.c:23:/);
+      expect(stderr).toMatch(/^image .: put: .* overruns the symmetric block of 5 bytes.*\n.*limits.c:24:/);
     },
   );
+
+  test.each([1, 2])("a library that starts again has its whole heap, in %i process(es)", async (processes) => {
+    expect(await run(limits, 2, processes, ["restart"])).toMatchObject({ code: 0, stderr: "" });
+  });
 
   test.each([
     [600_000, 1, 2, 1],

@@ -19,8 +19,13 @@ void shmem_fail_(const char *format, ...) {
 static int depth;
 
 void shmem_init(void) {
-  // What a program stored before this call must not overwrite what another PE puts after it.
-  if (depth++ == 0) shmem_sync_all();
+  static bool has_scope;
+  if (depth++ > 0) return;
+  // This frees the blocks of the last series of calls. Until now the program could still read them.
+  if (has_scope) coarray_end_team(NULL);
+  has_scope = true;
+  // It also syncs: what a program stored before this call must not overwrite what another PE puts after it.
+  coarray_change_team(COARRAY_INITIAL_TEAM, NULL);
 }
 
 void shmem_query_initialized(int *initialized) { *initialized = depth > 0; }

@@ -1,5 +1,6 @@
 // Clocks, and sleeping.
 
+import { sleep } from "../sleep.js";
 import { refuse } from "./errno.js";
 import type { CheckedMemory } from "./memory.js";
 
@@ -11,7 +12,6 @@ const CLOCK_EVENT = 0;
 const ABSOLUTE = 1;
 
 export function clockCalls(memory: CheckedMemory) {
-  const never = new Int32Array(new SharedArrayBuffer(4));
   return {
     clock_res_get: (clock: number, result: number) =>
       clock < CLOCKS ? memory.store(result, 8, [1000n]) : refuse("EINVAL"),
@@ -28,7 +28,7 @@ export function clockCalls(memory: CheckedMemory) {
         return { left, event: { 0: data.getBigUint64(0, true), 8: type << 16 } };
       });
       const least = all.reduce((least, { left }) => Math.min(least, left), Infinity);
-      Atomics.wait(never, 0, 0, least);
+      sleep(least);
       const due = all.filter(({ left }) => left === least);
       due.forEach(({ event }, k) => memory.store(events + k * EVENT_BYTES, EVENT_BYTES, event));
       memory.store(result, 4, [due.length]);

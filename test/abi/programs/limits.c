@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MIB = 1 << 20 };
 static int me, n;
@@ -47,7 +48,7 @@ static void at_exit(void) {
   fputs(" at exit", file);
 }
 
-// PE 0 ends the job, while PE 1 is in a barrier, 2 waits for a flag, 3 for a lock, and 4 computes.
+// PE 0 ends the job, while PE 1 is in a barrier, 2 waits for a flag, 3 for a lock, 4 sleeps and 5 computes.
 static void exiting(const char *prefix) {
   char name[64];
   sprintf(name, "%s%d", prefix, me);
@@ -56,13 +57,29 @@ static void exiting(const char *prefix) {
   block = shmem_calloc(1, sizeof *block);
   if (me == 0) shmem_set_lock(&lock);
   shmem_barrier_all();
-  if (me < 4) fputs(" late", file);
+  if (me < 5) fputs(" late", file);
   shmem_long_atomic_inc(block, 0);
   if (me == 0) shmem_long_wait_until(block, SHMEM_CMP_EQ, n), shmem_global_exit(7);
   if (me == 1) shmem_barrier_all();
   if (me == 2) shmem_long_wait_until(block, SHMEM_CMP_EQ, 1);
   if (me == 3) shmem_set_lock(&lock);
+  if (me == 4) sleep(1000);
   while (*(volatile long *)block == 0) continue;
+}
+
+// The heap has room for one of these blocks. Only the last shmem_finalize of a series gives it up.
+static void restarting(void) {
+  for (int round = 0; round < 3; round++) {
+    char *large = shmem_calloc(200, MIB);
+    assert(large != NULL && large[0] == 0);
+    shmem_init();
+    shmem_finalize();
+    shmem_barrier(me, 0, 1, NULL);
+    shmem_char_p(large, 1, (me + 1) % n);
+    shmem_finalize();
+    assert(large[0] == 1);
+    shmem_init();
+  }
 }
 
 int main(int argc, char **argv) {
@@ -71,6 +88,7 @@ int main(int argc, char **argv) {
   n = shmem_n_pes();
   if (strcmp(argv[1], "resize") == 0) resizing();
   if (strcmp(argv[1], "lock") == 0) locking(atoi(argv[2]), atoi(argv[3]));
+  if (strcmp(argv[1], "restart") == 0) restarting();
   if (strcmp(argv[1], "exit") == 0) exiting(argv[2]);
   shmem_finalize();
 }
