@@ -5,7 +5,7 @@ import { copyFileSync, readFileSync, rmSync, statSync } from "node:fs";
 import { customSections } from "../host/abi/debug/line-map.js";
 import { sectionsOf } from "../host/abi/module/binary.js";
 import { checkLinker, CXX_PACKAGES, findToolchain, MissingTools, type Toolchain } from "./clang.js";
-import { compileFlags, linkFlags, systemLibraries } from "./flags.js";
+import { compileFlags, JUMPS, linkFlags, systemLibraries } from "./flags.js";
 import { libraries } from "./libraries.js";
 import { addLineMap } from "./line-map.js";
 import { withoutNativeFlags } from "./native-flags.js";
@@ -29,7 +29,7 @@ export function cc(given: readonly string[], toolchain = findToolchain()): numbe
 }
 
 function clang(toolchain: Toolchain, args: readonly string[]): number {
-  return spawnSync(toolchain.clang, [...compileFlags(toolchain), ...args], { stdio: "inherit" }).status ?? 1;
+  return spawnSync(toolchain.clang, [...compileFlags(toolchain), ...JUMPS, ...args], { stdio: "inherit" }).status ?? 1;
 }
 
 function link(toolchain: Toolchain, args: readonly string[]): number {

@@ -24,6 +24,9 @@ const OLD_C = [
   "return-mismatch",
 ];
 
+/** For `setjmp` and `longjmp`. Only the functions that call them change. */
+export const JUMPS = quietly(["-mllvm", "-wasm-enable-sjlj"]);
+
 export function compileFlags({ flags, headers }: Toolchain): string[] {
   return [
     ...flags,
@@ -31,6 +34,7 @@ export function compileFlags({ flags, headers }: Toolchain): string[] {
     ...quietly([
       `-I${join(GUEST, "shmem/include")}`,
       "-nostdlibinc",
+      `-isystem${join(GUEST, "libc/include/c++")}`,
       ...headers.cxx.flatMap((folder) => ["-stdlib++-isystem", folder]),
       ...[join(GUEST, "libc/include"), ...headers.c].flatMap((folder) => ["-idirafter", folder]),
       ...EMULATED.map((part) => `-D_WASI_EMULATED_${part.toUpperCase().replace("-", "_")}`),

@@ -5,7 +5,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { cached } from "./cache.js";
 import { C_PACKAGES, MissingTools, type Toolchain } from "./clang.js";
-import { compileFlags, GUEST } from "./flags.js";
+import { compileFlags, GUEST, JUMPS } from "./flags.js";
 
 /** wasi-libc refers to it weakly, which would not make the linker take it. */
 const ALWAYS_LINKED = "paths.o";
@@ -13,7 +13,7 @@ const ALWAYS_LINKED = "paths.o";
 /** The arguments that link them. */
 export function libraries(toolchain: Toolchain): string[] {
   const [shmem, libc] = [sourcesIn("shmem"), sourcesIn("libc")];
-  const flags = [...compileFlags(toolchain), "-g0"];
+  const flags = [...compileFlags(toolchain), ...JUMPS, "-g0"];
   const inputs = [toolchain.version, ...flags, ...[...shmem, ...libc].map((file) => readFileSync(file))];
   const folder = cached("shmem", inputs, (work) => {
     // As one unit, so that the typed routines can inline what they call.

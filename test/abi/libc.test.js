@@ -36,6 +36,27 @@ describe.runIf(needsClang())("the C library", () => {
     expect(lines).toEqual([0, 1, 2].map((rest) => `handled ${hostname()} -1 -1 ${rest}`));
   });
 
+  test.each(["-O0", "-O2"])("longjmp finds its own run of a recursive function, with %s", async (flag) => {
+    const source = `#include <setjmp.h>\n#include <stdio.h>\n#include <stdlib.h>
+      static jmp_buf places[4];
+      static int leave(const void *a, const void *b) { longjmp(places[1], 0); }
+      static void descend(int depth) {
+        if (depth == 4) qsort((int[]){1, 2}, 2, sizeof(int), leave);
+        else if (setjmp(places[depth]) == 0) descend(depth + 1);
+        else printf("caught ");
+        printf("%d ", depth);
+      }
+      int main(void) { descend(0); puts("done"); }`;
+    expect((await run(await compile("cc", flag, save("jump.c", source)), 1)).stdout).toBe("caught 1 0 done\n");
+  });
+
+  test.each(["-ansi", "-xc++ -std=c++98"])("the headers pass %s -pedantic-errors", async (flags) => {
+    const headers = "shmemx dlfcn malloc pthread sched setjmp signal stdio stdlib sys/resource sys/wait time unistd";
+    const input = headers.replace(/(\S+) ?/g, "#include <$1.h>\n");
+    const args = `cc -xc ${flags} -pedantic-errors -Wall -Wextra -fsyntax-only -`.split(" ");
+    expect(await coarray(args, { input })).toMatchObject({ code: 0, stderr: "" });
+  });
+
   test("the host's headers are not searched", async () => {
     const input = "#if __has_include(<gnu/libc-version.h>) || __has_include(<linux/limits.h>)\n#error found\n#endif\n";
     expect(await coarray(["cc", "-fsyntax-only", "-x", "c", "-"], { input })).toMatchObject({ code: 0, stderr: "" });
@@ -50,12 +71,14 @@ describe.runIf(needsClang())("the C library", () => {
   });
 
   test("C++ has its standard library and thread_local, and a throw is reported", async () => {
-    const source = `#include <shmem.h>\n#include <iostream>\n#include <string>\n#include <vector>
+    const source = `#include <shmem.h>\n#include <fstream>\n#include <iostream>\n#include <string>\n#include <vector>
       struct Last { std::string text = "last"; ~Last() { std::cout << text << std::endl; } };
       static int next() { thread_local int count = 0; thread_local Last last; return ++count; }
       int main(int argc, char **argv) {
         std::vector<int> v(shmem_n_pes(), next());
-        v.push_back(next());
+        std::string name = "stream" + std::to_string(shmem_my_pe());
+        std::ofstream(name) << next();
+        std::ifstream(name) >> v.emplace_back();
         std::cout << v.at(argc + 1) << std::endl;
       }`;
     const program = await compile("cc", save("library.cpp", source));

@@ -1,5 +1,6 @@
 // A module cannot load code or look its own up, so these find nothing.
 #pragma once
+#include <sys/cdefs.h>
 
 #define RTLD_LAZY 1
 #define RTLD_NOW 2
@@ -8,13 +9,9 @@
 #define RTLD_DEFAULT ((void *)0)
 #define RTLD_NEXT ((void *)-1)
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+__BEGIN_DECLS
 void *dlopen(const char *file, int mode);
 void *dlsym(void *__restrict library, const char *__restrict name);
 int dlclose(void *library);
 char *dlerror(void);
-#ifdef __cplusplus
-}
-#endif
+__END_DECLS

@@ -1,10 +1,9 @@
 // What programs expect here, and wasi-libc leaves out.
 #pragma once
 #include_next <signal.h>
+#include <sys/cdefs.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+__BEGIN_DECLS
 #include <__typedef_sigset_t.h>
 
 // Only `raise` and `kill` send a signal, so there is nothing for a mask to hold back.
@@ -25,6 +24,4 @@ int sigaddset(sigset_t *set, int number);
 int sigdelset(sigset_t *set, int number);
 int sigprocmask(int how, const sigset_t *__restrict set, sigset_t *__restrict old);
 int kill(int pid, int number);
-#ifdef __cplusplus
-}
-#endif
+__END_DECLS

@@ -1,10 +1,9 @@
 // What programs expect here, and wasi-libc leaves out.
 #pragma once
 #include_next <stdlib.h>
+#include <sys/cdefs.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+__BEGIN_DECLS
 char *realpath(const char *__restrict path, char *__restrict resolved);
 char *mktemp(char *pattern);
 int mkstemp(char *pattern);
@@ -12,6 +11,4 @@ int mkstemps(char *pattern, int suffix_length);
 int mkostemp(char *pattern, int flags);
 char *mkdtemp(char *pattern);
 void *valloc(size_t size);
-#ifdef __cplusplus
-}
-#endif
+__END_DECLS

@@ -1,11 +1,8 @@
 // What programs expect here, and wasi-libc leaves out.
 #pragma once
 #include_next <time.h>
+#include <sys/cdefs.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+__BEGIN_DECLS
 void tzset(void);
-#ifdef __cplusplus
-}
-#endif
+__END_DECLS

@@ -1,10 +1,9 @@
 // What programs expect here, and wasi-libc leaves out.
 #pragma once
 #include_next <unistd.h>
+#include <sys/cdefs.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+__BEGIN_DECLS
 int dup(int fd);
 int dup2(int fd, int to);
 int pipe(int fds[2]);
@@ -22,6 +21,4 @@ int execlp(const char *file, const char *first, ...);
 int execv(const char *path, char *const argv[]);
 int execvp(const char *file, char *const argv[]);
 int execve(const char *path, char *const argv[], char *const envp[]);
-#ifdef __cplusplus
-}
-#endif
+__END_DECLS

@@ -17,6 +17,7 @@ WEAK void *memalign(size_t alignment, size_t size) {
 WEAK void *valloc(size_t size) { return memalign(getpagesize(), size); }
 
 // Advice may be ignored.
+WEAK int mallopt(int option, int value) { return 1; }
 WEAK int posix_madvise(void *start, size_t bytes, int advice) { return 0; }
 WEAK int madvise(void *start, size_t bytes, int advice) { return advice == MADV_DONTNEED ? failure(ENOSYS) : 0; }
 

@@ -25,6 +25,7 @@ UNAVAILABLE(int mlock(const void *start, size_t bytes))
 UNAVAILABLE(int munlock(const void *start, size_t bytes))
 UNAVAILABLE(int mlockall(int flags))
 UNAVAILABLE(int munlockall(void))
+UNAVAILABLE(int sched_getcpu(void))
 UNAVAILABLE(int dlclose(void *library))
 
 // A null command asks whether there is a shell.

@@ -1,6 +1,8 @@
-// Extensions to OpenSHMEM. The typed ones are rows of shmem-table.h; see docs/openshmem.md.
+/* Extensions to OpenSHMEM. The typed ones are rows of shmem-table.h; see docs/openshmem.md. */
 #ifndef SHMEMX_H
 #define SHMEMX_H
+
+#pragma clang system_header
 
 #include "coarray.h"
 #include "shmem.h"

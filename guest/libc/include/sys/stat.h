@@ -1,12 +1,9 @@
 // What programs expect here, and wasi-libc leaves out.
 #pragma once
 #include_next <sys/stat.h>
+#include <sys/cdefs.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+__BEGIN_DECLS
 int chmod(const char *path, mode_t mode);
 int fchmod(int fd, mode_t mode);
-#ifdef __cplusplus
-}
-#endif
+__END_DECLS

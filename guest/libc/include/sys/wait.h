@@ -2,6 +2,7 @@
 #pragma once
 #include <signal.h>
 #include <sys/types.h>
+#include <sys/cdefs.h>
 
 #define WNOHANG 1
 #define WUNTRACED 2
@@ -10,11 +11,7 @@
 #define WIFEXITED(status) (WTERMSIG(status) == 0)
 #define WIFSIGNALED(status) (WTERMSIG(status) != 0)
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+__BEGIN_DECLS
 pid_t wait(int *status);
 pid_t waitpid(pid_t pid, int *status, int options);
-#ifdef __cplusplus
-}
-#endif
+__END_DECLS
