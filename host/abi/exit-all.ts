@@ -7,7 +7,7 @@ import { Status } from "../../transport/shm/control.js";
 import { errorStop } from "../teams/endings.js";
 import { world } from "../teams/world.js";
 import type { Context } from "./context.js";
-import { sleep } from "./sleep.js";
+import { sleep } from "./wasi/sleep.js";
 
 /** Its messages say "I have cleaned up; do so too, with this function". */
 const TAG = tagOf(TagKind.Exit, 0);

@@ -5,7 +5,7 @@ import { hostname } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
-import { sleep } from "../abi/sleep.js";
+import { sleep } from "../abi/wasi/sleep.js";
 import type { ImageSide } from "../job/image-side.js";
 import type { Program } from "../job/process.js";
 import { fileCalls } from "./guest-files.js";

@@ -1,8 +1,8 @@
 // Clocks, and sleeping.
 
-import { sleep } from "../sleep.js";
 import { refuse } from "./errno.js";
 import type { CheckedMemory } from "./memory.js";
+import { sleep } from "./sleep.js";
 
 const REALTIME = 0;
 const CLOCKS = 4;

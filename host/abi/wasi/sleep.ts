@@ -1,4 +1,4 @@
-import { self } from "../rma/image.js";
+import { self } from "../../rma/image.js";
 
 const SLICE_MS = 50;
 const never = new Int32Array(new SharedArrayBuffer(4));
