@@ -82,6 +82,13 @@ export function accessImports(context: Context) {
     },
   });
 
+  /** Says that the call has succeeded, unless `stat` is a bad pointer. A frame may still say otherwise. */
+  function clears(stat: number): boolean {
+    if (!pointers.allows(me, stat, stat + 4)) return false;
+    pointers.data.setInt32(stat, 0, true);
+    return true;
+  }
+
   /** Null unless `image` is in this thread's reach and has these bytes. */
   function near(image: number, remote: number, bytes: number): NearSegment | null {
     return bytes > 0 && pointers.allows(image, remote, remote + bytes) ? context.near(image) : null;
@@ -89,7 +96,7 @@ export function accessImports(context: Context) {
 
   const gettingNear =
     (otherwise: typeof framed.get) => (image: number, remote: number, local: number, bytes: number, stat: number) => {
-      const from = stat === 0 ? near(image, remote >>> 0, bytes) : null;
+      const from = stat === 0 || clears(stat) ? near(image, remote >>> 0, bytes) : null;
       const to = local >>> 0;
       if (from === null || !pointers.allows(me, to, to + bytes)) otherwise(image, remote, local, bytes, stat);
       else moveBlock(memory, to, from.memory, from.address + (remote >>> 0), bytes);
@@ -99,7 +106,7 @@ export function accessImports(context: Context) {
   return {
     ...framed,
     put(image: number, remote: number, local: number, bytes: number, notify: number, stat: number): void {
-      const to = (notify | stat) === 0 ? near(image, remote >>> 0, bytes) : null;
+      const to = notify === 0 && (stat === 0 || clears(stat)) ? near(image, remote >>> 0, bytes) : null;
       const from = local >>> 0;
       if (to === null || !pointers.allows(me, from, from + bytes))
         framed.put(image, remote, local, bytes, notify, stat);
@@ -118,7 +125,7 @@ export function accessImports(context: Context) {
       stat: number,
     ) {
       const size = SIZE[type];
-      const simple = stat === 0 && !endpoint.busy && isAtomic(op, type) && (at & (size - 1)) === 0;
+      const simple = (stat === 0 || clears(stat)) && !endpoint.busy && isAtomic(op, type) && (at & (size - 1)) === 0;
       const segment = simple ? near(image, at >>> 0, size) : null;
       const given = (value !== 0 || op === AtomicOp.Load) && (expected !== 0 || op !== AtomicOp.CompareExchange);
       // The operands are nearly always on the stack. None lies higher than their bitwise or.

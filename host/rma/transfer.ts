@@ -1,10 +1,10 @@
 // Put, get and accumulate. The front ends describe the two sides, and all the rules are here.
 
 import { moveBlock } from "../../transport/copy/across.js";
-import { carrierOf } from "../../transport/copy/element.js";
+import { carrierOf, widestUnit } from "../../transport/copy/element.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { OpCode, SIZE, type TypeCode } from "../../transport/memory/types.js";
+import { OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
 import { COMPLETED, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
 import { enter, leave } from "../base/call.js";
 import { self } from "./image.js";
@@ -92,9 +92,15 @@ export function getAccumulate(
 
 /** As `put`, from address `from` of this image's memory. Every aligned variable among the bytes arrives whole. */
 export function putBytes(target: Target, offset: number, from: number, bytes: number, notify: Counter | null): void {
-  const { memory, address } = target.access(offset, offset + bytes);
-  if (memory === null) return put(target, block(offset, offset, bytes), ownBlock(offset, from, bytes), null, notify);
-  moveBlock(memory, address + offset, self.memory, from, bytes);
+  const segment = target.access(offset, offset + bytes);
+  const home = self.memory;
+  if (segment.memory !== null) moveBlock(segment.memory, segment.address + offset, home, from, bytes);
+  else if (segment.putScalar !== undefined && bytes >= 4 && widestUnit(offset | from | bytes) === bytes) {
+    enter();
+    if (bytes === 4) segment.putScalar(TypeCode.I32, offset, home.words[from >>> 2]);
+    else segment.putScalar(TypeCode.I64, offset, home.longs[from >>> 3]);
+    leave();
+  } else put(target, block(offset, offset, bytes), ownBlock(offset, from, bytes), null, null);
   notify?.post();
 }
 
