@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ALL_PARAMETERS, PARAMETERS, STAT_CODES, WITH_RESULT } from "../../host/abi/signatures.ts";
-import { assemble, folder, inRepository, run, save, saveWat } from "./support.js";
+import { assemble, EVERY_REACH, folder, inRepository, overSockets, run, save, saveWat } from "./support.js";
 import { MEMORY, program } from "./wat.js";
 
 const page = readFileSync(inRepository("docs/abi.md"), "utf8");
@@ -13,7 +13,7 @@ describe("version 1", () => {
     expect({ lines, code }).toEqual({ lines: Array(4).fill("sum 6"), code: 0 });
   });
 
-  test.each([1, 2, 4])("the committed module runs in %i process(es)", async (processes) => {
+  test.each([...EVERY_REACH, overSockets(4)])("the committed module runs with --procs %s", async (processes) => {
     const { lines, stderr } = await run(inRepository("test/abi/fixtures/v1.wasm"), 4, processes);
     expect(lines, stderr).toEqual(["ok", "ok", "ok"]);
   });
@@ -49,11 +49,11 @@ describe("version 1", () => {
     expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   });
 
-  test("addresses above 2 GiB work", async () => {
+  test.each([2, overSockets(2)])("addresses above 2 GiB work, with --procs %s", async (processes) => {
     const text = readFileSync(inRepository("test/abi/fixtures/v1.wat"), "utf8")
       .replace("(memory 1 4 shared)", "(memory 1 65536 shared)")
       .replace("(call $own_memory)", "");
-    const { lines, stderr } = await run(saveWat(text), 4, 2);
+    const { lines, stderr } = await run(saveWat(text), 4, processes);
     expect(lines, stderr).toEqual(["ok", "ok", "ok"]);
   });
 });
@@ -138,6 +138,14 @@ describe("mistakes", () => {
     [`(call $atomic #1 ${X} #2 #2 #16 #0 #0 #8)`, "INVALID_ARGUMENT"],
     [`(call $atomic #1 ${X} #4 #7 #16 #0 #0 #8)`, "INVALID_ARGUMENT"],
     [`(call $atomic #1 ${X} #4 #2 #16 #0 #-2 #8)`, "OUT_OF_BOUNDS"],
+    [`(call $atomic #1 ${X} #4 #2 #0 #0 #0 #8)`, "OUT_OF_BOUNDS"],
+    [`(call $atomic #1 ${X} #4 #6 #16 #0 #0 #8)`, "OUT_OF_BOUNDS"],
+    [`(call $atomic #1 ${X} #6 #2 #262140 #0 #0 #8)`, "OUT_OF_BOUNDS"],
+    [`(call $atomic #1 (i32.add ${X} #64) #4 #2 #16 #0 #0 #8)`, "OUT_OF_BOUNDS"],
+    [`(call $atomic #1 ${X} #9 #5 #16 #0 #0 #8)`, "INVALID_ARGUMENT"],
+    [`(call $atomic #1 ${X} #4 #0 #0 #0 #24 #8)`, "OK"],
+    [`(call $get #1 ${X} #24 #65 #8)`, "OUT_OF_BOUNDS"],
+    [`(call $get #1 ${X} #24 #4 #8)`, "OK"],
     ["(call $event_post #1 (global.get $y) #8)", "USE_AFTER_FREE"],
     [`(call $unlock #1 ${X} #8)`, "UNLOCKED"],
     [`(call $lock #1 ${X} #0) (call $lock #1 ${X} #8)`, "LOCKED"],
@@ -161,7 +169,7 @@ describe("mistakes", () => {
   ];
   const calls = (cases) => cases.map(([call]) => `${call} (call $print)`).join("\n");
 
-  test.each([1, 2])("give a stat code and touch no other image, in %i process(es)", async (processes) => {
+  test.each(EVERY_REACH)("give a stat code and touch no other image, with --procs %s", async (processes) => {
     const { stdout, code, stderr } = await run(
       program(`
       (global $x (mut i32) #0) (global $y (mut i32) #0)

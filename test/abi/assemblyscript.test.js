@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { coarray, compile, folder, inRepository, needsClang, run, save } from "./support.js";
+import { coarray, compile, folder, inRepository, needsClang, overSockets, run, save } from "./support.js";
 
 const QUICKLY = ["--", "--optimizeLevel", "0"];
 
@@ -35,8 +35,9 @@ describe("the SDK", () => {
   test.each([
     [1, 1],
     [4, 1],
-    [5, 3],
-  ])("works on %i images in %i process(es)", async (images, processes) => {
+    [3, 2],
+    [5, overSockets(3)],
+  ])("works on %i images with --procs %s", async (images, processes) => {
     const result = await run(tour, images, processes, ["ä", "b c"], { env: { GREETING: "a=b" } });
     const lines = Array.from({ length: images }, (_, image) => `${image}: ä|b c a=b`);
     expect(result).toMatchObject({ code: 0, stderr: "", lines });
@@ -85,7 +86,7 @@ describe("heat gives the bits that it gives in TypeScript", () => {
 
   async function check(command, source) {
     const program = await compile(command, inRepository(source));
-    expect([await checksum(program, 1, 1), await checksum(program, 4, 2)]).toEqual([expected, expected]);
+    expect([await checksum(program, 1, 1), await checksum(program, 4, overSockets(2))]).toEqual([expected, expected]);
   }
 
   test("in AssemblyScript", () => check("build", "examples/assemblyscript/heat.ts"));

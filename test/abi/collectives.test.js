@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { run } from "./support.js";
+import { overSockets, run } from "./support.js";
 import { program } from "./wat.js";
 
 /** Runs `body` on three images. It has $me, $right, $x (a symmetric block) and `(call $expect found wanted)`. */
@@ -19,7 +19,7 @@ async function passes(processes, body, definitions = "") {
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
 }
 
-describe.each([1, 2, 3])("in %i process(es)", (processes) => {
+describe.each([1, 2, overSockets(2), overSockets(3)])("with --procs %s", (processes) => {
   test("version 1's collectives read after all have entered, and write before any returns", () => {
     // Every image starts with 1. Image 0 comes late, and first puts 20 into image 2. Then each reads its neighbour.
     const late = (type, call, offset, wanted) => `

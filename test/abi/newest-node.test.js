@@ -3,13 +3,13 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { CLI } from "../support/cli.js";
 import { needs } from "../support/tools.js";
-import { folder, inRepository, needsClang, run, save } from "./support.js";
+import { EVERY_REACH, folder, inRepository, needsClang, run, save } from "./support.js";
 
 const node = process.env.COARRAY_NEWEST_NODE ?? "$COARRAY_NEWEST_NODE";
 const PROGRAM = inRepository("test/abi/fixtures/v1.wasm");
 
 describe.runIf(needs(node))("the newest Node", () => {
-  test.each([1, 2])("runs a compiled program in %i process(es)", async (processes) => {
+  test.each(EVERY_REACH)("runs a compiled program with --procs %s", async (processes) => {
     const result = await run(PROGRAM, 4, processes, [], { node });
     expect(result).toMatchObject({
       code: 0,

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { range } from "../conformance/kit/helpers.js";
 import { compilePrograms } from "./random/front-end.js";
-import { run, saveWat } from "./support.js";
+import { overSockets, run, saveWat } from "./support.js";
 
 const ROUNDS = Number(process.env.ABI_ROUNDS ?? 1);
 const MIXES = [
@@ -14,17 +14,18 @@ const PLACEMENTS = [
   [1, 1],
   [2, 1],
   [7, 1],
-  [2, 2],
-  [3, 3],
   [3, 2],
+  [2, overSockets(2)],
+  [3, overSockets(3)],
+  [3, overSockets(2)],
 ];
 
 test.each(PLACEMENTS.flatMap((placement) => range(ROUNDS, (round) => [...placement, round])))(
-  "random programs, compiled, agree with the sequential model on -n %i --procs %i (%i)",
+  "random programs, compiled, agree with the sequential model on -n %i --procs %s (%i)",
   async (images, processes, round) => {
     const mixes = MIXES.flatMap(([count, options]) => range(Math.ceil((2 * count) / images), () => options));
     if (images === 2) mixes.push({ mix: "sections", large: 0.6 });
-    const first = 100_000 * round + 1000 * (10 * processes + images);
+    const first = 100_000 * round + 1000 * (10 * parseInt(processes) + images);
     const module = compilePrograms(
       images,
       mixes.map((options, k) => ({ seed: first + k, ...options })),

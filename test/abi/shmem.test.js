@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { coarray, compile, folder, inRepository, needsClang, run, save } from "./support.js";
+import { coarray, compile, EVERY_REACH, folder, inRepository, needsClang, overSockets, run, save } from "./support.js";
 
 test("cc says what to install", async () => {
   const { code, stderr } = await coarray(["cc", "a.c"], { env: { PATH: folder, COARRAY_CC: "" } });
@@ -23,8 +23,9 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
   test.each([
     [3, 1],
     [5, 2],
-    [4, 4],
-  ])("every family of routines, on %i images in %i process(es)", async (images, processes) => {
+    [3, overSockets(2)],
+    [4, overSockets(4)],
+  ])("every family of routines, on %i images with --procs %s", async (images, processes) => {
     expect(await run(routines, images, processes)).toMatchObject({
       code: 0,
       stderr: "",
@@ -34,7 +35,7 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
 
   test("random sections, of the ABI itself, match a loop over their elements", async () => {
     const program = await compile("cc", inRepository("test/abi/programs/sections.c"));
-    for (const processes of [1, 2]) {
+    for (const processes of EVERY_REACH) {
       expect(await run(program, 2, processes)).toMatchObject({ code: 0, lines: ["ok"] });
     }
   });
@@ -63,8 +64,8 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
     expect([code, stdout.trim()]).toEqual([0, "unfinished"]);
   });
 
-  test.each([1, 2, 6])(
-    "shmem_global_exit has every PE flush, and those that wait run atexit, in %i process(es)",
+  test.each([1, 2, overSockets(6)])(
+    "shmem_global_exit has every PE flush, and those that wait run atexit, with --procs %s",
     async (processes) => {
       const prefix = `exit-${processes}-`;
       expect(await run(limits, 6, processes, ["exit", prefix])).toMatchObject({ code: 7, stderr: "" });
@@ -73,23 +74,27 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
     },
   );
 
-  test.each([1, 2])(
-    "shmem_realloc stays in place where it can, and bounds follow, in %i process(es)",
+  test.each(EVERY_REACH)(
+    "shmem_realloc stays in place where it can, and bounds follow, with --procs %s",
     async (processes) => {
       const { stderr } = await run(limits, 2, processes, ["resize"]);
       expect(stderr).toMatch(/^image .: put: .* overruns the symmetric block of 5 bytes.*\n.*limits.c:24:/);
     },
   );
 
-  test.each([1, 2])("a library that starts again has its whole heap, in %i process(es)", async (processes) => {
-    expect(await run(limits, 2, processes, ["restart"])).toMatchObject({ code: 0, stderr: "" });
-  });
+  test.each([1, overSockets(2)])(
+    "a library that starts again has its whole heap, with --procs %s",
+    async (processes) => {
+      expect(await run(limits, 2, processes, ["restart"])).toMatchObject({ code: 0, stderr: "" });
+    },
+  );
 
   test.each([
     [600_000, 1, 2, 1],
     [100, 2 ** 19, 3, 1],
-    [100, 2 ** 19, 3, 3],
-  ])("%i locks, %i apart, are taken one at a time by %i PEs in %i process(es)", async (count, stride, ...placement) => {
+    [100, 2 ** 19, 3, 2],
+    [100, 2 ** 19, 3, overSockets(3)],
+  ])("%i locks, %i apart, are taken one at a time by %i PEs with --procs %s", async (count, stride, ...placement) => {
     expect(await run(limits, ...placement, ["lock", count, stride])).toMatchObject({ code: 0, stderr: "" });
   });
 

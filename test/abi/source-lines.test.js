@@ -53,23 +53,27 @@ describe.runIf(needsClang())("source lines in C", () => {
     expect(framesOf(deadlock).map((row) => row.split(" ").at(-1))).toEqual(["main.c:12", "main.c:13"]);
   });
 
-  test.runIf(needs(CHROMIUM))("a page gives the same lines", { timeout: 180_000 }, async () => {
+  test.runIf(needs(CHROMIUM))("a page gives the same lines, and AssemblyScript's", { timeout: 180_000 }, async () => {
+    const script =
+      'import { init } from "coarray";\nconst world = init();\nif (world.image == 1) world.syncImages([0]);\nworld.sync();';
     const site = folderWith({
       "index.html": '<script type="module">import { launch } from "./coarray.js"; self.launch = launch;</script>',
       "coarray.js": readFileSync(join(ROOT, "dist/browser.js")),
       "main.wasm": readFileSync(await compile("cc", "main.c")),
+      "script.wasm": readFileSync(await compile("build", save("script.ts", script))),
     });
     const [browser, server] = await Promise.all([openBrowser(), serveFolder(site.path, ISOLATION)]);
     onTestFinished(() => Promise.all([browser.close(), server.close(), site.remove()]));
     const page = await browser.newPage();
     await page.goto(server.url);
     const reportOf = async (how) => {
-      const job = await globalThis.launch("main.wasm", { images: 2, args: [how] });
+      const job = await globalThis.launch(how === "script" ? "script.wasm" : "main.wasm", { images: 2, args: [how] });
       return (await job.done).error.match(/\w+\.\w+:\d+/g);
     };
     expect(await page.evaluate(reportOf, "put")).toEqual(["helper.h:3", "main.c:10"]);
     expect(await page.evaluate(reportOf, "trap")).toEqual(["main.c:5", "main.c:11"]);
     expect(await page.evaluate(reportOf, "deadlock")).toEqual(["main.c:12", "main.c:13"]);
+    expect(await page.evaluate(reportOf, "script")).toEqual(["script.ts:4", "script.ts:3"]);
   });
 
   test("the map is small, and DWARF is kept only for -g", async () => {

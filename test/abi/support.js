@@ -34,8 +34,13 @@ export function coarray(args, { input = "", env, node = process.execPath } = {})
   );
 }
 
+/** A number of processes that talk as if each had a host of its own. A bare number of them share memory. */
+export const overSockets = (processes) => `${processes} --transport websocket`;
+export const EVERY_REACH = [1, 2, overSockets(2)];
+
 export function run(program, images, processes = 1, args = [], options = {}) {
-  return coarray(["run", "--timeout", 50, "-n", images, "--procs", processes, program, ...args], options);
+  const placement = `-n ${images} --procs ${processes}`.split(" ");
+  return coarray(["run", "--timeout", 50, ...placement, program, ...args], options);
 }
 
 /** `command` is "cc" or "build". Returns the module's path. */

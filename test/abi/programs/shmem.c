@@ -17,6 +17,8 @@ static void transfers(void) {
 
   long double *wide = shmem_align(4096, 4 * sizeof *wide);
   assert((uintptr_t)wide % 4096 == 0 && shmem_addr_accessible(wide, right) && !shmem_addr_accessible(got, right));
+  assert(shmem_ptr(wide, me) == wide && shmem_ptr(wide, right) == NULL && shmem_ptr(&me, right) == NULL);
+  assert(shmem_team_ptr(SHMEM_TEAM_SHARED, &me, 0) == &me && shmem_team_ptr(SHMEM_TEAM_INVALID, wide, me) == NULL);
   shmem_iput(wide, ((long double[]){me + 0x1p-100L, 2}), 3, 1, 2, right);
   shmem_barrier_all();
   wide = shmem_realloc(wide, 1000 * sizeof *wide);
