@@ -57,6 +57,8 @@ const enum Claim {
   HoldsShared = 5,
 }
 
+const NOBODY: readonly number[] = [];
+
 /** The size of a lock's state, which starts as zeros. */
 export function lockBytes(images: number): number {
   return (Word.Images + images) * 4;
@@ -64,7 +66,6 @@ export function lockBytes(images: number): number {
 
 export function stepLock(state: Int32Array, verb: LockVerb, actor: number, control: Control): LockAnswer {
   const { endings, failures, status } = control;
-  const granted: number[] = [];
   if (state[Word.Stepping] !== 0) recount(state);
   state[Word.Stepping] = 1;
   if (state[Word.Failures] !== failures) {
@@ -77,7 +78,7 @@ export function stepLock(state: Int32Array, verb: LockVerb, actor: number, contr
   if (verb === LockVerb.Release && !holds(state[own])) outcome = LockOutcome.NotHeld;
   else if (verb === LockVerb.Release || verb === LockVerb.Withdraw) leave(state, actor);
   else if (state[own] === Claim.Idle) join(state, actor, verb === LockVerb.Shared);
-  admit(state, actor, granted);
+  const granted = state[Word.Waiters] === 0 ? NOBODY : admit(state, actor);
 
   if (verb < LockVerb.Release) {
     outcome = holds(state[own]) ? LockOutcome.Granted : LockOutcome.Waiting;
@@ -133,8 +134,9 @@ function hold(state: Int32Array, image: number, shared: boolean): void {
   if (state[Word.Orphaned] !== 0 && state[Word.Heir] === 0) state[Word.Heir] = image + 1;
 }
 
-/** Gives the lock to the oldest waiters, for as long as they fit. */
-function admit(state: Int32Array, actor: number, granted: number[]): void {
+/** Gives the lock to the oldest waiters, for as long as they fit. Returns them, but for the actor. */
+function admit(state: Int32Array, actor: number): number[] {
+  const granted: number[] = [];
   while (state[Word.Waiters] > 0 && state[Word.Exclusive] === 0) {
     let oldest = -1;
     for (let at = Word.Images; at < state.length; at++) {
@@ -142,14 +144,15 @@ function admit(state: Int32Array, actor: number, granted: number[]): void {
       if ((state[at] & Claim.WantsExclusive) !== 0 && (oldest < 0 || ((state[at] - state[oldest]) | 0) < 0))
         oldest = at;
     }
-    if (oldest < 0) return;
+    if (oldest < 0) break;
     const shared = (state[oldest] & 3) === Claim.WantsShared;
-    if (!fits(state, shared)) return;
+    if (!fits(state, shared)) break;
     const image = oldest - Word.Images;
     state[Word.Waiters]--;
     hold(state, image, shared);
     if (image !== actor) granted.push(image);
   }
+  return granted;
 }
 
 function evictFailed(state: Int32Array, status: Int32Array): void {

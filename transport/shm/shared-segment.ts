@@ -13,6 +13,8 @@ export class SharedSegment implements RemoteSegment {
   readonly memory: WasmMemory;
   readonly address: number;
   private readonly locks: number;
+  /** The lock that was last used. Making its view takes longer than a step. */
+  private latestLock: { offset: number; state: Int32Array } | null = null;
 
   constructor(
     protected readonly process: LocalProcess,
@@ -64,10 +66,12 @@ export class SharedSegment implements RemoteSegment {
   lock(offset: number, verb: LockVerb, actor: number): LockAnswer {
     const { control, placement } = this.process;
     const address = this.address + offset;
-    const state = new Int32Array(this.memory.buffer, address, lockBytes(placement.images) / 4);
+    if (this.latestLock?.offset !== offset) {
+      this.latestLock = { offset, state: new Int32Array(this.memory.buffer, address, lockBytes(placement.images) / 4) };
+    }
     this.memory.lockStripe(this.locks, address);
     try {
-      return stepLock(state, verb, actor, control);
+      return stepLock(this.latestLock.state, verb, actor, control);
     } finally {
       this.memory.unlockStripe(this.locks, address);
     }
