@@ -2,6 +2,7 @@
 // Neither direction recurses, so no depth overflows the stack.
 
 import { copyBytes } from "../../transport/copy/bytes.js";
+import { briefCopy } from "../../transport/copy/slab.js";
 import { ARRAY } from "../../transport/memory/types.js";
 import { show } from "./phrases.js";
 import { fail } from "./call.js";
@@ -19,6 +20,7 @@ const enum Tag {
   Wrapper,
   RegExp,
   Binary,
+  Integers,
   Numbers,
   Aliased,
   Array,
@@ -37,26 +39,43 @@ const BINARIES = ["ArrayBuffer", "DataView", "Uint8ClampedArray", "Float16Array"
 const classes = globalThis as unknown as Record<string, Class>;
 type Class = { new (...args: unknown[]): object; prototype: object; BYTES_PER_ELEMENT?: number };
 
-/** A string or an array of numbers that is longer is quicker to convert in one piece. */
+/** A string that is longer is quicker to convert in one piece. */
 const SHORT = 64;
+/** So is an array of numbers. */
+const FEW = 16;
+const SCRATCH_BYTES = 2 ** 13;
 const MOST_BYTES = 2 ** 32 - 1;
 const LONE_SURROGATE = /\p{Surrogate}/u;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-/** Carries one number to or from its bytes. No getter runs meanwhile. */
+/** Carries one number from its bytes. */
 const float = new Float64Array(1);
 const floatBytes = new Uint8Array(float.buffer);
+/** By length, a list for the codes of a short string. */
+const codeLists: number[][] = [];
+/** Where a writer starts. It is taken while in use, since a getter may serialize too. */
+let spare: Buffers | undefined;
 
-/** Throws INVALID_ARGUMENT for what is not plain data, or has objects nested more than `maxDepth` deep. */
-export function serialize(value: unknown, maxDepth = Infinity): Uint8Array {
-  const writer = new Writer(value);
+interface Buffers {
+  readonly bytes: Uint8Array;
+  readonly data: DataView;
+}
+type Copy = (source: Uint8Array, from: number, length: number) => Uint8Array;
+
+/**
+ * Throws INVALID_ARGUMENT for what is not plain data, or has objects nested more than `maxDepth` deep. `copy` takes a
+ * short result out of the writer's scratch space.
+ */
+export function serialize(value: unknown, maxDepth = Infinity, copy: Copy = ownCopy): Uint8Array {
+  const writer = new Writer(value, copy);
   const bytes = writer.write(maxDepth);
   if (!writer.aliased) return bytes;
   // A buffer that several objects use goes whole, beside the rest.
-  return new Writer([bytes, [...writer.buffers!].filter(([, users]) => users.length > 1)]).write(Infinity, Tag.Aliased);
+  const aliased = [...writer.buffers!].filter(([, users]) => users.length > 1);
+  return new Writer([bytes, aliased], copy).write(Infinity, Tag.Aliased);
 }
 
-/** `bytes` must not lie in shared memory. */
+/** The value keeps nothing of `bytes`, which may lie in shared memory. */
 export function deserialize(bytes: Uint8Array): unknown {
   if (bytes[0] !== Tag.Aliased) return new Reader(bytes).read();
   const [rest, buffers] = new Reader(bytes.subarray(1)).read() as [Uint8Array, [ArrayBuffer, User[]][]];
@@ -64,17 +83,31 @@ export function deserialize(bytes: Uint8Array): unknown {
   return new Reader(rest, new Map(places)).read();
 }
 
+const ownCopy: Copy = (source, from, length) => source.slice(from, from + length);
+
+function allocate(length: number): Buffers {
+  const buffer = new ArrayBuffer(length);
+  return { bytes: new Uint8Array(buffer), data: new DataView(buffer) };
+}
+
 /** A buffer or a view of it: its number among the objects, and its bytes. */
 type User = readonly [ordinal: number, byteOffset: number, byteLength: number];
 
 class Writer {
-  private bytes = new Uint8Array(64);
+  private readonly scratch = spare ?? allocate(SCRATCH_BYTES);
+  private bytes = this.scratch.bytes;
+  private data = this.scratch.data;
   private length = 0;
   private seen: Map<unknown, number> | undefined;
   buffers: Map<object, User[]> | undefined;
   aliased = false;
 
-  constructor(private readonly root: unknown) {}
+  constructor(
+    private readonly root: unknown,
+    private readonly copy: Copy,
+  ) {
+    spare = undefined;
+  }
 
   write(maxDepth: number, prefix?: Tag): Uint8Array {
     if (prefix !== undefined) this.count(prefix);
@@ -86,14 +119,16 @@ class Writer {
         continue;
       }
       const item: unknown = list.items[list.next++];
-      if (typeof item !== "object" || item === null) this.primitive(item);
-      else if (list.depth === 0 || this.isNew(item)) {
+      if (isPrimitive(item)) this.primitive(item);
+      else if (list.depth === 0 || this.isNew(item as object)) {
         if (list.depth >= maxDepth) fail("INVALID_ARGUMENT", `the data is nested more than ${maxDepth} deep`);
-        const items = this.object(item);
+        const items = this.object(item as object);
         if (items !== undefined) list = { items, next: 0, depth: list.depth + 1, outer: list };
       }
     }
-    return this.length <= 64 ? this.bytes.slice(0, this.length) : this.bytes.subarray(0, this.length);
+    const { bytes, length } = this;
+    spare = this.scratch;
+    return bytes === spare.bytes ? this.copy(bytes, 0, length) : bytes.subarray(0, length);
   }
 
   private primitive(value: unknown): void {
@@ -108,21 +143,35 @@ class Writer {
   }
 
   private number(value: number): void {
-    if (Object.is(value, value >>> 0)) return this.header(Tag.Uint32, value);
-    this.reserve(9);
-    this.bytes[this.length++] = Tag.Number;
-    float[0] = value;
-    for (let k = 0; k < 8; k++) this.bytes[this.length++] = floatBytes[k];
+    if (value === value >>> 0 && !isMinusZero(value)) return this.header(Tag.Uint32, value);
+    const at = this.extend(9);
+    this.bytes[at] = Tag.Number;
+    this.data.setFloat64(at + 1, value, true);
   }
 
   private string(text: string): void {
-    if (text.length <= SHORT || LONE_SURROGATE.test(text)) {
-      this.header(Tag.Utf16, text.length);
-      for (let k = 0; k < text.length; k++) this.count(text.charCodeAt(k));
-    } else {
-      this.count(Tag.Utf8);
-      this.raw(encoder.encode(text));
+    const { length } = text;
+    if (length > SHORT && !LONE_SURROGATE.test(text)) return this.utf8(text);
+    this.header(Tag.Utf16, length);
+    this.reserve(3 * length);
+    const { bytes } = this;
+    let at = this.length;
+    for (let k = 0; k < length; k++) at = writeCount(bytes, at, text.charCodeAt(k));
+    this.length = at;
+  }
+
+  /** Most text takes a byte for each code unit, and none more than three. */
+  private utf8(text: string): void {
+    this.count(Tag.Utf8);
+    const at = this.extend(4);
+    for (let most = 1; text !== ""; most = 3) {
+      this.reserve(most * text.length);
+      const room = this.bytes.subarray(this.length, this.length + most * text.length);
+      const { read, written } = encoder.encodeInto(text, room);
+      this.length += written;
+      text = text.slice(read);
     }
+    this.data.setUint32(at, this.length - at - 4, true);
   }
 
   /** Writes a reference to an object that has come before. */
@@ -140,12 +189,7 @@ class Writer {
     const kind = classOf(value);
     if (kind === "Object") return this.open(Tag.Object, properties(value));
     if (kind === "Set") return this.open(Tag.Set, [...(value as Set<unknown>)]);
-    if (kind === "Map") {
-      const items = new Array<unknown>(2 * (value as Map<unknown, unknown>).size);
-      let k = 0;
-      (value as Map<unknown, unknown>).forEach((item, key) => ((items[k++] = key), (items[k++] = item)));
-      return this.open(Tag.Map, items);
-    }
+    if (kind === "Map") return this.map(value as Map<unknown, unknown>);
     if (kind === "Error") return this.open(Tag.Error, errorParts(value), ERRORS.indexOf((value as Error).name) + 1);
     if (BINARIES.includes(kind)) this.binary(value as ArrayBuffer | ArrayBufferView, kind);
     else if (WRAPPERS.includes(kind)) {
@@ -168,10 +212,38 @@ class Writer {
       if (items.length !== 2 * values.length) fail("INVALID_ARGUMENT", "a getter changed the array that it belongs to");
       return this.open(Tag.SparseArray, items, array.length);
     }
-    const numbers = values.length > SHORT && typeof values[0] === "number" && numbersIn(values);
-    if (!numbers) return this.open(Tag.Array, values);
-    this.count(Tag.Numbers);
-    this.binary(numbers, classOf(numbers));
+    return values.length > FEW && typeof values[0] === "number" && this.numbers(values)
+      ? undefined
+      : this.open(Tag.Array, values);
+  }
+
+  /** Returns false, and writes nothing, unless all are numbers. */
+  private numbers(values: unknown[]): boolean {
+    const { length } = values;
+    let whole = true;
+    for (let k = 0; k < length; k++) {
+      const value = values[k];
+      if (typeof value !== "number") return false;
+      if (value !== (value | 0) || isMinusZero(value)) whole = false;
+    }
+    this.header(whole ? Tag.Integers : Tag.Numbers, length);
+    const at = this.extend((whole ? 4 : 8) * length);
+    const { data } = this;
+    if (whole) for (let k = 0; k < length; k++) data.setInt32(at + 4 * k, values[k] as number, true);
+    else for (let k = 0; k < length; k++) data.setFloat64(at + 8 * k, values[k] as number, true);
+    return true;
+  }
+
+  /** Entries are written as they come, up to the first object: its getters could change the map. */
+  private map(map: Map<unknown, unknown>): unknown[] | undefined {
+    let rest: unknown[] | undefined;
+    this.header(Tag.Map, 2 * map.size);
+    map.forEach((value, key) => {
+      if (rest !== undefined || !isPrimitive(key) || !isPrimitive(value)) return void (rest ??= []).push(key, value);
+      this.primitive(key);
+      this.primitive(value);
+    });
+    return rest;
   }
 
   private open(tag: Tag, items: unknown[], detail?: number): unknown[] {
@@ -194,31 +266,56 @@ class Writer {
   }
 
   private header(tag: Tag, count: number): void {
-    this.count(tag);
-    this.count(count);
+    this.reserve(6);
+    this.bytes[this.length] = tag;
+    this.length = writeCount(this.bytes, this.length + 1, count);
   }
 
-  /** LEB128. */
   private count(count: number): void {
     this.reserve(5);
-    for (; count > 127; count >>>= 7) this.bytes[this.length++] = (count & 127) | 128;
-    this.bytes[this.length++] = count;
+    this.length = writeCount(this.bytes, this.length, count);
   }
 
   private raw(bytes: Uint8Array): void {
     this.count(bytes.length);
-    this.reserve(bytes.length);
-    copyBytes(this.bytes, this.length, bytes, 0, bytes.length);
-    this.length += bytes.length;
+    const at = this.extend(bytes.length);
+    copyBytes(this.bytes, at, bytes, 0, bytes.length);
+  }
+
+  /** Returns where the new bytes begin. */
+  private extend(more: number): number {
+    this.reserve(more);
+    return (this.length += more) - more;
   }
 
   private reserve(more: number): void {
-    if (this.length + more <= this.bytes.length) return;
-    if (this.length + more > MOST_BYTES) fail("INVALID_ARGUMENT", "the data takes 4 GiB or more; send it in parts");
-    const grown = new Uint8Array(Math.min(Math.max(this.length * 2, this.length + more + 64), MOST_BYTES));
-    grown.set(this.bytes);
-    this.bytes = grown;
+    if (this.length + more > this.bytes.length) this.grow(this.length + more);
   }
+
+  private grow(least: number): void {
+    if (least > MOST_BYTES) fail("INVALID_ARGUMENT", "the data takes 4 GiB or more; send it in parts");
+    const { bytes, data } = allocate(Math.min(Math.max(this.length * 2, least + 64), MOST_BYTES));
+    copyBytes(bytes, 0, this.bytes, 0, this.length);
+    this.bytes = bytes;
+    this.data = data;
+  }
+}
+
+/** LEB128. Returns where it ends. */
+function writeCount(bytes: Uint8Array, at: number, count: number): number {
+  for (; count > 127; count >>>= 7) bytes[at++] = (count & 127) | 128;
+  bytes[at] = count;
+  return at + 1;
+}
+
+/** Quicker than `Object.is`. */
+function isMinusZero(value: number): boolean {
+  return value === 0 && 1 / value < 0;
+}
+
+/** Functions and symbols count too, to be refused as such. */
+function isPrimitive(value: unknown): boolean {
+  return typeof value !== "object" || value === null;
 }
 
 /** The name of the built-in class, which holds across realms too. */
@@ -240,18 +337,6 @@ function properties(object: object): unknown[] {
     if (value !== undefined || key in object) items.push(key, value);
   }
   return items;
-}
-
-function numbersIn(values: unknown[]): Int32Array | Float64Array | undefined {
-  const numbers = new Float64Array(values.length);
-  let whole = true;
-  for (let k = 0; k < values.length; k++) {
-    const value = values[k];
-    if (typeof value !== "number") return undefined;
-    numbers[k] = value;
-    whole &&= Object.is(value, value | 0);
-  }
-  return whole ? new Int32Array(numbers) : numbers;
 }
 
 /** What a structured clone keeps of an error, as keys and values. It runs no getter but the stack's. */
@@ -320,12 +405,9 @@ class Reader {
       case Tag.BigInt:
         return (this.count() ? -1n : 1n) * BigInt(`0x${this.value() as string}`);
       case Tag.Utf8:
-        return decoder.decode(this.bytes.subarray(this.skip(this.count()), this.at));
-      case Tag.Utf16: {
-        let text = "";
-        for (let left = this.count(); left > 0; left--) text += String.fromCharCode(this.count());
-        return text;
-      }
+        return this.utf8();
+      case Tag.Utf16:
+        return this.utf16(this.count());
       case Tag.Seen:
         return this.seen[this.count()];
     }
@@ -336,8 +418,9 @@ class Reader {
 
   private object(tag: Tag): object {
     if (tag === Tag.RegExp) return new RegExp(this.value() as string, this.value() as string);
-    if (tag === Tag.Numbers) return listOf(this.object(this.count()) as Float64Array);
     const count = this.count();
+    if (tag === Tag.Integers) return integersIn(this.data(4 * count), count);
+    if (tag === Tag.Numbers) return numbersIn(this.data(8 * count), count);
     if (tag === Tag.Wrapper) return count === 0 ? new Date(this.value() as number) : Object(this.value());
     if (tag === Tag.Binary) return this.binary(BINARIES[count]);
     let object: object = {};
@@ -346,6 +429,30 @@ class Reader {
     else if (tag === Tag.Error) object = new classes[ERRORS[this.count() - 1] ?? "Error"]();
     this.open = { tag, object, outer: this.open, left: count, key: undefined };
     return object;
+  }
+
+  private utf8(): string {
+    const length = this.data(4).getUint32(0, true);
+    const start = this.skip(length);
+    const { bytes } = this;
+    // Browsers decode no shared memory.
+    const shared = !(bytes.buffer instanceof ArrayBuffer);
+    return decoder.decode(shared ? briefCopy(bytes, start, length) : bytes.subarray(start, this.at));
+  }
+
+  private utf16(length: number): string {
+    let text = "";
+    for (; length > 0; length -= SHORT) {
+      const part = Math.min(length, SHORT);
+      const codes = (codeLists[part] ??= Array.from({ length: part }, () => 0));
+      for (let k = 0; k < part; k++) codes[k] = this.count();
+      text += String.fromCharCode(...codes);
+    }
+    return text;
+  }
+
+  private data(length: number): DataView {
+    return new DataView(this.bytes.buffer, this.bytes.byteOffset + this.skip(length), length);
   }
 
   private binary(kind: string): object {
@@ -377,10 +484,16 @@ class Reader {
   }
 }
 
-/** Several times as quick as `Array.from`. */
-function listOf(numbers: Float64Array): number[] {
-  const list = new Array<number>(numbers.length);
-  for (let k = 0; k < numbers.length; k++) list[k] = numbers[k];
+// Two functions, so that V8 keeps one kind of array in each.
+function integersIn(data: DataView, count: number): number[] {
+  const list = new Array<number>(count);
+  for (let k = 0; k < count; k++) list[k] = data.getInt32(4 * k, true);
+  return list;
+}
+
+function numbersIn(data: DataView, count: number): number[] {
+  const list = new Array<number>(count);
+  for (let k = 0; k < count; k++) list[k] = data.getFloat64(8 * k, true);
   return list;
 }
 

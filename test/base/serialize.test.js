@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { pack, packAll, unpack, unpackBytes } from "../../host/base/packed.ts";
@@ -135,6 +136,29 @@ test.each(VIEWS)("a packed %o keeps every bit, whole or in pieces", (View) => {
     expect(observe(throughSharedMemory(pack(view), 48))).toEqual(expected);
     expect(observe(unpackBytes(Uint8Array.of(0, ...pack(view).toBytes()).subarray(1)))).toEqual(expected);
   }
+});
+
+test("long lists and texts arrive as they are, whichever item ends their run", () => {
+  const texts = ["x".repeat(9000), "é".repeat(5000), `${"x".repeat(8190)}🌍${"語".repeat(70)}`, "\udc00".repeat(3000)];
+  const values = [...PRIMITIVES, { a: [1] }].flatMap((odd) =>
+    [16, 17, 3000].flatMap((length) => {
+      const list = range(length, (k) => (k === length - 2 ? odd : k - 9));
+      return [list, new Map(list.entries())];
+    }),
+  );
+  const packed = [...texts, ...values].map(pack);
+  expect(
+    isDeepStrictEqual(
+      packed.map((each) => throughSharedMemory(each)),
+      [...texts, ...values],
+    ),
+  ).toBe(true);
+});
+
+test("a getter cannot change a map that it lies in", () => {
+  const map = new Map([[1, 2]]);
+  map.set(3, Object.defineProperty({}, "a", { enumerable: true, get: () => map.clear() })).set(4, 5);
+  expect([...copy(map)].flat()).toStrictEqual([1, 2, 3, { a: undefined }, 4, 5]);
 });
 
 test("a getter cannot change an array that was packed before it", () => {
