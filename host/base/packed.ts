@@ -2,8 +2,10 @@
 // bytes, so it is copied once on each side. Anything else is as `serialize` writes it.
 
 import { copyBytes } from "../../transport/copy/bytes.js";
+import { briefCopy } from "../../transport/copy/slab.js";
 import { ARRAY, SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
 import { Views } from "../../transport/memory/views.js";
+import type { Payload } from "../../transport/shm/inbox.js";
 import { reentrant } from "./call.js";
 import { bytesOf, typeOfArray } from "./elements.js";
 import { deserialize, serialize } from "./serialize.js";
@@ -19,14 +21,13 @@ const enum Form {
 const SHORT = 1024;
 
 /** A value that is ready to be written. It may refer to the program's array, so write it before the program runs again. */
-export class Packed {
+export class Packed implements Payload {
   constructor(
     private readonly form: number,
     private readonly content: number | TypedArray,
     readonly byteLength: number,
   ) {}
 
-  /** Writes `length` of its bytes, from `start` on. `at` and `start` are multiples of 8. */
   writeTo(target: Views, at: number, start = 0, length = this.byteLength): void {
     const { form, content } = this;
     if (form === Form.Serialized) return copyBytes(target.bytes, at, content as Uint8Array, start, length);
@@ -39,7 +40,7 @@ export class Packed {
     else copyBytes(target.bytes, at, bytesOf(content), start - HEADER, length);
   }
 
-  /** A copy, for a caller with no buffer of its own. */
+  /** For a caller with no buffer of its own. The bytes may be part of a larger buffer. */
   toBytes(): Uint8Array {
     if (this.form === Form.Serialized) return this.content as Uint8Array;
     const copy = new Views(new ArrayBuffer(this.byteLength));
@@ -52,8 +53,10 @@ export class Packed {
 export function pack(value: unknown): Packed {
   if (typeof value === "number") return new Packed(Form.Number, value, HEADER + 8);
   const type = loneType(value);
-  if (type === undefined) return packCopy(value);
-  return new Packed(Form.Array + type, value as TypedArray, HEADER + (value as TypedArray).byteLength);
+  const bytes = type === undefined ? 0 : (value as TypedArray).byteLength;
+  // An array without elements may have lost its memory, which is for `serialize` to find out.
+  if (bytes === 0 || bytes >= 2 ** 32 - 64) return packCopy(value);
+  return new Packed(Form.Array + type!, value as TypedArray, HEADER + bytes);
 }
 
 /** As `pack` for each. A getter of one value could change another's array, so then all are copied at once. */
@@ -63,31 +66,37 @@ export function packAll(values: readonly unknown[]): Packed[] {
 
 /** The value whose `length` bytes lie at `at`, a multiple of 8. The memory may be shared. The value keeps none of it. */
 export function unpack(source: Views, at: number, length: number): unknown {
-  const form = source.bytes[at];
-  if (form === Form.Number) return source.of(TypeCode.F64)[at / 8 + 1];
-  if (form < Form.Array) return deserialize(source.bytes.slice(at, at + length));
-  const type = form - Form.Array;
-  if (length <= SHORT) return source.of(type).slice((at + HEADER) / SIZE[type], (at + length) / SIZE[type]);
-  const array = new ARRAY[type]((length - HEADER) / SIZE[type]);
-  copyBytes(bytesOf(array), 0, source.bytes, at + HEADER, length - HEADER);
-  return array;
+  return unpackLone(source, at, length, length) ?? deserialize(source.bytes.subarray(at, at + length));
 }
 
 /** As `unpack`, for bytes that lie anywhere. */
 export function unpackBytes(bytes: Uint8Array): unknown {
+  if (bytes[0] < Form.Number) return deserialize(bytes);
   if (bytes.byteOffset % 8 !== 0) bytes = new Uint8Array(bytes);
   return unpack(new Views(bytes.buffer), bytes.byteOffset, bytes.length);
 }
 
+/** A lone number or typed array of `total` bytes, as far as the first `length` tell; undefined for any other value. */
+export function unpackLone(source: Views, at: number, length: number, total: number): number | TypedArray | undefined {
+  const form = source.bytes[at];
+  if (form < Form.Number || length < HEADER) return undefined;
+  if (form === Form.Number) return length === total ? (source.of(TypeCode.F64)[at / 8 + 1] as number) : undefined;
+  const type = form - Form.Array;
+  const size = SIZE[type];
+  if (length === total && total <= SHORT) return source.of(type).slice((at + HEADER) / size, (at + total) / size);
+  const array = new ARRAY[type]((total - HEADER) / size);
+  copyBytes(bytesOf(array), 0, source.bytes, at + HEADER, length - HEADER);
+  return array;
+}
+
 function packCopy(value: unknown): Packed {
-  const bytes = typeof value === "object" ? reentrant(() => serialize(value)) : serialize(value);
+  const write = (): Uint8Array => serialize(value, Infinity, briefCopy);
+  const bytes = typeof value === "object" ? reentrant(write) : write();
   return new Packed(Form.Serialized, bytes, bytes.length);
 }
 
-/** An array without elements may have lost its memory, which is for `serialize` to find out. */
 function loneType(value: unknown): TypeCode | undefined {
   if (!ArrayBuffer.isView(value)) return undefined;
   const type = typeOfArray(value);
-  if (type === undefined || value.byteLength === 0 || value.byteLength >= 2 ** 32 - 64) return undefined;
   return type === TypeCode.U8 && (value as TypedArray)[Symbol.toStringTag] !== "Uint8Array" ? undefined : type;
 }

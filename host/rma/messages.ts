@@ -1,6 +1,7 @@
 // Tagged messages between images, in order for each sender.
 
-import type { Message } from "../../transport/shm/mailbox.js";
+import type { Payload } from "../../transport/shm/inbox.js";
+import type { Decoder, Message, Queue } from "../../transport/shm/mailbox.js";
 import type { Reason } from "../../transport/shm/waiter.js";
 import { enter, leave } from "../base/call.js";
 import { self } from "./image.js";
@@ -23,9 +24,9 @@ export function tagOf(kind: TagKind, id: number): number {
 }
 
 /** For the runtime's own messages, which order nothing. */
-export function send(image: number, tag: number, bytes: Uint8Array): void {
+export function send(image: number, tag: number, content: Uint8Array | Payload): void {
   enter();
-  self.endpoint.send(image, tag, bytes);
+  self.endpoint.send(image, tag, content);
   leave();
 }
 
@@ -46,21 +47,36 @@ export function poll(tag: number): Message | undefined {
 }
 
 /** For a program's messages. An ordering call. */
-export function sendOrdered(image: number, tag: number, bytes: Uint8Array): void {
+export function sendOrdered(image: number, tag: number, payload: Payload): void {
   const { observer } = self;
   observer?.release?.(`message ${tag} ${self.image} ${image}`, Pairing.Queue);
   fence(image);
-  if (observer?.transfer === undefined) send(image, tag, bytes);
-  else observer.transfer(image, bytes.length, false, () => send(image, tag, bytes));
+  if (observer?.transfer === undefined) send(image, tag, payload);
+  else observer.transfer(image, payload.byteLength, false, send.bind(null, image, tag, payload));
 }
 
-/** Waits for one of those, from any image of the watched team. */
-export function receiveOrdered(tag: number, watch: Watch): Message {
-  let message: Message | undefined;
-  watch.until(
-    () => (message = self.endpoint.mailbox.take(tag)) !== undefined,
-    () => "has no message",
-  );
-  self.observer?.acquire?.(`message ${tag} ${message!.from} ${self.image}`, Pairing.Queue, 1);
-  return message!;
+/** Where those with one tag arrive, from any image of the watched team. */
+export class OrderedReceiver {
+  private readonly queue: Queue;
+
+  constructor(
+    private readonly tag: number,
+    private readonly watch: Watch,
+    decoder: Decoder,
+  ) {
+    this.queue = self.endpoint.mailbox.queue(tag);
+    this.queue.decoder = decoder;
+  }
+
+  /** Waits for one. */
+  receive(): Message {
+    this.watch.until(this.arrived, noMessage);
+    const message = this.queue.take()!;
+    self.observer?.acquire?.(`message ${this.tag} ${message.from} ${self.image}`, Pairing.Queue, 1);
+    return message;
+  }
+
+  private readonly arrived = (): boolean => !this.queue.empty;
 }
+
+const noMessage = (): string => "has no message";

@@ -1,8 +1,7 @@
 import { begin } from "../base/call.js";
-import { deserialize, serialize } from "../base/serialize.js";
-import { packValue } from "../collectives/exchange.js";
+import { pack, unpackBytes, unpackLone } from "../base/packed.js";
 import { self } from "../rma/image.js";
-import { receiveOrdered, send, sendOrdered, TagKind, tagOf } from "../rma/messages.js";
+import { OrderedReceiver, send, sendOrdered, TagKind, tagOf } from "../rma/messages.js";
 import { drain } from "../rma/order.js";
 import { waitOn, Watch } from "../rma/wait.js";
 import type { Group } from "../teams/group.js";
@@ -13,24 +12,24 @@ const OVERHEAD = 64;
 
 /** Carries plain data between the images of a team, in order for each sender. */
 export class Channel<V> extends TeamObject {
-  private readonly watch: Watch;
+  private readonly receiver: OrderedReceiver;
   private readonly dataTag: number;
   private readonly creditTag: number;
   /** A sender waits when this many of its bytes lie unreceived at one image. */
   private readonly room: number;
   /** By world image: bytes sent and not yet credited, and bytes received and not yet credited. */
-  private readonly owed = new Map<number, number>();
-  private readonly taken = new Map<number, number>();
+  private readonly owed = new Float64Array(self.images);
+  private readonly taken = new Float64Array(self.images);
 
   /** @internal */
   constructor(group: Group, options?: NameOptions) {
     super(group, "channel", 0, options);
     const { mailbox } = self.endpoint;
-    this.watch = new Watch(group.images);
     this.dataTag = tagOf(TagKind.ChannelData, this.block.id);
     this.creditTag = tagOf(TagKind.ChannelCredit, this.block.id);
     this.room = Math.max(2 ** 20, 2 ** 24 / group.size);
-    mailbox.listen(this.creditTag, (from, bytes) => add(this.owed, from, -(deserialize(bytes.slice()) as number)));
+    this.receiver = new OrderedReceiver(this.dataTag, new Watch(group.images), unpackLone);
+    mailbox.listen(this.creditTag, (from, bytes) => (this.owed[from] -= unpackBytes(bytes) as number));
     this.block.onClose = () => [this.dataTag, this.creditTag].forEach((tag) => mailbox.drop(tag));
   }
 
@@ -38,25 +37,23 @@ export class Channel<V> extends TeamObject {
   send(image: number, value: V): void {
     begin("send on", this, arguments[2]);
     const target = this.block.target(image);
-    const bytes = packValue(value);
+    const packed = pack(value);
     target.check();
     const to = target.image;
-    const hasRoom = (): boolean => to === self.image || (this.owed.get(to) ?? 0) < this.room;
-    if (!hasRoom()) waitOn(to, image, hasRoom, () => `for image ${to} to receive earlier messages`);
-    add(this.owed, to, bytes.length + OVERHEAD);
-    sendOrdered(to, this.dataTag, bytes);
+    if (this.owed[to] >= this.room && to !== self.image) this.waitForCredit(to, image);
+    this.owed[to] += packed.byteLength + OVERHEAD;
+    sendOrdered(to, this.dataTag, packed);
   }
 
   /** Waits for a message from any image. */
   receive(): { from: number; value: V } {
     this.begin("receive on", arguments[0]);
-    const { from, bytes } = receiveOrdered(this.dataTag, this.watch);
-    const taken = add(this.taken, from, bytes.length + OVERHEAD);
-    if (taken >= this.room / 4) {
-      this.taken.delete(from);
-      send(from, this.creditTag, serialize(taken));
+    const { from, byteLength, bytes, value } = this.receiver.receive();
+    if ((this.taken[from] += byteLength + OVERHEAD) >= this.room / 4) {
+      send(from, this.creditTag, pack(this.taken[from]));
+      this.taken[from] = 0;
     }
-    return { from: this.block.group.indexOf(from), value: deserialize(bytes) as V };
+    return { from: this.block.group.indexOf(from), value: (value ?? unpackBytes(bytes)) as V };
   }
 
   /** Collective. Messages that were not received are dropped. */
@@ -66,10 +63,9 @@ export class Channel<V> extends TeamObject {
     drain();
     super.free();
   }
-}
 
-function add(counts: Map<number, number>, image: number, amount: number): number {
-  const sum = (counts.get(image) ?? 0) + amount;
-  counts.set(image, sum);
-  return sum;
+  private waitForCredit(to: number, index: number): void {
+    const hasRoom = (): boolean => this.owed[to] < this.room;
+    waitOn(to, index, hasRoom, () => `for image ${to} to receive earlier messages`);
+  }
 }

@@ -1,6 +1,5 @@
 import { Status, type Control } from "./control.js";
-import { forEachFragment } from "./fragments.js";
-import { MAX_FRAGMENT } from "./inbox.js";
+import type { Payload } from "./inbox.js";
 import { LocalProcess } from "./local-process.js";
 import type { MappedCalls } from "./mapping.js";
 import { Mailbox } from "./mailbox.js";
@@ -9,6 +8,9 @@ import type { ProcessMemory } from "./process-memory.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
 import { sharedSegment } from "./twinned-segment.js";
 import { Waiter, type WaitHooks } from "./waiter.js";
+
+/** A long message goes in fragments of this size, so that the receiver copies one out while the next is copied in. */
+const PIECE = 2 ** 15;
 
 /** One image's end of the transport. This is the only place that chooses between shared memory and the wire. */
 export class Endpoint {
@@ -43,15 +45,27 @@ export class Endpoint {
   }
 
   /** Sends a message to the mailbox of `image`. One for an image that has ended is dropped. */
-  send(image: number, tag: number, bytes: Uint8Array): void {
-    if (this.wire !== null && !this.process.has(image)) return this.wire.send(image, tag, bytes);
-    const inbox = this.process.inbox(image);
-    forEachFragment(bytes, MAX_FRAGMENT, (fragment) => {
-      const push = (): boolean =>
-        this.control.status[image] !== Status.Running || inbox.push(this.image, tag, bytes.length, fragment);
-      if (!push()) this.waiter.until(push, () => `for room at image ${image}`);
+  send(image: number, tag: number, content: Uint8Array | Payload): void {
+    if (this.wire !== null && !this.process.has(image))
+      return this.wire.send(image, tag, content instanceof Uint8Array ? content : content.toBytes());
+    const total = content.byteLength;
+    let start = 0;
+    do {
+      if (!this.push(image, tag, content, total, start)) this.waitToPush(image, tag, content, total, start);
       this.control.wake(image);
-    });
+    } while ((start += PIECE) < total);
+  }
+
+  private push(image: number, tag: number, content: Uint8Array | Payload, total: number, start: number): boolean {
+    if (this.control.status[image] !== Status.Running) return true;
+    return this.process.inbox(image).push(this.image, tag, total, content, start, Math.min(PIECE, total - start));
+  }
+
+  private waitToPush(image: number, tag: number, content: Uint8Array | Payload, total: number, start: number): void {
+    this.waiter.until(
+      () => this.push(image, tag, content, total, start),
+      () => `for room at image ${image}`,
+    );
   }
 
   /** Whether an operation may still be under way. In one memory none ever is. */

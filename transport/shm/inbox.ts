@@ -1,16 +1,21 @@
 import { copyBytes } from "../copy/bytes.js";
+import { Views } from "../memory/views.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
 import { LINE } from "./control.js";
 
 const CAPACITY = 2 ** 21;
-const START = 2 * LINE * 4;
+const LINE_BYTES = LINE * 4;
+const START = 2 * LINE_BYTES;
 const HEADER = 24;
 
 /** Longer messages travel as several fragments, one after the other. */
 export const MAX_FRAGMENT = 2 ** 18;
 
+/** The first line is the writers', and the second the reader's. */
 const enum Word {
   Tail,
+  /** The head as a writer last saw it, so that most writers leave the reader's line alone. */
+  KnownHead,
   Head = LINE,
   Wanted = LINE + 1,
 }
@@ -21,55 +26,87 @@ const enum Field {
   Total,
   Tag,
 }
+/** `Skip` takes up the rest of the lap. */
 const enum State {
   Empty,
   Ready,
   Skip,
 }
 
-/** `bytes` is part of a message of `total` bytes, and is valid only during the call. */
-export type OnFragment = (from: number, tag: number, total: number, bytes: Uint8Array) => void;
+/** A message that writes its own bytes, so that they need not be gathered first. */
+export interface Payload {
+  readonly byteLength: number;
+  /** Writes `length` of its bytes, from `start` on. `at` and `start` are multiples of 8. */
+  writeTo(target: Views, at: number, start: number, length: number): void;
+  toBytes(): Uint8Array;
+}
+
+export interface InboxReader {
+  /** Takes `length` bytes of a message of `total`. They lie at `at`, a multiple of 8, only during the call. */
+  accept(from: number, tag: number, total: number, source: Views, at: number, length: number): void;
+}
 
 /**
- * One image's ring of incoming fragments. Any thread in reach writes, under a mutex, and the image reads. A fragment
- * counts once the tail has passed it, so the next writer overwrites what a dead one left half done.
+ * One image's ring of incoming fragments. Any thread in reach writes, under a mutex, and the image reads. A record
+ * counts once its state is set, which is one store. So when a writer dies, the next one overwrites a record that was
+ * half done, and steps over a whole one that the tail has yet to pass.
+ *
+ * Each writer empties the state that follows its record. The reader thus never stores into the ring, and learns of a
+ * record from the line that holds it.
  */
 export class Inbox {
+  private readonly views: Views;
+  private readonly offset: number;
   private readonly words: Int32Array;
   private readonly tags: Float64Array;
 
   /** The writers' mutex lies at `mutex` in `memory`. */
   constructor(
-    private readonly bytes: Uint8Array,
+    bytes: Uint8Array,
     private readonly memory: WasmMemory,
     private readonly mutex: number,
   ) {
+    this.views = new Views(bytes.buffer);
+    this.offset = bytes.byteOffset;
     this.words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
     this.tags = new Float64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8);
   }
 
   static readonly bytes = START + CAPACITY;
 
-  /** Returns false if there is no room; the reader will then say when it has made some. */
-  push(from: number, tag: number, total: number, fragment: Uint8Array): boolean {
+  /**
+   * Adds `length` bytes of `content`, from `start` on. Returns false if there is no room; the reader will then say when
+   * it has made some.
+   */
+  push(
+    from: number,
+    tag: number,
+    total: number,
+    content: Uint8Array | Payload,
+    start = 0,
+    length = content.byteLength,
+  ): boolean {
     const { words, memory, mutex } = this;
-    const size = recordSize(fragment.length);
+    const size = recordSize(length);
     memory.lockStripe(mutex, 0);
-    const tail = words[Word.Tail];
-    const beforeEnd = CAPACITY - (tail & (CAPACITY - 1));
-    const skip = beforeEnd < size ? beforeEnd : 0;
+    let tail = words[Word.Tail];
+    while (words[wordAt(tail)] !== State.Empty) words[Word.Tail] = tail = this.after(tail);
+    const skip = restOfLap(tail) < size ? restOfLap(tail) : 0;
     const next = (tail + skip + size) | 0;
-    const fits = this.hasRoom(next);
+    const fits = this.reaches(next) || this.askForRoom(next);
     if (fits) {
       const at = wordAt(tail + skip);
+      const body = this.offset + at * 4 + HEADER;
+      words[wordAt(next)] = State.Empty;
+      if (content instanceof Uint8Array) copyBytes(this.views.bytes, body, content, start, length);
+      else content.writeTo(this.views, body, start, length);
       words[at + Field.From] = from;
-      words[at + Field.Length] = fragment.length;
+      words[at + Field.Length] = length;
       words[at + Field.Total] = total;
       this.tags[(at + Field.Tag) >> 1] = tag;
-      copyBytes(this.bytes, at * 4 + HEADER, fragment, 0, fragment.length);
-      if (skip > 0) words[wordAt(tail)] = State.Skip;
-      words[at] = State.Ready;
-      Atomics.store(words, Word.Tail, next);
+      if (skip > 0) words[at] = State.Ready;
+      Atomics.store(words, wordAt(tail), skip > 0 ? State.Skip : State.Ready);
+      words[Word.Tail] = next;
     }
     memory.unlockStripe(mutex, 0);
     return fits;
@@ -86,26 +123,22 @@ export class Inbox {
   }
 
   get empty(): boolean {
-    return Atomics.load(this.words, Word.Tail) === this.words[Word.Head];
+    return Atomics.load(this.words, wordAt(this.words[Word.Head])) === State.Empty;
   }
 
   /** Hands over the fragments that are here. Returns true if a writer was waiting for the room that this made. */
-  drain(onFragment: OnFragment): boolean {
+  drain(reader: InboxReader): boolean {
     const { words } = this;
-    const tail = Atomics.load(words, Word.Tail);
-    for (let head = words[Word.Head]; head !== tail;) {
+    // At most a lap, however fast the writers are.
+    for (let head = words[Word.Head], last = head + CAPACITY; ((last - head) | 0) > 0 && this.ready;) {
       const at = wordAt(head);
-      let size = CAPACITY - (head & (CAPACITY - 1));
-      if (words[at] === State.Ready) {
-        const length = words[at + Field.Length];
-        const fragment = this.bytes.subarray(at * 4 + HEADER, at * 4 + HEADER + length);
-        onFragment(words[at + Field.From], this.tags[(at + Field.Tag) >> 1], words[at + Field.Total] >>> 0, fragment);
-        size = recordSize(length);
+      if (Atomics.load(words, at) === State.Ready) {
+        const tag = this.tags[(at + Field.Tag) >> 1];
+        const body = this.offset + at * 4 + HEADER;
+        const total = words[at + Field.Total] >>> 0;
+        reader.accept(words[at + Field.From], tag, total, this.views, body, words[at + Field.Length]);
       }
-      // On the next lap a record can start on any of these lines.
-      for (let line = at; line < at + (size >> 2); line += LINE) words[line] = State.Empty;
-      head = (head + size) | 0;
-      Atomics.store(words, Word.Head, head);
+      Atomics.store(words, Word.Head, (head = this.after(head)));
     }
     if (Atomics.load(words, Word.Wanted) === 0) return false;
     Atomics.store(words, Word.Wanted, 0);
@@ -113,19 +146,34 @@ export class Inbox {
     return true;
   }
 
-  private hasRoom(position: number): boolean {
-    if (this.reaches(position)) return true;
-    Atomics.store(this.words, Word.Wanted, 1);
-    return this.reaches(position);
+  /** Where the record at `position` ends. */
+  private after(position: number): number {
+    const { words } = this;
+    const at = wordAt(position);
+    return (position + (words[at] === State.Skip ? restOfLap(position) : recordSize(words[at + Field.Length]))) | 0;
   }
 
+  /** Whether the line at `position` is known to be free. */
   private reaches(position: number): boolean {
-    return ((position - Atomics.load(this.words, Word.Head)) | 0) <= CAPACITY;
+    return ((position - this.words[Word.KnownHead]) | 0) < CAPACITY;
+  }
+
+  private askForRoom(position: number): boolean {
+    const { words } = this;
+    words[Word.KnownHead] = Atomics.load(words, Word.Head);
+    if (this.reaches(position)) return true;
+    Atomics.store(words, Word.Wanted, 1);
+    words[Word.KnownHead] = Atomics.load(words, Word.Head);
+    return this.reaches(position);
   }
 }
 
 function recordSize(length: number): number {
-  return (HEADER + length + 63) & ~63;
+  return (HEADER + length + LINE_BYTES - 1) & -LINE_BYTES;
+}
+
+function restOfLap(position: number): number {
+  return CAPACITY - (position & (CAPACITY - 1));
 }
 
 function wordAt(position: number): number {

@@ -198,6 +198,33 @@ job(
 );
 
 job(
+  "processes are killed while they send, and no message is torn",
+  { images: 4, node: true, when: processEach, finish: [0, 1] },
+  (team) => {
+    const channel = team.channel();
+    const pids = team.allGather(process.pid);
+    const message = (from, i) => new Float64Array([8, 5000, 70_000][i % 3]).fill(4 * i + from);
+    const count = 90;
+    if (team.image > 0) {
+      for (let i = 0; i < count || team.image > 1; i++) channel.send(0, message(team.image, i));
+    } else {
+      const next = [0, 0, 0, 0];
+      for (let failures = 0; failures < 2 || next[1] < count;) {
+        try {
+          const { from, value } = channel.receive();
+          equal(value, message(from, next[from]++));
+          if (from > 1 && next[from] === 5 * from) process.kill(pids[from], "SIGKILL");
+        } catch (error) {
+          if (error.code !== "FAILED_IMAGE") throw error;
+          failures++;
+        }
+      }
+    }
+    team.sync(1 - team.image);
+  },
+);
+
+job(
   "all images of a killed process fail",
   { images: 4, node: true, when: ({ processes }) => processes === 2, finish: [0, 1] },
   (team) => {
