@@ -7,30 +7,30 @@ import type { Plan, Report } from "../job/messages.js";
 import { Process } from "../job/process.js";
 import { Activity } from "./activity.js";
 import { connect, type JobPage, type JobWorker, type Surroundings, type View } from "./messages.js";
-import { NamedCoarrays } from "./named.js";
+import { NamedCoarrays, type Snapshot } from "./named.js";
 import { PagePlatform } from "./process.js";
 import { nameFile } from "./stacks.js";
 
 export function serveJob(surroundings: Surroundings): void {
   const platform = new PagePlatform(surroundings);
   const moved: Transferable[] = [];
-  let job: Membership, running: RunningJob, named: NamedCoarrays, activity: Activity | undefined;
+  let job: Membership, running: RunningJob, named: NamedCoarrays | undefined, activity: Activity | undefined;
 
   async function start(plan: Plan): Promise<undefined> {
     const report = (image: number, report: Report): void => {
       if (report.kind === "trace") activity?.add(image, report.batch);
-      else if (report.kind === "named") named.add(report.coarray);
+      // The process has its thread only while the job runs.
+      else if (report.kind === "named") (named ??= new NamedCoarrays(process.thread!.process)).add(report.coarray);
     };
     if (plan.spec.observe?.trace) activity = new Activity(plan.starts[1]);
     job = new Membership(plan.starts, { printer: page, nameFile, report });
     const process = await new Process(plan, 0, platform).prepare();
     job.include(process);
-    if (process.thread !== undefined) named = new NamedCoarrays(process.thread.process);
     running = await job.run();
   }
 
   function look(names?: readonly string[]): View {
-    const snapshots = named.readAll(names);
+    const snapshots = named?.readAll(names) ?? new Map<string, Snapshot>();
     for (const { parts } of snapshots.values()) moved.push(...parts.map((part) => part.buffer));
     return { snapshots, activity: activity?.view((image) => job.coordinator.isRunning(image)) };
   }

@@ -8,7 +8,7 @@ import type { WasmMemory } from "../memory/wasm-memory.js";
 import { LocalBuffer } from "../copy/local-buffer.js";
 import type { AtomicOp, OpCode, TypeCode } from "../memory/types.js";
 
-/** A segment of an image in reach by load and store. Every operation is complete when it returns; none checks for faults. */
+/** A segment of an image in shared memory. Every operation is complete when it returns; none checks for faults. */
 export class SharedSegment implements RemoteSegment {
   readonly memory: WasmMemory;
   readonly address: number;
