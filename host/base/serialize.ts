@@ -441,11 +441,14 @@ class Reader {
   }
 
   private utf16(length: number): string {
+    const { bytes } = this;
     let text = "";
     for (; length > 0; length -= SHORT) {
       const part = Math.min(length, SHORT);
       const codes = (codeLists[part] ??= Array.from({ length: part }, () => 0));
-      for (let k = 0; k < part; k++) codes[k] = this.count();
+      let k = 0;
+      for (const { at } = this; k < part && bytes[at + k] < 128; k++) codes[k] = bytes[at + k];
+      for (this.at += k; k < part; k++) codes[k] = this.count();
       text += String.fromCharCode(...codes);
     }
     return text;
