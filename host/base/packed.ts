@@ -19,6 +19,8 @@ const enum Form {
 }
 /** Up to this many bytes, a typed array's own methods are quicker than making a view for `copyBytes`. */
 const SHORT = 1024;
+/** Up to this many, a loop is quicker still. It is for doubles alone, since V8 slows a loop that sees many types. */
+const TINY = HEADER + 64;
 
 /** A value that is ready to be written. It may refer to the program's array, so write it before the program runs again. */
 export class Packed implements Payload {
@@ -33,7 +35,9 @@ export class Packed implements Payload {
     if (form === Form.Serialized) return copyBytes(target.bytes, at, content as Uint8Array, start, length);
     if (start === 0) target.bytes[at] = form;
     if (typeof content === "number") target.of(TypeCode.F64)[at / 8 + 1] = content;
-    else if (length === this.byteLength && length <= SHORT) {
+    else if (form === Form.Array + TypeCode.F64 && length === this.byteLength && length <= TINY) {
+      copyDoubles(target.of(TypeCode.F64), at / 8 + 1, content, 0, length / 8 - 1);
+    } else if (length === this.byteLength && length <= SHORT) {
       const type = form - Form.Array;
       target.of(type).set(content as never, (at + HEADER) / SIZE[type]);
     } else if (start === 0) copyBytes(target.bytes, at + HEADER, bytesOf(content), 0, length - HEADER);
@@ -83,10 +87,19 @@ export function unpackLone(source: Views, at: number, length: number, total: num
   if (form === Form.Number) return length === total ? (source.of(TypeCode.F64)[at / 8 + 1] as number) : undefined;
   const type = form - Form.Array;
   const size = SIZE[type];
+  if (type === TypeCode.F64 && length === total && total <= TINY) {
+    const count = (total >> 3) - 1;
+    return copyDoubles(new Float64Array(count), 0, source.of(type), at / 8 + 1, count);
+  }
   if (length === total && total <= SHORT) return source.of(type).slice((at + HEADER) / size, (at + total) / size);
   const array = new ARRAY[type]((total - HEADER) / size);
   copyBytes(bytesOf(array), 0, source.bytes, at + HEADER, length - HEADER);
   return array;
+}
+
+function copyDoubles(target: TypedArray, to: number, source: TypedArray, from: number, count: number): TypedArray {
+  for (let k = 0; k < count; k++) target[to + k] = source[from + k];
+  return target;
 }
 
 function packCopy(value: unknown): Packed {

@@ -70,7 +70,7 @@ export class OrderedReceiver {
 
   /** Waits for one. */
   receive(): Message {
-    this.watch.until(this.arrived, noMessage);
+    if (this.queue.empty) this.watch.until(this.arrived, noMessage);
     const message = this.queue.take()!;
     self.observer?.acquire?.(`message ${this.tag} ${message.from} ${self.image}`, Pairing.Queue, 1);
     return message;

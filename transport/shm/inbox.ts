@@ -11,13 +11,17 @@ const HEADER = 24;
 /** Longer messages travel as several fragments, one after the other. */
 export const MAX_FRAGMENT = 2 ** 18;
 
+/** The reader frees the ring in steps of at least this, since that takes two atomics. */
+const FREE_STEP = 2 ** 15;
+
 /** The first line is the writers', and the second the reader's. */
 const enum Word {
   Tail,
-  /** The head as a writer last saw it, so that most writers leave the reader's line alone. */
-  KnownHead,
+  /** `Freed` as a writer last saw it, so that most writers leave the reader's line alone. */
+  KnownFreed,
   Head = LINE,
-  Wanted = LINE + 1,
+  Freed = LINE + 1,
+  Wanted = LINE + 2,
 }
 const enum Field {
   State,
@@ -129,6 +133,7 @@ export class Inbox {
   /** Hands over the fragments that are here. Returns true if a writer was waiting for the room that this made. */
   drain(reader: InboxReader): boolean {
     const { words } = this;
+    let wanted = false;
     // At most a lap, however fast the writers are.
     for (let head = words[Word.Head], last = head + CAPACITY; ((last - head) | 0) > 0 && this.ready;) {
       const at = wordAt(head);
@@ -138,8 +143,15 @@ export class Inbox {
         const total = words[at + Field.Total] >>> 0;
         reader.accept(words[at + Field.From], tag, total, this.views, body, words[at + Field.Length]);
       }
-      Atomics.store(words, Word.Head, (head = this.after(head)));
+      words[Word.Head] = head = this.after(head);
+      if (((head - words[Word.Freed]) | 0) >= FREE_STEP && this.free(head)) wanted = true;
     }
+    return wanted;
+  }
+
+  private free(position: number): boolean {
+    const { words } = this;
+    Atomics.store(words, Word.Freed, position);
     if (Atomics.load(words, Word.Wanted) === 0) return false;
     Atomics.store(words, Word.Wanted, 0);
     Atomics.notify(words, Word.Wanted);
@@ -155,15 +167,15 @@ export class Inbox {
 
   /** Whether the line at `position` is known to be free. */
   private reaches(position: number): boolean {
-    return ((position - this.words[Word.KnownHead]) | 0) < CAPACITY;
+    return ((position - this.words[Word.KnownFreed]) | 0) < CAPACITY;
   }
 
   private askForRoom(position: number): boolean {
     const { words } = this;
-    words[Word.KnownHead] = Atomics.load(words, Word.Head);
+    words[Word.KnownFreed] = Atomics.load(words, Word.Freed);
     if (this.reaches(position)) return true;
     Atomics.store(words, Word.Wanted, 1);
-    words[Word.KnownHead] = Atomics.load(words, Word.Head);
+    words[Word.KnownFreed] = Atomics.load(words, Word.Freed);
     return this.reaches(position);
   }
 }

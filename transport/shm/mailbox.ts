@@ -72,6 +72,8 @@ export class Mailbox implements InboxReader {
   /** Fragments taken in so far. Taking one in is progress, so it must not look like deadlock. */
   received = 0;
   private readonly queues = new Map<number, Queue>();
+  /** Most messages have the tag of the one before. */
+  private latest: { tag: number; queue: Queue } | null = null;
   /** By sender, a message of which the last `missing` bytes of `into` have yet to come. */
   private readonly partial = new Map<number, { letter: Letter; into: Uint8Array; missing: number }>();
 
@@ -111,11 +113,13 @@ export class Mailbox implements InboxReader {
   drop(tag: number): void {
     this.pump();
     this.queues.delete(tag);
+    this.latest = null;
   }
 
   accept(from: number, tag: number, total: number, source: Views, at: number, length: number): void {
     this.received++;
-    const queue = this.queue(tag);
+    if (this.latest?.tag !== tag) this.latest = { tag, queue: this.queue(tag) };
+    const { queue } = this.latest;
     if (length !== total) return this.assemble(queue, from, total, source, at, length);
     if (queue.listener !== null) return queue.listener(from, source.bytes.subarray(at, at + length));
     const value = queue.decoder?.(source, at, length, total);
