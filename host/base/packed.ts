@@ -44,6 +44,10 @@ export class Packed implements Payload {
     else copyBytes(target.bytes, at, bytesOf(content), start - HEADER, length);
   }
 
+  get tail(): Uint8Array {
+    return bytesOf(this.content as TypedArray);
+  }
+
   /** For a caller with no buffer of its own. The bytes may be part of a larger buffer. */
   toBytes(): Uint8Array {
     if (this.form === Form.Serialized) return this.content as Uint8Array;

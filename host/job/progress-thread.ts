@@ -101,10 +101,10 @@ export class ProgressThread {
   private async cutOff(lost: number): Promise<void> {
     const { calls, share } = this.process;
     const peer = share.peers?.[lost];
-    if (!peer) return this.progress?.drop(lost);
     const held: ToProcess[] = (this.held = []);
-    calls!.kill(peer);
-    for (const deadline = performance.now() + DYING_MS; !calls!.isDead(peer) && performance.now() < deadline;) {
+    if (peer) calls!.kill(peer);
+    else await this.progress?.drop(lost);
+    for (const deadline = performance.now() + DYING_MS; peer && !calls!.isDead(peer) && performance.now() < deadline;) {
       await new Promise((resolve) => setTimeout(resolve, 1));
     }
     this.held = null;

@@ -3,7 +3,7 @@
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { workerData } from "node:worker_threads";
-import { connectInNode } from "../../transport/net/origin/node-client.js";
+import { connectInNode } from "../../transport/net/progress/node-assistant.js";
 import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { ImageSide } from "../job/image-side.js";
 import { kindOf } from "./program.js";

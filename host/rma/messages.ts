@@ -7,7 +7,7 @@ import { enter, leave } from "../base/call.js";
 import { self } from "./image.js";
 import { Pairing } from "./observer.js";
 import { fence } from "./order.js";
-import { waitUntil, type Watch } from "./wait.js";
+import { takeIn, waitUntil, type Watch } from "./wait.js";
 
 /** The kinds of tag; the transport and the job have 0 and 1. */
 export const enum TagKind {
@@ -39,11 +39,8 @@ export function receive(tag: number, reason: Reason, from?: number): Message {
 
 /** Never waits. */
 export function poll(tag: number): Message | undefined {
-  const { mailbox } = self.endpoint;
-  enter();
-  mailbox.pump();
-  leave();
-  return mailbox.take(tag);
+  takeIn();
+  return self.endpoint.mailbox.take(tag);
 }
 
 /** For a program's messages. An ordering call. */

@@ -9,7 +9,7 @@ import { ObservedSegment } from "./observed-segment.js";
 import { Pairing } from "./observer.js";
 import { ALL_IMAGES, fence } from "./order.js";
 import { systemTarget, type Target } from "./target.js";
-import { waitUnless, type Watch } from "./wait.js";
+import { takeIn, waitUnless, type Watch } from "./wait.js";
 
 /** An aligned 32-bit count of signals. Any image posts to it; only its own reads it. */
 export class Counter {
@@ -27,6 +27,7 @@ export class Counter {
 
   /** The posts that no wait has consumed. */
   count(): number {
+    takeIn();
     const count = read(this.target, this.offset) >>> 0;
     observe(this.target, this.offset, count, Pairing.Peek);
     return count;
@@ -76,6 +77,7 @@ export class PairCounters {
 
   /** Whether `wait` would return, or throw, without waiting for a running image. */
   ready(peers: readonly number[]): boolean {
+    takeIn();
     return peers.every((peer) => !this.missing(peer) || self.control.statusOf(peer) !== Status.Running);
   }
 

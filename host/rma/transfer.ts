@@ -29,6 +29,7 @@ const RELAY_BYTES = 2 ** 22;
  */
 export function put(target: Target, layout: Layout, source: LocalBuffer, op: OpCode | null, notify: Counter | null) {
   const segment = target.access(layout.low, layout.high);
+  if (notify !== null && segment.memory === null) self.endpoint.hold();
   if (layout.length > 0) write(segment, layout, 0, source, op);
   notify?.post();
 }

@@ -12,6 +12,13 @@ export function waitUntil(ready: () => boolean, reason: Reason, poll = false): v
   leave();
 }
 
+/** For a call that looks without waiting, and may be in a loop that waits all the same. */
+export function takeIn(): void {
+  enter();
+  self.endpoint.waiter.poll();
+  leave();
+}
+
 /**
  * Waits for `ready`, and returns -1; or returns the ended image that `obstacle` names, once all that it sent is in.
  * `obstacle` is asked whenever an image has ended, and gives -1 if none is in the way.

@@ -26,13 +26,15 @@ const [{ text: source }] = buildSync({
   },
   bundle: true,
   platform: "node",
+  define: { "import.meta.url": JSON.stringify(import.meta.url) },
   write: false,
 }).outputFiles;
 
-/** `hubs` maps each process that is a tab to its hub. With `spin`, images borrow sockets. */
+/** `hubs` maps each process that is a tab to its hub. With `spin`, images read sockets; if `bare`, without koffi. */
 export async function startCluster({
   starts = [0, 1, 2],
   spin = 0,
+  bare = false,
   tls,
   hubs = {},
   silence = 60_000,
@@ -70,13 +72,18 @@ export async function startCluster({
   return {
     members,
     addresses,
+    /** The elements of a region. */
+    view(image, slot, Type, length) {
+      const { process } = members[placement.processOf(image)];
+      return new Type(process.memory(image).buffer, process.segments(image).address(slot), length);
+    },
     lost,
     dialed,
     placement,
     /** Runs a function of scenarios.js on an image. */
     async run(image, scenario, ...args) {
       const { share, wire } = members[placement.processOf(image)];
-      workers[image] ??= new Worker(source, { eval: true, workerData: { share, wire, image, spin } });
+      workers[image] ??= new Worker(source, { eval: true, workerData: { share, wire, image, spin, bare } });
       workers[image].postMessage({ scenario, args });
       return (await once(workers[image], "message"))[0];
     },
@@ -84,7 +91,7 @@ export async function startCluster({
     fail(peer) {
       members.forEach(({ progress, process }, here) => {
         if (here === peer) return;
-        progress.drop(peer);
+        void progress.drop(peer);
         for (const image of placement.imagesOf(peer)) process.control.end(image, Status.Failed);
       });
     },

@@ -1,7 +1,8 @@
 // Frames written from docs/protocol.md, without the transport's encoder.
 
 export const [PUT, GET, ACCUMULATE, FETCH, ATOMIC, SIGNAL, LOCK, MESSAGE, QUIET] = [1, 2, 3, 4, 5, 6, 7, 8, 9];
-export const [CONTIGUOUS, STRIDED, INDEXED, RUNS, FILL] = [0, 1, 2, 3, 0x80];
+export const [CONTIGUOUS, STRIDED, INDEXED, RUNS, SERIES, FILL] = [0, 1, 2, 3, 4, 0x80];
+export const READY = Uint8Array.of(1);
 
 export const bytesOf = (array) => new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
 export const join = (...parts) => new Uint8Array(Buffer.concat(parts.map(bytesOf)));
@@ -37,10 +38,11 @@ export function request(kind, fields = {}, ...body) {
 
 export function reply(kind, { fault = 0, from = 1, to = 0 } = {}, ...body) {
   const data = join(...body);
-  return pad(join(Uint8Array.of(kind, fault, 0, 0), Uint32Array.of(16 + data.length, from, to), data));
+  return pad(join(Uint8Array.of(kind | 0x80, fault, 0, 0), Uint32Array.of(16 + data.length, from, to), data));
 }
 
 /** `axes` are [count, stride] pairs, and `runs` [start, end] pairs. */
 export const strided = (first, ...axes) => join(Uint32Array.of(axes.length, first), Float64Array.from(axes.flat()));
 export const indexed = (...offsets) => pad(Uint32Array.from(offsets));
+export const piece = (offset, data) => pad(join(Uint32Array.of(offset, data.length), data));
 export const runs = (...pairs) => Uint32Array.of(pairs.length, 0, ...pairs.flat());

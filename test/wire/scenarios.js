@@ -7,10 +7,10 @@ import { Endpoint } from "../../transport/shm/endpoint.ts";
 import { Layout } from "../../transport/copy/layout.ts";
 import { LocalBuffer } from "../../transport/copy/local-buffer.ts";
 import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/memory/types.ts";
-import { connectInNode } from "../../transport/net/origin/node-client.ts";
+import { connectInNode } from "../../transport/net/progress/node-assistant.ts";
 import { pick, randomLayout, seeded } from "../transport/mover-model.js";
 
-const { U8, I32, I64, F64 } = TypeCode;
+const { U8, I32, I64, F64, C128 } = TypeCode;
 const MiB = 2 ** 20;
 const ROOM = 2 * MiB;
 export const HEAP_BYTES = 96 * MiB;
@@ -122,6 +122,71 @@ const scenarios = {
     const right = lengths.every((length) => message(peer, length).equals(receive(2 ** 50, peer)));
     self.drain();
     return right;
+  },
+
+  /** Long contiguous transfers, from and to both the heap and an array, at any alignment. */
+  bulk(seed, target) {
+    const random = seeded(seed);
+    const remote = at(target, HUGE);
+    const noise = new Uint8Array(Uint32Array.from({ length: ROOM / 4 }, () => random(2 ** 32)).buffer);
+    const heap = new Uint8Array(self.memory.buffer, at(self.image, HUGE).address + 2 * ROOM, ROOM);
+    return [U8, I32, F64, C128].every((type) =>
+      [heap, new Uint8Array(ROOM)].every((own) => {
+        const count = (200_000 + 16 * random(60_000)) / SIZE[type] + random(3);
+        const [there, from, to] = [0, 1, 2].map(() => Layout.contiguous(type, random(64) << random(4), count));
+        const local = (layout) =>
+          own === heap ? LocalBuffer.inMemory(self.memory, heap.byteOffset, layout) : LocalBuffer.inArray(own, layout);
+        own.set(noise);
+        remote.put(there, 0, local(from));
+        own.fill(0);
+        remote.get(there, 0, local(to));
+        const expected = Buffer.alloc(ROOM);
+        expected.set(noise.subarray(from.low, from.high), to.low);
+        return expected.equals(own);
+      }),
+    );
+  },
+
+  /** More replies than the sockets hold. */
+  drink: (target) => read(at(target, HUGE), 24 * MiB).equals(Buffer.alloc(24 * MiB, target + 1)),
+
+  /** Does a scenario, and then waits, and so serves, until these images have done theirs. */
+  together(peers, scenario, ...args) {
+    const result = scenarios[scenario]?.(...args);
+    for (const peer of peers) self.send(peer, 2, new Uint8Array(0));
+    for (const peer of peers) receive(2, peer);
+    return result;
+  },
+
+  listen: (from) => receive(2, from).length,
+
+  /** Messages and bytes for a put with its signal, and for a run of small puts or accumulates with its flush. */
+  smallCosts(target) {
+    const segment = at(target, COMMON);
+    const cost = (action) => {
+      const before = counts();
+      action();
+      return counts().map((count, k) => count - before[k]);
+    };
+    const run = (store) => () => {
+      for (let k = 0; k < 500; k++) store(8 * (2 + ((k * 7) % 500)), k);
+      self.quiet(target);
+    };
+    read(segment, 1);
+    return {
+      notified: cost(() => {
+        self.hold();
+        segment.putScalar(F64, 8, 1);
+        // Time enough for the progress thread to send the put alone.
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30);
+        segment.signal(0);
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30);
+      }),
+      puts: cost(run((offset, k) => segment.putScalar(F64, offset, k))),
+      sums: cost(
+        run((offset, k) => segment.accumulate(OpCode.Sum, Layout.contiguous(F64, offset, 1), 0, scalar(k), null)),
+      ),
+    };
   },
 
   /** Messages and bytes for each of some transfers, with its flush. */
@@ -275,12 +340,12 @@ const scenarios = {
 };
 
 export function serve() {
-  const { share, wire, image, spin } = workerData;
+  const { share, wire, image, spin, bare } = workerData;
   const onFault = (fault, image) => {
     throw Object.assign(new Error(`fault ${fault}`), { fault, image });
   };
   self = new Endpoint(share, image, spin, { beforeSleep() {}, inspected() {} }, onFault, (endpoint) =>
-    connectInNode(endpoint, wire),
+    connectInNode(endpoint, wire, bare ? null : undefined),
   );
   parentPort.on("message", ({ scenario, args }) => parentPort.postMessage(scenarios[scenario](...args)));
 }

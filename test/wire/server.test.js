@@ -21,11 +21,13 @@ import {
   join,
   LOCK,
   MESSAGE,
+  piece,
   PUT,
   reply,
   request,
   RUNS,
   runs,
+  SERIES,
   SIGNAL,
   STRIDED,
   strided,
@@ -51,17 +53,19 @@ segments.open(live.slot, live.generation, base + REGION_AT, REGION_BYTES, false)
 segments.open(hidden.slot, hidden.generation, base + REGION_AT + REGION_BYTES, REGION_BYTES, true);
 segments.open(large.slot, large.generation, base + 2 ** 19, 2 ** 19, false);
 
-let server, delivered, answered;
+let server, delivered, answered, room, stopped;
 
 function reset() {
   memory.fill(GUARD);
   region.fill(0);
   delivered = [];
+  room = Infinity;
 }
 
 beforeEach(() => {
   reset();
-  server = new Server(process, { deliver: (...fields) => delivered.push([...fields.slice(0, 4), [...fields[4]]]) });
+  const deliver = (...fields) => room-- > 0 && delivered.push([...fields.slice(0, 4), [...fields[4]]]) > 0;
+  server = new Server(process, new Int32Array(2 * placement.images), deliver);
 });
 
 /** The frame lies at an odd address among other bytes, as it does behind a WebSocket header. */
@@ -69,7 +73,8 @@ function serve(...records) {
   const frame = join(...records);
   const buffer = new FrameBuffer(join(new Uint8Array(3), frame, new Uint8Array(64).fill(1)));
   answered = [];
-  server.serve(buffer, 3, 3 + frame.length, ends, ({ bytes }, start, end) => answered.push(bytes.slice(start, end)));
+  const port = { ready: () => room-- > 0, send: ({ bytes }, start, end) => answered.push(bytes.slice(start, end)) };
+  stopped = server.serve(buffer, 3, 3 + frame.length, ends, port) - 3;
   return hex(join(...answered));
 }
 
@@ -108,11 +113,38 @@ describe("a run of single puts", () => {
   });
 });
 
+describe("a series", () => {
+  const series = (kind, fields, ...pieces) =>
+    request(kind, { ...int32, shape: SERIES, offset: 4, count: 1, ...fields }, values(1, 0), ...pieces);
+
+  test("is applied piece by piece, in order", () => {
+    serve(series(PUT, {}, piece(8, values(2, 3, 4)), piece(12, values(5))));
+    expect(nonZero()).toEqual({ 1: 1, 2: 2, 3: 5, 4: 4 });
+    serve(series(ACCUMULATE, { op: OpCode.Sum }, piece(4, values(10, 20)), piece(4, values(100))));
+    expect(nonZero()).toEqual({ 1: 112, 2: 22, 3: 5, 4: 4 });
+  });
+
+  test("leaves out a piece that lies outside the segment", () => {
+    const pieces = [piece(REGION_BYTES - 4, values(8, 9)), piece(8, values(3))];
+    expect(serve(series(PUT, {}, ...pieces), request(QUIET))).toBe(hex(reply(QUIET, { fault: 4 })));
+    expect([nonZero(), memory[REGION_AT + REGION_BYTES]]).toEqual([{ 1: 1, 2: 3 }, GUARD]);
+  });
+});
+
+test.each([
+  ["a reply", request(QUIET)],
+  ["a message", request(MESSAGE, { tag: 2 })],
+])("a frame is served up to %s that cannot be passed on", (_, blocked) => {
+  const put = (offset) => request(PUT, { ...int32, offset, count: 1 }, values(7));
+  room = 0;
+  expect([serve(put(0), blocked, put(4)), stopped, delivered, nonZero()]).toEqual(["", 40, [], { 0: 7 }]);
+});
+
 describe("a request", () => {
   test("has the bytes that the specification shows", () => {
     const put = "01090000 28000000 00000000 01000000 20000000 33000000 08000000 01000000 000000000000f03f";
     const flush = "09000000 20000000 00000000 01000000 00000000 00000000 00000000 00000000";
-    expect(serve(Buffer.from((put + flush).replaceAll(" ", ""), "hex"))).toBe("09000000100000000100000000000000");
+    expect(serve(Buffer.from((put + flush).replaceAll(" ", ""), "hex"))).toBe("89000000100000000100000000000000");
     expect(hex(region.subarray(0, 24))).toBe("0000000000000000000000000000f03f0000000000000000");
   });
 
@@ -198,7 +230,13 @@ const BAD = {
   "an unknown operator": request(ACCUMULATE, { ...one, op: 9 }, values(1)),
   "xor of floats": request(ACCUMULATE, { ...one, type: F64, op: OpCode.Xor }, Float64Array.of(1)),
   "the least of complex numbers": request(FETCH, { ...one, type: C128, op: OpCode.Min }, operands),
-  "an unknown shape": request(GET, { ...one, shape: 4 }),
+  "an unknown shape": request(GET, { ...one, shape: 5 }),
+  "a series of gets": request(GET, { ...one, shape: SERIES }),
+  "a series that fills": request(PUT, { ...one, shape: SERIES | FILL }, values(1, 0)),
+  "a piece cut short": request(PUT, { ...one, shape: SERIES }, values(1, 0, 8, 3, 1, 2)),
+  "an empty piece": request(PUT, { ...one, shape: SERIES }, values(1, 0, 8, 0)),
+  "a piece whose count wraps": request(PUT, { ...one, shape: SERIES }, values(1, 0, 8, 2 ** 30 + 1, 1, 0)),
+  "a reply among requests": reply(QUIET, {}, operands),
   "a get that fills": request(GET, { ...one, shape: FILL }),
   "no elements": request(GET, int32),
   "more than a chunk": request(GET, { ...large, type: U8, count: CHUNK + 1 }),
@@ -292,6 +330,7 @@ describe("fuzzing", () => {
     request(GET, { ...live, type: C128, shape: STRIDED, count: 4 }, strided(0, [2, 224], [2, 16])),
     request(GET, { ...int32, offset: 240, count: 4 }),
     request(ATOMIC, { ...live, type: F64, op: AtomicOp.Add, offset: 248 }, Float64Array.of(1, 0)),
+    request(PUT, { ...int32, shape: SERIES, count: 2 }, values(1, 2), piece(248, values(3, 4)), piece(4, values(5))),
     request(SIGNAL, { ...live, offset: 252 }),
     request(LOCK, { ...live, offset: 212 }),
     request(MESSAGE, { tag: 7, offset: 4, count: 4 }, values(1)),

@@ -5,7 +5,7 @@ import { dial } from "../../transport/net/links/node-link.ts";
 import { listen } from "../../transport/net/links/node-listener.ts";
 import { Doorbell, Peer } from "../../transport/net/origin/wire-share.ts";
 import { startCluster } from "./cluster.js";
-import { QUIET, GET, join, PUT, reply, request } from "./frames.js";
+import { QUIET, GET, join, PUT, READY, reply, request } from "./frames.js";
 import { CLOSED, COMMON, HUGE, PRIVATE } from "./scenarios.js";
 import { createCertificate, createRewritingProxy, SECRET as secret, watch } from "./support.js";
 
@@ -13,14 +13,9 @@ const MiB = 2 ** 20;
 const STEPS = Number(process.env.WIRE_STEPS ?? 120);
 const soon = (value) => expect.poll(value, { timeout: 30_000, interval: 10 });
 
-function view(cluster, image, slot, Type, length) {
-  const { process } = cluster.members[cluster.placement.processOf(image)];
-  return new Type(process.memory(image).buffer, process.segments(image).address(slot), length);
-}
-
 const WAYS = {
   "the progress thread": {},
-  "borrowed sockets": { spin: 0.5 },
+  "images that spin": { spin: 0.5 },
   "tabs and a hub": { hubs: { 1: 0, 2: 0 } },
   "a tab and two listeners": { hubs: { 2: 1 }, spin: 0.5 },
   TLS: { tls: createCertificate(), spin: 0.5 },
@@ -39,7 +34,7 @@ test.each(Object.keys(WAYS))(
 
     const seen = await everywhere((image) => cluster.run(image, "contend", 1, 100));
     expect(seen.flat().sort((a, b) => a - b)).toEqual([...Array(400).keys()]);
-    expect([...view(cluster, 1, COMMON, Int32Array, 513)]).toEqual([400, 800, ...Array(511).fill(400)]);
+    expect([...cluster.view(1, COMMON, Int32Array, 513)]).toEqual([400, 800, ...Array(511).fill(400)]);
 
     const lengths = [0, 1, 2 ** 17, 2 ** 17 + 1, 5 * MiB, 7];
     expect(await everywhere((image) => cluster.run(image, "swapMessages", 3 - image, lengths))).not.toContain(false);
@@ -51,7 +46,7 @@ test.each(Object.keys(WAYS))(
 
 describe.each([
   ["the progress thread", 0],
-  ["borrowed sockets", 0.5],
+  ["images that spin", 0.5],
 ])("through %s", (_, spin) => {
   test("processes connect when they need to, and a section is one message", async () => {
     const cluster = await startCluster({ starts: [0, 1, 2, 3], spin });
@@ -66,7 +61,7 @@ describe.each([
 
   test("small puts share frames, and leave without a quiet", async () => {
     const cluster = await startCluster({ spin });
-    const cells = view(cluster, 1, COMMON, Float64Array, 20_000);
+    const cells = cluster.view(1, COMMON, Float64Array, 20_000);
     await cluster.run(0, "burst", 1, cells.length);
     await soon(() => cells.every((value, k) => value === k + 1)).toBe(true);
     expect((await cluster.run(0, "flush", 1))[1]).toBeLessThan(cells.length / 2);
@@ -98,7 +93,7 @@ describe.each([
         ...Array(5).fill(fault),
         "done",
       ]);
-      expect([...view(cluster, 2, slot, Int32Array, 16)]).toEqual(Array(16).fill(0));
+      expect([...cluster.view(2, slot, Int32Array, 16)]).toEqual(Array(16).fill(0));
     }
     expect(await cluster.run(0, "getThenPut", 1)).toBe(true);
     // Only the target's process has heard.
@@ -116,13 +111,13 @@ describe.each([
     const { deferred, atOnce, afterwards } = await cluster.run(0, "overrun", 1);
     expect([deferred, afterwards]).toEqual([Array(4).fill(["done", "fault 4 at 1"]), "done"]);
     expect(atOnce).toEqual(Array(8).fill("fault 4 at 1"));
-    expect(view(cluster, 1, COMMON, Uint8Array, 2 * MiB + 8).every((byte) => byte === 0)).toBe(true);
+    expect(cluster.view(1, COMMON, Uint8Array, 2 * MiB + 8).every((byte) => byte === 0)).toBe(true);
     expect(cluster.lost).toEqual([]);
   });
 
   test("a started get whose array has gone fails alone, and awaitGets raises nothing", async () => {
     const cluster = await startCluster({ spin });
-    view(cluster, 1, COMMON, Float64Array, MiB / 8).fill(7);
+    cluster.view(1, COMMON, Float64Array, MiB / 8).fill(7);
     expect(await cluster.run(0, "loseArrays", 1)).toEqual({
       landed: true,
       outcomes: ["fault 5 at 1", "fault 5 at 1", "fault 2 at 1", "done", "done"],
@@ -158,7 +153,7 @@ describe.each([
     expect(cluster.quiet()).toBe(false);
     cluster.members[1].proxy.resume();
     expect(await stream).toBe("done");
-    const bytes = view(cluster, 1, HUGE, Uint8Array, 48 * MiB);
+    const bytes = cluster.view(1, HUGE, Uint8Array, 48 * MiB);
     for (let k = 0; k < 48; k++)
       expect(Buffer.alloc(MiB, 48 + k).equals(bytes.subarray(k * MiB, (k + 1) * MiB))).toBe(true);
   });
@@ -192,7 +187,7 @@ describe.each([
     ["a twin", join(reply(GET, {}, new Uint8Array(8)), reply(GET, {}, new Uint8Array(8))), /a reply to no request/],
   ])("a reply with %s loses its sender", async (_, bad, reason) => {
     const cluster = await startCluster({ spin });
-    const answers = [reply(GET, {}, new Uint8Array(8)), bad];
+    const answers = [READY, reply(GET, {}, new Uint8Array(8)), bad];
     const mock = await listen({
       secret,
       onLink: (link) =>
@@ -216,12 +211,14 @@ test("a bad frame closes its connection, and nothing of it or after it is applie
   const link = await dial(cluster.addresses[1], { secret }, { kind: "wire", from: 0, to: 1 });
   const log = watch(link);
   const put = (offset) => request(PUT, { slot: COMMON, generation: 1, offset, count: 1 }, Uint8Array.of(7));
+  link.send(READY);
+  await soon(() => log.messages.length).toBe(1);
   link.send(join(put(0), request(QUIET)));
   link.send(join(put(1), request(10)));
   link.send(put(2));
   await soon(() => log.reason).toBe("it refused a bad frame: a malformed request of kind 10");
-  expect(log.messages).toEqual([Buffer.from(reply(QUIET))]);
-  expect([...view(cluster, 1, COMMON, Uint8Array, 3)]).toEqual([7, 0, 0]);
+  expect(log.messages).toEqual([READY, reply(QUIET)].map((bytes) => Buffer.from(bytes)));
+  expect([...cluster.view(1, COMMON, Uint8Array, 3)]).toEqual([7, 0, 0]);
   expect(cluster.lost).toEqual([{ here: 1, peer: 0, reason: "a bad frame: a malformed request of kind 10" }]);
 });
 
@@ -239,6 +236,24 @@ test("a link is refused if it is for another process, from none, a second one, o
     await soon(() => log.reason).toMatch(reason);
   }
   expect(await cluster.run(0, "get", 1)).toBe("done");
+});
+
+test("two processes that dial each other at once keep one connection", async () => {
+  const cluster = await startCluster({});
+  // Neither dial ends before both have begun.
+  const dials = [];
+  for (const { progress } of cluster.members) {
+    const { network } = progress.connections;
+    const { dial } = network;
+    network.dial = (...call) => new Promise((resolve) => dials.push(() => resolve(dial(...call))));
+  }
+  const outcomes = Promise.all([cluster.run(0, "get", 1), cluster.run(1, "get", 0)]);
+  await soon(() => dials.length).toBe(2);
+  for (const go of dials) go();
+  expect(await outcomes).toEqual(["done", "done"]);
+  const open = () => cluster.members.map(({ progress }) => progress.direct.filter((link) => !link.closed).length);
+  await soon(open).toEqual([1, 1]);
+  expect(cluster.lost).toEqual([]);
 });
 
 test("a process that cannot be reached is lost", async () => {

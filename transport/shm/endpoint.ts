@@ -46,8 +46,7 @@ export class Endpoint {
 
   /** Sends a message to the mailbox of `image`. One for an image that has ended is dropped. */
   send(image: number, tag: number, content: Uint8Array | Payload): void {
-    if (this.wire !== null && !this.process.has(image))
-      return this.wire.send(image, tag, content instanceof Uint8Array ? content : content.toBytes());
+    if (this.wire !== null && !this.process.has(image)) return this.wire.send(image, tag, content);
     const total = content.byteLength;
     let start = 0;
     do {
@@ -71,6 +70,11 @@ export class Endpoint {
   /** Whether an operation may still be under way. In one memory none ever is. */
   get busy(): boolean {
     return this.wire !== null && this.wire.busy;
+  }
+
+  /** Says that a signal will follow the next transfer, so that across the wire the two are one message. */
+  hold(): void {
+    this.wire?.hold();
   }
 
   /** Returns when earlier puts to `image`, or with -1 to all images, have arrived. */

@@ -42,7 +42,8 @@ export interface Payload {
   readonly byteLength: number;
   /** Writes `length` of its bytes, from `start` on. `at` and `start` are multiples of 8. */
   writeTo(target: Views, at: number, start: number, length: number): void;
-  toBytes(): Uint8Array;
+  /** The bytes of a long message as they lie already: all, or all but a header. */
+  readonly tail: Uint8Array;
 }
 
 export interface InboxReader {

@@ -9,6 +9,7 @@ const MFD_CLOEXEC = 1;
 const PROT_READ_WRITE = 3;
 const MAP_SHARED_FIXED = 0x11;
 const MADV_REMOVE = 9;
+const FIONREAD = 0x541b;
 const ETIMEDOUT = 110;
 
 /** The part of its interface that is used here, so that the project also builds without it. */
@@ -32,6 +33,8 @@ export function bindSyscalls() {
   const mincore = libc.func("int mincore(void *address, size_t bytes, void *resident)");
   const getpagesize = libc.func("int getpagesize()");
   const futex = libc.func("long syscall(long number, void *word, long op, long value, void *timeout)");
+  const ioctl = libc.func("int ioctl(int fd, unsigned long request, void *result)");
+  const count = new Int32Array(new ArrayBuffer(4));
   const timespec = new BigInt64Array(new ArrayBuffer(16));
 
   const checked = (call: string, result: number | bigint): number => {
@@ -52,6 +55,8 @@ export function bindSyscalls() {
       timespec[1] = BigInt(Math.ceil(milliseconds * 1e6));
       return futex(sysFutex, word, FUTEX_WAIT, value, timespec) === -1 && koffi.errno() === ETIMEDOUT;
     },
+    /** How many bytes a read of the socket would find. */
+    arrived: (fd: number): number => (ioctl(fd, FIONREAD, count) === 0 ? count[0] : 0),
     futexWake: (word: Int32Array): void => void futex(sysFutex, word, FUTEX_WAKE, 1, null),
   };
 }

@@ -1,4 +1,5 @@
 import type { Layout } from "../copy/layout.js";
+import type { Payload } from "./inbox.js";
 import type { LockAnswer, LockVerb } from "./lock-state.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
 import type { LocalBuffer } from "../copy/local-buffer.js";
@@ -68,7 +69,9 @@ export function isNear(segment: RemoteSegment): segment is NearSegment {
 export interface Wire {
   segment(image: number, slot: number, generation: number): RemoteSegment;
   /** Queues a message, of any size, for the mailbox of `image`. */
-  send(image: number, tag: number, bytes: Uint8Array): void;
+  send(image: number, tag: number, content: Uint8Array | Payload): void;
+  /** Keeps the next requests until a signal, a message or a wait follows, so that they share its frame. */
+  hold(): void;
   /** True while a put, accumulate, signal or started get may be under way. */
   readonly busy: boolean;
   /** Waits for those, to one process, and raises the first fault that a put or accumulate met there. */

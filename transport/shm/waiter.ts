@@ -8,15 +8,20 @@ export type Reason = () => string;
 export interface WaitHooks {
   /** Wraps every wait. */
   readonly around?: (wait: () => void) => void;
-  /** The image is about to sleep, or to sleep again. */
+  /** The image is about to sleep, or to sleep again, or has been serving the network for a while. */
   beforeSleep(reason: Reason): void;
   /** The job asked, and the wait is still unmet. Equal `activity` twice means that nothing happened between. */
   inspected(serial: number, activity: number, reason: Reason): void;
 }
 
-/** The wire's part in every wait. */
+/** Lets a wait read the process's sockets, so that no other thread need wake for what comes. */
 export interface Assistant {
-  beforeWait(): void;
+  /** Whether the sockets are the images' to read. No image sleeps while they are. */
+  readonly lent: boolean;
+  /** Acts on what has come, and goes on with what has not left. Returns whether anything moved. */
+  poll(): boolean;
+  /** Gives the sockets back to the progress thread. */
+  beforeSleep(): void;
 }
 
 const CHECKS_PER_CLOCK = 64;
@@ -24,11 +29,14 @@ const CHECKS_PER_CLOCK = 64;
 const PROBE_EVERY = 16;
 const SHORT_SPIN = 1 / 64;
 const PATIENCE = 4;
+/** Falling asleep costs more with the sockets in hand, and a long transfer has long pauses. */
+const LENT_SPIN = 4;
 const FIRST_POLL_MS = 0.02;
 const LONGEST_POLL_MS = 2;
 
 /** The one way in which an image blocks: it spins briefly, then sleeps until it is woken. */
 export class Waiter {
+  beforeWait: (() => void) | null = null;
   assistant: Assistant | null = null;
   private finished = 0;
   private answered = 0;
@@ -53,16 +61,27 @@ export class Waiter {
     else this.hooks.around(this.wait.bind(this, ready, reason, poll));
   }
 
-  private wait(ready: () => boolean, reason: Reason, poll: boolean): void {
-    this.assistant?.beforeWait();
-    if (this.spinUntil(ready)) return;
-    this.misses++;
-    this.sleepUntil(ready, reason, poll);
+  /** Takes in what has come, for a call that looks without waiting. */
+  poll(): void {
+    this.assistant?.poll();
+    this.mailbox.pump();
   }
 
-  private spinUntil(ready: () => boolean): boolean {
-    const checks = this.spin > 0 ? CHECKS_PER_CLOCK : 1;
-    for (let deadline = 0; ;) {
+  private wait(ready: () => boolean, reason: Reason, poll: boolean): void {
+    this.beforeWait?.();
+    while (!this.spinUntil(ready, reason)) {
+      this.misses++;
+      this.assistant?.beforeSleep();
+      if (this.sleepUntil(ready, reason, poll)) return;
+      this.misses = 0;
+    }
+  }
+
+  /** It spins on for as long as the sockets give it work. */
+  private spinUntil(ready: () => boolean, reason: Reason): boolean {
+    const { assistant } = this;
+    const checks = this.spin > 0 && assistant === null ? CHECKS_PER_CLOCK : 1;
+    for (let deadline = 0, worked = false; ;) {
       for (let k = 0; k < checks; k++) {
         this.mailbox.pump();
         if (!ready()) continue;
@@ -71,13 +90,28 @@ export class Waiter {
       }
       if (this.spin === 0) return false;
       const now = performance.now();
-      const full = this.misses < PATIENCE || this.misses % PROBE_EVERY === 0;
-      if (deadline === 0) deadline = now + (full ? this.spin : this.spin * SHORT_SPIN);
-      else if (now > deadline) return false;
+      if (now > deadline) {
+        if (deadline > 0 && !worked) return false;
+        if (worked) {
+          this.misses = 0;
+          this.report(reason, this.control.inspection(this.image));
+          // The answer must not pass for that of an image that has done nothing since.
+          this.finished++;
+        }
+        worked = false;
+        deadline = now + this.patience();
+      }
+      if (assistant?.poll()) worked = true;
     }
   }
 
-  private sleepUntil(ready: () => boolean, reason: Reason, poll: boolean): void {
+  private patience(): number {
+    const full = this.misses < PATIENCE || this.misses % PROBE_EVERY === 0;
+    return this.spin * (full ? 1 : SHORT_SPIN) * (this.assistant?.lent ? LENT_SPIN : 1);
+  }
+
+  /** Returns false if it was woken to read the sockets. */
+  private sleepUntil(ready: () => boolean, reason: Reason, poll: boolean): boolean {
     const { image, control, mailbox } = this;
     control.setAsleep(image, true);
     try {
@@ -85,17 +119,22 @@ export class Waiter {
         const bell = control.bell(image);
         const serial = control.inspection(image);
         mailbox.pump();
-        if (ready()) return;
-        this.hooks.beforeSleep(reason);
-        if (serial !== this.answered) {
-          this.answered = serial;
-          this.hooks.inspected(serial, this.finished + mailbox.received, reason);
-        }
+        if (ready()) return true;
+        this.report(reason, serial);
+        if (this.assistant?.lent) return false;
         control.sleep(image, bell, poll ? nap : Infinity);
       }
     } finally {
       this.finished++;
       control.setAsleep(image, false);
     }
+  }
+
+  /** The wait is a long one. */
+  private report(reason: Reason, serial: number): void {
+    this.hooks.beforeSleep(reason);
+    if (serial === this.answered) return;
+    this.answered = serial;
+    this.hooks.inspected(serial, this.finished + this.mailbox.received, reason);
   }
 }

@@ -170,6 +170,24 @@ test("stats counts wire messages and bytes, and a column costs at most 2", { wor
   equal(api.stats().windowCopyBytes, before.windowCopyBytes);
 });
 
+test("a put with notify is one message", { world: true, min: 2 }, (team, api, placement) => {
+  const last = team.size - 1;
+  const [a, event] = [team.allocate("f64", 8192), team.event()];
+  for (const length of [1, 100, 8192]) {
+    if (team.image === 0) {
+      api.flush();
+      const before = api.stats().messages;
+      a.on(last).section([0, length]).put(tabulate("f64", length), { notify: event });
+      event.wait();
+      equal(api.stats().messages - before, isRemote(api, placement, last) ? 1 : 0);
+    } else if (team.image === last) {
+      event.wait();
+      equal(a.local.slice(0, length), tabulate("f64", length));
+      event.post(0);
+    }
+  }
+});
+
 test("waiting images use no CPU", { node: true, world: true, min: 4 }, (team) => {
   const [event, lock, channel] = [team.event(), team.lock(), team.channel()];
   const waits = [() => team.sync(0), () => event.wait(), () => channel.receive(), () => lock.acquire(0)];

@@ -1,9 +1,9 @@
 import { copyBytes } from "../../copy/bytes.js";
 import type { Endpoint } from "../../shm/endpoint.js";
-import { forEachFragment } from "../../shm/fragments.js";
+import type { Payload } from "../../shm/inbox.js";
 import type { RemoteSegment, Wire } from "../../shm/remote-segment.js";
-import { CHUNK, Header, Kind } from "../protocol/records.js";
-import { NetSegment } from "./net-segment.js";
+import { BULK, CHUNK, Header, Kind } from "../protocol/records.js";
+import { BURST, NetSegment } from "./net-segment.js";
 import { Outbox } from "./outbox.js";
 import { Call } from "./replies.js";
 import type { WireShare } from "./wire-share.js";
@@ -16,6 +16,8 @@ export class WireClient implements Wire {
 
   constructor(endpoint: Endpoint, share: WireShare) {
     this.outbox = new Outbox(endpoint, share);
+    // Whatever an image waits for may depend on what it has sent.
+    endpoint.waiter.beforeWait = () => this.outbox.push();
   }
 
   get busy(): boolean {
@@ -26,18 +28,32 @@ export class WireClient implements Wire {
     return new NetSegment(this.outbox, image, slot, generation);
   }
 
-  send(image: number, tag: number, bytes: Uint8Array): void {
-    if (bytes.length >= 2 ** 31) throw new RangeError(`a message of ${bytes.length} bytes is too long for the wire`);
+  send(image: number, tag: number, content: Uint8Array | Payload): void {
+    const total = content.byteLength;
+    if (total >= 2 ** 31) throw new RangeError(`a message of ${total} bytes is too long for the wire`);
     const { outbox } = this;
-    const { buffer } = outbox.ring;
-    this.messaged.add(outbox.endpoint.process.placement.processOf(image));
-    forEachFragment(bytes, CHUNK, (fragment) => {
-      const at = outbox.begin(Kind.Message, image, 0, 0, bytes.length, fragment.length, fragment.length);
-      buffer.view.setFloat64(at + Header.Tag, tag, true);
-      copyBytes(buffer.bytes, at + Header.Body, fragment, 0, fragment.length);
+    const peer = outbox.endpoint.process.placement.processOf(image);
+    this.messaged.add(peer);
+    for (let start = 0; start === 0 || start < total; start += CHUNK) {
+      const length = Math.min(CHUNK, total - start);
+      if (length >= BULK) outbox.push();
+      const at = outbox.begin(Kind.Message, image, 0, 0, total, length, length);
+      outbox.ring.buffer.view.setFloat64(at + Header.Tag, tag, true);
+      if (length >= BULK) {
+        const tail = content instanceof Uint8Array ? content : content.tail;
+        const lead = total - tail.length;
+        if (start < lead) this.write(at, content, 0, lead);
+        if (outbox.sendWith(at, peer, tail.subarray(Math.max(0, start - lead), start + length - lead), false)) continue;
+      }
+      this.write(at, content, start, length);
       outbox.commit(at);
       outbox.push();
-    });
+    }
+  }
+
+  hold(): void {
+    if (this.outbox.unpushed >= BURST) this.outbox.push();
+    this.outbox.held = true;
   }
 
   complete(process: number): void {
@@ -50,6 +66,7 @@ export class WireClient implements Wire {
   }
 
   completeAll(except: number): void {
+    if (this.outbox.busyOnlyWith(except)) return;
     const { replies } = this.outbox;
     this.quiet(
       (peer) => peer !== except,
@@ -67,6 +84,12 @@ export class WireClient implements Wire {
   drain(): void {
     for (const process of this.messaged) this.outbox.touch(process);
     this.completeAll(-1);
+  }
+
+  private write(at: number, content: Uint8Array | Payload, start: number, length: number): void {
+    const { bytes, views } = this.outbox.ring.buffer;
+    if (content instanceof Uint8Array) copyBytes(bytes, at + Header.Body, content, start, length);
+    else content.writeTo(views, at + Header.Body, start, length);
   }
 
   /** Sends a quiet to each chosen process that needs one, waits until `done`, and raises the first fault. */

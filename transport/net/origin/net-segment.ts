@@ -4,7 +4,18 @@ import { LocalBuffer } from "../../copy/local-buffer.js";
 import { SIZE, TypeCode, type AtomicOp, type OpCode } from "../../memory/types.js";
 import type { LockAnswer, LockVerb } from "../../shm/lock-state.js";
 import { Fault, type RemoteSegment, type Request } from "../../shm/remote-segment.js";
-import { CHUNK, FILL, FILL_CHUNK, Header, Kind, Shape, WINDOW, writeOperand } from "../protocol/records.js";
+import {
+  BULK,
+  CHUNK,
+  FILL,
+  FILL_CHUNK,
+  Header,
+  Kind,
+  packedBytes,
+  Shape,
+  WINDOW,
+  writeOperand,
+} from "../protocol/records.js";
 import { ADDRESSES, ShapeWriter } from "../protocol/shapes.js";
 import type { Outbox } from "./outbox.js";
 import { Call, REPLY_OVERHEAD } from "./replies.js";
@@ -12,11 +23,13 @@ import { Call, REPLY_OVERHEAD } from "./replies.js";
 /** A call that takes its replies as they come needs less of the window. */
 const BLOCKING_WINDOW = WINDOW / 4;
 /** Bytes of small requests after which the target may as well start on them. */
-const BURST = 2 ** 14;
-/** More for scalar puts, which the target applies in less time than a further write to the socket takes. */
-const SCALAR_BURST = 2 ** 16;
+export const BURST = 2 ** 14;
+/** Puts and accumulates of up to this many bytes join a series. */
+const SMALL = 256;
 /** A fill is short on the wire and long at its target, so an image waits for it after this many bytes. */
 const FILL_CREDIT = 2 ** 25;
+
+type Small = LocalBuffer | number | bigint;
 
 const ONE_BYTE = LocalBuffer.whole(new Uint8Array(1), TypeCode.U8);
 const shapes = new ShapeWriter();
@@ -41,14 +54,7 @@ export class NetSegment implements RemoteSegment {
   }
 
   putScalar(type: TypeCode, offset: number, value: number | bigint): void {
-    const { outbox } = this;
-    if (outbox.unpushed >= SCALAR_BURST) outbox.push();
-    const at = this.begin(Kind.Put | (type << 8), offset, 1, SIZE[type]);
-    const { buffer } = outbox.ring;
-    // A record is nobody's element, so the commonest type may take the quickest way.
-    if (type === TypeCode.F64) buffer.view.setFloat64(at + Header.Body, value as number, true);
-    else storeElement(buffer.views.of(type), type, (at + Header.Body) / SIZE[type], value);
-    this.store(at);
+    this.storeSmall(Kind.Put | (type << 8), type, offset, 1, value);
   }
 
   get(layout: Layout, first: number, into: LocalBuffer): void {
@@ -61,7 +67,7 @@ export class NetSegment implements RemoteSegment {
     outbox.push();
     return {
       test() {
-        outbox.endpoint.mailbox.pump();
+        outbox.endpoint.waiter.poll();
         outbox.replies.abandonFailed();
         if (call.waiting === 0) outbox.finish(call);
         return call.waiting === 0;
@@ -101,10 +107,33 @@ export class NetSegment implements RemoteSegment {
   }
 
   /** Ends a request that gets no reply. It may wait a moment in the ring, for a quiet to share its frame. */
-  private store(at: number): void {
-    this.outbox.commit(at);
+  private store(at: number, startsSeries = false): void {
+    this.outbox.commit(at, startsSeries);
     this.outbox.touch(this.peer);
-    this.outbox.doorbell.nudge();
+    if (!this.outbox.held) this.outbox.doorbell.nudge();
+  }
+
+  /** A few contiguous elements become a piece of the last request if they can, which spares them a header. */
+  private storeSmall(head: number, type: TypeCode, offset: number, count: number, source: Small): void {
+    const { outbox } = this;
+    const bytes = count * SIZE[type];
+    if (outbox.unpushed >= BURST) outbox.push();
+    const data = outbox.beginPiece(head, this.image, this.slot, this.generation, offset, count, bytes);
+    if (data >= 0 && offset >>> 0 === offset) {
+      this.packSmall(type, data, source, count);
+      if (outbox.commitPiece(bytes)) return outbox.doorbell.nudge();
+    }
+    const at = this.begin(head, offset, count, bytes);
+    this.packSmall(type, at + Header.Body, source, count);
+    this.store(at, true);
+  }
+
+  private packSmall(type: TypeCode, at: number, source: Small, count: number): void {
+    const { buffer } = this.outbox.ring;
+    if (typeof source === "object") this.pack(type, at, source, 0, count);
+    // A record is nobody's element, so the commonest type may take the quickest way.
+    else if (type === TypeCode.F64) buffer.view.setFloat64(at, source as number, true);
+    else storeElement(buffer.views.of(type), type, at / SIZE[type], source);
   }
 
   /** Writes a record for each chunk. `head` has the kind and the operator. With `into`, returns the call to wait for. */
@@ -125,19 +154,31 @@ export class NetSegment implements RemoteSegment {
     const chunk = (fill && call === null ? FILL_CHUNK : CHUNK) / SIZE[type];
     const fits = layout.low >= 0 && layout.high <= ADDRESSES && layout.length < ADDRESSES;
     if (!fits && length > 0) endpoint.onFault(Fault.OutOfBounds, this.image);
+    if (call === null && layout.contiguous && length > 0 && length * SIZE[type] <= SMALL) {
+      this.storeSmall(head | (type << 8), type, layout.offset + first * SIZE[type], length, source!);
+      return null;
+    }
+    // A single chunk is better copied, so that a quiet or a signal can share its frame.
+    const long = call === null && !fill && length > chunk;
     for (let done = 0; done < length && !call?.fault;) {
       const most = Math.min(length - done, chunk);
       if (call !== null && replies.cost + most * SIZE[type] + REPLY_OVERHEAD > window) this.awaitWindow(window);
-      if (outbox.unpushed >= BURST) outbox.push();
+      if (long || outbox.unpushed >= BURST) outbox.push();
       shapes.cut(layout, first + done, most);
       const { count, shape, offset, bytes } = shapes;
       const carried = source === null ? 0 : fill ? 1 : count;
       const flags = (type << 8) | ((fill ? shape | FILL : shape) << 24);
       const at = this.begin(head | flags, offset, count, bytes + carried * SIZE[type]);
       if (shape !== Shape.Contiguous) shapes.write(ring.buffer.view, at + Header.Body, layout, first + done);
-      if (source !== null) this.pack(type, at + Header.Body + bytes, source, done, carried);
-      if (call !== null) outbox.ask(at, call, done, count);
-      else this.store(at);
+      const bulk = long && shape === Shape.Contiguous && count * SIZE[type] >= BULK;
+      const data = bulk ? packedBytes(source!, type, done, count) : null;
+      if (data !== null && outbox.sendWith(at, this.peer, data, !(data.buffer instanceof ArrayBuffer))) {
+        outbox.touch(this.peer);
+      } else {
+        if (source !== null) this.pack(type, at + Header.Body + bytes, source, done, carried);
+        if (call !== null) outbox.ask(at, call, done, count);
+        else this.store(at);
+      }
       if (fill && (outbox.filled += count * SIZE[type]) >= FILL_CREDIT) this.awaitFills();
       done += count;
     }

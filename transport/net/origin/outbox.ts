@@ -1,13 +1,18 @@
 import { Stat } from "../../shm/control.js";
 import type { Endpoint } from "../../shm/endpoint.js";
 import type { Reason } from "../../shm/waiter.js";
-import { Header, padded, recordSize } from "../protocol/records.js";
+import { Header, padded, Piece, recordSize, type FrameBuffer } from "../protocol/records.js";
 import { Replies, type Call } from "./replies.js";
 import { Ring } from "./ring.js";
 import { Doorbell, type WireShare } from "./wire-share.js";
 
-/** Sends what is in the ring from the image's own thread, as far as it can. With `poll`, looks briefly for replies. */
-export type SendDirectly = (poll: boolean) => void;
+/** An image's own way to the sockets, where it has one. */
+export interface DirectAccess {
+  /** Sends what is in the ring, as far as it can. Returns false if the progress thread should send the rest at once. */
+  drain(): boolean;
+  /** Sends a header and its data as one frame, if it can now. `live` data is elements that others can write to. */
+  sendWith(peer: number, buffer: FrameBuffer, start: number, end: number, data: Uint8Array, live: boolean): boolean;
+}
 
 /** Writes an image's requests into its ring, decides when they leave, and waits for their replies. */
 export class Outbox {
@@ -17,7 +22,11 @@ export class Outbox {
   /** The processes to which a put, accumulate or signal has gone since their last quiet. */
   private stored: number[] = [];
   private readonly isStored: Uint8Array;
-  sendDirectly: SendDirectly | null = null;
+  direct: DirectAccess | null = null;
+  /** Whether requests stay out of the progress thread's sight until the next `push`. */
+  held = false;
+  /** Where the last request is, if it can become a series; or -1. */
+  private series = -1;
   /** Bytes added since the last `push`. */
   unpushed = 0;
   /** Bytes that fills have set since the image last waited for one. */
@@ -31,8 +40,6 @@ export class Outbox {
     this.ring = new Ring(endpoint.process, endpoint.image, share);
     this.doorbell = new Doorbell(share);
     this.replies = new Replies(endpoint, this.doorbell);
-    // Whatever an image waits for may depend on what it has sent.
-    endpoint.waiter.assistant = { beforeWait: () => this.push() };
   }
 
   get busy(): boolean {
@@ -57,11 +64,47 @@ export class Outbox {
   }
 
   /** Ends the request at `at`. A `push`, a `wait` or a nudge of the doorbell must follow. */
-  commit(at: number): void {
+  commit(at: number, startsSeries = false): void {
     const size = recordSize(this.ring.buffer.view, at);
-    this.ring.publish(at + size);
-    this.unpushed += size;
-    this.endpoint.control.addStat(this.endpoint.image, Stat.WireBytes, size);
+    this.ring.add(at + size);
+    if (!this.held) this.ring.publish();
+    this.series = startsSeries ? at : -1;
+    this.count(size);
+  }
+
+  /** In place of `commit`: sends the request with `data`, uncopied, as the end of its body. Returns false if it cannot. */
+  sendWith(at: number, peer: number, data: Uint8Array, live: boolean): boolean {
+    const { ring, endpoint } = this;
+    if (this.direct === null || this.unpushed > 0 || !ring.empty) return false;
+    const length = ring.buffer.view.getInt32(at + Header.Length, true);
+    if (!this.direct.sendWith(peer, ring.buffer, at, at + length - data.length, data, live)) return false;
+    endpoint.control.addStat(endpoint.image, Stat.Messages, 1);
+    endpoint.control.addStat(endpoint.image, Stat.WireBytes, padded(length));
+    // The other end may be sending as much.
+    endpoint.waiter.poll();
+    return true;
+  }
+
+  /** Starts a piece of the last request, if that has these fields. Returns where its `bytes` of data go, or -1. */
+  beginPiece(head: number, to: number, slot: number, generation: number, offset: number, count: number, bytes: number) {
+    const { series, ring } = this;
+    const { view } = ring.buffer;
+    if (series < 0 || this.held || (view.getInt32(series, true) & 0xffffff) !== head) return -1;
+    if (view.getInt32(series + Header.To, true) !== to || view.getInt32(series + Header.Slot, true) !== slot) return -1;
+    if (view.getInt32(series + Header.Generation, true) !== generation) return -1;
+    const at = ring.reserveMore(Piece.Data + padded(bytes));
+    if (at < 0) return -1;
+    view.setUint32(at + Piece.Offset, offset, true);
+    view.setUint32(at + Piece.Count, count, true);
+    return at + Piece.Data;
+  }
+
+  /** Returns false if the piece came too late, and needs a request of its own. Else a nudge must follow. */
+  commitPiece(bytes: number): boolean {
+    const size = Piece.Data + padded(bytes);
+    if (!this.ring.extend(this.series, size)) return false;
+    this.count(size);
+    return true;
   }
 
   /** Ends a request whose reply is for `call`. That of a transfer has `count` elements, from `first` on. */
@@ -77,6 +120,12 @@ export class Outbox {
     this.isStored[process] = 1;
   }
 
+  /** Whether only `process`, if any, needs a quiet or owes replies. */
+  busyOnlyWith(process: number): boolean {
+    const { stored, replies } = this;
+    return stored.length <= (stored[0] === process ? 1 : 0) && replies.cost === replies.costOf(process);
+  }
+
   /** Returns the chosen processes that need a quiet, and takes it that they get one. */
   takeStored(chosen: (process: number) => boolean): number[] {
     const taken = this.stored.filter(chosen);
@@ -86,16 +135,18 @@ export class Outbox {
   }
 
   /** Sends what is in the ring now. */
-  push(poll = false): void {
+  push(): void {
+    if (this.held) this.ring.publish();
+    this.held = false;
     if (this.unpushed === 0) return;
     this.unpushed = 0;
-    this.sendDirectly?.(poll);
-    if (!this.ring.empty) this.doorbell.ring();
+    this.series = -1;
+    if (!this.direct?.drain()) this.doorbell.ring();
   }
 
   /** Waits for replies, or for their images to fail. */
   wait(done: () => boolean, reason: Reason): void {
-    this.push(true);
+    this.push();
     if (done()) return;
     this.endpoint.waiter.until(() => {
       this.replies.abandonFailed();
@@ -109,6 +160,11 @@ export class Outbox {
     this.wait(() => call.waiting === 0, reason);
     if (raise && call.fault !== 0) this.endpoint.onFault(call.fault, call.faulty);
     return call.result;
+  }
+
+  private count(bytes: number): void {
+    this.unpushed += bytes;
+    this.endpoint.control.addStat(this.endpoint.image, Stat.WireBytes, bytes);
   }
 
   private awaitRoom(size: number, to: number): number {

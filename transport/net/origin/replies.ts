@@ -5,9 +5,8 @@ import type { Endpoint } from "../../shm/endpoint.js";
 import { LockOutcome, type LockAnswer } from "../../shm/lock-state.js";
 import { REPLY_TAG } from "../../shm/mailbox.js";
 import { Fault } from "../../shm/remote-segment.js";
-import { checkReplies, type Ends } from "../protocol/decode.js";
-import { FrameBuffer, Kind, ProtocolError, readOperand, recordSize, Reply } from "../protocol/records.js";
-import { Peer, type Doorbell } from "./wire-share.js";
+import { FrameBuffer, Kind, packedBytes, readOperand, recordSize, REPLY, Reply } from "../protocol/records.js";
+import type { Doorbell } from "./wire-share.js";
 
 /** What each reply counts for in the window, beyond its data. */
 export const REPLY_OVERHEAD = 256;
@@ -37,8 +36,9 @@ export class Call {
 interface Expected {
   /** Null once the call has given up on it. */
   call: Call | null;
-  readonly first: number;
-  readonly count: number;
+  /** The elements that are still to come. */
+  first: number;
+  count: number;
   readonly cost: number;
   next: Expected | null;
 }
@@ -49,25 +49,6 @@ class Queue {
   tail: Expected | null = null;
   length = 0;
   cost = 0;
-}
-
-/**
- * Checks and counts a frame of replies, for whichever thread read it, and hands over where each reply is. If it
- * throws a ProtocolError it has changed nothing.
- */
-export function splitReplies(
-  doorbell: Doorbell,
-  view: DataView,
-  start: number,
-  end: number,
-  ends: Ends,
-  take: (at: number) => void,
-): void {
-  const count = checkReplies(view, start, end, ends);
-  if (count > doorbell.get(ends.peer, Peer.Owed)) throw new ProtocolError("a reply to no request");
-  doorbell.add(ends.peer, Peer.Owed, -count);
-  doorbell.add(ends.peer, Peer.Received, 1);
-  for (let at = start; at < end; at += recordSize(view, at)) take(at);
 }
 
 /** The replies that an image expects. */
@@ -89,11 +70,6 @@ export class Replies {
 
   costOf(peer: number): number {
     return this.queues.get(peer)?.cost ?? 0;
-  }
-
-  /** How many are still to come from `peer`. */
-  due(peer: number): number {
-    return this.queues.get(peer)?.length ?? 0;
   }
 
   expect(call: Call, first: number, count: number): void {
@@ -121,7 +97,7 @@ export class Replies {
     }
   }
 
-  /** Takes the reply at `at`, which has been through `splitReplies`. */
+  /** Takes the reply at `at`, whose form has been checked. */
   accept(peer: number, buffer: FrameBuffer, at: number): void {
     const queue = this.queues.get(peer);
     const expected = queue?.head;
@@ -132,6 +108,25 @@ export class Replies {
     this.close(queue, expected);
   }
 
+  /** If the reply at `at` answers a get whose elements lie packed: where its data belongs. */
+  placeOf(peer: number, { view }: FrameBuffer, at: number): Uint8Array | null {
+    const expected = this.queues.get(peer)?.head;
+    if (!expected?.call?.into?.intact) return null;
+    const { kind, type, into } = expected.call;
+    const fits = view.getInt32(at + Reply.Length, true) === Reply.Body + expected.count * SIZE[type];
+    const sound =
+      view.getInt32(at, true) === (kind | REPLY) && view.getInt32(at + Reply.To, true) === this.endpoint.image;
+    return fits && sound ? packedBytes(into, type, expected.first, expected.count) : null;
+  }
+
+  /** So many bytes have been put in that place, and cut out of the reply. */
+  placed(peer: number, bytes: number): void {
+    const expected = this.queues.get(peer)!.head!;
+    expected.first += bytes / SIZE[expected.call!.type];
+    expected.count -= bytes / SIZE[expected.call!.type];
+    this.endpoint.control.addStat(this.endpoint.image, Stat.WireBytes, bytes);
+  }
+
   /** Returns false if the reply does not match its request. */
   private read(buffer: FrameBuffer, at: number, { call, first, count }: Expected): boolean {
     if (call === null) return true;
@@ -140,7 +135,7 @@ export class Replies {
     const { image, process } = this.endpoint;
     const data = at + Reply.Body;
     const body = view.getInt32(at + Reply.Length, true) - Reply.Body;
-    if (bytes[at + Reply.Kind] !== kind || view.getInt32(at + Reply.To, true) !== image) return false;
+    if (bytes[at + Reply.Kind] !== (kind | REPLY) || view.getInt32(at + Reply.To, true) !== image) return false;
     if (bytes[at + Reply.Fault] !== 0) call.fail(bytes[at + Reply.Fault], view.getInt32(at + Reply.From, true));
     else if (kind === Kind.Lock) return this.readLock(call, view, data, body);
     else if (body !== (kind === Kind.Atomic ? 8 : count * SIZE[type])) return false;

@@ -1,7 +1,7 @@
 import { copyBytes } from "../../copy/bytes.js";
 import { LINE, Stat } from "../../shm/control.js";
 import type { LocalProcess } from "../../shm/local-process.js";
-import { CHUNK, FrameBuffer, Header, HEADROOM, isAnswered, MAX_FRAME, recordSize } from "../protocol/records.js";
+import { CHUNK, FrameBuffer, Header, HEADROOM, isAnswered, MAX_FRAME, recordSize, Shape } from "../protocol/records.js";
 import { Doorbell, Peer, RING_BYTES, type WireShare } from "./wire-share.js";
 
 const enum Word {
@@ -16,7 +16,7 @@ const END = RING_BYTES - 8;
 /** In place of a record: the next one is at the start. */
 const WRAP = 0;
 
-/** Takes frames out of a ring: the progress thread, or the image itself on borrowed sockets. */
+/** Takes frames out of a ring: the progress thread, or the image itself on direct sockets. */
 export interface Sender {
   ready(peer: number): boolean;
   /** The frame is valid only during the call, and has headroom. */
@@ -33,6 +33,8 @@ export class Ring {
   /** The processes that the next batch goes to; and by process, the replies that it asks for, or -1. */
   private readonly peers: number[] = [];
   private readonly replies: Int32Array;
+  /** For the image: where its records end, published or not. */
+  private tail = START;
 
   constructor(
     private readonly process: LocalProcess,
@@ -50,9 +52,9 @@ export class Ring {
     return Atomics.load(this.words, Word.Head) === Atomics.load(this.words, Word.Tail);
   }
 
-  /** Where a record of `size` bytes can go, or -1. `publish` must follow. */
+  /** Where a record of `size` bytes can go, or -1. `add` must follow. */
   reserve(size: number): number {
-    const tail = START + this.words[Word.Tail];
+    const { tail } = this;
     const head = START + this.words[Word.Head];
     if (tail < head) return tail + size + HEADROOM <= head ? tail : -1;
     if (tail + size <= END) return tail;
@@ -61,13 +63,37 @@ export class Ring {
     return START;
   }
 
-  publish(end: number): void {
-    Atomics.store(this.words, Word.Tail, end - START);
+  add(end: number): void {
+    this.tail = end;
+  }
+
+  /** Lets what has been added leave. */
+  publish(): void {
+    Atomics.store(this.words, Word.Tail, this.tail - START);
+  }
+
+  /** Where `size` more bytes of the last record can go, or -1. `extend` must follow. */
+  reserveMore(size: number): number {
+    return this.tail + size <= END && this.reserve(size) >= 0 ? this.tail : -1;
+  }
+
+  /** Makes them part of that record, at `at`, and publishes it. Returns false if it has left, or is leaving. */
+  extend(at: number, size: number): boolean {
+    const { words, buffer } = this;
+    if (Atomics.compareExchange(words, Word.Lock, 0, 1) !== 0) return false;
+    const here = START + words[Word.Head] !== this.tail;
+    if (here) {
+      words[Word.Tail] = (this.tail += size) - START;
+      buffer.bytes[at + Header.Shape] = Shape.Series;
+      buffer.view.setInt32(at + Header.Length, this.tail - at, true);
+    }
+    Atomics.store(words, Word.Lock, 0);
+    return here;
   }
 
   /**
    * Sends the oldest records, in batches of one frame for each process, for as long as `sender` is ready. Returns
-   * whether it sent any. An image that leaves some must ring the doorbell, since it may have had the lock.
+   * whether it sent any. An image must have published all, and must nudge the doorbell if it leaves some.
    */
   drain(sender: Sender, byImage: boolean): boolean {
     const { words, peers } = this;
@@ -85,7 +111,10 @@ export class Ring {
       sent = true;
     }
     // The start of the ring is still in the image's cache.
-    if (byImage && start === tail) words[Word.Head] = words[Word.Tail] = 0;
+    if (byImage && start === tail) {
+      words[Word.Head] = words[Word.Tail] = 0;
+      this.tail = START;
+    }
     Atomics.store(words, Word.Lock, 0);
     return sent;
   }

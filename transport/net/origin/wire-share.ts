@@ -1,5 +1,6 @@
 import { LINE } from "../../shm/control.js";
 import type { ProcessMemory } from "../../shm/process-memory.js";
+import { Baton } from "../links/baton.js";
 import { MAX_FRAME } from "../protocol/records.js";
 
 /** The connections of one process that can be direct sockets. Any further ones stay with `ws`. */
@@ -13,6 +14,8 @@ export interface WireShare {
   /** By image of this process. */
   readonly rings: readonly SharedArrayBuffer[];
   readonly sockets: SharedArrayBuffer;
+  /** The faults that wait for a quiet, as the server keeps them. */
+  readonly deferred: Int32Array;
 }
 
 export function createWireShare(share: Pick<ProcessMemory, "starts" | "process">): WireShare {
@@ -23,6 +26,7 @@ export function createWireShare(share: Pick<ProcessMemory, "starts" | "process">
       { length: share.starts[share.process + 1] - share.starts[share.process] },
       () => new SharedArrayBuffer(RING_BYTES),
     ),
+    deferred: new Int32Array(new SharedArrayBuffer(8 * share.starts[processes])),
     sockets: new SharedArrayBuffer(Math.min(2 * (processes - 1), MAX_DIRECT) * DIRECT_BYTES),
   };
 }
@@ -35,13 +39,30 @@ export function socketMemory({ sockets }: WireShare, index: number): Uint8Array 
 
 const enum Word {
   Rung,
-  Polling,
-  Spinning,
   BadReply,
-  Peers = LINE,
+  Reader = LINE,
+  Peers = 2 * LINE,
 }
 
-/** What is counted for the outbound link to each other process. */
+/** Words that one side sets and the other looks at now and then. */
+export const enum Hint {
+  /** The progress thread looks at the rings on a timer. */
+  Ticking = 2,
+  /** How many direct sockets the images have been given. */
+  Sockets,
+  /** Some link is not a direct socket, so the progress thread may serve at any time. */
+  Indirect,
+  /** Each image has a core to spin on. */
+  Spinning,
+  /** An image has waited, and could have read the sockets. */
+  Wanted,
+  /** An image has looked at every socket. */
+  Polled = LINE + 1,
+  /** An image has found something there. */
+  Found = LINE + 2,
+}
+
+/** What is counted for the link to each other process. */
 export const enum Peer {
   /** Frames. */
   Sent,
@@ -55,10 +76,30 @@ export const enum Peer {
 
 /** Wakes the progress thread, and holds the counts that it keeps together with the images. */
 export class Doorbell {
+  /** The turn to read the direct sockets, all of them, and to act on what comes. */
+  readonly reader: Baton;
   private readonly words: Int32Array;
 
   constructor(share: WireShare) {
     this.words = new Int32Array(share.doorbell);
+    this.reader = new Baton(this.words, Word.Reader);
+  }
+
+  hint(hint: Hint): number {
+    return this.words[hint];
+  }
+
+  setHint(hint: Hint, value: number): void {
+    Atomics.store(this.words, hint, value);
+  }
+
+  raise(hint: Hint): void {
+    if (this.words[hint] === 0) this.setHint(hint, 1);
+  }
+
+  /** Returns whether it was raised. */
+  lower(hint: Hint): boolean {
+    return Atomics.exchange(this.words, hint, 0) !== 0;
   }
 
   get(process: number, field: Peer): number {
@@ -74,13 +115,9 @@ export class Doorbell {
     if (Atomics.exchange(this.words, Word.Rung, 1) === 0) Atomics.notify(this.words, Word.Rung);
   }
 
-  /** Call this after an atomic write to a ring. Wakes the progress thread, unless it is polling. */
+  /** Call this after an atomic write to a ring. Wakes the progress thread, unless its timer will. */
   nudge(): void {
-    if ((this.words[Word.Polling] | this.words[Word.Rung]) === 0) this.ring();
-  }
-
-  get rung(): boolean {
-    return Atomics.load(this.words, Word.Rung) !== 0;
+    if ((this.words[Hint.Ticking] | this.words[Word.Rung]) === 0) this.ring();
   }
 
   /** Resolves once the bell has rung, and always from the event loop, so that a busy image cannot starve the sockets. */
@@ -93,20 +130,6 @@ export class Doorbell {
       await wait.value;
       return void Atomics.store(this.words, Word.Rung, 0);
     }
-  }
-
-  /** Whether the progress thread looks at the rings on a timer. */
-  set polling(polling: boolean) {
-    Atomics.store(this.words, Word.Polling, polling ? 1 : 0);
-  }
-
-  /** Whether each image has a core, so that it pays to poll and to lend sockets. The images set this. */
-  get spinning(): boolean {
-    return this.words[Word.Spinning] !== 0;
-  }
-
-  set spinning(spinning: boolean) {
-    this.words[Word.Spinning] = spinning ? 1 : 0;
   }
 
   /** An image got a reply from `process` that does not match its request. */

@@ -4,15 +4,16 @@ import type { Network } from "./network.js";
 
 /** What a link to another process is for. There is at most one of each. */
 export const enum Role {
-  /** This process sends requests on it, and gets replies. */
-  Outbound,
-  /** This process serves requests on it. */
-  Inbound,
+  /** Requests and replies, both ways. */
+  Wire,
   /** This process sends the relay's envelopes on it. */
   Trunk,
   /** Another Node process's trunk, on which this one only reads. */
   Feeder,
 }
+
+/** Why a second link for one role is refused. */
+export const connectedAlready = (peer: number): string => `process ${peer} is connected already`;
 
 /** Stands in for a link that is not there yet, and keeps what is sent on it. */
 class PendingLink extends Link {
@@ -36,12 +37,10 @@ export class Connections {
   /** By role, so that tunnels close before the trunks that carry them. */
   private readonly links = Array.from({ length: Role.Feeder + 1 }, () => new Map<number, Link>());
 
-  /** `adopt` gives the link to use in place of a new one. */
   constructor(
     readonly here: number,
     readonly network: Network,
     private readonly doorbell: Doorbell,
-    private readonly adopt: (link: Link, role: Role, peer: number) => Link,
   ) {}
 
   isTab(process: number): boolean {
@@ -52,29 +51,37 @@ export class Connections {
     return this.links[role].get(peer);
   }
 
-  /** Returns the link to read from; or closes `offered` with the reason, and returns null. */
-  add(role: Role, peer: number, offered: Link): Link | null {
+  /** Whether a link from `peer` is still wanted. If not, it is closed with the reason. */
+  admits(role: Role, peer: number, link: Link): boolean {
     const known = this.get(role, peer);
-    if (this.closed || this.gone.has(peer)) offered.close(`process ${peer} has been given up`);
-    else if (known && !(known instanceof PendingLink)) offered.close(`process ${peer} is connected already`);
-    else {
-      const link = this.adopt(offered, role, peer);
-      this.links[role].set(peer, link);
-      for (const bytes of known?.queue ?? []) link.send(bytes);
-      return link;
-    }
-    return null;
+    if (this.closed || this.gone.has(peer)) link.close(`process ${peer} has been given up`);
+    else if (known && !(known instanceof PendingLink)) link.close(connectedAlready(peer));
+    else return true;
+    return false;
   }
 
-  /** Returns a stand-in for a link that must be added later. Dials `peer`, unless it is a tab, which dials by itself. */
+  /** Returns the link, if `admits` does. */
+  add(role: Role, peer: number, link: Link): Link | null {
+    if (!this.admits(role, peer, link)) return null;
+    const pending = this.get(role, peer) as PendingLink | undefined;
+    this.links[role].set(peer, link);
+    for (const bytes of pending?.queue ?? []) link.send(bytes);
+    return link;
+  }
+
+  /** Keeps the place of a link that must be added later, so that no other is dialed. */
+  expect(role: Role, peer: number): Link {
+    if (!this.links[role].has(peer)) this.links[role].set(peer, new PendingLink());
+    return this.get(role, peer)!;
+  }
+
+  /** As `expect`, and dials `peer`, unless it is a tab, which dials by itself. */
   open(role: Role, peer: number, onDialed: (link: Link) => void): Link {
-    const pending = new PendingLink();
-    this.links[role].set(peer, pending);
     const address = this.network.addresses[peer];
     const purpose = { kind: role === Role.Trunk ? "relay" : "wire", from: this.here, to: peer };
     const onError = (error: Error): void => this.lose(peer, error.message);
     if (typeof address === "string") this.network.dial(address, purpose).then(onDialed, onError);
-    return pending;
+    return this.expect(role, peer);
   }
 
   lose(peer: number, reason: string): void {

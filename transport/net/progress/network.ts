@@ -34,8 +34,8 @@ export interface Traffic {
 export interface ProgressControl {
   /** Takes a link that a listener admitted. Returns false, and leaves it alone, if its purpose is not the wire's. */
   accept(link: Link, purpose: Purpose): boolean;
-  /** The process has failed: applies nothing more from it, and discards what is or will be queued for it. */
-  drop(process: number): void;
+  /** The process has failed: discards what is or will be queued for it. Resolves once nothing more from it can be applied. */
+  drop(process: number): Promise<void>;
   traffic(): Traffic;
   /** Closes every link, and reports no loss after that. */
   close(): void;

@@ -1,78 +1,120 @@
-import { Stat } from "../../shm/control.js";
-import type { Link } from "../links/link.js";
-import { DirectLink } from "../links/node-direct-link.js";
-import { Peer, socketMemory } from "../origin/wire-share.js";
-import { Role } from "./connections.js";
+import { FAREWELL_MS, type Link } from "../links/link.js";
+import { DirectLink, type Lender } from "../links/node-direct-link.js";
+import { Hint, Peer, socketMemory } from "../origin/wire-share.js";
 import { Progress } from "./progress.js";
 
 const TICK_MS = 1;
-/** Ticks without a frame, after which all sockets are taken back and the timer stops. */
-const IDLE_TICKS = 20;
+/** Input that comes this soon after the sockets were taken back had been waiting. */
+const WAITING_MS = 0.25;
+const LONGEST_PAUSE_MS = 64;
 
 /**
- * Progress in Node, where plain sockets become direct ones, and idle outbound ones are lent to the images. While any
- * is lent, a timer drains the rings, so that a put need not wake this thread and can wait for the quiet that follows.
+ * Progress in Node, where plain sockets become direct ones. When frames come while an image waits, it lends the images
+ * the reading of them all. A timer then drains the rings, and takes the sockets back once no image has looked at them.
  */
-export class NodeProgress extends Progress {
+export class NodeProgress extends Progress implements Lender {
   private readonly direct: DirectLink[] = [];
+  /** The links that images have been given, whose memory is never used again. */
+  private readonly given = new Set<Link>();
   private timer: ReturnType<typeof setInterval> | undefined;
-  /** The frames that the images had sent at the last tick. */
   private frames = 0;
-  private idleTicks = 0;
+  private abandonedAt = -Infinity;
+  /** Loans that were of no use, or kept requests waiting, are followed by ever longer pauses. */
+  private pause = 0;
+  private pausedUntil = 0;
+
+  get lent(): boolean {
+    return this.timer !== undefined;
+  }
+
+  recall(): boolean {
+    if (!this.lent) return true;
+    const returned = this.doorbell.reader.claim();
+    // The caller may be in the middle of a frame, so `drain` does the rest.
+    if (returned) this.doorbell.ring();
+    return returned;
+  }
+
+  afterInput(): void {
+    const { doorbell, receiver } = this;
+    if (receiver.frames === this.frames || doorbell.hint(Hint.Spinning) === 0) return;
+    this.frames = receiver.frames;
+    const now = performance.now();
+    if (now - this.abandonedAt < WAITING_MS) this.backOff();
+    this.abandonedAt = -Infinity;
+    if (now >= this.pausedUntil && this.direct.every((link) => link.lendable)) this.lend();
+  }
+
+  override async drop(process: number): Promise<void> {
+    void super.drop(process);
+    // An image may be applying a frame from it.
+    for (let waited = 0; !this.recall() && waited < FAREWELL_MS; waited++) {
+      await new Promise((resolve) => setTimeout(resolve, 1));
+    }
+  }
 
   override close(): void {
     super.close();
-    this.setTimer(false);
+    for (const link of this.direct) link.destroy();
+    clearInterval(this.timer);
   }
 
-  protected override adopt(link: Link, role: Role, peer: number): Link {
-    const memory = role <= Role.Inbound && socketMemory(this.share, this.direct.length);
-    const outbound = role === Role.Outbound;
-    const policy = { mayLend: () => outbound && this.mayLend(peer), mayPoll: () => !outbound && this.mayPoll() };
-    const direct = memory && DirectLink.takeOver(link, memory, policy);
+  protected override adopt(link: Link): Link {
+    const unused = this.direct.findIndex((old) => old.gone && !this.given.has(old));
+    const index = unused < 0 ? this.direct.length : unused;
+    const memory = socketMemory(this.share, index);
+    const direct = memory && DirectLink.takeOver(link, memory, this);
     if (!direct) return link;
-    this.direct.push(direct);
-    if (outbound) this.doorbell.add(peer, Peer.Socket, this.direct.length);
+    this.direct[index] = direct;
+    if (this.lent) this.recall();
+    else direct.listen(true);
     return direct;
   }
 
+  protected override established(link: Link, peer: number): void {
+    if (!(link instanceof DirectLink)) return this.doorbell.raise(Hint.Indirect);
+    link.share();
+    this.given.add(link);
+    this.doorbell.add(peer, Peer.Socket, this.direct.indexOf(link) + 1);
+    this.doorbell.setHint(Hint.Sockets, this.given.size);
+  }
+
   protected override drain(): void {
+    if (this.lent && !this.doorbell.reader.offered && this.doorbell.reader.claim()) this.takeBack();
+    for (const link of this.direct) link.tend();
     super.drain();
-    for (const link of this.direct) link.tend(false);
   }
 
-  /** Starts the timer if the answer is yes. */
-  private mayLend(peer: number): boolean {
-    const lend = this.idleTicks < IDLE_TICKS && this.doorbell.spinning && this.doorbell.get(peer, Peer.Owed) === 0;
-    if (lend && this.timer === undefined) this.setTimer(true);
-    return lend;
-  }
-
-  /** Whether a core is free: each image has one and sleeps, and nothing else calls for this thread. */
-  private mayPoll(): boolean {
-    const { control } = this.process;
-    if (!this.doorbell.spinning || this.doorbell.rung || !this.server.undisturbed) return false;
-    for (let k = 0; k < control.count; k++) if (!control.isAsleep(control.first + k)) return false;
-    return true;
+  private lend(): void {
+    const { doorbell } = this;
+    const { control, placement, share } = this.process;
+    const sleepers = placement.imagesOf(share.process).some((image) => control.isAsleep(image));
+    if (this.connections.closed || !(doorbell.lower(Hint.Wanted) || sleepers)) return;
+    for (const link of this.direct) link.listen(false);
+    this.timer = setInterval(() => this.tick(), TICK_MS);
+    doorbell.raise(Hint.Ticking);
+    doorbell.reader.offer();
+    for (let k = 0; k < control.count; k++) control.wake(control.first + k);
   }
 
   private tick(): void {
-    const { control } = this.process;
-    let frames = 0;
-    for (let k = 0; k < control.count; k++) frames += control.stat(control.first + k, Stat.Messages);
-    this.idleTicks = frames === this.frames ? this.idleTicks + 1 : 0;
-    this.frames = frames;
-    if (this.idleTicks === IDLE_TICKS) {
-      this.setTimer(false);
-      for (const link of this.direct) link.tend(true);
-      this.idleTicks = 0;
-    }
+    const { doorbell } = this;
+    if (doorbell.lower(Hint.Polled)) this.pause = Math.max(0, this.pause - TICK_MS);
+    else if (doorbell.reader.claim()) this.abandonedAt = performance.now();
     this.drain();
   }
 
-  private setTimer(on: boolean): void {
+  private takeBack(): void {
+    const { doorbell } = this;
     clearInterval(this.timer);
-    this.timer = on ? setInterval(() => this.tick(), TICK_MS) : undefined;
-    this.doorbell.polling = on;
+    this.timer = undefined;
+    for (const hint of [Hint.Ticking, Hint.Polled, Hint.Wanted]) doorbell.lower(hint);
+    if (!doorbell.lower(Hint.Found)) this.backOff();
+    for (const link of this.direct) link.listen(true);
+  }
+
+  private backOff(): void {
+    this.pause = Math.min(2 * this.pause + TICK_MS, LONGEST_PAUSE_MS);
+    this.pausedUntil = performance.now() + this.pause;
   }
 }

@@ -1,41 +1,44 @@
 import type { InboxBacklog } from "../../shm/inbox-backlog.js";
 import type { LocalProcess } from "../../shm/local-process.js";
-import { REPLY_TAG } from "../../shm/mailbox.js";
-import type { Link, OnClose, OnFrame, Purpose } from "../links/link.js";
-import { splitReplies } from "../origin/replies.js";
+import type { Link, Purpose } from "../links/link.js";
 import { Ring, type Sender } from "../origin/ring.js";
 import { Doorbell, Peer, type WireShare } from "../origin/wire-share.js";
-import type { Ends } from "../protocol/decode.js";
-import { Reply } from "../protocol/records.js";
-import { Server } from "../target/server.js";
-import { Connections, Role } from "./connections.js";
+import { ProtocolError, WINDOW } from "../protocol/records.js";
+import type { Port } from "../target/server.js";
+import { connectedAlready, Connections, Role } from "./connections.js";
 import type { Network, ProgressControl, Traffic } from "./network.js";
+import { Receiver } from "./receiver.js";
 import { Relay } from "./relay.js";
+
+/** The first message each way on a dialed connection. */
+const READY = 1;
 
 /** The progress thread's part of the wire. It sends the images' requests, hands them their replies, and serves. */
 export class Progress implements ProgressControl {
   protected readonly doorbell: Doorbell;
-  protected readonly server: Server;
+  protected readonly receiver: Receiver;
   private readonly rings: Ring[];
-  private readonly connections: Connections;
+  protected readonly connections: Connections;
   private readonly relay: Relay;
   /** The ring whose turn is next, so that a full link serves all images. */
   private firstRing = 0;
   /** Gives the link to use in place of a new one. */
-  protected adopt?(link: Link, role: Role, peer: number): Link;
+  protected adopt?(link: Link): Link;
+  /** The link is now the one to `peer`. */
+  protected established?(link: Link, peer: number): void;
 
   constructor(
     protected readonly process: LocalProcess,
-    private readonly backlog: InboxBacklog,
+    backlog: InboxBacklog,
     protected readonly share: WireShare,
     network: Network,
   ) {
     const here = process.share.process;
     this.doorbell = new Doorbell(share);
-    this.server = new Server(process, backlog);
+    this.receiver = new Receiver(process, share, (...parcel) => (backlog.deliver(...parcel), true));
     this.rings = process.placement.imagesOf(here).map((image) => new Ring(process, image, share));
-    this.connections = new Connections(here, network, this.doorbell, (...offer) => this.adopt?.(...offer) ?? offer[0]);
-    this.relay = new Relay(this.connections, (link, peer) => this.serve(link, peer));
+    this.connections = new Connections(here, network, this.doorbell);
+    this.relay = new Relay(this.connections, (link, peer) => this.establish(link, peer));
     void this.run();
   }
 
@@ -46,19 +49,20 @@ export class Progress implements ProgressControl {
     if (purpose.to !== here) link.close(`this is process ${here}`);
     else if (!Number.isInteger(peer) || peer === here || !(peer in network.addresses)) link.close("no such process");
     else if (purpose.kind === "relay") this.relay.accept(link, peer);
-    else this.serve(link, peer);
+    // If both have dialed, the lower one's connection stays.
+    else if (peer > here && this.connections.get(Role.Wire, peer)) link.close(connectedAlready(peer));
+    else this.confirm(link, peer, false);
     return true;
   }
 
-  drop(process: number): void {
+  async drop(process: number): Promise<void> {
     this.connections.drop(process);
   }
 
   traffic(): Traffic {
-    const { doorbell, server, rings } = this;
-    const idle = rings.every((ring) => ring.empty);
-    const count = (served: Int32Array, field: Peer) => [...served.map((n, peer) => n + doorbell.get(peer, field))];
-    return { sent: count(server.sent, Peer.Sent), received: count(server.received, Peer.Received), idle };
+    const count = (field: Peer) => this.connections.network.addresses.map((_, peer) => this.doorbell.get(peer, field));
+    const idle = this.rings.every((ring) => ring.empty);
+    return { sent: count(Peer.Sent), received: count(Peer.Received), idle };
   }
 
   close(): void {
@@ -85,47 +89,63 @@ export class Progress implements ProgressControl {
   }
 
   private readonly sender: Sender = {
-    ready: (peer) => this.outbound(peer)?.hasRoom() ?? true,
-    send: (peer, buffer, start, end) => this.outbound(peer)?.sendFrom(buffer, start, end),
+    ready: (peer) => this.linkTo(peer)?.hasRoom() ?? true,
+    send: (peer, buffer, start, end) => this.linkTo(peer)?.sendFrom(buffer, start, end),
   };
 
   /** Connects on first use. Null for a process that has been given up. */
-  private outbound(peer: number): Link | null {
+  private linkTo(peer: number): Link | null {
     const { connections } = this;
     if (connections.gone.has(peer)) return null;
-    const known = connections.get(Role.Outbound, peer);
+    const known = connections.get(Role.Wire, peer);
     if (known !== undefined) return known;
     if (connections.isTab(peer) || connections.isTab(connections.here)) {
-      return this.request(this.relay.openTunnel(peer, Role.Outbound), peer);
+      return this.establish(this.relay.openTunnel(peer), peer);
     }
-    return connections.open(Role.Outbound, peer, (link) => this.request(link, peer) && this.drain());
+    return connections.open(Role.Wire, peer, (link) => this.confirm(link, peer, true));
   }
 
-  private request(offered: Link, peer: number): Link | null {
-    const link = this.connections.add(Role.Outbound, peer, offered);
-    if (link === null) return null;
-    const ends = this.endsOf(peer);
-    const deliver: OnFrame = ({ view, bytes }, start, end) =>
-      splitReplies(this.doorbell, view, start, end, ends, (at) => {
-        const reply = bytes.subarray(at, at + view.getInt32(at + Reply.Length, true));
-        const from = view.getInt32(at + Reply.From, true);
-        this.backlog.deliver(view.getInt32(at + Reply.To, true), from, REPLY_TAG, reply.length, reply);
-      });
+  /** Neither end sends frames before the other is ready. So each can adopt the link while its stream is idle. */
+  private confirm(offered: Link, peer: number, dialed: boolean): void {
+    const { connections } = this;
+    if (!connections.admits(Role.Wire, peer, offered)) return;
+    connections.expect(Role.Wire, peer);
+    const link = this.adopt?.(offered) ?? offered;
+    if (dialed) link.send(Uint8Array.of(READY));
+    const onReady = (bytes: Uint8Array): void => {
+      if (bytes.length !== 1 || bytes[0] !== READY) throw new ProtocolError("a frame before its sender was ready");
+      if (!dialed) link.send(Uint8Array.of(READY));
+      if (this.establish(link, peer)) this.drain();
+    };
+    link.start(onReady, (reason) => {
+      const crossed = dialed && peer < connections.here && reason === connectedAlready(connections.here);
+      if (!crossed) connections.lose(peer, reason);
+    });
+  }
+
+  private establish(link: Link, peer: number): Link | null {
+    const { connections, doorbell, receiver } = this;
+    if (connections.add(Role.Wire, peer, link) === null) return null;
+    const { placement } = this.process;
+    const ends = { placement, here: connections.here, peer };
+    // Images keep to their windows, so there is no need to stop reading, which could deadlock.
+    const mostUnread = 2 * WINDOW * placement.imagesOf(peer).length;
+    const port: Port = {
+      ready: () => true,
+      send(buffer, start, end) {
+        doorbell.add(peer, Peer.Sent, 1);
+        link.sendFrom(buffer, start, end);
+      },
+    };
     link.onDrain = () => this.drain();
-    link.startFrames(deliver, this.onClose(peer));
+    link.startFrames(
+      (frame, start, end) => {
+        if (link.buffered > mostUnread) throw new ProtocolError("requests beyond the window");
+        receiver.take(frame, start, end, ends, port);
+      },
+      (reason) => connections.lose(peer, reason),
+    );
+    this.established?.(link, peer);
     return link;
-  }
-
-  private serve(offered: Link, peer: number): void {
-    const link = this.connections.add(Role.Inbound, peer, offered);
-    if (link !== null) this.server.attach(link, this.endsOf(peer), this.onClose(peer));
-  }
-
-  private endsOf(peer: number): Ends {
-    return { placement: this.process.placement, here: this.connections.here, peer };
-  }
-
-  private onClose(peer: number): OnClose {
-    return (reason) => this.connections.lose(peer, reason);
   }
 }

@@ -6,8 +6,6 @@ import { Role, type Connections } from "./connections.js";
 
 const enum Field {
   Kind,
-  /** The role of the tunnel at the end that sends. */
-  Role,
   From = 4,
   To = 8,
   Credit = 12,
@@ -70,12 +68,11 @@ export class Relay {
     if (connections.isTab(this.here)) this.trunk(this.hubOf(this.here));
   }
 
-  openTunnel(peer: number, role: Role.Outbound | Role.Inbound): Link {
+  openTunnel(peer: number): Link {
     const tunnel = new Tunnel((kind, credit, payload) => {
       const envelope = new Uint8Array(Field.Payload + (payload?.length ?? 0));
       const view = new DataView(envelope.buffer);
       envelope[Field.Kind] = kind;
-      envelope[Field.Role] = role;
       view.setUint32(Field.From, this.here, true);
       view.setUint32(Field.To, peer, true);
       view.setUint32(Field.Credit, credit, true);
@@ -128,11 +125,10 @@ export class Relay {
     const { connections, here } = this;
     const view = new DataView(envelope.buffer, envelope.byteOffset);
     const kind = envelope[Field.Kind];
-    const role = envelope[Field.Role];
     const from = view.getUint32(Field.From, true);
     const to = view.getUint32(Field.To, true);
     const { length } = connections.network.addresses;
-    if (kind < Kind.Data || kind > Kind.Close || role > Role.Inbound) return false;
+    if (kind < Kind.Data || kind > Kind.Close) return false;
     if (from >= length || to >= length || from === to || this.nextHop(from) !== peer) return false;
     if (!connections.isTab(from) && !connections.isTab(to)) return false;
     if (to !== here && this.hubOf(from) !== here && this.hubOf(to) !== here) return false;
@@ -141,9 +137,8 @@ export class Relay {
       this.forward(to, new Uint8Array(envelope));
       return true;
     }
-    const own = role === Role.Outbound ? Role.Inbound : Role.Outbound;
-    if (own === Role.Inbound && !connections.get(own, from)) this.onTunnel(this.openTunnel(from, own), from);
-    const tunnel = connections.get(own, from);
+    if (!connections.get(Role.Wire, from)) this.onTunnel(this.openTunnel(from), from);
+    const tunnel = connections.get(Role.Wire, from);
     if (tunnel instanceof Tunnel)
       tunnel.take(kind, view.getUint32(Field.Credit, true), envelope.subarray(Field.Payload));
     return true;

@@ -15,7 +15,9 @@ import {
   Kind,
   MAX_FRAME,
   padded,
+  Piece,
   ProtocolError,
+  REPLY,
   Reply,
   Shape,
   WINDOW,
@@ -50,12 +52,10 @@ export class Decoded {
   high = 0;
   /** What the address of `offset` must be a multiple of. */
   alignment = 1;
-  /** For a put of one scalar: how many records, this one included, differ only in offset and data. Otherwise 0. */
-  scalars = 0;
+  /** Where its record starts and ends in the frame, without padding. */
+  start = 0;
+  end = 0;
 }
-
-/** The size of a record that puts one element of up to 8 bytes. */
-export const SCALAR_RECORD = Header.Body + 8;
 
 /** Fills `requests`, adding objects as needed, and returns how many it filled. Throws a ProtocolError. */
 export function decodeRequests(view: DataView, start: number, end: number, ends: Ends, requests: Decoded[]): number {
@@ -68,25 +68,9 @@ export function decodeRequests(view: DataView, start: number, end: number, ends:
     decodeRequest(view, at, at + length, ends, request);
     if (request.kind === Kind.Get || request.kind === Kind.Fetch) asked += request.count * SIZE[request.type];
     if (asked > WINDOW) throw new ProtocolError("a frame that asks for more than the window");
-    if (request.kind === Kind.Put && request.count === 1 && padded(length) === SCALAR_RECORD) {
-      request.scalars = countAlike(view, at, end);
-    }
-    at += padded(length) * (request.scalars || 1);
+    at += padded(length);
   }
   return count;
-}
-
-/** A loop of `set` sends a long run of scalar puts, of which only the first is worth decoding. */
-function countAlike(view: DataView, first: number, end: number): number {
-  let at = first + SCALAR_RECORD;
-  for (; at + SCALAR_RECORD <= end; at += SCALAR_RECORD) {
-    let differs = view.getInt32(at + Header.Count, true) ^ 1;
-    for (let word = 0; word < Header.Offset; word += 4) {
-      differs |= view.getInt32(at + word, true) ^ view.getInt32(first + word, true);
-    }
-    if (differs !== 0) break;
-  }
-  return (at - first) / SCALAR_RECORD;
 }
 
 /** Returns how many replies the frame has. Only the image that asked can check their bodies. */
@@ -95,9 +79,9 @@ export function checkReplies(view: DataView, start: number, end: number, ends: E
   let count = 0;
   for (let at = start; at < end; count++) {
     const length = recordLength(view, at, end, Reply.Body);
-    const kind = view.getUint8(at + Reply.Kind);
+    const kind = view.getUint8(at + Reply.Kind) ^ REPLY;
     const fault = view.getUint8(at + Reply.Fault);
-    if (!isAnswered(kind)) throw new ProtocolError(`a reply of kind ${kind}`);
+    if (!isAnswered(kind)) throw new ProtocolError(`a reply of kind ${kind ^ REPLY}`);
     if (fault > Fault.OutOfBounds || view.getUint16(at + Reply.Zero) !== 0) throw new ProtocolError(`fault ${fault}`);
     if (length - Reply.Body > (fault === 0 ? CHUNK : 0)) throw new ProtocolError("a reply that is too long");
     checkImages(view.getUint32(at + Reply.From, true), view.getUint32(at + Reply.To, true), ends);
@@ -107,8 +91,8 @@ export function checkReplies(view: DataView, start: number, end: number, ends: E
 }
 
 /** The tag of a message. */
-export function readTag(view: DataView, { data }: Decoded): number {
-  return view.getFloat64(data - Header.Body + Header.Tag, true);
+export function readTag(view: DataView, { start }: Decoded): number {
+  return view.getFloat64(start + Header.Tag, true);
 }
 
 function checkFrame(bytes: number): void {
@@ -140,7 +124,9 @@ function decodeRequest(view: DataView, at: number, end: number, ends: Ends, requ
   request.count = view.getUint32(at + Header.Count, true);
   request.layout = null;
   request.data = at + Header.Body;
-  request.first = request.scalars = 0;
+  request.start = at;
+  request.end = end;
+  request.first = 0;
   request.alignment = 1;
   checkImages(request.from, request.to, ends);
   if (request.kind >= Kind.Put && request.kind <= Kind.Fetch) return decodeTransfer(view, end, shape, request);
@@ -157,10 +143,12 @@ function decodeTransfer(view: DataView, end: number, shapeAndFill: number, reque
   if (kind <= Kind.Get ? op !== 0 : op > OpCode.Keep || !supports(type, op)) {
     throw new ProtocolError(`operator ${op} on type ${type}`);
   }
-  if (shape > Shape.Runs || (fill && kind === Kind.Get)) throw new ProtocolError(`shape ${shapeAndFill}`);
+  const series = shapeAndFill === Shape.Series && !isAnswered(kind);
+  if ((shape > Shape.Runs && !series) || (fill && kind === Kind.Get)) throw new ProtocolError(`shape ${shapeAndFill}`);
   const bytes = count * SIZE[type];
   if (count < 1 || bytes > (fill && !isAnswered(kind) ? FILL_CHUNK : CHUNK))
     throw new ProtocolError(`${count} elements`);
+  if (series) return checkSeries(view, request);
   if (shape === Shape.Contiguous) {
     request.high = request.offset + bytes;
   } else {
@@ -169,6 +157,16 @@ function decodeTransfer(view: DataView, end: number, shapeAndFill: number, reque
   }
   const carried = kind === Kind.Get ? 0 : fill ? SIZE[type] : bytes;
   if (end - request.data !== carried) throw new ProtocolError(`${end - request.data} bytes of data for ${carried}`);
+}
+
+function checkSeries(view: DataView, { type, count, data, end }: Decoded): void {
+  let at = data + padded(count * SIZE[type]);
+  while (at + Piece.Data <= end) {
+    const bytes = view.getUint32(at + Piece.Count, true) * SIZE[type];
+    if (bytes === 0 || bytes > CHUNK) break;
+    at += Piece.Data + padded(bytes);
+  }
+  if (at !== end) throw new ProtocolError("pieces that do not fill their series");
 }
 
 function isWellFormed(view: DataView, body: number, images: number, request: Decoded): boolean {

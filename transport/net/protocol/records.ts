@@ -15,6 +15,8 @@ export const MAX_FRAME = 2 * CHUNK + 4096;
 export const WINDOW = 2 ** 25;
 /** Free bytes before a frame, into which its WebSocket header can go. */
 export const HEADROOM = 16;
+/** From this many bytes, data is worth passing between its own place and a socket, without a copy. */
+export const BULK = 2 ** 15;
 
 export const enum Kind {
   Put = 1,
@@ -33,7 +35,19 @@ export const enum Shape {
   Strided,
   Indexed,
   Runs,
+  /** Contiguous, and followed by further pieces. */
+  Series,
 }
+
+/** Byte offsets in a further piece of a series. */
+export const enum Piece {
+  Offset,
+  Count = 4,
+  Data = 8,
+}
+
+/** Added to the kind of a request, to give that of its reply. */
+export const REPLY = 0x80;
 
 /** Added to a shape: the data is one element, which stands for all. */
 export const FILL = 0x80;
@@ -92,6 +106,14 @@ export function writeOperand(view: DataView, at: number, type: TypeCode, value: 
 export function readOperand(view: DataView, at: number, type: TypeCode): number | bigint {
   if (type === TypeCode.I64) return view.getBigInt64(at, true);
   return type === TypeCode.U64 ? view.getBigUint64(at, true) : view.getFloat64(at, true);
+}
+
+/** The bytes of `count` elements from `first` on, if they lie as a record would carry them. */
+export function packedBytes(buffer: LocalBuffer, type: TypeCode, first: number, count: number): Uint8Array | null {
+  const { layout, memory, array, base } = buffer;
+  if (!layout.contiguous || layout.type !== type) return null;
+  const start = (array?.byteOffset ?? base) + layout.offset + first * SIZE[type];
+  return new Uint8Array((array ?? memory)!.buffer, start, count * SIZE[type]);
 }
 
 /** Bytes that hold frames, with the views that records are read and written through. */

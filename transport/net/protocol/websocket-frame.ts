@@ -39,8 +39,10 @@ export function prependHeader(view: DataView, start: number, end: number, opcode
   const at = start - headerBytes(length, masked);
   view.setUint8(at, FINAL | opcode);
   view.setUint8(at + 1, (masked ? MASKED : 0) | (length > 0xffff ? LONG : Math.min(length, SHORT)));
-  if (length > 0xffff) view.setBigUint64(at + 2, BigInt(length));
-  else if (length >= SHORT) view.setUint16(at + 2, length);
+  if (length > 0xffff) {
+    view.setUint32(at + 2, 0);
+    view.setUint32(at + 6, length);
+  } else if (length >= SHORT) view.setUint16(at + 2, length);
   if (masked) view.setUint32(start - 4, 0);
   return at;
 }
@@ -75,9 +77,12 @@ export class Frame {
     return this.end <= limit;
   }
 
+  /** Leaves a mask of zero, so that the frame can be read again. */
   unmask(bytes: Uint8Array): void {
     const { start, end, mask } = this;
-    if (mask !== 0) for (let at = start; at < end; at++) bytes[at] ^= mask >> (((at - start) & 3) << 3);
+    if (mask === 0) return;
+    for (let at = start; at < end; at++) bytes[at] ^= mask >> (((at - start) & 3) << 3);
+    bytes.fill(0, start - 4, start);
   }
 }
 

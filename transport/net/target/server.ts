@@ -1,107 +1,114 @@
 import { Layout } from "../../copy/layout.js";
 import { SIZE } from "../../memory/types.js";
 import { Status } from "../../shm/control.js";
-import type { InboxBacklog } from "../../shm/inbox-backlog.js";
 import type { LocalProcess } from "../../shm/local-process.js";
 import { Fault } from "../../shm/remote-segment.js";
 import type { SharedSegment } from "../../shm/shared-segment.js";
 import { sharedSegment } from "../../shm/twinned-segment.js";
-import type { Link, OnClose, OnFrame } from "../links/link.js";
-import { decodeRequests, readTag, SCALAR_RECORD, type Decoded, type Ends } from "../protocol/decode.js";
+import { decodeRequests, readTag, type Decoded, type Ends } from "../protocol/decode.js";
 import {
+  BULK,
   CHUNK,
   FrameBuffer,
-  Header,
   HEADROOM,
   isAnswered,
   Kind,
   MAX_FRAME,
   padded,
-  ProtocolError,
+  Piece,
   readOperand,
   Reply,
-  WINDOW,
+  REPLY,
   writeOperand,
 } from "../protocol/records.js";
 
-/** Polling one link keeps the thread from the others, so it waits until they have been silent this long. */
-const ALONE_MS = 5;
+/** The way back to the process whose requests are being served. */
+export interface Port {
+  /** Whether a frame can be sent now. Once true, it stays so until the next one is. */
+  ready(): boolean;
+  /** The frame has headroom. */
+  send(buffer: FrameBuffer, start: number, end: number): void;
+  /** Present where the frame can go on with bytes of the heap. */
+  readonly sendWith?: (buffer: FrameBuffer, start: number, end: number, data: Uint8Array) => void;
+}
 
-/** Applies other processes' requests to the images of this one. */
+/** Takes a fragment of a message to an image of this process, or returns false if it cannot now. */
+export type Deliver = (image: number, from: number, tag: number, total: number, fragment: Uint8Array) => boolean;
+
+/** Applies other processes' requests to the images of this one. Each thread that reads sockets has its own. */
 export class Server {
-  /** Frames, by process. */
-  readonly sent: Int32Array;
-  readonly received: Int32Array;
   private readonly requests: Decoded[] = [];
-  /** By sender: the first fault that its puts and accumulates met since its last quiet, and where. */
-  private readonly deferred = new Map<number, [fault: Fault, image: number]>();
   private readonly out = new FrameBuffer(new Uint8Array(HEADROOM + MAX_FRAME));
   private used = HEADROOM;
   /** What `open` found, and for which request of this frame. */
   private opened: Decoded | null = null;
   private segment!: SharedSegment;
   private bytes = 0;
-  /** Whether the last frame had a message or a signal, after which an image is likely to run. */
-  private wokeImage = false;
-  private lastPeer = -1;
-  private aloneFrom = 0;
 
+  /** `deferred` has two words for each sender: the first fault that it met since its last quiet, and where. */
   constructor(
     private readonly process: LocalProcess,
-    private readonly backlog: Pick<InboxBacklog, "deliver">,
-  ) {
-    this.sent = new Int32Array(process.placement.processes);
-    this.received = this.sent.slice();
-  }
+    private readonly deferred: Int32Array,
+    private readonly deliver: Deliver,
+  ) {}
 
-  /** Whether one process alone is being served, and has not just woken an image. */
-  get undisturbed(): boolean {
-    return !this.wokeImage && performance.now() >= this.aloneFrom;
-  }
-
-  /** Answers the requests that come on `link`. */
-  attach(link: Link, ends: Ends, onClose: OnClose): void {
-    const { peer } = ends;
-    // Images keep to their windows, so there is no need to stop reading, which could deadlock.
-    const mostUnread = 2 * WINDOW * ends.placement.imagesOf(peer).length;
-    const answer: OnFrame = (buffer, start, end) => {
-      link.sendFrom(buffer, start, end);
-      this.sent[peer]++;
-    };
-    link.startFrames((frame, start, end) => {
-      if (link.buffered > mostUnread) throw new ProtocolError("requests beyond the window");
-      this.serve(frame, start, end, ends, answer);
-      this.received[peer]++;
-      if (peer !== this.lastPeer) this.aloneFrom = performance.now() + ALONE_MS;
-      this.lastPeer = peer;
-    }, onClose);
-  }
-
-  /** Applies all of a frame, or throws a ProtocolError and applies none. Frames of replies have headroom. */
-  serve(frame: FrameBuffer, start: number, end: number, ends: Ends, answer: OnFrame): void {
-    const count = decodeRequests(frame.view, start, end, ends, this.requests);
-    this.opened = null;
-    this.wokeImage = false;
+  /**
+   * Applies a frame up to a request whose reply or message cannot be passed on now, and returns where it stopped. If
+   * it throws a ProtocolError, it has applied nothing.
+   */
+  serve(frame: FrameBuffer, start: number, end: number, ends: Ends, port: Port): number {
+    const count = this.decode(frame, start, end, ends);
+    let served = 0;
     this.used = HEADROOM;
-    for (let k = 0; k < count; k++) {
-      const request = this.requests[k];
-      if (request.kind === Kind.Message) this.deliver(frame, request);
-      else if (request.kind === Kind.Quiet) this.quiet(request);
-      else this.access(frame, request);
-      if (this.used <= (k === count - 1 ? HEADROOM : CHUNK)) continue;
-      answer(this.out, HEADROOM, this.used);
-      this.used = HEADROOM;
+    while (served < count && this.apply(frame, this.requests[served], port)) {
+      served++;
+      if (this.used > CHUNK) this.answer(port);
     }
+    this.answer(port);
+    return served === count ? end : this.requests[served].start;
   }
 
-  private access(frame: FrameBuffer, request: Decoded): void {
-    const { kind, type, op, offset, data, count } = request;
+  /** For a frame that is one contiguous put, of which only the header need have come: where its data belongs. */
+  placeOf(frame: FrameBuffer, start: number, end: number, ends: Ends): Uint8Array | null {
+    this.decode(frame, start, end, ends);
+    const [request] = this.requests;
+    return this.open(request) === 0 && request.high <= this.bytes ? this.bytesOf(request) : null;
+  }
+
+  private decode(frame: FrameBuffer, start: number, end: number, ends: Ends): number {
+    this.opened = null;
+    return decodeRequests(frame.view, start, end, ends, this.requests);
+  }
+
+  private answer(port: Port): void {
+    if (this.used > HEADROOM) port.send(this.out, HEADROOM, this.used);
+    this.used = HEADROOM;
+  }
+
+  private apply(frame: FrameBuffer, request: Decoded, port: Port): boolean {
+    const { kind, from, to, offset, data, end } = request;
+    if (kind === Kind.Message) {
+      return this.deliver(to, from, readTag(frame.view, request), offset, frame.bytes.subarray(data, end));
+    }
+    if (this.used === HEADROOM && isAnswered(kind) && !port.ready()) return false;
+    if (kind === Kind.Quiet) this.quiet(request);
+    else this.access(frame, request, port);
+    return true;
+  }
+
+  private access(frame: FrameBuffer, request: Decoded, port: Port): void {
+    const { kind, type, op, offset, data, count, layout } = request;
     const fault = this.open(request);
     if (fault !== 0) return this.refuse(request, fault);
-    if (request.scalars > 0) return this.putScalars(frame, request);
+    if (layout === null && !request.fill && (kind === Kind.Put || kind === Kind.Accumulate)) {
+      return this.storePieces(frame, request);
+    }
     const { segment, out } = this;
     if (request.high > this.bytes || ((segment.address + offset) & (request.alignment - 1)) !== 0) {
       this.refuse(request, Fault.OutOfBounds);
+    } else if (kind === Kind.Get && layout === null && count * SIZE[type] >= BULK && port.sendWith) {
+      port.sendWith(out, HEADROOM, this.reply(request, count * SIZE[type]), this.bytesOf(request));
+      this.used = HEADROOM;
     } else if (kind <= Kind.Fetch) {
       this.transfer(frame, request);
     } else if (kind === Kind.Atomic) {
@@ -109,7 +116,6 @@ export class Server {
       const old = segment.atomic(op, type, offset, value, readOperand(frame.view, data + 8, type));
       writeOperand(out.view, this.reply(request, 8), type, old);
     } else if (kind === Kind.Signal) {
-      this.wokeImage = true;
       segment.signal(offset);
     } else {
       const { outcome, holder, endings, granted } = segment.lock(offset, op, count);
@@ -133,13 +139,26 @@ export class Server {
     return 0;
   }
 
-  private putScalars({ view, views, bytes: { byteOffset } }: FrameBuffer, request: Decoded): void {
+  private bytesOf({ type, offset, count }: Decoded): Uint8Array {
+    return new Uint8Array(this.segment.memory.buffer, this.segment.address + offset, count * SIZE[type]);
+  }
+
+  /** A contiguous put or accumulate is a series of one piece. */
+  private storePieces(frame: FrameBuffer, request: Decoded): void {
     const { segment, bytes } = this;
-    const size = SIZE[request.type];
-    for (let k = 0, data = request.data; k < request.scalars; k++, data += SCALAR_RECORD) {
-      const offset = view.getUint32(data - Header.Body + Header.Offset, true);
-      if (offset + size > bytes) this.refuse(request, Fault.OutOfBounds);
-      else segment.putElement(size, offset, views, byteOffset + data);
+    const { view, views } = frame;
+    const { byteOffset } = frame.bytes;
+    const { kind, type, op, end } = request;
+    const size = SIZE[type];
+    for (let { offset, count, data } = request; ; data += Piece.Data) {
+      if (offset + count * size > bytes) this.refuse(request, Fault.OutOfBounds);
+      else if (kind === Kind.Put && count === 1) segment.putElement(size, offset, views, byteOffset + data);
+      else if (kind === Kind.Put)
+        segment.put(Layout.contiguous(type, offset, count), 0, frame.elements(type, data, count));
+      else segment.accumulate(op, Layout.contiguous(type, offset, count), 0, frame.elements(type, data, count), null);
+      if ((data += padded(count * size)) >= end) return;
+      offset = view.getUint32(data + Piece.Offset, true);
+      count = view.getUint32(data + Piece.Count, true);
     }
   }
 
@@ -153,23 +172,19 @@ export class Server {
     else this.segment.accumulate(request.op, layout, first, source, into);
   }
 
-  private deliver({ view, bytes }: FrameBuffer, request: Decoded): void {
-    const { from, to, offset, data, count } = request;
-    this.wokeImage = true;
-    this.backlog.deliver(to, from, readTag(view, request), offset, bytes.subarray(data, data + count));
-  }
-
   private quiet(request: Decoded): void {
-    const [fault, image] = this.deferred.get(request.from) ?? [];
-    if (fault !== undefined) this.deferred.delete(request.from);
-    this.reply(request, 0, fault, image);
+    const { deferred } = this;
+    const at = 2 * request.from;
+    this.reply(request, 0, deferred[at], deferred[at] === 0 ? request.to : deferred[at + 1]);
+    deferred[at] = 0;
   }
 
   private refuse(request: Decoded, fault: Fault): void {
     const { kind, from, to } = request;
     if (isAnswered(kind)) this.reply(request, 0, fault);
-    else if (kind !== Kind.Signal && fault !== Fault.Failed && !this.deferred.has(from))
-      this.deferred.set(from, [fault, to]);
+    else if (kind !== Kind.Signal && fault !== Fault.Failed && this.deferred[2 * from] === 0) {
+      this.deferred.set([fault, to], 2 * from);
+    }
   }
 
   /** Adds a reply, and returns where its body goes. */
@@ -178,7 +193,7 @@ export class Server {
     const at = this.used;
     this.used += padded(Reply.Body + body);
     view.setFloat64(this.used - 8, 0);
-    view.setInt32(at, request.kind | (fault << 8), true);
+    view.setInt32(at, request.kind | REPLY | (fault << 8), true);
     view.setUint32(at + Reply.Length, Reply.Body + body, true);
     view.setUint32(at + Reply.From, from, true);
     view.setUint32(at + Reply.To, request.from, true);

@@ -1,0 +1,166 @@
+import { copyBytes } from "../../copy/bytes.js";
+import { SIZE, TypeCode } from "../../memory/types.js";
+import { Views } from "../../memory/views.js";
+import { Status } from "../../shm/control.js";
+import { AHEAD } from "../links/node-direct-socket.js";
+import type { Outbox } from "../origin/outbox.js";
+import { Hint, type WireShare } from "../origin/wire-share.js";
+import { checkReplies } from "../protocol/decode.js";
+import { BULK, Header, Kind, MAX_FRAME, ProtocolError, recordSize, REPLY, Reply, Shape } from "../protocol/records.js";
+import { Opcode } from "../protocol/websocket-frame.js";
+import type { Deliver } from "../target/server.js";
+import type { Lease } from "./node-lease.js";
+import { Receiver } from "./receiver.js";
+
+/** How many bytes a read of this descriptor would find. Node has no such call. */
+export type Arrived = (descriptor: number) => number;
+
+/** `Arrived` cannot tell an empty socket from a closed one, so every so-manyth look is a read. */
+const READ_EVERY = 256;
+/** If both ends have replies that their sockets do not take, only a progress thread can go on reading. */
+const MOST_STALLS = 200;
+const WIDEST = SIZE[TypeCode.C128];
+/** Less than this is not worth a read of its own. */
+const LEAST_DIVERTED = BULK / 4;
+
+/** Reads direct sockets for an image that has the turn. What it cannot deal with, it leaves to the progress thread. */
+export class SocketReader {
+  private readonly receiver: Receiver;
+  private readonly unshared: boolean;
+  private readonly input: Views;
+  /** The mailbox wants its messages aligned, and a WebSocket header has any even length. */
+  private readonly aligned = new Views(new ArrayBuffer(MAX_FRAME));
+
+  constructor(
+    private readonly outbox: Outbox,
+    share: WireShare,
+    private readonly arrived: Arrived | null,
+  ) {
+    const { process, image } = outbox.endpoint;
+    this.input = new Views(share.sockets);
+    this.unshared = process.share.slots.filter(Boolean).length === 1 && process.share.geometry.twin === 0;
+    this.receiver = new Receiver(process, share, this.deliver, (peer, buffer, at) => {
+      const own = buffer.view.getInt32(at + Reply.To, true) === image && this.caughtUp();
+      if (own) outbox.replies.accept(peer, buffer, at);
+      return own;
+    });
+  }
+
+  /**
+   * Whether no other thread touches the heap while this one has the turn. Only then is the heap handed to the kernel,
+   * which may copy an element in two steps.
+   */
+  get alone(): boolean {
+    return this.unshared && this.outbox.doorbell.hint(Hint.Indirect) === 0;
+  }
+
+  /** Returns whether it got any further. */
+  read(lease: Lease): boolean {
+    const { socket } = lease;
+    try {
+      const came = !socket.peek() && this.fetch(lease);
+      if (socket.broken) return this.giveUp();
+      return (socket.hasInput && this.takeFrames(lease)) || came;
+    } catch (error) {
+      if (error instanceof ProtocolError) return this.giveUp();
+      throw error;
+    } finally {
+      lease.release();
+    }
+  }
+
+  private fetch(lease: Lease): boolean {
+    const { socket } = lease;
+    if (this.arrived === null) return socket.read();
+    const bytes = this.arrived(socket.descriptor);
+    if (bytes <= 0) return ++lease.empty % READ_EVERY === 0 && socket.read();
+    // Where much has come, the header alone is read first.
+    return this.divert(lease, bytes) || socket.read(bytes > 3 * (BULK / 2) ? AHEAD : undefined);
+  }
+
+  private takeFrames(lease: Lease): boolean {
+    const { socket, ends } = lease;
+    const { frame, buffer } = socket;
+    lease.inPlace = this.alone;
+    let taken = false;
+    while (socket.peek()) {
+      const { start, end } = frame;
+      if (frame.opcode !== Opcode.Binary || !frame.final) return this.giveUp();
+      frame.unmask(buffer.bytes);
+      const rest = start === end ? end : this.receiver.take(buffer, start, end, ends, lease);
+      socket.consume(rest);
+      if (rest > start) lease.stalls = 0;
+      taken ||= rest > start;
+      if (rest === end) continue;
+      return ++lease.stalls % MOST_STALLS === 0 ? this.giveUp() : taken;
+    }
+    return taken;
+  }
+
+  /**
+   * If a frame of one long record has begun, reads whole elements of it straight to where they belong, and leaves a
+   * record for the rest. That always has some, so it ends as any other does.
+   */
+  private divert(lease: Lease, arrived: number): boolean {
+    const { socket, ends } = lease;
+    const { opcode, final, mask, start, end } = socket.frame;
+    const { view, bytes } = socket.buffer;
+    if (opcode !== Opcode.Binary || !final || mask !== 0 || end - socket.end < LEAST_DIVERTED) return false;
+    if (socket.end - start < Header.Body || recordSize(view, start) !== end - start) return false;
+    const reply = bytes[start] >= REPLY;
+    const data = start + (reply ? Reply.Body : Header.Body);
+    const place = reply ? this.placeOfReply(lease) : this.placeOfRequest(lease);
+    if (place === null || !(this.alone || place.buffer instanceof ArrayBuffer)) return false;
+    const buffered = socket.end - data;
+    const moved = Math.min(buffered + arrived, place.length - 1) & -WIDEST;
+    if (moved <= buffered) return false;
+    socket.divert(data, place, moved);
+    const add = (field: number, amount: number): void =>
+      view.setUint32(start + field, view.getUint32(start + field, true) + amount, true);
+    add(Header.Length, -moved);
+    if (reply) {
+      this.outbox.replies.placed(ends.peer, moved);
+    } else {
+      add(Header.Offset, moved);
+      add(Header.Count, -moved / SIZE[bytes[start + Header.Type]]);
+    }
+    return true;
+  }
+
+  private placeOfReply({ socket: { buffer, frame }, ends }: Lease): Uint8Array | null {
+    checkReplies(buffer.view, frame.start, frame.end, ends);
+    return this.caughtUp() ? this.outbox.replies.placeOf(ends.peer, buffer, frame.start) : null;
+  }
+
+  private placeOfRequest({ socket: { buffer, frame }, ends }: Lease): Uint8Array | null {
+    const { start, end } = frame;
+    if (buffer.bytes[start] !== Kind.Put || buffer.bytes[start + Header.Shape] !== Shape.Contiguous) return null;
+    return this.receiver.server.placeOf(buffer, start, end, ends);
+  }
+
+  private readonly deliver: Deliver = (to, from, tag, total, fragment) => {
+    const { image, mailbox, control, process } = this.outbox.endpoint;
+    if (to === image && this.caughtUp()) {
+      const { byteOffset, length } = fragment;
+      const odd = byteOffset % 8 !== 0;
+      if (odd) copyBytes(this.aligned.bytes, 0, fragment, 0, length);
+      mailbox.accept(from, tag, total, odd ? this.aligned : this.input, odd ? 0 : byteOffset, length);
+    } else if (control.statusOf(to) === Status.Running) {
+      if (control.hasBacklog(to) || !process.inbox(to).push(from, tag, total, fragment)) return this.giveUp();
+      control.wake(to);
+    }
+    return true;
+  };
+
+  /** What other threads have read for this image comes first. */
+  private caughtUp(): boolean {
+    const { mailbox } = this.outbox.endpoint;
+    mailbox.pump();
+    return mailbox.settled;
+  }
+
+  private giveUp(): false {
+    this.outbox.doorbell.reader.claim();
+    return false;
+  }
+}
