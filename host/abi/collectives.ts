@@ -7,11 +7,11 @@ import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { SIZE, TypeCode } from "../../transport/memory/types.js";
 import { checkInteger } from "../base/arguments.js";
 import { fail } from "../base/call.js";
-import { TYPE_NAMES } from "../base/elements.js";
 import { broadcast } from "../collectives/broadcast.js";
 import { allGather, pull } from "../collectives/gather.js";
-import { reduce, reduceNumber, reduceWith } from "../collectives/reduce.js";
-import { Signature } from "../collectives/signature.js";
+import { Operand } from "../collectives/operand.js";
+import { arraySignature, reduce, reduceNumber, reduceWith } from "../collectives/reduce.js";
+import { Signature, SignatureTemplate } from "../collectives/signature.js";
 import { self } from "../rma/image.js";
 import { ALL_IMAGES } from "../rma/order.js";
 import { getBytes, startGet } from "../rma/transfer.js";
@@ -23,16 +23,27 @@ import { OPERAND_BYTES } from "./memory-map.js";
 const DATA = "the data";
 const RESULT = "the result";
 const COLLECT = new Signature("collect");
+const BROADCAST = new SignatureTemplate((root, bytes) => `broadcast of ${bytes} bytes from image ${root}`);
+const INTO = arraySignature(" into a result");
+const ALL_TO_ALL = new SignatureTemplate((count, size) => `all_to_all of ${count} elements of ${size} bytes`);
 
 export function collectiveImports(context: Context) {
   const { pointers } = context;
   const { memory } = self;
 
   const own = (layout: Layout): LocalBuffer => LocalBuffer.inMemory(memory, 0, layout);
-  const elements = (pointer: number, count: number, type: TypeCode, what: string): LocalBuffer =>
-    own(Layout.contiguous(type, pointers.own(pointer, count * SIZE[type], what), count));
-  const block = (pointer: number, bytes: number, what: string): LocalBuffer =>
-    own(opaqueLayout(bytes, pointers.own(pointer, bytes, what), [], []));
+  let latest: Operand | undefined;
+  /** A loop comes back with the same one. */
+  const elements = (pointer: number, count: number, type: TypeCode, what: string, exposed: boolean): Operand => {
+    const bytes = count * SIZE[type];
+    const address = pointers.own(pointer, bytes, what);
+    const same = latest?.address === address && latest.bytes === bytes && latest.type === type;
+    if (!same || latest!.exposed !== exposed)
+      latest = new Operand(own(Layout.contiguous(type, address, count)), exposed);
+    return latest!;
+  };
+  const block = (pointer: number, bytes: number, what: string, exposed: boolean): Operand =>
+    elements(pointer, bytes, TypeCode.U8, what, exposed);
   const checkRoot = (group: Group, root: number): void => void (root === ALL_IMAGES || group.member(root));
 
   return context.fallible({
@@ -40,8 +51,7 @@ export function collectiveImports(context: Context) {
       const group = context.collective("reduce over", team);
       checkOperator(op, checkNumberType(type));
       checkRoot(group, root);
-      const buffer = elements(data, length >>> 0, type, DATA);
-      reduce(group.exchange, op, { buffer, exposed: true }, `${TYPE_NAMES[type]} [${length >>> 0}]`, root);
+      reduce(group.exchange, op, elements(data, length >>> 0, type, DATA, true), root);
     },
     reduce_into(team, into, data, length, type, op) {
       const { exchange } = context.collective("reduce_into over", team);
@@ -53,14 +63,7 @@ export function collectiveImports(context: Context) {
         return memory.data.setFloat64(to, reduceNumber(exchange, op, memory.data.getFloat64(from, true)), true);
       }
       if (to !== from) moveBlock(memory, to, memory, from, bytes);
-      const buffer = elements(to, length >>> 0, type, RESULT);
-      reduce(
-        exchange,
-        op,
-        { buffer, exposed: false },
-        `${TYPE_NAMES[type]} [${length >>> 0}] into a result`,
-        ALL_IMAGES,
-      );
+      reduce(exchange, op, elements(to, length >>> 0, type, RESULT, false), ALL_IMAGES, INTO);
     },
     reduce_with(team, data, length, width, index, userContext, root) {
       const group = context.collective("reduce_with over", team);
@@ -85,25 +88,26 @@ export function collectiveImports(context: Context) {
     broadcast(team, data, bytes, root) {
       const group = context.collective("broadcast in", team);
       group.member(root);
-      broadcast(group.exchange, { buffer: block(data, bytes >>> 0, DATA), exposed: true }, root);
+      broadcast(group.exchange, null, block(data, bytes >>> 0, DATA, true), root, BROADCAST.of(root, bytes >>> 0));
     },
     broadcast_into(team, into, data, bytes, root) {
       const group = context.collective("broadcast_into in", team);
       const isRoot = group.member(root) === self.image;
-      const result = isRoot && into === 0 ? null : block(into, bytes >>> 0, RESULT);
-      const buffer = isRoot ? block(data, bytes >>> 0, DATA) : result!;
-      broadcast(group.exchange, { buffer, exposed: false }, root);
-      if (isRoot && result !== null) self.mover.copy(result, 0, buffer, 0, buffer.layout.length);
+      const length = bytes >>> 0;
+      const to = isRoot && into === 0 ? -1 : pointers.own(into, length, RESULT);
+      const operand = isRoot ? block(data, length, DATA, false) : block(into, length, RESULT, false);
+      broadcast(group.exchange, null, operand, root, BROADCAST.of(root, length));
+      if (isRoot && to >= 0) operand.read(to);
     },
     all_gather(team, into, data, length) {
       const { exchange, size } = context.collective("all_gather in", team);
       const bytes = length >>> 0;
-      const result = opaqueLayout(bytes, pointers.own(into, bytes * size, RESULT), [size], [bytes]);
-      allGather(exchange, block(data, bytes, DATA), own(result));
+      const to = pointers.own(into, bytes * size, RESULT);
+      allGather(exchange, block(data, bytes, DATA, true), to);
     },
     collect(team, into, data, length) {
       const { exchange, images } = context.collective("collect in", team);
-      pull(exchange, COLLECT, [pointers.own(data, length >>> 0, DATA), length >>> 0], (offers) => {
+      pull(exchange, COLLECT, Uint32Array.of(pointers.own(data, length >>> 0, DATA), length), (offers) => {
         let total = 0;
         const places = offers.map(([, bytes]) => (total += bytes) - bytes);
         const to = pointers.own(into, total, RESULT);
@@ -118,8 +122,8 @@ export function collectiveImports(context: Context) {
       const checked = (pointer: number, stride: number, what: string): number =>
         pointers.own(pointer, share(0, checkInteger(stride, `the stride of ${what}`, 1), 0, images.length).high, what);
       const to = checked(into, intoStride, RESULT);
-      const signature = new Signature(`all_to_all of ${count} elements of ${size} bytes`);
-      pull(exchange, signature, [checked(data, dataStride, DATA), dataStride], (offers) => (k) => {
+      const offer = Uint32Array.of(checked(data, dataStride, DATA), dataStride);
+      pull(exchange, ALL_TO_ALL.of(count, size), offer, (offers) => (k) => {
         const [from, stride] = offers[k];
         return startGet(context.target(images[k]), share(from, stride, index), own(share(to, intoStride, k)));
       });

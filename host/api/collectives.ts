@@ -1,19 +1,28 @@
 // Decodes the arguments of a team's collectives for host/collectives.
 
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { OpCode, TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { ARRAY, OpCode, TypeCode, type TypedArray } from "../../transport/memory/types.js";
 import { Section } from "../arrays/section.js";
 import { checkChoice, checkOptions, isAsync, listOf } from "../base/arguments.js";
 import { fail, reentrant } from "../base/call.js";
 import { checkOp, OP_NAMES, readComplex, squeeze, TYPE_NAMES, typeOfArray } from "../base/elements.js";
 import { show } from "../base/phrases.js";
-import { broadcastValue } from "../collectives/broadcast.js";
-import { operandOf } from "../collectives/exchange.js";
+import { broadcast as broadcastValue } from "../collectives/broadcast.js";
 import { allToAllValues } from "../collectives/gather.js";
+import { Operand } from "../collectives/operand.js";
 import * as reductions from "../collectives/reduce.js";
+import { Signature } from "../collectives/signature.js";
 import { Basic } from "../datatypes/basic.js";
 import { self } from "../rma/image.js";
 import type { Group } from "../teams/group.js";
+
+/** The latest small operands, since working one out takes longer than its collective. This keeps them alive. */
+const recent: { value: unknown; operand: Operand }[] = [];
+const MOST_RECENT = 4;
+const MOST_RECENT_BYTES = 2 ** 16;
+let oldest = 0;
+/** What the latest list of numbers was copied to. It is taken out while in use, since getters may reduce too. */
+let spare: Operand | null = null;
 
 export function reduce(group: Group, value: unknown, op: unknown, options?: { root?: number }): unknown {
   const { exchange } = group;
@@ -32,17 +41,20 @@ export function reduce(group: Group, value: unknown, op: unknown, options?: { ro
   }
   const root = given ?? -1;
   if (Array.isArray(value)) return reduceNumbers(group, value, op, root);
-  const buffer = bufferOf(value);
-  if (buffer !== null) {
-    checkOp(op, value instanceof Section ? value.uniformCode : buffer.layout.type);
-    reductions.reduce(exchange, code, operandOf(buffer), describe(value, buffer), root);
+  const operand = operandOf(value);
+  if (operand !== null) {
+    checkOp(op, value instanceof Section ? value.uniformCode : operand.type);
+    reductions.reduce(exchange, code, operand, root);
     return value;
   }
   const kinds = "a number, a bigint, an array of numbers, a typed array or a section";
-  const parts = Float64Array.from(
-    reentrant(() => readComplex(value)) ?? fail("INVALID_ARGUMENT", `${show(op)} takes ${kinds}, not ${show(value)}`),
-  );
-  reduceArray(group, parts, TypeCode.C128, op, -1);
+  const complex = reentrant(() => readComplex(value));
+  if (complex === null) fail("INVALID_ARGUMENT", `${show(op)} takes ${kinds}, not ${show(value)}`);
+  const copy = takeSpare(TypeCode.C128, 2);
+  const parts = copy.buffer.array as Float64Array;
+  [parts[0], parts[1]] = complex;
+  reductions.reduce(exchange, checkOp(op, TypeCode.C128), copy, -1);
+  spare = copy;
   return { re: parts[0], im: parts[1] };
 }
 
@@ -54,14 +66,7 @@ export function scan(group: Group, value: unknown, op: unknown, options?: { excl
 
 export function broadcast(group: Group, value: unknown, root: number): unknown {
   group.member(root);
-  const buffer = bufferOf(value);
-  return broadcastValue(
-    group.exchange,
-    value,
-    buffer && operandOf(buffer),
-    buffer ? describe(value, buffer) : "",
-    root,
-  );
+  return broadcastValue(group.exchange, value, operandOf(value), root);
 }
 
 export function allToAll(group: Group, values: unknown): unknown[] {
@@ -75,45 +80,68 @@ export function allToAll(group: Group, values: unknown): unknown[] {
 function reduceNumbers(group: Group, values: unknown[], op: unknown, root: number): unknown[] {
   const code = checkOp(op);
   const receives = root < 0 || root === group.index;
-  const list = listOf(values);
-  if (receives && list.length > 0 && Object.isFrozen(values)) {
+  const whole = code >= OpCode.And;
+  const length = reentrant(() => values.length);
+  if (receives && length > 0 && Object.isFrozen(values)) {
     fail("INVALID_ARGUMENT", "the array is frozen, and is reduced in place: pass a copy");
   }
-  const numbers = Float64Array.from(list, (value) => checkOperand(value, code));
-  const whole = code >= OpCode.And;
-  const array = whole ? BigInt64Array.from(numbers, BigInt) : numbers;
-  reduceArray(group, array, whole ? TypeCode.I64 : TypeCode.F64, op, root);
-  if (receives) for (let k = 0; k < array.length; k++) values[k] = Number(array[k]);
+  const copy = takeSpare(whole ? TypeCode.I64 : TypeCode.F64, length);
+  const array = copy.buffer.array!;
+  reentrant(() => {
+    if (whole) for (let k = 0; k < length; k++) array[k] = BigInt(checkOperand(values[k], code));
+    else for (let k = 0; k < length; k++) array[k] = checkOperand(values[k], code);
+  });
+  reductions.reduce(group.exchange, code, copy, root);
+  if (receives && whole) for (let k = 0; k < length; k++) values[k] = Number(array[k]);
+  else if (receives) for (let k = 0; k < length; k++) values[k] = array[k];
+  if (copy.bytes <= MOST_RECENT_BYTES) spare = copy;
   return values;
 }
 
-function reduceArray(group: Group, array: TypedArray, type: TypeCode, op: unknown, root: number): void {
-  const buffer = LocalBuffer.whole(array, type);
-  reductions.reduce(group.exchange, checkOp(op, type), { buffer, exposed: false }, describe(array, buffer), root);
+function takeSpare(type: TypeCode, length: number): Operand {
+  const found = spare;
+  spare = null;
+  if (found?.type === type && found.buffer.array!.length === length) return found;
+  return Operand.whole(new ARRAY[type](length), type);
 }
 
 /** The elements of a typed array, or of a section, which must be this image's. Null for anything else. */
-function bufferOf(value: unknown): LocalBuffer | null {
-  if (!(value instanceof Section)) {
+function operandOf(value: unknown): Operand | null {
+  if (typeof value !== "object") return null;
+  const address = value instanceof Section ? ownAddress(value) : -1;
+  for (let k = 0; k < recent.length; k++) {
+    if (recent[k].value !== value) continue;
+    // A typed array may have been resized or transferred since.
+    if (address >= 0 || (value as TypedArray).byteLength === recent[k].operand.bytes) return recent[k].operand;
+  }
+  let operand: Operand;
+  if (value instanceof Section) {
+    operand = Operand.of(value.buffer ?? LocalBuffer.inMemory(self.memory, address, value.layout), shapeOf(value));
+  } else {
     const type = typeOfArray(value);
-    return type === undefined ? null : LocalBuffer.whole(value as TypedArray, type);
+    if (type === undefined) return null;
+    operand = Operand.whole(value as TypedArray, type);
   }
-  const { target, layout } = value;
-  const { address } = target.access(layout.low, layout.high);
-  if (target.image !== self.image) {
-    fail("INVALID_ARGUMENT", `${value.describe()} lies on another image: each image brings its own part`, target.index);
-  }
-  return value.buffer ?? LocalBuffer.inMemory(self.memory, address, layout);
+  if (operand.bytes <= MOST_RECENT_BYTES) recent[oldest++ % MOST_RECENT] = { value, operand };
+  return operand;
 }
 
-/** What the images must agree on, as in "f64 [3, 4]". */
-function describe(value: unknown, { layout }: LocalBuffer): string {
-  if (value instanceof Section && value.item.signature.mixed) {
-    const { hash, length } = value.item.signature.repeat(value.length);
-    return `${length} elements of mixed types, with signature ${hash.toString(36)}`;
+function ownAddress(section: Section): number {
+  const { target, layout } = section;
+  const { address } = target.access(layout.low, layout.high);
+  if (target.image === self.image) return address;
+  const cause = `${section.describe()} lies on another image: each image brings its own part`;
+  return fail("INVALID_ARGUMENT", cause, target.index);
+}
+
+/** What the images must agree on, as in "f64 [3, 4]"; undefined where type and length say it all. */
+function shapeOf({ item, length, extents, layout }: Section): Signature | undefined {
+  if (item.signature.mixed) {
+    const all = item.signature.repeat(length);
+    return new Signature(`${all.length} elements of mixed types, with signature ${all.hash.toString(36)}`);
   }
-  const shape = value instanceof Section && value.item instanceof Basic ? squeeze(value.extents) : [layout.length];
-  return `${TYPE_NAMES[layout.type]} [${shape.join(", ") || 1}]`;
+  const shape = item instanceof Basic ? squeeze(extents) : [];
+  return shape.length > 1 ? new Signature(`${TYPE_NAMES[layout.type]} [${shape.join(", ")}]`) : undefined;
 }
 
 function checkOperand(value: unknown, op: OpCode): number {

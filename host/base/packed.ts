@@ -55,6 +55,38 @@ export class Packed implements Payload {
     this.writeTo(copy, 0);
     return copy.bytes;
   }
+
+  /** What a receiver would get. */
+  copy(): unknown {
+    const { form, content } = this;
+    if (form === Form.Serialized) return deserialize(content as Uint8Array);
+    return typeof content === "number" ? content : new ARRAY[form - Form.Array](content);
+  }
+}
+
+/** Takes in a value of `length` bytes piece by piece. The first piece is at least the header. */
+export class Unpacker {
+  private array: TypedArray | null = null;
+  private bytes: Uint8Array | null = null;
+  private filled = 0;
+
+  constructor(private readonly length: number) {}
+
+  /** Returns true once the value is complete. */
+  add(source: Uint8Array, at: number, length: number): boolean {
+    if (this.bytes === null && source[at] >= Form.Array) {
+      const type = source[at] - Form.Array;
+      this.bytes = bytesOf((this.array = new ARRAY[type]((this.length - HEADER) / SIZE[type])));
+      return this.add(source, at + HEADER, length - HEADER);
+    }
+    this.bytes ??= new Uint8Array(this.length);
+    copyBytes(this.bytes, this.filled, source, at, length);
+    return (this.filled += length) === this.bytes.length;
+  }
+
+  get value(): unknown {
+    return this.array ?? unpackBytes(this.bytes!);
+  }
 }
 
 /** Takes a program's value, whose getters may make calls of their own. Throws as `serialize` does. */

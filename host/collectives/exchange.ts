@@ -1,15 +1,19 @@
-import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import type { OpCode } from "../../transport/memory/types.js";
+import type { OpCode, TypeCode } from "../../transport/memory/types.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { Status } from "../../transport/shm/control.js";
-import { enter, fail, leave, reentrant, setJoined } from "../base/call.js";
+import { enter, fail, leave, setJoined } from "../base/call.js";
+import { pack, type Packed } from "../base/packed.js";
 import { nameImages } from "../base/phrases.js";
-import { deserialize, serialize } from "../base/serialize.js";
+import { deserialize } from "../base/serialize.js";
 import { DECISION_TAG, type AgreementRequest, type Decision, type Progress } from "../rma/host.js";
 import { failEnded, learnStatus, self } from "../rma/image.js";
-import { receive, TagKind, tagOf } from "../rma/messages.js";
+import { receive } from "../rma/messages.js";
 import { Pairing } from "../rma/observer.js";
 import { ALL_IMAGES, fence } from "../rma/order.js";
-import { Signature } from "./signature.js";
+import { Flag } from "./flags.js";
+import type { Operand } from "./operand.js";
+import { DONE, EXPLAIN, type Signature } from "./signature.js";
+import { gatherPacked } from "./values.js";
 
 /** The images of a team: their numbers in the world, and this image's place among them. */
 export interface Members {
@@ -18,19 +22,8 @@ export interface Members {
   readonly index: number;
 }
 
-/** Data that a collective changes where it lies. */
-export interface Operand {
-  readonly buffer: LocalBuffer;
-  /** Other images can reach it, so ordering rule 4 applies: read it once all have entered, write it before any leaves. */
-  readonly exposed: boolean;
-}
-
-/** Up to this size data rides on a step itself; above it, bandwidth matters more than rounds. */
-export const SMALL_BYTES = 2 ** 13;
-
-export const DATA = new Signature("the transfer of a collective's data");
-export const DONE = new Signature("the end of a collective");
-const EXPLAIN = new Signature("the report of a mismatch");
+/** No team reduces more than this in a single step. Above it, bandwidth matters more than rounds. */
+export const SMALL_BYTES = 2 ** 14;
 
 /** Unwinds a sync or an agreement that the coordinator has decided. */
 class Decided {
@@ -43,6 +36,9 @@ const live = new Set<Exchange>();
  * The collective steps of one team. Each step synchronises the team, after this image's earlier operations have
  * completed, and throws COLLECTIVE_MISMATCH on every image if the signatures differ.
  *
+ * In a step every image gives a payload, and can then read those of all: `begin`, `exchange`, `end`. None of the
+ * program's code may run in between.
+ *
  * Every element is reduced along one tree: adjacent indices in pairs, the lower on the left. So a result has the
  * same bits whichever subclass computes it.
  *
@@ -52,10 +48,14 @@ export abstract class Exchange implements Members {
   readonly id: number;
   readonly images: readonly number[];
   readonly index: number;
-  /** Of the team's messages. */
-  protected readonly tag: number;
+  /** The most that a payload can hold. */
+  abstract readonly eagerBytes: number;
+  /** Arrays up to this size ride on a step even if they are exposed, or are to be reduced. */
+  abstract readonly smallBytes: number;
+  /** Whether every member can read the memory of every other. */
+  abstract readonly shared: boolean;
   /** The number of the current step. */
-  protected entered = 0;
+  private entered = 0;
   private finished = 0;
   private kind: AgreementRequest["step"] = "other";
   private offer: readonly number[] | undefined;
@@ -69,23 +69,42 @@ export abstract class Exchange implements Members {
     this.id = id;
     this.images = images;
     this.index = index;
-    this.tag = tagOf(TagKind.Team, id);
     live.add(this);
   }
 
-  abstract barrier(signature: Signature): void;
-  abstract allreduce(signature: Signature, value: number, combine: (a: number, b: number) => number): number;
-  /** By index. The results lie in memory that is not shared. */
-  abstract allgather(signature: Signature, bytes: Uint8Array): Uint8Array[];
-  abstract alltoall(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[];
+  /** Gives the address, in this image's memory, for a payload of this size. It is aligned to 16 bytes. */
+  abstract begin(bytes: number): number;
+  /**
+   * Gives the flags of all images together. With an operator the payloads are arrays of `type`, which are wanted only
+   * for `reduced`.
+   */
+  abstract exchange(signature: Signature, flags: number, op?: OpCode, type?: TypeCode): number;
+  abstract memoryOf(index: number): WasmMemory;
+  abstract addressOf(index: number): number;
+  abstract lengthOf(index: number): number;
+  /** The address, in this image's memory, of the reduction of all payloads. */
+  abstract reduced(op: OpCode, type: TypeCode, bytes: number): number;
+  abstract end(): void;
+
+  /** For the operators of `NUMBERS`. */
+  abstract reduceNumber(signature: Signature, op: OpCode, value: number): number;
   /** With a root other than -1, the data of the other images is left undefined. */
-  abstract reduce(signature: Signature, op: OpCode, data: Operand, root: number): void;
-  /** An earlier step of the call has agreed on type and length. It ends with a barrier. */
-  abstract broadcast(data: Operand, root: number): void;
+  abstract reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void;
+  /** An earlier step of the call has agreed on the size. An image may return before the others have the data. */
+  abstract broadcastLarge(data: Operand, root: number): void;
+  abstract allToAll(signature: Signature, parts: readonly Packed[]): unknown[];
+
+  /** A step without payloads. */
+  barrier(signature: Signature, flags = 0): number {
+    this.begin(0);
+    const all = this.exchange(signature, flags);
+    this.end();
+    return all;
+  }
 
   /** Every image's plain data, by index. */
   gatherValues<V>(signature: Signature, value: V): V[] {
-    return this.allgather(signature, packValue(value)).map((bytes) => deserialize(bytes) as V);
+    return gatherPacked(this, signature, pack(value)) as V[];
   }
 
   /** A barrier that, after a failure, still waits for all survivors before it throws. */
@@ -125,13 +144,20 @@ export abstract class Exchange implements Members {
   close(): void {
     this.closed = true;
     live.delete(this);
-    self.endpoint.mailbox.drop(this.tag);
   }
 
   get progress(): Progress {
     return { team: this.id, entered: this.entered, finished: this.finished };
   }
 
+  /** Whether the wait that is under way is over. */
+  protected abstract isReady(): boolean;
+  /** The indices that it still waits for. */
+  protected abstract awaited(): number[];
+  /** The step has failed. Afterwards no image changes this one's data for it. */
+  protected abstract withdraw(): void;
+
+  /** The caller must `leave` once it has finished with the step's data. */
   protected startStep(): void {
     if (this.closed) fail("USE_AFTER_FREE", "the team has been freed");
     fence(ALL_IMAGES);
@@ -142,48 +168,59 @@ export abstract class Exchange implements Members {
     if (this.memberEnded || this.newEndings) this.consult();
   }
 
-  protected finishStep(): void {
+  /** Returns once `isReady` does, unless an image has ended that is in the way. */
+  protected wait(): void {
+    while (!this.isReady()) {
+      if (this.newEndings) this.consult();
+      else self.endpoint.waiter.until(this.mayGoOn, this.reason);
+    }
+  }
+
+  /** Throws if `flags` say that the signatures differ, and otherwise gives them. */
+  protected finishStep(signature: Signature, flags: number): number {
     this.finished = this.entered;
     self.observer?.acquire?.(`step ${this.id} ${this.entered}`, Pairing.Gathering, this.images.length);
     // If a peer failed during this step, other survivors wait to hear whether any image completed it.
     if (self.control.failures !== 0 && (this.memberEnded || this.newEndings)) {
       self.host.report({ kind: "progress", teams: [this.progress], final: false });
     }
-    leave();
+    return (flags & Flag.Mismatch) === 0 ? flags : this.failMismatch(signature.text);
   }
 
+  private readonly mayGoOn = (): boolean => this.isReady() || this.newEndings;
+
+  private readonly reason = (): string => `for ${nameImages(this.awaited().map((index) => this.images[index]))}`;
+
   /** Whether an image has ended since the last `consult`, so that a wait must stop for another. */
-  protected get newEndings(): boolean {
+  private get newEndings(): boolean {
     return self.control.endings !== this.endingsSeen;
   }
 
   /** If a member has ended, asks the coordinator about the current step. Returns if that can still finish. */
-  protected consult(): void {
+  private consult(): void {
     this.endingsSeen = self.control.endings;
     this.memberEnded ||= this.images.some((image) => self.control.statusOf(image) !== Status.Running);
     if (!this.memberEnded) return;
     const { id: team, images: members, kind: step, offer, finished } = this;
     if (step !== "other") self.observer?.release?.(`survivors ${team}`, Pairing.Latest);
     const entered = this.entered + this.ahead;
-    self.host.report({ kind: "appeal", appeal: { team, members, step, offer, finished, entered } });
+    self.host.report({ kind: "agreement", request: { team, members, step, offer, finished, entered } });
     const decision = deserialize(receive(DECISION_TAG, () => "for the other survivors").bytes) as Decision;
     if (decision.kind === "continue") return;
     if (step !== "other") self.observer?.acquire?.(`survivors ${team}`, Pairing.Latest, 1);
     members.forEach(learnStatus);
+    this.withdraw();
     leave();
     if (decision.kind === "passed" || decision.kind === "offers") throw new Decided(decision);
     const status = decision.kind === "stopped" ? Status.Stopped : Status.Failed;
     failEnded(decision.image, members.indexOf(decision.image), status);
   }
 
-  protected waitingFor(indices: readonly number[]): string {
-    return `for ${nameImages(indices.map((index) => this.images[index]))}`;
-  }
-
   /** Every image has seen that the signatures differ, so all can take one more step to say how. */
-  protected failMismatch(signature: Signature): never {
+  private failMismatch(own: string): never {
+    this.end();
     const callers = new Map<string, number[]>();
-    this.gatherValues(EXPLAIN, signature.text).forEach((call, index) => {
+    this.gatherValues(EXPLAIN, own).forEach((call, index) => {
       callers.set(call, [...(callers.get(call) ?? []), index]);
     });
     const parts = [...callers].map(([call, who]) => `${nameImages(who)} call${who.length > 1 ? "" : "s"} ${call}`);
@@ -191,18 +228,13 @@ export abstract class Exchange implements Members {
   }
 }
 
-/** Whatever lies in a Wasm memory is exposed, also where the program gives it as a typed array. */
-export function operandOf(buffer: LocalBuffer): Operand {
-  const { array, layout } = buffer;
-  const memory = array && self.process.memoryHolding(array.buffer);
-  if (memory) buffer = LocalBuffer.inMemory(memory, array.byteOffset, layout);
-  return { buffer, exposed: buffer.memory !== null };
-}
-
-/** A program's value, whose getters may make calls of their own. */
-export function packValue(value: unknown): Uint8Array {
-  return typeof value === "object" ? reentrant(() => serialize(value)) : serialize(value);
-}
+/** By operator code, less `OpCode.Sum`: those that the kernels have for doubles. */
+export const NUMBERS: readonly ((a: number, b: number) => number)[] = [
+  (a, b) => a + b,
+  (a, b) => a * b,
+  Math.min,
+  Math.max,
+];
 
 /** Folds `count` values, from `first` on, along the tree that every reduction follows. */
 export function foldTree<V>(first: number, count: number, value: (index: number) => V, combine: (a: V, b: V) => V): V {

@@ -1,31 +1,32 @@
 import { Status } from "../../transport/shm/control.js";
 import type { AgreementRequest, CoreReport, Progress, Decision } from "../rma/host.js";
 
-interface Case {
+interface TeamState {
   /** The last step that any member is known to have finished. */
   finished: number;
-  readonly appeals: Map<number, AgreementRequest>;
+  readonly requests: Map<number, AgreementRequest>;
 }
 
 /**
  * Decides the collective steps that an ended image is in the way of. Images can learn of a failure at different
- * moments, and half-way through a step; one arbiter gives them one answer. It is idle while all images run.
+ * moments, and half-way through a step; this gives them one answer. It is idle while all images run.
  */
 export class FailureAgreement {
   private readonly statuses = new Map<number, Status>();
   /** By image and team, for images that ended of their own accord. A killed one leaves none. */
-  private readonly lastWords = new Map<number, Map<number, Progress>>();
-  private readonly cases = new Map<number, Case>();
+  private readonly finalProgress = new Map<number, Map<number, Progress>>();
+  private readonly teams = new Map<number, TeamState>();
 
-  constructor(private readonly answer: (image: number, verdict: Decision) => void) {}
+  constructor(private readonly answer: (image: number, decision: Decision) => void) {}
 
   report(image: number, report: CoreReport | { readonly kind: "trace" | "check" }): void {
     if (this.statuses.has(image)) return;
-    if (report.kind === "appeal") {
-      this.note(report.appeal).appeals.set(image, report.appeal);
-      this.decide(report.appeal.team);
+    if (report.kind === "agreement") {
+      this.note(report.request).requests.set(image, report.request);
+      this.decide(report.request.team);
     } else if (report.kind === "progress") {
-      if (report.final) this.lastWords.set(image, new Map(report.teams.map((progress) => [progress.team, progress])));
+      if (report.final)
+        this.finalProgress.set(image, new Map(report.teams.map((progress) => [progress.team, progress])));
       for (const progress of report.teams) {
         this.note(progress);
         this.decide(progress.team);
@@ -35,42 +36,42 @@ export class FailureAgreement {
 
   ended(image: number, status: Status.Stopped | Status.Failed): void {
     this.statuses.set(image, status);
-    for (const [team, { appeals }] of this.cases) {
-      appeals.delete(image);
+    for (const [team, { requests }] of this.teams) {
+      requests.delete(image);
       this.decide(team);
     }
   }
 
-  private note({ team, finished }: Progress): Case {
-    const found = this.cases.get(team) ?? { finished, appeals: new Map() };
+  private note({ team, finished }: Progress): TeamState {
+    const found = this.teams.get(team) ?? { finished, requests: new Map() };
     found.finished = Math.max(found.finished, finished);
-    this.cases.set(team, found);
+    this.teams.set(team, found);
     return found;
   }
 
   private decide(team: number): void {
-    const { finished, appeals } = this.cases.get(team) as Case;
-    const rule = (image: number, verdict: Decision): void => {
-      appeals.delete(image);
-      this.answer(image, verdict);
+    const { finished, requests } = this.teams.get(team) as TeamState;
+    const answer = (image: number, decision: Decision): void => {
+      requests.delete(image);
+      this.answer(image, decision);
     };
-    for (const [image, appeal] of appeals) {
-      const verdict = this.alone(appeal, finished);
-      if (verdict !== null) rule(image, verdict);
+    for (const [image, request] of requests) {
+      const decision = this.alone(request, finished);
+      if (decision !== null) answer(image, decision);
     }
 
     // What is left are syncs and splits, which wait for every survivor.
-    const [first] = appeals.values();
-    if (first === undefined || !first.members.every((image) => appeals.has(image) || this.statuses.has(image))) return;
-    const syncing = [...appeals].filter(([, appeal]) => appeal.step === "sync");
+    const [first] = requests.values();
+    if (first === undefined || !first.members.every((image) => requests.has(image) || this.statuses.has(image))) return;
+    const syncing = [...requests].filter(([, request]) => request.step === "sync");
     const failed = first.members.find((image) => this.statuses.get(image) === Status.Failed) as number;
-    for (const [image] of syncing) rule(image, { kind: "failed", image: failed });
+    for (const [image] of syncing) answer(image, { kind: "failed", image: failed });
     if (syncing.length > 0) return;
-    const offers = first.members.map((image) => appeals.get(image)?.offer ?? null);
-    for (const image of [...appeals.keys()]) rule(image, { kind: "offers", offers });
+    const offers = first.members.map((image) => requests.get(image)?.offer ?? null);
+    for (const image of [...requests.keys()]) answer(image, { kind: "offers", offers });
   }
 
-  /** The verdict that needs no word from the other survivors, if there is one. */
+  /** The decision that needs no word from the other survivors, if there is one. */
   private alone({ team, members, step, entered }: AgreementRequest, finished: number): Decision | null {
     const inTheWay = members.filter(
       (image) => this.statuses.has(image) && this.progress(image, team).finished < entered,
@@ -88,7 +89,7 @@ export class FailureAgreement {
   }
 
   private progress(image: number, team: number): Omit<Progress, "team"> {
-    const teams = this.lastWords.get(image);
+    const teams = this.finalProgress.get(image);
     if (teams === undefined) return { entered: 0, finished: 0 };
     // It had freed the team.
     return teams.get(team) ?? { entered: Infinity, finished: Infinity };

@@ -1,43 +1,61 @@
 // All-gather and all-to-all.
 
-import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { moveBlock } from "../../transport/copy/across.js";
+import { OpCode } from "../../transport/memory/types.js";
 import type { Request } from "../../transport/shm/remote-segment.js";
-import { deserialize } from "../base/serialize.js";
+import { packAll } from "../base/packed.js";
 import { self } from "../rma/image.js";
 import { awaitGet, copyOf } from "../rma/transfer.js";
-import { DATA, DONE, packValue, type Exchange } from "./exchange.js";
-import { Signature } from "./signature.js";
+import type { Exchange } from "./exchange.js";
+import { Operand } from "./operand.js";
+import { DATA, DONE, Signature, SignatureTemplate } from "./signature.js";
+import { exchangeSmall } from "./speculation.js";
 
 const ALL_GATHER = new Signature("allGather");
 const ALL_TO_ALL = new Signature("allToAll");
+const OF_BYTES = new SignatureTemplate((bytes) => `all_gather of ${bytes} bytes`);
 
 export function allGatherValues(exchange: Exchange, value: unknown): unknown[] {
   return exchange.gatherValues(ALL_GATHER, value);
 }
 
 export function allToAllValues(exchange: Exchange, values: readonly unknown[]): unknown[] {
-  return exchange.alltoall(ALL_TO_ALL, values.map(packValue)).map((bytes) => deserialize(bytes));
+  return exchange.allToAll(ALL_TO_ALL, packAll(values));
 }
 
-/** On exposed data. `into` takes every image's elements, in order of index. */
-export function allGather(exchange: Exchange, data: LocalBuffer, into: LocalBuffer): void {
-  const { type, length } = data.layout;
-  exchange.barrier(new Signature(`all_gather of ${data.byteLength} bytes`));
-  exchange.allgather(DATA, copyOf(data).array as Uint8Array).forEach((part, index) => {
-    self.mover.copy(into, index * length, LocalBuffer.whole(part, type), 0, length);
-  });
+/** On an exposed block. Every image's bytes go to address `into`, in order of index. */
+export function allGather(exchange: Exchange, data: Operand, into: number): void {
+  const { bytes, address } = data;
+  const { eagerBytes, images, index } = exchange;
+  if (bytes <= exchange.smallBytes) return exchangeSmall(exchange, OF_BYTES.of(bytes), data, OpCode.Keep, store, into);
+  exchange.barrier(OF_BYTES.of(bytes));
+  const overlaps = address < into + images.length * bytes && into < address + bytes && address !== into + index * bytes;
+  if (overlaps) data = Operand.of(copyOf(data.buffer));
+  for (let done = 0; done < bytes; done += eagerBytes) {
+    const piece = Math.min(eagerBytes, bytes - done);
+    data.read(exchange.begin(piece), done, piece);
+    exchange.exchange(DATA, 0);
+    store(exchange, data, OpCode.Keep, into + done);
+    exchange.end();
+  }
   exchange.barrier(DONE);
+}
+
+function store(exchange: Exchange, { bytes }: Operand, _: OpCode, into: number): void {
+  for (let k = 0; k < exchange.images.length; k++) {
+    moveBlock(self.memory, into + k * bytes, exchange.memoryOf(k), exchange.addressOf(k), exchange.lengthOf(k));
+  }
 }
 
 /**
  * For exposed data of any layout. Each image says where its data lies, and then gets its share of every image's.
  * `plan` is given all the offers, and returns what starts the get from one index.
  */
-export function pull<Offer>(
+export function pull(
   exchange: Exchange,
   signature: Signature,
-  offer: Offer,
-  plan: (offers: readonly Offer[]) => (index: number) => Request | null,
+  offer: Uint32Array,
+  plan: (offers: readonly Uint32Array[]) => (index: number) => Request | null,
 ): void {
   const offers = exchange.gatherValues(signature, offer);
   try {

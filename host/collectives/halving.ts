@@ -6,6 +6,8 @@
 /** Elements `low` up to `high`, which pass between this image and the one at index `peer`. */
 export interface Move {
   readonly peer: number;
+  /** The rank that this image plays in the move. */
+  readonly rank: number;
   readonly low: number;
   readonly high: number;
 }
@@ -37,8 +39,8 @@ export function planHalving(index: number, size: number, length: number): Round[
       if ((partner & -width) >= size) {
         next.push({ rank: partner, ...halves[1] });
       } else {
-        kept.push({ peer: player(partner, size), ...halves[0] });
-        given.push({ peer: player(partner, size), ...halves[1] });
+        kept.push({ peer: player(partner, size), rank, ...halves[0] });
+        given.push({ peer: player(partner, size), rank, ...halves[1] });
       }
     }
     // Both sides of a pair then list their moves in one order.
@@ -46,6 +48,11 @@ export function planHalving(index: number, size: number, length: number): Round[
     rounds.push({ width, given, kept });
   }
   return rounds;
+}
+
+/** Whether, on the way back, `rank` needs what the round of this width brings it. A root of -1 stands for all. */
+export function leadsTo(root: number, rank: number, width: number): boolean {
+  return root < 0 || ((rank ^ root) & -width) === 0;
 }
 
 /** The image that plays `rank`: go down the tree, and keep left wherever the right subtree is empty. */

@@ -1,11 +1,13 @@
 // Reductions of values and of buffers.
 
-import { OpCode } from "../../transport/memory/types.js";
+import { OpCode, TypeCode } from "../../transport/memory/types.js";
 import { reentrant } from "../base/call.js";
 import { OP_NAMES } from "../base/elements.js";
 import { self } from "../rma/image.js";
-import { DATA, DONE, foldTree, type Exchange, type Operand } from "./exchange.js";
-import { Signature } from "./signature.js";
+import { foldTree, NUMBERS, type Exchange } from "./exchange.js";
+import type { Operand } from "./operand.js";
+import { DATA, DONE, Signature, SignatureTemplate } from "./signature.js";
+import { exchangeSmall } from "./speculation.js";
 
 // The tables go by operator code, less `OpCode.Sum`.
 
@@ -19,28 +21,40 @@ const BIGINTS: ((a: bigint, b: bigint) => bigint)[] = [
   (a, b) => a ^ b,
 ];
 
-const NUMBERS: ((a: number, b: number) => number)[] = [
-  (a, b) => a + b,
-  (a, b) => a * b,
-  Math.min,
-  Math.max,
-  // JavaScript's own bitwise operators would cut a number to 32 bits.
-  ...BIGINTS.slice(OpCode.And - OpCode.Sum).map((op) => (a: number, b: number) => Number(op(BigInt(a), BigInt(b)))),
-];
-
 const IDENTITIES = [0, 1, Infinity, -Infinity, -1, 0, 0];
 const CALLS = OP_NAMES.map((op) => (op === "sum" || op === "min" || op === "max" ? op : `reduce with "${op}"`));
 const OF_NUMBER = CALLS.map((call) => new Signature(`${call} of a number`));
 const OF_BOOLEAN = CALLS.map((call) => new Signature(`${call} of a boolean`));
 const OF_BIGINT = CALLS.map((call) => new Signature(`${call} of a bigint`));
 const BY_FUNCTION = new Signature("reduce with a function");
+const OF_ARRAY = arraySignature("");
+const SCAN = new SignatureTemplate(
+  (op, exclusive) => `${exclusive ? "exclusive " : ""}scan with "${OP_NAMES[op - OpCode.Sum]}"`,
+);
 
-export function reduceNumber(exchange: Exchange, op: OpCode, value: number): number {
-  return canonical(exchange.allreduce(OF_NUMBER[op - OpCode.Sum], value, NUMBERS[op - OpCode.Sum]));
+/** For `reduce`. `manner` tells its front ends apart. */
+export function arraySignature(manner: string): SignatureTemplate {
+  return new SignatureTemplate(
+    (op, root, shape) => `${CALLS[op - OpCode.Sum]} of ${shape}${manner}${root < 0 ? "" : ` to image ${root}`}`,
+  );
+}
+
+/** A bitwise operator takes safe integers. */
+export function reduceNumber(exchange: Exchange, op: OpCode, value: number, signature = OF_NUMBER[op - OpCode.Sum]) {
+  if (op < OpCode.And) return canonical(exchange.reduceNumber(signature, op, value));
+  // JavaScript's own bitwise operators would cut a number to 32 bits.
+  const { data } = self.memory;
+  const at = exchange.begin(8);
+  data.setInt32(at, value, true);
+  data.setInt32(at + 4, Math.floor(value / 2 ** 32), true);
+  exchange.exchange(signature, 0, op, TypeCode.I64);
+  const result = exchange.reduced(op, TypeCode.I64, 8);
+  exchange.end();
+  return data.getUint32(result, true) + data.getInt32(result + 4, true) * 2 ** 32;
 }
 
 export function reduceBoolean(exchange: Exchange, op: OpCode, value: boolean): boolean {
-  return exchange.allreduce(OF_BOOLEAN[op - OpCode.Sum], Number(value), NUMBERS[op - OpCode.Sum]) !== 0;
+  return reduceNumber(exchange, op, Number(value), OF_BOOLEAN[op - OpCode.Sum]) !== 0;
 }
 
 export function reduceBigInt(exchange: Exchange, op: OpCode, value: bigint): bigint {
@@ -53,16 +67,28 @@ export function reduceValue<V>(exchange: Exchange, combine: (a: V, b: V) => V, v
 }
 
 export function scan(exchange: Exchange, op: OpCode, value: number, exclusive: boolean): number {
-  const signature = new Signature(`${exclusive ? "exclusive " : ""}scan with "${OP_NAMES[op - OpCode.Sum]}"`);
-  const values = exchange.gatherValues(signature, value).slice(0, exchange.index + (exclusive ? 0 : 1));
-  return values.length === 0 ? IDENTITIES[op - OpCode.Sum] : canonical(fold(values, NUMBERS[op - OpCode.Sum]));
+  const values = exchange.gatherValues(SCAN.of(op, Number(exclusive)), value);
+  values.length = exchange.index + (exclusive ? 0 : 1);
+  if (values.length === 0) return IDENTITIES[op - OpCode.Sum];
+  if (op < OpCode.And) return canonical(fold(values, NUMBERS[op - OpCode.Sum]));
+  return Number(fold(values.map(BigInt), BIGINTS[op - OpCode.Sum]));
 }
 
-/** In place. `what` describes the data, as in "f64 [3, 4]". A root of -1 gives every image the result. */
-export function reduce(exchange: Exchange, op: OpCode, data: Operand, what: string, root: number): void {
-  const signature = new Signature(`${CALLS[op - OpCode.Sum]} of ${what}${root < 0 ? "" : ` to image ${root}`}`);
-  exchange.reduce(signature, op, data, root);
+/** In place. A root of -1 gives every image the result. */
+export function reduce(exchange: Exchange, op: OpCode, data: Operand, root: number, call = OF_ARRAY): void {
+  const signature = call.of(op, root, data.shape);
+  if (data.bytes <= exchange.smallBytes) exchangeSmall(exchange, signature, data, op, storeReduced, root);
+  else exchange.reduceLarge(signature, op, data, root);
   self.observer?.overwritten?.(data.buffer);
+}
+
+/** In place, for the runtime's own few values. */
+export function reduceSmall(exchange: Exchange, signature: Signature, op: OpCode, data: Operand): void {
+  exchangeSmall(exchange, signature, data, op, storeReduced, -1);
+}
+
+function storeReduced(exchange: Exchange, data: Operand, op: OpCode, root: number): void {
+  if (root < 0 || root === exchange.index) data.write(self.memory, exchange.reduced(op, data.type, data.bytes));
 }
 
 /** In place, on exposed bytes. `combine` gives a new array; only images that get the result call it. */
@@ -74,7 +100,7 @@ export function reduceWith(
   root: number,
 ): void {
   exchange.barrier(new Signature(`reduce_with of ${what}, root ${root}`));
-  const parts = exchange.allgather(DATA, data.slice());
+  const parts = exchange.gatherValues(DATA, data);
   if (root < 0 || root === exchange.index) data.set(reentrant(() => fold(parts, combine)));
   exchange.barrier(DONE);
 }

@@ -1,233 +1,181 @@
-import { copyBytes } from "../../transport/copy/bytes.js";
-import { LINE } from "../../transport/shm/control.js";
+import { moveBlock } from "../../transport/copy/across.js";
 import { Layout } from "../../transport/copy/layout.js";
-import { STAGING_BYTES } from "../../transport/shm/process-memory.js";
-import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { SIZE, type OpCode } from "../../transport/memory/types.js";
-import { self, SYSTEM } from "../rma/image.js";
-import { receive, send } from "../rma/messages.js";
-import { Cell, PAYLOAD_BYTES, retireCell, Word } from "./arrivals.js";
-import { DATA, Exchange, foldTree, type Members, type Operand } from "./exchange.js";
-import type { Signature } from "./signature.js";
+import { OpCode, SIZE, type TypeCode } from "../../transport/memory/types.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { roundUp, STAGING_BYTES } from "../../transport/shm/process-memory.js";
+import { leave } from "../base/call.js";
+import type { Packed } from "../base/packed.js";
+import { self } from "../rma/image.js";
+import type { Domain } from "./domain.js";
+import { Exchange, foldTree, NUMBERS, type Members } from "./exchange.js";
+import { Flag } from "./flags.js";
+import type { Operand } from "./operand.js";
+import { DATA, DONE, type Signature } from "./signature.js";
+import { SNAPSHOTS_END } from "./speculation.js";
+import { workspace } from "./staging.js";
+import { transposePacked } from "./values.js";
 
 /** Reductions work through this much at a time, so that partial results stay in the cache. */
 const TILE_BYTES = 2 ** 15;
 /** Less than this is not worth sharing out. */
 const LEAST_SHARE_BYTES = 2 ** 12;
 
-/**
- * For a team inside one process. An image announces a step on a cache line of its own, with its signature and a small
- * payload, and reads the lines of the others. Arrays are reduced and copied where they lie.
- */
+/** For a team inside one domain. Every image reads the records of all, and large arrays are used where they lie. */
 export class SharedExchange extends Exchange {
-  private readonly cells: Cell[];
-  private readonly own: Cell;
-  /** The first word of the line that the current step uses. */
-  private line = 0;
-  /** Images below this index have arrived. */
-  private arrived = 0;
+  readonly eagerBytes = STAGING_BYTES;
+  readonly smallBytes: number;
+  readonly shared = true;
+  private flags = 0;
 
-  constructor(members: Members, cells: readonly number[]) {
+  constructor(
+    members: Members,
+    private readonly domain: Domain,
+  ) {
     super(members);
-    this.cells = members.images.map((image, index) => new Cell(image, cells[index]));
-    this.own = this.cells[members.index];
+    this.smallBytes = Math.max(128, Math.floor(LEAST_SHARE_BYTES / members.images.length));
   }
 
-  barrier(signature: Signature): void {
+  begin(bytes: number): number {
     this.startStep();
-    this.arrive(signature);
+    return this.domain.reserve(bytes);
   }
 
-  allreduce(signature: Signature, value: number, combine: (a: number, b: number) => number): number {
-    this.startStep();
-    const { cells, payload } = this;
-    this.own.view.setFloat64(payload, value, true);
-    this.arrive(signature);
-    if (cells.length === 2) return combine(this.numberOf(0), this.numberOf(1));
-    return foldTree(0, cells.length, this.numberOf, combine);
+  exchange(signature: Signature, flags: number): number {
+    const { domain } = this;
+    domain.announce(signature, flags);
+    // The last to arrive is sure to see all the others, and wakes them.
+    if (domain.allArrived()) domain.wakeOthers();
+    else this.wait();
+    return this.finishStep(signature, (this.flags = domain.flags(signature)));
   }
 
-  allgather(signature: Signature, bytes: Uint8Array): Uint8Array[] {
-    this.startStep();
-    const { payload } = this;
-    this.own.words[this.line + Word.Length] = bytes.length;
-    if (bytes.length > PAYLOAD_BYTES) this.stage(bytes, 0);
-    else for (let k = 0; k < bytes.length; k++) this.own.view.setUint8(payload + k, bytes[k]);
-    this.arrive(signature);
+  memoryOf(index: number): WasmMemory {
+    return this.domain.cells[index].memory;
+  }
 
-    let longest = 0;
-    const parts = this.cells.map(({ words, view }) => {
-      const part = new Uint8Array(words[this.line + Word.Length] >>> 0);
-      if (part.length <= PAYLOAD_BYTES) for (let k = 0; k < part.length; k++) part[k] = view.getUint8(payload + k);
-      else longest = Math.max(longest, part.length);
-      return part;
-    });
-    for (let done = 0; done < longest; done += STAGING_BYTES) {
-      if (done > 0) {
-        this.stage(bytes, done);
-        this.barrier(DATA);
+  addressOf(index: number): number {
+    return this.domain.addressOf(index);
+  }
+
+  lengthOf(index: number): number {
+    return this.domain.lengthOf(index);
+  }
+
+  reduced(op: OpCode, type: TypeCode, bytes: number): number {
+    const { memory } = self;
+    const { length } = this.images;
+    const size = SIZE[type];
+    const start = workspace() + SNAPSHOTS_END;
+    const pitch = roundUp(bytes, 16);
+    for (let k = 0; k < length; k++) moveBlock(memory, start + k * pitch, this.memoryOf(k), this.addressOf(k), bytes);
+    for (let width = 1; width < length; width *= 2) {
+      for (let k = 0; k + width < length; k += 2 * width) {
+        const left = start + k * pitch;
+        memory.kernels.combine(op, type, left, size, 0, left + width * pitch, size, 0, bytes / size);
       }
-      parts.forEach((part, index) => {
-        if (part.length <= Math.max(done, PAYLOAD_BYTES)) return;
-        const { memory, address } = staging(this.images[index]);
-        copyBytes(part, done, memory.bytes, address, Math.min(STAGING_BYTES, part.length - done));
-      });
-      this.barrier(DATA);
     }
-    return parts;
+    return start;
   }
 
-  alltoall(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[] {
-    this.barrier(signature);
-    // In one process nobody can end between that step and its sends.
-    const { tag } = this;
-    this.images.forEach((image, index) => send(image, tag, parts[index]));
-    return this.images.map((image, index) => receive(tag, () => this.waitingFor([index]), image).bytes);
+  end(): void {
+    if ((this.flags & Flag.Lent) !== 0) this.domain.release();
+    leave();
   }
 
-  reduce(signature: Signature, op: OpCode, data: Operand, root: number): void {
-    const size = SIZE[data.buffer.layout.type];
-    const wanted = root < 0 || root === this.index;
-    this.inPieces(signature, data, true, wanted, (pieces, count) => {
-      const share = Math.max(LEAST_SHARE_BYTES, Math.ceil((count * size) / pieces.length / 64) * 64) / size;
-      const stop = Math.min(count, (this.index + 1) * share);
-      for (let first = this.index * share; first < stop; first += TILE_BYTES / size) {
-        reduceTile(op, pieces, first, Math.min(TILE_BYTES / size, stop - first), root);
-      }
-    });
+  reduceNumber(signature: Signature, op: OpCode, value: number): number {
+    self.memory.data.setFloat64(this.begin(8), value, true);
+    this.exchange(signature, 0);
+    const { length } = this.images;
+    const combine = NUMBERS[op - OpCode.Sum];
+    const result =
+      length === 2 ? combine(this.numberOf(0), this.numberOf(1)) : foldTree(0, length, this.numberOf, combine);
+    this.end();
+    return result;
   }
 
-  broadcast(data: Operand, root: number): void {
+  /**
+   * Each image reduces its slice of all the arrays, between two steps. If any array is not one block of its image's
+   * memory, that goes piece by piece, and such an array passes through a staging buffer.
+   */
+  reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void {
+    const staged = data.address < 0;
+    // Exposed data may not be staged yet: puts to it can be on their way until all have entered.
+    let early = staged && data.exposed;
+    let closing = false;
+    for (let done = 0; done < data.bytes; signature = DATA, early = false) {
+      const piece = Math.min(data.bytes - done, STAGING_BYTES);
+      const at = this.begin(staged && !early ? piece : 0);
+      if (!staged) this.domain.lend(data.address + done);
+      else if (!early) data.read(at, done, piece);
+      const flags = this.exchange(signature, Flag.Lent | (staged ? Flag.Copied : 0) | (early ? Flag.Again : 0));
+      const bytes = (flags & Flag.Again) !== 0 ? 0 : (flags & Flag.Copied) !== 0 ? piece : data.bytes;
+      if (bytes > 0) this.reduceSlice(op, data.type, bytes, root);
+      this.end();
+      closing ||= bytes === 0;
+      if (bytes === 0) continue;
+      this.barrier(DATA);
+      if (staged && (root < 0 || root === this.index)) data.write(self.memory, at, done, bytes);
+      done += bytes;
+    }
+    if (closing) this.barrier(DONE);
+  }
+
+  /** The root stages one piece while the others copy the piece before. */
+  broadcastLarge(data: Operand, root: number): void {
     const isRoot = root === this.index;
-    this.inPieces(DATA, data, isRoot, false, (pieces, count, first) => {
-      if (!isRoot) self.mover.copy(data.buffer, first, pieces[root], 0, count);
-    });
+    for (let done = 0; done < data.bytes; done += STAGING_BYTES / 2) {
+      const bytes = Math.min(data.bytes - done, STAGING_BYTES / 2);
+      const at = this.begin(isRoot ? bytes : 0);
+      if (isRoot) data.read(at, done, bytes);
+      this.exchange(DATA, 0);
+      if (!isRoot) data.write(this.memoryOf(root), this.addressOf(root), done, bytes);
+      this.end();
+    }
+  }
+
+  allToAll(signature: Signature, parts: readonly Packed[]): unknown[] {
+    return transposePacked(this, signature, parts)!;
   }
 
   override close(): void {
     super.close();
-    retireCell(this.own, this.cells);
+    this.domain.close();
   }
 
-  protected override startStep(): void {
-    super.startStep();
-    this.line = (this.entered & 1) * LINE;
+  protected isReady(): boolean {
+    return this.domain.allArrived();
   }
 
-  /** The byte offset in a cell of the current step's payload. */
-  private get payload(): number {
-    return (this.line + Word.Payload) * 4;
+  protected awaited(): number[] {
+    return [...this.images.keys()].filter((index) => !this.domain.hasArrived(index));
   }
 
-  private arrive(signature: Signature): void {
-    const { cells, line, images } = this;
-    const { words } = this.own;
-    words[line + Word.SignatureLow] = signature.low;
-    words[line + Word.SignatureHigh] = signature.high;
-    Atomics.store(words, line + Word.Step, this.entered);
-    this.arrived = 0;
-    if (this.allArrived()) {
-      // The last to arrive is sure to see all the others, and wakes them.
-      for (let index = 0; index < images.length; index++) if (index !== this.index) self.control.wake(images[index]);
-    } else {
-      for (;;) {
-        self.endpoint.waiter.until(this.mayGoOn, this.reason);
-        if (this.allArrived()) break;
-        this.consult();
+  protected withdraw(): void {
+    this.domain.withdraw();
+  }
+
+  private readonly numberOf = (index: number): number =>
+    this.memoryOf(index).data.getFloat64(this.addressOf(index), true);
+
+  private reduceSlice(op: OpCode, type: TypeCode, bytes: number, root: number): void {
+    const { mover } = self;
+    const { length } = this.images;
+    const size = SIZE[type];
+    const share = Math.max(LEAST_SHARE_BYTES, roundUp(bytes / length, 64)) / size;
+    const stop = Math.min(bytes / size, (this.index + 1) * share);
+    if (this.index * share >= stop) return;
+    const layout = Layout.contiguous(type, 0, bytes / size);
+    const arrays = this.images.map((_, k) => LocalBuffer.inMemory(this.memoryOf(k), this.addressOf(k), layout));
+    for (let first = this.index * share; first < stop; first += TILE_BYTES / size) {
+      const count = Math.min(TILE_BYTES / size, stop - first);
+      for (let width = 1; width < length; width *= 2) {
+        for (let k = 0; k + width < length; k += 2 * width) {
+          mover.combine(op, arrays[k], first, arrays[k + width], first, count);
+        }
       }
+      for (let k = 1; k < length; k++)
+        if (root < 0 || root === k) mover.copy(arrays[k], first, arrays[0], first, count);
     }
-    this.finishStep();
-    for (let index = 0; index < cells.length; index++) {
-      const other = cells[index].words;
-      if (other[line + Word.SignatureLow] !== signature.low || other[line + Word.SignatureHigh] !== signature.high) {
-        this.failMismatch(signature);
-      }
-    }
-  }
-
-  private allArrived(): boolean {
-    while (this.arrived < this.cells.length && this.hasArrived(this.arrived)) this.arrived++;
-    return this.arrived === this.cells.length;
-  }
-
-  private hasArrived(index: number): boolean {
-    return index === this.index || Atomics.load(this.cells[index].words, this.line + Word.Step) === (this.entered | 0);
-  }
-
-  private readonly numberOf = (index: number): number => this.cells[index].view.getFloat64(this.payload, true);
-
-  private readonly mayGoOn = (): boolean => this.allArrived() || this.newEndings;
-
-  private readonly reason = (): string =>
-    this.waitingFor([...this.images.keys()].filter((index) => !this.hasArrived(index)));
-
-  private stage(bytes: Uint8Array, from: number): void {
-    if (from >= bytes.length) return;
-    const { memory, address } = staging(self.image);
-    copyBytes(memory.bytes, address, bytes, from, Math.min(STAGING_BYTES, bytes.length - from));
-  }
-
-  /**
-   * Shows `work` the same piece of every image's data, between two steps. Data that is not contiguous in this image's
-   * memory passes through its staging buffer: on the way in if `give` is set, and on the way out if `take` is.
-   */
-  private inPieces(
-    signature: Signature,
-    { buffer: data, exposed }: Operand,
-    give: boolean,
-    take: boolean,
-    work: (pieces: readonly LocalBuffer[], count: number, first: number) => void,
-  ): void {
-    const { type, length, offset, contiguous } = data.layout;
-    const { process } = self;
-    const home = staging(self.image);
-    const direct = contiguous && data.memory === home.memory;
-    let fenced = false;
-    let first = 0;
-    do {
-      const count = Math.min(length - first, STAGING_BYTES / SIZE[type]);
-      const layout = Layout.contiguous(type, 0, count);
-      const address = direct ? data.base + offset + first * SIZE[type] : home.address;
-      const own = LocalBuffer.inMemory(home.memory, address, layout);
-      // Exposed data may not be staged yet: puts to it can be on their way until all have entered.
-      const early = first === 0 && exposed && !direct;
-      if (give && !direct && !early) self.mover.copy(own, 0, data, first, count);
-      this.startStep();
-      const { line } = this;
-      this.own.words[line + Word.Payload] = address;
-      this.own.words[line + Word.Length] = early ? 1 : 0;
-      this.arrive(signature);
-      const pieces = this.cells.map(({ image, words }) =>
-        LocalBuffer.inMemory(process.memory(image), words[line + Word.Payload] >>> 0, layout),
-      );
-      if (this.cells.some(({ words }) => words[line + Word.Length] !== 0)) {
-        fenced = true;
-        if (give && early) self.mover.copy(own, 0, data, first, count);
-        this.barrier(DATA);
-      }
-      work(pieces, count, first);
-      this.barrier(DATA);
-      if (take && !direct) self.mover.copy(data, first, own, 0, count);
-      first += count;
-    } while (first < length);
-    if (fenced) this.barrier(DATA);
-  }
-}
-
-function staging(image: number): { memory: WasmMemory; address: number } {
-  const { process, system } = self;
-  return { memory: process.memory(image), address: process.segments(image).address(SYSTEM.slot) + system.staging };
-}
-
-function reduceTile(op: OpCode, pieces: readonly LocalBuffer[], first: number, count: number, root: number): void {
-  const { mover } = self;
-  for (let width = 1; width < pieces.length; width *= 2) {
-    for (let left = 0; left + width < pieces.length; left += 2 * width) {
-      mover.combine(op, pieces[left], first, pieces[left + width], first, count);
-    }
-  }
-  for (let index = 1; index < pieces.length; index++) {
-    if (root < 0 || root === index) mover.copy(pieces[index], first, pieces[0], first, count);
   }
 }

@@ -1,250 +1,294 @@
-import { Layout } from "../../transport/copy/layout.js";
-import type { Message } from "../../transport/shm/mailbox.js";
-import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { SIZE, type OpCode, type TypeCode } from "../../transport/memory/types.js";
-import { deserialize, serialize } from "../base/serialize.js";
+import { moveBlock } from "../../transport/copy/across.js";
+import { OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { stagingBytes } from "../../transport/shm/process-memory.js";
+import { leave } from "../base/call.js";
+import { Unpacker, type Packed } from "../base/packed.js";
 import { self } from "../rma/image.js";
-import { send } from "../rma/messages.js";
-import { DATA, DONE, Exchange, SMALL_BYTES, type Members, type Operand } from "./exchange.js";
-import { planHalving, type Move } from "./halving.js";
-import type { Signature } from "./signature.js";
-import { Summary, type Combine } from "./summary.js";
+import { Word } from "./cells.js";
+import type { Domain } from "./domain.js";
+import { Exchange, SMALL_BYTES, type Members } from "./exchange.js";
+import { Flag } from "./flags.js";
+import { leadsTo, planHalving } from "./halving.js";
+import { MESSAGE_BYTES, Messenger, type Receive } from "./messenger.js";
+import type { Operand } from "./operand.js";
+import { DATA, DONE, type Signature } from "./signature.js";
+import { takeStaging, workspace } from "./staging.js";
+import { HEADER, Summary, wordOf } from "./summary.js";
+import { SLOT_HEADER, transposePacked } from "./values.js";
 
-/** Longer arrays go in pieces, which bounds what waits in mailboxes. */
+/** Longer arrays go in pieces, which bounds the messages that wait for their receives. */
 const PIECE_BYTES = 2 ** 22;
-/** Messages are no longer than this, so that packing, sending and combining overlap. */
-const MESSAGE_BYTES = 2 ** 17;
+/** Every image gets all the payloads of a step, so an all-to-all rides on one only if little of them is for others. */
+const WASTED_BYTES = 2 ** 17;
 
-const number = new Float64Array(1);
-const numberBytes = new Uint8Array(number.buffer);
-let outgoing: Uint8Array | undefined;
+const enum Waiting {
+  Messages,
+  Members,
+  Leader,
+}
 
 /**
- * For a team that spans processes. In each, the first member collects the summaries of the others; these leaders
- * swap summaries by recursive doubling, in log P rounds, and hand the result back.
+ * For a team that spans domains. In each, the first member makes a summary of the others' records; these leaders swap
+ * summaries by recursive doubling, in log D rounds, and publish the result. Large arrays go in messages of their own.
  */
 export class TreeExchange extends Exchange {
-  /** Indices: the first member in each process, and the members in this one. */
-  private readonly leaders: number[] = [];
-  private readonly neighbours: number[] = [];
+  readonly eagerBytes: number;
+  readonly smallBytes: number;
+  readonly shared = false;
+  private readonly messenger: Messenger;
+  private readonly summary: Summary;
+  /** This image's place in `groups`. */
+  private readonly group: number;
+  private waiting = Waiting.Messages;
+  /** How many receives a wait for messages leaves pending. */
+  private later = 0;
 
-  constructor(members: Members) {
+  /** `groups` has the indices of each domain. `domain` is this image's, unless it is alone there. */
+  constructor(
+    members: Members,
+    private readonly groups: readonly (readonly number[])[],
+    private readonly domain: Domain | null,
+  ) {
     super(members);
-    const { placement, share } = self.process;
-    const seen = new Set<number>();
-    members.images.forEach((image, index) => {
-      const process = placement.processOf(image);
-      if (!seen.has(process)) this.leaders.push(index);
-      if (process === share.process) this.neighbours.push(index);
-      seen.add(process);
-    });
+    const size = members.images.length;
+    this.eagerBytes = Math.min(stagingBytes(self.images) / size - 2 * HEADER, MESSAGE_BYTES - 2 * HEADER) & -HEADER;
+    this.smallBytes = Math.min(SMALL_BYTES, this.eagerBytes - 2 * HEADER);
+    this.messenger = new Messenger(members);
+    this.summary = new Summary(size);
+    this.group = groups.findIndex((group) => group.includes(members.index));
   }
 
-  barrier(signature: Signature): void {
-    this.summarise(signature, null, null);
-  }
-
-  allreduce(signature: Signature, value: number, combine: (a: number, b: number) => number): number {
-    return decode(this.summarise(signature, encode(value), (a, b) => encode(combine(decode(a), decode(b))))[0]);
-  }
-
-  allgather(signature: Signature, bytes: Uint8Array): Uint8Array[] {
-    return this.summarise(signature, bytes, null);
-  }
-
-  alltoall(signature: Signature, parts: readonly Uint8Array[]): Uint8Array[] {
-    const size = parts.length;
-    const total = parts.reduce((sum, part) => sum + part.length, 0);
-    const most = this.allreduce(signature, total, Math.max);
-    const around = (distance: number): number => (this.index + distance + size) % size;
-    // By distance: at first to the image that a part is for, and in the end from the one that sent it.
-    const held = parts.map((_, distance) => parts[around(distance)]);
+  begin(bytes: number): number {
+    const { domain, summary } = this;
     this.startStep();
-    if (most <= size * 1024) {
-      // Bruck's algorithm: a part makes one hop for each bit of its distance.
-      for (let hop = 1; hop < size; hop *= 2) {
-        const moving = [...held.keys()].filter((distance) => (distance & hop) !== 0);
-        this.send(around(hop), serialize(moving.map((distance) => held[distance])));
-        (deserialize(this.receive(around(-hop))) as Uint8Array[]).forEach((part, k) => (held[moving[k]] = part));
+    if (domain !== null && domain.index > 0) return domain.reserve(bytes);
+    domain?.reserve(0);
+    summary.reset(domain?.stage() ?? takeStaging(null, 0));
+    return summary.reserve(this.index, bytes);
+  }
+
+  exchange(signature: Signature, flags: number, op = OpCode.Keep, type = TypeCode.U8): number {
+    const { domain, summary } = this;
+    domain?.announce(signature, flags);
+    if (domain !== null && domain.index > 0) {
+      this.follow(domain);
+    } else {
+      summary.op = op;
+      summary.type = type;
+      summary.sign(signature, domain === null ? flags : this.collect(domain, signature));
+      summary.reduce();
+      this.swapAmongLeaders();
+      domain?.publish(summary.address, summary.bytes);
+    }
+    return this.finishStep(signature, summary.flags);
+  }
+
+  memoryOf(): WasmMemory {
+    return self.memory;
+  }
+
+  addressOf(index: number): number {
+    return this.summary.addressOf(index);
+  }
+
+  lengthOf(index: number): number {
+    return this.summary.lengthOf(index);
+  }
+
+  reduced(): number {
+    return this.summary.addressOf(0);
+  }
+
+  end(): void {
+    leave();
+  }
+
+  reduceNumber(signature: Signature, op: OpCode, value: number): number {
+    const { data } = self.memory;
+    data.setFloat64(this.begin(8), value, true);
+    this.exchange(signature, 0, op, TypeCode.F64);
+    this.end();
+    return data.getFloat64(this.reduced(), true);
+  }
+
+  reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void {
+    const { messenger } = this;
+    const size = SIZE[data.type];
+    const flags = this.barrier(signature, data.flags);
+    this.startStep();
+    for (let base = 0; base < data.bytes; base += PIECE_BYTES) {
+      const at = (element: number): number => base + element * size;
+      const rounds = planHalving(this.index, this.images.length, Math.min(data.bytes - base, PIECE_BYTES) / size);
+      for (const { given, kept } of rounds) {
+        for (const { peer, low, high } of kept) messenger.postRange(peer, op, data, at(low), at(high));
+        for (const { peer, low, high } of given) messenger.sendRange(peer, data, at(low), at(high));
+        this.waitFor(Waiting.Messages);
       }
-    } else {
-      for (let hop = 1; hop < size; hop++) this.send(around(hop), held[hop]);
-      for (let hop = 1; hop < size; hop++) held[hop] = this.receive(around(-hop));
+      for (const { width, given, kept } of rounds.reverse()) {
+        for (const { peer, rank, low, high } of given) {
+          if (leadsTo(root, rank, width)) messenger.postRange(peer, OpCode.Replace, data, at(low), at(high));
+        }
+        for (const { peer, rank, low, high } of kept) {
+          if (leadsTo(root, rank ^ width, width)) messenger.sendRange(peer, data, at(low), at(high));
+        }
+        this.waitFor(Waiting.Messages);
+      }
     }
-    this.finishStep();
-    return parts.map((_, from) => held[around(-from)]);
+    this.finishTransfer();
+    if ((flags & Flag.Exposed) !== 0) this.barrier(DONE);
   }
 
-  reduce(signature: Signature, op: OpCode, { buffer: data, exposed }: Operand): void {
-    const { type, length } = data.layout;
-    const bytes = data.byteLength;
-    if (bytes > SMALL_BYTES) {
-      this.barrier(signature);
-      return this.halve(
-        data,
-        () => true,
-        (first, arrived) => {
-          self.mover.combine(op, data, first, arrived, 0, arrived.layout.length);
-        },
-      );
+  /** Down a binary tree of domains, and then one within each. An image passes on what it has while more arrives. */
+  broadcastLarge(data: Operand, root: number): void {
+    const { messenger, groups } = this;
+    const heads = groups.map((group) => (group.includes(root) ? root : group[0]));
+    const outer = binaryTree(heads, root, this.index);
+    const inner = binaryTree(groups[this.group], heads[this.group], this.index);
+    const parent = inner.parent ?? outer.parent;
+    const children = [...outer.children, ...inner.children];
+    for (let base = 0; base < data.bytes; base += PIECE_BYTES) {
+      if (base > 0) this.barrier(DATA);
+      this.startStep();
+      const stop = Math.min(data.bytes, base + PIECE_BYTES);
+      for (let start = base; start < stop && parent !== undefined; start += MESSAGE_BYTES) {
+        messenger.postRange(parent, OpCode.Replace, data, start, Math.min(stop, start + MESSAGE_BYTES));
+      }
+      for (let start = base; start < stop; start += MESSAGE_BYTES) {
+        const end = Math.min(stop, start + MESSAGE_BYTES);
+        this.waitFor(Waiting.Messages, Math.ceil((stop - end) / MESSAGE_BYTES));
+        for (const child of children) messenger.sendRange(child, data, start, end);
+      }
+      this.finishTransfer();
     }
-    const packed = (array: Uint8Array): LocalBuffer => LocalBuffer.inArray(array, Layout.contiguous(type, 0, length));
-    const attempt = (step: Signature): Uint8Array => {
-      // The last byte says whether any image's data is exposed.
-      const own = new Uint8Array(bytes + 1);
-      self.mover.copy(packed(own), 0, data, 0, length);
-      own[bytes] = exposed ? 1 : 0;
-      return this.summarise(step, own, (left, right) => {
-        self.mover.combine(op, packed(left), 0, packed(right), 0, length);
-        left[bytes] |= right[bytes];
-        return left;
-      })[0];
-    };
-    const result = attempt(signature);
-    // Exposed data was read too early, so that step was only the barrier before the real one.
-    const again = result[bytes] !== 0;
-    self.mover.copy(data, 0, packed(again ? attempt(DATA) : result), 0, length);
-    if (again) this.barrier(DONE);
   }
 
-  broadcast({ buffer: data }: Operand, root: number): void {
-    // A scatter, then an all-gather: on the way down only the subtree that holds the root has anything to send.
-    this.halve(
-      data,
-      (index, width) => (index & -width) === (root & -width),
-      (first, arrived) => store(data, first, arrived),
-    );
-  }
-
-  /** One step. Returns every image's bytes, or with `combine` their one combination. */
-  private summarise(signature: Signature, bytes: Uint8Array | null, combine: Combine | null): Uint8Array[] {
-    const { index, neighbours } = this;
+  allToAll(signature: Signature, parts: readonly Packed[]): unknown[] {
+    const { messenger, index } = this;
+    const size = parts.length;
+    const few = transposePacked(this, signature, parts, Math.min(this.eagerBytes, WASTED_BYTES / (size - 2) ** 2));
+    if (few !== null) return few;
+    const values = new Array<unknown>(size);
     this.startStep();
-    const summary = new Summary(
-      signature,
-      this.images.length,
-      bytes && { start: index, stop: index + 1, bytes },
-      combine,
-    );
-    if (index === neighbours[0]) {
-      for (let k = 1; k < neighbours.length; k++) summary.add(this.receive(neighbours[k]));
-      this.swapAmongLeaders(summary);
-      const result = neighbours.length > 1 ? summary.encode() : null;
-      for (let k = 1; result !== null && k < neighbours.length; k++) this.send(neighbours[k], result);
-    } else {
-      this.send(neighbours[0], summary.encode());
-      summary.replace(this.receive(neighbours[0]));
-    }
-    this.finishStep();
-    if (summary.mismatch) this.failMismatch(signature);
-    return summary.parts.map((part) => part.bytes);
+    for (let from = 0; from < size; from++) if (from !== index) messenger.post(from, receivePacked(values, from));
+    for (let hop = 1; hop < size; hop++) this.sendPacked((index + hop) % size, parts[(index + hop) % size]);
+    values[index] = parts[index].copy();
+    this.waitFor(Waiting.Messages);
+    for (let from = 0; from < size; from++) if (from !== index) values[from] = (values[from] as Unpacker).value;
+    this.finishTransfer();
+    return values;
   }
 
-  private swapAmongLeaders(summary: Summary): void {
-    const { leaders } = this;
-    const own = leaders.indexOf(this.index);
-    const power = 1 << (31 - Math.clz32(leaders.length));
-    // The first leaders pair up, so that a power of two is left.
-    const pairs = leaders.length - power;
-    const paired = own < 2 * pairs;
-    if (paired && own % 2 === 1) {
-      this.send(leaders[own - 1], summary.encode());
-      return summary.replace(this.receive(leaders[own - 1]));
+  override close(): void {
+    super.close();
+    this.messenger.close();
+    this.domain?.close();
+  }
+
+  protected isReady(): boolean {
+    if (this.waiting === Waiting.Messages) return this.messenger.pending <= this.later;
+    return this.waiting === Waiting.Members ? this.domain!.allArrived() : this.domain!.isPublished();
+  }
+
+  protected awaited(): number[] {
+    if (this.waiting === Waiting.Messages) return this.messenger.awaited();
+    const group = this.groups[this.group];
+    return group.filter((_, member) => (this.waiting === Waiting.Leader ? !member : !this.domain!.hasArrived(member)));
+  }
+
+  protected withdraw(): void {
+    this.messenger.cancel();
+    this.domain?.withdraw();
+  }
+
+  private waitFor(waiting: Waiting, later = 0): void {
+    this.later = later;
+    this.waiting = waiting;
+    this.wait();
+  }
+
+  private finishTransfer(): void {
+    this.finishStep(DATA, 0);
+    this.end();
+  }
+
+  private follow(domain: Domain): void {
+    const { image, memory, words } = domain.cells[0];
+    self.control.wake(image);
+    this.waitFor(Waiting.Leader);
+    this.summary.reset(takeStaging(null, 0));
+    this.summary.replace(memory.bytes, words[Word.Summary] >>> 0, words[Word.Summary + 1]);
+    domain.release();
+  }
+
+  /** Adds the payloads of the domain to the summary, and gives its flags. */
+  private collect(domain: Domain, signature: Signature): number {
+    const group = this.groups[this.group];
+    this.waitFor(Waiting.Members);
+    for (let member = 1; member < group.length; member++) {
+      const length = domain.lengthOf(member);
+      const to = this.summary.reserve(group[member], length);
+      moveBlock(self.memory, to, domain.cells[member].memory, domain.addressOf(member), length);
     }
-    if (paired) summary.add(this.receive(leaders[own + 1]));
-    const rank = paired ? own / 2 : own - pairs;
+    const flags = domain.flags(signature);
+    domain.release();
+    return flags;
+  }
+
+  private swapAmongLeaders(): void {
+    const { groups, group, summary } = this;
+    const power = 1 << (31 - Math.clz32(groups.length));
+    // The first leaders pair up, so that a power of two is left.
+    const pairs = groups.length - power;
+    const paired = group < 2 * pairs;
+    if (paired && group % 2 === 1) {
+      this.sendSummary(group - 1);
+      return this.receiveSummary(group - 1, summary.replace);
+    }
+    if (paired) this.receiveSummary(group + 1, summary.add);
+    const rank = paired ? group / 2 : group - pairs;
     for (let bit = 1; bit < power; bit *= 2) {
       const other = rank ^ bit;
-      const peer = leaders[other < pairs ? 2 * other : other + pairs];
-      this.send(peer, summary.encode());
-      summary.add(this.receive(peer));
+      const peer = other < pairs ? 2 * other : other + pairs;
+      this.sendSummary(peer);
+      this.receiveSummary(peer, summary.add);
     }
-    if (paired) this.send(leaders[own + 1], summary.encode());
+    if (paired) this.sendSummary(group + 1);
   }
 
-  /** `gives` says whether the subtree of that width around an index sends on the way down. */
-  private halve(
-    data: LocalBuffer,
-    gives: (index: number, width: number) => boolean,
-    merge: (first: number, arrived: LocalBuffer) => void,
-  ): void {
-    const { type, length } = data.layout;
-    this.startStep();
-    for (let base = 0; base < length; base += PIECE_BYTES / SIZE[type]) {
-      const rounds = planHalving(this.index, this.images.length, Math.min(length - base, PIECE_BYTES / SIZE[type]));
-      for (const { width, given, kept } of rounds) {
-        if (gives(this.index, width)) this.sendMoves(data, base, given);
-        if (gives(this.index ^ width, width)) this.receiveMoves(type, base, kept, merge);
-      }
-      for (const { given, kept } of rounds.reverse()) {
-        this.sendMoves(data, base, kept);
-        this.receiveMoves(type, base, given, (first, arrived) => store(data, first, arrived));
-      }
-    }
-    this.finishStep();
-    this.barrier(DONE);
+  private sendSummary(group: number): void {
+    this.messenger.send(this.groups[group][0], this.summary.message);
   }
 
-  private sendMoves(data: LocalBuffer, base: number, moves: readonly Move[]): void {
-    const { type } = data.layout;
-    const most = MESSAGE_BYTES / SIZE[type];
-    for (const { peer, low, high } of moves) {
-      for (let first = base + low; first < base + high; first += most) {
-        this.send(peer, pack(data, first, Math.min(most, base + high - first)));
-      }
-    }
+  private receiveSummary(group: number, receive: Receive): void {
+    this.messenger.post(this.groups[group][0], receive);
+    this.waitFor(Waiting.Messages);
   }
 
-  private receiveMoves(
-    type: TypeCode,
-    base: number,
-    moves: readonly Move[],
-    use: (first: number, arrived: LocalBuffer) => void,
-  ): void {
-    for (const { peer, low, high } of moves) {
-      for (let first = base + low; first < base + high; first += MESSAGE_BYTES / SIZE[type]) {
-        use(first, LocalBuffer.whole(this.receive(peer), type));
-      }
-    }
-  }
-
-  private send(index: number, bytes: Uint8Array): void {
-    send(this.images[index], this.tag, bytes);
-  }
-
-  private receive(index: number): Uint8Array {
-    const { mailbox, waiter } = self.endpoint;
-    let message: Message | undefined;
-    const mayGoOn = (): boolean =>
-      (message = mailbox.take(this.tag, this.images[index])) !== undefined || this.newEndings;
-    for (;;) {
-      waiter.until(mayGoOn, () => this.waitingFor([index]));
-      if (message !== undefined) return message.bytes;
-      this.consult();
+  /** Every message starts with the length of the whole. */
+  private sendPacked(to: number, value: Packed): void {
+    const { memory } = self;
+    const at = workspace();
+    memory.words[at >>> 2] = value.byteLength;
+    for (let done = 0; done < value.byteLength; done += MESSAGE_BYTES - SLOT_HEADER) {
+      const bytes = Math.min(value.byteLength - done, MESSAGE_BYTES - SLOT_HEADER);
+      value.writeTo(memory, at + SLOT_HEADER, done, bytes);
+      this.messenger.send(to, memory.bytes.subarray(at, at + SLOT_HEADER + bytes));
     }
   }
 }
 
-function encode(value: number): Uint8Array {
-  number[0] = value;
-  return numberBytes.slice();
+function receivePacked(values: unknown[], from: number): Receive {
+  return (message) => {
+    const unpacker = (values[from] ??= new Unpacker(wordOf(message, 0) >>> 0)) as Unpacker;
+    return unpacker.add(message, SLOT_HEADER, message.length - SLOT_HEADER);
+  };
 }
 
-function decode(bytes: Uint8Array): number {
-  numberBytes.set(bytes);
-  return number[0];
-}
-
-/** The bytes of some elements, valid until the next call. */
-function pack(data: LocalBuffer, first: number, count: number): Uint8Array {
-  const { type, offset, contiguous } = data.layout;
-  const start = data.base + offset + first * SIZE[type];
-  if (contiguous && data.memory !== null) return data.memory.bytes.subarray(start, start + count * SIZE[type]);
-  const bytes = (outgoing ??= new Uint8Array(MESSAGE_BYTES)).subarray(0, count * SIZE[type]);
-  self.mover.copy(LocalBuffer.whole(bytes, type), 0, data, first, count);
-  return bytes;
-}
-
-function store(data: LocalBuffer, first: number, arrived: LocalBuffer): void {
-  self.mover.copy(data, first, arrived, 0, arrived.layout.length);
+/** The neighbours of `index` in a binary tree of `indices` with this root. It has none if it is not among them. */
+function binaryTree(indices: readonly number[], root: number, index: number): { parent?: number; children: number[] } {
+  const order = [root, ...indices.filter((other) => other !== root)];
+  const place = order.indexOf(index);
+  if (place < 0) return { children: [] };
+  return { parent: order[(place - 1) >> 1], children: order.slice(2 * place + 1, 2 * place + 3) };
 }

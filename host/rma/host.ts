@@ -42,7 +42,7 @@ export type CoreReport =
   | { readonly kind: "numbering"; readonly first: number }
   /** Sent for all of an image's teams when it learns of a failure, and, with `final`, just before it ends. */
   | { readonly kind: "progress"; readonly teams: readonly Progress[]; readonly final: boolean }
-  | { readonly kind: "appeal"; readonly appeal: AgreementRequest }
+  | { readonly kind: "agreement"; readonly request: AgreementRequest }
   /** The job prints it once for each text and line of the program. */
   | { readonly kind: "warning"; readonly text: string; readonly stack: string }
   /** The answer to `Control.inspect`: the call that is blocked, what it waits for, and its stack. */

@@ -5,7 +5,8 @@ import { fail } from "../base/call.js";
 import { hasCode } from "../base/errors.js";
 import { nameImages } from "../base/phrases.js";
 import { deserialize, serialize } from "../base/serialize.js";
-import { returnCell, takeCell } from "../collectives/arrivals.js";
+import { Cell, returnCell, takeCell } from "../collectives/cells.js";
+import { Domain } from "../collectives/domain.js";
 import type { Exchange, Members } from "../collectives/exchange.js";
 import { SharedExchange } from "../collectives/shared-exchange.js";
 import { Signature } from "../collectives/signature.js";
@@ -65,7 +66,6 @@ export function split(parent: Exchange, color: number, key: number, name = `the 
     return [new Target(self.segment(images[0], { slot, generation }), slot, Infinity, UNGUARDED, 0, name), 0];
   });
   group.sibling = (other) => withColor(other).map(({ image }) => image);
-  if (!(group.exchange instanceof SharedExchange)) returnCell(cell);
   if (lock !== null && group.index > 0) self.heap.release(lock);
   else if (lock !== null) group.adopt({ close: () => undefined, release: () => self.heap.release(lock) });
   return group;
@@ -84,7 +84,7 @@ export function formFromList(images: readonly number[]): Group {
     waitOn(images[0], 0, named, () => `for image ${images[0]}`);
     id = deserialize(bytes!) as number;
   }
-  const founders = new TreeExchange({ id, images, index });
+  const founders = createExchange({ id, images, index }, new Array(images.length).fill(-1));
   founders.barrier(new Signature(`team_of images ${images.join(", ")}`));
   const group = split(founders, 0, 0, `the team of ${nameImages(images)}`);
   group.adopt({ close: () => undefined, release: () => founders.close() });
@@ -116,7 +116,19 @@ function newId(): number {
   return ++serial * MAX_IMAGES + self.image;
 }
 
+/** `cells` go by index. An image without one counts as a domain of its own. */
 function createExchange(members: Members, cells: readonly number[]): Exchange {
-  const shared = members.images.every((image, index) => self.process.has(image) && cells[index] >= 0);
-  return shared ? new SharedExchange(members, cells) : new TreeExchange(members);
+  const { images, index } = members;
+  const keys = images.map((image, k) => (cells[k] < 0 ? -1 - k : self.process.domainOf(image)));
+  const groups = new Map<number, number[]>(keys.map((key) => [key, []]));
+  keys.forEach((key, k) => groups.get(key)!.push(k));
+  const own = groups.get(keys[index])!;
+  const open = (): Domain =>
+    new Domain(
+      own.map((k) => new Cell(images[k], cells[k])),
+      own.indexOf(index),
+    );
+  if (groups.size === 1 && cells[index] >= 0) return new SharedExchange(members, open());
+  if (own.length === 1) returnCell(cells[index]);
+  return new TreeExchange(members, [...groups.values()], own.length > 1 ? open() : null);
 }

@@ -1,11 +1,10 @@
-import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { SLOTS } from "../../transport/memory/segment-table.js";
 import { OpCode, TypeCode } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
 import { showBytes } from "../base/phrases.js";
-import { DONE } from "../collectives/exchange.js";
-import { reduceNumber } from "../collectives/reduce.js";
-import { Signature } from "../collectives/signature.js";
+import { Operand } from "../collectives/operand.js";
+import { reduceNumber, reduceSmall } from "../collectives/reduce.js";
+import { DONE, Signature, SignatureTemplate } from "../collectives/signature.js";
 import type { Proposal, Segment } from "../rma/heap.js";
 import type { NamedCoarray } from "../rma/host.js";
 import { self } from "../rma/image.js";
@@ -13,6 +12,7 @@ import { refuseFreed, segmentGuard, Target, type Guard } from "../rma/target.js"
 import type { Group, Owned } from "./group.js";
 
 const SHORTAGE = new Signature("an allocation that found no room");
+const FREE = new SignatureTemplate((offset, _, kind) => `free of the ${kind} at offset ${offset}`);
 
 /** A block with one offset and one segment name on every image of a team. */
 export class Symmetric implements Owned {
@@ -92,9 +92,7 @@ export class Symmetric implements Owned {
   /** Collective. After a failure the survivors still free the block, and then throw. */
   free(): void {
     if (!this.live) fail("USE_AFTER_FREE", "it has been freed already");
-    this.group.syncThen(new Signature(`free of the ${this.kind} at offset ${this.offset}`), () =>
-      this.group.dispose(this),
-    );
+    this.group.syncThen(FREE.of(this.offset, 0, new Signature(this.kind)), () => this.group.dispose(this));
   }
 
   /** Collective, and all or none. The block stays where it is. */
@@ -132,14 +130,17 @@ const enum Bid {
   Count,
 }
 
+const bids = new Int32Array(Bid.Count);
+let operand: Operand | undefined;
+
 /** Heaps differ once teams have allocated apart. So all bid, and bid again from the highest, until they agree. */
 function agree(group: Group, signature: Signature, bytes: number): Proposal {
-  for (let bids = new Int32Array(Bid.Count); ;) {
+  for (bids.fill(0); ;) {
     const { granule, slot, generation } = self.heap.propose(bytes, bids[Bid.Granule], bids[Bid.Slot]);
     const { depth, hasAbandoned } = group;
     // The greatest of each field wins, so the lowest ones are negated.
-    bids = Int32Array.of(granule, -granule, slot, -slot, generation, depth, -depth, Number(hasAbandoned));
-    group.exchange.reduce(signature, OpCode.Max, { buffer: LocalBuffer.whole(bids, TypeCode.I32), exposed: false }, -1);
+    bids.set([granule, -granule, slot, -slot, generation, depth, -depth, Number(hasAbandoned)]);
+    reduceSmall(group.exchange, signature, OpCode.Max, (operand ??= Operand.whole(bids, TypeCode.I32)));
     if (bids[Bid.Abandoned] !== 0 && bids[Bid.Depth] === -bids[Bid.LowestDepth]) {
       group.reclaim();
       return agree(group, signature, bytes);

@@ -1,5 +1,7 @@
 // What the images of a team settle before they have a window: its model, that all have room, and every part's size.
 
+import { OpCode } from "../../transport/memory/types.js";
+import { reduceNumber } from "../collectives/reduce.js";
 import { Signature } from "../collectives/signature.js";
 import type { Measures } from "../arrays/overlay.js";
 import { checkName, checkOptions } from "../base/arguments.js";
@@ -22,8 +24,6 @@ const enum Vote {
   NoRoom = 4,
   Skewed = 8,
 }
-
-const anyOf = (a: number, b: number): number => a | b;
 
 const ROOM = new Signature("the allocation of a window");
 const MEASURES = new Signature("the exchange of a window's sizes");
@@ -48,13 +48,13 @@ export function survey<Made>(
   const promises = (sameSize ? ` of ${size} bytes each` : "") + (sameDispUnit ? ` with dispUnit ${dispUnit}` : "");
   // An image that exposes nothing has no reason to deny the others the unified model.
   const location = isInHeap(backing) ? Vote.InHeap : size > 0 ? Vote.Separate : 0;
-  const wishes = group.exchange.allreduce(new Signature(call + promises), wish | location, anyOf);
+  const wishes = reduceNumber(group.exchange, OpCode.Or, wish | location, new Signature(call + promises));
   const model = wishes === Vote.InHeap ? "unified" : "separate";
 
   const exposure = Exposure.of(backing, model);
   try {
     const vote = exposure === null ? Vote.NoRoom : exposure.skew > 0 ? Vote.Skewed : 0;
-    const votes = group.exchange.allreduce(ROOM, vote, anyOf);
+    const votes = reduceNumber(group.exchange, OpCode.Or, vote, ROOM);
     if (exposure === null || (votes & Vote.NoRoom) !== 0) failShortage(group, size, exposure === null);
     const own = { size, dispUnit, skew: exposure.skew };
     const measures = sameSize && sameDispUnit && votes === 0 ? [own] : exchangeMeasures(group, own);

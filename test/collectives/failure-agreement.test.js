@@ -30,7 +30,7 @@ function teamOf(members) {
   return {
     ask: action((image, step, more) => {
       const offer = step === "split" ? [10 * image] : undefined;
-      agreement.report(image, { kind: "appeal", appeal: { team: TEAM, members, step, offer, ...INSIDE, ...more } });
+      agreement.report(image, { kind: "agreement", request: { team: TEAM, members, step, offer, ...INSIDE, ...more } });
     }),
     tell: action((image, steps) => progress(image, steps, false)),
     kill: action((image) => agreement.ended(image, Status.Failed)),

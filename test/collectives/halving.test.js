@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { planHalving } from "../../host/collectives/halving.ts";
+import { leadsTo, planHalving } from "../../host/collectives/halving.ts";
 import { range, total } from "../conformance/kit/helpers.js";
 import { alongTree } from "../conformance/kit/operators.js";
 
@@ -25,18 +25,16 @@ function exchange(data, sends, receives, merge) {
   if (queues.flat(2).length > 0) throw new Error("a message was never received");
 }
 
-/** `gives(image, width)` says whether the subtree of that width around an image has anything to send down. */
-function run(size, length, gives, merge) {
+function run(size, length, root) {
   const data = range(size, (image) => range(length, (element) => `${element}@${image}`));
   const plans = range(size, (image) => planHalving(image, size, length));
   const moves = (round, kind) => (image) => plans[image][round][kind];
-  plans[0].forEach(({ width }, round) => {
-    const sends = (image) => (gives(image, width) ? moves(round, "given")(image) : []);
-    const receives = (image) => (gives(image ^ width, width) ? moves(round, "kept")(image) : []);
-    exchange(data, sends, receives, merge);
-  });
+  for (const round of range(plans[0].length)) exchange(data, moves(round, "given"), moves(round, "kept"), pair);
   for (const round of range(plans[0].length).reverse()) {
-    exchange(data, moves(round, "kept"), moves(round, "given"), (_, arrived) => arrived);
+    const { width } = plans[0][round];
+    const sends = (image) => moves(round, "kept")(image).filter(({ rank }) => leadsTo(root, rank ^ width, width));
+    const receives = (image) => moves(round, "given")(image).filter(({ rank }) => leadsTo(root, rank, width));
+    exchange(data, sends, receives, (_, arrived) => arrived);
   }
   return data.map(String);
 }
@@ -49,16 +47,16 @@ test.each(LENGTHS)("a reduction of %i elements follows the one tree, on every im
         pair,
       ),
     );
-    expect(new Set(run(size, length, () => true, pair)), `${size} images`).toEqual(new Set([String(expected)]));
+    expect(new Set(run(size, length, -1)), `${size} images`).toEqual(new Set([String(expected)]));
   }
 });
 
-test("a broadcast from any root reaches every image", () => {
+test("with a root, the way back leads to that image, and to no other", () => {
   for (const size of SIZES.slice(0, 19)) {
+    const [expected] = run(size, 33, -1);
     for (const root of range(size)) {
-      const holdsRoot = (image, width) => Math.floor(image / width) === Math.floor(root / width);
-      const data = run(size, 21, holdsRoot, (_, arrived) => arrived);
-      expect(new Set(data), `root ${root} of ${size}`).toEqual(new Set([String(range(21, (k) => `${k}@${root}`))]));
+      const data = run(size, 33, root);
+      expect([data.indexOf(expected), data.lastIndexOf(expected)], `root ${root} of ${size}`).toEqual([root, root]);
     }
   }
 });

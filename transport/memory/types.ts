@@ -46,7 +46,7 @@ export type NumberArray =
 export type TypedArray = NumberArray | BigInt64Array | BigUint64Array;
 
 export interface TypedArrayClass {
-  new (length: number): TypedArray;
+  new (lengthOrElements: number | TypedArray): TypedArray;
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;
   readonly BYTES_PER_ELEMENT: number;
 }

@@ -10,18 +10,17 @@ import { SCRATCH_BYTES, STRIPE_LOCK_BYTES } from "../memory/wasm-memory.js";
 export const PAGE = 2 ** 16;
 /** The unit of allocation, and so the alignment of every block. */
 export const GRANULE = 64;
-/** A buffer in the system segment, for data that other images in reach read during a collective. */
-export const STAGING_BYTES = 2 ** 21;
-/** Each image has this many pairs of cache lines on which to announce its arrivals. */
-export const ARRIVAL_CELLS = 2 ** 12;
-export const ARRIVAL_CELL_BYTES = 128;
+/** What one step of a collective can lend to the other images in reach. */
+export const STAGING_BYTES = 2 ** 18;
+/** Each image has this many cells, one for each of its teams, in which to announce their steps. */
+export const CELLS = 2 ** 12;
+export const CELL_BYTES = 384;
 
 /** An image's mutexes: its stripe locks, then a cache line each for its inbox and for its heap's twin. */
 export const MUTEX_BYTES = STRIPE_LOCK_BYTES + 2 * GRANULE;
 
 /** Offsets in an image's control block, which lies outside Wasm memory so as to leave that to the heap. */
-const ARRIVALS = DOORBELL_BYTES;
-const INBOX = ARRIVALS + ARRIVAL_CELLS * ARRIVAL_CELL_BYTES;
+const INBOX = DOORBELL_BYTES;
 const SEGMENTS = INBOX + Inbox.bytes;
 const BLOCK_BYTES = roundUp(SEGMENTS + SegmentTable.bytes, PAGE);
 
@@ -48,7 +47,6 @@ export interface Slot {
   readonly memory: number;
   readonly base: number;
   readonly doorbell: Int32Array;
-  readonly arrivals: Uint8Array;
   readonly inbox: Uint8Array;
   readonly segments: Int32Array;
 }
@@ -76,11 +74,17 @@ export interface GuestMemory {
   readonly reserved: number;
 }
 
+/** The size of each of an image's three staging buffers. One must have room for a little from every image. */
+export function stagingBytes(images: number): number {
+  return STAGING_BYTES + 256 * images;
+}
+
 /** Offsets in the system segment. It ends with one 32-bit counter for each image of the job. */
-export function systemOffsets(images: number): Record<"staging" | "nudges" | "tickets" | "lock" | "pairs", number> {
-  const nudges = STAGING_BYTES;
+export function systemOffsets(images: number) {
+  const staging = CELLS * CELL_BYTES;
+  const nudges = staging + 3 * stagingBytes(images);
   const lock = nudges + GRANULE;
-  return { staging: 0, nudges, tickets: nudges + 8, lock, pairs: lock + roundUp(lockBytes(images), GRANULE) };
+  return { cells: 0, staging, nudges, tickets: nudges + 8, lock, pairs: lock + roundUp(lockBytes(images), GRANULE) };
 }
 
 /**
@@ -187,7 +191,6 @@ function createSlot(memory: number, base: number, block: Uint8Array): Slot {
     memory,
     base,
     doorbell: wordsAt(0, DOORBELL_BYTES),
-    arrivals: block.subarray(ARRIVALS, INBOX),
     inbox: block.subarray(INBOX, SEGMENTS),
     segments: wordsAt(SEGMENTS, SegmentTable.bytes),
   };

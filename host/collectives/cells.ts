@@ -1,35 +1,43 @@
-// The cache lines on which the images of a team inside one process announce their steps.
+// The cache lines on which an image announces the steps of one team. They lie in its system segment.
 
-import { LINE, Status } from "../../transport/shm/control.js";
-import { ARRIVAL_CELL_BYTES, ARRIVAL_CELLS } from "../../transport/shm/process-memory.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { Status } from "../../transport/shm/control.js";
+import { CELL_BYTES, CELLS } from "../../transport/shm/process-memory.js";
 import { self } from "../rma/image.js";
 
-/** Words of a line. Steps use the two lines of a cell in turn; `Lease` is in the first alone. */
+/** A cell starts with two records, which steps use in turn. */
+export const RECORD_WORDS = 32;
+
 export const enum Word {
   Step,
   SignatureLow,
   SignatureHigh,
-  Length,
+  /** The payload's length, above eight bits of flags. */
+  Info,
   Payload,
-  Lease = 15,
+  /** The rest follow both records. This counts the teams that have had the cell. */
+  Lease = 64,
+  /** The latest step for which the image has finished with the others' memory. */
+  Released,
+  /** Of a domain's leader: the latest step whose summary is complete, and where that lies. */
+  Published,
+  Summary,
 }
 
-export const PAYLOAD_BYTES = 40;
-
-/** One image's cell for one team. */
 export class Cell {
+  readonly memory: WasmMemory;
+  readonly address: number;
   readonly words: Int32Array;
-  readonly view: DataView;
   private readonly lease: number;
 
   constructor(
     readonly image: number,
     readonly number: number,
   ) {
-    const { arrivals } = self.process.slot(image);
-    const offset = arrivals.byteOffset + number * ARRIVAL_CELL_BYTES;
-    this.words = new Int32Array(arrivals.buffer, offset, 2 * LINE);
-    this.view = new DataView(arrivals.buffer, offset, ARRIVAL_CELL_BYTES);
+    const { process } = self;
+    this.memory = process.memory(image);
+    this.address = process.slot(image).base + process.share.geometry.system + self.system.cells + number * CELL_BYTES;
+    this.words = new Int32Array(this.memory.buffer, this.address, CELL_BYTES / 4);
     this.lease = Atomics.load(this.words, Word.Lease);
   }
 
@@ -48,15 +56,15 @@ const retired: { own: Cell; team: readonly Cell[] }[] = [];
 /** A cleared cell of this image, or -1 if all are in use. */
 export function takeCell(): number {
   for (let tries = Math.min(2, retired.length); tries > 0; tries--) {
-    const entry = retired.shift() as (typeof retired)[number];
+    const entry = retired.shift()!;
     if (entry.team.every((cell) => cell.left)) {
-      entry.own.words[Word.Step] = entry.own.words[LINE + Word.Step] = 0;
+      entry.own.words.fill(0, 0, Word.Lease).fill(0, Word.Lease + 1);
       spare.push(entry.own.number);
     } else {
       retired.push(entry);
     }
   }
-  return spare.pop() ?? (neverUsed < ARRIVAL_CELLS ? neverUsed++ : -1);
+  return spare.pop() ?? (neverUsed < CELLS ? neverUsed++ : -1);
 }
 
 /** For a cell that no team came to use. */

@@ -1,0 +1,64 @@
+// Ordering rule 4 in two steps. Small exposed data rides on the first step, though a put to it may be on its way until
+// all have entered. Each image then reads its data again. The second step, which must follow the writing of the result
+// anyway, says whether any found it changed; only then is it sent once more.
+
+import { moveBlock } from "../../transport/copy/across.js";
+import type { OpCode } from "../../transport/memory/types.js";
+import { self } from "../rma/image.js";
+import { SMALL_BYTES, type Exchange } from "./exchange.js";
+import { Flag } from "./flags.js";
+import type { Operand } from "./operand.js";
+import { DATA, DONE, type Signature } from "./signature.js";
+import { workspace } from "./staging.js";
+
+/** Offsets in the workspace, from which on its other uses are free to start. */
+const SENT = 0;
+const CURRENT = SMALL_BYTES + 64;
+export const SNAPSHOTS_END = 2 * CURRENT;
+
+/** Reads the data into a payload at `address`, before all have entered. */
+export function readEarly(data: Operand, address: number): void {
+  if (data.exposed) moveBlock(self.memory, address, self.memory, snapshot(data, SENT), data.bytes);
+  else data.read(address);
+}
+
+/** Once all have entered: whether `readEarly` was too early. */
+export function isStale(data: Operand): boolean {
+  const { words } = self.memory;
+  const current = snapshot(data, CURRENT) >>> 2;
+  if (!data.exposed) return false;
+  const sent = (workspace() + SENT) >>> 2;
+  for (let k = 0; 4 * k < data.bytes; k++) if (words[sent + k] !== words[current + k]) return true;
+  return false;
+}
+
+/** A collective whose first step carries every image's data. `store` makes its result from the payloads. */
+export function exchangeSmall(
+  exchange: Exchange,
+  signature: Signature,
+  data: Operand,
+  op: OpCode,
+  store: (exchange: Exchange, data: Operand, op: OpCode, where: number) => void,
+  where: number,
+): void {
+  readEarly(data, exchange.begin(data.bytes));
+  const exposed = (exchange.exchange(signature, data.flags, op, data.type) & Flag.Exposed) !== 0;
+  const stale = exposed && isStale(data);
+  store(exchange, data, op, where);
+  exchange.end();
+  if (!exposed || (exchange.barrier(DONE, stale ? Flag.Again : 0) & Flag.Again) === 0) return;
+
+  moveBlock(self.memory, exchange.begin(data.bytes), self.memory, workspace() + CURRENT, data.bytes);
+  exchange.exchange(DATA, 0, op, data.type);
+  store(exchange, data, op, where);
+  exchange.end();
+  exchange.barrier(DONE);
+}
+
+function snapshot(data: Operand, offset: number): number {
+  const address = workspace() + offset;
+  // Whole words are compared.
+  self.memory.words[(address + data.bytes) >>> 2] = 0;
+  data.read(address);
+  return address;
+}
