@@ -44,6 +44,11 @@ export function collectiveImports(context: Context) {
   };
   const block = (pointer: number, bytes: number, what: string, exposed: boolean): Operand =>
     elements(pointer, bytes, TypeCode.U8, what, exposed);
+  /** Checks `count` elements of `size` bytes, `stride` elements apart, and gives their address. */
+  const shares = (pointer: number, count: number, size: number, stride: number, what: string): number => {
+    checkInteger(stride, what === DATA ? "the stride of the data" : "the stride of the result", 1);
+    return pointers.own(pointer, count === 0 ? 0 : ((count - 1) * stride + 1) * size, what);
+  };
   const checkRoot = (group: Group, root: number): void => void (root === ALL_IMAGES || group.member(root));
 
   return context.fallible({
@@ -107,25 +112,28 @@ export function collectiveImports(context: Context) {
     },
     collect(team, into, data, length) {
       const { exchange, images } = context.collective("collect in", team);
-      pull(exchange, COLLECT, Uint32Array.of(pointers.own(data, length >>> 0, DATA), length), (offers) => {
+      pull(exchange, COLLECT, pointers.own(data, length >>> 0, DATA), length, (offers) => {
         let total = 0;
-        const places = offers.map(([, bytes]) => (total += bytes) - bytes);
+        const places = images.map((_, k) => (total += offers[2 * k + 1]) - offers[2 * k + 1]);
         const to = pointers.own(into, total, RESULT);
-        return (k) => getBytes(context.target(images[k]), offers[k][0], to + places[k], offers[k][1], true);
+        return (k) => getBytes(context.target(images[k]), offers[2 * k], to + places[k], offers[2 * k + 1], true);
       });
     },
     all_to_all(team, into, data, length, width, intoStride, dataStride) {
       const { exchange, images, index } = context.collective("all_to_all in", team);
-      const [count, size] = [length >>> 0, width >>> 0];
-      const share = (start: number, stride: number, k: number, shares = 1): Layout =>
-        opaqueLayout(size, start + k * count * stride * size, [shares * count], [stride * size]);
-      const checked = (pointer: number, stride: number, what: string): number =>
-        pointers.own(pointer, share(0, checkInteger(stride, `the stride of ${what}`, 1), 0, images.length).high, what);
-      const to = checked(into, intoStride, RESULT);
-      const offer = Uint32Array.of(checked(data, dataStride, DATA), dataStride);
-      pull(exchange, ALL_TO_ALL.of(count, size), offer, (offers) => (k) => {
-        const [from, stride] = offers[k];
-        return startGet(context.target(images[k]), share(from, stride, index), own(share(to, intoStride, k)));
+      const count = length >>> 0;
+      const size = width >>> 0;
+      const bytes = count * size;
+      const to = shares(into, images.length * count, size, intoStride, RESULT);
+      const from = shares(data, images.length * count, size, dataStride, DATA);
+      const share = (start: number, stride: number, k: number): Layout =>
+        opaqueLayout(size, start + k * bytes * stride, [count], [stride * size]);
+      pull(exchange, ALL_TO_ALL.of(count, size), from, dataStride, (offers) => (k) => {
+        const target = context.target(images[k]);
+        const stride = offers[2 * k + 1];
+        if (stride === 1 && intoStride === 1)
+          return getBytes(target, offers[2 * k] + index * bytes, to + k * bytes, bytes, true);
+        return startGet(target, share(offers[2 * k], stride, index), own(share(to, intoStride, k)));
       });
     },
   });

@@ -47,6 +47,9 @@ function store(exchange: Exchange, { bytes }: Operand, _: OpCode, into: number):
   }
 }
 
+/** Two words from each image, by index: the address of its data, and one that says more about it. */
+const offers: number[] = [];
+
 /**
  * For exposed data of any layout. Each image says where its data lies, and then gets its share of every image's.
  * `plan` is given all the offers, and returns what starts the get from one index.
@@ -54,15 +57,28 @@ function store(exchange: Exchange, { bytes }: Operand, _: OpCode, into: number):
 export function pull(
   exchange: Exchange,
   signature: Signature,
-  offer: Uint32Array,
-  plan: (offers: readonly Uint32Array[]) => (index: number) => Request | null,
+  address: number,
+  detail: number,
+  plan: (offers: readonly number[]) => (index: number) => Request | null,
 ): void {
-  const offers = exchange.gatherValues(signature, offer);
+  const size = exchange.images.length;
+  const at = exchange.begin(8) >>> 2;
+  self.memory.words[at] = address;
+  self.memory.words[at + 1] = detail;
+  exchange.exchange(signature, 0);
+  for (let k = 0; k < 2 * size; k++) {
+    offers[k] = exchange.memoryOf(k >> 1).words[(exchange.addressOf(k >> 1) >>> 2) + (k & 1)] >>> 0;
+  }
+  exchange.end();
   try {
     const start = plan(offers);
+    const requests: Request[] = [];
     // Each begins with itself, so that no image is everyone's first target.
-    const requests = offers.map((_, step) => start((exchange.index + step) % offers.length));
-    for (const request of requests) if (request !== null) awaitGet(request);
+    for (let step = 0; step < size; step++) {
+      const request = start((exchange.index + step) % size);
+      if (request !== null) requests.push(request);
+    }
+    for (const request of requests) awaitGet(request);
   } finally {
     exchange.barrier(DONE);
   }
