@@ -46,6 +46,13 @@ export function addLineMap(file: string, { headers }: Toolchain, keepsDwarf: boo
   writeFileSync(file, join([head, moduleOf(rest).subarray(moduleOf([]).length), spans.length > 0 ? lines : []]));
 }
 
+/** In the place of a file, the Fortran plugin gives a stack: the procedures that GCC has inlined into one another. */
+function unfold(frame: Frame): Frame[] {
+  if (!/^\[(\[".*\])?\]$/.test(frame.file)) return [frame];
+  const stack: [name: string, file: string, line?: number][] = JSON.parse(frame.file);
+  return stack.map(([name, file, line = frame.line]) => ({ name, file, line, column: 0 }));
+}
+
 /** From each address on, the user's frames, the innermost first. */
 function spansOf({ folder, rows, scopes }: Unit, isUsers: (path: string) => boolean) {
   const names = new Map<string, string | null>();
@@ -71,9 +78,11 @@ function spansOf({ folder, rows, scopes }: Unit, isUsers: (path: string) => bool
       while (open.length > 0 && open.at(-1)!.end <= address) open.pop();
       const frames: Frame[] = [];
       for (let place = innermost, scope: Scope | undefined = open.at(-1)?.scope; place; scope = scope?.call?.from) {
-        const file = nameOf(place.file);
         // A function that was not inlined has its name in the engine's stack.
-        if (file !== null) frames.push({ ...place, file, name: scope?.call && scope.name });
+        for (const frame of unfold({ ...place, name: scope?.call && scope.name })) {
+          const file = nameOf(frame.file);
+          if (file !== null) frames.push({ ...frame, file });
+        }
         place = scope?.call?.place ?? null;
       }
       return { address, frames };

@@ -28,6 +28,6 @@ describe.runIf(needsFortran())("ordinary Fortran", () => {
     const source = "integer :: a(3)\na = 0\na(num_images() + 2) = 1\nprint *, a\nend\n";
     const { code, stderr } = await run(await compile("fc", "-fcheck=all", save("bounds.f90", source)), 2);
     expect(stderr).toMatch(/At line 3 of file bounds.f90\n(.|\n)*Index '4' of dimension 1 of array 'a' above upper/);
-    expect(code).toBe(2);
+    expect(code).toBe(1);
   });
 });

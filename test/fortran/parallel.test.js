@@ -20,7 +20,7 @@ describe.runIf(needsFortran())("coarray Fortran", () => {
         module = await compile("fc", ...sourcesOf(name));
       });
 
-      test.each(PLACEMENTS)("on %i images in %i processes", async (images, processes) => {
+      test.each(PLACEMENTS)("on %i images, with --procs %s", async (images, processes) => {
         const { lines, stderr, code } = await run(module, images, processes);
         expect(lines).toEqual(checksOf(name));
         expect(stderr).toMatch(name === "failures" ? /^image \d failed: .*\n$/ : /^$/);
@@ -52,7 +52,7 @@ describe.runIf(needsFortran())("coarray Fortran", () => {
       module = await compile("fc", program("endings.f90"));
     });
 
-    describe.each([1, 3])("in %i processes", (processes) => {
+    describe.each(PLACEMENTS.map(([, processes]) => processes))("with --procs %s", (processes) => {
       test.each([
         ["stop code", { code: 3, stdout: "T 2\nT 2\n", stderr: "STOP 3\n" }],
         ["all stop", { code: 11, stdout: "done\ndone\ndone\n", stderr: "" }],
@@ -71,9 +71,22 @@ describe.runIf(needsFortran())("coarray Fortran", () => {
       ["not allocated", 38, "the component is not allocated or associated on image 1"],
       ["component bounds", 42, "subscript 2 in dimension 1 is outside the bounds 1:1 that the array has on image 1"],
       ["shapes", 45, "2 elements on the left, and 3 on the right"],
+      ["enquiry", 54, "ask for the bounds of that"],
     ])("a mistake is reported with its image and line: %s", async (scenario, line, message) => {
       const { code, stderr } = await run(module, 3, 1, [scenario]);
       expect(stderr).toMatch(new RegExp(`^image 2: .*${message}\\n +at .*endings.f90:${line}\\b`));
+      expect(code).toBe(1);
+    });
+
+    test("a trap names the procedures that were inlined, and no others", async () => {
+      expect((await run(module, 3, 1, ["trap"])).stderr).toMatch(
+        /^image 2: .*divide by zero\n +at divide \(.*endings.f90:66:1\)\n +at endings \(.*endings.f90:57:1\)\n$/,
+      );
+    });
+
+    test("an error in libgfortran is reported with its image and line", async () => {
+      const { code, stderr } = await run(module, 3, 1, ["library"]);
+      expect(stderr).toMatch(/Bad integer for item 1(.|\n)*\nimage 2: .*\n +at endings \(.*endings.f90:59:1\)\n$/);
       expect(code).toBe(1);
     });
 

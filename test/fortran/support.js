@@ -2,16 +2,16 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect } from "vitest";
-import { coarray, folder, inRepository, needsClang, save } from "../abi/support.js";
+import { coarray, folder, inRepository, needsClang, overSockets, save } from "../abi/support.js";
 import { needs } from "../support/tools.js";
 
 export const GFORTRAN = process.env.COARRAY_FC ?? "gfortran";
 
-/** Images and processes: threads alone, a process each, and a mix. */
+/** Images and processes: threads alone, processes that share memory, and a mix of threads and sockets. */
 export const PLACEMENTS = [
   [3, 1],
   [3, 3],
-  [5, 2],
+  [5, overSockets(2)],
 ];
 
 export const program = (name) => inRepository(`test/fortran/programs/${name}`);

@@ -13,8 +13,8 @@ import { unpackSource } from "./source.js";
 import { findFortranTools, type FortranTools } from "./tools.js";
 import { buildPlugin, fromC, TARGET, toC } from "./translate.js";
 
-/** The user's flags come after these. */
-const DEFAULTS = ["-fcoarray=lib", "-O2", "-fno-backtrace", "-D__wasm__", "-D__wasi__"];
+/** The user's flags come after these. Clang can vectorise a loop over an assumed-shape array once its stride is 1. */
+const DEFAULTS = ["-fcoarray=lib", "-O2", "-fversion-loops-for-strides", "-D__wasm__", "-D__wasi__"];
 
 interface Build {
   readonly tools: FortranTools;

@@ -4,7 +4,7 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } fro
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { compileFlags } from "../flags.js";
 import { builtOnce, contentsOf, execute, remove, type Step } from "./cache.js";
-import { ask, type FortranTools } from "./tools.js";
+import type { FortranTools } from "./tools.js";
 import { FORTRAN, fromC, PLUGIN_SOURCES, PRELUDE_FOLDER, TARGET, toC, writeUnit } from "./translate.js";
 
 declare const COARRAY_VERSION: string;
@@ -129,7 +129,7 @@ export async function buildLibgfortran(tools: FortranTools, root: string, plugin
     String(LEFT_OUT),
   ];
   const sources = contentsOf(CONFIGURATION, PLUGIN_SOURCES, PRELUDE_FOLDER);
-  const inputs = [identity, ask(c.clang, "--version"), ...recipe, ...sources];
+  const inputs = [identity, c.version, ...recipe, ...sources];
   const folder = await builtOnce("libgfortran", inputs, (work) => plan(tools, root, plugin, work));
   const objects = join(folder, "objects");
   return { objects: readdirSync(objects).map((name) => join(objects, name)), include: join(folder, "include") };

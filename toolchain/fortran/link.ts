@@ -3,19 +3,21 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { customSections } from "../../host/abi/debug/line-map.js";
+import { sectionsOf } from "../../host/abi/module/binary.js";
 import { cached } from "../cache.js";
 import { cc } from "../cc.js";
 import { compileFlags } from "../flags.js";
 import { contentsOf, filesIn } from "./cache.js";
 import type { Libgfortran } from "./libgfortran.js";
-import { ask, type FortranTools } from "./tools.js";
+import type { FortranTools } from "./tools.js";
 import { FORTRAN, PRELUDE_FOLDER, writeUnit } from "./translate.js";
 
 const LIBRARY_SOURCES = join(FORTRAN, "caf");
 
 function buildCoarrayLibrary({ c }: FortranTools): string {
   const flags = [...compileFlags(c), "-g0", "-fno-strict-aliasing"];
-  const inputs = [ask(c.clang, "--version"), ...flags, ...contentsOf(LIBRARY_SOURCES, PRELUDE_FOLDER)];
+  const inputs = [c.version, ...flags, ...contentsOf(LIBRARY_SOURCES, PRELUDE_FOLDER)];
   const folder = cached("caf", inputs, (work) => {
     const sources = filesIn(LIBRARY_SOURCES).filter((file) => file.endsWith(".c"));
     writeUnit(join(work, "caf.c"), sources);
@@ -32,9 +34,9 @@ function buildCoarrayLibrary({ c }: FortranTools): string {
 function unevenBlocks(module: string): Map<string, number> {
   const bytes = readFileSync(module);
   // For a build system's probe, the output is a script.
-  if (!WebAssembly.validate(bytes)) return new Map();
-  const sections = WebAssembly.Module.customSections(new WebAssembly.Module(bytes), "coarray.common");
-  const lines = sections.flatMap((section) => Buffer.from(section).toString().trim().split("\n"));
+  const section = bytes[0] === 0 ? customSections(sectionsOf(bytes)).get("coarray.common") : undefined;
+  if (section === undefined) return new Map();
+  const lines = Buffer.from(section).toString().trim().split("\n");
   const declarations = lines.map((line) => line.split(" ")).map(([name, size, data]) => ({ name, size: +size, data }));
   const largest = new Map<string, number>();
   for (const { name, size } of declarations) largest.set(name, Math.max(size, largest.get(name) ?? 0));

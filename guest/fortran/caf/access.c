@@ -11,8 +11,9 @@ static void describe_coindexed(struct section *section, const struct coarray *co
   for (int k = 0; subscripts && k < descriptor->rank; k++) {
     const struct subscript *subscript = &subscripts[k];
     ptrdiff_t lower = descriptor->dim[k].lower, stride = stride_in_bytes(descriptor, k);
+    struct axis listed = {subscript->count, stride, subscript->vector, subscript->kind, lower};
     if (subscript->count == 0) add_triplet(section, subscript->triplet, lower, stride);
-    else section->axes[section->rank++] = (struct axis){subscript->count, stride, subscript->vector, subscript->kind, lower};
+    else section->axes[section->rank++] = listed;
   }
   check_within(section, coarray);
 }
@@ -30,8 +31,9 @@ static bool is_plain_scalar(const struct coarray *coarray, size_t offset, const 
          (uint64_t)offset + remote->element_size <= coarray->bytes;
 }
 
-void CAF(get)(struct coarray *coarray, size_t offset, int index, struct descriptor *remote, struct subscript *subscripts,
-              struct descriptor *local, int remote_kind, int local_kind, bool may_overlap, int *stat) {
+void CAF(get)(struct coarray *coarray, size_t offset, int index, struct descriptor *remote,
+              struct subscript *subscripts, struct descriptor *local, int remote_kind, int local_kind, bool may_overlap,
+              int *stat) {
   int image = image_at(index);
   if (is_plain_scalar(coarray, offset, remote, local, remote_kind, local_kind)) {
     return report_access(get_bytes(image, coarray->data + offset, local->data, local->element_size), stat);
@@ -43,9 +45,9 @@ void CAF(get)(struct coarray *coarray, size_t offset, int index, struct descript
   report_access(assign(&to, &from), stat);
 }
 
-void CAF(send)(struct coarray *coarray, size_t offset, int index, struct descriptor *remote, struct subscript *subscripts,
-               struct descriptor *local, int remote_kind, int local_kind, bool may_overlap, int *stat,
-               coarray_team *team) {
+void CAF(send)(struct coarray *coarray, size_t offset, int index, struct descriptor *remote,
+               struct subscript *subscripts, struct descriptor *local, int remote_kind, int local_kind,
+               bool may_overlap, int *stat, coarray_team *team) {
   int image = team ? coarray_translate_image(*team, index - 1, COARRAY_INITIAL_TEAM) : image_at(index);
   if (is_plain_scalar(coarray, offset, remote, local, remote_kind, local_kind)) {
     return report_access(put_bytes(image, coarray->data + offset, local->data, local->element_size), stat);

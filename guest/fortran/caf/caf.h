@@ -1,4 +1,4 @@
-// gfortran's coarray library, on the imports of coarray_v1. This header is what its files share.
+// gfortran's coarray library, on the imports of the runtime. This header is what its files share.
 //
 // An *index* is Fortran's number for an image: from 1, in the current team. An *image* is the runtime's: from 0, in the
 // initial team. A *code* is a status of the runtime, and a *stat* one of Fortran.

@@ -31,7 +31,7 @@ static char *allocate_block(size_t bytes, struct status status) {
   return data;
 }
 
-/** gfortran registers some components as coarrays. A true one's token is static or on the stack, and never in a heap. */
+/** gfortran registers some components as coarrays. A true one's token is static or on the stack, never in a heap. */
 static bool is_component(enum registration registration, void *token) {
   return registration == COMPONENT_DATA || (registration == ALLOCATABLE_COARRAY && (char *)token >= &__heap_base);
 }

@@ -61,7 +61,8 @@ static void apply_operator(const struct reduction *how, char *left, char *right)
 #define COMBINE(T)                                                                                       \
   {                                                                                                      \
     T a = *(T *)left, b = *(T *)right;                                                                   \
-    *(T *)right = how->operator == COARRAY_SUM ? a + b : a != a || (how->operator == COARRAY_MIN ? a < b : a > b) ? a : b; \
+    bool a_wins = a != a || (how->operator == COARRAY_MIN ? a < b : a > b);                              \
+    *(T *)right = how->operator == COARRAY_SUM ? a + b : a_wins ? a : b;                                 \
   }
   if (how->element.type == INTEGER) COMBINE(__int128)
   else if (how->element.type == REAL) COMBINE(long double)
@@ -80,10 +81,13 @@ static void combine(const void *left, void *right, size_t count, void *context) 
 
 /** -1 if the runtime has none. */
 static int runtime_type(struct element element) {
-  size_t size = element.size;
-  if (element.type == INTEGER) return size == 1 ? COARRAY_I8 : size == 2 ? COARRAY_I16 : size == 4 ? COARRAY_I32 : size == 8 ? COARRAY_I64 : -1;
-  if (element.type == REAL) return size == 4 ? COARRAY_F32 : size == 8 ? COARRAY_F64 : -1;
-  if (element.type == COMPLEX) return size == 8 ? COARRAY_C64 : size == 16 ? COARRAY_C128 : -1;
+  static const struct { enum type type; size_t size; int code; } types[] = {
+      {REAL, 8, COARRAY_F64},    {REAL, 4, COARRAY_F32},   {INTEGER, 4, COARRAY_I32}, {INTEGER, 8, COARRAY_I64},
+      {INTEGER, 2, COARRAY_I16}, {INTEGER, 1, COARRAY_I8}, {COMPLEX, 8, COARRAY_C64}, {COMPLEX, 16, COARRAY_C128},
+  };
+  for (size_t k = 0; k < sizeof types / sizeof *types; k++) {
+    if (types[k].type == element.type && types[k].size == element.size) return types[k].code;
+  }
   return -1;
 }
 
@@ -94,7 +98,9 @@ static void collective(struct descriptor *argument, struct reduction *how, int i
   describe(&section, argument, 0);
   // CO_BROADCAST comes here for each allocatable component, even one that is not allocated.
   size_t count = argument->data && section.element.size > 0 ? count_of(&section) : 0;
-  bool in_place = count == 0 || is_contiguous(&section);
+  // The standard leaves the other images' arguments undefined, but programs count on OpenCoarrays keeping them.
+  bool gets_result = !how || index == 0 || index == job.index;
+  bool in_place = count == 0 || (gets_result && is_contiguous(&section));
   if (!in_place) {
     describe_buffer(&packed, section.element, count);
     assign(&packed, &section);
@@ -108,7 +114,7 @@ static void collective(struct descriptor *argument, struct reduction *how, int i
   else coarray_reduce_with(COARRAY_CURRENT_TEAM, data, count, size ? size : 1, combine, how, index - 1, status.stat);
   translate(status);
   if (in_place) return;
-  assign(&section, &packed);
+  if (gets_result) assign(&section, &packed);
   free(packed.address);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum { MAX_RANK = 15 };
 
@@ -87,6 +88,9 @@ struct reference {
 };
 
 enum mode { NO_MORE, BY_VECTOR, WHOLE, RANGE, SINGLE, OPEN_END, OPEN_START };
+
+/** The plugin's marks on an array that has no subscripts, in the place of the first step. */
+enum { KEEP_BOUNDS = 0, EXPECT_BOUNDS_OF_1 = INT32_MIN };
 
 enum registration {
   STATIC_COARRAY,

@@ -10,8 +10,8 @@
 static void await_earlier_holders(const struct coarray *construct) {
   for (int image = 0; image < job.images; image++) {
     int32_t shown;
-    while (coarray_image_status(COARRAY_INITIAL_TEAM, image) == COARRAY_OK && load_word(image, construct->data, &shown) &&
-           shown != 0 && shown - 1 < construct->host) {
+    while (coarray_image_status(COARRAY_INITIAL_TEAM, image) == COARRAY_OK &&
+           load_word(image, construct->data, &shown) && shown != 0 && shown - 1 < construct->host) {
       nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
     }
   }
@@ -36,14 +36,16 @@ static void leave_critical(struct coarray *construct) {
   if (code != COARRAY_FAILED_IMAGE) report(code, (struct status){});
 }
 
-void CAF(lock)(struct coarray *locks, size_t position, int index, int *acquired, int *stat, char *errmsg, size_t length) {
+void CAF(lock)(struct coarray *locks, size_t position, int index, int *acquired, int *stat, char *errmsg,
+               size_t length) {
   struct status status = {stat, errmsg, length};
   uint32_t *variable = word_of(locks, position);
   if (locks->registration == CRITICAL_LOCK) return enter_critical(locks);
   if (acquired) *acquired = false;
   if (index != 0 && !is_index(index, status)) return;
-  if (!acquired) coarray_lock(image_or_self(index), variable, stat);
-  else *acquired = coarray_try_lock(image_or_self(index), variable, stat) || (stat && *stat == COARRAY_UNLOCKED_FAILED_IMAGE);
+  int image = image_or_self(index);
+  if (!acquired) coarray_lock(image, variable, stat);
+  else *acquired = coarray_try_lock(image, variable, stat) || (stat && *stat == COARRAY_UNLOCKED_FAILED_IMAGE);
   translate(status);
 }
 

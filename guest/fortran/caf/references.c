@@ -54,13 +54,22 @@ static void check_subscript(const struct walk *walk, int dimension, ptrdiff_t su
         dimension + 1, bounds.lower, bounds.upper, walk->section.image + 1);
 }
 
+static void expect_bounds_of_1(const struct walk *walk, int rank) {
+  for (int k = 0; k < rank; k++) {
+    if (walk->array->dim[k].lower == 1) continue;
+    fatal("gfortran cannot give the bounds of a coindexed component, unless they start at 1: "
+          "assign it to an allocatable array, and ask for the bounds of that");
+  }
+}
+
 static void subscript_described(struct walk *walk, const struct reference *reference, int k) {
   struct section *section = &walk->section;
   struct bounds bounds = walk->array->dim[k];
   ptrdiff_t stride = stride_in_bytes(walk->array, k);
   enum mode mode = reference->mode[k];
   if (mode == BY_VECTOR) {
-    struct axis axis = {reference->dim[k].count, stride, reference->dim[k].vector, reference->dim[k].kind, bounds.lower};
+    struct axis axis = {reference->dim[k].count, stride, reference->dim[k].vector, reference->dim[k].kind,
+                        bounds.lower};
     for (size_t position = 0; position < axis.extent; position++) {
       check_subscript(walk, k, load_integer((const char *)axis.vector + position * axis.vector_kind, axis.vector_kind));
     }
@@ -73,8 +82,9 @@ static void subscript_described(struct walk *walk, const struct reference *refer
     section->address += (triplet.first - bounds.lower) * stride;
     return;
   }
-  // The plugin's mark of an array that has no subscripts.
-  if (mode == WHOLE && triplet.step == 0) walk->keeps_bounds = triplet.step = 1;
+  if (mode == WHOLE && triplet.step == EXPECT_BOUNDS_OF_1) expect_bounds_of_1(walk, rank_of(reference));
+  if (mode == WHOLE && triplet.step == KEEP_BOUNDS) walk->keeps_bounds = true;
+  if (mode == WHOLE && (triplet.step == KEEP_BOUNDS || triplet.step == EXPECT_BOUNDS_OF_1)) triplet.step = 1;
   if (mode == WHOLE || mode == OPEN_START) triplet.first = bounds.lower;
   if (mode == WHOLE || mode == OPEN_END) triplet.last = bounds.upper;
   add_triplet(section, triplet, bounds.lower, stride);
@@ -91,9 +101,10 @@ static void enter_array(struct walk *walk, const struct reference *reference) {
   // The length of a string may be deferred.
   if (described && reference->element_size == 0) section->element.size = walk->array->element_size;
   for (int k = 0; k < MAX_RANK && reference->mode[k] != NO_MORE; k++) {
+    struct triplet triplet = reference->dim[k].triplet;
     if (described) subscript_described(walk, reference, k);
-    else if (reference->mode[k] == SINGLE) section->address += reference->dim[k].triplet.first * reference->element_size;
-    else add_triplet(section, reference->dim[k].triplet, 0, reference->element_size);
+    else if (reference->mode[k] == SINGLE) section->address += triplet.first * reference->element_size;
+    else add_triplet(section, triplet, 0, reference->element_size);
   }
 }
 
@@ -138,7 +149,8 @@ static void *reallocate(struct descriptor *variable, int rank, struct element el
   void *old = variable->data;
   variable->data = allocate_or_die(count_of(source) * element.size);
   if (rank == 0) return old;
-  *variable = (struct descriptor){variable->data, 0, element.size, .rank = rank, .type = element.type, .span = element.size};
+  *variable =
+      (struct descriptor){variable->data, 0, element.size, .rank = rank, .type = element.type, .span = element.size};
   ptrdiff_t stride = 1;
   for (int k = 0; k < rank; stride *= source->axes[k++].extent) {
     variable->dim[k] = (struct bounds){stride, 1, source->axes[k].extent};
@@ -163,7 +175,8 @@ static bool assign_to_chain(struct coarray *coarray, int index, const struct ref
   enum outcome outcome = follow(&to, coarray, index, chain, type, kind);
   void *old = NULL;
   if (to.section.image == job.me && to.whole_component && !has_shape(to.whole_component, to.whole_rank, from)) {
-    if (type == CHARACTER && to.section.element.size == 0) to.section.element.size = from->element.size / from->element.kind * kind;
+    bool defers_length = type == CHARACTER && to.section.element.size == 0;
+    if (defers_length) to.section.element.size = from->element.size / from->element.kind * kind;
     old = reallocate(to.whole_component, to.whole_rank, to.section.element, from);
     outcome = follow(&to, coarray, index, chain, type, kind);
   }
@@ -188,7 +201,8 @@ void CAF(get_by_ref)(struct coarray *coarray, int index, struct descriptor *loca
 }
 
 void CAF(send_by_ref)(struct coarray *coarray, int index, struct descriptor *local, struct reference *chain,
-                      int remote_kind, int local_kind, bool may_overlap, bool reallocatable, int *stat, enum type type) {
+                      int remote_kind, int local_kind, bool may_overlap, bool reallocatable, int *stat,
+                      enum type type) {
   struct section from;
   describe(&from, local, local_kind);
   report_access(assign_to_chain(coarray, index, chain, type, remote_kind, &from), stat);
@@ -199,8 +213,9 @@ void CAF(sendget_by_ref)(struct coarray *target, int target_index, struct refere
                          int source_kind, bool may_overlap, int *target_stat, int *source_stat, enum type target_type,
                          enum type source_type) {
   struct walk from;
-  bool reached = was_reached(follow(&from, source, source_index, source_chain, source_type, source_kind), source_index) &&
-                 assign_to_chain(target, target_index, target_chain, target_type, target_kind, &from.section);
+  bool reached =
+      was_reached(follow(&from, source, source_index, source_chain, source_type, source_kind), source_index) &&
+      assign_to_chain(target, target_index, target_chain, target_type, target_kind, &from.section);
   report_access(reached, source_stat);
   report_access(reached, target_stat);
 }

@@ -64,7 +64,12 @@ SHARED int await_posts(uint32_t *event, int count) {
 }
 
 void CAF(event_wait)(struct coarray *events, size_t position, int count, int *stat, char *errmsg, size_t length) {
-  report(await_posts(word_of(events, position), count < 1 ? 1 : count), (struct status){stat, errmsg, length});
+  uint32_t *event = word_of(events, position);
+  if (count < 1) count = 1;
+  int code = await_posts(event, count);
+  // With no stat, the runtime reports the error itself.
+  if (code != COARRAY_OK && !stat) coarray_event_wait(event, count, NULL);
+  else report(code, (struct status){stat, errmsg, length});
 }
 
 void CAF(event_query)(struct coarray *events, size_t position, int index, int *count, int *stat) {

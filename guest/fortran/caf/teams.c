@@ -20,7 +20,8 @@ __attribute__((constructor(101))) static void start(void) {
 SHARED bool is_index(int index, struct status status) {
   if (index >= 1 && index <= job.size) return true;
   const char *group = job.depth > 0 ? "current team" : "job";
-  report_error(COARRAY_INVALID_IMAGE, status, "there is no image %d: the %s has images 1 to %d", index, group, job.size);
+  report_error(COARRAY_INVALID_IMAGE, status, "there is no image %d: the %s has images 1 to %d", index, group,
+               job.size);
   return false;
 }
 

@@ -18,7 +18,8 @@ __attribute__((nodebug)) static inline void init_trampoline(void *room, char *pr
                                                             struct trampoline **slot, char *thunk) {
   struct trampoline *trampoline = room;
   if (!*slot) *slot = trampoline;
-  *trampoline = (struct trampoline){*slot == trampoline ? thunk : (char *)((unsigned)room | CLOSURE_BIT), procedure, frame};
+  char *passed = *slot == trampoline ? thunk : (char *)((unsigned)room | CLOSURE_BIT);
+  *trampoline = (struct trampoline){passed, procedure, frame};
 }
 
 /** The function to call, right away, for a procedure that was passed. */

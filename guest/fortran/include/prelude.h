@@ -22,6 +22,7 @@ REALS(64, double)
 REALS(128, long double)
 
 #define COMPILER_BARRIER() __asm__ volatile("" ::: "memory")
+#define KEEP_LOOP_SCALAR() __asm__ volatile("")
 
 #define FLOOR_DIV(a, b) (a / b - (a % b != 0 && (a < 0) != (b < 0)))
 #define CEIL_DIV(a, b) (a / b + (a % b != 0 && (a < 0) == (b < 0)))

@@ -1,4 +1,4 @@
-// In the place of GCC's thread layer. An image has one thread, so nothing is locked, and asynchronous I/O is done at once.
+// In the place of GCC's thread layer. An image has one thread, so nothing is locked, and no I/O is asynchronous.
 #pragma once
 
 typedef int __gthread_t, __gthread_key_t, __gthread_mutex_t, __gthread_cond_t;

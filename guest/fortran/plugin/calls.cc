@@ -35,8 +35,8 @@ static string callee(gcall *statement, Strings &arguments) {
     builtins[name] = signature.declare(name) + " __asm__(" + string_literal(link_name(function)) + ");";
     return name;
   }
-  for (const char *intrinsic : {"chmod", "umask"}) {
-    if (link_name(function).rfind(string("_gfortran_") + intrinsic, 0) == 0) refuse(string("the intrinsic ") + intrinsic);
+  for (string intrinsic : {"chmod", "umask"}) {
+    if (link_name(function).rfind("_gfortran_" + intrinsic, 0) == 0) refuse("the intrinsic " + intrinsic);
   }
   signature = declare_function(function, signature, Evidence::call);
   arguments.resize(MAX(arguments.size(), signature.parameters.size()), "0");

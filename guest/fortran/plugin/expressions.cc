@@ -75,7 +75,8 @@ string address(tree reference) {
     case INDIRECT_REF:
       return value(TREE_OPERAND(reference, 0));
     case MEM_REF:
-      return "(" + value(TREE_OPERAND(reference, 0)) + " + " + to_string(int_cst_value(TREE_OPERAND(reference, 1))) + ")";
+      return "(" + value(TREE_OPERAND(reference, 0)) + " + " + to_string(int_cst_value(TREE_OPERAND(reference, 1))) +
+             ")";
     case WITH_SIZE_EXPR:
       return address(TREE_OPERAND(reference, 0));
     default:

@@ -24,10 +24,9 @@ string local_variable(tree declaration) {
 
 /** All the C of one Fortran line goes on one line, and errors from now on name it. */
 static string move_to(location_t location) {
-  expanded_location place = expand_location(location);
-  if (!place.file || place.line <= 0) return " ";
+  if (LOCATION_LINE(location) <= 0) return " ";
   input_location = location;
-  string directive = "\n#line " + to_string(place.line) + " " + string_literal(place.file) + "\n";
+  string directive = line_directive(location);
   if (directive == current.line_directive) return " ";
   return current.line_directive = directive;
 }
@@ -130,10 +129,12 @@ static string print_statement(gimple *statement) {
 }
 
 static string print_blocks(function *body) {
+  std::set<basic_block> strided = find_strided_loops(body);
   string text = jump(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(body)));
   basic_block block;
   FOR_EACH_BB_FN(block, body) {
     text += " block" + to_string(block->index) + ":;";
+    if (strided.count(block)) text += " KEEP_LOOP_SCALAR();";
     for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
       if (is_gimple_debug(gsi_stmt(at)) || gimple_clobber_p(gsi_stmt(at))) continue;
       text += move_to(gimple_location(gsi_stmt(at)));

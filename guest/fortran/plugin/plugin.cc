@@ -33,7 +33,7 @@ struct PrintPass : gimple_opt_pass {
 /** These passes make vectors and aliases, shape code for x86, or merge statements of different lines. */
 static void skip_passes(void *gate, void *) {
   static const std::set<string> skipped = {
-      "vect", "slp", "ifcvt", "ivopts", "aprefetch", "store-merging", "widening_mul", "tailc", "icf", "cdce",
+      "vect", "slp", "ifcvt", "ivopts", "pcom", "aprefetch", "store-merging", "widening_mul", "tailc", "icf", "cdce",
   };
   if (current_pass->name && skipped.count(current_pass->name)) *static_cast<bool *>(gate) = false;
 }
@@ -76,6 +76,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   static register_pass_info print = {new PrintPass, "optimized", 1, PASS_POS_INSERT_AFTER};
   register_callback(plugin->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &mend);
   register_callback(plugin->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &print);
+  register_callback(plugin->base_name, PLUGIN_START_UNIT, [](void *, void *) { hook_bounds_enquiries(); }, nullptr);
   register_callback(plugin->base_name, PLUGIN_OVERRIDE_GATE, skip_passes, nullptr);
   register_callback(plugin->base_name, PLUGIN_ALL_IPA_PASSES_END, define_public_variables, nullptr);
   register_callback(plugin->base_name, PLUGIN_FINISH_UNIT, write_output, nullptr);

@@ -28,6 +28,9 @@
 #include "internal-fn.h"
 #include "langhooks.h"
 #include "target.h"
+#include "cfgloop.h"
+#include "tree-data-ref.h"
+#include "tree-scalar-evolution.h"
 
 namespace coarray {
 
@@ -36,6 +39,8 @@ using std::to_string;
 using Strings = std::vector<string>;
 
 // text.cc
+/** What wasi-libc calls in the place of `main`. */
+const string C_MAIN = "__main_argc_argv";
 string join(const Strings &parts, const string &separator = ", ");
 string string_literal(const string &bytes);
 string name_of(tree declaration);
@@ -88,6 +93,13 @@ string print_builtins();
 string make_trampoline(gcall *statement);
 string print_thunks();
 
+// places.cc
+string line_directive(location_t location);
+
+// strides.cc
+/** Returns their headers. It may add blocks to the function. */
+std::set<basic_block> find_strided_loops(function *body);
+
 // functions.cc
 string local_variable(tree declaration);
 void declare_local(const string &name, const string &declaration);
@@ -97,6 +109,9 @@ string print_function(function *body);
 
 // rewrites.cc
 void rewrite_program();
+
+// bounds.cc
+void hook_bounds_enquiries();
 
 // mend.cc
 /** Replaces a copy of a complex scalar coarray by the coarray. */

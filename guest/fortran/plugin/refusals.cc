@@ -3,7 +3,7 @@
 
 namespace coarray {
 
-[[noreturn]] static void refuse_at(gfc_expr *expression, const char *what, const char *advice) {
+void refuse_at(gfc_expr *expression, const char *what, const char *advice) {
   gfc_fatal_error("gfortran cannot compile %s at %L: %s", what, &expression->where, advice);
 }
 
@@ -23,6 +23,16 @@ void check_coindexed(gfc_expr *coindexed, bool in_expression) {
   }
   if (in_expression && image_selector(coindexed)->team) {
     refuse_at(coindexed, "TEAM= in a reference", "use the image's index in the current team");
+  }
+}
+
+void check_chain(gfc_expr *coindexed) {
+  for (gfc_ref *reference = coindexed->ref; reference; reference = reference->next) {
+    if (reference->type != REF_ARRAY || reference->u.ar.as->type != AS_EXPLICIT) continue;
+    for (int k = 0; k < reference->u.ar.dimen; k++) {
+      if (reference->u.ar.dimen_type[k] != DIMEN_VECTOR) continue;
+      refuse_at(coindexed, "this vector subscript of an array of fixed size", "use a loop, or an allocatable array");
+    }
   }
 }
 

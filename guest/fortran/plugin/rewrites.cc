@@ -26,29 +26,26 @@ static void mend_coindexed(gfc_expr *coindexed, bool in_expression) {
   }
   // A chain of references says which component is meant. gfortran makes one for a type that it thinks has a pointer.
   if (is_misdescribed(coindexed) && !goes_by_chain(coindexed)) {
+    if (type->type == BT_CLASS) type = &type->u.derived->components->ts;
     if (type->type != BT_DERIVED) gfc_fatal_error("gfortran cannot compile the section at %L", &coindexed->where);
     type->u.derived->attr.pointer_comp = 1;
   }
+  if (goes_by_chain(coindexed)) check_chain(coindexed);
 }
 
 static bool has_part(gfc_expr *designator) {
   return has_reference(designator, REF_SUBSTRING) || has_reference(designator, REF_INQUIRY);
 }
 
-/** `x = a[2]%b` gives `x` the bounds of `b`, and `x = a[2]%b(:)` does not. A step of 0 tells the library which it is. */
-static void mark_whole_array(gfc_expr *source) {
-  gfc_ref *last = source->ref;
-  while (last->next) last = last->next;
-  if (last->type != REF_ARRAY || last->u.ar.type != AR_FULL || last->u.ar.as->type != AS_DEFERRED) return;
-  if (last->u.ar.codimen == 0) last->u.ar.stride[0] = gfc_get_int_expr(gfc_index_integer_kind, &source->where, 0);
-}
-
 /** A get by CAF_SEND saves a temporary, but handles only plain variables. Any other becomes an assignment again. */
 static void mend_get(gfc_code *statement, gfc_expr *target, gfc_expr *source) {
   bool reallocates = target->ts.deferred || (has_reference(target, REF_COMPONENT) && gfc_expr_attr(target).allocatable);
   bool is_remote = image_selector(source);
-  if (is_remote && !is_misdescribed(target) && !reallocates && !has_part(source) && !masked.count(statement)) {
-    mark_whole_array(source);
+  // It would reach both sides by a chain.
+  bool forces_chain = gfc_caf_attr(target).codimension && goes_by_chain(target) && !goes_by_chain(source);
+  bool is_plain = !is_misdescribed(target) && !gfc_has_vector_subscript(target) && !forces_chain && !reallocates;
+  if (is_remote && is_plain && !has_part(source) && !masked.count(statement)) {
+    keep_bounds(target, source);
     return mend_coindexed(source, image_selector(source)->team);
   }
   statement->op = EXEC_ASSIGN;
@@ -79,9 +76,9 @@ static void mend_put(gfc_code *statement, gfc_expr *target, gfc_actual_arglist *
   if (selector->stat) add_status_call(statement, selector->stat);
   selector->stat = nullptr;
   bool is_computed = source->expr_type != EXPR_VARIABLE && source->expr_type != EXPR_CONSTANT;
-  bool needs_copy = is_remote ? has_part(source) || (goes_by_chain(target) && !goes_by_chain(source))
-                              : is_misdescribed(source) || (source->ts.type == BT_CHARACTER && is_computed);
-  if (needs_copy) pass_copy(statement, argument, false);
+  bool needs_copy = is_remote ? has_part(source) || goes_by_chain(target) != goes_by_chain(source)
+                              : gfc_has_vector_subscript(source) || (source->ts.type == BT_CHARACTER && is_computed);
+  if (needs_copy || is_misdescribed(source)) pass_copy(statement, argument, false);
   else if (is_remote) mend_coindexed(source, image_selector(source)->team);
 }
 
@@ -89,8 +86,10 @@ static void mend_put(gfc_code *statement, gfc_expr *target, gfc_actual_arglist *
 static void mend_local_assignment(gfc_code *statement) {
   gfc_expr *target = statement->expr1, *&source = statement->expr2;
   bool components[2];
-  symbol_attribute left = gfc_caf_attr(target, false, &components[0]), right = gfc_caf_attr(source, false, &components[1]);
-  if (source->expr_type != EXPR_VARIABLE || source->ts.type == BT_CLASS || !left.codimension || !right.codimension) return;
+  symbol_attribute left = gfc_caf_attr(target, false, &components[0]);
+  symbol_attribute right = gfc_caf_attr(source, false, &components[1]);
+  if (source->expr_type != EXPR_VARIABLE || source->ts.type == BT_CLASS) return;
+  if (!left.codimension || !right.codimension) return;
   if (!(left.allocatable && components[0]) && !(right.allocatable && components[1])) return;
   // Parentheses cost no copy, but lose the bounds.
   if (gfc_expr_attr(target).allocatable && !masked.count(statement)) copy_beforehand(statement, source);
@@ -146,6 +145,7 @@ static int rewrite_statement(gfc_code **at, int *, void *) {
 }
 
 static int rewrite_expression(gfc_expr **at, int *, void *) {
+  check_bounds_enquiry(*at);
   gfc_expr *coindexed = fetched_object(*at);
   if (coindexed && image_selector(coindexed)) mend_coindexed(coindexed, true);
   return 0;

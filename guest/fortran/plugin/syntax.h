@@ -27,8 +27,16 @@ void copy_beforehand(gfc_code *statement, gfc_expr *expression);
 /** Gets a coindexed object before the statement, less any substring or complex part, and uses the copy there. */
 void get_beforehand(gfc_code *statement, gfc_expr *fetching);
 
+// bounds.cc
+/** `x = a[2]%b` gives an allocatable `x` the bounds of `b`, and `x = a[2]%b(:)` does not. */
+void keep_bounds(gfc_expr *target, gfc_expr *source);
+/** Makes LBOUND or UBOUND an error at run time where gfortran's answer would be wrong. */
+void check_bounds_enquiry(gfc_expr *expression);
+
 // refusals.cc
+[[noreturn]] void refuse_at(gfc_expr *expression, const char *what, const char *advice);
 void check_coindexed(gfc_expr *coindexed, bool in_expression);
+void check_chain(gfc_expr *coindexed);
 void check_statement(gfc_code *statement);
 
 }  // namespace coarray

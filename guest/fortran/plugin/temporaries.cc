@@ -22,7 +22,8 @@ static gfc_code *new_assignment(gfc_expr *target, gfc_expr *source, locus where)
 }
 
 gfc_expr *fetch(gfc_expr *coindexed) {
-  gfc_expr *call = gfc_build_intrinsic_call(gfc_current_ns, GFC_ISYM_CAF_GET, "caf_get", coindexed->where, 1, coindexed);
+  gfc_expr *call =
+      gfc_build_intrinsic_call(gfc_current_ns, GFC_ISYM_CAF_GET, "caf_get", coindexed->where, 1, coindexed);
   call->ts = coindexed->ts;
   call->rank = coindexed->rank;
   call->shape = gfc_copy_shape(coindexed->shape, coindexed->rank);

@@ -24,8 +24,7 @@ string name_of(tree declaration) { return DECL_NAME(declaration) ? IDENTIFIER_PO
 string link_name(tree declaration) {
   string name = IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(declaration));
   if (name[0] == '*') name.erase(0, 1);
-  // What wasi-libc calls.
-  return name == "main" ? "__main_argc_argv" : name;
+  return name == "main" ? C_MAIN : name;
 }
 
 /** The prefix keeps a program's names apart from C's keywords and from the prelude. */

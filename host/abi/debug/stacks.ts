@@ -46,9 +46,9 @@ function framesAt(map: TraceMap, offset: number, outermost: string, text: string
   return frames;
 }
 
-/** Undoes what clang and gfortran do to names. */
+/** Undoes what clang does to names. */
 function readable(name: string): string {
-  return name.replace(/^(__original_main|__main_\w+|MAIN__)$/, "main").replace(/^__\w+_MOD_/, "");
+  return name.replace(/^(__original_main|__main_\w+)$/, "main");
 }
 
 const maps = new WeakMap<Loaded, TraceMap | null>();

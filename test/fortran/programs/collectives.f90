@@ -39,7 +39,7 @@ program collectives
 
   k = me
   call co_max(k, result_image=1, stat=stat)
-  call check("result_image", stat == 0 .and. (me /= 1 .or. k == images))
+  call check("result_image", stat == 0 .and. k == merge(images, me, me == 1))
 
   words = ["a" // achar(96 + me) // "z", "b" // achar(123 - me) // " "]
   call co_min(words)

@@ -48,5 +48,21 @@ program endings
   case ("no memory")
     allocate (vast(100000000)[*], stat=stat)
     print "(i0, 1x, l1)", stat, allocated(vast)
+  case ("enquiry")
+    allocate (r%list(0:1))
+    sync all
+    if (me == 2) print *, lbound(r[1]%list)
+    sync all
+  case ("trap")
+    if (me == 2) call divide(a(1), beyond - 7)
+  case ("library")
+    if (me == 2) read (scenario, *) a
   end select
+
+contains
+
+  subroutine divide(number, by)
+    integer :: number, by
+    number = number / by
+  end subroutine
 end program
