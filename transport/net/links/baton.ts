@@ -10,8 +10,8 @@ const enum Holder {
 const LOOKS = 2000;
 
 /**
- * A lock between the progress thread, which holds it at first, and the images. Nobody sleeps on it: an image holds it
- * only between two checks of a wait, and the progress thread is rung when its turn has come.
+ * A lock between the progress thread, which holds it at first, and the images. Nobody sleeps on it: an image never waits
+ * while it holds it, and the progress thread is rung when its turn has come.
  */
 export class Baton {
   constructor(
@@ -23,6 +23,10 @@ export class Baton {
   get offered(): boolean {
     const holder = Atomics.load(this.words, this.index);
     return holder === Holder.Nobody || holder === Holder.Image;
+  }
+
+  get inUse(): boolean {
+    return Atomics.load(this.words, this.index) === Holder.Image;
   }
 
   /** For the progress thread, which must hold it. */

@@ -3,7 +3,7 @@ import type { Endpoint } from "../../shm/endpoint.js";
 import type { Payload } from "../../shm/inbox.js";
 import type { RemoteSegment, Wire } from "../../shm/remote-segment.js";
 import { BULK, CHUNK, Header, Kind } from "../protocol/records.js";
-import { BURST, NetSegment } from "./net-segment.js";
+import { NetSegment } from "./net-segment.js";
 import { Outbox } from "./outbox.js";
 import { Call } from "./replies.js";
 import type { WireShare } from "./wire-share.js";
@@ -52,7 +52,7 @@ export class WireClient implements Wire {
   }
 
   hold(): void {
-    if (this.outbox.unpushed >= BURST) this.outbox.push();
+    this.outbox.pushIfFull();
     this.outbox.held = true;
   }
 

@@ -22,8 +22,6 @@ import { Call, REPLY_OVERHEAD } from "./replies.js";
 
 /** A call that takes its replies as they come needs less of the window. */
 const BLOCKING_WINDOW = WINDOW / 4;
-/** Bytes of small requests after which the target may as well start on them. */
-export const BURST = 2 ** 14;
 /** Puts and accumulates of up to this many bytes join a series. */
 const SMALL = 256;
 /** A fill is short on the wire and long at its target, so an image waits for it after this many bytes. */
@@ -117,7 +115,7 @@ export class NetSegment implements RemoteSegment {
   private storeSmall(head: number, type: TypeCode, offset: number, count: number, source: Small): void {
     const { outbox } = this;
     const bytes = count * SIZE[type];
-    if (outbox.unpushed >= BURST) outbox.push();
+    outbox.pushIfFull();
     const data = outbox.beginPiece(head, this.image, this.slot, this.generation, offset, count, bytes);
     if (data >= 0 && offset >>> 0 === offset) {
       this.packSmall(type, data, source, count);
@@ -163,7 +161,8 @@ export class NetSegment implements RemoteSegment {
     for (let done = 0; done < length && !call?.fault;) {
       const most = Math.min(length - done, chunk);
       if (call !== null && replies.cost + most * SIZE[type] + REPLY_OVERHEAD > window) this.awaitWindow(window);
-      if (long || outbox.unpushed >= BURST) outbox.push();
+      outbox.pushIfFull();
+      if (long) outbox.push();
       shapes.cut(layout, first + done, most);
       const { count, shape, offset, bytes } = shapes;
       const carried = source === null ? 0 : fill ? 1 : count;

@@ -6,6 +6,9 @@ import { Replies, type Call } from "./replies.js";
 import { Ring } from "./ring.js";
 import { Doorbell, type WireShare } from "./wire-share.js";
 
+/** The bytes of requests that may gather before they leave. */
+const BURST = 2 ** 14;
+
 /** An image's own way to the sockets, where it has one. */
 export interface DirectAccess {
   /** Sends what is in the ring, as far as it can. Returns false if the progress thread should send the rest at once. */
@@ -142,6 +145,13 @@ export class Outbox {
     this.unpushed = 0;
     this.series = -1;
     if (!this.direct?.drain()) this.doorbell.ring();
+  }
+
+  /** Pushes a burst, so that the target can start on it. An image that sends for long keeps reading, too. */
+  pushIfFull(): void {
+    if (this.unpushed < BURST) return;
+    this.push();
+    this.endpoint.waiter.poll();
   }
 
   /** Waits for replies, or for their images to fail. */

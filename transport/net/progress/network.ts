@@ -34,7 +34,7 @@ export interface Traffic {
 export interface ProgressControl {
   /** Takes a link that a listener admitted. Returns false, and leaves it alone, if its purpose is not the wire's. */
   accept(link: Link, purpose: Purpose): boolean;
-  /** The process has failed: discards what is or will be queued for it. Resolves once nothing more from it can be applied. */
+  /** The process has failed: discards what is or will be queued for it. Resolves once nothing of its can be applied. */
   drop(process: number): Promise<void>;
   traffic(): Traffic;
   /** Closes every link, and reports no loss after that. */

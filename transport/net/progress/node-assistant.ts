@@ -94,7 +94,7 @@ class SocketAssistant implements Assistant, DirectAccess, Sender {
     if (lease === undefined || (live && !(this.reader.alone && doorbell.reader.take()))) return false;
     try {
       if (!lease.ready()) return false;
-      lease.sendInPlace(buffer, start, end, data);
+      lease.send(buffer, start, end, data);
       this.recent = lease;
       return true;
     } finally {

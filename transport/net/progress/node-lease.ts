@@ -10,7 +10,7 @@ export class Lease implements Port {
   /** Looks at the socket that found nothing, and in a row that found a frame and could not go on with it. */
   empty = 0;
   stalls = 0;
-  sendWith: Port["sendWith"];
+  inPlace = false;
   private held = false;
 
   /** A `patient` one has a core, on which to wait a moment for another image's write. */
@@ -37,20 +37,11 @@ export class Lease implements Port {
     return moved;
   }
 
-  send(buffer: FrameBuffer, start: number, end: number): void {
+  send(buffer: FrameBuffer, start: number, end: number, data?: Uint8Array): void {
     this.doorbell.add(this.ends.peer, Peer.Sent, 1);
-    this.socket.send(buffer, start, end);
+    if (data === undefined) this.socket.send(buffer, start, end);
+    else this.socket.sendWith(buffer, start, end, data);
   }
-
-  /** Whether a reply may be sent straight from the heap. */
-  set inPlace(allowed: boolean) {
-    this.sendWith = allowed ? this.sendInPlace : undefined;
-  }
-
-  readonly sendInPlace = (buffer: FrameBuffer, start: number, end: number, data: Uint8Array): void => {
-    this.doorbell.add(this.ends.peer, Peer.Sent, 1);
-    this.socket.sendWith(buffer, start, end, data);
-  };
 
   release(): void {
     if (!this.held) return;

@@ -99,7 +99,7 @@ export class NodeProgress extends Progress implements Lender {
 
   private tick(): void {
     const { doorbell } = this;
-    if (doorbell.lower(Hint.Polled)) this.pause = Math.max(0, this.pause - TICK_MS);
+    if (doorbell.lower(Hint.Polled) || doorbell.reader.inUse) this.pause = Math.max(0, this.pause - TICK_MS);
     else if (doorbell.reader.claim()) this.abandonedAt = performance.now();
     this.drain();
   }

@@ -26,10 +26,9 @@ import {
 export interface Port {
   /** Whether a frame can be sent now. Once true, it stays so until the next one is. */
   ready(): boolean;
-  /** The frame has headroom. */
-  send(buffer: FrameBuffer, start: number, end: number): void;
-  /** Present where the frame can go on with bytes of the heap. */
-  readonly sendWith?: (buffer: FrameBuffer, start: number, end: number, data: Uint8Array) => void;
+  /** The frame has headroom. If `inPlace`, it may go on with `data` in the heap. */
+  send(buffer: FrameBuffer, start: number, end: number, data?: Uint8Array): void;
+  readonly inPlace?: boolean;
 }
 
 /** Takes a fragment of a message to an image of this process, or returns false if it cannot now. */
@@ -106,8 +105,8 @@ export class Server {
     const { segment, out } = this;
     if (request.high > this.bytes || ((segment.address + offset) & (request.alignment - 1)) !== 0) {
       this.refuse(request, Fault.OutOfBounds);
-    } else if (kind === Kind.Get && layout === null && count * SIZE[type] >= BULK && port.sendWith) {
-      port.sendWith(out, HEADROOM, this.reply(request, count * SIZE[type]), this.bytesOf(request));
+    } else if (kind === Kind.Get && layout === null && count * SIZE[type] >= BULK && port.inPlace) {
+      port.send(out, HEADROOM, this.reply(request, count * SIZE[type]), this.bytesOf(request));
       this.used = HEADROOM;
     } else if (kind <= Kind.Fetch) {
       this.transfer(frame, request);
