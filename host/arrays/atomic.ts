@@ -63,11 +63,15 @@ export class Atomic<T extends Type> extends Handle {
     return this.target.describe();
   }
 
+  private checkRare(op: AtomicOp, expected: unknown): void {
+    checkAtomic(op, this.code);
+    checkScalar(expected, this.code);
+  }
+
   private apply(verb: string, op: AtomicOp, value: unknown, expected: unknown, extra: unknown): Scalar<T> {
     const { target, code, offset } = this;
     begin(verb, this, extra);
-    if (op > AtomicOp.Add) checkAtomic(op, code);
-    if (expected !== value) checkScalar(expected, code);
+    if (op > AtomicOp.Add) this.checkRare(op, expected);
     return atomic(target, op, code, offset, checkScalar(value, code), expected as Scalar<T>) as Scalar<T>;
   }
 }

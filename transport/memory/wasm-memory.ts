@@ -11,6 +11,11 @@ export function isWasm(store: Views): store is WasmMemory {
   return store.kernels !== null;
 }
 
+function refuseAtomic(op: AtomicOp, type: TypeCode, address: number): never {
+  if (address % SIZE[type] !== 0) throw new RangeError(`an atomic at address ${address} is not aligned`);
+  throw new TypeError(`atomic operator ${op} is not defined for type ${type}`);
+}
+
 /** One Wasm memory, as one thread sees it. */
 export class WasmMemory extends Views {
   readonly words: Int32Array;
@@ -39,7 +44,7 @@ export class WasmMemory extends Views {
     this.kernels.zero(address, bytes);
   }
 
-  /** Returns the earlier value. Floats are compared by their bits, and take no bitwise operator. */
+  /** Returns the earlier value. Both operands are bigints or numbers, as the type's are. Floats are compared by their bits, and take no bitwise operator. */
   atomic(
     op: AtomicOp,
     type: TypeCode,
@@ -49,21 +54,26 @@ export class WasmMemory extends Views {
     expected: number | bigint,
   ): number | bigint {
     // A trap in the kernel would leave the stripe locked.
-    if ((address & (SIZE[type] - 1)) !== 0) throw new RangeError(`an atomic at address ${address} is not aligned`);
-    if (type <= TypeCode.U32) {
-      const old = this.kernels.atomicInt(op, type, locks, address, value as number, Number(expected));
-      return type === TypeCode.U32 ? old >>> 0 : old;
-    }
-    if (type <= TypeCode.U64) {
-      const operand = typeof value === "bigint" ? value : BigInt(value);
-      const compared = op === AtomicOp.CompareExchange ? BigInt(expected) : operand;
-      const old = this.kernels.atomicBig(op, locks, address, operand, compared);
-      return type === TypeCode.U64 ? BigInt.asUintN(64, old) : old;
-    }
-    if (type > TypeCode.F64 || (op >= AtomicOp.And && op <= AtomicOp.Xor)) {
-      throw new TypeError(`atomic operator ${op} is not defined for type ${type}`);
-    }
-    return this.kernels.atomicFloat(op, type, locks, address, value as number, Number(expected));
+    if ((address & (SIZE[type] - 1)) !== 0) refuseAtomic(op, type, address);
+    // One method for each kind of type, so that V8 inlines only the one in use.
+    if (type <= TypeCode.U32) return this.atomicInt(op, type, locks, address, value as number, expected as number);
+    if (type <= TypeCode.U64) return this.atomicBig(op, type, locks, address, value as bigint, expected as bigint);
+    return this.atomicFloat(op, type, locks, address, value as number, expected as number);
+  }
+
+  private atomicInt(op: AtomicOp, type: TypeCode, locks: number, address: number, value: number, expected: number) {
+    const old = this.kernels.atomicInt(op, type, locks, address, value, expected);
+    return type === TypeCode.U32 ? old >>> 0 : old;
+  }
+
+  private atomicBig(op: AtomicOp, type: TypeCode, locks: number, address: number, value: bigint, expected: bigint) {
+    const old = this.kernels.atomicBig(op, locks, address, value, expected);
+    return type === TypeCode.U64 ? BigInt.asUintN(64, old) : old;
+  }
+
+  private atomicFloat(op: AtomicOp, type: TypeCode, locks: number, address: number, value: number, expected: number) {
+    if (type > TypeCode.F64 || (op >= AtomicOp.And && op <= AtomicOp.Xor)) refuseAtomic(op, type, address);
+    return this.kernels.atomicFloat(op, type, locks, address, value, expected);
   }
 
   lockStripe(locks: number, address: number): void {
