@@ -1,5 +1,6 @@
 // The other side of a transfer, checked against a section's items and made into what host/rma takes.
 
+import { storeElement } from "../../transport/copy/element.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { ARRAY, isBigInt, SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
@@ -11,6 +12,10 @@ import { decode, encode } from "../datatypes/values.js";
 import { scalarSource } from "../rma/element.js";
 import { newBuffer } from "../rma/transfer.js";
 import type { Items } from "./items.js";
+
+/** By type: what held the latest list, kept for the next, since a new array costs more than filling one. */
+const spares: (TypedArray | undefined)[] = ARRAY.map(() => undefined);
+const MOST_SPARE_BYTES = 2 ** 23;
 
 /** A typed array, a list of elements or of the items' values, or one element or value that fills. */
 export function sourceFor(items: Items, source: unknown): LocalBuffer {
@@ -34,11 +39,22 @@ function valuesFor(items: Items, source: unknown): LocalBuffer {
     return packed(items, encode(item, list as unknown[]));
   }
   checkCount(length, layout.length);
-  const array = new ARRAY[code](length);
-  reentrant(() => {
-    for (let k = 0; k < length; k++) array[k] = checkScalar(list[k], code);
-  });
-  return LocalBuffer.whole(array, code);
+  const spare = spares[code];
+  const array = spare !== undefined && spare.length >= length ? spare : new ARRAY[code](length);
+  // The list's getters may make calls of their own, which must not use this array.
+  spares[code] = undefined;
+  reentrant(() => readList(list, array, length, code));
+  spares[code] = array.byteLength <= MOST_SPARE_BYTES ? array : spare;
+  return LocalBuffer.inArray(array, Layout.contiguous(code, 0, length));
+}
+
+function readList(list: ArrayLike<unknown>, into: TypedArray, length: number, code: TypeCode): void {
+  for (let k = 0; k < length; k++) {
+    const value = list[k];
+    // Apart, so that V8 need not box a number.
+    if (typeof value === "number" && !isBigInt(code)) storeElement(into, code, k, value);
+    else storeElement(into, code, k, checkScalar(value, code));
+  }
 }
 
 /** Where the elements of `items` go: the typed array `into`, or a new array. */

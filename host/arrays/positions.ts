@@ -17,6 +17,9 @@ const WORTH_A_KERNEL = 64;
 
 /** Kept for the next call, since loops use one length again and again. */
 let lastIndex: Uint32Array | undefined;
+/** The same, for an index that is too long for the scratch area. */
+let longIndex: Uint32Array | undefined;
+const LONGEST_KEPT = 2 ** 20;
 
 /**
  * The elements of the items at `given`, which count in row-major order. With `inert`, the layout may lie in the
@@ -55,7 +58,8 @@ function locate(layout: Layout, positions: ArrayLike<unknown>, index: Uint32Arra
 }
 
 function indexOfLength(count: number): Uint32Array {
-  if (count > OWN_INDEX_LENGTH) return new Uint32Array(count);
+  if (count > LONGEST_KEPT) return new Uint32Array(count);
+  if (count > OWN_INDEX_LENGTH) return longIndex?.length === count ? longIndex : (longIndex = new Uint32Array(count));
   const { buffer, scratch } = self.memory;
   return lastIndex?.length === count ? lastIndex : (lastIndex = new Uint32Array(buffer, scratch + OWN_INDEX, count));
 }

@@ -3,7 +3,7 @@
 import type { Layout } from "../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { isBigInt, OpCode } from "../../transport/memory/types.js";
-import { checkOptions } from "../base/arguments.js";
+import { readOptions } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
 import { checkFetchOp, checkOp, checkScalar, MAX_RANK } from "../base/elements.js";
 import { show } from "../base/phrases.js";
@@ -23,7 +23,12 @@ import type { NotifyOptions, Pending } from "./types.js";
 
 type Axes = readonly number[];
 
-const NOTIFY = ["notify"] as const;
+type ScatterOptions = NotifyOptions & { op?: unknown };
+
+const NOTIFY = ["notify"];
+const SCATTER = ["op", "notify"];
+const readNotify = ({ notify }: NotifyOptions): unknown => notify;
+const readScatter = ({ op, notify }: ScatterOptions) => ({ op, notify });
 
 /** A section of any type of item. It decodes arguments for host/rma; types.ts says what each member means. */
 export class Section extends Items {
@@ -144,9 +149,9 @@ export class Section extends Items {
     this.write(source, checkOp(op, this.uniformCode), notifyOf(options));
   }
 
-  scatter(positions: unknown, source: unknown, options?: NotifyOptions & { op?: unknown }): void {
+  scatter(positions: unknown, source: unknown, options: ScatterOptions = {}): void {
     begin("scatter into", this);
-    const { op, notify } = checkOptions(options, ["op", "notify"]);
+    const { op, notify } = readOptions(options, SCATTER, readScatter);
     const operator = op === undefined ? null : checkOp(op, this.uniformCode);
     const inert = typeof source !== "object" || ArrayBuffer.isView(source) || source instanceof Items;
     this.select(positions, inert).write(source, operator, notify);
@@ -156,13 +161,13 @@ export class Section extends Items {
     begin("getAccumulate on", this, extra);
     const operator = checkFetchOp(op, this.uniformCode);
     const operand =
-      operator === OpCode.Keep ? null : source instanceof Section ? source.copyFor(this) : sourceFor(this, source);
+      operator === OpCode.Keep ? null : source instanceof Section ? source.bufferFor(this) : sourceFor(this, source);
     const section = ArrayBuffer.isView(into) || !(into instanceof Section) ? null : into;
     if (section !== null) checkPair(this, section);
     section?.target.check();
-    const found = resultFor(this, section === null ? into : undefined);
+    const found = section?.buffer ?? resultFor(this, section === null ? into : undefined);
     getAccumulate(this.target, this.layout, operand ?? found, operator, found);
-    if (section !== null) put(section.target, section.layout, found, null, null);
+    if (section?.buffer === null) put(section.target, section.layout, found, null, null);
     return into ?? valuesOf(this, found);
   }
 
@@ -278,8 +283,11 @@ export class Section extends Items {
     ));
   }
 
-  private copyFor(other: Section): LocalBuffer {
+  /** The elements where they lie, or else a copy. */
+  private bufferFor(other: Section): LocalBuffer {
     checkPair(other, this);
+    this.target.check();
+    if (this.buffer !== null) return this.buffer;
     const copy = newBuffer(this.code, this.layout.length);
     get(this.target, this.layout, copy);
     return copy;
@@ -295,5 +303,5 @@ export class Section extends Items {
 }
 
 function notifyOf(options: NotifyOptions | undefined): unknown {
-  return options === undefined ? undefined : checkOptions(options, NOTIFY).notify;
+  return options === undefined ? undefined : readOptions(options, NOTIFY, readNotify);
 }

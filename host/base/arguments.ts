@@ -21,19 +21,24 @@ export function checkOptions<Options extends object>(
   options: Options | undefined,
   known: readonly (keyof Options & string)[],
 ): Partial<Options> {
-  if (options === undefined) return {};
+  const copy: Partial<Options> = {};
+  if (options !== undefined) readOptions(options, known, () => known.forEach((key) => (copy[key] = options[key])));
+  return copy;
+}
+
+/** The same for a hot call, whose `read` names each option itself. */
+export function readOptions<Options, V>(options: Options, known: readonly string[], read: (options: Options) => V): V {
   if (typeof options !== "object" || options === null || Array.isArray(options) || options instanceof Handle) {
     fail("INVALID_ARGUMENT", `the options must be an object, not ${show(options)}`);
   }
   return reentrant(() => {
-    const copy: Partial<Options> = {};
-    for (const key in options) {
-      if (!known.includes(key))
-        fail("INVALID_ARGUMENT", `there is no option ${show(key)}; there are: ${known.join(", ")}`);
-    }
-    for (const key of known) copy[key] = options[key];
-    return copy;
+    for (const key in options) if (key !== known[0] && !known.includes(key)) failOption(key, known);
+    return read(options);
   });
+}
+
+function failOption(key: string, known: readonly string[]): never {
+  return fail("INVALID_ARGUMENT", `there is no option ${show(key)}; there are: ${known.join(", ")}`);
 }
 
 /** A copy, so that what is checked is what is used: a proxy or a getter may answer differently each time. */

@@ -15,18 +15,28 @@ export type ComplexType = "c64" | "c128";
 export type ItemType = Type | ComplexType | Datatype;
 
 /** As DataView spells them, by type code. */
-const ACCESSORS = [
-  "Int8",
-  "Uint8",
-  "Int16",
-  "Uint16",
-  "Int32",
-  "Uint32",
-  "BigInt64",
-  "BigUint64",
-  "Float32",
-  "Float64",
-] as const;
+/** By type code. V8 does not inline a method of DataView that is called by a computed name. */
+const GETTERS: readonly ((view: DataView, at: number) => number | bigint)[] = [
+  (view, at) => view.getInt8(at),
+  (view, at) => view.getUint8(at),
+  (view, at) => view.getInt16(at, true),
+  (view, at) => view.getUint16(at, true),
+  (view, at) => view.getInt32(at, true),
+  (view, at) => view.getUint32(at, true),
+  (view, at) => view.getBigInt64(at, true),
+  (view, at) => view.getBigUint64(at, true),
+  (view, at) => view.getFloat32(at, true),
+  (view, at) => view.getFloat64(at, true),
+];
+
+function setElement(view: DataView, at: number, code: TypeCode, value: number | bigint): void {
+  if (typeof value === "bigint") view.setBigInt64(at, value, true);
+  else if (code === TypeCode.F64) view.setFloat64(at, value, true);
+  else if (code === TypeCode.F32) view.setFloat32(at, value, true);
+  else if (SIZE[code] === 4) view.setInt32(at, value, true);
+  else if (SIZE[code] === 2) view.setInt16(at, value, true);
+  else view.setInt8(at, value);
+}
 
 /** @internal */
 export class Basic extends Datatype {
@@ -59,17 +69,16 @@ function defineElement(code: TypeCode): Omit<Definition, "read" | "write"> {
 }
 
 function defineReal(code: TypeCode): Definition {
-  const getter = `get${ACCESSORS[code as number]}` as const;
-  const setter = `set${ACCESSORS[code as number]}` as const;
+  const getElement = GETTERS[code];
   return {
     ...defineElement(code),
     read(from) {
-      const value = from.view[getter](from.at, true);
+      const value = getElement(from.view, from.at);
       from.at += SIZE[code];
       return value;
     },
     write(to, value) {
-      to.view[setter](to.at, checkScalar(value, code) as never, true);
+      setElement(to.view, to.at, code, checkScalar(value, code));
       to.at += SIZE[code];
     },
   };

@@ -158,3 +158,10 @@ export class Derived<Kind extends string, Of> extends Datatype {
 function same(a: readonly number[], b: readonly number[]): boolean {
   return a.length === b.length && a.every((value, k) => value === b[k]);
 }
+
+/** @internal */
+export function readValues(definition: Definition, from: Packed, count: number): unknown[] {
+  const values = new Array<unknown>(count);
+  for (let k = 0; k < count; k++) values[k] = definition.read(from);
+  return values;
+}

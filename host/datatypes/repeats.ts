@@ -4,7 +4,7 @@ import { product } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { fail } from "../base/call.js";
 import { shift, spread, union, type Bounds } from "./bounds.js";
-import type { Datatype, Definition, StridedArray } from "./datatype.js";
+import { readValues, type Datatype, type Definition, type StridedArray } from "./datatype.js";
 import { joined, repeated, shifted } from "./type-map.js";
 
 /** `contiguous`, `vector` and `subarray`. */
@@ -49,7 +49,7 @@ function defineCopies(
     explicit: count > 0 && inner.explicit,
     trueBounds: count * inner.size === 0 ? [0, 0] : cover(inner.trueBounds),
     dense: false,
-    read: (from) => Array.from({ length: count }, () => inner.read(from)),
+    read: (from) => readValues(inner, from, count),
     write(to, value) {
       if (!Array.isArray(value) && !ArrayBuffer.isView(value)) {
         fail("INVALID_ARGUMENT", `${name} takes an array, not ${show(value)}`);

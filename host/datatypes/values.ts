@@ -4,7 +4,7 @@ import { reentrant } from "../base/call.js";
 import type { Complex, Scalar, Type } from "../base/elements.js";
 import type { ComplexType } from "./basic.js";
 import type { Indexed, Regular, Resized, Struct } from "./constructors.js";
-import type { Datatype } from "./datatype.js";
+import { readValues, type Datatype } from "./datatype.js";
 
 /** One item of `E`, as `at` gives it and `set` takes it. */
 export type Value<E> = E extends Type
@@ -41,5 +41,5 @@ export function encode(type: Datatype, values: readonly unknown[]): Uint8Array {
 /** @internal */
 export function decode(type: Datatype, bytes: ArrayBufferLike, count: number): unknown[] {
   const packed = { view: new DataView(bytes), at: 0 };
-  return Array.from({ length: count }, () => type.definition.read(packed));
+  return readValues(type.definition, packed, count);
 }

@@ -9,7 +9,7 @@ import { copyBytes, LONG, memcpy } from "./bytes.js";
 /** By size: the type as which bits travel. */
 const CARRIERS = [-1, TypeCode.I8, TypeCode.I16, -1, TypeCode.I32, -1, -1, -1, TypeCode.I64];
 
-/** The most elements for which `copyDoubles` is the quickest way. */
+/** The most elements for which `copyFew` is the quickest way. */
 export const FEW = 16;
 const held = new Float64Array(FEW);
 
@@ -78,11 +78,12 @@ export function carrierOf(bits: number): TypeCode {
 }
 
 /**
- * Copies a few doubles, without asking either array for its buffer, which costs more than the copy. All are read
- * before any is written, so the arrays may overlap. Offsets and strides are in bytes. Returns false, having written
- * nothing, for a misaligned element or a NaN.
+ * Copies a few numbers between arrays of their type, without asking either for its buffer, which costs more than the
+ * copy. All are read before any is written, so the arrays may overlap. Offsets and strides are in bytes. Returns false,
+ * having written nothing, for a misaligned element or a NaN.
  */
-export function copyDoubles(
+export function copyFew(
+  type: TypeCode,
   target: TypedArray,
   to: number,
   toStride: number,
@@ -91,12 +92,14 @@ export function copyDoubles(
   fromStride: number,
   count: number,
 ): boolean {
-  if (((to | toStride | from | fromStride) & 7) !== 0) return false;
-  for (let k = 0, at = from / 8, step = fromStride / 8; k < count; k++, at += step) {
-    if (Number.isNaN((held[k] = loadNumber(source, TypeCode.F64, at)))) return false;
+  const size = SIZE[type];
+  if (((to | toStride | from | fromStride) & (size - 1)) !== 0) return false;
+  const shift = 31 - Math.clz32(size);
+  for (let k = 0, at = from >>> shift, step = fromStride >> shift; k < count; k++, at += step) {
+    if (Number.isNaN((held[k] = loadNumber(source, type, at)))) return false;
   }
-  for (let k = 0, at = to / 8, step = toStride / 8; k < count; k++, at += step) {
-    storeElement(target, TypeCode.F64, at, held[k]);
+  for (let k = 0, at = to >>> shift, step = toStride >> shift; k < count; k++, at += step) {
+    storeElement(target, type, at, held[k]);
   }
   return true;
 }

@@ -3,13 +3,13 @@ import { moveRowAcross } from "./across.js";
 import { Cursor } from "./cursor.js";
 import { coincide, isDistinct, mayOverlap, rowsMayMeet } from "./overlap.js";
 import { OLD, PACKED, SNAPSHOT, SNAPSHOT_BYTES, STAGE_BYTES } from "./scratch.js";
-import { copyDoubles, copyElement, FEW } from "./element.js";
+import { copyElement, copyFew, FEW } from "./element.js";
 import * as staged from "./staged.js";
 import { mayShareBytes, Sites } from "./sites.js";
 import { Views } from "../memory/views.js";
 import { isWasm, type WasmMemory } from "../memory/wasm-memory.js";
 import { LocalBuffer } from "./local-buffer.js";
-import { isComplex, OpCode, SIZE, supports, TypeCode } from "../memory/types.js";
+import { ARRAY, isBigInt, isComplex, OpCode, SIZE, supports, type TypeCode, type TypedArray } from "../memory/types.js";
 
 const UNLOCKED = -1;
 
@@ -68,15 +68,16 @@ export class Mover {
     sourceFirst: number,
     count: number,
   ): boolean {
-    const size = SIZE[target.layout.type];
+    const { type } = target.layout;
+    const size = SIZE[type];
     const toStride = target.layout.strides[0];
     const fromStride = source.layout.strides[0];
     let to = target.layout.offset + targetFirst * toStride;
     let from = source.layout.offset + sourceFirst * fromStride;
-    if (target.array !== source.array && size === 8 && count <= FEW) {
-      const into = doublesOf(target);
-      const values = into && doublesOf(source);
-      if (values && copyDoubles(into, target.base + to, toStride, values, source.base + from, fromStride, count))
+    if (target.array !== source.array && count <= FEW) {
+      const into = numbersOf(target, type);
+      const values = into && numbersOf(source, type);
+      if (values && copyFew(type, into, target.base + to, toStride, values, source.base + from, fromStride, count))
         return true;
     }
     const { memory: toStore, base: toBase } = this.sites.of(target);
@@ -162,7 +163,7 @@ export class Mover {
     let from = this.cursor(source, sourceFirst, count);
     const isCopy = op === OpCode.Replace && locks === UNLOCKED;
     if (isCopy && coincide(to, from)) return;
-    if (op !== OpCode.Keep && (mustSnapshot(to, from, count) || (into !== null && mayOverlap(into, from, count)))) {
+    if (op !== OpCode.Keep && (mustSnapshot(to, from, count) || (into !== null && mustSnapshot(into, from, count)))) {
       from = this.snapshot(from, count);
     }
     if (isCopy) return staged.copy(this.home, to, from, count);
@@ -191,8 +192,11 @@ export class Mover {
   }
 }
 
-function doublesOf({ memory, array }: LocalBuffer): Float64Array | null {
-  return memory !== null ? (memory.of(TypeCode.F64) as Float64Array) : array instanceof Float64Array ? array : null;
+/** A typed array in which a few elements of `type` are numbers, if there is one to be had at no cost. */
+function numbersOf({ memory, array, layout }: LocalBuffer, type: TypeCode): TypedArray | null {
+  if (isBigInt(type) || isComplex(type)) return null;
+  if (memory !== null) return memory.of(type);
+  return array!.constructor === ARRAY[type] && layout.high <= 2 ** 31 ? array : null;
 }
 
 function areRows(a: Layout, b: Layout): boolean {
