@@ -57,6 +57,14 @@ describe.runIf(needsClang())("the C library", () => {
     expect(await coarray(args, { input })).toMatchObject({ code: 0, stderr: "" });
   });
 
+  test("<complex.h> gives C++ the types and functions of both languages", async () => {
+    const input = "#include <complex.h>\nstd::complex<double> z(creal(1 + 2 * I), cimag(I));\n";
+    expect(await coarray(["cc", "-fsyntax-only", "-w", "-xc++", "-"], { input })).toMatchObject({
+      code: 0,
+      stderr: "",
+    });
+  });
+
   test("the host's headers are not searched", async () => {
     const input = "#if __has_include(<gnu/libc-version.h>) || __has_include(<linux/limits.h>)\n#error found\n#endif\n";
     expect(await coarray(["cc", "-fsyntax-only", "-x", "c", "-"], { input })).toMatchObject({ code: 0, stderr: "" });

@@ -1,0 +1,2 @@
+// This folder is searched after libc++'s, so from here the next header of that name is wasi-libc's.
+#include_next <complex.h>
