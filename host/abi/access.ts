@@ -3,7 +3,7 @@
 import { moveBlock } from "../../transport/copy/across.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { AtomicOp, OpCode, SIZE } from "../../transport/memory/types.js";
-import type { NearSegment } from "../../transport/shm/remote-segment.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { atomicAt, atomicNear, checkAtomic, isAtomic } from "../rma/element.js";
 import { self } from "../rma/image.js";
 import { ALL_IMAGES, quiet } from "../rma/order.js";
@@ -82,7 +82,7 @@ export function accessImports(context: Context) {
     },
   });
 
-  /** Says that the call has succeeded, unless `stat` is a bad pointer. A frame may still say otherwise. */
+  /** Stores success, which a frame may still overwrite. False for a bad pointer, which the frame reports. */
   function clears(stat: number): boolean {
     if (!pointers.allows(me, stat, stat + 4)) return false;
     pointers.data.setInt32(stat, 0, true);
@@ -90,7 +90,7 @@ export function accessImports(context: Context) {
   }
 
   /** Null unless `image` is in this thread's reach and has these bytes. */
-  function near(image: number, remote: number, bytes: number): NearSegment | null {
+  function near(image: number, remote: number, bytes: number): WasmMemory | null {
     return bytes > 0 && pointers.allows(image, remote, remote + bytes) ? context.near(image) : null;
   }
 
@@ -98,8 +98,8 @@ export function accessImports(context: Context) {
     (otherwise: typeof framed.get) => (image: number, remote: number, local: number, bytes: number, stat: number) => {
       const from = stat === 0 || clears(stat) ? near(image, remote >>> 0, bytes) : null;
       const to = local >>> 0;
-      if (from === null || !pointers.allows(me, to, to + bytes)) otherwise(image, remote, local, bytes, stat);
-      else moveBlock(memory, to, from.memory, from.address + (remote >>> 0), bytes);
+      if (from !== null && pointers.allows(me, to, to + bytes)) moveBlock(memory, to, from, remote >>> 0, bytes);
+      else otherwise(image, remote, local, bytes, stat);
     };
 
   // A frame costs as much as a small transfer, so these go without one where nothing can fail or wait.
@@ -108,9 +108,8 @@ export function accessImports(context: Context) {
     put(image: number, remote: number, local: number, bytes: number, notify: number, stat: number): void {
       const to = notify === 0 && (stat === 0 || clears(stat)) ? near(image, remote >>> 0, bytes) : null;
       const from = local >>> 0;
-      if (to === null || !pointers.allows(me, from, from + bytes))
-        framed.put(image, remote, local, bytes, notify, stat);
-      else moveBlock(to.memory, to.address + (remote >>> 0), memory, from, bytes);
+      if (to !== null && pointers.allows(me, from, from + bytes)) moveBlock(to, remote >>> 0, memory, from, bytes);
+      else framed.put(image, remote, local, bytes, notify, stat);
     },
     get: gettingNear(framed.get),
     start_get: gettingNear(framed.start_get),
@@ -126,12 +125,12 @@ export function accessImports(context: Context) {
     ) {
       const size = SIZE[type];
       const simple = (stat === 0 || clears(stat)) && !endpoint.busy && isAtomic(op, type) && (at & (size - 1)) === 0;
-      const segment = simple ? near(image, at >>> 0, size) : null;
+      const there = simple ? near(image, at >>> 0, size) : null;
       const given = (value !== 0 || op === AtomicOp.Load) && (expected !== 0 || op !== AtomicOp.CompareExchange);
       // The operands are nearly always on the stack. None lies higher than their bitwise or.
-      if (segment === null || !given || ((value | expected | old) >>> 0) + size > pointers.gap) {
+      if (there === null || !given || ((value | expected | old) >>> 0) + size > pointers.gap) {
         framed.atomic(image, at, type, op, value, expected, old, stat);
-      } else atomicNear(segment, op, type, at >>> 0, value, expected, old);
+      } else atomicNear(image, there, op, type, at >>> 0, value, expected, old);
     },
     flush(image: number, stat: number): void {
       if (image === ALL_IMAGES && stat === 0 && !endpoint.busy && context.startedGets.length === 0) quiet(image);

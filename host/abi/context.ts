@@ -1,7 +1,9 @@
 // What the imports of one image share, and the frame that each of them runs in.
 
 import { FixedSlot } from "../../transport/memory/segment-table.js";
-import { isNear, type NearSegment, type Request } from "../../transport/shm/remote-segment.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { Status } from "../../transport/shm/control.js";
+import type { Request } from "../../transport/shm/remote-segment.js";
 import { begin, fail } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
 import { Signature } from "../collectives/signature.js";
@@ -14,6 +16,7 @@ import { world } from "../teams/world.js";
 import { MemoryMap } from "./memory-map.js";
 import { ALL_PARAMETERS, STAT_CODES, type ImportName, type Imports } from "./signatures.js";
 
+/** It starts at address 0, so its offsets are pointers. */
 const GUEST = { slot: FixedSlot.Guest, generation: 1 };
 const START = new Signature("the start of the program");
 const CURRENT_TEAM = -1;
@@ -36,6 +39,8 @@ export class Context {
   table: WebAssembly.Table | undefined;
   lastError = "";
   private readonly targets = new Array<Target | undefined>(self.images).fill(undefined);
+  private readonly memories = new Array<WasmMemory | null>(self.images).fill(null);
+  private readonly status = self.control.status;
   private lastHandle = 0;
   private joined = false;
 
@@ -67,10 +72,9 @@ export class Context {
     return this.targets[image] ?? this.open(world.member(image));
   }
 
-  /** Null unless `image` has been a target before, has not failed, and is in this thread's reach. */
-  near(image: number): NearSegment | null {
-    const target = this.targets[image];
-    return target?.usable && isNear(target.segment) ? target.segment : null;
+  /** The memory of an image that has been a target before, has not failed, and is in this thread's reach. */
+  near(image: number): WasmMemory | null {
+    return image >>> 0 < this.memories.length && this.status[image] !== Status.Failed ? this.memories[image] : null;
   }
 
   counter(image: number, pointer: number, what: string): Counter {
@@ -146,15 +150,10 @@ export class Context {
   }
 
   private open(image: number): Target {
+    const segment = self.segment(image, GUEST);
     const bytes = self.heap.base + self.heap.bytes;
-    return (this.targets[image] = new Target(
-      self.segment(image, GUEST),
-      GUEST.slot,
-      bytes,
-      UNGUARDED,
-      image,
-      "memory",
-    ));
+    this.memories[image] = segment.memory;
+    return (this.targets[image] = new Target(segment, GUEST.slot, bytes, UNGUARDED, image, "memory"));
   }
 
   private setStat(stat: number, code: number): void {

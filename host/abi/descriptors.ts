@@ -70,11 +70,11 @@ export class SectionReader {
     pointers.own(pointer, Field.Axes + 8 * rank, this.descriptor);
     const carrier = type >= OPAQUE ? opaqueType(type - OPAQUE) : checkNumberType(type);
     const width = type >= OPAQUE ? (type - OPAQUE) / SIZE[carrier] : 1;
-    const extents: number[] = [];
-    const strides: number[] = [];
+    const extents = new Array<number>(rank);
+    const strides = new Array<number>(rank);
     for (let axis = 0; axis < rank; axis++) {
-      extents.push(data.getUint32(at + Field.Axes + 8 * axis, true));
-      strides.push(data.getInt32(at + Field.Axes + 8 * axis + 4, true));
+      extents[axis] = data.getUint32(at + Field.Axes + 8 * axis, true);
+      strides[axis] = data.getInt32(at + Field.Axes + 8 * axis + 4, true);
     }
     this.count = product(extents);
     if (this.count * width === 0) return Layout.contiguous(carrier, 0, 0);

@@ -4,7 +4,7 @@ import { copyVariable, loadElement, storeElement } from "../../transport/copy/el
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { ARRAY, AtomicOp, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
-import { isNear, type NearSegment } from "../../transport/shm/remote-segment.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { enter, fail, leave } from "../base/call.js";
 import { TYPE_NAMES } from "../base/elements.js";
 import { self } from "./image.js";
@@ -83,8 +83,8 @@ export function atomicAt(
   expected: number,
   old: number,
 ): void {
-  const segment = beforeAtomic(target, op, type, offset);
-  if (isNear(segment)) return atomicNear(segment, op, type, offset, value, expected, old);
+  const { memory, address } = beforeAtomic(target, op, type, offset);
+  if (memory !== null) return atomicNear(target.image, memory, op, type, address + offset, value, expected, old);
   const home = self.memory;
   const size = SIZE[type];
   const own = (as: TypeCode, at: number) => LocalBuffer.inMemory(home, 0, Layout.contiguous(as, at, 1));
@@ -102,10 +102,11 @@ export function atomicAt(
 
 /** The rest of `atomicAt`, once earlier operations have taken effect. */
 export function atomicNear(
-  { image, memory, address }: NearSegment,
+  image: number,
+  memory: WasmMemory,
   op: AtomicOp,
   type: TypeCode,
-  offset: number,
+  address: number,
   value: number,
   expected: number,
   old: number,
@@ -115,7 +116,7 @@ export function atomicNear(
   const size = SIZE[type];
   copyVariable(size, memory, scratch + OPERAND, home, value);
   if (expected !== 0) copyVariable(size, memory, scratch + EXPECTED, home, expected);
-  memory.kernels.atomicInPlace(op, type, process.stripeLocks(image), address + offset, scratch + OPERAND);
+  memory.kernels.atomicInPlace(op, type, process.stripeLocks(image), address, scratch + OPERAND);
   if (old !== 0) copyVariable(size, home, old, memory, scratch + OPERAND);
 }
 

@@ -55,13 +55,6 @@ export interface RemoteSegment {
   lock(offset: number, verb: LockVerb, actor: number): LockAnswer;
 }
 
-/** A region whose bytes this thread may load and store itself. */
-export type NearSegment = RemoteSegment & { readonly memory: WasmMemory };
-
-export function isNear(segment: RemoteSegment): segment is NearSegment {
-  return segment.memory !== null;
-}
-
 /**
  * An image's way to the images of other processes. A call that finds its target failed raises Fault.Failed, at
  * once or when the news comes; puts, signals and messages that were still on their way are dropped in silence.
