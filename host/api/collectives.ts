@@ -87,15 +87,31 @@ function reduceNumbers(group: Group, values: unknown[], op: unknown, root: numbe
   }
   const copy = takeSpare(whole ? TypeCode.I64 : TypeCode.F64, length);
   const array = copy.buffer.array!;
-  reentrant(() => {
-    if (whole) for (let k = 0; k < length; k++) array[k] = BigInt(checkOperand(values[k], code));
-    else for (let k = 0; k < length; k++) array[k] = checkOperand(values[k], code);
-  });
+  reentrant(() =>
+    whole ? readIntegers(values, array as BigInt64Array, code) : readDoubles(values, array as Float64Array),
+  );
   reductions.reduce(group.exchange, code, copy, root);
-  if (receives && whole) for (let k = 0; k < length; k++) values[k] = Number(array[k]);
-  else if (receives) for (let k = 0; k < length; k++) values[k] = array[k];
+  if (receives && whole) array.forEach((value, k) => (values[k] = Number(value)));
+  else if (receives) writeDoubles(values, array as Float64Array);
   if (copy.bytes <= MOST_RECENT_BYTES) spare = copy;
   return values;
+}
+
+// Each of these loops meets one kind of typed array, so that V8 need not box the elements.
+
+function readDoubles(values: unknown[], into: Float64Array): void {
+  for (let k = 0; k < into.length; k++) {
+    const value = values[k];
+    into[k] = typeof value === "number" ? value : checkOperand(value, OpCode.Sum);
+  }
+}
+
+function writeDoubles(values: unknown[], from: Float64Array): void {
+  for (let k = 0; k < from.length; k++) values[k] = from[k];
+}
+
+function readIntegers(values: unknown[], into: BigInt64Array, op: OpCode): void {
+  for (let k = 0; k < into.length; k++) into[k] = BigInt(checkOperand(values[k], op));
 }
 
 function takeSpare(type: TypeCode, length: number): Operand {

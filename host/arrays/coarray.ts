@@ -4,7 +4,8 @@ import { checkName, checkOptions, listOf } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
 import { checkShape, product, rowMajorStrides } from "../base/elements.js";
 import { show } from "../base/phrases.js";
-import { Signature } from "../collectives/signature.js";
+import { shapeOf } from "../collectives/operand.js";
+import { Signature, SignatureTemplate } from "../collectives/signature.js";
 import { Basic, checkItemType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import { encode } from "../datatypes/values.js";
@@ -16,6 +17,16 @@ import { Allocated, checkArrayShape, localType } from "./allocated.js";
 import { packed } from "./operands.js";
 import { Section } from "./section.js";
 import type { AllocateOptions } from "./types.js";
+
+const ALLOCATE = new SignatureTemplate((_, __, what) => `allocate of ${what}`);
+
+function signatureOf(item: Datatype, extents: number[], grid: number[]): Signature {
+  const basic = item instanceof Basic;
+  if (basic && extents.length === 1 && grid.length === 1) return ALLOCATE.of(0, 0, shapeOf(item.unit, extents[0]));
+  const definition = basic ? "" : ` (definition ${item.fingerprint.toString(36)})`;
+  const coshape = grid.length === 1 ? "" : ` with coshape ${show(grid)}`;
+  return new Signature(`allocate of ${item.describe()}${definition} ${show(extents)}${coshape}`);
+}
 
 export class Coarray extends Allocated {
   /** By index in the allocating team. */
@@ -46,11 +57,9 @@ export class Coarray extends Allocated {
       const all = LocalBuffer.inMemory(self.memory, address, item.layout([length], [item.extent], false));
       self.mover.copy(all, 0, packed({ item, length }, filling, true), 0, all.layout.length);
     };
-    const definition = item instanceof Basic ? "" : ` (definition ${item.fingerprint.toString(36)})`;
-    const what = `${item.describe()}${definition} ${show(extents)}${grid.length === 1 ? "" : ` with coshape ${show(grid)}`}`;
     const bytes = length * item.extent;
     const title = checkName(name) ?? "coarray";
-    const block = Symmetric.allocate(group, new Signature(`allocate of ${what}`), bytes, "coarray", title, prepare);
+    const block = Symmetric.allocate(group, signatureOf(item, extents, grid), bytes, "coarray", title, prepare);
     // A page sees a derived type as `local` does, with a further axis that runs through each item.
     const code = localType(item);
     const seen = item.plain ? extents : [...extents, item.extent / SIZE[code]];

@@ -60,8 +60,8 @@ export class Domain {
     const { record } = this;
     words[record + Word.SignatureLow] = signature.low;
     words[record + Word.SignatureHigh] = signature.high;
-    words[record + Word.Info] = flags |= this.info;
-    if ((flags & Flag.Lent) !== 0) this.lent = this.step;
+    words[record + Word.Info] = this.info |= flags;
+    if ((this.info & Flag.Lent) !== 0) this.lent = this.step;
     this.arrived = 0;
     Atomics.store(words, record + Word.Step, this.step);
   }
@@ -82,15 +82,16 @@ export class Domain {
   /** Once all have arrived: the flags of all records together, with `Mismatch` if any has another signature. */
   flags({ low, high }: Signature): number {
     const { cells, record } = this;
-    let flags = 0;
+    let flags = this.info;
     for (let member = 0; member < cells.length; member++) {
+      if (member === this.index) continue;
       const { words } = cells[member];
-      flags |= words[record + Word.Info] & 0xff;
+      flags |= words[record + Word.Info];
       if (words[record + Word.SignatureLow] !== low || words[record + Word.SignatureHigh] !== high) {
         flags |= Flag.Mismatch;
       }
     }
-    return flags;
+    return flags & 0xff;
   }
 
   addressOf(member: number): number {

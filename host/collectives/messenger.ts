@@ -1,5 +1,6 @@
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { OpCode, SIZE } from "../../transport/memory/types.js";
+import { PIECE } from "../../transport/shm/endpoint.js";
 import { bytesOf } from "../base/elements.js";
 import { self } from "../rma/image.js";
 import { send, TagKind, tagOf } from "../rma/messages.js";
@@ -7,7 +8,7 @@ import type { Members } from "./exchange.js";
 import type { Operand } from "./operand.js";
 import { workspace } from "./staging.js";
 
-/** A message of up to this size arrives in one piece. Arrays are cut to it, so that sending and combining overlap. */
+/** The most that crosses a socket in one piece. Arrays are cut to it, so that sending and combining overlap. */
 export const MESSAGE_BYTES = 2 ** 17;
 
 /** Takes one message, which is valid only during the call. Returns true once it has all that it expects. */
@@ -52,8 +53,9 @@ export class Messenger {
     const inArray = array !== null && layout.contiguous;
     const source = inArray ? bytesOf(array) : self.memory.bytes;
     const base = inArray ? layout.offset : data.address;
-    for (; start < stop; start += MESSAGE_BYTES) {
-      const bytes = Math.min(MESSAGE_BYTES, stop - start);
+    const most = self.process.has(this.members.images[to]) ? PIECE : MESSAGE_BYTES;
+    for (; start < stop; start += most) {
+      const bytes = Math.min(most, stop - start);
       const at = base < 0 ? workspace() : base + start;
       if (base < 0) data.read(at, start, bytes);
       this.send(to, source.subarray(at, at + bytes));

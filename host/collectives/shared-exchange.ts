@@ -18,6 +18,8 @@ import { transposePacked } from "./values.js";
 
 /** Reductions work through this much at a time, so that partial results stay in the cache. */
 const TILE_BYTES = 2 ** 15;
+/** Each image reduces all the payloads for itself, if together they are no more than this. */
+const FOLD_BYTES = 2 ** 10;
 /** Less than this is not worth sharing out. */
 const LEAST_SHARE_BYTES = 2 ** 12;
 
@@ -33,7 +35,7 @@ export class SharedExchange extends Exchange {
     private readonly domain: Domain,
   ) {
     super(members);
-    this.smallBytes = Math.max(128, Math.floor(LEAST_SHARE_BYTES / members.images.length));
+    this.smallBytes = Math.max(128, Math.floor(FOLD_BYTES / members.images.length));
   }
 
   begin(bytes: number): number {

@@ -130,24 +130,24 @@ const enum Bid {
   Count,
 }
 
-const bids = new Int32Array(Bid.Count);
+const bids = new Float64Array(Bid.Count);
 let operand: Operand | undefined;
 
 /** Heaps differ once teams have allocated apart. So all bid, and bid again from the highest, until they agree. */
 function agree(group: Group, signature: Signature, bytes: number): Proposal {
   for (bids.fill(0); ;) {
-    const { granule, slot, generation } = self.heap.propose(bytes, bids[Bid.Granule], bids[Bid.Slot]);
+    const { granule, slot, generation } = self.heap.propose(bytes, bids[Bid.Granule] | 0, bids[Bid.Slot] | 0);
     const { depth, hasAbandoned } = group;
     // The greatest of each field wins, so the lowest ones are negated.
     bids.set([granule, -granule, slot, -slot, generation, depth, -depth, Number(hasAbandoned)]);
-    reduceSmall(group.exchange, signature, OpCode.Max, (operand ??= Operand.whole(bids, TypeCode.I32)));
+    reduceSmall(group.exchange, signature, OpCode.Max, (operand ??= Operand.whole(bids, TypeCode.F64)));
     if (bids[Bid.Abandoned] !== 0 && bids[Bid.Depth] === -bids[Bid.LowestDepth]) {
       group.reclaim();
       return agree(group, signature, bytes);
     }
     if (bids[Bid.LowestGranule] > 0) failShortage(group, bytes, self.heap.propose(bytes, 0, 0).granule < 0);
     if (bids[Bid.Granule] === -bids[Bid.LowestGranule] && bids[Bid.Slot] === -bids[Bid.LowestSlot]) {
-      return { granule, slot, generation: bids[Bid.Generation] };
+      return { granule, slot, generation: bids[Bid.Generation] | 0 };
     }
   }
 }

@@ -10,7 +10,7 @@ import { sharedSegment } from "./twinned-segment.js";
 import { Waiter, type WaitHooks } from "./waiter.js";
 
 /** A long message goes in fragments of this size, so that the receiver copies one out while the next is copied in. */
-const PIECE = 2 ** 15;
+export const PIECE = 2 ** 15;
 
 /** One image's end of the transport. This is the only place that chooses between shared memory and the wire. */
 export class Endpoint {
