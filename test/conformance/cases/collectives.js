@@ -1,6 +1,6 @@
 import { equal, ok, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
-import { ARRAYS, filled, isBig, OPS, opsOf, range, ring, tabulate, total, TYPES } from "../kit/helpers.js";
+import { ARRAYS, filled, isBig, isRemote, OPS, opsOf, range, ring, tabulate, total, TYPES } from "../kit/helpers.js";
 import { alongTree, operator } from "../kit/operators.js";
 
 export const { cases, test } = group("collectives");
@@ -129,6 +129,71 @@ test("with a root, that image holds the result", (team) => {
     }
   }
 });
+
+test("images may bring different kinds of operand to one call, at every size", { max: 7 }, (team) => {
+  const { me, n } = ring(team);
+  const a = team.allocate("i16", 2 * 140_001);
+  const kinds = [
+    (length) => new Int16Array(length),
+    (length) => a.section([1, 1 + length]),
+    (length) => a.section([0, 2 * length, 2]),
+  ];
+  [3, 65, 300, 8193, 140_001].forEach((length, turn) => {
+    const data = kinds[(me + turn) % 3](length);
+    const values = (image) => tabulate("i16", length, (i) => (i % 1000) + image);
+    const fill = () => (data.put ? data.put(values(me)) : data.set(values(me)));
+    const read = () => data.get?.() ?? data;
+    fill();
+    team.max(data);
+    equal(read(), values(n - 1), `max of ${length}`);
+    for (const root of range(Math.min(n, 3))) {
+      fill();
+      team.broadcast(data, root);
+      equal(read(), values(root), `broadcast of ${length} from ${root}`);
+    }
+  });
+  a.free();
+});
+
+test("teams that overlap and interleave their images do not mix their data", { max: 7 }, (team) => {
+  const { me, n } = ring(team);
+  // The even images come first, so that neighbours in the tree lie in different processes.
+  const order = range(n).sort((a, b) => (a % 2) - (b % 2));
+  const [shuffled, alone] = [team.split(0, { key: me % 2 }), team.split(me)];
+  const expected = reduced(team, "f64", "sum", (index) => uneven(order[index]));
+  for (let turn = 0; turn < 10; turn++) {
+    const part = (image) => new Int32Array(5000).fill(turn * n + image);
+    const all = team.allGather(part(me));
+    // These reuse the buffers that slower images may still be reading.
+    for (const junk of [-1, -2]) alone.allGather(new Int32Array(5000).fill(junk));
+    equal(all, range(n, part));
+    equal(shuffled.sum(new Float64Array(20).fill(uneven(me))), new Float64Array(20).fill(expected));
+  }
+  for (const made of [shuffled, alone]) made.free();
+});
+
+test(
+  "a small collective takes one exchange, or two on exposed data",
+  { world: true, min: 2, max: 2 },
+  (team, api, placement) => {
+    const [a, own] = [team.allocate("f64", 8), new Float64Array(8)];
+    const calls = [
+      [1, () => team.sum(1)],
+      [1, () => team.sum(own)],
+      [1, () => team.broadcast(own, 1)],
+      [1, () => team.broadcast("text", 0)],
+      [1, () => team.allGather(own)],
+      [1, () => team.allToAll([own, own])],
+      [2, () => team.sum(a)],
+      [2, () => team.broadcast(a, 1)],
+    ];
+    for (const [exchanges, call] of calls) {
+      const before = api.stats().messages;
+      call();
+      equal(api.stats().messages - before, isRemote(api, placement, 1) ? exchanges : 0, String(call));
+    }
+  },
+);
 
 test("min and max treat NaN as Math does, and NaN has the same bits everywhere", (team) => {
   const { me, n } = ring(team);
