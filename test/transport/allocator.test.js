@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Allocator } from "../../transport/memory/allocator.ts";
-import { HEAP, newSpace, pick, seeded } from "./mover-model.js";
+import { HEAP, newMemory, pick, seeded } from "./mover-model.js";
 
 function startsOf(used, count) {
   const starts = [];
@@ -13,8 +13,8 @@ function startsOf(used, count) {
 
 test.each([1, 5, 63, 64, 65, 128, 200, 1000, 4096, 5003])("%i units behave as a naive bitmap does", (units) => {
   const random = seeded(units);
-  const space = newSpace(8);
-  const allocator = new Allocator(space, HEAP, units);
+  const memory = newMemory(8);
+  const allocator = new Allocator(memory, HEAP, units);
   const used = new Uint8Array(units);
   for (let step = 0; step < 1500; step++) {
     const count = 1 + random(pick(random, [2, 10, 100, units + 1]));
@@ -40,13 +40,13 @@ test.each([1, 5, 63, 64, 65, 128, 200, 1000, 4096, 5003])("%i units behave as a 
       .map((run) => run.length);
     expect([allocator.free, allocator.largest]).toEqual([runs.reduce((a, b) => a + b), Math.max(...runs)]);
   }
-  const outside = [space.bytes.subarray(0, HEAP), space.bytes.subarray(HEAP + Allocator.treeBytes(units))];
+  const outside = [memory.bytes.subarray(0, HEAP), memory.bytes.subarray(HEAP + Allocator.treeBytes(units))];
   expect(outside.map((bytes) => bytes.some((byte) => byte !== 0))).toEqual([false, false]);
 });
 
 test("100,000 blocks of the largest heap coalesce, in a tree above 2 GiB", () => {
   const units = 2 ** 26;
-  const allocator = new Allocator(newSpace(2 ** 15 + 1024), 2 ** 31 + 64, units);
+  const allocator = new Allocator(newMemory(2 ** 15 + 1024), 2 ** 31 + 64, units);
   const starts = Array.from({ length: 100_000 }, (_, k) => {
     const start = k % 2 === 0 ? allocator.lowest(600, 0) : allocator.highest(600);
     allocator.claim(start, 600);
@@ -58,7 +58,7 @@ test("100,000 blocks of the largest heap coalesce, in a tree above 2 GiB", () =>
 });
 
 test("a wrong claim or release is refused, and changes nothing", () => {
-  const allocator = new Allocator(newSpace(8), HEAP, 1000);
+  const allocator = new Allocator(newMemory(8), HEAP, 1000);
   allocator.claim(100, 200);
   expect(() => allocator.claim(0, 101)).toThrow(/not all free/);
   expect(() => allocator.claim(900, 101)).toThrow(/not all free/);

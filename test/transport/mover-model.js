@@ -1,4 +1,4 @@
-// A naive model of the mover, and random spans to try it on.
+// A naive model of the mover, and random buffers to try it on.
 import { compileKernels } from "../../transport/memory/kernels.ts";
 import { Layout } from "../../transport/copy/layout.ts";
 import { WasmMemory } from "../../transport/memory/wasm-memory.ts";
@@ -10,9 +10,12 @@ export const SCRATCH = 2 ** 16;
 /** The first address that is neither a lock nor scratch. */
 export const HEAP = 2 ** 18;
 
-export function newSpace(pages) {
-  const memory = new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true });
-  return new WasmMemory(memory, compileKernels(), SCRATCH, threadMutexes(2));
+/** How a mutex names the test's own thread. */
+export const OWNER = 2;
+
+export function newMemory(pages) {
+  const wasm = new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true });
+  return new WasmMemory(wasm, compileKernels(), SCRATCH, threadMutexes(OWNER));
 }
 
 /** Returns a function that gives an integer in [0, n). */

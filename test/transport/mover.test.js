@@ -10,7 +10,7 @@ import {
   encode,
   HEAP,
   LOCKS,
-  newSpace,
+  newMemory,
   offsetsOf,
   operate,
   pick,
@@ -40,27 +40,27 @@ const AWKWARD = [
 
 /** Arenas of `room` bytes in two memories and two buffers, each with the ways in which a span can name it. */
 function createWorld(base, room) {
-  const spaces = [0, 1].map(() => newSpace(Math.ceil((base + room) / 2 ** 16)));
-  const mover = new Mover(spaces[0], (buffer) => spaces.find((space) => space.buffer === buffer));
+  const memories = [0, 1].map(() => newMemory(Math.ceil((base + room) / 2 ** 16)));
+  const mover = new Mover(memories[0], (buffer) => memories.find((memory) => memory.buffer === buffer));
   const inArrays = (buffer, start) => [
     (layout) => LocalBuffer.inArray(new Float64Array(buffer, start, room / 8), layout),
     (layout) => LocalBuffer.inArray(new Uint8Array(buffer, start - 3, room + 3), layout.shifted(3)),
   ];
-  const inSpaces = spaces.map((space) => {
-    const direct = (layout) => LocalBuffer.inMemory(space, base, layout);
-    const stranger = inArrays(structuredClone(space.buffer), base)[0];
-    const spans = [direct, direct, direct, direct, ...inArrays(space.buffer, base), stranger];
-    return { bytes: space.bytes.subarray(base, base + room), spans, direct };
+  const inSpaces = memories.map((memory) => {
+    const direct = (layout) => LocalBuffer.inMemory(memory, base, layout);
+    const stranger = inArrays(structuredClone(memory.buffer), base)[0];
+    const spans = [direct, direct, direct, direct, ...inArrays(memory.buffer, base), stranger];
+    return { bytes: memory.bytes.subarray(base, base + room), spans, direct };
   });
   const inBuffers = [new ArrayBuffer(room + 8), new SharedArrayBuffer(room + 8)].map((buffer) => {
     const again = buffer instanceof ArrayBuffer ? buffer : structuredClone(buffer);
     return { bytes: new Uint8Array(buffer, 8), spans: [...inArrays(buffer, 8), ...inArrays(again, 8)] };
   });
-  return { mover, room, spaces, arenas: [...inSpaces, ...inBuffers] };
+  return { mover, room, memories, arenas: [...inSpaces, ...inBuffers] };
 }
 
 /** Does one random call, to the mover and to the model, and compares every byte of every arena. */
-function check({ mover, room, arenas, spaces }, method, seed, counts) {
+function check({ mover, room, arenas, memories }, method, seed, counts) {
   const random = seeded(seed);
   const count = 1 + random(pick(random, counts));
   const type = random(3) === 0 ? TypeCode.F64 : random(12);
@@ -124,7 +124,7 @@ function check({ mover, room, arenas, spaces }, method, seed, counts) {
     const sides = [target, source, fetched].map((one) => one && [arenas.indexOf(one.arena), one.first, one.layout]);
     expect.fail(`seed ${seed}: byte ${at} is wrong after ${inspect({ op, count, sides }, { depth: 4 })}`);
   }
-  for (const space of spaces) expect(Buffer.compare(space.bytes.subarray(0, 4096), new Uint8Array(4096))).toBe(0);
+  for (const memory of memories) expect(Buffer.compare(memory.bytes.subarray(0, 4096), new Uint8Array(4096))).toBe(0);
 }
 
 function isCanonical(type, bytes) {
@@ -149,26 +149,26 @@ describe.each(["copy", "combine", "accumulate"])("%s agrees with a naive model",
 });
 
 describe("the mover", () => {
-  const space = newSpace(2 ** 16 - 1);
-  const mover = new Mover(space, (buffer) => (buffer === space.buffer ? space : undefined));
+  const memory = newMemory(2 ** 16 - 1);
+  const mover = new Mover(memory, (buffer) => (buffer === memory.buffer ? memory : undefined));
   const f64 = (...values) => LocalBuffer.whole(Float64Array.from(values), TypeCode.F64);
 
   test.each([1, -1])("takes a stride of %i times 3 GiB", (sign) => {
     const far = 3 * 2 ** 30;
     const start = sign > 0 ? 0 : far;
-    const row = LocalBuffer.inMemory(space, HEAP, Layout.row(TypeCode.F64, start, 2, sign * far));
-    const plane = LocalBuffer.inMemory(space, HEAP, Layout.strided(TypeCode.F64, start, [2, 2], [sign * far, 16]));
-    const near = LocalBuffer.inMemory(space, 2 * HEAP, Layout.contiguous(TypeCode.F64, 0, 4));
+    const row = LocalBuffer.inMemory(memory, HEAP, Layout.row(TypeCode.F64, start, 2, sign * far));
+    const plane = LocalBuffer.inMemory(memory, HEAP, Layout.strided(TypeCode.F64, start, [2, 2], [sign * far, 16]));
+    const near = LocalBuffer.inMemory(memory, 2 * HEAP, Layout.contiguous(TypeCode.F64, 0, 4));
     mover.copy(near, 0, f64(1, 2, 3, 4), 0, 4);
     mover.copy(plane, 0, near, 0, 4);
     mover.accumulate(OpCode.Sum, LOCKS, row, 0, f64(10, 20), null);
-    const at = (offset) => space.of(TypeCode.F64)[(HEAP + offset) / 8];
+    const at = (offset) => memory.of(TypeCode.F64)[(HEAP + offset) / 8];
     expect([at(start), at(start + 16), at(far - start), at(far - start + 16)]).toEqual([11, 2, 23, 4]);
   });
 
   test.each([TypeCode.U8, TypeCode.I16, TypeCode.F32, TypeCode.F64])("transposes type %i, either way round", (type) => {
     const [rows, columns, size] = [267, 531, SIZE[type]];
-    const [a, b, c] = [1, 2, 3].map((k) => new ARRAY[type](space.buffer, k * 2 ** 21, rows * columns));
+    const [a, b, c] = [1, 2, 3].map((k) => new ARRAY[type](memory.buffer, k * 2 ** 21, rows * columns));
     a.forEach((_, k) => (a[k] = k % 30011));
     const crosswise = (array, m, n) => LocalBuffer.inArray(array, Layout.strided(type, 0, [m, n], [size, m * size]));
     mover.copy(LocalBuffer.whole(b, type), 0, crosswise(a, columns, rows), 0, a.length);
@@ -186,21 +186,21 @@ describe("the mover", () => {
         if (!supports(type, op)) continue;
         const before = Array.from({ length: count + 1 }, element),
           value = element();
-        space.bytes.set(
+        memory.bytes.set(
           [...before, value].flatMap((bytes) => [...bytes]),
           HEAP,
         );
-        const source = LocalBuffer.inMemory(space, HEAP, Layout.row(type, (count + 1) * SIZE[type], count, 0));
+        const source = LocalBuffer.inMemory(memory, HEAP, Layout.row(type, (count + 1) * SIZE[type], count, 0));
         mover.accumulate(
           op,
           LOCKS,
-          LocalBuffer.inMemory(space, HEAP, Layout.contiguous(type, 0, count)),
+          LocalBuffer.inMemory(memory, HEAP, Layout.contiguous(type, 0, count)),
           0,
           source,
           null,
         );
         const expected = before.flatMap((bytes, k) => [...(k < count ? operate(op, type, bytes, value) : bytes)]);
-        expect([...space.bytes.subarray(HEAP, HEAP + expected.length)], `type ${type}, op ${op}`).toEqual(expected);
+        expect([...memory.bytes.subarray(HEAP, HEAP + expected.length)], `type ${type}, op ${op}`).toEqual(expected);
       }
     }
   });

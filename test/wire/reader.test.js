@@ -108,15 +108,20 @@ describe("an image that reads from a mock", () => {
     const cells = cluster.view(1, COMMON, BigInt64Array, count);
     const frame = framed(longPut(0));
     let sent = 0;
-    for (const bytes of [50_003, 70_021, 90_045]) {
-      link.socket.write(frame.subarray(sent, (sent = 14 + 32 + bytes)));
-      const whole = 2 * Math.floor(bytes / 16);
-      await until(() => cells.subarray(0, whole).every((cell) => cell === -1n));
-      expect(cells.subarray(whole).every((cell) => cell === 0n)).toBe(true);
+    const send = (bytes) => link.socket.write(frame.subarray(sent, (sent += bytes)));
+    const whole = () => 2 * Math.floor((sent - 14 - 32) / 16);
+    for (const bytes of [14 + 32 + 50_003, 20_018, 20_024]) {
+      send(bytes);
+      // A read that was meant for the header, or for the end of the stream, may buffer the piece until more comes.
+      while (await setTimeout(20, true)) {
+        if (cells.subarray(0, whole()).every((cell) => cell === -1n)) break;
+        send(16);
+      }
+      expect(cells.subarray(whole()).every((cell) => cell === 0n)).toBe(true);
     }
     link.destroy();
     await until(() => cluster.lost.length > 0);
-    expect([cluster.lost[0].reason, cells[11_253], cells[11_254]]).toEqual(["the connection closed", -1n, 0n]);
+    expect([cluster.lost[0].reason, cells[whole() - 1], cells[whole()]]).toEqual(["the connection closed", -1n, 0n]);
   });
 
   test("takes nothing of a long put that ends outside its segment", async () => {
