@@ -30,7 +30,7 @@ export function serveTab(surroundings: Surroundings): void {
       // A tab dials only its hub, and by the name under which it got its page.
       const dialHub: Dialer = (_url, purpose) => dial(url, { secret, silence }, purpose);
       const connect: Uplink["connect"] = ({ process, backlog }, peers) => {
-        const wire = createWireShare(process.share);
+        const wire = createWireShare(process.processMemory);
         void page.running(spec.program, placement.imagesOf(rank), placement.images);
         return { wire, progress: new Progress(process, backlog, wire, { ...peers, dial: dialHub, silence }) };
       };

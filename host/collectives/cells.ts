@@ -36,7 +36,8 @@ export class Cell {
   ) {
     const { process } = self;
     this.memory = process.memory(image);
-    this.address = process.slot(image).base + process.share.geometry.system + self.system.cells + number * CELL_BYTES;
+    this.address =
+      process.slot(image).base + process.processMemory.geometry.system + self.system.cells + number * CELL_BYTES;
     this.words = new Int32Array(this.memory.buffer, this.address, CELL_BYTES / 4);
     this.lease = Atomics.load(this.words, Word.Lease);
   }

@@ -17,7 +17,7 @@ export interface WorkerPlatform extends Describer, Pick<ImageHost, "connect" | "
 
 /** An image's side of the job, in a worker. */
 export class ImageSide implements ImageHost {
-  readonly share: ProcessMemory;
+  readonly processMemory: ProcessMemory;
   readonly image: number;
   readonly spin: number;
   readonly connect: ImageHost["connect"];
@@ -33,7 +33,7 @@ export class ImageSide implements ImageHost {
     { spec: { observe, results }, processMemory, image, spin, output }: ImageStart,
     readonly platform: WorkerPlatform,
   ) {
-    const { starts, process } = (this.share = processMemory);
+    const { starts, process } = (this.processMemory = processMemory);
     this.image = image;
     this.spin = spin;
     this.connect = platform.connect;
@@ -53,7 +53,8 @@ export class ImageSide implements ImageHost {
 
   report(report: ImageReport): void {
     const { post, clean } = this.platform;
-    if (report.kind === "check" && this.share.starts.length > 2) post({ ...report, events: serialize(report.events) });
+    if (report.kind === "check" && this.processMemory.starts.length > 2)
+      post({ ...report, events: serialize(report.events) });
     else post("stack" in report ? { ...report, stack: clean(report.stack) } : report);
   }
 

@@ -99,8 +99,8 @@ export class ProgressThread {
 
   /** A silent process could wake, and write into the memory that it shares. It must be dead before its images fail. */
   private async cutOff(lost: number): Promise<void> {
-    const { calls, share } = this.process;
-    const peer = share.peers?.[lost];
+    const { calls, processMemory } = this.process;
+    const peer = processMemory.peers?.[lost];
     const held: ToProcess[] = (this.held = []);
     if (peer) calls!.kill(peer);
     else await this.progress?.drop(lost);

@@ -21,7 +21,7 @@ export function startAlone(): void {
   }
   const warn = warnOnce(nameFile, (text) => process.stderr.write(`${text}\n`));
   startImage({
-    share: reserve(),
+    processMemory: reserve(),
     image: 0,
     spin: 0,
     report: (report) => report.kind === "warning" && warn(0, { ...report, stack: withoutRuntime(report.stack) }),

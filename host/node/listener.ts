@@ -58,7 +58,7 @@ export class Listener implements Uplink {
   }
 
   connect: Uplink["connect"] = ({ process, backlog }, peers) => {
-    const wire = createWireShare(process.share);
+    const wire = createWireShare(process.processMemory);
     this.progress = new NodeProgress(process, backlog, wire, {
       ...peers,
       dial: this.dial,

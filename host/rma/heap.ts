@@ -38,7 +38,7 @@ export class Heap {
     private readonly observer: Observer | null,
   ) {
     const { process, image, memory } = endpoint;
-    const { geometry } = process.share;
+    const { geometry } = process.processMemory;
     this.base = process.slot(image).base;
     this.bytes = geometry.heapBytes;
     this.table = process.segments(image);

@@ -73,7 +73,7 @@ export interface NamedCoarray {
 
 /** What the model needs from the platform that an image runs on. */
 export interface ImageHost {
-  readonly share: ProcessMemory;
+  readonly processMemory: ProcessMemory;
   readonly image: number;
   /** Milliseconds that a wait may spin. */
   readonly spin: number;

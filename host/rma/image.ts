@@ -44,7 +44,7 @@ export class Image implements Caller {
     this.image = host.image;
     this.observer = host.observe?.() ?? null;
     const hooks = waitHooks(host, this.observer, beforeSleep);
-    this.endpoint = new Endpoint(host.share, host.image, host.spin, hooks, failFault, host.connect, host.calls);
+    this.endpoint = new Endpoint(host.processMemory, host.image, host.spin, hooks, failFault, host.connect, host.calls);
     this.process = this.endpoint.process;
     this.images = this.process.placement.images;
     this.control = this.process.control;

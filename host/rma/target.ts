@@ -87,7 +87,7 @@ export class Target {
 const systemTargets: (Target | undefined)[] = [];
 
 export function systemTarget(image: number): Target {
-  const bytes = self.process.share.geometry.systemBytes;
+  const bytes = self.process.processMemory.geometry.systemBytes;
   return (systemTargets[image] ??= new Target(
     self.segment(image, SYSTEM),
     SYSTEM.slot,

@@ -29,32 +29,32 @@ export class LocalProcess {
 
   /** `image` is the image that this thread runs, or null for the progress thread. Mapped memory needs `calls`. */
   constructor(
-    readonly share: ProcessMemory,
+    readonly processMemory: ProcessMemory,
     image: number | null,
     readonly calls?: MappedCalls,
   ) {
-    const { starts, process, slots } = share;
+    const { starts, process, slots } = processMemory;
     const [first, count] = [starts[process], starts[process + 1] - starts[process]];
     const doorbells = slots.map((slot) => slot!.doorbell);
     this.placement = new Placement(starts);
     this.thread = image === null ? count : image - first;
-    this.control = new Control(share.control, first, count, doorbells, calls ?? THREAD_FUTEX);
-    this.mutexes = new OwnedMutexes(share, this.placement, image ?? this.placement.images + process, calls);
+    this.control = new Control(processMemory.control, first, count, doorbells, calls ?? THREAD_FUTEX);
+    this.mutexes = new OwnedMutexes(processMemory, this.placement, image ?? this.placement.images + process, calls);
     this.mover = new Mover(this.memory(image ?? first), (memory) => this.memoryHolding(memory));
   }
 
   /** Whether `image` is in reach by load and store. */
   has(image: number): boolean {
-    return this.share.slots[image] !== undefined;
+    return this.processMemory.slots[image] !== undefined;
   }
 
   /** Equal for images that are in reach of each other. */
   domainOf(image: number): number {
-    return this.share.domains[this.placement.processOf(image)];
+    return this.processMemory.domains[this.placement.processOf(image)];
   }
 
   slot(image: number): Slot {
-    return this.share.slots[image]!;
+    return this.processMemory.slots[image]!;
   }
 
   memory(image: number): WasmMemory {
@@ -69,7 +69,7 @@ export class LocalProcess {
 
   /** The address of the locks that make accumulates and atomics on `image` atomic with each other. */
   stripeLocks(image: number): number {
-    return this.slot(image).base + this.share.geometry.stripeLocks;
+    return this.slot(image).base + this.processMemory.geometry.stripeLocks;
   }
 
   segments(image: number): SegmentTable {
@@ -93,11 +93,11 @@ export class LocalProcess {
 
   private openInbox(image: number): Inbox {
     const { inbox, base } = this.slot(image);
-    return (this.inboxes[image] = new Inbox(inbox, this.memory(image), base + this.share.geometry.inboxLock));
+    return (this.inboxes[image] = new Inbox(inbox, this.memory(image), base + this.processMemory.geometry.inboxLock));
   }
 
   private memoryAt(index: number): WasmMemory {
-    const { kernels, memories } = this.share;
+    const { kernels, memories } = this.processMemory;
     const { memory, scratch } = memories[index];
     return (this.memories[index] ??= new WasmMemory(
       memory,

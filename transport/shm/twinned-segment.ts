@@ -45,7 +45,7 @@ class TwinnedSegment extends SharedSegment {
   private mirror<Result>(layout: Layout, first: number, count: number, write: () => Result): Result {
     const { process, memory, address } = this;
     const heap = LocalBuffer.inMemory(memory, address, layout);
-    const twin = LocalBuffer.inMemory(memory, address + process.share.geometry.twin, layout);
+    const twin = LocalBuffer.inMemory(memory, address + process.processMemory.geometry.twin, layout);
     const bytes = count * SIZE[layout.type];
     const [difference, other] = [0, 1].map(() => new Int32Array(Math.ceil(bytes / 4)));
     const packed = (words: Int32Array): LocalBuffer =>
@@ -67,14 +67,14 @@ class TwinnedSegment extends SharedSegment {
 
 /** How every thread reaches an open segment in shared memory. */
 export function sharedSegment(process: LocalProcess, image: number, slot: number): SharedSegment {
-  const twinned = process.share.geometry.twin !== 0 && slot >= FixedSlot.Count;
+  const twinned = process.processMemory.geometry.twin !== 0 && slot >= FixedSlot.Count;
   return twinned ? new TwinnedSegment(process, image, slot) : new SharedSegment(process, image, slot);
 }
 
 /** Runs `work` while nobody else reads or writes the twin of `image`. */
 export function withTwin<Result>(process: LocalProcess, image: number, work: () => Result): Result {
   const memory = process.memory(image);
-  const locks = process.slot(image).base + process.share.geometry.twinLock;
+  const locks = process.slot(image).base + process.processMemory.geometry.twinLock;
   memory.lockStripe(locks, 0);
   try {
     return work();

@@ -33,7 +33,7 @@ export class Watched {
     private readonly size: number,
   ) {
     const { memory, process } = self;
-    const addresses = [address, address + process.share.geometry.twin];
+    const addresses = [address, address + process.processMemory.geometry.twin];
     [this.heap, this.twin] = addresses.map((at) => new Uint8Array(memory.buffer, at, bytes));
     const [heap, twin] = size % 4 === 0 ? addresses.map((at) => new Int32Array(memory.buffer, at, bytes / 4)) : [];
     this.words = heap === undefined ? null : [heap, twin];
@@ -73,7 +73,7 @@ export function forgetStores(data: LocalBuffer): void {
   const { base, layout } = data;
   const offset = base - self.heap.base;
   if (data.memory !== memory || offset + layout.low < 0 || offset + layout.high > self.heap.bytes) return;
-  const twin = LocalBuffer.inMemory(memory, base + process.share.geometry.twin, layout);
+  const twin = LocalBuffer.inMemory(memory, base + process.processMemory.geometry.twin, layout);
   withTwin(process, self.image, () => self.mover.copy(twin, 0, data, 0, layout.length));
 }
 

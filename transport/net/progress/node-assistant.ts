@@ -142,11 +142,11 @@ class SocketAssistant implements Assistant, DirectAccess, Sender {
   private findSockets(): void {
     const { doorbell, endpoint } = this.outbox;
     if (this.leases.length >= doorbell.hint(Hint.Sockets)) return;
-    const { placement, share } = endpoint.process;
+    const { placement, processMemory } = endpoint.process;
     for (let peer = 0; peer < placement.processes; peer++) {
       const index = doorbell.get(peer, Peer.Socket) - 1;
       if (index < 0 || this.byPeer[peer] !== undefined) continue;
-      const ends = { placement, here: share.process, peer };
+      const ends = { placement, here: processMemory.process, peer };
       const lease = new Lease(socketMemory(this.share, index)!, ends, doorbell, endpoint.waiter.spin > 0);
       this.leases.push((this.byPeer[peer] = lease));
     }

@@ -87,8 +87,8 @@ export class NodeProgress extends Progress implements Lender {
 
   private lend(): void {
     const { doorbell } = this;
-    const { control, placement, share } = this.process;
-    const sleepers = placement.imagesOf(share.process).some((image) => control.isAsleep(image));
+    const { control, placement, processMemory } = this.process;
+    const sleepers = placement.imagesOf(processMemory.process).some((image) => control.isAsleep(image));
     if (this.connections.closed || !(doorbell.lower(Hint.Wanted) || sleepers)) return;
     for (const link of this.direct) link.listen(false);
     this.timer = setInterval(() => this.tick(), TICK_MS);

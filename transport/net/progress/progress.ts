@@ -33,7 +33,7 @@ export class Progress implements ProgressControl {
     protected readonly share: WireShare,
     network: Network,
   ) {
-    const here = process.share.process;
+    const here = process.processMemory.process;
     this.doorbell = new Doorbell(share);
     this.receiver = new Receiver(process, share, (...parcel) => (backlog.deliver(...parcel), true));
     this.rings = process.placement.imagesOf(here).map((image) => new Ring(process, image, share));
