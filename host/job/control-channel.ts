@@ -26,10 +26,8 @@ export function channelOver<In, Out>(link: Link): ControlChannel<In, Out> {
   return {
     send(message) {
       const bytes = serialize(message);
-      let left = bytes.length;
-      forEachFragment(bytes, FRAGMENT_BYTES, (fragment) => {
-        left -= fragment.length;
-        link.send(concatenate([Uint8Array.of(left > 0 ? 1 : 0), fragment]));
+      forEachFragment(bytes.length, FRAGMENT_BYTES, (start, end) => {
+        link.send(concatenate([Uint8Array.of(end < bytes.length ? 1 : 0), bytes.subarray(start, end)]));
       });
     },
     start(onMessage, onClose) {

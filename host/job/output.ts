@@ -31,9 +31,11 @@ export class OutputWriter {
 
   write(stream: Stream, data: string | Uint8Array): void {
     if (data.length === 0) return;
-    forEachFragment(typeof data === "string" ? this.encoder.encode(data) : data, LONGEST_WRITE, (fragment) => {
+    const all = typeof data === "string" ? this.encoder.encode(data) : data;
+    forEachFragment(all.length, LONGEST_WRITE, (start, end) => {
       // A copy: posting a view would send its whole buffer, or share it.
-      this.post({ kind: "write", stream, bytes: new Uint8Array(fragment), time: Atomics.add(this.words, CLOCK, 1) });
+      const bytes = new Uint8Array(all.subarray(start, end));
+      this.post({ kind: "write", stream, bytes, time: Atomics.add(this.words, CLOCK, 1) });
       this.posted++;
       Atomics.store(this.words, postedWord(this.index), this.posted);
       this.awaitWritten(this.posted - WINDOW);

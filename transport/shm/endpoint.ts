@@ -1,4 +1,5 @@
 import { Status, type Control } from "./control.js";
+import { forEachFragment } from "./fragments.js";
 import type { Payload } from "./inbox.js";
 import { LocalProcess } from "./local-process.js";
 import type { MappedCalls } from "./mapping.js";
@@ -48,23 +49,13 @@ export class Endpoint {
   send(image: number, tag: number, content: Uint8Array | Payload): void {
     if (this.wire !== null && !this.process.has(image)) return this.wire.send(image, tag, content);
     const total = content.byteLength;
-    let start = 0;
-    do {
-      if (!this.push(image, tag, content, total, start)) this.waitToPush(image, tag, content, total, start);
+    forEachFragment(total, PIECE, (start, end) => {
+      const push = (): boolean =>
+        this.control.status[image] !== Status.Running ||
+        this.process.inbox(image).push(this.image, tag, total, content, start, end - start);
+      if (!push()) this.waiter.until(push, () => `for room at image ${image}`);
       this.control.wake(image);
-    } while ((start += PIECE) < total);
-  }
-
-  private push(image: number, tag: number, content: Uint8Array | Payload, total: number, start: number): boolean {
-    if (this.control.status[image] !== Status.Running) return true;
-    return this.process.inbox(image).push(this.image, tag, total, content, start, Math.min(PIECE, total - start));
-  }
-
-  private waitToPush(image: number, tag: number, content: Uint8Array | Payload, total: number, start: number): void {
-    this.waiter.until(
-      () => this.push(image, tag, content, total, start),
-      () => `for room at image ${image}`,
-    );
+    });
   }
 
   /** Whether an operation may still be under way. In one memory none ever is. */

@@ -27,7 +27,9 @@ export class InboxBacklog {
 
   /** Delivers a whole message, of any size. */
   send(image: number, from: number, tag: number, bytes: Uint8Array): void {
-    forEachFragment(bytes, MAX_FRAGMENT, (fragment) => this.deliver(image, from, tag, bytes.length, fragment));
+    forEachFragment(bytes.length, MAX_FRAGMENT, (start, end) =>
+      this.deliver(image, from, tag, bytes.length, bytes.subarray(start, end)),
+    );
   }
 
   /** Delivers at most MAX_FRAGMENT bytes of a message of `total`. The caller may reuse `fragment` afterwards. */

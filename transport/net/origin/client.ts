@@ -1,5 +1,6 @@
 import { copyBytes } from "../../copy/bytes.js";
 import type { Endpoint } from "../../shm/endpoint.js";
+import { forEachFragment } from "../../shm/fragments.js";
 import type { Payload } from "../../shm/inbox.js";
 import type { RemoteSegment, Wire } from "../../shm/remote-segment.js";
 import { BULK, CHUNK, Header, Kind } from "../protocol/records.js";
@@ -34,8 +35,8 @@ export class WireClient implements Wire {
     const { outbox } = this;
     const peer = outbox.endpoint.process.placement.processOf(image);
     this.messaged.add(peer);
-    for (let start = 0; start === 0 || start < total; start += CHUNK) {
-      const length = Math.min(CHUNK, total - start);
+    forEachFragment(total, CHUNK, (start, end) => {
+      const length = end - start;
       if (length >= BULK) outbox.push();
       const at = outbox.begin(Kind.Message, image, 0, 0, total, length, length);
       outbox.ring.buffer.view.setFloat64(at + Header.Tag, tag, true);
@@ -43,12 +44,12 @@ export class WireClient implements Wire {
         const tail = content instanceof Uint8Array ? content : content.tail;
         const lead = total - tail.length;
         if (start < lead) this.write(at, content, 0, lead);
-        if (outbox.sendWith(at, peer, tail.subarray(Math.max(0, start - lead), start + length - lead), false)) continue;
+        if (outbox.sendWith(at, peer, tail.subarray(Math.max(0, start - lead), end - lead), false)) return;
       }
       this.write(at, content, start, length);
       outbox.commit(at);
       outbox.push();
-    }
+    });
   }
 
   hold(): void {
