@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
 import { bundleForPages } from "./build-web.js";
 
@@ -13,21 +13,26 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-/**
- * Files of dist/, and their sources. The first two share chunks, so that an image has one copy of the model. The others
- * never share a thread, and start sooner with chunks of their own: there are fewer of them.
- */
+/** Leaves imports of one source to the file of dist/ that has it. */
+const linkTo = (filter, path) => ({
+  name: "link",
+  setup: (plugin) => plugin.onResolve({ filter }, () => ({ path, external: true })),
+});
+
+/** Files of dist/, and their sources. The first is one module. The others have chunks for what they load late. */
 const NODE_ENTRIES = [
-  { index: "host/node/index.ts", worker: "host/node/worker.ts" },
-  { cli: "host/cli/main.ts" },
-  { child: "host/node/child.ts" },
-  { "race-worker": "host/node/race-worker.ts" },
+  { entryPoints: { index: "host/node/package.ts" }, plugins: [linkTo(/^\.\/launch\.js$/, "./launch.js")] },
+  // Its errors must be of the class that the package exports.
+  { entryPoints: { launch: "host/node/launch.ts" }, plugins: [linkTo(/\/errors\.js$/, "./index.js")] },
+  { entryPoints: { cli: "host/cli/main.ts" } },
+  { entryPoints: { child: "host/node/child.ts" } },
+  { entryPoints: { "race-worker": "host/node/race-worker.ts" } },
 ];
 
-async function bundleForNode(entryPoints) {
+async function bundleForNode(entry) {
   const { outputFiles } = await build({
+    ...entry,
     absWorkingDir: root,
-    entryPoints,
     outdir: dist,
     chunkNames: "node-[name]-[hash]",
     bundle: true,
@@ -42,6 +47,17 @@ async function bundleForNode(entryPoints) {
   return outputFiles;
 }
 
+/** esbuild declares every top-level name with `var`, which V8 must load at each use. It folds a `const`. */
+async function withConstants(text) {
+  const declare = (variables) =>
+    text.replace(/^var (?=([\w$]+) = )/gm, (keyword, name) => (variables.includes(name) ? keyword : "const "));
+  const { warnings } = await transform(declare([]), { logLevel: "silent" });
+  const assigned = warnings.filter(({ id }) => id === "assign-to-constant").map(({ text }) => /"(.+?)"/.exec(text)[1]);
+  // An enum's initialiser reads its own name.
+  const enums = Array.from(text.matchAll(/^\}\)\(([\w$]+) \|\| \{\}\);$/gm), ([, name]) => name);
+  return declare([...assigned, ...enums]);
+}
+
 function write(files) {
   const web = join(dist, "web");
   mkdirSync(web, { recursive: true });
@@ -52,7 +68,7 @@ function write(files) {
   }
   const fresh = new Set(files.map(({ path }) => path));
   const chunks = readdirSync(dist)
-    .filter((name) => name.startsWith("node-"))
+    .filter((name) => name.endsWith(".js"))
     .map((name) => join(dist, name));
   for (const path of [...chunks, ...readdirSync(web).map((name) => join(web, name))])
     if (!fresh.has(path)) rmSync(path);
@@ -70,5 +86,6 @@ function emitDeclarations() {
 
 const { values } = parseArgs({ options: { fast: { type: "boolean" } } });
 await buildKernels();
-write((await Promise.all([...NODE_ENTRIES.map(bundleForNode), bundleForPages(dist)])).flat());
+const [[main], ...others] = await Promise.all([...NODE_ENTRIES.map(bundleForNode), bundleForPages(dist)]);
+write([{ path: main.path, text: await withConstants(main.text) }, ...others.flat()]);
 if (!values.fast) emitDeclarations();

@@ -7,8 +7,7 @@
 import { lockBytes } from "../../transport/shm/lock-state.js";
 import { GRANULE, roundUp } from "../../transport/shm/process-memory.js";
 import { AtomicOp, TypeCode } from "../../transport/memory/types.js";
-import { fail } from "../base/call.js";
-import { hasCode } from "../base/errors.js";
+import { fail, hasCode } from "../base/call.js";
 import { atomic } from "../rma/element.js";
 import { self } from "../rma/image.js";
 import type { Target } from "../rma/target.js";

@@ -109,6 +109,10 @@ export function fail(code: ErrorCode, cause: string, image?: number): never {
   throw error;
 }
 
+export function hasCode(error: unknown, code: ErrorCode): error is CoarrayError {
+  return error instanceof CoarrayError && error.code === code;
+}
+
 export function captureStack(): string {
   const limit = Error.stackTraceLimit;
   // The runtime's own frames would use up the usual ten.

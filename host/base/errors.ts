@@ -30,7 +30,3 @@ export class CoarrayError extends Error {
   }
 }
 CoarrayError.prototype.name = "CoarrayError";
-
-export function hasCode(error: unknown, code: ErrorCode): error is CoarrayError {
-  return error instanceof CoarrayError && error.code === code;
-}

@@ -1,15 +1,15 @@
 // The package, as Node sees it.
 
 import { init as worldTeam } from "../api/index.js";
-import { imageStarted } from "../teams/world.js";
 import type { Job, LaunchOptions } from "../job/options.js";
+import { startAlone } from "./alone.js";
 
 export * from "../api/index.js";
 export type { Job, JobResult, LaunchOptions } from "../job/options.js";
 
 /** Joins the job, and gives the team of all its images. Under plain `node`, the job is this one image. */
 export async function init(): ReturnType<typeof worldTeam> {
-  if (!imageStarted()) (await import("./alone.js")).startAlone();
+  startAlone();
   return worldTeam(...(arguments as unknown as []));
 }
 

@@ -3,11 +3,12 @@
 import { availableParallelism } from "node:os";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { FromImage, ImageStart, Plan } from "../job/messages.js";
-import { Process } from "../job/process.js";
+import { Process, type Program } from "../job/process.js";
 import { crashed } from "../job/progress-thread.js";
-import { prepareProgram } from "./program.js";
+import { isCompiled } from "./program.js";
+import { readText } from "./resolve.js";
 import type { NodeSpec, NodeStart } from "./spec.js";
-import { transform, type TransformRequest } from "./transform.js";
+import { isTypeScript, transform, type TransformRequest } from "./transform.js";
 
 /** A thread that is inside a system call cannot be ended, and is left behind after this long. */
 const TERMINATE_MS = 400;
@@ -29,6 +30,14 @@ export async function prepareProcess(plan: Plan<NodeSpec>, rank: number): Promis
   }).prepare();
 }
 
+async function prepareProgram(spec: NodeSpec, images: number): Promise<Program> {
+  const { program: url } = spec;
+  if (isCompiled(url)) return (await import("./run-guest.js")).prepareGuest(spec, images);
+  // Compiled while the workers start.
+  if (isTypeScript(url)) void transform(url, readText(new URL(url)));
+  return {};
+}
+
 /** Ends this process, even if an image is stuck in a system call such as a read of standard input. */
 export async function exitProcess(code: number): Promise<never> {
   if (live.size > 0) {
@@ -45,8 +54,9 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
   const { profiles } = start.spec;
   const profile = ["--cpu-prof", `--cpu-prof-dir=${profiles}`, `--cpu-prof-name=image-${start.image}.cpuprofile`];
   const { port1: port, port2 } = new MessageChannel();
-  const worker = new Worker(new URL("./worker.js", import.meta.url), {
-    workerData: { ...start, port: port2 } satisfies NodeStart,
+  const entry = new URL("./index.js", import.meta.url);
+  const worker = new Worker(entry, {
+    workerData: { ...start, entry: entry.href, port: port2 } satisfies NodeStart,
     transferList: [port2],
     execArgv: profiles === undefined ? FLAGS : [...FLAGS, ...profile],
   });

@@ -35,6 +35,8 @@ export const DEFAULT_NETWORK: NetworkSettings = { silence: DEFAULT_SILENCE, pati
 
 /** A worker's `workerData`. */
 export interface NodeStart extends ImageStart<NodeSpec> {
+  /** The URL of the module that is to run the image. Another copy of the package must not. */
+  readonly entry: string;
   /** To the progress thread, for the image's messages. `parentPort` is left to the program. */
   readonly port: MessagePort;
 }

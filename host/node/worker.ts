@@ -1,26 +1,18 @@
-// The entry point of an image's thread.
+// An image's thread.
 
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
-import { workerData } from "node:worker_threads";
 import { connectInNode } from "../../transport/net/progress/node-assistant.js";
 import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { ImageSide } from "../job/image-side.js";
-import { kindOf } from "./program.js";
+import { isCompiled } from "./program.js";
+import { runCompiled } from "./run-guest.js";
 import { runScript } from "./run-script.js";
 import type { NodeStart } from "./spec.js";
 import { withoutRuntime } from "./stacks.js";
 import { replaceStdio } from "./stdio.js";
 
-/** Runs a program as this worker's image, which must come to `host.end`. A rejection is an uncaught error. */
-type Runner = (host: ImageSide, start: NodeStart) => Promise<void>;
-
-/** By extension, for the kinds in program.ts that are not scripts. */
-const RUNNERS: Record<string, () => Promise<Runner>> = {
-  ".wasm": async () => (await import("./run-guest.js")).runCompiled,
-};
-
-async function main(start: NodeStart): Promise<void> {
+export async function runImage(start: NodeStart): Promise<void> {
   const { spec, image, port, wire, processMemory } = start;
   const host = new ImageSide(start, {
     post: (message) => port.postMessage(message),
@@ -36,7 +28,7 @@ async function main(start: NodeStart): Promise<void> {
   });
   try {
     if (spec.inspect?.image === image) await awaitDebugger(host, spec.inspect.port);
-    const run = (await RUNNERS[kindOf(fileURLToPath(spec.program))]?.()) ?? runScript;
+    const run = isCompiled(spec.program) ? runCompiled : runScript;
     await run(host, start);
   } catch (error) {
     host.threw(error);
@@ -51,5 +43,3 @@ async function awaitDebugger({ image, output }: ImageSide, port: number): Promis
   output.write("stderr", `image ${image} waits for a debugger at ${inspector.url()}\n`);
   inspector.waitForDebugger();
 }
-
-void main(workerData);

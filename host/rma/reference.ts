@@ -5,8 +5,7 @@ import { FixedSlot, GENERATIONS } from "../../transport/memory/segment-table.js"
 import { TypeCode } from "../../transport/memory/types.js";
 import { Status } from "../../transport/shm/control.js";
 import { Fault } from "../../transport/shm/remote-segment.js";
-import { fail } from "../base/call.js";
-import { hasCode } from "../base/errors.js";
+import { fail, hasCode } from "../base/call.js";
 import { show } from "../base/phrases.js";
 import { failEnded, failFault, self } from "./image.js";
 import type { SegmentId, SegmentName } from "./observer.js";

@@ -1,8 +1,7 @@
 // How teams come to be, and how they end.
 
 import { lockBytes } from "../../transport/shm/lock-state.js";
-import { fail } from "../base/call.js";
-import { hasCode } from "../base/errors.js";
+import { fail, hasCode } from "../base/call.js";
 import { nameImages } from "../base/phrases.js";
 import { deserialize, serialize } from "../base/serialize.js";
 import { Cell, returnCell, takeCell } from "../collectives/cells.js";

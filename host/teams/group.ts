@@ -1,8 +1,7 @@
 import type { Exchange, Members } from "../collectives/exchange.js";
 import type { Signature } from "../collectives/signature.js";
 import { checkImage, listOf } from "../base/arguments.js";
-import { fail, setUnjoined } from "../base/call.js";
-import { hasCode } from "../base/errors.js";
+import { fail, hasCode, setUnjoined } from "../base/call.js";
 import { show } from "../base/phrases.js";
 import type { Target } from "../rma/target.js";
 

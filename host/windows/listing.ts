@@ -3,8 +3,7 @@
 
 import { checkOptions } from "../base/arguments.js";
 import { show } from "../base/phrases.js";
-import { fail } from "../base/call.js";
-import { hasCode } from "../base/errors.js";
+import { fail, hasCode } from "../base/call.js";
 import { self } from "../rma/image.js";
 import type { Segment } from "../rma/heap.js";
 import { decodeReference, encodeReference, reach, readHeader } from "../rma/reference.js";

@@ -2,8 +2,7 @@ import { Status } from "../../../transport/shm/control.js";
 import type { Layout } from "../../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { AtomicOp, TypeCode } from "../../../transport/memory/types.js";
-import { describeCall, firstInCall } from "../../base/call.js";
-import { hasCode } from "../../base/errors.js";
+import { describeCall, firstInCall, hasCode } from "../../base/call.js";
 import { self, SYSTEM } from "../../rma/image.js";
 import {
   Access,
