@@ -6,8 +6,8 @@ export const PLACEMENTS = {
   tcp: { name: "two processes, WebSocket", peer: "TCP", processes: 2, transport: "websocket" },
 };
 
-/** Milliseconds for one row, as an argument. Over a socket V8 needs `slower` times as long to see enough calls. */
-export function budgetOf({ options }, milliseconds, { transport } = {}, slower = 4) {
+/** Milliseconds for one row, as an argument. Over a socket V8 needs twice as long to see enough calls. */
+export function budgetOf({ options }, milliseconds, { transport } = {}) {
   if (options.budget !== undefined) return String(options.budget);
-  return String(options.quick ? milliseconds / 8 : milliseconds * (transport === "websocket" ? slower : 1));
+  return String(options.quick ? Math.min(milliseconds / 8, 20) : milliseconds * (transport === "websocket" ? 2 : 1));
 }

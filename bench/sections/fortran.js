@@ -25,7 +25,7 @@ function tabulate(what, unit, results) {
 }
 
 function timeOperations(commands, rows) {
-  const { ours, theirs } = compare(commands, "operations", "150", rows);
+  const { ours, theirs } = compare(commands, "operations", "600", rows);
   const results = rows.map((row) => [row, ours[row], theirs[row]]);
   return tabulate("operation", "ns", results);
 }

@@ -13,7 +13,7 @@ export const PORTABLE = GROUPS.operations.filter((row) => row !== "acc4096" && r
 
 /** One group's table, and the ratios of its rows to Open MPI. */
 function compare(commands, group, chosen, placement, guest) {
-  const budget = budgetOf(commands, 150, placement);
+  const budget = budgetOf(commands, 600, placement);
   const plain = guest ? [] : chosen.filter((row) => WITH_SOURCE.includes(row)).map((row) => `${row}.plain`);
   const program = () => (guest ? commands.guest(`${group}-shmem`) : commands.typescript(group, placement));
   const portable = placement.processes === 1 && !guest ? chosen.filter((row) => PORTABLE.includes(row)) : [];

@@ -13,7 +13,7 @@ export const sizes = {
   placed: true,
   run(commands, chosen, placement) {
     const bytes = commands.options.bytes ?? SIZES,
-      budget = budgetOf(commands, 60, placement, 2);
+      budget = budgetOf(commands, 100, placement);
     const names = (suffix) => chosen.flatMap((call) => bytes.map((size) => `${call}/${size}${suffix(call)}`));
     const { ours, mpi } = contest(commands, {
       ours: () => [...commands.typescript("sweep", placement), budget, ...names((call) => `/${OPERANDS[call]}`)],

@@ -52,7 +52,7 @@ export const sweep = {
   placed: true,
   run(commands, chosen, placement) {
     const bytes = commands.options.bytes ?? SIZES,
-      budget = budgetOf(commands, 40, placement, 2);
+      budget = budgetOf(commands, 40, placement);
     // A job for each call, so that V8 compiles it for the calls that one program might make.
     const job = (call) => [
       ...commands.typescript("sweep", placement),
