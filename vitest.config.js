@@ -42,13 +42,16 @@ function project(name, paths, others, options) {
   return { test: { name, include, exclude, testTimeout: 60_000, hookTimeout: 120_000, ...options } };
 }
 
+// By default two cores get one worker, and are idle whenever its test waits.
+const maxWorkers = Math.max(2, availableParallelism() - 1);
+// Extra certificates double the time that Node takes to start, and only npm needs them.
+const env = { NODE_EXTRA_CA_CERTS: "", COARRAY_NPM_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? "" };
+
 const core = project("core", ["test"], [...TOOLS, ...ON_DEMAND], {
-  // By default two cores get one worker, and are idle whenever its test waits.
-  maxWorkers: Math.max(2, availableParallelism() - 1),
-  // Extra certificates, which loopback does not need, double the time that Node takes to start.
-  env: { COARRAY_NODE_ONLY: "1", NODE_EXTRA_CA_CERTS: "" },
+  maxWorkers,
+  env: { ...env, COARRAY_NODE_ONLY: "1" },
 });
-const tools = project("tools", TOOLS, [], { sequence: { groupOrder: 1 } });
+const tools = project("tools", TOOLS, [], { maxWorkers, env, sequence: { groupOrder: 1 } });
 
 export default defineConfig(({ mode }) => ({
   test: { projects: mode === "on-demand" ? [project("on-demand", ON_DEMAND, [])] : [core, tools] },

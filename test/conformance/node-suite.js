@@ -40,11 +40,11 @@ export function describeOwnJobs(title, { slow = false, transport } = {}) {
   const all = ownJobCases(PROCESSES[title], transport).filter(({ testCase }) => Boolean(testCase.slow) === slow);
   if (all.length === 0) return;
   const chosen = all.filter(({ testCase }) => only.test(testCase.id));
-  describe
-    .runIf(chosen.length > 0)
-    .concurrent(transport ? `${title}, ${transport}` : title, { timeout: 180_000 }, () => {
-      for (const { testCase, placement } of chosen) {
-        test(testCase.id, async () => judge(await runOwnJob(startHere, placement, testCase)));
-      }
-    });
+  // Slow cases take turns: several that touch gibibytes at once stay silent for long enough to count as hung.
+  const options = { timeout: 180_000, concurrent: !slow };
+  describe.runIf(chosen.length > 0)(transport ? `${title}, ${transport}` : title, options, () => {
+    for (const { testCase, placement } of chosen) {
+      test(testCase.id, async () => judge(await runOwnJob(startHere, placement, testCase)));
+    }
+  });
 }

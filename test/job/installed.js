@@ -5,8 +5,9 @@ import { expect } from "vitest";
 import { folderWith, ROOT, start } from "./support.js";
 
 export async function npm(cwd, ...args) {
-  const { code, stdout, stderr } = await start("npm", [...args, "--no-audit", "--no-fund", "--prefer-offline"], { cwd })
-    .done;
+  const env = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS || process.env.COARRAY_NPM_CA_CERTS };
+  const flags = ["--no-audit", "--no-fund", "--prefer-offline"];
+  const { code, stdout, stderr } = await start("npm", [...args, ...flags], { cwd, env }).done;
   expect(code, stderr).toBe(0);
   return stdout;
 }
