@@ -14,7 +14,9 @@ export const sizes = {
   run(commands, chosen, placement) {
     const bytes = commands.options.bytes ?? SIZES,
       budget = budgetOf(commands, 100, placement);
-    const names = (suffix) => chosen.flatMap((call) => bytes.map((size) => `${call}/${size}${suffix(call)}`));
+    // A call's first sizes pay for V8's compiling, so the sizes go up and then down again.
+    const sizes = [...bytes, ...bytes.toReversed()];
+    const names = (suffix) => chosen.flatMap((call) => sizes.map((size) => `${call}/${size}${suffix(call)}`));
     const { ours, mpi } = contest(commands, {
       ours: () => [...commands.typescript("sweep", placement), budget, ...names((call) => `/${OPERANDS[call]}`)],
       mpi: () => [...commands.mpi("patterns-mpi", placement), budget, ...names(() => "")],
