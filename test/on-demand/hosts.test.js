@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { CENSUS } from "../job/cluster.js";
 import { CLI, folderWith, program, start, until } from "../job/support.js";
 import { needs } from "../support/tools.js";
-import { addressOf, namespace, network } from "./namespaces.js";
+import { addressOf, network } from "./namespaces.js";
 
 function startOn(hosts, body, flags = []) {
   const cwd = program(body);
