@@ -17,18 +17,21 @@ const TOOLS = [
   "test/job/heartbeats.test.js",
   "test/job/launchers.test.js",
   "test/job/package.test.js",
-  // These would take `npm test` past three minutes on two cores.
+  // These take long, and `npm test` covers the core without them.
+  "test/abi/random.test.js",
   "test/check/races.test.js",
   "test/conformance/other-transport.test.js",
   "test/conformance/slow.test.js",
-  "test/examples/examples.test.js",
+  "test/examples",
   "test/job/endings.test.js",
   "test/job/footprint.test.js",
   "test/job/limits.test.js",
+  "test/job/output.test.js",
   "test/job/processes.test.js",
   "test/job/shared-faults.test.js",
   "test/job/unwinding.test.js",
   "test/soak",
+  "test/trace",
   "test/wire/stream.test.js",
 ];
 
