@@ -7,6 +7,8 @@ import { cases } from "../cases/index.js";
 import { appliesTo, MARK } from "./image-side.js";
 
 const SILENCE_MS = 60_000;
+/** A put of gibibytes prints nothing, and on a busy virtual machine its page faults can take over a minute. */
+const SLOW_SILENCE_MS = 170_000;
 
 /** A `start` made from the package's `launch`. */
 export function startWith(launch, program) {
@@ -25,8 +27,9 @@ async function runJob(start, placement, chosen) {
     if (line.startsWith(MARK)) notes.push(JSON.parse(line.slice(MARK.length)));
     else lines.push(line);
   });
+  const silence = chosen.some(({ slow }) => slow) ? SLOW_SILENCE_MS : SILENCE_MS;
   const watchdog = setInterval(() => {
-    if (hung || Date.now() - lastHeard < SILENCE_MS) return;
+    if (hung || Date.now() - lastHeard < silence) return;
     hung = true;
     job.terminate();
   }, 1000);
