@@ -3,7 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { copyFileSync, readFileSync, rmSync, statSync } from "node:fs";
 import { customSections } from "../host/abi/debug/line-map.js";
-import { sectionsOf } from "../host/abi/module/binary.js";
+import { sectionsOf } from "../host/base/wasm-binary.js";
 import { checkLinker, CXX_PACKAGES, findToolchain, MissingTools, type Toolchain } from "./clang.js";
 import { compileFlags, JUMPS, linkFlags, systemLibraries } from "./flags.js";
 import { libraries } from "./libraries.js";

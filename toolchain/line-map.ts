@@ -5,7 +5,7 @@ import { isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { SourceMapSegment } from "@jridgewell/trace-mapping";
 import { codeOf, customSections, linesSection } from "../host/abi/debug/line-map.js";
-import { join, moduleOf, SectionId, sectionsOf } from "../host/abi/module/binary.js";
+import { join, moduleOf, SectionId, sectionsOf } from "../host/base/wasm-binary.js";
 import type { Toolchain } from "./clang.js";
 import { dwarfOf } from "./dwarf/cursor.js";
 import type { Place } from "./dwarf/lines.js";

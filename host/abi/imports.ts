@@ -2,7 +2,7 @@
 
 import { ALL_PARAMETERS, PARAMETERS, PARAMETERS_V2, WASI_MODULE, WITH_RESULT, type ImportName } from "./signatures.js";
 import { WASI_FUNCTIONS } from "./wasi/index.js";
-import { Reader, SectionId, type MemoryImport, type Section } from "./module/binary.js";
+import { Reader, SectionId, type MemoryImport, type Section } from "../base/wasm-binary.js";
 
 const enum Kind {
   Function,

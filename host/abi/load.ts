@@ -5,7 +5,7 @@ import { CoarrayError } from "../base/errors.js";
 import { codeOf } from "./debug/line-map.js";
 import type { Loaded } from "./debug/stacks.js";
 import { GAP_BYTES } from "./memory-map.js";
-import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "./module/binary.js";
+import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "../base/wasm-binary.js";
 import { confine } from "./module/confine.js";
 import { checkImports } from "./imports.js";
 

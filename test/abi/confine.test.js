@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadGuest } from "../../host/abi/load.ts";
-import { Reader, sectionsOf } from "../../host/abi/module/binary.ts";
+import { Reader, sectionsOf } from "../../host/base/wasm-binary.ts";
 import { skipInstruction } from "../../host/abi/module/instructions.ts";
 import { assemble } from "./support.js";
 

@@ -1,6 +1,6 @@
 // Reading the numbers and strings of DWARF, for 32-bit addresses.
 
-import { Reader } from "../../host/abi/module/binary.js";
+import { Reader } from "../../host/base/wasm-binary.js";
 
 export class Cursor extends Reader {
   /** An unsigned little-endian number. */

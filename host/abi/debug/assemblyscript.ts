@@ -4,7 +4,7 @@
 import { decodedMappings, TraceMap, type SourceMapSegment } from "@jridgewell/trace-mapping";
 import type { Program } from "assemblyscript";
 import type { Transform } from "assemblyscript/asc";
-import { join, Reader, sectionsOf } from "../module/binary.js";
+import { join, Reader, sectionsOf } from "../../base/wasm-binary.js";
 import { codeOf, linesSection } from "./line-map.js";
 
 export function keepUserLines(): Transform {

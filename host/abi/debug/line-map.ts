@@ -4,7 +4,7 @@
 // innermost place at that offset, line 1 the place where that function was inlined, and so on. Library code has none.
 
 import { encodedMappings, TraceMap, type EncodedSourceMap, type SourceMapSegment } from "@jridgewell/trace-mapping";
-import { join, leb, Reader, SectionId, type Section } from "../module/binary.js";
+import { join, leb, Reader, SectionId, type Section } from "../../base/wasm-binary.js";
 
 export const LINES_SECTION = "coarray.lines";
 

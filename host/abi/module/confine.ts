@@ -1,7 +1,7 @@
 // An image's memory has its full size from the start, and holds more than the guest's own part. So that any
 // allocator stays inside that part, `memory.size` and `memory.grow` are rewritten to work on a counter.
 
-import { Reader, SectionId, join, leb, type MemoryImport, type Section } from "./binary.js";
+import { Reader, SectionId, join, leb, type MemoryImport, type Section } from "../../base/wasm-binary.js";
 import { MEMORY_GROW, MEMORY_SIZE, skipInstruction } from "./instructions.js";
 
 const enum Code {

@@ -1,4 +1,4 @@
-import type { Reader } from "./binary.js";
+import type { Reader } from "../../base/wasm-binary.js";
 
 export const MEMORY_SIZE = 0x3f;
 export const MEMORY_GROW = 0x40;

@@ -1,7 +1,7 @@
 // WASI preview 1 for a guest.
 
 import { errorStop, stop } from "../../teams/endings.js";
-import { join } from "../module/binary.js";
+import { join } from "../../base/wasm-binary.js";
 import { clockCalls } from "./clocks.js";
 import { descriptorCalls, Descriptors, FileType, Right, type OpenFile } from "./descriptors.js";
 import { errnoOf, refuse } from "./errno.js";

@@ -1,9 +1,10 @@
-// The few parts of the Wasm binary format that loading a guest must read and write.
+// The few parts of the Wasm binary format that the runtime reads and writes.
 
 export const enum SectionId {
   Custom,
   Type,
   Import,
+  Function,
   Global = 6,
   Export,
   Start,
