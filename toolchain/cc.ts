@@ -1,12 +1,12 @@
 // The driver for C and C++.
 
-import { spawnSync } from "node:child_process";
-import { copyFileSync, readFileSync, rmSync, statSync } from "node:fs";
-import { customSections } from "../host/abi/debug/line-map.js";
-import { sectionsOf } from "../host/base/wasm-binary.js";
+import { spawnSync, type SpawnSyncOptions } from "node:child_process";
+import { copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { LINK_BASES, withRelocations } from "../host/abi/module/relocate.js";
+import { customSections, sectionsOf } from "../host/base/wasm-binary.js";
 import { checkLinker, CXX_PACKAGES, findToolchain, MissingTools, type Toolchain } from "./clang.js";
-import { compileFlags, JUMPS, linkFlags, systemLibraries } from "./flags.js";
-import { libraries } from "./libraries.js";
+import { compileFlags, JUMPS, kernelFlags, linkFlags, systemLibraries } from "./flags.js";
+import { kernelLibraries, libraries } from "./libraries.js";
 import { addLineMap } from "./line-map.js";
 import { withoutNativeFlags } from "./native-flags.js";
 import { isProbe, makeExecutable } from "./probes.js";
@@ -19,7 +19,7 @@ const CXX_SOURCE = /\.(cc|cpp|cxx|c\+\+|C)$/;
 export function cc(given: readonly string[], toolchain = findToolchain()): number {
   const args = withoutNativeFlags(given);
   const links = !args.some((arg) => STOPS_EARLY.test(arg)) && args.some((arg) => arg !== "-v");
-  const status = links ? link(toolchain, args) : clang(toolchain, args);
+  const status = (!links ? clang : args.includes("-shared") ? linkKernel : link)(toolchain, args);
   if (status === 0) return 0;
   if (toolchain.headers.cxx.length === 0 && args.some((arg) => CXX_SOURCE.test(arg))) {
     throw new MissingTools("the C++ library for Wasm is not installed", CXX_PACKAGES);
@@ -28,12 +28,35 @@ export function cc(given: readonly string[], toolchain = findToolchain()): numbe
   return status;
 }
 
-function clang(toolchain: Toolchain, args: readonly string[]): number {
-  return spawnSync(toolchain.clang, [...compileFlags(toolchain), ...JUMPS, ...args], { stdio: "inherit" }).status ?? 1;
+function clang(toolchain: Toolchain, args: readonly string[], options?: SpawnSyncOptions): number {
+  const all = [...compileFlags(toolchain), ...JUMPS, ...args];
+  return spawnSync(toolchain.clang, all, { stdio: "inherit", ...options }).status ?? 1;
+}
+
+/** For `loadKernel`. */
+function linkKernel(toolchain: Toolchain, given: readonly string[]): number {
+  const args = [...kernelFlags(toolchain), ...given.filter((arg) => arg !== "-shared")];
+  const output = outputOf(args) ?? "a.wasm";
+  const rest = ["-x", "none", ...kernelLibraries(toolchain), ...systemLibraries(toolchain), "-o", output];
+  // So that __TIME__ is the same in both.
+  const env = { SOURCE_DATE_EPOCH: String(Math.floor(Date.now() / 1000)), ...process.env };
+  const linkAt = (base: number, ...more: string[]): number =>
+    clang(toolchain, [...args, `-Wl,--global-base=${base}`, ...more, ...rest], { env });
+  let status = linkAt(LINK_BASES[1]);
+  if (status !== 0) return status;
+  const twin = readFileSync(output);
+  if ((status = linkAt(LINK_BASES[0], "-w")) !== 0) return status;
+  checkSignatures(output);
+  addLineMap(output, toolchain, keepsDwarf(args));
+  writeFileSync(output, withRelocations(readFileSync(output), twin));
+  return 0;
+}
+
+function keepsDwarf(args: readonly string[]): boolean {
+  return args.some((arg) => FOR_DEBUGGER.test(arg));
 }
 
 function link(toolchain: Toolchain, args: readonly string[]): number {
-  if (args.includes("-shared")) throw new Error("a Wasm program has no shared libraries: build a static one");
   const [named, probe] = [outputOf(args), isProbe(args)];
   const output = named ?? "a.out";
   const changedAt = () => statSync(output, { throwIfNoEntry: false, bigint: true })?.ctimeNs;
@@ -48,11 +71,7 @@ function link(toolchain: Toolchain, args: readonly string[]): number {
   // Some options, such as -Wl,--version, write nothing.
   if (status !== 0 || changedAt() === before || !statSync(output).isFile()) return status;
   if (!probe) checkSignatures(output);
-  addLineMap(
-    output,
-    toolchain,
-    args.some((arg) => FOR_DEBUGGER.test(arg)),
-  );
+  addLineMap(output, toolchain, keepsDwarf(args));
   if (probe) makeExecutable(output);
   // Build systems look for a.out, and users' scripts for a.wasm.
   else if (named === undefined) copyFileSync(output, "a.wasm");

@@ -76,6 +76,12 @@ export function keepNames({ clang }: Toolchain): string[] {
   return spawnSync(clang, ["--no-wasm-opt", "--version"]).status === 0 ? ["--no-wasm-opt"] : [];
 }
 
+/** Newer linkers put the stack at address 0 unless told otherwise, and older ones do not know the flag. */
+export function stackAfterData({ clang, flags }: Toolchain): string[] {
+  const { stdout } = spawnSync(clang, [...flags, "-nostdlib", "-Wl,--help"], { encoding: "utf8" });
+  return stdout.includes("--no-stack-first") ? ["-Wl,--no-stack-first"] : [];
+}
+
 /** Throws MissingTools if there is no linker. */
 export function checkLinker({ clang, flags }: Toolchain): void {
   const { status } = spawnSync(clang, [...flags, "-nostdlib", "-Wl,--version"]);

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { keepNames, type Toolchain } from "./clang.js";
+import { keepNames, stackAfterData, type Toolchain } from "./clang.js";
 
 /** The sources of the libraries that programs are linked with. */
 export const GUEST = fileURLToPath(new URL("../guest", import.meta.url));
@@ -34,6 +34,8 @@ export function compileFlags({ flags, headers }: Toolchain): string[] {
     ...quietly([
       `-I${join(GUEST, "shmem/include")}`,
       "-nostdlibinc",
+      // A kernel exports what is visible.
+      "-fvisibility=default",
       `-isystem${join(GUEST, "libc/include/c++")}`,
       ...headers.cxx.flatMap((folder) => ["-stdlib++-isystem", folder]),
       ...[join(GUEST, "libc/include"), ...headers.c].flatMap((folder) => ["-idirafter", folder]),
@@ -50,12 +52,22 @@ function quietly(args: string[]): string[] {
   return ["--start-no-unused-arguments", ...args, "--end-no-unused-arguments"];
 }
 
-// With the stack first, an overflow traps and overwrites nothing. wasi-libc was not built for shared memory, which is
-// harmless on one thread.
+/** wasi-libc was not built for shared memory, which is harmless on one thread. */
+const SHARED_MEMORY = `-Wl,--import-memory,--shared-memory,--no-check-features,--max-memory=${2 ** 30}`;
+
+/** With the stack first, an overflow traps and overwrites nothing. */
 export function linkFlags(toolchain: Toolchain): string[] {
+  return [SHARED_MEMORY, `-Wl,--export-table,--stack-first,-z,stack-size=${2 ** 23}`, ...keepNames(toolchain)];
+}
+
+/** A kernel's static data, stack and heap must all lie above its base, to move with it. */
+export function kernelFlags(toolchain: Toolchain): string[] {
   return [
-    "-Wl,--import-memory,--shared-memory,--no-check-features,--export-table,--stack-first",
-    `-Wl,-z,stack-size=${2 ** 23},--max-memory=${2 ** 30}`,
+    SHARED_MEMORY,
+    "-mexec-model=reactor",
+    `-Wl,--fatal-warnings,-z,stack-size=${2 ** 20}`,
+    "-Wl,--export-dynamic,--export=__stack_pointer,--export=__stack_low",
+    ...stackAfterData(toolchain),
     ...keepNames(toolchain),
   ];
 }

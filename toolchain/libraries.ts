@@ -12,8 +12,23 @@ const ALWAYS_LINKED = "paths.o";
 
 /** The arguments that link them. */
 export function libraries(toolchain: Toolchain): string[] {
+  const objects = compiled(toolchain);
+  const always = objects.filter((path) => basename(path) === ALWAYS_LINKED);
+  return [...always, ...onDemand(objects.filter((path) => !always.includes(path)))];
+}
+
+/** A kernel has no files, and makes no calls of OpenSHMEM. */
+export function kernelLibraries(toolchain: Toolchain): string[] {
+  return onDemand(compiled(toolchain).filter((path) => basename(path) !== "shmem.o"));
+}
+
+function onDemand(objects: readonly string[]): string[] {
+  return ["-Wl,--start-lib", ...objects, "-Wl,--end-lib"];
+}
+
+function compiled(toolchain: Toolchain): string[] {
   const [shmem, libc] = [sourcesIn("shmem"), sourcesIn("libc")];
-  const flags = [...compileFlags(toolchain), ...JUMPS, "-g0"];
+  const flags = [...compileFlags(toolchain), ...JUMPS, "-g0", "-fvisibility=hidden"];
   const inputs = [toolchain.version, ...flags, ...[...shmem, ...libc].map((file) => readFileSync(file))];
   const folder = cached("shmem", inputs, (work) => {
     // As one unit, so that the typed routines can inline what they call.
@@ -29,8 +44,7 @@ export function libraries(toolchain: Toolchain): string[] {
     if (status !== 0) throw new MissingTools(`${toolchain.clang} cannot compile the OpenSHMEM library`, C_PACKAGES);
   });
   const objects = ["shmem.o", ...libc.filter(isUnit).map((file) => basename(file).replace(/c$/, "o"))];
-  const onDemand = objects.filter((name) => name !== ALWAYS_LINKED).map((name) => join(folder, name));
-  return [join(folder, ALWAYS_LINKED), "-Wl,--start-lib", ...onDemand, "-Wl,--end-lib"];
+  return objects.map((name) => join(folder, name));
 }
 
 function sourcesIn(library: string): string[] {

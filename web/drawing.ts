@@ -17,7 +17,7 @@ const MOST_DRAWINGS = 4;
 /** The drawings that `source` asks for; if none, one for each name that it seems to give to a coarray. */
 export function drawingsOf(source: string): Drawing[] {
   let asked = [...source.matchAll(/^[ \t]*\/\/[ \t]*@draw[ \t]+(\S+)(.*)$/gm)];
-  if (asked.length === 0) asked = [...source.matchAll(/\ballocate\([^;]*?\bname:\s*["'`]([^"'`]+)()/g)];
+  if (asked.length === 0) asked = [...source.matchAll(/\b(?:allocate|distribute)\([^;]*?\bname:\s*["'`]([^"'`]+)()/g)];
   const byName = new Map(asked.map(([, name, options]) => [name, parse(name, options)]));
   return [...byName.values()].slice(0, MOST_DRAWINGS);
 }

@@ -1,4 +1,4 @@
-import type { Snapshot } from "../host/browser/index.js";
+import type { DrawnSnapshot as Snapshot } from "../host/browser/named.js";
 import { heatRamp, imageRamps, SHADES } from "./colors.js";
 import { element, tinted } from "./dom.js";
 import type { Drawing } from "./drawing.js";
@@ -17,6 +17,9 @@ interface Tiling {
   /** The first shown cell of a part, and the distance between its rows. */
   origin: number;
   stride: number;
+  /** Whether all the tiles lie in one part, as a distributed array's do. They may then have fractions of cells. */
+  whole: boolean;
+  owners: readonly number[];
 }
 
 /** One coarray as pixels, under a frame for each image's part. */
@@ -40,27 +43,33 @@ export class Picture {
 
   draw(snapshot: Snapshot): void {
     const arrangement = `${snapshot.type} [${snapshot.shape.join(", ")}]`;
-    if (arrangement + snapshot.coshape !== this.arranged) this.arrange(snapshot, arrangement);
+    if (arrangement + (snapshot.blocks?.grid ?? snapshot.coshape) !== this.arranged)
+      this.arrange(snapshot, arrangement);
     const parts = snapshot.parts.map(asNumbers);
     const [low, high] = this.drawing.range ?? (this.drawing.colors === "images" ? [0, 1] : extremes(parts));
-    parts.forEach((part, k) => this.paint(part, k, snapshot.images[k], low, SHADES / (high - low || 1)));
+    const { owners, whole } = this.tiling;
+    owners.forEach((owner, k) => this.paint(parts[whole ? 0 : k], k, owner, low, SHADES / (high - low || 1)));
     this.canvas.getContext("2d")!.putImageData(this.pixels, 0, 0);
   }
 
   private paint(part: ArrayLike<number>, tile: number, owner: number, low: number, scale: number): void {
-    const { down, across, rows, columns, origin, stride } = this.tiling;
+    const { down, across, rows, columns, origin, stride, whole } = this.tiling;
     const { colors } = this.drawing;
-    const pixels = new Uint32Array(this.pixels.data.buffer);
-    const height = this.pixels.height / down,
-      width = this.pixels.width / across,
-      skip = columns / width;
+    const { data, width, height } = this.pixels;
+    const pixels = new Uint32Array(data.buffer);
+    const edges = (size: number, tiles: number, k: number) =>
+      [k, k + 1].map((edge) => Math.ceil((edge * size) / tiles));
+    const [top, bottom] = edges(height, down, Math.floor(tile / across));
+    const [left, right] = edges(width, across, tile % across);
+    const [y0, x0] = whole ? [0, 0] : [top, left];
+    const [rowSkip, skip] = [Math.round(rows * down) / height, Math.round(columns * across) / width];
     const first = (owner * SHADES) % imageRamps.length;
     const ramp = colors === "heat" ? heatRamp : imageRamps.subarray(first, first + SHADES);
-    for (let y = 0; y < height; y++) {
-      const from = origin + Math.floor((y * rows) / height) * stride;
-      const to = (Math.floor(tile / across) * height + y) * this.pixels.width + (tile % across) * width;
-      for (let x = 0; x < width; x++) {
-        const shade = Math.max(0, (part[from + ((x * skip) | 0)] - low) * scale);
+    for (let y = top; y < bottom; y++) {
+      const from = origin + Math.floor((y - y0) * rowSkip) * stride;
+      const to = y * width;
+      for (let x = left; x < right; x++) {
+        const shade = Math.max(0, (part[from + (((x - x0) * skip) | 0)] - low) * scale);
         pixels[to + x] =
           colors === "images" ? imageRamps[(shade >>> 0) % imageRamps.length] : ramp[Math.min(shade, SHADES - 1) | 0];
       }
@@ -69,18 +78,18 @@ export class Picture {
 
   private arrange(snapshot: Snapshot, arrangement: string): void {
     const { name, halo } = this.drawing;
-    const { down, across, rows, columns } = (this.tiling = tile(snapshot, halo));
+    const { down, across, rows, columns, owners, whole } = (this.tiling = tile(snapshot, halo));
     const fit = (cells: number, tiles: number): number =>
-      tiles * Math.max(1, Math.min(cells, Math.floor(MOST_PIXELS / tiles)));
-    this.arranged = arrangement + snapshot.coshape;
+      Math.round(tiles * Math.max(1, Math.min(cells, Math.floor(MOST_PIXELS / tiles))));
+    this.arranged = arrangement + (snapshot.blocks?.grid ?? snapshot.coshape);
     this.pixels = new ImageData((this.canvas.width = fit(columns, across)), (this.canvas.height = fit(rows, down)));
     const aspect = (across * columns) / (down * rows) || 1;
     this.frame.style.setProperty("--aspect", String(Math.min(4, Math.max(1 / 2, aspect))));
-    this.frame.ariaLabel = `The coarray ${name}, in ${snapshot.images.length} parts`;
+    this.frame.ariaLabel = `The coarray ${name}, in ${owners.length} parts`;
     this.owners.style.setProperty("--columns", String(across));
     const frameOf = (image: number): HTMLElement => tinted(element("div", {}, element("span", {}, `${image}`)), image);
-    this.owners.replaceChildren(...snapshot.images.map(frameOf));
-    this.caption.replaceChildren(element("b", {}, name), ` ${arrangement} on each image`);
+    this.owners.replaceChildren(...owners.map(frameOf));
+    this.caption.replaceChildren(element("b", {}, name), ` ${arrangement} ${whole ? "in all" : "on each image"}`);
     this.element.hidden = false;
   }
 
@@ -101,9 +110,17 @@ export class Picture {
 }
 
 /** The last axis runs across, and all others down; so do the coshape's, if it has several. Vectors lie end to end. */
-function tile({ shape, coshape, parts }: Snapshot, halo: number): Tiling {
+function tile({ shape, coshape, parts, images, blocks }: Snapshot, halo: number): Tiling {
   const stride = shape.at(-1) ?? 1;
   const height = shape.slice(0, -1).reduce((a, b) => a * b, 1);
+  if (blocks !== undefined) {
+    const { grid, images: all } = blocks;
+    const across = grid.at(-1) ?? 1;
+    // Blocks along a middle axis take turns in every plane, so the frames show the first of them.
+    const owners = all.filter((_, k) => grid.length < 3 || k % (all.length / grid[0]) < across);
+    const down = owners.length / across;
+    return { down, across, rows: height / down, columns: stride / across, origin: 0, stride, whole: true, owners };
+  }
   const across = coshape.length > 1 || shape.length < 2 ? coshape.at(-1)! : 1;
   const top = height > 2 * halo ? halo : 0,
     left = stride > 2 * halo ? halo : 0;
@@ -114,6 +131,8 @@ function tile({ shape, coshape, parts }: Snapshot, halo: number): Tiling {
     columns: stride - 2 * left,
     origin: top * stride + left,
     stride,
+    whole: false,
+    owners: images,
   };
 }
 

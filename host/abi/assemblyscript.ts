@@ -1,8 +1,10 @@
 // Compiles an AssemblyScript program with the SDK. The caller brings the compiler and the files, so that
 // this runs in a page too.
 
-import type asc from "assemblyscript/asc";
+import type { Program } from "assemblyscript";
+import type { default as asc, Transform } from "assemblyscript/asc";
 import { keepUserLines, withLineMap } from "./debug/assemblyscript.js";
+import { LINK_BASES, withRelocations } from "./module/relocate.js";
 
 export interface Compilation {
   /** The path of the main file, as messages should show it. */
@@ -13,6 +15,8 @@ export interface Compilation {
   readonly sdk: Readonly<Record<string, string>>;
   /** More options for `asc`. They take precedence over the defaults. */
   readonly options?: readonly string[];
+  /** Whether it is for `loadKernel`. */
+  readonly kernel?: boolean;
 }
 
 export interface Compiled {
@@ -39,9 +43,6 @@ const REQUIRED = [
   "--sharedMemory",
   "--enable",
   "threads,simd",
-  "--exportStart",
-  "_start",
-  "--exportTable",
   "--noExportMemory",
   "--use",
   "abort=coarrayAbort",
@@ -57,16 +58,42 @@ const REQUIRED = [
 const DEFAULTS = ["--maximumMemory", GIB_IN_PAGES, "--optimizeLevel", "3", "--shrinkLevel", "0", "--debug"];
 
 export async function compileAssemblyScript(compiler: typeof asc, compilation: Compilation): Promise<Compiled> {
+  if (!compilation.kernel) return compile(compiler, compilation, ["--exportStart", "_start", "--exportTable"], []);
+  const linkAt = (base: number): Promise<Compiled> =>
+    compile(compiler, compilation, ["--exportStart", "_initialize", "--memoryBase", `${base}`], [ForRelocation]);
+  const { wasm, diagnostics } = await linkAt(LINK_BASES[0]);
+  return { wasm: wasm && withRelocations(wasm, (await linkAt(LINK_BASES[1])).wasm!), diagnostics };
+}
+
+/** Exports the stack pointer. Makes the heap's base a variable, or the optimiser would fold it into counts of pages. */
+class ForRelocation {
+  /** The compiler gives a class of transforms these. */
+  declare readonly program: Program;
+  declare readonly binaryen: Transform["binaryen"];
+
+  afterCompile(): void {
+    const { module } = this.program;
+    const [stackPointer, heapBase] = ["~lib/memory/__stack_pointer", "~lib/memory/__heap_base"];
+    if (module.getGlobal(stackPointer)) module.addGlobalExport(stackPointer, "__stack_pointer");
+    if (!module.getGlobal(heapBase)) return;
+    const { type, init } = this.binaryen.getGlobalInfo(module.getGlobal(heapBase));
+    module.removeGlobal(heapBase);
+    module.addGlobal(heapBase, type, true, init);
+    module.addGlobalExport(heapBase, "__heap_base");
+  }
+}
+
+async function compile(compiler: typeof asc, compilation: Compilation, kind: string[], transforms: object[]) {
   const { entry, read, sdk, options = [] } = compilation;
   let wasm: Uint8Array | null = null;
   let map = "";
-  const { error, stderr } = await compiler.main([entry, ...REQUIRED, ...DEFAULTS, ...options], {
+  const { error, stderr } = await compiler.main([entry, ...REQUIRED, ...kind, ...DEFAULTS, ...options], {
     readFile(name, folder) {
       if (folder.endsWith(SDK)) return sdk[name] ?? null;
       return name.endsWith("asconfig.json") ? null : read(name.startsWith("/") ? name : `${folder}/${name}`);
     },
     listFiles: (folder) => (folder.endsWith(SDK) ? PRELUDE : null),
-    transforms: [keepUserLines()],
+    transforms: [keepUserLines(), ...(transforms as Transform[])],
     writeFile(name, contents) {
       if (name.endsWith(`${OUTPUT}.map`)) map = contents as string;
       if (name.endsWith(OUTPUT)) wasm = contents as Uint8Array;

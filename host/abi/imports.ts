@@ -2,7 +2,7 @@
 
 import { ALL_PARAMETERS, PARAMETERS, PARAMETERS_V2, WASI_MODULE, WITH_RESULT, type ImportName } from "./signatures.js";
 import { WASI_FUNCTIONS } from "./wasi/index.js";
-import { Reader, SectionId, type MemoryImport, type Section } from "../base/wasm-binary.js";
+import { readerOf, SectionId, type Reader, type MemoryImport, type Section } from "../base/wasm-binary.js";
 
 const enum Kind {
   Function,
@@ -58,10 +58,6 @@ export function checkImports(sections: readonly Section[]): MemoryImport {
   }
   if (memory === undefined) throw new RangeError(`it does not import a shared memory. ${MEMORY_FLAGS}`);
   return memory;
-}
-
-function readerOf(sections: readonly Section[], id: SectionId): Reader {
-  return new Reader(sections.find((section) => section.id === id)?.body ?? new Uint8Array(1));
 }
 
 function readMemory(reader: Reader, module: string, name: string): MemoryImport {

@@ -37,21 +37,26 @@ export async function loadGuest(
       const [asked, given] = [memory.minimum, most].map((count) => Math.floor((count * PAGE) / 2 ** 20));
       throw new RangeError(`its memory starts at ${asked} MiB, and a program can have at most ${given} MiB`);
     }
-    const { confined, moves } = confine(sections, memory, pages);
-    const loaded = moduleOf(confined.map(withoutModuleName));
+    const { loaded, code } = rewritten(bytes, confine(sections, memory, pages));
     const module = await WebAssembly.compile(loaded);
     const exports = WebAssembly.Module.exports(module);
     const hasEntry = exports.some(({ name, kind }) => name === "_start" && kind === "function");
     if (!hasEntry && !sections.some(({ id }) => id === SectionId.Start)) {
       throw new RangeError("it exports no function _start: give it a main function, or with asc --exportStart _start");
     }
-    const code = { original: codeOf(bytes, sections), loaded: codeOf(loaded, sectionsOf(loaded))[0], moves };
     return { module, memory: { module: memory.module, name: memory.name }, code, reserved: pages * PAGE + GAP_BYTES };
   } catch (error) {
     const { message } = error as Error;
     const invalid = error instanceof WebAssembly.CompileError ? "it is not valid WebAssembly for this engine: " : "";
     throw new CoarrayError("INVALID_ARGUMENT", `cannot run ${name}: ${invalid}${message} (INVALID_ARGUMENT)`);
   }
+}
+
+/** The module to compile, and what leads from its code back to that of `bytes`. */
+export function rewritten(bytes: Uint8Array, { confined, moves }: ReturnType<typeof confine>) {
+  const loaded = moduleOf(confined.map(withoutModuleName));
+  const [original, [start]] = [bytes, loaded].map((module) => codeOf(module, sectionsOf(module)));
+  return { loaded, code: { original, loaded: start, moves } };
 }
 
 /** An engine would put it before every function's name in a stack. */

@@ -1,6 +1,8 @@
 // All of the public API that is the same on every platform. The edges add `launch`.
 
+export { loadKernel } from "../abi/kernel.js";
 export type { Atomic } from "../arrays/atomic.js";
+export { fold } from "../arrays/elemental.js";
 export { allocateLocal, deref } from "../arrays/local-array.js";
 export { overlay } from "../arrays/overlay.js";
 export type { Subscript } from "../arrays/subscripts.js";
@@ -10,6 +12,7 @@ export type {
   DerivedLocalArray,
   DerivedSection,
   LocalArray,
+  Operand,
   Pending,
   Section,
   Source,
@@ -20,6 +23,7 @@ export type { ComplexType, ItemType } from "../datatypes/basic.js";
 export { datatype } from "../datatypes/constructors.js";
 export type { Datatype } from "../datatypes/datatype.js";
 export type { Value } from "../datatypes/values.js";
+export type { DistributedArray, GlobalSection } from "../distributed/types.js";
 export { errorStop, failImage, stop } from "../teams/endings.js";
 export { block, flush, init, stats, takeInput } from "./functions.js";
 export type { Channel } from "../sync/channel.js";

@@ -1,3 +1,4 @@
+import { OpCode } from "../../transport/memory/types.js";
 import { Status } from "../../transport/shm/control.js";
 import { LockVerb } from "../../transport/shm/lock-state.js";
 import { Coarray as AnyCoarray } from "../arrays/coarray.js";
@@ -7,11 +8,15 @@ import { begin } from "../base/call.js";
 import type { Arrays, Complex, Op, Scalar, Shape, Type } from "../base/elements.js";
 import { Handle } from "../base/handle.js";
 import { allGatherValues } from "../collectives/gather.js";
+import { reduceNumber } from "../collectives/reduce.js";
 import { Signature } from "../collectives/signature.js";
 import type { ComplexType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import type { Value } from "../datatypes/values.js";
-import { learnStatus } from "../rma/image.js";
+import { DistributedArray as AnyDistributedArray } from "../distributed/array.js";
+import { Storage } from "../distributed/storage.js";
+import type { DistributedArray, DistributeOptions } from "../distributed/types.js";
+import { learnStatus, self } from "../rma/image.js";
 import { Channel } from "../sync/channel.js";
 import { CoEvent } from "../sync/event.js";
 import { CoLock, criticalLock } from "../sync/lock.js";
@@ -26,6 +31,7 @@ import { CoWindow } from "../windows/window.js";
 import { allToAll, broadcast, reduce, scan } from "./collectives.js";
 
 const SYNC = new Signature("sync");
+const STOP_REQUESTED = new Signature("stopRequested");
 const RUN = new Signature("run");
 const END_OF_RUN = new Signature("the end of run");
 
@@ -67,6 +73,12 @@ export class Team extends Handle implements TeamRef {
   ): DerivedCoarray<E>;
   allocate(type: unknown, shape: Shape, options?: object): unknown {
     return AnyCoarray.allocate(this.collective("allocate in"), type, shape, options);
+  }
+
+  /** Collective. One array of this shape, of which each image owns a block; `block` cuts each axis. */
+  distribute<T extends Type>(type: T, shape: Shape, options?: DistributeOptions<Scalar<T>>): DistributedArray<T> {
+    const storage = Storage.allocate(this.collective("distribute in"), type, shape, options);
+    return new AnyDistributedArray(storage) as unknown as DistributedArray<T>;
   }
 
   /** Collective. */
@@ -205,6 +217,12 @@ export class Team extends Handle implements TeamRef {
 
   [Symbol.dispose](): void {
     if (!this.group.freed && this.group.id !== 0) this.free();
+  }
+
+  /** Collective. Whether the job has been told to end: some process has had SIGTERM, under `--grace`. */
+  stopRequested(): boolean {
+    const { exchange } = this.collective("stopRequested in", arguments[0]);
+    return reduceNumber(exchange, OpCode.Max, Number(self.control.stopRequested), STOP_REQUESTED) > 0;
   }
 
   /** What this image knows of another, so far. */

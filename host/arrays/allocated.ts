@@ -1,17 +1,20 @@
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { ARRAY, TypeCode, type TypedArray } from "../../transport/memory/types.js";
 import { begin, fail } from "../base/call.js";
 import { checkShape, rowMajorStrides } from "../base/elements.js";
 import { Basic } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
+import { encode } from "../datatypes/values.js";
 import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
 import type { Target } from "../rma/target.js";
+import { packed } from "./operands.js";
 import { Section } from "./section.js";
 
 /** Leaves axes for fields, and in a local array's header a word for the datatype's fingerprint. */
 const MAX_DERIVED_RANK = 13;
 
-/** An array that fills a segment of this image from `start` on: what coarrays and local arrays have in common. */
+/** An array in a segment of this image, from `start` on: what coarrays and local arrays have in common. */
 export abstract class Allocated extends Section {
   private view: TypedArray | null = null;
 
@@ -37,7 +40,7 @@ export abstract class Allocated extends Section {
       this.view = new kind(
         self.memory.buffer,
         segment.address + start,
-        (segment.bytes - start) / kind.BYTES_PER_ELEMENT,
+        (this.length * this.item.extent) / kind.BYTES_PER_ELEMENT,
       );
     }
     return self.heap.lend(segment, this.view);
@@ -48,6 +51,17 @@ export abstract class Allocated extends Section {
   [Symbol.dispose](): void {
     if (this.target.usable) this.free();
   }
+}
+
+/** What fills the first `length` items of a new segment with `value`, if one is given. */
+export function filler(item: Datatype, length: number, value: unknown): (segment: Segment) => void {
+  const filling = value === undefined ? null : encode(item, [value]);
+  return ({ address }) => {
+    // The block holds zeros, and writing them again would make its pages resident.
+    if (!filling?.some((byte) => byte !== 0)) return;
+    const all = LocalBuffer.inMemory(self.memory, address, item.layout([length], [item.extent], false));
+    self.mover.copy(all, 0, packed({ item, length }, filling, true), 0, all.layout.length);
+  };
 }
 
 /** The type of the elements of `local`. */

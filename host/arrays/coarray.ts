@@ -1,4 +1,3 @@
-import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { SIZE } from "../../transport/memory/types.js";
 import { checkName, checkOptions, listOf } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
@@ -8,13 +7,9 @@ import { shapeOf } from "../collectives/operand.js";
 import { Signature, SignatureTemplate } from "../collectives/signature.js";
 import { Basic, checkItemType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
-import { encode } from "../datatypes/values.js";
-import type { Segment } from "../rma/heap.js";
-import { self } from "../rma/image.js";
 import { checkTeam, type Group } from "../teams/group.js";
 import { Symmetric } from "../teams/symmetric.js";
-import { Allocated, checkArrayShape, localType } from "./allocated.js";
-import { packed } from "./operands.js";
+import { Allocated, checkArrayShape, filler, localType } from "./allocated.js";
 import { Section } from "./section.js";
 import type { AllocateOptions } from "./types.js";
 
@@ -50,13 +45,7 @@ export class Coarray extends Allocated {
       fail("SHAPE_MISMATCH", `coshape ${show(grid)} has ${product(grid)} images, and the team has ${group.size}`);
     }
     const length = product(extents);
-    const filling = fill === undefined ? null : encode(item, [fill]);
-    const prepare = ({ address }: Segment): void => {
-      // The block holds zeros, and writing them again would make its pages resident.
-      if (!filling?.some((byte) => byte !== 0)) return;
-      const all = LocalBuffer.inMemory(self.memory, address, item.layout([length], [item.extent], false));
-      self.mover.copy(all, 0, packed({ item, length }, filling, true), 0, all.layout.length);
-    };
+    const prepare = filler(item, length, fill);
     const bytes = length * item.extent;
     const title = checkName(name) ?? "coarray";
     const block = Symmetric.allocate(group, signatureOf(item, extents, grid), bytes, "coarray", title, prepare);

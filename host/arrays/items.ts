@@ -1,15 +1,13 @@
 import { Layout } from "../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import type { TypeCode } from "../../transport/memory/types.js";
-import { fail } from "../base/call.js";
 import { product, TYPE_NAMES } from "../base/elements.js";
 import { Handle } from "../base/handle.js";
-import { show } from "../base/phrases.js";
 import { Basic } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import type { Target } from "../rma/target.js";
 import type { Remote } from "../rma/transfer.js";
-import { checkIndex } from "./subscripts.js";
+import { checkIndex, checkIndexCount } from "./subscripts.js";
 
 /** Items of one datatype, at regular strides in a target. An element type is the simplest datatype. */
 export class Items extends Handle implements Remote {
@@ -65,9 +63,7 @@ export class Items extends Handle implements Remote {
   /** The place of the item at the first `rank` of `index`, which are checked. */
   protected offsetAt(index: ArrayLike<unknown>, rank: number): number {
     const { extents, strides } = this;
-    if (rank !== extents.length) {
-      fail("SHAPE_MISMATCH", `shape ${show(extents)} needs ${extents.length} indices, not ${Math.max(0, rank)}`);
-    }
+    checkIndexCount(rank, extents);
     let offset = this.start;
     for (let axis = 0; axis < rank; axis++) offset += checkIndex(index[axis], axis, extents) * strides[axis];
     return offset;

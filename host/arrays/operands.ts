@@ -1,5 +1,6 @@
 // The other side of a transfer, checked against a section's items and made into what host/rma takes.
 
+import { sameNumbers } from "../../transport/copy/conform.js";
 import { storeElement } from "../../transport/copy/element.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
@@ -7,6 +8,7 @@ import { ARRAY, isBigInt, SIZE, TypeCode, type TypedArray } from "../../transpor
 import { listOf } from "../base/arguments.js";
 import { fail, reentrant } from "../base/call.js";
 import { checkScalar, squeeze, TYPE_NAMES, typeOfArray } from "../base/elements.js";
+import { Handle } from "../base/handle.js";
 import { show } from "../base/phrases.js";
 import { decode, encode } from "../datatypes/values.js";
 import { scalarSource } from "../rma/element.js";
@@ -30,7 +32,7 @@ function valuesFor(items: Items, source: unknown): LocalBuffer {
   }
   if (!plain && !Array.isArray(source)) return packed(items, encode(item, [source]), true);
   const length = reentrant(() => (source as ArrayLike<unknown>).length);
-  if (typeof length !== "number") {
+  if (typeof length !== "number" || source instanceof Handle) {
     fail("INVALID_ARGUMENT", `the source must be a section, an array or a scalar, not ${show(source)}`);
   }
   const list = plain ? (source as ArrayLike<unknown>) : listOf(source as unknown[], length);
@@ -105,8 +107,8 @@ function checkSignatures(items: Items, other: Items): void {
 
 /** Shapes count only where both sides count the same things. */
 function checkShapes({ extents, plain, length }: Items, other: Items): void {
-  if (plain !== other.plain || length !== other.length || sameExtents(extents, other.extents)) return;
-  if (sameExtents(squeeze(extents), squeeze(other.extents))) return;
+  if (plain !== other.plain || length !== other.length || sameNumbers(extents, other.extents)) return;
+  if (sameNumbers(squeeze(extents), squeeze(other.extents))) return;
   fail("SHAPE_MISMATCH", `a source of shape ${show(other.extents)} does not fit shape ${show(extents)}`);
 }
 
@@ -138,10 +140,4 @@ function checkCount(given: number, needed: number): void {
 
 function failSignature(a: string, b: string): never {
   return fail("SHAPE_MISMATCH", `the type signatures differ: ${a} against ${b}`);
-}
-
-function sameExtents(a: readonly number[], b: readonly number[]): boolean {
-  if (a.length !== b.length) return false;
-  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
-  return true;
 }

@@ -26,19 +26,25 @@ const LONGEST_KEPT = 2 ** 20;
  * thread's scratch area, where the next call replaces it.
  */
 export function selectPositions(items: Items, given: unknown, inert: boolean): { count: number; layout: Layout } {
-  const typed = ArrayBuffer.isView(given);
-  const list = given as ArrayLike<unknown>;
-  const count = typed ? list.length : typeof given === "object" && reentrant(() => list?.length);
-  if (typeof count !== "number" || count >>> 0 !== count) {
-    fail("INVALID_ARGUMENT", `the positions must be an array of numbers, not ${show(given)}`);
-  }
-  const positions = typed ? list : listOf(list, count);
+  const positions = readPositions(given);
+  const count = positions.length;
   const index = inert ? indexOfLength(count) : new Uint32Array(count);
   const { item } = items;
   if (item instanceof Basic) return { count, layout: locate(items.layout, positions, index) };
   const starts = locate(Layout.strided(TypeCode.U8, items.start, items.extents, items.strides), positions, index);
   const map = joined(index, () => item.typeMap);
   return { count, layout: toLayout(map, item.unit).shifted(starts.offset) };
+}
+
+/** What it gives runs none of the program's code. */
+export function readPositions(given: unknown): ArrayLike<unknown> {
+  const typed = ArrayBuffer.isView(given);
+  const list = given as ArrayLike<unknown>;
+  const count = typed ? list.length : typeof given === "object" && reentrant(() => list?.length);
+  if (typeof count !== "number" || count >>> 0 !== count) {
+    fail("INVALID_ARGUMENT", `the positions must be an array of numbers, not ${show(given)}`);
+  }
+  return typed ? list : listOf(list, count);
 }
 
 /** Fills `index` for those elements of a strided layout. */
@@ -49,9 +55,7 @@ function locate(layout: Layout, positions: ArrayLike<unknown>, index: Uint32Arra
   const flat = counts.length === 1;
   const done = flat && scaleInKernel(positions, index, length, origin, outer);
   for (let k = 0; !done && k < index.length; k++) {
-    const position = positions[k];
-    if (typeof position !== "number" || position >>> 0 !== position || position >= length)
-      failPosition(position, k, length);
+    const position = checkPosition(positions[k], k, length);
     index[k] = origin + (flat ? position * outer : offsetOf(position, counts, strides));
   }
   return Layout.indexed(layout.type, low, index, low, high);
@@ -88,6 +92,11 @@ function offsetOf(position: number, counts: readonly number[], strides: readonly
     position = above;
   }
   return offset + position * strides[0];
+}
+
+export function checkPosition(position: unknown, k: number, length: number): number {
+  const fits = typeof position === "number" && position >= 0 && position < length && Math.floor(position) === position;
+  return fits ? position : failPosition(position, k, length);
 }
 
 function failPosition(position: unknown, k: number, length: number): never {

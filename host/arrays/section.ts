@@ -15,10 +15,11 @@ import { awaitGet, get, getAccumulate, newBuffer, put, putFrom, startGet, testGe
 import { checkNotify } from "../sync/event.js";
 import { Atomic } from "./atomic.js";
 import { Direct } from "./direct.js";
+import { assignTo } from "./elemental.js";
 import { Items } from "./items.js";
 import { checkPair, packed, resultFor, sourceFor, valuesOf } from "./operands.js";
 import { selectPositions } from "./positions.js";
-import { checkAxes, checkIndex, checkRange } from "./subscripts.js";
+import { checkAxes, checkIndex, checkRange, checkSubscriptCount } from "./subscripts.js";
 import type { NotifyOptions, Pending } from "./types.js";
 
 type Axes = readonly number[];
@@ -44,12 +45,7 @@ export class Section extends Items {
   section(...subscripts: unknown[]): Section {
     begin("section of", this);
     const { extents, strides } = this;
-    if (subscripts.length > extents.length) {
-      fail(
-        "SHAPE_MISMATCH",
-        `shape ${show(extents)} takes at most ${extents.length} subscripts, not ${subscripts.length}`,
-      );
-    }
+    checkSubscriptCount(subscripts.length, extents);
     let rank = extents.length;
     for (let axis = 0; axis < subscripts.length; axis++) if (typeof subscripts[axis] === "number") rank--;
     const kept = new Array<number>(rank);
@@ -171,6 +167,10 @@ export class Section extends Items {
     return into ?? valuesOf(this, found);
   }
 
+  assign(f: unknown, ...operands: unknown[]): void {
+    assignTo(this, f, operands);
+  }
+
   pack(into?: unknown, extra?: unknown): unknown {
     begin("get from", this, extra);
     this.target.check();
@@ -284,7 +284,7 @@ export class Section extends Items {
   }
 
   /** The elements where they lie, or else a copy. */
-  private bufferFor(other: Section): LocalBuffer {
+  bufferFor(other: Items): LocalBuffer {
     checkPair(other, this);
     this.target.check();
     if (this.buffer !== null) return this.buffer;

@@ -8,9 +8,25 @@ export type Subscript = number | null | readonly [start: number, stop: number, s
 
 const NO_RANGE = readRange([]);
 
+export function checkIndexCount(count: number, extents: readonly number[]): void {
+  if (count === extents.length) return;
+  fail("SHAPE_MISMATCH", `shape ${show(extents)} needs ${extents.length} indices, not ${Math.max(0, count)}`);
+}
+
+export function checkSubscriptCount(count: number, extents: readonly number[]): void {
+  if (count <= extents.length) return;
+  fail("SHAPE_MISMATCH", `shape ${show(extents)} takes at most ${extents.length} subscripts, not ${count}`);
+}
+
 export function checkIndex(index: unknown, axis: number, extents: readonly number[]): number {
   if (typeof index === "number" && index >>> 0 === index && index < extents[axis]) return index;
+  return checkOtherIndex(index, axis, extents);
+}
+
+/** Only an axis of a distributed array can be longer than 2^32. */
+function checkOtherIndex(index: unknown, axis: number, extents: readonly number[]): number {
   if (!Number.isInteger(index)) fail("INVALID_ARGUMENT", `an index must be an integer, not ${show(index)}`);
+  if ((index as number) >= 0 && (index as number) < extents[axis]) return index as number;
   return fail(
     "OUT_OF_BOUNDS",
     `${axisName(axis, extents, false)} ${index as number} does not fit shape ${show(extents)}`,

@@ -66,7 +66,15 @@ export interface Section<T extends Type> {
   startGather(positions: ArrayLike<number>, into?: Arrays[T]): Pending<Arrays[T]>;
   /** Puts to these positions, where the last of a repeated one wins; or with `op`, accumulates into them. */
   scatter(positions: ArrayLike<number>, source: Source<T>, options?: NotifyOptions & { op?: Op }): void;
+  /**
+   * For a section on this image: sets each element to `f` of the operands' elements, all of which are read first.
+   * Arithmetic on the parameters runs as Wasm SIMD, so pass a number as an operand instead of capturing it.
+   */
+  assign(f: (...values: number[]) => number, ...operands: Operand[]): void;
 }
+
+/** What `assign` and `fold` compute from: a section on this image, or one number for every element. */
+export type Operand = Section<Exclude<Type, "i64" | "u64">> | number;
 
 /** Any derived section, as the other side of a transfer. */
 export type AnyDerived = Pick<DerivedSection<ItemType>, "shape" | "packedSize" | "pack" | "unpack">;

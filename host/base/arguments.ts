@@ -57,6 +57,17 @@ export function checkChoice<Choice>(value: Choice | undefined, what: string, cho
   return fail("INVALID_ARGUMENT", `${what} must be ${choices.map(show).join(" or ")}, not ${show(value)}`);
 }
 
+export function checkBoolean(value: unknown, what: string): boolean {
+  return typeof value === "boolean"
+    ? value
+    : fail("INVALID_ARGUMENT", `${what} must be true or false, not ${show(value)}`);
+}
+
+export function checkFunction(value: unknown): (...values: unknown[]) => unknown {
+  if (typeof value !== "function") fail("INVALID_ARGUMENT", `expected a function, not ${show(value)}`);
+  return value as () => unknown;
+}
+
 export function checkName(name: unknown): string | undefined {
   if (name === undefined || typeof name === "string") return name;
   return fail("INVALID_ARGUMENT", `the name must be a string, not ${show(name)}`);

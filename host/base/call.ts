@@ -122,6 +122,21 @@ export function captureStack(): string {
   return stack;
 }
 
+/** A line for each of the innermost frames, this function's first. It takes a tenth of the time of a formatted stack. */
+export function framePositions(depth: number): string {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  // Engines other than V8 ignore these, and give their whole stack.
+  Error.prepareStackTrace = positions;
+  Error.stackTraceLimit = depth;
+  const { stack = "" } = new Error();
+  Error.prepareStackTrace = prepareStackTrace;
+  Error.stackTraceLimit = stackTraceLimit;
+  return stack;
+}
+
+const positions = (_: Error, frames: NodeJS.CallSite[]): string =>
+  frames.map((frame) => (frame as unknown as { getPosition(): number }).getPosition()).join("\n");
+
 function checkCall(verb: string, extra: unknown): void {
   if (current.depth !== 0) {
     caller?.abort(`the stack overflowed, or memory ran out, inside ${describeCall()}, which was left half done`);

@@ -83,6 +83,23 @@ export function sectionsOf(module: Uint8Array): Section[] {
   return sections;
 }
 
+/** A section that is not there reads as an empty list. */
+export function readerOf(sections: readonly Section[], id: SectionId): Reader {
+  return new Reader(sections.find((section) => section.id === id)?.body ?? new Uint8Array(1));
+}
+
+/** The contents of the custom sections, by name. */
+export function customSections(sections: readonly Section[]): Map<string, Uint8Array> {
+  const readers = sections.filter(({ id }) => id === SectionId.Custom).map(({ body }) => new Reader(body));
+  return new Map(readers.map((reader) => [reader.name(), reader.bytes.subarray(reader.at)]));
+}
+
+/** A custom section, to append to a module. Its name is short and ASCII. */
+export function jsonSection(name: string, value: object): Uint8Array {
+  const body = join([[name.length], new TextEncoder().encode(name + JSON.stringify(value))]);
+  return join([[SectionId.Custom], leb(body.length), body]);
+}
+
 export function moduleOf(sections: readonly Section[]): Uint8Array<ArrayBuffer> {
   return join([HEADER, ...sections.flatMap(({ id, body }) => [[id, ...leb(body.length)], body])]);
 }

@@ -24,6 +24,11 @@ export async function runImage(order: ImageOrder): Promise<void> {
   const host = new ImageSide(order, {
     show,
     clean: (stack) => cleanStack(stack, program.guest ? undefined : program.modules),
+    async fetch(source) {
+      const response = await fetch(new URL(source, URL.canParse(".", spec.program) ? spec.program : location.origin));
+      if (!response.ok) throw new Error(`the server answers ${response.status}`);
+      return response.arrayBuffer();
+    },
     named: wire ? undefined : (coarray) => post({ kind: "named", coarray }),
     connect: wire && ((endpoint) => new WireClient(endpoint, wire)),
     post(message) {

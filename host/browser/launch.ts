@@ -34,7 +34,10 @@ export async function launch(program: string | URL, options?: LaunchOptions): Pr
   const { look, ...job } = await launchWatched(program, options, {});
   const read: PageJob["read"] = async (name) => {
     if (typeof name !== "string") throw invalid("read: the name must be a string");
-    return (await look([name])).snapshots.get(name);
+    const snapshot = (await look([name])).snapshots.get(name);
+    if (snapshot === undefined) return undefined;
+    const { type, shape, coshape, images, parts } = snapshot;
+    return { type, shape, coshape, images, parts };
   };
   return { ...job, read };
 }

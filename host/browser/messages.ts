@@ -8,7 +8,7 @@ import type { RunningJob } from "../job/membership.js";
 import type { Departure, Hello, ImageStart, Plan } from "../job/messages.js";
 import type { Outcome } from "../job/reports.js";
 import type { ActivityView } from "./activity.js";
-import type { Snapshot } from "./named.js";
+import type { DrawnSnapshot } from "./named.js";
 
 /** Global symbols in an image's worker: its API, and what its rewritten modules call. */
 export const API_KEY = "coarray.api.v1";
@@ -20,7 +20,7 @@ export const RUNTIME_NAME = "coarray-runtime.js";
 
 /** Named coarrays at one moment, and in a traced job what the images have been doing. */
 export interface View {
-  readonly snapshots: ReadonlyMap<string, Snapshot>;
+  readonly snapshots: ReadonlyMap<string, DrawnSnapshot>;
   readonly activity?: ActivityView;
 }
 

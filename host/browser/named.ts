@@ -1,9 +1,11 @@
 import type { LocalProcess } from "../../transport/shm/local-process.js";
-import { ARRAY } from "../../transport/memory/types.js";
-import { TYPE_NAMES, type Arrays, type Type } from "../base/elements.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { ARRAY, SIZE } from "../../transport/memory/types.js";
+import { product, rowMajorStrides, TYPE_NAMES, type Arrays, type Type } from "../base/elements.js";
+import { Axis, combinations, Decomposition, inWhole } from "../distributed/decomposition.js";
 import type { NamedCoarray } from "../rma/host.js";
 
-/** A copy of a named coarray. */
+/** A copy of a named coarray. A distributed array has one part, of its global shape. */
 export interface Snapshot {
   readonly type: Type;
   /** Of each part. */
@@ -13,6 +15,11 @@ export interface Snapshot {
   readonly images: readonly number[];
   /** The part of each of those, in row-major order. */
   readonly parts: readonly Arrays[Type][];
+}
+
+/** For a picture of a distributed array: whose the blocks of its one part are. */
+export interface DrawnSnapshot extends Snapshot {
+  readonly blocks?: { readonly grid: readonly number[]; readonly images: readonly number[] };
 }
 
 /** What is copied out when a job ends, so that its memory can go. */
@@ -29,13 +36,13 @@ export class NamedCoarrays {
   }
 
   /** Those of `names` that there are; without names, as many as fit the limit, the earliest first. */
-  readAll(names?: readonly string[]): Map<string, Snapshot> {
-    const snapshots = new Map<string, Snapshot>();
+  readAll(names?: readonly string[]): Map<string, DrawnSnapshot> {
+    const snapshots = new Map<string, DrawnSnapshot>();
     let room = names === undefined ? MOST_KEPT_BYTES : Infinity;
     for (const name of names ?? this.byName.keys()) {
       const coarray = this.byName.get(name);
       if (coarray === undefined || coarray.images.length * coarray.bytes > room || !this.isLive(coarray)) continue;
-      const snapshot = this.copy(coarray);
+      const snapshot = coarray.halo === undefined ? this.copy(coarray) : this.assemble(coarray, coarray.halo);
       // It may have been freed meanwhile, and its memory reused.
       if (this.isLive(coarray)) snapshots.set(name, snapshot);
       room -= coarray.images.length * coarray.bytes;
@@ -50,6 +57,22 @@ export class NamedCoarrays {
       return new ARRAY[type](this.process.memory(image).buffer, address, bytes / ARRAY[type].BYTES_PER_ELEMENT).slice();
     });
     return { type: TYPE_NAMES[type] as Type, shape, coshape, images, parts };
+  }
+
+  private assemble({ type, shape, coshape: grid, images, slot }: NamedCoarray, halo: readonly number[]): DrawnSnapshot {
+    const { process } = this;
+    const axes = shape.map((extent, k) => new Axis(extent, grid[k], halo[k], false));
+    const decomposition = new Decomposition(type, axes);
+    const whole = new ARRAY[type](product(shape));
+    for (const box of combinations(axes.map((axis) => axis.cut({ first: 0, step: 1, count: axis.extent })))) {
+      const index = decomposition.imageOf(box);
+      const [image, layout] = [images[index], decomposition.inPart(index, box)];
+      const block = LocalBuffer.inMemory(process.memory(image), process.segments(image).address(slot), layout);
+      const place = LocalBuffer.inArray(whole, inWhole(box, type, 0, rowMajorStrides(shape, SIZE[type])));
+      process.mover.copy(place, 0, block, 0, layout.length);
+    }
+    const name = TYPE_NAMES[type] as Type;
+    return { type: name, shape, coshape: [1], images: [images[0]], parts: [whole], blocks: { grid, images } };
   }
 
   private isLive({ images, slot, generation }: NamedCoarray): boolean {

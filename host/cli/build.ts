@@ -7,9 +7,12 @@ import { describeFlags, parseFlags, UsageError } from "./command.js";
 
 const SDK = fileURLToPath(new URL("../guest/assemblyscript", import.meta.url));
 
-const FLAGS = { output: { short: "o", value: "FILE", help: "the module to write (default: PROGRAM with .wasm)" } };
+const FLAGS = {
+  output: { short: "o", value: "FILE", help: "the module to write (default: PROGRAM with .wasm)" },
+  kernel: { help: "build its exported functions for loadKernel, and not a program" },
+} as const;
 
-const HELP = `Usage: coarray build PROGRAM.ts [-o FILE] [-- ASC OPTIONS]
+const HELP = `Usage: coarray build PROGRAM.ts [--kernel] [-o FILE] [-- ASC OPTIONS]
 
 Compiles an AssemblyScript program that imports "coarray" into a module for \`coarray run\`.
 
@@ -31,6 +34,7 @@ export async function build(args: string[]): Promise<number> {
     entry: portable(relative(".", program)),
     read: (path) => (isFile(path) ? readFileSync(path, "utf8") : null),
     sdk: Object.fromEntries(files.map((name) => [portable(name), readFileSync(join(SDK, name), "utf8")])),
+    kernel: values.kernel,
     options: args.slice(ours.length + 1),
   });
   if (diagnostics !== "") console.error(diagnostics.trimEnd());

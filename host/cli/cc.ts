@@ -6,6 +6,7 @@ const HELP = `Usage: coarray cc [CLANG ARGS...] [-o OUT]
 Compiles and links OpenSHMEM 1.6 programs in C and C++, as oshcc does, for \`coarray run\`. It runs clang with
 wasi-libc, and adds -O2, SIMD, <shmem.h> and the library. Later arguments take precedence, such as:
 
+  -shared                      a kernel for loadKernel, with a stack of 1 MiB, instead of a program
   -O0                          no optimisation
   -Wl,-z,stack-size=BYTES      the stack of each image (default 8 MiB)
   -Wl,--max-memory=BYTES       static data, stack and malloc of each image (default 1 GiB)

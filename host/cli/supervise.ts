@@ -50,22 +50,27 @@ export async function supervise(
   const { Tracing } = plan.spec.observe?.trace ? await import("./tracing.js") : {};
   const tracing = Tracing && new Tracing(images, program, values.trace, values.stats ?? false);
   const races = values.check ? offload?.analyseRacesInBackground(images) : undefined;
-  const job = new Membership(plan.starts, { printer, nameFile, races, report: tracing?.take.bind(tracing) });
+  const { grace = 0 } = plan.spec;
+  const stopping = (): void => expire(grace, signalled("SIGTERM"), `SIGTERM: the grace of ${grace / 1000} s is over`);
+  const job = new Membership(plan.starts, { printer, nameFile, races, report: tracing?.take.bind(tracing), stopping });
   const { coordinator } = job;
 
+  let interrupt!: (exitCode: number, text?: string) => void;
   const impatience = new Promise<void>((resolve) => {
-    const interrupt = (exitCode: number, text?: string): void => {
+    interrupt = (exitCode, text) => {
       coordinator.abort(exitCode, text);
       resolve(coordinator.done.then(() => delay(LAST_WORDS_MS)));
     };
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-      process.on(signal, () => interrupt(signalled(signal)));
-    }
-    if (timeout === undefined) return;
-    setTimeout(async () => {
-      interrupt(TIMED_OUT, `timeout: the job has run for ${timeout / 1000} s\n${await coordinator.describe()}`);
-    }, timeout);
   });
+  const expire = (milliseconds: number, exitCode: number, text: string): void => {
+    setTimeout(async () => interrupt(exitCode, `${text}\n${await coordinator.describe()}`), milliseconds);
+  };
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(signal, () =>
+      signal === "SIGTERM" && grace > 0 ? coordinator.requestStop() : interrupt(signalled(signal)),
+    );
+  }
+  if (timeout !== undefined) expire(timeout, TIMED_OUT, `timeout: the job has run for ${timeout / 1000} s`);
   process.on("SIGQUIT", async () => printer.say(`what the images are doing:\n${await coordinator.describe()}`));
 
   await start(job);

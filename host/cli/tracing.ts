@@ -1,6 +1,8 @@
 import { createWriteStream, openSync, type WriteStream } from "node:fs";
 import { finished } from "node:stream/promises";
 import type { Report } from "../job/messages.js";
+import { warnOnce } from "../job/reports.js";
+import { nameFile } from "../node/stacks.js";
 import { ChromeTrace } from "../tools/trace/chrome.js";
 import { Totals } from "../tools/trace/totals.js";
 import { UsageError } from "./command.js";
@@ -9,6 +11,8 @@ import { UsageError } from "./command.js";
 export class Tracing {
   private readonly totals: Totals;
   private readonly trace: ChromeTrace;
+  private readonly slow: string[] = [];
+  private readonly noteSlow = warnOnce(nameFile, (text) => this.slow.push(text), "slow");
   private readonly file: WriteStream | undefined;
 
   constructor(
@@ -29,6 +33,7 @@ export class Tracing {
   }
 
   take(image: number, report: Report): void {
+    if (report.kind === "slow") this.noteSlow(image, report);
     if (report.kind !== "trace") return;
     this.totals.add(image, report.batch);
     if (this.file?.writable) this.file.write(this.trace.add(image, report.batch));
@@ -44,7 +49,7 @@ export class Tracing {
     }
     const { dropped } = this.trace;
     if (dropped > 0) notes.push(`coarray: ${dropped} events were dropped from ${this.path}, to bound its size`);
-    if (this.stats) notes.push(this.totals.table());
+    if (this.stats) notes.push(this.totals.table(), ...this.slow);
     if (this.stats && transport !== undefined) notes.push(`transport: ${transport}`);
     return notes;
   }

@@ -19,6 +19,8 @@ export interface CoordinatorHooks {
   readonly races?: RaceAnalysis;
   /** Gets the reports that the job itself has no use for. */
   report?(image: number, report: Report): void;
+  /** Called once, when a stop is requested. */
+  stopping?(): void;
   /** Must end a process that the job has given up, or at least cut it off. */
   expel?(process: number, cause: string): void;
 }
@@ -58,6 +60,7 @@ export class Coordinator {
   private unsettled = 0;
   /** What reports call image 0. */
   private first = 0;
+  private stopping = false;
   private outcome: Outcome | null = null;
   private races: RaceAnalysis | undefined;
   private readonly warn: ReturnType<typeof warnOnce>;
@@ -77,6 +80,15 @@ export class Coordinator {
   /** Call for each process when the job starts. `send` must keep order, and not call back. */
   attach(process: number, send: (message: ToProcess) => void): void {
     if (this.processes.set(process, send).size === 1) this.after(WATCH_MS, () => void this.watch());
+    if (this.stopping) send({ kind: "stopping" });
+  }
+
+  /** Makes `stopRequested` true. */
+  requestStop(): void {
+    if (this.stopping) return;
+    this.stopping = true;
+    for (const send of this.processes.values()) send({ kind: "stopping" });
+    this.hooks.stopping?.();
   }
 
   receive(process: number, message: ToCoordinator): void {
@@ -87,6 +99,7 @@ export class Coordinator {
     } else if (message.kind === "finished") this.dismiss(process);
     else if (message.kind === "report") this.report(message.image, message.report);
     else if (this.outcome !== null) return;
+    else if (message.kind === "sigterm") this.requestStop();
     else if (message.kind === "pong") this.unanswered.delete(process);
     else if (message.kind === "survey") this.inspector.answer(process, message.serial, message.survey);
     else if (message.kind === "unreachable") this.unreachable(process, message.process, message.cause);
@@ -137,7 +150,8 @@ export class Coordinator {
     if (report.kind === "check") void this.check(image, report);
     else if (report.kind === "numbering") this.first = report.first;
     else if (report.kind === "warning") this.warn(image, report);
-    else if (report.kind === "trace" || report.kind === "named") this.hooks.report?.(image, report);
+    else if (report.kind === "trace" || report.kind === "named" || report.kind === "slow")
+      this.hooks.report?.(image, report);
     else if (this.outcome !== null) return;
     else if (report.kind === "exit") this.exited(image, report.exit);
     else if (report.kind === "unwinding") this.unwinding[image].push(report.thrown);

@@ -4,13 +4,13 @@ import { serialize } from "../base/serialize.js";
 import type { Ending, ImageHost } from "../rma/host.js";
 import { beforeExit } from "../rma/image.js";
 import { createObserver, type ImageReport } from "../tools/observers.js";
-import type { Exit, FromImage, ImageStart } from "./messages.js";
+import type { Exit, FromImage, ImageStart, Stream } from "./messages.js";
 import { MAX_DEPTH } from "./options.js";
 import { OutputWriter } from "./output.js";
 import { describeThrown, type Describer } from "./thrown.js";
 
 /** What a worker's platform supplies. */
-export interface WorkerPlatform extends Describer, Pick<ImageHost, "connect" | "calls" | "named"> {
+export interface WorkerPlatform extends Describer, Pick<ImageHost, "connect" | "calls" | "named" | "files" | "fetch"> {
   /** Posts to the progress thread. It must arrive even though this thread then blocks. */
   post(message: FromImage): void;
 }
@@ -22,6 +22,7 @@ export class ImageSide implements ImageHost {
   readonly spin: number;
   readonly connect: ImageHost["connect"];
   readonly calls: ImageHost["calls"];
+  readonly files: ImageHost["files"];
   readonly named: ImageHost["named"];
   readonly observe: ImageHost["observe"];
   readonly output: OutputWriter;
@@ -38,6 +39,7 @@ export class ImageSide implements ImageHost {
     this.spin = spin;
     this.connect = platform.connect;
     this.calls = platform.calls;
+    this.files = platform.files;
     this.named = platform.named;
     this.observe =
       observe?.trace || observe?.check
@@ -49,6 +51,14 @@ export class ImageSide implements ImageHost {
     this.wantsResult = results;
     // The runtime's own frames must not crowd out the program's.
     Error.stackTraceLimit = 30;
+  }
+
+  fetch(source: string | URL): ReturnType<ImageHost["fetch"]> {
+    return this.platform.fetch(source);
+  }
+
+  write(stream: Stream, bytes: Uint8Array): void {
+    this.output.write(stream, bytes);
   }
 
   report(report: ImageReport): void {

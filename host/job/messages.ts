@@ -31,6 +31,8 @@ export interface JobSpec {
   readonly results: boolean;
   readonly observe?: Observation;
   readonly transport?: Transport;
+  /** Milliseconds that the job goes on after SIGTERM. */
+  readonly grace?: number;
 }
 
 /** A job, as each of its processes knows it. `starts` is as in `Placement`. */
@@ -125,8 +127,8 @@ export type ToCoordinator =
   | { readonly kind: "survey"; readonly serial: number; readonly survey: Survey }
   /** The connection to another process broke, or could not be made. */
   | { readonly kind: "unreachable"; readonly process: number; readonly cause: string }
-  /** "finished": the images are gone, and all their output has been sent. */
-  | { readonly kind: "pong" | "finished" };
+  /** "finished": the images are gone, and all their output has been sent. "sigterm" comes under `--grace`. */
+  | { readonly kind: "pong" | "finished" | "sigterm" };
 
 export type ToProcess =
   /** To a tab, while others are missing. */
@@ -148,6 +150,6 @@ export type ToProcess =
   | { readonly kind: "mail"; readonly image: number; readonly tag: number; readonly bytes: Uint8Array }
   /** Asks for a survey. Images get `patience` milliseconds to say what they wait for; with 0 they are not asked. */
   | { readonly kind: "probe"; readonly serial: number; readonly patience: number }
-  /** "written" acknowledges the last "output". */
-  | { readonly kind: "written" | "ping" | "finish" }
+  /** "written" acknowledges the last "output". "stopping": the job has had SIGTERM, and goes on for a while. */
+  | { readonly kind: "written" | "ping" | "finish" | "stopping" }
   | ({ readonly kind: "leave" } & Departure);

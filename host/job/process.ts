@@ -53,6 +53,7 @@ export class Process<Spec extends JobSpec = JobSpec> {
   thread: ProgressThread | undefined;
   private ready: { alone: ProcessMemory; mapped?: ProcessMemory; program: Program } | undefined;
   private file: OwnFile | undefined;
+  private sigterm = false;
   private refusal: Hello["refusal"];
 
   constructor(
@@ -75,6 +76,12 @@ export class Process<Spec extends JobSpec = JobSpec> {
       this.refusal = { code, message: (error as Error).message };
     }
     return this;
+  }
+
+  /** Tells the job, now or once it has started. */
+  hadSigterm(): void {
+    this.sigterm = true;
+    this.thread?.send({ kind: "sigterm" });
   }
 
   /** Joins the job, and runs the images until the coordinator dismisses this process or is lost. */
@@ -138,6 +145,7 @@ export class Process<Spec extends JobSpec = JobSpec> {
     this.file?.close();
     const processMemory = { ...memory, domains };
     const thread = (this.thread = new ProgressThread(processMemory, (message) => channel.send(message), calls));
+    if (this.sigterm) this.hadSigterm();
     thread.process.mutexes.patience = (uplink?.silence ?? Infinity) / 2;
     const onLost = (process: number, cause: string): void => thread.send({ kind: "unreachable", process, cause });
     const { progress, wire } = (reach < domains.length && uplink?.connect(thread, { addresses, onLost })) || {};

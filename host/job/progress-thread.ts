@@ -75,6 +75,7 @@ export class ProgressThread {
   receive(message: ToProcess): void {
     if (message.kind === "written") this.output.written();
     else if (message.kind === "ping") this.send({ kind: "pong" });
+    else if (message.kind === "stopping") this.process.control.requestStop();
     else if (this.held !== null) this.held.push(message);
     else if (message.kind === "lost") void this.cutOff(message.process);
     else if (message.kind === "status") this.ended(message.images, message.status);

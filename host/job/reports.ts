@@ -34,14 +34,14 @@ export function inSequence(first: Problem | undefined, next: Problem): Problem {
 }
 
 /** Returns what calls `say` once for each text and line of the program. */
-export function warnOnce(nameFile: FileNamer, say: (text: string, image: number) => unknown) {
+export function warnOnce(nameFile: FileNamer, say: (text: string, image: number) => unknown, label = "warning") {
   const seen = new Set<string>();
   return (image: number, { text, stack }: { text: string; stack: string }): void => {
     const [frame] = framesOf(stack);
     const key = `${text}\n${locate(frame, String)}`;
     if (seen.has(key)) return;
     seen.add(key);
-    say(`warning: ${text}${frame ? `\n    at ${locate(frame, nameFile)}:${frame.column}` : ""}`, image);
+    say(`${label}: ${text}${frame ? `\n    at ${locate(frame, nameFile)}:${frame.column}` : ""}`, image);
   };
 }
 

@@ -6,6 +6,7 @@ import { CoarrayError } from "../base/errors.js";
 import { imageStarted, startImage } from "../teams/world.js";
 import { DEFAULT_HEAP, invalid, parseSize } from "../job/options.js";
 import { deadlockProblem, errorStopProblem, exitCodeOf, warnOnce } from "../job/reports.js";
+import { files, readSource } from "./files.js";
 import { nameFile, withoutRuntime } from "./stacks.js";
 
 /** Makes the calling thread the only image of a job that nobody coordinates. */
@@ -24,6 +25,9 @@ export function startAlone(): void {
     processMemory: reserve(),
     image: 0,
     spin: 0,
+    files,
+    fetch: readSource,
+    write: (stream, bytes) => void process[stream].write(bytes),
     report: (report) => report.kind === "warning" && warn(0, { ...report, stack: withoutRuntime(report.stack) }),
     end(ending) {
       if (ending.kind === "fail") return leave(1, "image 0 failed: it called failImage()");

@@ -22,12 +22,9 @@ export async function prepareProcess(plan: Plan<NodeSpec>, rank: number): Promis
   const mayShare = plan.starts.length > 2 && plan.spec.transport !== "websocket";
   const files = mayShare ? await import("../../transport/shm/node-memory-file.js") : undefined;
   const sharing = files && { host: files.hostIdentity(), createFile: () => new files.OwnMemoryFile() };
-  return new Process(plan, rank, {
-    cores: availableParallelism(),
-    load: prepareProgram,
-    startWorker,
-    sharing,
-  }).prepare();
+  const own = new Process(plan, rank, { cores: availableParallelism(), load: prepareProgram, startWorker, sharing });
+  if (plan.spec.grace !== undefined) process.on("SIGTERM", () => own.hadSigterm());
+  return own.prepare();
 }
 
 async function prepareProgram(spec: NodeSpec, images: number): Promise<Program> {

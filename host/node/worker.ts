@@ -5,6 +5,7 @@ import { inspect } from "node:util";
 import { connectInNode } from "../../transport/net/progress/node-assistant.js";
 import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { ImageSide } from "../job/image-side.js";
+import { files, readSource } from "./files.js";
 import { isCompiled } from "./program.js";
 import { runCompiled } from "./run-guest.js";
 import { runScript } from "./run-script.js";
@@ -18,6 +19,8 @@ export async function runImage(start: NodeStart): Promise<void> {
     post: (message) => port.postMessage(message),
     show: (value) => inspect(value),
     clean: withoutRuntime,
+    files,
+    fetch: readSource,
     connect: wire && ((endpoint) => connectInNode(endpoint, wire)),
     calls: processMemory.peers && linuxCalls(),
   });

@@ -45,6 +45,8 @@ export type CoreReport =
   | { readonly kind: "agreement"; readonly request: AgreementRequest }
   /** The job prints it once for each text and line of the program. */
   | { readonly kind: "warning"; readonly text: string; readonly stack: string }
+  /** Something took a slow way, as `--stats` will say. */
+  | { readonly kind: "slow"; readonly text: string; readonly stack: string }
   /** The answer to `Control.inspect`: the call that is blocked, what it waits for, and its stack. */
   | {
       readonly kind: "waiting";
@@ -69,6 +71,28 @@ export interface NamedCoarray {
   /** Where in the segment a part lies. */
   readonly offset: number;
   readonly bytes: number;
+  /** Present for a distributed array. `shape` is then the global one, `coshape` the grid, and `bytes` a block's mean. */
+  readonly halo?: readonly number[];
+}
+
+/** These throw an error that says what is wrong. */
+export interface Files {
+  open(path: string): FileReader;
+  /** The file stays as it is until `commit`. */
+  replace(path: string): FileWriter;
+}
+
+export interface FileReader {
+  readonly size: number;
+  /** Fills all of `into`. */
+  read(into: Uint8Array, position: number): void;
+  close(): void;
+}
+
+export interface FileWriter {
+  write(bytes: Uint8Array): void;
+  commit(): void;
+  close(): void;
 }
 
 /** What the model needs from the platform that an image runs on. */
@@ -81,8 +105,14 @@ export interface ImageHost {
   readonly connect?: (endpoint: Endpoint) => Wire;
   /** Present where other processes share this one's memory. */
   readonly calls?: MappedCalls;
+  /** Present under Node. */
+  readonly files?: Files;
   /** Present where the job is traced or checked. It is called as the image starts. */
   readonly observe?: () => Observer;
+  /** The contents of a file or a URL, as the program names it. */
+  fetch(source: string | URL): Promise<ArrayBuffer | Uint8Array>;
+  /** Prints as the program does. */
+  write(stream: "stdout" | "stderr", bytes: Uint8Array): void;
   /** Reports must reach the job in order, and before a later `end`. */
   report(report: CoreReport): void;
   /** Tells the job, and runs no more of the program: not even its `finally` blocks. */

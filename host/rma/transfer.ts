@@ -20,6 +20,13 @@ export interface Remote {
   readonly buffer: LocalBuffer | null;
 }
 
+/** Elements on any image, and as many that this thread can address. */
+export interface Transfer {
+  readonly target: Target;
+  readonly layout: Layout;
+  readonly buffer: LocalBuffer;
+}
+
 /** Elements pass through this image in pieces of this size, when neither side is in its reach. */
 const RELAY_BYTES = 2 ** 22;
 
@@ -57,6 +64,21 @@ export function startGet(target: Target, layout: Layout, into: LocalBuffer): Req
   const request = layout.length > 0 ? segment.startGet(layout, 0, into) : COMPLETED;
   leave();
   return request;
+}
+
+/** Has all the gets under way at once. None is left so, even if one fails. */
+export function getAll(transfers: readonly Transfer[]): void {
+  for (const { target } of transfers) target.check();
+  if (transfers.length === 1) return get(transfers[0].target, transfers[0].layout, transfers[0].buffer);
+  try {
+    for (const request of transfers.map(({ target, layout, buffer }) => startGet(target, layout, buffer)))
+      awaitGet(request);
+  } catch (error) {
+    enter();
+    self.endpoint.awaitGets();
+    leave();
+    throw error;
+  }
 }
 
 export function testGet(request: Request): boolean {

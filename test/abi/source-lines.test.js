@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { customSections } from "../../host/abi/debug/line-map.ts";
-import { moduleOf, sectionsOf } from "../../host/base/wasm-binary.ts";
+import { customSections, moduleOf, sectionsOf } from "../../host/base/wasm-binary.ts";
 import { CHROMIUM, folderWith, ISOLATION, openBrowser, ROOT, serveFolder } from "../browser/harness.js";
 import { needs } from "../support/tools.js";
 import { coarray, compile, folder, needsClang, run, save } from "./support.js";

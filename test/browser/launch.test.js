@@ -47,6 +47,24 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
       [url, options],
     );
 
+  test("loads a kernel beside the program, reads a distributed array as one part, and has no files", async () => {
+    folder.write("kernel.wasm", readFileSync(join(ROOT, "test/distributed/fixtures/first-kernel.wasm")));
+    const url = program(`${START}const u = world.distribute("f64", [3, 2], { halo: 1, name: "u" });
+      const { axpy } = await api.loadKernel("kernel.wasm");
+      u.generate((i, j) => 10 * i + j);
+      axpy(u.part, u.local, 1, u.local.length);
+      try { u.save("u.npy"); } catch (error) { console.log(error.message); }`);
+    const seen = await page.evaluate(async (url) => {
+      const lines = [];
+      const job = await globalThis.coarray.launch(url, { images: 2, onOutput: (_, line) => lines.push(line) });
+      await job.done;
+      const { parts, ...rest } = await job.read("u");
+      return { ...rest, lines, parts: parts.map((part) => [...part]) };
+    }, url);
+    expect(seen).toMatchObject({ type: "f64", shape: [3, 2], parts: [[0, 2, 20, 22, 40, 42]] });
+    expect(seen.lines).toEqual(Array(2).fill(expect.stringContaining("runs in a page, which has no files")));
+  });
+
   test("runs TypeScript with its own imports, and gives arguments, output and results", async () => {
     folder.write(
       "lib/twice.ts",

@@ -182,6 +182,17 @@ describe.runIf(needs(CHROMIUM))("the playground", { timeout: 240_000 }, () => {
     expect(await markedLines()).toEqual(["world.syncImages([world.size]);"]);
   });
 
+  test("a distributed array is drawn whole and without halos, each block in its owner's colour", async () => {
+    await open("#deadlock");
+    await run(`${START}// @draw u colors=owner range=0..1
+      const u = world.distribute("f32", [9, 7], { grid: [2, 0], halo: 2, fill: 1, name: "u" });
+      u.generate((i, j) => (i === j ? 0 : 0.7));`);
+    await ending(page);
+    const { width, height, map } = await picture();
+    expect([width, height]).toEqual([7, 9]);
+    expect(map(imageOf)).toEqual(map((_, i, j) => (i === j ? -1 : 2 * (i > 4) + (j > 3))));
+  });
+
   test("output stays text, an error is marked, and all works by keyboard", async () => {
     await open("#deadlock");
     await run(

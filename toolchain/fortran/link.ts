@@ -3,8 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { customSections } from "../../host/abi/debug/line-map.js";
-import { sectionsOf } from "../../host/base/wasm-binary.js";
+import { customSections, sectionsOf } from "../../host/base/wasm-binary.js";
 import { cached } from "../cache.js";
 import { cc } from "../cc.js";
 import { compileFlags } from "../flags.js";

@@ -2,6 +2,7 @@
 
 import type { Layout } from "./layout.js";
 import { SIZE } from "../memory/types.js";
+import { sameNumbers } from "./conform.js";
 import type { Cursor } from "./cursor.js";
 import { mayShareBytes } from "./sites.js";
 
@@ -9,10 +10,15 @@ import { mayShareBytes } from "./sites.js";
 export function mayOverlap(a: Cursor, b: Cursor, count: number): boolean {
   if (a.high(count) <= b.low(count) || b.high(count) <= a.low(count)) return false;
   if (!mayShareBytes(a.store, b.store)) return false;
-  if (a.layout.index !== null || b.layout.index !== null) return true;
-  const distance = b.base + b.layout.offset - (a.base + a.layout.offset);
-  const separates = (stride: number): boolean => interleave(a.layout, b.layout, distance, Math.abs(stride));
-  return !a.layout.strides.some(separates) && !b.layout.strides.some(separates);
+  return a.layout.index !== null || b.layout.index !== null || mayMeet(a.layout, a.base, b.layout, b.base);
+}
+
+/** The same for all of two strided layouts, which count from these places in one buffer. */
+export function mayMeet(a: Layout, baseA: number, b: Layout, baseB: number): boolean {
+  if (baseA + a.high <= baseB + b.low || baseB + b.high <= baseA + a.low) return false;
+  const distance = baseB + b.offset - (baseA + a.offset);
+  const separates = (stride: number): boolean => interleave(a, b, distance, Math.abs(stride));
+  return !a.strides.some(separates) && !b.strides.some(separates);
 }
 
 /** Whether two rows of `count` elements of `size` bytes, in one buffer, may have a byte in common. */
@@ -35,17 +41,20 @@ export function rowsMayMeet(
 
 /** Whether the two go through the very same elements, in the same order. */
 export function coincide(a: Cursor, b: Cursor): boolean {
-  const p = a.layout;
-  const q = b.layout;
   return (
-    a.store.buffer === b.store.buffer &&
-    a.position === b.position &&
-    p.type === q.type &&
-    a.base + p.offset === b.base + q.offset &&
-    p.index === q.index &&
-    p.ends === q.ends &&
-    p.counts.length === q.counts.length &&
-    p.counts.every((count, axis) => count === q.counts[axis] && p.strides[axis] === q.strides[axis])
+    a.store.buffer === b.store.buffer && a.position === b.position && sameElements(a.layout, a.base, b.layout, b.base)
+  );
+}
+
+/** The same for two layouts, which count from these places in one buffer. */
+export function sameElements(a: Layout, baseA: number, b: Layout, baseB: number): boolean {
+  return (
+    a.type === b.type &&
+    baseA + a.offset === baseB + b.offset &&
+    a.index === b.index &&
+    a.ends === b.ends &&
+    sameNumbers(a.counts, b.counts) &&
+    sameNumbers(a.strides, b.strides)
   );
 }
 

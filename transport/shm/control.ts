@@ -25,6 +25,7 @@ export const DOORBELL_BYTES = 2 * LINE * 4;
 const enum Shared {
   Endings,
   Failures,
+  StopRequested,
 }
 const enum Own {
   Inspect,
@@ -65,6 +66,14 @@ export class Control {
 
   get failures(): number {
     return this.words[Shared.Failures];
+  }
+
+  get stopRequested(): boolean {
+    return Atomics.load(this.words, Shared.StopRequested) !== 0;
+  }
+
+  requestStop(): void {
+    Atomics.store(this.words, Shared.StopRequested, 1);
   }
 
   statusOf(image: number): Status {

@@ -4,7 +4,7 @@
 // innermost place at that offset, line 1 the place where that function was inlined, and so on. Library code has none.
 
 import { encodedMappings, TraceMap, type EncodedSourceMap, type SourceMapSegment } from "@jridgewell/trace-mapping";
-import { join, leb, Reader, SectionId, type Section } from "../../base/wasm-binary.js";
+import { jsonSection, SectionId, type Section } from "../../base/wasm-binary.js";
 
 export const LINES_SECTION = "coarray.lines";
 
@@ -31,13 +31,5 @@ export function linesSection(
     mappings: encodedMappings(new TraceMap({ ...lists, mappings: segments })),
     x_code: code,
   };
-  const encoder = new TextEncoder();
-  const body = join([[LINES_SECTION.length], encoder.encode(LINES_SECTION + JSON.stringify(map))]);
-  return join([[SectionId.Custom], leb(body.length), body]);
-}
-
-/** The contents of the custom sections, by name. */
-export function customSections(sections: readonly Section[]): Map<string, Uint8Array> {
-  const readers = sections.filter(({ id }) => id === SectionId.Custom).map(({ body }) => new Reader(body));
-  return new Map(readers.map((reader) => [reader.name(), reader.bytes.subarray(reader.at)]));
+  return jsonSection(LINES_SECTION, map);
 }

@@ -5,15 +5,19 @@ import { Reader, SectionId, join, leb, type MemoryImport, type Section } from ".
 import { MEMORY_GROW, MEMORY_SIZE, skipInstruction } from "./instructions.js";
 
 const enum Code {
+  Unreachable,
   If = 0x04,
   Else,
   End = 0x0b,
   GlobalGet = 0x23,
   GlobalSet,
-  Const = 0x41,
+  Void = 0x40,
+  Const,
+  Less = 0x49,
   LessOrEqual = 0x4d,
   Add = 0x6a,
   Subtract,
+  ShiftLeft = 0x74,
   I32 = 0x7f,
   Mutable = 1,
   SharedWithMaximum = 3,
@@ -27,8 +31,14 @@ const LATER: readonly number[] = [SectionId.Export, SectionId.Start, 9, 12, Sect
 /** From offset `to` on, the new code section has what the old one had from offset `from` on. */
 export type Move = [to: number, from: number];
 
-/** Lets the module import a memory of any size, and believe that it has one that can grow to `limit` pages. */
-export function confine(original: readonly Section[], memory: MemoryImport, limit: number) {
+/** The global that is a stack pointer, and the least value that it may have. */
+export type StackLimit = readonly [global: number, low: number];
+
+/**
+ * Lets the module import a memory of any size, and believe that it has one that can grow to `limit` pages. With `stack`,
+ * it traps as soon as it has set the stack pointer too low.
+ */
+export function confine(original: readonly Section[], memory: MemoryImport, limit: number, stack?: StackLimit) {
   const sections = [...original];
   if (!sections.some(({ id }) => id === SectionId.Global)) {
     const next = sections.findIndex(({ id }) => LATER.includes(id));
@@ -55,7 +65,7 @@ export function confine(original: readonly Section[], memory: MemoryImport, limi
     } else if (id === SectionId.Global) {
       body = join([leb(defined + 2), body.subarray(globals.at), global(memory.minimum), global(0)]);
     } else if (id === SectionId.Code) {
-      body = splice(body, editsOf(body, size, grow), moves);
+      body = splice(body, editsOf(body, size, grow, stack), moves);
     }
     return { id, body };
   });
@@ -64,7 +74,7 @@ export function confine(original: readonly Section[], memory: MemoryImport, limi
 
 type Edit = [start: number, end: number, replacement: number[]];
 
-function editsOf(code: Uint8Array, size: number[], grow: number[]): Edit[] {
+function editsOf(code: Uint8Array, size: number[], grow: number[], stack?: StackLimit): Edit[] {
   const reader = new Reader(code);
   const editFunction = (): Edit[] => {
     const [head, bytes, first] = [reader.at, reader.number(), reader.at];
@@ -73,6 +83,18 @@ function editsOf(code: Uint8Array, size: number[], grow: number[]): Edit[] {
     while (reader.at < first + bytes) {
       const start = reader.at;
       const opcode = skipInstruction(reader);
+      if (opcode === Code.GlobalSet && new Reader(code.subarray(start + 1)).number() === stack?.[0]) {
+        const low = [
+          Code.GlobalGet,
+          ...leb(stack[0]),
+          Code.Const,
+          ...leb(stack[1] >>> 4),
+          Code.Const,
+          4,
+          Code.ShiftLeft,
+        ];
+        edits.push([reader.at, reader.at, [...low, Code.Less, Code.If, Code.Void, Code.Unreachable, Code.End]]);
+      }
       if (opcode !== MEMORY_SIZE && opcode !== MEMORY_GROW) continue;
       const memory = new Reader(code.subarray(start + 1)).number();
       if (memory === 0) edits.push([start, reader.at, opcode === MEMORY_SIZE ? size : grow]);

@@ -1,11 +1,8 @@
-import { captureStack } from "../../base/call.js";
+import { captureStack, framePositions } from "../../base/call.js";
 import type { CheckEvent } from "./events.js";
 
 /** Enough to reach from the checker, through the runtime, to the line of the program. */
-const DEPTH = 14;
-
-const positions = (_: Error, frames: NodeJS.CallSite[]): string =>
-  frames.map((frame) => (frame as unknown as { getPosition(): number }).getPosition()).join();
+const DEPTH = 15;
 
 /** Numbers the places in a program from which calls are made. A stack is formatted only when its place is new. */
 export class Sites {
@@ -17,13 +14,7 @@ export class Sites {
   ) {}
 
   here(call: string): number {
-    const { prepareStackTrace, stackTraceLimit } = Error;
-    // Engines other than V8 ignore these, and their whole stack serves as the key.
-    Error.prepareStackTrace = positions;
-    Error.stackTraceLimit = DEPTH;
-    const key = `${call}\n${new Error().stack}`;
-    Error.prepareStackTrace = prepareStackTrace;
-    Error.stackTraceLimit = stackTraceLimit;
+    const key = `${call}\n${framePositions(DEPTH)}`;
     let site = this.numbers.get(key);
     if (site === undefined) {
       this.numbers.set(key, (site = this.numbers.size));

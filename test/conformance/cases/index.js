@@ -2,7 +2,9 @@ import { cases as args } from "./arguments.js";
 import { cases as basics } from "./basics.js";
 import { cases as collectives } from "./collectives.js";
 import { cases as components } from "./components.js";
+import { cases as compute } from "./compute.js";
 import { cases as datatypes } from "./datatypes.js";
+import { cases as distributed } from "./distributed.js";
 import { cases as endings } from "./endings.js";
 import { cases as failures } from "./failures.js";
 import { cases as indexed } from "./indexed.js";
@@ -44,6 +46,8 @@ export const cases = [
   windowReferences,
   datatypes,
   records,
+  distributed,
+  compute,
   endings,
   failures,
 ].flat();

@@ -1,0 +1,106 @@
+// A function of elements, known by its source: whether it can be compiled, and its kernels.
+
+import { TypeCode } from "../../transport/memory/types.js";
+import { captureStack } from "../base/call.js";
+import { self } from "../rma/image.js";
+import { isPristine, nameInMath, readsMath, samplesFor, type Elemental } from "./globals.js";
+import { Lanes, Unsupported } from "./lanes.js";
+import { kernelFor, type FoldOp, type Form } from "./loops.js";
+import { borrow, runKernel, type Kernel } from "./planes.js";
+import { excerpt, translate, type Globals } from "./translate.js";
+
+/** A program that makes functions from text must not fill memory with them. */
+const MOST_KEPT = 1024;
+const DENSE_DOUBLES: Form = { type: TypeCode.F64, dense: true };
+const { toString } = Function.prototype;
+
+/** By the number of operands, and then by source. A loop makes a new function from the same source in every turn. */
+const formulas: Map<string, Formula>[] = [];
+
+export class Formula {
+  /** Null if no function of this source can be compiled; `refusal` then says why. */
+  private readonly globals: Globals | null = null;
+  private readonly refusal: string | undefined;
+  private readonly kernels = new Map<string, Kernel>();
+  /** Those whose globals are the real ones. */
+  private readonly trusted = new WeakSet<Elemental>();
+  private readonly reported = new Set<string>();
+  private samples: number[][] | undefined;
+  private expected: number[] | undefined;
+
+  private constructor(
+    private readonly source: string,
+    private readonly arity: number,
+  ) {
+    try {
+      this.globals = translate(source, new Lanes(arity)).globals;
+    } catch (error) {
+      if (!(error instanceof Unsupported)) throw error;
+      this.refusal = error.message;
+    }
+  }
+
+  static of(f: Elemental, arity: number): Formula {
+    const known = (formulas[arity] ??= new Map());
+    const text = toString.call(f);
+    const builtIn = text.length < 64 && text.includes("[native code]") ? nameInMath(f) : undefined;
+    const list = builtIn && Array.from({ length: arity }, (_, k) => `x${k}`).join(", ");
+    const source = builtIn ? `(${list}) => Math.${builtIn}(${list})` : text;
+    let formula = known.get(source);
+    if (formula === undefined) {
+      if (known.size >= MOST_KEPT) known.clear();
+      known.set(source, (formula = new Formula(source, arity)));
+    }
+    if (builtIn) formula.trusted.add(f);
+    return formula;
+  }
+
+  /** Why `f`, which has this source, cannot run as a kernel. It may call `f`. */
+  obstacle(f: Elemental): string | undefined {
+    const { globals } = this;
+    if (globals === null) return this.refusal;
+    if (globals.math.length === 0 && !globals.nonFinite) return undefined;
+    if (!isPristine(globals.math)) return "the program has replaced a function of Math";
+    if (this.trusted.has(f)) return undefined;
+    const samples = (this.samples ??= samplesFor(globals, this.arity));
+    if (globals.math.length > 0 && !samples.some((sample) => readsMath(f, sample))) {
+      return "its `Math` may not be the global one";
+    }
+    if (globals.nonFinite && !this.agrees(f, samples)) return "its `NaN` or `Infinity` may not be the global one";
+    this.trusted.add(f);
+    return undefined;
+  }
+
+  /** As in `kernelFor`. */
+  kernel(op: FoldOp | null, forms: readonly Form[]): Kernel {
+    let key = op ?? "";
+    for (const form of forms) key += form === null ? "-" : String.fromCharCode((form.dense ? 65 : 97) + form.type);
+    let kernel = this.kernels.get(key);
+    if (kernel === undefined) {
+      const lanes = new Lanes(this.arity);
+      const module = new WebAssembly.Module(kernelFor(lanes, translate(this.source, lanes).result, op, forms));
+      kernel = new WebAssembly.Instance(module, { env: { memory: self.memory.wasm } }).exports.run as Kernel;
+      this.kernels.set(key, kernel);
+    }
+    return kernel;
+  }
+
+  /** For `--stats`. */
+  reportLoop(call: string, obstacle: string): void {
+    const text = `${call} of ${excerpt(this.source, 60)} ran as a JavaScript loop: ${obstacle}`;
+    if (this.reported.has(text)) return;
+    this.reported.add(text);
+    self.host.report({ kind: "slow", text, stack: captureStack() });
+  }
+
+  private agrees(f: Elemental, samples: readonly number[][]): boolean {
+    const expected = (this.expected ??= samples.map((sample) => this.valueAt(sample)));
+    return samples.every((sample, k) => Object.is(Number(f(...sample)), expected[k]));
+  }
+
+  private valueAt(sample: readonly number[]): number {
+    const cell = borrow();
+    runKernel(this.kernel(null, [...sample.map(() => null), DENSE_DOUBLES]), [1], [...sample, cell]);
+    return self.memory.data.getFloat64(cell.address, true);
+  }
+}

@@ -1,0 +1,123 @@
+// The halo exchange. An image tells its neighbours that they may write, puts into those that have said the same, and
+// tells them that it has done so.
+
+import type { Layout } from "../../transport/copy/layout.js";
+import { CoarrayError } from "../base/errors.js";
+import { PairCounters } from "../rma/signal.js";
+import type { Target } from "../rma/target.js";
+import { putFrom, type Remote } from "../rma/transfer.js";
+import { combinations, type Axis, type Run } from "./decomposition.js";
+import type { Storage } from "./storage.js";
+
+/** Along one axis: what the owner's block gives to the part of block `to`, where it lies from `at` on. */
+interface Stretch extends Run {
+  readonly to: number;
+  readonly at: number;
+  /** Whether it lies in the halo. */
+  readonly outside: boolean;
+}
+
+/** An image that this one gives to, or takes from. It may be this one, across a periodic edge. */
+interface Neighbour {
+  /** Its number in the world; or none, for this image. */
+  readonly peers: readonly number[];
+  readonly target: Target;
+  readonly puts: { readonly layout: Layout; readonly source: Remote }[];
+}
+
+export class HaloExchange {
+  private readonly signals: PairCounters;
+  /** Without corners, and with them. */
+  private readonly plans: ({ neighbours: Neighbour[]; peers: number[] } | undefined)[] = [];
+
+  constructor(private readonly storage: Storage) {
+    const { block } = storage;
+    const targets: Target[] = [];
+    const targetOn = (image: number): Target => (targets[image] ??= block.target(block.group.indexOf(image)));
+    this.signals = new PairCounters(targetOn, storage.counters, " to exchange");
+  }
+
+  /** A neighbour that has ended is reported last, so that the others still get their halos and stay in step. */
+  run(corners: boolean): void {
+    const { neighbours, peers } = (this.plans[+corners] ??= this.plan(corners));
+    this.signals.post(peers);
+    const first = this.meet(neighbours, true);
+    this.signals.post(peers);
+    const second = this.meet(neighbours, false);
+    if (first !== undefined || second !== undefined) throw first ?? second;
+  }
+
+  private meet(neighbours: readonly Neighbour[], give: boolean): CoarrayError | undefined {
+    const { signals, storage } = this;
+    let failure: CoarrayError | undefined;
+    for (const { peers, target, puts } of neighbours) {
+      try {
+        signals.wait(peers, storage.block.group.images);
+        signals.consume(peers);
+        if (give) for (const { layout, source } of puts) putFrom(target, layout, source, null, null);
+      } catch (error) {
+        if (!(error instanceof CoarrayError) || !error.code.endsWith("_IMAGE")) throw error;
+        failure ??= error;
+      }
+    }
+    return failure;
+  }
+
+  private plan(corners: boolean) {
+    const { block, decomposition, target: own } = this.storage;
+    const { axes } = decomposition;
+    const { index: me, images } = block.group;
+    const mine = decomposition.blocksOf(me);
+    const stretches = axes.map(stretchesOf);
+    const boxes = (wanted: (stretch: Stretch, block: number) => boolean): Stretch[][] =>
+      combinations(stretches.map((list, axis) => list.filter((stretch) => wanted(stretch, mine[axis])))).filter(
+        (box) => {
+          const outside = box.filter((stretch) => stretch.outside).length;
+          return corners ? outside > 0 : outside === 1;
+        },
+      );
+
+    const found = new Map<number, Neighbour>();
+    const neighbour = (index: number): Neighbour => {
+      if (!found.has(index)) {
+        found.set(index, { peers: index === me ? [] : [images[index]], target: block.target(index), puts: [] });
+      }
+      return found.get(index)!;
+    };
+    // Its own copies come first, while the others' signals are on their way.
+    neighbour(me);
+    for (const box of boxes((stretch, block) => stretch.to === block)) neighbour(decomposition.imageOf(box));
+    for (const box of boxes((stretch, block) => stretch.block === block)) {
+      const there = box.map((stretch) => ({ ...stretch, block: stretch.to, index: stretch.at }));
+      const to = decomposition.imageOf(there);
+      const layout = decomposition.inPart(me, box);
+      const source = { target: own, layout, buffer: own.buffer(layout) };
+      neighbour(to).puts.push({ layout: decomposition.inPart(to, there), source });
+    }
+    const neighbours = [...found.values()].filter(({ peers, puts }) => peers.length + puts.length > 0);
+    return { neighbours, peers: neighbours.flatMap(({ peers }) => peers) };
+  }
+}
+
+/** Where every block's part comes from. A halo may span several blocks, and go round a periodic axis many times. */
+function stretchesOf(axis: Axis): Stretch[] {
+  const { halo, extent, blocks } = axis;
+  const stretches: Stretch[] = [];
+  for (let to = 0; to < blocks; to++) {
+    const origin = axis.start(to) - halo;
+    const add = (at: number, end: number, outside: boolean): void => {
+      while (at < end) {
+        const first = axis.wrap(origin + at);
+        const count = Math.min(end - at, first < 0 ? -first : first < extent ? extent - first : Infinity);
+        const runs = first >= 0 && first < extent ? axis.cut({ first, step: 1, count }) : [];
+        for (const run of runs) stretches.push({ ...run, to, at: at + run.skip, outside });
+        at += count;
+      }
+    };
+    const end = halo + axis.count(to);
+    add(0, halo, true);
+    add(halo, end, false);
+    add(end, end + halo, true);
+  }
+  return stretches;
+}
