@@ -35,5 +35,6 @@ export function needsFortran() {
 /** The output of the program that gfortran itself builds, for one image. */
 export function native(args, input = "") {
   execFileSync(GFORTRAN, ["-fcoarray=single", "-w", ...args, "-o", "native"], { cwd: folder, stdio: "pipe" });
-  return execFileSync(join(folder, "native"), { cwd: folder, input, encoding: "utf8" });
+  // From a file: a pipe breaks if the program ends before its input is written.
+  return execFileSync("sh", ["-c", `./native < ${save("input.txt", input)}`], { cwd: folder, encoding: "utf8" });
 }
