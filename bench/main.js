@@ -6,6 +6,7 @@ import { describeMachine } from "./harness/machine.js";
 import { parseOptions, usage } from "./harness/options.js";
 import { PLACEMENTS } from "./harness/placements.js";
 import { sizeChart } from "./harness/size-chart.js";
+import { arrays } from "./sections/arrays.js";
 import { sections } from "./sections/descriptions.js";
 import { footprint, growth } from "./sections/footprint.js";
 import { fortran } from "./sections/fortran.js";
@@ -27,6 +28,7 @@ const SECTIONS = {
   guest,
   programs,
   fortran,
+  arrays,
   speedup,
   sections,
   footprint,

@@ -26,6 +26,13 @@ test.runIf(needs("mpirun.openmpi", "mpicc.openmpi"))("each call of the size char
   expect(stdout.match(/^\| \w+ +(\| +\d+\.\d\d ){2}\|$/gm)).toHaveLength(5);
 });
 
+test.runIf(needs("mpirun.openmpi", "mpicc.openmpi", "caf.openmpi"))("distributed arrays run beside their peers", () => {
+  const { status, stdout, stderr } = bench(["--arrays"]);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+  expect(stdout.match(/^\|.*\| +\d+\.\d\d \|$/gm)).toHaveLength(10);
+  expect(stdout).toMatch(/grows a process by at most \d/);
+});
+
 test("every call of the sweep runs, and leaves the right data", () => {
   const rows = sweep.rows.flatMap((call) => [`${call}/8`, `${call}/128`]);
   const commands = new Commands({ node: process.execPath });

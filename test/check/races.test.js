@@ -120,7 +120,7 @@ describe("the examples", () => {
     cli(["run", "-n", 3, "--check", "main.ts", ...args], { cwd: folderWith({ "main.ts": text }) }).done;
 
   test.each([
-    ["heat", [48, 20], /^ *world\.sync\(up.*$/m],
+    ["heat", [48, 20], /^const after = .*\n.*$/m],
     ["transpose", [30], /^world\.sync\(\);$/m],
     ["wavefront", [30], /^ *if \(me > 0\) arrived\.wait\(\);$/m],
     ["hash-table", [], /^ *lock\.(acquire|release)\(owner\);$/gm],

@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { crc32, inflateSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { compile, needsClang } from "../abi/support.js";
+import { cli, folderWith } from "../job/support.js";
 import { run } from "./run.js";
 
 const folder = fileURLToPath(new URL("../../examples", import.meta.url));
@@ -29,6 +31,17 @@ function checksum(cells) {
   return BigInt.asUintN(32, sum).toString(16).padStart(8, "0");
 }
 
+/** The middle cell of diffusion.ts. */
+function centre(n, steps) {
+  const cells = (of) => upTo(n ** 3, (at) => of(Math.floor(at / n / n), Math.floor(at / n) % n, at % n));
+  let u = cells((...index) => index.reduce((product, k) => product * Math.sin((Math.PI * (k + 1)) / (n + 1)), 1));
+  const at = (...index) => (index.every((k) => k >= 0 && k < n) ? u[(index[0] * n + index[1]) * n + index[2]] : 0);
+  for (let step = 0; step < steps; step++) {
+    u = cells((i, j, k) => (at(i, j, k) + at(i - 1, j, k) + at(i + 1, j, k) + at(i, j - 1, k) + at(i, j + 1, k) + at(i, j, k - 1) + at(i, j, k + 1)) / 7);
+  }
+  return at(n >> 1, n >> 1, n >> 1);
+}
+
 const binomial = (n, k) => (k === 0 ? 1 : (binomial(n - 1, k - 1) * n) / k);
 const upTo = (length, line) => Array.from({ length }, (_, k) => line(k));
 
@@ -46,6 +59,8 @@ const EXAMPLES = {
   histogram: { prints: () => upTo(21, (k) => expect.stringMatching(`^ ?${k} +${binomial(20, k)}( #+)?$`)) },
   "hash-table": { prints: () => ["hash-table: 500 keys, each counted 4 times"] },
   ragged: { prints: () => ["ragged: 1000 rows, the longest of 179 terms"] },
+  diffusion: { args: ["9", "6"], prints: () => [`diffusion: 6 steps, centre ${centre(9, 6)}`] },
+  "conjugate-gradients": { args: ["20"], prints: () => [expect.stringMatching(/^conjugate gradients: 20 x 20, solved in \d\d steps$/)] },
   matmul: { args: ["37"], prints: () => ["matmul: 37 x 37, every element exact"] },
   survivors: {
     // The launcher adds its own remarks on the failure.
@@ -95,6 +110,25 @@ test.each([
   const { exitCode, lines } = await run(example(name), { images: 3 }, [size]);
   expect(exitCode).toBe(1);
   expect(lines.join("\n")).toContain("SIZE must be a whole number from 3 up");
+});
+
+test("diffusion, stopped on 6 images and restarted on 4, ends with the same bits", async () => {
+  const cwd = folderWith();
+  const diffuse = (flags, steps, file) => cli(["run", ...flags, example("diffusion"), 12, steps, file], { cwd });
+  const first = diffuse(["-n", 6, "--procs", 2, "--grace", 60], 1e9, "stopped.npy");
+  await first.seen(/from step 0/);
+  first.child.kill("SIGTERM");
+  const steps = Number((await first.seen(/stopped after (\d+)/))[1]) + 20;
+  expect((await first.done).code).toBe(0);
+  expect((await diffuse(["-n", 4], steps, "stopped.npy").done).stdout).toMatch(`from step ${steps - 20}\n`);
+  expect((await diffuse(["-n", 1], steps, "straight.npy").done).code).toBe(0);
+  expect(readFileSync(join(cwd, "stopped.npy"))).toEqual(readFileSync(join(cwd, "straight.npy")));
+});
+
+test.runIf(needsClang())("the C kernel sums the series", async () => {
+  const module = await compile("cc", "-shared", join(folder, "kernel/series.c"));
+  const outcome = await run(example("kernel/main"), { images: 3, processes: 2 }, [module]);
+  expect(outcome).toEqual({ exitCode: 0, lines: ["series: 1000000 terms, sum 1.644933"] });
 });
 
 test("heat draws its plate as a PNG", async () => {
