@@ -1,43 +1,84 @@
 // Loads a program's modules in an image's worker. Node's own loader hooks would cost each image a second thread on
 // Node 20, so the program's files become `vm` modules, and what Node can load unaided is passed on to it.
 
-import { once } from "node:events";
+import Module, { createRequire } from "node:module";
 import { dirname } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import vm from "node:vm";
-import { MessageChannel, type MessagePort } from "node:worker_threads";
-import { hookDisposal, toSourceLines, USING } from "../job/modules.js";
-import { isFile, ownSource, resolve } from "./resolve.js";
-import { isTypeScript, type Transformed, type TransformRequest } from "./transform.js";
+import { MessageChannel, receiveMessageOnPort, type MessagePort } from "node:worker_threads";
+import { hookDisposal, USING } from "../job/modules.js";
+import { hookRequire, isCommonJs, lacking, require } from "./commonjs.js";
+import { isFile, isOwn, mayBeCommonJs, PACKAGE_URL, readText, resolve, search } from "./resolve.js";
+import { mapStacks } from "./stacks.js";
+import { AS_COMMONJS, borrowsNames, COMMONJS_NAMES, isTypeScript, type TransformRequest } from "./transform.js";
 
-const PACKAGE_URL = new URL("./index.js", import.meta.url).href;
+/** Matches the compiled form of a file that exports as CommonJS does. */
+const EXPORTS = /^module\.exports = |import\.meta\.commonjs\.(module\.)?exports\b/m;
+const NAP = new Int32Array(new SharedArrayBuffer(4));
 
 export class Loader {
-  private readonly modules = new Map<string, Promise<vm.Module>>();
+  /** The program's own ES modules, and the namespaces of all others. */
+  private readonly modules = new Map<string, vm.Module | Promise<vm.Module>>();
+  private readonly namespaces = new Map<string, Record<string, unknown>>();
+  private readonly codes = new Map<string, string>();
   private readonly evaluations = new Map<vm.Module, Promise<void>>();
-  private readonly maps = new Map<string, string>();
+  /** Whether TypeScript or an ES module has run as CommonJS, of whose exports an ES module gets only a copy. */
+  private mixed = false;
   private linking: Promise<unknown> = Promise.resolve();
 
   /** `api` is what `import "coarray"` gives. With `debugged`, the program pauses at its start. */
   constructor(
     private readonly main: string,
-    private readonly api: object,
+    api: object,
     private readonly progressThread: MessagePort,
     private readonly debugged: boolean,
-  ) {}
+  ) {
+    // Node warns once that `vm` modules are experimental, which is nothing that a program can act on.
+    const { emitWarning } = process;
+    process.emitWarning = () => undefined;
+    this.modules.set(PACKAGE_URL, wrap(PACKAGE_URL, api));
+    process.emitWarning = emitWarning;
+    hookRequire(api, (module, path) => this.require(module, path));
+  }
+
+  /** The program, ready to run. If its files cannot be ES modules and can be CommonJS, it has run as that. */
+  async linkMain(): Promise<vm.Module> {
+    try {
+      const module = await this.link(this.main, this.main);
+      if (!this.mixed || !this.forgetModules()) return module;
+    } catch (error) {
+      // A file alone does not show that what it exports again is only a type.
+      const [, name] = /export named '(\w+)'/.exec(String(error)) ?? [];
+      const exportedAgain = [...this.codes.values()].some((code) =>
+        RegExp(`^export {[^}]*\\b${name}\\b`, "m").test(code),
+      );
+      if (!exportedAgain || !this.forgetModules()) throw error;
+    }
+    require(fileURLToPath(this.main));
+    return this.link(this.main, this.main);
+  }
+
+  /** Forgets the ES modules, if all can be CommonJS. That cannot have a top-level await. */
+  private forgetModules(): boolean {
+    const urls = [...this.modules.keys()].filter((url) => this.modules.get(url) instanceof vm.SourceTextModule);
+    try {
+      for (const url of urls) this.transform(url + AS_COMMONJS, readText(new URL(url)), fileURLToPath(url));
+    } catch {
+      return false;
+    }
+    return mayBeCommonJs(fileURLToPath(this.main)) && urls.every((url) => this.modules.delete(url));
+  }
 
   /** A module and all that it imports, ready to run. */
-  async link(specifier: string, parent: string): Promise<vm.Module> {
+  private async link(specifier: string, parent: string): Promise<vm.Module> {
+    await this.loadImports(await this.load(specifier, parent), new Set());
     const module = await this.load(specifier, parent);
-    await this.loadImports(module, new Set());
     // Two graphs that share a module cannot be linked at the same time.
     const linked = this.linking.then(async () => {
-      if (module.status !== "unlinked") return;
-      await module.link((inner, referrer) => this.load(inner, referrer.identifier));
+      if (module.status === "unlinked") await module.link((inner, referrer) => this.load(inner, referrer.identifier));
     });
     this.linking = linked.catch(() => undefined);
-    await linked;
-    return module;
+    return linked.then(() => module);
   }
 
   evaluate(module: vm.Module): Promise<void> {
@@ -57,85 +98,117 @@ export class Loader {
     }
   }
 
-  private load(specifier: string, parent: string): Promise<vm.Module> {
-    const url = locate(specifier, parent);
-    if (!this.modules.has(url)) {
-      if (url.startsWith("file:") && !isFile(fileURLToPath(url))) {
-        const message = `Cannot find module '${fileURLToPath(url)}' imported from ${fileURLToPath(parent)}`;
-        throw Object.assign(new Error(message), { code: "ERR_MODULE_NOT_FOUND" });
-      }
-      this.modules.set(url, this.create(url));
+  private async load(specifier: string, parent: string): Promise<vm.Module> {
+    let url = resolve(specifier, parent);
+    if (url.startsWith("file:") && !this.modules.has(url) && !isFile(fileURLToPath(url))) {
+      const message = `Cannot find module '${fileURLToPath(url)}' imported from ${fileURLToPath(parent)}`;
+      const error = Object.assign(new Error(message), { code: "ERR_MODULE_NOT_FOUND" });
+      url = pathToFileURL(search(specifier, fileURLToPath(parent), "import", error)).href;
     }
-    return this.modules.get(url)!;
+    if (!this.modules.has(url)) this.modules.set(url, this.create(url));
+    const module = await this.modules.get(url)!;
+    const namespace = this.namespaces.get(url);
+    const more = namespace ? lacking(namespace, specifier, this.codes.get(parent) ?? "") : [];
+    return more.length === 0 ? module : wrap(url, { ...namespace, ...Object.fromEntries(more) });
   }
 
-  private async create(url: string): Promise<vm.Module> {
-    if (url === PACKAGE_URL) return wrap(url, this.api);
-    const source = ownSource(url);
-    if (source === undefined) {
-      const json = /\.json($|[?#])|^data:application\/json/.test(url);
-      return wrap(url, await (json ? import(url, { with: { type: "json" } }) : import(url)));
-    }
-    if (!isTypeScript(url) && !USING.test(source)) {
-      try {
-        return this.compile(url, source);
-      } catch {
-        // Syntax that this Node lacks, or a mistake: esbuild lowers the one, and says where the other is.
+  private create(url: string): vm.Module | Promise<vm.Module> {
+    const path = url.startsWith("file:") ? fileURLToPath(url) : "";
+    const source = isOwn(path) ? readText(path) : undefined;
+    if (source === undefined || isCommonJs(path, source)) return this.importInNode(url, path);
+    if (!/\.c[jt]s$/.test(path) && require.cache[path] === undefined) {
+      if (!isTypeScript(url) && !USING.test(source) && !borrowsNames(url, source)) {
+        try {
+          return this.compile(url, source);
+        } catch {
+          // Syntax that this Node lacks, or a mistake: esbuild lowers the one, and says where the other is.
+        }
       }
+      const code = this.transform(url, source, url);
+      if (!EXPORTS.test(code)) return this.compile(url, code);
     }
-    const result = await this.transform(url, source);
-    if (result instanceof Error) throw result;
-    if (this.maps.size === 0) {
-      const prepare = Error.prepareStackTrace ?? ((error, sites) => [String(error), ...sites].join("\n    at "));
-      Error.prepareStackTrace = (error, sites) => toSourceLines(String(prepare(error, sites)), this.maps);
-    }
-    this.maps.set(url, result.map);
-    const map = this.debugged ? Buffer.from(result.map).toString("base64") : "";
-    const footer = map && `\n//# sourceMappingURL=data:application/json;base64,${map}`;
-    return this.compile(url, hookDisposal(result.code) + footer);
+    const exports = require(path);
+    this.mixed ||= exports?.__esModule === true;
+    return wrap(url, { ...exports, default: exports?.__esModule ? exports.default : exports });
   }
 
-  private async transform(url: string, source: string): Promise<Transformed> {
+  private async importInNode(url: string, path: string): Promise<vm.Module> {
+    const json = /\.json($|[?#])|^data:application\/json/.test(url);
+    const namespace = await (json ? import(url, { with: { type: "json" } }) : import(url));
+    if (json || path in require.cache) this.namespaces.set(url, namespace);
+    return wrap(url, namespace);
+  }
+
+  /** A file runs once, whether it is imported or required first. */
+  private require(module: Module, path: string): boolean {
+    const url = pathToFileURL(path).href;
+    const imported = this.modules.get(url);
+    if (imported instanceof vm.SourceTextModule && imported.status !== "unlinked") {
+      if (imported.status === "linked") imported.evaluate().catch(() => undefined);
+      if (imported.status === "errored") throw imported.error;
+      module.exports = new Proxy(imported.namespace, {
+        get: (all, key) => key === "__esModule" || Reflect.get(all, key),
+      });
+      return true;
+    }
+    if (imported instanceof vm.SourceTextModule) this.modules.delete(url);
+    const source = readText(path);
+    const plain = isCommonJs(path, source) && !USING.test(source);
+    // A .js program may tell by `require.main` that it is an image, and not the caller of `launch`.
+    if (url === this.main && !path.endsWith(".js")) process.mainModule = module;
+    if (plain && !/\bimport\s*\(/.test(source) && !this.debugged) return false;
+    const code = this.prepare(url, plain ? source : this.transform(url + AS_COMMONJS, source, path));
+    const options = { filename: path, importModuleDynamically: this.importer(url) };
+    const run = vm.compileFunction(code, [...COMMONJS_NAMES, "__meta"], options);
+    run.call(module.exports, module.exports, createRequire(path), module, path, dirname(path), this.metaOf(url));
+    return true;
+  }
+
+  /** `file` is what stacks call the result. It blocks, as `require` must. */
+  private transform(url: string, source: string, file: string): string {
     const { port1, port2: replyTo } = new MessageChannel();
     this.progressThread.postMessage({ kind: "transform", url, source, replyTo } satisfies TransformRequest, [replyTo]);
-    return (await once(port1, "message").finally(() => port1.close()))[0];
+    let reply;
+    while ((reply = receiveMessageOnPort(port1)?.message) === undefined) Atomics.wait(NAP, 0, 0, 1);
+    port1.close();
+    if (reply instanceof Error) throw reply;
+    mapStacks(file, reply.map);
+    const map = this.debugged ? Buffer.from(reply.map).toString("base64") : "";
+    return hookDisposal(reply.code) + (map && `\n//# sourceMappingURL=data:application/json;base64,${map}`);
   }
 
   private compile(url: string, code: string): vm.Module {
-    if (this.debugged && url === this.main) code = code.replace(/^(#!.*\n)?/, "$&debugger;");
-    const options: vm.SourceTextModuleOptions = {
+    return new vm.SourceTextModule(this.prepare(url, code), {
       identifier: url,
       initializeImportMeta: (meta) => {
-        const filename = fileURLToPath(url);
-        Object.assign(meta, { url, filename, dirname: dirname(filename), main: url === this.main });
-        meta.resolve = (specifier) => locate(specifier, url);
+        const { filename: __filename, dirname: __dirname, main } = Object.assign(meta, this.metaOf(url));
+        if (!code.includes("import.meta.commonjs")) return;
+        const module = Object.assign(new Module(__filename), { filename: __filename });
+        if (main) process.mainModule = module;
+        Object.assign(meta, { commonjs: { require: createRequire(url), module, __filename, __dirname } });
       },
-      importModuleDynamically: async (specifier) => {
-        const module = await this.link(specifier, url);
-        return this.evaluate(module).then(() => module);
-      },
-    };
-    return quietly(() => new vm.SourceTextModule(code, options));
+      importModuleDynamically: this.importer(url),
+    });
   }
-}
 
-function locate(specifier: string, parent: string): string {
-  return specifier === "coarray" ? PACKAGE_URL : resolve(specifier, parent);
+  private prepare(url: string, code: string): string {
+    this.codes.set(url, code);
+    return this.debugged && url === this.main ? code.replace(/^(#!.*\n)?/, "$&debugger;") : code;
+  }
+
+  private metaOf(url: string) {
+    const filename = fileURLToPath(url);
+    const meta = { url, filename, dirname: dirname(filename), main: url === this.main };
+    return { ...meta, resolve: (specifier: string) => resolve(specifier, url) };
+  }
+
+  private importer(url: string): (specifier: string) => Promise<vm.Module> {
+    return (specifier) => this.link(specifier, url).then((module) => this.evaluate(module).then(() => module));
+  }
 }
 
 function wrap(url: string, namespace: object): vm.Module {
   const evaluate = (): void => Object.entries(namespace).forEach(([name, value]) => module.setExport(name, value));
-  const module = quietly(() => new vm.SyntheticModule(Object.keys(namespace), evaluate, { identifier: url }));
+  const module = new vm.SyntheticModule(Object.keys(namespace), evaluate, { identifier: url });
   return module;
-}
-
-/** Without Node's warning that `vm` modules are experimental, which is nothing that a program can act on. */
-function quietly<T>(create: () => T): T {
-  const { emitWarning } = process;
-  process.emitWarning = () => undefined;
-  try {
-    return create();
-  } finally {
-    process.emitWarning = emitWarning;
-  }
 }

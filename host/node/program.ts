@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { invalid } from "../job/options.js";
 import { isFile } from "./resolve.js";
 
-const KINDS = [".ts", ".mts", ".js", ".mjs", ".wasm"];
+const KINDS = [".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx", ".wasm"];
 
 /** Its extension. A build system may give a module any name, so that is also known by its first bytes. */
 export function kindOf(path: string): string {
@@ -28,7 +28,7 @@ export function locateProgram(program: unknown): string {
   if (!isFile(path)) throw invalid(`cannot find the program ${path}`);
   const real = realpathSync(path);
   const ending = kindOf(real);
-  if (/^\.m?[jt]s$/i.test(ending) && !KINDS.includes(ending)) {
+  if (KINDS.includes(ending.toLowerCase()) && !KINDS.includes(ending)) {
     throw invalid(`cannot run ${path}: the name of such a program ends in ${ending.toLowerCase()}, not ${ending}`);
   }
   if (!KINDS.includes(ending)) {

@@ -13,7 +13,7 @@ export async function runScript(host: ImageSide, { spec, image, port }: NodeStar
   let evaluated = false;
   mapExitToEndings(host, () => evaluated);
   const loader = new Loader(spec.program, api, port, spec.inspect?.image === image);
-  const module = await loader.link(spec.program, spec.program);
+  const module = await loader.linkMain();
   host.exports = module.namespace;
   await loader.evaluate(module);
   evaluated = true;

@@ -1,7 +1,18 @@
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { toSourceLines } from "../job/modules.js";
 
 const RUNTIME = new URL(".", import.meta.url).href;
+const maps = new Map<string, string>();
+
+/** From now on, stacks show the source of `file`, by its source map. */
+export function mapStacks(file: string, map: string): void {
+  if (maps.size === 0) {
+    const prepare = Error.prepareStackTrace ?? ((error, sites) => [String(error), ...sites].join("\n    at "));
+    Error.prepareStackTrace = (error, sites) => toSourceLines(String(prepare(error, sites)), maps);
+  }
+  maps.set(file, map);
+}
 
 export function withoutRuntime(stack: string): string {
   const lines = stack.split("\n");
