@@ -124,6 +124,21 @@ describe("a listener", () => {
     expect((await stranger(url, { origin: "http://page.test" })).challenge).toHaveLength(40);
   });
 
+  test("admits a dialer whose proxy sends each byte as a fragment, and pings", async () => {
+    const { url, admitted } = await start();
+    const { socket, challenge } = await stranger(url);
+    const trickle = (bytes) => {
+      bytes.forEach((byte, at) => socket.send(Uint8Array.of(byte), { fin: at === bytes.length - 1 }));
+      socket.ping(new Uint8Array(125));
+    };
+    socket.ping(new Uint8Array(125));
+    trickle(helloFor(challenge));
+    await soon(() => admitted.length).toBe(1);
+    const message = Buffer.from(Array.from({ length: 20_000 }, (_, at) => at));
+    trickle(message);
+    await soon(() => admitted[0].log).toEqual({ messages: [message], reason: null });
+  }, 10_000);
+
   test("serves plain requests only if asked to", async () => {
     const get = ({ url }) => fetch(url.replace("ws", "http"));
     expect((await get(await start())).status).toBe(404);

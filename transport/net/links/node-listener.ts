@@ -8,6 +8,8 @@ import { MAX_MESSAGE, type Link, type Purpose } from "./link.js";
 import { NodeLink } from "./node-link.js";
 
 const MAX_STRANGERS = 1024;
+/** A proxy may put a header on every byte of a handshake, and add pings. */
+const MAX_STRANGER_BYTES = 8 * MAX_HANDSHAKE_BYTES;
 
 export interface ListenOptions extends Credentials {
   /** The interface to listen on; loopback by default. */
@@ -48,6 +50,8 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     clientTracking: false,
     perMessageDeflate: false,
     maxPayload: MAX_MESSAGE,
+    // A proxy chooses how many. `limitBytes` holds strangers back.
+    maxFragments: 0,
   });
   let open = true;
 
@@ -99,7 +103,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
 function limitBytes(socket: Socket): () => void {
   let bytes = 0;
   const count = (chunk: Buffer): void => {
-    if ((bytes += chunk.length) > MAX_HANDSHAKE_BYTES) socket.destroy();
+    if ((bytes += chunk.length) > MAX_STRANGER_BYTES) socket.destroy();
   };
   socket.prependListener("data", count);
   return () => socket.off("data", count);
