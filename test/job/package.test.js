@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkInstalled, copyOfCheckout, npm } from "./installed.js";
-import { folderWith, ROOT, start } from "./support.js";
+import { cli, folderWith, ROOT, start } from "./support.js";
 
 /** A project that has installed the packed checkout. */
 async function install(...flags) {
@@ -28,9 +28,20 @@ test("installed from `npm pack`, the package runs a program, shares memory, and 
 
   expect(existsSync(join(project, "node_modules/coarray", manifest.exports["."].types))).toBe(true);
   const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
+  const check = (cwd, ...flags) => execFileSync(process.execPath, [tsc, ...flags], { cwd, stdio: "inherit" });
+  // As it stands: a CommonJS package without Node's types.
+  check(project);
+  // With the stricter settings of `tsc --init`, which make a .ts file CommonJS.
+  const own = join(project, "own");
+  mkdirSync(own);
+  writeFileSync(join(own, "package.json"), '{"type":"commonjs"}');
+  execFileSync(process.execPath, [tsc, "--init"], { cwd: own });
+  expect((await cli(["init"], { cwd: own }).done).stdout).toContain("run -n 4 main.mts\n");
+  check(own, "--noEmit");
+  // An ES package with Node's types.
   const typeRoots = join(ROOT, "node_modules/@types");
-  writeFileSync(join(project, "package.json"), '{"type":"module"}');
-  execFileSync(process.execPath, [tsc, "--typeRoots", typeRoots], { cwd: project, stdio: "inherit" });
+  expect((await cli(["init", "fresh"], { cwd: project }).done).code).toBe(0);
+  check(join(project, "fresh"), "--typeRoots", typeRoots, "--module", "NodeNext", "--moduleResolution", "NodeNext");
 }, 300_000);
 
 test("installed without optional packages, it runs the same over WebSockets, and says why", async () => {
