@@ -14,6 +14,7 @@ const TOOLS = [
   "test/bench/bench.test.js",
   "test/browser",
   "test/fortran",
+  "test/job/containers.test.js",
   "test/job/heartbeats.test.js",
   "test/job/launchers.test.js",
   "test/job/package.test.js",

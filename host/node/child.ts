@@ -1,5 +1,6 @@
 // The entry point of a process that `--procs` or `launch` has started.
 
+import { loopback } from "./addresses.js";
 import type { Orders } from "./children.js";
 import { Listener } from "./listener.js";
 import { prepareProcess } from "./process.js";
@@ -15,7 +16,7 @@ function die(): void {
 async function obey({ plan, rank, address, secret, network }: Orders): Promise<void> {
   process.title = `coarray process ${rank}`;
   const prepared = await prepareProcess(plan, rank);
-  const listener = await new Listener(network, secret).open({ host: network.listen ?? "127.0.0.1" });
+  const listener = await new Listener(network, secret).open({ host: network.listen ?? loopback() });
   await prepared.run(await listener.join(address, ENDLESS_SILENCE), listener);
 }
 

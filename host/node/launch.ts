@@ -1,10 +1,11 @@
 // Node as a platform for `launch`.
 
-import { availableParallelism } from "node:os";
 import { launch, type Platform } from "../job/launch.js";
 import { Membership } from "../job/membership.js";
 import type { Plan } from "../job/messages.js";
 import { parseTransport } from "../job/options.js";
+import { loopback } from "./addresses.js";
+import { usableCores } from "./cores.js";
 import { StreamPrinter } from "./printer.js";
 import { prepareProcess } from "./process.js";
 import { locateProgram } from "./program.js";
@@ -13,7 +14,7 @@ import { nameFile } from "./stacks.js";
 import { releaseTransformer } from "./transform.js";
 
 const NODE: Platform = {
-  cores: availableParallelism(),
+  cores: usableCores(),
   locate: locateProgram,
   createPrinter: (images, onBroken) => new StreamPrinter(images, false, onBroken),
   async start({ spec, starts }, printer) {
@@ -36,6 +37,6 @@ export async function startOnThisHost(job: Membership, plan: Plan<NodeSpec>, net
   job.cleanups.push(releaseTransformer);
   if (job.placement.processes === 1) return job.include(await prepareProcess(plan, 0));
   const { Listener, startChildren } = await import("./children.js");
-  const listener = await new Listener(network).open({ host: "127.0.0.1" }, job);
+  const listener = await new Listener(network).open({ host: loopback() }, job);
   startChildren(job, plan, listener, 0, job.placement.processes);
 }

@@ -40,3 +40,8 @@ export async function freePort() {
   await new Promise((resolve) => server.close(resolve));
   return port;
 }
+
+/** What srun tells a task of a step that has a host for each. */
+export function slurmTask(rank, size) {
+  return { SLURM_PROCID: rank, SLURM_STEP_NUM_TASKS: size, SLURM_STEP_NUM_NODES: size, SLURM_JOB_ID: process.pid };
+}

@@ -51,7 +51,7 @@ async function startSlurm() {
   return (args, body) => inside([...args, "main.ts"], project(body)).done;
 }
 
-test.runIf(needs("ip", "nsenter", "munged", "slurmctld", "slurmd", "srun"))(
+test.runIf(needs("ip", "nsenter", "munged", "slurmctld", "slurmd", "srun", "script"))(
   "srun runs jobs",
   async () => {
     const inside = await startSlurm();
@@ -68,6 +68,17 @@ test.runIf(needs("ip", "nsenter", "munged", "slurmctld", "slurmd", "srun"))(
     expect(
       await inside(["srun", "--mpi=none", "-n", 2, ...direct], "if (image === 1) coarray.errorStop(3); for (;;);"),
     ).toMatchObject({ code: 3 });
+
+    // `script` gives srun the terminal that --pty needs. Only the first task has it, and the others' shells idle.
+    const withPty = async (command) => {
+      const typed = `srun --mpi=pmi2 -n 2 --pty ${command}`;
+      return (await inside(["sh", "-c", 'exec script -qec "$0" /dev/null', typed], CENSUS)).stdout;
+    };
+    const inShell = (command) => withPty(`bash -c '[ $SLURM_PROCID = 1 ] || { set -m; ${command}; true; }'`);
+    const run = `${direct.join(" ")} -n 2 main.ts`;
+    expect(await inShell(run)).toContain("2 1 3");
+    expect(await inShell(`srun --overlap -n 2 ${run}`)).toContain("2 2 3");
+    expect(await withPty(run)).toContain("2 2 3");
   },
   300_000,
 );

@@ -43,6 +43,18 @@ export function dieWithDaemon(): void {
   setInterval(() => intact() || process.kill(process.pid, "SIGKILL"), WATCH_MS).unref();
 }
 
+/** A process's group, and whether it has a controlling terminal, if that can be learnt. */
+export function terminalOf(pid: number): { group: string; attached: boolean } | undefined {
+  try {
+    const [, , group, , terminal] = readFileSync(`/proc/${pid}/stat`, "utf8")
+      .replace(/^.*\) /s, "")
+      .split(" ");
+    return { group, attached: terminal !== "0" };
+  } catch {
+    return undefined;
+  }
+}
+
 /** 0 if that cannot be learnt. */
 function parentOf(pid: number): number {
   try {

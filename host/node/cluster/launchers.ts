@@ -1,7 +1,7 @@
 // Which launcher has started this process, and as which of how many.
 
 import { fstatSync } from "node:fs";
-import { findDaemon } from "./daemon.js";
+import { findDaemon, terminalOf } from "./daemon.js";
 import { Pmi } from "./pmi.js";
 
 export interface Launch {
@@ -18,7 +18,7 @@ export interface Launch {
 
 export async function detectLaunch(env = process.env): Promise<Launch | undefined> {
   // mpiexec may itself run under Slurm, so Slurm comes last.
-  return openMpi(env) ?? (await hydra(env)) ?? slurm(env) ?? otherPmi(env);
+  return openMpi(env) ?? (await hydra(env)) ?? (inSlurmShell(env) ? undefined : (slurm(env) ?? otherPmi(env)));
 }
 
 function openMpi(env: NodeJS.ProcessEnv): Launch | undefined {
@@ -44,6 +44,17 @@ async function hydra(env: NodeJS.ProcessEnv): Promise<Launch | undefined> {
   const control = argv.indexOf("--control-port");
   const jobKey = control < 0 ? undefined : `hydra ${argv[control + 1]}`;
   return { ...place, oneHost: Number(env.MPI_LOCALNRANKS) === place.size, jobKey, unbind: "-bind-to none" };
+}
+
+/**
+ * Whether this is a command in the shell of `srun --pty`, which is task 0 of a step whose other tasks run no such thing.
+ * A step that is started from that shell inherits SLURM_PTY_PORT, but not the terminal.
+ */
+function inSlurmShell(env: NodeJS.ProcessEnv): boolean {
+  if (env.SLURM_PTY_PORT === undefined || env.SLURM_PROCID !== "0") return false;
+  const task = terminalOf(Number(env.SLURM_TASK_PID));
+  // A shell gives each command a process group of its own, and a wrapper such as npx does not.
+  return task === undefined || (task.attached && task.group !== terminalOf(process.pid)?.group);
 }
 
 function slurm(env: NodeJS.ProcessEnv): Launch | undefined {

@@ -8,7 +8,7 @@ import { Listener, type Site } from "../listener.js";
 import { prepareProcess } from "../process.js";
 import type { NetworkSettings, NodeSpec } from "../spec.js";
 import { bindingWarning, ownBinding } from "./binding.js";
-import type { Rendezvous } from "./rendezvous.js";
+import type { Invitation, Rendezvous } from "./rendezvous.js";
 import { siteTowards } from "./sites.js";
 
 /** So that strangers cannot fill a log. */
@@ -46,9 +46,12 @@ export async function lead(job: Membership, meeting: Meeting, site: Site, secret
 export async function follow(rank: number, { plan, rendezvous, network }: Meeting): Promise<Departure> {
   const prepared = await prepareProcess(plan, rank);
   let obstacle = "no word from the launcher";
+  let invitation: Invitation | undefined;
   const deadline = delay(network.patience, undefined, { ref: false });
   const attempt = async (): Promise<() => Promise<Departure>> => {
-    const { url, secret } = await rendezvous.read();
+    // Process 0 withdraws the invitation when it gives up, which says nothing of why it could not be reached.
+    const latest: Invitation = await rendezvous.read().catch((error: Error) => invitation ?? Promise.reject(error));
+    const { url, secret } = (invitation = latest);
     obstacle = `no answer from ${url}`;
     const listener = new Listener(network, secret, ownBinding());
     const site = await siteTowards(url, network.listen);

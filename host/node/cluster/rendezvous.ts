@@ -1,7 +1,7 @@
 // How the other processes of a job learn where process 0 listens, and the job's secret.
 
 import { createECDH, createHash, randomBytes } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Pmi } from "./pmi.js";
@@ -31,13 +31,15 @@ export function givenRendezvous(invitation: Invitation): Rendezvous {
 
 /** A file that only its owner can read, in a folder that all processes see. */
 export function fileRendezvous(folder: string, jobKey: string): Rendezvous {
-  const name = createHash("sha256").update(`${process.getuid?.()} ${jobKey}`).digest("hex").slice(0, 24);
-  const path = join(folder, `coarray-${name}.json`);
+  const hash = createHash("sha256").update(`${process.getuid?.()} ${jobKey}`).digest("hex").slice(0, 24);
+  const name = `coarray-${hash}.json`;
+  const path = join(folder, name);
+  const makeFolder = (): unknown => mkdirSync(folder, { recursive: true, mode: 0o700 });
   return {
     mayBeStale: true,
     async publish(invitation) {
       const draft = `${path}.${randomBytes(8).toString("hex")}`;
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      makeFolder();
       writeFileSync(draft, JSON.stringify({ version: FILE_VERSION, ...invitation }), { mode: 0o600, flag: "wx" });
       try {
         renameSync(draft, path);
@@ -47,11 +49,13 @@ export function fileRendezvous(folder: string, jobKey: string): Rendezvous {
     },
     withdraw: () => rm(path, { force: true }),
     async read() {
-      const file = statSync(path, { throwIfNoEntry: false });
-      if (file === undefined) {
+      // NFS remembers for up to a minute that a name was missing. So ask for none that may be: the folder or the file.
+      makeFolder();
+      if (!readdirSync(folder).includes(name)) {
         throw new Error(`there is no ${path}; if hosts do not share that folder, give --rendezvous-dir`);
       }
-      if (file.uid !== (process.getuid?.() ?? file.uid)) throw new Error(`${path} belongs to another user`);
+      const { uid } = statSync(path);
+      if (uid !== (process.getuid?.() ?? uid)) throw new Error(`${path} belongs to another user`);
       const { version, url, secret } = JSON.parse(readFileSync(path, "utf8"));
       if (version !== FILE_VERSION) throw new Error(`${path} has version ${version}, and not ${FILE_VERSION}`);
       return { url, secret };
