@@ -18,6 +18,7 @@ const TOOLS = [
   "test/job/heartbeats.test.js",
   "test/job/launchers.test.js",
   "test/job/package.test.js",
+  "test/job/runtimes.test.js",
   // These take long, and `npm test` covers the core without them.
   "test/abi/random.test.js",
   "test/check/races.test.js",

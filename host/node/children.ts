@@ -2,7 +2,9 @@ import { spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import type { Membership } from "../job/membership.js";
 import type { Plan } from "../job/messages.js";
+import { ownFile } from "./installation.js";
 import type { Listener } from "./listener.js";
+import { checkRuntime } from "./runtime.js";
 import type { NodeSpec } from "./spec.js";
 
 export { Listener } from "./listener.js";
@@ -18,8 +20,9 @@ const ENGINE_FLAG = /^--(max[-_](old|semi)|stack[-_]|expose[-_]gc|perf[-_]|(no-|
 
 /** Starts the processes from `first` up to `end`, which join at `listener`. */
 export function startChildren(job: Membership, plan: Plan<NodeSpec>, listener: Listener, first: number, end: number) {
+  checkRuntime(plan);
   const { address, secret, network } = listener;
-  const script = fileURLToPath(new URL("./child.js", import.meta.url));
+  const script = fileURLToPath(ownFile("child.js"));
   for (let rank = first; rank < end; rank++) {
     const child = spawn(process.execPath, [...process.execArgv.filter((flag) => ENGINE_FLAG.test(flag)), script], {
       stdio: [rank === 0 && plan.spec.input ? "inherit" : "ignore", "inherit", "inherit", "ipc"],

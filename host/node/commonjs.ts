@@ -4,6 +4,7 @@ import Module, { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { compileFunction } from "node:vm";
 import { isOwn, mayBeCommonJs, PACKAGE_URL, search } from "./resolve.js";
+import { RUNTIME } from "./runtime.js";
 import { COMMONJS_NAMES } from "./transform.js";
 
 export const require = createRequire(import.meta.url);
@@ -23,9 +24,16 @@ export function hookRequire(api: object, load: (module: Module, path: string) =>
       return search(specifier, parent!.filename, "require", error);
     }
   };
-  // This one gets every extension that has no entry of its own.
-  const loadInNode = require.extensions[".js"];
-  require.extensions[".js"] = (module, path) => (isOwn(path) && load(module, path)) || loadInNode(module, path);
+  // The entry for ".js" also gets every extension that has none, except in Bun.
+  if (RUNTIME === "Bun") require.extensions[".cjs"] = require.extensions[".js"];
+  for (const [ending, loadInNode] of Object.entries(require.extensions)) {
+    require.extensions[ending] = (module, path) => (isOwn(path) && load(module, path)) || loadInNode!(module, path);
+  }
+}
+
+/** The `require` of a file. Bun and Deno would not take its `main` from `process`. */
+export function requireFor(path: string): NodeJS.Require {
+  return Object.defineProperty(createRequire(path), "main", { value: process.mainModule });
 }
 
 /** As Node decides where a package has no type: JavaScript is CommonJS if it compiles as that. */
@@ -39,16 +47,20 @@ export function isCommonJs(path: string, source: string): boolean {
   return mayBeCommonJs(path);
 }
 
+/** Whether a file that compiles to `code` has `export =`, or uses the exports that it borrows. */
+export function assignsExports(source: string, code: string): boolean {
+  if (/\bexport\s*=/.test(source) && /^module\.exports = /m.test(code)) return true;
+  return /import\.meta\.commonjs\.(module\.)?exports\b/.test(code);
+}
+
 /**
  * What `code` needs of the CommonJS or JSON module `specifier`, and lacks in Node's `namespace`: the names that Node
  * cannot find without running it, and a transpiled default export, if the code calls that.
  */
 export function lacking(namespace: Record<string, unknown>, specifier: string, code: string): [string, unknown][] {
   const exports = Object(namespace.default);
-  const words = new Set(code.match(/[\w$]+/g));
-  const names = Object.keys(exports).filter(
-    (name) => (words.has(name) || code.includes("export *")) && !(name in namespace),
-  );
+  const wanted = code.includes("export *") ? Object.keys(exports) : [...new Set(code.match(/[A-Za-z_$][\w$]*/g))];
+  const names = wanted.filter((name) => !(name in namespace) && {}.propertyIsEnumerable.call(exports, name));
   const [, name] = [...code.matchAll(/\bimport +([\w$]+)[^"']*["'](.*?)["']/g)].find((m) => m[2] === specifier) ?? [];
   const called = [...code.matchAll(/(?<![\w$.])([\w$]+)\(|extends ([\w$]+) /g)].some((m) => (m[1] ?? m[2]) === name);
   if (called && exports.__esModule && typeof exports !== "function") names.push("default");

@@ -6,9 +6,11 @@ import type { Plan } from "../job/messages.js";
 import { parseTransport } from "../job/options.js";
 import { loopback } from "./addresses.js";
 import { usableCores } from "./cores.js";
+import { checkNotBundled } from "./installation.js";
 import { StreamPrinter } from "./printer.js";
 import { prepareProcess } from "./process.js";
 import { locateProgram } from "./program.js";
+import { checkRuntime } from "./runtime.js";
 import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec } from "./spec.js";
 import { nameFile } from "./stacks.js";
 import { releaseTransformer } from "./transform.js";
@@ -18,6 +20,7 @@ const NODE: Platform = {
   locate: locateProgram,
   createPrinter: (images, onBroken) => new StreamPrinter(images, false, onBroken),
   async start({ spec, starts }, printer) {
+    checkNotBundled();
     const transport = spec.transport ?? parseTransport("COARRAY_TRANSPORT", process.env.COARRAY_TRANSPORT || "auto");
     const job = new Membership(starts, { printer, nameFile });
     const plan = { spec: { ...spec, transport, input: false, terminals: {} }, starts };
@@ -34,6 +37,7 @@ export const launchInNode = launch.bind(undefined, NODE);
 
 /** Starts the job's only process on this thread; or if it has several, each as a child. */
 export async function startOnThisHost(job: Membership, plan: Plan<NodeSpec>, network: NetworkSettings): Promise<void> {
+  checkRuntime(plan);
   job.cleanups.push(releaseTransformer);
   if (job.placement.processes === 1) return job.include(await prepareProcess(plan, 0));
   const { Listener, startChildren } = await import("./children.js");

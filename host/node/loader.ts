@@ -1,24 +1,23 @@
 // Loads a program's modules in an image's worker. Node's own loader hooks would cost each image a second thread on
 // Node 20, so the program's files become `vm` modules, and what Node can load unaided is passed on to it.
 
-import Module, { createRequire } from "node:module";
+import Module from "node:module";
 import { dirname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import vm from "node:vm";
 import { MessageChannel, receiveMessageOnPort, type MessagePort } from "node:worker_threads";
 import { hookDisposal, USING } from "../job/modules.js";
-import { hookRequire, isCommonJs, lacking, require } from "./commonjs.js";
+import { assignsExports, hookRequire, isCommonJs, lacking, require, requireFor } from "./commonjs.js";
 import { isFile, isOwn, mayBeCommonJs, PACKAGE_URL, readText, resolve, search } from "./resolve.js";
+import { RUNTIME } from "./runtime.js";
 import { mapStacks } from "./stacks.js";
 import { AS_COMMONJS, borrowsNames, COMMONJS_NAMES, isTypeScript, type TransformRequest } from "./transform.js";
 
-/** Matches the compiled form of a file that exports as CommonJS does. */
-const EXPORTS = /^module\.exports = |import\.meta\.commonjs\.(module\.)?exports\b/m;
 const NAP = new Int32Array(new SharedArrayBuffer(4));
 
 export class Loader {
-  /** The program's own ES modules, and the namespaces of all others. */
   private readonly modules = new Map<string, vm.Module | Promise<vm.Module>>();
+  /** Of CommonJS and JSON modules, as Node gives them. */
   private readonly namespaces = new Map<string, Record<string, unknown>>();
   private readonly codes = new Map<string, string>();
   private readonly evaluations = new Map<vm.Module, Promise<void>>();
@@ -48,11 +47,9 @@ export class Loader {
       if (!this.mixed || !this.forgetModules()) return module;
     } catch (error) {
       // A file alone does not show that what it exports again is only a type.
-      const [, name] = /export named '(\w+)'/.exec(String(error)) ?? [];
-      const exportedAgain = [...this.codes.values()].some((code) =>
-        RegExp(`^export {[^}]*\\b${name}\\b`, "m").test(code),
-      );
-      if (!exportedAgain || !this.forgetModules()) throw error;
+      const name = error instanceof SyntaxError && /export named '(\w+)'/.exec(error.message)?.[1];
+      const exportedAgain = (code: string): boolean => RegExp(`^export {[^}]*\\b${name}\\b`, "m").test(code);
+      if (!name || ![...this.codes.values()].some(exportedAgain) || !this.forgetModules()) throw error;
     }
     require(fileURLToPath(this.main));
     return this.link(this.main, this.main);
@@ -72,6 +69,7 @@ export class Loader {
   /** A module and all that it imports, ready to run. */
   private async link(specifier: string, parent: string): Promise<vm.Module> {
     await this.loadImports(await this.load(specifier, parent), new Set());
+    // Only now, since a CommonJS file among those may have required it.
     const module = await this.load(specifier, parent);
     // Two graphs that share a module cannot be linked at the same time.
     const linked = this.linking.then(async () => {
@@ -115,7 +113,8 @@ export class Loader {
   private create(url: string): vm.Module | Promise<vm.Module> {
     const path = url.startsWith("file:") ? fileURLToPath(url) : "";
     const source = isOwn(path) ? readText(path) : undefined;
-    if (source === undefined || isCommonJs(path, source)) return this.importInNode(url, path);
+    const cjsProgram = url === this.main && path.endsWith(".cjs");
+    if (source === undefined || (isCommonJs(path, source) && !cjsProgram)) return this.importInNode(url, path);
     if (!/\.c[jt]s$/.test(path) && require.cache[path] === undefined) {
       if (!isTypeScript(url) && !USING.test(source) && !borrowsNames(url, source)) {
         try {
@@ -125,7 +124,7 @@ export class Loader {
         }
       }
       const code = this.transform(url, source, url);
-      if (!EXPORTS.test(code)) return this.compile(url, code);
+      if (!assignsExports(source, code)) return this.compile(url, code);
     }
     const exports = require(path);
     this.mixed ||= exports?.__esModule === true;
@@ -156,11 +155,11 @@ export class Loader {
     const plain = isCommonJs(path, source) && !USING.test(source);
     // A .js program may tell by `require.main` that it is an image, and not the caller of `launch`.
     if (url === this.main && !path.endsWith(".js")) process.mainModule = module;
-    if (plain && !/\bimport\s*\(/.test(source) && !this.debugged) return false;
+    else if (plain && !/\bimport\s*\(/.test(source)) return false;
     const code = this.prepare(url, plain ? source : this.transform(url + AS_COMMONJS, source, path));
     const options = { filename: path, importModuleDynamically: this.importer(url) };
     const run = vm.compileFunction(code, [...COMMONJS_NAMES, "__meta"], options);
-    run.call(module.exports, module.exports, createRequire(path), module, path, dirname(path), this.metaOf(url));
+    run.call(module.exports, module.exports, requireFor(path), module, path, dirname(path), this.metaOf(url));
     return true;
   }
 
@@ -178,14 +177,16 @@ export class Loader {
   }
 
   private compile(url: string, code: string): vm.Module {
-    return new vm.SourceTextModule(this.prepare(url, code), {
+    // Bun's stacks do not show the identifier.
+    const name = RUNTIME === "Bun" ? `\n//# sourceURL=${url}` : "";
+    return new vm.SourceTextModule(this.prepare(url, code) + name, {
       identifier: url,
       initializeImportMeta: (meta) => {
         const { filename: __filename, dirname: __dirname, main } = Object.assign(meta, this.metaOf(url));
         if (!code.includes("import.meta.commonjs")) return;
         const module = Object.assign(new Module(__filename), { filename: __filename });
         if (main) process.mainModule = module;
-        Object.assign(meta, { commonjs: { require: createRequire(url), module, __filename, __dirname } });
+        Object.assign(meta, { commonjs: { require: requireFor(__filename), module, __filename, __dirname } });
       },
       importModuleDynamically: this.importer(url),
     });
@@ -203,7 +204,8 @@ export class Loader {
   }
 
   private importer(url: string): (specifier: string) => Promise<vm.Module> {
-    return (specifier) => this.link(specifier, url).then((module) => this.evaluate(module).then(() => module));
+    return (specifier) =>
+      this.link(specifier, url).then((module) => this.evaluate(module).then(() => module.namespace as vm.Module));
   }
 }
 

@@ -5,9 +5,10 @@ import { createRequire, isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type * as EnhancedResolve from "enhanced-resolve";
+import { ownFile } from "./installation.js";
 import { aliasesOf } from "./tsconfig.js";
 
-export const PACKAGE_URL = new URL("./index.js", import.meta.url).href;
+export const PACKAGE_URL = ownFile("index.js");
 /** What an extensionless path stands for first. */
 const ENDINGS = [".ts", ".js", ".mts", ".mjs", "/index.ts", "/index.js"];
 const PACKAGE = /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+(?=[\\/])/;

@@ -1,8 +1,11 @@
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { toSourceLines } from "../job/modules.js";
+import { ownFile } from "./installation.js";
+import { RUNTIME } from "./runtime.js";
 
-const RUNTIME = new URL(".", import.meta.url).href;
+/** Bun and Deno show a module's path where Node shows its URL, and Deno has frames of its own. */
+const PLACES = RUNTIME === "Node" ? [ownFile(".")] : [ownFile("."), fileURLToPath(ownFile(".")), "ext:"];
 const maps = new Map<string, string>();
 
 /** From now on, stacks show the source of `file`, by its source map. */
@@ -12,11 +15,12 @@ export function mapStacks(file: string, map: string): void {
     Error.prepareStackTrace = (error, sites) => toSourceLines(String(prepare(error, sites)), maps);
   }
   maps.set(file, map);
+  if (RUNTIME !== "Node" && file.startsWith("file:")) maps.set(fileURLToPath(file), map);
 }
 
 export function withoutRuntime(stack: string): string {
   const lines = stack.split("\n");
-  return lines.filter((line) => !line.includes(RUNTIME)).join("\n");
+  return lines.filter((line) => !PLACES.some((place) => line.includes(place))).join("\n");
 }
 
 /** A file as its user would type it here. */

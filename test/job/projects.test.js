@@ -63,11 +63,12 @@ describe("tsconfig.json", () => {
     expectOutput(
       {
         "main.ts": `import { unused } from "./loud.js"; import which from "shadowed"; import both from "./both.js";
-          import guarded from "./guarded.js";
+          import guarded from "./guarded.js"; import "./text.js";
           class A { x = 1; } class B extends A { x!: number; }
           console.log(new B().x, which, both, typeof require, typeof __dirname, this, guarded);`,
         "loud.ts": 'console.log("loud"); export const unused = 0;',
         "guarded.ts": 'export default typeof require === "function" ? require("node:path").sep : "esm";',
+        "text.ts": 'await `\nmodule.exports = "only text";`;',
         "both.js": 'export default "js";',
         "both.ts": 'export default "ts";',
         "alias.ts": 'export default "alias";',

@@ -6,6 +6,7 @@ import type { Membership } from "../../job/membership.js";
 import type { Departure, Plan } from "../../job/messages.js";
 import { Listener, type Site } from "../listener.js";
 import { prepareProcess } from "../process.js";
+import { checkRuntime } from "../runtime.js";
 import type { NetworkSettings, NodeSpec } from "../spec.js";
 import { bindingWarning, ownBinding } from "./binding.js";
 import type { Invitation, Rendezvous } from "./rendezvous.js";
@@ -27,6 +28,7 @@ export interface Meeting {
 export async function lead(job: Membership, meeting: Meeting, site: Site, secret?: string): Promise<void> {
   const { plan, rendezvous, network, unbind = "more cores for each process" } = meeting;
   const { printer } = job.hooks;
+  checkRuntime(plan);
   const prepared = await prepareProcess(plan, 0);
   let refusals = 0;
   const onRefused: Site["onRefused"] = (reason, address) => {
@@ -44,6 +46,7 @@ export async function lead(job: Membership, meeting: Meeting, site: Site, secret
 }
 
 export async function follow(rank: number, { plan, rendezvous, network }: Meeting): Promise<Departure> {
+  checkRuntime(plan);
   const prepared = await prepareProcess(plan, rank);
   let obstacle = "no word from the launcher";
   let invitation: Invitation | undefined;
