@@ -3,7 +3,12 @@
 import { networkInterfaces, type NetworkInterfaceInfo } from "node:os";
 
 export function ownAddresses(): NetworkInterfaceInfo[] {
-  return Object.values(networkInterfaces()).flatMap((entries) => entries!);
+  try {
+    return Object.values(networkInterfaces()).flatMap((entries) => entries!);
+  } catch {
+    // A service's sandbox may forbid the netlink socket that this needs.
+    return [];
+  }
 }
 
 export function loopback(): string {
