@@ -33,7 +33,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   const known = Object.hasOwn(COMMANDS, name);
   try {
     if (known) return await (await COMMANDS[name].load())(args);
-    const hint = /\.(m?[jt]s|wasm)$/i.test(name) ? `; did you mean \`coarray run ${name}\`?` : "";
+    const hint = /\.([cm]?[jt]s|[jt]sx|wasm)$/i.test(name) ? `; did you mean \`coarray run ${name}\`?` : "";
     throw new UsageError(`unknown ${name.startsWith("-") ? "option" : "command"} ${name}${hint}`);
   } catch (error) {
     const { message, code } = error as Error & { code?: string };

@@ -1,10 +1,11 @@
 import { mkdirSync, readFileSync } from "node:fs";
-import { availableParallelism, networkInterfaces } from "node:os";
+import { networkInterfaces } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Placement } from "../../transport/memory/placement.js";
 import type { Plan } from "../job/messages.js";
 import { DEFAULT_HEAP, MOST_IMAGES, parseSize, parseTransport } from "../job/options.js";
+import { usableCores } from "../node/cores.js";
 import { kindOf, locateProgram } from "../node/program.js";
 import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec, type Terminal } from "../node/spec.js";
 import { describeFlags, parseDuration, parseInteger, UsageError, type FlagValues } from "./command.js";
@@ -68,8 +69,7 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
     throw new UsageError(`--procs ${asked} does not agree with the ${launched} processes that were launched`);
   }
   const processes = (launched ?? asked ?? 1) + tabsOf(values);
-  const images =
-    parseInteger("-n", values.images, 1, MOST_IMAGES) ?? Math.max(launched ?? availableParallelism(), processes);
+  const images = parseInteger("-n", values.images, 1, MOST_IMAGES) ?? Math.max(launched ?? usableCores(), processes);
   if (processes > images) throw new UsageError(`${processes} processes are too many for ${images} image(s)`);
   const compiled = kindOf(fileURLToPath(locateProgram(program))) === ".wasm";
   const image = parseInteger("--inspect", values.inspect, 0, images - 1);

@@ -1,10 +1,10 @@
 // Node as a platform for a process of a job: each image is a worker thread.
 
-import { availableParallelism } from "node:os";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { FromImage, ImageStart, Plan } from "../job/messages.js";
 import { Process, type Program } from "../job/process.js";
 import { crashed } from "../job/progress-thread.js";
+import { usableCores } from "./cores.js";
 import { isCompiled } from "./program.js";
 import { readText } from "./resolve.js";
 import type { NodeSpec, NodeStart } from "./spec.js";
@@ -22,7 +22,7 @@ export async function prepareProcess(plan: Plan<NodeSpec>, rank: number): Promis
   const mayShare = plan.starts.length > 2 && plan.spec.transport !== "websocket";
   const files = mayShare ? await import("../../transport/shm/node-memory-file.js") : undefined;
   const sharing = files && { host: files.hostIdentity(), createFile: () => new files.OwnMemoryFile() };
-  const own = new Process(plan, rank, { cores: availableParallelism(), load: prepareProgram, startWorker, sharing });
+  const own = new Process(plan, rank, { cores: usableCores(), load: prepareProgram, startWorker, sharing });
   if (plan.spec.grace !== undefined) process.on("SIGTERM", () => own.hadSigterm());
   return own.prepare();
 }

@@ -50,7 +50,9 @@ describe.runIf(needs("unshare", "mount"))("a CPU quota", () => {
       "main.mjs": `${PRELUDE} if (image === 0) console.log(size);`,
       "caller.mjs": `import { launch } from ${JSON.stringify(INDEX)}; await launch("main.mjs");`,
     };
-    const { stdout, stderr } = await contained(`${SETUP} exec "${process.execPath}" caller.mjs`, files);
-    expect([stdout, stderr]).toEqual([`${images}\n`, ""]);
+    for (const args of ["caller.mjs", `"${CLI}" run main.mjs`]) {
+      const { stdout, stderr } = await contained(`${SETUP} exec "${process.execPath}" ${args}`, files);
+      expect([stdout, stderr]).toEqual([`${images}\n`, ""]);
+    }
   });
 });
