@@ -7,6 +7,7 @@ import { crashed } from "../job/progress-thread.js";
 import { usableCores } from "./cores.js";
 import { isCompiled } from "./program.js";
 import { readText } from "./resolve.js";
+import { RUNTIME } from "./runtime.js";
 import type { NodeSpec, NodeStart } from "./spec.js";
 import { isTypeScript, transform, type TransformRequest } from "./transform.js";
 
@@ -37,7 +38,7 @@ async function prepareProgram(spec: NodeSpec, images: number): Promise<Program> 
 
 /** Ends this process, even if an image is stuck in a system call such as a read of standard input. */
 export async function exitProcess(code: number): Promise<never> {
-  if (live.size > 0) {
+  if (live.size > 0 && RUNTIME === "Node") {
     // `process.exit` waits for every worker. WASI's exit is the C library's, and does not.
     process.emitWarning = () => undefined;
     const wasi = new (await import("node:wasi")).WASI({ version: "preview1", returnOnExit: false });
@@ -52,8 +53,15 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
   const profile = ["--cpu-prof", `--cpu-prof-dir=${profiles}`, `--cpu-prof-name=image-${start.image}.cpuprofile`];
   const { port1: port, port2 } = new MessageChannel();
   const entry = new URL("./index.js", import.meta.url);
+  const slots = new Set([start.processMemory.slots]);
   const worker = new Worker(entry, {
-    workerData: { ...start, entry: entry.href, port: port2 } satisfies NodeStart,
+    workerData: {
+      ...start,
+      processMemory: { ...start.processMemory, slots: [] },
+      slots,
+      entry: entry.href,
+      port: port2,
+    } satisfies NodeStart,
     transferList: [port2],
     execArgv: profiles === undefined ? FLAGS : [...FLAGS, ...profile],
   });

@@ -1,5 +1,6 @@
 import type { MessagePort } from "node:worker_threads";
 import { DEFAULT_SILENCE } from "../../transport/net/links/link.js";
+import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { ImageStart, JobSpec, Stream } from "../job/messages.js";
 
 /** What a program may ask of a stream that ends at a terminal. */
@@ -37,6 +38,8 @@ export const DEFAULT_NETWORK: NetworkSettings = { silence: DEFAULT_SILENCE, pati
 export interface NodeStart extends ImageStart<NodeSpec> {
   /** The URL of the module that is to run the image. Another copy of the package must not. */
   readonly entry: string;
+  /** Holds the slots of `processMemory`. Outside a Set, Deno would visit every element of their arrays, for seconds. */
+  readonly slots: ReadonlySet<ProcessMemory["slots"]>;
   /** To the progress thread, for the image's messages. `parentPort` is left to the program. */
   readonly port: MessagePort;
 }

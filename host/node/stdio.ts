@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { Readable, Writable } from "node:stream";
 import type { Stream } from "../job/messages.js";
 import type { OutputWriter } from "../job/output.js";
+import { RUNTIME } from "./runtime.js";
 import type { NodeSpec, Terminal } from "./spec.js";
 
 const require = createRequire(import.meta.url);
@@ -67,7 +68,9 @@ function standardInput(): Readable {
   const tty: typeof import("node:tty") = require("node:tty");
   const net: typeof import("node:net") = require("node:net");
   const kind = fstatSync(0);
-  if (!tty.isatty(0) && !kind.isFIFO() && !kind.isSocket()) return createReadStream("", { fd: 0, autoClose: false });
+  // Bun makes no socket of a descriptor.
+  const isFile = RUNTIME === "Bun" || (!tty.isatty(0) && !kind.isFIFO() && !kind.isSocket());
+  if (isFile) return createReadStream("", { fd: 0, autoClose: false });
   const socket = tty.isatty(0) ? new tty.ReadStream(0) : new net.Socket({ fd: 0, readable: true, writable: false });
   // As in Node, input that nobody is reading does not keep the program alive.
   socket.unref();

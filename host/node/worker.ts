@@ -13,7 +13,8 @@ import type { NodeStart } from "./spec.js";
 import { withoutRuntime } from "./stacks.js";
 import { replaceStdio } from "./stdio.js";
 
-export async function runImage(start: NodeStart): Promise<void> {
+export async function runImage(given: NodeStart): Promise<void> {
+  const start = { ...given, processMemory: { ...given.processMemory, slots: [...given.slots][0] } };
   const { spec, image, port, wire, processMemory } = start;
   const host = new ImageSide(start, {
     post: (message) => port.postMessage(message),

@@ -20,6 +20,15 @@ for (const [name, [command, ...flags]] of Object.entries({ Bun: ["bun"], Deno: [
       expect(await run(["-n", 2], body, files)).toEqual({ code: 0, stdout: "/ 2\nexit\n", stderr: "" });
     });
 
+    test("reads its input, and ends with the job's code while that is still open", async () => {
+      const cwd = folderWith({
+        "main.ts": `${PRELUDE} if (image === 0) process.stdin.on("data", (text) => (console.log(String(text)), coarray.errorStop(3)));`,
+      });
+      const { child, done } = start(command, [...flags, CLI, "run", "-n", 4, "main.ts"], { cwd, env });
+      child.stdin.write("input");
+      expect(await done).toEqual({ code: 3, stdout: "input\n", stderr: "" });
+    });
+
     test("reports an error at its place", async () => {
       const { code, stderr } = await run(["-n", 1], '\ninterface Gone {}\n\nPromise.reject(new Error("x"));');
       expect([code, stderr]).toEqual([1, expect.stringMatching(/^image 0: Error: x\n +at main\.ts:4:\d+\n$/)]);
