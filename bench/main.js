@@ -7,9 +7,11 @@ import { parseOptions, usage } from "./harness/options.js";
 import { PLACEMENTS } from "./harness/placements.js";
 import { sizeChart } from "./harness/size-chart.js";
 import { arrays } from "./sections/arrays.js";
+import { calls } from "./sections/calls.js";
 import { sections } from "./sections/descriptions.js";
 import { footprint, growth } from "./sections/footprint.js";
 import { fortran } from "./sections/fortran.js";
+import { mailbox } from "./sections/mailbox.js";
 import { messages } from "./sections/messages.js";
 import { observers } from "./sections/observers.js";
 import { GROUPS, guest, procs, shared, summaryTable, tcp } from "./sections/operations.js";
@@ -29,6 +31,8 @@ const SECTIONS = {
   programs,
   fortran,
   arrays,
+  calls,
+  mailbox,
   speedup,
   sections,
   footprint,

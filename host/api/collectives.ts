@@ -58,9 +58,10 @@ export function reduce(group: Group, value: unknown, op: unknown, options?: { ro
   return { re: parts[0], im: parts[1] };
 }
 
-export function scan(group: Group, value: unknown, op: unknown, options?: { exclusive?: boolean }): number {
+export function scan(group: Group, value: unknown, op: unknown, options?: { exclusive?: boolean }): number | bigint {
   const exclusive = checkChoice(checkOptions(options, ["exclusive"]).exclusive, "exclusive", [false, true]);
   const code = checkOp(op);
+  if (typeof value === "bigint") return reductions.scanBigInt(group.exchange, code, value, exclusive);
   return reductions.scan(group.exchange, code, checkOperand(value, code), exclusive);
 }
 

@@ -29,6 +29,8 @@ export { block, flush, init, stats, takeInput } from "./functions.js";
 export type { Channel } from "../sync/channel.js";
 export type { CoEvent } from "../sync/event.js";
 export type { CoLock } from "../sync/lock.js";
+export type { Mailbox } from "../sync/mailbox.js";
+export { serve } from "./serve.js";
 export type { Team } from "./team.js";
 export type { DynamicWindow } from "../windows/dynamic-window.js";
 export {

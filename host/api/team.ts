@@ -10,7 +10,7 @@ import { Handle } from "../base/handle.js";
 import { allGatherValues } from "../collectives/gather.js";
 import { reduceNumber } from "../collectives/reduce.js";
 import { Signature } from "../collectives/signature.js";
-import type { ComplexType } from "../datatypes/basic.js";
+import { checkRealType, type ComplexType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import type { Value } from "../datatypes/values.js";
 import { DistributedArray as AnyDistributedArray } from "../distributed/array.js";
@@ -20,6 +20,7 @@ import { learnStatus, self } from "../rma/image.js";
 import { Channel } from "../sync/channel.js";
 import { CoEvent } from "../sync/event.js";
 import { CoLock, criticalLock } from "../sync/lock.js";
+import { AnyMailbox, type Mailbox } from "../sync/mailbox.js";
 import { syncImages } from "../sync/sync-images.js";
 import type { NameOptions } from "../sync/team-object.js";
 import { freeGroup, split } from "../teams/form.js";
@@ -96,6 +97,23 @@ export class Team extends Handle implements TeamRef {
     return new Channel(this.collective("channel in"), options);
   }
 
+  /**
+   * Collective. Active messages, which travel in large batches. An item is a scalar or a short array, and the handler gets
+   * many from one sender, end to end, in an array that is valid until it returns.
+   */
+  mailbox<T extends Type>(
+    type: T,
+    handler: (items: Arrays[T], from: number) => void,
+    options?: NameOptions,
+  ): Mailbox<Scalar<T> | ArrayLike<Scalar<T>>>;
+  /** The same for plain data. The handler gets one item at a time. */
+  mailbox<V>(handler: (item: V, from: number) => void, options?: NameOptions): Mailbox<V>;
+  mailbox(first: unknown, second?: unknown, options?: NameOptions): Mailbox<unknown> {
+    const group = this.collective("mailbox in");
+    if (typeof first === "function") return new AnyMailbox(group, null, first, second as NameOptions);
+    return new AnyMailbox(group, checkRealType(first, "a mailbox").unit, second, options);
+  }
+
   /** Collective, and all or none. A window over new zeros, in the unified model by default; sizes may differ. */
   allocateWindow(bytes: number, options?: WindowOptions): CoWindow {
     return CoWindow.create(this.collective("allocateWindow in"), "allocateWindow", checkSize(bytes), options);
@@ -169,7 +187,9 @@ export class Team extends Handle implements TeamRef {
   }
 
   /** Collective. Reduces over the images up to this one; `exclusive` leaves this one out. */
-  scan(value: number, op: Op, options?: { exclusive?: boolean }): number {
+  scan(value: bigint, op: Op, options?: { exclusive?: boolean }): bigint;
+  scan(value: number, op: Op, options?: { exclusive?: boolean }): number;
+  scan(value: number | bigint, op: Op, options?: { exclusive?: boolean }): number | bigint {
     return scan(this.collective("scan over"), value, op, options);
   }
 
@@ -203,7 +223,7 @@ export class Team extends Handle implements TeamRef {
     group.openScope();
     try {
       const result = body(this);
-      this.begin("the end of run of").syncThen(END_OF_RUN, () => group.emptyScope());
+      this.begin("the end of run of").syncThen(END_OF_RUN, group.scopeEmptier());
       return checkBodyResult(result);
     } finally {
       group.leaveScope();

@@ -2,6 +2,7 @@ import { AtomicOp, isBigInt, SIZE, type TypeCode } from "../../transport/memory/
 import { begin, fail } from "../base/call.js";
 import { checkScalar, type Scalar, type Type } from "../base/elements.js";
 import { Handle } from "../base/handle.js";
+import { checkAborted } from "../rma/abort.js";
 import { atomic, checkAtomic } from "../rma/element.js";
 import type { Target } from "../rma/target.js";
 
@@ -64,6 +65,7 @@ export class Atomic<T extends Type> extends Handle {
   }
 
   private checkRare(op: AtomicOp, expected: unknown): void {
+    if (op === AtomicOp.CompareExchange) checkAborted();
     checkAtomic(op, this.code);
     checkScalar(expected, this.code);
   }
@@ -71,7 +73,8 @@ export class Atomic<T extends Type> extends Handle {
   private apply(verb: string, op: AtomicOp, value: unknown, expected: unknown, extra: unknown): Scalar<T> {
     const { target, code, offset } = this;
     begin(verb, this, extra);
-    if (op > AtomicOp.Add) this.checkRare(op, expected);
+    if (op === AtomicOp.Load) checkAborted();
+    else if (op > AtomicOp.Add) this.checkRare(op, expected);
     return atomic(target, op, code, offset, checkScalar(value, code), expected as Scalar<T>) as Scalar<T>;
   }
 }

@@ -32,6 +32,8 @@ const warnings = new Map<string, number>();
 let caller: Caller | undefined;
 let firstImage = 0;
 let latestError = "";
+let waitHint = (): string => "";
+let waitOrigin: Error | undefined;
 
 export function setCaller(image: Caller): void {
   caller = image;
@@ -91,7 +93,22 @@ export function describeCall(): string {
 /** A free that waits for ever is often the clean-up after an error, which would otherwise go unseen. */
 export function describeWait(reason: string): string {
   const cleanUp = latestError !== "" && current.verb === "free of";
-  return `${renumber(`${describeCall()}, ${reason}`, firstImage)}${cleanUp ? `; its latest error was: ${latestError}` : ""}`;
+  return `${renumber(`${describeCall()}, ${reason}`, firstImage)}${cleanUp ? `; its latest error was: ${latestError}` : waitHint()}`;
+}
+
+/** `hint` gives words that may explain any wait, or none. */
+export function setWaitHint(hint: () => string): void {
+  waitHint = hint;
+}
+
+/** For a wait that the program began elsewhere: reports show the stack of `origin`. */
+export function waitingAt(origin: Error, wait: () => void): void {
+  waitOrigin = origin;
+  try {
+    wait();
+  } finally {
+    waitOrigin = undefined;
+  }
 }
 
 /** For a language that counts images from 1. */
@@ -117,7 +134,7 @@ export function captureStack(): string {
   const limit = Error.stackTraceLimit;
   // The runtime's own frames would use up the usual ten.
   Error.stackTraceLimit = 40;
-  const { stack = "" } = new Error();
+  const { stack = "" } = waitOrigin ?? new Error();
   Error.stackTraceLimit = limit;
   return stack;
 }

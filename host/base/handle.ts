@@ -1,7 +1,8 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-// An engine without `using` still runs programs that were compiled to look for this symbol.
+// An engine without `using` still runs programs that were compiled to look for these symbols.
 (Symbol as { dispose?: symbol }).dispose ??= Symbol.for("Symbol.dispose");
+(Symbol as { asyncDispose?: symbol }).asyncDispose ??= Symbol.for("Symbol.asyncDispose");
 
 /** An object of the runtime. It means something on its own image alone, so it is not plain data. */
 export abstract class Handle {

@@ -20,6 +20,8 @@ const enum Tag {
   Wrapper,
   RegExp,
   Binary,
+  /** As `Binary`, with its bytes in one of the arrays that travel apart. */
+  Apart,
   Integers,
   Numbers,
   Aliased,
@@ -43,6 +45,7 @@ type Class = { new (...args: unknown[]): object; prototype: object; BYTES_PER_EL
 const SHORT = 64;
 /** So is an array of numbers. */
 const FEW = 16;
+const LEAST_APART = 2 ** 14;
 const SCRATCH_BYTES = 2 ** 13;
 const MOST_BYTES = 2 ** 32 - 1;
 const LONE_SURROGATE = /\p{Surrogate}/u;
@@ -64,10 +67,11 @@ type Copy = (source: Uint8Array, from: number, length: number) => Uint8Array;
 
 /**
  * Throws INVALID_ARGUMENT for what is not plain data, or has objects nested more than `maxDepth` deep. `copy` takes a
- * short result out of the writer's scratch space.
+ * short result out of the writer's scratch space. Given `apart`, views that are long or shared are not copied: their
+ * bytes are added to it.
  */
-export function serialize(value: unknown, maxDepth = Infinity, copy: Copy = ownCopy): Uint8Array {
-  const writer = new Writer(value, copy);
+export function serialize(value: unknown, maxDepth = Infinity, copy = ownCopy, apart?: Uint8Array[]): Uint8Array {
+  const writer = new Writer(value, copy, apart);
   const bytes = writer.write(maxDepth);
   if (!writer.aliased) return bytes;
   // A buffer that several objects use goes whole, beside the rest.
@@ -75,12 +79,12 @@ export function serialize(value: unknown, maxDepth = Infinity, copy: Copy = ownC
   return new Writer([bytes, aliased], copy).write(Infinity, Tag.Aliased);
 }
 
-/** The value keeps nothing of `bytes`, which may lie in shared memory. */
-export function deserialize(bytes: Uint8Array): unknown {
-  if (bytes[0] !== Tag.Aliased) return new Reader(bytes).read();
+/** The value keeps nothing of `bytes`, which may lie in shared memory. It has views of the arrays in `apart`. */
+export function deserialize(bytes: Uint8Array, apart?: readonly Uint8Array[]): unknown {
+  if (bytes[0] !== Tag.Aliased) return new Reader(bytes, apart).read();
   const [rest, buffers] = new Reader(bytes.subarray(1)).read() as [Uint8Array, [ArrayBuffer, User[]][]];
   const places = buffers.flatMap(([buffer, users]) => users.map(([k, ...range]) => [k, [buffer, ...range]] as const));
-  return new Reader(rest, new Map(places)).read();
+  return new Reader(rest, apart, new Map(places)).read();
 }
 
 const ownCopy: Copy = (source, from, length) => source.slice(from, from + length);
@@ -105,6 +109,7 @@ class Writer {
   constructor(
     private readonly root: unknown,
     private readonly copy: Copy,
+    private readonly apart?: Uint8Array[],
   ) {
     spare = undefined;
   }
@@ -256,13 +261,21 @@ class Writer {
   private binary(value: ArrayBuffer | ArrayBufferView, kind: string): void {
     const own = attachedBytes(value);
     const buffer = own.buffer as ArrayBuffer;
-    this.header(Tag.Binary, BINARIES.indexOf(kind));
+    const shared = buffer[Symbol.toStringTag] !== "ArrayBuffer";
+    const bytes = shared || this.isFirstUser(own) ? own : own.subarray(0, 0);
+    const apart = kind !== "ArrayBuffer" && (shared || bytes.length >= LEAST_APART) ? this.apart : undefined;
+    this.header(apart === undefined ? Tag.Binary : Tag.Apart, BINARIES.indexOf(kind));
     if (kind === "ArrayBuffer") this.primitive(buffer.resizable ? buffer.maxByteLength : undefined);
-    if (this.seen === undefined || buffer[Symbol.toStringTag] !== "ArrayBuffer") return this.raw(own);
+    if (apart === undefined) this.raw(bytes);
+    else this.count(apart.push(bytes) - 1);
+  }
+
+  private isFirstUser({ buffer, byteOffset, length }: Uint8Array): boolean {
+    if (this.seen === undefined) return true;
     const users = (this.buffers ??= new Map<object, User[]>()).get(buffer) ?? [];
-    if (users.push([this.seen.size - 1, own.byteOffset, own.length]) === 1) this.buffers.set(buffer, users);
+    if (users.push([this.seen.size - 1, byteOffset, length]) === 1) this.buffers.set(buffer, users);
     else this.aliased = true;
-    this.raw(users.length === 1 ? own : own.subarray(0, 0));
+    return users.length === 1;
   }
 
   private header(tag: Tag, count: number): void {
@@ -379,6 +392,7 @@ class Reader {
   /** `aliases` has the buffer, offset and length of some objects, by their numbers. */
   constructor(
     private readonly bytes: Uint8Array,
+    private readonly apart?: readonly Uint8Array[],
     private readonly aliases?: Map<number, readonly [ArrayBuffer, number, number]>,
   ) {}
 
@@ -422,7 +436,7 @@ class Reader {
     if (tag === Tag.Integers) return integersIn(this.data(4 * count), count);
     if (tag === Tag.Numbers) return numbersIn(this.data(8 * count), count);
     if (tag === Tag.Wrapper) return count === 0 ? new Date(this.value() as number) : Object(this.value());
-    if (tag === Tag.Binary) return this.binary(BINARIES[count]);
+    if (tag === Tag.Binary || tag === Tag.Apart) return this.binary(BINARIES[count], tag === Tag.Apart);
     let object: object = {};
     if (tag === Tag.Array || tag === Tag.SparseArray) object = tag === Tag.Array ? [] : new Array(this.count());
     else if (tag === Tag.Map || tag === Tag.Set) object = tag === Tag.Map ? new Map() : new Set();
@@ -458,13 +472,15 @@ class Reader {
     return new DataView(this.bytes.buffer, this.bytes.byteOffset + this.skip(length), length);
   }
 
-  private binary(kind: string): object {
+  private binary(kind: string, isApart: boolean): object {
     const maxByteLength = kind === "ArrayBuffer" ? (this.value() as number | undefined) : undefined;
-    const length = this.count();
+    const part = isApart ? this.apart![this.count()] : undefined;
+    const length = isApart ? 0 : this.count();
     const start = this.skip(length);
     const Class = classes[kind];
     const size = Class.BYTES_PER_ELEMENT ?? 1;
-    const alias = this.aliases?.get(this.seen.length);
+    const alias =
+      this.aliases?.get(this.seen.length) ?? (part && ([part.buffer, part.byteOffset, part.length] as const));
     if (alias !== undefined) return kind === "ArrayBuffer" ? alias[0] : new Class(alias[0], alias[1], alias[2] / size);
     const made = Class.BYTES_PER_ELEMENT ? new Class(length / size) : new ArrayBuffer(length, { maxByteLength });
     copyBytes(attachedBytes(made as ArrayBuffer), 0, this.bytes, start, length);

@@ -1,14 +1,18 @@
 // A worker cannot ask whether its event loop is empty, so this counts the work that the program has under way.
 
+import type { Loop } from "../rma/host.js";
+
 type Method = (...args: unknown[]) => unknown;
 
 const scope = globalThis as unknown as Record<string, { prototype: object } | undefined>;
 const BODY = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"];
 const later = setTimeout.bind(globalThis);
 
-export class EventLoop {
+export class EventLoop implements Loop {
   private readonly pending = new Set<unknown>();
-  private onEmpty: (() => void) | null = null;
+  private readonly onEmpty: (() => void)[] = [];
+  /** What `whenIdle` has yet to run. */
+  private idlers = 0;
 
   /** Replaces the worker's own functions that start something with ones that count it. */
   constructor() {
@@ -37,16 +41,37 @@ export class EventLoop {
     return promise.finally(() => this.release(promise));
   }
 
+  get busy(): boolean {
+    return this.pending.size > 0;
+  }
+
+  later(act: () => void, milliseconds: number): void {
+    later(act, milliseconds);
+  }
+
+  whenIdle(act: () => void): void {
+    this.idlers++;
+    void this.idle().then(() => (this.idlers--, act()));
+  }
+
   async empty(): Promise<void> {
+    for (let again = true; again;) {
+      again = this.idlers > 0;
+      await this.idle();
+      again ||= this.idlers > 0;
+    }
+  }
+
+  private async idle(): Promise<void> {
     do {
-      if (this.pending.size > 0) await new Promise<void>((resolve) => (this.onEmpty = resolve));
+      if (this.pending.size > 0) await new Promise<void>((resolve) => this.onEmpty.push(resolve));
       // One turn lets continuations start more work, and the next brings the news of an unhandled rejection.
       for (let turn = 0; turn < 2; turn++) await new Promise((resolve) => later(resolve));
     } while (this.pending.size > 0);
   }
 
   private release(key: unknown): void {
-    if (this.pending.delete(key) && this.pending.size === 0) this.onEmpty?.();
+    if (this.pending.delete(key) && this.pending.size === 0) for (const resolve of this.onEmpty.splice(0)) resolve();
   }
 
   private watchTimers(kind: string, start: string, once: boolean, cancels: readonly string[]): void {

@@ -15,7 +15,7 @@ export function show(value: unknown): string {
 }
 
 /** Returns what ends the image as its `process.exitCode` says. */
-export function installGlobals(argv: readonly string[], write: Write): () => never {
+export function installGlobals(argv: readonly string[], env: object, write: Write): () => never {
   const format = (args: unknown[]): string =>
     args.length === 1 && typeof args[0] === "string" ? args[0] : inspector().format(...args);
   const log = (...args: unknown[]): void => write("stdout", `${format(args)}\n`);
@@ -36,7 +36,7 @@ export function installGlobals(argv: readonly string[], write: Write): () => nev
   const writer = (stream: Stream): object => ({ write: (data: string | Uint8Array) => (write(stream, data), true) });
   const process = {
     argv: [...argv],
-    env: {},
+    env,
     stdout: writer("stdout"),
     stderr: writer("stderr"),
     exitCode: 0,

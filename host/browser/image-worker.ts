@@ -3,16 +3,16 @@
 import { WireClient } from "../../transport/net/origin/client.js";
 import * as api from "../api/index.js";
 import { startImage } from "../teams/world.js";
-import { ImageSide } from "../job/image-side.js";
-import type { FromImage } from "../job/messages.js";
+import { ImageSide, type WorkerPlatform } from "../job/image-side.js";
 import { watchDisposal } from "../job/modules.js";
+import { MessageQueue } from "../job/orders.js";
 import { framesOf } from "../job/thrown.js";
 import { EventLoop } from "./event-loop.js";
 import { installGlobals, show } from "./globals.js";
 import { API_KEY, LOADED_KEY, type ImageOrder, type Modules } from "./messages.js";
 import { cleanStack, nameFile } from "./stacks.js";
 
-const post: (message: FromImage) => void = postMessage.bind(globalThis);
+const post = postMessage.bind(globalThis) as unknown as WorkerPlatform["post"];
 /** Thrown to bring an image that has ended back to its event loop. */
 const LEFT = Symbol();
 
@@ -21,7 +21,13 @@ export async function runImage(order: ImageOrder): Promise<void> {
   // An image that has ended blocks, and a browser takes two seconds to end a blocked worker and free its memory. So
   // where nothing of the program could catch LEFT, the image blocks only until its job is over.
   let outside = program.guest !== undefined;
+  const loop = new EventLoop();
+  const messages = new MessageQueue();
+  addEventListener("message", ({ data }) => messages.add(data));
   const host = new ImageSide(order, {
+    loop,
+    nextMessage: () => loop.hold(messages.next()),
+    turn: () => new Promise((resolve) => setTimeout(resolve)),
     show,
     clean: (stack) => cleanStack(stack, program.guest ? undefined : program.modules),
     async fetch(source) {
@@ -31,8 +37,8 @@ export async function runImage(order: ImageOrder): Promise<void> {
     },
     named: wire ? undefined : (coarray) => post({ kind: "named", coarray }),
     connect: wire && ((endpoint) => new WireClient(endpoint, wire)),
-    post(message) {
-      post(message);
+    post(message, transfer = []) {
+      post(message, transfer);
       if (message.kind !== "exit" || !outside) return;
       Atomics.wait(order.over, 0, 0);
       throw LEFT;
@@ -57,17 +63,18 @@ export async function runImage(order: ImageOrder): Promise<void> {
   const write = host.output.write.bind(host.output);
   if (program.guest !== undefined) {
     const { runGuest } = await import("../abi/run.js");
-    return leave(() => runGuest(host, program.guest, { args: [nameFile(spec.program), ...spec.args], env: {}, write }));
+    return leave(() =>
+      runGuest(host, program.guest, { args: [nameFile(spec.program), ...spec.args], env: { ...spec.env }, write }),
+    );
   }
-  const exit = installGlobals(["coarray", spec.program, ...spec.args], write);
+  const exit = installGlobals(["coarray", spec.program, ...spec.args], { ...spec.env }, write);
   // The job would wait for ever for a worker that had closed itself.
   globalThis.close = api.stop;
-  await runScript(host, program.modules).then(() => leave(exit), reportError);
+  await runScript(host, program.modules, loop).then(() => leave(exit), reportError);
 }
 
 /** Resolves when the module has run and its event loop is empty. */
-async function runScript(host: ImageSide, { entry, urls }: Modules): Promise<void> {
-  const loop = new EventLoop();
+async function runScript(host: ImageSide, { entry, urls }: Modules, loop: EventLoop): Promise<void> {
   startImage(host);
   const dispose = watchDisposal(host);
   // For the code that ModuleGraph and `lowerUsing` put into modules.

@@ -2,6 +2,6 @@
 // there is one: a program that a bundler has given a second copy of the package must still reach its image.
 
 export * from "../api/index.js";
-export type { Job, JobResult, LaunchOptions } from "../job/options.js";
+export type { CallableJob, Job, JobResult, LaunchOptions } from "../job/options.js";
 export { launch, type PageJob } from "./launch.js";
 export type { Snapshot } from "./named.js";

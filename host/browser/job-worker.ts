@@ -40,6 +40,14 @@ export function serveJob(surroundings: Surroundings): void {
     start: (plan) => start(plan).catch(({ code, message }: CoarrayError) => ({ code, message })),
     input: (images, bytes) => running.input(images, bytes),
     abort: (exitCode) => running.abort(exitCode),
+    async call(input) {
+      const outcome = await running.call(input);
+      const arrays = "results" in outcome ? outcome.results.flatMap((result) => result.arrays) : [];
+      moved.push(...arrays.map(({ buffer }) => buffer));
+      return outcome;
+    },
+    abortCall: () => running.abortCall(),
+    close: () => running.close(),
     look,
     async done() {
       const outcome = await running.done;

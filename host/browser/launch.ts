@@ -3,7 +3,7 @@
 import { CoarrayError } from "../base/errors.js";
 import { launch as launchOn, type Platform } from "../job/launch.js";
 import { linePrinter } from "../job/lines.js";
-import { invalid, type Job, type LaunchOptions } from "../job/options.js";
+import { invalid, type CallableJob, type Job, type LaunchOptions } from "../job/options.js";
 import type { Problem } from "../job/reports.js";
 import type { JobPage, JobWorker, View } from "./messages.js";
 import type { Snapshot } from "./named.js";
@@ -25,12 +25,12 @@ export interface Watch {
   onProblem?(problem: Problem): void;
 }
 
-export interface WatchedJob extends Job {
+export interface WatchedJob extends CallableJob {
   look(names: readonly string[]): Promise<View>;
 }
 
 /** Starts a job on Web Workers, and resolves once its program is loaded and its memory reserved. */
-export async function launch(program: string | URL, options?: LaunchOptions): Promise<PageJob> {
+export async function launch(program: string | URL, options?: LaunchOptions): Promise<PageJob & CallableJob> {
   const { look, ...job } = await launchWatched(program, options, {});
   const read: PageJob["read"] = async (name) => {
     if (typeof name !== "string") throw invalid("read: the name must be a string");
@@ -65,6 +65,9 @@ export async function launchWatched(
     return {
       input: (images, bytes) => void remote.input(images, bytes).catch(ignore),
       abort: (exitCode) => void remote.abort(exitCode).catch(ignore),
+      call: (input) => remote.call(input).catch(() => new Promise<never>(ignore)),
+      abortCall: () => void remote.abortCall().catch(ignore),
+      close: () => void remote.close().catch(ignore),
       done: ending.then(({ outcome }) => {
         if (outcome.problem !== undefined) onProblem?.(outcome.problem);
         return onProblem === undefined ? outcome : { ...outcome, problem: undefined };

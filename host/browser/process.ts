@@ -4,7 +4,7 @@ import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { FromImage, ImageStart, JobSpec } from "../job/messages.js";
 import { invalid } from "../job/options.js";
 import type { ProcessPlatform, Program } from "../job/process.js";
-import { crashed } from "../job/progress-thread.js";
+import { crashed, type ImageWorker } from "../job/progress-thread.js";
 import type { Surroundings } from "./messages.js";
 import { ModuleGraph } from "./modules.js";
 import { fetchProgram, LoadError } from "./sources.js";
@@ -53,11 +53,11 @@ export class PagePlatform implements ProcessPlatform {
     }
   }
 
-  startWorker(start: ImageStart, onMessage: (message: FromImage) => void): () => Promise<void> {
+  startWorker(start: ImageStart, onMessage: (message: FromImage) => void): ImageWorker {
     const { shared, image } = start;
     if (shared instanceof LoadError) {
       queueMicrotask(() => onMessage(crashed(shared.message, shared.stack)));
-      return delay;
+      return { post: () => undefined, terminate: delay };
     }
     const worker = new Worker(this.surroundings.runtime, { name: `image ${image}` });
     worker.onmessage = ({ data }) => onMessage(data);
@@ -67,7 +67,8 @@ export class PagePlatform implements ProcessPlatform {
     };
     worker.postMessage({ role: "image", ...start, over: this.over });
     // The worker goes when this one does. If it ended just before, Chromium could miss that, and keep both for ever.
-    return () => delay().then(() => void (worker.onmessage = null));
+    const terminate = (): Promise<void> => delay().then(() => void (worker.onmessage = null));
+    return { post: (message) => worker.postMessage(message), terminate };
   }
 
   /** Call when the page is about to terminate this worker. */

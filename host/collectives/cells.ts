@@ -58,14 +58,20 @@ const retired: { own: Cell; team: readonly Cell[] }[] = [];
 export function takeCell(): number {
   for (let tries = Math.min(2, retired.length); tries > 0; tries--) {
     const entry = retired.shift()!;
-    if (entry.team.every((cell) => cell.left)) {
-      entry.own.words.fill(0, 0, Word.Lease).fill(0, Word.Lease + 1);
-      spare.push(entry.own.number);
-    } else {
-      retired.push(entry);
-    }
+    if (entry.team.every((cell) => cell.left)) recycle(entry.own);
+    else retired.push(entry);
   }
   return spare.pop() ?? (neverUsed < CELLS ? neverUsed++ : -1);
+}
+
+/** For when no image is in any step. */
+export function recycleCells(): void {
+  for (const { own } of retired.splice(0)) recycle(own);
+}
+
+function recycle({ words, number }: Cell): void {
+  words.fill(0, 0, Word.Lease).fill(0, Word.Lease + 1);
+  spare.push(number);
 }
 
 /** For a cell that no team came to use. */

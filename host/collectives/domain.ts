@@ -140,6 +140,12 @@ export class Domain {
     if (this.lent > 0) this.reclaim(this.lent);
   }
 
+  /** As in `Exchange`. Every record is then of an earlier step. */
+  resume(step: number): void {
+    this.step = this.completed = step;
+    this.lent = 0;
+  }
+
   close(): void {
     this.completed = Infinity;
     retireCell(this.own, this.cells);

@@ -5,6 +5,7 @@ import { enter, fail, leave, setJoined } from "../base/call.js";
 import { pack, type Packed } from "../base/packed.js";
 import { nameImages } from "../base/phrases.js";
 import { deserialize } from "../base/serialize.js";
+import { checkMayWait, failAborted, inHandler, isAborted } from "../rma/abort.js";
 import { DECISION_TAG, type AgreementRequest, type Decision, type Progress } from "../rma/host.js";
 import { failEnded, learnStatus, self } from "../rma/image.js";
 import { receive } from "../rma/messages.js";
@@ -64,6 +65,7 @@ export abstract class Exchange implements Members {
   private endingsSeen = 0;
   private memberEnded = false;
   private closed = false;
+  private sideline: { hasWork(): boolean; work(): void } | null = null;
 
   constructor({ id, images, index }: Members) {
     this.id = id;
@@ -100,6 +102,16 @@ export abstract class Exchange implements Members {
     const all = this.exchange(signature, flags);
     this.end();
     return all;
+  }
+
+  /** A barrier that does `work` while it waits, whenever `hasWork`. That may run the program's code, but may not wait. */
+  barrierWhile(signature: Signature, hasWork: () => boolean, work: () => void): void {
+    this.sideline = { hasWork, work };
+    try {
+      this.barrier(signature);
+    } finally {
+      this.sideline = null;
+    }
   }
 
   /** Every image's plain data, by index. */
@@ -141,6 +153,11 @@ export abstract class Exchange implements Members {
     return offers;
   }
 
+  /** After an abort, once no member is in a step and no message is on its way. `step` is later than any of theirs. */
+  resume(step: number): void {
+    this.entered = this.finished = step;
+  }
+
   close(): void {
     this.closed = true;
     live.delete(this);
@@ -160,6 +177,7 @@ export abstract class Exchange implements Members {
   /** The caller must `leave` once it has finished with the step's data. */
   protected startStep(): void {
     if (this.closed) fail("USE_AFTER_FREE", "the team has been freed");
+    if (inHandler() || isAborted()) this.refuseStep();
     fence(ALL_IMAGES);
     setJoined();
     enter();
@@ -171,7 +189,9 @@ export abstract class Exchange implements Members {
   /** Returns once `isReady` does, unless an image has ended that is in the way. */
   protected wait(): void {
     while (!this.isReady()) {
-      if (this.newEndings) this.consult();
+      if (isAborted()) this.abandon();
+      else if (this.newEndings) this.consult();
+      else if (this.sideline?.hasWork()) this.workAside(this.sideline.work);
       else self.endpoint.waiter.until(this.mayGoOn, this.reason);
     }
   }
@@ -187,13 +207,32 @@ export abstract class Exchange implements Members {
     return (flags & Flag.Mismatch) === 0 ? flags : this.failMismatch(signature.text);
   }
 
-  private readonly mayGoOn = (): boolean => this.isReady() || this.newEndings;
+  private readonly mayGoOn = (): boolean =>
+    this.isReady() || this.newEndings || isAborted() || (this.sideline !== null && this.sideline.hasWork());
 
   private readonly reason = (): string => `for ${nameImages(this.awaited().map((index) => this.images[index]))}`;
 
   /** Whether an image has ended since the last `consult`, so that a wait must stop for another. */
   private get newEndings(): boolean {
     return self.control.endings !== this.endingsSeen;
+  }
+
+  private workAside(work: () => void): void {
+    leave();
+    work();
+    enter();
+  }
+
+  /** An earlier step of the call may have lent the operand. */
+  private refuseStep(): void {
+    setJoined();
+    if (!inHandler()) this.withdraw();
+    checkMayWait();
+  }
+
+  private abandon(): never {
+    this.withdraw();
+    return failAborted();
   }
 
   /** If a member has ended, asks the coordinator about the current step. Returns if that can still finish. */
@@ -207,6 +246,7 @@ export abstract class Exchange implements Members {
     self.host.report({ kind: "agreement", request: { team, members, step, offer, finished, entered } });
     const decision = deserialize(receive(DECISION_TAG, () => "for the other survivors").bytes) as Decision;
     if (decision.kind === "continue") return;
+    if (decision.kind === "aborted") this.abandon();
     if (step !== "other") self.observer?.acquire?.(`survivors ${team}`, Pairing.Latest, 1);
     members.forEach(learnStatus);
     this.withdraw();

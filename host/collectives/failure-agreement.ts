@@ -16,12 +16,14 @@ export class FailureAgreement {
   /** By image and team, for images that ended of their own accord. A killed one leaves none. */
   private readonly finalProgress = new Map<number, Map<number, Progress>>();
   private readonly teams = new Map<number, TeamState>();
+  private aborting = false;
 
   constructor(private readonly answer: (image: number, decision: Decision) => void) {}
 
-  report(image: number, report: CoreReport | { readonly kind: "trace" | "check" }): void {
+  report(image: number, report: CoreReport): void {
     if (this.statuses.has(image)) return;
-    if (report.kind === "agreement") {
+    if (report.kind === "agreement" && this.aborting) this.answer(image, { kind: "aborted" });
+    else if (report.kind === "agreement") {
       this.note(report.request).requests.set(image, report.request);
       this.decide(report.request.team);
     } else if (report.kind === "progress") {
@@ -31,6 +33,15 @@ export class FailureAgreement {
         this.note(progress);
         this.decide(progress.team);
       }
+    }
+  }
+
+  /** While a served call is being aborted, no step is decided. */
+  setAborting(aborting: boolean): void {
+    this.aborting = aborting;
+    for (const { requests } of aborting ? this.teams.values() : []) {
+      for (const image of requests.keys()) this.answer(image, { kind: "aborted" });
+      requests.clear();
     }
   }
 

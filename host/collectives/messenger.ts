@@ -30,8 +30,6 @@ export class Messenger {
   constructor(private readonly members: Members) {
     const { mailbox } = self.endpoint;
     this.tag = tagOf(TagKind.Team, members.id);
-    // Quicker members may have sent some already.
-    for (let early; (early = mailbox.take(this.tag));) this.accept(early.from, early.bytes);
     mailbox.listen(this.tag, this.accept);
   }
 

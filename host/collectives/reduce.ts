@@ -28,8 +28,9 @@ const OF_BOOLEAN = CALLS.map((call) => new Signature(`${call} of a boolean`));
 const OF_BIGINT = CALLS.map((call) => new Signature(`${call} of a bigint`));
 const BY_FUNCTION = new Signature("reduce with a function");
 const OF_ARRAY = arraySignature("");
+const OF_BIGINTS = new Signature(" of a bigint");
 const SCAN = new SignatureTemplate(
-  (op, exclusive) => `${exclusive ? "exclusive " : ""}scan with "${OP_NAMES[op - OpCode.Sum]}"`,
+  (op, exclusive, kind) => `${exclusive ? "exclusive " : ""}scan${kind} with "${OP_NAMES[op - OpCode.Sum]}"`,
 );
 
 /** For `reduce`. `manner` tells its front ends apart. */
@@ -67,11 +68,23 @@ export function reduceValue<V>(exchange: Exchange, combine: (a: V, b: V) => V, v
 }
 
 export function scan(exchange: Exchange, op: OpCode, value: number, exclusive: boolean): number {
-  const values = exchange.gatherValues(SCAN.of(op, Number(exclusive)), value);
-  values.length = exchange.index + (exclusive ? 0 : 1);
+  const values = scanned(exchange, SCAN.of(op, Number(exclusive)), value, exclusive);
   if (values.length === 0) return IDENTITIES[op - OpCode.Sum];
   if (op < OpCode.And) return canonical(fold(values, NUMBERS[op - OpCode.Sum]));
   return Number(fold(values.map(BigInt), BIGINTS[op - OpCode.Sum]));
+}
+
+/** A bigint has no infinities, so the limits of "i64" stand for them. */
+export function scanBigInt(exchange: Exchange, op: OpCode, value: bigint, exclusive: boolean): bigint {
+  const values = scanned(exchange, SCAN.of(op, Number(exclusive), OF_BIGINTS), value, exclusive);
+  if (values.length > 0) return fold(values, BIGINTS[op - OpCode.Sum]);
+  return op === OpCode.Min ? 2n ** 63n - 1n : op === OpCode.Max ? -(2n ** 63n) : BigInt(IDENTITIES[op - OpCode.Sum]);
+}
+
+function scanned<V>(exchange: Exchange, signature: Signature, value: V, exclusive: boolean): V[] {
+  const values = exchange.gatherValues(signature, value);
+  values.length = exchange.index + (exclusive ? 0 : 1);
+  return values;
 }
 
 /** In place. A root of -1 gives every image the result. */

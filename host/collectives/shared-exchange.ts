@@ -140,6 +140,11 @@ export class SharedExchange extends Exchange {
     return transposePacked(this, signature, parts)!;
   }
 
+  override resume(step: number): void {
+    super.resume(step);
+    this.domain.resume(step);
+  }
+
   override close(): void {
     super.close();
     this.domain.close();

@@ -179,6 +179,12 @@ export class TreeExchange extends Exchange {
     return values;
   }
 
+  override resume(step: number): void {
+    super.resume(step);
+    this.messenger.cancel();
+    this.domain?.resume(step);
+  }
+
   override close(): void {
     super.close();
     this.messenger.close();

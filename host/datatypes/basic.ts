@@ -103,6 +103,12 @@ function defineComplex(code: TypeCode, type: Basic): Definition {
 const BASICS = TYPE_NAMES.map((_, code) => new Basic(code));
 
 /** @internal */
+/** `holder` is what can hold no other. */
+export function checkRealType(type: unknown, holder: string): Datatype {
+  const item = checkItemType(type);
+  return item.plain ? item : fail("INVALID_ARGUMENT", `${holder} holds real numbers, not ${item.describe()}`);
+}
+
 export function checkItemType(type: unknown): Datatype {
   if (type instanceof Datatype) return type;
   return (

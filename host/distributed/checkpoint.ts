@@ -9,6 +9,7 @@ import { product, rowMajorStrides, TYPE_NAMES } from "../base/elements.js";
 import { CoarrayError, type ErrorCode } from "../base/errors.js";
 import { show, showBytes } from "../base/phrases.js";
 import { DATA, DONE, Signature } from "../collectives/signature.js";
+import { isAborted, journal } from "../rma/abort.js";
 import type { Segment } from "../rma/heap.js";
 import type { FileReader, Files, FileWriter } from "../rma/host.js";
 import { self } from "../rma/image.js";
@@ -152,7 +153,11 @@ class Passage {
   }
 
   close(): void {
-    if (this.leads && this.buffer !== undefined) self.heap.release(this.buffer);
+    const { buffer } = this;
+    if (!this.leads || buffer === undefined) return;
+    // An abort waits for nobody, so the others may still be using it.
+    if (isAborted()) journal!.made.set(this, () => self.heap.release(buffer));
+    else self.heap.release(buffer);
   }
 
   private lead<V>(work: () => V): V | undefined {

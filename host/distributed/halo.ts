@@ -3,6 +3,7 @@
 
 import type { Layout } from "../../transport/copy/layout.js";
 import { CoarrayError } from "../base/errors.js";
+import { checkMayWait } from "../rma/abort.js";
 import { PairCounters } from "../rma/signal.js";
 import type { Target } from "../rma/target.js";
 import { putFrom, type Remote } from "../rma/transfer.js";
@@ -35,11 +36,13 @@ export class HaloExchange {
     const targets: Target[] = [];
     const targetOn = (image: number): Target => (targets[image] ??= block.target(block.group.indexOf(image)));
     this.signals = new PairCounters(targetOn, storage.counters, " to exchange");
+    block.onAbort = () => this.signals.reset();
   }
 
   /** A neighbour that has ended is reported last, so that the others still get their halos and stay in step. */
   run(corners: boolean): void {
     const { neighbours, peers } = (this.plans[+corners] ??= this.plan(corners));
+    checkMayWait();
     this.signals.post(peers);
     const first = this.meet(neighbours, true);
     this.signals.post(peers);

@@ -5,7 +5,7 @@ import { fail } from "../base/call.js";
 import { checkShape, product, TYPE_NAMES } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { Signature } from "../collectives/signature.js";
-import { checkItemType } from "../datatypes/basic.js";
+import { checkRealType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import { PairCounters } from "../rma/signal.js";
 import type { Group } from "../teams/group.js";
@@ -25,8 +25,7 @@ export class Storage extends Allocated {
   }
 
   static allocate(group: Group, type: unknown, extents: unknown, options?: DistributeOptions<unknown>): Storage {
-    const item = checkItemType(type);
-    if (!item.plain) fail("INVALID_ARGUMENT", `a distributed array holds real numbers, not ${item.describe()}`);
+    const item = checkRealType(type, "a distributed array");
     const shape = checkShape(extents);
     const { fill, name, ...given } = checkOptions(options, ["grid", "halo", "periodic", "fill", "name"]);
     const halo = checkShape(forEachAxis(given.halo ?? 0, shape, "halo"), "halo");

@@ -4,13 +4,14 @@ import { nameImages, renumber } from "../base/phrases.js";
 import { serialize } from "../base/serialize.js";
 import { FailureAgreement } from "../collectives/failure-agreement.js";
 import { DECISION_TAG, INPUT_TAG, type Decision } from "../rma/host.js";
+import { Calls } from "./calls.js";
 import { Inspector, waitsOf } from "./deadlock.js";
 import type { Printer } from "./lines.js";
 import type { Exit, Report, ToCoordinator, ToProcess } from "./messages.js";
 import { analyseRaces, withRaces, type RaceAnalysis } from "./races.js";
 import { deadlockProblem, errorProblem, errorStopProblem, inSequence, tabulate, warnOnce } from "./reports.js";
 import type { FileNamer, OtherImages, Outcome, Problem } from "./reports.js";
-import type { Thrown } from "./thrown.js";
+import { isMismatch, isSecondary, type Thrown } from "./thrown.js";
 
 export interface CoordinatorHooks {
   readonly printer: Pick<Printer, "print" | "say">;
@@ -34,13 +35,10 @@ const FINISH_MS = 5000;
 /** How long an error is remembered after its disposal has failed: time for the others to report their mismatch. */
 const UNWOUND_MS = 1000;
 
-const isMismatch = ({ code }: Thrown): boolean => code === "COLLECTIVE_MISMATCH";
-/** Whether an image got the error because of what another did. */
-const isSecondary = (thrown: Thrown): boolean => isMismatch(thrown) || thrown.code === "FAILED_IMAGE";
-
 /** The one authority on which images have stopped or failed, and on when and how the job ends. */
 export class Coordinator {
   readonly done: Promise<Outcome>;
+  readonly calls: Calls;
   private resolve!: (outcome: Outcome | Promise<Outcome>) => void;
   private readonly status: Status[];
   private readonly results: (Uint8Array | undefined)[];
@@ -74,6 +72,11 @@ export class Coordinator {
     this.results = this.status.map(() => undefined);
     this.unwinding = this.status.map(() => []);
     this.agreement = new FailureAgreement((image, decision) => this.answer(image, decision));
+    this.calls = new Calls(placement.images, {
+      order: (order) => this.broadcast({ kind: "order", order }),
+      mail: (image, tag, bytes) => this.mail(image, tag, bytes),
+      aborting: (active) => this.agreement.setAborting(active),
+    });
     this.warn = warnOnce(hooks.nameFile, (text, image) => hooks.printer.say(text, image));
   }
 
@@ -87,7 +90,7 @@ export class Coordinator {
   requestStop(): void {
     if (this.stopping) return;
     this.stopping = true;
-    for (const send of this.processes.values()) send({ kind: "stopping" });
+    this.broadcast({ kind: "stopping" });
     this.hooks.stopping?.();
   }
 
@@ -113,7 +116,7 @@ export class Coordinator {
     if (this.outcome !== null) return;
     void this.races?.giveUp(`process ${process} was lost, with part of its record`);
     this.unsettle(GRACE_MS, () => {
-      for (const send of this.processes.values()) send({ kind: "lost", process });
+      this.broadcast({ kind: "lost", process });
       this.fail(this.placement.imagesOf(process), `process ${process} ${cause}`);
     });
   }
@@ -155,7 +158,9 @@ export class Coordinator {
     else if (this.outcome !== null) return;
     else if (report.kind === "exit") this.exited(image, report.exit);
     else if (report.kind === "unwinding") this.unwinding[image].push(report.thrown);
-    else if (report.kind !== "unwound") this.agreement.report(image, report);
+    else if (report.kind === "agreement" || report.kind === "progress") this.agreement.report(image, report);
+    else if (report.kind === "waiting") return;
+    else if (report.kind !== "unwound") this.calls.report(image, report);
     else if (!report.disposalFailed) this.unwinding[image].pop();
     else this.after(UNWOUND_MS, () => this.unwinding[image].shift());
   }
@@ -169,11 +174,11 @@ export class Coordinator {
   }
 
   private answer(image: number, decision: Decision): void {
-    this.changes++;
     this.mail(image, DECISION_TAG, serialize(decision));
   }
 
   private mail(image: number, tag: number, bytes: Uint8Array): void {
+    if (tag !== INPUT_TAG) this.changes++;
     this.send(this.placement.processOf(image), { kind: "mail", image, tag, bytes });
   }
 
@@ -231,22 +236,28 @@ export class Coordinator {
   }
 
   private end(images: readonly number[], status: Status.Stopped | Status.Failed): void {
-    this.changes++;
     for (const image of images) this.status[image] = status;
     if (!this.status.includes(Status.Running)) {
       if (this.status.includes(Status.Stopped)) return this.finish(0);
       return this.finish(1, { kind: "failure", image: images[0], text: "every image has failed (FAILED_IMAGE)" });
     }
-    for (const send of this.processes.values()) send({ kind: "status", images, status });
+    this.broadcast({ kind: "status", images, status });
+    const [image] = images;
+    const [code, how] =
+      status === Status.Failed ? ["FAILED_IMAGE", `failed: ${this.causes.get(image)}`] : ["STOPPED_IMAGE", "stopped"];
+    this.calls.ended(images, { image, thrown: ownError(code, `image ${image} has ${how} (${code})`) });
     for (const image of images) this.agreement.ended(image, status);
   }
 
   private async watch(): Promise<void> {
     const { changes } = this;
     const unchanged = (): boolean => this.changes === changes && this.unsettled === 0;
-    const waits = unchanged() ? await this.inspector.findDeadlock(unchanged) : null;
+    const waits = unchanged() && !this.calls.idle ? await this.inspector.findDeadlock(unchanged) : null;
     const deadlock = waits && deadlockProblem(waits, this.endedImages(), this.hooks.nameFile, this.first);
-    if (deadlock !== null) this.finish(1, inSequence(this.hiddenError(), deadlock));
+    // In a served call, it costs only that call.
+    const fatal =
+      deadlock !== null && !this.calls.abort({ image: deadlock.image, thrown: ownError("DEADLOCK", deadlock.text) });
+    if (fatal) this.finish(1, inSequence(this.hiddenError(), deadlock));
     else if (this.outcome === null) this.after(WATCH_MS, () => void this.watch());
   }
 
@@ -260,7 +271,7 @@ export class Coordinator {
       for (const process of this.processes.keys()) this.lost(process, "did not end with the job");
     });
     if (this.processes.size === 0) this.settle();
-    for (const send of this.processes.values()) send({ kind: "finish" });
+    this.broadcast({ kind: "finish" });
   }
 
   private dismiss(process: number): void {
@@ -277,6 +288,11 @@ export class Coordinator {
 
   private send(process: number, message: ToProcess): void {
     this.processes.get(process)?.(message);
+  }
+
+  private broadcast(message: ToProcess): void {
+    this.changes++;
+    for (const send of this.processes.values()) send(message);
   }
 
   private endedImages(): OtherImages {
@@ -312,4 +328,8 @@ export class Coordinator {
     for (const timer of this.timers) clearTimeout(timer);
     this.timers.clear();
   }
+}
+
+function ownError(code: string, text: string): Thrown {
+  return { name: "CoarrayError", code, text, stack: "" };
 }

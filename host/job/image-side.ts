@@ -1,19 +1,20 @@
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import { begin } from "../base/call.js";
 import { serialize } from "../base/serialize.js";
-import type { Ending, ImageHost } from "../rma/host.js";
-import { beforeExit } from "../rma/image.js";
+import type { Caller, Ending, ImageHost } from "../rma/host.js";
+import { beforeExit, self } from "../rma/image.js";
 import { createObserver, type ImageReport } from "../tools/observers.js";
-import type { Exit, FromImage, ImageStart, Stream } from "./messages.js";
+import type { Exit, ImageStart, Stream } from "./messages.js";
 import { MAX_DEPTH } from "./options.js";
+import { OrderReader, type OrderPort } from "./orders.js";
 import { OutputWriter } from "./output.js";
+import { wrap } from "./parcels.js";
 import { describeThrown, type Describer } from "./thrown.js";
 
 /** What a worker's platform supplies. */
-export interface WorkerPlatform extends Describer, Pick<ImageHost, "connect" | "calls" | "named" | "files" | "fetch"> {
-  /** Posts to the progress thread. It must arrive even though this thread then blocks. */
-  post(message: FromImage): void;
-}
+export type WorkerPlatform = OrderPort &
+  Describer &
+  Pick<ImageHost, "connect" | "calls" | "named" | "files" | "fetch" | "loop">;
 
 /** An image's side of the job, in a worker. */
 export class ImageSide implements ImageHost {
@@ -23,6 +24,8 @@ export class ImageSide implements ImageHost {
   readonly connect: ImageHost["connect"];
   readonly calls: ImageHost["calls"];
   readonly files: ImageHost["files"];
+  readonly loop: ImageHost["loop"];
+  readonly caller: ImageHost["caller"];
   readonly named: ImageHost["named"];
   readonly observe: ImageHost["observe"];
   readonly output: OutputWriter;
@@ -31,7 +34,7 @@ export class ImageSide implements ImageHost {
   private readonly wantsResult: boolean;
 
   constructor(
-    { spec: { observe, results }, processMemory, image, spin, output }: ImageStart,
+    { spec: { observe, results }, processMemory, image, spin, output, orders }: ImageStart,
     readonly platform: WorkerPlatform,
   ) {
     const { starts, process } = (this.processMemory = processMemory);
@@ -40,6 +43,13 @@ export class ImageSide implements ImageHost {
     this.connect = platform.connect;
     this.calls = platform.calls;
     this.files = platform.files;
+    this.loop = platform.loop;
+    this.caller = results
+      ? callerOf(
+          new OrderReader(orders, image - starts[process], starts[process + 1] - starts[process], platform),
+          platform,
+        )
+      : undefined;
     this.named = platform.named;
     this.observe =
       observe?.trace || observe?.check
@@ -104,4 +114,16 @@ export class ImageSide implements ImageHost {
     this.platform.post({ kind: "exit", exit });
     for (const never = new Int32Array(new SharedArrayBuffer(4)); ;) Atomics.wait(never, 0, 0);
   }
+}
+
+function callerOf(orders: OrderReader, platform: WorkerPlatform): Caller {
+  return {
+    next: () => orders.next(self.control),
+    linger: () => orders.linger(),
+    answer(value) {
+      begin("the handler's result");
+      orders.answer(wrap(value));
+    },
+    reject: (error) => platform.post({ kind: "rejected", thrown: describeThrown(error, platform) }),
+  };
 }

@@ -1,6 +1,7 @@
 import { Placement } from "../../transport/memory/placement.js";
 import { CoarrayError } from "../base/errors.js";
 import { nameImages } from "../base/phrases.js";
+import type { Calls } from "./calls.js";
 import { channelPair, type CoordinatorEnd } from "./control-channel.js";
 import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
 import { Domains } from "./domains.js";
@@ -8,7 +9,12 @@ import type { Hello } from "./messages.js";
 import type { Process, Uplink } from "./process.js";
 
 /** A job as its launcher sees it. When `done` resolves, nothing of the job is left. */
-export type RunningJob = Pick<Coordinator, "done" | "input" | "abort">;
+export interface RunningJob extends Pick<Coordinator, "done" | "input" | "abort"> {
+  /** One at a time. If the job ends first, this never settles. */
+  call: Calls["start"];
+  abortCall(): void;
+  close(): void;
+}
 
 /** A process that the coordinator's own has started. `ended` gives a cause, as in "was killed by SIGKILL". */
 export interface Child {
@@ -118,7 +124,15 @@ export class Membership {
     const obstacle = await this.gather(patience);
     const done = coordinator.done.then((outcome) => this.close(outcome.exitCode).then(() => outcome));
     if (obstacle !== undefined) throw await done.then(() => obstacle);
-    return { done, input: coordinator.input.bind(coordinator), abort: coordinator.abort.bind(coordinator) };
+    const { calls } = coordinator;
+    return {
+      done,
+      input: (images, bytes) => coordinator.input(images, bytes),
+      abort: (exitCode, text) => coordinator.abort(exitCode, text),
+      call: (input) => calls.start(input),
+      abortCall: () => void calls.abort({}),
+      close: () => calls.close(),
+    };
   }
 
   /** Dismisses every process with the job's exit code. `reason` is for a job that never began. */

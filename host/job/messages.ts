@@ -5,7 +5,7 @@ import type { Address, Traffic } from "../../transport/net/progress/network.js";
 import type { Status } from "../../transport/shm/control.js";
 import type { MemoryFile } from "../../transport/shm/mapping.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
-import type { Ending, NamedCoarray } from "../rma/host.js";
+import type { Ending, NamedCoarray, RecoveryReport } from "../rma/host.js";
 import type { Observation } from "../rma/observer.js";
 import type { ImageReport } from "../tools/observers.js";
 import type { Offer, Transport } from "./domains.js";
@@ -27,8 +27,10 @@ export interface JobSpec {
   readonly args: readonly string[];
   /** Bytes for each image. */
   readonly heap: number;
-  /** Whether anybody wants the default exports. */
+  /** Whether `launch` started it: then somebody wants the default exports, and may make calls. */
   readonly results: boolean;
+  /** Added to the images' environment. */
+  readonly env?: Readonly<Record<string, string>>;
   readonly observe?: Observation;
   readonly transport?: Transport;
   /** Milliseconds that the job goes on after SIGTERM. */
@@ -51,6 +53,8 @@ export interface ImageStart<Spec extends JobSpec = JobSpec> {
   readonly wire?: WireShare;
   /** For `OutputWriter`. */
   readonly output: Int32Array;
+  /** For `OrderReader`. */
+  readonly orders: SharedArrayBuffer;
   /** As in `Program`. */
   readonly shared: unknown;
 }
@@ -58,8 +62,28 @@ export interface ImageStart<Spec extends JobSpec = JobSpec> {
 /** How an image's program came to its end. `result` is its default export, serialized. */
 export type Exit = (Ending | { readonly kind: "threw"; readonly thrown: Thrown }) & { readonly result?: Uint8Array };
 
+/** Plain data, as `serialize` writes it with its large arrays apart. */
+export interface Parcel {
+  readonly bytes: Uint8Array;
+  readonly arrays: readonly Uint8Array[];
+  /** Which of them the reader must copy. */
+  readonly lent?: readonly boolean[];
+}
+
+/** For every image that serves. */
+export type Order =
+  | { readonly kind: "call"; readonly serial: number; readonly input: Parcel }
+  | { readonly kind: "abort"; readonly serial: number }
+  | { readonly kind: "close" };
+
+export type ServingReport =
+  | RecoveryReport
+  | { readonly kind: "answered"; readonly result: Parcel }
+  | { readonly kind: "rejected"; readonly thrown: Thrown };
+
 export type Report =
   | ImageReport
+  | ServingReport
   /** In a job of several processes the image serializes the events: a progress thread has no time to. */
   | { readonly kind: "check"; readonly events: Uint8Array; readonly confirm: boolean }
   | { readonly kind: "exit"; readonly exit: Exit }
@@ -70,7 +94,8 @@ export type Report =
 
 /** `time` is of the process's logical clock. */
 export type Write = Chunk & { readonly kind: "write"; readonly time: number };
-export type FromImage = Report | Write;
+/** "answers": every image of the process has answered the call. */
+export type FromImage = Report | Write | { readonly kind: "answers" };
 
 /** What a blocked image waits for. */
 export type Wait = Omit<Extract<ImageReport, { kind: "waiting" }>, "kind" | "serial"> & { readonly image: number };
@@ -148,6 +173,7 @@ export type ToProcess =
   | { readonly kind: "status"; readonly images: readonly number[]; readonly status: Status.Stopped | Status.Failed }
   /** For an image's mailbox: a decision, or the job's input. */
   | { readonly kind: "mail"; readonly image: number; readonly tag: number; readonly bytes: Uint8Array }
+  | { readonly kind: "order"; readonly order: Order }
   /** Asks for a survey. Images get `patience` milliseconds to say what they wait for; with 0 they are not asked. */
   | { readonly kind: "probe"; readonly serial: number; readonly patience: number }
   /** "written" acknowledges the last "output". "stopping": the job has had SIGTERM, and goes on for a while. */

@@ -19,6 +19,10 @@ export interface LaunchOptions {
   heap?: number | string;
   /** Looks for data races. If there are any, the job's exit code is not 0, and `error` describes them. */
   check?: boolean;
+  /** Added to the images' `process.env`. */
+  env?: Record<string, string>;
+  /** Ends the job as `terminate` does. `AbortSignal.timeout` gives a time limit. */
+  signal?: AbortSignal;
   /** Gets each line that an image prints, without its newline, and the job's warnings and error report. */
   onOutput?: (image: number, line: string, stream: Stream) => void;
 }
@@ -39,6 +43,18 @@ export interface Job {
   terminate(): Promise<void>;
 }
 
+/** A job whose program may `serve`. */
+export interface CallableJob extends Job {
+  /**
+   * Has every image run its handler on `input`, and resolves to their results. All are plain data. Leave the input alone
+   * until the call has settled: in this process, a view of a SharedArrayBuffer reaches the images as it is.
+   */
+  call<Result = unknown>(input?: unknown, options?: { signal?: AbortSignal }): Promise<Result[]>;
+  /** Lets the pending calls finish, and then `serve`. */
+  close(): Promise<JobResult>;
+  [Symbol.asyncDispose](): Promise<void>;
+}
+
 export const DEFAULT_HEAP = 2 ** 28;
 /** The exit code after `terminate`: as a shell reports a process that SIGTERM has ended. */
 export const TERMINATED = 143;
@@ -47,7 +63,7 @@ export const MOST_IMAGES = 2 ** 16;
 export const MAX_DEPTH = 4096;
 
 const UNITS: Record<string, number> = { "": 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
-const KNOWN = ["images", "processes", "transport", "args", "heap", "check", "onOutput"];
+const KNOWN = ["images", "processes", "transport", "args", "heap", "check", "env", "signal", "onOutput"];
 
 export function invalid(message: string): CoarrayError {
   return new CoarrayError("INVALID_ARGUMENT", message);
@@ -71,6 +87,22 @@ export function parseTransport(name: string, value: unknown): Transport {
   throw invalid(`${name} must be "auto", "shared" or "websocket", not ${show(value)}`);
 }
 
+export function checkSignal(call: string, signal: unknown): AbortSignal | undefined {
+  if (signal === undefined || signal instanceof AbortSignal) return signal;
+  throw invalid(`${call}: signal must be an AbortSignal, not ${show(signal)}`);
+}
+
+/** As `spawn` has it, a variable that is undefined is left out. */
+function checkEnv(env: unknown): Record<string, string> | undefined {
+  if (env === undefined) return undefined;
+  if (typeof env !== "object" || env === null || Array.isArray(env))
+    throw invalid(`launch: env must be an object, not ${show(env)}`);
+  const entries = Object.entries(env).filter(([, value]) => value !== undefined);
+  const wrong = entries.find(([, value]) => typeof value !== "string");
+  if (wrong !== undefined) throw invalid(`launch: env.${wrong[0]} must be a string, not ${show(wrong[1])}`);
+  return Object.fromEntries(entries);
+}
+
 /** Fills in the defaults. */
 export function checkOptions(options: LaunchOptions, cores: number) {
   if (typeof options !== "object" || options === null) {
@@ -89,5 +121,16 @@ export function checkOptions(options: LaunchOptions, cores: number) {
   if (typeof check !== "boolean") throw invalid(`launch: check must be true or false, not ${show(check)}`);
   const transport =
     options.transport === undefined ? undefined : parseTransport("launch: transport", options.transport);
-  return { images, processes, transport, check, args: [...args], heap: parseSize("launch: heap", heap), onOutput };
+  const [env, signal] = [checkEnv(options.env), checkSignal("launch", options.signal)];
+  return {
+    images,
+    processes,
+    transport,
+    check,
+    env,
+    signal,
+    args: [...args],
+    heap: parseSize("launch: heap", heap),
+    onOutput,
+  };
 }

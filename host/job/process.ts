@@ -151,6 +151,8 @@ export class Process<Spec extends JobSpec = JobSpec> {
     const { progress, wire } = (reach < domains.length && uplink?.connect(thread, { addresses, onLost })) || {};
     // In milliseconds. Spinning pays only while every image has a core.
     const spin = crowd > this.platform.cores ? 0 : wire === undefined ? 0.5 : 0.2;
+    // Between calls, the caller needs a core too.
+    if (domains.length === 1 && crowd < this.platform.cores) thread.orders.allowSpinning();
     thread.start(this.platform, { processMemory, shared: program.shared, spec: this.plan.spec, spin, wire }, progress);
   }
 }

@@ -5,12 +5,18 @@ import { LocalProcess } from "../../transport/shm/local-process.js";
 import { FROM_JOB } from "../../transport/shm/mailbox.js";
 import type { MappedCalls } from "../../transport/shm/mapping.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
-import type { FromImage, ImageStart, JobSpec, Report, ToCoordinator, ToProcess, Wait } from "./messages.js";
+import type { FromImage, ImageStart, JobSpec, Parcel, Report, ToCoordinator, ToProcess, Wait } from "./messages.js";
+import { OrderWriter } from "./orders.js";
 import { OutputRelay } from "./output.js";
 
+export interface ImageWorker {
+  post(message: Parcel | null): void;
+  /** Resolves once all that the worker posted has been handed on. */
+  terminate(): Promise<void>;
+}
+
 export interface Workers<Spec extends JobSpec> {
-  /** Returns what ends the worker. That resolves once all that the worker posted has been handed to `onMessage`. */
-  startWorker(start: ImageStart<Spec>, onMessage: (message: FromImage) => void): () => Promise<void>;
+  startWorker(start: ImageStart<Spec>, onMessage: (message: FromImage) => void): ImageWorker;
 }
 
 /** The report for an image whose worker could not make its own. */
@@ -35,11 +41,12 @@ interface Probe {
 export class ProgressThread {
   readonly process: LocalProcess;
   readonly backlog: InboxBacklog;
+  readonly orders: OrderWriter;
   private readonly images: readonly number[];
   private readonly output: OutputRelay;
   private progress: ProgressControl | undefined;
-  /** By image, for those whose program has not ended: what ends its worker. */
-  private readonly workers = new Map<number, () => Promise<void>>();
+  /** By image, for those whose program has not ended. */
+  private readonly workers = new Map<number, ImageWorker>();
   private readonly terminations: (Promise<void> | undefined)[] = [];
   private probe: Probe | null = null;
   /** While a lost process is dying: the messages that came after the news. */
@@ -53,19 +60,23 @@ export class ProgressThread {
     this.process = new LocalProcess(memory, null, calls);
     this.backlog = new InboxBacklog(this.process);
     this.images = this.process.placement.imagesOf(memory.process);
+    this.orders = new OrderWriter(this.process.control, (k, message) =>
+      this.workers.get(this.images[k])?.post(message),
+    );
     this.output = new OutputRelay(this.images, (chunks) => send({ kind: "output", chunks }));
   }
 
   start<Spec extends JobSpec>(
     platform: Workers<Spec>,
-    common: Omit<ImageStart<Spec>, "image" | "output">,
+    common: Omit<ImageStart<Spec>, "image" | "output" | "orders">,
     progress?: ProgressControl,
   ): void {
     this.progress = progress;
     for (const image of this.images) {
       const onMessage = (message: FromImage): void => this.heard(image, message);
       try {
-        this.workers.set(image, platform.startWorker({ ...common, image, output: this.output.words }, onMessage));
+        const start = { ...common, image, output: this.output.words, orders: this.orders.buffer };
+        this.workers.set(image, platform.startWorker(start, onMessage));
       } catch (error) {
         return onMessage(crashed(`cannot start a thread: ${(error as Error).message}`));
       }
@@ -80,6 +91,7 @@ export class ProgressThread {
     else if (message.kind === "lost") void this.cutOff(message.process);
     else if (message.kind === "status") this.ended(message.images, message.status);
     else if (message.kind === "mail") this.backlog.send(message.image, FROM_JOB, message.tag, message.bytes);
+    else if (message.kind === "order") this.orders.write(message.order);
     else if (message.kind === "probe") this.inspect(message.serial, message.patience);
     else if (message.kind === "finish") void this.stop().then(() => this.send({ kind: "finished" }));
   }
@@ -114,6 +126,7 @@ export class ProgressThread {
 
   private heard(image: number, message: FromImage): void {
     if (message.kind === "write") this.output.accept(message);
+    else if (message.kind === "answers") this.passResults();
     else if (message.kind !== "waiting") this.send({ kind: "report", image, report: message });
     else if (message.serial === this.probe?.serial && this.probe.asked.delete(image)) {
       this.probe.waits.push({ ...message, image });
@@ -122,8 +135,15 @@ export class ProgressThread {
     if (message.kind === "exit") this.retire(image);
   }
 
+  private passResults(): void {
+    this.images.forEach((image, index) => {
+      const result = this.orders.result(index);
+      if (result !== undefined) this.send({ kind: "report", image, report: { kind: "answered", result } });
+    });
+  }
+
   private retire(image: number): void {
-    this.terminations.push(this.workers.get(image)?.());
+    this.terminations.push(this.workers.get(image)?.terminate());
     this.workers.delete(image);
     // A thread that sleeps in a system call ends only when it comes out.
     this.process.control.wake(image);

@@ -76,9 +76,15 @@ export function placeOf(images: readonly number[], what: string, stack: string):
 
 export function deadlockProblem(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer, first = 0): Problem {
   const who = waits.length === 1 ? "the only running image is" : `all ${waits.length} running images are`;
-  const text = `deadlock: ${who} waiting (DEADLOCK)\n${tabulate(waits, others, nameFile, first)}`;
+  const text = `deadlock: ${who} waiting (DEADLOCK)\n${tabulate(waits, others, nameFile, first)}${holdUp(waits)}`;
   const places = group(waits).flatMap(({ images, what, frame }) => (frame ? [{ images, what, frame }] : []));
   return { kind: "deadlock", image: waits[0].image, text, places };
+}
+
+function holdUp(waits: readonly Wait[]): string {
+  const busy = waits.filter((wait) => wait.busy).map(({ image }) => image);
+  if (busy.length === 0) return "";
+  return `\nA blocking call holds up pending I/O or timers on ${nameImages(busy)}: await those first, or use receiveAsync.`;
 }
 
 /** The images that do not wait, by what they do. */

@@ -12,8 +12,11 @@ export interface Thrown {
   /** As in "TypeError: x is not a function". A CoarrayError gives its message alone. */
   readonly text: string;
   readonly stack: string;
-  /** Of a CoarrayError: its code, and the image that it is about. */
+  /** Of an Error. */
+  readonly name?: string;
+  readonly message?: string;
   readonly code?: string;
+  /** Of a CoarrayError: the image that it is about. */
   readonly about?: number;
   readonly cause?: Thrown;
 }
@@ -30,6 +33,10 @@ export interface Describer {
   clean(stack: string): string;
 }
 
+export const isMismatch = ({ code }: Thrown): boolean => code === "COLLECTIVE_MISMATCH";
+/** Whether an image got the error because of what another did. */
+export const isSecondary = (thrown: Thrown): boolean => isMismatch(thrown) || thrown.code === "FAILED_IMAGE";
+
 export function describeThrown(value: unknown, describer: Describer, depth = 0): Thrown {
   try {
     // When the cleanup of `using` throws too, the error that began it all is the suppressed one.
@@ -45,8 +52,11 @@ export function describeThrown(value: unknown, describer: Describer, depth = 0):
     return {
       stack: describer.clean(stack.slice(afterMessage)),
       cause: inner === undefined || depth === DEEPEST_CAUSE ? undefined : describeThrown(inner, describer, depth + 1),
+      name: String(name),
+      message: String(message),
+      code: typeof code === "string" ? code : undefined,
       ...(name === "CoarrayError"
-        ? { text: message, code: String(code), about: image }
+        ? { text: message, about: image }
         : { text: message === "" ? kind : `${kind}: ${message}` }),
     };
   } catch {

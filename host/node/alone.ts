@@ -6,6 +6,7 @@ import { CoarrayError } from "../base/errors.js";
 import { imageStarted, startImage } from "../teams/world.js";
 import { DEFAULT_HEAP, invalid, parseSize } from "../job/options.js";
 import { deadlockProblem, errorStopProblem, exitCodeOf, warnOnce } from "../job/reports.js";
+import { loop } from "./event-loop.js";
 import { files, readSource } from "./files.js";
 import { nameFile, withoutRuntime } from "./stacks.js";
 
@@ -25,6 +26,7 @@ export function startAlone(): void {
     processMemory: reserve(),
     image: 0,
     spin: 0,
+    loop,
     files,
     fetch: readSource,
     write: (stream, bytes) => void process[stream].write(bytes),
@@ -35,7 +37,11 @@ export function startAlone(): void {
       return leave(exitCodeOf(ending.code), errorStopProblem(0, ending.message)?.text);
     },
     deadlocked: (what, stack) =>
-      leave(1, deadlockProblem([{ image: 0, activity: 0, what, stack: withoutRuntime(stack) }], {}, nameFile).text),
+      leave(
+        1,
+        deadlockProblem([{ image: 0, activity: 0, busy: loop.busy, what, stack: withoutRuntime(stack) }], {}, nameFile)
+          .text,
+      ),
   });
 }
 

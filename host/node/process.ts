@@ -3,7 +3,7 @@
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { FromImage, ImageStart, Plan } from "../job/messages.js";
 import { Process, type Program } from "../job/process.js";
-import { crashed } from "../job/progress-thread.js";
+import { crashed, type ImageWorker } from "../job/progress-thread.js";
 import { usableCores } from "./cores.js";
 import { isCompiled } from "./program.js";
 import { readText } from "./resolve.js";
@@ -48,7 +48,7 @@ export async function exitProcess(code: number): Promise<never> {
   return process.exit(code);
 }
 
-function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage) => void): () => Promise<void> {
+function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage) => void): ImageWorker {
   const { profiles } = start.spec;
   const profile = ["--cpu-prof", `--cpu-prof-dir=${profiles}`, `--cpu-prof-name=image-${start.image}.cpuprofile`];
   const { port1: port, port2 } = new MessageChannel();
@@ -63,6 +63,7 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
       port: port2,
     } satisfies NodeStart,
     transferList: [port2],
+    env: { ...process.env, ...start.spec.env },
     execArgv: profiles === undefined ? FLAGS : [...FLAGS, ...profile],
   });
   live.add(worker);
@@ -88,7 +89,7 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
       onMessage(crashed(cause ?? `its thread ended with code ${code}, before the program did`));
     terminated?.();
   });
-  return () =>
+  const terminate = (): Promise<void> =>
     new Promise((resolve) => {
       const timer = setTimeout(() => terminated!(), profiles === undefined ? TERMINATE_MS : 10 * TERMINATE_MS);
       terminated = () => {
@@ -98,4 +99,5 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
       };
       void worker.terminate();
     });
+  return { post: (message) => port.postMessage(message), terminate };
 }

@@ -5,6 +5,7 @@ import { inspect } from "node:util";
 import { connectInNode } from "../../transport/net/progress/node-assistant.js";
 import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { ImageSide } from "../job/image-side.js";
+import { loop, orderPort } from "./event-loop.js";
 import { files, readSource } from "./files.js";
 import { isCompiled } from "./program.js";
 import { runCompiled } from "./run-guest.js";
@@ -17,7 +18,8 @@ export async function runImage(given: NodeStart): Promise<void> {
   const start = { ...given, processMemory: { ...given.processMemory, slots: [...given.slots][0] } };
   const { spec, image, port, wire, processMemory } = start;
   const host = new ImageSide(start, {
-    post: (message) => port.postMessage(message),
+    ...orderPort(port),
+    loop,
     show: (value) => inspect(value),
     clean: withoutRuntime,
     files,

@@ -11,6 +11,41 @@ import type { Observer } from "./observer.js";
 export const DECISION_TAG = 1;
 /** The same for what `Job.send` was given. It is the second tag of the job's kind. */
 export const INPUT_TAG = 9;
+/** The same for the `Standing` of all images, after an aborted call. */
+export const RECOVERY_TAG = 17;
+
+/** Where the teams stand after an aborted call, by their ids. */
+export interface Standing {
+  /** The latest step that was begun. */
+  readonly entered: ReadonlyMap<number, number>;
+  /** As in `Journal`. */
+  readonly passed: ReadonlyMap<number, number>;
+}
+
+export type ImageOrder =
+  | { readonly kind: "call"; readonly serial: number; input(): unknown }
+  | { readonly kind: "abort" }
+  | { readonly kind: "close" };
+
+/** Whoever launched the job, and may call it. */
+export interface Caller {
+  /** The image stays alive while this is pending. */
+  next(): Promise<ImageOrder>;
+  /** Blocks for a moment, or until there is an order. */
+  linger(): void;
+  /** Throws if the result is not plain data. */
+  answer(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** The image's event loop. What it is given here does not keep it alive. */
+export interface Loop {
+  later(act: () => void, milliseconds: number): void;
+  /** Runs `act` when the loop has nothing else to do. */
+  whenIdle(act: () => void): void;
+  /** Whether the program has timers or I/O pending. */
+  readonly busy: boolean;
+}
 
 /** How far an image has come through the collective steps of one team. */
 export interface Progress {
@@ -34,10 +69,18 @@ export type Decision =
   /** Some image finished the step, so every member had entered it. */
   | { readonly kind: "passed" }
   | { readonly kind: "stopped" | "failed"; readonly image: number }
+  /** The served call is over, and the other survivors may never come. */
+  | { readonly kind: "aborted" }
   /** By member; null for one that failed. */
   | { readonly kind: "offers"; readonly offers: readonly (readonly number[] | null)[] };
 
+export type RecoveryReport =
+  | { readonly kind: "serving" }
+  | { readonly kind: "recovered" }
+  | { readonly kind: "settled"; readonly standing: Standing };
+
 export type CoreReport =
+  | RecoveryReport
   /** The program's language counts images from `first`, and so should reports. */
   | { readonly kind: "numbering"; readonly first: number }
   /** Sent for all of an image's teams when it learns of a failure, and, with `final`, just before it ends. */
@@ -54,6 +97,8 @@ export type CoreReport =
       readonly activity: number;
       readonly what: string;
       readonly stack: string;
+      /** As in `Loop`. */
+      readonly busy: boolean;
     };
 
 export type Ending =
@@ -105,6 +150,9 @@ export interface ImageHost {
   readonly connect?: (endpoint: Endpoint) => Wire;
   /** Present where other processes share this one's memory. */
   readonly calls?: MappedCalls;
+  readonly loop: Loop;
+  /** Present where `launch` started the job. */
+  readonly caller?: Caller;
   /** Present under Node. */
   readonly files?: Files;
   /** Present where the job is traced or checked. It is called as the image starts. */

@@ -119,7 +119,14 @@ function waitHooks(host: ImageHost, observer: Observer | null, beforeSleep: () =
       observer?.flush(false);
     },
     inspected(serial, activity, reason) {
-      host.report({ kind: "waiting", serial, activity, what: describeWait(reason()), stack: captureStack() });
+      host.report({
+        kind: "waiting",
+        serial,
+        activity,
+        what: describeWait(reason()),
+        stack: captureStack(),
+        busy: host.loop.busy,
+      });
     },
   };
 }

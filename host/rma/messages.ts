@@ -4,6 +4,7 @@ import type { Payload } from "../../transport/shm/inbox.js";
 import type { Decoder, Message, Queue } from "../../transport/shm/mailbox.js";
 import type { Reason } from "../../transport/shm/waiter.js";
 import { enter, leave } from "../base/call.js";
+import { checkMayWait } from "./abort.js";
 import { self } from "./image.js";
 import { Pairing } from "./observer.js";
 import { fence } from "./order.js";
@@ -12,8 +13,9 @@ import { takeIn, waitUntil, type Watch } from "./wait.js";
 /** The kinds of tag; the transport and the job have 0 and 1. */
 export const enum TagKind {
   Team = 2,
-  ChannelData,
-  ChannelCredit,
+  /** These two are of a channel or a mailbox. */
+  Data,
+  Credit,
   NewTeam,
   Exit,
   Count = 8,
@@ -21,6 +23,11 @@ export const enum TagKind {
 
 export function tagOf(kind: TagKind, id: number): number {
   return id * TagKind.Count + kind;
+}
+
+/** Whether a tag belongs to a team, or to something that a team has made. */
+export function isOwnTag(tag: number): boolean {
+  return tag % TagKind.Count >= TagKind.Team;
 }
 
 /** For the runtime's own messages, which order nothing. */
@@ -45,9 +52,14 @@ export function poll(tag: number): Message | undefined {
 
 /** For a program's messages. An ordering call. */
 export function sendOrdered(image: number, tag: number, payload: Payload): void {
-  const { observer } = self;
-  observer?.release?.(`message ${tag} ${self.image} ${image}`, Pairing.Queue);
+  self.observer?.release?.(`message ${tag} ${self.image} ${image}`, Pairing.Queue);
   fence(image);
+  sendObserved(image, tag, payload);
+}
+
+/** For those of a program's messages that order nothing. */
+export function sendObserved(image: number, tag: number, payload: Uint8Array | Payload): void {
+  const { observer } = self;
   if (observer?.transfer === undefined) send(image, tag, payload);
   else observer.transfer(image, payload.byteLength, false, send.bind(null, image, tag, payload));
 }
@@ -65,15 +77,26 @@ export class OrderedReceiver {
     this.queue.decoder = decoder;
   }
 
+  /** Whether `receive` would return or throw at once. */
+  get ready(): boolean {
+    return !this.queue.empty || this.watch.hopeless;
+  }
+
   /** Waits for one. */
   receive(): Message {
+    checkMayWait();
     if (this.queue.empty) this.watch.until(this.arrived, noMessage);
-    const message = this.queue.take()!;
-    self.observer?.acquire?.(`message ${this.tag} ${message.from} ${self.image}`, Pairing.Queue, 1);
+    return this.take()!;
+  }
+
+  /** One that has been taken in. */
+  take(): Message | undefined {
+    const message = this.queue.take();
+    if (message) self.observer?.acquire?.(`message ${this.tag} ${message.from} ${self.image}`, Pairing.Queue, 1);
     return message;
   }
 
   private readonly arrived = (): boolean => !this.queue.empty;
 }
 
-const noMessage = (): string => "has no message";
+export const noMessage = (): string => "has no message";

@@ -4,6 +4,7 @@ import { Status } from "../../transport/shm/control.js";
 import type { LockAnswer, LockVerb } from "../../transport/shm/lock-state.js";
 import { enter, leave } from "../base/call.js";
 import { nameImages } from "../base/phrases.js";
+import { checkAborted, checkMayWait } from "./abort.js";
 import { failEnded, self } from "./image.js";
 import { ObservedSegment } from "./observed-segment.js";
 import { Pairing } from "./observer.js";
@@ -27,6 +28,7 @@ export class Counter {
 
   /** The posts that no wait has consumed. */
   count(): number {
+    checkAborted();
     takeIn();
     const count = read(this.target, this.offset) >>> 0;
     observe(this.target, this.offset, count, Pairing.Peek);
@@ -36,6 +38,7 @@ export class Counter {
   /** Waits for `count` posts, at least 1, and consumes them. */
   consume(count: number, watch: Watch): void {
     const { target, offset } = this;
+    checkMayWait();
     const wanted = Math.max(1, count);
     const has = (): number => read(target, offset) >>> 0;
     if (has() < wanted) {
@@ -77,6 +80,7 @@ export class PairCounters {
 
   /** Whether `wait` would return, or throw, without waiting for a running image. */
   ready(peers: readonly number[]): boolean {
+    checkAborted();
     takeIn();
     return peers.every((peer) => !this.missing(peer) || self.control.statusOf(peer) !== Status.Running);
   }
@@ -104,6 +108,16 @@ export class PairCounters {
       if (!this.missing(peer)) observe(this.own, this.offset + 4 * peer, 1, Pairing.Queue);
       this.consumed[peer]++;
     }
+  }
+
+  /** Forgets the signals that have come, and those that are owed. None may be on its way. */
+  reset(): void {
+    this.consumed.forEach((consumed, peer) => {
+      const count = read(this.own, this.offset + 4 * peer);
+      const unseen = (count - consumed) | 0;
+      if (unseen > 0) observe(this.own, this.offset + 4 * peer, unseen, Pairing.Queue);
+      this.consumed[peer] = count;
+    });
   }
 
   private readonly missing = (peer: number): boolean =>

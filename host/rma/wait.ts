@@ -3,6 +3,7 @@
 import { Status } from "../../transport/shm/control.js";
 import type { Reason } from "../../transport/shm/waiter.js";
 import { enter, leave } from "../base/call.js";
+import { checkAborted, checkMayWait, inHandler, isAborted } from "./abort.js";
 import { failEnded, self } from "./image.js";
 
 /** Whoever makes `ready` true must wake this image, unless `poll` is set. */
@@ -21,10 +22,11 @@ export function takeIn(): void {
 
 /**
  * Waits for `ready`, and returns -1; or returns the ended image that `obstacle` names, once all that it sent is in.
- * `obstacle` is asked whenever an image has ended, and gives -1 if none is in the way.
+ * `obstacle` is asked whenever an image has ended, and gives -1 if none is in the way. An abort ends it too.
  */
 export function waitUnless(ready: () => boolean, obstacle: () => number, reason: Reason, poll = false): number {
   const { control, mailbox } = self.endpoint;
+  if (inHandler() && !ready()) checkMayWait();
   let endings = 0;
   let culprit = -1;
   let met = false;
@@ -34,9 +36,10 @@ export function waitUnless(ready: () => boolean, obstacle: () => number, reason:
       culprit = obstacle();
     }
     const hopeless = culprit >= 0 && mailbox.settled;
-    return (met = ready()) || hopeless;
+    return (met = ready()) || hopeless || isAborted();
   };
   waitUntil(over, reason, poll);
+  if (!met) checkAborted();
   return met ? -1 : culprit;
 }
 
@@ -51,6 +54,11 @@ export class Watch {
   private readonly reported = new Set<number>();
 
   constructor(private readonly team: readonly number[]) {}
+
+  /** Whether a wait that is not met would throw. */
+  get hopeless(): boolean {
+    return self.control.endings !== 0 && this.obstacle() >= 0 && self.endpoint.mailbox.settled;
+  }
 
   until(ready: () => boolean, reason: Reason, poll = false): void {
     const culprit = waitUnless(ready, this.obstacle, reason, poll);

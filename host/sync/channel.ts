@@ -1,9 +1,12 @@
+import type { Message } from "../../transport/shm/mailbox.js";
 import { begin } from "../base/call.js";
 import { pack, unpackBytes, unpackLone } from "../base/packed.js";
+import { checkAborted } from "../rma/abort.js";
+import { waitInBackground } from "../rma/background.js";
 import { self } from "../rma/image.js";
-import { OrderedReceiver, send, sendOrdered, TagKind, tagOf } from "../rma/messages.js";
+import { noMessage, OrderedReceiver, send, sendOrdered, TagKind, tagOf } from "../rma/messages.js";
 import { drain } from "../rma/order.js";
-import { waitOn, Watch } from "../rma/wait.js";
+import { takeIn, waitOn, Watch } from "../rma/wait.js";
 import type { Group } from "../teams/group.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
 
@@ -25,8 +28,8 @@ export class Channel<V> extends TeamObject {
   constructor(group: Group, options?: NameOptions) {
     super(group, "channel", 0, options);
     const { mailbox } = self.endpoint;
-    this.dataTag = tagOf(TagKind.ChannelData, this.block.id);
-    this.creditTag = tagOf(TagKind.ChannelCredit, this.block.id);
+    this.dataTag = tagOf(TagKind.Data, this.block.id);
+    this.creditTag = tagOf(TagKind.Credit, this.block.id);
     this.room = Math.max(2 ** 20, 2 ** 24 / group.size);
     this.receiver = new OrderedReceiver(this.dataTag, new Watch(group.images), unpackLone);
     mailbox.listen(this.creditTag, (from, bytes) => (this.owed[from] -= unpackBytes(bytes) as number));
@@ -48,12 +51,29 @@ export class Channel<V> extends TeamObject {
   /** Waits for a message from any image. */
   receive(): { from: number; value: V } {
     this.begin("receive on", arguments[0]);
-    const { from, byteLength, bytes, value } = this.receiver.receive();
-    if ((this.taken[from] += byteLength + OVERHEAD) >= this.room / 4) {
-      send(from, this.creditTag, pack(this.taken[from]));
-      this.taken[from] = 0;
-    }
-    return { from: this.block.group.indexOf(from), value: (value ?? unpackBytes(bytes)) as V };
+    return this.open(this.receiver.receive());
+  }
+
+  /** A message that has come, or else undefined. Never waits. */
+  tryReceive(): { from: number; value: V } | undefined {
+    this.begin("tryReceive on", arguments[0]);
+    checkAborted();
+    takeIn();
+    const message = this.receiver.take();
+    return message && this.open(message);
+  }
+
+  /** As `receive`, while the image's event loop goes on. Calls get their messages in the order in which they were made. */
+  receiveAsync(): Promise<{ from: number; value: V }> {
+    const verb = "receiveAsync on";
+    begin(verb, this, arguments[0]);
+    return waitInBackground({
+      verb,
+      subject: this,
+      reason: noMessage,
+      ready: () => !this.block.live || this.receiver.ready,
+      finish: () => (this.begin(verb), this.open(this.receiver.receive())),
+    });
   }
 
   /** Collective. Messages that were not received are dropped. */
@@ -62,6 +82,14 @@ export class Channel<V> extends TeamObject {
     // Nothing may arrive for a tag that has been forgotten.
     drain();
     super.free();
+  }
+
+  private open({ from, byteLength, bytes, value }: Message): { from: number; value: V } {
+    if ((this.taken[from] += byteLength + OVERHEAD) >= this.room / 4) {
+      send(from, this.creditTag, pack(this.taken[from]));
+      this.taken[from] = 0;
+    }
+    return { from: this.block.group.indexOf(from), value: (value ?? unpackBytes(bytes)) as V };
   }
 
   private waitForCredit(to: number, index: number): void {

@@ -1,6 +1,7 @@
 import { Status } from "../../transport/shm/control.js";
 import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/shm/lock-state.js";
 import { fail } from "../base/call.js";
+import { checkAborted, checkMayWait, failAborted, isAborted, journal } from "../rma/abort.js";
 import { self } from "../rma/image.js";
 import { fence } from "../rma/order.js";
 import { nudges, stepLock } from "../rma/signal.js";
@@ -31,8 +32,13 @@ export class QueueLock {
     return taken;
   }
 
-  /** As `acquire`, for a caller that has more to do before it calls `reportOrphan`. */
-  take(verb: LockVerb): boolean {
+  /**
+   * As `acquire`, for a caller that has more to do before it calls `reportOrphan`. If a served call is aborted with the
+   * lock held, `revoke` releases it.
+   */
+  take(verb: LockVerb, revoke?: () => void): boolean {
+    if (verb === LockVerb.TryExclusive) checkAborted();
+    else checkMayWait();
     if (this.held) fail("LOCKED", `this image already holds ${this.name}`);
     const { control } = self;
     for (let suspect = -1; ;) {
@@ -40,7 +46,10 @@ export class QueueLock {
       const endings = control.endings;
       const { outcome, holder, endings: known } = this.step(verb);
       if (outcome === LockOutcome.Inherited) this.failedHolder = holder;
-      if (outcome !== LockOutcome.Waiting) return (this.held = true);
+      if (outcome !== LockOutcome.Waiting) {
+        journal?.locks.set(this, revoke ?? (() => this.release()));
+        return (this.held = true);
+      }
       // The lock's process has yet to hear of an ending that may be the holder's.
       if (known < endings) continue;
       if (verb === LockVerb.TryExclusive) return false;
@@ -51,9 +60,13 @@ export class QueueLock {
         continue;
       }
       waitUntil(
-        () => nudges() !== nudged || control.endings !== endings,
+        () => nudges() !== nudged || control.endings !== endings || isAborted(),
         () => `at image ${this.target.image}, behind image ${holder}`,
       );
+      if (isAborted()) {
+        this.step(LockVerb.Withdraw);
+        failAborted();
+      }
     }
   }
 
@@ -68,6 +81,7 @@ export class QueueLock {
   release(): void {
     fence(this.target.image);
     this.held = false;
+    journal?.locks.delete(this);
     const { outcome, holder } = this.step(LockVerb.Release);
     if (outcome === LockOutcome.Released) return;
     if (holder < 0) fail("UNLOCKED", `nobody holds ${this.name}`);

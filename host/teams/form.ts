@@ -1,7 +1,7 @@
 // How teams come to be, and how they end.
 
 import { lockBytes } from "../../transport/shm/lock-state.js";
-import { fail, hasCode } from "../base/call.js";
+import { fail } from "../base/call.js";
 import { nameImages } from "../base/phrases.js";
 import { deserialize, serialize } from "../base/serialize.js";
 import { Cell, returnCell, takeCell } from "../collectives/cells.js";
@@ -93,22 +93,9 @@ export function formFromList(images: readonly number[]): Group {
 export function freeGroup(group: Group): void {
   if (group.id === 0) fail("INVALID_ARGUMENT", "only a team that split made can be freed");
   if (group.depth > 0) fail("INVALID_ARGUMENT", "this image is still inside the team's run");
-  const end = (): void => {
-    group.reclaim();
-    group.emptyScope();
-    group.exchange.close();
-    group.freed = true;
-  };
-  try {
-    // Other survivors may be using the team's memory until they are here too. A second step follows, since an
-    // image that has forgotten the team can no longer tell the coordinator that it passed the first.
-    group.exchange.sync(FREE);
-    group.exchange.barrier(FREE);
-  } catch (error) {
-    if (hasCode(error, "FAILED_IMAGE")) end();
-    throw error;
-  }
-  end();
+  // Other survivors may be using the team's memory until they are here too. A second step follows, since an
+  // image that has forgotten the team can no longer tell the coordinator that it passed the first.
+  group.syncThen(FREE, () => group.end(), true);
 }
 
 function newId(): number {

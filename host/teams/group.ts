@@ -3,6 +3,7 @@ import type { Signature } from "../collectives/signature.js";
 import { checkImage, listOf } from "../base/arguments.js";
 import { fail, hasCode, setUnjoined } from "../base/call.js";
 import { show } from "../base/phrases.js";
+import { journal } from "../rma/abort.js";
 import type { Target } from "../rma/target.js";
 
 /** A team as a program holds it. */
@@ -20,7 +21,12 @@ export interface Owned {
   close(): void;
   /** Gives its memory back, once no image can be using it. */
   release(): void;
+  /** Forgets what an aborted call has left half done. */
+  readonly onAbort?: () => void;
 }
+
+/** The teams of this image that have not been freed. */
+export const liveGroups = new Set<Group>();
 
 /** The inside of a team: its members, its collective steps, and what it owns. */
 export class Group implements Members {
@@ -47,6 +53,8 @@ export class Group implements Members {
     this.images = exchange.images;
     this.index = exchange.index;
     this.size = exchange.images.length;
+    liveGroups.add(this);
+    journal?.made.set(this, () => this.end());
   }
 
   describe(): string {
@@ -102,22 +110,32 @@ export class Group implements Members {
 
   adopt<Item extends Owned>(item: Item): Item {
     this.scopes[this.scopes.length - 1].add(item);
+    journal?.made.set(item, () => this.dispose(item));
     return item;
   }
 
   dispose(item: Owned): void {
     for (const scope of this.scopes) scope.delete(item);
     this.abandoned.delete(item);
+    journal?.made.delete(item);
     item.close();
     item.release();
   }
 
-  /** Syncs, and runs `after` if every image that still lives has come. A failure is thrown after that. */
-  syncThen(signature: Signature, after: () => void): void {
+  /**
+   * Syncs, and runs `after` if every image that still lives has come. A failure is thrown after that. With `confirm`,
+   * there is a second step between the two.
+   */
+  syncThen(signature: Signature, after: () => void, confirm = false): void {
+    const { id: team, exchange } = this;
+    const step = journal === null ? 0 : exchange.progress.entered + 1;
     try {
-      this.exchange.sync(signature);
+      exchange.sync(signature);
+      journal?.passed.set(team, step);
+      if (confirm) exchange.barrier(signature);
     } catch (error) {
       if (hasCode(error, "FAILED_IMAGE")) after();
+      if (hasCode(error, "ABORTED")) journal?.unfinished.push({ team, step, finish: after });
       throw error;
     }
     after();
@@ -127,9 +145,26 @@ export class Group implements Members {
     this.scopes.push(new Set());
   }
 
-  /** Frees what the innermost scope holds. */
-  emptyScope(): void {
-    for (const item of [...this.scopes[this.scopes.length - 1]].reverse()) this.dispose(item);
+  /** Returns what frees all that the innermost scope holds, also once this image has left that. */
+  scopeEmptier(): () => void {
+    const scope = this.scopes[this.depth];
+    return () => this.empty(scope);
+  }
+
+  /** Frees the team and all that it holds, on this image. */
+  end(): void {
+    this.reclaim();
+    this.empty(this.scopes[0]);
+    this.exchange.close();
+    this.freed = true;
+    liveGroups.delete(this);
+    journal?.made.delete(this);
+  }
+
+  /** As in `Exchange`. */
+  resume(step: number): void {
+    this.exchange.resume(step);
+    for (const item of this.scopes[0]) item.onAbort?.();
   }
 
   /** Leaves the innermost scope. Other images may be using what it still holds, so that is closed and not freed. */
@@ -138,6 +173,10 @@ export class Group implements Members {
       this.abandoned.add(item);
       item.close();
     }
+  }
+
+  private empty(scope: ReadonlySet<Owned>): void {
+    for (const item of [...scope].reverse()) this.dispose(item);
   }
 }
 

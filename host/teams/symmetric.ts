@@ -18,6 +18,7 @@ const FREE = new SignatureTemplate((offset, _, kind) => `free of the ${kind} at 
 export class Symmetric implements Owned {
   /** Runs when the block is freed, by whatever means. */
   onClose: (() => void) | undefined;
+  onAbort: (() => void) | undefined;
   private readonly guard: Guard;
   private readonly targets = new Map<number, Target>();
 
@@ -47,7 +48,7 @@ export class Symmetric implements Owned {
       prepare?.(segment);
       group.exchange.barrier(DONE);
     } catch (error) {
-      // Only a failure gets here, and a survivor that passed the step may be writing already.
+      // Only a failure or an abort gets here, and an image that passed the step may be writing already.
       group.adopt(new Symmetric(group, segment, kind, name)).close();
       throw error;
     }

@@ -79,7 +79,7 @@ export class OpenedWindow extends Handle {
     const verb = checkMode(mode);
     const passes = checkAsserts(asserts);
     if (locked.has(this.ref)) fail("LOCKED", "this image already has a lock epoch open on it");
-    this.queue.take(verb);
+    this.queue.take(verb, () => this.unlock());
     locked.add(this.ref);
     this.passes = passes;
     this.epoch.setAll(true);

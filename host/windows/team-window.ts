@@ -3,6 +3,7 @@ import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
 import { Signature } from "../collectives/signature.js";
 import { nameImages } from "../base/phrases.js";
 import { fail, hasCode } from "../base/call.js";
+import { checkMayWait } from "../rma/abort.js";
 import { self } from "../rma/image.js";
 import { ALL_IMAGES, quiet } from "../rma/order.js";
 import { PairCounters } from "../rma/signal.js";
@@ -56,6 +57,7 @@ export abstract class TeamWindow extends TeamObject {
     const targetOn = (image: number) => this.block.target(group.indexOf(image));
     this.posts = new PairCounters(targetOn, lock, " to post");
     this.completions = new PairCounters(targetOn, lock + counters, " to complete");
+    this.block.onAbort = () => this.endActiveEpochs();
   }
 
   /** Collective. Completes every image's transfers, and opens an epoch on all images. */
@@ -92,6 +94,7 @@ export abstract class TeamWindow extends TeamObject {
     this.begin("start of", arguments[1]);
     const images = this.group.members(targets);
     this.checkNoAccess();
+    checkMayWait();
     this.posts.wait(images, this.group.images);
     this.posts.consume(images);
     this.epoch.setAll(false);
@@ -115,6 +118,7 @@ export abstract class TeamWindow extends TeamObject {
   /** Waits until each origin has completed, and ends the epoch that `post` opened. */
   wait(): void {
     this.begin("wait of", arguments[0]);
+    checkMayWait();
     this.endExposure(this.posted ?? failUnopened("post"));
   }
 
@@ -136,7 +140,7 @@ export abstract class TeamWindow extends TeamObject {
     if (this.started !== null || this.lockedAll) this.checkNoAccess();
     if (this.locked.has(image)) fail("LOCKED", `this image already has a lock epoch open on image ${image}`);
     if (image === this.group.index) this.checkUnexposed();
-    lock.take(verb);
+    lock.take(verb, () => this.leave(image));
     this.locked.set(image, lock);
     this.epoch.setAll(false);
     this.epoch.set(image, true);
@@ -165,7 +169,7 @@ export abstract class TeamWindow extends TeamObject {
       for (let index = 0; index < this.group.size; index++) {
         this.unlessFailed(index, () => {
           const lock = this.lockOn(index);
-          lock.take(LockVerb.Shared);
+          lock.take(LockVerb.Shared, () => this.lockedAll && this.unlockAll());
           this.locked.set(index, lock);
         });
       }
@@ -222,6 +226,14 @@ export abstract class TeamWindow extends TeamObject {
   /** @internal */
   protected discard(): void {
     for (const item of this.owned) this.group.dispose(item);
+  }
+
+  /** Those of `post` and `start`. */
+  private endActiveEpochs(): void {
+    for (const image of this.started ?? []) this.epoch.set(this.group.indexOf(image), false);
+    this.started = this.posted = null;
+    this.posts.reset();
+    this.completions.reset();
   }
 
   private reconcile(pass: Pass): void {

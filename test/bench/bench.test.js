@@ -33,6 +33,12 @@ test.runIf(needs("mpirun.openmpi", "mpicc.openmpi", "caf.openmpi"))("distributed
   expect(stdout).toMatch(/grows a process by at most \d/);
 });
 
+test("calls run beside piscina, and a mailbox beside buckets", () => {
+  const { status, stdout, stderr } = bench(["--calls", "--mailbox"]);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+  expect(stdout.match(/^\|.*\| +\d+\.\d\d \|$/gm)).toHaveLength(6);
+});
+
 test("every call of the sweep runs, and leaves the right data", () => {
   const rows = sweep.rows.flatMap((call) => [`${call}/8`, `${call}/128`]);
   const commands = new Commands({ node: process.execPath });

@@ -65,6 +65,30 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
     expect(seen.lines).toEqual(Array(2).fill(expect.stringContaining("runs in a page, which has no files")));
   });
 
+  test("serves calls, of which an error or an abort costs one", async () => {
+    const url = program(`${START}const event = world.event();
+      await api.serve(async (input) => {
+        if (input === "throw" && world.image === 1) throw new RangeError("no");
+        if (typeof input === "string") while (event.count === 0);
+        await new Promise((resolve) => setTimeout(resolve));
+        input.shared[world.image] = world.sum(input.own.at(-1));
+        return [process.env.TEA, input.own];
+      });`);
+    const seen = await page.evaluate(async (url) => {
+      const job = await globalThis.coarray.launch(url, { images: 2, env: { TEA: "green" } });
+      const input = { shared: new Int32Array(new SharedArrayBuffer(8)), own: new Float32Array(1e5).fill(4) };
+      const brief = ({ name, message, code, image }) => code ?? [name, message, image];
+      const errors = [
+        await job.call("throw").catch(brief),
+        await job.call("spin", { signal: AbortSignal.timeout(50) }).catch(brief),
+      ];
+      const results = (await job.call(input)).map(([tea, own]) => [tea, own.length, own.at(-1)]);
+      return { errors, results, shared: [...input.shared], exitCode: (await job.close()).exitCode };
+    }, url);
+    const errors = [["RangeError", "image 1: no", 1], "ABORTED"];
+    expect(seen).toEqual({ errors, results: Array(2).fill(["green", 1e5, 4]), shared: [8, 8], exitCode: 0 });
+  });
+
   test("runs TypeScript with its own imports, and gives arguments, output and results", async () => {
     folder.write(
       "lib/twice.ts",

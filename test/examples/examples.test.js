@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { crc32, inflateSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { compile, needsClang } from "../abi/support.js";
-import { cli, folderWith } from "../job/support.js";
+import { cli, folderWith, start } from "../job/support.js";
 import { run } from "./run.js";
 
 const folder = fileURLToPath(new URL("../../examples", import.meta.url));
@@ -61,6 +61,9 @@ const EXAMPLES = {
   ragged: { prints: () => ["ragged: 1000 rows, the longest of 179 terms"] },
   diffusion: { args: ["9", "6"], prints: () => [`diffusion: 6 steps, centre ${centre(9, 6)}`] },
   "conjugate-gradients": { args: ["20"], prints: () => [expect.stringMatching(/^conjugate gradients: 20 x 20, solved in \d\d steps$/)] },
+  kmers: { args: ["20000"], prints: () => [expect.stringMatching(/^kmers: 19993 of length 8, \d+ different, the commonest \d+ times$/)] },
+  "breadth-first": { args: ["5000"], prints: () => [expect.stringMatching(/^breadth-first: 5000 vertices in \d+ levels$/)] },
+  lookup: { prints: (images) => [`lookup: ${images * 20_000} replies, all right`] },
   matmul: { args: ["37"], prints: () => ["matmul: 37 x 37, every element exact"] },
   survivors: {
     // The launcher adds its own remarks on the failure.
@@ -129,6 +132,14 @@ test.runIf(needsClang())("the C kernel sums the series", async () => {
   const module = await compile("cc", "-shared", join(folder, "kernel/series.c"));
   const outcome = await run(example("kernel/main"), { images: 3, processes: 2 }, [module]);
   expect(outcome).toEqual({ exitCode: 0, lines: ["series: 1000000 terms, sum 1.644933"] });
+});
+
+test("the server answers requests, also after a bad one", async () => {
+  const server = start(process.execPath, [example("server/main").replace(/ts$/, "mjs"), 0, 3]);
+  const [url] = await server.seen(/http:\S+\//);
+  const ask = async (query) => fetch(url + query).then(async (response) => [response.status, await response.json()]);
+  expect(await ask("?q=2")).toEqual([400, { error: expect.stringContaining("between 0 and 1") }]);
+  expect(await Promise.all(["?q=0.25", "?q=1"].map(ask))).toEqual([249_999, 999_999].map((value) => [200, { value }]));
 });
 
 test("heat draws its plate as a PNG", async () => {

@@ -33,7 +33,7 @@ test.each(sessions)("$command", async ({ command, output }) => {
 });
 
 test("the tutorial, the examples and the benchmarks type-check against the package's declarations", () => {
-  const include = [".", "../../examples/*.ts", "../../examples/kernel", "../../bench/typescript"];
+  const include = [".", "../../examples/*.ts", "../../examples/kernel", "../../examples/server", "../../bench/typescript"];
   const config = { extends: "../../examples/tsconfig.json", include };
   writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config));
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");

@@ -51,7 +51,14 @@ export function start(command, args, { cwd, env, input } = {}) {
       if (match === null && over) throw new Error(`ended without ${pattern}:\n${handle.stdout}${handle.stderr}`);
       return match;
     });
-  onTestFinished(() => void (over || process.kill(-child.pid, "SIGKILL")));
+  onTestFinished(() => {
+    try {
+      if (!over) process.kill(-child.pid, "SIGKILL");
+    } catch (error) {
+      // It has just ended, and its pipes have yet to say so.
+      if (error.code !== "ESRCH") throw error;
+    }
+  });
   return handle;
 }
 

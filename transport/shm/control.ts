@@ -26,6 +26,7 @@ const enum Shared {
   Endings,
   Failures,
   StopRequested,
+  AbortedCall,
 }
 const enum Own {
   Inspect,
@@ -76,6 +77,16 @@ export class Control {
     Atomics.store(this.words, Shared.StopRequested, 1);
   }
 
+  /** The number of the latest served call that was aborted. */
+  get abortedCall(): number {
+    return Atomics.load(this.words, Shared.AbortedCall);
+  }
+
+  abortCall(serial: number): void {
+    Atomics.store(this.words, Shared.AbortedCall, serial);
+    this.wakeOwn();
+  }
+
   statusOf(image: number): Status {
     return Atomics.load(this.status, image);
   }
@@ -86,7 +97,7 @@ export class Control {
     Atomics.store(this.status, image, status);
     if (status === Status.Failed) Atomics.add(this.words, Shared.Failures, 1);
     Atomics.add(this.words, Shared.Endings, 1);
-    for (let k = 0; k < this.count; k++) this.wake(this.first + k);
+    this.wakeOwn();
   }
 
   /** Call this after an atomic write that `image` may be waiting for. */
@@ -146,6 +157,10 @@ export class Control {
 
   addStat(image: number, stat: Stat, amount: number): void {
     this.counters[(this.own(image) + Own.Stats) / 2 + stat] += amount;
+  }
+
+  private wakeOwn(): void {
+    for (let k = 0; k < this.count; k++) this.wake(this.first + k);
   }
 
   private own(image: number): number {

@@ -100,9 +100,11 @@ export class Mailbox implements InboxReader {
     return queue;
   }
 
-  /** Messages with this tag go to `listener` instead of waiting to be taken. */
+  /** Messages with this tag go to `listener` instead of waiting to be taken. Quicker images may have sent some already. */
   listen(tag: number, listener: Listener): void {
-    this.queue(tag).listener = listener;
+    const queue = this.queue(tag);
+    for (let early; (early = queue.take());) listener(early.from, early.bytes);
+    queue.listener = listener;
   }
 
   take(tag: number, from?: number): Message | undefined {
@@ -114,6 +116,11 @@ export class Mailbox implements InboxReader {
     this.pump();
     this.queues.delete(tag);
     this.latest = null;
+  }
+
+  /** Forgets the tags among those that `applies` to which have neither a listener nor a decoder. */
+  dropUnclaimed(applies: (tag: number) => boolean): void {
+    for (const [tag, { listener, decoder }] of this.queues) if (applies(tag) && !listener && !decoder) this.drop(tag);
   }
 
   accept(from: number, tag: number, total: number, source: Views, at: number, length: number): void {

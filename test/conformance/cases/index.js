@@ -8,6 +8,7 @@ import { cases as distributed } from "./distributed.js";
 import { cases as endings } from "./endings.js";
 import { cases as failures } from "./failures.js";
 import { cases as indexed } from "./indexed.js";
+import { cases as mailboxes } from "./mailboxes.js";
 import { cases as memory } from "./memory.js";
 import { cases as mismatch } from "./mismatch.js";
 import { cases as order } from "./order.js";
@@ -48,6 +49,7 @@ export const cases = [
   records,
   distributed,
   compute,
+  mailboxes,
   endings,
   failures,
 ].flat();

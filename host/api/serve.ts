@@ -1,0 +1,89 @@
+// An image's side of `job.call`.
+
+import { checkFunction } from "../base/arguments.js";
+import { begin, fail } from "../base/call.js";
+import { CoarrayError } from "../base/errors.js";
+import { deserialize } from "../base/serialize.js";
+import { Signature } from "../collectives/signature.js";
+import { Journal, setJournal } from "../rma/abort.js";
+import { RECOVERY_TAG, type Caller, type Standing } from "../rma/host.js";
+import { beginGlobal, self } from "../rma/image.js";
+import { receive } from "../rma/messages.js";
+import { Pairing } from "../rma/observer.js";
+import { resetSyncImages } from "../sync/sync-images.js";
+import { resume, settle } from "../teams/recovery.js";
+import { world } from "../teams/world.js";
+
+const SERVE = new Signature("serve");
+const END = new Signature("the end of its handler");
+
+let state: "before" | "serving" | "closed" = "before";
+
+/**
+ * Collective. Runs `handler` on the input of each `job.call`, in order and one at a time, and resolves after
+ * `job.close`. If a handler throws, the waits of the others throw ABORTED, and the job takes the next call.
+ */
+export async function serve<Input = unknown>(handler: (input: Input) => unknown): Promise<void> {
+  beginGlobal("serve", arguments[1]);
+  checkFunction(handler);
+  const { caller } = self.host;
+  if (caller === undefined) fail("INVALID_ARGUMENT", "nobody can call this job: start it with `launch`");
+  if (state === "serving") fail("INVALID_ARGUMENT", "this image serves already");
+  if (state === "closed") return;
+  // An idle image does not count as waiting, so this is where the job finds one that never comes.
+  world.exchange.sync(SERVE);
+  state = "serving";
+  self.host.report({ kind: "serving" });
+  for (let journal = new Journal(0); ;) {
+    const order = await caller.next();
+    if (order.kind === "close") break;
+    if (order.kind === "abort") {
+      recover(journal);
+      continue;
+    }
+    setJournal((journal = new Journal(order.serial)));
+    try {
+      const result = handler(order.input() as Input);
+      caller.answer(typeof (result as PromiseLike<unknown> | null)?.then === "function" ? await result : result);
+    } catch (error) {
+      caller.reject(error);
+      continue;
+    }
+    awaitOthers(caller);
+  }
+  setJournal(null);
+  state = "closed";
+}
+
+/** Other handlers may still send to this image, or wait for it in vain. The next call often comes first, and saves a wake-up. */
+function awaitOthers(caller: Caller): void {
+  const { exchange } = world;
+  let patient = exchange.shared;
+  const linger = (): void => {
+    patient = false;
+    caller.linger();
+  };
+  for (begin("the end of the handler"); ;) {
+    try {
+      return void exchange.barrierWhile(END, () => patient, linger);
+    } catch (error) {
+      if (!(error instanceof CoarrayError)) throw error;
+      // After a mismatch the other handlers may go on. Whatever else went wrong, an abort follows.
+      if (error.code !== "COLLECTIVE_MISMATCH") return;
+    }
+  }
+}
+
+function recover(journal: Journal): void {
+  const { host, observer } = self;
+  begin("the recovery from an aborted call");
+  const standing = settle(journal);
+  observer?.release?.(`recovery ${journal.serial}`, Pairing.Gathering);
+  host.report({ kind: "settled", standing });
+  const all = deserialize(receive(RECOVERY_TAG, () => "for the other handlers to return").bytes) as Standing;
+  observer?.acquire?.(`recovery ${journal.serial}`, Pairing.Gathering, self.images);
+  setJournal(null);
+  resume(journal, all);
+  resetSyncImages();
+  host.report({ kind: "recovered" });
+}
