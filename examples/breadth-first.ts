@@ -9,7 +9,11 @@ const successors = (vertex: number) => [(vertex + 1) % n, (2 * vertex) % n, (ver
 const depths = new Map<number, number>();
 let depth = 0, reached: number[] = [];
 const visits = world.mailbox("i32", (vertices) => {
-  for (const vertex of vertices) if (!depths.has(vertex)) depths.set(vertex, depth), reached.push(vertex);
+  for (const vertex of vertices) {
+    if (depths.has(vertex)) continue;
+    depths.set(vertex, depth);
+    reached.push(vertex);
+  }
 });
 if (world.image === 0) visits.send(0, 0);
 visits.drain();
@@ -21,7 +25,13 @@ while (world.sum(reached.length) > 0) {
 }
 
 const expected = new Int32Array(n).fill(-1), queue = [(expected[0] = 0)];
-for (const vertex of queue) for (const next of successors(vertex)) if (expected[next] < 0) (expected[next] = expected[vertex] + 1), queue.push(next);
+for (const vertex of queue) {
+  for (const next of successors(vertex)) {
+    if (expected[next] >= 0) continue;
+    expected[next] = expected[vertex] + 1;
+    queue.push(next);
+  }
+}
 if ([...depths].some(([vertex, found]) => found !== expected[vertex])) errorStop("breadth-first: a depth is wrong");
 const count = world.sum(depths.size);
 if (count !== n) errorStop(`breadth-first: reached ${count} of ${n} vertices`);

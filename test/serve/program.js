@@ -150,6 +150,6 @@ await serve(async ({ seed, steps, long, mishap, victim, after, keep }) => {
       9,
     );
   // The mishap strikes at the latest here.
-  if (left >= 0) ((left = 0), trip());
+  while (left >= 0 && me === victim) trip();
   return [seed, me];
 });

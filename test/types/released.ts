@@ -125,7 +125,7 @@ export async function jobs() {
       is<[number, string, "stdout" | "stderr"]>()([image, line, stream] as [typeof image, typeof line, typeof stream]);
     },
   };
-  is<Promise<Job>>()(launch("main.ts"));
+  void (launch("main.ts") satisfies Promise<Job>);
   const job = await launch(new URL("file:///main.ts"), { ...options, heap: 1024 });
   job.send({ any: "data" });
   job.send(1, 0);

@@ -166,6 +166,7 @@ job("a sender and a drain hear of a failed image", { images: 3, finish: [0, 2] }
     while (team.image === 0) box.send(1, 0);
     box.drain();
   });
+  throws("FAILED_IMAGE", () => team.sync());
 });
 
 test("tryReceive never waits", (team) => {
