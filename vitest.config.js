@@ -13,6 +13,8 @@ const TOOLS = [
   "test/abi/shmem.test.js",
   "test/bench/bench.test.js",
   "test/browser",
+  "test/check/compiled.test.js",
+  "test/check/mutations.test.js",
   "test/distributed/kernel.test.js",
   "test/distributed/numpy.test.js",
   "test/fortran",
@@ -24,6 +26,7 @@ const TOOLS = [
   // These take long, and `npm test` covers the core without them.
   "test/abi/random.test.js",
   "test/check/races.test.js",
+  "test/check/random.test.js",
   "test/conformance/other-transport.test.js",
   "test/conformance/slow.test.js",
   "test/distributed/checkpoint.test.js",

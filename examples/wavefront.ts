@@ -22,7 +22,7 @@ function sweep(cells: Float64Array, start: number, columns: number, width: numbe
 
 for (let i = 1; i <= n; i++) {
   if (me > 0) arrived.wait();
-  const edge = sweep(grid.local, i * width, columns, width, grid.at(i, 0));
+  const edge = sweep(grid.local, i * width, columns, width, grid.local[i * width]);
   if (me < images - 1) grid.on(me + 1).section(i, [0, 1]).put(edge, { notify: arrived });
 }
 

@@ -31,8 +31,6 @@ function open(chosen: Program): void {
   byId("title").textContent = program.title;
   byId("lesson").textContent = program.lesson;
   byId("file").textContent = program.file;
-  // The checker does not cover compiled programs.
-  byId<HTMLInputElement>("check").disabled = program.language === "assemblyscript" || program.file.endsWith(".wasm");
   editor.open(drafts.get(program) ?? program.source, site.program !== undefined);
   edited();
   runner.clear(Number(images.value));

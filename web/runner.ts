@@ -100,7 +100,7 @@ export class Runner {
     // On a static host the service worker is about to reload the page. If it does not, the launch says what is wrong.
     else await new Promise((resolve) => setTimeout(resolve, RELOAD_MS));
     this.setPace();
-    const check = byId("check").matches(":checked:enabled");
+    const check = byId("check").matches(":checked");
     let problem: Problem | undefined;
     const job = await launchWatched(
       url,

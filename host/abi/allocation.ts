@@ -8,6 +8,7 @@ import { checkInteger } from "../base/arguments.js";
 import { fail } from "../base/call.js";
 import { self } from "../rma/image.js";
 import { Symmetric } from "../teams/symmetric.js";
+import { GUEST } from "./checking.js";
 import type { Context } from "./context.js";
 
 export function allocationImports(context: Context) {
@@ -83,6 +84,7 @@ export function allocationImports(context: Context) {
         if (bytes > end - start || product(coshape) !== symmetric.group.size) {
           fail("SHAPE_MISMATCH", "the shapes do not fit the block and its team");
         }
+        self.observer?.named?.(GUEST, { name, start, size: SIZE[type], extents: shape });
         symmetric.publish({ name, type, shape, coshape, offset: start - symmetric.segment.address, bytes });
       },
       image_index(images, corank, cobounds, cosubscripts) {

@@ -13,6 +13,7 @@ import { Operand } from "../collectives/operand.js";
 import { arraySignature, reduce, reduceNumber, reduceWith } from "../collectives/reduce.js";
 import { Signature, SignatureTemplate } from "../collectives/signature.js";
 import { self } from "../rma/image.js";
+import { Access } from "../rma/observer.js";
 import { ALL_IMAGES } from "../rma/order.js";
 import { getBytes, startGet } from "../rma/transfer.js";
 import type { Group } from "../teams/group.js";
@@ -49,6 +50,8 @@ export function collectiveImports(context: Context) {
     checkInteger(stride, what === DATA ? "the stride of the data" : "the stride of the result", 1);
     return pointers.own(pointer, count === 0 ? 0 : ((count - 1) * stride + 1) * size, what);
   };
+  const observe = (access: Access, address: number, bytes: number, inStep = false): void =>
+    self.observer?.local?.(own(Layout.contiguous(TypeCode.U8, address, bytes)), access, inStep);
   const checkRoot = (group: Group, root: number): void => void (root === ALL_IMAGES || group.member(root));
 
   return context.fallible({
@@ -64,8 +67,10 @@ export function collectiveImports(context: Context) {
       const bytes = (length >>> 0) * SIZE[type];
       const to = pointers.own(into, bytes, RESULT);
       const from = pointers.own(data, bytes, DATA);
+      observe(Access.Read, from, bytes);
       if (length === 1 && type === TypeCode.F64) {
-        return memory.data.setFloat64(to, reduceNumber(exchange, op, memory.data.getFloat64(from, true)), true);
+        memory.data.setFloat64(to, reduceNumber(exchange, op, memory.data.getFloat64(from, true)), true);
+        return observe(Access.Write, to, bytes);
       }
       if (to !== from) moveBlock(memory, to, memory, from, bytes);
       reduce(exchange, op, elements(to, length >>> 0, type, RESULT, false), ALL_IMAGES, INTO);
@@ -88,6 +93,7 @@ export function collectiveImports(context: Context) {
         }
         return result.slice();
       };
+      observe(root < 0 || root === group.index ? Access.Write : Access.Read, result.byteOffset, result.length, true);
       reduceWith(group.exchange, combine, result, `${count} elements of ${size} bytes`, root);
     },
     broadcast(team, data, bytes, root) {
@@ -102,13 +108,18 @@ export function collectiveImports(context: Context) {
       const to = isRoot && into === 0 ? -1 : pointers.own(into, length, RESULT);
       const operand = isRoot ? block(data, length, DATA, false) : block(into, length, RESULT, false);
       broadcast(group.exchange, null, operand, root, BROADCAST.of(root, length));
-      if (isRoot && to >= 0) operand.read(to);
+      if (!isRoot || to < 0) return;
+      operand.read(to);
+      observe(Access.Write, to, length);
     },
     all_gather(team, into, data, length) {
       const { exchange, size } = context.collective("all_gather in", team);
       const bytes = length >>> 0;
       const to = pointers.own(into, bytes * size, RESULT);
-      allGather(exchange, block(data, bytes, DATA, true), to);
+      const operand = block(data, bytes, DATA, true);
+      observe(Access.Read, operand.address, bytes, true);
+      observe(Access.Write, to, bytes * size, true);
+      allGather(exchange, operand, to);
     },
     collect(team, into, data, length) {
       const { exchange, images } = context.collective("collect in", team);

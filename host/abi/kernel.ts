@@ -1,6 +1,6 @@
 // A user's compiled functions, which work on this image's memory in place.
 
-import { SIZE, type TypedArray } from "../../transport/memory/types.js";
+import type { TypedArray } from "../../transport/memory/types.js";
 import { PAGE, roundUp } from "../../transport/shm/process-memory.js";
 import { Items } from "../arrays/items.js";
 import { begin, captureStack, fail } from "../base/call.js";
@@ -9,11 +9,13 @@ import { CoarrayError } from "../base/errors.js";
 import { show } from "../base/phrases.js";
 import { readerOf, SectionId, sectionsOf, type Section } from "../base/wasm-binary.js";
 import { beginGlobal, self } from "../rma/image.js";
-import { addressInPlace, lendInPlace } from "../rma/in-place.js";
+import { addressInPlace } from "../rma/in-place.js";
+import { connectChecker } from "./checking.js";
 import { inSourceTerms, type Loaded } from "./debug/stacks.js";
 import { checkImports } from "./imports.js";
 import { rewritten } from "./load.js";
 import { confine, type StackLimit } from "./module/confine.js";
+import { START } from "./module/instrument.js";
 import { LINK_BASES, relocator } from "./module/relocate.js";
 import { WASI_MODULE } from "./signatures.js";
 import { createWasi } from "./wasi/index.js";
@@ -74,13 +76,17 @@ function instantiate(bytes: Uint8Array<ArrayBuffer>): Record<string, Exported> {
     const pages = { ...memory, minimum: (base + own) / PAGE };
     const limit = stackLimitOf(sections);
     if (limit !== undefined && limit[1] < base) throw new Error("the images would share its stack: omit --stack-first");
-    const { loaded, code } = rewritten(bytes, confine(sections, pages, (base + size) / PAGE, limit));
+    const check = self.observer?.hookFor !== undefined;
+    const { loaded, code } = rewritten(bytes, sections, check, (edited) =>
+      confine(edited, pages, (base + size) / PAGE, limit),
+    );
     const module = new WebAssembly.Module(loaded);
     const imports = { ...importsOf(module), [memory.module]: { [memory.name]: self.memory.wasm } };
     const { _initialize, __stack_pointer, ...exports } = new WebAssembly.Instance(module, imports).exports;
+    connectChecker(exports, { module, code });
     (_initialize as Exported | undefined)?.();
     const functions = Object.entries(exports).filter(
-      (entry): entry is [string, Exported] => typeof entry[1] === "function",
+      (entry): entry is [string, Exported] => typeof entry[1] === "function" && entry[0] !== START,
     );
     const instance = { module, code, stackPointer: __stack_pointer as WebAssembly.Global, stackLow: limit?.[1] ?? 0 };
     return Object.fromEntries(functions.map(([name, f]) => [name, checked(name, f, instance)]));
@@ -156,7 +162,6 @@ function passed(argument: unknown, k: number): number | bigint {
     }
     const base = addressInPlace(target, layout);
     if (base < 0) refuse("which lies outside the image's memory");
-    lendInPlace(target, SIZE[layout.type]);
     return base + start;
   }
   if (!ArrayBuffer.isView(argument)) refuse("and not a number, a section or a view of `local`");

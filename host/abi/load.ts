@@ -3,10 +3,11 @@
 import { PAGE, roomForGuest, type GuestMemory } from "../../transport/shm/process-memory.js";
 import { CoarrayError } from "../base/errors.js";
 import { codeOf } from "./debug/line-map.js";
-import type { Loaded } from "./debug/stacks.js";
+import { usersCode, type Loaded } from "./debug/stacks.js";
 import { GAP_BYTES } from "./memory-map.js";
 import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "../base/wasm-binary.js";
 import { confine } from "./module/confine.js";
+import { instrument } from "./module/instrument.js";
 import { checkImports } from "./imports.js";
 
 const LEAST_HEAP = 2 ** 20;
@@ -23,6 +24,7 @@ export async function loadGuest(
   name: string,
   heap: number,
   images: number,
+  check = false,
 ): Promise<Guest> {
   try {
     // Compiling says why.
@@ -37,7 +39,7 @@ export async function loadGuest(
       const [asked, given] = [memory.minimum, most].map((count) => Math.floor((count * PAGE) / 2 ** 20));
       throw new RangeError(`its memory starts at ${asked} MiB, and a program can have at most ${given} MiB`);
     }
-    const { loaded, code } = rewritten(bytes, confine(sections, memory, pages));
+    const { loaded, code } = rewritten(bytes, sections, check, (edited) => confine(edited, memory, pages));
     const module = await WebAssembly.compile(loaded);
     const exports = WebAssembly.Module.exports(module);
     const hasEntry = exports.some(({ name, kind }) => name === "_start" && kind === "function");
@@ -52,11 +54,20 @@ export async function loadGuest(
   }
 }
 
-/** The module to compile, and what leads from its code back to that of `bytes`. */
-export function rewritten(bytes: Uint8Array, { confined, moves }: ReturnType<typeof confine>) {
+/** The module to compile, and what leads from its code back to that of `bytes`. With `check`, it is instrumented. */
+export function rewritten(
+  bytes: Uint8Array,
+  sections: readonly Section[],
+  check: boolean,
+  fit: (sections: readonly Section[]) => ReturnType<typeof confine>,
+) {
+  const original = codeOf(bytes, sections);
+  const edited = [...sections];
+  const passes = check ? [instrument(edited, usersCode(sections, original))] : [];
+  const { confined, moves } = fit(edited);
   const loaded = moduleOf(confined.map(withoutModuleName));
-  const [original, [start]] = [bytes, loaded].map((module) => codeOf(module, sectionsOf(module)));
-  return { loaded, code: { original, loaded: start, moves } };
+  const [start] = codeOf(loaded, sectionsOf(loaded));
+  return { loaded, code: { original, loaded: start, passes: [...passes, moves] } };
 }
 
 /** An engine would put it before every function's name in a stack. */

@@ -5,6 +5,7 @@ import { self } from "../rma/image.js";
 import { startImage } from "../teams/world.js";
 import { accessImports } from "./access.js";
 import { allocationImports } from "./allocation.js";
+import { connectChecker, describeGuest } from "./checking.js";
 import { collectiveImports } from "./collectives.js";
 import { Context } from "./context.js";
 import { inSourceTerms, languageOf } from "./debug/stacks.js";
@@ -12,6 +13,7 @@ import { endingImports } from "./endings.js";
 import { untilExitAll } from "./exit-all.js";
 import type { Guest } from "./load.js";
 import { lockImports } from "./locks.js";
+import { HOOK_TABLE } from "./module/instrument.js";
 import { WASI_MODULE, type Imports } from "./signatures.js";
 import { syncImports } from "./sync.js";
 import { teamImports } from "./teams.js";
@@ -43,7 +45,11 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
   const imports: WebAssembly.Imports = { coarray_v1: abi, coarray_v2: abi, [WASI_MODULE]: createWasi(checked, system) };
   imports[guest.memory.module] = { ...imports[guest.memory.module], [guest.memory.name]: memory.wasm };
   const { exports } = new WebAssembly.Instance(guest.module, imports);
-  context.table = Object.values(exports).find((value) => value instanceof WebAssembly.Table);
+  describeGuest(guest);
+  connectChecker(exports, guest);
+  context.table = Object.values(exports).find(
+    (value): value is WebAssembly.Table => value instanceof WebAssembly.Table && value !== exports[HOOK_TABLE],
+  );
   context.join();
   untilExitAll(context, () => (exports._start as (() => void) | undefined)?.());
   return stop();

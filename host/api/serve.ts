@@ -10,6 +10,7 @@ import { RECOVERY_TAG, type Caller, type Standing } from "../rma/host.js";
 import { beginGlobal, self } from "../rma/image.js";
 import { receive } from "../rma/messages.js";
 import { Pairing } from "../rma/observer.js";
+import { ALL_IMAGES } from "../rma/order.js";
 import { resetSyncImages } from "../sync/sync-images.js";
 import { resume, settle } from "../teams/recovery.js";
 import { world } from "../teams/world.js";
@@ -78,6 +79,7 @@ function recover(journal: Journal): void {
   const { host, observer } = self;
   begin("the recovery from an aborted call");
   const standing = settle(journal);
+  observer?.completed?.(ALL_IMAGES, true);
   observer?.release?.(`recovery ${journal.serial}`, Pairing.Gathering);
   host.report({ kind: "settled", standing });
   const all = deserialize(receive(RECOVERY_TAG, () => "for the other handlers to return").bytes) as Standing;

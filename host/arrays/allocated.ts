@@ -43,7 +43,7 @@ export abstract class Allocated extends Section {
         (this.length * this.item.extent) / kind.BYTES_PER_ELEMENT,
       );
     }
-    return self.heap.lend(segment, this.view);
+    return this.view;
   }
 
   abstract free(): void;

@@ -19,11 +19,10 @@ export interface Caller {
 /** Finding a warning's line takes a stack, which a hot loop cannot afford on every turn. */
 const MOST_WARNINGS = 100;
 
-/** In `Unjoined`, other images may be waiting in a collective for this one. Observers set `Seen`. */
+/** In `Unjoined`, other images may be waiting in a collective for this one. */
 const enum Stage {
   Begun,
   Unjoined,
-  Seen,
 }
 
 /** `depth` is above 0 between `enter` and `leave`. */
@@ -77,13 +76,6 @@ export function enter(): void {
 
 export function leave(): void {
   if (current.depth > 0) current.depth--;
-}
-
-/** True the first time that it is asked in a call: until then the program has been running. */
-export function firstInCall(): boolean {
-  const first = current.stage !== Stage.Seen;
-  current.stage = Stage.Seen;
-  return first;
 }
 
 export function describeCall(): string {

@@ -5,6 +5,7 @@ export const enum SectionId {
   Type,
   Import,
   Function,
+  Table,
   Global = 6,
   Export,
   Start,

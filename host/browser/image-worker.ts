@@ -7,6 +7,7 @@ import { ImageSide, type WorkerPlatform } from "../job/image-side.js";
 import { watchDisposal } from "../job/modules.js";
 import { MessageQueue } from "../job/orders.js";
 import { framesOf } from "../job/thrown.js";
+import { installHooks } from "../tools/check/script-hooks.js";
 import { EventLoop } from "./event-loop.js";
 import { installGlobals, show } from "./globals.js";
 import { API_KEY, LOADED_KEY, type ImageOrder, type Modules } from "./messages.js";
@@ -74,8 +75,9 @@ export async function runImage(order: ImageOrder): Promise<void> {
 }
 
 /** Resolves when the module has run and its event loop is empty. */
-async function runScript(host: ImageSide, { entry, urls }: Modules, loop: EventLoop): Promise<void> {
+async function runScript(host: ImageSide, { entry, urls, checked }: Modules, loop: EventLoop): Promise<void> {
   startImage(host);
+  if (checked !== undefined) installHooks(checked);
   const dispose = watchDisposal(host);
   // For the code that ModuleGraph and `lowerUsing` put into modules.
   const loaded = {

@@ -32,6 +32,8 @@ export interface Modules {
   /** From the latter to the module's name in stacks, and from that to its source map. */
   readonly names: ReadonlyMap<string, string>;
   readonly maps: Map<string, string>;
+  /** Present if the modules are instrumented for the race checker. */
+  readonly checked?: { readonly places: string[]; readonly unseen: Set<string> };
 }
 
 export interface Surroundings {

@@ -3,6 +3,7 @@
 
 import { parse, type Import } from "es-module-lexer";
 import { hookDisposal, USING } from "../job/modules.js";
+import { Instrumenter } from "../tools/check/instrument.js";
 import { API_KEY, LOADED, type Modules } from "./messages.js";
 import { fetchImport, lineAt, LoadError, readSource, type Source } from "./sources.js";
 import { applyEdits, lowerUsing, type Edit } from "./using.js";
@@ -15,6 +16,7 @@ interface Module extends Source {
   /** The URL of each import, where it is known. */
   readonly targets: readonly (string | null)[];
   altered: boolean;
+  map?: string;
 }
 
 const PACKAGE = "coarray";
@@ -25,9 +27,14 @@ export class ModuleGraph {
   private readonly asked = new Set([PACKAGE]);
   private readonly urls = new Map<string, string>();
   private entry = "";
+  private readonly instrumenter: Instrumenter | undefined;
 
   /** `importMap` has the page's names for other modules than "coarray". */
-  constructor(private readonly importMap: Readonly<Record<string, string>>) {
+  constructor(
+    private readonly importMap: Readonly<Record<string, string>>,
+    check = false,
+  ) {
+    this.instrumenter = check ? new Instrumenter() : undefined;
     const api = `export const { ${COARRAY_API.join(", ")} } = globalThis[Symbol.for("${API_KEY}")];
       export const launch = async () => { throw new Error("an image in a page cannot launch a job"); };`;
     this.urls.set(PACKAGE, blobUrl(api));
@@ -36,13 +43,15 @@ export class ModuleGraph {
   async load(url: string, response: Response): Promise<Modules> {
     this.asked.add((this.entry = url));
     await this.add(url, response);
+    const { instrumenter } = this;
     const all = [...this.modules.values()];
     // Modules in a circle cannot be altered. Peeling off those that import no others leaves some if there is one.
     const left = new Set<Module | undefined>(all);
     const isLeaf = (module: Module): boolean =>
       left.has(module) && !module.targets.some((url) => left.has(this.modules.get(url!)));
     while (left.delete(all.find(isLeaf)));
-    if (left.size === 0) for (const module of all) module.altered ||= USING.test(module.code);
+    if (left.size === 0)
+      for (const module of all) module.altered ||= instrumenter !== undefined || USING.test(module.code);
     // A module that imports an altered one must be altered to say where that is now.
     const stale = ({ altered, targets }: Module): boolean =>
       !altered && targets.some((target) => this.modules.get(target!)?.altered);
@@ -50,7 +59,9 @@ export class ModuleGraph {
     for (const module of all) this.publish(module.url, []);
     const names = all.map((module) => [this.urls.get(module.url)!, module.name] as const);
     const maps = all.flatMap(({ name, map }) => (map === undefined ? [] : [[name, map] as const]));
-    return { entry: this.urls.get(url)!, urls: this.urls, names: new Map(names), maps: new Map(maps) };
+    for (const { altered, name } of all) if (!altered) instrumenter?.skip(name);
+    const checked = instrumenter && { places: instrumenter.places, unseen: instrumenter.unseen };
+    return { entry: this.urls.get(url)!, urls: this.urls, names: new Map(names), maps: new Map(maps), checked };
   }
 
   private async add(url: string, response: Response): Promise<void> {
@@ -105,7 +116,8 @@ export class ModuleGraph {
   }
 
   /** Every line stays where it was. */
-  private rewrite({ url, base, name, code, imports, targets }: Module, importers: readonly string[]): string {
+  private rewrite(module: Module, importers: readonly string[]): string {
+    const { url, base, name, code, imports, targets } = module;
     const quote = JSON.stringify;
     const edits = imports.map(({ type, start, end, importStart }, k): Edit => {
       if (type === "import-meta") return [start, end, `Object.assign(import.meta,{url:${quote(base)}})`];
@@ -113,7 +125,12 @@ export class ModuleGraph {
       return [importStart, code.indexOf("(", importStart) + 1, `${LOADED}.load(${quote(base)},${quote(targets[k])},`];
     });
     const isMain = url === this.entry;
-    const text = hookDisposal(lowerUsing(applyEdits(code, edits).replace(/^#!/, "//"), isMain));
+    const lowered = hookDisposal(lowerUsing(applyEdits(code, edits).replace(/^#!/, "//"), isMain));
+    const { code: text, map } = this.instrumenter?.instrument(lowered, name, module.map) ?? {
+      ...module,
+      code: lowered,
+    };
+    module.map = map;
     return `${isMain ? exposeDefault(text) : text}\n//# sourceURL=${name}`;
   }
 }

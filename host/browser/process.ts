@@ -25,15 +25,19 @@ export class PagePlatform implements ProcessPlatform {
   constructor(private readonly surroundings: Surroundings) {}
 
   /** As under Node, a program that is not there is the caller's mistake, and one that does not load fails its job. */
-  async load({ program: url, heap }: JobSpec, images: number): Promise<Program> {
+  async load({ program: url, heap, observe }: JobSpec, images: number): Promise<Program> {
     const response = await fetchProgram(url).catch((error: Error) => Promise.reject(invalid(error.message)));
     const bytes = new Uint8Array(await response.clone().arrayBuffer());
     if (WASM_MAGIC.every((byte, k) => bytes[k] === byte) || nameFile(url).endsWith(".wasm")) {
-      const guest = await (await import("../abi/load.js")).loadGuest(bytes, nameFile(url), heap, images);
+      const guest = await (
+        await import("../abi/load.js")
+      ).loadGuest(bytes, nameFile(url), heap, images, observe?.check);
       return { guest, shared: { guest } };
     }
     try {
-      return { shared: { modules: await new ModuleGraph(this.surroundings.importMap).load(url, response) } };
+      return {
+        shared: { modules: await new ModuleGraph(this.surroundings.importMap, observe?.check).load(url, response) },
+      };
     } catch (error) {
       if (!(error instanceof LoadError)) throw error;
       return { shared: error };

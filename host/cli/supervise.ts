@@ -80,9 +80,9 @@ export async function supervise(
     await job.close(1, tellAll ? obstacle.message : undefined);
     return 1;
   }
-  const { exitCode, problem } = await coordinator.done;
+  const { exitCode, problem, unsaid } = await coordinator.done;
   const notes = (await tracing?.finish(job.domains?.describe())) ?? [];
-  const lastWords = [...(problem ? [problem.text] : []), ...notes].join("\n");
+  const lastWords = [...(problem ? [unsaid ?? problem.text] : []), ...notes].join("\n");
   const printed = printer.end(exitCode !== 0).then(() => (lastWords === "" ? undefined : printer.say(lastWords)));
   // Print before the others exit: a launcher that sees one fail kills this process.
   await Promise.race([printed, impatience]);

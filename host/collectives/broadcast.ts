@@ -4,7 +4,7 @@ import { pack, unpack, unpackBytes } from "../base/packed.js";
 import { self } from "../rma/image.js";
 import type { Exchange } from "./exchange.js";
 import { Flag } from "./flags.js";
-import { Operand } from "./operand.js";
+import { observeAfter, observeBefore, Operand } from "./operand.js";
 import { DONE, EXPLAIN, SignatureTemplate, type Signature } from "./signature.js";
 import { isStale, readEarly } from "./speculation.js";
 
@@ -38,6 +38,7 @@ export function broadcast(
   const isRoot = root === exchange.index;
   // Also away from the root, so that a call that is wrong everywhere throws everywhere.
   const packed = own === null ? pack(value) : null;
+  if (self.observer !== null && own !== null) observeBefore(own, !isRoot);
   let bytes = own === null ? packed!.byteLength : own.bytes;
   let flags = (own === null ? 0 : own.flags) | (isRoot ? deliveryOf(exchange, own, bytes) : 0);
   const copied = (flags & Flag.Copied) !== 0;
@@ -71,7 +72,7 @@ export function broadcast(
   }
   if (!delivered) exchange.broadcastLarge(data, root);
   if (!delivered && exposed) exchange.barrier(DONE);
-  self.observer?.overwritten?.(data.buffer);
+  if (self.observer !== null) observeAfter(data, !isRoot);
   if (isRoot || own !== null) return value;
   return type === PLAIN ? unpackBytes(data.buffer.array as Uint8Array) : data.buffer.array;
 }

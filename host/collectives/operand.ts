@@ -5,6 +5,7 @@ import { SIZE, type TypeCode, type TypedArray } from "../../transport/memory/typ
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { TYPE_NAMES } from "../base/elements.js";
 import { self } from "../rma/image.js";
+import { Access } from "../rma/observer.js";
 import { Flag } from "./flags.js";
 import { Signature } from "./signature.js";
 
@@ -87,4 +88,14 @@ export class Operand {
     if (bytes === this.bytes && places.length < MOST_PLACES) places.push(place);
     return place;
   }
+}
+
+/** Tells the race checker that a collective is about to use an operand. */
+export function observeBefore({ buffer, exposed }: Operand, written: boolean): void {
+  self.observer!.local?.(buffer, exposed && written ? Access.Write : Access.Read, exposed);
+}
+
+/** An operand that is not exposed may be written when others have left the call. */
+export function observeAfter({ buffer, exposed }: Operand, written: boolean): void {
+  if (written && !exposed) self.observer!.local?.(buffer, Access.Write);
 }

@@ -5,7 +5,7 @@ import { reentrant } from "../base/call.js";
 import { OP_NAMES } from "../base/elements.js";
 import { self } from "../rma/image.js";
 import { foldTree, NUMBERS, type Exchange } from "./exchange.js";
-import type { Operand } from "./operand.js";
+import { observeAfter, observeBefore, type Operand } from "./operand.js";
 import { DATA, DONE, Signature, SignatureTemplate } from "./signature.js";
 import { exchangeSmall } from "./speculation.js";
 
@@ -90,9 +90,11 @@ function scanned<V>(exchange: Exchange, signature: Signature, value: V, exclusiv
 /** In place. A root of -1 gives every image the result. */
 export function reduce(exchange: Exchange, op: OpCode, data: Operand, root: number, call = OF_ARRAY): void {
   const signature = call.of(op, root, data.shape);
+  const written = root < 0 || root === exchange.index;
+  if (self.observer !== null) observeBefore(data, written);
   if (data.bytes <= exchange.smallBytes) exchangeSmall(exchange, signature, data, op, storeReduced, root);
   else exchange.reduceLarge(signature, op, data, root);
-  self.observer?.overwritten?.(data.buffer);
+  if (self.observer !== null) observeAfter(data, written);
 }
 
 /** In place, for the runtime's own few values. */

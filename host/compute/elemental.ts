@@ -8,7 +8,8 @@ import { ARRAY, SIZE, type NumberArray } from "../../transport/memory/types.js";
 import { reentrant } from "../base/call.js";
 import { foldTree } from "../collectives/exchange.js";
 import { self } from "../rma/image.js";
-import { addressInPlace, readInPlace, writtenInPlace } from "../rma/in-place.js";
+import { addressInPlace, observeInPlace } from "../rma/in-place.js";
+import { Access } from "../rma/observer.js";
 import { put, type Remote } from "../rma/transfer.js";
 import { Formula } from "./formula.js";
 import type { Elemental } from "./globals.js";
@@ -91,10 +92,11 @@ function compiled(formula: Formula, op: FoldOp | null, operands: readonly Operan
   };
   if (stage !== undefined) slots[slots.length - 1] = stage;
   try {
-    for (const operand of operands) if (typeof operand !== "number") readInPlace(operand.target, operand.layout);
+    for (const operand of operands)
+      if (typeof operand !== "number") observeInPlace(operand.target, operand.layout, Access.Read);
     run(formula, op, counts, slots);
     if (into === null) return undefined;
-    if (stage === undefined) writtenInPlace(into.target, into.layout);
+    if (stage === undefined) observeInPlace(into.target, into.layout, Access.Write);
     else put(into.target, into.layout, LocalBuffer.inMemory(self.memory, stage.base, stage.layout), null, null);
   } finally {
     if (temporary !== undefined) self.heap.release(temporary);

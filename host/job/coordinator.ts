@@ -8,7 +8,7 @@ import { Calls } from "./calls.js";
 import { Inspector, waitsOf } from "./deadlock.js";
 import type { Printer } from "./lines.js";
 import type { Exit, Report, ToCoordinator, ToProcess } from "./messages.js";
-import { analyseRaces, withRaces, type RaceAnalysis } from "./races.js";
+import { analyseRaces, RaceReport, type RaceAnalysis } from "./races.js";
 import { deadlockProblem, errorProblem, errorStopProblem, inSequence, tabulate, warnOnce } from "./reports.js";
 import type { FileNamer, OtherImages, Outcome, Problem } from "./reports.js";
 import { isMismatch, isSecondary, type Thrown } from "./thrown.js";
@@ -61,6 +61,7 @@ export class Coordinator {
   private stopping = false;
   private outcome: Outcome | null = null;
   private races: RaceAnalysis | undefined;
+  private readonly raceReport: RaceReport;
   private readonly warn: ReturnType<typeof warnOnce>;
 
   constructor(
@@ -77,6 +78,7 @@ export class Coordinator {
       mail: (image, tag, bytes) => this.mail(image, tag, bytes),
       aborting: (active) => this.agreement.setAborting(active),
     });
+    this.raceReport = new RaceReport(hooks.nameFile, (text, image) => hooks.printer.say(text, image));
     this.warn = warnOnce(hooks.nameFile, (text, image) => hooks.printer.say(text, image));
   }
 
@@ -151,7 +153,7 @@ export class Coordinator {
 
   private report(image: number, report: Report): void {
     if (report.kind === "check") void this.check(image, report);
-    else if (report.kind === "numbering") this.first = report.first;
+    else if (report.kind === "numbering") this.first = this.raceReport.first = report.first;
     else if (report.kind === "warning") this.warn(image, report);
     else if (report.kind === "trace" || report.kind === "named" || report.kind === "slow")
       this.hooks.report?.(image, report);
@@ -168,7 +170,7 @@ export class Coordinator {
   private async check(image: number, { events, confirm }: Extract<Report, { kind: "check" }>): Promise<void> {
     this.races ??= this.hooks.races ?? analyseRaces(this.placement.images);
     this.unsettled++;
-    await this.races.take(image, events);
+    this.raceReport.add(await this.races.take(image, events));
     this.unsettled--;
     if (confirm) this.answer(image, { kind: "continue" });
   }
@@ -280,10 +282,10 @@ export class Coordinator {
   }
 
   private settle(): void {
-    const { outcome, races, hooks } = this;
+    const { outcome, races, raceReport } = this;
     if (outcome === null) return;
     this.clearTimers();
-    this.resolve(races?.finish().then((found) => withRaces(outcome, found, hooks.nameFile)) ?? outcome);
+    this.resolve(races?.finish().then((verdict) => raceReport.conclude(outcome, verdict)) ?? outcome);
   }
 
   private send(process: number, message: ToProcess): void {

@@ -46,10 +46,10 @@ export async function launch(platform: Platform, program: unknown, options: Laun
   if (signal?.aborted) terminate();
   signal?.addEventListener("abort", terminate);
 
-  const done = job.done.then(async ({ exitCode, results: exports, problem }) => {
+  const done = job.done.then(async ({ exitCode, results: exports, problem, unsaid }) => {
     signal?.removeEventListener("abort", terminate);
     await Promise.all([printer.end(exitCode !== 0), standard.end()]);
-    if (problem !== undefined) await printer.say(problem.text, problem.image);
+    if (problem !== undefined) await printer.say(unsaid ?? problem.text, problem.image);
     if (mishap !== undefined) throw mishap.error;
     const results = exports.map((bytes) => bytes && deserialize(bytes));
     return problem === undefined ? { exitCode, results } : { exitCode, results, error: problem.text };

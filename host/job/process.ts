@@ -109,8 +109,7 @@ export class Process<Spec extends JobSpec = JobSpec> {
 
   private reserve({ guest }: Program, mapper?: Mapper): ProcessMemory {
     const { spec, starts } = this.plan;
-    const twins = spec.observe?.check;
-    return createProcessMemory(new Placement(starts), this.rank, spec.heap, compileKernels(), guest, twins, mapper);
+    return createProcessMemory(new Placement(starts), this.rank, spec.heap, compileKernels(), guest, mapper);
   }
 
   private offer(): Offer | undefined {

@@ -1,66 +1,101 @@
 // The race checker, as the coordinator uses it, and the text of its report.
 
 import { deserialize } from "../base/serialize.js";
-import { RaceDetector, type Race } from "../tools/check/detector.js";
+import { RaceDetector, type Finding, type Race } from "../tools/check/detector.js";
 import type { CheckEvent } from "../tools/check/events.js";
 import { inSequence, locate, placeOf, type FileNamer, type Outcome, type Problem } from "./reports.js";
 import { framesOf } from "./thrown.js";
 
 const MOST_SHOWN = 10;
+const TITLES = { race: "data race", stray: "index out of range" };
 
-type Findings = Pick<RaceDetector, "races" | "blindness">;
+export interface Verdict {
+  readonly findings: Finding[];
+  readonly unseen: string[];
+  readonly blindness: string | undefined;
+}
+
 export type RaceAnalysis = ReturnType<typeof analyseRaces>;
 
-/** A `RaceDetector` with asynchronous calls, so that one on another thread can stand in for it. */
+/** A `RaceDetector` with asynchronous calls, so that one on another thread can stand in for it. Each gives what is new. */
 export function analyseRaces(images: number) {
   const detector = new RaceDetector(images);
   return {
-    take: async (image: number, events: readonly CheckEvent[] | Uint8Array) =>
-      detector.take(image, events instanceof Uint8Array ? (deserialize(events) as CheckEvent[]) : events),
+    async take(image: number, events: readonly CheckEvent[] | Uint8Array): Promise<Finding[]> {
+      detector.take(image, events instanceof Uint8Array ? (deserialize(events) as CheckEvent[]) : events);
+      return detector.news();
+    },
     giveUp: async (cause: string) => detector.giveUp(cause),
-    finish: async (): Promise<Findings> => (
-      detector.finish(),
-      { races: detector.races, blindness: detector.blindness }
-    ),
+    async finish(): Promise<Verdict> {
+      detector.finish();
+      return { findings: detector.news(true), unseen: [...detector.unseen].sort(), blindness: detector.blindness };
+    },
   };
 }
 
-/** Races fail a job that would have passed, and are added to the report of one that ended early: they may be why. */
-export function withRaces(outcome: Outcome, found: Findings, nameFile: FileNamer): Outcome {
-  const races = distinct(found.races);
-  const lines = races.slice(0, MOST_SHOWN).map((race) => describeRace(race, nameFile));
-  if (races.length > MOST_SHOWN) lines.push(`and races between ${races.length - MOST_SHOWN} more pairs of lines`);
-  if (found.blindness !== undefined) lines.push(`the check for races stopped early: ${found.blindness}`);
-  if (lines.length === 0) return outcome;
-  const parties = races.flatMap((race) => race.parties);
-  const places = parties.flatMap(({ image, call, stack }) => placeOf([image], `data race: ${call}`, stack));
-  const own: Problem = { kind: "race", image: races[0]?.parties[0].image ?? 0, text: lines.join("\n"), places };
-  const problem = inSequence(outcome.problem, own);
-  return { ...outcome, exitCode: outcome.exitCode || (races.length > 0 ? 1 : 0), problem };
-}
+/** Says each finding as it comes, and sums up at the end. */
+export class RaceReport {
+  /** What reports call image 0. */
+  first = 0;
+  /** Every image runs one program, so one race between two lines stands for the others. */
+  private readonly byLines = new Map<string, Finding>();
+  private readonly said: string[] = [];
 
-/** Every image runs one program, so one race between two lines stands for the others. */
-function distinct(races: readonly Race[]): Race[] {
-  const byLines = new Map<string, Race>();
-  for (const race of races) {
-    const lines = race.parties.map(({ stack }) => locate(framesOf(stack)[0], String)).sort();
-    const key = `${race.segment.label?.name} ${lines.join(" ")}`;
-    if (!byLines.has(key)) byLines.set(key, race);
+  constructor(
+    private readonly nameFile: FileNamer,
+    private readonly say: (text: string, image?: number) => unknown,
+  ) {}
+
+  add(findings: readonly Finding[]): void {
+    for (const finding of findings) {
+      const lines = finding.parties.map(({ stack }) => locate(framesOf(stack)[0], String)).sort();
+      const key = `${finding.kind === "race" ? finding.label?.name : finding.name} ${lines.join(" ")}`;
+      if (this.byLines.has(key) || this.byLines.set(key, finding).size > MOST_SHOWN) continue;
+      this.said.push(this.describe(finding));
+      this.say(this.said.at(-1)!, finding.parties[0].image);
+    }
   }
-  return [...byLines.values()];
+
+  /** Findings fail a job that would have passed, and are added to the report of one that ended early: they may be why. */
+  conclude(outcome: Outcome, { findings, unseen, blindness }: Verdict): Outcome {
+    this.add(findings);
+    const all = [...this.byLines.values()];
+    const lines = all.length > MOST_SHOWN ? [`and races between ${all.length - MOST_SHOWN} more pairs of lines`] : [];
+    if (blindness !== undefined) lines.push(`the check for races stopped early: ${blindness}`);
+    if (all.length === 0 && lines.length === 0) {
+      if (unseen.length > 0)
+        this.say(`no race found, but the check cannot see loads and stores in: ${unseen.join(", ")}`);
+      return outcome;
+    }
+    const places = all.flatMap(({ kind, parties }) =>
+      parties.flatMap(({ image, call, stack }) => placeOf([image], `${TITLES[kind]}: ${call}`, stack)),
+    );
+    const text = [...this.said, ...lines].join("\n");
+    const own: Problem = { kind: "race", image: all[0]?.parties[0].image ?? 0, text, places };
+    if (all.length > 0)
+      lines.push(`the check has found ${all.length} ${all.length === 1 ? "fault" : "faults"}: see above`);
+    const unsaid = [...(outcome.problem ? [outcome.problem.text] : []), ...lines].join("\n");
+    const exitCode = outcome.exitCode || (all.length > 0 ? 1 : 0);
+    return { ...outcome, exitCode, problem: inSequence(outcome.problem, own), unsaid };
+  }
+
+  private describe(finding: Finding): string {
+    const { first, nameFile } = this;
+    const width = Math.max(...finding.parties.map(({ call }) => call.length));
+    const rows = finding.parties.map(({ image, call, stack }) =>
+      `  image ${image + first}  ${call.padEnd(width)}    ${locate(framesOf(stack)[0], nameFile)}`.trimEnd(),
+    );
+    const what =
+      finding.kind === "race"
+        ? `${nameElement(finding)} on image ${finding.image + first}, with no synchronisation between`
+        : `[${finding.index}] in a view of ${finding.name} that has ${finding.length} elements`;
+    return [`${TITLES[finding.kind]}: ${what}`, ...rows].join("\n");
+  }
 }
 
-function describeRace({ segment, offset, parties }: Race, nameFile: FileNamer): string {
-  const width = Math.max(...parties.map(({ call }) => call.length));
-  const rows = parties.map(({ image, call, stack }) =>
-    `  image ${image}  ${call.padEnd(width)}    ${locate(framesOf(stack)[0], nameFile)}`.trimEnd(),
-  );
-  const where = `${nameElement(segment, offset)} on image ${segment.image}`;
-  return [`data race: ${where}, with no synchronisation between`, ...rows].join("\n");
-}
-
-function nameElement({ label }: Race["segment"], offset: number): string {
+function nameElement({ label, offset }: Race): string {
   if (label === undefined) return `byte ${offset} of the memory`;
+  if (label.extents.length === 0 && label.size === 1) return `byte 0x${offset.toString(16)} of ${label.name}`;
   let rest = Math.floor((offset - label.start) / label.size);
   const index = [...label.extents].reverse().map((extent) => {
     const inner = rest % extent;

@@ -23,6 +23,8 @@ export interface Outcome {
   readonly results: readonly (Uint8Array | undefined)[];
   /** Not yet shown: it belongs after all output. */
   readonly problem?: Problem;
+  /** Present if some of its text has been shown after all: what is left to say. */
+  readonly unsaid?: string;
 }
 
 const MOST_FRAMES = 10;

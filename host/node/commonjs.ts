@@ -9,8 +9,15 @@ import { COMMONJS_NAMES } from "./transform.js";
 
 export const require = createRequire(import.meta.url);
 
-/** Teaches `require` the imports of TypeScript. `load` runs an own file, or returns false to leave it to Node. */
-export function hookRequire(api: object, load: (module: Module, path: string) => boolean): void {
+/**
+ * Teaches `require` the imports of TypeScript. `load` runs an own file, or returns false to leave it to Node. `uses` hears
+ * of each file that an own one requires.
+ */
+export function hookRequire(
+  api: object,
+  load: (module: Module, path: string) => boolean,
+  uses?: (path: string) => void,
+): void {
   const packagePath = fileURLToPath(PACKAGE_URL);
   require.cache[packagePath] = Object.assign(new Module(packagePath), { exports: api, loaded: true });
   // Node 20 has no public hook for `require`.
@@ -18,7 +25,10 @@ export function hookRequire(api: object, load: (module: Module, path: string) =>
   const { _resolveFilename } = internals;
   internals._resolveFilename = (specifier: string, parent?: Module, ...rest: unknown[]) => {
     try {
-      return specifier === "coarray" ? packagePath : _resolveFilename.call(Module, specifier, parent, ...rest);
+      if (specifier === "coarray") return packagePath;
+      const path = _resolveFilename.call(Module, specifier, parent, ...rest);
+      if (uses !== undefined && isOwn(parent?.filename ?? "")) uses(path);
+      return path;
     } catch (error) {
       if (!isOwn(parent?.filename ?? "")) throw error;
       return search(specifier, parent!.filename, "require", error);

@@ -7,6 +7,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import vm from "node:vm";
 import { MessageChannel, receiveMessageOnPort, type MessagePort } from "node:worker_threads";
 import { hookDisposal, USING } from "../job/modules.js";
+import type { CheckedModules } from "./checking.js";
 import { assignsExports, hookRequire, isCommonJs, lacking, require, requireFor } from "./commonjs.js";
 import { isFile, isOwn, mayBeCommonJs, PACKAGE_URL, readText, resolve, search } from "./resolve.js";
 import { RUNTIME } from "./runtime.js";
@@ -20,6 +21,8 @@ export class Loader {
   /** Of CommonJS and JSON modules, as Node gives them. */
   private readonly namespaces = new Map<string, Record<string, unknown>>();
   private readonly codes = new Map<string, string>();
+  /** By what stacks call a transformed file. */
+  private readonly maps = new Map<string, string>();
   private readonly evaluations = new Map<vm.Module, Promise<void>>();
   /** Whether TypeScript or an ES module has run as CommonJS, of whose exports an ES module gets only a copy. */
   private mixed = false;
@@ -31,13 +34,14 @@ export class Loader {
     api: object,
     private readonly progressThread: MessagePort,
     private readonly debugged: boolean,
+    private readonly checked?: CheckedModules,
   ) {
     // Node warns once that `vm` modules are experimental, which is nothing that a program can act on.
     const { emitWarning } = process;
     process.emitWarning = () => undefined;
     this.modules.set(PACKAGE_URL, wrap(PACKAGE_URL, api));
     process.emitWarning = emitWarning;
-    hookRequire(api, (module, path) => this.require(module, path));
+    hookRequire(api, (module, path) => this.require(module, path), checked?.uses);
   }
 
   /** The program, ready to run. If its files cannot be ES modules and can be CommonJS, it has run as that. */
@@ -132,6 +136,7 @@ export class Loader {
   }
 
   private async importInNode(url: string, path: string): Promise<vm.Module> {
+    this.checked?.uses(path);
     const json = /\.json($|[?#])|^data:application\/json/.test(url);
     const namespace = await (json ? import(url, { with: { type: "json" } }) : import(url));
     if (json || path in require.cache) this.namespaces.set(url, namespace);
@@ -155,8 +160,8 @@ export class Loader {
     const plain = isCommonJs(path, source) && !USING.test(source);
     // A .js program may tell by `require.main` that it is an image, and not the caller of `launch`.
     if (url === this.main && !path.endsWith(".js")) process.mainModule = module;
-    else if (plain && !/\bimport\s*\(/.test(source)) return false;
-    const code = this.prepare(url, plain ? source : this.transform(url + AS_COMMONJS, source, path));
+    else if (plain && this.checked === undefined && !/\bimport\s*\(/.test(source)) return false;
+    const code = this.prepare(url, plain ? source : this.transform(url + AS_COMMONJS, source, path), path);
     const options = { filename: path, importModuleDynamically: this.importer(url) };
     const run = vm.compileFunction(code, [...COMMONJS_NAMES, "__meta"], options);
     run.call(module.exports, module.exports, requireFor(path), module, path, dirname(path), this.metaOf(url));
@@ -172,6 +177,7 @@ export class Loader {
     port1.close();
     if (reply instanceof Error) throw reply;
     mapStacks(file, reply.map);
+    this.maps.set(file, reply.map);
     const map = this.debugged ? Buffer.from(reply.map).toString("base64") : "";
     return hookDisposal(reply.code) + (map && `\n//# sourceMappingURL=data:application/json;base64,${map}`);
   }
@@ -192,8 +198,9 @@ export class Loader {
     });
   }
 
-  private prepare(url: string, code: string): string {
+  private prepare(url: string, code: string, file = url): string {
     this.codes.set(url, code);
+    code = this.checked?.instrument(code, file, this.maps.get(file)) ?? code;
     return this.debugged && url === this.main ? code.replace(/^(#!.*\n)?/, "$&debugger;") : code;
   }
 

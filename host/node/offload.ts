@@ -30,8 +30,8 @@ export function analyseRacesInBackground(images: number): RaceAnalysis {
   worker.on("error", (error) => remote.$close(error));
   const failed = (error: Error): void => void (blindness ??= `its thread crashed: ${error.message}`);
   return {
-    take: (image, events) => remote.take(image, events).catch(failed),
+    take: async (image, events) => (await remote.take(image, events).catch(failed)) ?? [],
     giveUp: (cause) => remote.giveUp(cause).catch(failed),
-    finish: async () => (await remote.finish().catch(failed)) ?? { races: [], blindness },
+    finish: async () => (await remote.finish().catch(failed)) ?? { findings: [], unseen: [], blindness },
   };
 }

@@ -21,9 +21,9 @@ const TIERING = [
 
 let compiling = 0;
 
-export async function prepareGuest({ program, heap }: NodeSpec, images: number): Promise<Program> {
+export async function prepareGuest({ program, heap, observe }: NodeSpec, images: number): Promise<Program> {
   const bytes = readFileSync(new URL(program));
-  const guest = await fullyOptimized(() => loadGuest(bytes, nameFile(program), heap, images));
+  const guest = await fullyOptimized(() => loadGuest(bytes, nameFile(program), heap, images, observe?.check));
   return { guest, shared: guest };
 }
 

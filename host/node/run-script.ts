@@ -1,6 +1,7 @@
 import { startImage } from "../teams/world.js";
 import type { ImageSide } from "../job/image-side.js";
 import { watchDisposal } from "../job/modules.js";
+import { CheckedModules } from "./checking.js";
 import { mapExitToEndings } from "./exit.js";
 import * as api from "./index.js";
 import { Loader } from "./loader.js";
@@ -12,7 +13,8 @@ export async function runScript(host: ImageSide, { spec, image, port }: NodeStar
   watchDisposal(host);
   let evaluated = false;
   mapExitToEndings(host, () => evaluated);
-  const loader = new Loader(spec.program, api, port, spec.inspect?.image === image);
+  const checked = spec.observe?.check ? new CheckedModules() : undefined;
+  const loader = new Loader(spec.program, api, port, spec.inspect?.image === image, checked);
   const module = await loader.linkMain();
   host.exports = module.namespace;
   await loader.evaluate(module);

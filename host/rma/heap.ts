@@ -83,17 +83,6 @@ export class Heap {
     this.observer?.named?.(segment, label);
   }
 
-  /** Gives the program a view of a segment, through which it will load and store on its own. */
-  lend<View extends ArrayBufferView & { BYTES_PER_ELEMENT: number }>(segment: Segment, view: View): View {
-    this.observer?.viewed?.(
-      segment,
-      view.byteOffset - this.table.address(segment.slot),
-      view.byteLength,
-      view.BYTES_PER_ELEMENT,
-    );
-    return view;
-  }
-
   withdraw({ slot, generation }: Segment): void {
     this.observer?.freed?.({ slot, generation });
     this.table.close(slot);

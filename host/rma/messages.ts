@@ -52,8 +52,8 @@ export function poll(tag: number): Message | undefined {
 
 /** For a program's messages. An ordering call. */
 export function sendOrdered(image: number, tag: number, payload: Payload): void {
-  self.observer?.release?.(`message ${tag} ${self.image} ${image}`, Pairing.Queue);
   fence(image);
+  self.observer?.release?.(`message ${tag} ${self.image} ${image}`, Pairing.Queue);
   sendObserved(image, tag, payload);
 }
 

@@ -4,7 +4,18 @@ import type { RemoteSegment, Request } from "../../transport/shm/remote-segment.
 import { FixedSlot } from "../../transport/memory/segment-table.js";
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { AtomicOp, OpCode, SIZE, type TypeCode } from "../../transport/memory/types.js";
-import { Access, Pairing, type Observer, type SegmentId, type SegmentName } from "./observer.js";
+import {
+  Access,
+  ANY_FLAG,
+  keyIn,
+  Pairing,
+  segmentKey,
+  type Observer,
+  type SegmentId,
+  type SegmentName,
+} from "./observer.js";
+
+const FLAG_BYTES = 8;
 
 /** The locks that this image holds shared. */
 const sharedLocks = new Set<string>();
@@ -34,23 +45,34 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
   }
 
   put(layout: Layout, first: number, source: LocalBuffer): void {
-    this.move(Access.Write, layout, first, source.layout.length, () => this.segment.put(layout, first, source));
+    const { observer } = this;
+    const count = source.layout.length;
+    observer.local?.(source, Access.Read);
+    observer.access?.(this, Access.Write, layout, first, count);
+    if (observer.openShmem) {
+      const offset = layout.high - layout.low <= FLAG_BYTES ? layout.low : ANY_FLAG;
+      observer.release?.(this.key("atomic", offset), Pairing.Latest, this.image);
+    }
+    this.transfer(source.byteLength, false, () => this.segment.put(layout, first, source));
   }
 
   get(layout: Layout, first: number, into: LocalBuffer): void {
-    this.move(Access.Read, layout, first, into.layout.length, () => this.segment.get(layout, first, into));
+    this.read(layout, first, into, () => this.segment.get(layout, first, into));
+    // The reply follows all that was sent there before.
+    this.observer.completed?.(this.image, false);
   }
 
   startGet(layout: Layout, first: number, into: LocalBuffer): Request {
-    return this.move(Access.Read, layout, first, into.layout.length, () => this.segment.startGet(layout, first, into));
+    return this.read(layout, first, into, () => this.segment.startGet(layout, first, into));
   }
 
   accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {
-    const operate = (): void => this.segment.accumulate(op, layout, first, source, fetched);
-    // MPI programs signal with accumulates, and read the signal with a fetch.
-    const count = source.layout.length;
-    if (fetched === null && count > 1) this.move(Access.AtomicWrite, layout, first, count, operate);
-    else this.atomically(op !== OpCode.Keep, fetched !== null, layout, first, count, operate);
+    const access = fetched === null ? Access.AtomicWrite : op === OpCode.Keep ? Access.AtomicRead : Access.Fetch;
+    if (op !== OpCode.Keep) this.observer.local?.(source, Access.Read);
+    this.atomically(access, layout, first, source.layout.length, () =>
+      this.segment.accumulate(op, layout, first, source, fetched),
+    );
+    if (fetched !== null) this.observer.local?.(fetched, Access.Write);
   }
 
   atomic(
@@ -61,7 +83,13 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
     expected: number | bigint,
   ): number | bigint {
     const operate = (): number | bigint => this.segment.atomic(op, type, offset, value, expected);
-    return this.atomically(op !== AtomicOp.Load, true, Layout.contiguous(type, offset, 1), 0, 1, operate);
+    return this.atomically(
+      op === AtomicOp.Load ? Access.AtomicRead : Access.Fetch,
+      Layout.contiguous(type, offset, 1),
+      0,
+      1,
+      operate,
+    );
   }
 
   signal(offset: number): void {
@@ -90,8 +118,7 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
   }
 
   private atomically<Result>(
-    writes: boolean,
-    reads: boolean,
+    access: Access,
     layout: Layout,
     first: number,
     count: number,
@@ -99,16 +126,19 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
   ): Result {
     const { observer } = this;
     const key = this.key("atomic", layout.offset + (layout.index?.[0] ?? 0));
-    observer.access?.(this, writes ? Access.AtomicWrite : Access.AtomicRead, layout, first, count);
-    if (writes) observer.release?.(key, Pairing.Latest);
-    const result = this.transfer(count * SIZE[layout.type], !writes, operate);
-    if (reads) observer.acquire?.(key, Pairing.Latest, 1);
+    observer.access?.(this, access, layout, first, count);
+    // MPI programs signal with an accumulate of one element. It follows only the puts to its own target.
+    const signals = access === Access.Fetch || (access === Access.AtomicWrite && count === 1);
+    if (signals) observer.release?.(key, Pairing.Latest, this.image);
+    const result = this.transfer(count * SIZE[layout.type], access === Access.AtomicRead, operate);
+    if (access !== Access.AtomicWrite) observer.acquire?.(key, Pairing.Latest, 1);
     return result;
   }
 
-  private move<Result>(access: Access, layout: Layout, first: number, count: number, operate: () => Result): Result {
-    this.observer.access?.(this, access, layout, first, count);
-    return this.transfer(count * SIZE[layout.type], access === Access.Read, operate);
+  private read<Result>(layout: Layout, first: number, into: LocalBuffer, operate: () => Result): Result {
+    this.observer.access?.(this, Access.Read, layout, first, into.layout.length);
+    this.observer.local?.(into, Access.Write);
+    return this.transfer(into.byteLength, true, operate);
   }
 
   private transfer<Result>(bytes: number, inward: boolean, operate: () => Result): Result {
@@ -118,6 +148,6 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
   }
 
   private key(kind: string, offset: number): string {
-    return `${kind} ${this.image} ${this.slot} ${this.generation} ${offset}`;
+    return keyIn(segmentKey(this.image, this), kind, offset);
   }
 }

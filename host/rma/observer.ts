@@ -20,7 +20,7 @@ export interface SegmentName extends SegmentId {
   readonly image: number;
 }
 
-/** How a segment's bytes read as an array. */
+/** How some of a segment's bytes read as an array. */
 export interface SegmentLabel {
   readonly name: string;
   /** The offset of the first element, and the bytes in each. */
@@ -34,7 +34,22 @@ export const enum Access {
   Write,
   AtomicRead,
   AtomicWrite,
+  /** An atomic write that is complete when its call returns. */
+  Fetch,
 }
+
+/** What an instruction of a compiled program does, beyond reads and writes. */
+export const enum Touch {
+  Read,
+  Write,
+  /** It has loaded a flag atomically. */
+  Flag,
+  /** OpenSHMEM's fence. */
+  Fence,
+}
+
+/** `slot` is the instruction's own number times 4, plus its `Touch`. `place` stands for a line of the source. */
+export type TouchHook = (address: number, bytes: number, slot: number, place: number) => void;
 
 /** How the releases and acquires of one key pair up. */
 export const enum Pairing {
@@ -51,6 +66,8 @@ export const enum Pairing {
 export interface Observer {
   /** Comes before the access. It covers `count` elements of `layout`, from `first` on. */
   access?(segment: SegmentName, access: Access, layout: Layout, first: number, count: number): void;
+  /** The call reads or writes this image's own side of a transfer. With `inStep`, once all have entered its next step. */
+  local?(buffer: LocalBuffer, access: Access, inStep?: boolean): void;
   /** Wraps an operation on `peer`; `inward` says that its data comes to this image. */
   transfer?<Result>(peer: number, bytes: number, inward: boolean, operate: () => Result): Result;
   /** Wraps a wait. */
@@ -58,19 +75,39 @@ export interface Observer {
   /** The image is about to sleep, or to end: what it has recorded must go to the job. */
   flush(ending: boolean): void;
 
-  /** Comes before the operation that other images can see; `acquire` comes after the one that saw it. */
-  release?(key: string, pairing: Pairing): void;
+  /**
+   * Comes before the operation that other images can see; `acquire` comes after the one that saw it. It orders the puts
+   * that are complete, and those to the image `after` if the operation follows them there.
+   */
+  release?(key: string, pairing: Pairing, after?: number): void;
   acquire?(key: string, pairing: Pairing, count: number): void;
+  /** Earlier puts to `image`, or to all, take effect before what follows. Without `promised`, only by this runtime's rules. */
+  completed?(image: number, promised: boolean): void;
 
   /** These are about this image's own segments. */
   named?(segment: SegmentId, label: SegmentLabel): void;
   freed?(segment: SegmentId): void;
-  /** The program is being given a view of these bytes, whose elements have this size. */
-  viewed?(segment: SegmentId, start: number, bytes: number, size: number): void;
-  /** A collective has changed this data, in an order of its own. */
-  overwritten?(data: LocalBuffer): void;
+  /** Names some of the program whose loads and stores cannot be seen. */
+  unseen?(what: string): void;
+  /** Set for a program in which only what OpenSHMEM promises counts as order, and a put can raise a flag. */
+  openShmem?: boolean;
+  /** For an instrumented module. `stackAt` gives the frames of one of its places. */
+  hookFor?(stackAt: (place: number) => string): TouchHook;
 }
 
 export function endingKey(image: number): string {
   return `end ${image}`;
 }
+
+/** As in `CheckEvent`. */
+export function segmentKey(image: number, { slot, generation }: SegmentId): string {
+  return `${image} ${slot} ${generation}`;
+}
+
+/** A key that ends with its segment. */
+export function keyIn(segment: string, kind: string, offset: number): string {
+  return `${segment}/${kind} ${offset}`;
+}
+
+/** Stands for the offset of every put that is too long to be one flag. */
+export const ANY_FLAG = -1;

@@ -8,17 +8,20 @@ export const ALL_IMAGES = -1;
 /** Every ordering call starts with this: all earlier operations take effect before the next one to `image`. */
 export function fence(image: number): void {
   if (self.endpoint.busy) complete(self.endpoint.fence, image);
+  self.observer?.completed?.(ALL_IMAGES, image === ALL_IMAGES);
 }
 
 /** Waits until earlier operations on `image` have taken effect, and orders this image's loads and stores. */
 export function quiet(image: number): void {
   if (self.endpoint.busy) complete(self.endpoint.quiet, image);
   self.memory.fence();
+  self.observer?.completed?.(image, true);
 }
 
 /** Waits until all that this image has sent has arrived, messages included. */
 export function drain(): void {
   complete(self.endpoint.drain, ALL_IMAGES);
+  self.observer?.completed?.(ALL_IMAGES, true);
 }
 
 function complete(wait: (image: number) => void, image: number): void {

@@ -3,7 +3,7 @@ import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/shm/lock
 import { fail } from "../base/call.js";
 import { checkAborted, checkMayWait, failAborted, isAborted, journal } from "../rma/abort.js";
 import { self } from "../rma/image.js";
-import { fence } from "../rma/order.js";
+import { ALL_IMAGES, fence } from "../rma/order.js";
 import { nudges, stepLock } from "../rma/signal.js";
 import type { Target } from "../rma/target.js";
 import { waitUntil } from "../rma/wait.js";
@@ -80,6 +80,8 @@ export class QueueLock {
   /** An ordering call. */
   release(): void {
     fence(this.target.image);
+    // OpenSHMEM promises that too.
+    self.observer?.completed?.(ALL_IMAGES, true);
     this.held = false;
     journal?.locks.delete(this);
     const { outcome, holder } = this.step(LockVerb.Release);

@@ -29,8 +29,8 @@ export function errorStop(codeOrMessage: number | string = 1): never {
 
 function leave(call: string, kind: "stop" | "fail", extra: unknown): never {
   beginGlobal(call, extra);
-  self.observer?.release?.(endingKey(self.image), Pairing.Latest);
   drain();
+  self.observer?.release?.(endingKey(self.image), Pairing.Latest);
   reportProgress(true);
   return self.host.end({ kind });
 }

@@ -23,7 +23,7 @@ export function createObserver(
     transfer: tracer.transfer.bind(tracer),
     wait: tracer.wait.bind(tracer),
     flush(ending: boolean): void {
-      flush(ending);
+      flush();
       tracer.flush(ending);
     },
   });

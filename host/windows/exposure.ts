@@ -79,8 +79,9 @@ export class Exposure {
   }
 
   /** The program's memory, as `local` gives it. */
-  view(segment: Segment): Uint8Array {
-    return this.mirror === null && !this.borrowed ? self.heap.lend(segment, this.local) : this.local;
+  view(): Uint8Array {
+    if (this.mirror !== null) self.observer?.unseen?.("the private copy of a separate window");
+    return this.local;
   }
 
   /** Leaves the program's memory with all that was put into the window. */

@@ -135,7 +135,7 @@ export class LocalWindow extends OpenedWindow {
   /** For loads and stores; in the separate model, the private copy. */
   get local(): Uint8Array {
     this.begin("local of");
-    return this.listing.exposure.view(this.listing.data);
+    return this.listing.exposure.view();
   }
 
   /** Reconciles the private and public copies; in the unified model, orders this image's loads and stores. */

@@ -37,6 +37,7 @@ export class Part<Kind extends Target = Target> {
     if (this.own !== null || !this.coherent || self.control.statusOf(image) === Status.Failed) {
       return { size, dispUnit, memory: this.own };
     }
+    self.observer?.unseen?.("another image's memory from `query`");
     return { size, dispUnit, memory: new Uint8Array(self.process.memory(image).buffer, segment.address + skew, size) };
   }
 

@@ -52,7 +52,7 @@ export class CoWindow extends TeamWindow {
   /** This image's part, for loads and stores; in the separate model, its private copy. */
   get local(): Uint8Array {
     this.begin("local of");
-    return this.exposure.view(this.segment.segment);
+    return this.exposure.view();
   }
 
   query(image: number): WindowPart {

@@ -147,6 +147,21 @@ describe.runIf(needs(CHROMIUM))("the playground", { timeout: 240_000 }, () => {
     expect([0, 1, 2, 3].map((image) => count(signatures.map((signer) => signer === image)))).toEqual([36, 36, 36, 36]);
   });
 
+  test.each([
+    ["heat", START + 'const u = world.allocate("f64", 4);'],
+    ["waves", START.replace("await ", "") + "const u = world.allocate<f64>([4]);"],
+  ])("the checker marks a load through local, in the language of %s", async (demo, start) => {
+    await open(`#${demo}`);
+    await page.check("#check");
+    const put = "if (world.image == 0) u.on(1).put(u);";
+    const read = "if (world.image == 1) console.log(u.local[0].toString());";
+    await run([start, put, "world.sync();", read].join("\n"));
+    expect((await ending(page)).status).toMatch(/with no race$/);
+    await run([start, put, read].join("\n"));
+    await page.getByText("Data race", { exact: true }).first().waitFor();
+    expect(await markedLines()).toEqual([put, read]);
+  });
+
   test("the deadlock is reported at its line, on a phone too", async () => {
     await open("#deadlock", { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
     const { status, output } = await ending(page);

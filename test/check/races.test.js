@@ -1,15 +1,6 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { cli, folderWith, ROOT, run } from "../job/support.js";
-
-/** The reports in `text`, each as "element, then image:line of both sides". */
-function racesIn(text) {
-  const report = /data race: element (.+?) on image (\d+).*\n {2}image (\d+) .*:(\d+)\n {2}image (\d+) .*:(\d+)/g;
-  return [...text.matchAll(report)]
-    .map(([, element, owner, a, lineA, b, lineB]) => `${element} on ${owner}: ${a}:${lineA} ${b}:${lineB}`)
-    .sort();
-}
+import { run } from "../job/support.js";
+import { racesIn } from "./support.js";
 
 const NAP = "const nap = (who) => image === who && Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 40);";
 
@@ -90,6 +81,17 @@ describe.each(["-n 3", "-n 3 --procs 3"])("--check, with %s", (placement) => {
     expect(code).toBe(1);
   });
 
+  test("an in-place collective writes, and an accumulate orders no put to another image", async () => {
+    const source = `const make = (name) => world.allocate("f64", 8, { name });
+  { const a = make("collective"), team = world.split(image >> 1); if (image < 2) team.sum(a);
+    if (image === 2) a.on(0).at(1); }
+  { const a = make("unflushed"), flag = make("flag"); if (image === 0) { a.on(2).set(0, 1); flag.on(1).section([0, 1]).accumulate("sum", 1); }
+    if (image === 1) { while (flag.atomic(0).load() < 1); a.on(2).at(0); } }
+  world.sync();`;
+    const { stderr } = await run(`${placement} --check`, source);
+    expect(racesIn(stderr)).toEqual(["[0] of unflushed on 2: 0:4 1:5", "[1] of collective on 0: 0:2 2:3"]);
+  });
+
   test("accepts accesses that are ordered, disjoint or atomic", async () => {
     expect(await run(`${placement} --check`, ORDERED)).toEqual({ code: 0, stdout: "99\n99\n", stderr: "" });
   });
@@ -114,32 +116,13 @@ test("says so when a lost process leaves the rest of the job unchecked", async (
   expect(stderr).toContain("the check for races stopped early: process 1 was lost");
 });
 
-describe("the examples", () => {
-  const source = (name) => readFileSync(join(ROOT, `examples/${name}.ts`), "utf8");
-  const check = (text, args) =>
-    cli(["run", "-n", 3, "--check", "main.ts", ...args], { cwd: folderWith({ "main.ts": text }) }).done;
-
-  test.each([
-    ["heat", [48, 20], /^const after = .*\n.*$/m],
-    ["transpose", [30], /^world\.sync\(\);$/m],
-    ["wavefront", [30], /^ *if \(me > 0\) arrived\.wait\(\);$/m],
-    ["hash-table", [], /^ *lock\.(acquire|release)\(owner\);$/gm],
-  ])("%s is clean as it is, and reported without its synchronisation", async (name, args, sync) => {
-    expect(await check(source(name), args)).toMatchObject({ code: 0, stderr: "" });
-    // The wavefront's last image could find its corner wrong, and end the job, before any other has put anything.
-    const broken = source(name)
-      .replace(sync, "")
-      .replace(/^if \(me === images - 1\)/m, "world.sync(); $&");
-    const { code, stderr } = await check(broken, args);
-    expect(racesIn(stderr)).not.toEqual([]);
-    expect(code).not.toBe(0);
-  });
-
-  test.each([
-    ["histogram", []],
-    ["matmul", [12]],
-    ["ragged", []],
-  ])("%s is clean", async (name, args) => {
-    expect(await check(source(name), args)).toMatchObject({ code: 0, stderr: "" });
-  });
+test("a strided put is one short record, and polling a count takes linear time", async () => {
+  const source = `const a = world.allocate("f64", 16e6), event = world.event();
+    if (image === 0) a.on(1).section([0, 16e6, 2]).put(1);
+    if (image === 0) for (let k = 0; k < 20_000; k++) event.post(1);
+    world.sync();
+    while (event.count > 0) event.wait();
+    console.log(a.local[2]);`;
+  const { stdout, ...rest } = await run("-n 2 --procs 2 --check", source);
+  expect([stdout.split("\n").sort(), rest]).toEqual([["", "0", "1"], { code: 0, stderr: "" }]);
 });

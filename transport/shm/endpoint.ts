@@ -7,7 +7,7 @@ import { Mailbox } from "./mailbox.js";
 import type { OnFault, RemoteSegment, Wire } from "./remote-segment.js";
 import type { ProcessMemory } from "./process-memory.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
-import { sharedSegment } from "./twinned-segment.js";
+import { SharedSegment } from "./shared-segment.js";
 import { Waiter, type WaitHooks } from "./waiter.js";
 
 /** A long message goes in fragments of this size, so that the receiver copies one out while the next is copied in. */
@@ -41,7 +41,7 @@ export class Endpoint {
 
   /** In reach the segment must be open. Across the wire its owner checks that, at each operation. */
   segment(image: number, slot: number, generation: number): RemoteSegment {
-    if (this.wire === null || this.process.has(image)) return sharedSegment(this.process, image, slot);
+    if (this.wire === null || this.process.has(image)) return new SharedSegment(this.process, image, slot);
     return this.wire.segment(image, slot, generation);
   }
 

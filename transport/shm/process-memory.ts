@@ -16,8 +16,8 @@ export const STAGING_BYTES = 2 ** 18;
 export const CELLS = 2 ** 12;
 export const CELL_BYTES = 384;
 
-/** An image's mutexes: its stripe locks, then a cache line each for its inbox and for its heap's twin. */
-export const MUTEX_BYTES = STRIPE_LOCK_BYTES + 2 * GRANULE;
+/** An image's mutexes: its stripe locks, then a cache line for its inbox. */
+export const MUTEX_BYTES = STRIPE_LOCK_BYTES + GRANULE;
 
 /** Offsets in an image's control block, which lies outside Wasm memory so as to leave that to the heap. */
 const INBOX = DOORBELL_BYTES;
@@ -32,13 +32,10 @@ export interface Geometry {
   readonly heapBytes: number;
   readonly stripeLocks: number;
   readonly inboxLock: number;
-  readonly twinLock: number;
   readonly system: number;
   readonly systemBytes: number;
   readonly heapTree: number;
   readonly slotTree: number;
-  /** Where a copy of the heap starts; 0 unless the job is checked for races. */
-  readonly twin: number;
   readonly slotBytes: number;
 }
 
@@ -97,22 +94,17 @@ export function createProcessMemory(
   heap: number,
   kernels: WebAssembly.Module,
   guest?: GuestMemory,
-  twins = false,
   mapper?: Mapper,
 ): ProcessMemory {
-  if (twins && guest !== undefined) {
-    throw new Error("the race checker covers TypeScript and JavaScript programs, and not compiled ones");
-  }
-  const geometry = measure(heap, placement.images, twins);
+  const geometry = measure(heap, placement.images);
   const first = guest?.reserved ?? PAGE;
   const everyProcess = [...Array(placement.processes).keys()];
   // Scratch areas are not mapped, so all processes use the same addresses, and the one with most threads sets the size.
   const scratchBytes = (Math.max(...everyProcess.map((other) => placement.imagesOf(other).length)) + 1) * SCRATCH_BYTES;
   const fitting = Math.floor((MEMORY_BYTES - first - scratchBytes) / geometry.slotBytes);
   if (fitting < 1) {
-    const copies = geometry.twin === 0 ? 1 : 2;
-    const overhead = first + scratchBytes + measure(MEMORY_BYTES, placement.images, false).slotBytes - MEMORY_BYTES;
-    const most = Math.floor((MEMORY_BYTES - overhead) / copies / 2 ** 20);
+    const overhead = first + scratchBytes + measure(MEMORY_BYTES, placement.images).slotBytes - MEMORY_BYTES;
+    const most = Math.floor((MEMORY_BYTES - overhead) / 2 ** 20);
     throw new RangeError(`a heap of ${heap} bytes does not fit a Wasm memory: give --heap at most ${most}M`);
   }
   const domain = mapper ? everyProcess.filter((other) => mapper.files[other]) : [process];
@@ -161,7 +153,7 @@ export function createProcessMemory(
 
 /** The most that `GuestMemory.reserved` can be, however the job is placed. */
 export function roomForGuest(heap: number, images: number): number {
-  const { slotBytes } = measure(heap, images, false);
+  const { slotBytes } = measure(heap, images);
   return Math.floor((MEMORY_BYTES - (images + 1) * SCRATCH_BYTES - slotBytes) / PAGE) * PAGE;
 }
 
@@ -169,19 +161,16 @@ export function roundUp(value: number, unit: number): number {
   return Math.ceil(value / unit) * unit;
 }
 
-function measure(heap: number, images: number, twins: boolean): Geometry {
+function measure(heap: number, images: number): Geometry {
   const heapBytes = roundUp(heap, GRANULE);
   const stripeLocks = roundUp(heapBytes, 4096);
   const system = stripeLocks + roundUp(MUTEX_BYTES, 4096);
   const systemBytes = systemOffsets(images).pairs + images * 4;
   const heapTree = system + roundUp(systemBytes, GRANULE);
   const slotTree = heapTree + roundUp(Allocator.treeBytes(heapBytes / GRANULE), GRANULE);
-  const end = roundUp(slotTree + Allocator.treeBytes(SLOTS), PAGE);
-  const twin = twins ? end : 0;
-  const slotBytes = twins ? roundUp(twin + heapBytes, PAGE) : end;
+  const slotBytes = roundUp(slotTree + Allocator.treeBytes(SLOTS), PAGE);
   const inboxLock = stripeLocks + STRIPE_LOCK_BYTES;
-  const twinLock = inboxLock + GRANULE;
-  return { heapBytes, stripeLocks, inboxLock, twinLock, system, systemBytes, heapTree, slotTree, twin, slotBytes };
+  return { heapBytes, stripeLocks, inboxLock, system, systemBytes, heapTree, slotTree, slotBytes };
 }
 
 function createSlot(memory: number, base: number, block: Uint8Array): Slot {

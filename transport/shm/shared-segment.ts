@@ -17,7 +17,7 @@ export class SharedSegment implements RemoteSegment {
   private latestLock: { offset: number; state: Int32Array } | null = null;
 
   constructor(
-    protected readonly process: LocalProcess,
+    private readonly process: LocalProcess,
     readonly image: number,
     slot: number,
   ) {

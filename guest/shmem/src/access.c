@@ -66,6 +66,7 @@ void shmem_gather_(void *dest, const void *source, const int *positions, size_t 
 void shmem_put_signal_(void *dest, const void *source, size_t bytes, uint64_t *at, uint64_t signal, int op, int image) {
   if (op != SHMEM_SIGNAL_SET && op != SHMEM_SIGNAL_ADD) shmem_fail_("%d is not a signal operator", op);
   coarray_put(image, symmetric(dest, bytes), source, bytes, NULL, NULL);
+  shmem_fence();
   if (op == SHMEM_SIGNAL_SET) shmem_signal_set(at, signal, image);
   else shmem_signal_add(at, signal, image);
 }

@@ -18,6 +18,9 @@ void shmem_fail_(const char *format, ...) {
 // Calls of shmem_init that no shmem_finalize has matched yet.
 static int depth;
 
+// Tells the race checker to count only the order that OpenSHMEM promises.
+__asm__(".section .custom_section.coarray.openshmem,\"\",@\n.ascii \"1.6\"");
+
 void shmem_init(void) {
   static bool has_scope;
   if (depth++ > 0) return;

@@ -1,13 +1,14 @@
 // Stacks of a compiled program, in terms of its source.
 
 import { TraceMap, traceSegment } from "@jridgewell/trace-mapping";
-import type { Move } from "../module/confine.js";
+import { Reader, SectionId, type Section } from "../../base/wasm-binary.js";
+import { offsetBefore, type Move } from "../module/edit.js";
 import { LINES_SECTION, type LineMap } from "./line-map.js";
 
 export interface Loaded {
   readonly module: WebAssembly.Module;
-  /** Where the code lay in the file, where it starts in the module that runs, and how its parts have moved. */
-  readonly code: { readonly original: readonly number[]; readonly loaded: number; readonly moves: readonly Move[] };
+  /** Where the code lay in the file, where it starts in the module that runs, and how each rewrite moved its parts. */
+  readonly code: { readonly original: readonly number[]; readonly loaded: number; readonly passes: readonly Move[][] };
 }
 
 // V8 writes "at name (place)" or "at place"; other engines write "name@place".
@@ -25,11 +26,30 @@ export function inSourceTerms(stack: string, guest: Loaded): string {
   const frames = stack.split("\n").flatMap((text) => {
     const match = WASM_FRAME.exec(text);
     if (match === null) return [];
-    const offset = Number(match[3]) - guest.code.loaded;
-    const [to, from] = guest.code.moves.findLast(([to]) => to <= offset) ?? [0, 0];
-    return framesAt(map, guest.code.original[0] + from + offset - to, match[1] ?? match[2] ?? "", text);
+    const { original, loaded, passes } = guest.code;
+    const offset = passes.reduceRight((at, moves) => offsetBefore(moves, at), Number(match[3]) - loaded);
+    return framesAt(map, original[0] + offset, match[1] ?? match[2] ?? "", text);
   });
   return frames.length === 0 ? stack : frames.join("\n");
+}
+
+/** Tells whether an offset in the code section is in the user's source. Without a line map, all is. */
+export function usersCode(sections: readonly Section[], original: readonly number[]): (place: number) => boolean {
+  const readers = sections.filter(({ id }) => id === SectionId.Custom).map(({ body }) => new Reader(body));
+  const reader = readers.find((it) => it.name() === LINES_SECTION);
+  const map = parseMap(reader?.bytes.subarray(reader.at), original);
+  return (place) => map === null || (traceSegment(map, 0, original[0] + place)?.length ?? 1) > 1;
+}
+
+/** The frame of an offset in the file's code section. Code that was merged from several lines gets the line before it. */
+export function stackAt(place: number, guest: Loaded): string {
+  const map = mapOf(guest);
+  const [start] = guest.code.original;
+  for (let at = start + place; map !== null && at >= start; at--) {
+    const [, source, line = -1, column] = traceSegment(map, 0, at) ?? [];
+    if (line >= 0) return `    at ${map.sources[source!]}:${line + 1}:${column! + 1}`;
+  }
+  return "";
 }
 
 function framesAt(map: TraceMap, offset: number, outermost: string, text: string): string[] {
@@ -57,8 +77,13 @@ function mapOf(guest: Loaded): TraceMap | null {
   if (!maps.has(guest)) {
     maps.set(guest, null);
     const [section] = WebAssembly.Module.customSections(guest.module, LINES_SECTION);
-    const map: LineMap | undefined = section && JSON.parse(new TextDecoder().decode(section));
-    if (String(map?.x_code) === String(guest.code.original)) maps.set(guest, new TraceMap(map!));
+    maps.set(guest, parseMap(section, guest.code.original));
   }
   return maps.get(guest)!;
+}
+
+/** Null if there is no map, or it was made for other code. */
+function parseMap(section: ArrayBuffer | Uint8Array | undefined, original: readonly number[]): TraceMap | null {
+  const map: LineMap | undefined = section && JSON.parse(new TextDecoder().decode(section));
+  return String(map?.x_code) === String(original) ? new TraceMap(map!) : null;
 }

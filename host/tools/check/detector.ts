@@ -1,4 +1,5 @@
 import type { SegmentLabel } from "../../rma/observer.js";
+import { forEachRow } from "./boxes.js";
 import { Clocks } from "./clocks.js";
 import type { CheckEvent } from "./events.js";
 import { Shadow, type Earlier } from "./shadow.js";
@@ -10,14 +11,28 @@ export interface Party {
 }
 
 export interface Race {
-  /** Its label may come after the race was found. */
-  readonly segment: { readonly image: number; label?: SegmentLabel };
+  readonly kind: "race";
+  /** Whose memory it is in, and how that reads as an array. */
+  readonly image: number;
+  readonly label: SegmentLabel | undefined;
   readonly offset: number;
   /** In order of image. */
   readonly parties: readonly [Party, Party];
 }
 
-type Segment = Race["segment"] & { readonly shadow: Shadow };
+/** An index that a view of `local` does not have. */
+export interface Stray {
+  readonly kind: "stray";
+  readonly name: string;
+  readonly index: number;
+  readonly length: number;
+  readonly parties: readonly [Party];
+}
+
+export type Finding = Race | Stray;
+
+/** The first label is the whole segment's. A compiled program may add one for each of its blocks. */
+type Segment = { readonly image: number; readonly labels: SegmentLabel[]; readonly shadow: Shadow };
 type Stream = { events: CheckEvent[]; head: number; readonly sites: Omit<Party, "image">[] };
 
 /** One for each pair of images and of calls. */
@@ -25,9 +40,12 @@ const MOST_RACES = 1000;
 
 /** Replays the records of all images with vector clocks, and finds conflicting accesses that nothing orders. */
 export class RaceDetector {
-  readonly races: Race[] = [];
+  /** The parts of the program that no image could record. */
+  readonly unseen = new Set<string>();
   /** Why the rest of the job went unchecked, if it did. */
   blindness: string | undefined;
+  /** Not yet handed out. A race waits here for its segment's label, which only the owner sends. */
+  private pending: { readonly segment?: Segment; readonly finding: Finding }[] = [];
   private readonly clocks: Clocks;
   private readonly streams: Stream[];
   private readonly segments = new Map<string, Segment>();
@@ -56,6 +74,17 @@ export class RaceDetector {
     }
   }
 
+  /** Each finding is given once. */
+  news(last = false): Finding[] {
+    const { pending } = this;
+    this.pending = pending.filter(({ segment }) => !last && segment?.labels.length === 0);
+    return pending
+      .filter((entry) => !this.pending.includes(entry))
+      .map(({ segment, finding }) =>
+        finding.kind === "race" ? { ...finding, label: labelAt(segment!, finding.offset) } : finding,
+      );
+  }
+
   /** With synchronisations missing from the record, every further report could be false. */
   giveUp(cause: string): void {
     this.blindness ??= cause;
@@ -81,43 +110,72 @@ export class RaceDetector {
   }
 
   private apply(image: number, event: CheckEvent): void {
+    const { clocks } = this;
     switch (event.kind) {
       case "site":
         return void (this.streams[image].sites[event.site] = { call: event.call, stack: event.stack });
       case "release":
-        return this.clocks.release(image, event.key, event.pairing);
-      case "acquire":
-        return this.clocks.acquire(image, event.key, event.pairing, event.count);
-      case "named":
-        return void (this.segment(event.segment).label = event.label);
+        return clocks.release(image, event.key, event.pairing, event.after);
+      case "acquire": {
+        const { keys, pairing, count, flag } = event;
+        for (const key of keys) clocks.acquire(image, key, pairing, count);
+        return flag && this.segment(flag.segment).shadow.settle(clocks.of[image], flag.offset, flag.bytes);
+      }
+      case "complete":
+        return clocks.complete(image, event.target);
+      case "fence":
+        return clocks.fence(image);
+      case "named": {
+        const { labels } = this.segment(event.segment);
+        const same = labels.findLastIndex(({ start }) => start === event.label.start);
+        return void (labels[same > 0 ? same : labels.length] = event.label);
+      }
       case "freed":
+        clocks.forget(event.segment);
         return void this.segments.delete(event.segment);
+      case "outside": {
+        const { name, index, length } = event;
+        return void this.pending.push({
+          finding: { kind: "stray", name, index, length, parties: [this.party(image, event.site)] },
+        });
+      }
+      case "unseen":
+        return void this.unseen.add(event.what);
       case "blind":
         return this.giveUp(event.cause);
       case "access": {
-        const { access, site, ranges } = event;
+        const { access, site } = event;
         const segment = this.segment(event.segment);
         const onRace = (earlier: Earlier, offset: number): void =>
           this.note(segment, offset, earlier, { image, access, site });
-        for (let k = 0; k < ranges.length; k += 2) {
-          segment.shadow.access(image, access, site, this.clocks.of[image], ranges[k], ranges[k + 1], onRace);
-        }
+        forEachRow(event.boxes, (low, high) =>
+          segment.shadow.access(image, access, site, clocks.of[image], low, high, onRace),
+        );
       }
     }
   }
 
   private segment(key: string): Segment {
-    let segment = this.segments.get(key);
-    if (segment === undefined) this.segments.set(key, (segment = { image: parseInt(key), shadow: new Shadow() }));
-    return segment;
+    const image = parseInt(key);
+    return this.segments.get(key) ?? this.segments.set(key, { image, labels: [], shadow: new Shadow(image) }).get(key)!;
+  }
+
+  private party(image: number, site: number): Party {
+    return { image, ...this.streams[image].sites[site] };
   }
 
   private note(segment: Segment, offset: number, a: Earlier, b: Earlier): void {
     if (a.image > b.image) [a, b] = [b, a];
     const key = `${a.image} ${a.site} ${b.image} ${b.site}`;
-    if (this.races.length === MOST_RACES || this.known.has(key)) return;
+    if (this.known.size === MOST_RACES || this.known.has(key)) return;
     this.known.add(key);
-    const party = ({ image, site }: Earlier): Party => ({ image, ...this.streams[image].sites[site] });
-    this.races.push({ segment, offset, parties: [party(a), party(b)] });
+    const parties = [this.party(a.image, a.site), this.party(b.image, b.site)] as const;
+    this.pending.push({ segment, finding: { kind: "race", image: segment.image, label: undefined, offset, parties } });
   }
+}
+
+function labelAt({ labels }: Segment, offset: number): SegmentLabel | undefined {
+  const has = ({ start, size, extents }: SegmentLabel): boolean =>
+    offset >= start && offset < start + extents.reduce((bytes, extent) => bytes * extent, size);
+  return labels.findLast(has) ?? labels[0];
 }

@@ -2,21 +2,43 @@
 
 import type { Access, Pairing, SegmentLabel } from "../../rma/observer.js";
 
-/** Byte ranges, as pairs of start and end. */
-export type Ranges = readonly number[] | Uint32Array;
-
 /** `segment` is "image slot generation". */
 export type CheckEvent =
   /** Defines the number by which accesses name a call and its stack. */
   | { readonly kind: "site"; readonly site: number; readonly call: string; readonly stack: string }
-  | Readonly<{ kind: "access"; segment: string; access: Access; site: number; ranges: Ranges }>
+  /** boxes.ts has the format. */
+  | Readonly<{ kind: "access"; segment: string; access: Access; site: number; boxes: readonly number[] }>
   /** Tickets come from one counter for the job, so they put these two kinds in an order that really happened. */
-  | { readonly kind: "release"; readonly ticket: number; readonly key: string; readonly pairing: Pairing }
-  | Readonly<{ kind: "acquire"; ticket: number; key: string; pairing: Pairing; count: number }>
+  | Readonly<{ kind: "release"; ticket: number; key: string; pairing: Pairing; after?: After }>
+  | Readonly<{ kind: "acquire"; ticket: number; keys: readonly string[]; pairing: Pairing; count: number; flag?: Flag }>
+  /** The puts to an image, or with -1 to all, are complete. */
+  | { readonly kind: "complete"; readonly target: number }
+  | { readonly kind: "fence" }
   | { readonly kind: "named"; readonly segment: string; readonly label: SegmentLabel }
   | { readonly kind: "freed"; readonly segment: string }
+  | {
+      readonly kind: "outside";
+      readonly site: number;
+      readonly index: number;
+      readonly length: number;
+      readonly name: string;
+    }
+  | { readonly kind: "unseen"; readonly what: string }
   /** The image can draw no more tickets. */
   | { readonly kind: "blind"; readonly cause: string };
+
+/** A release follows the puts to `target`: all so far, or those before the latest fence. */
+export interface After {
+  readonly target: number;
+  readonly fenced: boolean;
+}
+
+/** The bytes in which an acquire has seen another image's put, which is thereby complete. */
+export interface Flag {
+  readonly segment: string;
+  readonly offset: number;
+  readonly bytes: number;
+}
 
 /** With `confirm`, the image waits for an answer, so that it cannot outrun the job's analysis. */
 export type CheckReport = Readonly<{ kind: "check"; events: readonly CheckEvent[]; confirm: boolean }>;

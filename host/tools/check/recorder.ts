@@ -1,45 +1,39 @@
-import { Status } from "../../../transport/shm/control.js";
 import type { Layout } from "../../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { AtomicOp, TypeCode } from "../../../transport/memory/types.js";
-import { describeCall, firstInCall, hasCode } from "../../base/call.js";
-import { self, SYSTEM } from "../../rma/image.js";
-import {
-  Access,
-  type Observer,
-  type Pairing,
-  type SegmentId,
-  type SegmentLabel,
-  type SegmentName,
-} from "../../rma/observer.js";
+import { Status } from "../../../transport/shm/control.js";
+import { describeCall, hasCode } from "../../base/call.js";
 import { DECISION_TAG } from "../../rma/host.js";
+import { self, SYSTEM } from "../../rma/image.js";
 import { receive } from "../../rma/messages.js";
+import { Access, ANY_FLAG, keyIn, Pairing, segmentKey, Touch } from "../../rma/observer.js";
+import type { Observer, SegmentId, SegmentLabel, SegmentName, TouchHook } from "../../rma/observer.js";
+import { ALL_IMAGES } from "../../rma/order.js";
 import type { CheckEvent, CheckReport } from "./events.js";
-import { addElements } from "./ranges.js";
+import { AccessLog, Run } from "./log.js";
 import { Sites } from "./sites.js";
-import { forgetStores, Watched } from "./stores.js";
 
-/** In events and range ends: the size at which a report is sent, and at which the image waits for the job to catch up. */
-const BATCH = 2 ** 12;
-const AHEAD = 2 ** 16;
-const REPORT_COST = 32;
-/** Between two synchronisations, stores to a small array are traced to the line that took `local` this many times. */
-const SITES_PER_SEGMENT = 8;
-const SMALL_BYTES = 2 ** 16;
-
-interface View {
-  readonly watched: Watched;
-  site: number;
-  uses: number;
-}
+/** In numbers: the size at which a report is sent, and at which the image waits for the job to catch up. */
+const BATCH = 2 ** 14;
+const AHEAD = 2 ** 18;
+const REPORT_COST = 128;
+/** An access is reported within about this time, also by an image that never synchronises. */
+const HOLD_MS = 200;
 
 /** Records the accesses and synchronisations of one image, for the job's `RaceDetector`. */
 export class Recorder implements Observer {
+  readonly log = new AccessLog(() => this.grown());
+  readonly sites: Sites;
+  openShmem = false;
   private events: CheckEvent[] = [];
-  private weight = 0;
   private unconfirmed = 0;
-  private readonly sites: Sites;
-  private readonly views = new Map<string, View>();
+  /** When what it holds must be sent; Infinity if it holds nothing. */
+  private deadline = Infinity;
+  private timed = false;
+  /** The images to which puts may be on their way. */
+  private readonly targets = new Set<number>();
+  private inStep: { site: number; access: Access; base: number; layout: Layout }[] = [];
+  private readonly told = new Set<string>();
   /** Set once image 0, which hands out the tickets, has failed. */
   private blind = false;
 
@@ -51,66 +45,114 @@ export class Recorder implements Observer {
   }
 
   access(name: SegmentName, access: Access, layout: Layout, first: number, count: number): void {
-    if (this.blind) return;
-    const segment = keyOf(name.image, name);
-    const site = this.sites.here(describeCall());
-    const last = this.events.at(-1);
-    const same = last?.kind === "access" && last.segment === segment && last.site === site && last.access === access;
-    const ranges = same ? (last.ranges as number[]) : [];
-    const before = ranges.length;
-    addElements(ranges, layout, first, count);
-    if (!same) this.events.push({ kind: "access", segment, access, site, ranges });
-    this.weight += 1 + ranges.length - before;
-    if (this.weight >= BATCH) this.send(true);
+    if (name.image !== self.image && access !== Access.Read && access !== Access.AtomicRead)
+      this.targets.add(name.image);
+    this.log.add(this.sites.here(describeCall()), access, segmentKey(name.image, name), layout, first, count);
+    this.grown();
   }
 
-  release(key: string, pairing: Pairing): void {
-    this.synchronise((ticket) => ({ kind: "release", ticket, key, pairing }));
+  local({ memory, array, base, layout }: LocalBuffer, access: Access, inStep = false): void {
+    // No heap starts at address 0, and asking a small array for its buffer is slow.
+    const own =
+      memory === null ? array!.byteOffset > 0 && array!.buffer === self.memory.buffer : memory === self.memory;
+    if (!own || layout.length === 0) return;
+    const site = this.sites.here(describeCall());
+    base += array?.byteOffset ?? 0;
+    if (inStep) this.inStep.push({ site, access, base, layout });
+    else this.log.addOwn(site, access, base, layout);
+  }
+
+  release(key: string, pairing: Pairing, target?: number): void {
+    const after = target === undefined ? undefined : { target, fenced: this.openShmem };
+    this.synchronise((ticket) => ({ kind: "release", ticket, key, pairing, after }));
   }
 
   acquire(key: string, pairing: Pairing, count: number): void {
-    this.synchronise((ticket) => ({ kind: "acquire", ticket, key, pairing, count }));
+    this.synchronise((ticket) => ({ kind: "acquire", ticket, keys: [key], pairing, count }));
+    for (const { site, access, base, layout } of this.inStep.splice(0)) this.log.addOwn(site, access, base, layout);
   }
 
-  named(segment: SegmentId, label: SegmentLabel): void {
-    this.events.push({ kind: "named", segment: keyOf(self.image, segment), label });
+  completed(target: number, promised: boolean): void {
+    if (this.openShmem && !promised) return;
+    if (target === ALL_IMAGES ? this.targets.size === 0 : !this.targets.delete(target)) return;
+    if (target === ALL_IMAGES) this.targets.clear();
+    this.note({ kind: "complete", target });
   }
 
-  freed(own: SegmentId): void {
-    const segment = keyOf(self.image, own);
-    const view = this.views.get(segment);
-    if (view !== undefined) this.recordStores(segment, view);
-    this.views.delete(segment);
-    this.events.push({ kind: "freed", segment });
+  named(id: SegmentId, label: SegmentLabel): void {
+    const segment = segmentKey(self.image, id);
+    const low = self.heap.table.address(id.slot);
+    this.log.regions.add({ segment, name: label.name, low, high: low + self.heap.table.bytes(id.slot) });
+    this.note({ kind: "named", segment, label });
   }
 
-  viewed(own: SegmentId, start: number, bytes: number, size: number): void {
-    const segment = keyOf(self.image, own);
-    let view = this.views.get(segment);
-    if (view === undefined) {
-      view = { watched: new Watched(self.heap.table.address(own.slot) + start, start, bytes, size), site: 0, uses: 0 };
-      this.views.set(segment, view);
-    } else if (view.uses >= SITES_PER_SEGMENT) {
-      return;
-    } else if (bytes <= SMALL_BYTES) {
-      this.recordStores(segment, view);
+  freed(id: SegmentId): void {
+    const segment = segmentKey(self.image, id);
+    this.note({ kind: "freed", segment });
+    this.log.regions.remove(segment);
+  }
+
+  unseen(what: string): void {
+    if (!this.told.has(what)) this.note({ kind: "unseen", what });
+    this.told.add(what);
+  }
+
+  hookFor(stackAt: (place: number) => string): TouchHook {
+    const siteOf = ["load", "store"].map((call) => this.sites.of(call, stackAt));
+    const runs: (Run | undefined)[] = [];
+    return (address, bytes, slot, place) => {
+      const touch: Touch = slot & 3;
+      if (touch === Touch.Flag) this.sawFlag(address >>> 0, bytes);
+      else if (touch === Touch.Fence) this.note({ kind: "fence" });
+      else if (bytes !== 0) {
+        while (runs.length <= slot) runs.push(undefined);
+        (runs[slot] ??= new Run(this.log, touch as number, siteOf[touch])).add(address >>> 0, bytes >>> 0, place);
+      }
+    };
+  }
+
+  /** An atomic load of this image's own memory, which is how a program waits for a put or an update. */
+  sawFlag(address: number, bytes: number): void {
+    for (const { segment, low, high } of this.log.regions.near(address)) {
+      if (address < low || address >= high) continue;
+      const flag = { segment, offset: address - low, bytes };
+      const keys = [flag.offset, ANY_FLAG].map((offset) => keyIn(segment, "atomic", offset));
+      this.synchronise((ticket) => ({ kind: "acquire", ticket, keys, pairing: Pairing.Latest, count: 1, flag }));
     }
-    view.uses++;
-    view.site = this.sites.here("store through local");
   }
 
-  overwritten(data: LocalBuffer): void {
-    forgetStores(data);
+  /** Comes before an atomic store to this image's own memory. */
+  raiseFlag(address: number): void {
+    for (const { segment, low, high } of this.log.regions.near(address)) {
+      if (address >= low && address < high) this.release(keyIn(segment, "atomic", address - low), Pairing.Latest);
+    }
   }
 
-  flush(ending: boolean): void {
-    if (ending) this.recordAllStores();
-    if (this.events.length > 0) this.send(false);
+  flush(): void {
+    if (this.deadline < Infinity) this.send(false);
+  }
+
+  /** After the accesses so far. */
+  note(event: CheckEvent): void {
+    this.unconfirmed += this.log.size + 4;
+    this.log.take(this.events);
+    this.events.push(event);
+    this.grown();
+  }
+
+  private grown(): void {
+    if (this.log.size + this.events.length >= BATCH) return this.send(true);
+    const now = performance.now();
+    if (now > this.deadline) return this.send(true);
+    if (this.deadline === Infinity) this.deadline = now + HOLD_MS;
+    if (!this.timed) self.host.loop.later(() => ((this.timed = false), this.flush()), HOLD_MS);
+    this.timed = true;
   }
 
   private synchronise(event: (ticket: number) => CheckEvent): void {
     if (this.blind) return;
-    if (firstInCall()) this.recordAllStores();
+    this.unconfirmed += this.log.size;
+    this.log.take(this.events);
     try {
       if (self.control.statusOf(0) === Status.Failed) return this.giveUp();
       // Past the observer. Drawing it may wait, and a wait sends the events so far.
@@ -129,36 +171,20 @@ export class Recorder implements Observer {
   }
 
   private giveUp(): void {
-    this.blind = true;
     this.events.push({ kind: "blind", cause: "image 0, which orders the record, has failed" });
     this.send(true);
-  }
-
-  private recordAllStores(): void {
-    for (const [segment, view] of this.views) {
-      this.recordStores(segment, view);
-      view.uses = 0;
-    }
-  }
-
-  private recordStores(segment: string, { watched, site }: View): void {
-    const ranges = Uint32Array.from(watched.takeStores());
-    if (ranges.length > 0) this.events.push({ kind: "access", segment, access: Access.Write, site, ranges });
-    this.weight += ranges.length;
+    this.blind = true;
   }
 
   private send(mayWait: boolean): void {
-    this.unconfirmed += this.weight + REPORT_COST;
-    const confirm = mayWait && this.unconfirmed >= AHEAD;
-    this.report({ kind: "check", events: this.events, confirm });
+    this.unconfirmed += this.log.size + REPORT_COST;
+    this.log.take(this.events);
+    const confirm = mayWait && !this.blind && this.unconfirmed >= AHEAD;
+    if (!this.blind) this.report({ kind: "check", events: this.events, confirm });
     this.events = [];
-    this.weight = 0;
+    this.deadline = Infinity;
     if (!confirm) return;
     this.unconfirmed = 0;
     receive(DECISION_TAG, () => "for the race checker");
   }
-}
-
-function keyOf(image: number, { slot, generation }: SegmentId): string {
-  return `${image} ${slot} ${generation}`;
 }

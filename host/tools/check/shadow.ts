@@ -1,4 +1,5 @@
 import { Access } from "../../rma/observer.js";
+import type { Clock } from "./clocks.js";
 
 const PAGE_BITS = 14;
 const PAGE = 2 ** PAGE_BITS;
@@ -41,7 +42,7 @@ class Marks {
         this.sites[unit] = site;
       }
     }
-    this.latest = time;
+    this.latest = Math.max(this.latest, time);
   }
 
   private refine(shift: number): void {
@@ -61,12 +62,14 @@ class Marks {
 export class Shadow {
   private readonly pages = new Map<number, Marks[]>();
 
+  constructor(private readonly owner: number) {}
+
   /** Notes an access to bytes [low, high), and reports the earlier ones that conflict and are not ordered before it. */
   access(
     image: number,
     access: Access,
     site: number,
-    clock: Int32Array,
+    clock: Clock,
     low: number,
     high: number,
     onRace: (earlier: Earlier, offset: number) => void,
@@ -80,13 +83,29 @@ export class Shadow {
       for (const marks of page) {
         if (marks.image === image) {
           if (marks.access === access) own = marks;
-        } else if (marks.latest > clock[marks.image] && conflict(marks.access, access)) {
-          findUnordered(marks, clock[marks.image], from, to, base, onRace);
+        } else if (conflict(marks.access, access)) {
+          const known = this.isPut(marks) ? clock.ofPuts(marks.image, this.owner) : clock.of(marks.image);
+          if (marks.latest > known) findUnordered(marks, known, from, to, base, onRace);
         }
       }
       if (own === undefined) page.push((own = new Marks(image, access)));
-      own.mark(from, to, clock[image], site);
+      own.mark(from, to, clock.of(image), site);
     }
+  }
+
+  /** The owner has seen what these few bytes hold, so the puts to them that it knows of have arrived. */
+  settle(clock: Clock, offset: number, bytes: number): void {
+    const from = offset % PAGE;
+    for (const marks of this.pages.get(offset - from) ?? []) {
+      const time = marks.times[from >> marks.shift];
+      if (this.isPut(marks) && time > 0 && time <= clock.of(marks.image))
+        marks.mark(from, Math.min(from + bytes, PAGE), 0, 0);
+    }
+  }
+
+  /** Whether it may take effect after its call has returned. */
+  private isPut({ image, access }: Marks): boolean {
+    return image !== this.owner && (access === Access.Write || access === Access.AtomicWrite);
   }
 }
 
@@ -106,6 +125,6 @@ function findUnordered(
 }
 
 function conflict(a: Access, b: Access): boolean {
-  const writes = (access: Access): boolean => access === Access.Write || access === Access.AtomicWrite;
+  const writes = (access: Access): boolean => access !== Access.Read && access !== Access.AtomicRead;
   return (writes(a) || writes(b)) && (a < Access.AtomicRead || b < Access.AtomicRead);
 }

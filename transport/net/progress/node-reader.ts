@@ -38,8 +38,7 @@ export class SocketReader {
   ) {
     const { process, image } = outbox.endpoint;
     this.input = new Views(share.sockets);
-    this.unshared =
-      process.processMemory.slots.filter(Boolean).length === 1 && process.processMemory.geometry.twin === 0;
+    this.unshared = process.processMemory.slots.filter(Boolean).length === 1;
     this.receiver = new Receiver(process, share, this.deliver, (peer, buffer, at) => {
       const own = buffer.view.getInt32(at + Reply.To, true) === image && this.caughtUp();
       if (own) outbox.replies.accept(peer, buffer, at);

@@ -3,8 +3,7 @@ import { SIZE } from "../../memory/types.js";
 import { Status } from "../../shm/control.js";
 import type { LocalProcess } from "../../shm/local-process.js";
 import { Fault } from "../../shm/remote-segment.js";
-import type { SharedSegment } from "../../shm/shared-segment.js";
-import { sharedSegment } from "../../shm/twinned-segment.js";
+import { SharedSegment } from "../../shm/shared-segment.js";
 import { decodeRequests, readTag, type Decoded, type Ends } from "../protocol/decode.js";
 import {
   BULK,
@@ -130,7 +129,7 @@ export class Server {
     const table = this.process.segments(to);
     const fault = this.process.control.status[to] === Status.Failed ? Fault.Failed : table.fault(slot, generation);
     if (fault !== 0) return fault;
-    this.segment = sharedSegment(this.process, to, slot);
+    this.segment = new SharedSegment(this.process, to, slot);
     this.bytes = table.bytes(slot);
     // The image may have given the slot to another segment meanwhile.
     if (table.fault(slot, generation) !== 0) return Fault.Stale;

@@ -1,0 +1,51 @@
+// The bytes of accesses, as one list of numbers. A box is its rank, its offset, the length of each of its rows in bytes,
+// and a count and a stride for each axis. So a strided access is a few numbers, however many elements it has.
+
+import { Cursor } from "../../../transport/copy/cursor.js";
+import type { Layout } from "../../../transport/copy/layout.js";
+import { SIZE } from "../../../transport/memory/types.js";
+import { Views } from "../../../transport/memory/views.js";
+
+/** For a cursor that only counts. */
+const NOWHERE = new Views(new ArrayBuffer(0));
+
+/** `count` pieces of `bytes` each. */
+export function addRun(boxes: number[], offset: number, bytes: number, count: number, stride: number): void {
+  if (count === 1 || stride === 0) boxes.push(0, offset, bytes);
+  else if (Math.abs(stride) > bytes) boxes.push(1, offset, bytes, count, stride);
+  else boxes.push(0, offset + Math.min(0, (count - 1) * stride), bytes + (count - 1) * Math.abs(stride));
+}
+
+/** Adds `count` elements of a layout from `first` on, `shift` bytes further on. */
+export function addElements(boxes: number[], layout: Layout, first: number, count: number, shift = 0): void {
+  const size = SIZE[layout.type];
+  if (count === 0) return;
+  if (layout.index === null && count === layout.length) {
+    const { counts, strides } = layout;
+    const rank = strides[counts.length - 1] === size ? counts.length - 1 : counts.length;
+    boxes.push(rank, layout.offset + shift, size * (counts[rank] ?? 1));
+    for (let axis = 0; axis < rank; axis++) boxes.push(counts[axis], strides[axis]);
+    return;
+  }
+  const cursor = new Cursor(NOWHERE, shift, layout, first);
+  for (const stop = first + count; cursor.position < stop;) {
+    cursor.seek();
+    const isRun = layout.index === null || layout.ends !== null;
+    const length = isRun ? Math.min(cursor.count, stop - cursor.position) : 1;
+    addRun(boxes, cursor.addressOf(0), size, length, cursor.stride);
+    cursor.position += length;
+  }
+}
+
+export function forEachRow(boxes: readonly number[], visit: (low: number, high: number) => void): void {
+  const walk = (offset: number, bytes: number, axis: number, end: number): void => {
+    if (axis === end) return visit(offset, offset + bytes);
+    const stride = boxes[axis + 1];
+    for (let left = stride === 0 ? 1 : boxes[axis]; left > 0; left--, offset += stride) {
+      if (axis + 2 === end) visit(offset, offset + bytes);
+      else walk(offset, bytes, axis + 2, end);
+    }
+  };
+  for (let at = 0; at < boxes.length; at += 3 + 2 * boxes[at])
+    walk(boxes[at + 1], boxes[at + 2], at + 3, at + 3 + 2 * boxes[at]);
+}

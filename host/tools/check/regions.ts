@@ -1,0 +1,45 @@
+// From an address in this image's memory to the segments that have it. A window can lie over a coarray, so there may be several.
+
+export interface Region {
+  readonly segment: string;
+  readonly name: string;
+  readonly low: number;
+  readonly high: number;
+}
+
+const PAGE = 2 ** 16;
+const NONE: readonly Region[] = [];
+
+export class Regions {
+  private readonly bySegment = new Map<string, Region>();
+  private readonly byPage = new Map<number, Region[]>();
+
+  add(region: Region): void {
+    if (this.bySegment.has(region.segment)) return;
+    this.bySegment.set(region.segment, region);
+    for (const page of pagesOf(region)) this.byPage.set(page, [...this.onPage(page), region]);
+  }
+
+  remove(segment: string): void {
+    const region = this.bySegment.get(segment);
+    this.bySegment.delete(segment);
+    for (const page of region ? pagesOf(region) : []) {
+      const others = this.onPage(page).filter((other) => other !== region);
+      if (others.length > 0) this.byPage.set(page, others);
+      else this.byPage.delete(page);
+    }
+  }
+
+  /** Those that may have `address`. */
+  near(address: number): readonly Region[] {
+    return this.onPage(Math.floor(address / PAGE));
+  }
+
+  private onPage(page: number): readonly Region[] {
+    return this.byPage.get(page) ?? NONE;
+  }
+}
+
+function* pagesOf({ low, high }: Region): Generator<number> {
+  for (let page = Math.floor(low / PAGE); page * PAGE < high; page++) yield page;
+}

@@ -1,0 +1,204 @@
+// What instrumented modules call. Each hook gives back the value that it is given.
+
+import type { TypedArray } from "../../../transport/memory/types.js";
+import { Handle } from "../../base/handle.js";
+import { self } from "../../rma/image.js";
+import { Access } from "../../rma/observer.js";
+import { HOOKS, type Instrumenter } from "./instrument.js";
+import { Run } from "./log.js";
+import { Recorder } from "./recorder.js";
+
+const FILLING = /^(set|fill|copyWithin|sort|reverse)$/;
+const READING: unknown[] = [Array, JSON, console, globalThis.Buffer];
+const TypedArrayClass = Object.getPrototypeOf(Int8Array);
+
+/** Makes this thread's image ready for instrumented modules. */
+export function installHooks({ places, unseen }: Pick<Instrumenter, "places" | "unseen">): void {
+  if (!(self.observer instanceof Recorder)) return;
+  Object.defineProperty(globalThis, HOOKS, { value: new ScriptHooks(self.observer, places) });
+  for (const what of unseen) self.observer.unseen(what);
+}
+
+/** One expression of the program, and the array that it last met. */
+class Site {
+  view: unknown = null;
+  /** -1 if the array is not in this image's memory. */
+  address = -1;
+  size = 0;
+  length = 0;
+  reported = false;
+
+  constructor(readonly run: Run) {}
+}
+
+class ScriptHooks {
+  /** What the latest `hold` or `aim` was given. The code reads them before anything else runs. */
+  array: unknown = null;
+  index: unknown = 0;
+  /** The address and bytes that the `Atomics` call under way loads. */
+  private flag: [number, number] | null = null;
+  /** By number, for each kind of access. */
+  private readonly loads: (Site | undefined)[] = [];
+  private readonly stores: (Site | undefined)[] = [];
+  private readonly siteOf: ((place: number) => number)[];
+
+  constructor(
+    private readonly recorder: Recorder,
+    places: readonly string[],
+  ) {
+    const calls = ["load", "store", "atomic load", "atomic update"];
+    this.siteOf = calls.map((call) => recorder.sites.of(`${call} through local`, (place) => places[place]));
+  }
+
+  hold<V>(array: V): V {
+    return (this.array = array);
+  }
+
+  load<V>(array: unknown, index: V, place: number): V {
+    this.element(this.loads[place] ?? this.open(Access.Read, place), array, index, place);
+    return index;
+  }
+
+  store<V>(array: unknown, index: V, place: number): V {
+    this.element(this.stores[place] ?? this.open(Access.Write, place), array, index, place);
+    return index;
+  }
+
+  /** The left side of an assignment. `assign` follows. */
+  aim<V>(array: unknown, index: V): V {
+    this.array = array;
+    return (this.index = index);
+  }
+
+  update<V>(array: unknown, index: V, place: number): V {
+    return this.aim(array, this.load(array, index, place));
+  }
+
+  assign<V>(array: unknown, index: unknown, value: V, place: number): V {
+    this.store(array, index, place);
+    return value;
+  }
+
+  /** A loop may end early, or synchronise between two elements. */
+  iterate(source: unknown, place: number): unknown {
+    return isOwn(source) && !(source instanceof DataView) ? this.elementsOf(source, place) : source;
+  }
+
+  copy<V>(source: V, place: number): V {
+    if (isOwn(source)) this.range(source, Access.Read, place);
+    return source;
+  }
+
+  /** A method is about to be called. */
+  call(receiver: unknown, method: string, place: number, args: unknown[]): unknown[] {
+    const [first, second] = args;
+    if (receiver === Atomics) {
+      if (isOwn(first)) this.atomic(first as TypedArray, method, Number(second), place);
+    } else if (ArrayBuffer.isView(receiver)) {
+      if (method === "set") this.copy(first, place);
+      if (isOwn(receiver)) this.method(receiver, method, args, place);
+    } else if (receiver instanceof Handle || READING.includes(receiver) || TypedArrayClass.isPrototypeOf(receiver)) {
+      for (const value of args)
+        for (const item of Array.isArray(value) && method === "allToAll" ? value : [value]) this.copy(item, place);
+    }
+    return args;
+  }
+
+  /** An `Atomics` call has returned. */
+  loaded<V>(value: V): V {
+    const { flag } = this;
+    this.flag = null;
+    if (flag !== null) this.recorder.sawFlag(...flag);
+    return value;
+  }
+
+  private element(site: Site, array: unknown, index: unknown, place: number): void {
+    if (array !== site.view && !this.meet(site, array)) return;
+    const { address, size } = site;
+    if (address < 0 || typeof index !== "number") return;
+    if (index >>> 0 === index && index < site.length) site.run.add(address + index * size, size, place);
+    else this.outside(site, index, place);
+  }
+
+  private meet(site: Site, array: unknown): boolean {
+    if (!ArrayBuffer.isView(array)) return false;
+    site.view = array;
+    site.address = isOwn(array) && !(array instanceof DataView) ? array.byteOffset : -1;
+    site.size = (array as TypedArray).BYTES_PER_ELEMENT ?? 1;
+    site.length = (array as TypedArray).length ?? 0;
+    return true;
+  }
+
+  private open(access: Access.Read | Access.Write, place: number): Site {
+    const sites = access === Access.Read ? this.loads : this.stores;
+    while (sites.length <= place) sites.push(undefined);
+    return (sites[place] = new Site(new Run(this.recorder.log, access, this.siteOf[access])));
+  }
+
+  private outside(site: Site, index: number, place: number): void {
+    if (site.reported) return;
+    site.reported = true;
+    const { address, length } = site;
+    const region = this.recorder.log.regions.near(address).find(({ low, high }) => address >= low && address <= high);
+    const access = this.stores[place] === site ? Access.Write : Access.Read;
+    this.recorder.note({
+      kind: "outside",
+      site: this.siteOf[access](place),
+      index,
+      length,
+      name: region?.name ?? "an array",
+    });
+  }
+
+  private *elementsOf(array: TypedArray, place: number): Generator<number | bigint> {
+    for (let k = 0; k < array.length; k++) yield array[this.load(array, k, place)];
+  }
+
+  private method(view: ArrayBufferView, method: string, args: readonly unknown[], place: number): void {
+    const [first, second, third] = args as number[];
+    const bits = /\d+$/.exec(method)?.[0];
+    if (bits !== undefined) {
+      const start = Math.trunc(first) || 0;
+      return this.range(view, method[0] === "s" ? Access.Write : Access.Read, place, start, start + Number(bits) / 8);
+    }
+    const { length } = view as TypedArray;
+    const clamp = (index: number | undefined, otherwise: number): number => {
+      const whole = index === undefined ? otherwise : Math.trunc(index) || 0;
+      return whole < 0 ? Math.max(0, length + whole) : Math.min(whole, length);
+    };
+    let [start, stop] = [0, length];
+    if (method === "set") [start, stop] = [second ?? 0, (second ?? 0) + ((args[0] as TypedArray)?.length ?? 0)];
+    else if (method === "at") [start, stop] = [clamp(first, 0), clamp(first, 0) + 1];
+    else if (method === "slice") [start, stop] = [clamp(first, 0), clamp(second, length)];
+    else if (method === "fill" || method === "copyWithin") [start, stop] = [clamp(second, 0), clamp(third, length)];
+    if (method === "copyWithin") {
+      const to = clamp(first, 0);
+      const count = Math.min(stop - start, length - to);
+      this.range(view, Access.Read, place, start, start + count);
+      [start, stop] = [to, to + count];
+    }
+    this.range(view, FILLING.test(method) ? Access.Write : Access.Read, place, start, stop);
+  }
+
+  /** Like the runtime's atomics it races with no other, and can be a flag. */
+  private atomic(array: TypedArray, method: string, index: number, place: number): void {
+    this.range(array, method === "load" ? Access.AtomicRead : Access.AtomicWrite, place, index, index + 1);
+    const address = array.byteOffset + index * array.BYTES_PER_ELEMENT;
+    if (method !== "load") this.recorder.raiseFlag(address);
+    if (method !== "store") this.flag = [address, array.BYTES_PER_ELEMENT];
+  }
+
+  private range(view: ArrayBufferView, access: Access, place: number, start = 0, stop = Infinity): void {
+    const size = (view as TypedArray).BYTES_PER_ELEMENT ?? 1;
+    const bytes = Math.min(stop * size, view.byteLength) - start * size;
+    if (!(bytes > 0 && start >= 0)) return;
+    const { log } = this.recorder;
+    log.addRun(this.siteOf[access](place), access, view.byteOffset + start * size, bytes, 1, 0);
+    log.grown();
+  }
+}
+
+function isOwn(value: unknown): value is TypedArray | DataView {
+  // No heap starts at address 0, and asking a small array for its buffer is slow.
+  return ArrayBuffer.isView(value) && value.byteOffset > 0 && value.buffer === self.memory.buffer;
+}

@@ -1,0 +1,91 @@
+import { describe, expect, test } from "vitest";
+import { coarray, compile, needsClang, overSockets, save } from "../abi/support.js";
+import { needsFortran } from "../fortran/support.js";
+import { linesIn } from "./support.js";
+
+const check = (program, processes = 1) =>
+  coarray(["run", "--timeout", 50, "--check", ...`-n 3 --procs ${processes}`.split(" "), program]);
+
+/** PE 0 runs line 5 and PE 1 line 6; both are given as one line each. */
+const inC = (...cases) => `#include <shmem.h>
+#include <string.h>
+volatile long sink; int main(void) { shmem_init(); int me = shmem_my_pe();
+${cases
+  .map(
+    ([zero, one]) => `{ static long data[4], flag, lock; static uint64_t signal; long *heap = shmem_calloc(64, 8);
+  if (me == 0) { ${zero} }
+  if (me == 1) { ${one} } shmem_barrier_all(); }`,
+  )
+  .join("\n")}
+shmem_finalize(); }`;
+
+const WAIT = "shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);";
+const LOCKED = "shmem_set_lock(&lock); shmem_long_p(data, shmem_long_g(data, 2) + 1, 2); shmem_clear_lock(&lock);";
+const ORDERED = [
+  ["shmem_long_p(data, 7, 1); shmem_fence(); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0]; flag = 0;`],
+  ["shmem_long_p(heap, 7, 1); shmem_fence(); shmem_long_atomic_inc(&flag, 1);", `${WAIT} sink = heap[0];`],
+  [
+    "shmem_long_p(data, 7, 2); shmem_quiet(); shmem_long_atomic_set(&flag, 1, 1);",
+    `${WAIT} sink = shmem_long_g(data, 2);`,
+  ],
+  ["data[1] = 7; shmem_long_p(&flag, 1, 1);", `${WAIT} sink = shmem_long_g(data + 1, 0);`],
+  [
+    "shmem_long_put_signal(heap, data, 4, &signal, 1, SHMEM_SIGNAL_ADD, 1);",
+    "shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 1); sink = heap[3];",
+  ],
+  [LOCKED, LOCKED],
+  ["shmem_long_p(data, 7, 1);", "data[1] = 1;"],
+];
+const RACY = [
+  ["shmem_long_p(data, 7, 1);", "sink = data[0];"],
+  ["sink = shmem_long_g(heap + 40, 1);", "memset(heap, 1, 400);"],
+  // No fence; and a fence orders only the puts to one PE.
+  ["shmem_long_p(data, 7, 1); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
+  ["shmem_long_p(data, 7, 1); shmem_long_atomic_set(&flag, 1, 1);", `${WAIT} sink = data[0];`],
+  ["shmem_long_p(data, 7, 2); shmem_fence(); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = shmem_long_g(data, 2);`],
+  ["shmem_long_p(data, 7, 1);", "shmem_long_put(heap, data, 4, 2);"],
+];
+
+describe.runIf(needsClang()).each([1, 3, overSockets(3)])("OpenSHMEM C in %s processes", (processes) => {
+  test("flags, signals and locks order accesses", async () => {
+    const module = await compile("cc", save("ordered.c", inC(...ORDERED)));
+    expect(await check(module, processes)).toMatchObject({ code: 0, stderr: "" });
+  });
+
+  test("what OpenSHMEM does not order is a race, at both lines", async () => {
+    const { code, stderr } = await check(await compile("cc", save("racy.c", inC(...RACY))), processes);
+    expect(linesIn(stderr)).toEqual(RACY.map((_, k) => `${5 + 3 * k} ${6 + 3 * k}`).sort());
+    expect(code).toBe(1);
+  });
+});
+
+test.runIf(needsFortran())("Fortran is checked, with its own numbers for images", async () => {
+  const source = (between) => `program p
+  use iso_fortran_env
+  type(event_type) :: ready[*]
+  integer :: a(4)[*], b[*]
+  a = 0; b = 0; sync all
+  if (this_image() == 1) a(2)[2] = 7
+  ${between[0]}
+  if (this_image() == 2) print *, a(2)
+  if (this_image() == 3) b = 5
+  ${between[1]}
+  if (this_image() == 1) print *, b[3]
+end`;
+  const event = "if (this_image() == 1) event post (ready[2]); if (this_image() == 2) event wait (ready)";
+  const pair = "if (this_image() /= 2) sync images (4 - this_image())";
+  expect(await check(save("ordered.f90", source([event, pair])))).toMatchObject({ code: 0, stderr: "" });
+  const { code, stderr } = await check(save("racy.f90", source(["", ""])));
+  expect([code, linesIn(stderr)]).toEqual([1, ["11 9", "6 8"]]);
+  expect(stderr).toMatch(/on image 2, .*\n {2}image 1 .*racy.f90:6\n {2}image 2 +load +racy.f90:8/);
+});
+
+test("AssemblyScript is checked, with the names of its coarrays", async () => {
+  const source = `import { init } from "coarray";
+const world = init(), a = world.allocate<f64>([2, 4], { name: "a" });
+if (world.image == 0) a.on(1).put(a);
+if (world.image == 1) console.log(a.local[6].toString());`;
+  const { code, stderr } = await check(await compile("build", save("racy.ts", source)));
+  expect([code, linesIn(stderr)]).toEqual([1, ["3 4"]]);
+  expect(stderr).toContain("element [1, 2] of a on image 1");
+});

@@ -1,0 +1,148 @@
+import { describe, expect, test } from "vitest";
+import { launch } from "../../dist/index.js";
+import { cli, folderWith, job, PRELUDE, program, run } from "../job/support.js";
+import { racesIn } from "./support.js";
+
+/** Each touches element 5 of `v`, and is a store if marked so. */
+const TOUCHES = [
+  ["v[5]"],
+  ["v.subarray(4)[1]"],
+  ["({ inner: { v } }).inner?.v[5]"],
+  ["new Uint8Array(v.buffer, v.byteOffset)[43]"],
+  ["new DataView(v.buffer, v.byteOffset).getFloat64(40)"],
+  ["v.at(-3)"],
+  ["v.slice(5, 6)"],
+  ["v.reduce((x, y) => x + y)"],
+  ["[...v]"],
+  ["Array.from(v)"],
+  ["new Float64Array(v)"],
+  ["new Float64Array(8).set(v)"],
+  ["for (const x of v) void x"],
+  ["const [, , , , , x] = v"],
+  ["coarray.fold('sum', (x) => x, a)"],
+  ["b.on(0).put(v)"],
+  ["v[5] = 0", true],
+  ["v[5]++", true],
+  ["v[5] += 2", true],
+  ["[v[5]] = [1]", true],
+  ["v.fill(1, 5, 6)", true],
+  ["v.set([1], 5)", true],
+  ["v.copyWithin(5, 0, 1)", true],
+  ["v.sort()", true],
+  ["a.assign((x) => x + 1, b)", true],
+  ["b.on(0).get(v)", true],
+];
+
+/** A report has room for ten races. */
+const BATCHES = [0, 9, 18].map((first) => TOUCHES.slice(first, first + 9));
+
+const lineOf = (touch, k, other, between) =>
+  `{ const a = world.allocate("f64", 8, { name: "a${k}" }), b = world.allocate("f64", 8), v = a.local;` +
+  ` if (image === 0) a.on(1).${other}; ${between} if (image === 1) { ${touch}; } }`;
+
+describe.each(BATCHES.map((batch) => [batch[0][0], batch]))("accesses through local, from %s on", (_, batch) => {
+  const source = (other, between = "") =>
+    batch.map(([touch, stores], k) => lineOf(touch, k, other(stores), between)).join("\n");
+  const rival = (stores) => (stores ? "at(5)" : "set(5, 1)");
+
+  test("race with another image's, each at its line", async () => {
+    const { code, stderr } = await run("-n 2 --check", source(rival));
+    expect(racesIn(stderr)).toEqual(batch.map((_, k) => `[5] of a${k} on 1: 0:${k + 1} 1:${k + 1}`));
+    expect(code).toBe(1);
+  });
+
+  test("do not after a sync, and nor do two loads", async () => {
+    const loads = source((stores) => (stores ? "length" : "at(5)"));
+    expect(await run("-n 2 --check", `${source(rival, "world.sync();")}\n${loads}`)).toMatchObject({
+      code: 0,
+      stderr: "",
+    });
+  });
+});
+
+test("a view is followed into other modules of every kind", async () => {
+  const cwd = folderWith({
+    "main.ts": `${PRELUDE} import { one } from "./one.ts"; import { two } from "./two.mjs"; import three from "./three.cjs";
+      const a = world.allocate("i32", 3, { name: "a" });
+      if (image === 0) a.on(1).put(1); else one(a.local), two(a.local), three(a.local);`,
+    "one.ts": "type View = Int32Array;\n\nexport const one = (v: View) => v[0];",
+    "two.mjs": "export const two = (v) => v[1];",
+    "three.cjs": "// Plain.\nmodule.exports = (v) => v[2];",
+  });
+  const { stderr } = await cli(["run", "-n", 2, "--check", "main.ts"], { cwd }).done;
+  expect(stderr.match(/(?<=load through local .*)\b\w+\.\w+:\d+$/gm).sort()).toEqual([
+    "one.ts:3",
+    "three.cjs:2",
+    "two.mjs:1",
+  ]);
+});
+
+test("an instrumented program means the same, and its errors keep their places", async () => {
+  const source = `const log = [], note = (x) => (log.push(x), x), none = null, o = { list: [[1, 2], [3]], f: [function () { return this.length; }] };
+    note(o).list[note(0)][note(1)] += note(5)
+    o.list[1][0]++
+    note(none?.list[0].map(String)); note(o?.list
+      .map((x) => x.join("+"))); note(o.missing?.[0][1]); note(o.f[0]()); note(o.list.slice((0), (1),)); note((o.list).slice());
+    class A { #p = [7]; static K = [Map]; get() { return this.#p[0]; } }
+    class B extends A { get() { return super["get"]() + [1][await_]; } } const await_ = 0;
+    note(new B().get()); note(new A.K[0]().size); note(o.list[await 1][0]); note(delete o.list[1]);
+    [o.list[0][0], o.list[0][1] = 4] = [o.list[0][1]]; for (o.list[2] of "ab") note(o.list[2]);
+    o.list[3] ??= [1, , 3].map(/* ( */ (x) => x); note(Math.max(...o.list[0])); note(\`\${o.list[0]}\`);
+    try { o.list[0][0].x[1].y; } catch (error) { note(error.name + /:\\d+(?=:\\d+)/.exec(error.stack)); }
+    console.log(JSON.stringify([log, o]));`;
+  const [plain, checked] = await Promise.all(["-n 1", "-n 1 --check"].map((flags) => run(flags, source)));
+  expect(plain.stdout).toContain("TypeError:11");
+  expect(checked).toEqual(plain);
+});
+
+test("an index outside local is reported once", async () => {
+  const source = `const v = world.allocate("f64", 4, { name: "u" }).local;
+    for (let k = 0; k < 9; k++) v[k] = 1;
+    v[-1];`;
+  const { code, stderr } = await run("-n 2 --check", source);
+  expect(stderr.match(/index out of range.*\n.*/g)).toEqual([
+    expect.stringMatching(/\[4\] in a view of u that has 4 elements\n {2}image \d +store through local +main.ts:2/),
+    expect.stringMatching(/\[-1\] .*\n.* load through local +main.ts:3/),
+  ]);
+  expect(code).toBe(1);
+});
+
+test("Atomics on local wait for a flag", async () => {
+  const source = `const a = world.allocate("i32", 2);
+    if (image === 0) { a.on(1).set(1, 7); a.on(1).atomic(0).store(1); }
+    else { while (Atomics.load(a.local, 0) === 0); console.log(a.local[1]); }`;
+  expect(await run("-n 2 --check", source)).toEqual({ code: 0, stdout: "7\n", stderr: "" });
+});
+
+test("a clean run names what it could not see", async () => {
+  const cwd = folderWith({
+    "main.ts": `${PRELUDE} import fill from "@some/filler"; import "./other.cjs"; fill(eval("1"));`,
+    "other.cjs": 'require("node:os"); require("plain");',
+    "node_modules/@some/filler/index.js": "module.exports = () => require('inner');",
+    "node_modules/plain/index.js": "",
+    "node_modules/inner/index.js": "",
+  });
+  expect(await cli(["run", "-n", 2, "--check", "main.ts"], { cwd }).done).toMatchObject({
+    code: 0,
+    stderr:
+      "no race found, but the check cannot see loads and stores in: code from eval, the package @some/filler, the package plain\n",
+  });
+});
+
+const RACE = 'const a = world.allocate("i32", 1, { name: "a" }); if (image === 0) a.on(1).set(0, 1);';
+
+test.each(["while (a.local[0] < 2);", "a.local[0]; setInterval(() => 0, 1000);"])(
+  "a race is printed while the job runs: %s",
+  async (rest) => {
+    const running = job("-n 2 --check", `${RACE}\n${rest}`);
+    await running.seen(/data race.*\n.*\n.*\n/);
+    expect(racesIn(running.stderr)).toEqual(["[0] of a on 1: 0:1 1:2"]);
+  },
+);
+
+test("launch gives the whole report as its error, and prints it once", async () => {
+  const lines = [];
+  const options = { images: 2, check: true, onOutput: (_, line) => lines.push(line) };
+  const { exitCode, error } = await (await launch(`${program(`${RACE} a.local[0];`)}/main.ts`, options)).done;
+  expect([exitCode, racesIn(error).length, racesIn(lines.join("\n")).length]).toEqual([1, 1, 1]);
+});
