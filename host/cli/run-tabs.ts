@@ -7,9 +7,10 @@ import type { Membership } from "../job/membership.js";
 import { Listener, startChildren } from "../node/children.js";
 import { freeSite, isLoopback } from "../node/cluster/sites.js";
 import { prepareProcess } from "../node/process.js";
+import { programBytes } from "./bundle.js";
 import { parseInteger, UsageError } from "./command.js";
 import { tabsOf } from "./run-options.js";
-import { builtFiles, hostnameOf, programBytes, respondFrom } from "./site.js";
+import { builtFiles, hostnameOf, respondFrom } from "./site.js";
 import type { Run } from "./supervise.js";
 
 export async function startWithTabs(job: Membership, { values, plan, network }: Run): Promise<void> {

@@ -4,10 +4,10 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { RequestListener } from "node:http";
 import { createRequire } from "node:module";
-import { basename, dirname, extname, join } from "node:path";
+import { basename, extname, join } from "node:path";
 import { ISOLATION_HEADERS, PROGRAM_TEXT, type SiteSettings } from "../browser/site-settings.js";
 import { kindOf } from "../node/program.js";
-import { esbuildError } from "../node/transform.js";
+import { programBytes } from "./bundle.js";
 
 type Contents = string | Uint8Array;
 /** By name. A file is made when it is asked for. */
@@ -49,11 +49,6 @@ export function builtFiles(): Site {
   return new Map(readdirSync(WEB).map((name) => [name, () => readFile(new URL(name, WEB))]));
 }
 
-/** The program at `path` as one file, with all that it imports. */
-export async function programBytes(path: string): Promise<Uint8Array> {
-  return isCompiled(path) ? readFileSync(path) : bundleProgram(path);
-}
-
 /** The AssemblyScript compiler's own modules, which import each other by name. They are too large to ship twice. */
 function addCompiler(site: Site): void {
   const home = createRequire(import.meta.url).resolve("assemblyscript/package.json");
@@ -92,43 +87,6 @@ export function respondFrom(site: Site, knownHost: (host: string) => boolean): R
       answer(500, (error as Error).message);
     }
   };
-}
-
-async function bundleProgram(path: string): Promise<Uint8Array> {
-  const { build } = await import("esbuild");
-  try {
-    const { outputFiles } = await build({
-      entryPoints: [path],
-      absWorkingDir: dirname(path),
-      bundle: true,
-      write: false,
-      logLevel: "silent",
-      format: "esm",
-      platform: "browser",
-      target: "es2022",
-      sourcemap: "inline",
-      sourcesContent: false,
-      plugins: [
-        {
-          name: "coarray",
-          setup(plugin) {
-            plugin.onResolve({ filter: /^coarray$/ }, () => ({ external: true }));
-            // An import of one of Node's modules fails only if it runs.
-            plugin.onResolve({ filter: /^node:/ }, ({ path: name, kind }) =>
-              kind === "dynamic-import" ? { external: true } : { path: name, namespace: "node" },
-            );
-            plugin.onLoad({ filter: /./, namespace: "node" }, ({ path: name }) => ({
-              contents: `module.exports = {}; throw new Error(${JSON.stringify(`a page cannot import "${name}"`)});`,
-            }));
-          },
-        },
-      ],
-    });
-    return outputFiles[0].contents;
-  } catch (error) {
-    const { text, place } = esbuildError(error);
-    throw new Error(text + place, { cause: error });
-  }
 }
 
 /** The name in a Host header, without its port or brackets. */
