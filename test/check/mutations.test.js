@@ -45,6 +45,16 @@ const IMAGES = { "tutorial/sections.ts": 2, "tutorial/handover.ts": 2 };
 const UNCHECKED = ["web/demos/deadlock.ts", "tutorial/mistakes.ts"];
 /** By program and number of the synchronisation: why it orders no access. */
 const NEEDLESS = { "examples/survivors.ts 0": "it only finds failed images; all accesses are atomic" };
+/** What else a removal may be reported as. Without a drain no item arrives, and a null ends a job before the store. */
+const OTHERWISE = [
+  [/\.drain\(/, /error stop: /],
+  [/^examples\/ragged/, /data race|the reference is null/],
+];
+
+/** An exchange moves data too. What is left of it without its synchronisation is a get. */
+function without(call) {
+  return call.includes(".exchange(") ? call.replace(/exchange.*/, "get();") : call.endsWith(";") ? "{}" : "";
+}
 
 async function check(path, text) {
   for (const [pattern, shorter] of SHORTER) text = text.replace(pattern, shorter);
@@ -69,11 +79,12 @@ for (const [path, text] of PROGRAMS.filter(([path]) => !UNCHECKED.includes(path)
 
     const syncs = [...text.matchAll(SYNC)].filter(([call]) => !call.startsWith("atomic."));
     test.each(syncs.map((sync, k) => [k, sync[0], sync.index]))("without its %i: %s", async (k, call, at) => {
-      let mutant = text.slice(0, at) + (path.endsWith(".f90") ? "" : "{}") + text.slice(at + call.length);
+      let mutant = text.slice(0, at) + without(call) + text.slice(at + call.length);
       if (call.includes(".acquire(")) mutant = mutant.replace(RELEASE, "{}");
       const { code, stderr } = await check(path, mutant);
+      const report = OTHERWISE.find(([where]) => where.test(`${path} ${call}`))?.[1] ?? /data race/;
       if (`${path} ${k}` in NEEDLESS) expect([code, stderr.includes("data race")]).toEqual([0, false]);
-      else expect([code > 0, stderr]).toEqual([true, expect.stringContaining("data race")]);
+      else expect([code > 0, stderr]).toEqual([true, expect.stringMatching(report)]);
     });
   });
 }
