@@ -42,12 +42,16 @@ export async function builtOnce(name: string, inputs: readonly (string | Buffer)
   const release = await lock(entry, name);
   try {
     if (existsSync(ready)) return ready;
-    for (const left of filesIn(entry).filter((path) => path.startsWith(join(entry, "work-")))) remove(left);
     console.error(`coarray fc: preparing ${name}, once, in ${entry}`);
     const work = mkdtempSync(join(entry, "work-"));
     await runStages(await plan(work));
     renameSync(work, ready);
+    for (const left of filesIn(entry).filter((path) => path.startsWith(join(entry, "work-")))) remove(left);
     return ready;
+  } catch (error) {
+    // Two that find a stale lock at the same moment can both take it. The first to finish then wins.
+    if (existsSync(ready)) return ready;
+    throw error;
   } finally {
     await release().catch(() => undefined);
   }
@@ -59,14 +63,14 @@ export function remove(path: string): void {
 
 async function lock(entry: string, name: string): Promise<() => Promise<void>> {
   const lockfile = await import("proper-lockfile");
-  const options = { stale: STALE_MS, lockfilePath: join(entry, "lock") };
+  const options = { stale: STALE_MS, lockfilePath: join(entry, "lock"), onCompromised: () => undefined };
   for (let tries = 0; ; tries++) {
     try {
       return await lockfile.lock(entry, options);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
       if (tries === 0) console.error(`coarray fc: waiting for another build of ${name}`);
-      await sleep(200);
+      await sleep(100 + 200 * Math.random());
     }
   }
 }
