@@ -1,5 +1,6 @@
 ! The heat example in coarray Fortran. It prints the same checksum as its twins in TypeScript and C.
 !   coarray run -n 4 heat.f90 [SIZE] [STEPS]
+! @draw u halo=1 range=20..100
 program heat
   use iso_fortran_env, only: int32, int64, real64
   implicit none

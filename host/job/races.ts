@@ -87,20 +87,23 @@ export class RaceReport {
     );
     const what =
       finding.kind === "race"
-        ? `${nameElement(finding)} on image ${finding.image + first}, with no synchronisation between`
+        ? `${nameElement(finding, first)} on image ${finding.image + first}, with no synchronisation between`
         : `[${finding.index}] in a view of ${finding.name} that has ${finding.length} elements`;
     return [`${TITLES[finding.kind]}: ${what}`, ...rows].join("\n");
   }
 }
 
-function nameElement({ label, offset }: Race): string {
+/** A program whose `first` image is 1 is Fortran. The runtime does not know the lower bounds of its arrays. */
+function nameElement({ label, offset }: Race, first: number): string {
   if (label === undefined) return `byte ${offset} of the memory`;
   if (label.extents.length === 0 && label.size === 1) return `byte 0x${offset.toString(16)} of ${label.name}`;
+  if (label.extents.length === 0 && first === 1) return label.name;
   let rest = Math.floor((offset - label.start) / label.size);
   const index = [...label.extents].reverse().map((extent) => {
     const inner = rest % extent;
     rest = (rest - inner) / extent;
     return inner;
   });
+  if (first === 1) return `element (${index.map((k) => k + 1).join(", ")}) of ${label.name}, counting from 1,`;
   return `element [${index.reverse().join(", ")}] of ${label.name}`;
 }

@@ -77,6 +77,8 @@ end`;
   expect(await check(save("ordered.f90", source([event, pair])))).toMatchObject({ code: 0, stderr: "" });
   const { code, stderr } = await check(save("racy.f90", source(["", ""])));
   expect([code, linesIn(stderr)]).toEqual([1, ["11 9", "6 8"]]);
+  expect(stderr).toContain("data race: element (2) of a, counting from 1, on image 2");
+  expect(stderr).toContain("data race: b on image 3");
   expect(stderr).toMatch(/on image 2, .*\n {2}image 1 .*racy.f90:6\n {2}image 2 +load +racy.f90:8/);
 });
 

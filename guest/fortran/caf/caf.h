@@ -64,13 +64,21 @@ struct coarray {
   int depth;
   /** For a critical construct: the image whose lock is in use. */
   int host;
+  /** Null unless the plugin has found one. */
+  const char *name;
+  int corank;
   struct coarray *next;
 };
 
 /** Ends the job if the coarray is not allocated. */
 SHARED char *data_of(const struct coarray *coarray);
 SHARED bool finish_allocate_statement(void);
+SHARED bool is_being_allocated(const struct coarray *coarray);
 SHARED void free_coarrays_of_team(void);
+
+// names.c
+
+SHARED void publish_name(const struct coarray *coarray, const struct descriptor *bounds);
 
 // sections.c
 

@@ -80,10 +80,16 @@ SHARED bool finish_allocate_statement(void) {
   for (struct coarray *coarray = allocated; statement.coarrays > 0; coarray = coarray->next, statement.coarrays--) {
     size_t size = descriptor_size(coarray->variable->rank);
     coarray->bounds = memcpy(allocate_or_die(size), coarray->variable, size);
+    // After a failure the block belongs to a team of the survivors.
+    if (!statement.met_failure) publish_name(coarray, coarray->variable);
   }
   bool has_stat = statement.has_stat;
   statement = (struct allocate_statement){};
   return has_stat;
+}
+
+SHARED bool is_being_allocated(const struct coarray *coarray) {
+  return statement.coarrays > 0 && coarray == allocated && coarray->registration == ALLOCATABLE_COARRAY;
 }
 
 static void forget(struct coarray **link) {

@@ -40,6 +40,13 @@ static void insert_before(Position at, gimple *statement) {
   gsi_insert_before(&at, statement, GSI_SAME_STMT);
 }
 
+/** Leaves `at` on the new statement, if there is one. */
+static void append(Position &at, gimple *statement) {
+  if (!statement) return;
+  gimple_set_location(statement, gimple_location(gsi_stmt(at)));
+  gsi_insert_after(&at, statement, GSI_NEW_STMT);
+}
+
 static tree take_address(Position at, tree object) {
   mark_addressable(object);
   tree pointer = create_tmp_var(ptr_type_node);
@@ -47,8 +54,7 @@ static tree take_address(Position at, tree object) {
   return pointer;
 }
 
-/** It has none of the promises that gfortran makes for the library, such as that no argument is kept. */
-static tree library_function(const string &name, tree result = void_type_node) {
+tree library_function(const string &name, tree result) {
   return build_fn_decl(("_gfortran_caf_" + name).c_str(), build_varargs_function_type_list(result, NULL_TREE));
 }
 
@@ -119,12 +125,14 @@ struct Mender {
   /** For the status variable of each ALLOCATE of a coarray: its last use, which copies it to the STAT= variable. */
   std::vector<std::pair<tree, Position>> statuses;
 
-  void note_assignment(Position at, gassign *statement) {
+  void note_assignment(Position &at, gassign *statement) {
     tree target = gimple_assign_lhs(statement);
     if (component_name(target) == "data") with_data.insert(TREE_OPERAND(target, 0));
     if (component_name(target) == "span") with_span.insert(TREE_OPERAND(target, 0));
     if (!gimple_clobber_p(statement)) with_span.insert(target);
     if (!statuses.empty() && gimple_assign_rhs1(statement) == statuses.back().first) statuses.back().second = at;
+    // A static coarray's pointer is assigned once, just after its registration.
+    append(at, name_static_coarray(target));
   }
 
   void clear_unset_spans(Position at, gcall *statement) {
@@ -145,8 +153,9 @@ struct Mender {
     if (name == "is_present" || name.find("_by_ref") != string::npos) add_offset_of_dummy(at, statement, 0);
     if (name == "sendget_by_ref") add_offset_of_dummy(at, statement, 3);
     if (name == "register") {
-      tree status = pointee(statement, 4);
+      tree status = pointee(statement, 4), token = pointee(statement, 2), pointer = gimple_call_arg(statement, 2);
       replace_call(at, library_function(name), {});
+      if (token && component_name(token) == "token") append(at, name_allocatable_coarray(pointer, TREE_OPERAND(token, 0)));
       if (status && (statuses.empty() || statuses.back().first != status)) statuses.push_back({status, gsi_none()});
     }
   }
@@ -175,8 +184,8 @@ void mend_calls(function *body) {
   const char *prefix = "_gfortran_caf_";
   Mender mender;
   for (Position at = gsi_start(body->gimple_body); !gsi_end_p(at); gsi_next(&at)) {
-    if (gassign *statement = dyn_cast<gassign *>(gsi_stmt(at))) mender.note_assignment(at, statement);
     gcall *statement = dyn_cast<gcall *>(gsi_stmt(at));
+    if (gassign *assignment = dyn_cast<gassign *>(gsi_stmt(at))) mender.note_assignment(at, assignment);
     if (!statement || gimple_call_internal_p(statement)) continue;
     tree function = gimple_call_fndecl(statement);
     if (!function) {

@@ -10,9 +10,11 @@
 #include "gcc-plugin.h"
 #include "plugin-version.h"
 #include "tree.h"
-// These two come from GCC's source, not with the headers for plugins.
+#include "stringpool.h"
+// These come from GCC's source, not with the headers for plugins.
 #include "fortran/gfortran.h"
 #include "fortran/parse.h"
+#include "fortran/trans.h"
 #include "tree-pass.h"
 #include "context.h"
 #include "function.h"
@@ -113,7 +115,14 @@ void rewrite_program();
 // bounds.cc
 void hook_bounds_enquiries();
 
+// names.cc
+/** Each gives a call to follow the registration, or null if this is no coarray that has a name. */
+gcall *name_static_coarray(tree variable);
+gcall *name_allocatable_coarray(tree token, tree descriptor);
+
 // mend.cc
+/** It has none of the promises that gfortran makes for the library, such as that no argument is kept. */
+tree library_function(const string &name, tree result = void_type_node);
 /** Replaces a copy of a complex scalar coarray by the coarray. */
 bool mend_complex_coarray(tree *expression);
 void mend_calls(function *body);

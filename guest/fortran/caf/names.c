@@ -1,0 +1,46 @@
+// Gives the runtime the names and shapes of coarrays of numbers. Its arrays are row-major, so the axes are reversed.
+#include "caf.h"
+
+/** The runtime's type for the elements, or -1. */
+static int number_type(const struct descriptor *of) {
+  size_t size = of->element_size;
+  if (of->type == REAL) return size == 4 ? COARRAY_F32 : size == 8 ? COARRAY_F64 : -1;
+  if (of->type != INTEGER && of->type != LOGICAL) return -1;
+  return size == 1 ? COARRAY_I8 : size == 2 ? COARRAY_I16 : size == 4 ? COARRAY_I32 : size == 8 ? COARRAY_I64 : -1;
+}
+
+static int extent_within(const struct bounds *bounds) {
+  return bounds->upper < bounds->lower ? 0 : bounds->upper - bounds->lower + 1;
+}
+
+SHARED void publish_name(const struct coarray *coarray, const struct descriptor *of) {
+  int type = number_type(of), rank = of->rank, corank = coarray->corank, shape[MAX_RANK], coshape[MAX_RANK];
+  if (!coarray->name || type < 0) return;
+  for (int axis = 0; axis < rank; axis++) shape[rank - 1 - axis] = extent_within(&of->dim[axis]);
+  int images = coshape[0] = coarray_num_images(COARRAY_CURRENT_TEAM);
+  for (int axis = 0; axis < corank - 1; axis++) {
+    int extent = coshape[corank - 1 - axis] = extent_within(&of->dim[rank + axis]);
+    if (extent > 0 && coshape[0] % extent == 0) {
+      coshape[0] /= extent;
+    } else {
+      // The images do not fill the grid.
+      coshape[0] = images;
+      corank = 1;
+    }
+  }
+  coarray_name_block(coarray->data, coarray->name, strlen(coarray->name), type, rank, shape, corank, coshape);
+}
+
+/** The plugin calls this after `register`. Only a static coarray has its `bounds` by then. */
+void CAF(name)(struct coarray **token, const char *name, int corank, const char *bounds) {
+  struct coarray *coarray = *token;
+  if (bounds ? coarray->registration != STATIC_COARRAY : !is_being_allocated(coarray)) return;
+  coarray->name = name;
+  coarray->corank = corank;
+  if (!bounds) return;
+  // They come as a string, which is not aligned.
+  union any_descriptor aligned;
+  memcpy(&aligned, bounds, descriptor_size(0));
+  memcpy(&aligned, bounds, descriptor_size(aligned.of.rank + corank));
+  publish_name(coarray, &aligned.of);
+}
