@@ -28,7 +28,10 @@ async function measure(browser, url, screenshot) {
   // A new page has an empty cache.
   const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
   const fetched = new Set();
-  page.context().on("request", (request) => request.url().startsWith("http") && fetched.add(request.url()));
+  // The page asks for the language service only once it has drawn.
+  page
+    .context()
+    .on("request", (request) => /^http(?!.*language\.js$)/.test(request.url()) && fetched.add(request.url()));
   await page.addInitScript(countFrames);
   await page.goto(url);
   await page.waitForFunction(() => globalThis.frameTimes.length > 0, null, { polling: 100 });

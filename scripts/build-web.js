@@ -1,8 +1,11 @@
 // Builds what runs in a page: dist/browser.js, which is the package in one file, and the playground in dist/web/.
 import { readdirSync, readFileSync } from "node:fs";
+import { builtinModules } from "node:module";
 import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { declarationsFrom } from "./build-declarations.js";
+import { renderReference } from "./build-reference.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const COMMON = {
@@ -57,6 +60,14 @@ function embedding(define) {
         const texts = names.map((name) => [name.replaceAll(sep, "/"), readFileSync(join(path, name), "utf8")]);
         return { contents: JSON.stringify(Object.fromEntries(texts)), loader: "json" };
       });
+      plugin.onResolve({ filter: /\?declarations$/ }, ({ path, resolveDir }) => ({
+        path: join(resolveDir, path.replace("?declarations", "")),
+        namespace: "declarations",
+      }));
+      plugin.onLoad({ filter: /./, namespace: "declarations" }, ({ path }) => ({
+        contents: JSON.stringify(declarationsFrom(path)),
+        loader: "json",
+      }));
       // `coarray serve` puts the installed compiler beside the page.
       plugin.onResolve({ filter: /^assemblyscript\/asc$/ }, () => ({ path: "./asc.js", external: true }));
       plugin.onLoad({ filter: /\.ts$/ }, async ({ path, suffix }) => {
@@ -91,6 +102,8 @@ export async function bundleForPages(dist) {
       format: "esm",
       splitting: true,
     }),
+    // TypeScript asks for Node's modules only under Node.
+    build({ ...site, entryPoints: { language: "web/language/worker.ts" }, format: "iife", external: builtinModules }),
     build({
       ...site,
       entryPoints: ["web/styles/page.css", "web/index.html", "web/join.html", "web/icon.svg"],
@@ -98,5 +111,6 @@ export async function bundleForPages(dist) {
       loader: { ".html": "copy", ".svg": "copy" },
     }),
   ]);
-  return builds.flatMap(({ outputFiles }) => outputFiles);
+  const reference = { path: join(dist, "web/reference.html"), text: renderReference(join(root, "docs")) };
+  return [...builds.flatMap(({ outputFiles }) => outputFiles), reference];
 }

@@ -1,6 +1,6 @@
-// Builds dist/. `node scripts/build.js --fast` leaves out the type declarations, which take most of the time.
+// Builds dist/. `node scripts/build.js --fast` keeps the type declarations, which take most of the time.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -86,6 +86,7 @@ function emitDeclarations() {
 
 const { values } = parseArgs({ options: { fast: { type: "boolean" } } });
 await buildKernels();
+// The editor's help is made from them.
+if (!values.fast || !existsSync(join(dist, "types"))) emitDeclarations();
 const [[main], ...others] = await Promise.all([...NODE_ENTRIES.map(bundleForNode), bundleForPages(dist)]);
 write([{ path: main.path, text: await withConstants(main.text) }, ...others.flat()]);
-if (!values.fast) emitDeclarations();

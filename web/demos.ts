@@ -5,26 +5,14 @@ import life from "./demos/life.ts?text";
 import lostUpdate from "./demos/lost-update.ts?text";
 import mandelbrot from "./demos/mandelbrot.ts?text";
 import transpose from "./demos/transpose.ts?text";
+import type { Program } from "./program.js";
 
-/** What the playground shows: a demo, a shared program, or the program that `coarray serve` was given. */
-export interface Program {
-  readonly file: string;
-  readonly title: string;
-  readonly lesson: string;
-  readonly source: string;
-  readonly language: "typescript" | "assemblyscript";
+function demo(route: string, label: string, title: string, source: string, text: string): Program {
+  const lesson = text.replace(/\s+/g, " ");
+  return { kind: "demo", route, label, title, source, lesson, file: `${route}.ts`, language: "typescript" };
 }
 
-export interface Demo extends Program {
-  readonly id: string;
-  readonly label: string;
-}
-
-function demo(id: string, label: string, title: string, source: string, lesson: string): Demo {
-  return { id, label, title, source, lesson: lesson.replace(/\s+/g, " "), file: `${id}.ts`, language: "typescript" };
-}
-
-export const DEMOS: readonly Demo[] = [
+export const DEMOS: readonly Program[] = [
   demo(
     "heat",
     "Heat",

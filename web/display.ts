@@ -1,23 +1,29 @@
 import type { WatchedJob } from "../host/browser/launch.js";
 import { byId } from "./dom.js";
-import { drawingsOf } from "./drawing.js";
+import { drawingOf, drawingsOf, MOST_DRAWINGS, type Drawing } from "./drawing.js";
 import { Picture } from "./picture.js";
 import { Timeline } from "./timeline.js";
 import { TrafficMatrix } from "./traffic.js";
 
 /** Figures that change more often cannot be read. */
 const TRAFFIC_MS = 200;
-const HOW_TO_DRAW = 'A coarray is drawn here if it has a name: allocate("f64", shape, { name: "u" }).';
+/** A job that has drawn nothing by then is told why. */
+const PATIENCE_MS = 2000;
+const HOW_TO_DRAW = 'A coarray of real numbers is drawn here if it has a name: allocate("f64", shape, { name: "u" }).';
+const OPTIONS = "It takes halo=N, range=LOW..HIGH, and colors=heat, owner or images.";
 
 /** The pictures, the timeline and the traffic matrix. */
 export class Display {
-  private readonly pictures = byId("pictures");
+  private readonly frame = byId("pictures");
   private readonly timeline = new Timeline(byId("timeline"));
   private readonly traffic = new TrafficMatrix(byId("traffic"));
 
+  constructor(private readonly onPicture: () => void) {}
+
   /** `note` stands where the pictures will be. */
   reset(images: number, note: string): void {
-    this.showNote(note);
+    showNote(note);
+    this.frame.replaceChildren();
     this.timeline.draw(images);
     this.traffic.reset(images);
     byId("dropped").textContent = "";
@@ -26,25 +32,35 @@ export class Display {
   /** Draws a frame whenever the page can show one, and a last one when the job has ended. */
   async follow(job: WatchedJob, source: string, signal: AbortSignal): Promise<void> {
     const onPoint = source.includes("takeInput") ? (point: object) => job.send(point) : undefined;
-    const pictures = drawingsOf(source).map((drawing) => new Picture(drawing, onPoint));
-    const names = pictures.map(({ drawing }) => drawing.name);
-    if (pictures.length === 0) this.showNote(HOW_TO_DRAW);
-    this.pictures.replaceChildren(...pictures.map((picture) => picture.element));
-    let running = true;
+    const asked = drawingsOf(source);
+    const pictures = new Map<string, Picture>();
+    const add = (drawing: Drawing): void => {
+      if (pictures.has(drawing.name) || pictures.size === MOST_DRAWINGS) return;
+      pictures.set(drawing.name, new Picture(drawing, onPoint));
+      this.frame.append(pictures.get(drawing.name)!.element);
+    };
+    asked.forEach(add);
+    const began = performance.now();
+    let state = "running" as JobState;
     // A hidden tab gets no frames, and must still finish.
     let wake = (): void => undefined;
     void job.done
       .catch(() => undefined)
-      .then(() => {
-        running = false;
+      .then((result) => {
+        state = result?.exitCode === 0 ? "finished" : "failed";
         wake();
       });
     for (let last = false, counted = 0; !last;) {
-      last = !running;
+      last = state !== "running";
       const frame = last || new Promise<void>((resolve) => requestAnimationFrame((wake = () => resolve())));
-      const { snapshots, activity } = await job.look(names);
+      const { snapshots, names = [], activity } = await job.look([...pictures.keys()]);
       if (signal.aborted) return;
-      names.forEach((name, k) => snapshots.has(name) && pictures[k].draw(snapshots.get(name)!));
+      if (asked.length === 0) for (const name of names) add(drawingOf(name));
+      for (const [name, picture] of pictures) if (snapshots.has(name)) picture.draw(snapshots.get(name)!);
+      if (snapshots.size > 0) this.onPicture();
+      if (last || performance.now() - began > PATIENCE_MS) {
+        showNote(explain([...pictures.values()], names, last ? state : "running"));
+      }
       if (activity !== undefined) this.timeline.draw(activity.lanes.length, activity, last);
       if (activity !== undefined && (last || performance.now() - counted > TRAFFIC_MS)) {
         counted = performance.now();
@@ -54,11 +70,28 @@ export class Display {
       }
       await frame;
     }
-    if (!signal.aborted && pictures.every((picture) => picture.element.hidden)) this.showNote(HOW_TO_DRAW);
   }
+}
 
-  private showNote(note: string): void {
-    this.pictures.dataset.empty = note;
-    this.pictures.replaceChildren();
-  }
+type JobState = "running" | "finished" | "failed";
+
+function showNote(note: string): void {
+  if (byId("note").textContent !== note) byId("note").textContent = note;
+}
+
+/** Why a picture is missing, or not as it was asked for. `names` are those of the job's coarrays. */
+function explain(pictures: readonly Picture[], names: readonly string[], state: JobState): string {
+  if (names.length === 0 && state === "failed") return "The program ended before it had a coarray to draw.";
+  if (pictures.length === 0) return HOW_TO_DRAW;
+  const missing = pictures.filter(({ element }) => element.hidden).map(({ drawing }) => drawing.name);
+  // Its coarray may be yet to come.
+  const tooEarly = state !== "finished" && missing.length < pictures.length;
+  const known = names.length === 0 ? HOW_TO_DRAW : `The program has ${names.join(", ")}.`;
+  const absences = (tooEarly ? [] : missing).map((name) =>
+    names.includes(name)
+      ? `${name} was freed before it could be drawn, or is too large to keep.`
+      : `@draw asks for ${name}, but no coarray has that name${state === "running" ? " so far" : ""}. ${known}`,
+  );
+  const mistakes = pictures.flatMap(({ drawing }) => drawing.mistakes);
+  return [...absences, ...(mistakes.length > 0 ? [`@draw has no ${mistakes.join(" or ")}. ${OPTIONS}`] : [])].join(" ");
 }

@@ -21,8 +21,20 @@ export function tinted<E extends HTMLElement>(target: E, image: number): E {
   return target;
 }
 
+let firstImage = 0;
+
+/** Fortran counts from 1, and so does its page. */
+export function countImagesFrom(first: number): void {
+  firstImage = first;
+}
+
+export function imageNumber(image: number): number {
+  return image + firstImage;
+}
+
 export function imageTag(image: number): HTMLElement {
-  return tinted(element("span", { className: "tag", title: `image ${image}` }, String(image)), image);
+  const number = imageNumber(image);
+  return tinted(element("span", { className: "tag", title: `image ${number}` }, String(number)), image);
 }
 
 export function counted(count: number, noun: string): string {

@@ -10,24 +10,30 @@ export interface Drawing {
   readonly colors: "heat" | "owner" | "images";
   /** Null: from the least value to the greatest. */
   readonly range: readonly [number, number] | null;
+  /** Options that mean nothing. */
+  readonly mistakes: readonly string[];
 }
 
-const MOST_DRAWINGS = 4;
+export const MOST_DRAWINGS = 4;
 
-/** The drawings that `source` asks for; if none, one for each name that it seems to give to a coarray. */
+/** The drawings that `source` asks for. */
 export function drawingsOf(source: string): Drawing[] {
-  let asked = [...source.matchAll(/^[ \t]*\/\/[ \t]*@draw[ \t]+(\S+)(.*)$/gm)];
-  if (asked.length === 0) asked = [...source.matchAll(/\b(?:allocate|distribute)\([^;]*?\bname:\s*["'`]([^"'`]+)()/g)];
-  const byName = new Map(asked.map(([, name, options]) => [name, parse(name, options)]));
-  return [...byName.values()].slice(0, MOST_DRAWINGS);
+  const asked = [...source.matchAll(/^[ \t]*(\/\/|!)[ \t]*@draw[ \t]+(\S+)(.*)$/gm)].map(([, comment, name, options]) =>
+    // Fortran's names have no case, and gfortran gives them in the lower.
+    drawingOf(comment === "!" ? name.toLowerCase() : name, options),
+  );
+  return [...new Map(asked.map((drawing) => [drawing.name, drawing])).values()].slice(0, MOST_DRAWINGS);
 }
 
-function parse(name: string, options: string): Drawing {
-  const [low, high] = /\brange=(\S+?)\.\.(\S+)/.exec(options)?.slice(1).map(Number) ?? [NaN, NaN];
-  return {
-    name,
-    halo: Number(/\bhalo=(\d+)/.exec(options)?.[1] ?? 0),
-    colors: (/\bcolors=(owner|images)\b/.exec(options)?.[1] ?? "heat") as Drawing["colors"],
-    range: low < high ? [low, high] : null,
-  };
+export function drawingOf(name: string, options = ""): Drawing {
+  let drawing: Drawing = { name, halo: 0, colors: "heat", range: null, mistakes: [] };
+  for (const [option, key, value] of options.matchAll(/(\w+)\s*=\s*([^\s,;]*)/g)) {
+    const [low, high] = value.split("..").map(Number);
+    if (key === "halo" && /^\d+$/.test(value)) drawing = { ...drawing, halo: Number(value) };
+    else if (key === "range" && low < high) drawing = { ...drawing, range: [low, high] };
+    else if (key === "colors" && (value === "heat" || value === "owner" || value === "images")) {
+      drawing = { ...drawing, colors: value };
+    } else drawing = { ...drawing, mistakes: [...drawing.mistakes, option] };
+  }
+  return drawing;
 }

@@ -1,11 +1,17 @@
-import { indentWithTab } from "@codemirror/commands";
+import { indentWithTab, isolateHistory } from "@codemirror/commands";
 import { javascript } from "@codemirror/lang-javascript";
-import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
-import { setDiagnostics } from "@codemirror/lint";
-import { EditorState, Prec } from "@codemirror/state";
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { c } from "@codemirror/legacy-modes/mode/clike";
+import { fortran } from "@codemirror/legacy-modes/mode/fortran";
+import { forEachDiagnostic, setDiagnostics, type Diagnostic } from "@codemirror/lint";
+import { Annotation, Compartment, EditorState, Prec, type Extension } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { basicSetup } from "codemirror";
+import type { Language } from "../host/browser/site-settings.js";
+import { byId } from "./dom.js";
+import { languageHelp } from "./language/extensions.js";
+import { startLanguageService, type Remote } from "./language/service.js";
 
 /** Something to say at a line, which counts from 1. */
 export interface Remark {
@@ -20,7 +26,7 @@ const highlight = HighlightStyle.define([
   { tag: [tags.number, tags.bool, tags.null], color: "var(--number)" },
   { tag: tags.comment, color: "var(--quiet)", fontStyle: "italic" },
   { tag: [tags.function(tags.variableName), tags.function(tags.propertyName)], color: "var(--call)" },
-  { tag: [tags.typeName, tags.className], color: "var(--type)" },
+  { tag: [tags.typeName, tags.className, tags.standard(tags.variableName)], color: "var(--type)" },
 ]);
 
 const theme = EditorView.theme({
@@ -39,55 +45,89 @@ const theme = EditorView.theme({
     color: "var(--text)",
     borderColor: "var(--line)",
   },
+  ".cm-tooltip-autocomplete ul li[aria-selected]": { background: "var(--selection)", color: "var(--text)" },
+  ".cm-tooltip-lint": { maxWidth: "min(560px, 90vw)" },
   ".cm-line:has(.cm-lintRange-error)": {
     background: "var(--bad-ground) !important",
     boxShadow: "inset 3px 0 var(--bad)",
   },
 });
 
+const SYNTAX: Record<Language, () => Extension> = {
+  typescript: () => javascript({ typescript: true }),
+  assemblyscript: () => javascript({ typescript: true }),
+  fortran: () => StreamLanguage.define(fortran),
+  c: () => StreamLanguage.define(c),
+};
+
+/** Marks a change that is not the reader's. */
+const quiet = Annotation.define<boolean>();
+
 export class Editor {
   private readonly view: EditorView;
+  private readonly help = new Compartment();
+  private service: Remote | undefined;
+  private takesHelp = false;
 
   constructor(
     parent: HTMLElement,
     private readonly onEdit: () => void,
   ) {
     this.view = new EditorView({ parent });
+    parent.addEventListener("focusin", () => this.offerHelp());
   }
 
   get text(): string {
     return this.view.state.doc.toString();
   }
 
-  open(text: string, readOnly: boolean): void {
+  open(text: string, language: Language, readOnly: boolean): void {
+    this.takesHelp = language === "typescript" && !readOnly;
     const extensions = [
       // Ctrl+Enter belongs to the page, which runs the program.
       Prec.highest(keymap.of([{ key: "Mod-Enter", run: () => true }, indentWithTab])),
+      this.help.of(this.helpExtension()),
       basicSetup,
-      javascript({ typescript: true }),
+      SYNTAX[language](),
       syntaxHighlighting(highlight),
       theme,
       EditorState.readOnly.of(readOnly),
-      EditorView.contentAttributes.of({ "aria-label": "Program text" }),
-      EditorView.updateListener.of((update) => update.docChanged && this.onEdit()),
+      EditorView.contentAttributes.of({ "aria-label": "Program text", tabindex: "0" }),
+      EditorView.updateListener.of(({ transactions }) => {
+        if (transactions.some((change) => change.docChanged && !change.annotation(quiet))) this.onEdit();
+      }),
     ];
     this.view.setState(EditorState.create({ doc: text, extensions }));
     this.view.scrollDOM.scrollTo(0, 0);
   }
 
+  /** Ctrl+Z undoes it. With `quietly`, it does not count as an edit. */
+  replace(insert: string, quietly = false): void {
+    if (this.view.state.toText(insert).eq(this.view.state.doc)) return;
+    const changes = { from: 0, to: this.view.state.doc.length, insert };
+    this.view.dispatch({ changes, annotations: [quiet.of(quietly), isolateHistory.of("full")] });
+  }
+
+  /** Starts the language service, which is too large to load before the page has shown something. */
+  offerHelp(): void {
+    if (this.service !== undefined || !this.takesHelp) return;
+    this.service = startLanguageService(() => (byId("keys").textContent = "Completion and type errors did not load"));
+    this.view.dispatch({ effects: this.help.reconfigure(this.helpExtension()) });
+  }
+
   /** Replaces the earlier remarks, and brings the first into view. */
   mark(remarks: readonly Remark[]): void {
     const { state, scrollDOM } = this.view;
-    const diagnostics = remarks
+    const marks = remarks
       .filter(({ line }) => line >= 1 && line <= state.doc.lines)
       .map(({ line, message }) => {
         const { from, to, text } = state.doc.line(line);
-        return { from: from + Math.max(0, text.search(/\S/)), to, message, severity: "error" as const };
+        return { from: from + Math.max(0, text.search(/\S/)), to, message };
       });
-    this.view.dispatch(setDiagnostics(state, diagnostics));
-    if (diagnostics.length === 0) return;
+    this.underline(undefined, marks);
+    if (marks.length === 0) return;
     // The editor's own way to scroll would move the page as well.
-    scrollDOM.scrollTop = this.view.lineBlockAt(diagnostics[0].from).top - scrollDOM.clientHeight / 2;
+    scrollDOM.scrollTop = this.view.lineBlockAt(marks[0].from).top - scrollDOM.clientHeight / 2;
   }
 
   goTo(line: number): void {
@@ -95,5 +135,19 @@ export class Editor {
     const anchor = doc.line(Math.max(1, Math.min(line, doc.lines))).from;
     this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
     this.view.focus();
+  }
+
+  private helpExtension(): Extension {
+    return this.service && this.takesHelp
+      ? languageHelp(this.service, (errors) => this.underline("TypeScript", errors))
+      : [];
+  }
+
+  /** Replaces the marks of one `source`. A run has none. */
+  private underline(source: string | undefined, marks: readonly Omit<Diagnostic, "severity">[]): void {
+    const { state } = this.view;
+    const all = marks.map((mark): Diagnostic => ({ ...mark, source, severity: "error" }));
+    forEachDiagnostic(state, (other, from, to) => other.source !== source && all.push({ ...other, from, to }));
+    this.view.dispatch(setDiagnostics(state, all));
   }
 }

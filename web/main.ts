@@ -1,68 +1,97 @@
-// The playground's controls, and the program that they act on.
+// Joins the parts of the playground, and opens what its address names.
 
-import { DEMOS, type Program } from "./demos.js";
-import { byId, element, showStatus } from "./dom.js";
-import { Editor } from "./editor.js";
+import { Controls } from "./controls.js";
+import { loadCourse, showExercise, showProgress } from "./course.js";
+import { DEMOS } from "./demos.js";
+import { byId, countImagesFrom } from "./dom.js";
+import { allDrafts, draftAt, editsOf, saveEdits } from "./drafts.js";
+import { showMenu } from "./menu.js";
+import type { Program } from "./program.js";
+import { offerReference } from "./reference.js";
 import { Runner } from "./runner.js";
 import { fromFragment, toFragment } from "./share.js";
 import { servedProgram, siteSettings } from "./site.js";
 import { offerThemes } from "./theme.js";
-
-const IMAGE_COUNTS = [1, 2, 3, 4, 6, 8, 12, 16];
+import { Workspace } from "./workspace.js";
 
 const site = siteSettings();
-const images = byId<HTMLSelectElement>("images");
+const served = site.program && servedProgram(site.program);
 const link = byId<HTMLInputElement>("link");
-const editor = new Editor(byId("editor"), edited);
-const runner = new Runner(editor);
-/** What the reader has made of each demo, so that a look at another loses nothing. */
-const drafts = new Map<Program, string>();
-let program: Program = DEMOS[0];
-
-function edited(): void {
-  drafts.set(program, editor.text);
-  byId("reset").hidden = editor.text === program.source;
+const workspace = new Workspace(served ?? DEMOS[0], changed);
+const runner = new Runner(workspace.editor, site);
+const controls = new Controls(site.images, ({ pace }) => {
+  runner.setPace(pace);
   link.hidden = true;
+});
+let course: readonly Program[] = [];
+
+function changed(): void {
+  const { program } = workspace;
+  link.hidden = true;
+  showMenu(program, program.kind === "demo" ? DEMOS : program.kind === "exercise" ? course : allDrafts());
+  showProgress(program, course);
 }
 
-function open(chosen: Program): void {
-  program = chosen;
-  document.title = `${program.title} · coarray`;
-  byId("title").textContent = program.title;
-  byId("lesson").textContent = program.lesson;
-  byId("file").textContent = program.file;
-  editor.open(drafts.get(program) ?? program.source, site.program !== undefined);
-  edited();
-  runner.clear(Number(images.value));
-  for (const [k, anchor] of byId("demos").querySelectorAll("a").entries()) {
-    anchor.ariaCurrent = DEMOS[k] === program ? "page" : null;
-    if (DEMOS[k] === program) anchor.scrollIntoView({ block: "nearest", inline: "center" });
-  }
+function open(program: Program): void {
+  workspace.open(program);
+  showExercise(program);
+  runner.clear(controls.settings.images);
 }
 
 async function run(): Promise<void> {
-  // Each run takes the served program as it is on disk now.
-  if (site.program !== undefined) open(await servedProgram(site.program));
-  await runner.run({ ...program, source: editor.text }, Number(images.value), site);
+  await runner.run(workspace.program, controls.settings);
 }
 
-/** Opens what the address names. Only the site's own programs start by themselves. */
+async function verify(): Promise<void> {
+  const { program } = workspace;
+  const { passed, images } = await runner.verify(program, program.exercise!);
+  // So that Run shows the same.
+  if (images !== undefined && workspace.program.route === program.route) controls.set({ images, check: true });
+  if (passed) saveEdits(program, { passed });
+  changed();
+}
+
+/** Only the site's own programs start by themselves. */
 async function navigate(): Promise<void> {
-  if (site.program !== undefined) return run();
-  const fields = new URLSearchParams(location.hash.slice(1));
+  if (served !== undefined) return run();
+  const { hash } = location;
+  const fields = new URLSearchParams(hash.slice(1) || (site.courseFirst ? "course" : ""));
   const shared = await fromFragment(fields);
-  if (shared === null) {
-    open(DEMOS.find(({ id }) => fields.has(id)) ?? DEMOS[0]);
-    return editor.text === program.source ? run() : undefined;
+  if (fields.has("course") || fields.has("exercise")) course = await loadCourse();
+  if (location.hash !== hash) return;
+
+  if (shared !== null) {
+    controls.set(shared.settings);
+    open(shared.program);
+  } else if (fields.has("exercise")) {
+    open(
+      course.find(({ exercise }) => exercise!.id === fields.get("exercise")) ??
+        missing("The course has no such exercise."),
+    );
+  } else if (fields.has("course")) {
+    goTo(course.find((program) => !editsOf(program).passed) ?? course[0]);
+  } else if (fields.has("draft")) {
+    open(draftAt(hash.slice(1)) ?? missing("This browser has no such program. To hand one over, use Share."));
+  } else if (fields.has("drafts")) {
+    goTo(allDrafts().at(-1) ?? workspace.startBlank());
+  } else {
+    open(DEMOS.find(({ route }) => fields.has(route)) ?? DEMOS[0]);
+    if (!workspace.isEdited) await run();
   }
-  if (IMAGE_COUNTS.includes(shared.images)) images.value = String(shared.images);
-  const lesson = "This program came with the link, and is somebody else's. Read it, and press Run if you trust it.";
-  open({ ...shared, file: "shared.ts", title: "A shared program", lesson });
+}
+
+function missing(text: string): never {
+  throw new Error(text);
+}
+
+/** For an address that only leads on, and so is no step of the history. */
+function goTo(program: Program): void {
+  history.replaceState(null, "", `#${program.route}`);
+  open(program);
 }
 
 async function share(): Promise<void> {
-  const fragment = await toFragment({ source: editor.text, language: program.language, images: Number(images.value) });
-  link.value = new URL(fragment, location.href).href;
+  link.value = new URL(await toFragment(workspace.program, controls.settings), location.href).href;
   link.hidden = false;
   link.select();
   const copied = await navigator.clipboard.writeText(link.value).then(
@@ -73,29 +102,36 @@ async function share(): Promise<void> {
   setTimeout(() => (byId("share").textContent = "Share"), 2000);
 }
 
+async function openFiles(): Promise<void> {
+  const input = byId<HTMLInputElement>("files");
+  const files = [...input.files!];
+  // The same file may be chosen again.
+  input.value = "";
+  for (const file of files) location.hash = (await workspace.startFrom(file)).route;
+}
+
 function attempt(action: () => Promise<void>): () => void {
   return () =>
     void action().catch((error: Error) => {
-      if (byId("file").textContent === "") open(program);
+      if (byId("file").textContent === "") open(DEMOS[0]);
       runner.fail(error.message);
     });
 }
 
-const counts = [...new Set([...IMAGE_COUNTS, site.images])].sort((a, b) => a - b);
-images.append(...counts.map((count) => new Option(String(count), String(count), false, count === site.images)));
-if (site.program === undefined) {
-  byId("demos").append(...DEMOS.map(({ id, label }) => element("a", { href: `#${id}` }, label)));
-} else {
-  byId("share").hidden = byId("subtitle").hidden = true;
+if (served !== undefined) {
+  for (const id of ["share", "subtitle", "groups", "demos", "download", "show-reference"]) byId(id).hidden = true;
+  if (served.language === "fortran") countImagesFrom(1);
+  open(served);
 }
 offerThemes(byId("theme"));
+offerReference();
 byId("run").onclick = attempt(run);
+byId("verify").onclick = attempt(verify);
 byId("stop").onclick = () => runner.stop();
 byId("share").onclick = attempt(share);
-byId("reset").onclick = () => {
-  drafts.delete(program);
-  open(program);
-};
+byId("new").onclick = () => (location.hash = workspace.startBlank().route);
+byId("open").onclick = () => byId("files").click();
+byId("files").onchange = attempt(openFiles);
 addEventListener("hashchange", attempt(navigate));
 addEventListener("keydown", (event) => {
   const button = { Enter: "run", ".": "stop" }[event.key];
@@ -103,5 +139,4 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   byId(button).click();
 });
-showStatus("ready", "Ready");
 attempt(navigate)();

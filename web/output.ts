@@ -1,7 +1,13 @@
-import { byId, element, imageTag } from "./dom.js";
+import { byId, element, imageNumber, imageTag } from "./dom.js";
 
 const MOST_LINES = 2000;
 const LONGEST_LINE = 4000;
+
+/** What in a report leads to a line of the program. The group of `mentions` is that line. */
+interface Links {
+  readonly mentions: RegExp;
+  goTo(line: number): void;
+}
 
 /** The images' lines, and the job's reports. It keeps only the latest, and touches the page once for each frame. */
 export class Output {
@@ -18,7 +24,10 @@ export class Output {
     this.waiting = [];
     this.dropped = 0;
     this.log.replaceChildren();
-    this.filter.replaceChildren(new Option("All images", ""), ...images.map((k) => new Option(`Image ${k}`, `${k}`)));
+    this.filter.replaceChildren(
+      new Option("All images", ""),
+      ...images.map((k) => new Option(`Image ${imageNumber(k)}`, `${k}`)),
+    );
   }
 
   line(image: number, text: string): void {
@@ -28,9 +37,21 @@ export class Output {
     if (this.waiting.length === 2 * MOST_LINES) this.dropped += this.waiting.splice(0, MOST_LINES).length;
   }
 
-  report(...parts: (Node | string)[]): void {
+  /** Takes away the lines that `report` is about to repeat. */
+  withdraw(report: string): void {
     this.flush();
-    const report = element("div", { className: "report" }, ...parts);
+    const repeated = new Set(report.split("\n"));
+    for (const line of this.log.querySelectorAll(".line"))
+      if (repeated.has(line.lastChild!.textContent!)) line.remove();
+  }
+
+  report(text: string, links?: Links): void {
+    this.flush();
+    // An indented line is a row of a table or of a stack, and means little once it is wrapped.
+    const lines = text
+      .split(/^/m)
+      .map((line) => element("span", { className: /^\s/.test(line) ? "unbroken" : "" }, ...linked(line, links)));
+    const report = element("div", { className: "report", tabIndex: 0 }, ...lines);
     this.log.append(report);
     this.log.scrollTop += report.getBoundingClientRect().top - this.log.getBoundingClientRect().top - 6;
   }
@@ -56,4 +77,14 @@ export class Output {
     line.hidden = this.filter.value !== "" && this.filter.value !== line.dataset.image;
     return line;
   }
+}
+
+function linked(text: string, links?: Links): (Node | string)[] {
+  const parts: (Node | string)[] = [];
+  let at = 0;
+  for (const { 0: mention, 1: line, index } of links ? text.matchAll(links.mentions) : []) {
+    parts.push(text.slice(at, index), element("button", { onclick: () => links!.goTo(Number(line)) }, mention));
+    at = index + mention.length;
+  }
+  return [...parts, text.slice(at)];
 }

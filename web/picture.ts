@@ -1,12 +1,13 @@
 import type { DrawnSnapshot as Snapshot } from "../host/browser/named.js";
 import { heatRamp, imageRamps, SHADES } from "./colors.js";
-import { element, tinted } from "./dom.js";
+import { element, imageNumber, tinted } from "./dom.js";
 import type { Drawing } from "./drawing.js";
 
 export type OnPoint = (point: { row: number; column: number }) => void;
 
 /** A larger coarray is sampled, so that drawing it never holds up the page. */
 const MOST_PIXELS = 1024;
+const VALUE = new Intl.NumberFormat("en", { useGrouping: false });
 
 /** How the images' parts tile the picture: `down` by `across` tiles, each of `rows` by `columns` shown cells. */
 interface Tiling {
@@ -42,7 +43,7 @@ export class Picture {
   }
 
   draw(snapshot: Snapshot): void {
-    const arrangement = `${snapshot.type} [${snapshot.shape.join(", ")}]`;
+    const arrangement = `${snapshot.type} ${describeShape(snapshot.shape)}`;
     if (arrangement + (snapshot.blocks?.grid ?? snapshot.coshape) !== this.arranged)
       this.arrange(snapshot, arrangement);
     const parts = snapshot.parts.map(asNumbers);
@@ -50,6 +51,9 @@ export class Picture {
     const { owners, whole } = this.tiling;
     owners.forEach((owner, k) => this.paint(parts[whole ? 0 : k], k, owner, low, SHADES / (high - low || 1)));
     this.canvas.getContext("2d")!.putImageData(this.pixels, 0, 0);
+    // One colour says little about one number.
+    if (whole || parts[0]?.length !== 1) return;
+    this.owners.querySelectorAll("b").forEach((label, k) => (label.textContent = VALUE.format(parts[k][0])));
   }
 
   private paint(part: ArrayLike<number>, tile: number, owner: number, low: number, scale: number): void {
@@ -87,7 +91,8 @@ export class Picture {
     this.frame.style.setProperty("--aspect", String(Math.min(4, Math.max(1 / 2, aspect))));
     this.frame.ariaLabel = `The coarray ${name}, in ${owners.length} parts`;
     this.owners.style.setProperty("--columns", String(across));
-    const frameOf = (image: number): HTMLElement => tinted(element("div", {}, element("span", {}, `${image}`)), image);
+    const frameOf = (image: number): HTMLElement =>
+      tinted(element("div", {}, element("span", {}, `${imageNumber(image)}`), element("b")), image);
     this.owners.replaceChildren(...owners.map(frameOf));
     this.caption.replaceChildren(element("b", {}, name), ` ${arrangement} ${whole ? "in all" : "on each image"}`);
     this.element.hidden = false;
@@ -107,6 +112,12 @@ export class Picture {
       point(0.5, 0.5);
     };
   }
+}
+
+/** Fortran, which counts images from 1, has the axes the other way round. */
+function describeShape(shape: readonly number[]): string {
+  if (imageNumber(0) === 0) return `[${shape.join(", ")}]`;
+  return shape.length === 0 ? "scalar" : `(${shape.toReversed().join(", ")})`;
 }
 
 /** The last axis runs across, and all others down; so do the coshape's, if it has several. Vectors lie end to end. */

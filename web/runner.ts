@@ -1,19 +1,20 @@
 import { launchWatched, type WatchedJob } from "../host/browser/launch.js";
-import type { SiteSettings } from "../host/browser/site-settings.js";
-import { nameFile } from "../host/browser/stacks.js";
+import type { Exercise, SiteSettings } from "../host/browser/site-settings.js";
 import { TERMINATED } from "../host/job/options.js";
-import { type Problem } from "../host/job/reports.js";
-import { nameImages } from "../host/base/phrases.js";
+import type { Problem } from "../host/job/reports.js";
 import { compile } from "./compiler.js";
-import type { Program } from "./demos.js";
+import type { Settings } from "./controls.js";
+import { difference } from "./course.js";
 import { Display } from "./display.js";
-import { byId, counted, element, showStatus } from "./dom.js";
+import { byId, counted, showStatus } from "./dom.js";
 import type { Editor, Remark } from "./editor.js";
 import { Output } from "./output.js";
+import type { Program } from "./program.js";
+import { mentionsOf, remarksIn, remarksOf } from "./remarks.js";
+import { servedVersion } from "./site.js";
 
-/** Microseconds that each transfer is made to take, for each position of the slider. */
-const PACES = [0, 500, 5000, 40_000, 250_000];
 const RELOAD_MS = 3000;
+const EXERCISE_SECONDS = 30;
 const VERDICTS: Record<Problem["kind"], string> = {
   deadlock: "Deadlock",
   error: "Ended by an error",
@@ -23,26 +24,32 @@ const VERDICTS: Record<Problem["kind"], string> = {
   race: "Data race",
 };
 
+interface Trial extends Omit<Settings, "pace"> {
+  /** For an exercise: gets the lines of each image. */
+  readonly printed?: string[][];
+}
+
+const scriptAt = (source: string, file: string): string =>
+  URL.createObjectURL(new Blob([`${source}\n//# sourceURL=${file}`]));
+
 /** Runs one program at a time, and says how it went. */
 export class Runner {
   private readonly output = new Output();
-  private readonly display = new Display();
+  private readonly display = new Display(() => this.editor.offerHelp());
   private readonly stopButton = byId<HTMLButtonElement>("stop");
-  private readonly slider = byId<HTMLInputElement>("slow");
+  private readonly pace = crossOriginIsolated ? new Int32Array(new SharedArrayBuffer(4)) : undefined;
   /** Aborted when nothing more of a run is to be shown. */
   private current = new AbortController();
   private job: WatchedJob | undefined;
-  private pace: Int32Array<SharedArrayBuffer> | undefined;
 
-  constructor(private readonly editor: Editor) {
-    this.slider.oninput = () => this.setPace();
-  }
+  constructor(
+    private readonly editor: Editor,
+    private readonly site: SiteSettings,
+  ) {}
 
   clear(images: number): void {
     this.end();
-    this.output.reset([...Array(images).keys()]);
-    this.editor.mark([]);
-    this.display.reset(images, "Press Run to see the data.");
+    this.blank(images, "Press Run to see the data.");
     showStatus("ready", "Ready");
   }
 
@@ -54,88 +61,158 @@ export class Runner {
   }
 
   fail(text: string): void {
-    this.report(text, "", [], "Cannot run");
+    this.report(text, "Cannot run");
   }
 
-  async run(program: Program, images: number, site: SiteSettings): Promise<void> {
-    this.clear(images);
-    const { signal } = (this.current = new AbortController());
-    this.stopButton.disabled = false;
-    this.display.reset(images, "");
-    try {
-      const url = site.program?.url ?? (await this.publish(program, signal));
-      if (url !== null) await this.follow(program, url, images, site, signal).finally(() => URL.revokeObjectURL(url));
-    } catch (error) {
-      if (!signal.aborted) this.fail((error as Error).message);
-    }
-  }
-
-  /** A URL from which the program can be launched; null if it does not compile. */
-  private async publish({ source, file, language }: Program, signal: AbortSignal): Promise<string | null> {
-    if (language === "typescript") return URL.createObjectURL(new Blob([`${source}\n//# sourceURL=${file}`]));
-    showStatus("running", "Compiling");
-    const { wasm, diagnostics } = await compile(file, source);
-    signal.throwIfAborted();
-    if (wasm !== null) return URL.createObjectURL(new Blob([wasm as BlobPart]));
-    const text = diagnostics.replace(/ in (\S+)\((\d+),(\d+)\)/g, " in $1:$2:$3").trim();
-    const errors = [...text.matchAll(/^ERROR (.*)$[^]*? in (\S+):(\d+):/gm)].filter((match) => match[2] === file);
-    this.report(
-      text,
-      file,
-      errors.map(([, message, , line]) => ({ line: Number(line), message })),
-      "Does not compile",
-    );
-    return null;
-  }
-
-  private async follow(
-    program: Program,
-    url: string,
-    images: number,
-    site: SiteSettings,
-    signal: AbortSignal,
-  ): Promise<void> {
-    showStatus("running", "Starting");
-    if (crossOriginIsolated) this.pace ??= new Int32Array(new SharedArrayBuffer(4));
-    // On a static host the service worker is about to reload the page. If it does not, the launch says what is wrong.
-    else await new Promise((resolve) => setTimeout(resolve, RELOAD_MS));
-    this.setPace();
-    const check = byId("check").matches(":checked");
-    let problem: Problem | undefined;
-    const job = await launchWatched(
-      url,
-      {
-        images,
-        check,
-        heap: site.heap,
-        args: site.program?.args,
-        onOutput: (image, line) => signal.aborted || this.output.line(image, line),
-      },
-      { pace: this.pace?.buffer, onProblem: (found) => (problem = found) },
-    );
-    if (signal.aborted) return job.terminate();
-    this.job = job;
-    showStatus("running", `Running on ${counted(images, "image")}`);
-
-    const began = performance.now();
-    const ended = job.done.then(({ exitCode }) => ({ exitCode, seconds: (performance.now() - began) / 1000 }));
-    const [{ exitCode, seconds }] = await Promise.all([ended, this.display.follow(job, program.source, signal)]);
-    if (signal.aborted) return;
-    if (problem !== undefined) return this.explain(problem, program.file);
-    this.end();
-    const clean = check ? ", with no race" : "";
-    if (exitCode === 0) showStatus("done", `Finished in ${seconds.toFixed(1)} s${clean}`);
-    else if (exitCode === TERMINATED) showStatus("ready", "Stopped");
-    else showStatus("failed", `Ended with exit code ${exitCode}`);
-  }
-
-  private setPace(): void {
-    const microseconds = PACES[this.slider.valueAsNumber];
-    const text = microseconds === 0 ? "full speed" : `${microseconds / 1000} ms for each transfer`;
-    this.slider.title = this.slider.ariaValueText = text;
+  /** It holds at once. */
+  setPace(microseconds: number): void {
     if (this.pace === undefined) return;
     Atomics.store(this.pace, 0, microseconds);
     Atomics.notify(this.pace, 0);
+  }
+
+  async run(program: Program, settings: Settings): Promise<void> {
+    await this.alone(async (signal) => {
+      const seconds = await this.attempt(program, settings, signal);
+      if (seconds === undefined) return;
+      this.end();
+      showStatus("done", `Finished in ${seconds.toFixed(1)} s${settings.check ? ", with no race" : ""}`);
+    });
+  }
+
+  /** `images` is the number on which the answer has failed. */
+  async verify(answer: Program, exercise: Exercise): Promise<{ passed: boolean; images?: number }> {
+    const verdict = await this.alone(async (signal) => {
+      for (const images of exercise.counts) {
+        const printed = Array.from({ length: images }, (): string[] => []);
+        if ((await this.attempt(answer, { images, check: true, printed }, signal)) === undefined) {
+          return { passed: false, images };
+        }
+        const fault = difference(printed, await this.solve(exercise, images, signal));
+        signal.throwIfAborted();
+        if (fault === undefined) continue;
+        this.report(fault, "Not yet right");
+        return { passed: false, images };
+      }
+      this.end();
+      const counts = exercise.counts.map((count, k, all) =>
+        k < all.length - 1 ? `${count}` : counted(count, "image"),
+      );
+      showStatus("done", `Passed on ${new Intl.ListFormat("en-GB").format(counts)}, with no race`);
+      return { passed: true };
+    });
+    return verdict ?? { passed: false };
+  }
+
+  /** Ends what ran before. */
+  private async alone<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result | undefined> {
+    this.end();
+    const { signal } = (this.current = new AbortController());
+    this.stopButton.disabled = false;
+    try {
+      return await work(signal);
+    } catch (error) {
+      if (!signal.aborted) this.fail((error as Error).message);
+      return undefined;
+    }
+  }
+
+  /** The seconds that it took, if it ended well. Any other ending has been shown. */
+  private async attempt(program: Program, trial: Trial, signal: AbortSignal): Promise<number | undefined> {
+    this.blank(trial.images, "");
+    const built = await this.build(program, signal);
+    if ("url" in built) {
+      return this.follow(program.file, built, trial, signal).finally(() => URL.revokeObjectURL(built.url));
+    }
+    this.display.reset(trial.images, "The program has not run.");
+    this.report(built.error, "Does not compile", program.file, remarksIn(built.error, program.file));
+    return undefined;
+  }
+
+  private async build(
+    { kind, source, file, language }: Program,
+    signal: AbortSignal,
+  ): ReturnType<typeof servedVersion> {
+    if (kind !== "served" && language === "typescript") return { source, url: scriptAt(source, file) };
+    showStatus("running", "Compiling");
+    if (kind === "served") {
+      const version = await servedVersion();
+      signal.throwIfAborted();
+      this.editor.replace(version.source, true);
+      return version;
+    }
+    const { wasm, diagnostics } = await compile(file, source);
+    signal.throwIfAborted();
+    if (wasm !== null) return { source, url: URL.createObjectURL(new Blob([wasm as BlobPart])) };
+    return { source, error: diagnostics.replace(/ in (\S+)\((\d+),(\d+)\)/g, " in $1:$2:$3").trim() };
+  }
+
+  private async follow(
+    file: string,
+    { url, source }: { url: string; source: string },
+    { images, check, printed }: Trial,
+    signal: AbortSignal,
+  ): Promise<number | undefined> {
+    showStatus("running", "Starting");
+    // On a static host the service worker is about to reload the page. If it does not, the launch says what is wrong.
+    if (!crossOriginIsolated) await new Promise((resolve) => setTimeout(resolve, RELOAD_MS));
+    let problem: Problem | undefined;
+    const limit = printed && AbortSignal.timeout(1000 * EXERCISE_SECONDS);
+    const onOutput = (image: number, line: string, stream: string): void => {
+      if (stream === "stdout") printed?.[image].push(line);
+      if (!signal.aborted) this.output.line(image, line);
+    };
+    const job = await launchWatched(
+      url,
+      { images, check, heap: this.site.heap, args: this.site.program?.args, signal: limit, onOutput },
+      {
+        pace: printed && this.pace ? new SharedArrayBuffer(4) : this.pace?.buffer,
+        onProblem: (found) => (problem = found),
+      },
+    );
+    if (signal.aborted) return job.terminate().then(() => undefined);
+    this.job = job;
+    showStatus("running", `${printed ? "Checking" : "Running"} on ${counted(images, "image")}`);
+
+    const began = performance.now();
+    const ended = job.done.then(({ exitCode }) => ({ exitCode, seconds: (performance.now() - began) / 1000 }));
+    const [{ exitCode, seconds }] = await Promise.all([ended, this.display.follow(job, source, signal)]);
+    if (signal.aborted) return undefined;
+    this.job = undefined;
+    if (problem !== undefined) {
+      // Races were printed as they were found.
+      if (check) this.output.withdraw(problem.text);
+      this.report(problem.text, VERDICTS[problem.kind], file, remarksOf(problem, file));
+    } else if (exitCode === 0) {
+      return seconds;
+    } else if (limit?.aborted) {
+      this.report(
+        `On ${counted(images, "image")}, it did not end within ${EXERCISE_SECONDS} seconds.`,
+        "Not yet right",
+      );
+    } else {
+      this.end();
+      if (exitCode === TERMINATED) showStatus("ready", "Stopped");
+      else showStatus("failed", `Ended with exit code ${exitCode}`);
+    }
+    return undefined;
+  }
+
+  /** What each image prints in the solution. */
+  private async solve({ solution }: Exercise, images: number, signal: AbortSignal): Promise<string[][]> {
+    const printed = Array.from({ length: images }, (): string[] => []);
+    const url = scriptAt(solution, "solution.ts");
+    const onOutput = (image: number, line: string, stream: string) => stream === "stdout" && printed[image].push(line);
+    const launching = launchWatched(url, { images, heap: this.site.heap, signal, onOutput }, {});
+    const { exitCode, error } = await launching.then(({ done }) => done).finally(() => URL.revokeObjectURL(url));
+    if (exitCode === 0) return printed;
+    throw new Error(`The exercise is at fault: its solution fails on ${counted(images, "image")}.\n${error ?? ""}`);
+  }
+
+  private blank(images: number, note: string): void {
+    this.output.reset([...Array(images).keys()]);
+    this.editor.mark([]);
+    this.display.reset(images, note);
   }
 
   private end(): void {
@@ -147,26 +224,11 @@ export class Runner {
     this.stopButton.disabled = true;
   }
 
-  private explain({ kind, text, places = [] }: Problem, file: string): void {
-    const remarks = places
-      .filter(({ frame }) => nameFile(frame.file) === file)
-      .map(({ images, what, frame }) => ({
-        line: frame.line,
-        message: kind === "error" ? what : `${nameImages(images)}: ${what}`,
-      }));
-    this.report(text, file, remarks, VERDICTS[kind]);
-  }
-
   /** Ends the run with a report, in which each mention of a line of `file` leads to it. */
-  private report(text: string, file: string, remarks: readonly Remark[], verdict: string): void {
+  private report(text: string, verdict: string, file?: string, remarks: readonly Remark[] = []): void {
     this.end();
-    this.output.report(
-      ...text.split(/([^\s(]{1,255}:\d+(?::\d+)?)/).map((part, k) => {
-        const [name, line] = part.split(":");
-        const onclick = (): void => this.editor.goTo(Number(line));
-        return k % 2 === 1 && name === file ? element("button", { onclick }, part) : part;
-      }),
-    );
+    const goTo = (line: number): void => this.editor.goTo(line);
+    this.output.report(text, file === undefined ? undefined : { mentions: mentionsOf(file), goTo });
     this.editor.mark(remarks);
     showStatus("failed", verdict);
   }

@@ -1,32 +1,38 @@
 // A shared program travels in the fragment of its link, so no server stores or sees it.
 
-import type { Program } from "./demos.js";
+import type { Settings } from "./controls.js";
+import type { Program } from "./program.js";
 
 const VERSION = "1";
 const MOST_BYTES = 2 ** 20;
+const LESSON = "This program came with the link, and is somebody else's. Read it, and press Run if you trust it.";
 
-export interface Shared {
-  readonly source: string;
-  readonly language: Program["language"];
-  readonly images: number;
-}
-
-export async function toFragment({ source, language, images }: Shared): Promise<string> {
+export async function toFragment({ source, language }: Program, { images, check, pace }: Settings): Promise<string> {
   const packed = new Blob([source]).stream().pipeThrough(new CompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(packed).arrayBuffer());
   const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
   const code = base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-  return `#${new URLSearchParams({ v: VERSION, language, images: String(images), code })}`;
+  const settings = { images: String(images), check: check ? "1" : "0", pace: String(pace) };
+  return `#${new URLSearchParams({ v: VERSION, language, ...settings, code })}`;
 }
 
 /** Null if the fragment holds no program. Throws if it holds a damaged one. */
-export async function fromFragment(fields: URLSearchParams): Promise<Shared | null> {
+export async function fromFragment(fields: URLSearchParams): Promise<{ program: Program; settings: Settings } | null> {
   const code = fields.get("code");
   if (code === null) return null;
   if (fields.get("v") !== VERSION) throw new Error("This link was made by another version of the playground.");
   const language = fields.get("language") === "assemblyscript" ? "assemblyscript" : "typescript";
+  const [images, check, pace] = ["images", "check", "pace"].map((name) => Number(fields.get(name)));
+  const about = {
+    route: String(fields),
+    file: "shared.ts",
+    label: "Shared",
+    title: "A shared program",
+    lesson: LESSON,
+  };
   try {
-    return { source: await unpack(code), language, images: Number(fields.get("images")) };
+    const program: Program = { kind: "shared", ...about, language, source: await unpack(code) };
+    return { program, settings: { images, check: check === 1, pace } };
   } catch (cause) {
     throw new Error("The program in this link is cut short, damaged, or larger than 1 MiB.", { cause });
   }

@@ -1,3 +1,5 @@
+import { load, store } from "./storage.js";
+
 const KEY = "coarray-theme-v1";
 
 /** The page follows the system's theme until `button` is pressed, and then remembers the choice where it may. */
@@ -6,18 +8,8 @@ export function offerThemes(button: HTMLElement): void {
   const system = matchMedia("(prefers-color-scheme: dark)");
   button.onclick = () => {
     dataset.theme = (dataset.theme ?? (system.matches ? "dark" : "light")) === "dark" ? "light" : "dark";
-    withStorage((storage) => storage.setItem(KEY, dataset.theme!));
+    store(KEY, dataset.theme);
   };
-  withStorage((storage) => {
-    const chosen = storage.getItem(KEY);
-    if (chosen !== null) dataset.theme = chosen;
-  });
-}
-
-function withStorage(use: (storage: Storage) => void): void {
-  try {
-    use(localStorage);
-  } catch {
-    // The reader has switched storage off.
-  }
+  const chosen = load(KEY);
+  if (chosen !== null) dataset.theme = chosen;
 }

@@ -1,5 +1,6 @@
 import { BIN_MS, BINS, type ActivityView, type Arrow, type Lane } from "../host/browser/activity.js";
 import { imageColor } from "./colors.js";
+import { imageNumber } from "./dom.js";
 
 const LEFT = 34,
   RIGHT = 12,
@@ -49,7 +50,7 @@ export class Timeline {
       const top = Math.round(middle(image) - thickness / 2);
       this.fill(imageColor(image), -LEFT + 10, top, 18, thickness);
       context.fillStyle = "#0b0e14";
-      if (thickness >= 10) context.fillText(String(image), -LEFT + 19, top + thickness / 2 + 1);
+      if (thickness >= 10) context.fillText(String(imageNumber(image)), -LEFT + 19, top + thickness / 2 + 1);
       this.fill(colors.raised, 0, top, width, thickness);
       if (view !== undefined) this.drawLane(view.lanes[image], top, thickness, width, bins / width);
     }

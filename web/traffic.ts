@@ -1,7 +1,5 @@
-import { element, imageTag } from "./dom.js";
+import { element, imageNumber, imageTag } from "./dom.js";
 
-/** With more images, a cell has room for its shade alone. */
-const MOST_LABELLED = 4;
 const MOST_SHOWN = 32;
 const UNITS = ["", "K", "M", "G", "T"];
 
@@ -19,10 +17,17 @@ export class TrafficMatrix {
     const heading = (image: number, scope: string): HTMLElement => element("th", { scope }, imageTag(image));
     const table = element(
       "table",
-      { className: images > MOST_LABELLED ? "dense" : "", ariaLabel: "Bytes from each image to each other" },
-      element("tr", {}, element("th"), ...all.map((to) => heading(to, "col"))),
+      { ariaLabel: "Bytes from each image to each other" },
+      element(
+        "tr",
+        {},
+        element("th", {}, element("span", { className: "unseen" }, "From")),
+        ...all.map((to) => heading(to, "col")),
+      ),
       ...all.map((from) => element("tr", {}, heading(from, "row"), ...all.map((to) => this.cells[from * images + to]))),
     );
+    // The style sheet makes room for them.
+    document.body.style.setProperty("--images", String(all.length));
     this.parent.replaceChildren(images > MOST_SHOWN ? `Shown for up to ${MOST_SHOWN} images.` : table);
   }
 
@@ -34,7 +39,7 @@ export class TrafficMatrix {
       cell.style.setProperty("--share", (0.15 + (0.85 * traffic[k]) / most).toFixed(1));
       if (traffic[k] === this.shown[k]) return;
       cell.textContent = abbreviate((this.shown[k] = traffic[k]));
-      const [from, to] = [Math.floor(k / images), k % images];
+      const [from, to] = [Math.floor(k / images), k % images].map(imageNumber);
       cell.title = `${traffic[k].toLocaleString("en")} bytes from image ${from} to image ${to}`;
     });
   }

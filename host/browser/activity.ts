@@ -45,7 +45,8 @@ interface Track {
 }
 
 export class Activity {
-  private readonly origin = now();
+  /** When the first image began. The start of its worker would fill most of a short job's timeline. */
+  private origin: number | undefined;
   private readonly tracks: Track[];
   private readonly traffic: Float64Array;
   private readonly arrows: Arrow[] = [];
@@ -66,6 +67,7 @@ export class Activity {
   }
 
   add(image: number, batch: TraceBatch): void {
+    this.origin ??= batch.start;
     const track = this.tracks[image];
     const images = this.tracks.length;
     const [start, end] = [batch.start, batch.end].map((time) => this.binOf(time));
@@ -127,7 +129,7 @@ export class Activity {
   }
 
   private binOf(time: number): number {
-    return (time - this.origin) / BIN_MS;
+    return (time - (this.origin ?? time)) / BIN_MS;
   }
 }
 

@@ -32,7 +32,7 @@ export function serveJob(surroundings: Surroundings): void {
   function look(names?: readonly string[]): View {
     const snapshots = named?.readAll(names) ?? new Map<string, Snapshot>();
     for (const { parts } of snapshots.values()) moved.push(...parts.map((part) => part.buffer));
-    return { snapshots, activity: activity?.view((image) => job.coordinator.isRunning(image)) };
+    return { snapshots, names: named?.names(), activity: activity?.view((image) => job.coordinator.isRunning(image)) };
   }
 
   const own: JobWorker = {

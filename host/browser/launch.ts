@@ -17,7 +17,7 @@ export interface PageJob extends Job {
   read(name: string): Promise<Snapshot | undefined>;
 }
 
-/** What the playground wants beyond `launch`. */
+/** @internal What the playground wants beyond `launch`. */
 export interface Watch {
   /** Turns tracing on. As in `Observation`. */
   readonly pace?: SharedArrayBuffer;
@@ -25,6 +25,7 @@ export interface Watch {
   onProblem?(problem: Problem): void;
 }
 
+/** @internal */
 export interface WatchedJob extends CallableJob {
   look(names: readonly string[]): Promise<View>;
 }
@@ -42,6 +43,7 @@ export async function launch(program: string | URL, options?: LaunchOptions): Pr
   return { ...job, read };
 }
 
+/** @internal */
 export async function launchWatched(
   program: string | URL,
   options: LaunchOptions | undefined,

@@ -21,6 +21,8 @@ export const RUNTIME_NAME = "coarray-runtime.js";
 /** Named coarrays at one moment, and in a traced job what the images have been doing. */
 export interface View {
   readonly snapshots: ReadonlyMap<string, DrawnSnapshot>;
+  /** All that the job has given to coarrays so far. */
+  readonly names?: readonly string[];
   readonly activity?: ActivityView;
 }
 

@@ -35,6 +35,12 @@ export class NamedCoarrays {
     this.byName.set(coarray.name, coarray);
   }
 
+  /** The earliest first, but arrays before scalars. */
+  names(): string[] {
+    const isScalar = ({ shape }: NamedCoarray): number => Number(shape.length === 0);
+    return [...this.byName.values()].sort((a, b) => isScalar(a) - isScalar(b)).map(({ name }) => name);
+  }
+
   /** Those of `names` that there are; without names, as many as fit the limit, the earliest first. */
   readAll(names?: readonly string[]): Map<string, DrawnSnapshot> {
     const snapshots = new Map<string, DrawnSnapshot>();

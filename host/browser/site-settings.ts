@@ -1,13 +1,40 @@
-/** What `coarray serve` writes into the playground's page. */
+// What `coarray serve` and its page agree on.
+
+export type Language = "typescript" | "assemblyscript" | "fortran" | "c";
+
+/** Written into the playground's page. */
 export interface SiteSettings {
   readonly images: number;
   readonly heap: number;
-  /** Takes the place of the demos. `file` is its name, and `url` the address of what runs. */
-  readonly program?: { readonly file: string; readonly url: string; readonly args: readonly string[] };
+  /** Takes the place of the demos. `file` is its name. */
+  readonly program?: { readonly file: string; readonly language: Language; readonly args: readonly string[] };
+  /** Whether the page opens with the course, as it does with a teacher's own. */
+  readonly courseFirst?: boolean;
 }
 
-/** The address of a served program's text, for the editor. */
-export const PROGRAM_TEXT = "program.txt";
+/** The address of a `ProgramVersion`. */
+export const PROGRAM_VERSION = "program.json";
+
+/** A served program's text, and either the address of what that text compiles to, or why it does not. */
+export type ProgramVersion = { readonly source: string } & ({ readonly url: string } | { readonly error: string });
+
+/** The address of a list of `Exercise`s. */
+export const COURSE = "course.json";
+
+export interface Exercise {
+  readonly id: string;
+  readonly title: string;
+  /** HTML. */
+  readonly task: string;
+  readonly hint: string;
+  /** TypeScript. */
+  readonly start: string;
+  readonly solution: string;
+  /** The numbers of images on which an answer must print what the solution does. */
+  readonly counts: readonly number[];
+}
+
+export const MOST_PAGE_IMAGES = 256;
 
 /** A browser gives shared memory only to a page that was served with these. */
 export const ISOLATION_HEADERS = {

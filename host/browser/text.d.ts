@@ -16,6 +16,12 @@ declare module "*?files" {
   export default texts;
 }
 
+/** The same, for a file of declarations, all that it imports, and the standard library of a worker. */
+declare module "*?declarations" {
+  const texts: Record<string, string>;
+  export default texts;
+}
+
 // Sucrase keeps the types of these modules in another folder.
 declare module "sucrase/dist/esm/parser/index.js" {
   export * from "sucrase/dist/types/parser/index.js";

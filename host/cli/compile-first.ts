@@ -5,17 +5,17 @@ import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
 import { FORTRAN_SOURCE } from "../../toolchain/fortran/arguments.js";
 import { isFile } from "../node/resolve.js";
-import type { Command } from "./command.js";
 
-const COMPILERS: [extension: RegExp, load: () => Promise<Command>][] = [
-  [/\.(c|cc|cpp|cxx|C)$/, async () => (await import("./cc.js")).cc],
-  [FORTRAN_SOURCE, async () => (await import("./fc.js")).fcAlone],
-];
+export function languageToCompile(program: string): "c" | "fortran" | undefined {
+  if (!isFile(program)) return undefined;
+  return /\.(c|cc|cpp|cxx|C)$/.test(program) ? "c" : FORTRAN_SOURCE.test(program) ? "fortran" : undefined;
+}
 
 /** The program to run in the place of `program`. */
 export async function compileFirst(program: string): Promise<string> {
-  const compile = await COMPILERS.find(([extension]) => extension.test(program))?.[1]();
-  if (compile === undefined || !isFile(program)) return program;
+  const language = languageToCompile(program);
+  if (language === undefined) return program;
+  const compile = language === "c" ? (await import("./cc.js")).cc : (await import("./fc.js")).fcAlone;
   const folder = mkdtempSync(join(tmpdir(), "coarray-"));
   process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
   const module = join(folder, `${parse(program).name}.wasm`);

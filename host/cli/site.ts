@@ -4,20 +4,24 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { RequestListener } from "node:http";
 import { createRequire } from "node:module";
-import { basename, extname, join } from "node:path";
-import { ISOLATION_HEADERS, PROGRAM_TEXT, type SiteSettings } from "../browser/site-settings.js";
-import { kindOf } from "../node/program.js";
-import { programBytes } from "./bundle.js";
+import { extname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { COURSE, ISOLATION_HEADERS, type SiteSettings } from "../browser/site-settings.js";
+import { readCourse } from "./exercises.js";
 
 type Contents = string | Uint8Array;
 /** By name. A file is made when it is asked for. */
-export type Site = Map<string, () => Contents | Promise<Contents>>;
+export type Site = Map<string, (query?: URLSearchParams) => Contents | Promise<Contents>>;
 
 const WEB = new URL("./web/", import.meta.url);
+const OUR_COURSE = fileURLToPath(new URL("../examples/course", import.meta.url));
+/** Only a page in which one can edit needs these. */
+const EDITOR_FILES = ["language.js"];
 const TYPES: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
   ".js": "text/javascript; charset=utf-8",
   ".css": "text/css; charset=utf-8",
+  ".json": "application/json",
   ".svg": "image/svg+xml",
   ".txt": "text/plain; charset=utf-8",
   ".wasm": "application/wasm",
@@ -29,18 +33,17 @@ const HEADERS = {
   "X-Content-Type-Options": "nosniff",
 };
 
-/** The playground; with `path`, a page for that program instead of the demos. */
-export function playgroundSite(settings: Omit<SiteSettings, "program">, path?: string, args: string[] = []): Site {
+/** The playground, with the exercises in the folder `course`; or the page of a program, but for that program's files. */
+export function playgroundSite(settings: SiteSettings, course = OUR_COURSE): Site {
   const site = builtFiles();
-  let program: SiteSettings["program"];
-  if (path === undefined) addCompiler(site);
-  else {
-    program = { file: basename(path), url: isCompiled(path) ? "program.wasm" : "program.js", args };
-    site.set(program.url, () => programBytes(path));
-    site.set(PROGRAM_TEXT, () => (isCompiled(path) ? "// Compiled WebAssembly.\n" : readFileSync(path)));
+  if (settings.program === undefined) {
+    addCompiler(site);
+    site.set(COURSE, () => JSON.stringify(readCourse(course)));
+  } else {
+    for (const name of EDITOR_FILES) site.delete(name);
   }
   // The settings must not contain a `</script>`.
-  const json = JSON.stringify({ ...settings, program }).replaceAll("<", "\\u003c");
+  const json = JSON.stringify(settings).replaceAll("<", "\\u003c");
   const page = readFileSync(new URL("index.html", WEB), "utf8");
   return site.set("index.html", () => page.replace(/(?<=<script id="settings"[^>]*>)[^<]*/, () => json));
 }
@@ -65,10 +68,6 @@ function addCompiler(site: Site): void {
   }
 }
 
-function isCompiled(path: string): boolean {
-  return kindOf(path) === ".wasm";
-}
-
 /** Answers requests for the site's files. `knownHost` guards against DNS rebinding. */
 export function respondFrom(site: Site, knownHost: (host: string) => boolean): RequestListener {
   return async ({ method, url = "/", headers }, response) => {
@@ -82,7 +81,7 @@ export function respondFrom(site: Site, knownHost: (host: string) => boolean): R
     if (method !== "GET" && method !== "HEAD") return answer(405, "Only GET and HEAD are allowed.");
     if (make === undefined) return answer(404, "There is no such file.");
     try {
-      answer(200, await make(), extname(name));
+      answer(200, await make(new URLSearchParams(url.split("?")[1])), extname(name));
     } catch (error) {
       answer(500, (error as Error).message);
     }

@@ -1,6 +1,7 @@
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { needs } from "../support/tools.js";
-import { CHROMIUM, ending, openBrowser, startCli } from "./harness.js";
+import { CHROMIUM, ending } from "./harness.js";
+import * as reader from "./page.js";
 
 /** The colours of images 0 to 3. */
 const COLORS = [
@@ -9,7 +10,7 @@ const COLORS = [
   [63, 191, 143],
   [232, 115, 176],
 ];
-const START = 'import { init } from "coarray";\nconst world = await init();\n';
+const { START } = reader;
 
 /** A canvas, as a function from a row and a column to a colour. */
 async function pixelsOf(canvas) {
@@ -37,30 +38,12 @@ function imageOf(color) {
 }
 
 describe.runIf(needs(CHROMIUM))("the playground", { timeout: 240_000 }, () => {
-  let browser, server, page, errors;
-  beforeAll(async () => {
-    [browser, server] = await Promise.all([openBrowser(), startCli("serve", "--port", "0")]);
-  });
-  afterEach(async () => {
-    await page.context().close();
-    expect(errors).toEqual([]);
-  });
-  afterAll(() => Promise.all([browser.close(), server.stop()]));
-
-  async function open(fragment, options) {
-    page = await browser.newPage(options);
-    errors = [];
-    page.on("pageerror", (error) => errors.push(error.message)).setDefaultTimeout(90_000);
-    await page.goto(server.url + fragment);
-  }
-  async function run(source) {
-    await page.locator(".cm-content").focus();
-    await page.keyboard.press("ControlOrMeta+a");
-    await page.keyboard.insertText(source);
-    await page.keyboard.press("ControlOrMeta+Enter");
-  }
+  const openPage = reader.playground();
+  let page;
+  const open = async (...args) => (page = await openPage(...args));
+  const run = (source) => reader.run(page, source);
   const picture = (k = 0) => pixelsOf(page.locator(".picture canvas").nth(k));
-  const markedLines = () => page.locator(".cm-line:has(.cm-lintRange-error)").allTextContents();
+  const markedLines = () => reader.markedLines(page);
   const traffic = () =>
     page.$$eval("#traffic td", (cells) => cells.map((cell) => parseInt(cell.title.replaceAll(",", "") || "0")));
 
@@ -176,6 +159,19 @@ describe.runIf(needs(CHROMIUM))("the playground", { timeout: 240_000 }, () => {
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
   });
 
+  test.each([
+    ["deadlock", "A philosopher alone waits for nobody"],
+    ["lost-update", "One image loses nothing"],
+  ])("on one image, %s says why it shows nothing", async (demo, line) => {
+    await open(`#${demo}`);
+    await page.selectOption("#images", "1");
+    await page.click("#run");
+    expect(await ending(page)).toEqual({
+      status: expect.stringMatching(/^Finished/),
+      output: expect.stringContaining(line),
+    });
+  });
+
   test("AssemblyScript is compiled in the page, and its errors are marked", async () => {
     await open("#waves");
     const [before, after] = (await ending(page)).output.match(/\d+/g).map(Number);
@@ -262,7 +258,7 @@ world.sync();`);
     await page.click("#run");
     expect((await ending(page)).output).toBe("größe ≠ 3");
 
-    await page.goto(server.url + hash.slice(0, -12));
+    await page.goto(page.url().slice(0, -12));
     await page.getByText("cut short").waitFor();
   });
 });

@@ -84,6 +84,22 @@ export function systemOffsets(images: number) {
   return { cells: 0, staging, nudges, tickets: nudges + 8, lock, pairs: lock + roundUp(lockBytes(images), GRANULE) };
 }
 
+/** `fitting` is how many images one memory holds. Throws a RangeError that says what to change if it holds none. */
+export function fitHeap(placement: Placement, heap: number, guest?: GuestMemory) {
+  const geometry = measure(heap, placement.images);
+  const first = guest?.reserved ?? PAGE;
+  const everyProcess = [...Array(placement.processes).keys()];
+  // Scratch areas are not mapped, so all processes use the same addresses, and the one with most threads sets the size.
+  const scratchBytes = (Math.max(...everyProcess.map((other) => placement.imagesOf(other).length)) + 1) * SCRATCH_BYTES;
+  const fitting = Math.floor((MEMORY_BYTES - first - scratchBytes) / geometry.slotBytes);
+  if (fitting < 1) {
+    const overhead = first + scratchBytes + measure(MEMORY_BYTES, placement.images).slotBytes - MEMORY_BYTES;
+    const most = Math.floor((MEMORY_BYTES - overhead) / 2 ** 20);
+    throw new RangeError(`a heap of ${heap} bytes does not fit a Wasm memory: give --heap at most ${most}M`);
+  }
+  return { geometry, first, everyProcess, scratchBytes, fitting };
+}
+
 /**
  * Reserves the memory of one process, or with `mapper` of its whole domain. Throws a RangeError that says what to change
  * if it cannot be had.
@@ -96,17 +112,7 @@ export function createProcessMemory(
   guest?: GuestMemory,
   mapper?: Mapper,
 ): ProcessMemory {
-  const geometry = measure(heap, placement.images);
-  const first = guest?.reserved ?? PAGE;
-  const everyProcess = [...Array(placement.processes).keys()];
-  // Scratch areas are not mapped, so all processes use the same addresses, and the one with most threads sets the size.
-  const scratchBytes = (Math.max(...everyProcess.map((other) => placement.imagesOf(other).length)) + 1) * SCRATCH_BYTES;
-  const fitting = Math.floor((MEMORY_BYTES - first - scratchBytes) / geometry.slotBytes);
-  if (fitting < 1) {
-    const overhead = first + scratchBytes + measure(MEMORY_BYTES, placement.images).slotBytes - MEMORY_BYTES;
-    const most = Math.floor((MEMORY_BYTES - overhead) / 2 ** 20);
-    throw new RangeError(`a heap of ${heap} bytes does not fit a Wasm memory: give --heap at most ${most}M`);
-  }
+  const { geometry, first, everyProcess, scratchBytes, fitting } = fitHeap(placement, heap, guest);
   const domain = mapper ? everyProcess.filter((other) => mapper.files[other]) : [process];
   const images = domain.flatMap((other) => placement.imagesOf(other));
   const perMemory = guest === undefined ? fitting : 1;

@@ -1,8 +1,13 @@
 // @draw holder colors=images
-import { init } from "coarray";
+import { init, stop } from "coarray";
 
 const world = await init();
 const { image, size } = world;
+
+if (size === 1) {
+  console.log("A philosopher alone waits for nobody: try two.");
+  stop();
+}
 
 // One fork lies on each image, and a meal takes two.
 const forks = world.lock();

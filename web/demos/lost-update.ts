@@ -6,6 +6,7 @@ const world = await init();
 const rows = Math.ceil(12 / world.size), columns = 12;
 const lock = world.lock();
 
+if (world.size === 1) console.log("One image loses nothing: try two.");
 await takeTickets("unlocked", false);
 await takeTickets("locked", true);
 

@@ -97,7 +97,7 @@ class ScriptHooks {
     } else if (ArrayBuffer.isView(receiver)) {
       if (method === "set") this.copy(first, place);
       if (isOwn(receiver)) this.method(receiver, method, args, place);
-    } else if (receiver instanceof Handle || READING.includes(receiver) || TypedArrayClass.isPrototypeOf(receiver)) {
+    } else if (receiver instanceof Handle || READING.includes(receiver) || isTypedArrayClass(receiver)) {
       for (const value of args)
         for (const item of Array.isArray(value) && method === "allToAll" ? value : [value]) this.copy(item, place);
     }
@@ -201,4 +201,8 @@ class ScriptHooks {
 function isOwn(value: unknown): value is TypedArray | DataView {
   // No heap starts at address 0, and asking a small array for its buffer is slow.
   return ArrayBuffer.isView(value) && value.byteOffset > 0 && value.buffer === self.memory.buffer;
+}
+
+function isTypedArrayClass(value: unknown): boolean {
+  return typeof value === "function" && value.prototype instanceof TypedArrayClass;
 }

@@ -27,6 +27,8 @@ export class Tracer implements Observer {
     pace?: SharedArrayBuffer,
   ) {
     this.pace = pace === undefined ? null : new Int32Array(pace);
+    // Whoever sets the pace is watching, and an image alone may have no event to report until it ends.
+    if (pace !== undefined) this.send(this.start);
   }
 
   transfer<Result>(peer: number, bytes: number, inward: boolean, operate: () => Result): Result {

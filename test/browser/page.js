@@ -1,0 +1,46 @@
+// The playground, as its reader sees it.
+
+import { afterAll, afterEach, beforeAll, expect } from "vitest";
+import { openBrowser, startCli } from "./harness.js";
+
+export const START = 'import { init } from "coarray";\nconst world = await init();\n';
+
+/** Serves the playground to the tests of a suite. A page that throws fails its test. */
+export function playground(...args) {
+  let browser,
+    server,
+    errors = [];
+  beforeAll(async () => {
+    [browser, server] = await Promise.all([openBrowser(), startCli("serve", "--port", "0", ...args)]);
+  });
+  afterEach(async () => {
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    expect(errors.splice(0)).toEqual([]);
+  });
+  afterAll(() => Promise.all([browser.close(), server.stop()]));
+  /** `address` is relative to the server's. `options` are those of a new context, or `beside` a page that shares one. */
+  return async function open(address, { beside, before, ...options } = {}) {
+    const page = await (beside?.context() ?? (await browser.newContext(options))).newPage();
+    page.on("pageerror", (error) => errors.push(error.message)).setDefaultTimeout(90_000);
+    if (before) await page.addInitScript(before);
+    await page.goto(new URL(address, server.url).href);
+    await page.locator("#file:not(:empty)").waitFor();
+    return page;
+  };
+}
+
+export async function write(page, source) {
+  await page.locator(".cm-content").focus();
+  await page.keyboard.press("ControlOrMeta+a");
+  await page.keyboard.insertText(source);
+}
+
+export async function run(page, source) {
+  await write(page, source);
+  await page.keyboard.press("ControlOrMeta+Enter");
+}
+
+/** Of a program that fits on the screen. */
+export const textOf = async (page) => (await page.locator(".cm-line").allTextContents()).join("\n");
+export const markedLines = (page) => page.locator(".cm-line:has(.cm-lintRange-error)").allTextContents();
+export const soon = (read) => expect.poll(read, { timeout: 60_000 });

@@ -1,0 +1,30 @@
+// Finds the lines of a program that a report is about.
+
+import { nameImages, renumber } from "../host/base/phrases.js";
+import { nameFile } from "../host/browser/stacks.js";
+import type { Problem } from "../host/job/reports.js";
+import { imageNumber } from "./dom.js";
+import type { Remark } from "./editor.js";
+
+/** Matches `file:LINE` and `file:LINE:COLUMN`, but not a file of that name in a folder. Its group is the line. */
+export function mentionsOf(file: string): RegExp {
+  return new RegExp(`(?<=^|[\\s(])${file.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}:(\\d+)(?::\\d+)?`, "g");
+}
+
+export function remarksOf({ kind, places = [] }: Problem, file: string): Remark[] {
+  return places
+    .filter(({ frame }) => nameFile(frame.file) === file)
+    .map(({ images, what, frame }) => ({
+      line: frame.line,
+      message: kind === "error" ? what : `${renumber(nameImages(images), imageNumber(0))}: ${what}`,
+    }));
+}
+
+/** Each message of gfortran and clang begins with its place, and each of AssemblyScript with its severity. */
+export function remarksIn(messages: string, file: string): Remark[] {
+  return messages.split(/^(?=\S.*?:\d+:\d+:|ERROR |WARNING )/m).flatMap((message) => {
+    const [mention] = message.matchAll(mentionsOf(file));
+    if (mention === undefined || /^(.*: )?(warning|note)\b/im.test(message)) return [];
+    return { line: Number(mention[1]), message: /^(?:Fatal )?error\b.*|\berror: .*/im.exec(message)?.[0] ?? message };
+  });
+}
