@@ -4,17 +4,16 @@ import { init, stop } from "coarray";
 const world = await init();
 const { image, size } = world;
 
-if (size === 1) {
-  console.log("A philosopher alone waits for nobody: try two.");
-  stop();
-}
-
 // One fork lies on each image, and a meal takes two.
 const forks = world.lock();
 const holder = world.allocate("f32", [1, 1], {
   name: "holder", coshape: [1, size],
 });
 const left = image, right = (image + 1) % size;
+if (size === 1) {
+  console.log("A philosopher alone waits for nobody: try two.");
+  stop();
+}
 
 // The cure is one order for all. Try this instead:
 // const first = Math.min(left, right);
