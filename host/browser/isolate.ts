@@ -10,7 +10,10 @@ interface FetchEvent extends Event {
 declare const clients: { claim(): Promise<void> };
 declare function skipWaiting(): Promise<void>;
 
-const RELOADED = "coarray-reloaded-v1";
+/** In `sessionStorage`: when this script last made a page reload. */
+const RELOADED = "coarray-reloaded-v2";
+/** Browsers blur their clocks. */
+const CLOCK_SLACK_MS = 100;
 
 async function withHeaders(request: Request): Promise<Response> {
   const response = await fetch(request);
@@ -31,14 +34,27 @@ function serve(): void {
   });
 }
 
+/**
+ * Whether this page comes from the script's own reload. A flag would go stale: an isolated page has a new process, and
+ * what it removes from the storage may live on in the old one. But a time is only that of one navigation.
+ */
+function hasReloaded(): boolean {
+  const navigated = Date.now() - performance.now();
+  return Number(sessionStorage.getItem(RELOADED)) > navigated - CLOCK_SLACK_MS;
+}
+
 async function register(script: string): Promise<void> {
-  const reloaded = sessionStorage.getItem(RELOADED) !== null;
-  sessionStorage.removeItem(RELOADED);
   // Where one reload did not help, as in a frame of a page that is not isolated, more would not.
-  if (crossOriginIsolated || reloaded || navigator.serviceWorker === undefined) return;
-  await navigator.serviceWorker.register(script);
-  await navigator.serviceWorker.ready;
-  sessionStorage.setItem(RELOADED, "");
+  if (crossOriginIsolated || navigator.serviceWorker === undefined || hasReloaded()) return;
+  const { installing, waiting } = await navigator.serviceWorker.register(script);
+  // `ready` would also settle for the worker of another site, further up the path.
+  for (const worker = installing ?? waiting; worker && !["activated", "redundant"].includes(worker.state);) {
+    await new Promise((resolve) => worker.addEventListener("statechange", resolve, { once: true }));
+  }
+  const note = (): void => sessionStorage.setItem(RELOADED, String(Date.now()));
+  note();
+  // This comes after the navigation has begun, however slow that is.
+  addEventListener("pagehide", note);
   location.reload();
 }
 
