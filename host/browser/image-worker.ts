@@ -11,7 +11,7 @@ import { installHooks } from "../tools/check/script-hooks.js";
 import { EventLoop } from "./event-loop.js";
 import { installGlobals, show } from "./globals.js";
 import { API_KEY, LOADED_KEY, type ImageOrder, type Modules } from "./messages.js";
-import { cleanStack, nameFile } from "./stacks.js";
+import { cleanMessage, cleanStack, nameFile } from "./stacks.js";
 
 const post = postMessage.bind(globalThis) as unknown as WorkerPlatform["post"];
 /** Thrown to bring an image that has ended back to its event loop. */
@@ -58,7 +58,7 @@ export async function runImage(order: ImageOrder): Promise<void> {
     event.stopImmediatePropagation();
     leave(() => host.threw(error));
   };
-  addEventListener("error", (event) => uncaught(event, located(event)));
+  addEventListener("error", (event) => uncaught(event, located(event, program.guest ? undefined : program.modules)));
   addEventListener("unhandledrejection", (event) => uncaught(event, event.reason));
 
   const write = host.output.write.bind(host.output);
@@ -104,10 +104,11 @@ async function runScript(host: ImageSide, { entry, urls, checked }: Modules, loo
   await loop.empty();
 }
 
-/** The stack of a syntax error has no frame in the module. The event knows the place. */
-function located({ error, message, filename, lineno, colno }: ErrorEvent): unknown {
-  if (error instanceof SyntaxError && framesOf(error.stack ?? "").length === 0) {
-    error.stack = `${error.stack}\n    at ${filename}:${lineno}:${colno}`;
+/** The stack of an error in parsing or linking has no frame in the module. The event knows the place. */
+function located({ error, message, filename, lineno, colno }: ErrorEvent, modules?: Modules): unknown {
+  if (error instanceof SyntaxError && modules && framesOf(cleanStack(error.stack ?? "", modules)).length === 0) {
+    error.message = cleanMessage(error.message, modules);
+    error.stack = `${error}\n    at ${filename}:${lineno}:${colno}`;
   }
   return error === null && message.startsWith("Script error") ? new Error(message) : error;
 }

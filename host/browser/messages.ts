@@ -29,7 +29,7 @@ export interface Modules {
   readonly entry: string;
   /** From a module's own URL to the one to import. */
   readonly urls: ReadonlyMap<string, string>;
-  /** From the latter to the module's name in stacks, and from that to its source map. */
+  /** From the latter to the module's name in stacks, as `nameModule` gives it, and from that to its source map. */
   readonly names: ReadonlyMap<string, string>;
   readonly maps: Map<string, string>;
   /** Present if the modules are instrumented for the race checker. */
@@ -63,7 +63,10 @@ export interface TabWorker {
 }
 export interface TabPage extends Pick<Printer, "print"> {
   waiting(missing: number): void;
-  running(program: string, images: readonly number[], total: number): void;
+  /** All tabs have come, and this one loads the program. */
+  assigned(program: string, images: readonly number[], total: number): void;
+  running(): void;
+  notice(text: string): void;
 }
 
 /** Offers `own` to the other side of `port`, and returns its functions. The next message transfers `moved`. */

@@ -3,10 +3,13 @@
 
 import { parse, type Import } from "es-module-lexer";
 import { hookDisposal, USING } from "../job/modules.js";
+import { NO_NODE } from "../job/places.js";
 import { Instrumenter } from "../tools/check/instrument.js";
-import { API_KEY, LOADED, type Modules } from "./messages.js";
-import { fetchImport, lineAt, LoadError, readSource, type Source } from "./sources.js";
-import { applyEdits, lowerUsing, type Edit } from "./using.js";
+import { applyEdits, withSourcesOf, type Edit } from "./edits.js";
+import { API_KEY, LOADED, RUNTIME_NAME, type Modules } from "./messages.js";
+import { fetchImport, LoadError, readSource, type Source } from "./sources.js";
+import { nameFile } from "./stacks.js";
+import { lowerUsing } from "./using.js";
 
 /** The names that host/api/index.ts exports, from the build. */
 declare const COARRAY_API: readonly string[];
@@ -27,6 +30,8 @@ export class ModuleGraph {
   private readonly asked = new Set([PACKAGE]);
   private readonly urls = new Map<string, string>();
   private entry = "";
+  /** Where the entry came from, after any redirect. Modules are named from there. */
+  private home = "";
   private readonly instrumenter: Instrumenter | undefined;
 
   /** `importMap` has the page's names for other modules than "coarray". */
@@ -36,12 +41,14 @@ export class ModuleGraph {
   ) {
     this.instrumenter = check ? new Instrumenter() : undefined;
     const api = `export const { ${COARRAY_API.join(", ")} } = globalThis[Symbol.for("${API_KEY}")];
-      export const launch = async () => { throw new Error("an image in a page cannot launch a job"); };`;
+      export const launch = async () => { throw new Error("an image in a page cannot launch a job"); };
+//# sourceURL=${RUNTIME_NAME}`;
     this.urls.set(PACKAGE, blobUrl(api));
   }
 
   async load(url: string, response: Response): Promise<Modules> {
     this.asked.add((this.entry = url));
+    this.home = response.url || url;
     await this.add(url, response);
     const { instrumenter } = this;
     const all = [...this.modules.values()];
@@ -58,19 +65,19 @@ export class ModuleGraph {
     for (let module; (module = all.find(stale)) !== undefined;) module.altered = true;
     for (const module of all) this.publish(module.url, []);
     const names = all.map((module) => [this.urls.get(module.url)!, module.name] as const);
+    names.push([this.urls.get(PACKAGE)!, PACKAGE]);
     const maps = all.flatMap(({ name, map }) => (map === undefined ? [] : [[name, map] as const]));
-    for (const { altered, name } of all) if (!altered) instrumenter?.skip(name);
+    for (const { altered, name } of all) if (!altered) instrumenter?.skip(nameFile(name));
     const checked = instrumenter && { places: instrumenter.places, unseen: instrumenter.unseen };
     return { entry: this.urls.get(url)!, urls: this.urls, names: new Map(names), maps: new Map(maps), checked };
   }
 
   private async add(url: string, response: Response): Promise<void> {
-    const source = await readSource(url, response);
+    const source = await readSource(url, response, this.home);
     const { imports, name } = source;
     const targets = imports.map((entry) => this.resolve(entry, source));
     const altered =
-      !source.isScript ||
-      name !== url ||
+      !source.importable ||
       imports.some(({ type, specifier }) => type === "dynamic" || (specifier !== null && !LOCATED.test(specifier!)));
     this.modules.set(url, { ...source, url, targets, altered });
     await Promise.all(
@@ -79,15 +86,19 @@ export class ModuleGraph {
         const isData = "attributesStart" in entry && entry.attributesStart >= 0;
         if (target === null || isData || this.asked.has(target)) return;
         this.asked.add(target);
-        const loading = fetchImport(target, name).then((found) => this.add(target, found));
+        const loading = fetchImport(target, name, this.home).then(
+          (found) => this.add(target, found),
+          ({ message }: Error) => Promise.reject(new LoadError(message, source, quoteOf(entry))),
+        );
         // A dynamic import may never run. If it does, it meets its own error.
         await (entry.type === "dynamic" ? loading.catch(() => this.modules.delete(target)) : loading);
       }),
     );
   }
 
-  private resolve(entry: Import, { base, name, code }: Source): string | null {
-    const { type, specifier, start } = entry;
+  private resolve(entry: Import, source: Source): string | null {
+    const { type, specifier } = entry;
+    const { base } = source;
     if (specifier === null || specifier === undefined || ("glob" in entry && entry.glob)) return null;
     if (specifier === PACKAGE) return PACKAGE;
     const matches = (key: string): boolean => key === specifier || (key.endsWith("/") && specifier.startsWith(key));
@@ -96,11 +107,11 @@ export class ModuleGraph {
     if (LOCATED.test(specifier) && URL.canParse(specifier, base)) return new URL(specifier, base).href;
     if (type === "dynamic") return null;
     const why = specifier.startsWith("node:")
-      ? "a page has none of Node's modules"
+      ? NO_NODE
       : LOCATED.test(specifier)
         ? "this module has no address of its own; bundle the program"
         : "add it to the page's import map, or bundle the program";
-    throw new LoadError(`cannot import "${specifier}": ${why}`, name, lineAt(code, start));
+    throw new LoadError(`cannot import "${specifier}": ${why}`, source, quoteOf(entry));
   }
 
   /** The URL from which a worker imports the module. */
@@ -109,7 +120,12 @@ export class ModuleGraph {
     const chain = [...importers, url];
     if (this.urls.has(url) || module === undefined) return this.urls.get(url) ?? url;
     // A blob cannot hold its own address.
-    if (importers.includes(url)) throw new LoadError(`modules import each other (${chain.join(" → ")}): bundle them`);
+    if (importers.includes(url)) {
+      const circle = chain.slice(chain.indexOf(url)).map((link) => nameFile(this.modules.get(link)!.name));
+      const importer = this.modules.get(importers.at(-1)!)!;
+      const closing = quoteOf(importer.imports[importer.targets.indexOf(url)]);
+      throw new LoadError(`modules import each other (${circle.join(" → ")}): bundle them`, importer, closing);
+    }
     const published = module.altered ? blobUrl(this.rewrite(module, chain)) : url;
     this.urls.set(url, published);
     return published;
@@ -125,24 +141,30 @@ export class ModuleGraph {
       return [importStart, code.indexOf("(", importStart) + 1, `${LOADED}.load(${quote(base)},${quote(targets[k])},`];
     });
     const isMain = url === this.entry;
-    const lowered = hookDisposal(lowerUsing(applyEdits(code, edits).replace(/^#!/, "//"), isMain));
-    const { code: text, map } = this.instrumenter?.instrument(lowered, name, module.map) ?? {
-      ...module,
-      code: lowered,
-    };
-    module.map = map;
-    return `${isMain ? exposeDefault(text) : text}\n//# sourceURL=${name}`;
+    const linked = applyEdits({ code: code.replace(/^#!/, "//"), map: module.map }, edits, name);
+    const lowered = applyEdits(linked, lowerUsing(linked.code, isMain), name);
+    const hooked = { ...lowered, code: hookDisposal(lowered.code) };
+    const instrumented = this.instrumenter?.instrument(hooked.code, name, hooked.map);
+    const checked = instrumented ? withSourcesOf(hooked, instrumented) : hooked;
+    const final = applyEdits(checked, isMain ? exposeDefault(checked.code) : [], name);
+    module.map = final.map;
+    return `${final.code}\n//# sourceURL=${name}`;
   }
 }
 
+/** The position of the quote that opens a static import's specifier. */
+function quoteOf({ start }: Import): number {
+  return start - 1;
+}
+
 /** A program may call `stop` after its `export default`, and then no import resolves to give its exports. */
-function exposeDefault(code: string): string {
+function exposeDefault(code: string): Edit[] {
   const found = parse(code)[1].find((entry) => entry.type === "direct" && entry.name === "default");
-  if (found?.type !== "direct") return code;
+  if (found?.type !== "direct") return [];
   const exports = `${LOADED}.host.exports`;
-  if (found.localName !== undefined) return `${exports}={get default(){return ${found.localName}}};${code}`;
-  if (/^\s*(async\s+)?(function|class)\b/.test(code.slice(found.end))) return code;
-  return `${code.slice(0, found.end)} (${exports}={}).default=${code.slice(found.end)}`;
+  if (found.localName !== undefined) return [[0, 0, `${exports}={get default(){return ${found.localName}}};`]];
+  if (/^\s*(async\s+)?(function|class)\b/.test(code.slice(found.end))) return [];
+  return [[found.end, found.end, ` (${exports}={}).default=`]];
 }
 
 function blobUrl(code: string): string {

@@ -17,6 +17,10 @@ export function startWorker<Remote extends object, Own extends object>(role: "jo
       `that cannot send them, load the package's dist/web/isolate.js from the page's own folder (NOT_ISOLATED)`;
     throw new CoarrayError("NOT_ISOLATED", message);
   }
+  if (typeof SharedArrayBuffer === "undefined") {
+    const message = "launch: images need shared memory, and this browser has no SharedArrayBuffer (NOT_ISOLATED)";
+    throw new CoarrayError("NOT_ISOLATED", message);
+  }
   runtime ??= URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
   const order: Order = { role, runtime, importMap: importMap() };
   const worker = new Worker(runtime, { name: `coarray ${role}` });

@@ -26,16 +26,22 @@ export function serveTab(surroundings: Surroundings): void {
     };
     const run = async ({ rank, starts, spec, code, silence }: RankAssignment): Promise<Departure> => {
       const placement = new Placement(starts);
+      void page.assigned(spec.program, placement.imagesOf(rank), placement.images);
       const program = URL.createObjectURL(new Blob([code as BlobPart], { type: "text/javascript" }));
       // A tab dials only its hub, and by the name under which it got its page.
       const dialHub: Dialer = (_url, purpose) => dial(url, { secret, silence }, purpose);
       const connect: Uplink["connect"] = ({ process, backlog }, peers) => {
         const wire = createWireShare(process.processMemory);
-        void page.running(spec.program, placement.imagesOf(rank), placement.images);
+        void page.running();
         return { wire, progress: new Progress(process, backlog, wire, { ...peers, dial: dialHub, silence }) };
       };
       const process = await new Process({ spec: { ...spec, program }, starts }, rank, platform).prepare();
-      return process.run({ ...channel, send }, { address: { via: HUB }, connect });
+      const start: ProcessEnd["start"] = (onMessage, onClose) =>
+        channel.start(
+          (message) => (message.kind === "notice" ? void page.notice(message.text) : onMessage(message)),
+          onClose,
+        );
+      return process.run({ ...channel, send, start }, { address: { via: HUB }, connect });
     };
     return new Promise<Departure>((resolve, reject) =>
       channel.start(

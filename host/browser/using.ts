@@ -3,16 +3,8 @@
 import { parse } from "sucrase/dist/esm/parser/index.js";
 import { formatTokenType } from "sucrase/dist/esm/parser/tokenizer/types.js";
 import { DISPOSE, USING } from "../job/modules.js";
+import type { Edit } from "./edits.js";
 import { LOADED } from "./messages.js";
-
-/** Replaces the text between two positions. */
-export type Edit = readonly [from: number, to: number, text: string];
-
-export function applyEdits(code: string, edits: Edit[]): string {
-  edits.sort((a, b) => a[0] - b[0] || a[1] - b[1]);
-  const heads = edits.map(([from, , text], k) => code.slice(edits[k - 1]?.[1], from) + text);
-  return heads.join("") + code.slice(edits.at(-1)?.[1]);
-}
 
 /** One that is open. `kind` is present once a block has a declaration. */
 type Bracket = { start: number; isBlock: boolean; kind?: "" | "Async" };
@@ -22,13 +14,13 @@ type Bracket = { start: number; isBlock: boolean; kind?: "" | "Async" };
  * main module leaves its stack with the image, which disposes of it after an error. Other top levels, and the heads of
  * loops, are left to the engine.
  */
-export function lowerUsing(code: string, isMain: boolean): string {
-  if (!USING.test(code)) return code;
+export function lowerUsing(code: string, isMain: boolean): Edit[] {
+  if (!USING.test(code)) return [];
   let tokens: ReturnType<typeof parse>["tokens"];
   try {
     ({ tokens } = parse(code, false, false, false));
   } catch {
-    return code; // The engine will say what is wrong with it.
+    return []; // The engine will say what is wrong with it.
   }
   const types = tokens.map(({ type }) => formatTokenType(type));
   const isWord = (k: number, word: string): boolean => code.slice(tokens[k]?.start, tokens[k]?.end) === word;
@@ -62,5 +54,5 @@ export function lowerUsing(code: string, isMain: boolean): string {
       }
     }
   });
-  return applyEdits(code, edits);
+  return edits;
 }

@@ -1,47 +1,131 @@
 // A program as a page gets it: one file, with all that it imports.
 
 import { readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { isBuiltin } from "node:module";
+import { dirname, relative, resolve } from "node:path";
+import { init, parse } from "es-module-lexer";
+import type { BuildFailure, Metafile, Plugin } from "esbuild";
+import { toSourceLines } from "../job/modules.js";
+import { EARLY_END, NO_NODE, placeAt, plainPath } from "../job/places.js";
+import { framesOf } from "../job/thrown.js";
 import { kindOf } from "../node/program.js";
+import { PACKAGE_URL } from "../node/resolve.js";
 import { esbuildError } from "../node/transform.js";
 
-export async function programBytes(path: string): Promise<Uint8Array> {
-  return kindOf(path) === ".wasm" ? readFileSync(path) : bundleProgram(path);
+export interface Bundle {
+  readonly bytes: Uint8Array;
+  /** By path: the files that it was made from, as they were read. */
+  readonly files: ReadonlyMap<string, Buffer>;
 }
 
-async function bundleProgram(path: string): Promise<Uint8Array> {
-  const { build } = await import("esbuild");
-  try {
-    const { outputFiles } = await build({
-      entryPoints: [path],
-      absWorkingDir: dirname(path),
-      bundle: true,
-      write: false,
-      logLevel: "silent",
-      format: "esm",
-      platform: "browser",
-      target: "es2022",
-      sourcemap: "inline",
-      sourcesContent: false,
-      plugins: [
-        {
-          name: "coarray",
-          setup(plugin) {
-            plugin.onResolve({ filter: /^coarray$/ }, () => ({ external: true }));
-            // An import of one of Node's modules fails only if it runs.
-            plugin.onResolve({ filter: /^node:/ }, ({ path: name, kind }) =>
-              kind === "dynamic-import" ? { external: true } : { path: name, namespace: "node" },
-            );
-            plugin.onLoad({ filter: /./, namespace: "node" }, ({ path: name }) => ({
-              contents: `module.exports = {}; throw new Error(${JSON.stringify(`a page cannot import "${name}"`)});`,
-            }));
-          },
-        },
-      ],
-    });
-    return outputFiles[0].contents;
-  } catch (error) {
-    const { text, place } = esbuildError(error);
-    throw new Error(text + place, { cause: error });
+export async function programBytes(path: string): Promise<Uint8Array> {
+  return (await bundleProgram(path)).bytes;
+}
+
+/** Rejects if no page could load the program. The message ends in the place, relative to the program's folder. */
+export async function bundleProgram(path: string): Promise<Bundle> {
+  if (kindOf(path) === ".wasm") {
+    const bytes = readFileSync(path);
+    return { bytes, files: new Map([[path, bytes]]) };
   }
+  const files = new Map<string, Buffer>();
+  try {
+    const { outputFiles, metafile } = await build(path, [imports(), recording(files)]);
+    const fatal = nodeImportsThatRun(metafile);
+    // Only a build that fails says where an import stands.
+    if (fatal.size > 0) await build(path, [imports(fatal), recording(files)]);
+    await checkPackageImports(outputFiles[0].text);
+    return { bytes: outputFiles[0].contents, files };
+  } catch (error) {
+    throw new Error(explain(error, dirname(path), files), { cause: error });
+  }
+}
+
+async function build(path: string, plugins: Plugin[]) {
+  return (await import("esbuild")).build({
+    entryPoints: [path],
+    absWorkingDir: dirname(path),
+    bundle: true,
+    write: false,
+    metafile: true,
+    logLevel: "silent",
+    format: "esm",
+    platform: "browser",
+    target: "es2022",
+    sourcemap: "inline",
+    sourcesContent: false,
+    plugins,
+  });
+}
+
+/** An import of one of Node's modules becomes a stand-in, which fails only if it runs. Those in `fatal` fail the build. */
+function imports(fatal = new Set<string>()): Plugin {
+  return {
+    name: "imports",
+    setup(plugin) {
+      plugin.onResolve({ filter: /^coarray$/ }, () => ({ external: true }));
+      plugin.onResolve({ filter: /^node:/ }, ({ path: name, kind, importer }) => {
+        if (kind === "dynamic-import") return { external: true };
+        // Each importer has its own, since one may run at once and another never. Reports leave out node://.
+        const path = `//${name.slice("node:".length)}/${relative(plugin.initialOptions.absWorkingDir!, importer)}`;
+        const text = `cannot import "${name}": ${NO_NODE}`;
+        return fatal.has(`node:${path}`) ? { errors: [{ text }] } : { path, namespace: "node", pluginData: text };
+      });
+      plugin.onLoad({ filter: /./, namespace: "node" }, ({ pluginData: text }) => ({
+        contents: `module.exports = {}; throw new Error(${JSON.stringify(text)});`,
+      }));
+    },
+  };
+}
+
+function recording(files: Map<string, Buffer>): Plugin {
+  return {
+    name: "recording",
+    setup: (plugin) =>
+      plugin.onLoad({ filter: /./, namespace: "file" }, ({ path }) => {
+        if (!files.has(path)) files.set(path, readFileSync(path));
+        return { contents: files.get(path), loader: "default" };
+      }),
+  };
+}
+
+/** The stand-ins that run before the program does: import statements alone lead to them, and they were not dropped. */
+function nodeImportsThatRun({ inputs, outputs }: Metafile): Set<string> {
+  const [{ entryPoint, inputs: kept }] = Object.values(outputs);
+  const reached = new Set([entryPoint!]);
+  for (const file of reached) {
+    for (const { path, kind } of inputs[file]?.imports ?? []) if (kind === "import-statement") reached.add(path);
+  }
+  return new Set([...reached].filter((file) => file.startsWith("node:") && kept[file]?.bytesInOutput > 0));
+}
+
+/** The package is not in the bundle, so esbuild takes any name from it. */
+async function checkPackageImports(code: string): Promise<void> {
+  const [exported] = await Promise.all([import(PACKAGE_URL), init()]);
+  for (const { type, specifier, importStart, start } of parse(code)[0]) {
+    if (type === "dynamic" || specifier !== "coarray") continue;
+    // As esbuild prints it: import a, { b, c as d } from
+    for (const { 0: word, index } of code.slice(importStart, start).matchAll(/(?<=^import |[{,]\s*)[\w$]+/g)) {
+      const name = index === "import ".length ? "default" : word;
+      if (name in exported) continue;
+      const map = Buffer.from(code.slice(code.lastIndexOf(",") + 1), "base64").toString();
+      const { line, column } = placeAt(code, importStart + index);
+      const [frame] = framesOf(toSourceLines(`at ./bundle:${line}:${column}`, new Map([["./bundle", map]])));
+      const place = frame ? `\n    at ${plainPath(frame.file)}:${frame.line}:${frame.column}` : "";
+      throw new Error(`No matching export in "coarray" for import "${name}"${place}`);
+    }
+  }
+}
+
+function explain(error: unknown, folder: string, files: Bundle["files"]): string {
+  const { text, place } = esbuildError(error);
+  const at = (error as BuildFailure).errors?.[0]?.location;
+  const source = at && files.get(resolve(folder, at.file))?.toString();
+  if (source) {
+    const { line, column } = placeAt(source, Infinity);
+    if (at.line > line || text.endsWith(" end of file")) return `${EARLY_END}\n    at ${at.file}:${line}:${column}`;
+  }
+  const [, missing = ""] = /^Could not resolve "(.*)"$/.exec(text) ?? [];
+  if (isBuiltin(missing)) return `cannot import "${missing}": ${NO_NODE}${place}`;
+  return text + place;
 }

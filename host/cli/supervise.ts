@@ -63,21 +63,27 @@ export async function supervise(
     };
   });
   const expire = (milliseconds: number, exitCode: number, text: string): void => {
-    setTimeout(async () => interrupt(exitCode, `${text}\n${await coordinator.describe()}`), milliseconds);
+    setTimeout(async () => interrupt(exitCode, `${text}\n${await describe()}`), milliseconds);
   };
+  const describe = async (): Promise<string> =>
+    job.absence === undefined ? coordinator.describe() : `  no image has begun: ${job.absence}`;
+  /** The user of the terminal knows of a signal, and those of tabs do not. */
+  let interruption: string | undefined;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    process.on(signal, () =>
-      signal === "SIGTERM" && grace > 0 ? coordinator.requestStop() : interrupt(signalled(signal)),
-    );
+    process.on(signal, () => {
+      if (signal === "SIGTERM" && grace > 0) return coordinator.requestStop();
+      interruption ??= `the job was interrupted by ${signal === "SIGINT" ? "Ctrl-C (SIGINT)" : signal}`;
+      interrupt(signalled(signal));
+    });
   }
   if (timeout !== undefined) expire(timeout, TIMED_OUT, `timeout: the job has run for ${timeout / 1000} s`);
-  process.on("SIGQUIT", async () => printer.say(`what the images are doing:\n${await coordinator.describe()}`));
+  process.on("SIGQUIT", async () => printer.say(`what the images are doing:\n${await describe()}`));
 
   await start(job);
   const obstacle = await job.gather(network.patience);
   if (obstacle instanceof Error) {
     await printer.say(`coarray: ${obstacle.message}`);
-    await job.close(1, tellAll ? obstacle.message : undefined);
+    await job.close(1, tellAll ? obstacle.message : undefined, obstacle.message);
     return 1;
   }
   const { exitCode, problem, unsaid } = await coordinator.done;
@@ -86,7 +92,7 @@ export async function supervise(
   const printed = printer.end(exitCode !== 0).then(() => (lastWords === "" ? undefined : printer.say(lastWords)));
   // Print before the others exit: a launcher that sees one fail kills this process.
   await Promise.race([printed, impatience]);
-  await job.close(exitCodeOf(exitCode));
+  await job.close(exitCodeOf(exitCode), undefined, problem?.text ?? interruption);
   return exitCodeOf(exitCode);
 }
 

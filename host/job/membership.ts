@@ -5,7 +5,7 @@ import type { Calls } from "./calls.js";
 import { channelPair, type CoordinatorEnd } from "./control-channel.js";
 import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
 import { Domains } from "./domains.js";
-import type { Hello } from "./messages.js";
+import type { Departure, Hello } from "./messages.js";
 import type { Process, Uplink } from "./process.js";
 
 /** A job as its launcher sees it. When `done` resolves, nothing of the job is left. */
@@ -24,18 +24,23 @@ export interface Child {
 
 /** How long a child's exit may follow the loss of its connection, and still be taken as the cause. */
 const EXPLAIN_MS = 100;
+export const NOT_BEGUN = "the job was ended before it began";
 
 /** The coordinator's side of the control connections: it gathers the processes, starts them, and dismisses them. */
 export class Membership {
   readonly placement: Placement;
   readonly coordinator: Coordinator;
   /** What `close` calls, and waits for. */
-  readonly cleanups: (() => unknown)[] = [];
+  readonly cleanups: ((departure: Departure) => unknown)[] = [];
+  /** Set where tabs join. While some are missing, it says how many have come. */
+  attendance: (() => string | undefined) | undefined;
   /** Known once all have joined. */
   domains: Domains | undefined;
   /** Processes that have yet to say whether they could map their domain. */
   private readonly mapping = new Set<number>();
   private readonly members = new Map<number, { channel: CoordinatorEnd; hello: Hello }>();
+  /** From when they have ranks, which is before their hellos. */
+  private readonly tabs = new Set<CoordinatorEnd>();
   private readonly children = new Map<number, Child>();
   /** Gives the reason if the job cannot start. */
   private readonly gathered: Promise<Error | undefined>;
@@ -50,6 +55,13 @@ export class Membership {
     this.gathered = new Promise((resolve) => (this.resolveGathered = resolve));
     this.coordinator = new Coordinator(this.placement, {
       ...hooks,
+      printer: {
+        print: (chunks) => hooks.printer.print(chunks),
+        say: (text, image) => {
+          if (image === undefined) for (const tab of this.tabs) tab.send({ kind: "notice", text });
+          return hooks.printer.say(text, image);
+        },
+      },
       expel: (process, cause) => {
         leave(this.members.get(process)?.channel, 1, `the job has given up process ${process}, which ${cause}`);
         this.children.get(process)?.kill();
@@ -61,6 +73,14 @@ export class Membership {
   /** Of the processes that have joined, in order. */
   get hellos(): Hello[] {
     return [...this.members.values()].map(({ hello }) => hello).sort((a, b) => a.process - b.process);
+  }
+
+  /** Who is missing, until the job has begun. */
+  get absence(): string | undefined {
+    if (!this.gathering) return undefined;
+    const missing = [...Array(this.placement.processes).keys()].filter((process) => !this.members.has(process));
+    if (missing.length === 0) return "the processes did not map their memory";
+    return this.attendance?.() ?? `${nameImages(missing, "process", "processes")} did not join`;
   }
 
   /** Runs a process of the job on the coordinator's own thread. */
@@ -81,6 +101,7 @@ export class Membership {
   /** Takes a new connection. If it is a tab's, `tab` is the rank that the tab was given. */
   admit(channel: CoordinatorEnd, tab?: number): void {
     let process = tab;
+    if (tab !== undefined) this.tabs.add(channel);
     channel.start(
       (message) => {
         if (this.members.get(process!)?.channel === channel) {
@@ -110,10 +131,7 @@ export class Membership {
 
   /** Gives the processes `patience` milliseconds to join. Resolves to the reason if the job cannot start. */
   async gather(patience = Infinity): Promise<Error | undefined> {
-    const expire = (): void => {
-      const missing = [...Array(this.placement.processes).keys()].filter((process) => !this.members.has(process));
-      this.giveUp(new Error(`${nameImages(missing, "process", "processes")} did not join within ${patience / 1000} s`));
-    };
+    const expire = (): void => this.giveUp(new Error(`${this.absence} within ${patience / 1000} s`));
     const timer = patience === Infinity ? undefined : setTimeout(expire, patience);
     return this.gathered.finally(() => clearTimeout(timer));
   }
@@ -135,11 +153,12 @@ export class Membership {
     };
   }
 
-  /** Dismisses every process with the job's exit code. `reason` is for a job that never began. */
-  async close(exitCode: number, reason?: string): Promise<void> {
-    this.giveUp(new Error("the job was ended before it began"));
-    for (const { channel } of this.members.values()) leave(channel, exitCode, reason);
-    await Promise.all(this.cleanups.splice(0).map((cleanUp) => cleanUp()));
+  /** Dismisses every process with the job's exit code. `reason` is for a job that never began. `report` is for tabs. */
+  async close(exitCode: number, reason?: string, report?: string): Promise<void> {
+    this.giveUp(new Error(NOT_BEGUN));
+    for (const tab of this.tabs) leave(tab, exitCode, reason, report);
+    for (const { channel } of this.members.values()) if (!this.tabs.has(channel)) leave(channel, exitCode, reason);
+    await Promise.all(this.cleanups.splice(0).map((cleanUp) => cleanUp({ exitCode, reason, report })));
   }
 
   /** Ends the job, unless it has begun. */
@@ -202,7 +221,7 @@ export class Membership {
   }
 }
 
-export function leave(channel: CoordinatorEnd | undefined, exitCode: number, reason?: string): void {
-  channel?.send({ kind: "leave", exitCode, reason });
+export function leave(channel: CoordinatorEnd | undefined, exitCode: number, reason?: string, report?: string): void {
+  channel?.send({ kind: "leave", exitCode, reason, report });
   channel?.close();
 }

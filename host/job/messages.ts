@@ -141,6 +141,8 @@ export interface RankAssignment extends Plan {
 export interface Departure {
   readonly exitCode: number;
   readonly reason?: string;
+  /** For a tab, which has no terminal: what the job said of its end there. */
+  readonly report?: string;
 }
 
 export type ToCoordinator =
@@ -159,6 +161,8 @@ export type ToProcess =
   /** To a tab, while others are missing. */
   | { readonly kind: "lobby"; readonly missing: number }
   | RankAssignment
+  /** To a tab: what the job has just said in its terminal, such as that images have failed. */
+  | { readonly kind: "notice"; readonly text: string }
   /** All have joined, and these are the files of this process's domain, by process. */
   | { readonly kind: "map"; readonly files: readonly (MemoryFile | null)[] }
   /** `domains` is as in `ProcessMemory`. `crowd` counts the images on this process's cores, its own included. */

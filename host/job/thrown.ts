@@ -46,7 +46,9 @@ export function describeThrown(value: unknown, describer: Describer, depth = 0):
     if (!(value instanceof Error)) return { text: (depth === 0 ? "uncaught " : "") + describer.show(value), stack: "" };
     const { name, message, code, image } = value as Error & { code?: unknown; image?: number };
     const stack = String(value.stack ?? "");
-    const afterMessage = message !== "" && stack.includes(message) ? stack.indexOf(message) + message.length : 0;
+    // Only V8 begins a stack with the message. Elsewhere a short one could be found inside a frame.
+    const hasMessage = message !== "" && stack.includes(message) && !FRAME.test(stack.split("\n", 1)[0]);
+    const afterMessage = hasMessage ? stack.indexOf(message) + message.length : 0;
     const inner = value.cause ?? (value instanceof AggregateError ? value.errors[0] : undefined);
     const kind = name === "Error" ? value.constructor.name || name : name;
     return {

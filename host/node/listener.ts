@@ -17,6 +17,16 @@ export interface Site extends Pick<ListenOptions, "onRefused" | "onRequest" | "a
   readonly name?: string;
 }
 
+const MOST_REFUSALS_SHOWN = 5;
+
+/** Says only the first few, since anybody who reaches the port can cause them. */
+export function sayRefusals(say: (text: string) => unknown): Site["onRefused"] {
+  let refusals = 0;
+  return (reason, address) => {
+    if (refusals++ < MOST_REFUSALS_SHOWN) say(`coarray: refused a connection from ${address}: ${reason}`);
+  };
+}
+
 /** A process's one port, for both data and control connections, and its way to dial the others'. */
 export class Listener implements Uplink {
   address = "";

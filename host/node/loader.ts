@@ -9,6 +9,7 @@ import { MessageChannel, receiveMessageOnPort, type MessagePort } from "node:wor
 import { hookDisposal, USING } from "../job/modules.js";
 import type { CheckedModules } from "./checking.js";
 import { assignsExports, hookRequire, isCommonJs, lacking, require, requireFor } from "./commonjs.js";
+import type { PinnedFiles } from "./pinned.js";
 import { isFile, isOwn, mayBeCommonJs, PACKAGE_URL, readText, resolve, search } from "./resolve.js";
 import { RUNTIME } from "./runtime.js";
 import { mapStacks } from "./stacks.js";
@@ -35,6 +36,7 @@ export class Loader {
     private readonly progressThread: MessagePort,
     private readonly debugged: boolean,
     private readonly checked?: CheckedModules,
+    private readonly pinned: PinnedFiles = {},
   ) {
     // Node warns once that `vm` modules are experimental, which is nothing that a program can act on.
     const { emitWarning } = process;
@@ -42,6 +44,13 @@ export class Loader {
     this.modules.set(PACKAGE_URL, wrap(PACKAGE_URL, api));
     process.emitWarning = emitWarning;
     hookRequire(api, (module, path) => this.require(module, path), checked?.uses);
+    // An `import` of JSON looks here first, as `require` does.
+    for (const path of Object.keys(pinned).filter((path) => path.endsWith(".json"))) {
+      require.cache[path] = Object.assign(new Module(path), {
+        exports: JSON.parse(readText(path, pinned)),
+        loaded: true,
+      });
+    }
   }
 
   /** The program, ready to run. If its files cannot be ES modules and can be CommonJS, it has run as that. */
@@ -63,7 +72,10 @@ export class Loader {
   private forgetModules(): boolean {
     const urls = [...this.modules.keys()].filter((url) => this.modules.get(url) instanceof vm.SourceTextModule);
     try {
-      for (const url of urls) this.transform(url + AS_COMMONJS, readText(new URL(url)), fileURLToPath(url));
+      for (const url of urls) {
+        const path = fileURLToPath(url);
+        this.transform(url + AS_COMMONJS, readText(path, this.pinned), path);
+      }
     } catch {
       return false;
     }
@@ -116,7 +128,7 @@ export class Loader {
 
   private create(url: string): vm.Module | Promise<vm.Module> {
     const path = url.startsWith("file:") ? fileURLToPath(url) : "";
-    const source = isOwn(path) ? readText(path) : undefined;
+    const source = isOwn(path) ? readText(path, this.pinned) : undefined;
     const cjsProgram = url === this.main && path.endsWith(".cjs");
     if (source === undefined || (isCommonJs(path, source) && !cjsProgram)) return this.importInNode(url, path);
     if (!/\.c[jt]s$/.test(path) && require.cache[path] === undefined) {
@@ -156,11 +168,11 @@ export class Loader {
       return true;
     }
     if (imported instanceof vm.SourceTextModule) this.modules.delete(url);
-    const source = readText(path);
+    const source = readText(path, this.pinned);
     const plain = isCommonJs(path, source) && !USING.test(source);
     // A .js program may tell by `require.main` that it is an image, and not the caller of `launch`.
     if (url === this.main && !path.endsWith(".js")) process.mainModule = module;
-    else if (plain && this.checked === undefined && !/\bimport\s*\(/.test(source)) return false;
+    else if (plain && !this.checked && !(path in this.pinned) && !/\bimport\s*\(/.test(source)) return false;
     const code = this.prepare(url, plain ? source : this.transform(url + AS_COMMONJS, source, path), path);
     const options = { filename: path, importModuleDynamically: this.importer(url) };
     const run = vm.compileFunction(code, [...COMMONJS_NAMES, "__meta"], options);

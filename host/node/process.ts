@@ -1,5 +1,6 @@
 // Node as a platform for a process of a job: each image is a worker thread.
 
+import { fileURLToPath } from "node:url";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { FromImage, ImageStart, Plan } from "../job/messages.js";
 import { Process, type Program } from "../job/process.js";
@@ -32,7 +33,7 @@ async function prepareProgram(spec: NodeSpec, images: number): Promise<Program> 
   const { program: url } = spec;
   if (isCompiled(url)) return (await import("./run-guest.js")).prepareGuest(spec, images);
   // Compiled while the workers start.
-  if (isTypeScript(url)) void transform(url, readText(new URL(url)));
+  if (isTypeScript(url)) void transform(url, readText(fileURLToPath(url), spec.pinned));
   return {};
 }
 

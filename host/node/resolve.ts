@@ -1,11 +1,12 @@
 // Which file an import means, and who loads it.
 
-import { readFileSync, realpathSync, statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type * as EnhancedResolve from "enhanced-resolve";
 import { ownFile } from "./installation.js";
+import { readPinned, type PinnedFiles } from "./pinned.js";
 import { aliasesOf } from "./tsconfig.js";
 
 export const PACKAGE_URL = ownFile("index.js");
@@ -79,8 +80,10 @@ function manifestFor(folder: string): NonNullable<ReturnType<typeof manifests.ge
 }
 
 /** Without the byte order mark that some editors write. Node drops it too; JSON and a `#!` line cannot follow one. */
-export function readText(path: string | URL): string {
-  return readFileSync(path, "utf8").replace(/^\uFEFF/, "");
+export function readText(path: string, pinned?: PinnedFiles): string {
+  return readPinned(path, pinned)
+    .toString()
+    .replace(/^\uFEFF/, "");
 }
 
 export function isFile(path: string): boolean {

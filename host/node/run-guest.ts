@@ -1,7 +1,8 @@
 // A compiled program under Node.
 
-import { readFileSync, readSync } from "node:fs";
+import { readSync } from "node:fs";
 import { hostname } from "node:os";
+import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
@@ -9,6 +10,7 @@ import { sleep } from "../abi/wasi/sleep.js";
 import type { ImageSide } from "../job/image-side.js";
 import type { Program } from "../job/process.js";
 import { fileCalls } from "./guest-files.js";
+import { readPinned } from "./pinned.js";
 import type { NodeSpec, NodeStart } from "./spec.js";
 import { nameFile } from "./stacks.js";
 
@@ -21,8 +23,8 @@ const TIERING = [
 
 let compiling = 0;
 
-export async function prepareGuest({ program, heap, observe }: NodeSpec, images: number): Promise<Program> {
-  const bytes = readFileSync(new URL(program));
+export async function prepareGuest({ program, heap, observe, pinned }: NodeSpec, images: number): Promise<Program> {
+  const bytes = readPinned(fileURLToPath(program), pinned);
   const guest = await fullyOptimized(() => loadGuest(bytes, nameFile(program), heap, images, observe?.check));
   return { guest, shared: guest };
 }

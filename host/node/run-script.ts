@@ -14,7 +14,7 @@ export async function runScript(host: ImageSide, { spec, image, port }: NodeStar
   let evaluated = false;
   mapExitToEndings(host, () => evaluated);
   const checked = spec.observe?.check ? new CheckedModules() : undefined;
-  const loader = new Loader(spec.program, api, port, spec.inspect?.image === image, checked);
+  const loader = new Loader(spec.program, api, port, spec.inspect?.image === image, checked, spec.pinned);
   const module = await loader.linkMain();
   host.exports = module.namespace;
   await loader.evaluate(module);

@@ -2,6 +2,7 @@ import type { MessagePort } from "node:worker_threads";
 import { DEFAULT_SILENCE } from "../../transport/net/links/link.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { ImageStart, JobSpec, Stream } from "../job/messages.js";
+import type { PinnedFiles } from "./pinned.js";
 
 /** What a program may ask of a stream that ends at a terminal. */
 export interface Terminal {
@@ -14,6 +15,8 @@ export interface NodeSpec extends JobSpec {
   /** Whether image 0 gets the standard input. */
   readonly input: boolean;
   readonly terminals: Partial<Record<Stream, Terminal>>;
+  /** Present where a job may begin long after its command. */
+  readonly pinned?: PinnedFiles;
   /** The folder for each image's CPU profile. */
   readonly profiles?: string;
   /** The image that waits for a debugger. */

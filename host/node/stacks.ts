@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { toSourceLines } from "../job/modules.js";
+import { isRelative, plainPath } from "../job/places.js";
 import { ownFile } from "./installation.js";
 import { RUNTIME } from "./runtime.js";
 
@@ -25,6 +26,8 @@ export function withoutRuntime(stack: string): string {
 
 /** A file as its user would type it here. */
 export function nameFile(url: string): string {
+  // From an image in a tab.
+  if (isRelative(url)) return plainPath(url);
   if (!url.startsWith("file:///")) return url;
   const path = fileURLToPath(url);
   const near = relative(process.cwd(), path);

@@ -54,7 +54,10 @@ export function borrowsNames(url: string, source: string): boolean {
 /** The first of esbuild's errors. `place` is a line of a stack, or empty. */
 export function esbuildError(error: unknown, url?: string): { text: string; place: string } {
   const { text = (error as Error).message, location: at } = (error as Esbuild.BuildFailure).errors?.[0] ?? {};
-  return { text, place: at ? `\n    at ${url ?? at.file}:${at.line}:${at.column + 1}` : "" };
+  if (!at) return { text, place: "" };
+  // esbuild counts bytes, and a stack counts UTF-16 units.
+  const column = Buffer.from(at.lineText).subarray(0, at.column).toString().length;
+  return { text, place: `\n    at ${url ?? at.file}:${at.line}:${column + 1}` };
 }
 
 async function run(request: string, source: string): Promise<Transformed> {

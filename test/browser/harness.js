@@ -52,7 +52,7 @@ export async function serveFolder(folder, headers = {}) {
   const server = createServer((request, response) => {
     const path = new URL(request.url, "http://localhost").pathname.replace(/\/$/, "/index.html");
     try {
-      const body = readFileSync(join(folder, path));
+      const body = readFileSync(join(folder, decodeURI(path)));
       response
         .writeHead(200, { ...headers, "Content-Type": TYPES[extname(path)] ?? "application/octet-stream" })
         .end(body);
@@ -78,7 +78,14 @@ export async function startCli(...args) {
     });
     exited.then(() => reject(new Error(`it printed no link:\n${output}`)));
   });
-  return { url, exited, onLine, output: () => output, stop: () => (child.kill(), exited) };
+  return {
+    url,
+    exited,
+    onLine,
+    output: () => output,
+    kill: (signal) => child.kill(signal),
+    stop: () => (child.kill(), exited),
+  };
 }
 
 /** Waits until a page's run has ended, and gives its status and all of its output. */

@@ -1,30 +1,19 @@
 // `launch` from a plain page, on a server that only adds the two headers.
 
-import { cpSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { ownJobCases, sharedCases } from "../conformance/kit/driver.js";
 import { needs } from "../support/tools.js";
-import { CHROMIUM, folderWith, ISOLATION, openBrowser, ROOT, serveFolder } from "./harness.js";
+import { describeErrors } from "./errors.js";
+import { CHROMIUM, ISOLATION, openBrowser, ROOT, serveFolder } from "./harness.js";
+import { describeConformance, launchFolder } from "./launch-page.js";
 
-const PAGE = `<script type="importmap">{ "imports": { "mapped/": "./vendor/" } }</script>
-<script type="module">
-  import * as coarray from "./coarray.js";
-  import * as driver from "./conformance/kit/driver.js";
-  Object.assign(globalThis, { coarray, driver });
-  globalThis.run = async (program, options) => {
-    const lines = [];
-    const job = await coarray.launch(program, { images: 2, onOutput: (...line) => lines.push(line), ...options });
-    return { ...await job.done, lines };
-  };
-</script>`;
 const START = 'import * as api from "coarray"; const world = await api.init();\n';
 
 describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => {
   let browser, folder, server, page;
   beforeAll(async () => {
-    folder = folderWith({ "index.html": PAGE, "coarray.js": readFileSync(join(ROOT, "dist/browser.js")) });
-    cpSync(join(ROOT, "test/conformance"), join(folder.path, "conformance"), { recursive: true });
+    folder = launchFolder();
     [browser, server] = await Promise.all([openBrowser(), serveFolder(folder.path, ISOLATION)]);
     page = await browser.newPage();
     await page.goto(server.url);
@@ -294,6 +283,15 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
     expect(message).toMatch(/Cross-Origin-Opener-Policy: same-origin.*Cross-Origin-Embedder-Policy: require-corp/);
   });
 
+  test("a browser without shared memory is named as the cause", async () => {
+    const other = await browser.newPage();
+    await other.goto(server.url);
+    await other.evaluate(() => delete globalThis.SharedArrayBuffer);
+    const message = await other.evaluate(() => globalThis.run("any.js").catch((error) => error.message));
+    await other.close();
+    expect(message).toContain("this browser has no SharedArrayBuffer");
+  });
+
   test("the page reads a named coarray and sends input while the job runs", async () => {
     const url = program(`${START}const u = world.allocate("i32", [1, 2], { name: "u", coshape: [1, 2], fill: -1 });
       world.allocate("u8", 1, { name: "freed" }).free();
@@ -374,29 +372,6 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
     await vi.waitFor(() => expect(page.workers().length).toBe(0), { timeout: 30_000 });
   });
 
-  describe("conformance", () => {
-    const drive = (call, ...args) =>
-      page.evaluate(
-        async ([call, args]) => {
-          const { driver } = globalThis;
-          const start = driver.startWith(globalThis.coarray.launch, "conformance/program.js");
-          if (call === "shared") return [...(await driver.runShared(start, ...args))];
-          const { placement, testCase } = driver.ownJobCases().find(({ testCase }) => testCase.id === args[0]);
-          return driver.runOwnJob(start, placement, testCase);
-        },
-        [call, args],
-      );
-
-    test.each([{ images: 3, processes: 1 }])("the cases that share a job of $images images", async (placement) => {
-      const outcomes = await drive("shared", placement);
-      expect(outcomes.length).toBe(sharedCases(placement).filter((testCase) => !testCase.node).length);
-      expect(outcomes.filter(([, failures]) => failures.length > 0)).toEqual([]);
-    });
-
-    for (const {
-      testCase: { id, node },
-    } of ownJobCases()) {
-      if (!node) test(id, async () => expect(await drive("own", id)).toEqual([]));
-    }
-  });
+  describeErrors(() => ({ page, folder }));
+  describeConformance(() => page);
 });

@@ -4,7 +4,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { HandshakeError } from "../../../transport/net/links/handshake.js";
 import type { Membership } from "../../job/membership.js";
 import type { Departure, Plan } from "../../job/messages.js";
-import { Listener, type Site } from "../listener.js";
+import { Listener, sayRefusals, type Site } from "../listener.js";
 import { prepareProcess } from "../process.js";
 import { checkRuntime } from "../runtime.js";
 import type { NetworkSettings, NodeSpec } from "../spec.js";
@@ -12,8 +12,6 @@ import { bindingWarning, ownBinding } from "./binding.js";
 import type { Invitation, Rendezvous } from "./rendezvous.js";
 import { siteTowards } from "./sites.js";
 
-/** So that strangers cannot fill a log. */
-const MOST_REFUSALS_SHOWN = 5;
 const FIRST_RETRY_MS = 20;
 const LONGEST_RETRY_MS = 500;
 
@@ -30,10 +28,7 @@ export async function lead(job: Membership, meeting: Meeting, site: Site, secret
   const { printer } = job.hooks;
   checkRuntime(plan);
   const prepared = await prepareProcess(plan, 0);
-  let refusals = 0;
-  const onRefused: Site["onRefused"] = (reason, address) => {
-    if (refusals++ < MOST_REFUSALS_SHOWN) void printer.say(`coarray: refused a connection from ${address}: ${reason}`);
-  };
+  const onRefused = sayRefusals((text) => printer.say(text));
   const listener = await new Listener(network, secret, ownBinding()).open({ ...site, onRefused }, job);
   job.include(prepared, listener);
   rendezvous.publish({ url: listener.address, secret: listener.secret }).catch((error: Error) => job.giveUp(error));

@@ -18,8 +18,8 @@ export interface ListenOptions extends Credentials {
   readonly port?: number;
   /** In PEM. With these the listener speaks wss://. */
   readonly tls?: { readonly key: string; readonly cert: string };
-  /** A connection with an Origin header, as every page's has, is refused unless this returns true. */
-  readonly allowOrigin?: (origin: string) => boolean;
+  /** A connection with an Origin header, as every page's has, is refused unless this returns true for it and Host. */
+  readonly allowOrigin?: (origin: string, host: string) => boolean;
   /** Answers plain HTTP requests, which need no secret. Without it they get 404. */
   readonly onRequest?: RequestListener;
   /** Gets each link that has proved the secret. */
@@ -63,8 +63,8 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   });
   server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
     const address = socket.remoteAddress ?? "an unknown address";
-    const { origin } = request.headers;
-    if (origin !== undefined && options.allowOrigin?.(origin) !== true) {
+    const { origin, host = "" } = request.headers;
+    if (origin !== undefined && options.allowOrigin?.(origin, host) !== true) {
       socket.on("error", () => undefined).end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n");
       return options.onRefused?.("its origin is not allowed", address);
     }
