@@ -31,7 +31,8 @@ export interface Source extends Mapped {
 }
 
 const INLINE_MAP = /^\/\/# sourceMappingURL=data:application\/json;(?:charset=utf-8;)?base64,([\w+/]+=*)$/m;
-const OWN_NAME = /\/\/# sourceURL=(.*\S)\s*$/;
+/** The last comment. It must not be taken from a string in the last line, as of a minified file. */
+const OWN_NAME = /(?:(?<=^|\n)\/\/# sourceURL=([^`\n]*[^`\s])|\/\/# sourceURL=([^`"'\s]+))\s*$/;
 
 /** `name` is what an error calls it. */
 export async function fetchProgram(url: string, name = url.slice(0, 200)): Promise<Response> {
@@ -63,7 +64,7 @@ export async function readSource(url: string, response: Response, entry: string)
     throw new LoadError(`cannot load ${url}: it is a page, not a program`);
   }
   const given = OWN_NAME.exec(whole);
-  const name = given ? nameGiven(given[1], entry) : nameModule(base, entry);
+  const name = given ? nameGiven(given[1] ?? given[2], entry) : nameModule(base, entry);
   const text = whole.slice(0, given?.index);
   const isScript = type.includes("javascript");
   const untyped = isScript || /\.m?js($|[?#])/.test(base);

@@ -58,6 +58,11 @@ const casesFor = (call) => ({
     "f (../my lib/f.ts:1:44)",
     `größe (1).ts:2:${1 + call}`,
   ],
+  "a throw in a module that names itself": [
+    { "main.ts": 'throw new Error("f");\n//# sourceURL=Ann\'s draft 100%?.ts' },
+    "Error: f",
+    "Ann's draft 100%?.ts:1:7",
+  ],
   "a throw in a module that needs no change": [
     { "main.js": 'import "./lib/main.js";', "lib/main.js": '\n throw new Error("f");' },
     "Error: f",
@@ -91,7 +96,7 @@ export function describeErrors(context, call = 0) {
     expect(first).toMatch(cause);
     // Firefox goes on with the frames that led to a timer or an import.
     expect(rest.slice(0, frames.length), error).toEqual(frames);
-    expect(error).not.toMatch(/blob:|http:|%|runtime/);
+    expect(error).not.toMatch(/blob:|http:|%\w|runtime/);
   }
 
   describe("the report has the file, line and column", () => {
