@@ -71,7 +71,7 @@ describe.runIf(needs(CHROMIUM))("sites", { timeout: 240_000 }, () => {
     };
     await rerun(
       FILES["app/lib/triple.ts"].replace("<", ">"),
-      /Error: 2 is negative\s+at triple \(triple\.ts:2:\d+\)\s+at main\.ts:5:/,
+      /Error: 2 is negative\s+at triple \(lib\/triple\.ts:2:\d+\)\s+at main\.ts:5:/,
     );
     await rerun("\nexport function (", /Expected identifier.*\s+at lib\/triple\.ts:2:/);
     await rerun(FILES["app/lib/triple.ts"], "total 30");
