@@ -4,7 +4,7 @@ import { FixedSlot } from "../../transport/memory/segment-table.js";
 import { join, moduleOf, SectionId } from "../base/wasm-binary.js";
 import { self } from "../rma/image.js";
 import { stackAt, type Loaded } from "./debug/stacks.js";
-import { HOOK_TABLE, HOOK_TYPE, START } from "./module/instrument.js";
+import { CALLER, HOOK_TABLE, HOOK_TYPE, START } from "./module/instrument.js";
 
 /** A table holds only Wasm functions, so this exports what it imports. */
 const WRAPPER: [SectionId, number[]][] = [
@@ -17,10 +17,11 @@ const WRAPPER: [SectionId, number[]][] = [
 export const GUEST = { slot: FixedSlot.Guest, generation: 1 };
 
 /** For a whole program, before its first instruction. */
-export function describeGuest({ module }: Loaded): void {
+export function describeGuest(exports: WebAssembly.Exports, { module }: Loaded): void {
   const { observer } = self;
   if (observer?.named === undefined) return;
   observer.openShmem = WebAssembly.Module.customSections(module, "coarray.openshmem").length > 0;
+  observer.caller = exports[CALLER] as WebAssembly.Global | undefined;
   observer.named(GUEST, { name: "the program's memory", start: 0, size: 1, extents: [] });
 }
 

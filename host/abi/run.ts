@@ -45,7 +45,7 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
   const imports: WebAssembly.Imports = { coarray_v1: abi, coarray_v2: abi, [WASI_MODULE]: createWasi(checked, system) };
   imports[guest.memory.module] = { ...imports[guest.memory.module], [guest.memory.name]: memory.wasm };
   const { exports } = new WebAssembly.Instance(guest.module, imports);
-  describeGuest(guest);
+  describeGuest(exports, guest);
   connectChecker(exports, guest);
   context.table = Object.values(exports).find(
     (value): value is WebAssembly.Table => value instanceof WebAssembly.Table && value !== exports[HOOK_TABLE],

@@ -30,6 +30,8 @@ const WATCH_MS = 250;
 const INSPECT_MS = 300;
 /** Time for what a lost process had sent to land, and for the cause of a secondary error to be reported. */
 const GRACE_MS = 100;
+/** After an error, time for the other images to hand in their accesses: a race among them may be its cause. */
+const RECORDS_MS = 250;
 const PING_MS = 500;
 const FINISH_MS = 5000;
 /** How long an error is remembered after its disposal has failed: time for the others to report their mismatch. */
@@ -273,7 +275,10 @@ export class Coordinator {
       for (const process of this.processes.keys()) this.lost(process, "did not end with the job");
     });
     if (this.processes.size === 0) this.settle();
-    this.broadcast({ kind: "finish" });
+    const dismissAll = (): void => this.broadcast({ kind: "finish" });
+    const isMistake = problem?.kind === "error" || problem?.kind === "errorStop";
+    if (isMistake && this.races !== undefined && this.processes.size > 0) this.after(RECORDS_MS, dismissAll);
+    else dismissAll();
   }
 
   private dismiss(process: number): void {

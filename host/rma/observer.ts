@@ -91,6 +91,8 @@ export interface Observer {
   unseen?(what: string): void;
   /** Set for a program in which only what OpenSHMEM promises counts as order, and a put can raise a flag. */
   openShmem?: boolean;
+  /** Set for an instrumented program: the place of its latest call, which is far quicker to read than a stack. */
+  caller?: { readonly value: number };
   /** For an instrumented module. `stackAt` gives the frames of one of its places. */
   hookFor?(stackAt: (place: number) => string): TouchHook;
 }

@@ -12,7 +12,7 @@ describe.runIf(needs(CHROMIUM))("help in the page", { timeout: 180_000 }, () => 
   const open = playground();
 
   test("the editor completes, explains a call, and marks type errors, from the package's declarations", async () => {
-    const page = await open("#drafts");
+    const page = await open("#drafts", { help: true });
     await write(page, `${START}const u = world.allocate("f64", 4);\nu.on(1).putt(3);\nconst fine = process.argv[2];\n`);
     await soon(() => markedLines(page)).toEqual(["u.on(1).putt(3);"]);
     await page.hover(".cm-lintRange-error");
@@ -27,7 +27,7 @@ describe.runIf(needs(CHROMIUM))("help in the page", { timeout: 180_000 }, () => 
   });
 
   test("no demo and no exercise has a type error", async () => {
-    const page = await open("#drafts");
+    const page = await open("#drafts", { help: true });
     const texts = (folder) =>
       readdirSync(join(ROOT, folder)).flatMap((name) =>
         name.includes(".") ? readFileSync(join(ROOT, folder, name), "utf8") : [],
@@ -47,6 +47,7 @@ describe.runIf(needs(CHROMIUM))("help in the page", { timeout: 180_000 }, () => 
 
   test("the language service loads after the first picture", async () => {
     const page = await open("", {
+      help: true,
       before: () => {
         globalThis.Worker = class extends Worker {
           constructor(url, options) {
@@ -93,12 +94,7 @@ describe.runIf(needs(CHROMIUM))("help in the page", { timeout: 180_000 }, () => 
   });
 
   test("a syntax error and an unknown import are marked at their lines", async () => {
-    const page = await open("#drafts", {
-      before: () =>
-        (globalThis.Worker = new Proxy(Worker, {
-          construct: (Real, [url, options]) => new Real(url === "language.js" ? "absent.js" : url, options),
-        })),
-    });
+    const page = await open("#drafts");
     await run(page, `${START}if (world.image) {\n  world.sync();\n`);
     expect((await ending(page)).output).toMatch(/Untitled\.ts:[34]:/);
     expect(await markedLines(page)).toHaveLength(1);
@@ -147,7 +143,7 @@ world.sync([(world.image + 1) % 8]);`,
     ["a laptop, light", { colorScheme: "light" }],
     ["a phone, dark", { ...PHONE, colorScheme: "dark" }],
   ])("axe finds nothing serious on %s", async (_, options) => {
-    const page = await open("#deadlock", options);
+    const page = await open("#deadlock", { ...options, help: true });
     await page.evaluate(axe.source);
     const audit = async () => {
       const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"] }));

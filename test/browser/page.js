@@ -5,13 +5,16 @@ import { openBrowser, startCli } from "./harness.js";
 
 export const START = 'import { init } from "coarray";\nconst world = await init();\n';
 
-/** Serves the playground to the tests of a suite. A page that throws fails its test. */
-export function playground(...args) {
+/**
+ * Serves the playground to the tests of a suite. A page that throws fails its test. The language service takes seconds
+ * to start in each page, so it is there only with `help`.
+ */
+export function playground() {
   let browser,
     server,
     errors = [];
   beforeAll(async () => {
-    [browser, server] = await Promise.all([openBrowser(), startCli("serve", "--port", "0", ...args)]);
+    [browser, server] = await Promise.all([openBrowser(), startCli("serve", "--port", "0")]);
   });
   afterEach(async () => {
     await Promise.all(browser.contexts().map((context) => context.close()));
@@ -19,13 +22,22 @@ export function playground(...args) {
   });
   afterAll(() => Promise.all([browser.close(), server.stop()]));
   /** `address` is relative to the server's. `options` are those of a new context, or `beside` a page that shares one. */
-  return async function open(address, { beside, before, ...options } = {}) {
+  return async function open(address, { beside, before, help, ...options } = {}) {
     const page = await (beside?.context() ?? (await browser.newContext(options))).newPage();
     page.on("pageerror", (error) => errors.push(error.message)).setDefaultTimeout(90_000);
+    if (!help) await page.addInitScript(withoutLanguageService);
     if (before) await page.addInitScript(before);
     await page.goto(new URL(address, server.url).href);
     await page.locator("#file:not(:empty)").waitFor();
     return page;
+  };
+}
+
+function withoutLanguageService() {
+  globalThis.Worker = class extends Worker {
+    constructor(url, options) {
+      super(url === "language.js" ? "absent.js" : url, options);
+    }
   };
 }
 

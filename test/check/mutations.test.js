@@ -44,12 +44,14 @@ const IMAGES = { "tutorial/sections.ts": 2, "tutorial/handover.ts": 2 };
 /** These end in an error or lose an image, which is what they show. */
 const UNCHECKED = ["web/demos/deadlock.ts", "tutorial/mistakes.ts"];
 /** By program and number of the synchronisation: why it orders no access. */
-const NEEDLESS = { "examples/survivors.ts 0": "it only finds failed images; all accesses are atomic" };
-/** What else a removal may be reported as. Without a drain no item arrives, and a null ends a job before the store. */
-const OTHERWISE = [
-  [/\.drain\(/, /error stop: /],
-  [/^examples\/ragged/, /data race|the reference is null/],
-];
+const NEEDLESS = {
+  "examples/survivors.ts 0": "it only finds failed images; all accesses are atomic",
+  "examples/diffusion.ts 0": "the collective stopRequested orders the steps",
+};
+/** A lock or an atomic orders these accesses in some runs, and the checker judges the run that it sees. */
+const SCHEDULED = ["web/demos/lost-update.ts 1", "tutorial/tasks.ts 1"];
+/** A drain orders no access, but without it no item arrives, which the program's own check reports. */
+const reportOf = (call) => (call.includes(".drain(") ? /error stop: / : /data race/);
 
 /** An exchange moves data too. What is left of it without its synchronisation is a get. */
 function without(call) {
@@ -81,9 +83,12 @@ for (const [path, text] of PROGRAMS.filter(([path]) => !UNCHECKED.includes(path)
     test.each(syncs.map((sync, k) => [k, sync[0], sync.index]))("without its %i: %s", async (k, call, at) => {
       let mutant = text.slice(0, at) + without(call) + text.slice(at + call.length);
       if (call.includes(".acquire(")) mutant = mutant.replace(RELEASE, "{}");
-      const { code, stderr } = await check(path, mutant);
-      const report = OTHERWISE.find(([where]) => where.test(`${path} ${call}`))?.[1] ?? /data race/;
-      if (`${path} ${k}` in NEEDLESS) expect([code, stderr.includes("data race")]).toEqual([0, false]);
+      const report = reportOf(call);
+      const tries = SCHEDULED.includes(`${path} ${k}`) ? 20 : 1;
+      let code,
+        stderr = "";
+      for (let run = 0; run < tries && !report.test(stderr); run++) ({ code, stderr } = await check(path, mutant));
+      if (`${path} ${k}` in NEEDLESS) expect(stderr).toMatch(/^(image \d+(: error stop| failed): .*\n)?$/);
       else expect([code > 0, stderr]).toEqual([true, expect.stringMatching(report)]);
     });
   });

@@ -5,8 +5,9 @@ import { join, leb, Reader, readerOf, SectionId, type Section } from "../../base
 import { Touch } from "../../rma/observer.js";
 import { append, editCode, type Move } from "./edit.js";
 
-/** The exports: the table, and the start function, which must wait until the hook is there. */
+/** The exports: the table; the place of the user's latest call; and the start function, which must wait for the hook. */
 export const HOOK_TABLE = "coarray.hook";
+export const CALLER = "coarray.caller";
 export const START = "coarray.start";
 
 const enum Code {
@@ -61,6 +62,7 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
   const exportAs = (name: string, kind: number, index: ArrayLike<number>): void =>
     void append(sections, SectionId.Export, [join([[name.length], new TextEncoder().encode(name), [kind], index])]);
   exportAs(HOOK_TABLE, 1, leb(table));
+  exportAs(CALLER, 3, leb(caller));
   const start = sections.findIndex(({ id }) => id === SectionId.Start);
   if (start >= 0) exportAs(START, 0, sections.splice(start, 1)[0].body);
 

@@ -25,6 +25,7 @@ export class Recorder implements Observer {
   readonly log = new AccessLog(() => this.grown());
   readonly sites: Sites;
   openShmem = false;
+  caller: Observer["caller"];
   private events: CheckEvent[] = [];
   private unconfirmed = 0;
   /** When what it holds must be sent; Infinity if it holds nothing. */
@@ -47,7 +48,14 @@ export class Recorder implements Observer {
   access(name: SegmentName, access: Access, layout: Layout, first: number, count: number): void {
     if (name.image !== self.image && access !== Access.Read && access !== Access.AtomicRead)
       this.targets.add(name.image);
-    this.log.add(this.sites.here(describeCall()), access, segmentKey(name.image, name), layout, first, count);
+    this.log.add(
+      this.sites.here(describeCall(), this.caller?.value),
+      access,
+      segmentKey(name.image, name),
+      layout,
+      first,
+      count,
+    );
     this.grown();
   }
 
@@ -56,7 +64,7 @@ export class Recorder implements Observer {
     const own =
       memory === null ? array!.byteOffset > 0 && array!.buffer === self.memory.buffer : memory === self.memory;
     if (!own || layout.length === 0) return;
-    const site = this.sites.here(describeCall());
+    const site = this.sites.here(describeCall(), this.caller?.value);
     base += array?.byteOffset ?? 0;
     if (inStep) this.inStep.push({ site, access, base, layout });
     else this.log.addOwn(site, access, base, layout);

@@ -14,9 +14,9 @@ export class Sites {
     private readonly define: (event: CheckEvent) => void,
   ) {}
 
-  /** Of the call under way. */
-  here(call: string): number {
-    const key = `${call}\n${framePositions(DEPTH)}`;
+  /** Of the call under way. A `place` stands for its stack. */
+  here(call: string, place?: number): number {
+    const key = `${call}\n${place ?? framePositions(DEPTH)}`;
     return this.numbers.get(key) ?? this.numbers.set(key, this.add(call, this.clean(captureStack()))).get(key)!;
   }
 
