@@ -1,4 +1,5 @@
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
+import { Yielder } from "../../transport/shm/yielder.js";
 import { begin } from "../base/call.js";
 import { serialize } from "../base/serialize.js";
 import type { Caller, Ending, ImageHost } from "../rma/host.js";
@@ -14,13 +15,14 @@ import { describeThrown, type Describer } from "./thrown.js";
 /** What a worker's platform supplies. */
 export type WorkerPlatform = OrderPort &
   Describer &
-  Pick<ImageHost, "connect" | "calls" | "named" | "files" | "fetch" | "loop">;
+  Pick<ImageHost, "connect" | "calls" | "named" | "files" | "fetch" | "loop"> & { readonly schedYield?: () => void };
 
 /** An image's side of the job, in a worker. */
 export class ImageSide implements ImageHost {
   readonly processMemory: ProcessMemory;
   readonly image: number;
   readonly spin: number;
+  readonly yielder: ImageHost["yielder"];
   readonly connect: ImageHost["connect"];
   readonly calls: ImageHost["calls"];
   readonly files: ImageHost["files"];
@@ -40,13 +42,20 @@ export class ImageSide implements ImageHost {
     const { starts, process } = (this.processMemory = processMemory);
     this.image = image;
     this.spin = spin;
+    this.yielder = platform.schedYield && new Yielder(platform.schedYield, starts.at(-1)!);
     this.connect = platform.connect;
     this.calls = platform.calls;
     this.files = platform.files;
     this.loop = platform.loop;
     this.caller = results
       ? callerOf(
-          new OrderReader(orders, image - starts[process], starts[process + 1] - starts[process], platform),
+          new OrderReader(
+            orders,
+            image - starts[process],
+            starts[process + 1] - starts[process],
+            platform,
+            this.yielder,
+          ),
           platform,
         )
       : undefined;

@@ -94,8 +94,8 @@ export type Report =
 
 /** `time` is of the process's logical clock. */
 export type Write = Chunk & { readonly kind: "write"; readonly time: number };
-/** "answers": every image of the process has answered the call. */
-export type FromImage = Report | Write | { readonly kind: "answers" };
+/** "answers": every image of the process has answered that call. */
+export type FromImage = Report | Write | { readonly kind: "answers"; readonly serial: number };
 
 /** What a blocked image waits for. */
 export type Wait = Omit<Extract<ImageReport, { kind: "waiting" }>, "kind" | "serial"> & { readonly image: number };

@@ -3,6 +3,7 @@
 
 import { briefCopy } from "../../transport/copy/slab.js";
 import type { Control } from "../../transport/shm/control.js";
+import type { Yielder } from "../../transport/shm/yielder.js";
 import type { ImageOrder } from "../rma/host.js";
 import type { FromImage, Order, Parcel } from "./messages.js";
 import { detached, InputStage, unwrap } from "./parcels.js";
@@ -16,7 +17,7 @@ const enum Word {
   Closed,
   /** Whether images may spin. */
   Spin,
-  /** The images that have yet to answer. */
+  /** The images that have yet to answer, and the progress thread while it watches them. */
   Unanswered,
   /** Two words for each image follow: whether it must be sent a message, and the length of its result. */
   Images = 16,
@@ -28,12 +29,23 @@ const POSTED = -1;
 /** The room for a call's input, and for each image's result. What is longer is posted. */
 const SLOT_BYTES = 2 ** 12;
 const NO_ARRAYS: Parcel["arrays"] = [];
-/** After a call, an image spins, and then sleeps for a while, before its event loop has it. */
+/** After a call, an image spins or yields, and then sleeps for a while, before its event loop has it. */
 const SPIN_MS = 0.1;
 /** A sleep that ends before the kernel's next tick has it set a timer, which costs a sixth of a small call. */
 const LINGER_MS = 5;
 /** While calls keep coming, the event loop gets a turn this often. */
 const TURN_MS = 4;
+/** After a call that took less than `QUICK_MS`, the progress thread watches this long for the answers to the next. */
+const WATCH_MS = 0.05;
+const QUICK_MS = 0.2;
+/** What it costs to sleep and be woken. */
+const WAKE_MS = 0.02;
+
+/** What the progress thread needs to wait a moment, without holding up the images or its own event loop. */
+export interface Watching {
+  readonly yielder: Yielder;
+  turn(): Promise<unknown>;
+}
 
 /** A worker's event loop. The image stays alive while one of these is pending. */
 export interface OrderPort {
@@ -63,11 +75,15 @@ export class OrderWriter {
   private readonly slots: Uint8Array[];
   private readonly words: Int32Array;
   private readonly stage = new InputStage();
+  watching: Watching | undefined;
+  private calledAt = 0;
+  private quick = false;
 
-  /** `post` goes by an image's place among those of the process. */
+  /** `post` and `onResult` go by an image's place among those of the process. */
   constructor(
     private readonly control: Control,
     private readonly post: (index: number, message: Parcel | null) => void,
+    private readonly onResult: (index: number, result: Parcel) => void,
   ) {
     this.buffer = new SharedArrayBuffer(SLOT_BYTES * (1 + control.count) + 4 * listeningWord(control.count));
     [this.slots, this.words] = viewsOf(this.buffer, control.count);
@@ -79,11 +95,13 @@ export class OrderWriter {
 
   write(order: Order): void {
     const { words, control } = this;
+    const watching = order.kind === "call" && this.quick ? this.watching : undefined;
     let parcel: Parcel | null = null;
     if (order.kind === "abort") control.abortCall(order.serial);
     else if (order.kind === "close") Atomics.store(words, Word.Closed, 1);
     else {
-      words[Word.Unanswered] = control.count;
+      this.calledAt = performance.now();
+      words[Word.Unanswered] = control.count + (watching ? 1 : 0);
       words[Word.Length] = store(order.input, this.slots[0]);
       if (words[Word.Length] === POSTED) parcel = this.stage.lend(order.input);
       Atomics.store(words, Word.Call, order.serial);
@@ -93,12 +111,32 @@ export class OrderWriter {
     for (let index = 0; index < control.count; index++) {
       if (Atomics.exchange(words, listeningWord(index), 0) !== 0 || parcel !== null) this.post(index, parcel);
     }
+    if (watching) void this.watch(watching);
   }
 
-  /** Once all have answered. Undefined for a result that was posted. */
-  result(index: number): Parcel | undefined {
-    const length = Atomics.load(this.words, resultWord(index));
-    return length === POSTED ? undefined : { bytes: briefCopy(this.slots[1 + index], 0, length), arrays: NO_ARRAYS };
+  /** Once all have answered. Results that were posted come by themselves, and may have ended that call already. */
+  passResults(serial: number): void {
+    if (serial !== this.words[Word.Call]) return;
+    this.quick = performance.now() - this.calledAt < QUICK_MS;
+    for (let index = 0; index < this.control.count; index++) {
+      const length = Atomics.load(this.words, resultWord(index));
+      if (length === POSTED) continue;
+      this.onResult(index, { bytes: briefCopy(this.slots[1 + index], 0, length), arrays: NO_ARRAYS });
+    }
+  }
+
+  /** Saves the last image its message, and this thread its sleep. Any later order ends the watch. */
+  private async watch({ yielder, turn }: Watching): Promise<void> {
+    const { words } = this;
+    const version = words[Word.Version];
+    await turn();
+    if (words[Word.Version] !== version) return;
+    const deadline = this.calledAt + WATCH_MS;
+    while (Atomics.load(words, Word.Unanswered) > 1 && performance.now() < deadline && yielder.giveWay(WAKE_MS));
+    if (Atomics.sub(words, Word.Unanswered, 1) > 1) return;
+    // What the handlers have posted, such as their output, comes first.
+    await turn();
+    if (words[Word.Version] === version) this.passResults(words[Word.Call]);
   }
 }
 
@@ -119,6 +157,7 @@ export class OrderReader {
     private readonly index: number,
     images: number,
     private readonly port: OrderPort,
+    private readonly yielder?: Yielder,
   ) {
     [this.slots, this.words] = viewsOf(buffer, images);
   }
@@ -155,21 +194,23 @@ export class OrderReader {
   answer(result: Parcel): void {
     const { words, index, port } = this;
     const length = (words[resultWord(index)] = store(result, this.slots[1 + index]));
-    if (length === POSTED) {
-      const own = detached(result);
-      port.post(
-        { kind: "answered", result: own },
-        own.arrays.map(({ buffer }) => buffer as ArrayBuffer),
-      );
+    const own = length === POSTED ? detached(result) : undefined;
+    // This comes first, since a posted result may end the call, and the next one counts afresh.
+    const last = Atomics.sub(words, Word.Unanswered, 1) === 1;
+    if (own !== undefined) {
+      const buffers = own.arrays.map(({ buffer }) => buffer as ArrayBuffer);
+      port.post({ kind: "answered", result: own }, buffers);
     }
-    if (Atomics.sub(words, Word.Unanswered, 1) === 1) port.post({ kind: "answers" });
+    if (last) port.post({ kind: "answers", serial: this.call });
   }
 
   /** Waits a moment for the next order. */
   linger(): void {
     const { words, version } = this;
-    const deadline = words[Word.Spin] !== 0 ? performance.now() + SPIN_MS : 0;
-    while (performance.now() < deadline && Atomics.load(words, Word.Version) === version);
+    const deadline = performance.now() + SPIN_MS;
+    while (performance.now() < deadline && Atomics.load(words, Word.Version) === version) {
+      if (words[Word.Spin] === 0 && !this.yielder?.giveWay(WAKE_MS)) break;
+    }
     Atomics.wait(words, Word.Version, version, LINGER_MS);
     this.lingered = true;
   }

@@ -60,8 +60,10 @@ export class ProgressThread {
     this.process = new LocalProcess(memory, null, calls);
     this.backlog = new InboxBacklog(this.process);
     this.images = this.process.placement.imagesOf(memory.process);
-    this.orders = new OrderWriter(this.process.control, (k, message) =>
-      this.workers.get(this.images[k])?.post(message),
+    this.orders = new OrderWriter(
+      this.process.control,
+      (k, message) => this.workers.get(this.images[k])?.post(message),
+      (k, result) => send({ kind: "report", image: this.images[k], report: { kind: "answered", result } }),
     );
     this.output = new OutputRelay(this.images, (chunks) => send({ kind: "output", chunks }));
   }
@@ -126,20 +128,13 @@ export class ProgressThread {
 
   private heard(image: number, message: FromImage): void {
     if (message.kind === "write") this.output.accept(message);
-    else if (message.kind === "answers") this.passResults();
+    else if (message.kind === "answers") this.orders.passResults(message.serial);
     else if (message.kind !== "waiting") this.send({ kind: "report", image, report: message });
     else if (message.serial === this.probe?.serial && this.probe.asked.delete(image)) {
       this.probe.waits.push({ ...message, image });
       if (this.probe.asked.size === 0) this.answer(this.probe);
     }
     if (message.kind === "exit") this.retire(image);
-  }
-
-  private passResults(): void {
-    this.images.forEach((image, index) => {
-      const result = this.orders.result(index);
-      if (result !== undefined) this.send({ kind: "report", image, report: { kind: "answered", result } });
-    });
   }
 
   private retire(image: number): void {

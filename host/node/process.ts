@@ -1,6 +1,7 @@
 // Node as a platform for a process of a job: each image is a worker thread.
 
 import { fileURLToPath } from "node:url";
+import { setImmediate as turn } from "node:timers/promises";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { FromImage, ImageStart, Plan } from "../job/messages.js";
 import { Process, type Program } from "../job/process.js";
@@ -11,6 +12,7 @@ import { readText } from "./resolve.js";
 import { RUNTIME } from "./runtime.js";
 import type { NodeSpec, NodeStart } from "./spec.js";
 import { isTypeScript, transform, type TransformRequest } from "./transform.js";
+import { exitAtOnce, schedYield } from "./wasi.js";
 
 /** A thread that is inside a system call cannot be ended, and is left behind after this long. */
 const TERMINATE_MS = 400;
@@ -24,7 +26,8 @@ export async function prepareProcess(plan: Plan<NodeSpec>, rank: number): Promis
   const mayShare = plan.starts.length > 2 && plan.spec.transport !== "websocket";
   const files = mayShare ? await import("../../transport/shm/node-memory-file.js") : undefined;
   const sharing = files && { host: files.hostIdentity(), createFile: () => new files.OwnMemoryFile() };
-  const own = new Process(plan, rank, { cores: usableCores(), load: prepareProgram, startWorker, sharing });
+  const platform = { cores: usableCores(), load: prepareProgram, startWorker, sharing, yielding: { schedYield, turn } };
+  const own = new Process(plan, rank, platform);
   if (plan.spec.grace !== undefined) process.on("SIGTERM", () => own.hadSigterm());
   return own.prepare();
 }
@@ -39,13 +42,7 @@ async function prepareProgram(spec: NodeSpec, images: number): Promise<Program> 
 
 /** Ends this process, even if an image is stuck in a system call such as a read of standard input. */
 export async function exitProcess(code: number): Promise<never> {
-  if (live.size > 0 && RUNTIME === "Node") {
-    // `process.exit` waits for every worker. WASI's exit is the C library's, and does not.
-    process.emitWarning = () => undefined;
-    const wasi = new (await import("node:wasi")).WASI({ version: "preview1", returnOnExit: false });
-    wasi.initialize({ exports: { memory: new WebAssembly.Memory({ initial: 0 }) } });
-    wasi.wasiImport.proc_exit(code);
-  }
+  if (live.size > 0 && RUNTIME === "Node") exitAtOnce(code);
   return process.exit(code);
 }
 

@@ -13,6 +13,7 @@ import { runScript } from "./run-script.js";
 import type { NodeStart } from "./spec.js";
 import { withoutRuntime } from "./stacks.js";
 import { replaceStdio } from "./stdio.js";
+import { schedYield } from "./wasi.js";
 
 export async function runImage(given: NodeStart): Promise<void> {
   const start = { ...given, processMemory: { ...given.processMemory, slots: [...given.slots][0] } };
@@ -26,6 +27,7 @@ export async function runImage(given: NodeStart): Promise<void> {
     fetch: readSource,
     connect: wire && ((endpoint) => connectInNode(endpoint, wire)),
     calls: processMemory.peers && linuxCalls(),
+    schedYield: schedYield(processMemory.memories[0].memory),
   });
   process.argv = [process.execPath, fileURLToPath(spec.program), ...spec.args];
   replaceStdio(host.output, spec.input && image === 0, spec.terminals);

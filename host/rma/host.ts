@@ -4,6 +4,7 @@ import type { Endpoint } from "../../transport/shm/endpoint.js";
 import type { MappedCalls } from "../../transport/shm/mapping.js";
 import type { Wire } from "../../transport/shm/remote-segment.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
+import type { Yielder } from "../../transport/shm/yielder.js";
 import type { TypeCode } from "../../transport/memory/types.js";
 import type { Observer } from "./observer.js";
 
@@ -146,6 +147,8 @@ export interface ImageHost {
   readonly image: number;
   /** Milliseconds that a wait may spin. */
   readonly spin: number;
+  /** Present where a thread can hand its core to another. */
+  readonly yielder?: Yielder;
   /** Present where some images are out of reach. */
   readonly connect?: (endpoint: Endpoint) => Wire;
   /** Present where other processes share this one's memory. */

@@ -45,6 +45,7 @@ export class Image implements Caller {
     this.observer = host.observe?.() ?? null;
     const hooks = waitHooks(host, this.observer, beforeSleep);
     this.endpoint = new Endpoint(host.processMemory, host.image, host.spin, hooks, failFault, host.connect, host.calls);
+    this.endpoint.waiter.yielder = host.yielder;
     this.process = this.endpoint.process;
     this.images = this.process.placement.images;
     this.control = this.process.control;

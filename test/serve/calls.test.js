@@ -48,6 +48,24 @@ describe.each([{}, { images: 3, processes: 2 }])("%j", (placement) => {
     expect(await closing).toEqual({ exitCode: 0, results: each(() => 50) });
   });
 
+  test("each call gets its own results, as small and large ones take turns", async () => {
+    const job = await serving("({ k, large }) => new Float64Array(large & (1 << image) ? 1000 : 1).fill(k)", placement);
+    for (let k = 0; k < 4000; k++) {
+      const results = await job.call({ k, large: [7, 0, 0, 1, 7, 6, 0][k % 7] });
+      expect(results.map(([first]) => first)).toEqual(each(() => k));
+    }
+  });
+
+  test("the caller's event loop goes on between calls, however quick", async () => {
+    const job = await serving("(k) => k", placement);
+    let [turns, immediate] = [0];
+    const turn = () => (turns++, (immediate = setImmediate(turn)));
+    turn();
+    onTestFinished(() => clearImmediate(immediate));
+    for (let k = 0; k < 1000; k++) await job.call(k);
+    expect(turns).toBeGreaterThan(500);
+  });
+
   test("plain data of any size goes in and out, and each image has its own", async () => {
     const job = await serving("(input) => (input?.own && (input.own[0] += image), input)", placement);
     const buffer = new ArrayBuffer(2 ** 16);

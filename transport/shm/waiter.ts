@@ -1,5 +1,6 @@
 import type { Control } from "./control.js";
 import type { Mailbox } from "./mailbox.js";
+import type { Yielder } from "./yielder.js";
 
 /** Says what a wait is for, as in "has 0 of 1 posts". Called only for a report. */
 export type Reason = () => string;
@@ -31,13 +32,19 @@ const SHORT_SPIN = 1 / 64;
 const PATIENCE = 4;
 /** Falling asleep costs more with the sockets in hand, and a long transfer has long pauses. */
 const LENT_SPIN = 4;
+/** A spin that has found nothing for this long may be keeping its peer from the core. */
+const YIELD_AFTER_MS = 0.005;
+/** Where threads outnumber cores, a wait yields this often before it sleeps. Each time saves a share of a wake-up. */
+const TURNS = 16;
+const TURN_SAVING_MS = 0.02;
 const FIRST_POLL_MS = 0.02;
 const LONGEST_POLL_MS = 2;
 
-/** The one way in which an image blocks: it spins briefly, then sleeps until it is woken. */
+/** The one way in which an image blocks: it spins or yields briefly, then sleeps until it is woken. */
 export class Waiter {
   beforeWait: (() => void) | null = null;
   assistant: Assistant | null = null;
+  yielder: Yielder | undefined;
   private finished = 0;
   private answered = 0;
   /** Waits in a row that outlasted their spin. On a busy machine the spinner may hold the core that its peer needs. */
@@ -69,7 +76,7 @@ export class Waiter {
 
   private wait(ready: () => boolean, reason: Reason, poll: boolean): void {
     this.beforeWait?.();
-    while (!this.spinUntil(ready, reason)) {
+    while (!(this.spin > 0 ? this.spinUntil(ready, reason) : this.yieldUntil(ready))) {
       this.misses++;
       this.assistant?.beforeSleep();
       if (this.sleepUntil(ready, reason, poll)) return;
@@ -80,15 +87,14 @@ export class Waiter {
   /** It spins on for as long as the sockets give it work. */
   private spinUntil(ready: () => boolean, reason: Reason): boolean {
     const { assistant } = this;
-    const checks = this.spin > 0 && assistant === null ? CHECKS_PER_CLOCK : 1;
-    for (let deadline = 0, worked = false; ;) {
+    const checks = assistant === null ? CHECKS_PER_CLOCK : 1;
+    for (let deadline = 0, worked = false, idleSince = 0; ;) {
       for (let k = 0; k < checks; k++) {
         this.mailbox.pump();
         if (!ready()) continue;
         if (k > 0 || deadline > 0) this.misses = 0;
         return true;
       }
-      if (this.spin === 0) return false;
       const now = performance.now();
       if (now > deadline) {
         if (deadline > 0 && !worked) return false;
@@ -101,7 +107,18 @@ export class Waiter {
         worked = false;
         deadline = now + this.patience();
       }
-      if (assistant?.poll()) worked = true;
+      if (assistant?.poll()) {
+        worked = true;
+        idleSince = 0;
+      } else if (now - (idleSince ||= now) > YIELD_AFTER_MS) this.yielder?.giveWay(this.patience());
+    }
+  }
+
+  private yieldUntil(ready: () => boolean): boolean {
+    for (let turn = 0; ; turn++) {
+      this.mailbox.pump();
+      if (ready()) return true;
+      if (turn === TURNS || !this.yielder?.giveWay(TURN_SAVING_MS)) return false;
     }
   }
 

@@ -4,7 +4,7 @@ import { Hint, Peer, socketMemory } from "../origin/wire-share.js";
 import { Progress } from "./progress.js";
 
 const TICK_MS = 1;
-/** Input that comes this soon after the sockets were taken back had been waiting. */
+/** A request that is answered this soon after the sockets were taken back had kept its sender waiting. */
 const WAITING_MS = 0.25;
 const LONGEST_PAUSE_MS = 64;
 
@@ -18,6 +18,7 @@ export class NodeProgress extends Progress implements Lender {
   private readonly given = new Set<Link>();
   private timer: ReturnType<typeof setInterval> | undefined;
   private frames = 0;
+  private answers = 0;
   private abandonedAt = -Infinity;
   /** Loans that were of no use, or kept requests waiting, are followed by ever longer pauses. */
   private pause = 0;
@@ -40,7 +41,8 @@ export class NodeProgress extends Progress implements Lender {
     if (receiver.frames === this.frames || doorbell.hint(Hint.Spinning) === 0) return;
     this.frames = receiver.frames;
     const now = performance.now();
-    if (now - this.abandonedAt < WAITING_MS) this.backOff();
+    if (receiver.server.answers !== this.answers && now - this.abandonedAt < WAITING_MS) this.backOff();
+    this.answers = receiver.server.answers;
     this.abandonedAt = -Infinity;
     if (now >= this.pausedUntil && this.direct.every((link) => link.lendable)) this.lend();
   }

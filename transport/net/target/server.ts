@@ -35,6 +35,8 @@ export type Deliver = (image: number, from: number, tag: number, total: number, 
 
 /** Applies other processes' requests to the images of this one. Each thread that reads sockets has its own. */
 export class Server {
+  /** How many frames of copied replies it has sent. */
+  answers = 0;
   private readonly requests: Decoded[] = [];
   private readonly out = new FrameBuffer(new Uint8Array(HEADROOM + MAX_FRAME));
   private used = HEADROOM;
@@ -79,7 +81,9 @@ export class Server {
   }
 
   private answer(port: Port): void {
-    if (this.used > HEADROOM) port.send(this.out, HEADROOM, this.used);
+    if (this.used === HEADROOM) return;
+    this.answers++;
+    port.send(this.out, HEADROOM, this.used);
     this.used = HEADROOM;
   }
 
