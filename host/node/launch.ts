@@ -23,12 +23,13 @@ const NODE: Platform = {
     checkNotBundled();
     const transport = spec.transport ?? parseTransport("COARRAY_TRANSPORT", process.env.COARRAY_TRANSPORT || "auto");
     const job = new Membership(starts, { printer, nameFile });
-    const plan = { spec: { ...spec, transport, input: false, terminals: {} }, starts };
+    const embedded = starts.length === 2;
+    const plan = { spec: { ...spec, transport, input: false, terminals: {}, embedded }, starts };
     await startOnThisHost(job, plan, DEFAULT_NETWORK).catch((error) => job.giveUp(error));
     const running = await job.run(DEFAULT_NETWORK.patience);
     // V8 does not count shared memory, so a caller that allocates little would keep the heaps of all its finished jobs.
     // It does count this buffer, which is never touched and so costs no RAM.
-    if (starts.length === 2) void running.done.then(() => void new ArrayBuffer(2 ** 27));
+    if (embedded) void running.done.then(() => void new ArrayBuffer(2 ** 27));
     return running;
   },
 };

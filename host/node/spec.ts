@@ -15,6 +15,8 @@ export interface NodeSpec extends JobSpec {
   /** Whether image 0 gets the standard input. */
   readonly input: boolean;
   readonly terminals: Partial<Record<Stream, Terminal>>;
+  /** Whether the images are threads of the program that launched them, whose settings are its own. */
+  readonly embedded?: boolean;
   /** Present where a job may begin long after its command. */
   readonly pinned?: PinnedFiles;
   /** The folder for each image's CPU profile. */
