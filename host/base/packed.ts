@@ -1,7 +1,7 @@
 // Plain data on its way from one image to another. A lone number or typed array is a header of 8 bytes and then its own
 // bytes, so it is copied once on each side. Anything else is as `serialize` writes it.
 
-import { copyBytes } from "../../transport/copy/bytes.js";
+import { copyBytes, uncleared } from "../../transport/copy/bytes.js";
 import { briefCopy } from "../../transport/copy/slab.js";
 import { ARRAY, SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
 import { Views } from "../../transport/memory/views.js";
@@ -76,7 +76,7 @@ export class Unpacker {
   add(source: Uint8Array, at: number, length: number): boolean {
     if (this.bytes === null && source[at] >= Form.Array) {
       const type = source[at] - Form.Array;
-      this.bytes = bytesOf((this.array = new ARRAY[type]((this.length - HEADER) / SIZE[type])));
+      this.bytes = bytesOf((this.array = new ARRAY[type](uncleared(this.length - HEADER))));
       return this.add(source, at + HEADER, length - HEADER);
     }
     this.bytes ??= new Uint8Array(this.length);
@@ -128,7 +128,7 @@ export function unpackLone(source: Views, at: number, length: number, total: num
     return copyDoubles(new Float64Array(count), 0, source.of(type), at / 8 + 1, count);
   }
   if (length === total && total <= SHORT) return source.of(type).slice((at + HEADER) / size, (at + total) / size);
-  const array = new ARRAY[type]((total - HEADER) / size);
+  const array = new ARRAY[type](uncleared(total - HEADER));
   copyBytes(bytesOf(array), 0, source.bytes, at + HEADER, length - HEADER);
   return array;
 }

@@ -38,8 +38,8 @@ export async function runImage(order: ImageOrder): Promise<void> {
     },
     named: wire ? undefined : (coarray) => post({ kind: "named", coarray }),
     connect: wire && ((endpoint) => new WireClient(endpoint, wire)),
-    post(message, transfer = []) {
-      post(message, transfer);
+    post(message) {
+      post(message);
       if (message.kind !== "exit" || !outside) return;
       Atomics.wait(order.over, 0, 0);
       throw LEFT;

@@ -6,7 +6,7 @@ import type { Control } from "../../transport/shm/control.js";
 import type { Yielder } from "../../transport/shm/yielder.js";
 import type { ImageOrder } from "../rma/host.js";
 import type { FromImage, Order, Parcel } from "./messages.js";
-import { detached, InputStage, unwrap } from "./parcels.js";
+import { InputStage, trimmed, unwrap } from "./parcels.js";
 
 const enum Word {
   /** Counts the orders. */
@@ -50,7 +50,7 @@ export interface Watching {
 /** A worker's event loop. The image stays alive while one of these is pending. */
 export interface OrderPort {
   /** Posts to the progress thread. It must arrive even though this thread then blocks. */
-  post(message: FromImage, transfer?: ArrayBuffer[]): void;
+  post(message: FromImage): void;
   /** The next that its progress thread posts. */
   nextMessage(): Promise<Parcel | null>;
   turn(): Promise<unknown>;
@@ -194,13 +194,10 @@ export class OrderReader {
   answer(result: Parcel): void {
     const { words, index, port } = this;
     const length = (words[resultWord(index)] = store(result, this.slots[1 + index]));
-    const own = length === POSTED ? detached(result) : undefined;
+    const posted = length === POSTED ? trimmed(result) : undefined;
     // This comes first, since a posted result may end the call, and the next one counts afresh.
     const last = Atomics.sub(words, Word.Unanswered, 1) === 1;
-    if (own !== undefined) {
-      const buffers = own.arrays.map(({ buffer }) => buffer as ArrayBuffer);
-      port.post({ kind: "answered", result: own }, buffers);
-    }
+    if (posted !== undefined) port.post({ kind: "answered", result: posted });
     if (last) port.post({ kind: "answers", serial: this.call });
   }
 

@@ -1,6 +1,6 @@
 // The input and the results of calls. Within a process, their large arrays are not copied more than they must be.
 
-import { copyBytes } from "../../transport/copy/bytes.js";
+import { copyBytes, uncleared } from "../../transport/copy/bytes.js";
 import { briefCopy } from "../../transport/copy/slab.js";
 import { deserialize, serialize } from "../base/serialize.js";
 import type { Parcel } from "./messages.js";
@@ -19,9 +19,14 @@ export function unwrap({ bytes, arrays, lent }: Parcel): unknown {
   return deserialize(bytes, lent === undefined ? arrays : arrays.map((array, k) => (lent[k] ? copyOf(array) : array)));
 }
 
-/** With arrays of its own, whose buffers can be transferred. */
-export function detached({ bytes, arrays }: Parcel): Parcel {
-  return { bytes: copyOf(bytes), arrays: arrays.map(copyOf) };
+/**
+ * For posting, which clones the whole buffer of each array, or shares it. A transfer would save that copy; but once a
+ * thread has detached a buffer, V8 checks its every access to a typed array, and its loops take up to half as long again.
+ */
+export function trimmed({ bytes, arrays }: Parcel): Parcel {
+  const trim = (array: Uint8Array) =>
+    isPrivate(array) && array.length === array.buffer.byteLength ? array : copyOf(array);
+  return { bytes: trim(bytes), arrays: arrays.map(trim) };
 }
 
 /** Copies a call's private arrays into shared memory, once for all the images of a process. */
@@ -30,7 +35,7 @@ export class InputStage {
 
   /** Valid until the next call. */
   lend(input: Parcel): Parcel {
-    const lent = input.arrays.map(({ buffer }) => buffer[Symbol.toStringTag] !== "SharedArrayBuffer");
+    const lent = input.arrays.map(isPrivate);
     if (!lent.includes(true)) return input;
     const total = input.arrays.reduce((sum, { length }, k) => sum + (lent[k] ? length : 0), 0);
     if (total > this.kept.byteLength && total <= MOST_KEPT_BYTES)
@@ -47,8 +52,12 @@ export class InputStage {
   }
 }
 
+function isPrivate({ buffer }: Uint8Array): boolean {
+  return buffer[Symbol.toStringTag] !== "SharedArrayBuffer";
+}
+
 function copyOf(array: Uint8Array): Uint8Array {
-  const copy = new Uint8Array(array.length);
+  const copy = new Uint8Array(uncleared(array.length));
   copyBytes(copy, 0, array, 0, array.length);
   return copy;
 }

@@ -21,7 +21,7 @@ export function orderPort(port: MessagePort): OrderPort {
   const messages = new MessageQueue();
   port.on("message", (message) => (port.unref(), messages.add(message))).unref();
   return {
-    post: (message, transfer) => port.postMessage(message, transfer),
+    post: (message) => port.postMessage(message),
     nextMessage: () => (messages.empty && port.ref(), messages.next()),
     turn: () => new Promise((resolve) => setImmediate(resolve)),
   };

@@ -91,6 +91,20 @@ describe.each([{}, { images: 3, processes: 2 }])("%j", (placement) => {
     expect(await job.call(1)).toEqual(each(() => 1));
   });
 
+  test("a large result is a copy of just its own bytes, wherever it lay", async () => {
+    const job = await start(
+      `const n = 2 ** 16;
+      const kept = [new Float64Array(n), new Float64Array(2 * n).subarray(n), new Float64Array(new SharedArrayBuffer(8 * n))];
+      await coarray.serve((k) => kept.map((array) => array.fill(k)));`,
+      placement,
+    );
+    const answers = [await job.call(1), await job.call(2)];
+    for (const [k, results] of answers.entries()) {
+      const seen = results.flat().map((array) => [array[0], array.at(-1), array.buffer.byteLength]);
+      expect(seen).toEqual(each(() => Array(3).fill([k + 1, k + 1, 2 ** 19])).flat());
+    }
+  });
+
   test("an error costs one call, and comes with its image, its kind and its stack", async () => {
     const job = await serving(
       `(input) => {

@@ -2,6 +2,7 @@
 const TINY = 48;
 /** From this many bytes, `memcpy` repays its checks. */
 export const LONG = 128;
+const WORTH_NOT_CLEARING = 2 ** 18;
 
 type Copy = (target: Uint8Array, to: number, source: Uint8Array, from: number, length: number) => void;
 
@@ -16,6 +17,11 @@ export const memcpy: Copy | undefined =
   fill &&
   ((target, to, source, from, length) =>
     void fill.call(target, from === 0 ? source : source.subarray(from, from + length), to, to + length));
+
+/** For a caller that fills all of it. Node can leave out the zeroing, which takes as long as the copy. */
+export function uncleared(length: number): ArrayBuffer {
+  return buffer && length >= WORTH_NOT_CLEARING ? Buffer.allocUnsafeSlow(length).buffer : new ArrayBuffer(length);
+}
 
 /** Copies between any two buffers, shared or not. The ranges must lie inside their arrays, and not overlap. */
 export const copyBytes: Copy = (target, to, source, from, length) => {

@@ -47,7 +47,7 @@ export type TypedArray = NumberArray | BigInt64Array | BigUint64Array;
 
 export interface TypedArrayClass {
   new (lengthOrElements: number | TypedArray): TypedArray;
-  new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;
+  new (buffer: ArrayBufferLike, byteOffset?: number, length?: number): TypedArray;
   readonly BYTES_PER_ELEMENT: number;
 }
 
