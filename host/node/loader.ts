@@ -191,7 +191,10 @@ export class Loader {
     mapStacks(file, reply.map);
     this.maps.set(file, reply.map);
     const map = this.debugged ? Buffer.from(reply.map).toString("base64") : "";
-    return hookDisposal(reply.code) + (map && `\n//# sourceMappingURL=data:application/json;base64,${map}`);
+    // In two parts, or tools such as Vite take the comment for this file's own.
+    return (
+      hookDisposal(reply.code) + (map && ["\n//#", `sourceMappingURL=data:application/json;base64,${map}`].join(" "))
+    );
   }
 
   private compile(url: string, code: string): vm.Module {
