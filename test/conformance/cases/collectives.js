@@ -1,6 +1,19 @@
 import { equal, ok, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
-import { ARRAYS, filled, isBig, isRemote, OPS, opsOf, range, ring, tabulate, total, TYPES } from "../kit/helpers.js";
+import {
+  ARRAYS,
+  filled,
+  isBig,
+  isRemote,
+  OPS,
+  opsOf,
+  range,
+  ring,
+  settledStats,
+  tabulate,
+  total,
+  TYPES,
+} from "../kit/helpers.js";
 import { alongTree, operator } from "../kit/operators.js";
 
 export const { cases, test } = group("collectives");
@@ -187,10 +200,12 @@ test(
       [2, () => team.sum(a)],
       [2, () => team.broadcast(a, 1)],
     ];
+    const other = team.allocate("u8", 1).on(1 - team.image);
+    const sent = () => settledStats(api, other).messages;
     for (const [exchanges, call] of calls) {
-      const before = api.stats().messages;
+      const before = sent();
       call();
-      equal(api.stats().messages - before, isRemote(api, placement, 1) ? exchanges : 0, String(call));
+      equal(sent() - before, isRemote(api, placement, 1) ? exchanges + 1 : 0, `${call}, and a get`);
     }
   },
 );

@@ -1,6 +1,6 @@
 import { equal, ok, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
-import { filled, isRemote, range, ring, tabulate, TYPES } from "../kit/helpers.js";
+import { filled, isRemote, range, ring, settledStats, tabulate, TYPES } from "../kit/helpers.js";
 import { Dice } from "../random/dice.js";
 import { randomDatatype, sizeOf, typeMap } from "../random/datatypes.js";
 
@@ -119,9 +119,7 @@ test(
     win.lockAll();
     team.sync();
     if (team.image === 0) {
-      // After a round trip, earlier messages have been counted.
-      win.on(last, "u8", 0, 1).get();
-      const before = stats().messages;
+      const before = settledStats(api, win.on(last, "u8", 0, 1)).messages;
       win.on(last, records, 0, 1).unpack(new Uint8Array(records.size));
       win.flush(last);
       const sent = stats().messages - before;

@@ -1,6 +1,6 @@
 import { equal, ok, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
-import { filled, isRemote, pause, range, ring, tabulate, until } from "../kit/helpers.js";
+import { filled, isRemote, pause, range, ring, settledStats, tabulate, until } from "../kit/helpers.js";
 
 export const { cases, test, job } = group("order");
 
@@ -161,7 +161,7 @@ test("stats counts wire messages and bytes, and a column costs at most 2", { wor
   const last = team.size - 1;
   const a = team.allocate("f64", [4096, 4]);
   if (team.image !== 0) return;
-  const before = api.stats();
+  const before = settledStats(api, a.on(last));
   a.on(last).section(null, 1).put(tabulate("f64", 4096));
   api.flush();
   const [messages, bytes] = ["messages", "wireBytes"].map((name) => api.stats()[name] - before[name]);
@@ -176,10 +176,10 @@ test("a put with notify is one message", { world: true, min: 2 }, (team, api, pl
   for (const length of [1, 100, 8192]) {
     if (team.image === 0) {
       api.flush();
-      const before = api.stats().messages;
+      const before = settledStats(api, a.on(last)).messages;
       a.on(last).section([0, length]).put(tabulate("f64", length), { notify: event });
       event.wait();
-      equal(api.stats().messages - before, isRemote(api, placement, last) ? 1 : 0);
+      equal(api.stats().messages - before, isRemote(api, placement, last) ? 1 : 0, `${length} elements`);
     } else if (team.image === last) {
       event.wait();
       equal(a.local.slice(0, length), tabulate("f64", length));

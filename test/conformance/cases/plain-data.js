@@ -79,6 +79,7 @@ test("errors, patterns, boxes and binary data arrive as from structuredClone", {
   const error = new RangeError("outer", { cause: new TypeError("inner") });
   const value = {
     error,
+    stack: error.stack,
     pattern: /a.b/gsu,
     boxes: [1, "s", true, 2n].map(Object),
     views: [new Uint16Array(buffer, 2, 3), new DataView(buffer, 4, 8), buffer],
@@ -95,7 +96,7 @@ test("errors, patterns, boxes and binary data arrive as from structuredClone", {
     // The root keeps the value that it gave.
     if (name === "broadcast" && team.image === 0) continue;
     equal(describe(copy), describe(structuredClone(value)), name);
-    equal(copy.error.stack, error.stack, name);
+    equal(copy.error.stack, copy.stack, name);
   }
 });
 

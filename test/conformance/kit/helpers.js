@@ -54,6 +54,12 @@ export function until(condition) {
   while (!condition()) pause(1);
 }
 
+/** A message counts when it leaves, which can be after its call. So this first gets `remote`, in one more message. */
+export function settledStats(api, remote) {
+  remote.get();
+  return api.stats();
+}
+
 /** Whether what image 0 sends to an image of the world crosses a socket. */
 export function isRemote(api, placement, image) {
   return placement.transport !== "shared" && hostOf(0) !== hostOf(image);
