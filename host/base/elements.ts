@@ -114,3 +114,8 @@ export function typeOfArray(value: unknown): TypeCode | undefined {
 export function bytesOf(array: ArrayBufferView): Uint8Array {
   return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
 }
+
+/** Whether its buffer is a SharedArrayBuffer, of any realm. */
+export function isShared({ buffer }: ArrayBufferView): boolean {
+  return buffer[Symbol.toStringTag] !== "ArrayBuffer";
+}

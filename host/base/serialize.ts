@@ -6,7 +6,7 @@ import { briefCopy } from "../../transport/copy/slab.js";
 import { ARRAY } from "../../transport/memory/types.js";
 import { show } from "./phrases.js";
 import { fail } from "./call.js";
-import { bytesOf } from "./elements.js";
+import { bytesOf, isShared } from "./elements.js";
 
 /** From `Array` on, a tag is followed by a count of values, and then by those. Keys and values alternate. */
 const enum Tag {
@@ -261,7 +261,7 @@ class Writer {
   private binary(value: ArrayBuffer | ArrayBufferView, kind: string): void {
     const own = attachedBytes(value);
     const buffer = own.buffer as ArrayBuffer;
-    const shared = buffer[Symbol.toStringTag] !== "ArrayBuffer";
+    const shared = isShared(own);
     const bytes = shared || this.isFirstUser(own) ? own : own.subarray(0, 0);
     const apart = kind !== "ArrayBuffer" && (shared || bytes.length >= LEAST_APART) ? this.apart : undefined;
     this.header(apart === undefined ? Tag.Binary : Tag.Apart, BINARIES.indexOf(kind));

@@ -1,5 +1,4 @@
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
-import { Yielder } from "../../transport/shm/yielder.js";
 import { begin } from "../base/call.js";
 import { serialize } from "../base/serialize.js";
 import type { Caller, Ending, ImageHost } from "../rma/host.js";
@@ -15,7 +14,7 @@ import { describeThrown, type Describer } from "./thrown.js";
 /** What a worker's platform supplies. */
 export type WorkerPlatform = OrderPort &
   Describer &
-  Pick<ImageHost, "connect" | "calls" | "named" | "files" | "fetch" | "loop"> & { readonly schedYield?: () => void };
+  Pick<ImageHost, "connect" | "calls" | "named" | "files" | "fetch" | "loop" | "yielder">;
 
 /** An image's side of the job, in a worker. */
 export class ImageSide implements ImageHost {
@@ -42,7 +41,7 @@ export class ImageSide implements ImageHost {
     const { starts, process } = (this.processMemory = processMemory);
     this.image = image;
     this.spin = spin;
-    this.yielder = platform.schedYield && new Yielder(platform.schedYield, starts.at(-1)!);
+    this.yielder = platform.yielder;
     this.connect = platform.connect;
     this.calls = platform.calls;
     this.files = platform.files;

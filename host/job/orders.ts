@@ -38,8 +38,6 @@ const TURN_MS = 4;
 /** After a call that took less than `QUICK_MS`, the progress thread watches this long for the answers to the next. */
 const WATCH_MS = 0.05;
 const QUICK_MS = 0.2;
-/** What it costs to sleep and be woken. */
-const WAKE_MS = 0.02;
 
 /** What the progress thread needs to wait a moment, without holding up the images or its own event loop. */
 export interface Watching {
@@ -132,7 +130,7 @@ export class OrderWriter {
     await turn();
     if (words[Word.Version] !== version) return;
     const deadline = this.calledAt + WATCH_MS;
-    while (Atomics.load(words, Word.Unanswered) > 1 && performance.now() < deadline && yielder.giveWay(WAKE_MS));
+    while (Atomics.load(words, Word.Unanswered) > 1 && performance.now() < deadline && yielder.giveWay());
     if (Atomics.sub(words, Word.Unanswered, 1) > 1) return;
     // What the handlers have posted, such as their output, comes first.
     await turn();
@@ -206,7 +204,7 @@ export class OrderReader {
     const { words, version } = this;
     const deadline = performance.now() + SPIN_MS;
     while (performance.now() < deadline && Atomics.load(words, Word.Version) === version) {
-      if (words[Word.Spin] === 0 && !this.yielder?.giveWay(WAKE_MS)) break;
+      if (words[Word.Spin] === 0 && !this.yielder?.giveWay()) break;
     }
     Atomics.wait(words, Word.Version, version, LINGER_MS);
     this.lingered = true;

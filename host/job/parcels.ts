@@ -2,6 +2,7 @@
 
 import { copyBytes, uncleared } from "../../transport/copy/bytes.js";
 import { briefCopy } from "../../transport/copy/slab.js";
+import { isShared } from "../base/elements.js";
 import { deserialize, serialize } from "../base/serialize.js";
 import type { Parcel } from "./messages.js";
 import { MAX_DEPTH } from "./options.js";
@@ -25,7 +26,7 @@ export function unwrap({ bytes, arrays, lent }: Parcel): unknown {
  */
 export function trimmed({ bytes, arrays }: Parcel): Parcel {
   const trim = (array: Uint8Array) =>
-    isPrivate(array) && array.length === array.buffer.byteLength ? array : copyOf(array);
+    !isShared(array) && array.length === array.buffer.byteLength ? array : copyOf(array);
   return { bytes: trim(bytes), arrays: arrays.map(trim) };
 }
 
@@ -35,7 +36,7 @@ export class InputStage {
 
   /** Valid until the next call. */
   lend(input: Parcel): Parcel {
-    const lent = input.arrays.map(isPrivate);
+    const lent = input.arrays.map((array) => !isShared(array));
     if (!lent.includes(true)) return input;
     const total = input.arrays.reduce((sum, { length }, k) => sum + (lent[k] ? length : 0), 0);
     if (total > this.kept.byteLength && total <= MOST_KEPT_BYTES)
@@ -50,10 +51,6 @@ export class InputStage {
     });
     return { bytes: input.bytes, arrays, lent };
   }
-}
-
-function isPrivate({ buffer }: Uint8Array): boolean {
-  return buffer[Symbol.toStringTag] !== "SharedArrayBuffer";
 }
 
 function copyOf(array: Uint8Array): Uint8Array {

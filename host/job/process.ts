@@ -6,10 +6,10 @@ import type { WireShare } from "../../transport/net/origin/wire-share.js";
 import type { Address, Network, ProgressControl } from "../../transport/net/progress/network.js";
 import type { MappedCalls, Mapper, MemoryFile } from "../../transport/shm/mapping.js";
 import { createProcessMemory, type GuestMemory, type ProcessMemory } from "../../transport/shm/process-memory.js";
-import { Yielder } from "../../transport/shm/yielder.js";
 import type { ProcessEnd } from "./control-channel.js";
 import type { Offer } from "./domains.js";
 import type { Binding, Departure, Hello, JobSpec, Plan, ToProcess } from "./messages.js";
+import type { Watching } from "./orders.js";
 import { ProgressThread, type Workers } from "./progress-thread.js";
 
 /** A program that one process is ready to run. */
@@ -34,8 +34,8 @@ export interface ProcessPlatform<Spec extends JobSpec = JobSpec> extends Workers
   load(spec: Spec, images: number): Promise<Program>;
   /** Present where processes may be able to share memory. `createFile` throws if this one cannot. */
   readonly sharing?: { readonly host: string; createFile(): OwnFile };
-  /** Present under Node. `turn` resolves after one round of the event loop. */
-  readonly yielding?: { schedYield(memory: WebAssembly.Memory): (() => void) | undefined; turn(): Promise<unknown> };
+  /** Present where this thread may be able to yield its core. */
+  watching?(memory: WebAssembly.Memory): Watching | undefined;
   /** Present where `reserve` may succeed if it is tried again. */
   retry?(reserve: () => ProcessMemory): Promise<ProcessMemory>;
 }
@@ -155,9 +155,7 @@ export class Process<Spec extends JobSpec = JobSpec> {
     const spin = crowd > this.platform.cores ? 0 : wire === undefined ? 0.5 : 0.2;
     // Between calls, the caller needs a core too.
     if (domains.length === 1 && crowd < this.platform.cores) thread.orders.allowSpinning();
-    const { yielding } = this.platform;
-    const schedYield = this.plan.spec.results && yielding?.schedYield(memory.memories[0].memory);
-    if (schedYield) thread.orders.watching = { yielder: new Yielder(schedYield, 1), turn: yielding!.turn };
+    if (this.plan.spec.results) thread.orders.watching = this.platform.watching?.(memory.memories[0].memory);
     thread.start(this.platform, { processMemory, shared: program.shared, spec: this.plan.spec, spin, wire }, progress);
   }
 }

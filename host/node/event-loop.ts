@@ -1,5 +1,6 @@
 // Node's event loop, as an image's waits need it.
 
+import { setImmediate as turn } from "node:timers/promises";
 import type { MessagePort } from "node:worker_threads";
 import { MessageQueue, type OrderPort } from "../job/orders.js";
 import type { Loop } from "../rma/host.js";
@@ -23,6 +24,6 @@ export function orderPort(port: MessagePort): OrderPort {
   return {
     post: (message) => port.postMessage(message),
     nextMessage: () => (messages.empty && port.ref(), messages.next()),
-    turn: () => new Promise((resolve) => setImmediate(resolve)),
+    turn,
   };
 }

@@ -1,6 +1,7 @@
 // Two calls of the C library that Node offers only through WASI.
 
 import { createRequire } from "node:module";
+import { Yielder } from "../../transport/shm/yielder.js";
 import { RUNTIME } from "./runtime.js";
 
 /** WASI insists on a memory, though neither call uses it. */
@@ -17,9 +18,12 @@ function bind(memory: WebAssembly.Memory): Record<"sched_yield" | "proc_exit", (
   }
 }
 
-/** Bun and Deno have none, and Node's permission model may forbid WASI. */
-export function schedYield(memory: WebAssembly.Memory): (() => void) | undefined {
-  return RUNTIME === "Node" && !("permission" in process) ? bind(memory).sched_yield : undefined;
+/**
+ * Bun and Deno have none, and Node's permission model may forbid WASI. It borrows a memory, since a new one would reserve
+ * gibibytes of address space.
+ */
+export function createYielder(memory: WebAssembly.Memory, images: number): Yielder | undefined {
+  return RUNTIME === "Node" && !("permission" in process) ? new Yielder(bind(memory).sched_yield, images) : undefined;
 }
 
 /** Unlike `process.exit`, it waits for no worker. */

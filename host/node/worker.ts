@@ -15,7 +15,7 @@ import { RUNTIME } from "./runtime.js";
 import type { NodeStart } from "./spec.js";
 import { withoutRuntime } from "./stacks.js";
 import { replaceStdio } from "./stdio.js";
-import { schedYield } from "./wasi.js";
+import { createYielder } from "./wasi.js";
 
 export async function runImage(given: NodeStart): Promise<void> {
   const start = { ...given, processMemory: { ...given.processMemory, slots: [...given.slots][0] } };
@@ -29,7 +29,7 @@ export async function runImage(given: NodeStart): Promise<void> {
     fetch: readSource,
     connect: wire && ((endpoint) => connectInNode(endpoint, wire)),
     calls: processMemory.peers && linuxCalls(),
-    schedYield: schedYield(processMemory.memories[0].memory),
+    yielder: createYielder(processMemory.memories[0].memory, processMemory.starts.at(-1)!),
   });
   process.argv = [process.execPath, fileURLToPath(spec.program), ...spec.args];
   replaceStdio(host.output, spec.input && image === 0, spec.terminals);

@@ -34,9 +34,8 @@ const PATIENCE = 4;
 const LENT_SPIN = 4;
 /** A spin that has found nothing for this long may be keeping its peer from the core. */
 const YIELD_AFTER_MS = 0.005;
-/** Where threads outnumber cores, a wait yields this often before it sleeps. Each time saves a share of a wake-up. */
+/** Where threads outnumber cores, a wait yields this often before it sleeps. */
 const TURNS = 16;
-const TURN_SAVING_MS = 0.02;
 const FIRST_POLL_MS = 0.02;
 const LONGEST_POLL_MS = 2;
 
@@ -118,7 +117,7 @@ export class Waiter {
     for (let turn = 0; ; turn++) {
       this.mailbox.pump();
       if (ready()) return true;
-      if (turn === TURNS || !this.yielder?.giveWay(TURN_SAVING_MS)) return false;
+      if (turn === TURNS || !this.yielder?.giveWay()) return false;
     }
   }
 

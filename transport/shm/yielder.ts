@@ -3,6 +3,8 @@ const SWITCH_MS = 0.002;
 /** One that takes longer has given a whole time slice to a thread that was not waiting its turn. */
 const SLICE_MS = 1;
 const LONGEST_SLICE_MS = 4;
+/** What it costs to sleep and be woken. */
+const WAKE_MS = 0.02;
 const MOST_CREDIT_MS = 20;
 /** A debt is paid by a pause this many times as long, for each image. */
 const PAUSE = 16;
@@ -25,7 +27,7 @@ export class Yielder {
   ) {}
 
   /** Returns false during a pause. `saving` is how many milliseconds the caller would otherwise lose. */
-  giveWay(saving: number): boolean {
+  giveWay(saving = WAKE_MS): boolean {
     const start = this.clock.now();
     if (start < this.pausedUntil) return false;
     this.schedYield();
