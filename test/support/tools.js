@@ -21,7 +21,7 @@ export function which(tool) {
  * With COARRAY_REQUIRE_TOOLS=1 a missing tool is an error, so that CI never skips a test quietly.
  */
 export function needs(...tools) {
-  if (process.env.COARRAY_NODE_ONLY) throw new Error("`npm test` needs only Node: list this file in vitest.config.js");
+  if (process.env.COARRAY_NODE_ONLY) throw new Error("`npm test` needs only Node: name this file *.tools.test.js");
   const missing = tools.flat().filter((tool) => !which(tool));
   if (missing.length === 0) return true;
   const message = `these tests need ${missing.join(", ")} on PATH`;

@@ -1,4 +1,4 @@
-// `save`, `load` and `--grace`. numpy.test.js checks the format.
+// `save`, `load` and `--grace`. numpy.tools.test.js checks the format.
 
 import { readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
