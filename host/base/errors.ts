@@ -15,6 +15,10 @@ export type ErrorCode =
   | "UNLOCKED"
   | "LOCKED_OTHER_IMAGE"
   | "UNLOCKED_FAILED_IMAGE"
+  | "ABORTED"
+  | "JOB_ENDED"
+  | "NOT_ISOLATED"
+  | "TRAP"
   | (string & {});
 
 /** Every error of the runtime. Catching one is Fortran's `STAT=`; an uncaught one ends the job. */
