@@ -3,17 +3,11 @@
 import { checkFunction } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
-import { deserialize } from "../base/serialize.js";
 import { Signature } from "../collectives/signature.js";
-import { Journal, setJournal } from "../rma/abort.js";
-import { RECOVERY_TAG, type Caller, type Standing } from "../rma/host.js";
+import type { Caller } from "../rma/host.js";
 import { beginGlobal, self } from "../rma/image.js";
-import { receive } from "../rma/messages.js";
-import { Pairing } from "../rma/observer.js";
-import { ALL_IMAGES } from "../rma/order.js";
-import { resetSyncImages } from "../sync/sync-images.js";
-import { resume, settle } from "../teams/recovery.js";
 import { world } from "../teams/world.js";
+import { beginCall, endServing, recoverFromAbort } from "./call-epoch.js";
 
 const SERVE = new Signature("serve");
 const END = new Signature("the end of its handler");
@@ -35,14 +29,14 @@ export async function serve<Input = unknown>(handler: (input: Input) => unknown)
   world.exchange.sync(SERVE);
   state = "serving";
   self.host.report({ kind: "serving" });
-  for (let journal = new Journal(0); ;) {
+  for (;;) {
     const order = await caller.next();
     if (order.kind === "close") break;
     if (order.kind === "abort") {
-      recover(journal);
+      recoverFromAbort();
       continue;
     }
-    setJournal((journal = new Journal(order.serial)));
+    beginCall(order.serial);
     try {
       const result = handler(order.input() as Input);
       caller.answer(typeof (result as PromiseLike<unknown> | null)?.then === "function" ? await result : result);
@@ -52,7 +46,7 @@ export async function serve<Input = unknown>(handler: (input: Input) => unknown)
     }
     awaitOthers(caller);
   }
-  setJournal(null);
+  endServing();
   state = "closed";
 }
 
@@ -73,19 +67,4 @@ function awaitOthers(caller: Caller): void {
       if (error.code !== "COLLECTIVE_MISMATCH") return;
     }
   }
-}
-
-function recover(journal: Journal): void {
-  const { host, observer } = self;
-  begin("the recovery from an aborted call");
-  const standing = settle(journal);
-  observer?.completed?.(ALL_IMAGES, true);
-  observer?.release?.(`recovery ${journal.serial}`, Pairing.Gathering);
-  host.report({ kind: "settled", standing });
-  const all = deserialize(receive(RECOVERY_TAG, () => "for the other handlers to return").bytes) as Standing;
-  observer?.acquire?.(`recovery ${journal.serial}`, Pairing.Gathering, self.images);
-  setJournal(null);
-  resume(journal, all);
-  resetSyncImages();
-  host.report({ kind: "recovered" });
 }
