@@ -60,11 +60,12 @@ export class Control {
     return (LINE + count * OWN_WORDS + images) * 4;
   }
 
-  /** How many images are known to have stopped or failed. A wait that depends on others watches this. */
+  /** Rises with each image that is known to have stopped or failed. A wait that depends on others watches this. */
   get endings(): number {
     return this.words[Shared.Endings];
   }
 
+  /** Rises with each image that is known to have failed. */
   get failures(): number {
     return this.words[Shared.Failures];
   }
@@ -94,9 +95,11 @@ export class Control {
   /** Records that an image has ended, and lets every wait look again. A stopped image can still fail. */
   end(image: number, status: Status.Stopped | Status.Failed): void {
     if (this.statusOf(image) >= status) return;
+    // The counts rise before the status is stored, so that whoever sees the status finds them changed. They rise again
+    // after it, so that whoever saw them rise and found no status looks once more.
+    this.countEnding(status);
     Atomics.store(this.status, image, status);
-    if (status === Status.Failed) Atomics.add(this.words, Shared.Failures, 1);
-    Atomics.add(this.words, Shared.Endings, 1);
+    this.countEnding(status);
     this.wakeOwn();
   }
 
@@ -157,6 +160,11 @@ export class Control {
 
   addStat(image: number, stat: Stat, amount: number): void {
     this.counters[(this.own(image) + Own.Stats) / 2 + stat] += amount;
+  }
+
+  private countEnding(status: Status): void {
+    if (status === Status.Failed) Atomics.add(this.words, Shared.Failures, 1);
+    Atomics.add(this.words, Shared.Endings, 1);
   }
 
   private wakeOwn(): void {

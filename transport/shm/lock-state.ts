@@ -28,7 +28,7 @@ export interface LockAnswer {
   readonly holder: number;
   /** Other images to which this step gave the lock. The caller tells them. */
   readonly granted: readonly number[];
-  /** How many endings the lock's process had heard of. An answer that rests on older news may not be the last. */
+  /** `Control.endings` in the lock's process. An answer that rests on older news may not be the last. */
   readonly endings: number;
 }
 
