@@ -1,3 +1,4 @@
+import { imageName } from "../../transport/memory/image-names.js";
 import { SIZE } from "../../transport/memory/types.js";
 import { checkName, checkOptions, listOf } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
@@ -65,7 +66,8 @@ export class Coarray extends Allocated {
   }
 
   on(image: unknown, team?: unknown, extra?: unknown): Section {
-    const known = typeof image === "number" && team === undefined ? this.parts[image] : undefined;
+    const known =
+      typeof image === "number" && team === undefined && extra === undefined ? this.parts[image] : undefined;
     if (known !== undefined && this.target.usable) return known;
     begin("on of", this, extra);
     let index = image;
@@ -114,7 +116,7 @@ export class Coarray extends Allocated {
     const { group } = this.block;
     const own = group.indexOf(team.member(index));
     if (own >= 0) return own;
-    const cause = `image ${index} of ${team.describe()} is not in ${group.describe()}, which allocated it`;
+    const cause = `${imageName(index as number)} of ${team.describe()} is not in ${group.describe()}, which allocated it`;
     return fail("INVALID_IMAGE", cause, index as number);
   }
 }

@@ -1,5 +1,6 @@
 // Checks of the arguments that many calls share. Programs are not type-checked, so anything can arrive.
 
+import { imageName, imageNumber } from "../../transport/memory/image-names.js";
 import { fail, reentrant } from "./call.js";
 import { Handle } from "./handle.js";
 import { show } from "./phrases.js";
@@ -12,7 +13,8 @@ export function checkInteger(value: unknown, what: string, least = -Infinity): n
 
 export function checkImage(image: unknown, size: number, team: string): number {
   if (typeof image === "number" && image >>> 0 === image && image < size) return image;
-  const cause = `there is no image ${show(image)}: ${team} has images 0 to ${size - 1}`;
+  const given = typeof image === "number" ? imageName(image) : `image ${show(image)}`;
+  const cause = `there is no ${given}: ${team} has images ${imageNumber(0)} to ${imageNumber(size - 1)}`;
   return fail("INVALID_IMAGE", cause, typeof image === "number" ? image : undefined);
 }
 

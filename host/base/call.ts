@@ -16,17 +16,21 @@ export interface Caller {
   abort(message: string): never;
 }
 
-/** Finding a warning's line takes a stack, which a hot loop cannot afford on every turn. */
-const MOST_WARNINGS = 100;
-
 /** In `Unjoined`, other images may be waiting in a collective for this one. */
 const enum Stage {
   Begun,
   Unjoined,
 }
 
-/** `depth` is above 0 between `enter` and `leave`. */
-const current = { verb: "", subject: null as Subject | null, stage: Stage.Begun, depth: 0 };
+const current = {
+  verb: "",
+  subject: null as Subject | null,
+  stage: Stage.Begun,
+  /** Above 0 between `enter` and `leave`. */
+  depth: 0,
+  /** The exception that left shared state half updated, if one has. */
+  damage: undefined as unknown,
+};
 const warnings = new Map<string, number>();
 let caller: Caller | undefined;
 let firstImage = 0;
@@ -40,10 +44,22 @@ export function setCaller(image: Caller): void {
 
 /** Every call that can throw or wait starts with this. `verb` reads as "put into"; `extra` follows its last argument. */
 export function begin(verb: string, subject: Subject | null = null, extra?: unknown): void {
-  if (current.depth !== 0 || extra !== undefined) checkCall(verb, extra);
+  if (current.depth !== 0 || current.damage !== undefined) reportDamage();
   current.verb = verb;
   current.subject = subject;
   current.stage = Stage.Begun;
+  if (extra !== undefined) checkExtra(extra);
+}
+
+/** Checks what follows a call's last argument. `forEach` and its like pass indices and arrays, which are no options. */
+export function checkExtra(extra: unknown): void {
+  if (typeof extra !== "object" || extra === null || Object.getPrototypeOf(extra) !== Object.prototype) return;
+  const keys = Object.keys(extra).join(", ");
+  const call = current.verb.replace(/ (of|in|into|from|on|to|over)$/, "");
+  const text = `${call} takes no options here, and ignores { ${keys} }`;
+  const count = warnings.get(text) ?? 0;
+  warnings.set(text, count + 1);
+  if (keys !== "" && count < 100) caller?.warn(text);
 }
 
 export function setUnjoined(): void {
@@ -67,9 +83,24 @@ export function reentrant<V>(read: () => V): V {
 }
 
 /**
- * Until `leave`, shared state is half updated, and only `fail` may throw. A stack overflow can strike at any call all
- * the same, and no handler has the stack to undo it, so the image's next call ends the job.
+ * Runs `action`, during which shared state is half updated. It may throw through `fail`, or throw a value that is no
+ * `Error` on purpose. Any other exception, such as a stack overflow, leaves that state behind, and no handler need have
+ * the stack to undo it. So the image's next call ends the job, and names the exception.
  */
+export function protect<V>(action: () => V): V {
+  try {
+    return action();
+  } catch (error) {
+    // Recorded first, since the stack may have no room for the test.
+    const earlier = current.damage;
+    current.damage = earlier ?? error;
+    if (error instanceof CoarrayError || !(error instanceof Error)) current.damage = earlier;
+    current.depth = 0;
+    throw error;
+  }
+}
+
+/** As `protect` until `leave`, for the step of a collective, which spans several functions. */
 export function enter(): void {
   current.depth++;
 }
@@ -146,15 +177,10 @@ export function framePositions(depth: number): string {
 const positions = (_: Error, frames: NodeJS.CallSite[]): string =>
   frames.map((frame) => (frame as unknown as { getPosition(): number }).getPosition()).join("\n");
 
-function checkCall(verb: string, extra: unknown): void {
-  if (current.depth !== 0) {
-    caller?.abort(`the stack overflowed, or memory ran out, inside ${describeCall()}, which was left half done`);
-  }
-  // `forEach` and its like pass indices and arrays, which are no options.
-  if (typeof extra !== "object" || extra === null || Object.getPrototypeOf(extra) !== Object.prototype) return;
-  const keys = Object.keys(extra).join(", ");
-  const text = `${verb.replace(/ (of|in|into|from|on|to|over)$/, "")} takes no options here, and ignores { ${keys} }`;
-  const count = warnings.get(text) ?? 0;
-  warnings.set(text, count + 1);
-  if (keys !== "" && count < MOST_WARNINGS) caller?.warn(text);
+function reportDamage(): void {
+  const { damage } = current;
+  // V8 and JavaScriptCore speak of the call stack, and SpiderMonkey of recursion.
+  const overflow = damage === undefined || /call stack|recursion/.test(String(damage));
+  const cause = overflow ? "the stack overflowed" : `"${String(damage)}" was thrown`;
+  caller?.abort(`${cause} inside ${describeCall()}, which was left half done`);
 }

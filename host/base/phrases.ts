@@ -1,5 +1,6 @@
 // How messages spell values, sizes and lists of images.
 
+import { imageNumber } from "../../transport/memory/image-names.js";
 import { Handle } from "./handle.js";
 
 /** A value as an error message quotes it. */
@@ -25,12 +26,17 @@ export function showBytes(bytes: number): string {
 
 /** As in "image 3" and "images 0, 2, 4-7". */
 export function nameImages(images: readonly number[], noun = "image", plural = `${noun}s`): string {
+  return nameNumbers(images.map(imageNumber), noun, plural);
+}
+
+/** As in "process 3" and "processes 0, 2, 4-7". */
+export function nameNumbers(numbers: readonly number[], noun: string, plural = `${noun}s`): string {
   const runs: string[] = [];
-  for (let from = 0, to = 0; from < images.length; from = to = to + 1) {
-    while (images[to + 1] === images[to] + 1) to++;
-    runs.push(to - from >= 2 ? `${images[from]}-${images[to]}` : images.slice(from, to + 1).join(", "));
+  for (let from = 0, to = 0; from < numbers.length; from = to = to + 1) {
+    while (numbers[to + 1] === numbers[to] + 1) to++;
+    runs.push(to - from >= 2 ? `${numbers[from]}-${numbers[to]}` : numbers.slice(from, to + 1).join(", "));
   }
-  return `${images.length === 1 ? noun : plural} ${runs.join(", ")}`;
+  return `${numbers.length === 1 ? noun : plural} ${runs.join(", ")}`;
 }
 
 const IMAGES = /\bimage -?\d+( \(\d+ in the world)?|\bimages \d+((, |-| to )\d+)*/g;

@@ -5,7 +5,7 @@ import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { ARRAY, AtomicOp, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
-import { enter, fail, leave } from "../base/call.js";
+import { fail, protect } from "../base/call.js";
 import { TYPE_NAMES } from "../base/elements.js";
 import { self } from "./image.js";
 import { fence } from "./order.js";
@@ -42,9 +42,7 @@ export function store(target: Target, type: TypeCode, offset: number, value: Val
   if (segment.putScalar === undefined) {
     return put(target, Layout.contiguous(type, offset, 1), scalarSource(type, value, 1), null, null);
   }
-  enter();
-  segment.putScalar(type, offset, value);
-  leave();
+  protect(() => segment.putScalar!(type, offset, value));
 }
 
 export function isAtomic(op: AtomicOp, type: TypeCode): boolean {
@@ -64,10 +62,7 @@ export function checkAtomic(op: AtomicOp, type: TypeCode): void {
 /** Returns the earlier value. `checkAtomic` has passed, and the element is aligned. */
 export function atomic(target: Target, op: AtomicOp, type: TypeCode, offset: number, value: Value, expected: Value) {
   const segment = beforeAtomic(target, op, type, offset);
-  enter();
-  const found = segment.atomic(op, type, offset, value, expected);
-  leave();
-  return found;
+  return protect(() => segment.atomic(op, type, offset, value, expected));
 }
 
 /**

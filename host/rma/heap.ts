@@ -2,7 +2,7 @@ import { Allocator } from "../../transport/memory/allocator.js";
 import type { Endpoint } from "../../transport/shm/endpoint.js";
 import { FixedSlot, GENERATIONS, SLOTS, type SegmentTable } from "../../transport/memory/segment-table.js";
 import { GRANULE } from "../../transport/shm/process-memory.js";
-import { enter, leave } from "../base/call.js";
+import { protect } from "../base/call.js";
 import { showBytes } from "../base/phrases.js";
 import type { Observer, SegmentId, SegmentLabel } from "./observer.js";
 
@@ -91,12 +91,12 @@ export class Heap {
   }
 
   release(block: Segment): void {
-    enter();
-    // A started get may still be on its way into the block.
-    this.endpoint.awaitGets();
-    this.withdraw(block);
-    this.granules.release((block.address - this.base) / GRANULE, granulesFor(block.bytes));
-    leave();
+    protect(() => {
+      // A started get may still be on its way into the block.
+      this.endpoint.awaitGets();
+      this.withdraw(block);
+      this.granules.release((block.address - this.base) / GRANULE, granulesFor(block.bytes));
+    });
   }
 
   /** Whether a block could have `bytes` bytes where it lies. */

@@ -6,7 +6,7 @@ import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
 import { COMPLETED, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
-import { enter, leave } from "../base/call.js";
+import { protect } from "../base/call.js";
 import { self } from "./image.js";
 import { fence } from "./order.js";
 import type { Counter } from "./signal.js";
@@ -52,18 +52,13 @@ export function putFrom(target: Target, layout: Layout, source: Remote, op: OpCo
 /** Fills `into`, from element `first` of the layout on. */
 export function get(target: Target, layout: Layout, into: LocalBuffer, first = 0): void {
   const segment = target.access(layout.low, layout.high);
-  enter();
-  if (layout.length > 0) segment.get(layout, first, into);
-  leave();
+  if (layout.length > 0) protect(() => segment.get(layout, first, into));
 }
 
 /** The request alone reports a fault that the get meets. */
 export function startGet(target: Target, layout: Layout, into: LocalBuffer): Request {
   const segment = target.access(layout.low, layout.high);
-  enter();
-  const request = layout.length > 0 ? segment.startGet(layout, 0, into) : COMPLETED;
-  leave();
-  return request;
+  return protect(() => (layout.length > 0 ? segment.startGet(layout, 0, into) : COMPLETED));
 }
 
 /** Has all the gets under way at once. None is left so, even if one fails. */
@@ -74,24 +69,17 @@ export function getAll(transfers: readonly Transfer[]): void {
     for (const request of transfers.map(({ target, layout, buffer }) => startGet(target, layout, buffer)))
       awaitGet(request);
   } catch (error) {
-    enter();
-    self.endpoint.awaitGets();
-    leave();
+    protect(() => self.endpoint.awaitGets());
     throw error;
   }
 }
 
 export function testGet(request: Request): boolean {
-  enter();
-  const done = request.test();
-  leave();
-  return done;
+  return protect(() => request.test());
 }
 
 export function awaitGet(request: Request): void {
-  enter();
-  request.wait();
-  leave();
+  protect(() => request.wait());
 }
 
 /** An accumulate that gives the elements as it found them. Like an atomic update, it is an ordering call. */
@@ -107,9 +95,7 @@ export function getAccumulate(
   // Across the network, replies could overwrite a source that has not all been sent.
   const operand = segment.memory === null && op !== OpCode.Keep ? copyOf(source) : source;
   fence(target.image);
-  enter();
-  if (layout.length > 0) segment.accumulate(op, layout, 0, operand, into);
-  leave();
+  if (layout.length > 0) protect(() => segment.accumulate(op, layout, 0, operand, into));
   notify?.post();
 }
 
@@ -119,10 +105,10 @@ export function putBytes(target: Target, offset: number, from: number, bytes: nu
   const home = self.memory;
   if (segment.memory !== null) moveBlock(segment.memory, segment.address + offset, home, from, bytes);
   else if (segment.putScalar !== undefined && bytes >= 4 && widestUnit(offset | from | bytes) === bytes) {
-    enter();
-    if (bytes === 4) segment.putScalar(TypeCode.I32, offset, home.words[from >>> 2]);
-    else segment.putScalar(TypeCode.I64, offset, home.longs[from >>> 3]);
-    leave();
+    protect(() => {
+      if (bytes === 4) segment.putScalar!(TypeCode.I32, offset, home.words[from >>> 2]);
+      else segment.putScalar!(TypeCode.I64, offset, home.longs[from >>> 3]);
+    });
   } else put(target, block(offset, offset, bytes), ownBlock(offset, from, bytes), null, null);
   notify?.post();
 }
@@ -146,10 +132,10 @@ function ownBlock(offset: number, at: number, bytes: number): LocalBuffer {
 }
 
 function write(segment: RemoteSegment, layout: Layout, first: number, source: LocalBuffer, op: OpCode | null): void {
-  enter();
-  if (op === null) segment.put(layout, first, source);
-  else segment.accumulate(op, layout, first, source, null);
-  leave();
+  protect(() => {
+    if (op === null) segment.put(layout, first, source);
+    else segment.accumulate(op, layout, first, source, null);
+  });
 }
 
 /** A put whose source this image must get first. */

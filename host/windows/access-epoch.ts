@@ -1,3 +1,4 @@
+import { imageName } from "../../transport/memory/image-names.js";
 import { fail } from "../base/call.js";
 import { fence, quiet } from "../rma/order.js";
 import type { QueueLock } from "../sync/queue-lock.js";
@@ -52,7 +53,7 @@ export class AccessEpoch {
 
   private refuse(index: number | undefined): never {
     if (this.freed) refuseFreed();
-    const where = index === undefined ? "" : ` on image ${index}`;
+    const where = index === undefined ? "" : ` on ${imageName(index)}`;
     return fail("NO_EPOCH", `no access epoch is open${where}: open one with ${this.openers}`);
   }
 }

@@ -1,3 +1,4 @@
+import { imageName } from "../../transport/memory/image-names.js";
 import type { Shape } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import type { SectionOf } from "../arrays/types.js";
@@ -53,7 +54,7 @@ export class DynamicWindow extends TeamWindow {
     const listing = Listing.own(ref);
     if (listing === undefined || !this.attached.delete(listing)) {
       const { index } = openListing(ref, this.opener).target;
-      fail("INVALID_ARGUMENT", `image ${index} attached that memory, so only it can detach it`, index);
+      fail("INVALID_ARGUMENT", `${imageName(index)} attached that memory, so only it can detach it`, index);
     }
     if (listing.exposure.mirror !== null) this.mirrors.delete(listing.exposure.mirror);
     this.parts.delete(ref);

@@ -4,7 +4,7 @@ import { copyBytes } from "../../transport/copy/bytes.js";
 import { copyElement } from "../../transport/copy/element.js";
 import { TypeCode } from "../../transport/memory/types.js";
 import { Views } from "../../transport/memory/views.js";
-import { enter, fail, leave } from "../base/call.js";
+import { fail, protect } from "../base/call.js";
 import { self } from "../rma/image.js";
 
 export const enum Pass {
@@ -43,16 +43,20 @@ export class Mirror {
 
   run(pass: Pass): void {
     if (!this.intact) fail("USE_AFTER_FREE", "the buffer under the window has been transferred or has shrunk");
+    if (this.length === 0) return;
+    // A store that has reached the twin, and not the public copy, would be lost.
+    protect(() => this.compare(pass));
+    self.windowCopyBytes += this.length;
+  }
+
+  private compare(pass: Pass): void {
     const { own, length } = this;
-    if (length === 0) return;
     // The private copy need not be aligned.
     const ownWords = new DataView(own.buffer, own.byteOffset, length);
     const known = this.twin.of(TypeCode.I32);
     const { words } = self.memory;
     const refresh = (pass & Pass.Refresh) !== 0;
     let at = 0;
-    // A store that has reached the twin, and not the public copy, would be lost.
-    enter();
     for (let k = 0, base = this.shared.byteOffset / 4; at + 8 <= length; at += 8, k += 2) {
       const stored = ownWords.getInt32(at, true) !== known[k] || ownWords.getInt32(at + 4, true) !== known[k + 1];
       if (stored) {
@@ -64,8 +68,6 @@ export class Mirror {
       }
     }
     if (at < length) this.merge(pass, at);
-    leave();
-    self.windowCopyBytes += length;
   }
 
   /** Another image may be updating the bytes next to a store, or reading the element that it is part of. */

@@ -1,3 +1,4 @@
+import { imageName } from "../../transport/memory/image-names.js";
 import { Status } from "../../transport/shm/control.js";
 import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
 import { Signature } from "../collectives/signature.js";
@@ -138,7 +139,7 @@ export abstract class TeamWindow extends TeamObject {
     const verb = checkMode(mode);
     const passes = checkAsserts(asserts);
     if (this.started !== null || this.lockedAll) this.checkNoAccess();
-    if (this.locked.has(image)) fail("LOCKED", `this image already has a lock epoch open on image ${image}`);
+    if (this.locked.has(image)) fail("LOCKED", `this image already has a lock epoch open on ${imageName(image)}`);
     if (image === this.group.index) this.checkUnexposed();
     lock.take(verb, () => this.leave(image));
     this.locked.set(image, lock);
@@ -153,7 +154,7 @@ export abstract class TeamWindow extends TeamObject {
     this.begin("unlock of", arguments[1]);
     this.group.member(image);
     if (this.lockedAll) failNesting("the epoch is lockAll's", "unlockAll");
-    if (!this.locked.has(image)) failUnopened(`lock of image ${image}`);
+    if (!this.locked.has(image)) failUnopened(`lock of ${imageName(image)}`);
     this.leave(image);
   }
 
