@@ -1,6 +1,7 @@
 // What a guest may point at. An image's memory is: the guest's own part, a gap that the ABI keeps for itself,
 // the symmetric heap, and the runtime's data.
 
+import { imageName } from "../../transport/memory/image-names.js";
 import { fail } from "../base/call.js";
 import { self } from "../rma/image.js";
 import type { Symmetric } from "../teams/symmetric.js";
@@ -129,7 +130,7 @@ export class MemoryMap {
   }
 
   private refuse(image: number, low: number, high: number, what: string): never {
-    const range = `${what}, ${high - low} bytes at ${hex(low)}${image === self.image ? "" : ` on image ${image}`},`;
+    const range = `${what}, ${high - low} bytes at ${hex(low)}${image === self.image ? "" : ` on ${imageName(image)}`},`;
     if (low === 0) fail("OUT_OF_BOUNDS", `${what} is a null pointer`);
     const block: Block | undefined = this.blocks[this.before(low)];
     if (block !== undefined && low <= block.end) {
