@@ -34,6 +34,8 @@ export function compileFlags({ flags, headers }: Toolchain): string[] {
     ...quietly([
       `-I${join(GUEST, "shmem/include")}`,
       "-nostdlibinc",
+      // A function that takes stack must move the stack pointer, since that is where an overflow is caught.
+      "-mno-red-zone",
       // A kernel exports what is visible.
       "-fvisibility=default",
       `-isystem${join(GUEST, "libc/include/c++")}`,

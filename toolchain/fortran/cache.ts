@@ -1,7 +1,7 @@
 // Builds that take long enough to need a progress bar, and a lock: `make -j` starts many compilations at once.
 
 import { execFile } from "node:child_process";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -20,6 +20,12 @@ export const filesIn = (folder: string): string[] =>
   readdirSync(folder)
     .sort()
     .map((name) => join(folder, name));
+
+export function makeFolders(parent: string, ...names: string[]): string[] {
+  const folders = names.map((name) => join(parent, name));
+  for (const folder of folders) mkdirSync(folder);
+  return folders;
+}
 
 export const contentsOf = (...folders: string[]): Buffer[] =>
   folders.flatMap(filesIn).map((file) => readFileSync(file));

@@ -1,11 +1,13 @@
 // gfortran's run-time library, built for Wasm from GCC's source as it is. This file does the job of its `configure`.
 
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { constants } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { compileFlags } from "../flags.js";
-import { builtOnce, contentsOf, execute, remove, type Step } from "./cache.js";
+import { compiledOnce } from "../libraries.js";
+import { builtOnce, contentsOf, execute, filesIn, makeFolders, remove, type Step } from "./cache.js";
 import type { FortranTools } from "./tools.js";
-import { FORTRAN, fromC, PLUGIN_SOURCES, PRELUDE_FOLDER, TARGET, toC, writeUnit } from "./translate.js";
+import { FORTRAN, fromC, PRELUDE_FOLDER, TARGET, toC, writeUnit } from "./translate.js";
 
 declare const COARRAY_VERSION: string;
 
@@ -61,11 +63,14 @@ async function configure({ gfortran, major }: FortranTools, root: string, build:
   const math = [...MATH.map((name) => `${name}l`), ...[...MATH, ...BESSEL].flatMap((name) => [name, `${name}f`])];
   write("math-config.h", math.map((name) => `#define HAVE_${name.toUpperCase()} 1\n`).join(""));
   write("gstdint.h", "#include <stdint.h>\n");
+  const errors = Object.entries(constants.errno);
+  write("linux-errors.h", errors.map(([name, code]) => `#undef ${name}\n#define ${name} ${code}\n`).join(""));
+  write("linux-errors.inc", errors.map(([name, code]) => `#ifdef ${name}\n{${name}, ${code}},\n#endif\n`).join(""));
 }
 
 /** The generated files are small and many, so the kinds of one routine make one unit, unless names would clash. */
 function unitsOfC(library: string): Map<string, string[]> {
-  const units = new Map(["backtrace", "stack-guard"].map((name) => [name, [join(CONFIGURATION, `${name}.c`)]]));
+  const units = new Map<string, string[]>();
   for (const folder of ["generated", "io", "runtime", "intrinsics", "ieee"]) {
     for (const name of readdirSync(join(library, folder)).filter(
       (name) => name.endsWith(".c") && !LEFT_OUT.test(name),
@@ -79,58 +84,75 @@ function unitsOfC(library: string): Map<string, string[]> {
   return units;
 }
 
-async function plan(tools: FortranTools, root: string, plugin: string, work: string): Promise<Step[][]> {
-  const [build, include, objects] = ["build", "include", "objects"].map((name) => join(work, name));
-  for (const folder of [build, include, objects]) mkdirSync(folder);
-  const library = join(root, "libgfortran");
-  await configure(tools, root, build);
-  copyFileSync(join(library, "ISO_Fortran_binding.h"), join(include, "ISO_Fortran_binding.h"));
-  const search = [CONFIGURATION, build, library, join(library, "io"), join(root, "gcc")].map((folder) => `-I${folder}`);
+const searchPath = (root: string, configured: string): string[] =>
+  [CONFIGURATION, configured, ...["libgfortran", "libgfortran/io", "gcc"].map((part) => join(root, part))].map(
+    (folder) => `-I${folder}`,
+  );
 
-  const clang = (unit: string, flags: string[]) =>
-    execute(build, tools.c.clang, [...flags, "-c", `${unit}.c`, "-o", join(objects, `${unit}.o`)]);
-  const ofC = [...unitsOfC(library)].map(([unit, sources]) => () => {
-    writeUnit(join(build, `${unit}.c`), sources);
-    return clang(unit, [...search, ...compileFlags(tools.c), ...C_FLAGS]);
+/** Fills `objects`, and `configured` with what `configure` writes. */
+async function planForC(tools: FortranTools, root: string, work: string): Promise<Step[][]> {
+  const [configured, units, objects] = makeFolders(work, "configured", "units", "objects");
+  await configure(tools, root, configured);
+  const flags = [...searchPath(root, configured), ...compileFlags(tools.c), ...C_FLAGS];
+  const steps = [...unitsOfC(join(root, "libgfortran"))].map(([unit, sources]) => () => {
+    writeUnit(join(units, `${unit}.c`), sources);
+    return execute(units, tools.c.clang, [...flags, "-c", `${unit}.c`, "-o", join(objects, `${unit}.o`)]);
   });
-  const ofFortran =
+  return [steps, [async () => remove(units)]];
+}
+
+/** Fills `objects` and `include`. */
+function planForFortran(tools: FortranTools, root: string, plugin: string, configured: string, work: string): Step[][] {
+  const [units, include, objects] = makeFolders(work, "units", "include", "objects");
+  const library = join(root, "libgfortran");
+  copyFileSync(join(library, "ISO_Fortran_binding.h"), join(include, "ISO_Fortran_binding.h"));
+  const step =
     (unit: string, folder: string, pattern: RegExp, flags: string[] = []) =>
     async () => {
       const names = readdirSync(join(library, folder)).filter((name) => pattern.test(name) && !LEFT_OUT.test(name));
       writeUnit(
-        join(build, `${unit}.F90`),
+        join(units, `${unit}.F90`),
         names.map((name) => `${folder}/${name}`),
       );
-      const args = [...FORTRAN_FLAGS, ...flags, ...search, `-J${include}`, `${unit}.F90`];
-      await execute(build, tools.gfortran, toC(plugin, args, `${unit}.c`));
-      await clang(unit, [...fromC(tools), "-g0"]);
+      const args = [...FORTRAN_FLAGS, ...flags, ...searchPath(root, configured), `-J${include}`, `${unit}.F90`];
+      await execute(units, tools.gfortran, toC(plugin, args, `${unit}.c`));
+      await execute(units, tools.c.clang, [
+        ...fromC(tools),
+        "-g0",
+        "-c",
+        `${unit}.c`,
+        "-o",
+        join(objects, `${unit}.o`),
+      ]);
     };
-  const ieee = (name: string) => ofFortran(name, "ieee", new RegExp(`^${name}\\.F90$`), IEEE_FLAGS);
+  const ieee = (name: string) => step(name, "ieee", new RegExp(`^${name}\\.F90$`), IEEE_FLAGS);
   return [
     [
-      ofFortran("specifics", "generated", /\.F90$/),
-      ofFortran("intrinsics", "intrinsics", /\.f90$/i),
+      step("specifics", "generated", /\.F90$/),
+      step("intrinsics", "intrinsics", /\.f90$/i),
       ieee("ieee_features"),
       ieee("ieee_exceptions"),
-      ...ofC,
     ],
     [ieee("ieee_arithmetic")],
-    [async () => remove(build)],
+    [async () => remove(units)],
   ];
 }
 
+/** Nearly all of the time goes to the part in C, so that is kept apart from what depends on the plugin. */
 export async function buildLibgfortran(tools: FortranTools, root: string, plugin: string): Promise<Libgfortran> {
   const { identity, c } = tools;
-  const recipe = [
-    COARRAY_VERSION,
-    ...fromC(tools).filter((flag) => !flag.includes("/")),
-    ...C_FLAGS,
-    ...FORTRAN_FLAGS,
-    String(LEFT_OUT),
-  ];
-  const sources = contentsOf(CONFIGURATION, PLUGIN_SOURCES, PRELUDE_FOLDER);
-  const inputs = [identity, c.version, ...recipe, ...sources];
-  const folder = await builtOnce("libgfortran", inputs, (work) => plan(tools, root, plugin, work));
-  const objects = join(folder, "objects");
-  return { objects: readdirSync(objects).map((name) => join(objects, name)), include: join(folder, "include") };
+  const [headers, sources] = [".h", ".c"].map((end) => filesIn(CONFIGURATION).filter((file) => file.endsWith(end)));
+  const recipe = [COARRAY_VERSION, identity, c.version, ...c.flags, ...C_FLAGS, String(LEFT_OUT)];
+  const inputs = [...recipe, ...headers.map((file) => readFileSync(file))];
+  const ofC = await builtOnce("libgfortran", inputs, (work) => planForC(tools, root, work));
+  const configured = join(ofC, "configured");
+  const translator = [plugin, ...FORTRAN_FLAGS, ...contentsOf(PRELUDE_FOLDER)];
+  const ofFortran = await builtOnce("intrinsic-modules", [...inputs, ...translator], (work) =>
+    planForFortran(tools, root, plugin, configured, work),
+  );
+  const own = compiledOnce("libgfortran-port", c, sources, [`-I${configured}`]);
+  return {
+    objects: [...own, ...[ofC, ofFortran].flatMap((folder) => filesIn(join(folder, "objects")))],
+    include: join(ofFortran, "include"),
+  };
 }

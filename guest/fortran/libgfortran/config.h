@@ -66,3 +66,16 @@
 #define HAVE_LOCALTIME_R 1
 #define HAVE_SLEEP 1
 #define HAVE_TIMES 1
+
+/* Programs compare IOSTAT and STATUS with Linux's error numbers, so libgfortran works in those: see errors.c. */
+#ifndef __GFORTRAN__
+#include <errno.h>
+#include <string.h>
+#include "linux-errors.h"
+int *linux_errno(void);
+char *linux_strerror(int code);
+#undef errno
+#define errno (*linux_errno())
+#define strerror linux_strerror
+#define perror linux_perror
+#endif
