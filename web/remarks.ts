@@ -1,6 +1,6 @@
 // Finds the lines of a program that a report is about.
 
-import { nameImages, renumber } from "../host/base/phrases.js";
+import { nameImages } from "../host/base/phrases.js";
 import { nameFile } from "../host/browser/stacks.js";
 import type { Problem } from "../host/job/reports.js";
 import { imageNumber } from "./dom.js";
@@ -16,7 +16,7 @@ export function remarksOf({ kind, places = [] }: Problem, file: string): Remark[
     .filter(({ frame }) => nameFile(frame.file) === file)
     .map(({ images, what, frame }) => ({
       line: frame.line,
-      message: kind === "error" ? what : `${renumber(nameImages(images), imageNumber(0))}: ${what}`,
+      message: kind === "error" ? what : `${nameImages(images.map(imageNumber))}: ${what}`,
     }));
 }
 

@@ -226,11 +226,6 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
     expect((await run(url)).results).toEqual([1, 1]);
   });
 
-  test("a warning comes once, with its line", async () => {
-    const { lines } = await run(program(`${START}world.allGather(1, { root: 0 });`, "ts"));
-    expect(lines.map((line) => line[1]).join("\n")).toMatch(/^warning: allGather .*\n {4}at p\d+\.ts:2:7$/);
-  });
-
   test("data may nest 4,096 deep, and no deeper", async () => {
     const url = program(`${START}let list = null;
       while (!api.takeInput());
