@@ -1,6 +1,6 @@
 import type { Placement } from "../../transport/memory/placement.js";
 import { Status } from "../../transport/shm/control.js";
-import { nameImages, renumber } from "../base/phrases.js";
+import { nameImages } from "../base/phrases.js";
 import { serialize } from "../base/serialize.js";
 import { FailureAgreement } from "../collectives/failure-agreement.js";
 import { DECISION_TAG, INPUT_TAG, type Decision } from "../rma/host.js";
@@ -235,7 +235,7 @@ export class Coordinator {
     const fresh = images.filter((image) => this.status[image] !== Status.Failed);
     if (fresh.length === 0) return;
     for (const image of fresh) this.causes.set(image, cause);
-    void this.hooks.printer.say(`${renumber(nameImages(fresh), this.first)} failed: ${cause}`);
+    void this.hooks.printer.say(`${nameImages(fresh.map((image) => image + this.first))} failed: ${cause}`);
     this.end(fresh, Status.Failed);
   }
 

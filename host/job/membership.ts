@@ -1,6 +1,6 @@
 import { Placement } from "../../transport/memory/placement.js";
 import { CoarrayError } from "../base/errors.js";
-import { nameImages } from "../base/phrases.js";
+import { nameNumbers } from "../base/phrases.js";
 import type { Calls } from "./calls.js";
 import { channelPair, type CoordinatorEnd } from "./control-channel.js";
 import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
@@ -80,7 +80,7 @@ export class Membership {
     if (!this.gathering) return undefined;
     const missing = [...Array(this.placement.processes).keys()].filter((process) => !this.members.has(process));
     if (missing.length === 0) return "the processes did not map their memory";
-    return this.attendance?.() ?? `${nameImages(missing, "process", "processes")} did not join`;
+    return this.attendance?.() ?? `${nameNumbers(missing, "process", "processes")} did not join`;
   }
 
   /** Runs a process of the job on the coordinator's own thread. */

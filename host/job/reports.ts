@@ -1,6 +1,6 @@
 // The text of the job's own reports.
 
-import { nameImages, renumber } from "../base/phrases.js";
+import { nameImages } from "../base/phrases.js";
 import type { Wait } from "./messages.js";
 import { framesOf, type Frame, type Thrown } from "./thrown.js";
 
@@ -94,7 +94,7 @@ export type OtherImages = Partial<Record<"running" | "stopped" | "failed", reado
 
 /** A row for each group of images that wait for the same thing at the same line. */
 export function tabulate(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer, first = 0): string {
-  const name = (images: readonly number[]): string => renumber(nameImages(images), first);
+  const name = (images: readonly number[]): string => nameImages(images.map((image) => image + first));
   const rows = group(waits).map(({ images, what, frame }) => [name(images), what, locate(frame, nameFile)]);
   for (const [state, images] of Object.entries(others)) {
     if (images.length > 0) rows.push([name(images), state, ""]);

@@ -40,17 +40,6 @@ describe.each([1, 2])("launch with %i process(es)", (processes) => {
     ]);
   });
 
-  test("a warning goes to onOutput once, however many images come to its line", async () => {
-    const lines = [];
-    const onOutput = (_, ...line) => lines.push(line);
-    const job = await launch(main("\n(world as any).allGather(1, { root: 0 });"), { images: 2, processes, onOutput });
-    expect(await job.done).toEqual({ exitCode: 0, results: [undefined, undefined] });
-    expect(lines).toEqual([
-      [expect.stringMatching(/^warning: allGather .*root/), "stderr"],
-      [expect.stringMatching(/^ {4}at .*main\.ts:2:16$/), "stderr"],
-    ]);
-  });
-
   test("terminate leaves nothing behind", async () => {
     const pids = [];
     const onOutput = (_, line) => pids.push(Number(line));

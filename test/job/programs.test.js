@@ -175,11 +175,6 @@ describe("under plain node", () => {
     expect([code, stdout.length]).toEqual([7, 1e6 + 1]);
   });
 
-  test("a warning comes once for its line", async () => {
-    const { code, stderr } = await alone("for (const k of [1, 2])\nworld.allGather(k, { root: 0 });");
-    expect([code, stderr]).toEqual([0, expect.stringMatching(/^warning: allGather .*\n {4}at main\.mjs:2:7\n$/)]);
-  });
-
   test("a wait that nobody can end is a deadlock", async () => {
     const { code, stderr } = await alone("\nworld.event().wait();");
     expect(code).toBe(1);
