@@ -41,6 +41,8 @@ const UNWOUND_MS = 1000;
 export class Coordinator {
   readonly done: Promise<Outcome>;
   readonly calls: Calls;
+  /** The error stop that has ended the job, if one has. A page shows its place. */
+  errorStop: { readonly image: number; readonly stack: string } | undefined;
   private resolve!: (outcome: Outcome | Promise<Outcome>) => void;
   private readonly status: Status[];
   private readonly results: (Uint8Array | undefined)[];
@@ -188,6 +190,7 @@ export class Coordinator {
 
   private exited(image: number, exit: Exit): void {
     if (exit.kind === "threw") return this.threw(image, exit.thrown);
+    if (exit.kind === "errorStop") this.errorStop = { image, stack: exit.stack ?? "" };
     if (exit.kind === "errorStop") return this.finish(exit.code, errorStopProblem(image, exit.message, this.first));
     if (exit.kind === "fail") return this.fail([image], "it called failImage()");
     this.results[image] = exit.result;

@@ -87,6 +87,7 @@ export class ImageSide implements ImageHost {
   }
 
   end(ending: Ending): never {
+    if (ending.kind === "errorStop") return this.exit({ ...ending, stack: this.platform.clean(new Error().stack!) });
     return this.exit(ending.kind === "stop" && this.wantsResult ? this.withResult(ending) : ending);
   }
 

@@ -5,7 +5,7 @@ import type { Calls } from "./calls.js";
 import { channelPair, type CoordinatorEnd } from "./control-channel.js";
 import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
 import { Domains } from "./domains.js";
-import type { Departure, Hello } from "./messages.js";
+import type { Chunk, Departure, Hello } from "./messages.js";
 import type { Process, Uplink } from "./process.js";
 
 /** A job as its launcher sees it. When `done` resolves, nothing of the job is left. */
@@ -34,6 +34,8 @@ export class Membership {
   readonly cleanups: ((departure: Departure) => unknown)[] = [];
   /** Set where tabs join. While some are missing, it says how many have come. */
   attendance: (() => string | undefined) | undefined;
+  /** Set where tabs join, which are told the last words of an image that stops the job. */
+  onOutput: ((chunks: readonly Chunk[]) => void) | undefined;
   /** Known once all have joined. */
   domains: Domains | undefined;
   /** Processes that have yet to say whether they could map their domain. */
@@ -56,7 +58,7 @@ export class Membership {
     this.coordinator = new Coordinator(this.placement, {
       ...hooks,
       printer: {
-        print: (chunks) => hooks.printer.print(chunks),
+        print: (chunks) => (this.onOutput?.(chunks), hooks.printer.print(chunks)),
         say: (text, image) => {
           if (image === undefined) for (const tab of this.tabs) tab.send({ kind: "notice", text });
           return hooks.printer.say(text, image);

@@ -60,7 +60,11 @@ export interface ImageStart<Spec extends JobSpec = JobSpec> {
 }
 
 /** How an image's program came to its end. `result` is its default export, serialized. */
-export type Exit = (Ending | { readonly kind: "threw"; readonly thrown: Thrown }) & { readonly result?: Uint8Array };
+export type Exit = (Ending | { readonly kind: "threw"; readonly thrown: Thrown }) & {
+  readonly result?: Uint8Array;
+  /** Where an error stop was called. */
+  readonly stack?: string;
+};
 
 /** Plain data, as `serialize` writes it with its large arrays apart. */
 export interface Parcel {
