@@ -8,5 +8,6 @@ export { accumulate, combine, combinePlane } from "./combine";
 export { convert } from "./convert";
 export { moveIndexed, scalePositions } from "./indexed";
 export { lockRange, unlockRange } from "./locks";
+export { matmul } from "./matmul";
 export { move, movePlane, moveRuns, zero } from "./move";
 export { transpose } from "./transpose";

@@ -73,6 +73,24 @@ export type Kernels = {
     old: number,
     count: number,
   ): void;
+  matmul(
+    type: TypeCode,
+    m: number,
+    n: number,
+    k: number,
+    alpha: number,
+    a: number,
+    aPitch: number,
+    aStride: number,
+    b: number,
+    bPitch: number,
+    bStride: number,
+    beta: number,
+    c: number,
+    cPitch: number,
+    cStride: number,
+    work: number,
+  ): void;
   lockRange(locks: number, low: number, last: number): void;
   unlockRange(locks: number, low: number, last: number): void;
   mergeBytes(at: number, low: number, high: number, oldLow: number, oldHigh: number): void;
