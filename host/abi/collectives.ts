@@ -4,6 +4,7 @@
 import { moveBlock } from "../../transport/copy/across.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { imageName } from "../../transport/memory/image-names.js";
 import { SIZE, TypeCode } from "../../transport/memory/types.js";
 import { checkInteger } from "../base/arguments.js";
 import { fail } from "../base/call.js";
@@ -24,7 +25,7 @@ import { OPERAND_BYTES } from "./memory-map.js";
 const DATA = "the data";
 const RESULT = "the result";
 const COLLECT = new Signature("collect");
-const BROADCAST = new SignatureTemplate((root, bytes) => `broadcast of ${bytes} bytes from image ${root}`);
+const BROADCAST = new SignatureTemplate((root, bytes) => `broadcast of ${bytes} bytes from ${imageName(root)}`);
 const INTO = arraySignature(" into a result");
 const ALL_TO_ALL = new SignatureTemplate((count, size) => `all_to_all of ${count} elements of ${size} bytes`);
 

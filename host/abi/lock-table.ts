@@ -4,6 +4,7 @@
 // An entry is its key, a count of pins, and then the state. An image pins a lock's entry and all that it passed on the
 // way. So an entry without pins is free, and no lock lies beyond it.
 
+import { imageName } from "../../transport/memory/image-names.js";
 import { lockBytes } from "../../transport/shm/lock-state.js";
 import { GRANULE, roundUp } from "../../transport/shm/process-memory.js";
 import { AtomicOp, TypeCode } from "../../transport/memory/types.js";
@@ -49,7 +50,7 @@ export class LockTable {
       if (pin(target, pinned.at(-1)!, BigInt(address))) return pinned;
     }
     unpin(target, pinned);
-    return fail("OUT_OF_MEMORY", `image ${target.image} has ${this.entries} locks in use, and no room for more`);
+    return fail("OUT_OF_MEMORY", `${imageName(target.image)} has ${this.entries} locks in use, and no room for more`);
   }
 
   private sweep(): void {

@@ -1,3 +1,4 @@
+import { imageName } from "../../transport/memory/image-names.js";
 import { ARRAY, TypeCode } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
 import { pack, unpack, unpackBytes } from "../base/packed.js";
@@ -22,7 +23,7 @@ const enum Header {
 const HEADER_BYTES = 24;
 const PLAIN = -1;
 
-const BROADCAST = new SignatureTemplate((root) => `broadcast from image ${root}`);
+const BROADCAST = new SignatureTemplate((root) => `broadcast from ${imageName(root)}`);
 
 /**
  * Gives the root's value. An image that brings an operand has that filled; one that brings none learns from the root
@@ -106,8 +107,8 @@ function checkShapes(exchange: Exchange, own: Operand | null, root: number): voi
     ) {
       exchange.end();
       const shapes = exchange.gatherValues(EXPLAIN, own?.shape.text ?? "plain data");
-      const passed = `image ${index} passes ${shapes[index]} to be filled`;
-      fail("COLLECTIVE_MISMATCH", `image ${root} broadcasts ${shapes[root]}, but ${passed}`);
+      const passed = `${imageName(index)} passes ${shapes[index]} to be filled`;
+      fail("COLLECTIVE_MISMATCH", `${imageName(root)} broadcasts ${shapes[root]}, but ${passed}`);
     }
   }
 }

@@ -1,5 +1,6 @@
 // Reductions of values and of buffers.
 
+import { imageName } from "../../transport/memory/image-names.js";
 import { OpCode, TypeCode } from "../../transport/memory/types.js";
 import { reentrant } from "../base/call.js";
 import { OP_NAMES } from "../base/elements.js";
@@ -36,7 +37,7 @@ const SCAN = new SignatureTemplate(
 /** For `reduce`. `manner` tells its front ends apart. */
 export function arraySignature(manner: string): SignatureTemplate {
   return new SignatureTemplate(
-    (op, root, shape) => `${CALLS[op - OpCode.Sum]} of ${shape}${manner}${root < 0 ? "" : ` to image ${root}`}`,
+    (op, root, shape) => `${CALLS[op - OpCode.Sum]} of ${shape}${manner}${root < 0 ? "" : ` to ${imageName(root)}`}`,
   );
 }
 

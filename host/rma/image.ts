@@ -1,13 +1,14 @@
 import { FixedSlot } from "../../transport/memory/segment-table.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import type { Mover } from "../../transport/copy/mover.js";
+import { imageName, imageNumber } from "../../transport/memory/image-names.js";
 import { Status, type Control } from "../../transport/shm/control.js";
 import { Endpoint } from "../../transport/shm/endpoint.js";
 import type { LocalProcess } from "../../transport/shm/local-process.js";
 import { systemOffsets } from "../../transport/shm/process-memory.js";
 import { Fault, type RemoteSegment } from "../../transport/shm/remote-segment.js";
 import type { WaitHooks } from "../../transport/shm/waiter.js";
-import { begin, captureStack, describeWait, fail, setCaller, type Caller } from "../base/call.js";
+import { begin, captureStack, describeWait, fail, protect, setCaller, type Caller } from "../base/call.js";
 import { Heap } from "./heap.js";
 import type { ImageHost } from "./host.js";
 import { ObservedSegment } from "./observed-segment.js";
@@ -97,17 +98,17 @@ export function learnStatus(image: number): Status {
 /** Throws for an image that has ended. `index` is its number in the team of the call. */
 export function failEnded(image: number, index = image, status = self.control.statusOf(image)): never {
   learnStatus(image);
-  const name = index === image ? `image ${image}` : `image ${index} (${image} in the world)`;
+  const name = index === image ? imageName(image) : `${imageName(index)} (${imageNumber(image)} in the world)`;
   if (status === Status.Stopped) fail("STOPPED_IMAGE", `${name} has stopped`, index);
   return fail("FAILED_IMAGE", `${name} has failed`, index);
 }
 
 export function failFault(fault: Fault, image: number): never {
   if (fault === Fault.Failed) failEnded(image, image, Status.Failed);
-  if (fault === Fault.Private) fail("NOT_SHARED", `that allocation is private to image ${image}`, image);
-  if (fault === Fault.OutOfBounds) fail("OUT_OF_BOUNDS", `the access overruns its block on image ${image}`, image);
+  if (fault === Fault.Private) fail("NOT_SHARED", `that allocation is private to ${imageName(image)}`, image);
+  if (fault === Fault.OutOfBounds) fail("OUT_OF_BOUNDS", `the access overruns its block on ${imageName(image)}`, image);
   if (fault === Fault.Detached) fail("USE_AFTER_FREE", "the array's buffer has been transferred or has shrunk");
-  return fail("USE_AFTER_FREE", `the reference is stale: image ${image} has freed or detached that memory`, image);
+  return fail("USE_AFTER_FREE", `the reference is stale: ${imageName(image)} has freed or detached that memory`, image);
 }
 
 function waitHooks(host: ImageHost, observer: Observer | null, beforeSleep: () => void): WaitHooks {
@@ -115,7 +116,7 @@ function waitHooks(host: ImageHost, observer: Observer | null, beforeSleep: () =
     around: observer?.wait?.bind(observer),
     beforeSleep(reason) {
       host.deadlocked?.(describeWait(reason()), captureStack());
-      self.interrupt?.();
+      if (self.interrupt !== null) protect(self.interrupt);
       beforeSleep();
       observer?.flush(false);
     },

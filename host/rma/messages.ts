@@ -3,7 +3,7 @@
 import type { Payload } from "../../transport/shm/inbox.js";
 import type { Decoder, Message, Queue } from "../../transport/shm/mailbox.js";
 import type { Reason } from "../../transport/shm/waiter.js";
-import { enter, leave } from "../base/call.js";
+import { protect } from "../base/call.js";
 import { checkMayWait } from "./abort.js";
 import { self } from "./image.js";
 import { Pairing } from "./observer.js";
@@ -32,9 +32,7 @@ export function isOwnTag(tag: number): boolean {
 
 /** For the runtime's own messages, which order nothing. */
 export function send(image: number, tag: number, content: Uint8Array | Payload): void {
-  enter();
-  self.endpoint.send(image, tag, content);
-  leave();
+  protect(() => self.endpoint.send(image, tag, content));
 }
 
 /** Waits for one of those, which is sure to come. */

@@ -1,6 +1,6 @@
 // Ordering and completion: rules 1 to 3 of docs/memory-model.md. In one memory every transfer is complete already.
 
-import { enter, leave } from "../base/call.js";
+import { protect } from "../base/call.js";
 import { self } from "./image.js";
 
 export const ALL_IMAGES = -1;
@@ -25,7 +25,5 @@ export function drain(): void {
 }
 
 function complete(wait: (image: number) => void, image: number): void {
-  enter();
-  wait.call(self.endpoint, image);
-  leave();
+  protect(() => wait.call(self.endpoint, image));
 }

@@ -2,7 +2,7 @@
 
 import { Status } from "../../transport/shm/control.js";
 import type { LockAnswer, LockVerb } from "../../transport/shm/lock-state.js";
-import { enter, leave } from "../base/call.js";
+import { protect } from "../base/call.js";
 import { nameImages } from "../base/phrases.js";
 import { checkAborted, checkMayWait } from "./abort.js";
 import { failEnded, self } from "./image.js";
@@ -126,11 +126,11 @@ export class PairCounters {
 
 /** One step of the lock whose state lies at `offset`, for image `actor`. Nudges those to whom it gave the lock. */
 export function stepLock(target: Target, offset: number, verb: LockVerb, actor: number): LockAnswer {
-  enter();
-  const answer = target.segment.lock(offset, verb, actor);
-  for (const image of answer.granted) signal(systemTarget(image), self.system.nudges);
-  leave();
-  return answer;
+  return protect(() => {
+    const answer = target.segment.lock(offset, verb, actor);
+    for (const image of answer.granted) signal(systemTarget(image), self.system.nudges);
+    return answer;
+  });
 }
 
 /** Changes whenever a lock that this image waits for may have become its own. */
@@ -139,9 +139,7 @@ export function nudges(): number {
 }
 
 function signal({ segment }: Target, offset: number): void {
-  enter();
-  segment.signal(offset);
-  leave();
+  protect(() => segment.signal(offset));
 }
 
 function read({ segment }: Target, offset: number): number {

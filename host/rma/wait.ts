@@ -2,22 +2,18 @@
 
 import { Status } from "../../transport/shm/control.js";
 import type { Reason } from "../../transport/shm/waiter.js";
-import { enter, leave } from "../base/call.js";
+import { protect } from "../base/call.js";
 import { checkAborted, checkMayWait, inHandler, isAborted } from "./abort.js";
 import { failEnded, self } from "./image.js";
 
 /** Whoever makes `ready` true must wake this image, unless `poll` is set. */
 export function waitUntil(ready: () => boolean, reason: Reason, poll = false): void {
-  enter();
-  self.endpoint.waiter.until(ready, reason, poll);
-  leave();
+  protect(() => self.endpoint.waiter.until(ready, reason, poll));
 }
 
 /** For a call that looks without waiting, and may be in a loop that waits all the same. */
 export function takeIn(): void {
-  enter();
-  self.endpoint.waiter.poll();
-  leave();
+  protect(() => self.endpoint.waiter.poll());
 }
 
 /**

@@ -1,6 +1,7 @@
 // How the batches of one mailbox travel. A receiver gives credit for what it has handled, which bounds what it holds.
 
 import { copyBytes } from "../../transport/copy/bytes.js";
+import { imageName } from "../../transport/memory/image-names.js";
 import { PIECE } from "../../transport/shm/endpoint.js";
 import { checkAborted, inHandler } from "../rma/abort.js";
 import { self } from "../rma/image.js";
@@ -81,7 +82,7 @@ export class Batches implements Box {
     checkAborted();
     takeIn();
     for (office.work(); !hasRoom(); office.work()) {
-      const reason = (): string => `for image ${to} to send or drain, which it must do before any other wait`;
+      const reason = (): string => `for ${imageName(to)} to send or drain, which it must do before any other wait`;
       waitOn(to, index, () => hasRoom() || office.hasWork(), reason);
     }
   }

@@ -1,3 +1,4 @@
+import { imageName } from "../../transport/memory/image-names.js";
 import type { Message } from "../../transport/shm/mailbox.js";
 import { begin } from "../base/call.js";
 import { pack, unpackBytes, unpackLone } from "../base/packed.js";
@@ -94,6 +95,6 @@ export class Channel<V> extends TeamObject {
 
   private waitForCredit(to: number, index: number): void {
     const hasRoom = (): boolean => this.owed[to] < this.room;
-    waitOn(to, index, hasRoom, () => `for image ${to} to receive earlier messages`);
+    waitOn(to, index, hasRoom, () => `for ${imageName(to)} to receive earlier messages`);
   }
 }

@@ -1,3 +1,4 @@
+import { imageName } from "../../transport/memory/image-names.js";
 import { checkInteger } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
 import { show } from "../base/phrases.js";
@@ -45,7 +46,7 @@ export function checkNotify(notify: unknown, image: number): Counter | null {
   if (!block.live) fail("USE_AFTER_FREE", `the ${block.name} to notify has been freed`);
   const index = block.group.indexOf(image);
   if (index < 0) {
-    fail("INVALID_IMAGE", `image ${image} of the world is not in the team of the ${block.name} to notify`, image);
+    fail("INVALID_IMAGE", `${imageName(image)} of the world is not in the team of the ${block.name} to notify`, image);
   }
   return new Counter(block.target(index), 0);
 }

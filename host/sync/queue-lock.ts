@@ -1,3 +1,4 @@
+import { imageName } from "../../transport/memory/image-names.js";
 import { Status } from "../../transport/shm/control.js";
 import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/shm/lock-state.js";
 import { fail } from "../base/call.js";
@@ -22,7 +23,7 @@ export class QueueLock {
     readonly target: Target,
     private readonly offset: number,
     private readonly team: { indexOf(image: number): number },
-    private readonly name = `the lock on image ${target.index}`,
+    private readonly name = `the lock on ${imageName(target.index)}`,
   ) {}
 
   /** Waits its turn, unless the verb is a try. If the last holder failed, this takes the lock and then throws. */
@@ -61,7 +62,7 @@ export class QueueLock {
       }
       waitUntil(
         () => nudges() !== nudged || control.endings !== endings || isAborted(),
-        () => `at image ${this.target.image}, behind image ${holder}`,
+        () => `at ${imageName(this.target.image)}, behind ${imageName(holder)}`,
       );
       if (isAborted()) {
         this.step(LockVerb.Withdraw);
@@ -74,7 +75,11 @@ export class QueueLock {
     if (this.failedHolder < 0) return;
     const index = this.team.indexOf(this.failedHolder);
     this.failedHolder = -1;
-    fail("UNLOCKED_FAILED_IMAGE", `image ${index} failed while it held ${this.name}; this image holds it now`, index);
+    fail(
+      "UNLOCKED_FAILED_IMAGE",
+      `${imageName(index)} failed while it held ${this.name}; this image holds it now`,
+      index,
+    );
   }
 
   /** An ordering call. */
@@ -87,7 +92,7 @@ export class QueueLock {
     const { outcome, holder } = this.step(LockVerb.Release);
     if (outcome === LockOutcome.Released) return;
     if (holder < 0) fail("UNLOCKED", `nobody holds ${this.name}`);
-    fail("LOCKED_OTHER_IMAGE", `image ${this.team.indexOf(holder)} holds ${this.name}`, this.team.indexOf(holder));
+    fail("LOCKED_OTHER_IMAGE", `${imageName(this.team.indexOf(holder))} holds ${this.name}`, this.team.indexOf(holder));
   }
 
   /** For the holder of a lock that has been freed: passes it down the queue, so that each waiter wakes and finds out. */
@@ -105,6 +110,6 @@ export class QueueLock {
   private failStopped(holder: number): never {
     this.step(LockVerb.Withdraw);
     const index = this.team.indexOf(holder);
-    return fail("STOPPED_IMAGE", `image ${index} has stopped while holding the lock`, index);
+    return fail("STOPPED_IMAGE", `${imageName(index)} has stopped while holding the lock`, index);
   }
 }

@@ -1,5 +1,6 @@
 // How teams come to be, and how they end.
 
+import { imageName, imageNumber } from "../../transport/memory/image-names.js";
 import { lockBytes } from "../../transport/shm/lock-state.js";
 import { fail } from "../base/call.js";
 import { nameImages } from "../base/phrases.js";
@@ -61,7 +62,8 @@ export function split(parent: Exchange, color: number, key: number, name = `the 
   const { [Offer.Id]: id, [Offer.LockSlot]: slot, [Offer.LockGeneration]: generation } = joined[0].offer;
   const cells = joined.map(({ offer }) => offer[Offer.Cell]);
   const group = new Group(createExchange({ id, images, index: images.indexOf(self.image) }, cells), name, () => {
-    if (slot === 0) fail("OUT_OF_MEMORY", "image 0 had no room for the lock when the team formed; raise --heap");
+    if (slot === 0)
+      fail("OUT_OF_MEMORY", `${imageName(0)} had no room for the lock when the team formed; raise --heap`);
     return [new Target(self.segment(images[0], { slot, generation }), slot, Infinity, UNGUARDED, 0, name), 0];
   });
   group.sibling = (other) => withColor(other).map(({ image }) => image);
@@ -80,11 +82,11 @@ export function formFromList(images: readonly number[]): Group {
   } else {
     let bytes: Uint8Array | undefined;
     const named = (): boolean => (bytes = self.endpoint.mailbox.take(tag, images[0])?.bytes) !== undefined;
-    waitOn(images[0], 0, named, () => `for image ${images[0]}`);
+    waitOn(images[0], 0, named, () => `for ${imageName(images[0])}`);
     id = deserialize(bytes!) as number;
   }
   const founders = createExchange({ id, images, index }, new Array(images.length).fill(-1));
-  founders.barrier(new Signature(`team_of images ${images.join(", ")}`));
+  founders.barrier(new Signature(`team_of images ${images.map(imageNumber).join(", ")}`));
   const group = split(founders, 0, 0, `the team of ${nameImages(images)}`);
   group.adopt({ close: () => undefined, release: () => founders.close() });
   return group;

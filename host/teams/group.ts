@@ -1,3 +1,4 @@
+import { imageName } from "../../transport/memory/image-names.js";
 import type { Exchange, Members } from "../collectives/exchange.js";
 import type { Signature } from "../collectives/signature.js";
 import { checkImage, listOf } from "../base/arguments.js";
@@ -95,7 +96,7 @@ export class Group implements Members {
     const list = listOf(indices) as number[];
     const seen = list.length > 1 ? new Set<number>() : null;
     return list.map((index) => {
-      if (seen?.has(index)) fail("INVALID_ARGUMENT", `image ${index} is listed twice`, index);
+      if (seen?.has(index)) fail("INVALID_ARGUMENT", `${imageName(index)} is listed twice`, index);
       seen?.add(index);
       return this.member(index);
     });

@@ -1,3 +1,4 @@
+import { imageName } from "../../transport/memory/image-names.js";
 import { SLOTS } from "../../transport/memory/segment-table.js";
 import { OpCode, TypeCode } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
@@ -158,7 +159,7 @@ export function failShortage(group: Group, bytes: number, short: boolean): never
   const own = short ? self.heap.describeShortage(bytes) : null;
   const causes = group.exchange.gatherValues(SHORTAGE, own);
   const index = own === null ? causes.findIndex((cause) => cause !== null) : group.index;
-  if (index >= 0) fail("OUT_OF_MEMORY", `no room on image ${index}: ${causes[index]}`);
+  if (index >= 0) fail("OUT_OF_MEMORY", `no room on ${imageName(index)}: ${causes[index]}`);
   const asked = `asked for ${showBytes(bytes)}, which every image has free, but none at an offset that suits all`;
   return fail("OUT_OF_MEMORY", `${asked}; free something, or raise --heap`);
 }

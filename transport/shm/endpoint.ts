@@ -1,3 +1,4 @@
+import { imageName } from "../memory/image-names.js";
 import { Status, type Control } from "./control.js";
 import { forEachFragment } from "./fragments.js";
 import type { Payload } from "./inbox.js";
@@ -53,7 +54,7 @@ export class Endpoint {
       const push = (): boolean =>
         this.control.status[image] !== Status.Running ||
         this.process.inbox(image).push(this.image, tag, total, content, start, end - start);
-      if (!push()) this.waiter.until(push, () => `for room at image ${image}`);
+      if (!push()) this.waiter.until(push, () => `for room at ${imageName(image)}`);
       this.control.wake(image);
     });
   }

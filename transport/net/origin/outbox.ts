@@ -1,3 +1,4 @@
+import { imageName } from "../../memory/image-names.js";
 import { Stat } from "../../shm/control.js";
 import type { Endpoint } from "../../shm/endpoint.js";
 import type { Reason } from "../../shm/waiter.js";
@@ -166,7 +167,7 @@ export class Outbox {
 
   /** Waits for `call`, and returns its result or raises its fault. */
   finish(call: Call, raise = true): Call["result"] {
-    const reason = (): string => `for a reply from image ${call.image}`;
+    const reason = (): string => `for a reply from ${imageName(call.image)}`;
     this.wait(() => call.waiting === 0, reason);
     if (raise && call.fault !== 0) this.endpoint.onFault(call.fault, call.faulty);
     return call.result;
@@ -179,7 +180,7 @@ export class Outbox {
 
   private awaitRoom(size: number, to: number): number {
     let at = -1;
-    const reason = (): string => `for room to send to image ${to}`;
+    const reason = (): string => `for room to send to ${imageName(to)}`;
     this.endpoint.waiter.until(() => (at = this.ring.reserve(size)) >= 0, reason);
     return at;
   }
