@@ -33,11 +33,11 @@ export async function findRank(values: Values): Promise<ProcessRank | undefined>
   return { rank: parseInteger("--rank", rank, 0, size - 1), size };
 }
 
-/** Resolves to the exit code, which is the job's in every process. */
-export async function runInCluster(run: Run, { rank, size, launch }: ProcessRank): Promise<number> {
+/** Resolves to the exit code, which is the job's in every process. `token` is the value of COARRAY_TOKEN. */
+export async function runInCluster(run: Run, { rank, size, launch }: ProcessRank, token = ""): Promise<number> {
   const { values, plan, network } = run;
   const { address } = values;
-  const given = address === undefined ? undefined : { url: urlOf(address, network), secret: tokenOf(values) };
+  const given = address === undefined ? undefined : { url: urlOf(address, network), secret: tokenOf(values, token) };
   const rendezvous = given === undefined ? launcherRendezvous(values, rank, size, launch) : givenRendezvous(given);
   if (launch !== undefined) dieWithDaemon();
   const meeting: Meeting = { plan, rendezvous, network, unbind: launch?.unbind };
@@ -70,10 +70,8 @@ function urlOf(address: string, { tls }: NetworkSettings): string {
   return `${scheme}://${match[2]}:${parseInteger("the port of --address", match[3], 1, 65535)}`;
 }
 
-function tokenOf({ "token-file": file }: Values): string {
-  const token = (file === undefined ? (process.env.COARRAY_TOKEN ?? "") : readFlagFile("--token-file", file)).trim();
-  // Keep the secret from the program and its children.
-  delete process.env.COARRAY_TOKEN;
+function tokenOf({ "token-file": file }: Values, variable: string): string {
+  const token = (file === undefined ? variable : readFlagFile("--token-file", file)).trim();
   if (token === "") throw new UsageError("--address needs the job's secret: set COARRAY_TOKEN, or give --token-file");
   return token;
 }

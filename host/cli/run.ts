@@ -7,6 +7,9 @@ import { supervise } from "./supervise.js";
 export { exitProcess } from "../node/process.js";
 
 export async function run(args: string[]): Promise<number> {
+  const token = process.env.COARRAY_TOKEN;
+  // The secret is kept from the program and its children, whether or not this job needs it.
+  delete process.env.COARRAY_TOKEN;
   const { values, operands } = parseFlags(args, FLAGS, true, HELP);
   if (operands.length > 0) operands[0] = await compileFirst(operands[0]);
   const network = networkOf(values);
@@ -18,7 +21,7 @@ export async function run(args: string[]): Promise<number> {
   const run = { values, program: operands[0], plan, network, timeout };
   if (own !== undefined && own.size > 1) {
     if (values.tabs !== undefined) throw new UsageError("--tabs is for a job that no launcher has started");
-    return cluster!.runInCluster(run, own);
+    return cluster!.runInCluster(run, own, token);
   }
   if (values.tabs === undefined) return supervise(run, (job) => startOnThisHost(job, plan, network));
   const { startWithTabs } = await import("./run-tabs.js");

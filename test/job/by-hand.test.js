@@ -3,7 +3,12 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createCertificate } from "../support/certificate.js";
 import { CENSUS, cluster, TOKEN } from "./cluster.js";
-import { cli, pidsOf, SHOW_PIDS } from "./support.js";
+import { cli, pidsOf, run, SHOW_PIDS } from "./support.js";
+
+test.each(["-n 1", "-n 1 --rank 0 --size 1"])("the token is kept from the program: %s", async (flags) => {
+  const { stdout } = await run(flags, "console.log(process.env.COARRAY_TOKEN);", { env: { COARRAY_TOKEN: "secret" } });
+  expect(stdout).toBe("undefined\n");
+});
 
 test("ranks start in any order, placed by the environment as in Kubernetes, and all exit with the job's code", async () => {
   const { cwd, address } = await cluster(3, `${CENSUS} world.sync(); if (image === 1) coarray.errorStop(9); for (;;);`);
