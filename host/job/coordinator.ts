@@ -165,7 +165,7 @@ export class Coordinator {
     else if (report.kind === "exit") this.exited(image, report.exit);
     else if (report.kind === "unwinding") this.unwinding[image].push(report.thrown);
     else if (report.kind === "agreement" || report.kind === "progress") this.agreement.report(image, report);
-    else if (report.kind === "waiting") return;
+    else if (report.kind === "waiting" || report.kind === "noticed") return;
     else if (report.kind !== "unwound") this.calls.report(image, report);
     else if (!report.disposalFailed) this.unwinding[image].pop();
     else this.after(UNWOUND_MS, () => this.unwinding[image].shift());

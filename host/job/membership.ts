@@ -1,20 +1,14 @@
 import { Placement } from "../../transport/memory/placement.js";
 import { CoarrayError } from "../base/errors.js";
 import { nameNumbers } from "../base/phrases.js";
-import type { Calls } from "./calls.js";
 import { channelPair, type CoordinatorEnd } from "./control-channel.js";
 import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
 import { Domains } from "./domains.js";
 import type { Chunk, Departure, Hello } from "./messages.js";
 import type { Process, Uplink } from "./process.js";
+import type { RunningJob } from "./running-job.js";
 
-/** A job as its launcher sees it. When `done` resolves, nothing of the job is left. */
-export interface RunningJob extends Pick<Coordinator, "done" | "input" | "abort"> {
-  /** One at a time. If the job ends first, this never settles. */
-  call: Calls["start"];
-  abortCall(): void;
-  close(): void;
-}
+export type { RunningJob };
 
 /** A process that the coordinator's own has started. `ended` gives a cause, as in "was killed by SIGKILL". */
 export interface Child {

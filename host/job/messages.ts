@@ -90,6 +90,7 @@ export type Report =
   | ServingReport
   /** In a job of several processes the image serializes the events: a progress thread has no time to. */
   | { readonly kind: "check"; readonly events: Uint8Array; readonly confirm: boolean }
+  | { readonly kind: "noticed"; readonly image: number }
   | { readonly kind: "exit"; readonly exit: Exit }
   /** The image disposes of its `using` resources because of this error, until "unwound". */
   | { readonly kind: "unwinding"; readonly thrown: Thrown }

@@ -5,6 +5,7 @@ import { briefCopy } from "../../transport/copy/slab.js";
 import type { Control } from "../../transport/shm/control.js";
 import type { Yielder } from "../../transport/shm/yielder.js";
 import type { ImageOrder } from "../rma/host.js";
+import { MessageQueue } from "./message-queue.js";
 import type { FromImage, Order, Parcel } from "./messages.js";
 import { InputStage, trimmed, unwrap } from "./parcels.js";
 
@@ -49,6 +50,7 @@ export interface Watching {
 export interface OrderPort {
   /** Posts to the progress thread. It must arrive even though this thread then blocks. */
   post(message: FromImage): void;
+  readonly messages?: MessageQueue;
   /** The next that its progress thread posts. */
   nextMessage(): Promise<Parcel | null>;
   turn(): Promise<unknown>;
@@ -211,23 +213,4 @@ export class OrderReader {
   }
 }
 
-/** What has been posted to a worker. */
-export class MessageQueue {
-  private readonly messages: (Parcel | null)[] = [];
-  private waiting: ((message: Parcel | null) => void) | undefined;
-
-  get empty(): boolean {
-    return this.messages.length === 0;
-  }
-
-  add(message: Parcel | null): void {
-    if (this.waiting !== undefined) this.waiting(message);
-    // Null only wakes one that waits.
-    else if (message !== null) this.messages.push(message);
-    this.waiting = undefined;
-  }
-
-  next(): Promise<Parcel | null> {
-    return this.empty ? new Promise((resolve) => (this.waiting = resolve)) : Promise.resolve(this.messages.shift()!);
-  }
-}
+export { MessageQueue };
