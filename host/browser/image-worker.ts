@@ -5,7 +5,7 @@ import * as api from "../api/index.js";
 import { startImage } from "../teams/world.js";
 import { ImageSide, type WorkerPlatform } from "../job/image-side.js";
 import { watchDisposal } from "../job/modules.js";
-import { MessageQueue } from "../job/orders.js";
+import { MessageQueue } from "../job/message-queue.js";
 import { framesOf } from "../job/thrown.js";
 import { installHooks } from "../tools/check/script-hooks.js";
 import { EventLoop } from "./event-loop.js";
@@ -27,6 +27,7 @@ export async function runImage(order: ImageOrder): Promise<void> {
   addEventListener("message", ({ data }) => messages.add(data));
   const host = new ImageSide(order, {
     loop,
+    messages,
     nextMessage: () => loop.hold(messages.next()),
     turn: () => new Promise((resolve) => setTimeout(resolve)),
     show,

@@ -2,9 +2,10 @@
 // memory, and all of it goes when the worker does.
 
 import type { CoarrayError } from "../base/errors.js";
-import { Membership, type RunningJob } from "../job/membership.js";
+import { Membership } from "../job/membership.js";
 import type { Plan, Report } from "../job/messages.js";
 import { Process } from "../job/process.js";
+import type { RunningJob } from "../job/running-job.js";
 import { Activity } from "./activity.js";
 import { connect, type JobPage, type JobWorker, type Surroundings, type View } from "./messages.js";
 import { NamedCoarrays, type Snapshot } from "./named.js";
@@ -27,6 +28,7 @@ export function serveJob(surroundings: Surroundings): void {
     const process = await new Process(plan, 0, platform).prepare();
     job.include(process);
     running = await job.run();
+    Object.assign(own, { ...running, ...own });
   }
 
   function look(names?: readonly string[]): View {
@@ -35,19 +37,16 @@ export function serveJob(surroundings: Surroundings): void {
     return { snapshots, names: named?.names(), activity: activity?.view((image) => job.coordinator.isRunning(image)) };
   }
 
-  const own: JobWorker = {
+  /** Once the job runs, its other methods are added. */
+  const own: Pick<JobWorker, "start" | "call" | "look" | "done"> = {
     // An error that is posted loses its code.
     start: (plan) => start(plan).catch(({ code, message }: CoarrayError) => ({ code, message })),
-    input: (images, bytes) => running.input(images, bytes),
-    abort: (exitCode) => running.abort(exitCode),
-    async call(input) {
-      const outcome = await running.call(input);
+    async call(...args) {
+      const outcome = await running.call(...args);
       const arrays = "results" in outcome ? outcome.results.flatMap((result) => result.arrays) : [];
       moved.push(...arrays.map(({ buffer }) => buffer));
       return outcome;
     },
-    abortCall: () => running.abortCall(),
-    close: () => running.close(),
     look,
     async done() {
       const outcome = await running.done;
@@ -55,5 +54,5 @@ export function serveJob(surroundings: Surroundings): void {
       return { outcome, view: look() };
     },
   };
-  const page = connect<JobPage, JobWorker>(self, own, moved);
+  const page = connect<JobPage, typeof own>(self, own, moved);
 }

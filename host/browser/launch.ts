@@ -5,6 +5,7 @@ import { launch as launchOn, type Platform } from "../job/launch.js";
 import { linePrinter } from "../job/lines.js";
 import { invalid, type CallableJob, type Job, type LaunchOptions } from "../job/options.js";
 import type { Problem } from "../job/reports.js";
+import { remoteJob } from "../job/running-job.js";
 import type { JobPage, JobWorker, View } from "./messages.js";
 import type { Snapshot } from "./named.js";
 import { resolveInPage, startWorker } from "./runtime.js";
@@ -64,17 +65,11 @@ export async function launchWatched(
     const ignore = (): undefined => undefined;
     look = async (names) =>
       (await remote.look(names).catch(ignore)) ?? (await ending.catch(ignore))?.view ?? { snapshots: new Map() };
-    return {
-      input: (images, bytes) => void remote.input(images, bytes).catch(ignore),
-      abort: (exitCode) => void remote.abort(exitCode).catch(ignore),
-      call: (input) => remote.call(input).catch(() => new Promise<never>(ignore)),
-      abortCall: () => void remote.abortCall().catch(ignore),
-      close: () => void remote.close().catch(ignore),
-      done: ending.then(({ outcome }) => {
-        if (outcome.problem !== undefined) onProblem?.(outcome.problem);
-        return onProblem === undefined ? outcome : { ...outcome, problem: undefined };
-      }),
-    };
+    const done = ending.then(({ outcome }) => {
+      if (outcome.problem !== undefined) onProblem?.(outcome.problem);
+      return onProblem === undefined ? outcome : { ...outcome, problem: undefined };
+    });
+    return remoteJob(remote, done);
   };
   const job = await launchOn({ cores: navigator.hardwareConcurrency, locate, createPrinter, start }, program, options);
   return { ...job, look };

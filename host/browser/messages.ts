@@ -4,9 +4,9 @@
 import { createBirpc, type BirpcReturn } from "birpc";
 import type { Guest } from "../abi/load.js";
 import type { Printer } from "../job/lines.js";
-import type { RunningJob } from "../job/membership.js";
 import type { Departure, Hello, ImageStart, Plan } from "../job/messages.js";
 import type { Outcome } from "../job/reports.js";
+import type { RunningJob } from "../job/running-job.js";
 import type { ActivityView } from "./activity.js";
 import type { DrawnSnapshot } from "./named.js";
 
