@@ -83,7 +83,12 @@ async function lock(entry: string, name: string): Promise<() => Promise<void>> {
 
 async function runStages(stages: Step[][]): Promise<void> {
   const { SingleBar } = (await import("cli-progress")).default;
-  const bar = new SingleBar({ format: "  [{bar}] {percentage}%  {duration_formatted}", clearOnComplete: true });
+  const bar = new SingleBar({
+    format: "  [{bar}] {percentage}%  {duration_formatted}",
+    clearOnComplete: true,
+    // `coarray serve` reads the bar from a pipe, and shows it in its page.
+    noTTYOutput: process.env.COARRAY_PROGRESS === "1",
+  });
   bar.start(stages.flat().length, 0);
   try {
     for (const waiting of stages) {
