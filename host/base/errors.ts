@@ -17,6 +17,7 @@ export type ErrorCode =
   | "UNLOCKED_FAILED_IMAGE"
   | "ABORTED"
   | "JOB_ENDED"
+  | "QUEUE_FULL"
   | "NOT_ISOLATED"
   | "TRAP"
   | (string & {});

@@ -67,16 +67,37 @@ type Copy = (source: Uint8Array, from: number, length: number) => Uint8Array;
 
 /**
  * Throws INVALID_ARGUMENT for what is not plain data, or has objects nested more than `maxDepth` deep. `copy` takes a
- * short result out of the writer's scratch space. Given `apart`, views that are long or shared are not copied: their
- * bytes are added to it.
+ * short result out of the writer's scratch space. Given `apart`, views and buffers that are long or shared are not
+ * copied: their bytes are added to it.
  */
 export function serialize(value: unknown, maxDepth = Infinity, copy = ownCopy, apart?: Uint8Array[]): Uint8Array {
   const writer = new Writer(value, copy, apart);
   const bytes = writer.write(maxDepth);
   if (!writer.aliased) return bytes;
-  // A buffer that several objects use goes whole, beside the rest.
+  // A buffer that several objects use goes once, beside the rest.
   const aliased = [...writer.buffers!].filter(([, users]) => users.length > 1);
-  return new Writer([bytes, aliased], copy).write(Infinity, Tag.Aliased);
+  const packed = aliased.map(([buffer, users]) => withoutGaps(buffer as ArrayBuffer, users));
+  return new Writer([bytes, packed], copy).write(Infinity, Tag.Aliased);
+}
+
+/** A buffer of only the bytes that its users cover, and their places in it. They overlap and are aligned as before. */
+function withoutGaps(buffer: ArrayBuffer, users: User[]): [ArrayBuffer, User[]] {
+  const spans: { from: number; to: number; length: number }[] = [];
+  const moved = users
+    .sort((a, b) => a[1] - b[1])
+    .map(([ordinal, offset, length]): User => {
+      let span = spans.at(-1);
+      if (span === undefined || offset > span.from + span.length) {
+        const end = span === undefined ? 0 : span.to + span.length;
+        spans.push((span = { from: offset, to: end + ((offset - end) % 8), length }));
+      }
+      span.length = Math.max(span.length, offset + length - span.from);
+      return [ordinal, span.to + offset - span.from, length];
+    });
+  if (spans[0].length === buffer.byteLength) return [buffer, users];
+  const [source, target] = [new Uint8Array(buffer), new Uint8Array(spans.at(-1)!.to + spans.at(-1)!.length)];
+  for (const { from, to, length } of spans) copyBytes(target, to, source, from, length);
+  return [target.buffer, moved];
 }
 
 /** The value keeps nothing of `bytes`, which may lie in shared memory. It has views of the arrays in `apart`. */
@@ -263,7 +284,8 @@ class Writer {
     const buffer = own.buffer as ArrayBuffer;
     const shared = isShared(own);
     const bytes = shared || this.isFirstUser(own) ? own : own.subarray(0, 0);
-    const apart = kind !== "ArrayBuffer" && (shared || bytes.length >= LEAST_APART) ? this.apart : undefined;
+    const apart =
+      !(kind === "ArrayBuffer" && buffer.resizable) && (shared || bytes.length >= LEAST_APART) ? this.apart : undefined;
     this.header(apart === undefined ? Tag.Binary : Tag.Apart, BINARIES.indexOf(kind));
     if (kind === "ArrayBuffer") this.primitive(buffer.resizable ? buffer.maxByteLength : undefined);
     if (apart === undefined) this.raw(bytes);
@@ -479,9 +501,12 @@ class Reader {
     const start = this.skip(length);
     const Class = classes[kind];
     const size = Class.BYTES_PER_ELEMENT ?? 1;
-    const alias =
-      this.aliases?.get(this.seen.length) ?? (part && ([part.buffer, part.byteOffset, part.length] as const));
+    const alias = this.aliases?.get(this.seen.length);
     if (alias !== undefined) return kind === "ArrayBuffer" ? alias[0] : new Class(alias[0], alias[1], alias[2] / size);
+    if (part !== undefined) {
+      if (kind !== "ArrayBuffer") return new Class(part.buffer, part.byteOffset, part.length / size);
+      return part.length === part.buffer.byteLength && !isShared(part) ? part.buffer : new Uint8Array(part).buffer;
+    }
     const made = Class.BYTES_PER_ELEMENT ? new Class(length / size) : new ArrayBuffer(length, { maxByteLength });
     copyBytes(attachedBytes(made as ArrayBuffer), 0, this.bytes, start, length);
     return kind === "DataView" ? new Class(made) : made;

@@ -90,7 +90,8 @@ function randomValue(dice) {
     () => keep(buffer(dice.chance(0.5) ? { maxByteLength: 256 } : undefined)),
     () => keep(new (dice.pick(VIEWS))(buffer())),
     () =>
-      ((whole) => dice.shuffled([view(whole), dice.chance(0.5) ? whole : view(whole), ...some(() => view(whole))]))(
+      ((whole) =>
+        dice.shuffled([view(whole), dice.chance(0.5) ? whole : new DataView(whole), ...some(() => view(whole))]))(
         buffer(),
       ),
     () => keep(range(dice.between(60, 70), (k) => (dice.chance(0.99) ? k - 9 : dice.pick(PRIMITIVES)))),
@@ -188,6 +189,35 @@ test("a lone view, or one of shared memory, brings only its own bytes", () => {
   const views = [new Uint8Array(1000).fill(1).subarray(4, 6), ones.subarray(4, 6), new DataView(ones.buffer, 5, 2)];
   expect(serialize(views).length).toBeLessThan(30);
   expect(copy(views).map(({ buffer }) => buffer)).toEqual(Array(3).fill(Uint8Array.of(1, 1).buffer));
+});
+
+test("views of one buffer bring only the bytes that they cover, and overlap as they did", () => {
+  const bytesOf = (view) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+  for (let seed = 0; seed < 300; seed++) {
+    const dice = new Dice(seed);
+    const whole = new Uint8Array(4096).fill(0xff);
+    const views = range(dice.between(2, 6), () => {
+      const View = dice.pick(VIEWS);
+      const size = View.BYTES_PER_ELEMENT ?? 1;
+      return new View(whole.buffer, 2048 * dice.below(2) + size * dice.below(64 / size), dice.below(6));
+    });
+    for (const view of views) bytesOf(view).forEach((_, k, bytes) => (bytes[k] = dice.below(200)));
+    const copies = copy(views);
+    expect(new Set(copies.map(({ buffer }) => buffer)).size).toBe(1);
+    expect(new Uint8Array(copies[0].buffer)).not.toContain(0xff);
+    expect(copies[0].buffer.byteLength).toBeLessThanOrEqual(views.reduce((sum, view) => sum + view.byteLength + 7, 0));
+    views.forEach((view, k) => {
+      expect(copies.map(bytesOf), `seed ${seed}`).toEqual(views.map(bytesOf));
+      for (const written of [view, copies[k]]) bytesOf(written).fill(200 + k);
+    });
+  }
+});
+
+test("a long buffer travels apart, and arrives as a buffer of its own", () => {
+  const [value, apart] = [new Uint8Array(20_000).fill(7).buffer, []];
+  const bytes = serialize(value, Infinity, undefined, apart);
+  expect([bytes.length < 10, deserialize(bytes, apart)]).toEqual([true, value]);
+  expect(deserialize(bytes, [new Uint8Array(30_000).fill(7).subarray(10_000)])).toEqual(value);
 });
 
 test("what cannot cross to another process is refused", () => {

@@ -8,6 +8,7 @@ const [FUTEX_WAIT, FUTEX_WAKE] = [0, 1];
 const MFD_CLOEXEC = 1;
 const PROT_READ_WRITE = 3;
 const MAP_SHARED_FIXED = 0x11;
+const MAP_PRIVATE_FIXED_ANONYMOUS = 0x32;
 const MADV_REMOVE = 9;
 const FIONREAD = 0x541b;
 const ETIMEDOUT = 110;
@@ -47,6 +48,9 @@ export function bindSyscalls() {
     createFile: (name: string): number => checked("memfd_create", memfdCreate(name, MFD_CLOEXEC)),
     map: (pages: Uint8Array, fd: number, offset: number): number =>
       checked("mmap", mmap(pages, pages.length, PROT_READ_WRITE, MAP_SHARED_FIXED, fd, offset)),
+    /** Puts untouched pages of this process's own in the place of a file's. */
+    unmap: (pages: Uint8Array): number =>
+      checked("mmap", mmap(pages, pages.length, PROT_READ_WRITE, MAP_PRIVATE_FIXED_ANONYMOUS, -1, 0)),
     remove: (pages: Uint8Array): boolean => madvise(pages, pages.length, MADV_REMOVE) === 0,
     /** Sets the lowest bit of a byte for each page that is in RAM. */
     residency: (pages: Uint8Array, into: Uint8Array): boolean => mincore(pages, pages.length, into) === 0,
