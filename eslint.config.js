@@ -13,6 +13,7 @@ const layout = layoutRule({
     ["transport/net"],
     ["host/base"],
     ["host/rma"],
+    ["host/p2p"],
     ["host/collectives"],
     ["host/teams", "host/sync", "host/datatypes", "host/compute"],
     ["host/arrays"],
