@@ -19,7 +19,7 @@ const layout = layoutRule({
     ["host/arrays"],
     ["host/windows", "host/distributed"],
     ["host/api", "host/abi"],
-    ["host/tools"],
+    ["host/tools", "host/serve"],
     ["host/job"],
     ["toolchain"],
     ["host/node", "host/browser", "host/cli", "web"],

@@ -8,9 +8,9 @@ import { imageName } from "../../transport/memory/image-names.js";
 import { lockBytes } from "../../transport/shm/lock-state.js";
 import { GRANULE, roundUp } from "../../transport/shm/process-memory.js";
 import { AtomicOp, TypeCode } from "../../transport/memory/types.js";
-import { fail, hasCode } from "../base/call.js";
+import { fail } from "../base/call.js";
 import { atomic } from "../rma/element.js";
-import { self } from "../rma/image.js";
+import { hidingFailure, self } from "../rma/image.js";
 import type { Target } from "../rma/target.js";
 import { QueueLock } from "../sync/queue-lock.js";
 import { world } from "../teams/world.js";
@@ -74,10 +74,6 @@ function pin(target: Target, at: number, key: bigint): boolean {
 }
 
 function unpin(target: Target, entries: number[]): void {
-  try {
-    for (const at of entries) atomic(target, AtomicOp.Add, TypeCode.I64, at, -PIN, 0n);
-  } catch (error) {
-    // The table has gone with its image, and the call under way is about another lock.
-    if (!hasCode(error, "FAILED_IMAGE")) throw error;
-  }
+  // After a failure the table has gone with its image, and the call under way is about another lock.
+  hidingFailure(() => entries.forEach((at) => atomic(target, AtomicOp.Add, TypeCode.I64, at, -PIN, 0n)));
 }

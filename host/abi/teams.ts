@@ -3,7 +3,7 @@
 import { Signature } from "../collectives/signature.js";
 import { checkInteger } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
-import { self } from "../rma/image.js";
+import { noticeStatus, self } from "../rma/image.js";
 import { world } from "../teams/world.js";
 import { formFromList, freeGroup, split } from "../teams/form.js";
 import type { Context } from "./context.js";
@@ -19,7 +19,7 @@ export function teamImports(context: Context) {
       this_image: (team) => context.entry(team).group.index,
       num_images: (team) => context.entry(team).group.size,
       // A status has the number of its stat code.
-      image_status: (team, image) => self.control.statusOf(context.entry(team).group.member(image)),
+      image_status: (team, image) => noticeStatus(context.entry(team).group.member(image)),
       translate_image: (from, image, to) => context.entry(to).group.indexOf(context.entry(from).group.member(image)),
       current_team: () => entered[entered.length - 1],
       parent_team: (team) => context.entry(team).parent,

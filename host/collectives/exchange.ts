@@ -7,7 +7,7 @@ import { nameImages } from "../base/phrases.js";
 import { deserialize } from "../base/serialize.js";
 import { checkMayWait, failAborted, inHandler, isAborted } from "../rma/abort.js";
 import { DECISION_TAG, type AgreementRequest, type Decision, type Progress } from "../rma/host.js";
-import { failEnded, learnStatus, self } from "../rma/image.js";
+import { failEnded, learnStatus, noticeStatus, self } from "../rma/image.js";
 import { receive } from "../rma/messages.js";
 import { Pairing } from "../rma/observer.js";
 import { ALL_IMAGES, fence } from "../rma/order.js";
@@ -253,6 +253,7 @@ export abstract class Exchange implements Members {
     leave();
     if (decision.kind === "passed" || decision.kind === "offers") throw new Decided(decision);
     const status = decision.kind === "stopped" ? Status.Stopped : Status.Failed;
+    if (status === Status.Failed) for (const member of members) noticeStatus(member);
     failEnded(decision.image, members.indexOf(decision.image), status);
   }
 

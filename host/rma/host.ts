@@ -86,6 +86,8 @@ export type CoreReport =
   | { readonly kind: "numbering"; readonly first: number }
   /** Sent for all of an image's teams when it learns of a failure, and, with `final`, just before it ends. */
   | { readonly kind: "progress"; readonly teams: readonly Progress[]; readonly final: boolean }
+  /** The program has been told, by an error or a query, that `image` has failed. */
+  | { readonly kind: "noticed"; readonly image: number }
   | { readonly kind: "agreement"; readonly request: AgreementRequest }
   /** The job prints it once for each text and line of the program. */
   | { readonly kind: "warning"; readonly text: string; readonly stack: string }

@@ -8,7 +8,7 @@ import type { LocalProcess } from "../../transport/shm/local-process.js";
 import { systemOffsets } from "../../transport/shm/process-memory.js";
 import { Fault, type RemoteSegment } from "../../transport/shm/remote-segment.js";
 import type { WaitHooks } from "../../transport/shm/waiter.js";
-import { begin, captureStack, describeWait, fail, protect, setCaller, type Caller } from "../base/call.js";
+import { begin, captureStack, describeWait, fail, hasCode, protect, setCaller, type Caller } from "../base/call.js";
 import { Heap } from "./heap.js";
 import type { ImageHost } from "./host.js";
 import { ObservedSegment } from "./observed-segment.js";
@@ -95,9 +95,39 @@ export function learnStatus(image: number): Status {
   return status;
 }
 
+/** The failed images that the program has been told of. */
+const noticed = new Set<number>();
+let hidingFailures = false;
+
+/** For a status that the program is about to be told. A job fails if it loses a process that no survivor notices. */
+export function noticeStatus(image: number, status = self.control.statusOf(image)): Status {
+  if (status === Status.Running) return status;
+  learnStatus(image);
+  if (status === Status.Failed && !hidingFailures && !noticed.has(image)) {
+    noticed.add(image);
+    self.host.report({ kind: "noticed", image });
+  }
+  return status;
+}
+
+/** Runs `action` for the runtime itself. Returns false if it threw FAILED_IMAGE, of which the program learns nothing. */
+export function hidingFailure(action: () => void): boolean {
+  const outer = hidingFailures;
+  hidingFailures = true;
+  try {
+    action();
+    return true;
+  } catch (error) {
+    if (!hasCode(error, "FAILED_IMAGE")) throw error;
+    return false;
+  } finally {
+    hidingFailures = outer;
+  }
+}
+
 /** Throws for an image that has ended. `index` is its number in the team of the call. */
 export function failEnded(image: number, index = image, status = self.control.statusOf(image)): never {
-  learnStatus(image);
+  noticeStatus(image, status);
   const name = index === image ? imageName(image) : `${imageName(index)} (${imageNumber(image)} in the world)`;
   if (status === Status.Stopped) fail("STOPPED_IMAGE", `${name} has stopped`, index);
   return fail("FAILED_IMAGE", `${name} has failed`, index);

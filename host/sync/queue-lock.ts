@@ -3,7 +3,7 @@ import { Status } from "../../transport/shm/control.js";
 import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/shm/lock-state.js";
 import { fail } from "../base/call.js";
 import { checkAborted, checkMayWait, failAborted, isAborted, journal } from "../rma/abort.js";
-import { self } from "../rma/image.js";
+import { noticeStatus, self } from "../rma/image.js";
 import { ALL_IMAGES, fence } from "../rma/order.js";
 import { nudges, stepLock } from "../rma/signal.js";
 import type { Target } from "../rma/target.js";
@@ -74,6 +74,7 @@ export class QueueLock {
   reportOrphan(): void {
     if (this.failedHolder < 0) return;
     const index = this.team.indexOf(this.failedHolder);
+    noticeStatus(this.failedHolder, Status.Failed);
     this.failedHolder = -1;
     fail(
       "UNLOCKED_FAILED_IMAGE",

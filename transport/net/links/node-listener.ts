@@ -85,7 +85,8 @@ export async function listen(options: ListenOptions): Promise<Listener> {
 
   await new Promise<void>((resolve, reject) => {
     server.on("error", (cause) => reject(new Error(`cannot listen on ${host}:${port}: ${cause.message}`, { cause })));
-    server.listen({ host, port, backlog: MAX_STRANGERS }, resolve);
+    // Without `exclusive`, the workers of node:cluster would all get one port, and each other's connections.
+    server.listen({ host, port, backlog: MAX_STRANGERS, exclusive: true }, resolve);
   });
   const bound = (server.address() as AddressInfo).port;
   return {
