@@ -5,7 +5,7 @@ import { Status } from "../../../transport/shm/control.js";
 import { describeCall, hasCode } from "../../base/call.js";
 import { DECISION_TAG } from "../../rma/host.js";
 import { self, SYSTEM } from "../../rma/image.js";
-import { receive } from "../../rma/messages.js";
+import { receive } from "../../p2p/notices.js";
 import { Access, ANY_FLAG, keyIn, Pairing, segmentKey, Touch } from "../../rma/observer.js";
 import type { Observer, SegmentId, SegmentLabel, SegmentName, TouchHook } from "../../rma/observer.js";
 import { ALL_IMAGES } from "../../rma/order.js";
