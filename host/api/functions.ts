@@ -7,7 +7,7 @@ import { begin, fail } from "../base/call.js";
 import { deserialize } from "../base/serialize.js";
 import { INPUT_TAG } from "../rma/host.js";
 import { beginGlobal, self } from "../rma/image.js";
-import { poll } from "../rma/messages.js";
+import { poll } from "../p2p/notices.js";
 import { ALL_IMAGES, quiet } from "../rma/order.js";
 import { world } from "../teams/world.js";
 import { Team } from "./team.js";
