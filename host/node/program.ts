@@ -3,6 +3,7 @@
 import { closeSync, openSync, readSync, realpathSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { hasLauncher, LAUNCHER_START } from "../abi/layout.js";
 import { invalid } from "../job/options.js";
 import { isFile } from "./resolve.js";
 
@@ -11,10 +12,10 @@ const KINDS = [".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx", ".w
 /** Its extension. A build system may give a module any name, so that is also known by its first bytes. */
 export function kindOf(path: string): string {
   if (KINDS.includes(extname(path))) return extname(path);
-  const [fd, magic] = [openSync(path, "r"), Buffer.alloc(4)];
+  const [fd, magic] = [openSync(path, "r"), Buffer.alloc(LAUNCHER_START.length)];
   readSync(fd, magic);
   closeSync(fd);
-  return String(magic) === "\0asm" ? ".wasm" : extname(path);
+  return String(magic).startsWith("\0asm") || hasLauncher(magic) ? ".wasm" : extname(path);
 }
 
 /** The URL of a program that the user has named by path or by URL. */
