@@ -6,6 +6,7 @@ import { getSystemErrorName } from "node:util";
 const SYS_FUTEX: Partial<Record<string, number>> = { x64: 202, arm64: 98, riscv64: 98, loong64: 98 };
 const [FUTEX_WAIT, FUTEX_WAKE] = [0, 1];
 const MFD_CLOEXEC = 1;
+const PROT_NONE = 0;
 const PROT_READ_WRITE = 3;
 const MAP_SHARED_FIXED = 0x11;
 const MAP_PRIVATE_FIXED_ANONYMOUS = 0x32;
@@ -31,6 +32,7 @@ export function bindSyscalls() {
   const memfdCreate = libc.func("int memfd_create(const char *name, int flags)");
   const mmap = libc.func("long mmap(void *address, size_t bytes, int protection, int flags, int fd, long offset)");
   const madvise = libc.func("int madvise(void *address, size_t bytes, int advice)");
+  const mprotect = libc.func("int mprotect(void *address, size_t bytes, int protection)");
   const mincore = libc.func("int mincore(void *address, size_t bytes, void *resident)");
   const getpagesize = libc.func("int getpagesize()");
   const futex = libc.func("long syscall(long number, void *word, long op, long value, void *timeout)");
@@ -52,6 +54,8 @@ export function bindSyscalls() {
     unmap: (pages: Uint8Array): number =>
       checked("mmap", mmap(pages, pages.length, PROT_READ_WRITE, MAP_PRIVATE_FIXED_ANONYMOUS, -1, 0)),
     remove: (pages: Uint8Array): boolean => madvise(pages, pages.length, MADV_REMOVE) === 0,
+    /** Forbids every access, and returns whether it could. */
+    protect: (pages: Uint8Array): boolean => mprotect(pages, pages.length, PROT_NONE) === 0,
     /** Sets the lowest bit of a byte for each page that is in RAM. */
     residency: (pages: Uint8Array, into: Uint8Array): boolean => mincore(pages, pages.length, into) === 0,
     /** For less than a second. True if the time ran out. */
