@@ -1,7 +1,10 @@
 // The public call that is under way. Errors and deadlock reports name it, so no layer has to pass it down.
 
+import { imageName } from "../../transport/memory/image-names.js";
 import { CoarrayError, type ErrorCode } from "./errors.js";
-import { renumber } from "./phrases.js";
+import { show } from "./phrases.js";
+
+export { countImagesFrom } from "../../transport/memory/image-names.js";
 
 export interface Subject {
   /** As in `u[3]` or `the world team`. */
@@ -11,29 +14,26 @@ export interface Subject {
 /** The image that makes this thread's calls. */
 export interface Caller {
   readonly image: number;
-  warn(text: string): void;
   /** Ends the job. */
   abort(message: string): never;
 }
 
-/** In `Unjoined`, other images may be waiting in a collective for this one. */
-const enum Stage {
-  Begun,
-  Unjoined,
-}
+/** Tells the other images of a collective that this image's call has thrown. It may make calls, and must not throw. */
+type Refuse = (error: unknown) => void;
 
 const current = {
   verb: "",
   subject: null as Subject | null,
-  stage: Stage.Begun,
+  /** Whether other images may be waiting for this one, in a collective whose first step it has yet to take. */
+  unjoined: false,
+  refuse: undefined as Refuse | undefined,
   /** Above 0 between `enter` and `leave`. */
   depth: 0,
   /** The exception that left shared state half updated, if one has. */
   damage: undefined as unknown,
 };
-const warnings = new Map<string, number>();
 let caller: Caller | undefined;
-let firstImage = 0;
+let refusals = 0;
 let latestError = "";
 let waitHint = (): string => "";
 let waitOrigin: Error | undefined;
@@ -47,27 +47,40 @@ export function begin(verb: string, subject: Subject | null = null, extra?: unkn
   if (current.depth !== 0 || current.damage !== undefined) reportDamage();
   current.verb = verb;
   current.subject = subject;
-  current.stage = Stage.Begun;
+  current.unjoined = false;
   if (extra !== undefined) checkExtra(extra);
 }
 
-/** Checks what follows a call's last argument. `forEach` and its like pass indices and arrays, which are no options. */
+/** Refuses what follows a call's last argument: an option that was ignored would give a wrong answer. */
 export function checkExtra(extra: unknown): void {
-  if (typeof extra !== "object" || extra === null || Object.getPrototypeOf(extra) !== Object.prototype) return;
-  const keys = Object.keys(extra).join(", ");
-  const call = current.verb.replace(/ (of|in|into|from|on|to|over)$/, "");
-  const text = `${call} takes no options here, and ignores { ${keys} }`;
-  const count = warnings.get(text) ?? 0;
-  warnings.set(text, count + 1);
-  if (keys !== "" && count < 100) caller?.warn(text);
+  // A method may be the callback of `forEach` or `map`, which pass an index and an array too.
+  if (extra === undefined || extra === null || typeof extra === "number" || isList(extra)) return;
+  const isOptions = Object.prototype.toString.call(extra) === "[object Object]";
+  const keys = isOptions ? reentrant(() => keysOf(extra)) : [];
+  if (isOptions && keys.length === 0) return;
+  const cause = isOptions
+    ? `this call takes no options, and was given { ${keys.join(", ")} }`
+    : `this call has no argument for ${show(extra)}`;
+  fail("INVALID_ARGUMENT", cause);
 }
 
-export function setUnjoined(): void {
-  current.stage = Stage.Unjoined;
+const isList = (value: unknown): boolean => Array.isArray(value) || ArrayBuffer.isView(value);
+
+/** Inherited ones too. */
+function keysOf(options: object): string[] {
+  const keys = [];
+  for (const key in options) keys.push(key);
+  return keys;
+}
+
+/** Until `setJoined`, an error first goes to `refuse`. Without one the other images go on waiting, as it then says. */
+export function setUnjoined(refuse?: Refuse): void {
+  current.unjoined = true;
+  current.refuse = refuse;
 }
 
 export function setJoined(): void {
-  if (current.stage === Stage.Unjoined) current.stage = Stage.Begun;
+  current.unjoined = false;
 }
 
 /**
@@ -75,11 +88,30 @@ export function setJoined(): void {
  * use the runtime's scratch space, or has entered the transport.
  */
 export function reentrant<V>(read: () => V): V {
-  const { verb, subject, stage } = current;
-  const value = read();
+  const { verb, subject, unjoined, refuse } = current;
+  const refusalsBefore = refusals;
+  let value: V;
+  try {
+    value = read();
+  } catch (error) {
+    if (unjoined && refuse !== undefined && refusals === refusalsBefore) {
+      begin(verb, subject);
+      sendRefusal(refuse, error);
+    }
+    throw error;
+  }
   begin(verb, subject);
-  current.stage = stage;
+  current.unjoined = unjoined;
+  current.refuse = refuse;
   return value;
+}
+
+function sendRefusal(refuse: Refuse, error: unknown): void {
+  const own = latestError;
+  current.unjoined = false;
+  refusals++;
+  refuse(error);
+  latestError = own;
 }
 
 /**
@@ -116,7 +148,7 @@ export function describeCall(): string {
 /** A free that waits for ever is often the clean-up after an error, which would otherwise go unseen. */
 export function describeWait(reason: string): string {
   const cleanUp = latestError !== "" && current.verb === "free of";
-  return `${renumber(`${describeCall()}, ${reason}`, firstImage)}${cleanUp ? `; its latest error was: ${latestError}` : waitHint()}`;
+  return `${describeCall()}, ${reason}${cleanUp ? `; its latest error was: ${latestError}` : waitHint()}`;
 }
 
 /** `hint` gives words that may explain any wait, or none. */
@@ -134,18 +166,17 @@ export function waitingAt(origin: Error, wait: () => void): void {
   }
 }
 
-/** For a language that counts images from 1. */
-export function countImagesFrom(first: number): void {
-  firstImage = first;
-}
-
 export function fail(code: ErrorCode, cause: string, image?: number): never {
-  const unjoined = current.stage === Stage.Unjoined;
-  const note = unjoined ? "; this image has not joined the collective, so the others still wait in it" : "";
-  latestError = renumber(`${describeCall()}: ${cause}${note} (${code})`, firstImage);
-  const message = caller ? `image ${caller.image + firstImage}: ${latestError}` : latestError;
+  const { unjoined, refuse } = current;
+  const note =
+    unjoined && refuse === undefined
+      ? "; this image has not joined the collective, so the others still wait in it"
+      : "";
+  latestError = `${describeCall()}: ${cause}${note} (${code})`;
+  const message = caller ? `${imageName(caller.image)}: ${latestError}` : latestError;
   const error = new CoarrayError(code, message, image);
   current.depth = 0;
+  if (unjoined && refuse !== undefined) sendRefusal(refuse, error);
   throw error;
 }
 

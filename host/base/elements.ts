@@ -112,7 +112,13 @@ export function typeOfArray(value: unknown): TypeCode | undefined {
 }
 
 export function bytesOf(array: ArrayBufferView): Uint8Array {
-  return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+  try {
+    return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+  } catch (error) {
+    // Before Node 22, the only sign of a detached buffer is that no view of it can be made.
+    if (!(error instanceof TypeError)) throw error;
+    return fail("USE_AFTER_FREE", "the array's buffer has been transferred or has shrunk");
+  }
 }
 
 /** Whether its buffer is a SharedArrayBuffer, of any realm. */

@@ -25,8 +25,8 @@ export function showBytes(bytes: number): string {
 }
 
 /** As in "image 3" and "images 0, 2, 4-7". */
-export function nameImages(images: readonly number[], noun = "image", plural = `${noun}s`): string {
-  return nameNumbers(images.map(imageNumber), noun, plural);
+export function nameImages(images: readonly number[]): string {
+  return nameNumbers(images.map(imageNumber), "image");
 }
 
 /** As in "process 3" and "processes 0, 2, 4-7". */
@@ -37,12 +37,4 @@ export function nameNumbers(numbers: readonly number[], noun: string, plural = `
     runs.push(to - from >= 2 ? `${numbers[from]}-${numbers[to]}` : numbers.slice(from, to + 1).join(", "));
   }
   return `${numbers.length === 1 ? noun : plural} ${runs.join(", ")}`;
-}
-
-const IMAGES = /\bimage -?\d+( \(\d+ in the world)?|\bimages \d+((, |-| to )\d+)*/g;
-
-/** A text of the runtime's own, for a language whose first image is `first`. */
-export function renumber(text: string, first: number): string {
-  const shift = (number: string): string => String(Number(number) + first);
-  return first === 0 ? text : text.replace(IMAGES, (list) => list.replace(/(?<!\d)-?\d+/g, shift));
 }

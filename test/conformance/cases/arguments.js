@@ -103,50 +103,6 @@ test("a refused collective has not begun, says that the others wait, and can be 
 });
 
 job(
-  "options that a call does not take are ignored, with one warning for each line",
-  {
-    images: 3,
-    once: [
-      /warning: allGather .*\{ root \}\n +at .*arguments\.js:\d+/,
-      /warning: wait .*\{ timeout \}/,
-      /warning: get .*\{ copy \}/,
-      /warning: atomic add .*\{ relaxed \}/,
-      /warning: on .*\{ cache \}/,
-      /warning: failedImages .*\{ wait \}/,
-      /warning: stoppedImages .*\{ wait \}/,
-      /warning: datatype.contiguous .*\{ bytes \}/,
-      /warning: datatype.subarray .*\{ order \}/,
-      /warning: datatype.resized .*\{ bytes \}/,
-    ],
-    never: [/warning: post/],
-  },
-  (team, { datatype }) => {
-    const [event, a] = [team.event(), team.allocate("i32", 1)];
-    for (let k = 0; k < 200; k++) equal(team.allGather(team.image, { root: 0 }), [0, 1, 2]);
-    [team.image].forEach(event.post, event);
-    event.wait(1, { timeout: 100 });
-    equal(a.get(undefined, { copy: true }), [0]);
-    equal(a.atomic(0).add(1, { relaxed: true }), 0);
-    equal(a.on(0, team, { cache: false }).length, 1);
-    equal(team.failedImages({ wait: true }), []);
-    ok(!team.stoppedImages({ wait: true }).includes(team.image));
-    equal(datatype.contiguous(2, "f64", { bytes: true }).extent, 16);
-    equal(datatype.subarray([2, 3], [1, 2], [0, 0], "f64", { order: "fortran" }).size, 16);
-    equal(datatype.resized("f64", 0, 12, { bytes: false }).extent, 12);
-  },
-);
-
-job(
-  "a call that ends an image warns of ignored options too",
-  { images: 2, exitCode: 1, once: [/warning: stop .*\{ code \}/, /warning: errorStop .*\{ code \}/] },
-  (team, api) => {
-    if (team.image === 0) api.stop({ code: 3 });
-    throws("STOPPED_IMAGE", () => team.sync());
-    api.errorStop("given up", { code: 3 });
-  },
-);
-
-job(
   "an error that leads to a free which nobody joins is in the report",
   { images: 3, exitCode: 1, output: [/index 8 does not fit shape \[8\]/] },
   (team) => {
