@@ -3,7 +3,10 @@
 import { AtomicOp, sizeOf, Type } from "./codes";
 import { lock, mutexOf, unlock } from "./locks";
 
-/** A read-modify-write of a word that no other thread uses orders as much as `atomic.fence`, and costs less. */
+/**
+ * A full barrier on x86-64 alone, where it costs less than `mfence`. No other thread uses `word`. Without LSE, arm64
+ * makes it a pair of exclusive accesses, which let a later load overtake an earlier store.
+ */
 export function fence(word: usize): void {
   atomic.add<i32>(word, 1);
 }

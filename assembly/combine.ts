@@ -3,7 +3,7 @@
 
 import { Op, sizeOf, Type } from "./codes";
 import { lockRange, unlockRange } from "./locks";
-import { move } from "./move";
+import { move, moveLong } from "./move";
 import { And, Max, Min, Or, Prod, Replace, Sum, Xor } from "./operators";
 
 /** Bytes in one turn of the vector loop. */
@@ -161,7 +161,7 @@ function row<T, O>(
 ): void {
   const repeats = fromStride == 0 && sizeof<T>() < 16;
   if (toStride == sizeof<T>() && (fromStride == sizeof<T>() || repeats) && count >= BLOCK / sizeof<T>()) {
-    if (old != 0) memory.copy(old, to, count * sizeof<T>());
+    if (old != 0) moveLong(sizeof<T>(), old, to, count * sizeof<T>());
     old = 0;
     const bytes = (count * sizeof<T>()) & ~(BLOCK - 1);
     if (repeats) spread<T, O>(to, from, bytes);

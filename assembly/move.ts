@@ -8,7 +8,7 @@ export function move(size: usize, to: usize, toStride: usize, from: usize, fromS
   if (toStride == size && fromStride == size) {
     const bytes = count * size;
     if (bytes <= SHORT && to - from >= bytes && from - to >= bytes) inline.always(moveShort(to, from, bytes));
-    else memory.copy(to, from, bytes);
+    else moveLong(size, to, from, bytes);
     return;
   }
   switch (<u32>size) {
@@ -65,7 +65,7 @@ export function moveRuns(
     const to = pack ? packed : run;
     const from = pack ? run : packed;
     if (bytes <= SHORT) inline.always(moveShort(to, from, bytes));
-    else memory.copy(to, from, bytes);
+    else moveLong(size, to, from, bytes);
     first = load<u32>(ends);
     packed += bytes;
   }
@@ -90,23 +90,75 @@ function isZero(at: usize, bytes: usize): bool {
   return true;
 }
 
+/**
+ * Contiguous elements, each of which moves whole. `memory.copy` may go a byte at a time unless it has aligned words on
+ * both sides and no overlap: musl's `memmove` does, and so does V8's own copy of shared memory.
+ */
+export function moveLong(size: usize, to: usize, from: usize, bytes: usize): void {
+  if (size == 1) {
+    memory.copy(to, from, bytes);
+  } else if (to - from < bytes) {
+    moveDownwards(to, from, bytes);
+  } else if (from - to < bytes || bytes < 16 || ((to ^ from) & 7) != 0) {
+    moveUpwards(to, from, bytes);
+  } else {
+    const head: usize = (8 - (to & 7)) & 7;
+    const end = bytes - ((bytes - head) & 7);
+    inline.always(moveTiny(to, from, head));
+    memory.copy(to + head, from + head, end - head);
+    inline.always(moveTiny(to + end, from + end, bytes - end));
+  }
+}
+
+/** From the lowest address up, so the target may overlap the source from below. */
+function moveUpwards(to: usize, from: usize, bytes: usize): void {
+  for (; bytes >= 64; bytes -= 64, to += 64, from += 64) inline.always(move64(to, from));
+  for (; bytes >= 16; bytes -= 16, to += 16, from += 16) v128.store(to, v128.load(from));
+  inline.always(moveTiny(to, from, bytes));
+}
+
+/** From the highest address down, so the target may overlap the source from above. */
+function moveDownwards(to: usize, from: usize, bytes: usize): void {
+  for (; bytes >= 64; bytes -= 64) inline.always(move64(to + bytes - 64, from + bytes - 64));
+  for (; bytes >= 16; bytes -= 16) v128.store(to + bytes - 16, v128.load(from + bytes - 16));
+  inline.always(moveTiny(to, from, bytes));
+}
+
+function move64(to: usize, from: usize): void {
+  const a = v128.load(from);
+  const b = v128.load(from, 16);
+  const c = v128.load(from, 32);
+  const d = v128.load(from, 48);
+  v128.store(to, a);
+  v128.store(to, b, 16);
+  v128.store(to, c, 32);
+  v128.store(to, d, 48);
+}
+
+/** The two sides do not overlap. */
 function moveShort(to: usize, from: usize, bytes: usize): void {
   if (bytes >= 16) {
     const last = bytes - 16;
     for (let k: usize = 0; k < last; k += 16) v128.store(to + k, v128.load(from + k));
     v128.store(to + last, v128.load(from + last));
-  } else if (bytes >= 8) {
-    store<u64>(to, load<u64>(from));
-    store<u64>(to + bytes - 8, load<u64>(from + bytes - 8));
-  } else if (bytes >= 4) {
-    store<u32>(to, load<u32>(from));
-    store<u32>(to + bytes - 4, load<u32>(from + bytes - 4));
-  } else if (bytes >= 2) {
-    store<u16>(to, load<u16>(from));
-    store<u16>(to + bytes - 2, load<u16>(from + bytes - 2));
-  } else if (bytes == 1) {
-    store<u8>(to, load<u8>(from));
+  } else {
+    inline.always(moveTiny(to, from, bytes));
   }
+}
+
+/** Less than 16 bytes. The two sides may overlap. */
+function moveTiny(to: usize, from: usize, bytes: usize): void {
+  if (bytes >= 8) inline.always(moveEnds<u64>(to, from, bytes));
+  else if (bytes >= 4) inline.always(moveEnds<u32>(to, from, bytes));
+  else if (bytes >= 2) inline.always(moveEnds<u16>(to, from, bytes));
+  else if (bytes == 1) store<u8>(to, load<u8>(from));
+}
+
+/** The first and the last `T`, which between them cover the bytes. */
+function moveEnds<T>(to: usize, from: usize, bytes: usize): void {
+  const last = load<T>(from + bytes - sizeof<T>());
+  store<T>(to, load<T>(from));
+  store<T>(to + bytes - sizeof<T>(), last);
 }
 
 function moveRow<T>(to: usize, toStride: usize, from: usize, fromStride: usize, count: usize): void {

@@ -6,6 +6,9 @@ import { isWasm, type WasmMemory } from "../memory/wasm-memory.js";
 import { Cursor } from "./cursor.js";
 import { copyElement, copyElements, copyVariable, FEW, widestUnit } from "./element.js";
 
+/** Up to this many bytes, the bridge's loop over elements is quicker than a call of a library's copy. */
+const LONGEST_BRIDGED_ROW = 512;
+
 export function moveAcross(to: Cursor, from: Cursor, count: number): void {
   const { size, store: target } = to;
   const source = from.store;
@@ -38,7 +41,7 @@ export function moveBlock(target: WasmMemory, to: number, source: WasmMemory, fr
 }
 
 function moveMany(size: number, target: WasmMemory, to: number, source: WasmMemory, from: number, bytes: number): void {
-  if (target === source) target.kernels.move(1, to, 1, from, 1, bytes);
+  if (target === source) target.kernels.move(size, to, size, from, size, bytes / size);
   else if (bytes > FEW * size) moveRowAcross(size, target, to, size, source, from, size, bytes / size);
   else for (let done = 0; done < bytes; done += size) copyVariable(size, target, to + done, source, from + done);
 }
@@ -54,11 +57,15 @@ export function moveRowAcross(
   count: number,
 ): void {
   const bridge = isWasm(target) && isWasm(source) ? target.bridgeFrom(source) : null;
-  if (toStride === size && fromStride === size) {
-    if (bridge !== null) bridge.moveBytes(to, from, size * count);
-    else copyElements(size, target, to, source, from, size * count);
-  } else if (bridge !== null && (size === 8 || size === 4)) {
+  const contiguous = toStride === size && fromStride === size;
+  const bytes = size * count;
+  // `memory.copy` is sure to keep elements whole only where they fill aligned words.
+  if (bridge !== null && contiguous && (size === 1 || ((to | from | bytes) & 7) === 0)) {
+    bridge.moveBytes(to, from, bytes);
+  } else if (bridge !== null && (size === 8 || size === 4) && (!contiguous || bytes <= LONGEST_BRIDGED_ROW)) {
     bridge.moveRow(size, to, toStride, from, fromStride, count);
+  } else if (contiguous) {
+    copyElements(size, target, to, source, from, bytes);
   } else {
     for (let k = 0; k < count; k++) copyElement(size, target, to + k * toStride, source, from + k * fromStride);
   }

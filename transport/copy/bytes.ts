@@ -6,8 +6,8 @@ const WORTH_NOT_CLEARING = 2 ** 18;
 
 type Copy = (target: Uint8Array, to: number, source: Uint8Array, from: number, length: number) => void;
 
-// A bundler's stand-in for Buffer is no quicker than `set`.
-const nodeVersion = parseInt(globalThis.process?.versions?.node ?? "0");
+// A bundler's stand-in for Buffer only calls `set`, and so does Deno's.
+const nodeVersion = "Deno" in globalThis ? 0 : parseInt(globalThis.process?.versions?.node ?? "0");
 const buffer: Buffer | undefined = nodeVersion > 0 ? globalThis.Buffer?.prototype : undefined;
 const copy = nodeVersion >= 22 ? buffer?.copy : undefined;
 const fill: ((pattern: Uint8Array, start: number, end: number) => unknown) | undefined = buffer?.fill;

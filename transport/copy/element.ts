@@ -53,18 +53,27 @@ export function copyVariable(size: number, target: WasmMemory, to: number, sourc
   else copyElement(size, target, to, source, from);
 }
 
-/** Copies `bytes` bytes of contiguous elements of `size` bytes each. The two sides must not overlap. */
+/**
+ * Copies `bytes` bytes of contiguous elements of `size` bytes each. The two sides must not overlap.
+ *
+ * A library's copy may go a byte at a time before the target's first aligned word and after its last, as musl's does.
+ * V8's own also does so throughout if the source is aligned in another way. So they get only whole words.
+ */
 export function copyElements(size: number, target: Views, to: number, source: Views, from: number, bytes: number) {
-  let done = 0;
-  if (bytes >= LONG) {
-    // Engines copy whole words where both sides are aligned to them, and memcpy does wherever the target is.
-    if (size === 1) done = bytes;
-    else if (((to | from) & 7) === 0) done = bytes - (bytes % 8);
-    else if (memcpy !== undefined) return memcpy(target.bytes, to, source.bytes, from, bytes);
-    copyBytes(target.bytes, to, source.bytes, from, done);
-  }
   const unit = Math.max(widestUnit(to | from | bytes), widestUnit(to | size));
-  for (; done < bytes; done += unit) copyElement(unit, target, to + done, source, from + done);
+  if (bytes < LONG) return copyUnits(unit, target, to, source, from, bytes);
+  if (size === 1) return copyBytes(target.bytes, to, source.bytes, from, bytes);
+  const copyWords = ((to ^ from) & 7) === 0 ? copyBytes : memcpy;
+  if (copyWords === undefined) return copyUnits(unit, target, to, source, from, bytes);
+  const head = -to & 7;
+  const end = bytes - ((bytes - head) & 7);
+  copyUnits(unit, target, to, source, from, head);
+  copyWords(target.bytes, to + head, source.bytes, from + head, end - head);
+  copyUnits(unit, target, to + end, source, from + end, bytes - end);
+}
+
+function copyUnits(unit: number, target: Views, to: number, source: Views, from: number, bytes: number): void {
+  for (let done = 0; done < bytes; done += unit) copyElement(unit, target, to + done, source, from + done);
 }
 
 /** The greatest of 1, 2, 4 and 8 that divides every number that was or-ed into `bits`. */
@@ -95,11 +104,12 @@ export function copyFew(
   const size = SIZE[type];
   if (((to | toStride | from | fromStride) & (size - 1)) !== 0) return false;
   const shift = 31 - Math.clz32(size);
-  for (let k = 0, at = from >>> shift, step = fromStride >> shift; k < count; k++, at += step) {
-    if (Number.isNaN((held[k] = loadNumber(source, type, at)))) return false;
+  // Addresses wrap at 32 bits, as in the kernels, so a stride may be negative or above 2 GiB.
+  for (let k = 0, at = from | 0, step = fromStride | 0; k < count; k++, at = (at + step) | 0) {
+    if (Number.isNaN((held[k] = loadNumber(source, type, at >>> shift)))) return false;
   }
-  for (let k = 0, at = to >>> shift, step = toStride >> shift; k < count; k++, at += step) {
-    storeElement(target, type, at, held[k]);
+  for (let k = 0, at = to | 0, step = toStride | 0; k < count; k++, at = (at + step) | 0) {
+    storeElement(target, type, at >>> shift, held[k]);
   }
   return true;
 }

@@ -1,3 +1,4 @@
+import { instantiateFence } from "./fence.js";
 import { instantiateBridge, instantiateKernels, type Bridge, type Kernels, type Mutexes } from "./kernels.js";
 import { Views } from "./views.js";
 import { AtomicOp, SIZE, TypeCode } from "./types.js";
@@ -6,6 +7,9 @@ import { AtomicOp, SIZE, TypeCode } from "./types.js";
 export const SCRATCH_BYTES = 2 ** 17 + 2 ** 15;
 /** Sixteen mutexes, a cache line each. They start as zeros. */
 export const STRIPE_LOCK_BYTES = 16 * 64;
+
+/** Null on x86-64, for which the kernels have a quicker fence. A page cannot tell what it runs on. */
+const fullFence = globalThis.process?.arch === "x64" ? null : instantiateFence();
 
 export function isWasm(store: Views): store is WasmMemory {
   return store.kernels !== null;
@@ -36,7 +40,8 @@ export class WasmMemory extends Views {
   }
 
   fence(): void {
-    this.kernels.fence(this.scratch);
+    if (fullFence === null) this.kernels.fence(this.scratch);
+    else fullFence();
   }
 
   /** Pages that were never written stay uncommitted. */

@@ -1,6 +1,6 @@
 import { equal, ok, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
-import { ARRAYS, filled, MiB, range, ring, scalar, tabulate, TYPES } from "../kit/helpers.js";
+import { ARRAYS, filled, isBig, MiB, range, ring, scalar, tabulate, TYPES } from "../kit/helpers.js";
 
 export const { cases, test, job } = group("memory");
 
@@ -271,4 +271,34 @@ job("offsets above 2 GiB work", { images: 2, heap: "3G", node: true }, (team, ap
   local.put([me, 1]);
   equal(api.deref("i32", team.allGather(local.ref)[right]).get(), [right, 1]);
   ok(process.memoryUsage().rss < 1024 * MiB, "untouched heap costs no RAM");
+});
+
+job("every call is right at a stride above 2 GiB", { images: 2, heap: "3200M", node: true }, (team, api) => {
+  const { me, right } = ring(team);
+  const block = team.allocate("u8", 3 * 2 ** 30);
+  for (const type of TYPES) {
+    const size = ARRAYS[type].BYTES_PER_ELEMENT;
+    const n = (2.5 * 2 ** 30) / size;
+    const view = new ARRAYS[type](block.local.buffer, block.local.byteOffset, n + 1);
+    const of = (...values) => values.map((value) => scalar(type, value));
+    const ends = (memory, step) => api.overlay(memory, type, 0, n + 1).section(step > 0 ? [0, n + 1, n] : [n, -1, -n]);
+    for (const step of [1, -1]) {
+      const [far, own, bare] = [ends(block.on(right), step), ends(block, step), ends(view, step)];
+      const raw = () => (step > 0 ? [view[0], view[n]] : [view[n], view[0]]);
+      far.put(of(1, 2));
+      far.accumulate("sum", of(10, 20));
+      far.scatter([1, 0], of(3, 4), { op: "sum" });
+      equal([far.get(), far.gather([1, 0]), far.at(1)], [of(15, 25), of(25, 15), ...of(25)], type);
+      team.sync();
+      equal([raw(), bare.get()], [of(15, 25), of(15, 25)], type);
+      bare.put(of(me + 1, me + 3));
+      team.sum(own);
+      equal(raw(), of(3, 7), type);
+      if (!isBig(type)) {
+        own.assign((x, y) => x + 2 * y, own, ends(block, -step));
+        equal([raw(), api.fold("sum", (x) => x, own)], [[17, 13], 30], type);
+      }
+      team.sync();
+    }
+  }
 });

@@ -1,11 +1,13 @@
 import { equal } from "../kit/assert.js";
 import { group } from "../kit/group.js";
-import { ARRAYS, range, scalar } from "../kit/helpers.js";
+import { ARRAYS, range, scalar, tabulate } from "../kit/helpers.js";
 
 export const { cases, test } = group("whole elements");
 
 const LENGTH = 40;
-const MILLISECONDS = 25;
+/** Long enough for a library's copy, and odd, so that it ends in the middle of a word. */
+const LONG = 71;
+const MILLISECONDS = Number(globalThis.process?.env.RACE_MS ?? 12);
 
 /** Image 0 repeats `act` for a while, and image 1 repeats `watch` meanwhile. */
 function race(team, act, watch) {
@@ -48,6 +50,37 @@ for (const type of ["i16", "i32", "i64"]) {
       race(team, act, () => {
         const seen = Atomics.load(a.local, 0);
         if (!values.includes(seen)) torn.add(seen);
+      });
+      equal([...torn], [], name);
+    }
+  });
+
+  test(`no long copy shows half of an ${type} at its ends or in its middle`, { min: 2, max: 3 }, (team, api) => {
+    const a = team.allocate(type, 2 * LONG);
+    const sources = values.map((fill) => team.allocate(type, LONG + 1, { fill }));
+    const [odd, even] = [arrays(LONG), arrays(LONG + 1).map((array) => array.slice(1))];
+    const from = (first) => a.on(1).section([first, first + LONG]);
+    const [target, below, above] = [1, 0, 2].map(from);
+    const [alike, unlike] = [1, 0].map((first) => sources.map((source) => source.section([first, first + LONG])));
+    const ways = {
+      "an array that is aligned alike": (k) => target.put(odd[k]),
+      "an array that is not": (k) => target.put(even[k]),
+      "a section that is aligned alike": (k) => target.put(alike[k]),
+      "a section that is not": (k) => target.put(unlike[k]),
+      "an overlap": (k) => [below, above][k].put(target),
+    };
+    for (const [name, put] of Object.entries(ways)) {
+      const torn = new Set();
+      const act = () => {
+        a.on(1).put(tabulate(type, a.length, (k) => -(k & 1)));
+        for (let k = 0; k < 50; k++) put(k & 1);
+        api.flush();
+      };
+      race(team, act, () => {
+        for (const at of [1, 2, LONG >> 1, LONG - 1, LONG]) {
+          const seen = Atomics.load(a.local, at);
+          if (!values.includes(seen)) torn.add(seen);
+        }
       });
       equal([...torn], [], name);
     }

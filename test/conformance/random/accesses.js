@@ -158,7 +158,7 @@ export function element(plan) {
   const expected = spot.part.values[cell];
   plan.on(image, `${spot.text}: ${value === undefined ? "at" : "set"}(${indices})${direct ? " in local" : ""}`, () => {
     if (value === undefined) plan.expect(direct ? spot.array.real.local[cell] : spot.real().at(...indices), expected);
-    else if (direct) spot.array.real.local[cell] = value;
+    else if (direct) plan.front.storeLocal(spot.array.real, cell, value);
     else spot.real().set(...indices, value);
   });
 }

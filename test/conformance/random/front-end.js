@@ -33,3 +33,9 @@ export const API = {
     }
   },
 };
+
+/** What a front end need not have of its own. */
+export const SHARED_STEPS = {
+  allocate: (team, type, shape, options) => team.allocate(type, shape, options),
+  storeLocal: (array, cell, value) => (array.local[cell] = value),
+};

@@ -40,7 +40,7 @@ export function allocate(plan, scope) {
   );
   if (fill !== undefined) for (const part of array.parts) part.values.fill(fill);
   plan.collective(team, `${array.name} = allocate(${array.type}, [${array.shape}])`, (real) => {
-    array.real = real.allocate(array.type, array.shape, { fill, name: array.name });
+    array.real = plan.front.allocate(real, array.type, array.shape, { fill, name: array.name });
   });
   if (dice.chance(0.3)) {
     plan.collective(team, `the offset of ${array.name}`, (real) =>

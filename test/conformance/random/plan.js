@@ -1,6 +1,6 @@
 import { range } from "../kit/helpers.js";
 import { Dice } from "./dice.js";
-import { API } from "./front-end.js";
+import { API, SHARED_STEPS } from "./front-end.js";
 
 /**
  * A random program, as it is being written.
@@ -20,7 +20,7 @@ export class Plan {
 
   constructor(team, api, seed, options) {
     this.api = api;
-    this.front = options.front ?? API;
+    this.front = { ...SHARED_STEPS, ...(options.front ?? API) };
     this.seed = seed;
     this.options = options;
     this.dice = new Dice(seed);
