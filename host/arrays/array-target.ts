@@ -1,19 +1,27 @@
-// A JavaScript array as something that sections can lie in, so that a datatype can describe the origin's buffer too.
+// A typed array as something that sections can lie in, so that a datatype can describe the origin's buffer too.
 
 import type { Layout } from "../../transport/copy/layout.js";
-import { COMPLETED, Fault, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import type { OpCode, TypedArray } from "../../transport/memory/types.js";
+import type { AtomicOp, OpCode, TypeCode, TypedArray } from "../../transport/memory/types.js";
+import { COMPLETED, Fault, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
 import { fail } from "../base/call.js";
 import { failFault, self } from "../rma/image.js";
-import { Target, UNGUARDED } from "../rma/target.js";
+import { segmentGuard, Target, UNGUARDED } from "../rma/target.js";
+
+type Scalar = number | bigint;
 
 class ArraySegment implements RemoteSegment {
   readonly image = self.image;
   readonly memory = null;
-  readonly address = 0;
+  /** Says how the elements are aligned. */
+  readonly address: number;
+  /** The image whose stripe locks cover the array, if it is a view of the runtime's memory; otherwise -1. */
+  private readonly owner: number;
 
-  constructor(private readonly array: TypedArray) {}
+  constructor(private readonly array: TypedArray) {
+    this.address = array.byteOffset;
+    this.owner = self.process.imageHolding(array);
+  }
 
   put(layout: Layout, first: number, source: LocalBuffer): void {
     self.mover.copy(LocalBuffer.inArray(this.array, layout), first, source, 0, source.layout.length);
@@ -29,30 +37,42 @@ class ArraySegment implements RemoteSegment {
   }
 
   accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {
+    const target = LocalBuffer.inArray(this.array, layout);
+    if (this.owner >= 0) return self.mover.accumulate(op, this.locks, target, first, source, fetched);
     if (fetched !== null) refuseAtomic();
-    self.mover.combine(op, LocalBuffer.inArray(this.array, layout), first, source, 0, source.layout.length);
+    self.mover.combine(op, target, first, source, 0, source.layout.length);
   }
 
-  atomic = refuseAtomic;
+  atomic(op: AtomicOp, type: TypeCode, offset: number, value: Scalar, expected: Scalar): Scalar {
+    if (this.owner < 0) refuseAtomic();
+    return self.process.memory(this.owner).atomic(op, type, this.locks, this.address + offset, value, expected);
+  }
+
   signal = refuseAtomic;
   lock = refuseAtomic;
+
+  private get locks(): number {
+    return self.process.stripeLocks(this.owner);
+  }
 }
 
 function refuseAtomic(): never {
-  return fail("INVALID_ARGUMENT", "atomic access needs a coarray, a local array or a window, not a typed array");
+  return fail("INVALID_ARGUMENT", "atomic access needs the memory of a coarray, a local array or a window");
 }
 
 export class ArrayTarget extends Target {
   constructor(private readonly array: TypedArray) {
-    super(new ArraySegment(array), -1, array.byteLength, UNGUARDED, self.image, "array");
+    const block = self.heap.blockUnder(array);
+    const guard = block === null ? UNGUARDED : segmentGuard(self.heap.table, block);
+    super(new ArraySegment(array), -1, array.byteLength, guard, self.image, "array");
   }
 
   override get usable(): boolean {
-    return this.array.byteLength >= this.bytes;
+    return super.usable && this.array.byteLength >= this.bytes;
   }
 
   protected override refuse(): never {
-    return failFault(Fault.Detached, this.image);
+    return this.array.byteLength < this.bytes ? failFault(Fault.Detached, this.image) : super.refuse();
   }
 
   override buffer(layout: Layout): LocalBuffer {

@@ -6,6 +6,7 @@ import { product, rowMajorStrides, TYPE_NAMES, type Shape, type Type } from "../
 import { show } from "../base/phrases.js";
 import { checkItemType, type ComplexType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
+import { journal } from "../rma/abort.js";
 import { beginGlobal, self } from "../rma/image.js";
 import { decodeReference, encodeReference, reach, readHeader } from "../rma/reference.js";
 import { segmentGuard, Target } from "../rma/target.js";
@@ -29,6 +30,7 @@ class LocalArray extends Allocated {
   free(extra?: unknown): void {
     begin("free of", this, extra);
     this.target.check();
+    journal?.made.delete(this.segment);
     self.heap.release(this.segment);
   }
 }
@@ -50,8 +52,13 @@ export function allocateLocal(type: unknown, shape: Shape, options?: Public.Loca
   const extents = checkArrayShape(item, shape);
   const kind = checkChoice(checkOptions(options, ["kind"]).kind, "the kind", ["shared", "private"]);
   const bytes = product(extents) * item.extent;
+  // Only an array of no bytes could have such an extent, which the header cannot hold.
+  if (bytes === 0 && extents.some((extent) => extent >= 2 ** 32)) {
+    fail("INVALID_ARGUMENT", `the extents of a local array are below 2^32, and the shape is ${show(extents)}`);
+  }
   const segment = self.heap.allocateLocal(HEADER_BYTES + bytes, kind === "private");
   if (segment === null) fail("OUT_OF_MEMORY", self.heap.describeShortage(bytes));
+  journal?.made.set(segment, () => self.heap.release(segment));
   const { words } = self.memory;
   const header = segment.address / 4;
   words[header] = MARK | ((item.plain ? item.unit : DERIVED) << 4) | extents.length;

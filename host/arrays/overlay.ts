@@ -20,8 +20,8 @@ export interface Measures {
   readonly skew: number;
 }
 
-/** No layout counts further. Only a datatype that names the same bytes many times can come near it. */
-const MAX_PACKED_BYTES = 2 ** 32 - 1;
+/** A layout's offsets and counts have 32 bits. A vast typed array, or a type that repeats bytes, could need more. */
+const MAX_BYTES = 2 ** 32 - 1;
 
 /** @internal */
 export function layOut(
@@ -40,8 +40,8 @@ export function layOut(
     const what = `${show(extents)} of ${item.describe()} at displacement ${displacement as number}`;
     fail("OUT_OF_BOUNDS", `${what} takes bytes ${start + low}..${start + high}, and ${target.describe()} has ${size}`);
   }
-  if (product(extents) * item.size > MAX_PACKED_BYTES) {
-    fail("INVALID_ARGUMENT", "the items hold 4 GiB or more; move them in parts");
+  if (Math.max(product(extents) * item.size, high - low) > MAX_BYTES) {
+    fail("INVALID_ARGUMENT", "the items hold or span 4 GiB or more; move them in parts");
   }
   return new Section(target, item, skew + start, extents, strides);
 }

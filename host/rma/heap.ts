@@ -2,8 +2,9 @@ import { Allocator } from "../../transport/memory/allocator.js";
 import type { Endpoint } from "../../transport/shm/endpoint.js";
 import { FixedSlot, GENERATIONS, SLOTS, type SegmentTable } from "../../transport/memory/segment-table.js";
 import { GRANULE } from "../../transport/shm/process-memory.js";
-import { protect } from "../base/call.js";
+import { fail, protect } from "../base/call.js";
 import { showBytes } from "../base/phrases.js";
+import { BlockIndex } from "./block-index.js";
 import type { Observer, SegmentId, SegmentLabel } from "./observer.js";
 
 /** A name by which other images can reach some of this image's memory. */
@@ -29,6 +30,9 @@ export class Heap {
   readonly table: SegmentTable;
   private readonly granules: Allocator;
   private readonly slots: Allocator;
+  private readonly blocks = new BlockIndex<Segment>();
+  /** By a block's slot: what runs when the block is freed. */
+  private readonly watchers = new Map<number, Set<() => void>>();
   /** Addresses that were never handed out. Zeroing them would only cost RAM. */
   private freshLow: number;
   private freshHigh: number;
@@ -61,7 +65,9 @@ export class Heap {
     const address = this.base + granule * GRANULE;
     this.granules.claim(granule, granulesFor(bytes));
     this.clear(address, address + granulesFor(bytes) * GRANULE);
-    return this.open(slot, generation, address, bytes, isPrivate);
+    const block = this.open(slot, generation, address, bytes, isPrivate);
+    this.blocks.add(block);
+    return block;
   }
 
   /** Null if there is no room. */
@@ -76,6 +82,27 @@ export class Heap {
   expose(address: number, bytes: number): Segment | null {
     const slot = this.slots.highest(1);
     return slot < 0 ? null : this.open(slot, this.table.lastGeneration(slot) + 1, address, bytes, false);
+  }
+
+  /** Whether `view` shows a part of this heap, which may have been freed. */
+  has({ buffer, byteOffset, byteLength }: ArrayBufferView): boolean {
+    const { base, bytes } = this;
+    return buffer === this.endpoint.memory.buffer && byteOffset >= base && byteOffset + byteLength <= base + bytes;
+  }
+
+  /** The block that `view` lies in. Null if it is empty, or lies outside this heap. */
+  blockUnder(view: ArrayBufferView): Segment | null {
+    if (view.byteLength === 0 || !this.has(view)) return null;
+    const block = this.blocks.holding(view.byteOffset);
+    if (block !== undefined && view.byteOffset + view.byteLength <= block.address + block.bytes) return block;
+    return fail("USE_AFTER_FREE", "the memory is a view of an array that has been freed");
+  }
+
+  /** Has `watcher` run just before `block` is freed. Returns what cancels that. */
+  watch({ slot }: Segment, watcher: () => void): () => void {
+    const watchers = this.watchers.get(slot) ?? new Set();
+    this.watchers.set(slot, watchers.add(watcher));
+    return () => watchers.delete(watcher);
   }
 
   /** Says how a segment reads as an array, for the race checker's reports. */
@@ -94,6 +121,11 @@ export class Heap {
     protect(() => {
       // A started get may still be on its way into the block.
       this.endpoint.awaitGets();
+      if (this.watchers.size > 0) {
+        this.watchers.get(block.slot)?.forEach((watcher) => watcher());
+        this.watchers.delete(block.slot);
+      }
+      this.blocks.delete(block);
       this.withdraw(block);
       this.granules.release((block.address - this.base) / GRANULE, granulesFor(block.bytes));
     });
@@ -113,7 +145,10 @@ export class Heap {
       this.clear(this.base + end * GRANULE, this.base + (end + more) * GRANULE);
     }
     this.table.open(block.slot, block.generation, block.address, bytes, false);
-    return { ...block, bytes };
+    const resized = { ...block, bytes };
+    this.blocks.delete(block);
+    this.blocks.add(resized);
+    return resized;
   }
 
   /** The cause of an OUT_OF_MEMORY error on this image. */

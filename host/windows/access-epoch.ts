@@ -9,7 +9,8 @@ export class AccessEpoch {
   private everyTarget = false;
   private readonly opened = new Set<number>();
   private readonly guards = new Map<number, Guard>();
-  private freed = false;
+  /** Throws the error that says why no epoch can give access any more. */
+  private revoked: (() => never) | null = null;
 
   /** `openers` names the calls that open an epoch. */
   constructor(private readonly openers: string) {}
@@ -42,17 +43,17 @@ export class AccessEpoch {
   }
 
   /** Refuses every access from now on. */
-  free(): void {
-    this.freed = true;
+  revoke(refuse = refuseFreed): void {
+    this.revoked = refuse;
     for (const { words } of this.guards.values()) words[0] = 0;
   }
 
   private allows(index: number): boolean {
-    return !this.freed && (this.everyTarget || this.opened.has(index));
+    return this.revoked === null && (this.everyTarget || this.opened.has(index));
   }
 
   private refuse(index: number | undefined): never {
-    if (this.freed) refuseFreed();
+    this.revoked?.();
     const where = index === undefined ? "" : ` on ${imageName(index)}`;
     return fail("NO_EPOCH", `no access epoch is open${where}: open one with ${this.openers}`);
   }

@@ -1,14 +1,15 @@
 import { imageName } from "../../transport/memory/image-names.js";
+import { layOut } from "../arrays/overlay.js";
 import type { Shape } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import type { SectionOf } from "../arrays/types.js";
 import { fail } from "../base/call.js";
+import { journal } from "../rma/abort.js";
 import type { NameOptions } from "../sync/team-object.js";
 import type { Group } from "../teams/group.js";
-import { checkMemory } from "./exposure.js";
-import { Listing, openListing, type ListedTarget, type Opener } from "./listing.js";
-import type { PartOptions } from "./options.js";
-import type { Part, WindowPart } from "./part.js";
+import { AttachedRegion, resolveRegion, type RegionPart, type RegionResolver } from "./attached-region.js";
+import { checkMemory, checkPartOptions, type PartOptions } from "./options.js";
+import type { WindowPart } from "./part.js";
 import { TeamWindow } from "./team-window.js";
 
 /** Of that many references, an image remembers where they lead. */
@@ -16,25 +17,25 @@ const REMEMBERED_PARTS = 4096;
 
 /** A window that starts empty. Each image attaches and detaches memory when it likes, and passes references on. */
 export class DynamicWindow extends TeamWindow {
-  private readonly attached = new Set<Listing>();
-  private readonly parts = new Map<bigint, Part<ListedTarget>>();
-  private readonly opener: Opener;
+  private readonly attached = new Set<AttachedRegion>();
+  private readonly parts = new Map<bigint, RegionPart>();
+  private readonly resolver: RegionResolver;
 
   /** @internal */
   constructor(group: Group, options?: NameOptions) {
     super(group, "dynamicWindow", options, true);
-    this.opener = {
+    this.resolver = {
       window: this.block.id,
       name: this.block.name,
       expected: "memory attached to this window",
       gone: "that memory has been detached",
       indexOf: (image) => group.indexOf(image),
-      guard: (index) => this.epoch.guard(index),
+      guard: (index) => this.epochs.access.guard(index),
     };
-    this.owned.push(
+    this.epochs.owned.push(
       group.adopt({
-        close: () => this.attached.forEach((listing) => listing.close()),
-        release: () => this.attached.forEach((listing) => listing.release()),
+        close: () => this.attached.forEach((region) => region.close()),
+        release: () => this.attached.forEach((region) => region.release()),
       }),
     );
   }
@@ -42,24 +43,22 @@ export class DynamicWindow extends TeamWindow {
   /** Returns a reference that fits a "u64" element. Memory that lies outside the runtime's gets a public copy. */
   attach(memory: ArrayBufferView, options?: PartOptions): bigint {
     this.begin("attach to");
-    const listing = new Listing(this.block.id, checkMemory(memory), options, 0);
-    this.attached.add(listing);
-    if (listing.exposure.mirror !== null) this.mirrors.add(listing.exposure.mirror);
-    return listing.ref;
+    const region = new AttachedRegion(this.block.id, checkMemory(memory), checkPartOptions(options), 0);
+    this.attached.add(region);
+    if (region.exposure.mirror !== null) this.epochs.mirrors.add(region.exposure.mirror);
+    journal?.made.set(region, () => this.remove(region));
+    return region.ref;
   }
 
   /** By the image that attached it, once the others are done with it. The memory then holds all that was put. */
   detach(ref: bigint): void {
     this.begin("detach from", arguments[1]);
-    const listing = Listing.own(ref);
-    if (listing === undefined || !this.attached.delete(listing)) {
-      const { index } = openListing(ref, this.opener).target;
+    const region = AttachedRegion.own(ref);
+    if (region === undefined || !this.attached.has(region)) {
+      const { index } = resolveRegion(ref, this.resolver).target;
       fail("INVALID_ARGUMENT", `${imageName(index)} attached that memory, so only it can detach it`, index);
     }
-    if (listing.exposure.mirror !== null) this.mirrors.delete(listing.exposure.mirror);
-    this.parts.delete(ref);
-    listing.close();
-    listing.release();
+    this.remove(region);
   }
 
   /** `image` is the one to lock or to start on. */
@@ -78,17 +77,25 @@ export class DynamicWindow extends TeamWindow {
   /** Items of attached memory, from `displacement` times its `dispUnit` on. Only using them needs an epoch. */
   on<E extends ItemType>(ref: bigint, type: E, displacement: number, shape: Shape): SectionOf<E> {
     this.begin("on of", arguments[4]);
-    return this.part(ref).section(type, displacement, shape);
+    const { target, measures } = this.part(ref);
+    return layOut(target, measures, type, displacement, shape) as SectionOf<E>;
   }
 
-  private part(ref: bigint): Part<ListedTarget> {
+  private remove(region: AttachedRegion): void {
+    if (region.exposure.mirror !== null) this.epochs.mirrors.delete(region.exposure.mirror);
+    this.attached.delete(region);
+    this.parts.delete(region.ref);
+    region.discard();
+  }
+
+  private part(ref: bigint): RegionPart {
     const { parts } = this;
     let part = parts.get(ref);
     if (part === undefined) {
       if (parts.size >= REMEMBERED_PARTS) parts.clear();
-      parts.set(ref, (part = openListing(ref, this.opener)));
+      parts.set(ref, (part = resolveRegion(ref, this.resolver)));
     }
-    part.target.record.check();
+    part.record.check();
     return part;
   }
 }

@@ -1,28 +1,31 @@
 // Windows that one image makes by itself, and that just the images that need them open.
 
 import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
+import { layOut } from "../arrays/overlay.js";
 import type { Shape } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import type { SectionOf } from "../arrays/types.js";
 import { begin, fail, hasCode } from "../base/call.js";
 import { Handle } from "../base/handle.js";
+import { journal } from "../rma/abort.js";
 import { beginGlobal, self } from "../rma/image.js";
 import { quiet } from "../rma/order.js";
 import { QueueLock } from "../sync/queue-lock.js";
-import { checkMemory, checkSize, type Backing } from "./exposure.js";
+import type { Backing, WindowModel } from "./exposure.js";
 import { failNesting, failUnopened, AccessEpoch, unlockEpoch } from "./access-epoch.js";
-import { Listing, openListing, RECORD_BYTES, type ListedTarget } from "./listing.js";
-import { Pass } from "./mirror.js";
+import { AttachedRegion, resolveRegion, RECORD_BYTES, type RegionPart } from "./attached-region.js";
+import { Pass, type Passes } from "./mirror.js";
 import {
   checkAsserts,
+  checkMemory,
   checkMode,
+  checkPartOptions,
+  checkSize,
   type Asserts,
   type LockMode,
   type PartOptions,
-  type Passes,
-  type WindowModel,
 } from "./options.js";
-import type { Part, WindowPart } from "./part.js";
+import type { WindowPart } from "./part.js";
 
 /** The windows on which this image has an epoch open. It can hold a lock just once, through whichever handle. */
 const locked = new Set<bigint>();
@@ -41,12 +44,12 @@ export class OpenedWindow extends Handle {
   /** @internal Of the epoch that is open. */
   protected passes: Passes | null = null;
   private readonly epoch = new AccessEpoch("lock");
-  private readonly part: Part<ListedTarget>;
+  private readonly part: RegionPart;
 
   /** @internal */
   constructor(ref: bigint) {
     super();
-    this.part = openListing(ref, {
+    this.part = resolveRegion(ref, {
       window: 0,
       name: "local window",
       expected: "a local window",
@@ -54,12 +57,12 @@ export class OpenedWindow extends Handle {
       indexOf: (image) => image,
       guard: (index) => this.epoch.guard(index),
     });
-    const { target, unified, coherent } = this.part;
+    const { target, record, unified, coherent } = this.part;
     this.ref = ref;
     this.image = target.image;
     this.model = unified ? "unified" : "separate";
     this.coherent = coherent;
-    this.queue = new QueueLock(target.record, RECORD_BYTES, { indexOf: (image) => image });
+    this.queue = new QueueLock(record, RECORD_BYTES, { indexOf: (image) => image });
   }
 
   query(): WindowPart {
@@ -70,7 +73,7 @@ export class OpenedWindow extends Handle {
   /** Items from `displacement` times the window's `dispUnit` on. Only using them needs an epoch. */
   on<E extends ItemType>(type: E, displacement: number, shape: Shape): SectionOf<E> {
     this.begin("on of", arguments[3]);
-    return this.part.section(type, displacement, shape);
+    return layOut(this.part.target, this.part.measures, type, displacement, shape) as SectionOf<E>;
   }
 
   /** Waits its turn, and opens an epoch. The default mode is exclusive. */
@@ -116,26 +119,26 @@ export class OpenedWindow extends Handle {
   /** @internal */
   protected begin(verb: string, extra?: unknown): void {
     begin(verb, this, extra);
-    this.part.target.record.check();
+    this.part.record.check();
   }
 
   /** @internal Only the owner has a private copy. */
   protected reconcile(pass: Pass): void {
-    if (pass !== Pass.None) Listing.own(this.ref)?.exposure.mirror?.run(pass);
+    if (pass !== Pass.None) AttachedRegion.own(this.ref)?.exposure.mirror?.run(pass);
   }
 }
 
 /** A window over some of this image's memory, made with no word to the others. They reach it through `ref`. */
 export class LocalWindow extends OpenedWindow {
   /** @internal */
-  constructor(private readonly listing: Listing) {
-    super(listing.ref);
+  constructor(private readonly region: AttachedRegion) {
+    super(region.ref);
   }
 
   /** For loads and stores; in the separate model, the private copy. */
   get local(): Uint8Array {
     this.begin("local of");
-    return this.listing.exposure.view();
+    return this.region.exposure.view();
   }
 
   /** Reconciles the private and public copies; in the unified model, orders this image's loads and stores. */
@@ -155,13 +158,13 @@ export class LocalWindow extends OpenedWindow {
       // A holder that has stopped makes no more transfers.
       if (!hasCode(error, "STOPPED_IMAGE")) throw error;
     }
-    this.listing.close();
+    this.region.close();
     this.queue.dismissWaiters();
-    this.listing.release();
+    this.region.release();
   }
 
   [Symbol.dispose](): void {
-    if (Listing.own(this.ref) === undefined) return;
+    if (AttachedRegion.own(this.ref) === undefined) return;
     if (this.passes !== null) this.unlock();
     this.free();
   }
@@ -186,5 +189,7 @@ export function openWindow(ref: bigint): OpenedWindow {
 }
 
 function makeWindow(backing: Backing, options: PartOptions | undefined): LocalWindow {
-  return new LocalWindow(new Listing(0, backing, options, lockBytes(self.images)));
+  const region = new AttachedRegion(0, backing, checkPartOptions(options), lockBytes(self.images));
+  journal?.made.set(region, () => region.discard());
+  return new LocalWindow(region);
 }

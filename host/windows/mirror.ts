@@ -14,6 +14,17 @@ export const enum Pass {
   Both,
 }
 
+/** What an epoch does to the copies of a separate window, at each end. */
+export interface Passes {
+  readonly opening: Pass;
+  readonly closing: Pass;
+}
+
+/** For an epoch in which the image loads and stores its own part, only loads it, or does neither. */
+export const READ_WRITE: Passes = { opening: Pass.Both, closing: Pass.Publish };
+export const READ_ONLY: Passes = { opening: Pass.Both, closing: Pass.None };
+export const HANDS_OFF: Passes = { opening: Pass.None, closing: Pass.None };
+
 const latest = new Views(new ArrayBuffer(8));
 
 /**
@@ -24,6 +35,8 @@ export class Mirror {
   /** Whole 64-bit words. */
   private readonly twin: Views;
   private readonly length: number;
+  /** Set once the private copy, a view of a block of the heap, has been freed. */
+  freed = false;
 
   /** `shared` is a block of this image's heap, so it is aligned and padded to such words. */
   constructor(
@@ -36,13 +49,14 @@ export class Mirror {
     copyBytes(shared, 0, this.twin.bytes, 0, own.length);
   }
 
-  /** False once the program has transferred or shrunk the private copy's buffer. */
+  /** False once the program has freed, transferred or shrunk the private copy. */
   get intact(): boolean {
-    return this.own.length === this.length;
+    return !this.freed && this.own.length === this.length;
   }
 
   run(pass: Pass): void {
-    if (!this.intact) fail("USE_AFTER_FREE", "the buffer under the window has been transferred or has shrunk");
+    if (!this.intact)
+      fail("USE_AFTER_FREE", "the memory under the window has been freed or transferred, or has shrunk");
     if (this.length === 0) return;
     // A store that has reached the twin, and not the public copy, would be lost.
     protect(() => this.compare(pass));

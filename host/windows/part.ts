@@ -1,10 +1,7 @@
 import { Status } from "../../transport/shm/control.js";
-import type { Shape } from "../base/elements.js";
-import type { ItemType } from "../datatypes/basic.js";
-import { layOut, type Measures } from "../arrays/overlay.js";
-import type { SectionOf } from "../arrays/types.js";
+import { type Measures } from "../arrays/overlay.js";
 import { self } from "../rma/image.js";
-import type { Target } from "../rma/target.js";
+import { Target, type Guard } from "../rma/target.js";
 
 /** What `query` says of one image's part. */
 export interface WindowPart {
@@ -15,12 +12,34 @@ export interface WindowPart {
   memory: Uint8Array | null;
 }
 
+/** Needs an epoch, like any part's target, and also that the owner still has the memory. */
+export class RevocableTarget extends Target {
+  /** `data` is the part's segment, guarded by its owner's table where that is in reach. */
+  constructor(
+    private readonly data: Target,
+    bytes: number,
+    epoch: Guard,
+    index: number,
+  ) {
+    super(data.segment, -1, bytes, epoch, index, data.name);
+  }
+
+  override get usable(): boolean {
+    return super.usable && this.data.usable;
+  }
+
+  protected override refuse(): never {
+    this.data.check();
+    return super.refuse();
+  }
+}
+
 /** One image's part of a window, as this image reaches it. */
-export class Part<Kind extends Target = Target> {
+export class Part {
   /** `own` is the program's memory, if the part is this image's. */
   constructor(
-    readonly target: Kind,
-    private readonly measures: Measures,
+    readonly target: Target,
+    readonly measures: Measures,
     readonly unified: boolean,
     private readonly own: Uint8Array | null,
   ) {}
@@ -39,9 +58,5 @@ export class Part<Kind extends Target = Target> {
     }
     self.observer?.unseen?.("another image's memory from `query`");
     return { size, dispUnit, memory: new Uint8Array(self.process.memory(image).buffer, segment.address + skew, size) };
-  }
-
-  section<E extends ItemType>(type: E, displacement: number, shape: Shape): SectionOf<E> {
-    return layOut(this.target, this.measures, type, displacement, shape) as SectionOf<E>;
   }
 }

@@ -4,25 +4,40 @@ import { OpCode } from "../../transport/memory/types.js";
 import { reduceNumber } from "../collectives/reduce.js";
 import { Signature } from "../collectives/signature.js";
 import type { Measures } from "../arrays/overlay.js";
-import { checkName, checkOptions } from "../base/arguments.js";
+import { fail } from "../base/call.js";
 import { failShortage } from "../teams/symmetric.js";
 import type { Group } from "../teams/group.js";
-import { Exposure, isInHeap, sizeOf, type Backing } from "./exposure.js";
-import { checkDispUnit, checkFlag, checkModel, type WindowModel, type WindowOptions } from "./options.js";
+import {
+  Exposure,
+  isReachable,
+  refuseUnified,
+  sizeOf,
+  type Backing,
+  type PartRequest,
+  type WindowModel,
+} from "./exposure.js";
 
-export interface Survey {
-  readonly model: WindowModel;
+export interface WindowRequest extends PartRequest {
+  /** Promises that all images give the same. */
+  readonly sameSize: boolean;
+  readonly sameDispUnit: boolean;
   readonly name: string | undefined;
+}
+
+export interface WindowPlan {
+  readonly model: WindowModel;
   readonly exposure: Exposure;
   /** By index; or just one, if all are alike. */
   readonly measures: readonly Measures[];
 }
 
 const enum Vote {
-  InHeap = 1,
-  Separate = 2,
-  NoRoom = 4,
-  Skewed = 8,
+  Reachable = 1,
+  Unreachable = 2,
+  RequiresUnified = 4,
+  RequiresSeparate = 8,
+  NoRoom = 16,
+  Skewed = 32,
 }
 
 const ROOM = new Signature("the allocation of a window");
@@ -33,23 +48,16 @@ export function survey<Made>(
   group: Group,
   call: string,
   backing: Backing,
-  options: WindowOptions | undefined,
-  make: (found: Survey) => Made,
+  { dispUnit, required, sameSize, sameDispUnit }: WindowRequest,
+  make: (plan: WindowPlan) => Made,
 ): Made {
-  const given = checkOptions(options, ["dispUnit", "sameSize", "sameDispUnit", "required", "name"]);
   const size = sizeOf(backing);
-  const dispUnit = checkDispUnit(given.dispUnit);
-  const name = checkName(given.name);
-  const sameSize = checkFlag(given.sameSize, "sameSize");
-  const sameDispUnit = checkFlag(given.sameDispUnit, "sameDispUnit");
-  const wish = checkModel(given.required) === "separate" ? Vote.Separate : 0;
-
+  const demand = required === "unified" ? Vote.RequiresUnified : required === "separate" ? Vote.RequiresSeparate : 0;
   // A promise goes into the signature, which checks it at no cost.
   const promises = (sameSize ? ` of ${size} bytes each` : "") + (sameDispUnit ? ` with dispUnit ${dispUnit}` : "");
   // An image that exposes nothing has no reason to deny the others the unified model.
-  const location = isInHeap(backing) ? Vote.InHeap : size > 0 ? Vote.Separate : 0;
-  const wishes = reduceNumber(group.exchange, OpCode.Or, wish | location, new Signature(call + promises));
-  const model = wishes === Vote.InHeap ? "unified" : "separate";
+  const location = isReachable(backing) ? Vote.Reachable : size > 0 ? Vote.Unreachable : 0;
+  const model = chooseModel(reduceNumber(group.exchange, OpCode.Or, demand | location, new Signature(call + promises)));
 
   const exposure = Exposure.of(backing, model);
   try {
@@ -58,11 +66,18 @@ export function survey<Made>(
     if (exposure === null || (votes & Vote.NoRoom) !== 0) failShortage(group, size, exposure === null);
     const own = { size, dispUnit, skew: exposure.skew };
     const measures = sameSize && sameDispUnit && votes === 0 ? [own] : exchangeMeasures(group, own);
-    return make({ model, name, exposure, measures });
+    return make({ model, exposure, measures });
   } catch (error) {
     exposure?.release();
     throw error;
   }
+}
+
+/** Every image has the same votes, so all throw or none does. */
+function chooseModel(votes: number): WindowModel {
+  if ((votes & Vote.RequiresUnified) === 0) return votes === Vote.Reachable ? "unified" : "separate";
+  if (votes & Vote.RequiresSeparate) fail("COLLECTIVE_MISMATCH", "the images require different models");
+  return votes & Vote.Unreachable ? refuseUnified("the memory that some image gave") : "unified";
 }
 
 function exchangeMeasures(group: Group, own: Measures): Measures[] {

@@ -67,6 +67,14 @@ export class LocalProcess {
     return undefined;
   }
 
+  /** The image in reach whose memory `view` shows, or -1. */
+  imageHolding({ buffer, byteOffset }: ArrayBufferView): number {
+    const { slots, memories, geometry } = this.processMemory;
+    const memory = memories.findIndex((entry) => entry.memory.buffer === buffer);
+    if (memory < 0) return -1;
+    return slots.findIndex((slot) => slot?.memory === memory && byteOffset < slot.base + geometry.slotBytes);
+  }
+
   /** The address of the locks that make accumulates and atomics on `image` atomic with each other. */
   stripeLocks(image: number): number {
     return this.slot(image).base + this.processMemory.geometry.stripeLocks;

@@ -182,3 +182,35 @@ test("random datatypes move just the bytes of their type maps", { max: 3 }, (tea
   win.unlockAll();
   win.free();
 });
+
+test("an overlay of `local` is as atomic as the coarray", { max: 7 }, (team, api) => {
+  const a = team.allocate("i32", 2048);
+  const through = team.image === 0 ? api.overlay(a.local.subarray(1), "i32", 0, 2047) : a.on(0).section([1, 2048]);
+  for (let k = 0; k < 300; k++) through.accumulate("sum", 1);
+  through.getAccumulate("sum", 1);
+  through.atomic(7).add(1);
+  team.sync();
+  const expected = range(2048, (k) => (k === 0 ? 0 : team.size * (k === 8 ? 302 : 301)));
+  equal(a.on(0).get(), expected);
+  throws("INVALID_ARGUMENT", () =>
+    api.overlay(new Uint8Array(a.local.buffer, a.local.byteOffset + 2, 8), "i32", 0, 1).atomic(0),
+  );
+  a.free();
+});
+
+test("an overlay of `local` ends with its array, whatever its size", (team, api) => {
+  for (const length of [1, 8, 9, 15, 16, 17, 1000, 2 ** 14 + 1, 2 ** 20 - 1]) {
+    const [before, a, after] = [3, length, 5].map((n) => api.allocateLocal("f64", n));
+    const view = a.local;
+    const ends = [0, length - 1].map((k) => api.overlay(view.subarray(k), "f64", 0, 1));
+    before.free();
+    after.free();
+    for (const end of ends) end.put(7);
+    a.free();
+    throws("USE_AFTER_FREE", () => api.overlay(view, "f64", 0, 1));
+    const next = api.allocateLocal("f64", length + 8);
+    for (const end of ends) throws("USE_AFTER_FREE", () => end.put(9));
+    for (const end of ends) throws("USE_AFTER_FREE", () => next.section([0, 1]).put(end));
+    next.free();
+  }
+});

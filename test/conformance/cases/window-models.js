@@ -66,7 +66,7 @@ test(
   },
 );
 
-test("the model that is provided", (team) => {
+test("the model that is provided", (team, api) => {
   const a = team.allocate("f64", 4),
     plain = new Float64Array(4),
     first = team.image === 0;
@@ -74,7 +74,21 @@ test("the model that is provided", (team) => {
     win.free();
     return win.model;
   };
-  equal(model(team.createWindow(plain, { required: "unified" })), "separate");
+  const unified = { required: "unified" };
+  equal(model(team.createWindow(plain)), "separate");
+  equal(model(team.createWindow(a.local, unified)), "unified");
+  equal(model(team.createWindow(new Uint8Array(0), unified)), "unified");
+  throws("INVALID_ARGUMENT", () => team.createWindow(plain, unified), /unified model is required/);
+  throws("INVALID_ARGUMENT", () =>
+    team.createWindow(first ? plain : a.local, team.image === team.size - 1 ? unified : {}),
+  );
+  throws("INVALID_ARGUMENT", () => api.createLocalWindow(plain, unified), /unified model is required/);
+  const dynamic = team.dynamicWindow();
+  throws("INVALID_ARGUMENT", () => dynamic.attach(plain, unified), /unified model is required/);
+  dynamic.free();
+  if (team.size > 1) {
+    throws("COLLECTIVE_MISMATCH", () => team.allocateWindow(8, first ? unified : { required: "separate" }));
+  }
   equal(model(team.createWindow(a.local)), "unified");
   equal(model(team.createWindow(a.local, { required: "separate" })), "separate");
   equal(model(team.allocateWindow(8, { required: "separate" })), "separate");
@@ -224,4 +238,64 @@ test("the end of run frees a window, and refreshes it", (team) => {
   for (const call of ["fence", "sync", "free", "lockAll", "flush"]) throws("USE_AFTER_FREE", () => win[call]());
   throws("USE_AFTER_FREE", () => win.on(0, "u8", 0, 1));
   throws("USE_AFTER_FREE", () => win.local);
+});
+
+for (const required of ["unified", "separate"]) {
+  test(`a ${required} window over an array that is freed leaves the next array alone`, (team, api) => {
+    const { right } = ring(team);
+    const makers = {
+      coarray: () => team.allocate("f64", 4),
+      "local array": () => api.allocateLocal("f64", 4),
+      "distributed array": () => team.distribute("f64", 4 * team.size),
+      window: () => team.allocateWindow(32),
+    };
+    for (const [kind, make] of Object.entries(makers)) {
+      const first = make();
+      const stale = first.local;
+      const win = team.createWindow(stale.subarray(0), { required });
+      win.fence();
+      const kept = win.on(right, "f64", 0, 1);
+      kept.set(0, 1);
+      team.sync();
+      first.free();
+      throws("USE_AFTER_FREE", () => api.createLocalWindow(stale), /has been freed/);
+      const next = make();
+      team.sync();
+      throws("USE_AFTER_FREE", () => win.local);
+      throws("USE_AFTER_FREE", () => win.on(right, "f64", 0, 1));
+      throws("USE_AFTER_FREE", () => (required === "unified" ? kept.set(0, 99) : win.sync()));
+      win.free();
+      ok(
+        next.local.every((value) => value === 0),
+        kind,
+      );
+      next.free();
+    }
+  });
+}
+
+test("another image cannot put through a window into memory that its owner has freed", { min: 2 }, (team, api) => {
+  const first = team.image === 0;
+  const a = api.allocateLocal("f64", 4);
+  const [win, dynamic, local] = [team.createWindow(a.local), team.dynamicWindow(), api.createLocalWindow(a.local)];
+  const [attached, ref] = team.broadcast([dynamic.attach(a.local), local.ref], 0);
+  const opened = api.openWindow(ref);
+  const sections = [win.on(0, "f64", 0, 1), dynamic.on(attached, "f64", 0, 1), opened.on("f64", 0, 1)];
+  win.fence();
+  dynamic.fence();
+  if (first) a.free();
+  const next = api.allocateLocal("f64", 4);
+  team.sync();
+  if (team.image === 1) {
+    opened.lock();
+    for (const section of sections) {
+      throws("USE_AFTER_FREE", () => section.get());
+      throws("USE_AFTER_FREE", () => (section.put(99), api.flush()));
+    }
+    opened.unlock();
+  }
+  team.sync();
+  equal(next.local, [0, 0, 0, 0]);
+  if (first) dynamic.detach(attached);
+  for (const made of [win, dynamic, local, next, ...(first ? [] : [a])]) made.free();
 });

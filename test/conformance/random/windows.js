@@ -183,7 +183,8 @@ export function windowEpochs(plan) {
   const window = new WindowModel(plan, dice.pick(plan.teams));
   const { team, type, parts } = window;
   const origin = dice.pick(["allocated", "ordinary memory", "ordinary memory", "the runtime's memory"]);
-  const required = origin === "allocated" ? undefined : dice.pick([undefined, "separate", "unified"]);
+  const possible = origin === "ordinary memory" ? undefined : "unified";
+  const required = origin === "allocated" ? undefined : dice.pick([undefined, "separate", possible]);
   const initial = parts.map(({ values }) => values.slice());
   let backing;
   plan.collective(team, `${window.name} of ${type} in ${origin}, required ${required}`, (real) => {

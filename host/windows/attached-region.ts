@@ -1,27 +1,35 @@
 // Parts that are named by a reference: those of dynamic and of local windows. The reference leads to a short record
 // on the owner, which says where the part lies. Other images read it once.
 
-import { checkOptions } from "../base/arguments.js";
 import { show } from "../base/phrases.js";
 import { fail, hasCode } from "../base/call.js";
+import { journal } from "../rma/abort.js";
 import { self } from "../rma/image.js";
 import type { Segment } from "../rma/heap.js";
 import { decodeReference, encodeReference, reach, readHeader } from "../rma/reference.js";
-import { Target, type Guard } from "../rma/target.js";
-import { Exposure, isInHeap, sizeOf, type Backing } from "./exposure.js";
-import { checkDispUnit, checkModel, type PartOptions, type WindowModel } from "./options.js";
-import { Part } from "./part.js";
+import type { Guard, Target } from "../rma/target.js";
+import {
+  Exposure,
+  isReachable,
+  refuseRevoked,
+  refuseUnified,
+  sizeOf,
+  type Backing,
+  type PartRequest,
+  type WindowModel,
+} from "./exposure.js";
+import { Part, RevocableTarget } from "./part.js";
 
-/** The doubles of a record: those that `Listing` writes, and `openListing` reads. */
+/** The doubles of a record: those that `AttachedRegion` writes, and `resolveRegion` reads. */
 const FIELDS = 8;
 export const RECORD_BYTES = FIELDS * 8;
 /** So that a reference to something else is not taken for a part. */
 const MARK = 0x77696e646f77;
 
-const listings = new Map<bigint, Listing>();
+const regions = new Map<bigint, AttachedRegion>();
 
-/** The owner's side. */
-export class Listing {
+/** Memory that this image has attached to a dynamic window, or has made a local window of. */
+export class AttachedRegion {
   readonly ref: bigint;
   readonly model: WindowModel;
   readonly exposure: Exposure;
@@ -32,13 +40,13 @@ export class Listing {
   constructor(
     readonly window: number,
     backing: Backing,
-    options: PartOptions | undefined,
+    { dispUnit, required }: PartRequest,
     spare: number,
   ) {
     const { heap } = self;
-    const { dispUnit, required } = checkOptions(options, ["dispUnit", "required"]);
-    const unit = checkDispUnit(dispUnit);
-    this.model = checkModel(required) === "unified" && isInHeap(backing) ? "unified" : "separate";
+    const reachable = isReachable(backing);
+    if (required === "unified" && !reachable && sizeOf(backing) > 0) refuseUnified("that memory");
+    this.model = required ?? (reachable ? "unified" : "separate");
     const exposure = Exposure.of(backing, this.model);
     const record = exposure && heap.allocateLocal(RECORD_BYTES + spare);
     const data = exposure && record && heap.expose(exposure.address, exposure.skew + exposure.size);
@@ -49,28 +57,36 @@ export class Listing {
       fail("OUT_OF_MEMORY", cause);
     }
     const unified = Number(this.model === "unified");
-    const values = [MARK, window, data.slot, data.generation, exposure.size, unit, exposure.skew, unified];
+    const values = [MARK, window, data.slot, data.generation, exposure.size, dispUnit, exposure.skew, unified];
     new Float64Array(self.memory.buffer, record.address, FIELDS).set(values);
     exposure.label(data, window === 0 ? "local window" : "attached memory");
+    exposure.onRevoke = () => heap.table.close(data.slot);
     this.ref = encodeReference(record);
     this.exposure = exposure;
     this.record = record;
     this.data = data;
-    listings.set(this.ref, this);
+    regions.set(this.ref, this);
   }
 
-  static own(ref: bigint): Listing | undefined {
-    return listings.get(ref);
+  static own(ref: bigint): AttachedRegion | undefined {
+    return regions.get(ref);
+  }
+
+  /** With no word to the images that may be using it. */
+  discard(): void {
+    this.close();
+    this.release();
   }
 
   close(): void {
-    listings.delete(this.ref);
+    regions.delete(this.ref);
     self.heap.table.close(this.record.slot);
     self.heap.table.close(this.data.slot);
     this.exposure.close();
   }
 
   release(): void {
+    journal?.made.delete(this);
     self.heap.withdraw(this.data);
     self.heap.release(this.record);
     this.exposure.release();
@@ -78,8 +94,8 @@ export class Listing {
 }
 
 /** How one kind of window opens a reference. */
-export interface Opener {
-  /** The id that the listing must have. */
+export interface RegionResolver {
+  /** The id that the region must have. */
   readonly window: number;
   readonly name: string;
   /** What a reference must be, as in "a local window". */
@@ -91,48 +107,37 @@ export interface Opener {
   guard(index: number): Guard;
 }
 
-/** Needs an epoch, like any part's target, and also that its owner has not withdrawn it. */
-export class ListedTarget extends Target {
-  /** `record` is the segment that the reference names. It lives just as long as the part. */
+/** An attached region, as any image reaches it. */
+export class RegionPart extends Part {
+  /** `record` is the segment that the reference names. It lives until the region is detached. */
   constructor(
-    data: Target,
-    bytes: number,
     readonly record: Target,
-    private readonly opener: Opener,
-    index: number,
+    ...part: ConstructorParameters<typeof Part>
   ) {
-    super(data.segment, -1, bytes, opener.guard(index), index, opener.name);
-  }
-
-  override get usable(): boolean {
-    return super.usable && this.record.usable;
-  }
-
-  protected override refuse(): never {
-    this.record.check();
-    return super.refuse();
+    super(...part);
   }
 }
 
-export function openListing(ref: unknown, opener: Opener): Part<ListedTarget> {
+export function resolveRegion(ref: unknown, resolver: RegionResolver): RegionPart {
   const reference = decodeReference(ref);
-  const index = opener.indexOf(reference.image);
-  const refuse = (): never => fail("INVALID_ARGUMENT", `${show(ref)} is not the reference of ${opener.expected}`);
+  const index = resolver.indexOf(reference.image);
+  const refuse = (): never => fail("INVALID_ARGUMENT", `${show(ref)} is not the reference of ${resolver.expected}`);
   if (index < 0) refuse();
-  return explainStale(opener, () => {
-    const record = reach(reference, opener.name, () => fail("USE_AFTER_FREE", opener.gone, reference.image));
+  return explainStale(resolver, () => {
+    const record = reach(reference, resolver.name, () => fail("USE_AFTER_FREE", resolver.gone, reference.image));
     const [mark, window, slot, generation, size, dispUnit, skew, unified] = new Float64Array(
       readHeader(record, RECORD_BYTES),
     );
-    if (mark !== MARK || window !== opener.window) refuse();
-    const data = reach({ image: reference.image, slot, generation }, opener.name);
-    const target = new ListedTarget(data, skew + size, record, opener, index);
-    const own = listings.get(ref as bigint)?.exposure.local ?? null;
-    return new Part(target, { size, dispUnit, skew }, unified === 1, own);
+    if (mark !== MARK || window !== resolver.window) refuse();
+    const refuseData = (): never => (record.check(), refuseRevoked());
+    const data = reach({ image: reference.image, slot, generation }, resolver.name, refuseData);
+    const target = new RevocableTarget(data, skew + size, resolver.guard(index), index);
+    const own = regions.get(ref as bigint)?.exposure.local ?? null;
+    return new RegionPart(record, target, { size, dispUnit, skew }, unified === 1, own);
   });
 }
 
-function explainStale<V>({ gone }: Opener, action: () => V): V {
+function explainStale<V>({ gone }: RegionResolver, action: () => V): V {
   try {
     return action();
   } catch (error) {
