@@ -67,6 +67,11 @@ export class Target {
     return this.segment;
   }
 
+  /** Follows a read that may have been long. The memory of an image that fails meanwhile can turn to zeros. */
+  confirmRead(): void {
+    if (this.status[this.image] === Status.Failed && this.segment.memory !== null) failEnded(this.image, this.index);
+  }
+
   protected refuse(): never {
     if (this.words[this.at] !== this.value) this.guard.refuse();
     if (this.status[this.image] === Status.Failed) failEnded(this.image, this.index);

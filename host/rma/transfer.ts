@@ -47,18 +47,22 @@ export function putFrom(target: Target, layout: Layout, source: Remote, op: OpCo
   if (buffer === null) return relay(target, layout, source, op, notify);
   source.target.check();
   put(target, layout, buffer, op, notify);
+  source.target.confirmRead();
 }
 
 /** Fills `into`, from element `first` of the layout on. */
 export function get(target: Target, layout: Layout, into: LocalBuffer, first = 0): void {
   const segment = target.access(layout.low, layout.high);
   if (layout.length > 0) protect(() => segment.get(layout, first, into));
+  target.confirmRead();
 }
 
 /** The request alone reports a fault that the get meets. */
 export function startGet(target: Target, layout: Layout, into: LocalBuffer): Request {
   const segment = target.access(layout.low, layout.high);
-  return protect(() => (layout.length > 0 ? segment.startGet(layout, 0, into) : COMPLETED));
+  const request = layout.length > 0 ? protect(() => segment.startGet(layout, 0, into)) : COMPLETED;
+  target.confirmRead();
+  return request;
 }
 
 /** Has all the gets under way at once. None is left so, even if one fails. */
@@ -96,6 +100,7 @@ export function getAccumulate(
   const operand = segment.memory === null && op !== OpCode.Keep ? copyOf(source) : source;
   fence(target.image);
   if (layout.length > 0) protect(() => segment.accumulate(op, layout, 0, operand, into));
+  target.confirmRead();
   notify?.post();
 }
 
@@ -118,6 +123,7 @@ export function getBytes(target: Target, offset: number, to: number, bytes: numb
   const { memory, address } = target.access(offset, offset + bytes);
   if (memory !== null) moveBlock(self.memory, to, memory, address + offset, bytes);
   else return (start ? startGet : get)(target, block(offset, offset, bytes), ownBlock(offset, to, bytes)) ?? null;
+  target.confirmRead();
   return null;
 }
 

@@ -19,6 +19,8 @@ export const LINE = 16;
 const enum Doorbell {
   Rings,
   Asleep,
+  /** Of a process's first image: how many lost processes its process has stopped reading. */
+  LossesSettled = 2 * LINE - 1,
 }
 export const DOORBELL_BYTES = 2 * LINE * 4;
 
@@ -133,6 +135,15 @@ export class Control {
   /** It may return early. */
   sleep(image: number, bell: number, milliseconds: number): void {
     this.futex.wait(this.doorbells[image]!, Doorbell.Rings, bell, milliseconds);
+  }
+
+  /** Of the process whose first image is `first`, which must be in reach. */
+  lossesSettled(first: number): number {
+    return Atomics.load(this.doorbells[first]!, Doorbell.LossesSettled);
+  }
+
+  settleLoss(): void {
+    Atomics.add(this.doorbells[this.first]!, Doorbell.LossesSettled, 1);
   }
 
   /** Asks `image` to look at its condition again and, if it must still wait, to say what for. */

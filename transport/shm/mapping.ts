@@ -31,4 +31,6 @@ export interface MappedCalls extends Futex {
   kill(process: ProcessId): void;
   /** Zeroes mapped pages by giving them back, and returns true; unless all are in RAM, where stores are quicker. */
   discard(pages: Uint8Array): boolean;
+  /** Gives mapped pages back. Every process then reads them as zeros. */
+  remove(pages: Uint8Array): void;
 }

@@ -39,6 +39,7 @@ export function linuxCalls(syscalls: Syscalls = bindSyscalls()): MappedCalls {
       if (syscalls.residency(pages, resident) && resident.every((page) => page & 1)) return false;
       return syscalls.remove(pages);
     },
+    remove: syscalls.remove,
   };
 }
 
