@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import type { Membership } from "../job/membership.js";
 import type { Plan } from "../job/messages.js";
+import { resolutionFlags } from "./flags.js";
 import { ownFile } from "./installation.js";
 import type { Listener } from "./listener.js";
 import { checkRuntime } from "./runtime.js";
@@ -23,8 +24,9 @@ export function startChildren(job: Membership, plan: Plan<NodeSpec>, listener: L
   checkRuntime(plan);
   const { address, secret, network } = listener;
   const script = fileURLToPath(ownFile("child.js"));
+  const flags = [...process.execArgv.filter((flag) => ENGINE_FLAG.test(flag)), ...resolutionFlags()];
   for (let rank = first; rank < end; rank++) {
-    const child = spawn(process.execPath, [...process.execArgv.filter((flag) => ENGINE_FLAG.test(flag)), script], {
+    const child = spawn(process.execPath, [...flags, script], {
       stdio: [rank === 0 && plan.spec.input ? "inherit" : "ignore", "inherit", "inherit", "ipc"],
     });
     const ended = new Promise<string>((resolve) => {

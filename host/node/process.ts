@@ -8,6 +8,7 @@ import type { Watching } from "../job/orders.js";
 import { Process, type Program } from "../job/process.js";
 import { crashed, type ImageWorker } from "../job/progress-thread.js";
 import { usableCores } from "./cores.js";
+import { loaderFlags } from "./flags.js";
 import { isCompiled } from "./program.js";
 import { readText } from "./resolve.js";
 import { RUNTIME } from "./runtime.js";
@@ -17,8 +18,6 @@ import { createYielder, exitAtOnce } from "./wasi.js";
 
 /** A thread that is inside a system call cannot be ended, and is left behind after this long. */
 const TERMINATE_MS = 400;
-/** What the image's loader needs. */
-const FLAGS = ["--experimental-vm-modules", "--experimental-import-meta-resolve"];
 const OUT_OF_MEMORY = "out of JavaScript memory: raise the limit with NODE_OPTIONS=--max-old-space-size=MEGABYTES";
 
 const live = new Set<Worker>();
@@ -67,7 +66,7 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
     } satisfies NodeStart,
     transferList: [port2],
     env: { ...process.env, ...start.spec.env },
-    execArgv: profiles === undefined ? FLAGS : [...FLAGS, ...profile],
+    execArgv: [...loaderFlags(), ...(profiles === undefined ? [] : profile)],
   });
   live.add(worker);
   const receive = (message: FromImage | TransformRequest): void => {
