@@ -1,4 +1,4 @@
-import { countImagesFrom } from "../base/call.js";
+import { countImagesFrom } from "../../transport/memory/image-names.js";
 import { stop } from "../teams/endings.js";
 import type { ImageHost } from "../rma/host.js";
 import { self } from "../rma/image.js";
