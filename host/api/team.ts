@@ -26,8 +26,7 @@ import type { NameOptions } from "../sync/team-object.js";
 import { freeGroup, split } from "../teams/form.js";
 import type { Group, TeamRef } from "../teams/group.js";
 import { DynamicWindow } from "../windows/dynamic-window.js";
-import { checkMemory, checkSize } from "../windows/exposure.js";
-import type { WindowOptions } from "../windows/options.js";
+import { checkMemory, checkSize, type WindowOptions } from "../windows/options.js";
 import { CoWindow } from "../windows/window.js";
 import { allToAll, broadcast, reduce, scan } from "./collectives.js";
 
