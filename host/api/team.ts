@@ -16,7 +16,7 @@ import type { Value } from "../datatypes/values.js";
 import { DistributedArray as AnyDistributedArray } from "../distributed/array.js";
 import { Storage } from "../distributed/storage.js";
 import type { DistributedArray, DistributeOptions } from "../distributed/types.js";
-import { learnStatus, self } from "../rma/image.js";
+import { learnStatus, noticeStatus, self } from "../rma/image.js";
 import { Channel } from "../sync/channel.js";
 import { CoEvent } from "../sync/event.js";
 import { CoLock, criticalLock } from "../sync/lock.js";
@@ -246,7 +246,7 @@ export class Team extends Handle implements TeamRef {
 
   /** What this image knows of another, so far. */
   status(image: number): "running" | "stopped" | "failed" {
-    return STATUS_NAMES[learnStatus(this.begin("status in", arguments[1]).member(image))];
+    return STATUS_NAMES[noticeStatus(this.begin("status in", arguments[1]).member(image))];
   }
 
   failedImages(): number[] {
@@ -275,5 +275,6 @@ export class Team extends Handle implements TeamRef {
 }
 
 function withStatus({ images }: Group, status: Status): number[] {
-  return [...images.keys()].filter((index) => learnStatus(images[index]) === status);
+  const look = status === Status.Failed ? noticeStatus : learnStatus;
+  return [...images.keys()].filter((index) => look(images[index]) === status);
 }
