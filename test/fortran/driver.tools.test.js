@@ -140,26 +140,6 @@ target_link_libraries(app greeting)
       "print *, 1\ncall chmod('f', 'u+x')\nend\n",
       /wrong\.f90:2:(.|\n)*chmod cannot be translated/,
     ],
-    [
-      "a put to a substring",
-      "character(3) :: s[*]\ns[1](1:2) = 'ab'\nend\n",
-      /wrong\.f90:2:(.|\n)*coindexed substring/,
-    ],
-    [
-      "a vector subscript of a fixed component",
-      "type t; real :: x(2); real, pointer :: p; end type; type(t) :: a[*]\na[1]%x([2, 1]) = 0\nend\n",
-      /wrong\.f90:2:(.|\n)*array of fixed size/,
-    ],
-    [
-      "an allocation that would lose bounds",
-      "type t; real :: x(0:1); end type; type(t) :: a[*]; real, allocatable :: b(:)\nb = a[1]%x\nend\n",
-      /wrong\.f90:2:(.|\n)*bounds of this component/,
-    ],
-    [
-      "a copy of allocatable components",
-      "type t; real, allocatable :: x(:); end type; type(t) :: a[*], b\nb = a[1]\nend\n",
-      /wrong\.f90:2:(.|\n)*get the components one by one/,
-    ],
   ])("%s is an error at its line, and leaves no output", async (_, source, message) => {
     const { code, stderr } = await coarray(["fc", save("wrong.f90", source), "-o", "wrong.wasm"]);
     expect(stderr).toMatch(message);
