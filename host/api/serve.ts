@@ -4,7 +4,7 @@ import { checkFunction } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
 import { Signature } from "../collectives/signature.js";
-import type { Caller } from "../rma/host.js";
+import type { JobCaller } from "../rma/caller.js";
 import { beginGlobal, self } from "../rma/image.js";
 import { world } from "../teams/world.js";
 import { beginCall, endServing, recoverFromAbort } from "./call-epoch.js";
@@ -51,7 +51,7 @@ export async function serve<Input = unknown>(handler: (input: Input) => unknown)
 }
 
 /** Other handlers may still send to this image, or wait for it in vain. The next call often comes first, and saves a wake-up. */
-function awaitOthers(caller: Caller): void {
+function awaitOthers(caller: JobCaller): void {
   const { exchange } = world;
   let patient = exchange.shared;
   const linger = (): void => {

@@ -1,7 +1,8 @@
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import { begin } from "../base/call.js";
 import { serialize } from "../base/serialize.js";
-import type { Caller, Ending, ImageHost } from "../rma/host.js";
+import type { JobCaller } from "../rma/caller.js";
+import type { Ending, ImageHost } from "../rma/host.js";
 import { beforeExit, self } from "../rma/image.js";
 import { createObserver, type ImageReport } from "../tools/observers.js";
 import type { Exit, ImageStart, Stream } from "./messages.js";
@@ -125,7 +126,7 @@ export class ImageSide implements ImageHost {
   }
 }
 
-function callerOf(orders: OrderReader, platform: WorkerPlatform): Caller {
+function callerOf(orders: OrderReader, platform: WorkerPlatform): JobCaller {
   return {
     next: () => orders.next(self.control),
     linger: () => orders.linger(),

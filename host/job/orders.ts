@@ -4,7 +4,7 @@
 import { briefCopy } from "../../transport/copy/slab.js";
 import type { Control } from "../../transport/shm/control.js";
 import type { Yielder } from "../../transport/shm/yielder.js";
-import type { ImageOrder } from "../rma/host.js";
+import type { ImageOrder } from "../rma/caller.js";
 import { MessageQueue } from "./message-queue.js";
 import type { FromImage, Order, Parcel } from "./messages.js";
 import { InputStage, trimmed, unwrap } from "./parcels.js";

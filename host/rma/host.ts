@@ -6,6 +6,7 @@ import type { Wire } from "../../transport/shm/remote-segment.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { Yielder } from "../../transport/shm/yielder.js";
 import type { TypeCode } from "../../transport/memory/types.js";
+import type { JobCaller } from "./caller.js";
 import type { Observer } from "./observer.js";
 
 /** The mailbox tag on which a decision reaches an image, from FROM_JOB, encoded by `serialize`. */
@@ -21,22 +22,6 @@ export interface Standing {
   readonly entered: ReadonlyMap<number, number>;
   /** As in `Journal`. */
   readonly passed: ReadonlyMap<number, number>;
-}
-
-export type ImageOrder =
-  | { readonly kind: "call"; readonly serial: number; input(): unknown }
-  | { readonly kind: "abort" }
-  | { readonly kind: "close" };
-
-/** Whoever launched the job, and may call it. */
-export interface Caller {
-  /** The image stays alive while this is pending. */
-  next(): Promise<ImageOrder>;
-  /** Blocks for a moment, or until there is an order. */
-  linger(): void;
-  /** Throws if the result is not plain data. */
-  answer(result: unknown): void;
-  reject(error: unknown): void;
 }
 
 /** The image's event loop. What it is given here does not keep it alive. */
@@ -157,7 +142,7 @@ export interface ImageHost {
   readonly calls?: MappedCalls;
   readonly loop: Loop;
   /** Present where `launch` started the job. */
-  readonly caller?: Caller;
+  readonly caller?: JobCaller;
   /** Present under Node. */
   readonly files?: Files;
   /** Present where the job is traced or checked. It is called as the image starts. */
