@@ -2,7 +2,7 @@
 
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
-import { delimiter } from "node:path";
+import { delimiter, dirname } from "node:path";
 
 /** Debian's packages for compiling C. */
 export const C_PACKAGES = ["clang-22", "lld-22", "libclang-rt-22-dev-wasm32", "wasi-libc"];
@@ -31,6 +31,8 @@ export interface Toolchain {
   /** The target and its features, for every run of clang. */
   readonly flags: readonly string[];
   readonly version: string;
+  /** Where wasi-libc lies. */
+  readonly libraryFolder: string;
   /** The folders of the headers for Wasm, in the order of search. */
   readonly headers: {
     readonly cxx: readonly string[];
@@ -44,14 +46,20 @@ export function findToolchain(): Toolchain {
   const lacks: string[] = [];
   for (const clang of candidates()) {
     const ask = (...args: string[]): string => spawnSync(clang, args, { encoding: "utf8" }).stdout?.trim() ?? "";
-    const target = TARGETS.find((flag) => existsSync(ask(flag, "-print-file-name=crt1-command.o")));
+    let start = "";
+    const target = TARGETS.find((flag) => existsSync((start = ask(flag, "-print-file-name=crt1-command.o"))));
     if (target === undefined) {
       lacks.push(ask("--version") === "" ? `cannot run ${clang}` : `${clang} finds no wasi-libc`);
     } else if (!existsSync(ask(target, "-print-libgcc-file-name"))) {
       lacks.push(`${clang} has no runtime library for wasm32`);
     } else {
       const quiet = target === TARGETS[0] ? [] : ["-Wno-deprecated"];
-      return { clang, flags: [target, ...quiet, ...FEATURES], ...describe(clang, target) };
+      return {
+        clang,
+        flags: [target, ...quiet, ...FEATURES],
+        libraryFolder: dirname(start),
+        ...describe(clang, target),
+      };
     }
   }
   throw new MissingTools(`cannot compile C: ${lacks[0] ?? "there is no clang on PATH"}`, C_PACKAGES);

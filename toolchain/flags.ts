@@ -1,8 +1,11 @@
 // What every compilation and every link is given, before the user's own arguments.
 
+import { spawnSync, type SpawnSyncOptions } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { FLUSH, STACK_POINTER } from "../host/abi/layout.js";
 import { keepNames, stackAfterData, type Toolchain } from "./clang.js";
+import { ALL_BYTES } from "./program-layout.js";
 
 /** The sources of the libraries that programs are linked with. */
 export const GUEST = fileURLToPath(new URL("../guest", import.meta.url));
@@ -35,7 +38,7 @@ export function compileFlags({ flags, headers }: Toolchain): string[] {
       `-I${join(GUEST, "shmem/include")}`,
       "-nostdlibinc",
       // A function that takes stack must move the stack pointer, since that is where an overflow is caught.
-      "-mno-red-zone",
+      ...["-Xclang", "-disable-red-zone"],
       // A kernel exports what is visible.
       "-fvisibility=default",
       `-isystem${join(GUEST, "libc/include/c++")}`,
@@ -54,18 +57,31 @@ function quietly(args: string[]): string[] {
   return ["--start-no-unused-arguments", ...args, "--end-no-unused-arguments"];
 }
 
-/** wasi-libc was not built for shared memory, which is harmless on one thread. */
-const SHARED_MEMORY = `-Wl,--import-memory,--shared-memory,--no-check-features,--max-memory=${2 ** 30}`;
+/** Runs clang on a user's files, and returns its exit code. */
+export function runClang(toolchain: Toolchain, args: readonly string[], options?: SpawnSyncOptions): number {
+  const all = [...compileFlags(toolchain), ...JUMPS, ...args];
+  return spawnSync(toolchain.clang, all, { stdio: "inherit", ...options }).status ?? 1;
+}
 
-/** With the stack first, an overflow traps and overwrites nothing. */
-export function linkFlags(toolchain: Toolchain): string[] {
-  return [SHARED_MEMORY, `-Wl,--export-table,--stack-first,-z,stack-size=${2 ** 23}`, ...keepNames(toolchain)];
+/** wasi-libc was not built for shared memory, which is harmless on one thread. */
+const sharedMemory = (most: number) => `-Wl,--import-memory,--shared-memory,--no-check-features,--max-memory=${most}`;
+
+/** guest/libc/src/borrowing.c stands between these and their callers. */
+const ALLOCATOR = ["malloc", "calloc", "realloc", "free", "aligned_alloc", "posix_memalign", "malloc_usable_size"];
+
+export function programFlags(toolchain: Toolchain): string[] {
+  return [
+    sharedMemory(ALL_BYTES),
+    `-Wl,--export-table,--export=${STACK_POINTER},--export=${FLUSH},--stack-first`,
+    ...ALLOCATOR.map((name) => `-Wl,--wrap=${name}`),
+    ...keepNames(toolchain),
+  ];
 }
 
 /** A kernel's static data, stack and heap must all lie above its base, to move with it. */
 export function kernelFlags(toolchain: Toolchain): string[] {
   return [
-    SHARED_MEMORY,
+    sharedMemory(2 ** 30),
     "-mexec-model=reactor",
     `-Wl,--fatal-warnings,-z,stack-size=${2 ** 20}`,
     "-Wl,--export-dynamic,--export=__stack_pointer,--export=__stack_low",

@@ -2,13 +2,17 @@
 
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, sep } from "node:path";
+import { writeArchive } from "./archive.js";
 import { cached } from "./cache.js";
 import { C_PACKAGES, MissingTools, type Toolchain } from "./clang.js";
 import { compileFlags, GUEST, JUMPS } from "./flags.js";
+import { GUARD_BYTES } from "./program-layout.js";
 
 /** wasi-libc refers to it weakly, which would not make the linker take it. */
 const ALWAYS_LINKED = "paths.o";
+/** It calls the runtime, which a kernel cannot. */
+const FOR_PROGRAMS = "local-time.o";
 
 /** The arguments that link them. */
 export function libraries(toolchain: Toolchain): string[] {
@@ -19,7 +23,7 @@ export function libraries(toolchain: Toolchain): string[] {
 
 /** A kernel has no files, and makes no calls of OpenSHMEM. */
 export function kernelLibraries(toolchain: Toolchain): string[] {
-  return onDemand(libc(toolchain));
+  return onDemand(libc(toolchain).filter((path) => basename(path) !== FOR_PROGRAMS));
 }
 
 function onDemand(objects: readonly string[]): string[] {
@@ -43,9 +47,20 @@ export function compiledOnce(
   return sources.map((file) => join(folder, basename(file).replace(/c$/, "o")));
 }
 
+/** An archive of `objects`. The paths in `key` are of the cache, and so change with their contents. */
+export function archivedOnce(name: string, key: readonly string[], objects = () => key): string {
+  const file = `lib${name}.a`;
+  const names = key.map((path) => path.split(sep).slice(-2).join());
+  return join(
+    cached("archive", [name, ...names], (work) => writeArchive(join(work, file), objects())),
+    file,
+  );
+}
+
 function libc(toolchain: Toolchain): string[] {
   const files = sourcesIn("libc");
-  return compiledOnce("libc", toolchain, files.filter(isUnit), [], [...files, join(GUEST, "shmem/include/coarray.h")]);
+  const included = [...files, join(GUEST, "shmem/include/coarray.h")];
+  return compiledOnce("libc", toolchain, files.filter(isUnit), [`-DGUARD_BYTES=${GUARD_BYTES}`], included);
 }
 
 function shmem(toolchain: Toolchain): string[] {

@@ -1,6 +1,5 @@
 // Turns a linked module's DWARF into the line map that reports use, which is far smaller.
 
-import { readFileSync, writeFileSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { SourceMapSegment } from "@jridgewell/trace-mapping";
@@ -14,8 +13,8 @@ import { GUEST, USER_CODE } from "./flags.js";
 
 type Frame = Place & { readonly name?: string };
 
-export function addLineMap(file: string, { headers }: Toolchain, keepsDwarf: boolean): void {
-  const module = readFileSync(file);
+/** `shift` is how far the code has moved in its section since the link. */
+export function withLineMap(module: Uint8Array, { headers }: Toolchain, keepsDwarf: boolean, shift = 0): Uint8Array {
   const sections = sectionsOf(module);
   const code = codeOf(module, sections);
   const libraries = [GUEST, ...Object.values(headers).flat()].map((folder) => `${resolve(folder)}/`);
@@ -28,7 +27,7 @@ export function addLineMap(file: string, { headers }: Toolchain, keepsDwarf: boo
   for (const { address, frames } of spans.sort((a, b) => a.address - b.address)) {
     for (let depth = 0; depth < Math.max(frames.length, mappings.length); depth++) {
       const frame: Frame | undefined = frames[depth];
-      const segment = [code[0] + address];
+      const segment = [code[0] + shift + address];
       if (frame) segment.push(indexIn(sources, frame.file), frame.line - 1, Math.max(frame.column - 1, 0));
       if (frame?.name) segment.push(indexIn(names, frame.name));
       const row = (mappings[depth] ??= []);
@@ -43,7 +42,7 @@ export function addLineMap(file: string, { headers }: Toolchain, keepsDwarf: boo
   const isDwarf = (section: (typeof sections)[0]) => [...customSections([section]).keys()][0].startsWith(".debug_");
   const rest = sections.slice(last + 1).filter((section) => keepsDwarf || !isDwarf(section));
   const head = module.subarray(0, byteOffset - module.byteOffset + length);
-  writeFileSync(file, join([head, moduleOf(rest).subarray(moduleOf([]).length), spans.length > 0 ? lines : []]));
+  return join([head, moduleOf(rest).subarray(moduleOf([]).length), spans.length > 0 ? lines : []]);
 }
 
 /** In the place of a file, the Fortran plugin gives a stack: the procedures that GCC has inlined into one another. */

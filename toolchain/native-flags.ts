@@ -3,26 +3,31 @@
 const anyOf = (patterns: string): RegExp => new RegExp(`^(${patterns.split(/\s+/).join("|")})$`);
 
 const FOR_CLANG = anyOf(`-m(arch|tune|cpu|cmodel|fpmath)=.* -m64 -m(no-)?(sse|ssse|avx|fma|bmi|popcnt).*
-  -f(PIC|pic|PIE|pie) -(no-)?pie -rdynamic -static-lib.* -fcf-protection.* -fstack-clash-protection
-  -f(no-)?(tree-(?!vectorize)|ipa-).* -pthread -l(oshmem|sma|shmem|stdc[+][+]|atomic)`);
-const FOR_LINKER = anyOf(`--?(no-)?as-needed --?(start|end)-group --?(en|dis)able-new-dtags --?export-dynamic -E
-  --?rpath(-link)?=.* --?B(static|dynamic|symbolic.*) --?no-undefined --hash-style=.* --sort-common.*`);
-const FOR_LINKER_WITH_VALUE = anyOf("--?rpath(-link)? -R");
-const ELF_KEYWORD = anyOf("relro now noexecstack defs");
+  -f(PIC|pic|PIE|pie) -(no-)?pie -rdynamic -s -static-lib.* -fcf-protection.* -fstack-clash-protection
+  -f(no-)?(tree-(?!vectorize)|ipa-).* -pthread`);
+/** Stripping is among them, since reports and adapters need the names of functions. */
+const FOR_LINKER = anyOf(`--?(no-)?as-needed --?(start|end)-group --?(en|dis)able-new-dtags --?export-dynamic -E -s
+  --strip-all --?(rpath(-link)?|soname|version-script)=.* --?B(static|dynamic|symbolic.*) --?no-undefined
+  --(no-)?allow-shlib-undefined --hash-style=.* --sort-common.* --(push|pop)-state --build-id.*`);
+const FOR_LINKER_WITH_VALUE = anyOf("--?rpath(-link)? -R --?soname -h --?version-script");
+const ELF_KEYWORD = anyOf("relro now (no)?execstack defs origin");
 
 export function withoutNativeFlags(args: readonly string[]): string[] {
   // The value of a linker's option may come in the next -Wl.
   let skipsValue = false;
-  return args.flatMap((arg) => {
+  return args.flatMap((given, at) => {
+    if (given === "-Xlinker") return [];
+    const arg = args[at - 1] === "-Xlinker" ? `-Wl,${given}` : given;
     // The line map is made from version 4.
     if (arg === "-gdwarf-5") return ["-gdwarf-4"];
     if (!arg.startsWith("-Wl,")) return FOR_CLANG.test(arg) ? [] : [arg];
+    const next = (args[at + 1] === "-Xlinker" ? args[at + 2] : args[at + 1])?.replace("-Wl,", "");
     const kept = arg
       .split(",")
       .slice(1)
       .filter((word, k, words) => {
         if (skipsValue) return (skipsValue = false);
-        skipsValue = FOR_LINKER_WITH_VALUE.test(word) || (word === "-z" && ELF_KEYWORD.test(words[k + 1]));
+        skipsValue = FOR_LINKER_WITH_VALUE.test(word) || (word === "-z" && ELF_KEYWORD.test(words[k + 1] ?? next));
         return !skipsValue && !FOR_LINKER.test(word);
       });
     return kept.length === 0 ? [] : [`-Wl,${kept.join(",")}`];

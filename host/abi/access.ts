@@ -18,6 +18,8 @@ const LOCAL = "the local data";
 
 export function accessImports(context: Context) {
   const { pointers } = context;
+  // An operand that an atomic does not use may be read all the same, and address 0 may be protected.
+  const { first, gap: unused } = pointers;
   const { endpoint, memory, image: me } = self;
   const remoteSection = new SectionReader(pointers, "the remote section");
   const localSection = new SectionReader(pointers, "the local section");
@@ -54,8 +56,8 @@ export function accessImports(context: Context) {
       checkAtomic(op, checkNumberType(type));
       const size = SIZE[type];
       const at = pointers.variable(image, remote, size, "the atomic variable");
-      const operand = op === AtomicOp.Load ? 0 : pointers.own(value, size, "the operand");
-      const compared = op === AtomicOp.CompareExchange ? pointers.own(expected, size, "the expected value") : 0;
+      const operand = op === AtomicOp.Load ? unused : pointers.own(value, size, "the operand");
+      const compared = op === AtomicOp.CompareExchange ? pointers.own(expected, size, "the expected value") : unused;
       atomicAt(target, op, type, at, operand, compared, old === 0 ? 0 : pointers.own(old, size, "the old value"));
     },
     flush(image) {
@@ -126,11 +128,17 @@ export function accessImports(context: Context) {
       const size = SIZE[type];
       const simple = (stat === 0 || clears(stat)) && !endpoint.busy && isAtomic(op, type) && (at & (size - 1)) === 0;
       const there = simple ? near(image, at >>> 0, size) : null;
-      const given = (value !== 0 || op === AtomicOp.Load) && (expected !== 0 || op !== AtomicOp.CompareExchange);
+      const given =
+        (value >= first || op === AtomicOp.Load) &&
+        (expected >= first || op !== AtomicOp.CompareExchange) &&
+        (old >= first || old === 0);
       // The operands are nearly always on the stack. None lies higher than their bitwise or.
       if (there === null || !given || ((value | expected | old) >>> 0) + size > pointers.gap) {
         framed.atomic(image, at, type, op, value, expected, old, stat);
-      } else atomicNear(image, there, op, type, at >>> 0, value, expected, old);
+      } else {
+        const compared = op === AtomicOp.CompareExchange ? expected : 0;
+        atomicNear(image, there, op, type, at >>> 0, op === AtomicOp.Load ? unused : value, compared, old);
+      }
     },
     flush(image: number, stat: number): void {
       if (image === ALL_IMAGES && stat === 0 && !endpoint.busy && context.startedGets.length === 0) quiet(image);

@@ -1,4 +1,4 @@
-// Symmetric allocation, and the arithmetic of cobounds.
+// Symmetric and local allocation, and the arithmetic of cobounds.
 
 import { GRANULE, roundUp } from "../../transport/shm/process-memory.js";
 import { SIZE } from "../../transport/memory/types.js";
@@ -6,13 +6,16 @@ import { Signature } from "../collectives/signature.js";
 import { checkShape, MAX_RANK, product } from "../base/elements.js";
 import { checkInteger } from "../base/arguments.js";
 import { fail } from "../base/call.js";
+import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
 import { Symmetric } from "../teams/symmetric.js";
 import { GUEST } from "./checking.js";
 import type { Context } from "./context.js";
+import { hex } from "./memory-map.js";
 
 export function allocationImports(context: Context) {
   const { pointers } = context;
+  const localBlocks = new Map<number, Segment>();
 
   /** The first axis has no upper bound: it is Fortran's `*`. */
   function readCobounds(corank: number, pointer: number): { lower: number; extent: number }[] {
@@ -69,6 +72,19 @@ export function allocationImports(context: Context) {
       },
     }),
     ...context.plain({
+      allocate_local(bytes) {
+        const block = self.heap.allocateLocal(bytes >>> 0, true);
+        if (block === null) return 0;
+        localBlocks.set(block.address, block);
+        pointers.addLocal(block.address);
+        return block.address;
+      },
+      deallocate_local(pointer) {
+        const block = localBlocks.get(pointer >>> 0);
+        if (block === undefined) fail("USE_AFTER_FREE", `${hex(pointer >>> 0)} has been freed, or was never allocated`);
+        localBlocks.delete(block.address);
+        self.heap.release(block);
+      },
       heap_start: () => self.heap.base,
       heap_size: () => self.heap.bytes,
       allocation_size(pointer) {

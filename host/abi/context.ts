@@ -30,7 +30,7 @@ export interface TeamEntry {
 }
 
 export class Context {
-  readonly pointers = new MemoryMap();
+  readonly pointers: MemoryMap;
   readonly teams = new Map<number, TeamEntry>([[0, { handle: 0, group: world, parent: -1, number: -1 }]]);
   /** The handles of the teams that this image has changed into, the current one last. */
   readonly entered = [0];
@@ -43,6 +43,11 @@ export class Context {
   private readonly status = self.control.status;
   private lastHandle = 0;
   private joined = false;
+
+  /** `first` is the least address that the guest uses. */
+  constructor(first: number) {
+    this.pointers = new MemoryMap(first, (image) => this.target(image));
+  }
 
   /** Returns when every image has its data segments in place, so that no access comes before them. */
   join(): void {
@@ -64,6 +69,7 @@ export class Context {
     if (stat === 0 || !(error instanceof CoarrayError)) throw error;
     this.setStat(stat, STAT_CODES.includes(error.code) ? STAT_CODES.indexOf(error.code) : STAT_CODES.length - 1);
     this.lastError = error.message;
+    if (error.code === "OUT_OF_MEMORY") this.pointers.shortage = "; an allocation has failed before: raise --heap";
     return 0;
   }
 

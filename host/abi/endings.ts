@@ -3,14 +3,15 @@
 import { self } from "../rma/image.js";
 import { errorStop, failImage, stop } from "../teams/endings.js";
 import type { Context } from "./context.js";
-import { exitAll } from "./exit-all.js";
+import type { Termination } from "./termination.js";
+import type { NullGuard } from "./traps.js";
 
 /** The program has found a mistake of its own. Reports show the name of the class. */
 class Abort extends Error {
   override readonly name = "abort";
 }
 
-export function endingImports(context: Context) {
+export function endingImports(context: Context, termination: Termination, guard: NullGuard) {
   const { pointers } = context;
   const text = (pointer: number, bytes: number): string => pointers.text(pointer, bytes >>> 0, "the message");
 
@@ -21,11 +22,20 @@ export function endingImports(context: Context) {
       into.set(message.subarray(0, into.length));
       return message.length;
     },
-    stop: () => stop(),
+    stop() {
+      guard.check();
+      stop();
+    },
     fail_image: () => failImage(),
-    error_stop: (code, message, bytes) =>
-      bytes === 0 ? errorStop(code) : self.host.end({ kind: "errorStop", code, message: text(message, bytes) }),
-    exit_all: (code, cleanUp) => exitAll(context, code, cleanUp),
+    error_stop(code, pointer, bytes) {
+      const message = bytes === 0 ? undefined : text(pointer, bytes);
+      termination.flushAll();
+      return message === undefined ? errorStop(code) : self.host.end({ kind: "errorStop", code, message });
+    },
+    exit_all(code, cleanUp) {
+      guard.check();
+      termination.exitAll(code, cleanUp);
+    },
     abort(message, bytes) {
       throw new Abort(text(message, bytes));
     },

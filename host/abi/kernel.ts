@@ -15,6 +15,7 @@ import { inSourceTerms, type Loaded } from "./debug/stacks.js";
 import { checkImports } from "./imports.js";
 import { rewritten } from "./load.js";
 import { confine, type StackLimit } from "./module/confine.js";
+import { exportIndices } from "./module/edit.js";
 import { START } from "./module/instrument.js";
 import { LINK_BASES, relocator } from "./module/relocate.js";
 import { WASI_MODULE } from "./signatures.js";
@@ -75,10 +76,11 @@ function instantiate(bytes: Uint8Array<ArrayBuffer>): Record<string, Exported> {
     relocate(base);
     const pages = { ...memory, minimum: (base + own) / PAGE };
     const limit = stackLimitOf(sections);
-    if (limit !== undefined && limit[1] < base) throw new Error("the images would share its stack: omit --stack-first");
+    if (limit !== undefined && limit.low < base)
+      throw new Error("the images would share its stack: omit --stack-first");
     const check = self.observer?.hookFor !== undefined;
     const { loaded, code } = rewritten(bytes, sections, check, (edited) =>
-      confine(edited, pages, (base + size) / PAGE, limit),
+      confine(edited, pages, (base + size) / PAGE, { stack: limit }),
     );
     const module = new WebAssembly.Module(loaded);
     const imports = { ...importsOf(module), [memory.module]: { [memory.name]: self.memory.wasm } };
@@ -88,7 +90,7 @@ function instantiate(bytes: Uint8Array<ArrayBuffer>): Record<string, Exported> {
     const functions = Object.entries(exports).filter(
       (entry): entry is [string, Exported] => typeof entry[1] === "function" && entry[0] !== START,
     );
-    const instance = { module, code, stackPointer: __stack_pointer as WebAssembly.Global, stackLow: limit?.[1] ?? 0 };
+    const instance = { module, code, stackPointer: __stack_pointer as WebAssembly.Global, stackLow: limit?.low ?? 0 };
     return Object.fromEntries(functions.map(([name, f]) => [name, checked(name, f, instance)]));
   } catch (error) {
     self.heap.release(segment);
@@ -114,14 +116,13 @@ function importsOf(module: WebAssembly.Module): WebAssembly.Imports {
 
 /** C's stack lies above its static data, and would overwrite that in silence. AssemblyScript checks its own. */
 function stackLimitOf(sections: readonly Section[]): StackLimit | undefined {
-  const exports = readerOf(sections, SectionId.Export);
-  const indices = new Map(exports.list(() => [exports.name(), (exports.byte(), exports.number())] as const));
+  const indices = exportIndices(sections);
   const [pointer, low] = [indices.get("__stack_pointer"), indices.get("__stack_low")];
   if (pointer === undefined || low === undefined) return undefined;
   // The linker's globals are i32 constants: a type, a flag, an opcode, the value and an end.
   const globals = readerOf(sections, SectionId.Global);
   const values = globals.list(() => Array.from({ length: 5 }, () => globals.number())[3]);
-  return [pointer, (values[low] + RED_ZONE) >>> 0];
+  return { pointer, low: (values[low] + RED_ZONE) >>> 0, high: values[pointer] >>> 0 };
 }
 
 function checked(name: string, f: Exported, instance: Instance): Exported {

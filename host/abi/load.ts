@@ -6,52 +6,73 @@ import { codeOf } from "./debug/line-map.js";
 import { usersCode, type Loaded } from "./debug/stacks.js";
 import { GAP_BYTES } from "./memory-map.js";
 import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "../base/wasm-binary.js";
-import { confine } from "./module/confine.js";
+import { layoutOf, STACK_POINTER, withoutLauncher, type ProgramLayout } from "./layout.js";
+import { confine, type Guards } from "./module/confine.js";
+import { exportIndices } from "./module/edit.js";
 import { instrument } from "./module/instrument.js";
 import { checkImports } from "./imports.js";
 
 const LEAST_HEAP = 2 ** 20;
+/** In MiB. Between these, it is four times the stack of the layout, since the frames of an engine are large. */
+const [LEAST_CALL_STACK, MOST_CALL_STACK] = [32, 2000];
 
 /** A program, ready for `runGuest`. It can be posted to a worker, and is what `createShare` takes as its guest. */
 export interface Guest extends GuestMemory, Loaded {
   /** The names under which it imports its memory. */
   readonly memory: { readonly module: string; readonly name: string };
+  readonly layout?: ProgramLayout;
+  /** What the engine's own stack should have, in MiB. Wasm keeps return addresses and most variables there. */
+  readonly callStack: number;
 }
 
 /** `name` is for messages, and `heap` and `images` are the job's. Throws INVALID_ARGUMENT for an unfit module. */
 export async function loadGuest(
-  bytes: Uint8Array<ArrayBuffer>,
+  file: Uint8Array<ArrayBuffer>,
   name: string,
   heap: number,
   images: number,
   check = false,
 ): Promise<Guest> {
   try {
+    const bytes = withoutLauncher(file);
     // Compiling says why.
     if (!WebAssembly.validate(bytes)) await WebAssembly.compile(bytes);
     const sections = sectionsOf(bytes);
     const memory = checkImports(sections);
     const room = (roomForGuest(heap, images) - GAP_BYTES) / PAGE;
-    const pages = Math.max(memory.minimum, Math.min(memory.maximum, room));
+    const layout = layoutOf(sections);
+    const pages = Math.max(memory.minimum, Math.min(layout ? layout.memory / PAGE : memory.maximum, room));
     // Beyond this, no smaller --heap would help.
     const most = (roomForGuest(LEAST_HEAP, images) - GAP_BYTES) / PAGE;
     if (memory.minimum > most) {
       const [asked, given] = [memory.minimum, most].map((count) => Math.floor((count * PAGE) / 2 ** 20));
       throw new RangeError(`its memory starts at ${asked} MiB, and a program can have at most ${given} MiB`);
     }
-    const { loaded, code } = rewritten(bytes, sections, check, (edited) => confine(edited, memory, pages));
+    const { loaded, code } = rewritten(bytes, sections, check, (edited) =>
+      confine(edited, memory, pages, layout && guardsOf(layout, sections)),
+    );
     const module = await WebAssembly.compile(loaded);
     const exports = WebAssembly.Module.exports(module);
     const hasEntry = exports.some(({ name, kind }) => name === "_start" && kind === "function");
     if (!hasEntry && !sections.some(({ id }) => id === SectionId.Start)) {
       throw new RangeError("it exports no function _start: give it a main function, or with asc --exportStart _start");
     }
-    return { module, memory: { module: memory.module, name: memory.name }, code, reserved: pages * PAGE + GAP_BYTES };
+    const callStack = Math.min(
+      Math.max(Math.ceil((4 * (layout?.stack ?? 0)) / 2 ** 20), LEAST_CALL_STACK),
+      MOST_CALL_STACK,
+    );
+    const reserved = pages * PAGE + GAP_BYTES;
+    return { module, memory: { module: memory.module, name: memory.name }, code, reserved, layout, callStack };
   } catch (error) {
     const { message } = error as Error;
     const invalid = error instanceof WebAssembly.CompileError ? "it is not valid WebAssembly for this engine: " : "";
     throw new CoarrayError("INVALID_ARGUMENT", `cannot run ${name}: ${invalid}${message} (INVALID_ARGUMENT)`);
   }
+}
+
+function guardsOf({ guard, stack }: ProgramLayout, sections: readonly Section[]): Guards {
+  const pointer = exportIndices(sections).get(STACK_POINTER);
+  return { nullBytes: guard, stack: pointer === undefined ? undefined : { pointer, low: guard, high: guard + stack } };
 }
 
 /** The module to compile, and what leads from its code back to that of `bytes`. With `check`, it is instrumented. */

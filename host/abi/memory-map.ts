@@ -2,14 +2,26 @@
 // the symmetric heap, and the runtime's data.
 
 import { imageName } from "../../transport/memory/image-names.js";
+import { AtomicOp, TypeCode } from "../../transport/memory/types.js";
+import { PAGE } from "../../transport/shm/process-memory.js";
 import { fail } from "../base/call.js";
+import { atomic } from "../rma/element.js";
 import { self } from "../rma/image.js";
+import type { Target } from "../rma/target.js";
 import type { Symmetric } from "../teams/symmetric.js";
 
-/** The parts of the gap: room for an operand of a user's reduction, then the states of locks. */
+/** The parts of the gap: room for an operand of a user's reduction, the states of locks, and what is `Published`. */
 export const OPERAND_BYTES = 2 ** 24;
 export const LOCK_TABLE_BYTES = 2 ** 25;
-export const GAP_BYTES = OPERAND_BYTES + LOCK_TABLE_BYTES;
+export const GAP_BYTES = OPERAND_BYTES + LOCK_TABLE_BYTES + PAGE;
+
+/** The words that an image keeps for the others to read, by their offsets in the last page of the gap. */
+export const enum Published {
+  /** How far from the end of the heap its local blocks have ever reached. */
+  LocalReach = 0,
+  /** The state of its files, for an image that ends the job. */
+  Files = 4,
+}
 
 /** A live symmetric block, as the guest knows it. */
 export interface Block {
@@ -29,17 +41,45 @@ export class MemoryMap {
   /** The two blocks of the world team that were found last: a transfer often has one at each end. */
   private recent: Pick<Block, "start" | "end"> = NO_BLOCK;
   private earlier: Pick<Block, "start" | "end"> = NO_BLOCK;
+  private readonly heapEnd = self.heap.base + self.heap.bytes;
+  /** By image: its `LocalReach`, as it was last read. */
+  private readonly reaches = new Uint32Array(self.images);
+  /** What to add to the report of a null pointer, once an allocation has given one. */
+  shortage = "";
 
-  /** Whether bytes `low` up to `high` lie in the guest's own part, or in one block that `image` has too. */
+  /** `first` is the least address that is not taken for null. `target` is all of an image's memory. */
+  constructor(
+    readonly first: number,
+    private readonly target: (image: number) => Target,
+  ) {}
+
+  /**
+   * Whether bytes `low` up to `high` lie in the guest's own part, in one block that `image` has too, or among the local
+   * blocks that `image` is known to have.
+   */
   allows(image: number, low: number, high: number): boolean {
-    if (high <= this.gap) return low > 0;
+    if (high <= this.gap) return low >= this.first;
     const { recent, earlier } = this;
     if ((low >= recent.start && high <= recent.end) || (low >= earlier.start && high <= earlier.end)) return true;
     return this.search(image, low, high);
   }
 
   check(image: number, low: number, high: number, what: string): void {
-    if (!this.allows(image, low, high)) this.refuse(image, low, high, what);
+    if (!this.allows(image, low, high)) this.checkAgain(image, low, high, what);
+  }
+
+  publish(word: Published, value: number): void {
+    Atomics.store(self.memory.words, (self.heap.base - PAGE + word) / 4, value);
+  }
+
+  readOf(image: number, word: Published): number {
+    return atomic(this.target(image), AtomicOp.Load, TypeCode.U32, self.heap.base - PAGE + word, 0, 0) as number;
+  }
+
+  /** Notes that this image has a local block at `address`. */
+  addLocal(address: number): void {
+    this.reaches[self.image] = Math.max(this.reaches[self.image], this.heapEnd - address);
+    this.publish(Published.LocalReach, this.reaches[self.image]);
   }
 
   /** Checks a pointer as it came from the guest, and returns it as an address. With no bytes, any will do. */
@@ -105,7 +145,10 @@ export class MemoryMap {
 
   private search(image: number, low: number, high: number): boolean {
     const index = this.before(low);
-    if (index < 0 || high > this.blocks[index].end) return false;
+    if (index < 0 || high > this.blocks[index].end) {
+      const overruns = index >= 0 && low < this.blocks[index].end;
+      return !overruns && high <= this.heapEnd && low >= this.heapEnd - this.reaches[image];
+    }
     const block = this.blocks[index];
     const { group } = block.symmetric;
     if (group.id !== 0) return group.indexOf(image) >= 0;
@@ -126,12 +169,20 @@ export class MemoryMap {
   }
 
   private inHeap(address: number): boolean {
-    return address >= self.heap.base && address < self.heap.base + self.heap.bytes;
+    return address >= self.heap.base && address < this.heapEnd;
+  }
+
+  /** The image may have made local blocks since it was last asked. */
+  private checkAgain(image: number, low: number, high: number, what: string): void {
+    if (image !== self.image && this.inHeap(low)) this.reaches[image] = this.readOf(image, Published.LocalReach);
+    if (!this.allows(image, low, high)) this.refuse(image, low, high, what);
   }
 
   private refuse(image: number, low: number, high: number, what: string): never {
     const range = `${what}, ${high - low} bytes at ${hex(low)}${image === self.image ? "" : ` on ${imageName(image)}`},`;
-    if (low === 0) fail("OUT_OF_BOUNDS", `${what} is a null pointer`);
+    if (low >= 0 && low < this.first) {
+      fail("OUT_OF_BOUNDS", `${what} is a null pointer${low === 0 ? "" : ` plus ${low} bytes`}${this.shortage}`);
+    }
     const block: Block | undefined = this.blocks[this.before(low)];
     if (block !== undefined && low <= block.end) {
       if (high <= block.end) fail("INVALID_IMAGE", `${range} lies in a block of a team without that image`, image);

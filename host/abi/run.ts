@@ -10,13 +10,16 @@ import { collectiveImports } from "./collectives.js";
 import { Context } from "./context.js";
 import { inSourceTerms, languageOf } from "./debug/stacks.js";
 import { endingImports } from "./endings.js";
-import { untilExitAll } from "./exit-all.js";
+import { FLUSH, STACK_POINTER } from "./layout.js";
 import type { Guest } from "./load.js";
 import { lockImports } from "./locks.js";
 import { HOOK_TABLE } from "./module/instrument.js";
 import { WASI_MODULE, type Imports } from "./signatures.js";
 import { syncImports } from "./sync.js";
+import { systemImports } from "./system.js";
 import { teamImports } from "./teams.js";
+import { Termination } from "./termination.js";
+import { explainTrap, NullGuard } from "./traps.js";
 import { createWasi, type System } from "./wasi/index.js";
 import { CheckedMemory } from "./wasi/memory.js";
 
@@ -30,7 +33,10 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
     host.report({ kind: "numbering", first: 1 });
   }
   startImage(host);
-  const context = new Context();
+  const { layout } = guest;
+  const context = new Context(layout?.guard ?? 1);
+  const guard = new NullGuard(layout?.guard ?? 0, system);
+  const termination = new Termination(context);
   const abi: Imports = {
     ...teamImports(context),
     ...allocationImports(context),
@@ -38,11 +44,14 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
     ...syncImports(context),
     ...lockImports(context),
     ...collectiveImports(context),
-    ...endingImports(context),
+    ...endingImports(context, termination, guard),
+    ...systemImports(context, system),
   };
   const { memory } = self;
   const checked = new CheckedMemory(memory.buffer, (low, high) => context.pointers.allows(self.image, low, high));
-  const imports: WebAssembly.Imports = { coarray_v1: abi, coarray_v2: abi, [WASI_MODULE]: createWasi(checked, system) };
+  const exit = (code: number) => (code === 0 ? abi.stop() : abi.error_stop(code, 0, 0));
+  const wasi = createWasi(checked, system, { exit, setFilesOpen: termination.setFilesOpen });
+  const imports: WebAssembly.Imports = { coarray_v1: abi, coarray_v2: abi, [WASI_MODULE]: wasi };
   imports[guest.memory.module] = { ...imports[guest.memory.module], [guest.memory.name]: memory.wasm };
   const { exports } = new WebAssembly.Instance(guest.module, imports);
   describeGuest(exports, guest);
@@ -51,6 +60,17 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
     (value): value is WebAssembly.Table => value instanceof WebAssembly.Table && value !== exports[HOOK_TABLE],
   );
   context.join();
-  untilExitAll(context, () => (exports._start as (() => void) | undefined)?.());
+  if (exports[FLUSH] instanceof WebAssembly.Global) {
+    const [index] = context.pointers.readIntegers(exports[FLUSH].value, 1, FLUSH);
+    termination.flush = context.callback(index, 0, FLUSH);
+  }
+  try {
+    termination.run(() => (exports._start as (() => void) | undefined)?.());
+    guard.check();
+  } catch (error) {
+    const explained = explainTrap(error, system, layout, exports[STACK_POINTER] as WebAssembly.Global | undefined);
+    termination.flushAll();
+    throw explained;
+  }
   return stop();
 }

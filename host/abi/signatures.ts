@@ -63,6 +63,10 @@ export const PARAMETERS_V2 = {
   all_to_all: 8,
   resize: 3,
   exit_all: 2,
+  allocate_local: 1,
+  deallocate_local: 1,
+  time_zone: 4,
+  run_command: 6,
 } as const;
 
 export const ALL_PARAMETERS = { ...PARAMETERS, ...PARAMETERS_V2 };
@@ -90,6 +94,8 @@ export const WITH_RESULT: readonly ImportName[] = [
   "sibling_images",
   "error_message",
   "team_of",
+  "allocate_local",
+  "run_command",
 ];
 
 /** The error code that each stat value stands for. The last stands for any other. */

@@ -19,5 +19,9 @@ export async function cc(args: string[]): Promise<number> {
     return 0;
   }
   if (args.length === 0) throw new UsageError("name the files to compile");
-  return compile(args);
+  return compile(args, async (wants) => {
+    if (wants.size === 0) return [];
+    const { librariesOf, prepareRuntime } = await import("../../toolchain/fortran/runtime.js");
+    return librariesOf(await prepareRuntime(), wants);
+  });
 }

@@ -10,6 +10,10 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<Command> }> = 
   build: { summary: "compile an AssemblyScript program", load: async () => (await import("./build.js")).build },
   cc: { summary: "compile an OpenSHMEM program in C", load: async () => (await import("./cc.js")).cc },
   fc: { summary: "compile a coarray Fortran program", load: async () => (await import("./fc.js")).fc },
+  bin: {
+    summary: "print a folder with caf, cafrun, oshcc and oshrun",
+    load: async () => (await import("./bin.js")).bin,
+  },
   init: { summary: "write a starter project", load: async () => (await import("./init.js")).init },
 };
 

@@ -1,9 +1,11 @@
 // A compiled program under Node.
 
+import { spawnSync } from "node:child_process";
 import { readSync } from "node:fs";
-import { hostname } from "node:os";
+import { constants, hostname } from "node:os";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
+import { bindSyscalls } from "../../transport/shm/node-syscalls.js";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
 import { sleep } from "../abi/wasi/sleep.js";
@@ -11,6 +13,7 @@ import type { ImageSide } from "../job/image-side.js";
 import type { Program } from "../job/process.js";
 import { fileCalls } from "./guest-files.js";
 import { readPinned } from "./pinned.js";
+import { RUNTIME } from "./runtime.js";
 import type { NodeSpec, NodeStart } from "./spec.js";
 import { nameFile } from "./stacks.js";
 
@@ -52,7 +55,28 @@ export async function runCompiled(host: ImageSide, { spec, image, shared }: Node
     write: (stream, bytes) => host.output.write(stream, bytes),
     read: spec.input && image === 0 ? readInput : undefined,
     files: fileCalls,
+    protect,
+    sizesCallStack: RUNTIME === "Node",
+    runCommand(line, cwd, env) {
+      const stdio = [spec.input && image === 0 ? "inherit" : "ignore", "pipe", "pipe"] as const;
+      const result = spawnSync(line, { shell: true, cwd, env, stdio: [...stdio], maxBuffer: Infinity });
+      if (result.error) return -1;
+      for (const stream of ["stdout", "stderr"] as const) host.output.write(stream, result[stream]);
+      return result.signal === null ? result.status! << 8 : constants.signals[result.signal];
+    },
   });
+}
+
+/** V8 turns a fault in Wasm code into a trap on these processors, unless it has been told not to. */
+function protect(pages: Uint8Array): boolean {
+  const options = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
+  if (RUNTIME !== "Node" || !["x64", "arm64"].includes(process.arch) || /wasm.trap.handler/.test(options)) return false;
+  try {
+    return bindSyscalls().protect(pages);
+  } catch {
+    // This is not Linux, or the optional addon is missing.
+    return false;
+  }
 }
 
 function readInput(into: Uint8Array): number {

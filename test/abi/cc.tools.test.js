@@ -1,29 +1,18 @@
 // `coarray cc` in the place of `oshcc`.
-import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { promisify } from "node:util";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { withoutNativeFlags } from "../../toolchain/native-flags.ts";
-import { CLI } from "../support/cli.js";
 import { needs } from "../support/tools.js";
+import { shell } from "./projects.js";
 import { coarray, compile, folder, needsClang, run, save } from "./support.js";
 
 const APP = `#include <shmem.h>\n#include <stdio.h>
 int main(int argc, char **argv) { shmem_init(); printf("%d %s\\n", shmem_my_pe(), argv[1]); shmem_finalize(); }\n`;
 
-/** Runs a script in a fresh folder that has `files`, with `coarray` on PATH. Resolves to its sorted output. */
-async function shell(script, files) {
-  const cwd = mkdtempSync(join(folder, "project-"));
-  mkdirSync(join(cwd, "bin"));
-  writeFileSync(join(cwd, "bin/coarray"), `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`, { mode: 0o755 });
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
-  const env = { ...process.env, PATH: join(cwd, "bin") + delimiter + process.env.PATH };
-  return (await promisify(execFile)("sh", ["-ec", script], { cwd, env })).stdout.split("\n").slice(0, -1).sort();
-}
-
 test("flags for the host are dropped, and others kept", () => {
-  const given = "-march=native -pthread -O3 -Wl,-rpath -Wl,/x -Wl,--as-needed,-z,now,-z,stack-size=9 -loshmem -lm";
+  const given =
+    "-march=native -pthread -O3 -Wl,-rpath -Wl,/x -Wl,--as-needed,-z,now,-z,stack-size=9 -Xlinker -z -Xlinker now -lm";
   expect(withoutNativeFlags(given.split(" "))).toEqual(["-O3", "-Wl,-z,stack-size=9", "-lm"]);
 });
 
@@ -36,9 +25,9 @@ describe.runIf(needsClang())("cc", () => {
     });
   });
 
-  test("without -o it writes a.out and a.wasm", async () => {
-    await coarray(["cc", save("app.c", APP)]);
-    for (const name of ["a.out", "a.wasm"]) expect((await run(name, 1, 1, ["x"])).stdout).toBe("0 x\n");
+  test("without -o it writes a.out, which can be executed, and a.wasm", async () => {
+    const script = "coarray cc app.c; ./a.out 'x y'; coarray run -n 2 a.out z; coarray run -n 1 a.wasm w";
+    expect(await shell(script, { "app.c": APP })).toEqual(["0 w", "0 x y", "0 z", "1 z"]);
   });
 
   test("an option that writes nothing leaves an earlier a.out alone", async () => {
@@ -54,18 +43,55 @@ describe.runIf(needsClang())("cc", () => {
     expect((await run("old", 1)).code).toBe(0);
   });
 
-  test.each([
-    ["between files", ["caller.c", "callee.c"]],
-    ["within a file", ["both.c"]],
-  ])("a signature mismatch %s is a link error that names the function", async (_, files) => {
-    const caller = "int halve(); int main(void) { return halve(1.5, 2); }\n";
-    const callee = "__attribute__((noinline)) int halve(int n) { return n / 2; }\n";
-    Object.entries({ "caller.c": caller, "callee.c": callee, "both.c": caller + callee }).forEach((file) =>
-      save(...file),
-    );
-    const { code, stderr } = await coarray(["cc", "-w", ...files, "-o", "mismatch"]);
-    expect([code, stderr]).toEqual([1, expect.stringContaining("function signature mismatch: halve")]);
-    expect(existsSync(join(folder, "mismatch"))).toBe(false);
+  test.each(["-O0", "-O2"])(
+    "a call with other types works if it is harmless, and else traps, with %s",
+    async (flag) => {
+      const caller = `int printf(const char *, ...), first(), nothing(), halve(), sum(); void count(); double number();
+      void main(int argc, char **argv) {
+        count(), nothing();
+        printf("%d %d\\n", first(7, 8, 9.5), sum(1LL, 2));
+        if (argc == 2) halve(1.5);
+        if (argc == 3) printf("%d", halve());
+        if (argc == 4) printf("%f", number());
+      }`;
+      const callee = `static int calls; int count(void) { return ++calls; } void nothing(void) { calls++; }
+      int first(int n) { return n; } int sum(int a, int b, int unused) { return a + b + calls; }
+      int halve(int n) { return n / 2; } int number(void) { return 1; }`;
+      const files = [save("caller.c", caller), save("callee.c", callee)];
+      expect((await coarray(["cc", flag, "-w", ...files, "-o", "old.wasm"])).code).toBe(0);
+      expect(await run("old.wasm", 1)).toMatchObject({ code: 0, stdout: "7 5\n" });
+      for (const [k, name] of ["halve", "halve", "number"].entries()) {
+        const { stderr } = await run("old.wasm", 1, 1, Array(k + 1).fill("x"));
+        expect(stderr).toMatch(new RegExp(`${name} is called with other types.*\n +at main \\(caller.c:${5 + k}:`));
+      }
+    },
+  );
+
+  test("a call with the wrong types within a file traps by name", async () => {
+    const source = `int halve(); int main(void) { return halve(1.5, 2); }
+      __attribute__((noinline)) int halve(int n) { return n / 2; }`;
+    const { stderr } = await run(await compile("cc", "-w", save("both.c", source)), 1);
+    expect(stderr).toContain("halve is called with other types");
+  });
+
+  test.runIf(needs("gcc", "ar"))("the host's libraries are passed over, or refused with advice", async () => {
+    const files = {
+      "part.c": "int part(void) { return 0; }",
+      "main.c": "int part(void); int main(void) { return part(); }",
+    };
+    const script = `mkdir host ours; gcc -c part.c; ar rc host/libpart.a part.o; cp host/libpart.a host/libm.a
+      oshcc main.c -Lhost -lpart 2>&1 | grep -o "libpart.a was compiled for the host. Build it"
+      oshcc main.c -labsent 2>&1 | grep -o "cannot find -labsent for WebAssembly"
+      oshcc -shared -fPIC part.c -o ours/libpart.so
+      oshcc main.c -L host -Lours -l part -lm -loshmem; ./a.out`;
+    expect(await shell(script, files)).toHaveLength(2);
+  });
+
+  test("oshrun takes mpiexec's flags", async () => {
+    const source = `#include <stdio.h>\n#include <stdlib.h>\nint main(int n, char **v) { printf("%s %s\\n", getenv("A"), v[1]); }`;
+    const script = `oshcc env.c -o bin/env-app; oshrun --allow-run-as-root --mca btl self -x A=b=c -H localhost:2 -np 2 env-app -n
+      oshrun --host elsewhere env-app 2>&1 | grep -o "cannot start images on elsewhere"`;
+    expect(await shell(script, { "env.c": source })).toEqual(["b=c -n", "b=c -n", "cannot start images on elsewhere"]);
   });
 
   test.runIf(needs("make", "autoconf"))(
@@ -80,7 +106,7 @@ AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n`;
         "Makefile.in": "CC = @CC@\nCFLAGS = @DEFS@\napp:\n",
         "app.c": check + APP,
       };
-      const script = 'autoconf; ./configure -q CC="coarray cc"; make -s; coarray run -n 2 --procs 2 ./app x';
+      const script = "autoconf; ./configure -q CC=oshcc; make -s; oshrun -np 2 --oversubscribe --procs 2 ./app x";
       expect(await shell(script, files)).toEqual(["0 x", "1 x"]);
     },
     180_000,
@@ -91,7 +117,7 @@ AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n`;
     async () => {
       const lists = `cmake_minimum_required(VERSION 3.3)\nproject(t C)\ninclude(CheckFunctionExists)
       check_function_exists(shmem_init FOUND)\nif(NOT FOUND OR NOT CMAKE_SIZEOF_VOID_P EQUAL 4)\nmessage(FATAL_ERROR)\nendif()
-      add_library(part part.c)\nadd_executable(app main.c)\ntarget_link_libraries(app part m)`;
+      add_library(part SHARED part.c)\nadd_executable(app main.c)\ntarget_link_libraries(app part m)`;
       const files = {
         "CMakeLists.txt": lists,
         "part.c": APP.replace("main", "part"),
@@ -108,7 +134,7 @@ AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n`;
     const program = await compile("cc", save("large.c", source));
     const codeWith = async (size, ...flags) =>
       (await coarray(["run", "-n", 2, "--procs", 2, ...flags, program], { env: { SHMEM_SYMMETRIC_SIZE: size } })).code;
-    const cases = [[""], ["300M"], [".3gb"], ["300M", "--heap", "1M"], ["many"]];
+    const cases = [["1M"], ["300M"], [".3gb"], ["300M", "--heap", "1M"], ["many"]];
     expect(await Promise.all(cases.map((given) => codeWith(...given)))).toEqual([3, 0, 0, 3, 2]);
   });
 });

@@ -4,6 +4,7 @@ import { writeFile } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { needs } from "../support/tools.js";
 import { coarray, compile, folder, inRepository, needsClang, run, save } from "./support.js";
 
 describe.runIf(needsClang())("the C library", () => {
@@ -30,10 +31,34 @@ describe.runIf(needsClang())("the C library", () => {
         gethostname(name, sizeof name);
         sigaction(SIGINT, &(struct sigaction){.sa_handler = handle}, NULL);
         kill(getpid(), SIGINT);
-        printf("%s %d %d %d\\n", name, fork(), system("true"), getpid() % 3);
+        printf("%s %d %d %d\\n", name, fork(), system("exit 3") >> 8, getpid() % 3);
       }`;
     const { lines } = await run(await compile("cc", save("host.c", source)), 3, 2);
-    expect(lines).toEqual([0, 1, 2].map((rest) => `handled ${hostname()} -1 -1 ${rest}`));
+    expect(lines).toEqual([0, 1, 2].map((rest) => `handled ${hostname()} -1 3 ${rest}`));
+  });
+
+  test.runIf(needs("gcc"))("local time follows TZ as the host's C library does", async () => {
+    const source = `#include <stdio.h>\n#include <stdlib.h>\n#include <time.h>
+      int main(int argc, char **argv) {
+        for (char **zone = argv + 1; *zone; zone++) for (time_t t = 1700000000; t < 1735000000; t += 611111) {
+          char text[99];
+          setenv("TZ", *zone, 1), tzset();
+          struct tm local = *localtime(&t);
+          strftime(text, sizeof text, "%F %T %z %Z", &local);
+          printf("%s %d %d\\n", text, local.tm_isdst, mktime(&local) == t);
+        }
+      }`;
+    const zones = ["America/New_York", ":Europe/Berlin", "Asia/Kolkata", "UTC", "JST-9", "<-0330>3:30"];
+    zones.push("CET-1CEST,M3.5.0,M10.5.0/3", "AEST-10AEDT,M10.1.0,M4.1.0/3", "AAA3BBB1,J70/1,300");
+    execFileSync("gcc", [save("zones.c", source), "-o", "zones"], { cwd: folder });
+    const expected = execFileSync(join(folder, "zones"), zones, { encoding: "utf8" });
+    expect((await run("zones.c", 1, 1, zones)).stdout).toBe(expected);
+  });
+
+  test("a command has the program's folder and environment, and its output keeps its place", async () => {
+    const source = `#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
+      int main(void) { puts("before"); chdir("/"); setenv("A", "b=c", 1); system("echo $A; pwd"); puts("after"); }`;
+    expect((await run(save("command.c", source), 1)).stdout).toBe("before\nb=c\n/\nafter\n");
   });
 
   test.each(["-O0", "-O2"])("longjmp finds its own run of a recursive function, with %s", async (flag) => {

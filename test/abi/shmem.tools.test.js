@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { coarray, compile, EVERY_REACH, folder, inRepository, needsClang, overSockets, run, save } from "./support.js";
 
+const SMALL_HEAP = { env: { COARRAY_HEAP: "256M" } };
+
 test("cc says what to install", async () => {
   const { code, stderr } = await coarray(["cc", "a.c"], { env: { PATH: folder, COARRAY_CC: "" } });
   expect(stderr).toMatch(/no clang on PATH.*apt-get install clang-22 lld-22 libclang-rt-22-dev-wasm32 wasi-libc/);
@@ -55,7 +57,7 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
     expect(readFileSync(join(folder, "out.txt"), "utf8")).toBe("6 6789!");
   });
 
-  test("malloc gives nearly a gibibyte, and stops short of the symmetric heap", async () => {
+  test("malloc gives nearly four gibibytes, and spares the symmetric blocks", async () => {
     expect((await run(system, 1, 1, ["malloc"])).lines).toEqual(["1 1 0"]);
   });
 
@@ -68,7 +70,10 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
     "shmem_global_exit has every PE flush, and those that wait run atexit, with --procs %s",
     async (processes) => {
       const prefix = `exit-${processes}-`;
-      expect(await run(limits, 6, processes, ["exit", prefix])).toMatchObject({ code: 7, stderr: "" });
+      expect(await run(limits, 6, processes, ["exit", prefix])).toMatchObject({
+        code: 7,
+        stderr: expect.stringMatching(/^warning: image 5 was still computing.*\n$/),
+      });
       const texts = [0, 1, 2, 3, 4, 5].map((pe) => readFileSync(join(folder, prefix + pe), "utf8"));
       expect(texts).toEqual([...Array(5).fill("early late at exit"), "early"]);
     },
@@ -77,7 +82,7 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
   test.each(EVERY_REACH)(
     "shmem_realloc stays in place where it can, and bounds follow, with --procs %s",
     async (processes) => {
-      const { stderr } = await run(limits, 2, processes, ["resize"]);
+      const { stderr } = await run(limits, 2, processes, ["resize"], SMALL_HEAP);
       expect(stderr).toMatch(/^image .: put: .* overruns the symmetric block of 5 bytes.*\n.*limits.c:24:/);
     },
   );
@@ -85,7 +90,7 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
   test.each([1, overSockets(2)])(
     "a library that starts again has its whole heap, with --procs %s",
     async (processes) => {
-      expect(await run(limits, 2, processes, ["restart"])).toMatchObject({ code: 0, stderr: "" });
+      expect(await run(limits, 2, processes, ["restart"], SMALL_HEAP)).toMatchObject({ code: 0, stderr: "" });
     },
   );
 
@@ -108,13 +113,9 @@ describe.runIf(needsClang())("OpenSHMEM", () => {
     ["pe", 1, /^image 1: put: there is no image 2.*\n +at main \(.*system.c:62:/],
     ["context", 1, /^image 1: abort: 0x\w+ is not a context.*\n +at main \(.*system.c:63:/],
     ["deadlock", 1, /^deadlock.*system.c:69\n.*system.c:64\n/s],
-    ["null", 1, /^image 1: abort: the symmetric address is a null pointer plus 400 bytes/],
-    [
-      "full",
-      1,
-      /^image .: abort: .* null pointer plus 4000000 bytes. An allocation of 1073741824 bytes .* raise --heap/,
-    ],
-    ["stack", 1, /^image 1: RuntimeError: memory access out of bounds\n +at descend \(.*system.c:20:/],
+    ["null", 1, /^image 1: put: the remote data is a null pointer plus 400 bytes/],
+    ["full", 1, /^image .: atomic: .* null pointer plus 4000000 bytes; an allocation has failed before: raise --heap/],
+    ["stack", 1, /^image 1: RuntimeError: stack overflow.*\n +at descend \(.*system.c:\d+:/],
   ])("%s ends the job", async (mistake, code, message) => {
     expect(await run(system, 2, 1, [mistake])).toMatchObject({ code, stderr: expect.stringMatching(message) });
   });

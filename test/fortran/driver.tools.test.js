@@ -56,7 +56,7 @@ describe("before it compiles", () => {
   test.each([
     [[], "name the files to compile"],
     [["a.f90", "-o"], "-o needs a value"],
-    [["-fopenmp", "a.f90"], "-fopenmp is not supported: an image has one thread"],
+    [["-fopenacc", "a.f90"], "-fopenacc is not supported: an image has one thread"],
     [["-c", "a.f90", "b.f90", "-o", "a.o"], "takes just one source"],
     [["-c", "notes.txt"], "there is no source to compile"],
     [["absent.f90"], "cannot find absent.f90"],

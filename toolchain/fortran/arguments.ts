@@ -1,7 +1,7 @@
 // Sorting a gfortran command line into what each tool is to get.
 
-import { readFileSync } from "node:fs";
 import { extname } from "node:path";
+import { expandResponseFiles } from "../response-files.js";
 
 export interface Source {
   readonly path: string;
@@ -29,15 +29,14 @@ const C_SOURCE = /^\.(c|cc|cpp|cxx)$/;
 const TAKES_VALUE =
   /^(-[oxIJDULlu]|-M[FTQ]|-i(system|quote|nclude|dirafter)|-Xlinker|--param|-fintrinsic-modules-path)$/;
 const GFORTRAN_ALONE = /^(-E|-MM?|-fsyntax-only|--version|-dump(full)?version|-dumpmachine|--?print-.*)$/;
-const FOR_LINKER = /^(-[Llu]|-Wl,|-Xlinker$)/;
+const FOR_LINKER = /^(-[Llu]|-Wl,|-Xlinker$|-shared$)/;
 
-/** What says how to make or link native code, and the native coarray libraries. */
+/** What says how to make or link native code. Build systems add -fcoarray=single unasked. */
 const IGNORED =
-  /^(-m(arch|tune|fpmath|cmodel)=.*|-m(64|avx.*|s?sse.*|fma)|-s|-pthread|-static.*|-rdynamic|-(no-)?pie|-l(gfortran|quadmath|caf_\w+))$/;
+  /^(-m(arch|tune|fpmath|cmodel)=.*|-m(64|avx.*|s?sse.*|fma)|-s|-pthread|-static.*|-rdynamic|-(no-)?pie|-fcoarray=(single|none))$/;
 
 const REFUSED: [RegExp, string][] = [
   [/^-f(openmp|openacc|tree-parallelize-loops=.*)$/, "an image has one thread"],
-  [/^-shared$/, "a module is linked statically"],
   [/^(-fsanitize=.*|-pg?|--coverage|-fprofile-(arcs|generate.*))$/, "its library is not built for WebAssembly"],
   [/^-m/, "the target is always wasm32"],
 ];
@@ -45,24 +44,13 @@ const REFUSED: [RegExp, string][] = [
 export const isC = ({ path, language }: Source): boolean =>
   language === undefined ? C_SOURCE.test(extname(path)) : language.startsWith("c");
 
-/** Build systems put long command lines in a file, and pass `@file`. */
-function expand(arg: string): string[] {
-  if (!arg.startsWith("@")) return [arg];
-  const words = readFileSync(arg.slice(1), "utf8").match(/(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|[^\s\\"'])+/g) ?? [];
-  const unquote = (word: string): string =>
-    word.replace(/\\(.)|"((?:\\.|[^"\\])*)"|'([^']*)'/g, (_, escaped?: string, double?: string, single?: string) =>
-      String(escaped ?? single ?? double?.replace(/\\(.)/g, "$1")),
-    );
-  return words.map(unquote).flatMap(expand);
-}
-
 function invalid(message: string): Error {
   return Object.assign(new Error(message), { code: "INVALID_ARGUMENT" });
 }
 
 export function parseArguments(given: readonly string[]): Invocation {
   const call: Invocation = { goal: "module", flags: [], optimisation: [], preprocessing: [], inputs: [] };
-  const args = given.flatMap(expand);
+  const args = expandResponseFiles(given);
   let language: string | undefined;
   for (let arg; (arg = args.shift()) !== undefined;) {
     if (TAKES_VALUE.test(arg) && args.length === 0) throw invalid(`${arg} needs a value`);
@@ -73,7 +61,7 @@ export function parseArguments(given: readonly string[]): Invocation {
     if (reason !== undefined) throw invalid(`${arg} is not supported: ${reason}`);
 
     if (arg === "-" || !arg.startsWith("-")) {
-      const isSource = language !== undefined || FORTRAN_SOURCE.test(arg) || isC({ path: arg });
+      const isSource = language !== undefined || arg === "-" || FORTRAN_SOURCE.test(arg) || isC({ path: arg });
       call.inputs.push(isSource ? { path: arg, language } : arg);
     } else if (arg.startsWith("-o")) call.output = value;
     else if (arg.startsWith("-x")) language = value === "none" ? undefined : value;
@@ -84,7 +72,7 @@ export function parseArguments(given: readonly string[]): Invocation {
       call.flags.push(...words);
       if (GFORTRAN_ALONE.test(arg)) call.goal = "gfortran";
       if (arg.startsWith("-O")) call.optimisation.push(arg === "-Ofast" ? "-O3" : arg);
-      if (/^-([IDU]|isystem)/.test(arg)) call.preprocessing.push(...words);
+      if (/^-([IDU]|isystem|fopenmp$)/.test(arg)) call.preprocessing.push(...words);
     }
   }
 

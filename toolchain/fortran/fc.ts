@@ -4,22 +4,19 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
-import { cc } from "../cc.js";
+import { runClang } from "../flags.js";
+import { withoutNativeFlags } from "../native-flags.js";
 import { isC, parseArguments, type Invocation, type Source } from "./arguments.js";
 import { remove } from "./cache.js";
-import { buildLibgfortran, type Libgfortran } from "./libgfortran.js";
 import { link } from "./link.js";
-import { unpackSource } from "./source.js";
-import { findFortranTools, type FortranTools } from "./tools.js";
-import { buildPlugin, fromC, TARGET, toC } from "./translate.js";
+import { prepareRuntime, type Runtime } from "./runtime.js";
+import { findFortranTools } from "./tools.js";
+import { fromC, TARGET, toC } from "./translate.js";
 
 /** The user's flags come after these. Clang can vectorise a loop over an assumed-shape array once its stride is 1. */
 const DEFAULTS = ["-fcoarray=lib", "-O2", "-fversion-loops-for-strides", "-D__wasm__", "-D__wasi__"];
 
-interface Build {
-  readonly tools: FortranTools;
-  readonly plugin: string;
-  readonly library: Libgfortran;
+interface Build extends Runtime {
   readonly call: Invocation;
   readonly work: string;
 }
@@ -38,18 +35,25 @@ function dependencyFlags(flags: string[], object: string): string[] {
   return [...(has(/^-MF/) ? [] : ["-MF", join(dir, `${name}.d`)]), ...(has(/^-M[TQ]/) ? [] : ["-MQ", object])];
 }
 
-function compile({ tools, plugin, library, call, work }: Build, source: Source, output: string): number {
+const moduleFlags = ({ library }: Runtime): string[] => [`-fintrinsic-modules-path=${library.include}`];
+
+function compile(build: Build, source: Source, output: string): number {
+  const { tools, plugin, library, call, work } = build;
   const stage = [...call.optimisation, call.goal === "assembly" ? "-S" : "-c", "-o", output];
-  if (isC(source)) return cc([...call.preprocessing, `-I${library.include}`, ...stage, ...naming(source)], tools.c);
+  if (isC(source)) {
+    return runClang(
+      tools.c,
+      withoutNativeFlags([...call.preprocessing, `-I${library.include}`, ...stage, ...naming(source)]),
+    );
+  }
   const translated = join(mkdtempSync(join(work, "unit-")), "unit.c");
   const flags = [...DEFAULTS, ...call.flags, ...dependencyFlags(call.flags, output)];
-  const modules = `-fintrinsic-modules-path=${library.include}`;
-  const status = run(tools.gfortran, toC(plugin, [...flags, modules, ...naming(source)], translated));
+  const status = run(tools.gfortran, toC(plugin, [...flags, ...moduleFlags(build), ...naming(source)], translated));
   // From standard input, so that no temporary name gets into the object.
   return status || run(tools.c.clang, [...fromC(tools), ...stage, "-x", "c", "-"], readFileSync(translated));
 }
 
-function compileAndLink(build: Build): number {
+async function compileAndLink(build: Build): Promise<number> {
   const { call, work } = build;
   const inputs: string[] = [];
   let status = 0;
@@ -65,7 +69,10 @@ function compileAndLink(build: Build): number {
   }
   if (status !== 0 || call.goal !== "module") return status;
   const named = call.output === undefined ? [] : ["-o", call.output];
-  return link(build.tools, build.library, [...inputs, ...named], call.output ?? "a.out", work);
+  // CMake learns from this which libraries a link by the C driver needs. A library is known by its soname.
+  if (call.flags.includes("-v")) inputs.push("-v");
+  if (inputs.includes("-shared")) inputs.push("-Wl,-soname=library");
+  return link(build, [...inputs, ...named], call.output ?? "a.out", work);
 }
 
 function checkSources({ inputs, output }: Invocation): void {
@@ -86,17 +93,17 @@ export async function fc(args: readonly string[]): Promise<number> {
   const sources = call.inputs.filter((input) => typeof input !== "string");
   if (call.goal === "gfortran" && sources.length === 0) return run(tools.gfortran, [...TARGET, ...call.flags]);
 
-  const source = await unpackSource(tools);
-  const plugin = await buildPlugin(tools, source);
-  const library = await buildLibgfortran(tools, source, plugin);
+  const runtime = await prepareRuntime(tools);
   if (call.goal === "gfortran") {
     const rest = [...sources.flatMap(naming), ...(call.output === undefined ? [] : ["-o", call.output])];
-    const modules = `-fintrinsic-modules-path=${library.include}`;
-    return run(tools.gfortran, [...TARGET, ...DEFAULTS, ...call.flags, modules, ...rest]);
+    // gfortran takes its standard input for C, unless -x says otherwise.
+    const isFortran = sources.some((source) => !isC(source) && (source.path !== "-" || source.language !== undefined));
+    const ours = isFortran ? [...DEFAULTS, ...call.flags, ...moduleFlags(runtime)] : call.flags;
+    return run(tools.gfortran, [...TARGET, ...ours, ...rest]);
   }
   const work = mkdtempSync(join(tmpdir(), "coarray-fc-"));
   try {
-    return compileAndLink({ tools, plugin, library, call, work });
+    return await compileAndLink({ ...runtime, call, work });
   } finally {
     remove(work);
   }

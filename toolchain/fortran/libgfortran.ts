@@ -4,7 +4,7 @@ import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { constants } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { compileFlags } from "../flags.js";
-import { compiledOnce } from "../libraries.js";
+import { archivedOnce, compiledOnce } from "../libraries.js";
 import { builtOnce, contentsOf, execute, filesIn, makeFolders, remove, type Step } from "./cache.js";
 import type { FortranTools } from "./tools.js";
 import { FORTRAN, fromC, PRELUDE_FOLDER, TARGET, toC, writeUnit } from "./translate.js";
@@ -35,7 +35,7 @@ const FORTRAN_FLAGS = [
 const IEEE_FLAGS = ["-ffree-line-length-none", "-fsignaling-nans"];
 
 export interface Libgfortran {
-  readonly objects: string[];
+  readonly archive: string;
   /** The IEEE modules, and ISO_Fortran_binding.h. */
   readonly include: string;
 }
@@ -151,8 +151,6 @@ export async function buildLibgfortran(tools: FortranTools, root: string, plugin
     planForFortran(tools, root, plugin, configured, work),
   );
   const own = compiledOnce("libgfortran-port", c, sources, [`-I${configured}`]);
-  return {
-    objects: [...own, ...[ofC, ofFortran].flatMap((folder) => filesIn(join(folder, "objects")))],
-    include: join(ofFortran, "include"),
-  };
+  const objects = () => [...own, ...[ofC, ofFortran].flatMap((folder) => filesIn(join(folder, "objects")))];
+  return { archive: archivedOnce("gfortran", [...own, ofFortran], objects), include: join(ofFortran, "include") };
 }

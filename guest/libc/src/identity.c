@@ -37,6 +37,3 @@ WEAK uid_t geteuid(void) { return NOBODY; }
 WEAK gid_t getgid(void) { return NOBODY; }
 WEAK gid_t getegid(void) { return NOBODY; }
 WEAK char *getlogin(void) { return getenv("LOGNAME"); }
-
-// Local time is UTC.
-WEAK void tzset(void) {}

@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #include <malloc.h>
+#include <stdint.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -21,10 +22,10 @@ WEAK int mallopt(int option, int value) { return 1; }
 WEAK int posix_madvise(void *start, size_t bytes, int advice) { return 0; }
 WEAK int madvise(void *start, size_t bytes, int advice) { return advice == MADV_DONTNEED ? failure(ENOSYS) : 0; }
 
-// The linker puts the stack between these two.
-extern char __stack_low, __stack_high;
+// The stack ends here, and starts after the empty pages that catch null pointers.
+extern char __stack_high;
 
 WEAK int getrlimit(int resource, struct rlimit *limit) {
-  limit->rlim_cur = limit->rlim_max = resource == RLIMIT_STACK ? &__stack_high - &__stack_low : RLIM_INFINITY;
+  limit->rlim_cur = limit->rlim_max = resource == RLIMIT_STACK ? (uintptr_t)&__stack_high - GUARD_BYTES : RLIM_INFINITY;
   return 0;
 }

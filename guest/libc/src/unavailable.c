@@ -28,8 +28,6 @@ UNAVAILABLE(int munlockall(void))
 UNAVAILABLE(int sched_getcpu(void))
 UNAVAILABLE(int dlclose(void *library))
 
-// A null command asks whether there is a shell.
-WEAK int system(const char *command) { return command == NULL ? 0 : failure(ENOSYS); }
 WEAK FILE *popen(const char *command, const char *mode) { return errno = ENOSYS, NULL; }
 WEAK char *ttyname(int fd) { return errno = ENOTTY, NULL; }
 WEAK pid_t wait(int *status) { return failure(ECHILD); }

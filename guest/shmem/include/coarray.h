@@ -128,6 +128,14 @@ COARRAY_IMPORT_V2_(void, all_to_all, coarray_team team, void *into, const void *
                    ptrdiff_t into_stride, ptrdiff_t data_stride, int *stat);
 COARRAY_IMPORT_V2_(void, resize, void *block, size_t bytes, int *stat);
 COARRAY_IMPORT_V2_(__attribute__((noreturn)) void, exit_all, int code, coarray_clean_up *clean_up);
+COARRAY_IMPORT_V2_(void *, allocate_local, size_t bytes);
+COARRAY_IMPORT_V2_(void, deallocate_local, void *block);
+
+typedef struct { int32_t offset, other_offset; char abbreviation[8]; } coarray_zone;
+
+COARRAY_IMPORT_V2_(void, time_zone, const char *name, size_t bytes, const int64_t *time, coarray_zone *into);
+COARRAY_IMPORT_V2_(int, run_command, const char *command, size_t command_bytes, const char *folder, size_t folder_bytes,
+                   const char *environment, size_t environment_bytes);
 
 #undef COARRAY_IMPORT_
 #undef COARRAY_IMPORT_V2_

@@ -35,9 +35,9 @@
   SHMEM_CTX_ROW_(void, PUT##_nbi, (T *dest, const T *source, size_t nelems, int pe), \
                  put(dest, source, nelems, SIZE, IMAGE)) \
   SHMEM_CTX_ROW_(void, GET, (T *dest, const T *source, size_t nelems, int pe), \
-                 coarray_get(IMAGE, symmetric(source, nelems), dest, bytes_of(nelems, SIZE), NULL)) \
+                 coarray_get(IMAGE, source, dest, bytes_of(nelems, SIZE), NULL)) \
   SHMEM_CTX_ROW_(void, GET##_nbi, (T *dest, const T *source, size_t nelems, int pe), \
-                 coarray_start_get(IMAGE, symmetric(source, nelems), dest, bytes_of(nelems, SIZE), NULL)) \
+                 coarray_start_get(IMAGE, source, dest, bytes_of(nelems, SIZE), NULL)) \
   SHMEM_SIGNAL_(T, SIZE, PUT##_signal) SHMEM_SIGNAL_(T, SIZE, PUT##_signal_nbi)
 #define SHMEM_SIGNAL_(T, SIZE, NAME) \
   SHMEM_CTX_ROW_(void, NAME, \
@@ -57,7 +57,7 @@
   SHMEM_INTERLEAVED_(T, sizeof(T), N##_ibput, shmem_ibput_) SHMEM_INTERLEAVED_(T, sizeof(T), N##_ibget, shmem_ibget_) \
   SHMEM_CTX_ROW_(void, N##_p, (T *dest, T value, int pe), put(dest, &value, 1, sizeof(T), IMAGE)) \
   SHMEM_CTX_ROW_(T, N##_g, (const T *source, int pe), \
-                 T value; coarray_get(IMAGE, symmetric(source, 1), &value, sizeof(T), NULL); return value)
+                 T value; coarray_get(IMAGE, source, &value, sizeof(T), NULL); return value)
 #define SHMEM_SIZED_RMA_(BITS) \
   SHMEM_BLOCK_(void, BITS / 8, _put##BITS, _get##BITS) SHMEM_STRIDED_(void, BITS / 8, _iput##BITS, _iget##BITS) \
   SHMEM_INTERLEAVED_(void, BITS / 8, _ibput##BITS, shmem_ibput_) \

@@ -17,7 +17,7 @@ static const coarray_section *row(coarray_section *section, const void *address,
 static const coarray_section *indexed(coarray_section *section, const void *address, const int *positions,
                                       size_t count, size_t size) {
   if (positions == NULL && count > 0) shmem_fail_("the list of positions is null");
-  row(section, symmetric(address, count), COARRAY_OPAQUE(size), count, 1, size);
+  row(section, (void *)address, COARRAY_OPAQUE(size), count, 1, size);
   section->index = positions;
   return section;
 }
@@ -34,20 +34,20 @@ static const coarray_section *blocks_of(coarray_section *section, const void *ad
 void shmem_ibput_(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t block, size_t blocks, size_t size,
                   int image) {
   coarray_section to, from;
-  coarray_put_section(image, blocks_of(&to, symmetric(dest, block && blocks), dst, block, blocks, size),
+  coarray_put_section(image, blocks_of(&to, dest, dst, block, blocks, size),
                       blocks_of(&from, source, sst, block, blocks, size), NULL, NULL);
 }
 
 void shmem_ibget_(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t block, size_t blocks, size_t size,
                   int image) {
   coarray_section to, from;
-  coarray_get_section(image, blocks_of(&from, symmetric(source, block && blocks), sst, block, blocks, size),
+  coarray_get_section(image, blocks_of(&from, source, sst, block, blocks, size),
                       blocks_of(&to, dest, dst, block, blocks, size), NULL);
 }
 
 void shmem_accumulate_(void *dest, const void *source, size_t count, size_t size, int type, int op, int image) {
   coarray_section to, from;
-  coarray_accumulate(image, row(&to, symmetric(dest, count), type, count, 1, size),
+  coarray_accumulate(image, row(&to, dest, type, count, 1, size),
                      row(&from, source, type, count, 1, size), op, NULL, NULL, NULL);
 }
 
@@ -65,7 +65,7 @@ void shmem_gather_(void *dest, const void *source, const int *positions, size_t 
 
 void shmem_put_signal_(void *dest, const void *source, size_t bytes, uint64_t *at, uint64_t signal, int op, int image) {
   if (op != SHMEM_SIGNAL_SET && op != SHMEM_SIGNAL_ADD) shmem_fail_("%d is not a signal operator", op);
-  coarray_put(image, symmetric(dest, bytes), source, bytes, NULL, NULL);
+  coarray_put(image, dest, source, bytes, NULL, NULL);
   shmem_fence();
   if (op == SHMEM_SIGNAL_SET) shmem_signal_set(at, signal, image);
   else shmem_signal_add(at, signal, image);
@@ -88,11 +88,11 @@ void shmem_ctx_session_start(shmem_ctx_t ctx, long options, const shmem_ctx_sess
 void shmem_ctx_session_stop(shmem_ctx_t ctx) {}
 
 // A lock is the runtime's lock of that address on PE 0.
-void shmem_set_lock(volatile long *lock) { coarray_lock(0, symmetric(lock, 1), NULL); }
+void shmem_set_lock(volatile long *lock) { coarray_lock(0, (void *)lock, NULL); }
 
 int shmem_test_lock(volatile long *lock) {
   int stat;
-  bool taken = coarray_try_lock(0, symmetric(lock, 1), &stat);
+  bool taken = coarray_try_lock(0, (void *)lock, &stat);
   // To hold it already is no mistake here. Any other error comes again without the stat, and ends the job.
   if (stat != COARRAY_OK && stat != COARRAY_LOCKED) taken = coarray_try_lock(0, lock, NULL);
   return !taken;

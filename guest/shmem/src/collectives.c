@@ -30,23 +30,23 @@ int shmem_broadcast_(const struct group *group, void *dest, const void *source, 
   if (group == NULL) return -1;
   if (root < 0 || root >= group->size) shmem_fail_("there is no root %d among %d PEs", root, group->size);
   bool is_root = group->me == root;
-  coarray_broadcast_into(group->team, is_root && !to_root ? NULL : symmetric(dest, bytes),
-                         symmetric(source, is_root ? bytes : 0), bytes, root, NULL);
+  coarray_broadcast_into(group->team, is_root && !to_root ? NULL : dest,
+                         source, bytes, root, NULL);
   return 0;
 }
 
 int shmem_collect_(const struct group *group, void *dest, const void *source, size_t bytes, bool fixed) {
   if (group == NULL) return -1;
   // Only all_gather checks that the sizes agree.
-  if (fixed) coarray_all_gather(group->team, symmetric(dest, bytes), symmetric(source, bytes), bytes, NULL);
-  else coarray_collect(group->team, symmetric(dest, bytes), symmetric(source, bytes), bytes, NULL);
+  if (fixed) coarray_all_gather(group->team, dest, source, bytes, NULL);
+  else coarray_collect(group->team, dest, source, bytes, NULL);
   return 0;
 }
 
 int shmem_alltoall_(const struct group *group, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst,
                     size_t count, size_t size) {
   if (group == NULL) return -1;
-  coarray_all_to_all(group->team, symmetric(dest, count), symmetric(source, count), count, size, dst, sst, NULL);
+  coarray_all_to_all(group->team, dest, source, count, size, dst, sst, NULL);
   return 0;
 }
 
@@ -66,10 +66,10 @@ int shmem_reduce_(const struct group *group, void *dest, const void *source, siz
                   int op) {
   if (group == NULL) return -1;
   if (type != TYPE(long double)) {
-    coarray_reduce_into(group->team, symmetric(dest, count), symmetric(source, count), count, type, op, NULL);
+    coarray_reduce_into(group->team, dest, source, count, type, op, NULL);
   } else {
     // This copy goes through the runtime, which checks both ranges.
-    coarray_get(shmem_my_pe(), symmetric(source, count), symmetric(dest, count), bytes_of(count, size), NULL);
+    coarray_get(shmem_my_pe(), source, dest, bytes_of(count, size), NULL);
     coarray_reduce_with(group->team, dest, count, size, combine_long_doubles, &op, COARRAY_ALL_IMAGES, NULL);
   }
   return 0;
@@ -87,7 +87,7 @@ int shmem_scan_(const struct group *group, void *dest, const void *source, size_
     if (type == TYPE(long double)) combine_long_doubles(parts + pe * bytes, sum, count, &(int){COARRAY_SUM});
     else shmem_accumulate_(sum, parts + pe * bytes, count, size, type, COARRAY_SUM, shmem_my_pe());
   }
-  coarray_put(shmem_my_pe(), symmetric(dest, bytes), sum, bytes, NULL, NULL);
+  coarray_put(shmem_my_pe(), dest, sum, bytes, NULL, NULL);
   free(parts);
   return 0;
 }

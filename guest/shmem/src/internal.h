@@ -54,16 +54,6 @@ int shmem_reduce_(const struct group *group, void *dest, const void *source, siz
 int shmem_scan_(const struct group *group, void *dest, const void *source, size_t count, size_t size, int type,
                 bool inclusive);
 
-// The runtime takes any address but 0. Below this one, a pointer may be null with an index added.
-extern uintptr_t shmem_suspect_below_;
-void shmem_check_low_(const volatile void *pointer);
-
-// For a pointer that ought to be symmetric. With a `count` of 0, any will do.
-static inline void *symmetric(const volatile void *pointer, size_t count) {
-  if (__builtin_expect((uintptr_t)pointer < shmem_suspect_below_, 0) && count > 0) shmem_check_low_(pointer);
-  return (void *)pointer;
-}
-
 static inline size_t bytes_of(size_t count, size_t size) {
   size_t bytes;
   if (__builtin_mul_overflow(count, size, &bytes)) shmem_fail_("%zu elements of %zu bytes exceed memory", count, size);

@@ -4,22 +4,6 @@
 // The linker puts static objects between these two, and the stack below them.
 extern char __global_base, __data_end;
 
-enum { NULL_PAGE = 1024, STACK_SLACK = 1 << 16 };
-
-uintptr_t shmem_suspect_below_ = NULL_PAGE;
-// The size of the latest block for which the heap had no room.
-static size_t refused;
-
-// Low addresses are those of the stack, which a program may tell to other PEs. So they count as null only in the first
-// page, or once an allocation has given null, and then only far below this PE's own frames.
-void shmem_check_low_(const volatile void *pointer) {
-  uintptr_t at = (uintptr_t)pointer;
-  if (at >= NULL_PAGE && at + STACK_SLACK >= (uintptr_t)__builtin_frame_address(0)) return;
-  if (refused == 0) shmem_fail_("the symmetric address is a null pointer plus %zu bytes (OUT_OF_BOUNDS)", (size_t)at);
-  shmem_fail_("the symmetric address is a null pointer plus %zu bytes. An allocation of %zu bytes gave null, in a heap "
-              "of %zu: raise --heap (OUT_OF_BOUNDS)", (size_t)at, refused, coarray_heap_size());
-}
-
 // Any other error ends the job.
 static bool had_room(int stat) {
   if (stat == COARRAY_OK || stat == COARRAY_OUT_OF_MEMORY) return stat == COARRAY_OK;
@@ -33,8 +17,7 @@ void *shmem_align(size_t alignment, size_t size) {
   shmem_quiet();
   int stat;
   void *block = coarray_allocate(COARRAY_INITIAL_TEAM, size, alignment, &stat);
-  if (!had_room(stat)) refused = size, shmem_suspect_below_ = (uintptr_t)&__global_base;
-  return block;
+  return had_room(stat) ? block : NULL;
 }
 
 void *shmem_malloc(size_t size) { return shmem_align(0, size); }
@@ -82,7 +65,7 @@ void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe) {
 
 void *shmem_scratch_(size_t bytes) {
   void *scratch = malloc(bytes > 0 ? bytes : 1);
-  if (scratch == NULL) shmem_fail_("no memory for %zu bytes of work space: raise -Wl,--max-memory", bytes);
+  if (scratch == NULL) shmem_fail_("no memory for %zu bytes of work space", bytes);
   return scratch;
 }
 

@@ -5,12 +5,12 @@
 #define TEAM shmem_group_(team)
 #define ACTIVE_SET shmem_active_set_(PE_start, logPE_stride, PE_size)
 #define ATOMIC(T, OP, VALUE, EXPECTED, OLD) \
-  coarray_atomic(IMAGE, symmetric(dest, 1), TYPE(T), COARRAY_ATOMIC_##OP, VALUE, EXPECTED, OLD, NULL)
+  coarray_atomic(IMAGE, (void *)dest, TYPE(T), COARRAY_ATOMIC_##OP, VALUE, EXPECTED, OLD, NULL)
 #define WATCH(T, MODE, BLOCK, INDICES, VALUES, STEP) \
-  shmem_watch_(symmetric(ivars, nelems), nelems, TYPE(T), status, cmp, MODE, BLOCK, INDICES, VALUES, STEP)
+  shmem_watch_(ivars, nelems, TYPE(T), status, cmp, MODE, BLOCK, INDICES, VALUES, STEP)
 
 static inline void put(void *dest, const void *source, size_t count, size_t size, int image) {
-  coarray_put(image, symmetric(dest, count), source, bytes_of(count, size), NULL, NULL);
+  coarray_put(image, dest, source, bytes_of(count, size), NULL, NULL);
 }
 
 #define SHMEM_ROW_(RESULT, NAME, PARAMETERS, ...) RESULT shmem##NAME PARAMETERS { __VA_ARGS__; }

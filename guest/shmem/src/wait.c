@@ -30,12 +30,12 @@ static inline bool holds(int64_t seen, int type, int cmp, int64_t value) {
 }
 
 bool shmem_test_one_(const volatile void *ivar, int type, int cmp, int64_t value) {
-  return holds(load(symmetric(ivar, 1), 0, type), type, cmp, value);
+  return holds(load(ivar, 0, type), type, cmp, value);
 }
 
 int64_t shmem_wait_one_(const volatile void *ivar, int type, int cmp, int64_t value) {
   for (;;) {
-    int64_t seen = load(symmetric(ivar, 1), 0, type);
+    int64_t seen = load(ivar, 0, type);
     if (holds(seen, type, cmp, value)) return seen;
     coarray_wait_change(ivar, &seen, size_of(type), NULL);
   }

@@ -10,14 +10,18 @@ const enum Code {
   If = 0x04,
   Else,
   End = 0x0b,
+  Drop = 0x1a,
   GlobalGet = 0x23,
   GlobalSet,
+  Load = 0x28,
   Void = 0x40,
   Const,
   Less = 0x49,
+  Greater = 0x4b,
   LessOrEqual = 0x4d,
   Add = 0x6a,
   Subtract,
+  Or = 0x72,
   ShiftLeft = 0x74,
   I32 = 0x7f,
   Mutable = 1,
@@ -27,14 +31,29 @@ const enum Code {
 const MINUS_ONE = 0x7f;
 const ALL_PAGES = 65536;
 
-/** The global that is a stack pointer, and the least value that it may have. */
-export type StackLimit = readonly [global: number, low: number];
+const BULK = 0xfc;
+const [MEMORY_COPY, MEMORY_FILL] = [10, 11];
 
-/**
- * Lets the module import a memory of any size, and believe that it has one that can grow to `limit` pages. With `stack`,
- * it traps as soon as it has set the stack pointer too low.
- */
-export function confine(original: readonly Section[], memory: MemoryImport, limit: number, stack?: StackLimit) {
+/** The index of the global that is the stack pointer, and the least and greatest values that it may have. */
+export interface StackLimit {
+  readonly pointer: number;
+  readonly low: number;
+  readonly high: number;
+}
+
+export interface Guards {
+  /** The module traps as soon as it has moved the stack pointer out of this. */
+  readonly stack?: StackLimit;
+  /**
+   * It traps before it copies or fills below this address. An engine does those with the C library, where a protected
+   * page would end the process.
+   */
+  readonly nullBytes?: number;
+}
+
+/** Lets the module import a memory of any size, and believe that it has one that can grow to `limit` pages. */
+export function confine(original: readonly Section[], memory: MemoryImport, limit: number, guards: Guards = {}) {
+  const { stack, nullBytes } = guards;
   const sections = original.map(({ id, body }): Section => {
     if (id !== SectionId.Import) return { id, body };
     const limits = [Code.SharedWithMaximum, ...leb(memory.minimum), ...leb(ALL_PAGES)];
@@ -42,7 +61,7 @@ export function confine(original: readonly Section[], memory: MemoryImport, limi
   });
   const global = (value: number): number[] => [Code.I32, Code.Mutable, Code.Const, ...leb(value), Code.End];
   // A guest imports no global, so an entry's place in the section is its index.
-  const defined = append(sections, SectionId.Global, [global(memory.minimum), global(0)]);
+  const defined = append(sections, SectionId.Global, [memory.minimum, 0, 0, 0].map(global));
   const pages = leb(defined);
   const wanted = leb(defined + 1);
   const size = [Code.GlobalGet, ...pages];
@@ -52,17 +71,38 @@ export function confine(original: readonly Section[], memory: MemoryImport, limi
   const answer = [Code.If, Code.I32, ...granted, Code.Else, Code.Const, MINUS_ONE, Code.End];
   const grow = [Code.GlobalSet, ...wanted, ...fits, ...answer];
 
+  const operands = [defined + 1, defined + 2, defined + 3].map(leb);
+
   const moves = editCode(sections, (instruction) => {
-    const [opcode] = instruction;
+    const [opcode, second] = instruction;
+    if (opcode === BULK && nullBytes !== undefined && (second === MEMORY_COPY || second === MEMORY_FILL)) {
+      return [nullCheck(operands, second === MEMORY_COPY, nullBytes), instruction];
+    }
     if (opcode !== Code.GlobalSet && opcode !== MEMORY_SIZE && opcode !== MEMORY_GROW) return undefined;
     const index = new Reader(instruction.subarray(1)).number();
-    if (opcode === Code.GlobalSet) return index === stack?.[0] ? [instruction, guardOf(stack)] : undefined;
+    if (opcode === Code.GlobalSet) return index === stack?.pointer ? [instruction, stackCheck(stack)] : undefined;
     return index === 0 ? [opcode === MEMORY_SIZE ? size : grow] : undefined;
   });
   return { confined: sections, moves };
 }
 
-function guardOf([pointer, low]: StackLimit): number[] {
-  const bound = [Code.Const, ...leb(low >>> 4), Code.Const, 4, Code.ShiftLeft];
-  return [Code.GlobalGet, ...leb(pointer), ...bound, Code.Less, Code.If, Code.Void, Code.Unreachable, Code.End];
+/** For a multiple of 16, of any size. */
+const constant = (value: number): number[] => [Code.Const, ...leb(value >>> 4), Code.Const, 4, Code.ShiftLeft];
+const get = (global: number[]): number[] => [Code.GlobalGet, ...global];
+const onlyIf = (condition: number[], then: number[]): number[] => [...condition, Code.If, Code.Void, ...then, Code.End];
+
+/** A large frame can take the pointer past address 0, and so above the stack. */
+function stackCheck({ pointer, low, high }: StackLimit): number[] {
+  const outside = [...get(leb(pointer)), ...constant(low), Code.Subtract, ...constant(high - low), Code.Greater];
+  return onlyIf(outside, [Code.Unreachable]);
+}
+
+/** Leaves the three operands of a copy or a fill as it finds them. They pass through the globals `operands`. */
+function nullCheck(operands: number[][], copies: boolean, nullBytes: number): number[] {
+  const [to, from, length] = operands.map(get);
+  const isNull = (address: number[]): number[] => [...address, ...constant(nullBytes), Code.Less];
+  const suspect = copies ? [...isNull(to), ...isNull(from), Code.Or] : isNull(to);
+  const loadOutside = [Code.Const, MINUS_ONE, Code.Load, 0, 0, Code.Drop];
+  const taken = [2, 1, 0].flatMap((k) => [Code.GlobalSet, ...operands[k]]);
+  return [...taken, ...onlyIf(suspect, onlyIf(length, loadOutside)), ...to, ...from, ...length];
 }

@@ -1,6 +1,6 @@
 // Changing a module's code and adding to its lists, so that no index changes.
 
-import { join, leb, Reader, SectionId, type Section } from "../../base/wasm-binary.js";
+import { join, leb, Reader, readerOf, SectionId, type Section } from "../../base/wasm-binary.js";
 import { skipInstruction } from "./instructions.js";
 
 /** From offset `to` on, the new code section has what the old one had from offset `from` on. */
@@ -23,6 +23,12 @@ export function append(sections: Section[], id: SectionId, entries: readonly Arr
   const count = reader.number();
   sections[at] = { id, body: join([leb(count + entries.length), reader.bytes.subarray(reader.at), ...entries]) };
   return count;
+}
+
+/** The index of each export, among the module's functions, globals or the like. */
+export function exportIndices(sections: readonly Section[]): Map<string, number> {
+  const exports = readerOf(sections, SectionId.Export);
+  return new Map(exports.list(() => [exports.name(), (exports.byte(), exports.number())] as const));
 }
 
 export function editCode(sections: Section[], editor: Editor): Move[] {

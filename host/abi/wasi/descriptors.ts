@@ -42,6 +42,9 @@ export interface OpenFile {
 export class Descriptors {
   private readonly files = new Map<number, OpenFile>();
 
+  /** `setFilesOpen` hears whether a file or a pipe is open for writing. */
+  constructor(private readonly setFilesOpen?: (open: boolean) => void) {}
+
   find(fd: number): OpenFile | undefined {
     return this.files.get(fd);
   }
@@ -55,13 +58,16 @@ export class Descriptors {
     let fd = 0;
     while (this.files.has(fd)) fd++;
     this.files.set(fd, file);
+    if (takesData(file)) this.setFilesOpen?.(true);
     return fd;
   }
 
   close(fd: number): void {
     const file = this.get(fd);
     this.files.delete(fd);
-    if (![...this.files.values()].includes(file)) file.close?.();
+    const rest = [...this.files.values()];
+    if (takesData(file)) this.setFilesOpen?.(rest.some(takesData));
+    if (!rest.includes(file)) file.close?.();
   }
 
   renumber(fd: number, to: number): void {
@@ -70,6 +76,10 @@ export class Descriptors {
     if (this.files.has(to)) this.close(to);
     this.files.set(to, file).delete(fd);
   }
+}
+
+function takesData({ type, rights }: OpenFile): boolean {
+  return (rights & Right.Write) !== 0 && type !== FileType.Directory && type !== FileType.CharacterDevice;
 }
 
 export function checkOffset(offset: bigint): number {

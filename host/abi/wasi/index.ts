@@ -20,7 +20,21 @@ export interface System {
   read?(into: Uint8Array): number;
   /** Pre-opens folders, and makes the calls on files. Left out, the program has no files. */
   files?(table: Descriptors, memory: CheckedMemory): Calls;
+  /** Makes every access to these pages a trap, and returns whether it could. */
+  protect?(pages: Uint8Array): boolean;
+  /** Runs a line in the shell, and returns its status as `waitpid` gives it, or -1. */
+  runCommand?(line: string, folder: string, env: Record<string, string>): number;
+  /** Whether the engine's own stack has been given the size that the program asks for. */
+  readonly sizesCallStack?: boolean;
 }
+
+/** What a whole program's ending needs to hear. */
+export interface ExitHooks {
+  exit(code: number): void;
+  setFilesOpen?(open: boolean): void;
+}
+
+const PLAIN_EXIT: ExitHooks = { exit: (code) => (code === 0 ? stop() : errorStop(code)) };
 
 export const WASI_FUNCTIONS = `args_get args_sizes_get environ_get environ_sizes_get clock_res_get clock_time_get
   fd_advise fd_allocate fd_close fd_datasync fd_fdstat_get fd_fdstat_set_flags fd_fdstat_set_rights fd_filestat_get
@@ -32,8 +46,8 @@ export const WASI_FUNCTIONS = `args_get args_sizes_get environ_get environ_sizes
 /** The most that `getRandomValues` fills at once. */
 const RANDOM_BYTES = 2 ** 16;
 
-export function createWasi(memory: CheckedMemory, system: System): WebAssembly.ModuleImports {
-  const table = new Descriptors();
+export function createWasi(memory: CheckedMemory, system: System, hooks = PLAIN_EXIT): WebAssembly.ModuleImports {
+  const table = new Descriptors(hooks.setFilesOpen);
   for (const name of ["stdin", "stdout", "stderr"] as const) table.add(standardStream(system, name));
   const env = Object.entries(system.env).map(([name, value = ""]) => `${name}=${value}`);
   const calls: Calls = {
@@ -51,7 +65,7 @@ export function createWasi(memory: CheckedMemory, system: System): WebAssembly.M
       }
     },
     sched_yield() {},
-    proc_exit: (code: number) => (code === 0 ? stop() : errorStop(code | 0)),
+    proc_exit: (code: number) => hooks.exit(code | 0),
   };
   return Object.fromEntries(WASI_FUNCTIONS.map((name) => [name, asImport(calls[name] ?? (() => refuse("ENOSYS")))]));
 }

@@ -23,7 +23,7 @@ static void transfers(void) {
   shmem_barrier_all();
   wide = shmem_realloc(wide, 1000 * sizeof *wide);
   assert(wide[0] == left + 0x1p-100L && wide[1] == 0 && shmem_g(&wide[3], left) == 2);
-  assert(shmem_malloc(3000000000u) == NULL && shmem_malloc(0) == NULL);
+  assert(shmem_malloc(4000000000u) == NULL && shmem_malloc(0) == NULL);
   shmem_free(wide);
 
   static int64_t minus;

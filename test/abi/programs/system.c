@@ -52,7 +52,7 @@ int main(int argc, char **argv, char **envp) {
   if (IS("malloc")) {
     int mebibytes = 0;
     for (char *volatile taken; (taken = malloc(1 << 20)) != NULL; mebibytes++) taken[(1 << 20) - 1] = 1;
-    printf("%d %d %ld\n", mebibytes > 1000 && mebibytes < 1024, errno == ENOMEM, block[0]);
+    printf("%d %d %ld\n", mebibytes > 3900 && mebibytes < 4096, errno == ENOMEM, block[0]);
   }
   if (me == 1) {
     if (IS("files")) copy_file(argv[2], argv[3]);
@@ -65,6 +65,6 @@ int main(int argc, char **argv, char **envp) {
     if (IS("stack")) return descend(argv[1]);
     if (IS("null")) shmem_long_p((long *)400, 1, 0);
   }
-  if (IS("full")) block = shmem_malloc(1 << 30), shmem_long_atomic_inc(block + 1000000, 0);
+  if (IS("full")) block = shmem_malloc(7u << 29), shmem_long_atomic_inc(block + 1000000, 0);
   shmem_finalize();
 }

@@ -1,0 +1,193 @@
+// Calls whose types differ from those of the definition. Old code has many that are harmless on a processor: with
+// arguments too many, with one too few that is never looked at, or with a result that is ignored. For each such
+// function and wrong type, the linker makes a stub that traps. Here the harmless calls are led to adapters instead.
+
+import { exportIndices } from "../host/abi/module/edit.js";
+import { skipInstruction } from "../host/abi/module/instructions.js";
+import { customSections, join, leb, Reader, readerOf, SectionId, type Section } from "../host/base/wasm-binary.js";
+
+const STUB = "signature_mismatch:";
+const FUNCTION_NAMES = 1;
+/** The linker pads the index of each call to this many bytes, so that it can be changed in place. */
+const INDEX_BYTES = 5;
+
+const enum Op {
+  End = 0x0b,
+  Call = 0x10,
+  Drop = 0x1a,
+  LocalGet = 0x20,
+  LocalSet,
+  LocalTee,
+  FirstLoad = 0x28,
+  FirstStore = 0x36,
+  LastStore = 0x3e,
+  I32Const = 0x41,
+}
+
+const [I32, I64, F32, F64] = [0x7f, 0x7e, 0x7d, 0x7c];
+const ZERO: Record<number, number[]> = {
+  [I32]: [0x41, 0],
+  [I64]: [0x42, 0],
+  [F32]: [0x43, ...Array(4).fill(0)],
+  [F64]: [0x44, ...Array(8).fill(0)],
+};
+const [WRAP, EXTEND] = [0xa7, 0xac];
+
+interface FunctionType {
+  readonly parameters: number[];
+  readonly results: number[];
+}
+
+function functionNames(sections: readonly Section[]): Map<number, string> {
+  const reader = new Reader(customSections(sections).get("name") ?? new Uint8Array(0));
+  while (!reader.done && reader.byte() !== FUNCTION_NAMES) reader.sized();
+  if (reader.done) return new Map();
+  reader.number();
+  return new Map(reader.list(() => [reader.number(), reader.name()]));
+}
+
+/** The symbols that a function's name may stand for. Clang has its own for `main`, by its parameters. */
+export const symbolsOf = (name: string): string[] => (name === "main" ? ["main", "__main_argc_argv"] : [name]);
+
+/** By index, the names of the functions that the linker's stubs stand for. */
+export function mismatchesOf(sections: readonly Section[]): Map<number, string> {
+  const stubs = [...functionNames(sections)].filter(([, name]) => name.startsWith(STUB));
+  return new Map(stubs.map(([index, name]) => [index, name.slice(STUB.length)]));
+}
+
+/**
+ * The module must export the functions that `mismatchesOf` names. The adapters follow all other code, which stays where
+ * it is in its section, but for the bytes by which the count of functions has grown. Returns those.
+ */
+export function addAdapters(sections: Section[]): number {
+  const stubs = mismatchesOf(sections);
+  if (stubs.size === 0) return 0;
+  const [exports, names] = [exportIndices(sections), functionNames(sections)];
+  const [typeList, indexList, code] = [SectionId.Type, SectionId.Function, SectionId.Code].map((id) =>
+    readerOf(sections, id),
+  );
+  const values = (): number[] => typeList.list(() => typeList.type());
+  const types = typeList.list((): FunctionType => (typeList.byte(), { parameters: values(), results: values() }));
+  const typeIndices = indexList.list(() => indexList.number());
+  const bodies = code.list(() => code.sized());
+  const imported = countImportedFunctions(sections);
+  const added: { type: number; body: number[] }[] = [];
+  const adapters = new Map<string, number | undefined>();
+
+  /** The linker may export a function in a wrapper, which calls it between the constructors and the destructors. */
+  function definitionOf(name: string): number | undefined {
+    const index = exports.get(symbolsOf(name).find((symbol) => exports.has(symbol)) ?? name);
+    if (index === undefined || !names.get(index)?.endsWith(".command_export")) return index;
+    const calls = [...instructionsOf(bodies[index - imported])].filter(([opcode]) => opcode === Op.Call);
+    return calls.map((call) => operandsOf(call)[0]).find((callee) => !names.get(callee)?.startsWith("__wasm_call_"));
+  }
+
+  function makeAdapter(stub: number, ignoresResult: boolean): number | undefined {
+    const target = definitionOf(stubs.get(stub)!);
+    if (target === undefined || target < imported) return undefined;
+    const [type, defined] = [stub, target].map((index) => typeIndices[index - imported]);
+    const body = adapt(types[type], types[defined], target, bodies[target - imported], ignoresResult);
+    return body && imported + bodies.length + added.push({ type, body }) - 1;
+  }
+
+  for (const body of bodies) {
+    const all = [...instructionsOf(body)];
+    all.forEach((instruction, k) => {
+      if (instruction[0] !== Op.Call || instruction.length !== 1 + INDEX_BYTES) return;
+      const [stub] = operandsOf(instruction);
+      if (!stubs.has(stub)) return;
+      // A `void main` ends with code 0.
+      const ignoresResult = all[k + 1][0] === Op.Drop || stubs.get(stub) === "main";
+      const key = `${stub} ${ignoresResult}`;
+      if (!adapters.has(key)) adapters.set(key, makeAdapter(stub, ignoresResult));
+      instruction.set(padded(adapters.get(key) ?? stub, INDEX_BYTES), 1);
+    });
+  }
+  const [typeEntries, bodyEntries] = [
+    added.map(({ type }) => leb(type)),
+    added.map(({ body }) => join([leb(body.length), body])),
+  ];
+  extend(sections, SectionId.Function, typeEntries);
+  return extend(sections, SectionId.Code, bodyEntries);
+}
+
+/** The body of an adapter; or nothing if the callee or the caller would use a value that the other does not give. */
+function adapt(
+  called: FunctionType,
+  defined: FunctionType,
+  target: number,
+  callee: Uint8Array,
+  ignoresResult: boolean,
+) {
+  const passed = defined.parameters.map((type, k) => {
+    const conversion = convert(called.parameters[k], type);
+    return conversion ? [Op.LocalGet, ...leb(k), ...conversion] : usesParameter(callee, k) ? undefined : ZERO[type];
+  });
+  const [[wanted], [given]] = [called.results, defined.results];
+  const dropped = given === undefined ? [] : [Op.Drop];
+  const returned =
+    wanted === undefined
+      ? dropped
+      : (convert(given, wanted) ?? (ignoresResult && wanted in ZERO ? [...dropped, ...ZERO[wanted]] : undefined));
+  if (returned === undefined || passed.includes(undefined)) return undefined;
+  return [0, ...passed.flatMap((code) => code!), Op.Call, ...leb(target), ...returned, Op.End];
+}
+
+/** Integers of both sizes travel in the same registers. */
+function convert(from: number | undefined, to: number): number[] | undefined {
+  return from === to ? [] : from === I64 && to === I32 ? [WRAP] : from === I32 && to === I64 ? [EXTEND] : undefined;
+}
+
+/** Code that is not optimised stores every parameter in its frame. That is no use, unless the place is read. */
+function usesParameter(body: Uint8Array, index: number): boolean {
+  const all = [...instructionsOf(body)];
+  const isAbout = (local: number) => (instruction: Uint8Array) =>
+    instruction[0] >= Op.LocalGet && instruction[0] <= Op.LocalTee && operandsOf(instruction)[0] === local;
+  const isGiven = (local: number): boolean => all.find(isAbout(local))?.[0] === Op.LocalGet;
+  if (!isGiven(index)) return false;
+  const at = all.findIndex(isAbout(index));
+  const [before, after] = [all[at - 1], all[at + 1]];
+  const isStored = before?.[0] === Op.LocalGet && after[0] >= Op.FirstStore && after[0] <= Op.LastStore;
+  if (!isStored || all.findLastIndex(isAbout(index)) !== at) return true;
+  const [[frame], [, offset]] = [before, after].map(operandsOf);
+  const readsPlace = (instruction: Uint8Array, k: number): boolean => {
+    const isLoad = instruction[0] >= Op.FirstLoad && instruction[0] < Op.FirstStore;
+    const mentions = (isLoad || instruction[0] === Op.I32Const) && operandsOf(instruction).at(-1) === offset;
+    return mentions && k > at && isAbout(frame)(all[k - 1]);
+  };
+  // A store through another parameter is no store in the frame.
+  return isGiven(frame) || all.some(readsPlace);
+}
+
+function* instructionsOf(body: Uint8Array): Generator<Uint8Array> {
+  const reader = new Reader(body);
+  reader.list(() => [reader.number(), reader.type()]);
+  for (let start = reader.at; !reader.done; start = reader.at) {
+    skipInstruction(reader);
+    yield body.subarray(start, reader.at);
+  }
+}
+
+function operandsOf(instruction: Uint8Array): number[] {
+  const [reader, operands] = [new Reader(instruction.subarray(1)), [] as number[]];
+  while (!reader.done) operands.push(reader.number());
+  return operands;
+}
+
+/** A program imports only functions and its memory. */
+function countImportedFunctions(sections: readonly Section[]): number {
+  return readerOf(sections, SectionId.Import).number() - 1;
+}
+
+const padded = (value: number, bytes: number): number[] =>
+  Array.from({ length: bytes }, (_, k) => ((value >>> (7 * k)) & 127) | (k < bytes - 1 ? 128 : 0));
+
+/** Adds entries to a section's list, and returns by how many bytes its count has grown. */
+function extend(sections: Section[], id: SectionId, entries: readonly ArrayLike<number>[]): number {
+  const at = sections.findIndex((section) => section.id === id);
+  const reader = new Reader(sections[at].body);
+  const count = reader.number() + entries.length;
+  const grown = count < 2 ** (7 * reader.at) ? 0 : 1;
+  sections[at] = { id, body: join([padded(count, reader.at + grown), reader.bytes.subarray(reader.at), ...entries]) };
+  return grown;
+}
