@@ -1,0 +1,17 @@
+// What the images of a domain do to each other's ports.
+
+export { watch } from "./doorbell";
+export { commitPacket, peekPacket, popPacket, reservePacket } from "./inbox";
+export {
+  addUnexpected,
+  cancelReceive,
+  claimReceive,
+  countOverflow,
+  findFollowing,
+  findUnexpected,
+  postReceive,
+  probe,
+  removeFound,
+  sortPackets,
+} from "./matcher";
+export { announceStep, awaitStep, reduceStep, takeStep, wakeMembers } from "./steps";

@@ -1,0 +1,21 @@
+// How an image waits before it sleeps, and how it is woken.
+
+import { Port } from "./port";
+
+/** Wakes the threads that sleep on a word. */
+@external("locks", "wake")
+declare function wake(word: usize): void;
+
+/** Call this after an atomic write that the port's image may be waiting for. */
+export function ringDoorbell(port: usize): void {
+  if (atomic.load<i32>(port + Port.Asleep) == 0) return;
+  atomic.add<i32>(port + Port.Rings, 1);
+  wake(port + Port.Rings);
+}
+
+/** Spins for at most `turns` while a word holds `seen`, and gives what it holds then. */
+export function watch(word: usize, seen: i32, turns: i32): i32 {
+  let value = atomic.load<i32>(word);
+  for (; value == seen && turns > 0; turns--) value = atomic.load<i32>(word);
+  return value;
+}

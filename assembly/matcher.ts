@@ -1,0 +1,200 @@
+// Pairs messages with receives, by context, sender and tag, in the order in which each came.
+//
+// A context's unexpected messages and its posted receives are two lists of nodes. Contexts share these lists by hash, so
+// a context needs no opening, and a message may come before its receiver knows of the context.
+
+import { peekPacket, popPacket, writeEnvelope } from "./inbox";
+import { move } from "./move";
+import { Matching, Packet, Port } from "./port";
+
+const BUCKET_BITS: u64 = 9;
+const BUCKET_BYTES: usize = 32;
+
+/** Byte offsets in a bucket. A list is the offsets of its first and its last node. */
+const enum Bucket {
+  Unexpected = 0,
+  Posted = 8,
+  /** How many later messages JavaScript keeps, for want of nodes. New ones must queue behind those. */
+  Overflow = 16,
+}
+const LAST: usize = 4;
+
+/** The oldest unexpected message that fits, or 0. It stays until `removeFound`. */
+export function findUnexpected(port: usize, context: f64, from: i32, tag: i32): usize {
+  return inline.always(search(port, bucketOf(port, context) + Bucket.Unexpected, context, from, tag));
+}
+
+/**
+ * As `findUnexpected`, and goes on into the ring, spinning for at most `turns`. So a message that is awaited is read
+ * where its sender wrote it. It can also give `NeedsHost`.
+ */
+export function probe(port: usize, context: f64, from: i32, tag: i32, turns: i32): usize {
+  const bucket = bucketOf(port, context);
+  const node = inline.always(search(port, bucket + Bucket.Unexpected, context, from, tag));
+  if (node != 0) return node;
+  if (load<i32>(bucket + Bucket.Overflow) != 0) return Matching.NeedsHost;
+  for (let packet = peekPacket(port, turns); packet != 0; packet = peekPacket(port, 0)) {
+    if (!isUnclaimed(port, packet)) return Matching.NeedsHost;
+    if (fits(packet, context, from, tag)) {
+      store<u32>(port + Port.Found, 0);
+      return packet;
+    }
+    if (!keepPacket(port, packet)) return Matching.NeedsHost;
+  }
+  return 0;
+}
+
+/** Moves short messages that nobody awaits from the ring to their lists. Gives the first other packet, or 0. */
+export function sortPackets(port: usize): usize {
+  let packet = peekPacket(port, 0);
+  while (packet != 0 && isUnclaimed(port, packet) && keepPacket(port, packet)) packet = peekPacket(port, 0);
+  return packet;
+}
+
+/** Finds the unexpected message, of any context, that follows the one at `node`; or with 0, the first. Gives 0 at the end. */
+export function findFollowing(port: usize, node: usize): usize {
+  let bucket = port + Port.Buckets;
+  if (node != 0) {
+    if (load<u32>(node) != 0) return found(port, load<u32>(node), u32(node - port));
+    bucket = bucketOf(port, load<f64>(node + Packet.Context)) + BUCKET_BYTES;
+  }
+  for (const end = port + Port.Buckets + (BUCKET_BYTES << usize(BUCKET_BITS)); bucket < end; bucket += BUCKET_BYTES) {
+    const first = load<u32>(bucket + Bucket.Unexpected);
+    if (first != 0) return found(port, first, 0);
+  }
+  return 0;
+}
+
+export function removeFound(port: usize): void {
+  if (load<u32>(port + Port.Found) == 0) popPacket(port);
+  else unlinkFound(port, Bucket.Unexpected, Port.Unexpected);
+}
+
+/** Gives a node for a whole message, whose body the caller fills or keeps; or 0, if the caller must keep all of it. */
+export function addUnexpected(port: usize, context: f64, from: i32, tag: i32, epoch: i32, total: u32): usize {
+  const bucket = bucketOf(port, context);
+  if (load<i32>(port + Port.Unexpected) == Matching.MostUnexpected) return 0;
+  if (load<i32>(bucket + Bucket.Overflow) != 0) return 0;
+  const node = append(port, bucket + Bucket.Unexpected, Port.Unexpected);
+  writeEnvelope(node, context, from, tag, epoch, total);
+  return node;
+}
+
+/** The caller has kept so many more messages for which `addUnexpected` gave 0. */
+export function countOverflow(port: usize, context: f64, change: i32): void {
+  addTo(bucketOf(port, context) + Bucket.Overflow, change);
+}
+
+/** Gives the node of a new receive, or 0 if too many are posted. No unexpected message fits it. */
+export function postReceive(port: usize, context: f64, from: i32, tag: i32): usize {
+  if (load<i32>(port + Port.Posted) == Matching.MostPosted) return 0;
+  const node = append(port, bucketOf(port, context) + Bucket.Posted, Port.Posted);
+  writeEnvelope(node, context, from, tag, 0, 0);
+  return node;
+}
+
+/** Takes the oldest receive that fits a message off its list, and gives what was its node; or 0. */
+export function claimReceive(port: usize, context: f64, from: i32, tag: i32): usize {
+  const node = search(port, bucketOf(port, context) + Bucket.Posted, context, from, tag);
+  if (node != 0) unlinkFound(port, Bucket.Posted, Port.Posted);
+  return node;
+}
+
+export function cancelReceive(port: usize, node: usize): void {
+  let before: u32 = 0;
+  let next = load<u32>(bucketOf(port, load<f64>(node + Packet.Context)) + Bucket.Posted);
+  for (; port + next != node; next = load<u32>(port + next)) before = next;
+  found(port, next, before);
+  unlinkFound(port, Bucket.Posted, Port.Posted);
+}
+
+/** Whether a packet is a whole message that no posted receive wants. */
+function isUnclaimed(port: usize, packet: usize): bool {
+  const context = load<f64>(packet + Packet.Context);
+  if (context == Matching.Replies || load<u32>(packet + Packet.Length) != load<u32>(packet + Packet.Total))
+    return false;
+  if (load<i32>(port + Port.Posted) == 0) return true;
+  const list = bucketOf(port, context) + Bucket.Posted;
+  return search(port, list, context, load<i32>(packet + Packet.From), load<i32>(packet + Packet.Tag)) == 0;
+}
+
+function keepPacket(port: usize, packet: usize): bool {
+  const total = load<u32>(packet + Packet.Total);
+  if (total > u32(Matching.InlineBytes)) return false;
+  const context = load<f64>(packet + Packet.Context);
+  const from = load<i32>(packet + Packet.From);
+  const node = addUnexpected(
+    port,
+    context,
+    from,
+    load<i32>(packet + Packet.Tag),
+    load<i32>(packet + Packet.Epoch),
+    total,
+  );
+  if (node == 0) return false;
+  move(1, node + Packet.Body, 1, packet + Packet.Body, 1, total);
+  popPacket(port);
+  return true;
+}
+
+/** The one rule of matching. Either side may be the receive, which alone has wildcards. */
+function fits(node: usize, context: f64, from: i32, tag: i32): bool {
+  return (
+    load<f64>(node + Packet.Context) == context &&
+    agree(load<i32>(node + Packet.From), from) &&
+    agree(load<i32>(node + Packet.Tag), tag)
+  );
+}
+
+function agree(a: i32, b: i32): bool {
+  return a == b || a == Matching.Any || b == Matching.Any;
+}
+
+function search(port: usize, list: usize, context: f64, from: i32, tag: i32): usize {
+  for (let before: u32 = 0, next = load<u32>(list); next != 0; before = next, next = load<u32>(port + next)) {
+    if (fits(port + next, context, from, tag)) return found(port, next, before);
+  }
+  return 0;
+}
+
+function found(port: usize, offset: u32, before: u32): usize {
+  store<u32>(port + Port.Found, offset);
+  store<u32>(port + Port.BeforeFound, before);
+  return port + offset;
+}
+
+/** `counter` counts the nodes of the list's kind. */
+function append(port: usize, list: usize, counter: Port): usize {
+  let offset = load<u32>(port + Port.FreeNodes);
+  if (offset != 0) store<u32>(port + Port.FreeNodes, load<u32>(port + offset));
+  else offset = Port.Nodes + (addTo(port + Port.UsedNodes, 1) - 1) * Matching.NodeBytes;
+  store<u32>(port + offset, 0);
+  store<u32>(load<u32>(list) == 0 ? list : port + load<u32>(list + LAST), offset);
+  store<u32>(list + LAST, offset);
+  addTo(port + counter, 1);
+  return port + offset;
+}
+
+function unlinkFound(port: usize, kind: Bucket, counter: Port): void {
+  const offset = load<u32>(port + Port.Found);
+  const before = load<u32>(port + Port.BeforeFound);
+  const node = port + offset;
+  const list = bucketOf(port, load<f64>(node + Packet.Context)) + kind;
+  store<u32>(before == 0 ? list : port + before, load<u32>(node));
+  if (load<u32>(node) == 0) store<u32>(list + LAST, before);
+  store<u32>(node, load<u32>(port + Port.FreeNodes));
+  store<u32>(port + Port.FreeNodes, offset);
+  addTo(port + counter, -1);
+}
+
+function bucketOf(port: usize, context: f64): usize {
+  // Fibonacci hashing: the factor is 2^64 over the golden ratio.
+  const hash: u64 = u64(context) * 0x9e3779b97f4a7c15;
+  return port + Port.Buckets + usize(hash >> (64 - BUCKET_BITS)) * BUCKET_BYTES;
+}
+
+function addTo(word: usize, change: i32): i32 {
+  const sum = load<i32>(word) + change;
+  store<i32>(word, sum);
+  return sum;
+}

@@ -1,0 +1,30 @@
+import type { OpCode, TypeCode } from "./types.js";
+
+/** The exports of assembly/data-path.ts, where each is described. An address comes back as a signed 32-bit number. */
+export type DataPath = {
+  watch(word: number, seen: number, turns: number): number;
+
+  reservePacket(port: number, length: number): number;
+  commitPacket(port: number, packet: number, ...envelope: EnvelopeFields): void;
+  peekPacket(port: number, turns: number): number;
+  popPacket(port: number): void;
+
+  findUnexpected(port: number, context: number, from: number, tag: number): number;
+  probe(port: number, context: number, from: number, tag: number, turns: number): number;
+  sortPackets(port: number): number;
+  findFollowing(port: number, node: number): number;
+  removeFound(port: number): void;
+  addUnexpected(port: number, ...envelope: EnvelopeFields): number;
+  countOverflow(port: number, context: number, change: number): void;
+  postReceive(port: number, context: number, from: number, tag: number): number;
+  claimReceive(port: number, context: number, from: number, tag: number): number;
+  cancelReceive(port: number, node: number): void;
+
+  announceStep(cell: number, step: number, low: number, high: number, info: number): void;
+  awaitStep(port: number, cell: number, step: number, turns: number): number;
+  takeStep(port: number, cell: number, step: number, low: number, high: number, info: number, turns: number): number;
+  wakeMembers(port: number, cell: number): void;
+  reduceStep(port: number, cell: number, step: number, op: OpCode, type: TypeCode, bytes: number): void;
+};
+
+type EnvelopeFields = [context: number, from: number, tag: number, epoch: number, total: number];
