@@ -6,6 +6,7 @@ export { highest, largest, lowest, mark } from "./allocator";
 export { atomicBig, atomicFloat, atomicInPlace, atomicInt, fence, mergeBytes } from "./atomics";
 export { accumulate, combine, combinePlane } from "./combine";
 export { convert } from "./convert";
+export * from "./data-path";
 export { moveIndexed, scalePositions } from "./indexed";
 export { lockRange, unlockRange } from "./locks";
 export { matmul } from "./matmul";

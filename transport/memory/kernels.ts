@@ -1,9 +1,10 @@
 import { instantiateSync } from "@assemblyscript/loader";
 import { bridgeBase64, kernelsBase64 } from "../../build/kernels.js";
+import type { DataPath } from "./data-path.js";
 import type { AtomicOp, OpCode, TypeCode } from "./types.js";
 
 /** The exports of assembly/index.ts. Strides (between elements) and pitches (between rows) are in bytes. */
-export type Kernels = {
+export type Kernels = DataPath & {
   move(size: number, to: number, toStride: number, from: number, fromStride: number, count: number): void;
   movePlane: PlaneKernel;
   transpose: PlaneKernel;
