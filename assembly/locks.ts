@@ -13,7 +13,7 @@ declare const owner: i32;
 // JavaScript does the sleeping. On Node 20, baseline code can lose the local that holds the address across
 // `memory.atomic.wait32`, and then "locks" address 0.
 declare function sleep(mutex: usize, state: i32): void;
-declare function wake(mutex: usize): void;
+export declare function wake(mutex: usize): void;
 
 export function mutexOf(locks: usize, address: usize): usize {
   return locks + (((address >> STRIPE_SHIFT) & (STRIPES - 1)) << LINE_SHIFT);
