@@ -18,6 +18,7 @@ export type ErrorCode =
   | "ABORTED"
   | "JOB_ENDED"
   | "QUEUE_FULL"
+  | "NOT_DRAINED"
   | "NOT_ISOLATED"
   | "TRAP"
   | (string & {});
