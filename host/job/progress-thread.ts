@@ -2,6 +2,7 @@ import type { ProgressControl } from "../../transport/net/progress/network.js";
 import { Status } from "../../transport/shm/control.js";
 import { InboxBacklog } from "../../transport/shm/inbox-backlog.js";
 import { LocalProcess } from "../../transport/shm/local-process.js";
+import { LostMemory } from "../../transport/shm/lost-memory.js";
 import { FROM_JOB } from "../../transport/shm/mailbox.js";
 import type { MappedCalls } from "../../transport/shm/mapping.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
@@ -44,6 +45,7 @@ export class ProgressThread {
   readonly orders: OrderWriter;
   private readonly images: readonly number[];
   private readonly output: OutputRelay;
+  private readonly lostMemory: LostMemory;
   private progress: ProgressControl | undefined;
   /** By image, for those whose program has not ended. */
   private readonly workers = new Map<number, ImageWorker>();
@@ -59,6 +61,7 @@ export class ProgressThread {
   ) {
     this.process = new LocalProcess(memory, null, calls);
     this.backlog = new InboxBacklog(this.process);
+    this.lostMemory = new LostMemory(this.process);
     this.images = this.process.placement.imagesOf(memory.process);
     this.orders = new OrderWriter(
       this.process.control,
@@ -122,6 +125,7 @@ export class ProgressThread {
     for (const deadline = performance.now() + DYING_MS; peer && !calls!.isDead(peer) && performance.now() < deadline;) {
       await new Promise((resolve) => setTimeout(resolve, 1));
     }
+    void this.lostMemory.add(lost);
     this.held = null;
     for (const message of held) this.receive(message);
   }

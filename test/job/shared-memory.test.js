@@ -10,6 +10,18 @@ import { isAlive, job, pidsOf, program, run, SHOW_PIDS, until } from "./support.
 const TRAFFIC = `${CENSUS} if (image === 0) console.log("messages:", coarray.stats().messages > 0);`;
 const transportOf = ({ stderr }) => /^transport: (.*)$/m.exec(stderr)?.[1];
 
+/** A running process may close a descriptor between the listing and the look at it. */
+function openFiles(pid) {
+  return readdirSync(`/proc/${pid}/fd`).flatMap((descriptor) => {
+    try {
+      return readlinkSync(`/proc/${pid}/fd/${descriptor}`);
+    } catch (error) {
+      if (error.code !== "ENOENT") throw error;
+      return [];
+    }
+  });
+}
+
 describe.runIf(process.platform === "linux")("the transport", () => {
   test.each([
     ["", "", "shared memory", false],
@@ -88,14 +100,34 @@ describe.runIf(process.platform === "linux")("shared memory", () => {
     expect(stdout.split("\n", 2).map((mebibytes) => mebibytes > 0 && mebibytes < 16)).toEqual([true, true]);
   });
 
+  test("of a killed process is given back, and no survivor reads it as zeros", async () => {
+    const result = await run(
+      "-n 3 --procs 3 --transport shared",
+      `const { readFileSync } = await import("node:fs");
+      const mebibytes = () => /RssShmem:\\s+(\\d+)/.exec(readFileSync("/proc/self/status", "utf8"))[1] / 1024;
+      const a = world.allocate("u8", 48 * 2 ** 20, { fill: image === 2 ? 1 : 0 });
+      const pages = a.on(2).section([0, a.length, 4096]);
+      let [peak, zeros] = [pages.get().length && mebibytes(), false];
+      try {
+        world.sync();
+        if (image === 2) process.kill(process.pid, "SIGKILL");
+        for (;;) zeros ||= pages.get().includes(0);
+      } catch (error) {
+        if (error.code !== "FAILED_IMAGE") throw error;
+      }
+      while (mebibytes() > peak - 40) await new Promise((resolve) => setTimeout(resolve, 20));
+      console.log(zeros);`,
+    );
+    expect(result).toMatchObject({ code: 0, stdout: "false\nfalse\n" });
+  });
+
   test("has no name and no descriptor while the job runs, and no process outlives a killed launcher", async () => {
     const handle = job("-n 2 --procs 2 --transport shared", `${SHOW_PIDS} for (;;) world.sync();`);
     const pids = await pidsOf(handle);
     for (const pid of pids) {
       const shared = readFileSync(`/proc/${pid}/maps`, "utf8").match(/(?<= rw-s .* )\/.*/g);
       expect([...new Set(shared)]).toEqual(["/memfd:coarray (deleted)"]);
-      const files = readdirSync(`/proc/${pid}/fd`).map((descriptor) => readlinkSync(`/proc/${pid}/fd/${descriptor}`));
-      expect(files.filter((file) => file.includes("memfd"))).toEqual([]);
+      expect(openFiles(pid).filter((file) => file.includes("memfd"))).toEqual([]);
     }
     handle.child.kill("SIGKILL");
     await until(() => !pids.some(isAlive));
