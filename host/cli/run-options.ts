@@ -6,6 +6,7 @@ import { Placement } from "../../transport/memory/placement.js";
 import type { Plan } from "../job/messages.js";
 import { DEFAULT_HEAP, MOST_IMAGES, parseSize, parseTransport } from "../job/options.js";
 import { usableCores } from "../node/cores.js";
+import { heapOfProgram } from "../node/guest-heap.js";
 import { kindOf, locateProgram } from "../node/program.js";
 import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec, type Terminal } from "../node/spec.js";
 import { describeFlags, parseDuration, parseInteger, UsageError, type FlagValues } from "./command.js";
@@ -17,7 +18,11 @@ const JOB_FLAGS = {
   transport: { value: "KIND", env: "COARRAY_TRANSPORT", help: "within a host: auto (default), shared or websocket" },
   tabs: { value: "T", help: "browser tabs that get a share of the images too; prints a link for them" },
   port: { value: "PORT", help: "the port of that link (default: any free one)" },
-  heap: { value: "SIZE", env: "COARRAY_HEAP", help: "each image's heap, in bytes or with K, M or G (default: 256M)" },
+  heap: {
+    value: "SIZE",
+    env: "COARRAY_HEAP",
+    help: "each image's heap, in bytes or with K, M or G (default: 256M; 3G for C and Fortran)",
+  },
   tag: { help: "start each line of output with its image" },
   timeout: { value: "TIME", help: "end the job after TIME, and say where each image waits" },
   grace: { value: "TIME", help: "after SIGTERM go on for TIME, while stopRequested() is true" },
@@ -74,9 +79,11 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
   const compiled = kindOf(fileURLToPath(locateProgram(program))) === ".wasm";
   const image = parseInteger("--inspect", values.inspect, 0, images - 1);
   const port = parseInteger("--inspect-port", values["inspect-port"], 0, 65535) ?? 9229;
+  // A tab may have no room for the heap that a compiled program asks for.
+  const ownHeap = values.tabs === undefined ? heapOfProgram(locateProgram(program)) : undefined;
   const spec: NodeSpec = {
     args,
-    heap: parseSize("--heap", values.heap ?? (compiled ? symmetricSize() : undefined) ?? DEFAULT_HEAP),
+    heap: parseSize("--heap", values.heap ?? (compiled ? symmetricSize() : undefined) ?? ownHeap ?? DEFAULT_HEAP),
     results: false,
     observe: { check: values.check, trace: values.trace !== undefined || values.stats },
     transport: parseTransport("--transport", values.transport ?? "auto"),

@@ -14,6 +14,8 @@ export interface Platform {
   readonly cores: number;
   /** The URL of the program that the caller has named. */
   locate(program: unknown): string;
+  /** The heap that the program at `url` asks for, if it does. */
+  heapOf?(url: string): number | undefined;
   /** For output that no `onOutput` takes. `onBroken` hears that it can write no more. */
   createPrinter(images: number, onBroken: () => void): Printer;
   /** Resolves once all the job's processes have joined. */
@@ -26,6 +28,7 @@ export async function launch(platform: Platform, program: unknown, options: Laun
     platform.cores,
   );
   const spec = { program: platform.locate(program), args, heap, env, results: true, observe: { check }, transport };
+  if (options.heap === undefined) spec.heap = platform.heapOf?.(spec.program) ?? heap;
 
   // An error in the caller's handler ends the job, and is what `done` rejects with.
   let mishap: { error: unknown } | undefined;

@@ -6,6 +6,7 @@ import type { Plan } from "../job/messages.js";
 import { parseTransport } from "../job/options.js";
 import { loopback } from "./addresses.js";
 import { usableCores } from "./cores.js";
+import { heapOfProgram } from "./guest-heap.js";
 import { checkNotBundled } from "./installation.js";
 import { StreamPrinter } from "./printer.js";
 import { prepareProcess } from "./process.js";
@@ -18,6 +19,7 @@ import { releaseTransformer } from "./transform.js";
 const NODE: Platform = {
   cores: usableCores(),
   locate: locateProgram,
+  heapOf: heapOfProgram,
   createPrinter: (images, onBroken) => new StreamPrinter(images, false, onBroken),
   async start({ spec, starts }, printer) {
     checkNotBundled();

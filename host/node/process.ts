@@ -3,6 +3,7 @@
 import { fileURLToPath } from "node:url";
 import { setImmediate as turn } from "node:timers/promises";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
+import type { Guest } from "../abi/load.js";
 import type { FromImage, ImageStart, Plan } from "../job/messages.js";
 import type { Watching } from "../job/orders.js";
 import { Process, type Program } from "../job/process.js";
@@ -65,6 +66,7 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
       port: port2,
     } satisfies NodeStart,
     transferList: [port2],
+    resourceLimits: { stackSizeMb: (start.shared as Guest | undefined)?.callStack },
     env: { ...process.env, ...start.spec.env },
     execArgv: [...loaderFlags(), ...(profiles === undefined ? [] : profile)],
   });
