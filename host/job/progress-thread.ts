@@ -3,7 +3,7 @@ import { Status } from "../../transport/shm/control.js";
 import { InboxBacklog } from "../../transport/shm/inbox-backlog.js";
 import { LocalProcess } from "../../transport/shm/local-process.js";
 import { LostMemory } from "../../transport/shm/lost-memory.js";
-import { FROM_JOB } from "../../transport/shm/mailbox.js";
+import { FROM_JOB } from "../../transport/shm/message.js";
 import type { MappedCalls } from "../../transport/shm/mapping.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { FromImage, ImageStart, JobSpec, Parcel, Report, ToCoordinator, ToProcess, Wait } from "./messages.js";
