@@ -33,7 +33,9 @@ export interface WatchedJob extends CallableJob {
 
 /** Starts a job on Web Workers, and resolves once its program is loaded and its memory reserved. */
 export async function launch(program: string | URL, options?: LaunchOptions): Promise<PageJob & CallableJob> {
-  const { look, ...job } = await launchWatched(program, options, {});
+  const job = await launchWatched(program, options, {});
+  const { look } = job;
+  Reflect.deleteProperty(job, "look");
   const read: PageJob["read"] = async (name) => {
     if (typeof name !== "string") throw invalid("read: the name must be a string");
     const snapshot = (await look([name])).snapshots.get(name);
@@ -41,7 +43,7 @@ export async function launch(program: string | URL, options?: LaunchOptions): Pr
     const { type, shape, coshape, images, parts } = snapshot;
     return { type, shape, coshape, images, parts };
   };
-  return { ...job, read };
+  return Object.assign(job, { read });
 }
 
 /** @internal */
@@ -72,7 +74,8 @@ export async function launchWatched(
     return remoteJob(remote, done);
   };
   const job = await launchOn({ cores: navigator.hardwareConcurrency, locate, createPrinter, start }, program, options);
-  return { ...job, look };
+  // A spread would freeze the job's getters.
+  return Object.assign(job, { look });
 }
 
 function locate(program: unknown): string {
