@@ -9,6 +9,7 @@ import { build, transform } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
 import { bundleForPages } from "./build-web.js";
 
+const require = createRequire(import.meta.url);
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -39,6 +40,10 @@ async function bundleForNode(entry) {
     splitting: true,
     format: "esm",
     platform: "node",
+    // The CommonJS build of jsonc-parser cannot be bundled.
+    mainFields: ["module", "main"],
+    // Its other build is Wasm, whose memory would reserve 10 GiB of addresses in each image.
+    alias: { "cjs-module-lexer": require.resolve("cjs-module-lexer") },
     target: "node20.10",
     external: ["assemblyscript", "assemblyscript/*", "cli-progress", "esbuild", "proper-lockfile", "ws"],
     define: { COARRAY_VERSION: JSON.stringify(version) },
@@ -76,7 +81,7 @@ function write(files) {
 
 function emitDeclarations() {
   rmSync(join(dist, "types"), { recursive: true, force: true });
-  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  const tsc = require.resolve("typescript/bin/tsc");
   // `npm run typecheck` does the checking.
   const { status } = spawnSync(process.execPath, [tsc, "-p", root, "--emitDeclarationOnly", "--noCheck"], {
     stdio: "inherit",

@@ -15,7 +15,6 @@ export const NEEDS_INTERNALS = RUNTIME === "Node" && (minor - firstMinor || patc
 /** For an image's thread. */
 export function loaderFlags(): string[] {
   return [
-    "--experimental-vm-modules",
     "--experimental-import-meta-resolve",
     ...(NEEDS_INTERNALS ? ["--expose-internals"] : []),
     ...resolutionFlags(),

@@ -1,238 +1,187 @@
-// Loads a program's modules in an image's worker. Node's own loader hooks would cost each image a second thread on
-// Node 20, so the program's files become `vm` modules, and what Node can load unaided is passed on to it.
+// Loads a program in an image's thread. The loader is Node's own: its hooks get each of the program's files from here,
+// transformed, and every file runs once, whether it is imported or required first.
 
-import Module from "node:module";
+import Module, { isBuiltin } from "node:module";
 import { dirname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import vm from "node:vm";
-import { MessageChannel, receiveMessageOnPort, type MessagePort } from "node:worker_threads";
-import { hookDisposal, USING } from "../job/modules.js";
 import type { CheckedModules } from "./checking.js";
-import { assignsExports, hookRequire, isCommonJs, lacking, require, requireFor } from "./commonjs.js";
-import type { PinnedFiles } from "./pinned.js";
-import { isFile, isOwn, mayBeCommonJs, PACKAGE_URL, readText, resolve, search } from "./resolve.js";
+import { compile, hookRequire, require, requireFor } from "./commonjs.js";
+import { callback, facade, inline, inlined, installCallbacks } from "./generated.js";
+import { hookImports } from "./hooks.js";
+import { Interop, namespaceOf } from "./interop.js";
+import { readJson } from "./resolve.js";
 import { RUNTIME } from "./runtime.js";
+import type { Code, SourceFile, SourceFiles } from "./source-file.js";
 import { mapStacks } from "./stacks.js";
-import { AS_COMMONJS, borrowsNames, COMMONJS_NAMES, isTypeScript, type TransformRequest } from "./transform.js";
+import { BORROWED, META, PROLOGUE } from "./transform.js";
 
-const NAP = new Int32Array(new SharedArrayBuffer(4));
+export interface LoaderOptions {
+  /** What `import "coarray"` gives. */
+  readonly api: object;
+  /** Whether the program pauses at its start. */
+  readonly debugged: boolean;
+  readonly checked?: CheckedModules;
+  /** Gets the program's exports before it runs, since it may stop before its end. */
+  expose(exports: { readonly default?: unknown }): void;
+}
+
+const literal = JSON.stringify;
+/** What must stay at the start of a file. */
+const HEAD = /^(#!.*\n)?(\s*["']use strict["'];)?/;
 
 export class Loader {
-  private readonly modules = new Map<string, vm.Module | Promise<vm.Module>>();
-  /** Of CommonJS and JSON modules, as Node gives them. */
-  private readonly namespaces = new Map<string, Record<string, unknown>>();
-  private readonly codes = new Map<string, string>();
-  /** By what stacks call a transformed file. */
-  private readonly maps = new Map<string, string>();
-  private readonly evaluations = new Map<vm.Module, Promise<void>>();
-  /** Whether TypeScript or an ES module has run as CommonJS, of whose exports an ES module gets only a copy. */
-  private mixed = false;
-  private linking: Promise<unknown> = Promise.resolve();
+  private readonly interop: Interop;
+  private readonly resolve: (specifier: string, parent: string) => string;
+  /** By URL, the program's ES modules: with their namespaces, once they have begun to run. */
+  private readonly modules = new Map<string, object | undefined>();
 
-  /** `api` is what `import "coarray"` gives. With `debugged`, the program pauses at its start. */
   constructor(
-    private readonly main: string,
-    api: object,
-    private readonly progressThread: MessagePort,
-    private readonly debugged: boolean,
-    private readonly checked?: CheckedModules,
-    private readonly pinned: PinnedFiles = {},
+    private readonly main: SourceFile,
+    private readonly files: SourceFiles,
+    private readonly options: LoaderOptions,
   ) {
-    // Node warns once that `vm` modules are experimental, which is nothing that a program can act on.
-    const { emitWarning } = process;
-    process.emitWarning = () => undefined;
-    this.modules.set(PACKAGE_URL, wrap(PACKAGE_URL, api));
-    process.emitWarning = emitWarning;
-    hookRequire(api, (module, path) => this.require(module, path), checked?.uses);
-    // An `import` of JSON looks here first, as `require` does.
-    for (const path of Object.keys(pinned).filter((path) => path.endsWith(".json"))) {
-      require.cache[path] = Object.assign(new Module(path), {
-        exports: JSON.parse(readText(path, pinned)),
-        loaded: true,
-      });
-    }
-  }
-
-  /** The program, ready to run. If its files cannot be ES modules and can be CommonJS, it has run as that. */
-  async linkMain(): Promise<vm.Module> {
-    try {
-      const module = await this.link(this.main, this.main);
-      if (!this.mixed || !this.forgetModules()) return module;
-    } catch (error) {
-      // A file alone does not show that what it exports again is only a type.
-      const name = error instanceof SyntaxError && /export named '(\w+)'/.exec(error.message)?.[1];
-      const exportedAgain = (code: string): boolean => RegExp(`^export {[^}]*\\b${name}\\b`, "m").test(code);
-      if (!name || ![...this.codes.values()].some(exportedAgain) || !this.forgetModules()) throw error;
-    }
-    require(fileURLToPath(this.main));
-    return this.link(this.main, this.main);
-  }
-
-  /** Forgets the ES modules, if all can be CommonJS. That cannot have a top-level await. */
-  private forgetModules(): boolean {
-    const urls = [...this.modules.keys()].filter((url) => this.modules.get(url) instanceof vm.SourceTextModule);
-    try {
-      for (const url of urls) {
-        const path = fileURLToPath(url);
-        this.transform(url + AS_COMMONJS, readText(path, this.pinned), path);
-      }
-    } catch {
-      return false;
-    }
-    return mayBeCommonJs(fileURLToPath(this.main)) && urls.every((url) => this.modules.delete(url));
-  }
-
-  /** A module and all that it imports, ready to run. */
-  private async link(specifier: string, parent: string): Promise<vm.Module> {
-    await this.loadImports(await this.load(specifier, parent), new Set());
-    // Only now, since a CommonJS file among those may have required it.
-    const module = await this.load(specifier, parent);
-    // Two graphs that share a module cannot be linked at the same time.
-    const linked = this.linking.then(async () => {
-      if (module.status === "unlinked") await module.link((inner, referrer) => this.load(inner, referrer.identifier));
+    const { api, checked } = options;
+    installCallbacks({
+      exportsOf: (path) => require(path),
+      namespaceOf,
+      starts: (url, namespace) => this.starts(url, namespace),
+      metaOf: (url) => this.metaOf(url),
     });
-    this.linking = linked.catch(() => undefined);
-    return linked.then(() => module);
+    hookRequire(api, {
+      load: (module, path) => this.require(module, path),
+      wasImport: (specifier, parent) => this.wasImport(specifier, files.at(parent)),
+      resolved: checked && ((path) => checked.uses(path)),
+    });
+    this.resolve = hookImports({
+      load: (url) => inlined.get(url) ?? this.import(url),
+      isCommonJs: (url) => files.of(url)?.isCommonJs() === true,
+      resolved:
+        checked && ((url, parent) => files.of(parent)?.own && files.of(url) && checked.uses(fileURLToPath(url))),
+    });
+    this.interop = new Interop(files, api, {
+      import: (specifier, { url }) => this.resolve(specifier, url),
+      require: (specifier, { path }) =>
+        isBuiltin(specifier) ? specifier : pathToFileURL(requireFor(path).resolve(specifier)).href,
+    });
   }
 
-  evaluate(module: vm.Module): Promise<void> {
-    if (module.status === "errored") return Promise.reject(module.error);
-    // Evaluation must not be entered from within itself, which an `import()` at the top of a module would do.
-    const evaluation = this.evaluations.get(module) ?? Promise.resolve().then(() => module.evaluate());
-    this.evaluations.set(module, evaluation);
-    return evaluation;
-  }
-
-  /** Linking cannot recover from a failure, so all is loaded first: in order, since Node runs what it loads. */
-  private async loadImports(module: vm.Module, seen: Set<vm.Module>): Promise<void> {
-    if (seen.has(module) || !(module instanceof vm.SourceTextModule)) return;
-    seen.add(module);
-    for (const specifier of module.dependencySpecifiers) {
-      await this.loadImports(await this.load(specifier, module.identifier), seen);
+  async run(): Promise<void> {
+    const { main } = this;
+    if (main.isCommonJs() || (main.open && main.typeScript && this.interop.canRequire(main)))
+      return (require(main.path), undefined);
+    try {
+      await import(main.url);
+    } catch (error) {
+      // V8's own error does not say where the mistake is.
+      if (error instanceof SyntaxError && this.modules.get(main.url) === undefined) this.findSyntaxError();
+      throw error;
     }
   }
 
-  private async load(specifier: string, parent: string): Promise<vm.Module> {
-    let url = resolve(specifier, parent);
-    if (url.startsWith("file:") && !this.modules.has(url) && !isFile(fileURLToPath(url))) {
-      const message = `Cannot find module '${fileURLToPath(url)}' imported from ${fileURLToPath(parent)}`;
-      const error = Object.assign(new Error(message), { code: "ERR_MODULE_NOT_FOUND" });
-      url = pathToFileURL(search(specifier, fileURLToPath(parent), "import", error)).href;
+  private findSyntaxError(): void {
+    for (const url of this.modules.keys()) {
+      const file = this.files.of(url)!;
+      if (file.outline() === undefined) this.files.transform(file.url, file.text());
     }
-    if (!this.modules.has(url)) this.modules.set(url, this.create(url));
-    const module = await this.modules.get(url)!;
-    const namespace = this.namespaces.get(url);
-    const more = namespace ? lacking(namespace, specifier, this.codes.get(parent) ?? "") : [];
-    return more.length === 0 ? module : wrap(url, { ...namespace, ...Object.fromEntries(more) });
   }
 
-  private create(url: string): vm.Module | Promise<vm.Module> {
-    const path = url.startsWith("file:") ? fileURLToPath(url) : "";
-    const source = isOwn(path) ? readText(path, this.pinned) : undefined;
-    const cjsProgram = url === this.main && path.endsWith(".cjs");
-    if (source === undefined || (isCommonJs(path, source) && !cjsProgram)) return this.importInNode(url, path);
-    if (!/\.c[jt]s$/.test(path) && require.cache[path] === undefined) {
-      if (!isTypeScript(url) && !USING.test(source) && !borrowsNames(url, source)) {
-        try {
-          return this.compile(url, source);
-        } catch {
-          // Syntax that this Node lacks, or a mistake: esbuild lowers the one, and says where the other is.
-        }
-      }
-      const code = this.transform(url, source, url);
-      if (!assignsExports(source, code)) return this.compile(url, code);
+  /** The ES module that stands for a file. */
+  private import(url: string): string {
+    const file = this.files.of(url);
+    const path = fileURLToPath(url);
+    const exports = callback("exportsOf", literal(path));
+    if (file === undefined) {
+      const value = readJson(path, this.files.pinned);
+      const keys =
+        value?.constructor === Object ? Object.keys(value).filter((key) => key !== "*" && key.isWellFormed()) : [];
+      return facade("", callback("namespaceOf", exports, "false"), ["default", ...keys]);
     }
-    const exports = require(path);
-    this.mixed ||= exports?.__esModule === true;
-    return wrap(url, { ...exports, default: exports?.__esModule ? exports.default : exports });
+    if (file.isCommonJs() || (url === file.url && require.cache[path] !== undefined)) {
+      const names = this.interop.namesOf(file).filter((name) => name !== "*" && name !== "__esModule");
+      if (file.isCommonJs() || file.outline()?.exports.includes("default")) names.push("default");
+      return facade("", callback("namespaceOf", exports, literal(!file.isCommonJs())), names);
+    }
+    this.modules.set(url, undefined);
+    const { map } = file.asModule();
+    const starts = `import * as self from ${literal(url)}; export default ${callback("starts", literal(url), "self")};`;
+    const code = map === undefined ? file.text() : this.interop.link(file);
+    const meta = /\bimport\.meta\b/.test(code)
+      ? `Object.assign(import.meta, ${callback("metaOf", literal(url))});`
+      : "";
+    return this.finish(file, url, { code, map }, `import ${BORROWED} from ${inline(starts)};`, meta);
   }
 
-  private async importInNode(url: string, path: string): Promise<vm.Module> {
-    this.checked?.uses(path);
-    const json = /\.json($|[?#])|^data:application\/json/.test(url);
-    const namespace = await (json ? import(url, { with: { type: "json" } }) : import(url));
-    if (json || path in require.cache) this.namespaces.set(url, namespace);
-    return wrap(url, namespace);
+  private starts(url: string, namespace: object): object {
+    this.modules.set(url, namespace);
+    if (url === this.main.url) this.options.expose(namespace);
+    const __filename = fileURLToPath(url);
+    const module = Object.assign(new Module(__filename), { filename: __filename });
+    if (url === this.main.url) process.mainModule = module;
+    return { require: requireFor(__filename), module, __filename, __dirname: dirname(__filename) };
   }
 
-  /** A file runs once, whether it is imported or required first. */
   private require(module: Module, path: string): boolean {
-    const url = pathToFileURL(path).href;
-    const imported = this.modules.get(url);
-    if (imported instanceof vm.SourceTextModule && imported.status !== "unlinked") {
-      if (imported.status === "linked") imported.evaluate().catch(() => undefined);
-      if (imported.status === "errored") throw imported.error;
-      module.exports = new Proxy(imported.namespace, {
-        get: (all, key) => key === "__esModule" || Reflect.get(all, key),
+    const { files, main, options } = this;
+    if (path.endsWith(".json") && path in files.pinned) return ((module.exports = readJson(path, files.pinned)), true);
+    const file = files.of(pathToFileURL(path).href);
+    if (file === undefined || !(file.own || file === main)) return false;
+    if (this.modules.has(file.url)) return (this.requireModule(module, file), true);
+    if (file === main) {
+      // A .js program may tell by `require.main` that it is an image, and not the caller of `launch`.
+      if (!path.endsWith(".js")) process.mainModule = module;
+      options.expose({
+        get default() {
+          return module.exports?.__esModule ? module.exports.default : module.exports;
+        },
       });
-      return true;
     }
-    if (imported instanceof vm.SourceTextModule) this.modules.delete(url);
-    const source = readText(path, this.pinned);
-    const plain = isCommonJs(path, source) && !USING.test(source);
-    // A .js program may tell by `require.main` that it is an image, and not the caller of `launch`.
-    if (url === this.main && !path.endsWith(".js")) process.mainModule = module;
-    else if (plain && !this.checked && !(path in this.pinned) && !/\bimport\s*\(/.test(source)) return false;
-    const code = this.prepare(url, plain ? source : this.transform(url + AS_COMMONJS, source, path), path);
-    const options = { filename: path, importModuleDynamically: this.importer(url) };
-    const run = vm.compileFunction(code, [...COMMONJS_NAMES, "__meta"], options);
-    run.call(module.exports, module.exports, requireFor(path), module, path, dirname(path), this.metaOf(url));
+    const code = file.asCommonJs();
+    const prologue = [
+      code.map === undefined || file.isSloppy() ? "" : '"use strict";',
+      code.map !== undefined && code.code.includes(META)
+        ? `const ${META} = ${callback("metaOf", literal(file.url))};`
+        : "",
+      // Bun and Deno do not take it from `process`.
+      RUNTIME === "Node" ? "" : 'Object.defineProperty(require, "main", { value: process.mainModule });',
+    ];
+    compile(module, this.finish(file, path, code, "", prologue.join("")), path, "commonjs");
     return true;
   }
 
-  /** `file` is what stacks call the result. It blocks, as `require` must. */
-  private transform(url: string, source: string, file: string): string {
-    const { port1, port2: replyTo } = new MessageChannel();
-    this.progressThread.postMessage({ kind: "transform", url, source, replyTo } satisfies TransformRequest, [replyTo]);
-    let reply;
-    while ((reply = receiveMessageOnPort(port1)?.message) === undefined) Atomics.wait(NAP, 0, 0, 1);
-    port1.close();
-    if (reply instanceof Error) throw reply;
-    mapStacks(file, reply.map);
-    this.maps.set(file, reply.map);
-    const map = this.debugged ? Buffer.from(reply.map).toString("base64") : "";
-    // In two parts, or tools such as Vite take the comment for this file's own.
-    return (
-      hookDisposal(reply.code) + (map && ["\n//#", `sourceMappingURL=data:application/json;base64,${map}`].join(" "))
-    );
-  }
-
-  private compile(url: string, code: string): vm.Module {
-    // Bun's stacks do not show the identifier.
-    const name = RUNTIME === "Bun" ? `\n//# sourceURL=${url}` : "";
-    return new vm.SourceTextModule(this.prepare(url, code) + name, {
-      identifier: url,
-      initializeImportMeta: (meta) => {
-        const { filename: __filename, dirname: __dirname, main } = Object.assign(meta, this.metaOf(url));
-        if (!code.includes("import.meta.commonjs")) return;
-        const module = Object.assign(new Module(__filename), { filename: __filename });
-        if (main) process.mainModule = module;
-        Object.assign(meta, { commonjs: { require: requireFor(__filename), module, __filename, __dirname } });
-      },
-      importModuleDynamically: this.importer(url),
+  /** Gives `require` a file that is an ES module already. */
+  private requireModule(module: Module, { url, path }: SourceFile): void {
+    if (this.modules.get(url) === undefined && !Reflect.get(process.features, "require_module")) {
+      const message = `${path} is required before its import has run: import it earlier, or use Node 20.19 or later`;
+      throw Object.assign(new Error(message), { code: "ERR_REQUIRE_ESM" });
+    }
+    // Node finds the module that it has linked, and runs that.
+    if (this.modules.get(url) === undefined) compile(module, "", path, "module");
+    module.exports = new Proxy(this.modules.get(url)!, {
+      get: (all, key) => key === "__esModule" || Reflect.get(all, key),
     });
   }
 
-  private prepare(url: string, code: string, file = url): string {
-    this.codes.set(url, code);
-    code = this.checked?.instrument(code, file, this.maps.get(file)) ?? code;
-    return this.debugged && url === this.main ? code.replace(/^(#!.*\n)?/, "$&debugger;") : code;
+  private wasImport(specifier: string, parent: SourceFile): boolean {
+    return !parent.isPlainCommonJs() && parent.outline()?.imports.some((it) => it.specifier === specifier) === true;
   }
 
-  private metaOf(url: string) {
+  /** Adds what a file needs of the loader. `name` is what stacks call it. No line moves. */
+  private finish(file: SourceFile, name: string, { code, map }: Code, imports: string, prologue: string): string {
+    const { checked, debugged } = this.options;
+    if (debugged && file === this.main) prologue += "debugger;";
+    mapStacks(name, map);
+    code = checked?.instrument(code, name, map) ?? code;
+    if (map === undefined) return `${code.replace(HEAD, (head) => head + prologue)}\n;${imports}`;
+    // In two parts, or tools such as Vite take the comment for this file's own.
+    const comment = ["\n//#", "sourceMappingURL=data:application/json;base64,"].join(" ");
+    return (
+      code.replace(PROLOGUE, () => imports + prologue) + (debugged ? comment + Buffer.from(map).toString("base64") : "")
+    );
+  }
+
+  private metaOf(url: string): object {
     const filename = fileURLToPath(url);
-    const meta = { url, filename, dirname: dirname(filename), main: url === this.main };
-    return { ...meta, resolve: (specifier: string) => resolve(specifier, url) };
+    const resolve = (specifier: string): string => this.resolve(specifier, url);
+    return { url, filename, dirname: dirname(filename), main: url === this.main.url, resolve };
   }
-
-  private importer(url: string): (specifier: string) => Promise<vm.Module> {
-    return (specifier) =>
-      this.link(specifier, url).then((module) => this.evaluate(module).then(() => module.namespace as vm.Module));
-  }
-}
-
-function wrap(url: string, namespace: object): vm.Module {
-  const evaluate = (): void => Object.entries(namespace).forEach(([name, value]) => module.setExport(name, value));
-  const module = new vm.SyntheticModule(Object.keys(namespace), evaluate, { identifier: url });
-  return module;
 }

@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { startImage } from "../teams/world.js";
 import type { ImageSide } from "../job/image-side.js";
 import { watchDisposal } from "../job/modules.js";
@@ -5,6 +6,7 @@ import { CheckedModules } from "./checking.js";
 import { mapExitToEndings } from "./exit.js";
 import * as api from "./index.js";
 import { Loader } from "./loader.js";
+import { SourceFiles } from "./source-file.js";
 import type { NodeStart } from "./spec.js";
 
 /** Runs a TypeScript or JavaScript program as this worker's image. */
@@ -13,10 +15,12 @@ export async function runScript(host: ImageSide, { spec, image, port }: NodeStar
   watchDisposal(host);
   let evaluated = false;
   mapExitToEndings(host, () => evaluated);
-  const checked = spec.observe?.check ? new CheckedModules() : undefined;
-  const loader = new Loader(spec.program, api, port, spec.inspect?.image === image, checked, spec.pinned);
-  const module = await loader.linkMain();
-  host.exports = module.namespace;
-  await loader.evaluate(module);
+  const files = new SourceFiles(port, spec.pinned);
+  await new Loader(files.at(fileURLToPath(spec.program)), files, {
+    api,
+    debugged: spec.inspect?.image === image,
+    checked: spec.observe?.check ? new CheckedModules() : undefined,
+    expose: (exports) => (host.exports = exports),
+  }).run();
   evaluated = true;
 }

@@ -2,19 +2,23 @@ import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { toSourceLines } from "../job/modules.js";
 import { isRelative, plainPath } from "../job/places.js";
+import { undisguised } from "./disguise.js";
 import { ownFile } from "./installation.js";
 import { RUNTIME } from "./runtime.js";
 
 /** Bun and Deno show a module's path where Node shows its URL, and Deno has frames of its own. */
 const PLACES = RUNTIME === "Node" ? [ownFile(".")] : [ownFile("."), fileURLToPath(ownFile(".")), "ext:"];
 const maps = new Map<string, string>();
+let hooked = false;
 
-/** From now on, stacks show the source of `file`, by its source map. */
-export function mapStacks(file: string, map: string): void {
-  if (maps.size === 0) {
+/** From now on, stacks show the source of `file`, by its source map if it has one. */
+export function mapStacks(file: string, map: string | undefined): void {
+  if (!hooked && (map !== undefined || RUNTIME !== "Node")) {
+    hooked = true;
     const prepare = Error.prepareStackTrace ?? ((error, sites) => [String(error), ...sites].join("\n    at "));
-    Error.prepareStackTrace = (error, sites) => toSourceLines(String(prepare(error, sites)), maps);
+    Error.prepareStackTrace = (error, sites) => toSourceLines(undisguised(String(prepare(error, sites))), maps);
   }
+  if (map === undefined) return;
   maps.set(file, map);
   if (RUNTIME !== "Node" && file.startsWith("file:")) maps.set(fileURLToPath(file), map);
 }

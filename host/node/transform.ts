@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import type { MessagePort } from "node:worker_threads";
 import type * as Esbuild from "esbuild";
-import { mayBeCommonJs } from "./resolve.js";
+import { mayBeCommonJs, packageOf } from "./resolve.js";
 import { compilerOptionsFor } from "./tsconfig.js";
 
 export interface TransformRequest {
@@ -14,24 +14,42 @@ export interface TransformRequest {
   readonly replyTo: MessagePort;
 }
 
-export type Transformed = { readonly code: string; readonly map: string } | SyntaxError;
+/** The code has one line with a `PROLOGUE` to fill in, before all else that runs. */
+export type Transformed = { readonly code: string; readonly map: string } | Error;
 
-/** After a URL, it asks for CommonJS, in which `import.meta` is `__meta`. */
+/** After a URL, it asks for CommonJS, in which `import.meta` is `META`. */
 export const AS_COMMONJS = "#commonjs";
+export const META = "__meta";
+/** In an ES module that may use the names of CommonJS, they become properties of `BORROWED`. */
+export const BORROWED = "__commonjs";
 export const COMMONJS_NAMES = ["exports", "require", "module", "__filename", "__dirname"];
+export const PROLOGUE = "/* prologue */";
+/** tsc's code for this setting calls `Reflect.metadata` if that exists, and otherwise does nothing. */
+const NO_METADATA = `if (Reflect.metadata) throw new Error(${JSON.stringify(
+  "emitDecoratorMetadata needs type information: turn it off in tsconfig.json, or run the output of tsc",
+)});`;
+const UNNAMED = "#source";
 /** How long esbuild's process is kept for the next file. */
 const LINGER_MS = 200;
 const REMEMBERED = 256;
 
-const remembered = new Map<string, { source: string; result: Promise<Transformed> }>();
+const remembered = new Map<string, { input: string; result: Promise<Transformed> }>();
 let esbuild: typeof Esbuild | undefined;
 let pending = 0;
 let linger: NodeJS.Timeout | undefined;
 
-export function transform(url: string, source: string): Promise<Transformed> {
+export async function transform(request: string, source: string): Promise<Transformed> {
+  let options;
+  try {
+    options = optionsFor(request);
+  } catch (error) {
+    return Object.assign(error as Error, { stack: String(error) });
+  }
+  const input = JSON.stringify(options) + source;
   if (remembered.size >= REMEMBERED) remembered.clear();
-  if (remembered.get(url)?.source !== source) remembered.set(url, { source, result: run(url, source) });
-  return remembered.get(url)!.result;
+  if (remembered.get(request)?.input !== input)
+    remembered.set(request, { input, result: run(request, source, options) });
+  return remembered.get(request)!.result;
 }
 
 /** Ends esbuild's process, unless another job is using it. */
@@ -45,12 +63,6 @@ export function isTypeScript(url: string): boolean {
   return /\.([cm]?ts|[jt]sx)$/.test(new URL(url).pathname);
 }
 
-/** Whether an ES module may use the names of CommonJS, which then become those of `import.meta.commonjs`. */
-export function borrowsNames(url: string, source: string): boolean {
-  const uses = /(?<!typeof )\b(__dirname|__filename|require\s*[(.]|module\.\w|exports[.[])/.test(source);
-  return uses && mayBeCommonJs(fileURLToPath(url));
-}
-
 /** The first of esbuild's errors. `place` is a line of a stack, or empty. */
 export function esbuildError(error: unknown, url?: string): { text: string; place: string } {
   const { text = (error as Error).message, location: at } = (error as Esbuild.BuildFailure).errors?.[0] ?? {};
@@ -60,13 +72,15 @@ export function esbuildError(error: unknown, url?: string): { text: string; plac
   return { text, place: `\n    at ${url ?? at.file}:${at.line}:${column + 1}` };
 }
 
-async function run(request: string, source: string): Promise<Transformed> {
+async function run(request: string, source: string, options: Options): Promise<Transformed> {
   const url = request.replace(AS_COMMONJS, "");
   pending++;
   clearTimeout(linger);
   try {
-    const { code, map } = await compile(url, source, url !== request);
-    return { code, map };
+    const { code, map } = await (esbuild ??= privateEsbuild()).transform(source, options);
+    const lacksMetadata =
+      options.tsconfigRaw.compilerOptions.emitDecoratorMetadata && /^var __decorateClass/m.test(code);
+    return { code: lacksMetadata ? code + NO_METADATA : code, map: map.replace(url + UNNAMED, () => url) };
   } catch (error) {
     const { text, place } = esbuildError(error, url);
     if (place === "") remembered.delete(request);
@@ -77,31 +91,30 @@ async function run(request: string, source: string): Promise<Transformed> {
   }
 }
 
-async function compile(url: string, source: string, commonJs: boolean): Promise<Esbuild.TransformResult> {
+type Options = ReturnType<typeof optionsFor>;
+
+function optionsFor(request: string) {
+  const url = request.replace(AS_COMMONJS, "");
   const path = fileURLToPath(url);
-  const borrowed = COMMONJS_NAMES.filter(() => borrowsNames(url, source))
-    // A file that tests for a name can do without it.
-    .filter((name) => !new RegExp(`typeof ${name}\\s*[!=]=|[!=]=\\s*typeof ${name}\\b`).test(source))
-    .map((name) => [name, `import.meta.commonjs.${name}`]);
-  const options: Esbuild.TransformOptions = {
+  const borrowed = mayBeCommonJs(path) ? COMMONJS_NAMES.map((name) => [name, `${BORROWED}.${name}`]) : [];
+  // A package's own tsconfig.json may extend one that was not installed with it.
+  const compilerOptions = isTypeScript(url) && packageOf(path) === undefined ? compilerOptionsFor(path) : {};
+  return {
     loader: /[jt]sx?$/.exec(path)![0] as Esbuild.Loader,
-    format: commonJs ? "cjs" : undefined,
-    define: commonJs ? { "import.meta": "__meta" } : Object.fromEntries(borrowed),
+    format: url === request ? undefined : "cjs",
+    define: url === request ? Object.fromEntries(borrowed) : { "import.meta": META },
+    banner: PROLOGUE,
+    // CommonJS then lists its exports in a way that a lexer finds.
+    platform: "node",
     target: `node${process.versions.node}`,
     // For `hookDisposal`.
     supported: { using: false },
-    sourcefile: url,
+    tsconfigRaw: { compilerOptions } as { compilerOptions: Record<string, never> },
+    // Knowing a file as x.mts, esbuild would bind a default import to all the exports of another transformed file.
+    sourcefile: url + UNNAMED,
     sourcemap: true,
     charset: "utf8",
-  };
-  esbuild ??= privateEsbuild();
-  // Settings such as `target` would change what other files mean, so only JSX and legacy decorators get them.
-  const jsx = path.endsWith("x");
-  const plain = jsx ? undefined : await esbuild.transform(source, options).catch(() => undefined);
-  if (plain?.code.includes("__decoratorStart") === false) return plain;
-  const compilerOptions = compilerOptionsFor(path);
-  const tsconfigRaw = JSON.stringify(jsx || compilerOptions.experimentalDecorators ? { compilerOptions } : {});
-  return esbuild.transform(source, { ...options, tsconfigRaw });
+  } satisfies Esbuild.TransformOptions;
 }
 
 /** A copy of the module that is ours to stop: the caller of `launch` may be using esbuild too. */

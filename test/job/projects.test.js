@@ -59,43 +59,158 @@ describe("tsconfig.json", () => {
       "b(i(x))",
     ));
 
-  test("changes nothing in a program that runs without it", () =>
+  test("applies to every file that it includes, and an installed package wins over an alias", () =>
     expectOutput(
       {
         "main.ts": `import { unused } from "./loud.js"; import which from "shadowed"; import both from "./both.js";
-          import guarded from "./guarded.js"; import "./text.js";
-          class A { x = 1; } class B extends A { x!: number; }
-          console.log(new B().x, which, both, typeof require, typeof __dirname, this, guarded);`,
+          import "./text.js";
+          class Grid { cells = this.n * this.n; constructor(readonly n: number) {} }
+          console.log(new Grid(4).cells, which, both);`,
         "loud.ts": 'console.log("loud"); export const unused = 0;',
-        "guarded.ts": 'export default typeof require === "function" ? require("node:path").sep : "esm";',
         "text.ts": 'await `\nmodule.exports = "only text";`;',
         "both.js": 'export default "js";',
         "both.ts": 'export default "ts";',
         "alias.ts": 'export default "alias";',
         "node_modules/shadowed/index.js": 'module.exports = "package";',
         ...COMMONJS,
-        ...tsconfig({
-          target: "ES2017",
-          verbatimModuleSyntax: true,
-          experimentalDecorators: true,
-          paths: { shadowed: ["./alias.ts"] },
-        }),
+        ...tsconfig({ target: "ES2017", verbatimModuleSyntax: true, paths: { shadowed: ["./alias.ts"] } }),
       },
-      "undefined package js undefined undefined undefined esm",
+      "loud",
+      "16 package js",
     ));
 
-  test("that cannot be read is named when an import fails, and is otherwise harmless", async () => {
+  test("is the nearest one, or the one of its references that includes the file", () => {
+    const fields = (name) => `class A { x = 1; } class B extends A { x!: number; } console.log("${name}", new B().x);`;
+    return expectOutput(
+      {
+        "src/main.ts": `import "@near/a"; import "../other"; ${fields("referred")}`,
+        "near/a.ts": fields("near"),
+        "other.ts": fields("in none"),
+        "near/tsconfig.json": '{ "compilerOptions": { "target": "ES2020" } }',
+        "tsconfig.json": '{ "files": [], "references": [{ "path": "./tsconfig.app.json" }] }',
+        "tsconfig.app.json": `{ "include": ["src"],
+          "compilerOptions": { "useDefineForClassFields": false, "paths": { "@near/*": ["./near/*"] } } }`,
+      },
+      ...["near 1", "in none undefined", "referred 1"],
+    );
+  });
+
+  test.each([
+    ['{ "extends": "@absent/base" }', /@absent\/base/],
+    ['{ "extends": "./broken" }', /CommaExpected at .*broken\.json:2:1/],
+  ])("%s is an error", async (text, cause) => {
     const cwd = folderWith({
-      "main.ts": 'class A { @((_, { kind }) => console.log(kind)) f() {} }; await import("@lib/a");',
-      "tsconfig.json": '{ "extends": "@absent/base" }',
+      "main.ts": "console.log(1);",
+      "tsconfig.json": text,
+      "broken.json": '{ "a": 1\n"b": 2 }',
     });
-    expect(await runIn(cwd, "main.ts")).toEqual({
-      code: 1,
-      stdout: "method\n",
-      stderr: expect.stringMatching(/Cannot find package '@lib\/a'[^]*tsconfig\.json is ignored: .*@absent\/base/),
+    const { code, stdout, stderr } = await runIn(cwd, "main.ts");
+    expect([code, stdout, stderr]).toEqual([
+      1,
+      "",
+      expect.stringMatching(/^image 0: Error: cannot read .*tsconfig\.json: /),
+    ]);
+    expect(stderr).toMatch(cause);
+  });
+
+  test("cannot give decorators their metadata, which is an error where the program would get it", async () => {
+    const decorated = "@(() => {}) class A {}";
+    const cwd = folderWith({
+      "main.ts": `import "./without"; console.log("ran"); Reflect.metadata = () => {}; await import("./with");`,
+      "without.ts": decorated,
+      "with.ts": decorated,
+      ...tsconfig({ experimentalDecorators: true, emitDecoratorMetadata: true }),
     });
+    const stderr = expect.stringContaining("emitDecoratorMetadata needs type information");
+    expect(await runIn(cwd, "main.ts")).toEqual({ code: 1, stdout: "ran\n", stderr });
   });
 });
+
+describe("as in Node", () => {
+  const esPackage = (name, text) => ({
+    [`node_modules/${name}/package.json`]: '{ "type": "module", "main": "index.js" }',
+    [`node_modules/${name}/index.js`]: text,
+  });
+
+  test("packages run in their turn, their exports are live, and a comment changes nothing", () =>
+    expectOutput(
+      {
+        "main.mjs": `import "./setup.mjs"; import { count, bump } from "counter"; import lib from "lib";
+          bump(); /* Do not call lib() here. */ console.log(count, lib.version, import.meta.main);`,
+        "setup.mjs": 'process.env.FIRST = "10";',
+        ...esPackage("counter", "export let count = +process.env.FIRST; export const bump = () => count++;"),
+        "node_modules/lib/index.js": 'exports.__esModule = true; exports.default = () => {}; exports.version = "v1";',
+      },
+      "11 v1 true",
+    ));
+
+  test("the images have their caller's --conditions", async () => {
+    const cwd = folderWith({
+      "main.ts":
+        'import a from "#a"; import b from "#b"; await 0; export default [a, b, require("#b").default].join();',
+      "package.json": JSON.stringify({
+        imports: {
+          "#a": { mine: "./mine.js", default: "./other.js" },
+          "#b": { mine: "./b.js", default: "./other.js" },
+        },
+      }),
+      "mine.js": 'module.exports = "a";',
+      "b.ts": 'export default "b";',
+      "other.js": 'module.exports = "other";',
+      "caller.mjs": `import { launch } from ${JSON.stringify(INDEX)};
+        for (const processes of [1, 2]) console.log(...(await (await launch("main.ts", { images: 2, processes })).done).results);`,
+    });
+    const result = await start(process.execPath, ["-C", "mine", "caller.mjs"], { cwd }).done;
+    expect(result).toEqual({ code: 0, stdout: "a,b,b a,b,b\n".repeat(2), stderr: "" });
+  });
+});
+
+describe.each(["", "await 0;"])("as after tsc %s", (awaits) => {
+  test("a file comes before a folder, TypeScript before JSON, and all is in strict mode", () =>
+    expectOutput(
+      {
+        "main.ts": `import button from "./Button"; import config from "./config"; import strict from "./strict.cjs";
+          ${awaits} console.log(button, config, strict, (function () { return this; })(), import.meta.main);`,
+        "Button.tsx": 'export default "file";',
+        "Button/index.js": 'module.exports = "folder";',
+        "config.ts": 'export default "ts";',
+        "config.json": '"json"',
+        "strict.cts": "export = (function () { return this === undefined; })();",
+      },
+      "file ts true undefined true",
+    ));
+
+  test("a default import is the default of a package that was compiled from ES modules", () =>
+    expectOutput(
+      {
+        "main.ts": `import a from "./a"; import { b } from "./b"; import { c } from "computed"; import * as all from "computed";
+          import d from "transpiled"; ${awaits} console.log(a, b, c, all.c, d, Object.keys(all).join());`,
+        "a.ts": "export = 1;",
+        "b.ts": "exports.b = 2 as number;",
+        "node_modules/computed/index.js": 'module.exports = Object.fromEntries([["c", 3]]);',
+        "node_modules/transpiled/index.js": "exports.__esModule = true; exports.default = 4;",
+      },
+      "1 2 3 3 4 default,c",
+    ));
+});
+
+test("types may be exported again without `type`, from anywhere, in an ES package with top-level await", () =>
+  expectOutput(
+    {
+      "main.ts":
+        'import * as all from "./index"; await 0; all.bump(); console.log(Object.keys(all).join(), all.count);',
+      "package.json": '{ "type": "module" }',
+      "index.ts": `import { Deep, bump } from "./middle"; export { Deep as Renamed, bump };
+        export { Type, count, Starred } from "./middle"; export { Loud } from "./loud"; export { Declared } from "./declared";
+        export { Team, init } from "coarray"; export { PathLike } from "node:fs";`,
+      "middle.ts": 'export { Type, Type as Deep, count, bump } from "./x"; export * from "./x";',
+      "x.ts":
+        "export interface Type {} export type Starred = 1; export let count = 0; export const bump = () => count++;",
+      "loud.ts": 'export type Loud = 1; console.log("loud");',
+      "declared.d.ts": "export type Declared = 1;",
+    },
+    "bump,count,init 1",
+  ));
 
 test("an import may leave out what a bundler would find", () =>
   expectOutput(
@@ -145,22 +260,6 @@ describe("CommonJS", () => {
     const cwd = folderWith({ "main.ts": "__dirname;", "package.json": '{ "type": "module" }' });
     expect((await runIn(cwd, "main.ts")).stderr).toContain("__dirname is not defined");
   });
-
-  test("exports of every kind can be imported", () =>
-    expectOutput(
-      {
-        "main.ts": `import a from "./a"; import { b } from "./b"; import { c } from "computed"; import * as all from "computed";
-          import d from "transpiled"; import whole from "./whole";
-          console.log(a, b, c, all.c, d(), whole);`,
-        "a.ts": "export = 1;",
-        "b.ts": "exports.b = 2 as number;",
-        "whole.ts": `import t from "transpiled"; import * as all from "computed";
-          export default [typeof t, t.default(), ...Object.keys(all).filter((key) => !key.includes("."))].join();`,
-        "node_modules/computed/index.js": 'module.exports = Object.fromEntries([["c", 3]]);',
-        "node_modules/transpiled/index.js": "exports.__esModule = true; exports.default = () => 4;",
-      },
-      "1 2 3 3 4 object,4,default",
-    ));
 
   test("a file runs once, whether it is imported or required first", () =>
     expectOutput(
