@@ -61,7 +61,8 @@ describe.runIf(needsFortran())("coarray Fortran", () => {
         ["error text", { code: 1, stderr: "ERROR STOP bad input\n" }],
         ["no memory", { code: 0, stdout: "5014 F\n".repeat(3) }],
       ])("%s", async (scenario, expected) => {
-        expect(await run(module, 3, processes, [scenario])).toMatchObject(expected);
+        const options = { env: { COARRAY_HEAP: "256M" } };
+        expect(await run(module, 3, processes, [scenario], options)).toMatchObject(expected);
       });
     });
 
