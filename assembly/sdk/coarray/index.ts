@@ -1,2 +1,0 @@
-// Users' tsconfig files name this path.
-export * from "../../../guest/assemblyscript/coarray/index";

@@ -1,2 +1,0 @@
-// Users' include paths name this folder.
-#include "../../guest/shmem/include/coarray.h"
