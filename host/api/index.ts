@@ -19,11 +19,12 @@ export type {
 } from "../arrays/types.js";
 export type { Arrays, Complex, FetchOp, Op, Scalar, Shape, Type } from "../base/elements.js";
 export { CoarrayError } from "../base/errors.js";
+export { random } from "../compute/random.js";
 export type { ComplexType, ItemType } from "../datatypes/basic.js";
 export { datatype } from "../datatypes/constructors.js";
 export type { Datatype } from "../datatypes/datatype.js";
 export type { Value } from "../datatypes/values.js";
-export type { DistributedArray, GlobalSection } from "../distributed/types.js";
+export type { DistributedArray, DistributedComplexArray, GlobalSection } from "../distributed/types.js";
 export { errorStop, failImage, stop } from "../teams/endings.js";
 export { block, flush, init, stats, takeInput } from "./functions.js";
 export type { Channel } from "../sync/channel.js";

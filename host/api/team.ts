@@ -14,8 +14,14 @@ import { checkRealType, type ComplexType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import type { Value } from "../datatypes/values.js";
 import { DistributedArray as AnyDistributedArray } from "../distributed/array.js";
+import { loadNew } from "../distributed/checkpoint.js";
 import { Storage } from "../distributed/storage.js";
-import type { DistributedArray, DistributeOptions } from "../distributed/types.js";
+import type {
+  DistributedArray,
+  DistributedComplexArray,
+  DistributeOptions,
+  LoadOptions,
+} from "../distributed/types.js";
 import { learnStatus, noticeStatus, self } from "../rma/image.js";
 import { Channel } from "../sync/channel.js";
 import { CoEvent } from "../sync/event.js";
@@ -76,9 +82,28 @@ export class Team extends Handle implements TeamRef {
   }
 
   /** Collective. One array of this shape, of which each image owns a block; `block` cuts each axis. */
-  distribute<T extends Type>(type: T, shape: Shape, options?: DistributeOptions<Scalar<T>>): DistributedArray<T> {
-    const storage = Storage.allocate(this.collective("distribute in"), type, shape, options);
-    return new AnyDistributedArray(storage) as unknown as DistributedArray<T>;
+  distribute<T extends Type>(type: T, shape: Shape, options?: DistributeOptions<Scalar<T>>): DistributedArray<T>;
+  distribute<C extends ComplexType>(
+    type: C,
+    shape: Shape,
+    options?: DistributeOptions<Complex>,
+  ): DistributedComplexArray<C>;
+  distribute(type: unknown, shape: Shape, options?: object): unknown {
+    return new AnyDistributedArray(Storage.allocate(this.collective("distribute in"), type, shape, options));
+  }
+
+  /**
+   * Collective. A new distributed array from a .npy or .npz file: a path, under Node, or image 0's bytes of the file.
+   * A value converts if it fits exactly, and a float may round to a narrower one. Any other is an error on every image.
+   */
+  load<T extends Type>(source: string | URL | Uint8Array, type: T, options?: LoadOptions): DistributedArray<T>;
+  load<C extends ComplexType>(
+    source: string | URL | Uint8Array,
+    type: C,
+    options?: LoadOptions,
+  ): DistributedComplexArray<C>;
+  load(source: unknown, type: unknown, options?: LoadOptions): unknown {
+    return new AnyDistributedArray(loadNew(this.collective("load in"), source, type, options));
   }
 
   /** Collective. */

@@ -14,13 +14,15 @@ import type { Target } from "../rma/target.js";
 import { awaitGet, get, getAccumulate, newBuffer, put, putFrom, startGet, testGet } from "../rma/transfer.js";
 import { checkNotify } from "../sync/event.js";
 import { Atomic } from "./atomic.js";
+import { reshaped } from "./broadcast.js";
 import { Direct } from "./direct.js";
-import { assignTo } from "./elemental.js";
+import { assignTo, foldInto } from "./elemental.js";
 import { Items } from "./items.js";
+import { matmulInto } from "./matmul.js";
 import { checkPair, packed, resultFor, sourceFor, valuesOf } from "./operands.js";
 import { selectPositions } from "./positions.js";
 import { checkAxes, checkIndex, checkRange, checkSubscriptCount } from "./subscripts.js";
-import type { NotifyOptions, Pending } from "./types.js";
+import type { MatmulOptions, NotifyOptions, Pending } from "./types.js";
 
 type Axes = readonly number[];
 
@@ -73,6 +75,11 @@ export class Section extends Items {
     const order = checkAxes(axes, this.extents.length);
     const pick = (values: readonly number[]): number[] => order.map((axis) => values[axis]);
     return new Section(this.target, this.item, this.start, pick(this.extents), pick(this.strides));
+  }
+
+  reshape(shape: unknown, extra?: unknown): Section {
+    begin("reshape of", this, extra);
+    return new Section(this.target, this.item, this.start, ...reshaped(shape, this.extents, this.strides));
   }
 
   field(name: unknown, extra?: unknown): Section {
@@ -169,6 +176,14 @@ export class Section extends Items {
 
   assign(f: unknown, ...operands: unknown[]): void {
     assignTo(this, f, operands);
+  }
+
+  fold(op: unknown, f: unknown, ...operands: unknown[]): void {
+    foldInto(this, op, f, operands);
+  }
+
+  matmul(a: unknown, b: unknown, options?: MatmulOptions): void {
+    matmulInto(this, a, b, options);
   }
 
   pack(into?: unknown, extra?: unknown): unknown {

@@ -1,6 +1,6 @@
 // Arrays as programs see them. One class stands behind all the sections; its types differ with the kind of item.
 
-import type { Arrays, FetchOp, Op, Scalar, Type } from "../base/elements.js";
+import type { Arrays, FetchOp, Op, Scalar, Shape, Type } from "../base/elements.js";
 import type { ItemType } from "../datatypes/basic.js";
 import type { Regular, Resized } from "../datatypes/constructors.js";
 import type { FieldsOf, Value } from "../datatypes/values.js";
@@ -21,7 +21,7 @@ export interface Pending<V> {
 }
 
 /** The types that convert to T: bigints to bigints, and numbers to numbers. */
-type Kin<T> = T extends "i64" | "u64" ? "i64" | "u64" : Exclude<Type, "i64" | "u64">;
+type Kin<T> = T extends "i64" | "u64" ? "i64" | "u64" : Real;
 
 /** What can be put. A scalar fills. */
 export type Source<T extends Type> = Section<T> | Section<Kin<T>> | Arrays[T] | ArrayLike<Scalar<T>> | Scalar<T>;
@@ -36,6 +36,8 @@ export interface Section<T extends Type> {
   section(...subscripts: Subscript[]): Section<T>;
   /** The same elements with the axes in this order; by default, reversed. */
   transpose(...axes: number[]): Section<T>;
+  /** The same elements in row-major order, with no copy. One extent may be -1, and is then worked out. */
+  reshape(shape: Shape): Section<T>;
   /** One element; it takes one index for each axis. */
   at(...index: number[]): Scalar<T>;
   /** Puts one element: one index for each axis, and then the value. */
@@ -68,13 +70,33 @@ export interface Section<T extends Type> {
   scatter(positions: ArrayLike<number>, source: Source<T>, options?: NotifyOptions & { op?: Op }): void;
   /**
    * For a section on this image: sets each element to `f` of the operands' elements, all of which are read first.
-   * Arithmetic on the parameters runs as Wasm SIMD, so pass a number as an operand instead of capturing it.
+   * An operand has as many elements, or broadcasts as in NumPy. `f` runs as Wasm SIMD if it captures no variable.
    */
-  assign(f: (...values: number[]) => number, ...operands: Operand[]): void;
+  assign(f: Formula, ...operands: Operand[]): void;
+  /**
+   * For a section on this image: broadcasts the operands to one shape, and reduces `f` of them along each axis that this
+   * section lacks or has with length 1. "argmin" and "argmax" give the first such position. A NaN wins.
+   */
+  fold(op: "sum" | "min" | "max" | "argmin" | "argmax", f: Formula, ...operands: Operand[]): void;
+  /** For f32 or f64 on this image: sets this section to alpha a b + beta this. `b` and this section may be vectors. */
+  matmul(a: Section<T>, b: Section<T>, options?: MatmulOptions): void;
 }
 
-/** What `assign` and `fold` compute from: a section on this image, or one number for every element. */
-export type Operand = Section<Exclude<Type, "i64" | "u64">> | number;
+export interface MatmulOptions {
+  /** The default is 1. */
+  alpha?: number;
+  /** The default is 0, with which the target's values are not read. */
+  beta?: number;
+}
+
+/** A function of one element from each operand. */
+export type Formula = (...values: number[]) => number;
+
+/** The types whose elements are numbers, and not bigints. */
+export type Real = Exclude<Type, "i64" | "u64">;
+
+/** What `assign` and `fold` compute from: a section on this image, a typed array, or one number for every element. */
+export type Operand = Section<Real> | Arrays[Real] | number;
 
 /** Any derived section, as the other side of a transfer. */
 export type AnyDerived = Pick<DerivedSection<ItemType>, "shape" | "packedSize" | "pack" | "unpack">;
@@ -98,6 +120,7 @@ export interface DerivedSection<E extends ItemType> {
   readonly packedSize: number;
   section(...subscripts: Subscript[]): DerivedSection<E>;
   transpose(...axes: number[]): DerivedSection<E>;
+  reshape(shape: Shape): DerivedSection<E>;
   /** One field of every record, or "re" or "im" of every complex number. A field that is an array adds its axes. */
   field<Name extends keyof FieldsOf<E> & string>(name: Name): FieldSection<FieldsOf<E>[Name]>;
   at(...index: number[]): Value<E>;

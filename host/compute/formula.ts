@@ -1,39 +1,47 @@
 // A function of elements, known by its source: whether it can be compiled, and its kernels.
 
 import { TypeCode } from "../../transport/memory/types.js";
-import { captureStack } from "../base/call.js";
 import { self } from "../rma/image.js";
 import { isPristine, nameInMath, readsMath, samplesFor, type Elemental } from "./globals.js";
 import { Lanes, Unsupported } from "./lanes.js";
-import { kernelFor, type FoldOp, type Form } from "./loops.js";
-import { borrow, runKernel, type Kernel } from "./planes.js";
+import { kernelFor, keyOf, type Loops } from "./loops.js";
+import { instantiate, type Kernel } from "./module.js";
+import { MOST_OPERANDS, resultCell, runNest } from "./nest.js";
 import { excerpt, translate, type Globals } from "./translate.js";
 
 /** A program that makes functions from text must not fill memory with them. */
 const MOST_KEPT = 1024;
-const DENSE_DOUBLES: Form = { type: TypeCode.F64, dense: true };
 const { toString } = Function.prototype;
 
 /** By the number of operands, and then by source. A loop makes a new function from the same source in every turn. */
 const formulas: Map<string, Formula>[] = [];
 
 export class Formula {
+  /** Whether it can be compiled, and never gives a boolean. */
+  readonly isNumeric: boolean = false;
+  /** Whether it gives its first operand. */
+  readonly isIdentity: boolean = false;
   /** Null if no function of this source can be compiled; `refusal` then says why. */
   private readonly globals: Globals | null = null;
   private readonly refusal: string | undefined;
   private readonly kernels = new Map<string, Kernel>();
-  /** Those whose globals are the real ones. */
+  /** The functions whose globals are the real ones. */
   private readonly trusted = new WeakSet<Elemental>();
   private readonly reported = new Set<string>();
   private samples: number[][] | undefined;
   private expected: number[] | undefined;
 
   private constructor(
-    private readonly source: string,
+    readonly source: string,
     private readonly arity: number,
   ) {
     try {
-      this.globals = translate(source, new Lanes(arity)).globals;
+      if (arity > MOST_OPERANDS) throw new Unsupported(`it has more than ${MOST_OPERANDS} operands`);
+      const lanes = new Lanes(arity);
+      const { globals, result } = translate(source, lanes);
+      this.isIdentity = result.code === lanes.operands[0]?.get;
+      this.globals = globals;
+      this.isNumeric = result.kind === "number";
     } catch (error) {
       if (!(error instanceof Unsupported)) throw error;
       this.refusal = error.message;
@@ -71,26 +79,23 @@ export class Formula {
     return undefined;
   }
 
-  /** As in `kernelFor`. */
-  kernel(op: FoldOp | null, forms: readonly Form[]): Kernel {
-    let key = op ?? "";
-    for (const form of forms) key += form === null ? "-" : String.fromCharCode((form.dense ? 65 : 97) + form.type);
+  kernel(loops: Loops): Kernel {
+    const key = keyOf(loops);
     let kernel = this.kernels.get(key);
     if (kernel === undefined) {
       const lanes = new Lanes(this.arity);
-      const module = new WebAssembly.Module(kernelFor(lanes, translate(this.source, lanes).result, op, forms));
-      kernel = new WebAssembly.Instance(module, { env: { memory: self.memory.wasm } }).exports.run as Kernel;
+      const code = kernelFor(lanes, translate(this.source, lanes).result, loops);
+      kernel = instantiate(lanes, code, `${loops.op ?? "assign"} of ${excerpt(this.source, 60)}`, self.memory.wasm);
       this.kernels.set(key, kernel);
     }
     return kernel;
   }
 
-  /** For `--stats`. */
+  /** Tells the user, once, that a function of this source is not compiled. */
   reportLoop(call: string, obstacle: string): void {
-    const text = `${call} of ${excerpt(this.source, 60)} ran as a JavaScript loop: ${obstacle}`;
-    if (this.reported.has(text)) return;
-    this.reported.add(text);
-    self.host.report({ kind: "slow", text, stack: captureStack() });
+    if (this.reported.has(call)) return;
+    this.reported.add(call);
+    self.warn(`${call} of ${excerpt(this.source, 60)} runs as a JavaScript loop, without SIMD: ${obstacle}`);
   }
 
   private agrees(f: Elemental, samples: readonly number[][]): boolean {
@@ -99,8 +104,8 @@ export class Formula {
   }
 
   private valueAt(sample: readonly number[]): number {
-    const cell = borrow();
-    runKernel(this.kernel(null, [...sample.map(() => null), DENSE_DOUBLES]), [1], [...sample, cell]);
-    return self.memory.data.getFloat64(cell.address, true);
+    const cell = resultCell([8]);
+    runNest(this, null, [1], [...sample, cell]);
+    return self.memory.of(TypeCode.F64)[cell.start / 8] as number;
   }
 }

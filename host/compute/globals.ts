@@ -5,7 +5,7 @@ import type { Globals } from "./translate.js";
 
 export type Elemental = (...values: number[]) => unknown;
 
-/** As it was before the program ran. */
+/** The members of `Math`, as they were before the program ran. */
 const PRISTINE = new Map(Object.getOwnPropertyNames(Math).map((name) => [name, Math[name as keyof Math]]));
 const SAMPLES = 128;
 const USUAL = [1, -1, 0, 0.5, -2.5, 3, 1e-300, 1e300, -1e300, NaN];
@@ -13,6 +13,10 @@ const USUAL = [1, -1, 0, 0.5, -2.5, 3, 1e-300, 1e300, -1e300, NaN];
 /** The name of a function of the original `Math`. */
 export function nameInMath(f: unknown): string | undefined {
   return [...PRISTINE].find(([, member]) => member === f)?.[0];
+}
+
+export function engineFunction(name: string): (...values: number[]) => number {
+  return PRISTINE.get(name) as () => number;
 }
 
 export function isPristine(names: readonly string[]): boolean {

@@ -1,206 +1,129 @@
-// The Wasm module around a function's code: a kernel that goes through the rows of a plane.
+// The loops of a kernel, around the code of its function.
 
-import { SIZE, TypeCode } from "../../transport/memory/types.js";
-import { join, leb, moduleOf, SectionId } from "../base/wasm-binary.js";
 import type { Lanes, Value } from "./lanes.js";
-import { at, bytesIn, control, f32x4, f64x2, i16x8, i32, i32x4, local, v128, type Code } from "./opcodes.js";
+import { at, control, f64x2, i32, v128, type Code } from "./opcodes.js";
+import { FOLD_LANES, FOLD_OPS, isNegated, isPositional, reducerFor, type FoldOp } from "./reducers.js";
+import { Frame, FRAME, streamFor, type ArrayStream, type Stream } from "./streams.js";
 
-export type FoldOp = "sum" | "min" | "max";
-
-/** Element k of a fold goes to accumulator k % FOLD_LANES. One turn of the inner loop takes as many elements. */
-export const FOLD_LANES = 8;
-
-/** The kernel's one parameter points at these, as byte offsets. A number's slot holds it as an f64. */
-export const enum Frame {
-  Accumulators = 0,
-  /** The elements folded so far. */
-  Position = 64,
-  Count = 68,
-  Rows = 72,
-  Slots = 80,
-}
-export const enum Slot {
-  Address = 0,
-  Stride = 4,
-  Pitch = 8,
-  Bytes = 16,
-}
-
-/** What a kernel is specialised for: an array's type, and whether its rows have no gaps. Null for a number. */
-export type Form = { readonly type: TypeCode; readonly dense: boolean } | null;
-
-/** From the low lanes of each type to f64x2. */
-const WIDEN: Partial<Record<TypeCode, Code>> = {
-  [TypeCode.I8]: [i16x8.extendLowS, i32x4.extendLowS, f64x2.convertS],
-  [TypeCode.U8]: [i16x8.extendLowU, i32x4.extendLowU, f64x2.convertS],
-  [TypeCode.I16]: [i32x4.extendLowS, f64x2.convertS],
-  [TypeCode.U16]: [i32x4.extendLowU, f64x2.convertS],
-  [TypeCode.I32]: f64x2.convertS,
-  [TypeCode.U32]: f64x2.convertU,
-  [TypeCode.F32]: f64x2.promote,
-  [TypeCode.F64]: [],
-};
-const COMBINE: Record<FoldOp, Code> = { sum: f64x2.add, min: f64x2.min, max: f64x2.max };
-const PAIRS = Array.from({ length: FOLD_LANES / 2 }, (_, pair) => pair);
-const FRAME = local.get(0);
-
-class Local {
-  readonly get: Code;
-
-  constructor(private readonly index: number) {
-    this.get = local.get(index);
-  }
-
-  set(...value: Code[]): Code {
-    return [value, local.set(this.index)];
-  }
-
-  add(amount: Code): Code {
-    return this.set(this.get, amount, i32.add);
-  }
+/** What a kernel is specialised for. */
+export interface Loops {
+  /** Null for an assignment. */
+  readonly op: FoldOp | null;
+  readonly rank: number;
+  /** How many of the innermost axes are reduced in registers. Their elements are a run. */
+  readonly runAxes: number;
+  /** Whether results are combined with those in f64 arrays, because other axes are reduced too. */
+  readonly partial: boolean;
+  /** For runs of several rows or calls: their length, modulo FOLD_LANES. Otherwise -1. */
+  readonly phase: number;
+  /** A row is a loop of whole turns, unless it is short, and then `tail` elements with no loop. */
+  readonly looped: boolean;
+  readonly tail: number;
+  /**
+   * The function's operands. For argmin and argmax, the index of positions follows. Last comes the target; for a
+   * partial argmin or argmax, one of values and one of positions.
+   */
+  readonly forms: readonly number[];
 }
 
-/** Walks along the rows of one array. */
-class Stream {
-  private readonly size: number;
+export function keyOf({ op, rank, runAxes, partial, phase, looped, tail, forms }: Loops): string {
+  const kind = 4 * (op === null ? 0 : 1 + FOLD_OPS.indexOf(op)) + (partial ? 2 : 0) + (looped ? 1 : 0);
+  return String.fromCharCode(kind, rank, runAxes, phase + 1, tail, ...forms);
+}
 
-  constructor(
-    private readonly form: NonNullable<Form>,
-    private readonly slot: number,
-    private readonly pointer: Local,
-    private readonly stride: Local,
-  ) {
-    this.size = SIZE[form.type];
-  }
+/** What becomes of the function's values. */
+interface Sink {
+  /** Takes elements `k` and `k + 1` of a row; or with `alone`, only element `k`. */
+  take(k: number, alone: boolean): Code;
+  /** Wraps the loops over a run. */
+  run?(loops: Code): Code;
+  readonly endRow?: Code;
+}
 
-  /** The frame keeps the address of the next row, which leaves the registers to the inner loop. */
-  startRow(): Code {
-    const { slot, pointer, stride, form } = this;
-    const field = (offset: Slot): Code => [FRAME, i32.load, at(slot + offset)];
+/** It adds to `lanes`, which serves one kernel. */
+export function kernelFor(lanes: Lanes, result: Value, loops: Loops): Code {
+  const { op, rank, runAxes, looped, tail } = loops;
+  const streams = loops.forms.map((form, operand) => streamFor(lanes, form, operand, rank));
+  const others = streams.slice(lanes.arity);
+  const sink = op === null ? storing(lanes, result, others[0] as ArrayStream) : folding(lanes, result, loops, others);
+  const elements = (count: number): Code =>
+    Array.from({ length: Math.ceil(count / 2) }, (_, pair) => {
+      const [k, alone] = [2 * pair, 2 * pair + 1 === count];
+      const operands = lanes.operands.map((operand, index) => operand.set(streams[index].load(k, alone)));
+      return [operands, lanes.body, sink.take(k, alone)];
+    });
+  const repeat = (level: number, ...body: Code[]): Code => {
+    const left = lanes.fresh(i32.type);
     return [
-      pointer.set(field(Slot.Address)),
-      [FRAME, pointer.get, field(Slot.Pitch), i32.add, i32.store, at(slot + Slot.Address)],
-      form.dense ? [] : stride.set(field(Slot.Stride)),
+      left.set(field(Frame.Counts + 4 * level)),
+      control.loop(body, left.set(left.get, i32.const(1), i32.sub), control.again(left.get)),
     ];
+  };
+  const advance = streams.map((stream) => stream.advance(FOLD_LANES));
+  let code: Code = [looped ? repeat(rank - 1, elements(FOLD_LANES), advance) : [], elements(tail), sink.endRow ?? []];
+  for (let level = rank - 1; level >= 0; level--) {
+    if (level < rank - 1)
+      code = repeat(
+        level,
+        code,
+        streams.map((stream) => stream.skip(level)),
+      );
+    if (level === rank - runAxes) code = sink.run!(code);
   }
-
-  /** Elements `k` and `k + 1`; or with `alone`, element `k` in the first lane. */
-  load(k: number, alone: boolean): Code {
-    const { size, form } = this;
-    const widen = WIDEN[form.type]!;
-    if (alone) return [this.access(k, [], v128.loadSplat(size)), widen];
-    if (form.dense) return [this.access(k, [], size === 8 ? v128.load : v128.loadSplat(2 * size)), widen];
-    return [this.access(k + 1, this.access(k, [], v128.loadSplat(size)), v128.loadLane(size)), 1, widen];
-  }
-
-  /** `value` has lanes of the array's type, or i32 lanes for a narrower one. */
-  store(k: number, alone: boolean, value: Code): Code {
-    const { size, form } = this;
-    const one = (lane: number): Code => [
-      this.access(k + lane, value, v128.storeLane(size)),
-      lane * Math.max(1, 4 / size),
-    ];
-    if (alone) return one(0);
-    if (!form.dense || size < 4) return [one(0), one(1)];
-    return size === 8 ? this.access(k, value, v128.store) : [this.access(k, value, v128.storeLane(8)), 0];
-  }
-
-  advance(count: number): Code {
-    const { pointer, stride, form, size } = this;
-    return pointer.add(form.dense ? i32.const(count * size) : [stride.get, i32.const(count), i32.mul]);
-  }
-
-  private access(k: number, operand: Code, instruction: Code): Code {
-    const { pointer, stride, form, size } = this;
-    if (form.dense) return [pointer.get, operand, instruction, at(k * size)];
-    return [pointer.get, stride.get, i32.const(k), i32.mul, i32.add, operand, instruction, at(0)];
-  }
+  return [lanes.prologue, streams.map((stream) => stream.start()), code];
 }
 
-/** `forms` are the operands', and without `op` then the target's. It adds to `lanes`, which serves one kernel. */
-export function kernelFor(lanes: Lanes, result: Value, op: FoldOp | null, forms: readonly Form[]) {
-  const stored = op === null ? narrow(lanes, result, forms.at(-1)!.type) : lanes.asNumber(result);
-  let next = lanes.locals;
-  const fresh = (): Local => new Local(next++);
-  const [value, accumulators] = [fresh(), PAIRS.map(fresh)];
-  const vectors = next - 1;
-  const [left, rows, position] = [fresh(), fresh(), fresh()];
-  const slotOf = (index: number): number => Frame.Slots + index * Slot.Bytes;
-  const streams = forms.map((form, index) => form && new Stream(form, slotOf(index), fresh(), fresh()));
-  const operands = streams.slice(0, lanes.arity);
-  const field = (offset: Frame): Code => [FRAME, i32.load, at(offset)];
+function field(offset: number): Code {
+  return [FRAME, i32.load, at(offset)];
+}
 
+function storing(lanes: Lanes, result: Value, target: ArrayStream): Sink {
+  const value = lanes.fresh(v128.type);
+  const narrow = value.set(lanes.narrow(result, target.type));
+  return { take: (k, alone) => [narrow, target.store(k, alone, value.get)] };
+}
+
+function folding(lanes: Lanes, result: Value, loops: Loops, streams: readonly Stream[]): Sink {
+  const { runAxes, partial, phase, looped, tail } = loops;
+  const op = loops.op!;
+  const index = isPositional(op) ? streams[0] : null;
+  const targets = streams.slice(index === null ? 0 : 1) as ArrayStream[];
+  const reducer = reducerFor(lanes, op, looped || phase >= 0 ? Infinity : tail);
+  const newItem = () => Array.from({ length: index === null ? 1 : 2 }, () => lanes.fresh(v128.type));
+  const [latest, stored] = [newItem(), newItem()];
+  const item = latest.map(({ get }) => get);
+  const sign = isNegated(op) ? f64x2.neg : [];
   const compute = (k: number, alone: boolean): Code => [
-    operands.map((stream, index) => (stream === null ? [] : [stream.load(k, alone), local.set(1 + index)])),
-    lanes.body,
-    value.set(stored),
+    latest[0].set(lanes.asNumber(result), sign),
+    index === null ? [] : latest[1].set(index.load(k, alone)),
   ];
-  const advance = (count: number): Code => [
-    streams.map((stream) => stream?.advance(count) ?? []),
-    left.set(left.get, i32.const(count), i32.sub),
+  const accumulate = (k: number, alone: boolean): Code => [
+    targets.map((target, part) => stored[part].set(target.load(k, alone))),
+    reducer.combine(stored, item),
+    targets.map((target, part) => target.store(k, alone, stored[part].get)),
   ];
-  const enough = [left.get, i32.const(FOLD_LANES), i32.geU];
-  const turns = (use: (pair: number) => Code): Code =>
-    control.loop(
-      PAIRS.map((pair) => [compute(2 * pair, false), use(pair)]),
-      advance(FOLD_LANES),
-      control.again(enough),
-    );
+  if (runAxes === 0) return { take: (k, alone) => [compute(k, alone), accumulate(k, alone)] };
 
-  let step: Code;
-  if (op === null) {
-    const store = (k: number, alone: boolean): Code => streams.at(-1)!.store(k, alone, value.get);
-    const many = turns((pair) => store(2 * pair, false));
-    step = [control.if(enough, many), control.if(left.get, compute(0, true), store(0, true), advance(1))];
-  } else {
-    const lane = [position.get, i32.const(FOLD_LANES - 1), i32.and];
-    const own = [FRAME, lane, i32.const(8), i32.mul, i32.add];
-    const home = (pair: number): Code => at(Frame.Accumulators + 16 * pair);
-    const many = [
-      accumulators.map((sum, pair) => sum.set(FRAME, v128.load, home(pair))),
-      turns((pair) => accumulators[pair].set(accumulators[pair].get, value.get, COMBINE[op])),
-      accumulators.map((sum, pair) => [FRAME, sum.get, v128.store, home(pair)]),
-    ];
-    const one = [own, own, v128.loadSplat(8), home(0), value.get, COMBINE[op], v128.storeLane(8), home(0), 0];
-    step = [
-      control.if([enough, lane, i32.eqz, i32.and], many),
-      control.if(left.get, compute(0, true), one, advance(1), position.add(i32.const(1))),
-    ];
-  }
-  const code = [
-    lanes.prologue,
-    operands.map((stream, k) => (stream ? [] : [FRAME, v128.loadSplat(8), at(slotOf(k)), local.set(1 + k)])),
-    rows.set(field(Frame.Rows)),
-    position.set(field(Frame.Position)),
-    control.loop(
-      streams.map((stream) => stream?.startRow() ?? []),
-      left.set(field(Frame.Count)),
-      control.loop(step, control.again(left.get)),
-      rows.set(rows.get, i32.const(1), i32.sub),
-      control.again(rows.get),
-    ),
-    [FRAME, position.get, i32.store, at(Frame.Position)],
+  const final: Value = { code: index === null ? [item[0], sign] : item[1], kind: "number" };
+  const store = (): Code => [
+    stored[0].set(lanes.apart(() => lanes.narrow(final, targets[0].type))),
+    targets[0].store(0, true, stored[0].get),
   ];
-  return moduleWith([2, leb(vectors), v128.type, leb(next - 1 - vectors), i32.type, code, control.end]);
-}
-
-/** Converts as a store into a typed array does. */
-function narrow(lanes: Lanes, result: Value, type: TypeCode): Code {
-  if (type < TypeCode.F32) return lanes.asInt32(result);
-  return [lanes.asNumber(result), type === TypeCode.F32 ? f32x4.demote : []];
-}
-
-/** It imports the shared memory `env.memory`, and exports its one function as `run`. */
-function moduleWith(body: Code): Uint8Array<ArrayBuffer> {
-  const sized = (code: Code): Code => [leb(bytesIn(code).length), code];
-  const name = (text: string): Code => sized([...new TextEncoder().encode(text)]);
-  const [functionType, memoryKind, shared, functionKind] = [0x60, 2, 3, 0];
-  const entries: [SectionId, Code][] = [
-    [SectionId.Type, [functionType, 1, i32.type, 0]],
-    [SectionId.Import, [name("env"), name("memory"), memoryKind, shared, 0, leb(2 ** 16)]],
-    [SectionId.Function, 0],
-    [SectionId.Export, [name("run"), functionKind, 0]],
-    [SectionId.Code, sized(body)],
-  ];
-  return moduleOf(entries.map(([id, entry]) => ({ id, body: join([[1], bytesIn(entry)]) })));
+  const start = reducer.start(index?.load(0, false) ?? []);
+  const finish = [reducer.finish(latest, Math.max(0, phase)), partial ? accumulate(0, true) : store()];
+  const home = (k: number): Code => at(Frame.Accumulators + 16 * k);
+  const resume = reducer.state.map((local, k) => local.set(FRAME, v128.load, home(k)));
+  const suspend = reducer.state.map((local, k) => [FRAME, local.get, v128.store, home(k)]);
+  return {
+    take: (k, alone) => [compute(k, alone), reducer.add(k / 2, alone, item)],
+    endRow: phase < 0 ? [] : reducer.endRow(tail),
+    run: (body) =>
+      phase < 0
+        ? [start, body, finish]
+        : [
+            control.either(field(Frame.Resumes), resume, start),
+            body,
+            control.either(field(Frame.Suspends), suspend, finish),
+          ],
+  };
 }

@@ -7,10 +7,19 @@ export type Code = number | readonly Code[];
 
 const simd = (opcode: number): Code => (opcode < 128 ? [0xfd, opcode] : [0xfd, (opcode & 127) | 128, opcode >> 7]);
 
-export const local = {
-  get: (index: number): Code => [0x20, leb(index)],
-  set: (index: number): Code => [0x21, leb(index)],
-};
+const local = { get: (index: number): Code => [0x20, leb(index)], set: (index: number): Code => [0x21, leb(index)] };
+
+export class Local {
+  readonly get: Code;
+
+  constructor(private readonly index: number) {
+    this.get = local.get(index);
+  }
+
+  set(...value: Code[]): Code {
+    return [value, local.set(this.index)];
+  }
+}
 
 /** What follows a load or a store. It promises no alignment, since the fields of packed records have none. */
 export const at = (offset: number): Code => [0, leb(offset)];
@@ -18,6 +27,8 @@ export const at = (offset: number): Code => [0, leb(offset)];
 export const control = {
   loop: (...body: Code[]): Code => [0x03, 0x40, body, 0x0b],
   if: (condition: Code, ...body: Code[]): Code => [condition, 0x04, 0x40, body, 0x0b],
+  either: (condition: Code, yes: Code, no: Code): Code => [condition, 0x04, 0x40, yes, 0x05, no, 0x0b],
+  call: (index: number): Code => [0x10, leb(index)],
   /** Goes to the start of the innermost loop, unless `condition` is 0. */
   again: (condition: Code): Code => [condition, 0x0d, 0],
   end: 0x0b,
@@ -27,14 +38,12 @@ export const i32 = {
   type: 0x7f,
   const: (value: number): Code => [0x41, leb(value)],
   load: 0x28,
-  store: 0x36,
-  eqz: 0x45,
-  geU: 0x4f,
   add: 0x6a,
   sub: 0x6b,
   mul: 0x6c,
-  and: 0x71,
 };
+
+export const f64 = { type: 0x7c };
 
 export const v128 = {
   type: 0x7b,
@@ -46,8 +55,14 @@ export const v128 = {
   loadSplat: (size: number): Code => simd(7 + Math.log2(size)),
   loadLane: (size: number): Code => simd(84 + Math.log2(size)),
   storeLane: (size: number): Code => simd(88 + Math.log2(size)),
+  /** Two lanes of 64 bits, out of the four that two vectors have. */
+  pick: (...lanes: [number, number]): Code => [
+    simd(13),
+    lanes.map((lane) => Array.from({ length: 8 }, (_, byte) => 8 * lane + byte)),
+  ],
   not: simd(77),
   and: simd(78),
+  andnot: simd(79),
   or: simd(80),
   xor: simd(81),
   bitselect: simd(82),
@@ -56,6 +71,7 @@ export const v128 = {
 export const i16x8 = { extendLowS: simd(135), extendLowU: simd(137) };
 
 export const i32x4 = {
+  extract: (lane: number): Code => [simd(27), lane],
   extendLowS: simd(167),
   extendLowU: simd(169),
   shl: simd(171),
@@ -65,9 +81,13 @@ export const i32x4 = {
   truncSatU: simd(253),
 };
 
+export const i64x2 = { eq: simd(214) };
+
 export const f32x4 = { demote: simd(94) };
 
 export const f64x2 = {
+  extract: (lane: number): Code => [simd(33), lane],
+  replace: (lane: number): Code => [simd(34), lane],
   eq: simd(71),
   ne: simd(72),
   lt: simd(73),
@@ -87,10 +107,15 @@ export const f64x2 = {
   div: simd(243),
   min: simd(244),
   max: simd(245),
+  /** These two give their first operand unless the second is strictly less, or greater. */
+  pmin: simd(246),
+  pmax: simd(247),
   convertS: simd(254),
   convertU: simd(255),
 };
 
-export function bytesIn(code: Code): number[] {
-  return ([code] as unknown[]).flat(Infinity) as number[];
+export function bytesIn(code: Code, bytes: number[] = []): number[] {
+  if (typeof code === "number") bytes.push(code);
+  else for (let k = 0; k < code.length; k++) bytesIn(code[k], bytes);
+  return bytes;
 }

@@ -76,7 +76,8 @@ class Translator {
       if (node.type !== "VariableDeclaration" || node.kind === "var") continue;
       for (const { id } of node.declarations) scope.set(this.nameOf(id), { value: null, writable: false });
     }
-    for (const node of statements) this.execute(node);
+    for (const node of statements)
+      this.lanes.where(this.lanes.unary("!", this.returned.value!), () => this.execute(node));
     this.scopes.pop();
   }
 
@@ -172,10 +173,10 @@ class Translator {
     const variables = (): Variable[] => [this.returned, this.result, ...this.scopes.flatMap((s) => [...s.values()])];
     const snapshot = () => new Map(variables().map((variable) => [variable, variable.value]));
     const before = snapshot();
-    const first = yes();
+    const first = this.lanes.where(condition, yes);
     const afterFirst = snapshot();
     for (const variable of variables()) variable.value = before.get(variable) ?? null;
-    const second = no();
+    const second = this.lanes.where(this.lanes.unary("!", condition), no);
     for (const variable of variables()) {
       const [a, b] = [afterFirst.get(variable), variable.value];
       variable.value = a && b ? this.lanes.select(condition, a, b) : null;

@@ -1,11 +1,13 @@
 import { Section } from "../arrays/section.js";
 import { checkBoolean, checkFunction, checkInteger, checkOptions, readOptions } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
+import { checkOp } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { load, save } from "./checkpoint.js";
 import { generate } from "./generate.js";
 import { GlobalSection } from "./global-section.js";
 import { HaloExchange } from "./halo.js";
+import { Region } from "./region.js";
 import type { Storage } from "./storage.js";
 
 const CORNERS = ["corners"];
@@ -18,9 +20,8 @@ export class DistributedArray extends GlobalSection {
   /** What `own` has given, by the place of its first element. A stencil asks for the same ones in every step. */
   private readonly blocks = new Map<number, Section>();
 
-  constructor(storage: Storage) {
-    const whole = storage.decomposition.shape.map((count) => ({ first: 0, step: 1, count, kept: true }));
-    super(storage, whole);
+  constructor(private readonly storage: Storage) {
+    super(Region.whole(storage));
     this.part = new Section(storage.target, storage.item, 0, storage.extents, storage.strides);
     this.halo = new HaloExchange(storage);
   }
@@ -43,7 +44,7 @@ export class DistributedArray extends GlobalSection {
 
   owner(...index: unknown[]): number {
     begin("owner of", this);
-    return this.ownerOf(index);
+    return this.ownerOf(index, index.length);
   }
 
   own(...offsets: unknown[]): Section {
@@ -74,23 +75,29 @@ export class DistributedArray extends GlobalSection {
   generate(f: unknown, options?: { halo?: unknown }): void {
     this.begin("generate of");
     const { halo = false } = checkOptions(options, ["halo"]);
+    if (!this.part.plain) fail("INVALID_ARGUMENT", "it holds complex numbers, so assign to one field at a time");
     generate(this.storage, checkFunction(f), checkBoolean(halo, "halo"));
   }
 
   exchange(options?: { corners?: unknown }): void {
     this.begin("exchange of");
     const corners = options === undefined ? undefined : readOptions(options, CORNERS, readCorners);
-    this.halo.run(corners === undefined || checkBoolean(corners, "corners"));
+    this.halo.fill(corners === undefined || checkBoolean(corners, "corners"));
   }
 
-  save(path: unknown, note?: unknown): void {
-    this.begin("save of");
-    save(this.storage, this.checkPath(path), note);
+  accumulateHalo(op: unknown, extra?: unknown): void {
+    this.begin("accumulateHalo of", extra);
+    this.halo.accumulate(checkOp(op, this.storage.code));
   }
 
-  load(path: unknown, extra?: unknown): unknown {
-    this.begin("load of", extra);
-    return load(this.storage, this.checkPath(path));
+  save(path: unknown, note?: unknown, extra?: unknown): void {
+    this.beginCollective("save of", extra);
+    save(this.storage, path, note);
+  }
+
+  load(source: unknown, extra?: unknown): unknown {
+    this.beginCollective("load of", extra);
+    return load(this.storage, source);
   }
 
   free(extra?: unknown): void {
@@ -100,10 +107,5 @@ export class DistributedArray extends GlobalSection {
 
   [Symbol.dispose](): void {
     if (this.storage.block.live) this.free();
-  }
-
-  private checkPath(path: unknown): string {
-    this.storage.block.group.markCollective();
-    return typeof path === "string" ? path : fail("INVALID_ARGUMENT", `the path must be a string, not ${show(path)}`);
   }
 }

@@ -21,6 +21,16 @@ export interface Run {
   readonly count: number;
 }
 
+/** Along one axis: `count` cells of a part from `at` on, which stand for the global indices from `first` on. */
+export interface Span {
+  readonly at: number;
+  readonly first: number;
+  readonly count: number;
+  readonly inHalo: boolean;
+  /** Whether the cells lie beyond an edge that is not periodic. */
+  readonly beyond: boolean;
+}
+
 /** One axis of the global array, cut into blocks. */
 export class Axis {
   /** The blocks have this many indices, and the first `longer` of them one more. */
@@ -53,6 +63,21 @@ export class Axis {
   /** The index that one beyond a periodic edge stands for. Any other stays as it is. */
   wrap(index: number): number {
     return this.periodic && this.extent > 0 ? ((index % this.extent) + this.extent) % this.extent : index;
+  }
+
+  /** Cuts a block's part at the ends of the block, and of the axis. A halo may go round a periodic axis many times. */
+  spans(block: number): Span[] {
+    const { halo, extent, periodic } = this;
+    const [origin, end] = [this.start(block) - halo, halo + this.count(block)];
+    const spans: Span[] = [];
+    for (let at = 0; at < end + halo; at += spans.at(-1)!.count) {
+      const first = this.wrap(origin + at);
+      const toEdge = first < 0 ? -first : first < extent ? extent - first : Infinity;
+      const count = Math.min(toEdge, (at < halo ? halo : at < end ? end : end + halo) - at);
+      const beyond = !periodic && (first < 0 || first >= extent);
+      spans.push({ at, first, count, inHalo: at < halo || at >= end, beyond });
+    }
+    return spans;
   }
 
   /** The range lies within the axis. */

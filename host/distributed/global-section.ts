@@ -1,46 +1,38 @@
-import { stridesAs } from "../../transport/copy/conform.js";
-import type { Layout } from "../../transport/copy/layout.js";
-import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { SIZE, type OpCode } from "../../transport/memory/types.js";
+/* eslint-disable prefer-spread -- `at` and `set` must not allocate, and a rest array would */
+
+import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import type { OpCode } from "../../transport/memory/types.js";
+import { checkOperand } from "../arrays/elemental.js";
 import { Items } from "../arrays/items.js";
-import { checkPair, resultFor, sourceFor } from "../arrays/operands.js";
-import { checkPosition, readPositions } from "../arrays/positions.js";
+import { checkProduct } from "../arrays/matmul.js";
+import { checkPair, resultFor, sourceFor, valuesOf } from "../arrays/operands.js";
 import { Section } from "../arrays/section.js";
-import { checkIndex, checkIndexCount, checkRange, checkSubscriptCount } from "../arrays/subscripts.js";
-import { checkOptions } from "../base/arguments.js";
-import { begin } from "../base/call.js";
+import { checkAxes, checkIndex, checkIndexCount, checkRange, checkSubscriptCount } from "../arrays/subscripts.js";
+import type { MatmulOptions } from "../arrays/types.js";
+import { checkFunction, checkOptions } from "../base/arguments.js";
+import { begin, checkExtra, fail } from "../base/call.js";
 import { checkOp, checkScalar, rowMajorStrides } from "../base/elements.js";
 import { Handle } from "../base/handle.js";
-import { load, store } from "../rma/element.js";
+import { show } from "../base/phrases.js";
 import { self } from "../rma/image.js";
-import type { Target } from "../rma/target.js";
-import { copyOf, getAll, newBuffer, put, type Transfer } from "../rma/transfer.js";
-import { combinations, countsOf, inWhole, type Range, type Run } from "./decomposition.js";
-import { sortByOwner } from "./sorting.js";
-import type { Storage } from "./storage.js";
+import { copyOf, getAll, newBuffer, put } from "../rma/transfer.js";
+import { assign } from "./assign.js";
+import type { Range } from "./decomposition.js";
+import { checkPositions, gather, putAll, scatter } from "./indexed.js";
+import { matmul } from "./matmul.js";
+import { Region, type Share } from "./region.js";
 
-/** An axis that a subscript has dropped is a range of one index. */
-type Selection = Range & { readonly kept: boolean };
-
-/** What one image has of a section. */
-interface Share {
-  readonly target: Target;
-  readonly layout: Layout;
-  readonly box: readonly Run[];
-}
-
-/** Elements of a distributed array. It decodes arguments for host/rma; types.ts says what each member means. */
+/** Elements of a distributed array. It decodes arguments; types.ts says what each member means. */
 export class GlobalSection extends Handle {
   /** Has this section's type and shape, for checking the other side of a transfer. Nothing is stored in it. */
   private readonly model: Items;
-  private knownShares: readonly Share[] | undefined;
+  /** The share in which the latest `at` or `set` lay, and its bounds along the first two axes. */
+  private readonly recent = { section: null as Section | null, rank: -2, row: 0, rows: 0, column: 0, columns: 0 };
+  private readonly sharesByOwner: (Share | undefined)[] = [];
 
-  constructor(
-    protected readonly storage: Storage,
-    private readonly selections: readonly Selection[],
-  ) {
+  constructor(protected readonly region: Region) {
     super();
-    this.model = this.modelOf(countsOf(selections.filter(({ kept }) => kept)));
+    this.model = this.modelOf(region.extents);
   }
 
   get type(): unknown {
@@ -57,46 +49,48 @@ export class GlobalSection extends Handle {
 
   section(...subscripts: unknown[]): GlobalSection {
     begin("section of", this);
-    const { extents } = this.model;
+    const { extents } = this.region;
     checkSubscriptCount(subscripts.length, extents);
-    let axis = -1;
-    const selections = this.selections.map((selection): Selection => {
-      const { first, step, kept } = selection;
-      if (!kept || ++axis >= subscripts.length || subscripts[axis] === null) return selection;
-      const subscript = subscripts[axis];
-      if (typeof subscript === "number") {
-        return { first: first + checkIndex(subscript, axis, extents) * step, step: 1, count: 1, kept: false };
-      }
-      const range = checkRange(subscript, axis, extents);
-      return {
-        first: first + range.first * step,
-        step: range.count > 1 ? range.step * step : 1,
-        count: range.count,
-        kept,
-      };
+    const ranges = subscripts.map((subscript, axis): Range => {
+      if (subscript === null) return { first: 0, step: 1, count: extents[axis] };
+      if (typeof subscript === "number") return { first: checkIndex(subscript, axis, extents), step: 1, count: 1 };
+      return checkRange(subscript, axis, extents);
     });
-    return new GlobalSection(this.storage, selections);
+    const kept = [...extents.keys()].filter((axis) => typeof subscripts[axis] !== "number");
+    return new GlobalSection(this.region.select(ranges, kept));
   }
 
-  at(...index: unknown[]): unknown {
-    this.begin("at of");
-    const offset = this.locate(this.positionOf(index));
-    return load(this.storage.block.target(located.owner), this.model.code, offset);
+  transpose(...axes: unknown[]): GlobalSection {
+    begin("transpose of", this);
+    return new GlobalSection(this.region.select([], checkAxes(axes, this.region.extents.length)));
   }
 
-  set(...index: unknown[]): void {
-    this.begin("set of");
-    const value = index.pop();
-    const offset = this.locate(this.positionOf(index));
-    store(this.storage.block.target(located.owner), this.model.code, offset, checkScalar(value, this.model.code));
+  field(name: unknown, extra?: unknown): GlobalSection {
+    begin("field of", this, extra);
+    const { storage, ranges, axes, item } = this.region;
+    const { type, offset } = item.field(name);
+    return new GlobalSection(new Region(storage, ranges, axes, type, offset));
+  }
+
+  at(i?: unknown, j?: unknown): unknown {
+    if (!this.isRecent(arguments.length, i, j)) return this.atElsewhere.apply(this, arguments as unknown as []);
+    const { section, rank, row, column } = this.recent;
+    return rank === 1 ? section!.at((i as number) - row) : section!.at((i as number) - row, (j as number) - column);
+  }
+
+  set(i?: unknown, j?: unknown, k?: unknown): void {
+    const { section, rank, row, column } = this.recent;
+    if (!this.isRecent(arguments.length - 1, i, j)) this.setElsewhere.apply(this, arguments as unknown as []);
+    else if (rank === 1) section!.set((i as number) - row, j);
+    else section!.set((i as number) - row, (j as number) - column, k);
   }
 
   get(into?: unknown, extra?: unknown): unknown {
     this.begin("get from", extra);
     return this.receive(this.model, into, (result) => {
-      const direct = this.split(result);
+      const direct = this.region.split(result);
       const copy = direct === null ? newBuffer(result.layout.type, this.length) : null;
-      getAll(direct ?? this.split(copy!)!);
+      getAll(direct ?? this.region.split(copy!)!);
       if (copy !== null) self.mover.copy(result, 0, copy, 0, this.length);
     });
   }
@@ -111,87 +105,116 @@ export class GlobalSection extends Handle {
     this.write(source, checkOp(op, this.model.code));
   }
 
-  gather(positions: unknown, into?: unknown, extra?: unknown): unknown {
+  gather(given: unknown, into?: unknown, extra?: unknown): unknown {
     this.begin("gather from", extra);
-    const { model, sorted } = this.select(positions);
-    return this.receive(model, into, (result) => {
-      const { transfers, inOrder } = sorted();
-      getAll(transfers);
-      self.mover.copy(result, 0, inOrder, 0, model.length);
-    });
+    const positions = checkPositions(given, this.length);
+    return this.receive(this.modelOf([positions.length]), into, (result) => gather(this.region, positions, result));
   }
 
-  scatter(positions: unknown, source: unknown, options?: { op?: unknown }): void {
+  scatter(given: unknown, source: unknown, options?: { op?: unknown }): void {
     this.begin("scatter into");
     const { op } = checkOptions(options, ["op"]);
     const operator = op === undefined ? null : checkOp(op, this.model.code);
-    const { model, sorted } = this.select(positions);
-    const values = this.sourceOf(model, source);
-    const { transfers, inOrder } = sorted();
-    self.mover.copy(inOrder, 0, values, 0, model.length);
-    putAll(transfers, operator);
+    const checked = checkPositions(given, this.length);
+    // Reading a list may run the program's code, which could change the positions.
+    const inert = typeof source !== "object" || ArrayBuffer.isView(source) || source instanceof Handle;
+    const positions = inert ? checked : checked.slice();
+    scatter(this.region, positions, this.sourceOf(this.modelOf([positions.length]), source), operator);
+  }
+
+  assign(f: unknown, ...given: unknown[]): void {
+    this.beginCollective("assign to");
+    const operands = given.map((operand, k) =>
+      operand instanceof GlobalSection ? this.regionOf(operand, `operand ${k}`) : checkOperand(operand, k),
+    );
+    assign(this.region, checkFunction(f), operands);
+  }
+
+  matmul(a: unknown, b: unknown, options?: MatmulOptions): void {
+    this.beginCollective("matmul into");
+    const [left, right] = [this.regionOf(a, "the first factor"), this.regionOf(b, "the second factor")];
+    matmul(checkProduct(this.region, left, right, options), left, right, this.region);
   }
 
   describe(): string {
-    return this.storage.block.name;
+    return this.region.storage.block.name;
   }
 
   protected begin(verb: string, extra?: unknown): void {
     begin(verb, this, extra);
-    this.storage.block.checkLive();
+    this.region.storage.block.checkLive();
   }
 
-  /** The image that has the element at these indices, which are checked. */
-  protected ownerOf(index: readonly unknown[]): number {
-    this.locate(this.positionOf(index));
-    return located.owner;
+  protected beginCollective(verb: string, extra?: unknown): void {
+    this.begin(verb);
+    this.region.storage.block.group.markCollective();
+    checkExtra(extra);
+  }
+
+  /** The image that has the element at the first `rank` of these indices, which are checked. */
+  protected ownerOf(index: ArrayLike<unknown>, rank: number): number {
+    const { region } = this;
+    const { extents } = region;
+    checkIndexCount(rank, extents);
+    let position = 0;
+    for (let axis = 0; axis < rank; axis++)
+      position = position * extents[axis] + checkIndex(index[axis], axis, extents);
+    region.locate(position);
+    return region.owner;
+  }
+
+  private isRecent(indices: number, i: unknown, j: unknown): boolean {
+    const { rank, row, rows, column, columns } = this.recent;
+    return indices === rank && isWithin(i, row, rows) && (rank === 1 || isWithin(j, column, columns));
+  }
+
+  private atElsewhere(): unknown {
+    this.begin("at of");
+    const { section, firsts } = this.shareAt(arguments, arguments.length);
+    return section.at.apply(section, firsts.map((first, axis) => arguments[axis] - first) as []);
+  }
+
+  private setElsewhere(): void {
+    this.begin("set of");
+    const { section, firsts } = this.shareAt(arguments, arguments.length - 1);
+    const value: unknown = arguments[arguments.length - 1];
+    const call: unknown[] = firsts.map((first, axis) => arguments[axis] - first);
+    call.push(this.model.plain ? checkScalar(value, this.model.code) : value);
+    section.set.apply(section, call as []);
+  }
+
+  private shareAt(index: ArrayLike<unknown>, rank: number): Share {
+    const owner = this.ownerOf(index, rank);
+    const share = (this.sharesByOwner[owner] ??= this.region.shares.find(
+      ({ section }) => section.target.index === owner,
+    )!);
+    const { recent } = this;
+    if (rank === 1 || rank === 2) {
+      const { section, firsts } = share;
+      recent.section = section;
+      recent.rank = rank;
+      recent.row = firsts[0];
+      recent.rows = section.extents[0];
+      recent.column = firsts[rank - 1];
+      recent.columns = section.extents[rank - 1];
+    }
+    return share;
+  }
+
+  /** The syncs of a collective cover only its own team. */
+  private regionOf(operand: unknown, what: string): Region {
+    if (!(operand instanceof GlobalSection)) {
+      fail("INVALID_ARGUMENT", `${what} must be a distributed array or a section of one, not ${show(operand)}`);
+    }
+    const { block } = operand.region.storage;
+    block.checkLive();
+    if (block.group !== this.region.storage.block.group) fail("INVALID_ARGUMENT", `${what} belongs to another team`);
+    return operand.region;
   }
 
   private modelOf(extents: readonly number[]): Items {
-    const { target, item } = this.storage;
-    return new Items(target, item, 0, extents, rowMajorStrides(extents, item.extent));
-  }
-
-  private positionOf(index: readonly unknown[]): number {
-    const { extents } = this.model;
-    checkIndexCount(index.length, extents);
-    let position = 0;
-    for (let axis = 0; axis < extents.length; axis++) {
-      position = position * extents[axis] + checkIndex(index[axis], axis, extents);
-    }
-    return position;
-  }
-
-  /** Gives the offset of an element in its owner's part, and leaves the owner in `located`. */
-  private locate(position: number): number {
-    const { selections } = this;
-    const { axes, type } = this.storage.decomposition;
-    let [offset, stride, owner, images] = [0, SIZE[type], 0, 1];
-    for (let k = axes.length - 1; k >= 0; k--) {
-      const axis = axes[k];
-      const { first, step, count } = selections[k];
-      const above = k === 0 ? 0 : Math.floor(position / count);
-      const index = first + (position - above * count) * step;
-      const block = axis.blockOf(index);
-      offset += (index - axis.start(block) + axis.halo) * stride;
-      stride *= axis.count(block) + 2 * axis.halo;
-      owner += block * images;
-      images *= axis.blocks;
-      position = above;
-    }
-    located.owner = owner;
-    return offset;
-  }
-
-  private select(given: unknown) {
-    const positions = readPositions(given);
-    const count = positions.length;
-    const [owners, offsets] = [new Uint32Array(count), new Uint32Array(count)];
-    for (let k = 0; k < count; k++) {
-      offsets[k] = this.locate(checkPosition(positions[k], k, this.length));
-      owners[k] = located.owner;
-    }
-    return { model: this.modelOf([count]), sorted: sortByOwner.bind(null, this.storage, owners, offsets) };
+    const { storage, item } = this.region;
+    return new Items(storage.target, item, 0, extents, rowMajorStrides(extents, item.extent));
   }
 
   /** Has `fill` fill a buffer for `into`, and gives what the call returns. */
@@ -199,7 +222,7 @@ export class GlobalSection extends Handle {
     if (!(into instanceof Section)) {
       const result = resultFor(model, into);
       fill(result);
-      return into ?? result.array;
+      return into ?? valuesOf(model, result);
     }
     checkPair(into, model);
     into.target.check();
@@ -213,59 +236,18 @@ export class GlobalSection extends Handle {
     if (source instanceof Section) return source.bufferFor(model);
     if (!(source instanceof GlobalSection)) return sourceFor(model, source);
     checkPair(model, source.model);
-    source.storage.block.checkLive();
+    source.region.storage.block.checkLive();
     const copy = newBuffer(source.model.code, source.length);
-    getAll(source.split(copy)!);
+    getAll(source.region.split(copy)!);
     return copy;
   }
 
   private write(source: unknown, op: OpCode | null): void {
     const values = this.sourceOf(this.model, source);
-    putAll(this.split(values) ?? this.split(copyOf(values))!, op);
-  }
-
-  /**
-   * One transfer for each owner. Null if the buffer cannot be cut so, or may lie in the array itself, where one transfer
-   * could change what another has yet to read.
-   */
-  private split(buffer: LocalBuffer): Transfer[] | null {
-    if (this.length === 0) return [];
-    const { memory, array, base, layout: whole } = buffer;
-    const strides = stridesAs(whole, countsOf(this.selections));
-    const shares = (this.knownShares ??= this.findShares());
-    if (strides === null || (shares.length > 1 && this.mayHold(buffer))) return null;
-    return shares.map(({ target, layout, box }) => {
-      const own = inWhole(box, whole.type, whole.offset, strides);
-      return {
-        target,
-        layout,
-        buffer: memory ? LocalBuffer.inMemory(memory, base, own) : LocalBuffer.inArray(array!, own),
-      };
-    });
-  }
-
-  private mayHold({ memory, array, base, layout }: LocalBuffer): boolean {
-    if (memory === null && array!.buffer !== self.memory.buffer) return false;
-    const low = (memory === null ? array!.byteOffset : base) + layout.low;
-    const high = low + layout.high - layout.low;
-    return this.knownShares!.some(
-      ({ target: { segment, bytes } }) => low < segment.address + bytes && segment.address < high,
-    );
-  }
-
-  private findShares(): Share[] {
-    const { block, decomposition } = this.storage;
-    return combinations(decomposition.axes.map((axis, k) => axis.cut(this.selections[k]))).map((box) => {
-      const owner = decomposition.imageOf(box);
-      return { target: block.target(owner), layout: decomposition.inPart(owner, box), box };
-    });
+    putAll(this.region.split(values) ?? this.region.split(copyOf(values))!, op);
   }
 }
 
-const located = { owner: 0 };
-
-/** Changes nothing if an owner is known to have failed. */
-function putAll(transfers: readonly Transfer[], op: OpCode | null): void {
-  for (const { target } of transfers) target.check();
-  for (const { target, layout, buffer } of transfers) put(target, layout, buffer, op, null);
+function isWithin(index: unknown, first: number, count: number): boolean {
+  return typeof index === "number" && index >>> 0 === index && index >= first && index - first < count;
 }

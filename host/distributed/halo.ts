@@ -1,7 +1,8 @@
-// The halo exchange. An image tells its neighbours that they may write, puts into those that have said the same, and
-// tells them that it has done so.
+// The halo exchange, and its reverse. An image tells its neighbours that they may use its halo, writes or reads the halos
+// of those that have said the same, and tells them that it has done so.
 
 import type { Layout } from "../../transport/copy/layout.js";
+import type { OpCode } from "../../transport/memory/types.js";
 import { CoarrayError } from "../base/errors.js";
 import { checkMayWait } from "../rma/abort.js";
 import { PairCounters } from "../rma/signal.js";
@@ -23,7 +24,13 @@ interface Neighbour {
   /** Its number in the world; or none, for this image. */
   readonly peers: readonly number[];
   readonly target: Target;
-  readonly puts: { readonly layout: Layout; readonly source: Remote }[];
+  readonly mirrors: Mirror[];
+}
+
+/** Cells of a neighbour's halo, and the elements of this image that they stand for. */
+interface Mirror {
+  readonly halo: Remote;
+  readonly own: Remote;
 }
 
 export class HaloExchange {
@@ -39,25 +46,34 @@ export class HaloExchange {
     block.onAbort = () => this.signals.reset();
   }
 
+  fill(corners: boolean): void {
+    this.run(corners, give);
+  }
+
+  /** Each owner reads the halos, one after the other, so the order is the same in every run. */
+  accumulate(op: OpCode): void {
+    this.run(true, ({ halo, own }) => putFrom(own.target, own.layout, halo, op, null));
+  }
+
   /** A neighbour that has ended is reported last, so that the others still get their halos and stay in step. */
-  run(corners: boolean): void {
+  private run(corners: boolean, move: (mirror: Mirror) => void): void {
     const { neighbours, peers } = (this.plans[+corners] ??= this.plan(corners));
     checkMayWait();
     this.signals.post(peers);
-    const first = this.meet(neighbours, true);
+    const first = this.meet(neighbours, move);
     this.signals.post(peers);
-    const second = this.meet(neighbours, false);
+    const second = this.meet(neighbours, null);
     if (first !== undefined || second !== undefined) throw first ?? second;
   }
 
-  private meet(neighbours: readonly Neighbour[], give: boolean): CoarrayError | undefined {
+  private meet(neighbours: readonly Neighbour[], move: ((mirror: Mirror) => void) | null): CoarrayError | undefined {
     const { signals, storage } = this;
     let failure: CoarrayError | undefined;
-    for (const { peers, target, puts } of neighbours) {
+    for (const { peers, mirrors } of neighbours) {
       try {
         signals.wait(peers, storage.block.group.images);
         signals.consume(peers);
-        if (give) for (const { layout, source } of puts) putFrom(target, layout, source, null, null);
+        if (move !== null) for (const mirror of mirrors) move(mirror);
       } catch (error) {
         if (!(error instanceof CoarrayError) || !error.code.endsWith("_IMAGE")) throw error;
         failure ??= error;
@@ -83,7 +99,7 @@ export class HaloExchange {
     const found = new Map<number, Neighbour>();
     const neighbour = (index: number): Neighbour => {
       if (!found.has(index)) {
-        found.set(index, { peers: index === me ? [] : [images[index]], target: block.target(index), puts: [] });
+        found.set(index, { peers: index === me ? [] : [images[index]], target: block.target(index), mirrors: [] });
       }
       return found.get(index)!;
     };
@@ -93,34 +109,33 @@ export class HaloExchange {
     for (const box of boxes((stretch, block) => stretch.block === block)) {
       const there = box.map((stretch) => ({ ...stretch, block: stretch.to, index: stretch.at }));
       const to = decomposition.imageOf(there);
-      const layout = decomposition.inPart(me, box);
-      const source = { target: own, layout, buffer: own.buffer(layout) };
-      neighbour(to).puts.push({ layout: decomposition.inPart(to, there), source });
+      const { target, mirrors } = neighbour(to);
+      mirrors.push({
+        halo: remote(target, decomposition.inPart(to, there)),
+        own: remote(own, decomposition.inPart(me, box)),
+      });
     }
-    const neighbours = [...found.values()].filter(({ peers, puts }) => peers.length + puts.length > 0);
+    const neighbours = [...found.values()].filter(({ peers, mirrors }) => peers.length + mirrors.length > 0);
     return { neighbours, peers: neighbours.flatMap(({ peers }) => peers) };
   }
 }
 
-/** Where every block's part comes from. A halo may span several blocks, and go round a periodic axis many times. */
+function give({ halo, own }: Mirror): void {
+  putFrom(halo.target, halo.layout, own, null, null);
+}
+
+function remote(target: Target, layout: Layout): Remote {
+  return { target, layout, buffer: target.buffer(layout) };
+}
+
+/** Where every block's part comes from. A halo may span several blocks. */
 function stretchesOf(axis: Axis): Stretch[] {
-  const { halo, extent, blocks } = axis;
   const stretches: Stretch[] = [];
-  for (let to = 0; to < blocks; to++) {
-    const origin = axis.start(to) - halo;
-    const add = (at: number, end: number, outside: boolean): void => {
-      while (at < end) {
-        const first = axis.wrap(origin + at);
-        const count = Math.min(end - at, first < 0 ? -first : first < extent ? extent - first : Infinity);
-        const runs = first >= 0 && first < extent ? axis.cut({ first, step: 1, count }) : [];
-        for (const run of runs) stretches.push({ ...run, to, at: at + run.skip, outside });
-        at += count;
-      }
-    };
-    const end = halo + axis.count(to);
-    add(0, halo, true);
-    add(halo, end, false);
-    add(end, end + halo, true);
+  for (let to = 0; to < axis.blocks; to++) {
+    for (const { at, first, count, inHalo } of axis.spans(to)) {
+      const runs = first >= 0 && first < axis.extent ? axis.cut({ first, step: 1, count }) : [];
+      for (const run of runs) stretches.push({ ...run, to, at: at + run.skip, outside: inHalo });
+    }
   }
   return stretches;
 }

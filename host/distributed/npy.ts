@@ -6,9 +6,17 @@ import { product } from "../base/elements.js";
 import { join } from "../base/wasm-binary.js";
 import type { FileReader } from "../rma/host.js";
 
+/** NumPy's float16, which no array holds. */
+export const HALF = "f16";
+export type FileType = TypeCode | typeof HALF;
+
+export function sizeOf(type: FileType): number {
+  return type === HALF ? 2 : SIZE[type];
+}
+
 /** What a file holds. */
 export interface Contents {
-  readonly type: TypeCode;
+  readonly type: FileType;
   readonly shape: readonly number[];
   readonly columnMajor: boolean;
   readonly bigEndian: boolean;
@@ -20,7 +28,7 @@ export interface Contents {
 
 const MAGIC = "\x93NUMPY";
 /** By type code. */
-const DESCRIPTORS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"];
+const DESCRIPTORS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8", "c8", "c16"];
 const ALIGNMENT = 64;
 export const LONGEST_NOTE = 2 ** 24;
 
@@ -49,7 +57,7 @@ export function readContents(file: FileReader): Contents {
   };
   const hasMagic = (at: number): boolean =>
     MAGIC.startsWith(String.fromCharCode(...read(at, Math.min(MAGIC.length, file.size - at), "")));
-  if (!hasMagic(0)) throw new Error("it is not a .npy file");
+  if (!hasMagic(0)) throw new Error("it is not a .npy file or a .npz archive");
   const [major, minor] = read(MAGIC.length, 2, "its header");
   if (major < 1 || major > 3) throw new Error(`it has version ${major}.${minor} of the format, and 1 to 3 are known`);
   const start = major === 1 ? 10 : 12;
@@ -58,7 +66,7 @@ export function readContents(file: FileReader): Contents {
   const header = parseHeader(new TextDecoder().decode(read(start, length, "its header")));
 
   const offset = start + length;
-  const end = offset + product(header.shape) * SIZE[header.type];
+  const end = offset + product(header.shape) * sizeOf(header.type);
   if (end > file.size) throw new Error(`it is truncated: it has ${file.size} bytes, and its data ends at ${end}`);
   // NumPy can write further arrays to one file.
   if (end === file.size || hasMagic(end)) return { ...header, offset, note: undefined };
@@ -76,10 +84,10 @@ function parseHeader(text: string): Omit<Contents, "offset" | "note"> {
   };
   const descriptor = entry("descr", `['"]([^'"]*)['"]|\\[`);
   const name = descriptor?.replace(/^[<>|=]/, "");
-  const type = name === "b1" ? TypeCode.U8 : DESCRIPTORS.indexOf(name);
-  if (type < 0) {
+  const type = name === "b1" ? TypeCode.U8 : name === "f2" ? HALF : DESCRIPTORS.indexOf(name);
+  if (type === -1) {
     const held = descriptor === undefined ? "records" : `elements of type '${descriptor}'`;
-    throw new Error(`it holds ${held}, and not integers or floats of 32 or 64 bits`);
+    throw new Error(`it holds ${held}, and not booleans, integers, or real or complex floats of up to 64 bits`);
   }
   return {
     type,
@@ -101,14 +109,4 @@ function isWhole(json: string): boolean {
 
 function isNumber(json: string): boolean {
   return /^[-\d]/.test(json);
-}
-
-export function swapBytes(bytes: Uint8Array, size: number): void {
-  for (let at = 0; at < bytes.length; at += size) {
-    for (let low = at, high = at + size - 1; low < high; low++, high--) {
-      const byte = bytes[low];
-      bytes[low] = bytes[high];
-      bytes[high] = byte;
-    }
-  }
 }

@@ -5,13 +5,15 @@ import { fail } from "../base/call.js";
 import { checkShape, product, TYPE_NAMES } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { Signature } from "../collectives/signature.js";
-import { checkRealType } from "../datatypes/basic.js";
+import { Basic, checkItemType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import { PairCounters } from "../rma/signal.js";
 import type { Group } from "../teams/group.js";
 import { Symmetric } from "../teams/symmetric.js";
 import { Axis, chooseGrid, Decomposition } from "./decomposition.js";
 import type { DistributeOptions } from "./types.js";
+
+export const LAYOUT_OPTIONS = ["grid", "halo", "periodic", "name"] as const;
 
 /** This image's part of a distributed array. Every image's block has room for the largest part, and then counters. */
 export class Storage extends Allocated {
@@ -25,9 +27,9 @@ export class Storage extends Allocated {
   }
 
   static allocate(group: Group, type: unknown, extents: unknown, options?: DistributeOptions<unknown>): Storage {
-    const item = checkRealType(type, "a distributed array");
+    const item = checkElementType(type);
     const shape = checkShape(extents);
-    const { fill, name, ...given } = checkOptions(options, ["grid", "halo", "periodic", "fill", "name"]);
+    const { fill, name, ...given } = checkOptions(options, [...LAYOUT_OPTIONS, "fill"]);
     const halo = checkShape(forEachAxis(given.halo ?? 0, shape, "halo"), "halo");
     const periodic = forEachAxis(given.periodic ?? false, shape, "periodic").map((flag) =>
       checkBoolean(flag, "periodic"),
@@ -44,7 +46,7 @@ export class Storage extends Allocated {
     const prepare = filler(item, product(decomposition.partShape(group.index)), fill);
     const kind = "distributed array";
     const block = Symmetric.allocate(group, signature, bytes, kind, checkName(name) ?? kind, prepare);
-    if (name !== undefined) {
+    if (name !== undefined && item.plain) {
       const size = Math.ceil((product(shape) * item.extent) / group.size);
       block.publish({ name, type: item.unit, shape, coshape: grid, halo, offset: 0, bytes: size });
     }
@@ -59,6 +61,12 @@ export class Storage extends Allocated {
   free(): void {
     this.block.free();
   }
+}
+
+export function checkElementType(type: unknown): Datatype {
+  const item = checkItemType(type);
+  if (item instanceof Basic) return item;
+  return fail("INVALID_ARGUMENT", `a distributed array holds real or complex numbers, not ${item.describe()}`);
 }
 
 function countersOf(decomposition: Decomposition): number {

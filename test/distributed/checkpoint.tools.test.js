@@ -60,7 +60,7 @@ test("an unfit file gives every image the reason, and changes nothing", async ()
       }
     }
     const edited = (from, to) => () => (write(Buffer.from(fs.readFileSync("good.npy", "latin1").replace(from, to), "latin1")), a.load("bad.npy"));
-    [edited("(3, 2)", "(2, 3)"), edited("<f8", "<i8"), edited("<f8", "<c8"), edited("NUMPY", "NUMBY"), edited("Y\\x01", "Y\\x04"), edited("shape", "shade")].forEach(say);
+    [edited("(3, 2)", "(2, 3)"), edited(/<f8([^]*?\\n)\\0/, "<i8$1\\x01"), edited("<f8", "<U2"), edited("NUMPY", "NUMBY"), edited("Y\\x01", "Y\\x04"), edited("shape", "shade")].forEach(say);
     [() => a.load("none.npy"), () => a.load("."), () => a.save("."), () => a.save("no/x.npy"), () => a.save("good.npy", 1n), () => a.save(image + ".npy")].forEach(say);
     console.log(a.local.every((value) => value === 1) && a.load("good.npy"));`);
   const { stdout, stderr } = await run(cwd, "-n 2").done;
@@ -68,8 +68,8 @@ test("an unfit file gives every image the reason, and changes nothing", async ()
   expect(stdout.trim().split("\n")).toEqual([
     "load of a: cannot read bad.npy: it has shape [2, 3], and the array [3, 2] (SHAPE_MISMATCH)",
     ...[
-      /it holds i64, which does not convert to f64/,
-      /it holds elements of type '<c8'/,
+      /element \[0, 0\] is 4611686018427387905, which does not fit f64/,
+      /it holds elements of type '<U2'/,
       /it is not a .npy file/,
       /it has version 4.0/,
       /no valid 'shape'/,

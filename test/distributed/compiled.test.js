@@ -4,7 +4,7 @@ import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
 import { cli, folderWith, PRELUDE, program } from "../job/support.js";
 
-const slowLines = ({ stderr }) => stderr.split("\n").filter((line) => line.startsWith("slow:"));
+const slowLines = ({ stderr }) => stderr.split("\n").filter((line) => line.includes("runs as a JavaScript loop"));
 
 test("random functions of arithmetic are all compiled, and have the right values", async () => {
   const from = (path) => JSON.stringify(new URL(`../conformance/${path}`, import.meta.url).href);
@@ -12,7 +12,7 @@ test("random functions of arithmetic are all compiled, and have the right values
     import { onFailure } from ${from("kit/assert.js")};
     onFailure(console.log);
     tryRandomFunctions(coarray, ${process.env.FUNCTION_SEED ?? 1} + image * 1e6, ${process.env.FUNCTIONS ?? 200});`);
-  const result = await cli(["run", "-n", 2, "--stats", "main.ts"], { cwd }).done;
+  const result = await cli(["run", "-n", 2, "main.ts"], { cwd }).done;
   expect(result).toMatchObject({ code: 0, stdout: "" });
   // A third of them are bound, and so have no source.
   expect(slowLines(result).filter((line) => !line.includes("[native code]"))).toEqual([]);
@@ -30,20 +30,19 @@ test("minified functions are compiled", async () => {
     }, x, 2);
     console.log(y.local.join(), coarray.fold("sum", (a) => (a > 0 ? true : false), x), coarray.fold("max", Math.abs, x));`;
   const cwd = folderWith({ "main.mjs": transformSync(source, { minify: true, keepNames: true, format: "esm" }).code });
-  const result = await cli(["run", "-n", 1, "--stats", "main.mjs"], { cwd }).done;
+  const result = await cli(["run", "-n", 1, "main.mjs"], { cwd }).done;
   expect([result.stdout, slowLines(result)]).toEqual(["2,0,Infinity,2,4 2 4\n", []]);
 });
 
-test("--stats says once which function ran as a JavaScript loop, where, and why", async () => {
+test("a warning says once which function runs as a JavaScript loop, where, and why", async () => {
   const cwd = program(`const x = world.allocate("f64", 5), scale = 2;
     for (let k = 0; k < 3; k++) x.assign((a) => scale * a, x);
-    coarray.fold("sum", (a) => Math.sin(a), x);`);
-  const { stderr } = await cli(["run", "-n", 2, "--procs", 2, "--stats", "main.ts"], { cwd }).done;
-  expect(stderr.match(/^slow: .*\n.*:\d+(?=:)/gm).sort()).toEqual([
-    "slow: assign of (a) => scale * a ran as a JavaScript loop: it captures `scale`; pass that as an operand\n    at main.ts:2",
-    "slow: fold of (a) => Math.sin(a) ran as a JavaScript loop: Wasm does not compute Math.sin exactly\n    at main.ts:3",
+    coarray.fold("sum", (a) => a + Math.random(), x);`);
+  const { stderr } = await cli(["run", "-n", 2, "--procs", 2, "main.ts"], { cwd }).done;
+  expect(stderr.match(/(assign|fold) of .*\n.*:\d+(?=:)/g).sort()).toEqual([
+    "assign of (a) => scale * a runs as a JavaScript loop, without SIMD: it captures `scale`; pass that as an operand\n    at main.ts:2",
+    "fold of (a) => a + Math.random() runs as a JavaScript loop, without SIMD: it uses `Math.random`\n    at main.ts:3",
   ]);
-  expect((await cli(["run", "-n", 2, "main.ts"], { cwd }).done).stderr).toBe("");
 });
 
 test("a target that overlaps an operand is right in a full heap too", async () => {
@@ -51,8 +50,8 @@ test("a target that overlaps an operand is right in a full heap too", async () =
     x.put(Array.from(x.local.keys()));
     x.section([1, 2e5]).assign((a) => a, x.section([0, 2e5 - 1]));
     console.log(x.local.every((value, k) => value === Math.max(0, k - 1)));`);
-  const result = await cli(["run", "-n", 1, "--heap", "1M", "--stats", "main.ts"], { cwd }).done;
-  expect([result.stdout, slowLines(result)]).toEqual(["true\n", [expect.stringContaining("no room for a copy")]]);
+  const result = await cli(["run", "-n", 1, "--heap", "1M", "main.ts"], { cwd }).done;
+  expect([result.stdout, slowLines(result)]).toEqual(["true\n", []]);
 });
 
 test.each([

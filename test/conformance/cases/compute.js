@@ -5,12 +5,12 @@ import { group } from "../kit/group.js";
 import { ARRAYS, isBig, range, TYPES } from "../kit/helpers.js";
 import { Dice } from "../random/dice.js";
 import { randomFunction } from "../random/functions.js";
+import { FOLDS } from "../random/shapes.js";
 
 export const { cases, test, job } = group("assign and fold");
 
 const NUMBER_TYPES = TYPES.filter((type) => !isBig(type));
 const HARD = [NaN, -0, 0, Infinity, -Infinity, 0.5, -0.5, 1.5, 2.5, 0.49999999999999994, 2 ** 31, -(2 ** 53), 1e300];
-const FOLDS = { sum: [-0, (a, b) => a + b], min: [Infinity, Math.min], max: [-Infinity, Math.max] };
 
 /** What calling `f` gives for each element. */
 function valuesOf(f, operands, length) {
@@ -18,14 +18,6 @@ function valuesOf(f, operands, length) {
     typeof operand === "number" ? range(length, () => operand) : operand.get(),
   );
   return range(length, (k) => +f(...columns.map((column) => column[k])));
-}
-
-function foldOf(op, values) {
-  const [start, combine] = FOLDS[op];
-  const lanes = range(8, (lane) => values.filter((_, k) => k % 8 === lane).reduce((a, b) => combine(a, b), start));
-  const tree = (low, count) =>
-    count === 1 ? lanes[low] : combine(tree(low, count / 2), tree(low + count / 2, count / 2));
-  return values.length === 0 && op === "sum" ? 0 : tree(0, 8);
 }
 
 /** A section of this shape in a cube of side 24, with any strides and order of axes. */
@@ -65,8 +57,8 @@ export function tryRandomFunctions(api, firstSeed, count) {
     const compiled = new Function(`return ${source}`)();
     const f = seed % 3 === 0 ? compiled.bind(null) : compiled;
     const values = valuesOf(f, operands, target.length);
-    const op = dice.pick(Object.keys(FOLDS));
-    equal(api.fold(op, f, ...operands, target), foldOf(op, values), `seed ${seed}: ${op} of ${source}`);
+    const op = dice.pick(["sum", "min", "max"]);
+    equal(api.fold(op, f, ...operands, target), FOLDS[op](values), `seed ${seed}: ${op} of ${source}`);
     // A put of the right values shows what else must stay as it is.
     const before = cube.get();
     target.put(Float64Array.from(values));
@@ -94,7 +86,7 @@ test("a name means what it means in the function's own scope", (team, api) => {
   const check = (f) => {
     y.assign(f, x);
     equal(y.local, valuesOf(f, [x], 4), String(f));
-    equal(api.fold("sum", f, x), foldOf("sum", valuesOf(f, [x], 4)), String(f));
+    equal(api.fold("sum", f, x), FOLDS.sum(valuesOf(f, [x], 4)), String(f));
   };
   const stand = [
     Math,
@@ -157,7 +149,7 @@ test("mistakes are refused", (team, api) => {
   throws("SHAPE_MISMATCH", () => a.assign(same, b));
   throws("SHAPE_MISMATCH", () => api.fold("sum", same, a, b.section(0)));
   throws("INVALID_ARGUMENT", () => a.assign(1));
-  throws("INVALID_ARGUMENT", () => a.assign(same, a.local), /operand 0 must be a section/);
+  throws("INVALID_ARGUMENT", () => a.assign(same, [1, 2, 3]), /operand 0 must be a section/);
   throws("INVALID_ARGUMENT", () => a.assign(same, big), /i64/);
   throws("INVALID_ARGUMENT", () => big.assign(() => 1), /i64/);
   throws("INVALID_ARGUMENT", () => api.fold("prod", same, a));

@@ -198,7 +198,7 @@ test("a source or a result may lie in the array itself, on another image, or in 
   for (const array of [a, b, there]) array.free();
 });
 
-test("mistakes are refused, and change nothing", (team) => {
+test("mistakes are refused, and change nothing", (team, api) => {
   const { size } = team;
   throws("SHAPE_MISMATCH", () => team.distribute("f64", [4, 4], { grid: [size + 1, 0] }), /no grid/);
   throws("SHAPE_MISMATCH", () => team.distribute("f64", [4, 4], { halo: [1] }), /each axis/);
@@ -206,7 +206,7 @@ test("mistakes are refused, and change nothing", (team) => {
   throws("INVALID_ARGUMENT", () => team.distribute("f64", 4, { periodic: 1 }));
   throws("INVALID_ARGUMENT", () => team.distribute("f64", 4, { halos: 1 }), /no option/);
   throws("INVALID_ARGUMENT", () => team.distribute("i64", 4, { fill: 1 }));
-  throws("INVALID_ARGUMENT", () => team.distribute("c64", 4), /real/);
+  throws("INVALID_ARGUMENT", () => team.distribute(api.datatype.resized("u8", 0, 2), 4), /real or complex/);
   throws("OUT_OF_MEMORY", () => team.distribute("f64", [2 ** 20, 2 ** 20]));
   if (size > 1) throws("COLLECTIVE_MISMATCH", () => team.distribute("f64", 4, { halo: team.image }), /halo \[1\]/);
   for (const type of ["f64", "i64"]) {

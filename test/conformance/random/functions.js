@@ -4,6 +4,7 @@ import { range } from "../kit/helpers.js";
 
 const LITERALS = ["0", "1", "2", "0.5", "(-0)", "(-3)", "1e308", "4294967296", "5e-324", "NaN", "Infinity", "Math.PI"];
 const OPERATORS = ["+", "-", "*", "/", "+", "-", "*", "<", ">", "<=", ">=", "==", "!=", "&&", "||", "&", "|", "^"];
+const CALLED = ["exp", "log", "sin", "cos", "tan", "asin", "atan", "tanh", "cbrt", "log2", "expm1", "clz32"];
 const UNARY = ["abs", "ceil", "floor", "sqrt", "trunc", "round", "sign", "fround"];
 
 export function randomFunction(dice, arity) {
@@ -18,8 +19,10 @@ export function randomFunction(dice, arity) {
       () => `(${dice.pick(["-", "+", "!", "~"])}${next()})`,
       () => `(${next()} ? ${next()} : ${next()})`,
       () => `(${next()} ** 2)`,
+      () => `(${next()} ${dice.pick(["%", "%", "**", "<<", ">>", ">>>"])} ${next()})`,
+      () => `Math.${dice.pick(CALLED)}(${next()})`,
       () => `Math.${dice.pick(UNARY)}(${next()})`,
-      () => `Math.${dice.pick(["min", "max", "imul"])}(${range(dice.between(0, 3), next)})`,
+      () => `Math.${dice.pick(["min", "max", "imul", "pow", "atan2", "hypot"])}(${range(dice.between(0, 3), next)})`,
       () => (arity > 0 ? `(x0 ${dice.pick(["=", "+=", "*="])} ${next()}, ${next()})` : next()),
       () => (arity > 0 ? `(${dice.pick(["x0++", "--x0"])})` : next()),
     ])();
