@@ -23,7 +23,7 @@ const layout = layoutRule({
     ["host/job"],
     ["toolchain"],
     ["host/node", "host/browser", "host/cli", "web"],
-    ["guest", "assembly/sdk"],
+    ["guest"],
   ],
   nodeFiles: /^(host\/cli|toolchain)\/|\/node\/|\/node(-[^/]*)?\.[jt]s$/,
   nodePackages: /^(node:|ws$|esbuild$)/,
