@@ -1,4 +1,5 @@
 import { cases as args } from "./arguments.js";
+import { cases as axes } from "./axes.js";
 import { cases as basics } from "./basics.js";
 import { cases as collectives } from "./collectives.js";
 import { cases as components } from "./components.js";
@@ -7,6 +8,7 @@ import { cases as datatypes } from "./datatypes.js";
 import { cases as distributed } from "./distributed.js";
 import { cases as endings } from "./endings.js";
 import { cases as failures } from "./failures.js";
+import { cases as globalCompute } from "./global-compute.js";
 import { cases as indexed } from "./indexed.js";
 import { cases as mailboxes } from "./mailboxes.js";
 import { cases as memory } from "./memory.js";
@@ -49,6 +51,8 @@ export const cases = [
   records,
   distributed,
   compute,
+  axes,
+  globalCompute,
   mailboxes,
   endings,
   failures,
