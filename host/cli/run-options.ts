@@ -1,6 +1,5 @@
-import { mkdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
-import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Placement } from "../../transport/memory/placement.js";
 import type { Plan } from "../job/messages.js";
@@ -8,7 +7,14 @@ import { DEFAULT_HEAP, MOST_IMAGES, parseSize, parseTransport } from "../job/opt
 import { usableCores } from "../node/cores.js";
 import { heapOfProgram } from "../node/guest-heap.js";
 import { kindOf, locateProgram } from "../node/program.js";
-import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec, type Terminal } from "../node/spec.js";
+import {
+  DEFAULT_NETWORK,
+  INSPECT_PORT,
+  profileFolder,
+  type NetworkSettings,
+  type NodeSpec,
+  type Terminal,
+} from "../node/spec.js";
 import { describeFlags, parseDuration, parseInteger, UsageError, type FlagValues } from "./command.js";
 import { symmetricSize } from "./symmetric-size.js";
 
@@ -78,7 +84,7 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
   if (processes > images) throw new UsageError(`${processes} processes are too many for ${images} image(s)`);
   const compiled = kindOf(fileURLToPath(locateProgram(program))) === ".wasm";
   const image = parseInteger("--inspect", values.inspect, 0, images - 1);
-  const port = parseInteger("--inspect-port", values["inspect-port"], 0, 65535) ?? 9229;
+  const port = parseInteger("--inspect-port", values["inspect-port"], 0, 65535) ?? INSPECT_PORT;
   // A tab may have no room for the heap that a compiled program asks for.
   const ownHeap = values.tabs === undefined ? heapOfProgram(locateProgram(program)) : undefined;
   const spec: NodeSpec = {
@@ -92,9 +98,11 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
     terminals: { stdout: terminalOf(process.stdout), stderr: terminalOf(process.stderr) },
     inspect: image === undefined ? undefined : { image, port },
     program: locateProgram(program),
-    profiles: values["cpu-prof"] || values["cpu-prof-dir"] ? resolve(values["cpu-prof-dir"] ?? ".") : undefined,
+    profiles:
+      values["cpu-prof"] || values["cpu-prof-dir"]
+        ? profileFolder("--cpu-prof-dir", values["cpu-prof-dir"] ?? ".")
+        : undefined,
   };
-  if (spec.profiles !== undefined) mkdirSync(spec.profiles, { recursive: true });
   return { spec, starts: Placement.even(images, processes).starts };
 }
 

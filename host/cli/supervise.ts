@@ -47,8 +47,8 @@ export async function supervise(
     else coordinator.abort(1, `coarray: cannot write the job's output: ${error.message}`);
   };
   const printer = new StreamPrinter(images, values.tag ?? false, onBroken, offload?.writeInBackground);
-  const { Tracing } = plan.spec.observe?.trace ? await import("./tracing.js") : {};
-  const tracing = Tracing && new Tracing(images, program, values.trace, values.stats ?? false);
+  const { Tracing } = plan.spec.observe?.trace ? await import("../node/tracing.js") : {};
+  const tracing = Tracing && new Tracing(images, program, values.trace, values.stats ?? false, "--trace");
   const races = values.check ? offload?.analyseRacesInBackground(images) : undefined;
   const { grace = 0 } = plan.spec;
   const stopping = (): void => expire(grace, signalled("SIGTERM"), `SIGTERM: the grace of ${grace / 1000} s is over`);

@@ -1,17 +1,21 @@
 import type { Placement } from "../../transport/memory/placement.js";
 import { Status } from "../../transport/shm/control.js";
-import { nameImages } from "../base/phrases.js";
 import { serialize } from "../base/serialize.js";
+import { isMismatch, isSecondary, jobError, type Thrown } from "../base/thrown.js";
 import { FailureAgreement } from "../collectives/failure-agreement.js";
 import { DECISION_TAG, INPUT_TAG, type Decision } from "../rma/host.js";
-import { Calls } from "./calls.js";
+import { Calls } from "../serve/calls.js";
+import { Dispatcher, type SharedBoard } from "../serve/dispatcher.js";
+import { Arbiter } from "./arbiter.js";
 import { Inspector, waitsOf } from "./deadlock.js";
 import type { Printer } from "./lines.js";
 import type { Exit, Report, ToCoordinator, ToProcess } from "./messages.js";
 import { analyseRaces, RaceReport, type RaceAnalysis } from "./races.js";
 import { deadlockProblem, errorProblem, errorStopProblem, inSequence, tabulate, warnOnce } from "./reports.js";
-import type { FileNamer, OtherImages, Outcome, Problem } from "./reports.js";
-import { isMismatch, isSecondary, type Thrown } from "./thrown.js";
+import type { FileNamer, Outcome, Problem } from "./reports.js";
+import { Roster, type Ended } from "./roster.js";
+import { Timers } from "./timers.js";
+import { UnwindingErrors } from "./unwinding.js";
 
 export interface CoordinatorHooks {
   readonly printer: Pick<Printer, "print" | "say">;
@@ -24,6 +28,8 @@ export interface CoordinatorHooks {
   stopping?(): void;
   /** Must end a process that the job has given up, or at least cut it off. */
   expel?(process: number, cause: string): void;
+  /** Gets the line that says that images have failed, as the printer does. */
+  failed?(text: string): void;
 }
 
 const WATCH_MS = 250;
@@ -32,64 +38,62 @@ const INSPECT_MS = 300;
 const GRACE_MS = 100;
 /** After an error, time for the other images to hand in their accesses: a race among them may be its cause. */
 const RECORDS_MS = 250;
-const PING_MS = 500;
 const FINISH_MS = 5000;
-/** How long an error is remembered after its disposal has failed: time for the others to report their mismatch. */
-const UNWOUND_MS = 1000;
 
-/** The one authority on which images have stopped or failed, and on when and how the job ends. */
+/**
+ * The one authority on which images have stopped or failed, and on when and how the job ends. It hands each other
+ * message to the part whose job that is.
+ */
 export class Coordinator {
   readonly done: Promise<Outcome>;
   readonly calls: Calls;
   /** The error stop that has ended the job, if one has. A page shows its place. */
   errorStop: { readonly image: number; readonly stack: string } | undefined;
   private resolve!: (outcome: Outcome | Promise<Outcome>) => void;
-  private readonly status: Status[];
-  private readonly results: (Uint8Array | undefined)[];
-  private readonly causes = new Map<number, string>();
   /** By process, from the start of the job until the process is gone: what sends to it. */
   private readonly processes = new Map<number, (message: ToProcess) => void>();
-  /** By image: the errors that it is unwinding from, the oldest first. */
-  private readonly unwinding: Thrown[][];
-  /** Processes that another could not reach, and that have yet to show that they run. */
-  private readonly unanswered = new Set<number>();
-  private readonly agreement: FailureAgreement;
+  private readonly timers = new Timers();
   private readonly inspector = new Inspector(this.processes);
-  private readonly timers = new Set<ReturnType<typeof setTimeout>>();
-  /** Counts the events that invalidate a search for deadlock. */
-  private changes = 0;
-  /** Pending work that may wake an image, or that uses the inspector. There is no search for deadlock meanwhile. */
-  private unsettled = 0;
-  /** What reports call image 0. */
-  private first = 0;
-  private stopping = false;
-  private outcome: Outcome | null = null;
-  private races: RaceAnalysis | undefined;
+  private readonly arbiter = new Arbiter(this.processes, this.defer.bind(this), this.lost.bind(this));
+  private readonly agreement = new FailureAgreement((image, decision) => this.answer(image, decision));
+  private readonly roster: Roster;
+  private readonly unwinding: UnwindingErrors;
+  private readonly dispatcher: Dispatcher;
   private readonly raceReport: RaceReport;
   private readonly warn: ReturnType<typeof warnOnce>;
+  private races: RaceAnalysis | undefined;
+  private raced = false;
+  private stopping = false;
+  private outcome: Outcome | null = null;
 
   constructor(
     private readonly placement: Placement,
     private readonly hooks: CoordinatorHooks,
   ) {
+    const { images, processes } = placement;
+    const say: Printer["say"] = (text, image) => hooks.printer.say(text, image);
     this.done = new Promise((resolve) => (this.resolve = resolve));
-    this.status = new Array<Status>(placement.images).fill(Status.Running);
-    this.results = this.status.map(() => undefined);
-    this.unwinding = this.status.map(() => []);
-    this.agreement = new FailureAgreement((image, decision) => this.answer(image, decision));
-    this.calls = new Calls(placement.images, {
-      order: (order) => this.broadcast({ kind: "order", order }),
+    this.roster = new Roster(images);
+    this.unwinding = new UnwindingErrors(images, this.timers, hooks.nameFile);
+    this.dispatcher = new Dispatcher((order) => this.broadcast({ kind: "order", order }), processes > 1);
+    this.calls = new Calls(images, {
+      order: (order) => (this.inspector.changed(), this.dispatcher.send(order)),
       mail: (image, tag, bytes) => this.mail(image, tag, bytes),
       aborting: (active) => this.agreement.setAborting(active),
     });
-    this.raceReport = new RaceReport(hooks.nameFile, (text, image) => hooks.printer.say(text, image));
-    this.warn = warnOnce(hooks.nameFile, (text, image) => hooks.printer.say(text, image));
+    this.raceReport = new RaceReport(hooks.nameFile, say);
+    this.warn = warnOnce(hooks.nameFile, say);
   }
 
   /** Call for each process when the job starts. `send` must keep order, and not call back. */
   attach(process: number, send: (message: ToProcess) => void): void {
-    if (this.processes.set(process, send).size === 1) this.after(WATCH_MS, () => void this.watch());
+    if (this.processes.set(process, send).size === 1) this.timers.after(WATCH_MS, () => void this.watch());
     if (this.stopping) send({ kind: "stopping" });
+  }
+
+  /** Every process has mapped this board, so calls need not pass through their progress threads. */
+  callThrough(board: SharedBoard): void {
+    this.dispatcher.writeOn(board, (image, result) => this.report(image, { kind: "answered", result }));
   }
 
   /** Makes `stopRequested` true. */
@@ -109,9 +113,9 @@ export class Coordinator {
     else if (message.kind === "report") this.report(message.image, message.report);
     else if (this.outcome !== null) return;
     else if (message.kind === "sigterm") this.requestStop();
-    else if (message.kind === "pong") this.unanswered.delete(process);
+    else if (message.kind === "pong") this.arbiter.answered(process);
     else if (message.kind === "survey") this.inspector.answer(process, message.serial, message.survey);
-    else if (message.kind === "unreachable") this.unreachable(process, message.process, message.cause);
+    else if (message.kind === "unreachable") this.arbiter.unreachable(process, message.process, message.cause);
   }
 
   /** A process has died or is out of reach. All its images fail, the stopped ones too: their memory is gone. */
@@ -121,19 +125,20 @@ export class Coordinator {
     this.dismiss(process);
     if (this.outcome !== null) return;
     void this.races?.giveUp(`process ${process} was lost, with part of its record`);
-    this.unsettle(GRACE_MS, () => {
+    this.defer(GRACE_MS, () => {
       this.broadcast({ kind: "lost", process });
-      this.fail(this.placement.imagesOf(process), `process ${process} ${cause}`);
+      this.fail(this.placement.imagesOf(process), `process ${process} ${cause}`, true);
     });
   }
 
   /** An image that was still running when the job ended stays so. */
   isRunning(image: number): boolean {
-    return this.status[image] === Status.Running;
+    return this.roster.statusOf(image) === Status.Running;
   }
 
   /** Gives `takeInput` a serialized value. */
   input(images: readonly number[], bytes: Uint8Array): void {
+    this.dispatcher.sentInput();
     if (this.outcome === null) for (const image of images) this.mail(image, INPUT_TAG, bytes);
   }
 
@@ -144,38 +149,38 @@ export class Coordinator {
 
   /** A table of what each image does now. */
   async describe(): Promise<string> {
-    this.changes++;
-    this.unsettled++;
-    const waits = waitsOf(await this.inspector.survey(INSPECT_MS));
-    this.unsettled--;
+    const { roster, inspector } = this;
+    const resume = inspector.suspend();
+    const waits = waitsOf(await inspector.survey(INSPECT_MS).finally(resume));
     const waiting = new Set(waits.map((wait) => wait.image));
-    const running = this.imagesThatAre(Status.Running).filter((image) => !waiting.has(image));
-    const table = tabulate(waits, { running, ...this.endedImages() }, this.hooks.nameFile, this.first);
-    const hidden = this.hiddenError();
+    const running = roster.thatAre(Status.Running).filter((image) => !waiting.has(image));
+    const table = tabulate(waits, { running, ...roster.ended }, this.hooks.nameFile, roster.first);
+    const hidden = this.unwinding.likelyCause();
     return hidden === undefined ? table : `${table}\nwhile unwinding from ${hidden.text}`;
   }
 
   private report(image: number, report: Report): void {
     if (report.kind === "check") void this.check(image, report);
-    else if (report.kind === "numbering") this.first = this.raceReport.first = report.first;
+    else if (report.kind === "numbering") this.roster.first = this.raceReport.first = report.first;
     else if (report.kind === "warning") this.warn(image, report);
     else if (report.kind === "trace" || report.kind === "named" || report.kind === "slow")
       this.hooks.report?.(image, report);
     else if (this.outcome !== null) return;
     else if (report.kind === "exit") this.exited(image, report.exit);
-    else if (report.kind === "unwinding") this.unwinding[image].push(report.thrown);
+    else if (report.kind === "noticed") this.roster.noticed(image, report.image);
+    else if (report.kind === "unwinding") this.unwinding.begin(image, report.thrown);
+    else if (report.kind === "unwound") this.unwinding.end(image, report.disposalFailed);
     else if (report.kind === "agreement" || report.kind === "progress") this.agreement.report(image, report);
-    else if (report.kind === "waiting" || report.kind === "noticed") return;
-    else if (report.kind !== "unwound") this.calls.report(image, report);
-    else if (!report.disposalFailed) this.unwinding[image].pop();
-    else this.after(UNWOUND_MS, () => this.unwinding[image].shift());
+    else if (report.kind !== "waiting") this.calls.report(image, report);
   }
 
   private async check(image: number, { events, confirm }: Extract<Report, { kind: "check" }>): Promise<void> {
     this.races ??= this.hooks.races ?? analyseRaces(this.placement.images);
-    this.unsettled++;
-    this.raceReport.add(await this.races.take(image, events));
-    this.unsettled--;
+    const resume = this.inspector.suspend();
+    const findings = await this.races.take(image, events);
+    this.raced ||= findings.length > 0;
+    this.raceReport.add(findings);
+    resume();
     if (confirm) this.answer(image, { kind: "continue" });
   }
 
@@ -184,103 +189,78 @@ export class Coordinator {
   }
 
   private mail(image: number, tag: number, bytes: Uint8Array): void {
-    if (tag !== INPUT_TAG) this.changes++;
+    if (tag !== INPUT_TAG) this.inspector.changed();
     this.send(this.placement.processOf(image), { kind: "mail", image, tag, bytes });
   }
 
   private exited(image: number, exit: Exit): void {
-    if (exit.kind === "threw") return this.threw(image, exit.thrown);
-    if (exit.kind === "errorStop") this.errorStop = { image, stack: exit.stack ?? "" };
-    if (exit.kind === "errorStop") return this.finish(exit.code, errorStopProblem(image, exit.message, this.first));
-    if (exit.kind === "fail") return this.fail([image], "it called failImage()");
-    this.results[image] = exit.result;
-    this.end([image], Status.Stopped);
+    if (exit.kind === "threw") this.threw(image, exit.thrown);
+    else if (exit.kind === "fail") this.fail([image], "it called failImage()", false);
+    else if (exit.kind === "errorStop") {
+      this.errorStop = { image, stack: exit.stack ?? "" };
+      this.finish(exit.code, errorStopProblem(image, exit.message, this.roster.first));
+    } else {
+      this.roster.stop(image, exit.result);
+      this.announceEnd([image], Status.Stopped);
+    }
   }
 
   private threw(image: number, thrown: Thrown): void {
     const finish = (): void => {
-      const problem = errorProblem(image, thrown, this.hooks.nameFile, this.first);
-      const cause = thrown.code?.endsWith("FAILED_IMAGE") ? this.causes.get(thrown.about ?? -1) : undefined;
-      const text = cause ? `${problem.text}\n  image ${thrown.about! + this.first} failed: ${cause}` : problem.text;
-      this.finish(1, inSequence(isMismatch(thrown) ? this.hiddenError() : undefined, { ...problem, text }));
+      const problem = errorProblem(image, thrown, this.hooks.nameFile, this.roster.first);
+      const cause = thrown.code?.endsWith("FAILED_IMAGE") && this.roster.describeFailure([thrown.about ?? -1]);
+      const text = cause ? `${problem.text}\n  ${cause}` : problem.text;
+      this.finish(1, inSequence(isMismatch(thrown) ? this.unwinding.likelyCause() : undefined, { ...problem, text }));
     };
-    if (isSecondary(thrown)) this.unsettle(GRACE_MS, finish);
+    if (isSecondary(thrown)) this.defer(GRACE_MS, finish);
     else finish();
   }
 
-  /** An error that some image is unwinding from. It is the likely cause of a deadlock or a mismatch. */
-  private hiddenError(): Problem | undefined {
-    const all = this.unwinding.flatMap((errors, image) => errors.map((thrown) => ({ image, thrown })));
-    const first = all.find(({ thrown }) => !isSecondary(thrown)) ?? all.find(({ thrown }) => !isMismatch(thrown));
-    return first && errorProblem(first.image, first.thrown, this.hooks.nameFile);
-  }
-
-  /**
-   * Two processes cannot talk, so one has to go: the peer if it does not answer here either, and otherwise the one
-   * with the higher number, since process 0 may hold the coordinator.
-   */
-  private unreachable(process: number, peer: number, cause: string): void {
-    const decide = (): void => {
-      if (!this.processes.has(process) || !this.processes.has(peer)) return;
-      const loser = this.unanswered.has(peer) ? peer : Math.max(process, peer);
-      this.lost(loser, `lost its connection to process ${loser === peer ? process : peer}: ${cause}`);
-    };
-    this.unanswered.add(peer);
-    this.send(peer, { kind: "ping" });
-    // If the peer is dead, its control connection is about to say so.
-    this.unsettle(GRACE_MS, () => {
-      if (this.unanswered.has(peer) && this.processes.has(peer)) this.unsettle(PING_MS, decide);
-      else decide();
-    });
-  }
-
-  private fail(images: readonly number[], cause: string): void {
-    const fresh = images.filter((image) => this.status[image] !== Status.Failed);
+  private fail(images: readonly number[], cause: string, lost: boolean): void {
+    const fresh = this.roster.fail(images, cause, lost);
     if (fresh.length === 0) return;
-    for (const image of fresh) this.causes.set(image, cause);
-    void this.hooks.printer.say(`${nameImages(fresh.map((image) => image + this.first))} failed: ${cause}`);
-    this.end(fresh, Status.Failed);
+    const text = this.roster.describeFailure(fresh)!;
+    void this.hooks.printer.say(text, fresh[0]);
+    this.hooks.failed?.(text);
+    this.announceEnd(fresh, Status.Failed);
   }
 
-  private end(images: readonly number[], status: Status.Stopped | Status.Failed): void {
-    for (const image of images) this.status[image] = status;
-    if (!this.status.includes(Status.Running)) {
-      if (this.status.includes(Status.Stopped)) return this.finish(0);
-      return this.finish(1, { kind: "failure", image: images[0], text: "every image has failed (FAILED_IMAGE)" });
+  private announceEnd(images: readonly number[], status: Ended): void {
+    const { roster } = this;
+    if (!roster.anyRunning) {
+      const problem = roster.verdict();
+      return this.finish(problem === undefined ? 0 : 1, problem);
     }
     this.broadcast({ kind: "status", images, status });
-    const [image] = images;
-    const [code, how] =
-      status === Status.Failed ? ["FAILED_IMAGE", `failed: ${this.causes.get(image)}`] : ["STOPPED_IMAGE", "stopped"];
-    this.calls.ended(images, { image, thrown: ownError(code, `image ${image} has ${how} (${code})`) });
+    this.calls.ended(images, roster.callFailure(images[0]));
     for (const image of images) this.agreement.ended(image, status);
   }
 
   private async watch(): Promise<void> {
-    const { changes } = this;
-    const unchanged = (): boolean => this.changes === changes && this.unsettled === 0;
-    const waits = unchanged() && !this.calls.idle ? await this.inspector.findDeadlock(unchanged) : null;
-    const deadlock = waits && deadlockProblem(waits, this.endedImages(), this.hooks.nameFile, this.first);
+    const waits = this.calls.idle ? null : await this.inspector.findDeadlock();
+    const deadlock = waits && deadlockProblem(waits, this.roster.ended, this.hooks.nameFile, this.roster.first);
     // In a served call, it costs only that call.
     const fatal =
-      deadlock !== null && !this.calls.abort({ image: deadlock.image, thrown: ownError("DEADLOCK", deadlock.text) });
-    if (fatal) this.finish(1, inSequence(this.hiddenError(), deadlock));
-    else if (this.outcome === null) this.after(WATCH_MS, () => void this.watch());
+      deadlock !== null && !this.calls.fail({ image: deadlock.image, thrown: jobError("DEADLOCK", deadlock.text) });
+    if (fatal) this.finish(1, inSequence(this.unwinding.likelyCause(), deadlock));
+    else if (this.outcome === null) this.timers.after(WATCH_MS, () => void this.watch());
   }
 
   private finish(exitCode: number, problem?: Problem): void {
     if (this.outcome !== null) return;
-    this.outcome = { exitCode, results: this.results, problem };
-    this.changes++;
+    const { timers, processes } = this;
+    this.outcome = { exitCode, results: this.roster.results, problem };
+    this.calls.break();
+    this.inspector.changed();
     this.inspector.cancel();
-    this.clearTimers();
-    this.after(FINISH_MS, () => {
-      for (const process of this.processes.keys()) this.lost(process, "did not end with the job");
+    timers.clear();
+    timers.after(FINISH_MS, () => {
+      for (const process of processes.keys()) this.lost(process, "did not end with the job");
     });
-    if (this.processes.size === 0) this.settle();
+    if (processes.size === 0) this.settle();
     const dismissAll = (): void => this.broadcast({ kind: "finish" });
     const isMistake = problem?.kind === "error" || problem?.kind === "errorStop";
-    if (isMistake && this.races !== undefined && this.processes.size > 0) this.after(RECORDS_MS, dismissAll);
+    if (isMistake && this.races !== undefined && processes.size > 0) timers.after(RECORDS_MS, dismissAll);
     else dismissAll();
   }
 
@@ -292,8 +272,14 @@ export class Coordinator {
   private settle(): void {
     const { outcome, races, raceReport } = this;
     if (outcome === null) return;
-    this.clearTimers();
-    this.resolve(races?.finish().then((verdict) => raceReport.conclude(outcome, verdict)) ?? outcome);
+    this.timers.clear();
+    const concluded = races
+      ?.finish()
+      .then((verdict) => ({
+        ...raceReport.conclude(outcome, verdict),
+        raced: this.raced || verdict.findings.length > 0,
+      }));
+    this.resolve(concluded ?? outcome);
   }
 
   private send(process: number, message: ToProcess): void {
@@ -301,45 +287,13 @@ export class Coordinator {
   }
 
   private broadcast(message: ToProcess): void {
-    this.changes++;
+    this.inspector.changed();
     for (const send of this.processes.values()) send(message);
   }
 
-  private endedImages(): OtherImages {
-    return { stopped: this.imagesThatAre(Status.Stopped), failed: this.imagesThatAre(Status.Failed) };
-  }
-
-  private imagesThatAre(status: Status): number[] {
-    return [...this.status.keys()].filter((image) => this.status[image] === status);
-  }
-
   /** Does `act` later, and suspends the search for deadlock until then. */
-  private unsettle(milliseconds: number, act: () => void): void {
-    this.changes++;
-    this.unsettled++;
-    this.after(milliseconds, () => {
-      this.unsettled--;
-      act();
-    });
+  private defer(milliseconds: number, act: () => void): void {
+    const resume = this.inspector.suspend();
+    this.timers.after(milliseconds, () => (resume(), act()));
   }
-
-  private after(milliseconds: number, act: () => void): void {
-    const overdue = performance.now() + milliseconds + GRACE_MS;
-    const timer = setTimeout(() => {
-      this.timers.delete(timer);
-      // This thread was blocked, as by a terminal, so the answer that `act` would miss may be waiting to be read.
-      if (milliseconds >= PING_MS && performance.now() > overdue) this.after(milliseconds, act);
-      else act();
-    }, milliseconds);
-    this.timers.add(timer);
-  }
-
-  private clearTimers(): void {
-    for (const timer of this.timers) clearTimeout(timer);
-    this.timers.clear();
-  }
-}
-
-function ownError(code: string, text: string): Thrown {
-  return { name: "CoarrayError", code, text, stack: "" };
 }

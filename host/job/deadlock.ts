@@ -3,6 +3,9 @@ import type { Survey, ToProcess, Wait } from "./messages.js";
 /** By process. A process that has not answered is missing. */
 export type Surveys = ReadonlyMap<number, Survey>;
 
+/** By process: what sends to it. */
+export type Processes = ReadonlyMap<number, (message: ToProcess) => void>;
+
 const ANSWER_MS = 1000;
 /** The time allowed for a survey to reach the coordinator. */
 const TRAVEL_MS = 500;
@@ -12,9 +15,22 @@ export class Inspector {
   private serial = 0;
   private surveys = new Map<number, Survey>();
   private endRound = (): void => undefined;
+  private changes = 0;
+  private suspensions = 0;
 
-  /** `processes` maps each to its send function. */
-  constructor(private readonly processes: ReadonlyMap<number, (message: ToProcess) => void>) {}
+  constructor(private readonly processes: Processes) {}
+
+  /** Something has happened that may wake an image, so a search for deadlock that is under way proves nothing. */
+  changed(): void {
+    this.changes++;
+  }
+
+  /** For pending work that may wake an image, or that makes a survey. No deadlock is found until the result is called. */
+  suspend(): () => void {
+    this.changes++;
+    this.suspensions++;
+    return () => void this.suspensions--;
+  }
 
   /** One round. Beginning another, or `cancel`, ends it with the answers that it has. */
   survey(patience: number): Promise<Surveys> {
@@ -42,14 +58,15 @@ export class Inspector {
   /**
    * What every running image waits for, if none of them can ever go on. Each looks at its condition twice; if
    * none did anything in between and nothing was in flight, nothing can wake one.
-   * `unchanged` says whether the job still stands as it did at the call.
    */
-  async findDeadlock(unchanged: () => boolean): Promise<Wait[] | null> {
+  async findDeadlock(): Promise<Wait[] | null> {
+    const { changes } = this;
+    if (this.suspensions > 0) return null;
     const rounds: Surveys[] = [];
     for (const patience of [0, ANSWER_MS, ANSWER_MS]) {
       const surveys = await this.survey(patience);
       const quiet = [...this.processes.keys()].every((process) => surveys.get(process)?.quiet);
-      if (!unchanged() || !quiet || inFlight(surveys)) return null;
+      if (this.changes !== changes || !quiet || inFlight(surveys)) return null;
       rounds.push(surveys);
     }
     const waits = waitsOf(rounds[2]);

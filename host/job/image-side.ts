@@ -1,19 +1,26 @@
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import { begin } from "../base/call.js";
 import { serialize } from "../base/serialize.js";
-import type { JobCaller } from "../rma/caller.js";
 import type { Ending, ImageHost } from "../rma/host.js";
-import { beforeExit, self } from "../rma/image.js";
+import { beforeExit } from "../rma/image.js";
+import { Board } from "../serve/board.js";
+import { ImageCaller, type CallerHooks } from "../serve/image-caller.js";
+import { OrderReader, type OrderPort } from "../serve/order-reader.js";
+import { MAX_DEPTH } from "../serve/parcels.js";
 import { createObserver, type ImageReport } from "../tools/observers.js";
-import type { Exit, ImageStart, Stream } from "./messages.js";
-import { MAX_DEPTH } from "./options.js";
-import { OrderReader, type OrderPort } from "./orders.js";
+import type { MessageQueue } from "./message-queue.js";
+import type { Exit, FromImage, ImageStart, Stream } from "./messages.js";
 import { OutputWriter } from "./output.js";
-import { wrap } from "./parcels.js";
 import { describeThrown, type Describer } from "./thrown.js";
 
+/** A worker's connection to its progress thread. */
+export interface WorkerPort extends OrderPort, Pick<CallerHooks, "isListenedTo"> {
+  readonly messages: MessageQueue;
+  post(message: FromImage): void;
+}
+
 /** What a worker's platform supplies. */
-export type WorkerPlatform = OrderPort &
+export type WorkerPlatform = WorkerPort &
   Describer &
   Pick<ImageHost, "connect" | "calls" | "named" | "files" | "fetch" | "loop" | "yielder">;
 
@@ -27,7 +34,7 @@ export class ImageSide implements ImageHost {
   readonly calls: ImageHost["calls"];
   readonly files: ImageHost["files"];
   readonly loop: ImageHost["loop"];
-  readonly caller: ImageHost["caller"];
+  readonly caller: ImageCaller | undefined;
   readonly named: ImageHost["named"];
   readonly observe: ImageHost["observe"];
   readonly output: OutputWriter;
@@ -36,7 +43,7 @@ export class ImageSide implements ImageHost {
   private readonly wantsResult: boolean;
 
   constructor(
-    { spec: { observe, results }, processMemory, image, spin, output, orders }: ImageStart,
+    { spec: { observe, results }, processMemory, image, spin, output, board }: ImageStart,
     readonly platform: WorkerPlatform,
   ) {
     const { starts, process } = (this.processMemory = processMemory);
@@ -47,18 +54,17 @@ export class ImageSide implements ImageHost {
     this.calls = platform.calls;
     this.files = platform.files;
     this.loop = platform.loop;
-    this.caller = results
-      ? callerOf(
-          new OrderReader(
-            orders,
-            image - starts[process],
-            starts[process + 1] - starts[process],
-            platform,
-            this.yielder,
-          ),
-          platform,
-        )
-      : undefined;
+    if (board !== undefined) {
+      const futex = board.doorbell === undefined ? undefined : this.calls;
+      const caller = (this.caller = new ImageCaller(
+        new OrderReader(new Board(board, futex), image, platform, this.yielder),
+        {
+          reject: (error) => platform.post({ kind: "rejected", thrown: describeThrown(error, platform) }),
+          isListenedTo: platform.isListenedTo,
+        },
+      ));
+      platform.messages.onMessage = () => caller.checkSignal();
+    }
     this.named = platform.named;
     this.observe =
       observe?.trace || observe?.check
@@ -124,16 +130,4 @@ export class ImageSide implements ImageHost {
     this.platform.post({ kind: "exit", exit });
     for (const never = new Int32Array(new SharedArrayBuffer(4)); ;) Atomics.wait(never, 0, 0);
   }
-}
-
-function callerOf(orders: OrderReader, platform: WorkerPlatform): JobCaller {
-  return {
-    next: () => orders.next(self.control),
-    linger: () => orders.linger(),
-    answer(value) {
-      begin("the handler's result");
-      orders.answer(wrap(value));
-    },
-    reject: (error) => platform.post({ kind: "rejected", thrown: describeThrown(error, platform) }),
-  };
 }

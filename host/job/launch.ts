@@ -4,13 +4,23 @@ import { Placement } from "../../transport/memory/placement.js";
 import { begin } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
 import { deserialize, serialize } from "../base/serialize.js";
-import { CallQueue } from "./call-queue.js";
+import { MAX_DEPTH } from "../serve/parcels.js";
 import { linePrinter, type Printer } from "./lines.js";
-import type { RunningJob } from "./membership.js";
 import type { Plan } from "./messages.js";
-import { checkOptions, invalid, MAX_DEPTH, TERMINATED, type CallableJob, type LaunchOptions } from "./options.js";
+import { checkCallOptions, checkOptions, invalid, TERMINATED } from "./options.js";
+import type { CallableJob, JobResult, LaunchOptions, ToolOptions } from "./options.js";
+import type { Outcome } from "./reports.js";
+import type { RunningJob } from "./running-job.js";
+import { Supervisor } from "./supervisor.js";
 
-export interface Platform {
+export interface Starter {
+  /** Resolves once all the job's processes have joined. It is called again for each restart. */
+  start(plan: Plan, printer: Printer): Promise<RunningJob>;
+  /** Called once, when the job is over. Gives what its tools have to say. */
+  finish?(): Promise<string[]>;
+}
+
+export interface Platform extends Starter {
   readonly cores: number;
   /** The URL of the program that the caller has named. */
   locate(program: unknown): string;
@@ -18,18 +28,21 @@ export interface Platform {
   heapOf?(url: string): number | undefined;
   /** For output that no `onOutput` takes. `onBroken` hears that it can write no more. */
   createPrinter(images: number, onBroken: () => void): Printer;
-  /** Resolves once all the job's processes have joined. */
-  start(plan: Plan, printer: Printer): Promise<RunningJob>;
+  /** Present where the command line's tools are. */
+  withTools?(tools: ToolOptions, plan: Plan): Promise<Starter>;
 }
 
 export async function launch(platform: Platform, program: unknown, options: LaunchOptions = {}): Promise<CallableJob> {
-  const { images, processes, transport, args, heap, check, env, signal, onOutput } = checkOptions(
-    options,
-    platform.cores,
-  );
+  const settings = checkOptions(options, platform.cores);
+  const { images, processes, transport, args, heap, check, env, signal, onOutput, tools } = settings;
   const spec = { program: platform.locate(program), args, heap, env, results: true, observe: { check }, transport };
   if (options.heap === undefined) spec.heap = platform.heapOf?.(spec.program) ?? heap;
+  const plan = { spec, starts: Placement.even(images, processes).starts };
+  const [tool] = Object.entries(tools).find(([, value]) => value !== undefined && value !== false) ?? [];
+  const starter = tool === undefined ? platform : await platform.withTools?.(tools, plan);
+  if (starter === undefined) throw invalid(`launch: ${tool} needs Node, and this is a page`);
 
+  const fail = (): void => void starting.then((job) => job.abort(1));
   // An error in the caller's handler ends the job, and is what `done` rejects with.
   let mishap: { error: unknown } | undefined;
   const onLine: typeof onOutput = (...line) => {
@@ -37,31 +50,56 @@ export async function launch(platform: Platform, program: unknown, options: Laun
       if (mishap === undefined) onOutput!(...line);
     } catch (error) {
       mishap = { error };
-      void starting.then((job) => job.abort(1));
+      fail();
     }
   };
-  const standard = platform.createPrinter(images, () => void starting.then((job) => job.abort(1)));
+  const standard = platform.createPrinter(images, fail);
   const printer = onOutput ? linePrinter(onLine, (text) => standard.say(text)) : standard;
-  const starting = platform.start({ spec, starts: Placement.even(images, processes).starts }, printer);
-  const job = await starting;
+  const printEnd = async ({ exitCode, problem, unsaid }: Outcome): Promise<void> => {
+    await Promise.all([printer.end(exitCode !== 0), standard.end()]);
+    if (problem !== undefined) await printer.say(unsaid ?? problem.text, problem.image);
+  };
+  const start = (): Promise<RunningJob> => starter.start(plan, printer);
+  const restarting = async (outcome: Outcome): Promise<void> => {
+    await printEnd(outcome);
+    await printer.say(`the images have ended with exit code ${outcome.exitCode}, and start afresh`, 0);
+  };
+  const starting = start().then((first) => new Supervisor(first, settings, { start, restarting }));
+  const job = await starting.catch(async (error) => (await starter.finish?.(), Promise.reject(error)));
 
   const terminate = (): void => job.abort(TERMINATED);
   if (signal?.aborted) terminate();
   signal?.addEventListener("abort", terminate);
 
-  const done = job.done.then(async ({ exitCode, results: exports, problem, unsaid }) => {
+  const done = job.done.then(async (outcome): Promise<JobResult> => {
     signal?.removeEventListener("abort", terminate);
-    await Promise.all([printer.end(exitCode !== 0), standard.end()]);
-    if (problem !== undefined) await printer.say(unsaid ?? problem.text, problem.image);
+    await printEnd(outcome);
+    for (const note of (await starter.finish?.()) ?? []) await printer.say(note, 0);
     if (mishap !== undefined) throw mishap.error;
-    const results = exports.map((bytes) => bytes && deserialize(bytes));
+    const { exitCode, problem } = outcome;
+    const results = outcome.results.map((bytes) => bytes && deserialize(bytes));
     return problem === undefined ? { exitCode, results } : { exitCode, results, error: problem.text };
   });
-  const calls = new CallQueue(job, done);
-  const close = (): typeof done => (calls.close(), done);
+  done.then(
+    (result) => job.refuse((call) => endedError(call, result)),
+    (error) => job.refuse(() => error),
+  );
+  const close = (): typeof done => (job.calls.close(), done);
   return {
     done,
-    call: (input, options) => calls.call(input, options) as Promise<never[]>,
+    get ready() {
+      return job.ready;
+    },
+    get pending() {
+      return job.calls.length;
+    },
+    call(input, options) {
+      try {
+        return job.calls.call(input, checkCallOptions(options)) as Promise<never[]>;
+      } catch (error) {
+        return Promise.reject(error);
+      }
+    },
     close,
     [Symbol.asyncDispose]: async () => void (await close()),
     send(value, image) {
@@ -81,4 +119,9 @@ export async function launch(platform: Platform, program: unknown, options: Laun
       await done.catch(() => undefined);
     },
   };
+}
+
+function endedError(call: string, { exitCode, error }: JobResult): Error {
+  const report = error ? `\n${error}` : "";
+  return new CoarrayError("JOB_ENDED", `${call}: the job has ended with exit code ${exitCode} (JOB_ENDED)${report}`);
 }

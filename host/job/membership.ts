@@ -1,14 +1,13 @@
 import { Placement } from "../../transport/memory/placement.js";
 import { CoarrayError } from "../base/errors.js";
 import { nameNumbers } from "../base/phrases.js";
+import type { SharedBoard } from "../serve/dispatcher.js";
 import { channelPair, type CoordinatorEnd } from "./control-channel.js";
 import { Coordinator, type CoordinatorHooks } from "./coordinator.js";
 import { Domains } from "./domains.js";
 import type { Chunk, Departure, Hello } from "./messages.js";
 import type { Process, Uplink } from "./process.js";
 import type { RunningJob } from "./running-job.js";
-
-export type { RunningJob };
 
 /** A process that the coordinator's own has started. `ended` gives a cause, as in "was killed by SIGKILL". */
 export interface Child {
@@ -30,6 +29,8 @@ export class Membership {
   attendance: (() => string | undefined) | undefined;
   /** Set where tabs join, which are told the last words of an image that stops the job. */
   onOutput: ((chunks: readonly Chunk[]) => void) | undefined;
+  /** Set where every process has inherited a board from the caller. */
+  board: SharedBoard | undefined;
   /** Known once all have joined. */
   domains: Domains | undefined;
   /** Processes that have yet to say whether they could map their domain. */
@@ -42,6 +43,8 @@ export class Membership {
   private readonly gathered: Promise<Error | undefined>;
   private resolveGathered!: (error?: Error) => void;
   private gathering = true;
+  /** Hands a process on this thread what has been sent to it. */
+  private flush: (() => void) | undefined;
 
   constructor(
     starts: readonly number[],
@@ -51,10 +54,11 @@ export class Membership {
     this.gathered = new Promise((resolve) => (this.resolveGathered = resolve));
     this.coordinator = new Coordinator(this.placement, {
       ...hooks,
+      failed: (text) => this.tellTabs(text),
       printer: {
         print: (chunks) => (this.onOutput?.(chunks), hooks.printer.print(chunks)),
         say: (text, image) => {
-          if (image === undefined) for (const tab of this.tabs) tab.send({ kind: "notice", text });
+          if (image === undefined) this.tellTabs(text);
           return hooks.printer.say(text, image);
         },
       },
@@ -81,7 +85,8 @@ export class Membership {
 
   /** Runs a process of the job on the coordinator's own thread. */
   include(process: Pick<Process, "run">, uplink?: Uplink): void {
-    const [near, far] = channelPair();
+    const [near, far, flush] = channelPair();
+    this.flush = flush;
     this.admit(near);
     const running = process.run(far, uplink);
     this.cleanups.push(() => running);
@@ -143,8 +148,20 @@ export class Membership {
       done,
       input: (images, bytes) => coordinator.input(images, bytes),
       abort: (exitCode, text) => coordinator.abort(exitCode, text),
-      call: (input) => calls.start(input),
-      abortCall: () => void calls.abort({}),
+      serving: () => calls.serving(),
+      broken: () => calls.broken(),
+      call: (request) => {
+        const outcome = calls.call(request);
+        try {
+          // The input must be copied before the caller goes on.
+          this.flush?.();
+        } catch (error) {
+          coordinator.abort(1, `cannot give the images the input of a call: ${(error as Error).message}`);
+        }
+        return outcome;
+      },
+      abortCall: () => calls.abortCall(),
+      recovered: () => calls.recovered(),
       close: () => calls.close(),
     };
   }
@@ -162,6 +179,10 @@ export class Membership {
     if (!this.gathering) return;
     this.endGathering(error);
     this.coordinator.abort(1);
+  }
+
+  private tellTabs(text: string): void {
+    for (const tab of this.tabs) tab.send({ kind: "notice", text });
   }
 
   private endGathering(error?: Error): void {
@@ -209,8 +230,11 @@ export class Membership {
     for (const { binding, process } of hellos) {
       crowds.set(binding?.where, (crowds.get(binding?.where) ?? 0) + this.placement.imagesOf(process).length);
     }
+    // Images can sleep on a word of another process only if they are of one domain.
+    const sharedBoard = this.board !== undefined && new Set(domains).size === 1;
+    if (sharedBoard) this.coordinator.callThrough(this.board!);
     for (const [process, { channel, hello }] of this.members) {
-      channel.send({ kind: "start", addresses, domains, crowd: crowds.get(hello.binding?.where)! });
+      channel.send({ kind: "start", addresses, domains, sharedBoard, crowd: crowds.get(hello.binding?.where)! });
       this.coordinator.attach(process, (message) => channel.send(message));
     }
     this.endGathering();

@@ -1,4 +1,4 @@
-import type { Parcel } from "./messages.js";
+import type { Parcel } from "../serve/parcels.js";
 
 /** What has been posted to an image's worker: the input of a call, or null to wake it. */
 export class MessageQueue {

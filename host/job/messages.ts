@@ -5,11 +5,13 @@ import type { Address, Traffic } from "../../transport/net/progress/network.js";
 import type { Status } from "../../transport/shm/control.js";
 import type { MemoryFile } from "../../transport/shm/mapping.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
-import type { Ending, NamedCoarray, RecoveryReport } from "../rma/host.js";
+import type { Thrown } from "../base/thrown.js";
+import type { Ending, NamedCoarray } from "../rma/host.js";
 import type { Observation } from "../rma/observer.js";
+import type { BoardShare } from "../serve/board.js";
+import type { AllAnswered, ServeOrder, ServingReport } from "../serve/messages.js";
 import type { ImageReport } from "../tools/observers.js";
 import type { Offer, Transport } from "./domains.js";
-import type { Thrown } from "./thrown.js";
 
 export type Stream = "stdout" | "stderr";
 
@@ -53,8 +55,8 @@ export interface ImageStart<Spec extends JobSpec = JobSpec> {
   readonly wire?: WireShare;
   /** For `OutputWriter`. */
   readonly output: Int32Array;
-  /** For `OrderReader`. */
-  readonly orders: SharedArrayBuffer;
+  /** Present where the job may be called. */
+  readonly board?: BoardShare;
   /** As in `Program`. */
   readonly shared: unknown;
 }
@@ -66,31 +68,11 @@ export type Exit = (Ending | { readonly kind: "threw"; readonly thrown: Thrown }
   readonly stack?: string;
 };
 
-/** Plain data, as `serialize` writes it with its large arrays apart. */
-export interface Parcel {
-  readonly bytes: Uint8Array;
-  readonly arrays: readonly Uint8Array[];
-  /** Which of them the reader must copy. */
-  readonly lent?: readonly boolean[];
-}
-
-/** For every image that serves. */
-export type Order =
-  | { readonly kind: "call"; readonly serial: number; readonly input: Parcel }
-  | { readonly kind: "abort"; readonly serial: number }
-  | { readonly kind: "close" };
-
-export type ServingReport =
-  | RecoveryReport
-  | { readonly kind: "answered"; readonly result: Parcel }
-  | { readonly kind: "rejected"; readonly thrown: Thrown };
-
 export type Report =
   | ImageReport
   | ServingReport
   /** In a job of several processes the image serializes the events: a progress thread has no time to. */
   | { readonly kind: "check"; readonly events: Uint8Array; readonly confirm: boolean }
-  | { readonly kind: "noticed"; readonly image: number }
   | { readonly kind: "exit"; readonly exit: Exit }
   /** The image disposes of its `using` resources because of this error, until "unwound". */
   | { readonly kind: "unwinding"; readonly thrown: Thrown }
@@ -99,8 +81,7 @@ export type Report =
 
 /** `time` is of the process's logical clock. */
 export type Write = Chunk & { readonly kind: "write"; readonly time: number };
-/** "answers": every image of the process has answered that call. */
-export type FromImage = Report | Write | { readonly kind: "answers"; readonly serial: number };
+export type FromImage = Report | Write | AllAnswered;
 
 /** What a blocked image waits for. */
 export type Wait = Omit<Extract<ImageReport, { kind: "waiting" }>, "kind" | "serial"> & { readonly image: number };
@@ -176,13 +157,15 @@ export type ToProcess =
       readonly addresses: readonly Address[];
       readonly domains: readonly number[];
       readonly crowd: number;
+      /** Whether the process is to map the caller's board. */
+      readonly sharedBoard: boolean;
     }
   /** Nothing more from that process may land. The status of its images follows. */
   | { readonly kind: "lost"; readonly process: number }
   | { readonly kind: "status"; readonly images: readonly number[]; readonly status: Status.Stopped | Status.Failed }
   /** For an image's mailbox: a decision, or the job's input. */
   | { readonly kind: "mail"; readonly image: number; readonly tag: number; readonly bytes: Uint8Array }
-  | { readonly kind: "order"; readonly order: Order }
+  | { readonly kind: "order"; readonly order: ServeOrder }
   /** Asks for a survey. Images get `patience` milliseconds to say what they wait for; with 0 they are not asked. */
   | { readonly kind: "probe"; readonly serial: number; readonly patience: number }
   /** "written" acknowledges the last "output". "stopping": the job has had SIGTERM, and goes on for a while. */

@@ -3,7 +3,19 @@ import { show } from "../base/phrases.js";
 import type { Transport } from "./domains.js";
 import type { Stream } from "./messages.js";
 
-export interface LaunchOptions {
+/** The command line's tools. They need Node. */
+export interface ToolOptions {
+  /** As `--stats`: when the job ends, prints each image's time in communication and in waiting, through `onOutput`. */
+  stats?: boolean;
+  /** As `--trace`: the file for a trace of transfers and waits, which Perfetto opens. */
+  trace?: string;
+  /** As `--cpu-prof-dir`: the folder in which each image writes image-N.cpuprofile when it ends. */
+  cpuProfDir?: string;
+  /** As `--inspect`: the image that waits for a debugger. */
+  inspect?: number;
+}
+
+export interface LaunchOptions extends ToolOptions {
   /** How many images run the program. The default is the number of cores. */
   images?: number;
   /** How many processes share them out, in blocks. With 1, the default, they are threads of this process. */
@@ -25,6 +37,19 @@ export interface LaunchOptions {
   signal?: AbortSignal;
   /** Gets each line that an image prints, without its newline, and the job's warnings and error report. */
   onOutput?: (image: number, line: string, stream: Stream) => void;
+  /**
+   * For a job that serves: starts all images afresh when one fails or stops, or when a handler outlasts `abortTimeout`.
+   * The call under way rejects with the cause, and those that wait go to the new images. Restarts back off, and after
+   * five starts in a row that never become `ready`, the job ends with the last report.
+   */
+  restart?: boolean;
+  /**
+   * The milliseconds that the handlers of an aborted call have to return, before their images are ended. The default is
+   * 5,000 with `restart`, and otherwise no limit.
+   */
+  abortTimeout?: number;
+  /** A call that would have to wait behind this many pending ones rejects at once, with QUEUE_FULL. By default none does. */
+  maxQueue?: number;
 }
 
 export interface JobResult {
@@ -45,9 +70,13 @@ export interface Job {
 
 /** A job whose program may `serve`. */
 export interface CallableJob extends Job {
+  /** Resolves when every image serves, or rejects with JOB_ENDED if they never will. A restart makes it a new promise. */
+  readonly ready: Promise<void>;
+  /** How many calls have not settled. */
+  readonly pending: number;
   /**
-   * Has every image run its handler on `input`, and resolves to their results. All are plain data. Leave the input alone
-   * until the call has settled: in this process, a view of a SharedArrayBuffer reaches the images as it is.
+   * Has every image run its handler on `input`, and resolves to their results. All are plain data. The input is copied
+   * at once, except that in a job of one process a view of a SharedArrayBuffer reaches the images as it is.
    */
   call<Result = unknown>(input?: unknown, options?: { signal?: AbortSignal }): Promise<Result[]>;
   /** Lets the pending calls finish, and then `serve`. */
@@ -59,11 +88,15 @@ export const DEFAULT_HEAP = 2 ** 28;
 /** The exit code after `terminate`: as a shell reports a process that SIGTERM has ended. */
 export const TERMINATED = 143;
 export const MOST_IMAGES = 2 ** 16;
-/** How deeply the objects of a result or an input may nest. */
-export const MAX_DEPTH = 4096;
+const DEFAULT_ABORT_TIMEOUT_MS = 5000;
+/** A timer that is longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const UNITS: Record<string, number> = { "": 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
-const KNOWN = ["images", "processes", "transport", "args", "heap", "check", "env", "signal", "onOutput"];
+const KNOWN: readonly string[] = [
+  ...(["images", "processes", "transport", "args", "heap", "check", "env", "signal", "onOutput"] as const),
+  ...(["restart", "abortTimeout", "maxQueue", "stats", "trace", "cpuProfDir", "inspect"] as const),
+] satisfies (keyof LaunchOptions)[];
 
 export function invalid(message: string): CoarrayError {
   return new CoarrayError("INVALID_ARGUMENT", message);
@@ -87,9 +120,33 @@ export function parseTransport(name: string, value: unknown): Transport {
   throw invalid(`${name} must be "auto", "shared" or "websocket", not ${show(value)}`);
 }
 
-export function checkSignal(call: string, signal: unknown): AbortSignal | undefined {
+function checkSignal(call: string, signal: unknown): AbortSignal | undefined {
   if (signal === undefined || signal instanceof AbortSignal) return signal;
   throw invalid(`${call}: signal must be an AbortSignal, not ${show(signal)}`);
+}
+
+/** Gives the signal. */
+export function checkCallOptions(options: { signal?: AbortSignal } | undefined): AbortSignal | undefined {
+  if (options === undefined) return undefined;
+  if (typeof options !== "object" || options === null)
+    throw invalid(`call: the options must be an object, not ${show(options)}`);
+  for (const name in options) if (name !== "signal") throw invalid(`call: unknown option "${name}"; there is signal`);
+  return checkSignal("call", options.signal);
+}
+
+function checkFlag(name: string, value: unknown = false): boolean {
+  if (typeof value === "boolean") return value;
+  throw invalid(`launch: ${name} must be true or false, not ${show(value)}`);
+}
+
+function checkPath(name: string, value: unknown): string | undefined {
+  if (value === undefined || (typeof value === "string" && value !== "")) return value;
+  throw invalid(`launch: ${name} must be a path, not ${show(value)}`);
+}
+
+/** Infinity is no limit. */
+function checkLimit(name: string, value: unknown, most: number): number {
+  return value === Infinity ? value : checkInteger(`launch: ${name}`, value, 0, most);
 }
 
 /** As `spawn` has it, a variable that is undefined is left out. */
@@ -110,7 +167,7 @@ export function checkOptions(options: LaunchOptions, cores: number) {
   }
   const unknown = Object.keys(options).find((name) => !KNOWN.includes(name));
   if (unknown !== undefined) throw invalid(`launch: unknown option "${unknown}"; there are ${KNOWN.join(", ")}`);
-  const { args = [], heap = DEFAULT_HEAP, check = false, onOutput } = options;
+  const { args = [], heap = DEFAULT_HEAP, onOutput, inspect, maxQueue = Infinity } = options;
   const processes = checkInteger("launch: processes", options.processes ?? 1, 1, MOST_IMAGES);
   const images = checkInteger("launch: images", options.images ?? Math.max(cores, processes), 1, MOST_IMAGES);
   if (processes > images) throw invalid(`launch: ${processes} processes are too many for ${images} image(s)`);
@@ -118,7 +175,14 @@ export function checkOptions(options: LaunchOptions, cores: number) {
     throw invalid("launch: args must be an array of strings");
   }
   if (onOutput !== undefined && typeof onOutput !== "function") throw invalid("launch: onOutput must be a function");
-  if (typeof check !== "boolean") throw invalid(`launch: check must be true or false, not ${show(check)}`);
+  const restart = checkFlag("restart", options.restart);
+  const { abortTimeout = restart ? DEFAULT_ABORT_TIMEOUT_MS : Infinity } = options;
+  const tools: ToolOptions = {
+    stats: checkFlag("stats", options.stats),
+    trace: checkPath("trace", options.trace),
+    cpuProfDir: checkPath("cpuProfDir", options.cpuProfDir),
+    inspect: inspect === undefined ? undefined : checkInteger("launch: inspect", inspect, 0, images - 1),
+  };
   const transport =
     options.transport === undefined ? undefined : parseTransport("launch: transport", options.transport);
   const [env, signal] = [checkEnv(options.env), checkSignal("launch", options.signal)];
@@ -126,11 +190,15 @@ export function checkOptions(options: LaunchOptions, cores: number) {
     images,
     processes,
     transport,
-    check,
+    check: checkFlag("check", options.check),
     env,
     signal,
     args: [...args],
     heap: parseSize("launch: heap", heap),
     onOutput,
+    restart,
+    abortTimeout: checkLimit("abortTimeout", abortTimeout, LONGEST_TIMER_MS),
+    maxQueue: checkLimit("maxQueue", maxQueue, Number.MAX_SAFE_INTEGER),
+    tools,
   };
 }

@@ -6,10 +6,11 @@ import type { WireShare } from "../../transport/net/origin/wire-share.js";
 import type { Address, Network, ProgressControl } from "../../transport/net/progress/network.js";
 import type { MappedCalls, Mapper, MemoryFile } from "../../transport/shm/mapping.js";
 import { createProcessMemory, type GuestMemory, type ProcessMemory } from "../../transport/shm/process-memory.js";
+import { Board } from "../serve/board.js";
+import type { Watching } from "../serve/call-writer.js";
 import type { ProcessEnd } from "./control-channel.js";
 import type { Offer } from "./domains.js";
 import type { Binding, Departure, Hello, JobSpec, Plan, ToProcess } from "./messages.js";
-import type { Watching } from "./orders.js";
 import { ProgressThread, type Workers } from "./progress-thread.js";
 
 /** A program that one process is ready to run. */
@@ -36,6 +37,8 @@ export interface ProcessPlatform<Spec extends JobSpec = JobSpec> extends Workers
   readonly sharing?: { readonly host: string; createFile(): OwnFile };
   /** Present where this thread may be able to yield its core. */
   watching?(memory: WebAssembly.Memory): Watching | undefined;
+  /** Present where a process can have a board from the job's caller. */
+  inheritBoard?(images: number): Board;
   /** Present where `reserve` may succeed if it is tried again. */
   retry?(reserve: () => ProcessMemory): Promise<ProcessMemory>;
 }
@@ -140,7 +143,7 @@ export class Process<Spec extends JobSpec = JobSpec> {
   }
 
   private start(orders: Extract<ToProcess, { kind: "start" }>, channel: ProcessEnd, uplink?: Uplink): void {
-    const { addresses, domains, crowd } = orders;
+    const { addresses, domains, crowd, sharedBoard } = orders;
     const { alone, mapped, program } = this.ready!;
     const reach = domains.filter((leader) => leader === domains[this.rank]).length;
     const [memory, calls] = reach > 1 ? [mapped!, this.file!.calls] : [alone];
@@ -153,9 +156,14 @@ export class Process<Spec extends JobSpec = JobSpec> {
     const { progress, wire } = (reach < domains.length && uplink?.connect(thread, { addresses, onLost })) || {};
     // In milliseconds. Spinning pays only while every image has a core.
     const spin = crowd > this.platform.cores ? 0 : wire === undefined ? 0.5 : 0.2;
-    // Between calls, the caller needs a core too.
-    if (domains.length === 1 && crowd < this.platform.cores) thread.orders.allowSpinning();
-    if (this.plan.spec.results) thread.orders.watching = this.platform.watching?.(memory.memories[0].memory);
+    if (this.plan.spec.results) {
+      const { starts } = this.plan;
+      const [first, end] = starts.slice(this.rank);
+      const board = sharedBoard ? this.platform.inheritBoard!(starts.at(-1)!) : Board.create(first, end - first);
+      const relay = thread.takeOrders(board, this.platform.watching?.(memory.memories[0].memory));
+      // Between calls, the caller needs a core too.
+      if ((sharedBoard || domains.length === 1) && crowd < this.platform.cores) relay.allowSpinning();
+    }
     thread.start(this.platform, { processMemory, shared: program.shared, spec: this.plan.spec, spin, wire }, progress);
   }
 }

@@ -6,8 +6,11 @@ import { LostMemory } from "../../transport/shm/lost-memory.js";
 import { FROM_JOB } from "../../transport/shm/message.js";
 import type { MappedCalls } from "../../transport/shm/mapping.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
-import type { FromImage, ImageStart, JobSpec, Parcel, Report, ToCoordinator, ToProcess, Wait } from "./messages.js";
-import { OrderWriter } from "./orders.js";
+import type { Board } from "../serve/board.js";
+import type { Watching, WriterHooks } from "../serve/call-writer.js";
+import { OrderRelay } from "../serve/order-relay.js";
+import type { Parcel } from "../serve/parcels.js";
+import type { FromImage, ImageStart, JobSpec, Report, ToCoordinator, ToProcess, Wait } from "./messages.js";
 import { OutputRelay } from "./output.js";
 
 export interface ImageWorker {
@@ -42,7 +45,8 @@ interface Probe {
 export class ProgressThread {
   readonly process: LocalProcess;
   readonly backlog: InboxBacklog;
-  readonly orders: OrderWriter;
+  /** Present where the job may be called. */
+  private orders: OrderRelay | undefined;
   private readonly images: readonly number[];
   private readonly output: OutputRelay;
   private readonly lostMemory: LostMemory;
@@ -63,24 +67,28 @@ export class ProgressThread {
     this.backlog = new InboxBacklog(this.process);
     this.lostMemory = new LostMemory(this.process);
     this.images = this.process.placement.imagesOf(memory.process);
-    this.orders = new OrderWriter(
-      this.process.control,
-      (k, message) => this.workers.get(this.images[k])?.post(message),
-      (k, result) => send({ kind: "report", image: this.images[k], report: { kind: "answered", result } }),
-    );
     this.output = new OutputRelay(this.images, (chunks) => send({ kind: "output", chunks }));
+  }
+
+  /** Call before `start`, for a job that may be called. */
+  takeOrders(board: Board, watching?: Watching): OrderRelay {
+    const hooks: WriterHooks = {
+      post: (input) => this.workers.forEach((worker) => worker.post(input)),
+      onResult: (image, result) => this.send({ kind: "report", image, report: { kind: "answered", result } }),
+    };
+    return (this.orders = new OrderRelay(board, this.process.control, hooks, watching));
   }
 
   start<Spec extends JobSpec>(
     platform: Workers<Spec>,
-    common: Omit<ImageStart<Spec>, "image" | "output" | "orders">,
+    common: Omit<ImageStart<Spec>, "image" | "output" | "board">,
     progress?: ProgressControl,
   ): void {
     this.progress = progress;
     for (const image of this.images) {
       const onMessage = (message: FromImage): void => this.heard(image, message);
       try {
-        const start = { ...common, image, output: this.output.words, orders: this.orders.buffer };
+        const start = { ...common, image, output: this.output.words, board: this.orders?.board.share };
         this.workers.set(image, platform.startWorker(start, onMessage));
       } catch (error) {
         return onMessage(crashed(`cannot start a thread: ${(error as Error).message}`));
@@ -96,7 +104,7 @@ export class ProgressThread {
     else if (message.kind === "lost") void this.cutOff(message.process);
     else if (message.kind === "status") this.ended(message.images, message.status);
     else if (message.kind === "mail") this.backlog.send(message.image, FROM_JOB, message.tag, message.bytes);
-    else if (message.kind === "order") this.orders.write(message.order);
+    else if (message.kind === "order") this.orders?.obey(message.order);
     else if (message.kind === "probe") this.inspect(message.serial, message.patience);
     else if (message.kind === "finish") void this.stop().then(() => this.send({ kind: "finished" }));
   }
@@ -132,7 +140,7 @@ export class ProgressThread {
 
   private heard(image: number, message: FromImage): void {
     if (message.kind === "write") this.output.accept(message);
-    else if (message.kind === "answers") this.orders.passResults(message.serial);
+    else if (message.kind === "answers") this.orders!.writer.collect();
     else if (message.kind !== "waiting") this.send({ kind: "report", image, report: message });
     else if (message.serial === this.probe?.serial && this.probe.asked.delete(image)) {
       this.probe.waits.push({ ...message, image });

@@ -1,8 +1,9 @@
 // The text of the job's own reports.
 
 import { nameImages } from "../base/phrases.js";
+import type { Thrown } from "../base/thrown.js";
 import type { Wait } from "./messages.js";
-import { framesOf, type Frame, type Thrown } from "./thrown.js";
+import { framesOf, type Frame } from "./thrown.js";
 
 /** Turns a frame's URL into what the user calls that file. */
 export type FileNamer = (url: string) => string;
@@ -25,6 +26,8 @@ export interface Outcome {
   readonly problem?: Problem;
   /** Present if some of its text has been shown after all: what is left to say. */
   readonly unsaid?: string;
+  /** Whether the race checker has found a fault. */
+  readonly raced?: boolean;
 }
 
 const MOST_FRAMES = 10;

@@ -1,24 +1,13 @@
 // Uncaught errors and stacks, as plain data that shows the program's own frames.
 
+import type { Thrown } from "../base/thrown.js";
+
 /** One line of a stack. `file` is a URL. */
 export interface Frame {
   readonly name: string;
   readonly file: string;
   readonly line: number;
   readonly column: number;
-}
-
-export interface Thrown {
-  /** As in "TypeError: x is not a function". A CoarrayError gives its message alone. */
-  readonly text: string;
-  readonly stack: string;
-  /** Of an Error. */
-  readonly name?: string;
-  readonly message?: string;
-  readonly code?: string;
-  /** Of a CoarrayError: the image that it is about. */
-  readonly about?: number;
-  readonly cause?: Thrown;
 }
 
 const DEEPEST_CAUSE = 4;
@@ -32,10 +21,6 @@ export interface Describer {
   /** A stack in terms of the program's source, without the runtime's frames. */
   clean(stack: string): string;
 }
-
-export const isMismatch = ({ code }: Thrown): boolean => code === "COLLECTIVE_MISMATCH";
-/** Whether an image got the error because of what another did. */
-export const isSecondary = (thrown: Thrown): boolean => isMismatch(thrown) || thrown.code === "FAILED_IMAGE";
 
 export function describeThrown(value: unknown, describer: Describer, depth = 0): Thrown {
   try {

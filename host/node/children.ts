@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import type { Membership } from "../job/membership.js";
 import type { Plan } from "../job/messages.js";
@@ -6,6 +7,7 @@ import { resolutionFlags } from "./flags.js";
 import { ownFile } from "./installation.js";
 import type { Listener } from "./listener.js";
 import { checkRuntime } from "./runtime.js";
+import { CallersBoard, DOORBELL_DESCRIPTOR } from "./shared-board.js";
 import type { NodeSpec } from "./spec.js";
 
 export { Listener } from "./listener.js";
@@ -25,10 +27,17 @@ export function startChildren(job: Membership, plan: Plan<NodeSpec>, listener: L
   const { address, secret, network } = listener;
   const script = fileURLToPath(ownFile("child.js"));
   const flags = [...process.execArgv.filter((flag) => ENGINE_FLAG.test(flag)), ...resolutionFlags()];
+  const mayShare = plan.spec.results && plan.spec.transport !== "websocket";
+  const board = (job.board = mayShare ? CallersBoard.create(job.placement.images) : undefined);
+  if (board !== undefined) job.cleanups.push(() => board.close());
+  const inherited = board === undefined ? [] : [board.descriptor, "pipe" as const];
   for (let rank = first; rank < end; rank++) {
     const child = spawn(process.execPath, [...flags, script], {
-      stdio: [rank === 0 && plan.spec.input ? "inherit" : "ignore", "inherit", "inherit", "ipc"],
+      stdio: [rank === 0 && plan.spec.input ? "inherit" : "ignore", "inherit", "inherit", "ipc", ...inherited],
     });
+    // A child that could not be started may have no pipes.
+    const doorbell = child.stdio?.at(DOORBELL_DESCRIPTOR) as Readable | null | undefined;
+    if (doorbell) board!.listenTo(doorbell);
     const ended = new Promise<string>((resolve) => {
       child.on("error", (error) => child.pid === undefined && resolve(`could not be started: ${error.message}`));
       child.on("exit", (code, signal) => resolve(signal ? `was killed by ${signal}` : `exited with code ${code}`));

@@ -3,6 +3,7 @@
 import { syncBuiltinESMExports } from "node:module";
 import { stop } from "../api/index.js";
 import type { ImageSide } from "../job/image-side.js";
+import { hasIdleWork } from "./event-loop.js";
 import { RUNTIME } from "./runtime.js";
 
 export function mapExitToEndings(host: ImageSide, evaluated: () => boolean): void {
@@ -28,7 +29,9 @@ export function mapExitToEndings(host: ImageSide, evaluated: () => boolean): voi
   process.on("exit", () => void (exiting = true));
   // The program's own listeners for "exit" go first.
   const listenLast = (): unknown => process.off("exit", drained).on("exit", drained);
-  if (RUNTIME === "Node") process.on("beforeExit", listenLast);
+  /** A handler that can never go on costs its call, and not the job. The loop ends unless it is left something to do. */
+  const rescueCall = (): unknown => !hasIdleWork() && host.caller?.onStall() && setImmediate(() => undefined);
+  if (RUNTIME === "Node") process.on("beforeExit", () => rescueCall() || listenLast());
   if (RUNTIME === "Deno") {
     // Its workers have no "beforeExit".
     listenLast();
@@ -36,7 +39,7 @@ export function mapExitToEndings(host: ImageSide, evaluated: () => boolean): voi
   }
   if (RUNTIME === "Bun") {
     // It cannot terminate a worker that waits inside "exit", so the image ends at a second "beforeExit".
-    const finish = (): never => (evaluated() ? process.exit() : drained());
+    const finish = (): unknown => rescueCall() || (evaluated() ? process.exit() : drained());
     process.on("beforeExit", () =>
       setImmediate(() => process.removeAllListeners("beforeExit").on("beforeExit", finish)),
     );

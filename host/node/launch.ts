@@ -1,5 +1,6 @@
 // Node as a platform for `launch`.
 
+import type { CoordinatorHooks } from "../job/coordinator.js";
 import { launch, type Platform } from "../job/launch.js";
 import { Membership } from "../job/membership.js";
 import type { Plan } from "../job/messages.js";
@@ -12,7 +13,7 @@ import { StreamPrinter } from "./printer.js";
 import { prepareProcess } from "./process.js";
 import { locateProgram } from "./program.js";
 import { checkRuntime } from "./runtime.js";
-import { DEFAULT_NETWORK, type NetworkSettings, type NodeSpec } from "./spec.js";
+import { DEFAULT_NETWORK, INSPECT_PORT, profileFolder, type NetworkSettings, type NodeSpec } from "./spec.js";
 import { nameFile } from "./stacks.js";
 import { releaseTransformer } from "./transform.js";
 
@@ -21,20 +22,39 @@ const NODE: Platform = {
   locate: locateProgram,
   heapOf: heapOfProgram,
   createPrinter: (images, onBroken) => new StreamPrinter(images, false, onBroken),
-  async start({ spec, starts }, printer) {
-    checkNotBundled();
-    const transport = spec.transport ?? parseTransport("COARRAY_TRANSPORT", process.env.COARRAY_TRANSPORT || "auto");
-    const job = new Membership(starts, { printer, nameFile });
-    const embedded = starts.length === 2;
-    const plan = { spec: { ...spec, transport, input: false, terminals: {}, embedded }, starts };
-    await startOnThisHost(job, plan, DEFAULT_NETWORK).catch((error) => job.giveUp(error));
-    const running = await job.run(DEFAULT_NETWORK.patience);
-    // V8 does not count shared memory, so a caller that allocates little would keep the heaps of all its finished jobs.
-    // It does count this buffer, which is never touched and so costs no RAM.
-    if (embedded) void running.done.then(() => void new ArrayBuffer(2 ** 27));
-    return running;
+  start: async (plan, printer) => (await open(plan, { printer })).running,
+  async withTools({ stats = false, trace, cpuProfDir, inspect }, { spec, starts }) {
+    const profiles = cpuProfDir === undefined ? undefined : profileFolder("launch: cpuProfDir", cpuProfDir);
+    const debugged = inspect === undefined ? undefined : { image: inspect, port: INSPECT_PORT };
+    const { Tracing } = stats || trace !== undefined ? await import("./tracing.js") : {};
+    const tracing = Tracing && new Tracing(starts.at(-1)!, nameFile(spec.program), trace, stats, "the option trace");
+    const tools = { profiles, inspect: debugged, observe: { ...spec.observe, trace: tracing !== undefined } };
+    let transport: string | undefined;
+    return {
+      async start(plan, printer) {
+        const { job, running } = await open(plan, { printer, report: tracing?.take.bind(tracing) }, tools);
+        transport = job.domains?.describe();
+        return running;
+      },
+      finish: async () => (await tracing?.finish(transport)) ?? [],
+    };
   },
 };
+
+/** One start of a launched job's images. */
+async function open({ spec, starts }: Plan, hooks: Omit<CoordinatorHooks, "nameFile">, tools?: Partial<NodeSpec>) {
+  checkNotBundled();
+  const transport = spec.transport ?? parseTransport("COARRAY_TRANSPORT", process.env.COARRAY_TRANSPORT || "auto");
+  const job = new Membership(starts, { ...hooks, nameFile });
+  const embedded = starts.length === 2;
+  const plan = { spec: { ...spec, ...tools, transport, input: false, terminals: {}, embedded }, starts };
+  await startOnThisHost(job, plan, DEFAULT_NETWORK).catch((error) => job.giveUp(error));
+  const running = await job.run(DEFAULT_NETWORK.patience);
+  // V8 does not count shared memory, so a caller that allocates little would keep the heaps of all its finished jobs.
+  // It does count this buffer, which is never touched and so costs no RAM.
+  if (embedded) void running.done.then(() => void new ArrayBuffer(2 ** 27));
+  return { job, running };
+}
 
 export const launchInNode = launch.bind(undefined, NODE);
 

@@ -1,21 +1,20 @@
 // Node as a platform for a process of a job: each image is a worker thread.
 
 import { fileURLToPath } from "node:url";
-import { setImmediate as turn } from "node:timers/promises";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { Guest } from "../abi/load.js";
 import type { FromImage, ImageStart, Plan } from "../job/messages.js";
-import type { Watching } from "../job/orders.js";
 import { Process, type Program } from "../job/process.js";
 import { crashed, type ImageWorker } from "../job/progress-thread.js";
 import { usableCores } from "./cores.js";
+import { watching } from "./event-loop.js";
 import { loaderFlags } from "./flags.js";
 import { isCompiled } from "./program.js";
 import { readText } from "./resolve.js";
 import { RUNTIME } from "./runtime.js";
 import type { NodeSpec, NodeStart } from "./spec.js";
 import { isTypeScript, transform, type TransformRequest } from "./transform.js";
-import { createYielder, exitAtOnce } from "./wasi.js";
+import { exitAtOnce } from "./wasi.js";
 
 /** A thread that is inside a system call cannot be ended, and is left behind after this long. */
 const TERMINATE_MS = 400;
@@ -27,14 +26,11 @@ export async function prepareProcess(plan: Plan<NodeSpec>, rank: number): Promis
   const mayShare = plan.starts.length > 2 && plan.spec.transport !== "websocket";
   const files = mayShare ? await import("../../transport/shm/node-memory-file.js") : undefined;
   const sharing = files && { host: files.hostIdentity(), createFile: () => new files.OwnMemoryFile() };
-  const own = new Process(plan, rank, { cores: usableCores(), load: prepareProgram, startWorker, sharing, watching });
+  const { inheritBoard } = mayShare && plan.spec.results ? await import("./shared-board.js") : {};
+  const platform = { cores: usableCores(), load: prepareProgram, startWorker, sharing, watching, inheritBoard };
+  const own = new Process(plan, rank, platform);
   if (plan.spec.grace !== undefined) process.on("SIGTERM", () => own.hadSigterm());
   return own.prepare();
-}
-
-function watching(memory: WebAssembly.Memory): Watching | undefined {
-  const yielder = createYielder(memory, 1);
-  return yielder && { yielder, turn };
 }
 
 async function prepareProgram(spec: NodeSpec, images: number): Promise<Program> {

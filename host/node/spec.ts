@@ -1,7 +1,10 @@
+import { mkdirSync } from "node:fs";
+import { resolve } from "node:path";
 import type { MessagePort } from "node:worker_threads";
 import { DEFAULT_SILENCE } from "../../transport/net/links/link.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { ImageStart, JobSpec, Stream } from "../job/messages.js";
+import { invalid } from "../job/options.js";
 import type { PinnedFiles } from "./pinned.js";
 
 /** What a program may ask of a stream that ends at a terminal. */
@@ -23,6 +26,19 @@ export interface NodeSpec extends JobSpec {
   readonly profiles?: string;
   /** The image that waits for a debugger. */
   readonly inspect?: { readonly image: number; readonly port: number };
+}
+
+/** Where debuggers look first. */
+export const INSPECT_PORT = 9229;
+
+/** Makes the folder for `profiles`, and gives its whole path. `name` is the option as its user spells it. */
+export function profileFolder(name: string, path: string): string {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch (error) {
+    throw invalid(`${name}: cannot make the folder: ${(error as Error).message}`);
+  }
+  return resolve(path);
 }
 
 /** How the processes of a job reach each other. */

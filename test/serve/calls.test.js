@@ -1,25 +1,8 @@
-import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { CoarrayError, launch } from "../../dist/index.js";
-import { program, run } from "../job/support.js";
-
-async function start(body, options) {
-  const lines = [];
-  const job = await launch(join(program(body), "main.ts"), {
-    images: 2,
-    onOutput: (_, line) => lines.push(line),
-    ...options,
-  });
-  onTestFinished(() => job.terminate());
-  return Object.assign(job, { lines });
-}
-const serving = (handler, options) => start(`await coarray.serve(${handler}); export default "closed";`, options);
-const failure = (promise) =>
-  promise.then(
-    () => expect.unreachable(),
-    (error) => error,
-  );
+import { CoarrayError } from "../../dist/index.js";
+import { run } from "../job/support.js";
+import { failure, serving, start } from "./support.js";
 
 describe.each([{}, { images: 3, processes: 2 }])("%j", (placement) => {
   const each = (value) => Array.from({ length: placement.images ?? 2 }, (_, image) => value(image));
@@ -217,7 +200,6 @@ test.each([
     "if (image === 0) await coarray.serve(() => 0); else world.sum(1);",
     /COLLECTIVE_MISMATCH/,
   ],
-  ["awaits what never settles", "await coarray.serve(() => image && new Promise(() => 0));", /never settled/],
   ["stops in a handler", "await coarray.serve(() => image && coarray.stop());", /image 1 has stopped/],
 ])("a call to a program that %s rejects", async (_, body, message) => {
   const job = await start(body);

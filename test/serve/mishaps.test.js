@@ -33,12 +33,13 @@ describe.each([
   });
 
   for (let seed = 0; seed < 2 * ROUNDS && processes; seed++) {
-    test(`after a process is lost every call rejects with that, and the job closes: seed ${seed}`, async () => {
+    test(`after a process is lost the call rejects with that, and the job ends with it: seed ${seed}`, async () => {
       const { job } = await startServer(placement);
       const dice = new Dice(SEED + 100 * images + seed);
       await callWith(job, images, dice, "throw", { steps: 3 });
-      for (let k = 0; k < 2; k++) await callWith(job, images, dice, "kill", { steps: 5, long: true });
-      expect((await job.close()).exitCode).toBe(0);
+      await callWith(job, images, dice, "kill", { steps: 5, long: true });
+      await expect(job.call()).rejects.toThrow(/SIGKILL/);
+      expect(await job.done).toMatchObject({ exitCode: 1, error: expect.stringMatching(/SIGKILL/) });
     });
   }
 });

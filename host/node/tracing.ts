@@ -1,11 +1,11 @@
 import { createWriteStream, openSync, type WriteStream } from "node:fs";
 import { finished } from "node:stream/promises";
 import type { Report } from "../job/messages.js";
+import { invalid } from "../job/options.js";
 import { warnOnce } from "../job/reports.js";
-import { nameFile } from "../node/stacks.js";
 import { ChromeTrace } from "../tools/trace/chrome.js";
 import { Totals } from "../tools/trace/totals.js";
-import { UsageError } from "./command.js";
+import { nameFile } from "./stacks.js";
 
 /** What `--trace` and `--stats` do with the images' reports. The file is written as they come, off this thread. */
 export class Tracing {
@@ -15,18 +15,20 @@ export class Tracing {
   private readonly noteSlow = warnOnce(nameFile, (text) => this.slow.push(text), "slow");
   private readonly file: WriteStream | undefined;
 
+  /** `option` is how its user names the one that gave `path`. */
   constructor(
     images: number,
     program: string,
     private readonly path: string | undefined,
     private readonly stats: boolean,
+    option: string,
   ) {
     this.totals = new Totals(images);
     this.trace = new ChromeTrace(images, program);
     try {
       if (path !== undefined) this.file = createWriteStream(path, { fd: openSync(path, "w") });
     } catch (error) {
-      throw new UsageError(`cannot write the file of --trace: ${(error as Error).message}`);
+      throw invalid(`cannot write the file of ${option}: ${(error as Error).message}`);
     }
     // `finish` reports an error.
     this.file?.on("error", () => undefined).write(this.trace.begin());
