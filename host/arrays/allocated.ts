@@ -3,8 +3,8 @@ import { ARRAY, TypeCode, type TypedArray } from "../../transport/memory/types.j
 import { begin, fail } from "../base/call.js";
 import { checkShape, rowMajorStrides } from "../base/elements.js";
 import { Basic } from "../datatypes/basic.js";
+import { encodeItems } from "../datatypes/codec.js";
 import type { Datatype } from "../datatypes/datatype.js";
-import { encode } from "../datatypes/values.js";
 import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
 import type { Target } from "../rma/target.js";
@@ -55,7 +55,7 @@ export abstract class Allocated extends Section {
 
 /** What fills the first `length` items of a new segment with `value`, if one is given. */
 export function filler(item: Datatype, length: number, value: unknown): (segment: Segment) => void {
-  const filling = value === undefined ? null : encode(item, [value]);
+  const filling = value === undefined ? null : encodeItems(item.definition, [value]);
   return ({ address }) => {
     // The block holds zeros, and writing them again would make its pages resident.
     if (!filling?.some((byte) => byte !== 0)) return;

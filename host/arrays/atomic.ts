@@ -1,6 +1,6 @@
 import { AtomicOp, isBigInt, SIZE, type TypeCode } from "../../transport/memory/types.js";
 import { begin, fail } from "../base/call.js";
-import { checkScalar, type Scalar, type Type } from "../base/elements.js";
+import { checkScalar, TYPE_NAMES, type Scalar, type Type } from "../base/elements.js";
 import { Handle } from "../base/handle.js";
 import { checkAborted } from "../rma/abort.js";
 import { atomic, checkAtomic } from "../rma/element.js";
@@ -62,6 +62,11 @@ export class Atomic<T extends Type> extends Handle {
   /** @internal */
   describe(): string {
     return this.target.describe();
+  }
+
+  /** @internal */
+  override display(): string {
+    return `an atomic ${TYPE_NAMES[this.code]} of ${this.describe()}`;
   }
 
   private checkRare(op: AtomicOp, expected: unknown): void {

@@ -1,7 +1,7 @@
 import { imageName } from "../../transport/memory/image-names.js";
 import { SIZE } from "../../transport/memory/types.js";
 import { checkName, checkOptions, listOf } from "../base/arguments.js";
-import { begin, fail } from "../base/call.js";
+import { begin, checkExtra, fail } from "../base/call.js";
 import { checkShape, product, rowMajorStrides } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { shapeOf } from "../collectives/operand.js";
@@ -19,7 +19,7 @@ const ALLOCATE = new SignatureTemplate((_, __, what) => `allocate of ${what}`);
 function signatureOf(item: Datatype, extents: number[], grid: number[]): Signature {
   const basic = item instanceof Basic;
   if (basic && extents.length === 1 && grid.length === 1) return ALLOCATE.of(0, 0, shapeOf(item.unit, extents[0]));
-  const definition = basic ? "" : ` (definition ${item.fingerprint.toString(36)})`;
+  const definition = basic ? "" : ` (definition ${item.definition.fingerprint.toString(36)})`;
   const coshape = grid.length === 1 ? "" : ` with coshape ${show(grid)}`;
   return new Signature(`allocate of ${item.describe()}${definition} ${show(extents)}${coshape}`);
 }
@@ -94,7 +94,9 @@ export class Coarray extends Allocated {
   }
 
   free(extra?: unknown): void {
-    begin("free of", this, extra);
+    begin("free of", this);
+    this.block.group.markCollective();
+    checkExtra(extra);
     this.block.free();
   }
 

@@ -22,7 +22,7 @@ const MARK = 0x10ca1 << 12;
 const DERIVED = 15;
 const FINGERPRINT = 15;
 
-class LocalArray extends Allocated {
+export class LocalArray extends Allocated {
   get ref(): bigint {
     return encodeReference(this.segment);
   }
@@ -63,7 +63,7 @@ export function allocateLocal(type: unknown, shape: Shape, options?: Public.Loca
   const header = segment.address / 4;
   words[header] = MARK | ((item.plain ? item.unit : DERIVED) << 4) | extents.length;
   extents.forEach((extent, axis) => (words[header + 1 + axis] = extent));
-  if (!item.plain) words[header + FINGERPRINT] = item.fingerprint;
+  if (!item.plain) words[header + FINGERPRINT] = item.definition.fingerprint;
   const guard = segmentGuard(self.heap.table, segment);
   const target = new Target(
     self.segment(self.image, segment),
@@ -87,7 +87,7 @@ export function deref(type: unknown, ref: bigint, extra?: unknown): unknown {
   const found = (header[0] >> 4) & 15;
   const extents = Array.from(header.subarray(1, 1 + (header[0] & 15)));
   if ((header[0] & ~255) !== MARK) fail("INVALID_ARGUMENT", `${show(ref)} does not point at a local array`);
-  if (item.plain ? found !== item.unit : found !== DERIVED || header[FINGERPRINT] !== item.fingerprint) {
+  if (item.plain ? found !== item.unit : found !== DERIVED || header[FINGERPRINT] !== item.definition.fingerprint) {
     const holds = found === DERIVED ? `${item.plain ? "a" : "another"} derived type` : TYPE_NAMES[found];
     fail("INVALID_ARGUMENT", `the array holds ${holds}, not ${item.describe()}`, target.image);
   }

@@ -10,7 +10,7 @@ import { fail, reentrant } from "../base/call.js";
 import { checkScalar, squeeze, TYPE_NAMES, typeOfArray } from "../base/elements.js";
 import { Handle } from "../base/handle.js";
 import { show } from "../base/phrases.js";
-import { decode, encode } from "../datatypes/values.js";
+import { encodeItems, decodeItems } from "../datatypes/codec.js";
 import { scalarSource } from "../rma/element.js";
 import { newBuffer } from "../rma/transfer.js";
 import type { Items } from "./items.js";
@@ -30,7 +30,7 @@ function valuesFor(items: Items, source: unknown): LocalBuffer {
   if (real && (typeof source !== "object" || source === null)) {
     return scalarSource(code, checkScalar(source, code), layout.length);
   }
-  if (!plain && !Array.isArray(source)) return packed(items, encode(item, [source]), true);
+  if (!plain && !Array.isArray(source)) return packed(items, encodeItems(item.definition, [source]), true);
   const length = reentrant(() => (source as ArrayLike<unknown>).length);
   if (typeof length !== "number" || source instanceof Handle) {
     fail("INVALID_ARGUMENT", `the source must be a section, an array or a scalar, not ${show(source)}`);
@@ -38,7 +38,7 @@ function valuesFor(items: Items, source: unknown): LocalBuffer {
   const list = plain ? (source as ArrayLike<unknown>) : listOf(source as unknown[], length);
   if (!plain && !(real && length > 0 && typeof list[0] !== "object")) {
     checkCount(length, items.length);
-    return packed(items, encode(item, list as unknown[]));
+    return packed(items, encodeItems(item.definition, list as unknown[]));
   }
   checkCount(length, layout.length);
   const spare = spares[code];
@@ -72,7 +72,7 @@ export function resultFor(items: Items, into: unknown): LocalBuffer {
 
 /** What a call gives that was given no `into`, once `result` holds the elements. */
 export function valuesOf({ plain, item, length }: Items, result: LocalBuffer): unknown {
-  return plain ? result.array : decode(item, result.array!.buffer, length);
+  return plain ? result.array : decodeItems(item.definition, result.array!.buffer, length);
 }
 
 /** The items' elements, packed in `bytes`; or with `fill`, one item's, which stand for all. */

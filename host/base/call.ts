@@ -4,8 +4,6 @@ import { imageName } from "../../transport/memory/image-names.js";
 import { CoarrayError, type ErrorCode } from "./errors.js";
 import { show } from "./phrases.js";
 
-export { countImagesFrom } from "../../transport/memory/image-names.js";
-
 export interface Subject {
   /** As in `u[3]` or `the world team`. */
   describe(): string;
@@ -178,6 +176,11 @@ export function fail(code: ErrorCode, cause: string, image?: number): never {
   current.depth = 0;
   if (unjoined && refuse !== undefined) sendRefusal(refuse, error);
   throw error;
+}
+
+export function failUnbound(method: string): never {
+  begin(method);
+  return fail("INVALID_ARGUMENT", `it was called without its object: write (...args) => object.${method}(...args)`);
 }
 
 export function hasCode(error: unknown, code: ErrorCode): error is CoarrayError {

@@ -1,15 +1,22 @@
 // The constructors of datatypes. They take their arguments in MPI's order, and mean by them what MPI does.
 
-import { checkShape, product, rowMajorStrides, type Shape } from "../base/elements.js";
+import { checkShape, type Shape } from "../base/elements.js";
 import { checkChoice, checkInteger, checkOptions, listOf } from "../base/arguments.js";
 import { show } from "../base/phrases.js";
 import { begin, fail, reentrant } from "../base/call.js";
 import { Handle } from "../base/handle.js";
 import { checkItemType, type ItemType } from "./basic.js";
-import type { Bounds } from "./bounds.js";
-import { Derived, type Datatype, type Definition } from "./datatype.js";
-import { defineBlocks, defineStrided } from "./repeats.js";
-import { defineStruct, naturalOffsets } from "./struct.js";
+import { Derived } from "./datatype.js";
+import {
+  defineContiguous,
+  defineIndexed,
+  defineResized,
+  defineStruct,
+  defineSubarray,
+  defineVector,
+  naturalOffsets,
+} from "./define.js";
+import type { TypeDefinition } from "./definition.js";
 
 /** What `contiguous`, `vector` and `subarray` make. As a field, it adds its axes to the section. */
 export type Regular<E> = Derived<"regular", E>;
@@ -29,10 +36,7 @@ interface UnitOptions {
 /** An array of `type` with no gaps. */
 function contiguous<E extends ItemType>(shape: Shape, type: E): Regular<E> {
   begin("datatype.contiguous", null, arguments[2]);
-  const counts = checkShape(shape);
-  const inner = checkItemType(type);
-  const array = { type: inner, offset: 0, counts, strides: rowMajorStrides(counts, inner.extent) };
-  return new Derived("regular", { ...defineStrided(show(counts), array), dense: inner.definition.dense });
+  return new Derived("regular", defineContiguous(checkShape(shape), definitionOf(type)));
 }
 
 /** `count` blocks of `blockLength` items, whose starts lie `stride` apart. */
@@ -44,10 +48,11 @@ function vector<E extends ItemType>(
   options?: UnitOptions,
 ): Regular<E> {
   begin("datatype.vector");
-  const counts = [checkInteger(count, "the count", 0), checkInteger(blockLength, "the block length", 0)];
-  const inner = checkItemType(type);
-  const strides = [checkInteger(stride, "the stride") * unitOf(inner, options), inner.extent];
-  return new Derived("regular", defineStrided(`vector ${show(counts)}`, { type: inner, offset: 0, counts, strides }));
+  checkInteger(count, "the count", 0);
+  checkInteger(blockLength, "the block length", 0);
+  const inner = definitionOf(type);
+  const bytes = checkInteger(stride, "the stride") * unitOf(inner, options);
+  return new Derived("regular", defineVector(count, blockLength, bytes, inner));
 }
 
 /** A block at each displacement, in that order. One number gives all blocks that length. */
@@ -58,7 +63,7 @@ function indexed<E extends ItemType>(
   options?: UnitOptions,
 ): Indexed<E> {
   begin("datatype.indexed");
-  const inner = checkItemType(type);
+  const inner = definitionOf(type);
   const unit = unitOf(inner, options);
   const starts = checkIntegers(displacements, "displacement");
   const lengths =
@@ -68,9 +73,8 @@ function indexed<E extends ItemType>(
   if (lengths.length !== starts.length) {
     fail("SHAPE_MISMATCH", `got ${lengths.length} block lengths for ${starts.length} displacements`);
   }
-  const offsets = starts.filter((_, k) => lengths[k] > 0).map((start) => start * unit);
-  const filled = lengths.filter((length) => length > 0);
-  return new Derived("indexed", defineBlocks(inner, filled, offsets));
+  const offsets = starts.map((start) => start * unit);
+  return new Derived("indexed", defineIndexed(lengths, offsets, inner));
 }
 
 /** The block of shape `part`, from `starts` on, in a row-major array of shape `whole`. Its extent is the whole's. */
@@ -78,18 +82,7 @@ function subarray<E extends ItemType>(whole: Shape, part: Shape, starts: Shape, 
   begin("datatype.subarray", null, arguments[4]);
   const [extents, counts] = [checkShape(whole), checkShape(part)];
   const first = checkIntegers(typeof starts === "number" ? [starts] : starts, "start");
-  const inner = checkItemType(type);
-  const what = `a block of shape ${show(counts)} at ${show(first)}`;
-  if (counts.length !== extents.length || first.length !== extents.length) {
-    fail("SHAPE_MISMATCH", `${what} has not the rank of shape ${show(extents)}`);
-  }
-  if (extents.some((extent, axis) => first[axis] < 0 || first[axis] + counts[axis] > extent)) {
-    fail("OUT_OF_BOUNDS", `${what} does not fit shape ${show(extents)}`);
-  }
-  const strides = rowMajorStrides(extents, inner.extent);
-  const offset = first.reduce((sum, start, axis) => sum + start * strides[axis], 0);
-  const block = defineStrided(`subarray ${show(counts)}`, { type: inner, offset, counts, strides });
-  return new Derived("regular", withBounds(block, [0, product(extents) * inner.extent]));
+  return new Derived("regular", defineSubarray(extents, counts, first, definitionOf(type)));
 }
 
 /** A record. Its fields lie as C would place them, or at the byte `offsets` that are given. */
@@ -108,7 +101,8 @@ function struct<const F extends Readonly<Record<string, ItemType>>>(
   if (numeric !== undefined) {
     fail("INVALID_ARGUMENT", `a field cannot have a number for its name, as ${show(numeric)} has`);
   }
-  const types = entries.map(([, type]) => checkItemType(type));
+  if (names.includes("__proto__")) fail("INVALID_ARGUMENT", 'a field cannot be named "__proto__"');
+  const types = entries.map(([, type]) => definitionOf(type));
   const given = checkOptions(options, ["offsets"]).offsets as Record<string, number> | undefined;
   const chosen = checkOptions(given, names);
   const offsets =
@@ -125,19 +119,17 @@ function struct<const F extends Readonly<Record<string, ItemType>>>(
 function resized<E extends ItemType>(type: E, lowerBound: number, extent: number): Resized<E> {
   begin("datatype.resized", null, arguments[3]);
   const low = checkInteger(lowerBound, "the lower bound");
-  const inner = checkItemType(type);
-  const bounds: Bounds = [low, low + checkInteger(extent, "the extent")];
-  return new Derived("resized", { ...withBounds(inner.definition, bounds), array: inner.asArray(0) });
+  return new Derived("resized", defineResized(definitionOf(type), low, checkInteger(extent, "the extent")));
 }
 
 /** Makes datatypes. None of these is collective, or needs `init`. */
 export const datatype = Object.freeze({ contiguous, vector, indexed, subarray, struct, resized });
 
-function withBounds(definition: Definition, bounds: Bounds): Definition {
-  return { ...definition, key: `resized ${bounds} ${definition.key}`, bounds, explicit: true, dense: false };
+function definitionOf(type: unknown): TypeDefinition {
+  return checkItemType(type).definition;
 }
 
-function unitOf(inner: Datatype, options: UnitOptions | undefined): number {
+function unitOf(inner: TypeDefinition, options: UnitOptions | undefined): number {
   return checkChoice(checkOptions(options, ["bytes"]).bytes, "bytes", [false, true]) ? 1 : inner.extent;
 }
 

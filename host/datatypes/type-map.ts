@@ -59,9 +59,7 @@ export function toLayout(typeMap: TypeMap, type: TypeCode): Layout {
     const counts = [...typeMap.counts, typeMap.lengths[0] / size];
     return Layout.strided(type, typeMap.starts[0], counts, [...typeMap.strides, size]);
   }
-  const runs = new Runs();
-  runs.addAll(typeMap, 0);
-  const { starts, lengths } = runs;
+  const { starts, lengths } = runsOf(typeMap);
   const low = starts.reduce((a, b) => Math.min(a, b));
   const index = new Uint32Array(starts.length);
   const ends = new Uint32Array(starts.length);
@@ -71,6 +69,13 @@ export function toLayout(typeMap: TypeMap, type: TypeCode): Layout {
   }
   const layout = Layout.runs(type, low, index, ends);
   return layout.length === index.length ? Layout.indexed(type, low, index, layout.low, layout.high) : layout;
+}
+
+/** Every run of bytes, in order. */
+export function runsOf(typeMap: TypeMap): Pick<TypeMap, "starts" | "lengths"> {
+  const runs = new Runs();
+  runs.addAll(typeMap, 0);
+  return runs;
 }
 
 /** A list of runs, in which those that touch are merged. */

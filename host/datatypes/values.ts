@@ -1,10 +1,10 @@
-// Items as JavaScript values.
+// The TypeScript types of items as values.
 
-import { reentrant } from "../base/call.js";
 import type { Complex, Scalar, Type } from "../base/elements.js";
 import type { ComplexType } from "./basic.js";
+import { encodeItems } from "./codec.js";
+import type { Datatype } from "./datatype.js";
 import type { Indexed, Regular, Resized, Struct } from "./constructors.js";
-import { readValues, type Datatype } from "./datatype.js";
 
 /** One item of `E`, as `at` gives it and `set` takes it. */
 export type Value<E> = E extends Type
@@ -32,14 +32,5 @@ export type FieldsOf<E> = E extends "c64"
 
 /** @internal The elements of these values, packed. */
 export function encode(type: Datatype, values: readonly unknown[]): Uint8Array {
-  const bytes = new Uint8Array(values.length * type.size);
-  const packed = { view: new DataView(bytes.buffer), at: 0 };
-  reentrant(() => values.forEach((value) => type.definition.write(packed, value)));
-  return bytes;
-}
-
-/** @internal */
-export function decode(type: Datatype, bytes: ArrayBufferLike, count: number): unknown[] {
-  const packed = { view: new DataView(bytes), at: 0 };
-  return readValues(type.definition, packed, count);
+  return encodeItems(type.definition, values);
 }

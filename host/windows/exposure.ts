@@ -121,4 +121,3 @@ export class Exposure {
     else this.mirror.freed = true;
   }
 }
-export { checkMemory, checkSize } from "./options.js";

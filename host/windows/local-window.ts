@@ -117,6 +117,11 @@ export class OpenedWindow extends Handle {
   }
 
   /** @internal */
+  override display(): string {
+    return `${this.describe()}: ${this.model}, ${this.part.measures.size} bytes`;
+  }
+
+  /** @internal */
   protected begin(verb: string, extra?: unknown): void {
     begin(verb, this, extra);
     this.part.record.check();

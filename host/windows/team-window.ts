@@ -1,4 +1,4 @@
-import { checkExtra } from "../base/call.js";
+import { begin, checkExtra } from "../base/call.js";
 import { TeamObject, type NameOptions } from "../sync/team-object.js";
 import type { Group } from "../teams/group.js";
 import { Epochs, type EpochCalls } from "./epochs.js";
@@ -32,8 +32,7 @@ export abstract class TeamWindow extends TeamObject {
 
   /** Collective. Completes every image's transfers, and opens an epoch on all images. */
   fence(asserts?: Asserts): void {
-    this.begin("fence of");
-    this.block.group.markCollective();
+    this.beginCollective("fence of");
     this.epochs.fence(checkAsserts(asserts));
   }
 
@@ -107,8 +106,7 @@ export abstract class TeamWindow extends TeamObject {
 
   /** Collective. No epoch but a fence's may be open. */
   override free(): void {
-    this.begin("free of");
-    this.block.group.markCollective();
+    this.beginCollective("free of");
     checkExtra(arguments[0]);
     this.epochs.free();
   }
@@ -123,5 +121,11 @@ export abstract class TeamWindow extends TeamObject {
   /** @internal */
   protected reset(): void {
     this.epochs.reset();
+  }
+
+  private beginCollective(verb: string): void {
+    begin(verb, this);
+    this.block.group.markCollective();
+    this.block.checkLive();
   }
 }

@@ -34,6 +34,12 @@ export class CoWindow extends TeamWindow {
     return this.parts.plan.exposure.view();
   }
 
+  /** @internal */
+  override display(): string {
+    const { exposure } = this.parts.plan;
+    return `${this.describe()}: ${this.model}, ${this.block.live ? `${exposure.size} bytes here` : "freed"}`;
+  }
+
   query(image: number): WindowPart {
     this.begin("query of", arguments[1]);
     return this.parts.of(image).query();

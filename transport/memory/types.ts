@@ -79,6 +79,11 @@ export function isComplex(type: TypeCode): boolean {
   return type >= TypeCode.C64;
 }
 
+/** The type of each part of a complex number; otherwise, the type itself. */
+export function partOf(type: TypeCode): TypeCode {
+  return type === TypeCode.C64 ? TypeCode.F32 : type === TypeCode.C128 ? TypeCode.F64 : type;
+}
+
 /** Whether `op` is defined for `type`: bitwise operators need integers, and complex numbers have no order. */
 export function supports(type: TypeCode, op: OpCode): boolean {
   if (op === OpCode.Min || op === OpCode.Max) return !isComplex(type);

@@ -1,0 +1,110 @@
+// What MPI means by a datatype, for any front end: where an item's elements lie, and what types they have.
+
+import { sameNumbers } from "../../transport/copy/conform.js";
+import type { Layout } from "../../transport/copy/layout.js";
+import type { TypeCode } from "../../transport/memory/types.js";
+import { fail } from "../base/call.js";
+import { Signature } from "../collectives/signature.js";
+import type { Bounds } from "./bounds.js";
+import { oneRun, repeated, toLayout, type TypeMap } from "./type-map.js";
+import type { TypeSignature } from "./type-signature.js";
+
+/** How an item's elements are grouped, whatever their places. */
+export type Structure =
+  | { readonly kind: "real"; readonly code: TypeCode }
+  | { readonly kind: "complex" | "struct"; readonly fields: readonly StructField[] }
+  | { readonly kind: "copies"; readonly type: TypeDefinition; readonly count: number };
+
+export interface StructField {
+  readonly name: string;
+  readonly type: TypeDefinition;
+  readonly offset: number;
+}
+
+/** Items of `type`. The offset and the strides are in bytes. */
+export interface StridedArray<Type = TypeDefinition> {
+  readonly type: Type;
+  readonly offset: number;
+  readonly counts: readonly number[];
+  readonly strides: readonly number[];
+}
+
+/** All that a constructor works out about a datatype. */
+export type TypeTraits = Omit<TypeDefinition, "traits" | "extent" | "typeMap" | "fingerprint" | "asArray" | "layout">;
+
+interface CachedLayout {
+  readonly counts: readonly number[];
+  readonly strides: readonly number[];
+  readonly padded: boolean;
+  readonly layout: Layout;
+}
+
+const CACHED_LAYOUTS = 4;
+
+/** A datatype, as define.ts makes it. It never changes, and works out its type map and layouts when first asked. */
+export class TypeDefinition {
+  /** For errors. */
+  readonly name!: string;
+  /** Says all that sets the datatype apart from another. */
+  readonly key!: string;
+  /** The bytes in an item's elements. */
+  readonly size!: number;
+  readonly signature!: TypeSignature;
+  readonly structure!: Structure;
+  readonly alignment!: number;
+  /** MPI's lower and upper bound. With a negative extent, the upper is the lesser. */
+  readonly bounds!: Bounds;
+  /** Whether the program chose those bounds, with `resized` or `subarray`. */
+  readonly explicit!: boolean;
+  /** MPI's true bounds: the bytes that the elements lie in. */
+  readonly trueBounds!: Bounds;
+  /** Whether every byte within the bounds is the item's own: an element, or padding that the runtime chose. */
+  readonly dense!: boolean;
+  /** Set if the item is an array with strides. As a field, it adds its axes to the section. */
+  readonly array?: StridedArray;
+  readonly makeTypeMap!: () => TypeMap;
+  /** The bytes from one item to the next, which can lie before it. */
+  readonly extent: number;
+  private knownTypeMap: TypeMap | null = null;
+  private knownFingerprint = -1;
+  /** The latest first. */
+  private readonly layouts: CachedLayout[] = [];
+
+  constructor(readonly traits: TypeTraits) {
+    const { size, bounds, trueBounds } = traits;
+    if (![size, ...bounds, ...trueBounds].every(Number.isSafeInteger)) {
+      fail("INVALID_ARGUMENT", "the datatype spans more than 2^53 bytes");
+    }
+    Object.assign(this, traits);
+    this.extent = bounds[1] - bounds[0] || 0; // Never -0.
+  }
+
+  get typeMap(): TypeMap {
+    return (this.knownTypeMap ??= this.size === 0 ? oneRun(0, 0) : this.makeTypeMap());
+  }
+
+  /** Equal, on any image, for datatypes that were defined alike. */
+  get fingerprint(): number {
+    if (this.knownFingerprint < 0) this.knownFingerprint = new Signature(this.key).low >>> 0;
+    return this.knownFingerprint;
+  }
+
+  /** One item that lies at `offset`, as an array. Most items are one of no axes. */
+  asArray(offset: number): StridedArray {
+    const { array } = this;
+    return array ? { ...array, offset: offset + array.offset } : { type: this, offset, counts: [], strides: [] };
+  }
+
+  /** The elements of items at these strides, from 0; with `padded`, all the bytes of dense items. */
+  layout(counts: readonly number[], strides: readonly number[], padded = false): Layout {
+    const { layouts } = this;
+    const known = layouts.find(
+      (old) => old.padded === padded && sameNumbers(old.counts, counts) && sameNumbers(old.strides, strides),
+    );
+    if (known !== undefined) return known.layout;
+    const item = padded ? oneRun(this.bounds[0], this.extent) : this.typeMap;
+    const layout = toLayout(repeated(item, counts, strides), this.signature.unit);
+    if (layouts.unshift({ counts, strides, padded, layout }) > CACHED_LAYOUTS) layouts.pop();
+    return layout;
+  }
+}
