@@ -1,5 +1,7 @@
 // All of the public API that is the same on every platform. The edges add `launch`.
 
+import "./methods.js";
+
 export { loadKernel } from "../abi/kernel.js";
 export type { Atomic } from "../arrays/atomic.js";
 export { fold } from "../arrays/elemental.js";

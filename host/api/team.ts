@@ -287,6 +287,11 @@ export class Team extends Handle implements TeamRef {
     return this.group.describe();
   }
 
+  /** @internal */
+  override display(): string {
+    return `${this.describe()}: image ${this.image} of ${this.size}`;
+  }
+
   private begin(verb: string, extra?: unknown): Group {
     begin(verb, this.group, extra);
     this.group.checkLive();

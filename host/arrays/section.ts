@@ -1,21 +1,21 @@
-/* eslint-disable prefer-spread -- `at` and `set` must not allocate, and a rest array would */
-
 import type { Layout } from "../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { isBigInt, OpCode } from "../../transport/memory/types.js";
 import { readOptions } from "../base/arguments.js";
-import { begin, fail } from "../base/call.js";
+import { begin, fail, failUnbound } from "../base/call.js";
 import { checkFetchOp, checkOp, checkScalar, MAX_RANK } from "../base/elements.js";
 import { show } from "../base/phrases.js";
+import { encodeItems } from "../datatypes/codec.js";
 import type { Datatype } from "../datatypes/datatype.js";
-import { encode } from "../datatypes/values.js";
 import { load, store } from "../rma/element.js";
 import type { Target } from "../rma/target.js";
 import { awaitGet, get, getAccumulate, newBuffer, put, putFrom, startGet, testGet } from "../rma/transfer.js";
 import { checkNotify } from "../sync/event.js";
 import { Atomic } from "./atomic.js";
 import { reshaped } from "./broadcast.js";
+import { DirectItems } from "./direct-items.js";
 import { Direct } from "./direct.js";
+import { displayArray, summariseArray } from "./display.js";
 import { assignTo, foldInto } from "./elemental.js";
 import { Items } from "./items.js";
 import { matmulInto } from "./matmul.js";
@@ -37,11 +37,17 @@ const readScatter = ({ op, notify }: ScatterOptions) => ({ op, notify });
 export class Section extends Items {
   /** Set by the first `at` or `set` that can use one. */
   private direct: Direct | null = null;
+  /** The same, and only a section of a derived type has this field. */
+  private directItems?: DirectItems | null;
   private knownPadded: Items | null = null;
 
   constructor(target: Target, item: Datatype, start: number, extents: Axes, strides: Axes, layout?: Layout) {
     super(target, item, start, extents, strides, layout);
-    if (!this.plain || isBigInt(this.code)) this.at = this.atAny;
+    if (!this.plain) {
+      this.directItems = null;
+      this.at = this.atItem;
+      this.set = this.setItem;
+    } else if (isBigInt(this.code)) this.at = this.atBigInt;
   }
 
   section(...subscripts: unknown[]): Section {
@@ -104,22 +110,22 @@ export class Section extends Items {
   }
 
   at(i?: unknown, j?: unknown): unknown {
-    const { direct } = this;
+    const direct = this?.direct ?? null;
     if (direct !== null) {
       const index = direct.locate(arguments.length, i, j);
       if (index >= 0) return direct.loadNumber(index);
     }
     // The plus tells V8 that both paths give a number, so that it need not box the fast path's.
-    return +(this.load.apply(this, arguments as unknown as []) as number);
+    return +(bound(this, "at").load.apply(this, arguments as unknown as []) as number);
   }
 
   set(i?: unknown, j?: unknown, k?: unknown): void {
-    const { direct } = this;
+    const direct = this?.direct ?? null;
     if (direct !== null) {
       const index = direct.locate(arguments.length - 1, i, j);
       if (index >= 0 && direct.store(index, arguments.length === 2 ? j : k)) return;
     }
-    this.store.apply(this, arguments as unknown as []);
+    bound(this, "set").store.apply(this, arguments as unknown as []);
   }
 
   get(into?: unknown, extra?: unknown): unknown {
@@ -200,23 +206,49 @@ export class Section extends Items {
     put(this.target, this.layout, this.checkPacked(bytes), null, notify);
   }
 
+  override display(): string {
+    return displayArray(this);
+  }
+
+  override summarise(): object {
+    return summariseArray(this, () => super.summarise());
+  }
+
   /** The type of all the elements, for what combines them. */
   get uniformCode() {
     if (this.plain || !this.item.signature.mixed) return this.code;
     return fail("INVALID_ARGUMENT", `the elements of ${this.item.describe()} differ in type: take one field at a time`);
   }
 
-  /** Takes the place of `at` for bigints and objects, which would make it box its floats. */
-  private atAny(i?: unknown, j?: unknown): unknown {
-    const index = this.direct?.locate(arguments.length, i, j) ?? -1;
-    return index >= 0 ? this.direct!.load(index) : this.load.apply(this, arguments as unknown as []);
+  /** These take the place of `at` and `set` for bigints and objects, which would make those box their floats. */
+  private atBigInt(i?: unknown, j?: unknown): unknown {
+    const index = this?.direct?.locate(arguments.length, i, j) ?? -1;
+    return index >= 0 ? this.direct!.load(index) : bound(this, "at").load.apply(this, arguments as unknown as []);
+  }
+
+  private atItem(i?: unknown, j?: unknown): unknown {
+    const address = this?.directItems?.locate(arguments.length, i, j) ?? -1;
+    return address >= 0
+      ? this.directItems!.load(address)
+      : bound(this, "at").load.apply(this, arguments as unknown as []);
+  }
+
+  private setItem(i?: unknown, j?: unknown, k?: unknown): void {
+    const address = this?.directItems?.locate(arguments.length - 1, i, j) ?? -1;
+    if (address >= 0 && this.directItems!.store(address, arguments.length === 2 ? j : k)) return;
+    bound(this, "set").store.apply(this, arguments as unknown as []);
   }
 
   private load(): unknown {
     begin("at of", this);
     this.target.check();
     const offset = this.offsetAt(arguments, arguments.length);
-    if (!this.plain) return (this.itemAt(offset).read(undefined) as unknown[])[0];
+    if (!this.plain) {
+      const direct = (this.directItems ??= DirectItems.of(this));
+      return direct === null
+        ? (this.itemAt(offset).read(undefined) as unknown[])[0]
+        : direct.load(direct.indexOf(offset));
+    }
     const direct = (this.direct ??= Direct.of(this));
     return direct === null ? load(this.target, this.code, offset) : direct.load(direct.indexOf(offset));
   }
@@ -227,8 +259,12 @@ export class Section extends Items {
     const offset = this.offsetAt(arguments, arguments.length - 1);
     const value: unknown = arguments[arguments.length - 1];
     if (!this.plain) {
+      const direct = (this.directItems ??= DirectItems.of(this));
+      if (direct?.store(direct.indexOf(offset), value)) return;
+      // The value's getters may have made calls.
+      begin("set of", this);
       const one = this.itemAt(offset);
-      return put(one.target, one.layout, packed(one, encode(one.item, [value])), null, null);
+      return put(one.target, one.layout, packed(one, encodeItems(one.item.definition, [value])), null, null);
     }
     const scalar = checkScalar(value, this.code);
     const direct = (this.direct ??= Direct.of(this));
@@ -315,6 +351,11 @@ export class Section extends Items {
     }
     return packed(this, bytes);
   }
+}
+
+/** `at` and `set` check their `this` off their fast paths. api/methods.ts does so for the other methods. */
+function bound(section: unknown, method: string): Section {
+  return section instanceof Section ? section : failUnbound(method);
 }
 
 function notifyOf(options: NotifyOptions | undefined): unknown {

@@ -2,8 +2,6 @@
 
 import type { Complex, Scalar, Type } from "../base/elements.js";
 import type { ComplexType } from "./basic.js";
-import { encodeItems } from "./codec.js";
-import type { Datatype } from "./datatype.js";
 import type { Indexed, Regular, Resized, Struct } from "./constructors.js";
 
 /** One item of `E`, as `at` gives it and `set` takes it. */
@@ -29,8 +27,3 @@ export type FieldsOf<E> = E extends "c64"
       : E extends Resized<infer Inner>
         ? FieldsOf<Inner>
         : Record<never, never>;
-
-/** @internal The elements of these values, packed. */
-export function encode(type: Datatype, values: readonly unknown[]): Uint8Array {
-  return encodeItems(type.definition, values);
-}

@@ -2,6 +2,7 @@
 
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import type { OpCode } from "../../transport/memory/types.js";
+import { displayArray, summariseArray } from "../arrays/display.js";
 import { checkOperand } from "../arrays/elemental.js";
 import { Items } from "../arrays/items.js";
 import { checkProduct } from "../arrays/matmul.js";
@@ -138,6 +139,14 @@ export class GlobalSection extends Handle {
 
   describe(): string {
     return this.region.storage.block.name;
+  }
+
+  override display(): string {
+    return displayArray(this);
+  }
+
+  override summarise(): object {
+    return summariseArray(this, () => super.summarise());
   }
 
   protected begin(verb: string, extra?: unknown): void {

@@ -1,6 +1,7 @@
 import { equal, ok, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
-import { range, ring, total } from "../kit/helpers.js";
+import { filled, range, ring, total, TYPES } from "../kit/helpers.js";
+import { Dice } from "../random/dice.js";
 
 export const { cases, test, job } = group("records");
 
@@ -165,4 +166,69 @@ test("records and complex numbers are gathered and scattered", { max: 7 }, (team
   waves.on(0).scatter([2, 0, 2], { re: 1, im: 2 }, { op: "sum" });
   team.sync();
   equal(waves.on(0).gather([2, 1], new Float32Array(4)), [2 * team.size, 4 * team.size, 0, 0]);
+});
+
+test("values are the same one at a time and in bulk, for any datatype", { max: 3 }, (team, api) => {
+  const { right } = ring(team);
+  const memory = filled(team, "u8", 2 ** 16, (i) => (i * 37 + (i >> 8)) % 127);
+  for (let seed = 0; seed < 150; seed++) {
+    const dice = new Dice(seed);
+    const type = recordOf(api, dice, 3);
+    const [first, length] = [dice.pick([0, 8, 3]), 20];
+    if (type.extent * length > 2 ** 14) continue;
+    const [from, to, all] = [0, 1, 2].map((k) => api.overlay(memory.on(right), type, first + k * 2 ** 14, length));
+    // A single item's `get` takes the way that serves every type.
+    const expected = range(length, (k) => from.section([k, k + 1]).get()[0]);
+    equal([range(length, (k) => from.at(k)), from.get()], [expected, expected], `seed ${seed}`);
+    expected.forEach((value, k) => to.set(k, value));
+    all.put(expected);
+    equal([to.pack(), all.pack()], [from.pack(), from.pack()], `seed ${seed}`);
+  }
+  memory.free();
+});
+
+function recordOf(api, dice, depth) {
+  const { struct, contiguous, vector, indexed } = api.datatype;
+  const inner = () => (depth > 1 && dice.chance(0.5) ? recordOf(api, dice, depth - 1) : dice.pick([...TYPES, "c64"]));
+  return dice.pick([
+    () => struct(Object.fromEntries(range(dice.between(1, 4), (k) => [`a "${k}"\\`, inner()]))),
+    () => contiguous(dice.below(4), inner()),
+    () => vector(2, 2, 3, inner()),
+    () => indexed([1, 2], [4, 1], inner()),
+  ])();
+}
+
+test("a record that is refused, or whose getter frees its array, stores nothing", (team, api) => {
+  const type = api.datatype.struct({ x: "f64", v: api.datatype.contiguous(2, "i64") });
+  const a = api.allocateLocal(type, 20);
+  const good = { x: 1, v: [2n, 3n] };
+  a.put(good);
+  a.set(0, good);
+  for (const bad of [
+    null,
+    5,
+    { x: 9 },
+    { x: 9, v: [9n] },
+    { x: 9, v: [9n, 9] },
+    { x: 9, v: { length: 2, 0: 9n, 1: 9n } },
+  ]) {
+    throws(["INVALID_ARGUMENT", "SHAPE_MISMATCH"], () => a.set(0, bad));
+    throws(["INVALID_ARGUMENT", "SHAPE_MISMATCH"], () => a.put([...range(19, () => ({ ...good, x: 9 })), bad]));
+  }
+  equal(
+    a.get(),
+    range(20, () => good),
+  );
+  let heir;
+  const freeing = {
+    v: good.v,
+    get x() {
+      if (heir === undefined) a.free();
+      heir ??= api.allocateLocal(type, 20);
+      return 9;
+    },
+  };
+  throws("USE_AFTER_FREE", () => a.set(0, freeing), /set of local array/);
+  equal(heir.at(0), { x: 0, v: [0n, 0n] });
+  heir.free();
 });
