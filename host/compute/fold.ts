@@ -2,6 +2,7 @@
 // axes are a run, which is summed in FOLD_LANES lanes; the sums of runs are then added in row-major order.
 
 import { TypeCode } from "../../transport/memory/types.js";
+import { GRANULE, roundUp } from "../../transport/shm/process-memory.js";
 import { product } from "../base/elements.js";
 import { self } from "../rma/image.js";
 import { bringInside, isOutside, type Evaluation } from "./evaluation.js";
@@ -76,7 +77,9 @@ function foldThroughHeap(evaluation: Evaluation, nest: Nest, operands: readonly 
     if (inputs !== null) reduce(evaluation.formula, { ...nest, target: results }, inputs, scratchFrame());
     else {
       const values = heap.array(TypeCode.F64, [Math.min(PIECE, product(counts))]);
-      const frame = heap.array(TypeCode.U8, [slotOf(4, counts.length) + 16 * Math.min(TILE, product(kept))]).start;
+      const frame = heap.array(TypeCode.U8, [
+        roundUp(slotOf(4, counts.length), GRANULE) + 16 * Math.min(TILE, product(kept)),
+      ]).start;
       reduce(copiers()[0], { ...nest, target: results }, [values], frame, evaluation.interpreter(counts, operands));
     }
     target.target?.check();
@@ -108,7 +111,7 @@ function reduce(kernels: Kernels, nest: Nest, operands: readonly Input[], frame:
   if (!partial) return reduceBox([], counts, [target]);
 
   const doubles = self.memory.of(TypeCode.F64) as Float64Array;
-  const room = frame + slotOf(operands.length + 3, rank);
+  const room = frame + roundUp(slotOf(operands.length + 3, rank), GRANULE);
   forEachPiece(target.distinct(counts), TILE, (origin, tile) => {
     const length = product(tile);
     const strides = broadcastStrides(tile, 8);

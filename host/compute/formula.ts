@@ -15,6 +15,7 @@ const { toString } = Function.prototype;
 
 /** By the number of operands, and then by source. A loop makes a new function from the same source in every turn. */
 const formulas: Map<string, Formula>[] = [];
+let latest: Formula | undefined;
 
 export class Formula {
   /** Whether it can be compiled, and never gives a boolean. */
@@ -49,8 +50,10 @@ export class Formula {
   }
 
   static of(f: Elemental, arity: number): Formula {
-    const known = (formulas[arity] ??= new Map());
     const text = toString.call(f);
+    // Comparing a text is quicker than hashing it.
+    if (latest?.arity === arity && latest.source === text) return latest;
+    const known = (formulas[arity] ??= new Map());
     const builtIn = text.length < 64 && text.includes("[native code]") ? nameInMath(f) : undefined;
     const list = builtIn && Array.from({ length: arity }, (_, k) => `x${k}`).join(", ");
     const source = builtIn ? `(${list}) => Math.${builtIn}(${list})` : text;
@@ -60,7 +63,7 @@ export class Formula {
       known.set(source, (formula = new Formula(source, arity)));
     }
     if (builtIn) formula.trusted.add(f);
-    return formula;
+    return (latest = formula);
   }
 
   /** Why `f`, which has this source, cannot run as a kernel. It may call `f`. */

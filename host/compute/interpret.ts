@@ -11,6 +11,8 @@ import { INDEX, Walk, type Input } from "./walk.js";
 
 /** Fewer elements than this do not repay a loop of their own. */
 const WORTH_SPECIALISING = 2 ** 8;
+/** Engines unroll no JavaScript loop, and inline only so much into one. This is in characters of a function. */
+const LONGEST_UNROLLED = 100;
 
 /** Where a plane of an operand lies, in elements of `view`. With no view, the places are the values. */
 interface Plane {
@@ -79,7 +81,9 @@ export class Interpreter {
       return `${input.type} ${stride === 0 || stride === 1 ? stride : "strided"} ${reach < 2 ** 30 ? "short" : "long"}`;
     });
     const kind = isBigInt((inputs.at(-1) as Walk).type) ? "bigint" : "number";
-    return specialised(`${forms.join()} ${this.source}`, generalLoop, () => loopText(forms, planes, kind));
+    return specialised(`${forms.join()} ${this.source}`, generalLoop, () =>
+      loopText(forms, planes, kind, this.source.length <= LONGEST_UNROLLED),
+    );
   }
 }
 
@@ -101,7 +105,7 @@ const generalLoop: PlaneLoop = (f, planes, rows, count, kind, coerce) => {
 };
 
 /** What `generalLoop` does, written out for operands of these forms. */
-function loopText(forms: readonly string[], planes: readonly Plane[], kind: string): string {
+function loopText(forms: readonly string[], planes: readonly Plane[], kind: string, unrolls: boolean): string {
   const parts = forms.map((form, n) => {
     const declare = `const { view: view${n}, start: start${n}, pitch: pitch${n}, stride: stride${n} } = planes[${n}];`;
     if (form === "number") return { declare, startRow: "", element: `start${n}` };
@@ -113,14 +117,18 @@ function loopText(forms: readonly string[], planes: readonly Plane[], kind: stri
     return { declare, startRow, element: view === null ? place : `view${n}[${place}]` };
   });
   const elements = parts.map(({ element }) => element);
+  const step = `{
+    const value = f(${elements.slice(0, -1).join(", ")});
+    ${elements.at(-1)} = typeof value === "${kind}" ? value : coerce(value);
+    k++;
+  }`;
   return `function (f, planes, rows, count, kind, coerce) {
     ${parts.map(({ declare }) => declare).join("\n")}
     for (let row = 0; row < rows; row++) {
       ${parts.map(({ startRow }) => startRow).join("\n")}
-      for (let k = 0; k < count; k++) {
-        const value = f(${elements.slice(0, -1).join(", ")});
-        ${elements.at(-1)} = typeof value === "${kind}" ? value : coerce(value);
-      }
+      let k = 0;
+      ${unrolls ? `while (k < count - 3) { ${step.repeat(4)} }` : ""}
+      while (k < count) ${step}
     }
   }`;
 }

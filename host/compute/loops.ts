@@ -1,8 +1,10 @@
 // The loops of a kernel, around the code of its function.
 
+import { isInteger } from "../../transport/memory/types.js";
 import type { Lanes, Value } from "./lanes.js";
 import { at, control, f64x2, i32, v128, type Code } from "./opcodes.js";
 import { FOLD_LANES, FOLD_OPS, isNegated, isPositional, reducerFor, type FoldOp } from "./reducers.js";
+import { searching, type TurnLoop } from "./search.js";
 import { Frame, FRAME, streamFor, type ArrayStream, type Stream } from "./streams.js";
 
 /** What a kernel is specialised for. */
@@ -19,6 +21,8 @@ export interface Loops {
   /** A row is a loop of whole turns, unless it is short, and then `tail` elements with no loop. */
   readonly looped: boolean;
   readonly tail: number;
+  /** For argmin and argmax over long rows: whether a first pass narrows the search. */
+  readonly searches: boolean;
   /**
    * The function's operands. For argmin and argmax, the index of positions follows. Last comes the target; for a
    * partial argmin or argmax, one of values and one of positions.
@@ -26,8 +30,9 @@ export interface Loops {
   readonly forms: readonly number[];
 }
 
-export function keyOf({ op, rank, runAxes, partial, phase, looped, tail, forms }: Loops): string {
-  const kind = 4 * (op === null ? 0 : 1 + FOLD_OPS.indexOf(op)) + (partial ? 2 : 0) + (looped ? 1 : 0);
+export function keyOf({ op, rank, runAxes, partial, phase, looped, tail, searches, forms }: Loops): string {
+  const kind =
+    8 * (op === null ? 0 : 1 + FOLD_OPS.indexOf(op)) + (searches ? 4 : 0) + (partial ? 2 : 0) + (looped ? 1 : 0);
   return String.fromCharCode(kind, rank, runAxes, phase + 1, tail, ...forms);
 }
 
@@ -46,25 +51,28 @@ export function kernelFor(lanes: Lanes, result: Value, loops: Loops): Code {
   const streams = loops.forms.map((form, operand) => streamFor(lanes, form, operand, rank));
   const others = streams.slice(lanes.arity);
   const sink = op === null ? storing(lanes, result, others[0] as ArrayStream) : folding(lanes, result, loops, others);
-  const elements = (count: number): Code =>
+  const elements = (count: number, take: Sink["take"]): Code =>
     Array.from({ length: Math.ceil(count / 2) }, (_, pair) => {
       const [k, alone] = [2 * pair, 2 * pair + 1 === count];
       const operands = lanes.operands.map((operand, index) => operand.set(streams[index].load(k, alone)));
-      return [operands, lanes.body, sink.take(k, alone)];
+      return [operands, lanes.body, take(k, alone)];
     });
-  const repeat = (level: number, ...body: Code[]): Code => {
+  const repeat = (turns: Code, ...body: Code[]): Code => {
     const left = lanes.fresh(i32.type);
-    return [
-      left.set(field(Frame.Counts + 4 * level)),
-      control.loop(body, left.set(left.get, i32.const(1), i32.sub), control.again(left.get)),
-    ];
+    return [left.set(turns), control.loop(body, left.set(left.get, i32.const(1), i32.sub), control.again(left.get))];
   };
-  const advance = streams.map((stream) => stream.advance(FOLD_LANES));
-  let code: Code = [looped ? repeat(rank - 1, elements(FOLD_LANES), advance) : [], elements(tail), sink.endRow ?? []];
+  const turnsOf = (level: number): Code => field(Frame.Counts + 4 * level);
+  const advance = streams.map((stream) => stream.advance());
+  const loop: TurnLoop = (turns, take, endTurn) => repeat(turns, elements(FOLD_LANES, take), endTurn, advance);
+  const exact = (turns: Code): Code => loop(turns, sink.take, []);
+  const row = loops.searches
+    ? searching(lanes, streams, turnsOf(rank - 1), [lanes.asNumber(result), signOf(op!)], loop, exact)
+    : exact(turnsOf(rank - 1));
+  let code: Code = [looped ? row : [], elements(tail, sink.take), sink.endRow ?? []];
   for (let level = rank - 1; level >= 0; level--) {
     if (level < rank - 1)
       code = repeat(
-        level,
+        turnsOf(level),
         code,
         streams.map((stream) => stream.skip(level)),
       );
@@ -75,6 +83,10 @@ export function kernelFor(lanes: Lanes, result: Value, loops: Loops): Code {
 
 function field(offset: number): Code {
   return [FRAME, i32.load, at(offset)];
+}
+
+function signOf(op: FoldOp): Code {
+  return isNegated(op) ? f64x2.neg : [];
 }
 
 function storing(lanes: Lanes, result: Value, target: ArrayStream): Sink {
@@ -92,7 +104,7 @@ function folding(lanes: Lanes, result: Value, loops: Loops, streams: readonly St
   const newItem = () => Array.from({ length: index === null ? 1 : 2 }, () => lanes.fresh(v128.type));
   const [latest, stored] = [newItem(), newItem()];
   const item = latest.map(({ get }) => get);
-  const sign = isNegated(op) ? f64x2.neg : [];
+  const sign = signOf(op);
   const compute = (k: number, alone: boolean): Code => [
     latest[0].set(lanes.asNumber(result), sign),
     index === null ? [] : latest[1].set(index.load(k, alone)),
@@ -105,10 +117,12 @@ function folding(lanes: Lanes, result: Value, loops: Loops, streams: readonly St
   if (runAxes === 0) return { take: (k, alone) => [compute(k, alone), accumulate(k, alone)] };
 
   const final: Value = { code: index === null ? [item[0], sign] : item[1], kind: "number" };
-  const store = (): Code => [
-    stored[0].set(lanes.apart(() => lanes.narrow(final, targets[0].type))),
-    targets[0].store(0, true, stored[0].get),
-  ];
+  // Adding 2^52 to a position leaves it in the low word.
+  const narrowed = (): Code =>
+    index !== null && isInteger(targets[0].type)
+      ? [item[1], lanes.constant(2 ** 52).code, f64x2.add]
+      : lanes.apart(() => lanes.narrow(final, targets[0].type));
+  const store = (): Code => [stored[0].set(narrowed()), targets[0].store(0, true, stored[0].get)];
   const start = reducer.start(index?.load(0, false) ?? []);
   const finish = [reducer.finish(latest, Math.max(0, phase)), partial ? accumulate(0, true) : store()];
   const home = (k: number): Code => at(Frame.Accumulators + 16 * k);

@@ -6,7 +6,7 @@ import { product } from "../base/elements.js";
 import { self } from "../rma/image.js";
 import type { Loops } from "./loops.js";
 import type { Kernel } from "./module.js";
-import { FOLD_LANES, type FoldOp } from "./reducers.js";
+import { FOLD_LANES, isPositional, type FoldOp } from "./reducers.js";
 import { formOf, Frame, Motion, slotOf } from "./streams.js";
 import { forEachPiece, INDEX, inputFrom, Walk, type Input } from "./walk.js";
 
@@ -16,6 +16,7 @@ export const MOST_OPERANDS = 256;
 const MOST_IN_A_CALL = 2 ** 17;
 /** A shorter row is unrolled whole. */
 const LEAST_LOOPED = 2 * FOLD_LANES;
+const LEAST_SEARCHED = 5 * FOLD_LANES;
 
 export interface Kernels {
   kernel(loops: Loops): Kernel;
@@ -92,7 +93,8 @@ function call(
   const op = reduction?.op ?? null;
   const runAxes = reduction?.runAxes ?? 0;
   const partial = reduction?.partial ?? false;
-  kernels.kernel({ op, rank, runAxes, partial, phase, looped, tail, forms })(frame);
+  const searches = op !== null && isPositional(op) && runAxes > 0 && count >= LEAST_SEARCHED;
+  kernels.kernel({ op, rank, runAxes, partial, phase, looped, tail, searches, forms })(frame);
 }
 
 /** Gives the operand's form. The kernel moves along a row by the `looped` elements that its loop takes. */

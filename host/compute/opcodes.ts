@@ -66,18 +66,23 @@ export const v128 = {
   or: simd(80),
   xor: simd(81),
   bitselect: simd(82),
+  anyTrue: simd(83),
 };
 
 export const i16x8 = { extendLowS: simd(135), extendLowU: simd(137) };
 
 export const i32x4 = {
+  splat: simd(17),
   extract: (lane: number): Code => [simd(27), lane],
   extendLowS: simd(167),
   extendLowU: simd(169),
   shl: simd(171),
   shrS: simd(172),
   shrU: simd(173),
+  add: simd(174),
   mul: simd(181),
+  minU: simd(183),
+  maxU: simd(185),
   truncSatU: simd(253),
 };
 

@@ -81,37 +81,34 @@ function valueReducer(lanes: Lanes, op: FoldOp, length: number): Reducer {
   };
 }
 
-/** In an accumulator, a NaN has all its bits set, so that a second one changes nothing. */
+/** In the accumulator, a NaN has all its bits set, so that a second one changes nothing. */
 function positionReducer(lanes: Lanes, length: number): Reducer {
-  const items = Array.from({ length: length < Infinity ? 1 : 2 }, () => fresh(lanes, 2));
-  const [next, mask] = fresh(lanes, 2);
+  const [state, [next, mask]] = [fresh(lanes, 2), fresh(lanes, 2)];
+  const [least, position] = state;
+  const markingNaN = (value: Code): Code => [value, value, f64x2.ne, v128.or];
   const combine = ([least, position]: readonly Local[], [value, at]: Item): Code => [
-    next.set(least.get, value, f64x2.pmin, value, value, f64x2.ne, v128.or),
+    next.set(least.get, value, f64x2.pmin, markingNaN(value)),
     // Positions only grow.
     position.set(position.get, at, next.get, least.get, i64x2.eq, v128.andnot, f64x2.pmax),
     least.set(next.get),
   ];
   const beats = (a: Code, b: Code): Code => [b, b, f64x2.eq, a, b, f64x2.ge, v128.andnot];
-  /** For two items whose positions may come in either order. */
-  const merge = (into: readonly Local[], item: Item): Code => {
-    const [[least, position], [value, at]] = [into, item];
-    return [
-      mask.set(beats(value, least.get), at, position.get, f64x2.lt, beats(least.get, value), v128.andnot, v128.or),
-      into.map((local, k) => local.set(item[k], local.get, mask.get, v128.bitselect)),
-    ];
-  };
-  const itemIn = (locals: readonly Local[]): Item => locals.map(({ get }) => get);
   return {
-    state: items.flat(),
-    start: (at) => items.map(([least, position]) => [least.set(lanes.constant(Infinity).code), position.set(at)]),
+    state,
+    start: (at) => [least.set(lanes.constant(Infinity).code), position.set(at)],
     // An element that is alone fills the second lane too, at a later position, which never wins.
-    add: (pair, _, item) => combine(items[pair % items.length], item),
+    add: (pair, _, item) =>
+      length < Infinity && pair === 0 ? least.set(item[0], markingNaN(item[0])) : combine(state, item),
     endRow: () => [],
-    finish: (into) => [
-      items.slice(1).map((other) => merge(items[0], itemIn(other))),
-      into.map((local, k) => local.set(secondLane(items[0][k].get))),
-      merge(into, itemIn(items[0])),
-    ],
+    finish([value, at]) {
+      const tieGoesFirst = [position.get, at.get, f64x2.lt, beats(value.get, least.get), v128.andnot];
+      return [
+        [value.set(secondLane(least.get)), at.set(secondLane(position.get))],
+        mask.set(beats(least.get, value.get), tieGoesFirst, v128.or),
+        value.set(least.get, value.get, mask.get, v128.bitselect),
+        at.set(position.get, at.get, mask.get, v128.bitselect),
+      ];
+    },
     combine,
   };
 }

@@ -3,6 +3,7 @@
 import { SIZE, TypeCode } from "../../transport/memory/types.js";
 import type { Lanes } from "./lanes.js";
 import { at, f64x2, i16x8, i32, i32x4, Local, v128, type Code } from "./opcodes.js";
+import { FOLD_LANES } from "./reducers.js";
 import { INDEX } from "./walk.js";
 
 /** The kernel's one parameter points at these, as byte offsets. */
@@ -43,8 +44,10 @@ export interface Stream {
   start(): Code;
   /** Elements `k` and `k + 1`, as an f64x2; or with `alone`, element `k` in the first lane. */
   load(k: number, alone: boolean): Code;
-  /** Along the innermost axis. */
-  advance(count: number): Code;
+  /** By one turn of the innermost loop. */
+  advance(): Code;
+  /** By an i32 number of turns, which may be negative. */
+  seek(turns: Code): Code;
   /** After a turn of an outer loop. */
   skip(level: number): Code;
 }
@@ -60,7 +63,9 @@ export function streamFor(lanes: Lanes, form: number, operand: number, rank: num
   return {
     start: () => value.set(cell(0), moves ? [v128.const(0), v128.const(1), v128.pick(0, 2), f64x2.add] : []),
     load: (k) => [value.get, plus(k)],
-    advance: (count) => value.set(value.get, plus(count)),
+    advance: () => value.set(value.get, plus(FOLD_LANES)),
+    seek: (turns) =>
+      moves ? value.set(value.get, turns, i32.const(FOLD_LANES), i32.mul, i32x4.splat, f64x2.convertS, f64x2.add) : [],
     skip: (level) => (motion === Motion.Number ? [] : value.set(value.get, cell(1 + level), f64x2.add)),
   };
 }
@@ -120,9 +125,14 @@ export class ArrayStream implements Stream {
     return size === 8 ? this.access(k, value, v128.store) : [this.access(k, value, v128.storeLane(8)), 0];
   }
 
-  advance(count: number): Code {
+  advance(): Code {
+    return this.seek(i32.const(1));
+  }
+
+  seek(turns: Code): Code {
     if (this.motion === Motion.Still) return [];
-    return this.add(this.motion === Motion.Dense ? i32.const(count * this.size) : this.strides(count));
+    const turn = this.motion === Motion.Dense ? i32.const(FOLD_LANES * this.size) : this.strides(FOLD_LANES);
+    return this.add([turn, turns, i32.mul]);
   }
 
   skip(level: number): Code {

@@ -18,6 +18,7 @@ function randomOperand(dice, api, arrays, shape) {
   const own = dice.chance(0.5) ? shape : shape.slice(dice.below(2)).map((n) => (dice.chance(0.3) ? 1 : n));
   const values = dice.values(type, product(own));
   if (dice.chance(0.3)) values.forEach((_, k) => (values[k] = dice.pick([0, -0, 1, 1, 2, Infinity, -3])));
+  if (dice.chance(0.3)) values.forEach((value, k) => (values[k] = Number.isFinite(value) ? Math.round(value % 40) : 0));
   if (dice.chance(0.15)) return { operand: own.length === 1 ? values : api.overlay(values, type, 0, own), own, values };
   const operand = stridedIn(dice, api, arrays, type, own);
   operand.put(values);
@@ -28,7 +29,7 @@ export function tryRandomAxes(api, seed, shape) {
   const dice = new Dice(seed);
   const arrays = [];
   shape ??= range(dice.between(0, 4), (axis) =>
-    dice.pick([1, 2, 3, 5, ...(axis < 2 ? [0, 8, 9, 15, 16, 21, 37] : [])]),
+    dice.pick([1, 2, 3, 5, ...(axis < 2 ? [0, 8, 9, 15, 16, 21, 43, 64] : [])]),
   );
   shape = dice.shuffled(shape);
   const compiled = dice.pick(FUNCTIONS);
