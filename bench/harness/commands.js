@@ -58,8 +58,8 @@ export class Commands {
     return this.coarray(this.#build(`${name}.wasm`, compile), placement);
   }
 
-  mpi(name, placement) {
-    const compile = ["mpicc.openmpi", ...this.options.peerFlags, source(`c/${name}.c`)];
+  mpi(name, placement, libraries = []) {
+    const compile = ["mpicc.openmpi", ...this.options.peerFlags, source(`c/${name}.c`), ...libraries];
     return this.#mpirun(this.#build(name, compile), placement);
   }
 
