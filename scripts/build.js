@@ -1,12 +1,12 @@
 // Builds dist/. `node scripts/build.js --fast` keeps the type declarations, which take most of the time.
-import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build, transform } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
+import { bundleTypes } from "./build-types.js";
 import { bundleForPages } from "./build-web.js";
 
 const require = createRequire(import.meta.url);
@@ -79,19 +79,18 @@ function write(files) {
     if (!fresh.has(path)) rmSync(path);
 }
 
-function emitDeclarations() {
-  rmSync(join(dist, "types"), { recursive: true, force: true });
-  const tsc = require.resolve("typescript/bin/tsc");
-  // `npm run typecheck` does the checking.
-  const { status } = spawnSync(process.execPath, [tsc, "-p", root, "--emitDeclarationOnly", "--noCheck"], {
-    stdio: "inherit",
-  });
-  if (status !== 0) process.exit(1);
+async function writeTypes(folder) {
+  const files = await bundleTypes(root, folder);
+  rmSync(folder, { recursive: true, force: true });
+  for (const { path, text } of files) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  }
 }
 
 const { values } = parseArgs({ options: { fast: { type: "boolean" } } });
 await buildKernels();
 // The editor's help is made from them.
-if (!values.fast || !existsSync(join(dist, "types"))) emitDeclarations();
+if (!values.fast || !existsSync(join(dist, "types"))) await writeTypes(join(dist, "types"));
 const [[main], ...others] = await Promise.all([...NODE_ENTRIES.map(bundleForNode), bundleForPages(dist)]);
 write([{ path: main.path, text: await withConstants(main.text) }, ...others.flat()]);

@@ -30,7 +30,7 @@ export async function build(args: string[]): Promise<number> {
   if (!output.endsWith(".wasm")) throw new UsageError(`the output's name must end in .wasm, and ${output} does not`);
 
   const files = readdirSync(SDK, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ts"));
-  const { wasm, diagnostics } = await compileAssemblyScript((await import("assemblyscript/asc")).default, {
+  const { wasm, diagnostics } = await compileAssemblyScript(await loadCompiler(), {
     entry: portable(relative(".", program)),
     read: (path) => (isFile(path) ? readFileSync(path, "utf8") : null),
     sdk: Object.fromEntries(files.map((name) => [portable(name), readFileSync(join(SDK, name), "utf8")])),
@@ -42,6 +42,18 @@ export async function build(args: string[]): Promise<number> {
   mkdirSync(dirname(output), { recursive: true });
   writeFileSync(output, wasm);
   return 0;
+}
+
+/** The compiler is an optional peer, since it is three times the size of all the rest. */
+async function loadCompiler() {
+  try {
+    return (await import("assemblyscript/asc")).default;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_MODULE_NOT_FOUND") throw error;
+    throw new Error("this needs the AssemblyScript compiler:\n  npm install --save-dev assemblyscript", {
+      cause: error,
+    });
+  }
 }
 
 function portable(path: string): string {

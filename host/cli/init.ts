@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, join, resolve } from "node:path";
-import { mayBeCommonJs } from "../node/resolve.js";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { isFile, mayBeCommonJs, readJson } from "../node/resolve.js";
 import { parseFlags, UsageError } from "./command.js";
 
-declare const COARRAY_VERSION: string;
+const HOME = fileURLToPath(new URL("..", import.meta.url));
 
 const HELP = `Usage: coarray init [FOLDER]
 
@@ -45,6 +46,17 @@ function programName(folder: string): string {
   return configured && mayBeCommonJs(join(folder, "main.ts")) ? "main.mts" : "main.ts";
 }
 
+/** The package may be in no registry. A new project gets it from where this copy came, or else links to this copy. */
+function sourceOfPackage(folder: string): string {
+  const project = resolve(HOME, "../..");
+  const installed = basename(dirname(HOME)) === "node_modules" && isFile(join(project, "package.json"));
+  const manifest = installed ? readJson(join(project, "package.json")) : {};
+  const source: string = { ...manifest.dependencies, ...manifest.devDependencies }.coarray ?? "file:";
+  if (!source.startsWith("file:")) return source;
+  const tarball = resolve(project, source.slice("file:".length));
+  return `file:${relative(folder, isFile(tarball) ? tarball : HOME).replaceAll(sep, "/")}`;
+}
+
 function starterFiles(folder: string, main: string): Record<string, string> {
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   const name = basename(folder).toLowerCase();
@@ -55,7 +67,7 @@ function starterFiles(folder: string, main: string): Record<string, string> {
       private: true,
       type: "module",
       scripts: { start: "coarray run -n 4 main.ts" },
-      dependencies: { coarray: `^${COARRAY_VERSION}` },
+      dependencies: { coarray: sourceOfPackage(folder) },
       devDependencies: { "@types/node": "^20" },
     }),
     "tsconfig.json": json({
@@ -64,6 +76,7 @@ function starterFiles(folder: string, main: string): Record<string, string> {
         // As `coarray run` loads TypeScript, whatever the package's type.
         module: "ESNext",
         moduleResolution: "Bundler",
+        customConditions: ["node"],
         types: hasNodeTypes(folder) ? ["node"] : undefined,
         strict: true,
         noEmit: true,

@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkInstalled, copyOfCheckout, npm } from "./installed.js";
-import { cli, folderWith, ROOT, start } from "./support.js";
+import { checkInstalled, copyOfCheckout, npm, npx } from "./installed.js";
+import { cli, folderWith, ROOT } from "./support.js";
 
 /** A project that has installed the packed checkout. */
 async function install(...flags) {
@@ -14,19 +14,16 @@ async function install(...flags) {
   const project = folderWith({ "package.json": "{}" });
   const [{ filename }] = JSON.parse(await npm(copy, "pack", "--json", "--pack-destination", project));
   await npm(project, "install", ...flags, `./${filename}`);
-  return { project, manifest };
+  return project;
 }
 
-const runMain = (cwd, ...flags) =>
-  start("npx", ["--no", "--loglevel=error", "coarray", "run", "-n", 2, "--procs", 2, ...flags, "main.ts"], { cwd })
-    .done;
+const runMain = (cwd, ...flags) => npx(cwd, "run", "-n", 2, "--procs", 2, ...flags, "main.ts");
 
 test("installed from `npm pack`, the package runs a program, shares memory, and has its types", async () => {
-  const { project, manifest } = await install();
+  const project = await install();
   await checkInstalled(project);
   expect((await runMain(project, "--stats")).stderr).toContain("transport: shared memory\n");
 
-  expect(existsSync(join(project, "node_modules/coarray", manifest.exports["."].types))).toBe(true);
   const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
   const check = (cwd, ...flags) => execFileSync(process.execPath, [tsc, ...flags], { cwd, stdio: "inherit" });
   // As it stands: a CommonJS package without Node's types.
@@ -42,13 +39,43 @@ test("installed from `npm pack`, the package runs a program, shares memory, and 
   const typeRoots = join(ROOT, "node_modules/@types");
   expect((await cli(["init", "fresh"], { cwd: project }).done).code).toBe(0);
   check(join(project, "fresh"), "--typeRoots", typeRoots, "--module", "NodeNext", "--moduleResolution", "NodeNext");
+  // The package's own declarations, without the DOM's types: with Node's, and with none.
+  writeFileSync(join(project, "bare.mts"), 'export * from "coarray"; export * as page from "coarray/browser";');
+  check(project, "--ignoreConfig", "--noEmit", "--module", "NodeNext", "--lib", "ES2022", "bare.mts");
+  check(join(project, "fresh"), "--lib", "ES2022", "--typeRoots", typeRoots);
+  const declared = readFileSync(join(project, "node_modules/coarray/dist/types/api.d.ts"), "utf8");
+  expect(declared).not.toMatch(/^ *private (?!constructor)|\b(Placement|ImageSide|WebAssembly\.)/m);
+
+  // The Vite recipe, with the settings of Vite's template.
+  const recipe = /### Vite\n\n```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/browser.md"), "utf8"))[1];
+  writeFileSync(join(project, "page.ts"), `${recipe}await job.read("u");`);
+  const vite = ["--lib", "ES2022,DOM", "--types", join(ROOT, "node_modules/vite/client"), "--skipLibCheck"];
+  check(
+    project,
+    "--ignoreConfig",
+    "--noEmit",
+    "--module",
+    "ESNext",
+    "--moduleResolution",
+    "Bundler",
+    ...vite,
+    "page.ts",
+  );
+
+  // A project that `init` has begun can get the package too.
+  await npm(join(project, "fresh"), "install", "--omit=dev");
+  expect((await runMain(join(project, "fresh"))).stdout).toContain("the numbers add up to 1\n");
 }, 300_000);
 
 test("installed without optional packages, it runs the same over WebSockets, and says why", async () => {
-  const { project } = await install("--omit=optional");
+  const project = await install("--omit=optional");
   expect(existsSync(join(project, "node_modules/koffi"))).toBe(false);
   await checkInstalled(project);
   expect((await runMain(project, "--stats")).stderr).toMatch(/transport: WebSockets, since .* optional package koffi/);
+  expect(await npx(project, "build", "main.ts")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("\n  npm install --save-dev assemblyscript\n"),
+  });
   expect(await runMain(project, "--transport", "shared")).toMatchObject({
     code: 1,
     stdout: "",

@@ -11,7 +11,9 @@ test("installed from a git URL, the package builds itself and runs a program", a
   git("init", "-q");
   git("add", "-A");
   git("commit", "-qm", "Copy the checkout");
-  const project = folderWith({ "package.json": "{}" });
-  await npm(project, "install", `git+${pathToFileURL(repository)}`);
-  await checkInstalled(project);
+  for (const flags of [[], ["--omit=optional"]]) {
+    const project = folderWith({ "package.json": "{}" });
+    await npm(project, "install", ...flags, `git+${pathToFileURL(repository)}`);
+    await checkInstalled(project);
+  }
 }, 900_000);
