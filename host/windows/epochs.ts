@@ -3,11 +3,11 @@
 import { imageName } from "../../transport/memory/image-names.js";
 import { Status } from "../../transport/shm/control.js";
 import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
-import { fail, hasCode, protect } from "../base/call.js";
+import { fail, protect } from "../base/call.js";
 import { nameImages } from "../base/phrases.js";
 import { Signature } from "../collectives/signature.js";
 import { checkMayWait } from "../rma/abort.js";
-import { self } from "../rma/image.js";
+import { failEnded, hidingFailure, self } from "../rma/image.js";
 import { ALL_IMAGES, quiet } from "../rma/order.js";
 import { PairCounters } from "../rma/signal.js";
 import { QueueLock } from "../sync/queue-lock.js";
@@ -270,12 +270,9 @@ export class Epochs {
   }
 
   private unlessFailed(index: number, action: () => void): void {
-    try {
-      action();
-    } catch (error) {
-      const failed = self.control.statusOf(this.group.images[index]) === Status.Failed;
-      if (!failed || !hasCode(error, "FAILED_IMAGE")) throw error;
-    }
+    const image = this.group.images[index];
+    if (!hidingFailure(action) && self.control.statusOf(image) !== Status.Failed)
+      failEnded(image, index, Status.Failed);
   }
 
   private checkNoAccess(): void {
