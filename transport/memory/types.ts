@@ -1,45 +1,11 @@
-// Element types and operators. The kernels and the wire use these numbers too, so they never change.
+// Element types and operators, as JavaScript sees them.
 
-export const enum TypeCode {
-  I8,
-  U8,
-  I16,
-  U16,
-  I32,
-  U32,
-  I64,
-  U64,
-  F32,
-  F64,
-  C64,
-  C128,
-}
+import { AtomicOp, OpCode, TypeCode } from "../../assembly/code-table.js";
+
+export { AtomicOp, OpCode, TypeCode };
 
 /** Bytes in one element, by type code. A complex number is two floats, the real part first. */
 export const SIZE: readonly number[] = [1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 8, 16];
-
-/** `Replace` is a plain store. `Keep` leaves the target alone, which makes a fetch an atomic read. */
-export const enum OpCode {
-  Replace,
-  Sum,
-  Prod,
-  Min,
-  Max,
-  And,
-  Or,
-  Xor,
-  Keep,
-}
-
-export const enum AtomicOp {
-  Load,
-  Exchange,
-  Add,
-  And,
-  Or,
-  Xor,
-  CompareExchange,
-}
 
 export type NumberArray =
   Int8Array | Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array | Float32Array | Float64Array;
