@@ -1,10 +1,7 @@
 // How an image waits before it sleeps, and how it is woken.
 
+import { wake } from "./locks";
 import { Port } from "./port";
-
-/** Wakes the threads that sleep on a word. */
-@external("locks", "wake")
-declare function wake(word: usize): void;
 
 /** Call this after an atomic write that the port's image may be waiting for. */
 export function ringDoorbell(port: usize): void {

@@ -9,14 +9,13 @@ import { SIZE, TypeCode } from "../../transport/memory/types.js";
 import { checkInteger } from "../base/arguments.js";
 import { fail } from "../base/call.js";
 import { broadcast } from "../collectives/broadcast.js";
-import { allGather, pull } from "../collectives/gather.js";
+import { allGather, allGatherV, allToAllV } from "../collectives/gather.js";
 import { Operand } from "../collectives/operand.js";
 import { arraySignature, reduce, reduceNumber, reduceWith } from "../collectives/reduce.js";
 import { Signature, SignatureTemplate } from "../collectives/signature.js";
 import { self } from "../rma/image.js";
 import { Access } from "../rma/observer.js";
 import { ALL_IMAGES } from "../rma/order.js";
-import { getBytes, startGet } from "../rma/transfer.js";
 import type { Group } from "../teams/group.js";
 import type { Context } from "./context.js";
 import { checkNumberType, checkOperator, opaqueLayout } from "./descriptors.js";
@@ -26,6 +25,7 @@ const DATA = "the data";
 const RESULT = "the result";
 const COLLECT = new Signature("collect");
 const BROADCAST = new SignatureTemplate((root, bytes) => `broadcast of ${bytes} bytes from ${imageName(root)}`);
+const ALL_GATHER = new SignatureTemplate((bytes) => `all_gather of ${bytes} bytes`);
 const INTO = arraySignature(" into a result");
 const ALL_TO_ALL = new SignatureTemplate((count, size) => `all_to_all of ${count} elements of ${size} bytes`);
 
@@ -46,10 +46,11 @@ export function collectiveImports(context: Context) {
   };
   const block = (pointer: number, bytes: number, what: string, exposed: boolean): Operand =>
     elements(pointer, bytes, TypeCode.U8, what, exposed);
-  /** Checks `count` elements of `size` bytes, `stride` elements apart, and gives their address. */
-  const shares = (pointer: number, count: number, size: number, stride: number, what: string): number => {
+  /** `count` elements of `size` bytes, `stride` elements apart. */
+  const shares = (pointer: number, count: number, size: number, stride: number, what: string): Operand => {
     checkInteger(stride, what === DATA ? "the stride of the data" : "the stride of the result", 1);
-    return pointers.own(pointer, count === 0 ? 0 : ((count - 1) * stride + 1) * size, what);
+    const address = pointers.own(pointer, count === 0 ? 0 : ((count - 1) * stride + 1) * size, what);
+    return new Operand(own(opaqueLayout(size, address, [count], [stride * size])), true);
   };
   const observe = (access: Access, address: number, bytes: number, inStep = false): void =>
     self.observer?.local?.(own(Layout.contiguous(TypeCode.U8, address, bytes)), access, inStep);
@@ -110,43 +111,35 @@ export function collectiveImports(context: Context) {
       const operand = isRoot ? block(data, length, DATA, false) : block(into, length, RESULT, false);
       broadcast(group.exchange, null, operand, root, BROADCAST.of(root, length));
       if (!isRoot || to < 0) return;
-      operand.read(to);
+      operand.read(memory, to);
       observe(Access.Write, to, length);
     },
     all_gather(team, into, data, length) {
       const { exchange, size } = context.collective("all_gather in", team);
       const bytes = length >>> 0;
-      const to = pointers.own(into, bytes * size, RESULT);
-      const operand = block(data, bytes, DATA, true);
-      observe(Access.Read, operand.address, bytes, true);
-      observe(Access.Write, to, bytes * size, true);
-      allGather(exchange, operand, to);
+      const result = block(into, bytes * size, RESULT, true);
+      allGather(exchange, ALL_GATHER.of(bytes), block(data, bytes, DATA, true), result);
     },
     collect(team, into, data, length) {
-      const { exchange, images } = context.collective("collect in", team);
-      pull(exchange, COLLECT, pointers.own(data, length >>> 0, DATA), length, (offers) => {
-        let total = 0;
-        const places = images.map((_, k) => (total += offers[2 * k + 1]) - offers[2 * k + 1]);
-        const to = pointers.own(into, total, RESULT);
-        return (k) => getBytes(context.target(images[k]), offers[2 * k], to + places[k], offers[2 * k + 1], true);
-      });
+      const { exchange } = context.collective("collect in", team);
+      const source = block(data, length >>> 0, DATA, true);
+      const counts = exchange.gatherValues(COLLECT, source.bytes);
+      const total = counts.reduce((sum, count) => sum + count, 0);
+      let result: Operand | undefined;
+      try {
+        result = block(into, total, RESULT, true);
+      } finally {
+        // The others need this image's data, also if it has no room for theirs.
+        allGatherV(exchange, COLLECT, source, result ?? Operand.whole(new Uint8Array(total), TypeCode.U8), counts);
+      }
     },
     all_to_all(team, into, data, length, width, intoStride, dataStride) {
-      const { exchange, images, index } = context.collective("all_to_all in", team);
-      const count = length >>> 0;
+      const { exchange, images } = context.collective("all_to_all in", team);
       const size = width >>> 0;
-      const bytes = count * size;
-      const to = shares(into, images.length * count, size, intoStride, RESULT);
-      const from = shares(data, images.length * count, size, dataStride, DATA);
-      const share = (start: number, stride: number, k: number): Layout =>
-        opaqueLayout(size, start + k * bytes * stride, [count], [stride * size]);
-      pull(exchange, ALL_TO_ALL.of(count, size), from, dataStride, (offers) => (k) => {
-        const target = context.target(images[k]);
-        const stride = offers[2 * k + 1];
-        if (stride === 1 && intoStride === 1)
-          return getBytes(target, offers[2 * k] + index * bytes, to + k * bytes, bytes, true);
-        return startGet(target, share(offers[2 * k], stride, index), own(share(to, intoStride, k)));
-      });
+      const count = images.length * (length >>> 0);
+      const result = shares(into, count, size, intoStride, RESULT);
+      const source = shares(data, count, size, dataStride, DATA);
+      allToAllV(exchange, ALL_TO_ALL.of(length >>> 0, size), source, null, result, null);
     },
   });
 }

@@ -42,7 +42,7 @@ export function syncImports(context: Context) {
       };
       begin("wait");
       // A plain put wakes nobody.
-      watch.until(changed, () => `for a change to ${count} bytes at ${hex(at)}`, true);
+      watch.until(changed, () => `for a change to ${count} bytes at ${hex(at)}`, undefined, true);
     },
     event_post: (image, pointer) => event(image, pointer).post(),
     event_wait: (pointer, count) => event(self.image, pointer).consume(count, watch),

@@ -71,7 +71,7 @@ export function teamImports(context: Context) {
         const group = context.team("end_team of", entered.pop()!);
         try {
           context.finishGets();
-          group.syncThen(END, group.scopeEmptier());
+          group.emptyScope(END);
         } finally {
           group.leaveScope();
         }

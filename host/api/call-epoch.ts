@@ -2,12 +2,13 @@
 
 import { begin } from "../base/call.js";
 import { deserialize } from "../base/serialize.js";
+import { receive } from "../p2p/notices.js";
 import { Journal, setJournal } from "../rma/abort.js";
 import { RECOVERY_TAG, type Standing } from "../rma/host.js";
 import { self } from "../rma/image.js";
-import { receive } from "../rma/messages.js";
 import { Pairing } from "../rma/observer.js";
 import { ALL_IMAGES } from "../rma/order.js";
+import { HandlerQueue } from "../sync/handler-queue.js";
 import { resetSyncImages } from "../sync/sync-images.js";
 import { resume, settle } from "../teams/recovery.js";
 
@@ -15,6 +16,8 @@ let journal = new Journal(0);
 
 /** Before the handler of the call with this serial number runs. */
 export function beginCall(serial: number): void {
+  // Items of earlier calls must leave in their own epoch.
+  HandlerQueue.flushAll();
   setJournal((journal = new Journal(serial)));
 }
 
@@ -28,8 +31,8 @@ export function recoverFromAbort(): void {
   host.report({ kind: "settled", standing });
   const all = deserialize(receive(RECOVERY_TAG, () => "for the other handlers to return").bytes) as Standing;
   observer?.acquire?.(`recovery ${journal.serial}`, Pairing.Gathering, self.images);
-  setJournal(null);
   resume(journal, all);
+  setJournal(null);
   resetSyncImages();
   host.report({ kind: "recovered" });
 }

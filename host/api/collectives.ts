@@ -1,26 +1,26 @@
 // Decodes the arguments of a team's collectives for host/collectives.
 
-import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { ARRAY, OpCode, TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { ARRAY, isBigInt, OpCode, TypeCode } from "../../transport/memory/types.js";
 import { Section } from "../arrays/section.js";
 import { checkChoice, checkOptions, isAsync, listOf } from "../base/arguments.js";
 import { fail, reentrant } from "../base/call.js";
-import { checkOp, OP_NAMES, readComplex, squeeze, TYPE_NAMES, typeOfArray } from "../base/elements.js";
+import { checkOp, OP_NAMES, readComplex, TYPE_NAMES } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { broadcast as broadcastValue } from "../collectives/broadcast.js";
-import { allToAllValues } from "../collectives/gather.js";
-import { Operand } from "../collectives/operand.js";
+import { allGather as allGatherBuffer, allToAllV } from "../collectives/gather.js";
+import { Operand, shapeOf } from "../collectives/operand.js";
 import * as reductions from "../collectives/reduce.js";
-import { Signature } from "../collectives/signature.js";
-import { Basic } from "../datatypes/basic.js";
-import { self } from "../rma/image.js";
+import { Signature, SignatureTemplate } from "../collectives/signature.js";
+import { exchangeValues } from "../collectives/values.js";
+import { pack, packAll } from "../p2p/packed.js";
 import type { Group } from "../teams/group.js";
+import { checkNumbers, isGiven, MOST_RECENT_BYTES, operandOf } from "./operands.js";
 
-/** The latest small operands, since working one out takes longer than its collective. This keeps them alive. */
-const recent: { value: unknown; operand: Operand }[] = [];
-const MOST_RECENT = 4;
-const MOST_RECENT_BYTES = 2 ** 16;
-let oldest = 0;
+const ALL_GATHER = new Signature("allGather");
+const ALL_TO_ALL = new Signature("allToAll");
+const GATHER_INTO = new SignatureTemplate((_, __, block) => `allGather of ${block} into an array`);
+const ALL_TO_ALL_INTO = new SignatureTemplate((_, __, block) => `allToAll of blocks of ${block}`);
+
 /** What the latest list of numbers was copied to. It is taken out while in use, since getters may reduce too. */
 let spare: Operand | null = null;
 
@@ -70,12 +70,49 @@ export function broadcast(group: Group, value: unknown, root: number): unknown {
   return broadcastValue(group.exchange, value, operandOf(value), root);
 }
 
-export function allToAll(group: Group, values: unknown): unknown[] {
+export function allGather(group: Group, value: unknown, into?: unknown): unknown {
+  const { exchange, size } = group;
+  if (!isGiven(into)) return exchangeValues(exchange, ALL_GATHER, [pack(value)]);
+  const result = checkNumbers(into, "the result");
+  const source = sourceFor(result, value);
+  const { length } = source.buffer.layout;
+  if (result.buffer.layout.length !== size * length) {
+    fail("SHAPE_MISMATCH", `the result has ${result.buffer.layout.length} elements, for ${size} times ${length}`);
+  }
+  allGatherBuffer(exchange, GATHER_INTO.of(0, 0, shapeOf(source.type, length)), source, result);
+  return into;
+}
+
+export function allToAll(group: Group, values: unknown, into?: unknown): unknown {
+  if (isGiven(into)) return allToAllInto(group, values, into);
   if (!Array.isArray(values))
     fail("INVALID_ARGUMENT", `expected an array with a value for each image, not ${show(values)}`);
   const list = listOf(values);
   if (list.length !== group.size) fail("SHAPE_MISMATCH", `got ${list.length} values for ${group.size} images`);
-  return allToAllValues(group.exchange, list);
+  return exchangeValues(group.exchange, ALL_TO_ALL, packAll(list));
+}
+
+function allToAllInto({ exchange, size }: Group, values: unknown, into: unknown): unknown {
+  const result = checkNumbers(into, "the result");
+  const source = sourceFor(result, values);
+  const { length } = source.buffer.layout;
+  if (length % size !== 0) fail("SHAPE_MISMATCH", `${length} elements do not make ${size} equal blocks`);
+  if (result.buffer.layout.length !== length) {
+    fail("SHAPE_MISMATCH", `the result has ${result.buffer.layout.length} elements, and the source ${length}`);
+  }
+  allToAllV(exchange, ALL_TO_ALL_INTO.of(0, 0, shapeOf(source.type, length / size)), source, null, result, null);
+  return into;
+}
+
+/** The elements travel in the result's type. */
+function sourceFor({ type }: Operand, value: unknown): Operand {
+  const source = checkNumbers(value, "the source");
+  if (source.type === type) return source;
+  if (isBigInt(source.type) !== isBigInt(type)) {
+    const types = `${TYPE_NAMES[source.type]} and ${TYPE_NAMES[type]}`;
+    fail("INVALID_ARGUMENT", `${types} do not mix: one holds bigints, the other numbers`);
+  }
+  return new Operand(source.buffer, source.exposed, undefined, type);
 }
 
 function reduceNumbers(group: Group, values: unknown[], op: unknown, root: number): unknown[] {
@@ -120,45 +157,6 @@ function takeSpare(type: TypeCode, length: number): Operand {
   spare = null;
   if (found?.type === type && found.buffer.array!.length === length) return found;
   return Operand.whole(new ARRAY[type](length), type);
-}
-
-/** The elements of a typed array, or of a section, which must be this image's. Null for anything else. */
-function operandOf(value: unknown): Operand | null {
-  if (typeof value !== "object") return null;
-  const address = value instanceof Section ? ownAddress(value) : -1;
-  for (let k = 0; k < recent.length; k++) {
-    if (recent[k].value !== value) continue;
-    // A typed array may have been resized or transferred since.
-    if (address >= 0 || (value as TypedArray).byteLength === recent[k].operand.bytes) return recent[k].operand;
-  }
-  let operand: Operand;
-  if (value instanceof Section) {
-    operand = Operand.of(value.buffer ?? LocalBuffer.inMemory(self.memory, address, value.layout), shapeOf(value));
-  } else {
-    const type = typeOfArray(value);
-    if (type === undefined) return null;
-    operand = Operand.whole(value as TypedArray, type);
-  }
-  if (operand.bytes <= MOST_RECENT_BYTES) recent[oldest++ % MOST_RECENT] = { value, operand };
-  return operand;
-}
-
-function ownAddress(section: Section): number {
-  const { target, layout } = section;
-  const { address } = target.access(layout.low, layout.high);
-  if (target.image === self.image) return address;
-  const cause = `${section.describe()} lies on another image: each image brings its own part`;
-  return fail("INVALID_ARGUMENT", cause, target.index);
-}
-
-/** What the images must agree on, as in "f64 [3, 4]"; undefined where type and length say it all. */
-function shapeOf({ item, length, extents, layout }: Section): Signature | undefined {
-  if (item.signature.mixed) {
-    const all = item.signature.repeat(length);
-    return new Signature(`${all.length} elements of mixed types, with signature ${all.hash.toString(36)}`);
-  }
-  const shape = item instanceof Basic ? squeeze(extents) : [];
-  return shape.length > 1 ? new Signature(`${TYPE_NAMES[layout.type]} [${shape.join(", ")}]`) : undefined;
 }
 
 function checkOperand(value: unknown, op: OpCode): number {

@@ -8,7 +8,7 @@ import { failUnbound } from "../base/call.js";
 import type { Handle } from "../base/handle.js";
 import { DistributedArray } from "../distributed/array.js";
 import { GlobalSection } from "../distributed/global-section.js";
-import { Channel } from "../sync/channel.js";
+import { ValueChannel } from "../sync/channel.js";
 import { CoEvent } from "../sync/event.js";
 import { CoLock } from "../sync/lock.js";
 import { AnyMailbox } from "../sync/mailbox.js";
@@ -17,6 +17,7 @@ import { DynamicWindow } from "../windows/dynamic-window.js";
 import { LocalWindow, OpenedWindow } from "../windows/local-window.js";
 import { TeamWindow } from "../windows/team-window.js";
 import { CoWindow } from "../windows/window.js";
+import { Channel } from "./channel.js";
 import { Team } from "./team.js";
 
 // eslint-disable-next-line @typescript-eslint/no-unsafe-function-type -- some constructors are private
@@ -44,7 +45,8 @@ const METHODS: [HandleClass, methods: string][] = [
   [TeamObject, "free"],
   [CoEvent, "post wait free"],
   [CoLock, "acquire tryAcquire release free"],
-  [Channel, "send receive tryReceive receiveAsync free"],
+  [ValueChannel, "send receive tryReceive receiveAsync"],
+  [Channel, "receive"],
   [AnyMailbox, "send drain free"],
   [TeamWindow, "fence post start complete wait test lock unlock lockAll unlockAll flush sync free"],
   [CoWindow, "query coherentWith on"],

@@ -1,10 +1,13 @@
+import { Flag } from "../../assembly/port.js";
+import { uncleared } from "../../transport/copy/bytes.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { imageName } from "../../transport/memory/image-names.js";
-import { ARRAY, TypeCode } from "../../transport/memory/types.js";
-import { fail } from "../base/call.js";
-import { pack, unpack, unpackBytes } from "../base/packed.js";
+import { TypeCode } from "../../transport/memory/types.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { fail, protect } from "../base/call.js";
+import { adopt, Form, pack, unpack, type Packed } from "../p2p/packed.js";
 import { self } from "../rma/image.js";
 import type { Exchange } from "./exchange.js";
-import { Flag } from "./flags.js";
 import { observeAfter, observeBefore, Operand } from "./operand.js";
 import { DONE, EXPLAIN, SignatureTemplate, type Signature } from "./signature.js";
 import { isStale, readEarly } from "./speculation.js";
@@ -13,15 +16,14 @@ import { isStale, readEarly } from "./speculation.js";
 const enum Header {
   ShapeLow,
   ShapeHigh,
-  /** A type code, or `PLAIN`. */
-  Type,
+  /** An operand's type code, or the `Form` of plain data. */
+  Tag,
   /** Of an operand that the root lends. */
   Address,
   /** A double. */
   Bytes,
 }
 const HEADER_BYTES = 24;
-const PLAIN = -1;
 
 const BROADCAST = new SignatureTemplate((root) => `broadcast from ${imageName(root)}`);
 
@@ -36,34 +38,42 @@ export function broadcast(
   root: number,
   signature?: Signature,
 ) {
-  const isRoot = root === exchange.index;
   // Also away from the root, so that a call that is wrong everywhere throws everywhere.
-  const packed = own === null ? pack(value) : null;
+  const sent = own ?? pack(value);
+  const received = protect(() => transfer(exchange, sent, root, signature ?? BROADCAST.of(root)));
+  return own !== null || root === exchange.index ? value : received;
+}
+
+/** Gives the root's value, on an image that has no operand. */
+function transfer(exchange: Exchange, sent: Operand | Packed, root: number, signature: Signature): unknown {
+  const isRoot = root === exchange.index;
+  const own = sent instanceof Operand ? sent : null;
   if (self.observer !== null && own !== null) observeBefore(own, !isRoot);
-  let bytes = own === null ? packed!.byteLength : own.bytes;
+  let bytes = sent instanceof Operand ? sent.bytes : sent.byteLength;
   let flags = (own === null ? 0 : own.flags) | (isRoot ? deliveryOf(exchange, own, bytes) : 0);
   const copied = (flags & Flag.Copied) !== 0;
   const at = exchange.begin(copied ? HEADER_BYTES + bytes : isRoot || own !== null ? HEADER_BYTES : 0);
-  if (isRoot || own !== null) writeHeader(at, own, bytes);
-  if (copied && own !== null) readEarly(own, at + HEADER_BYTES);
-  else if (copied) packed!.writeTo(self.memory, at + HEADER_BYTES);
-  flags = exchange.exchange(signature ?? BROADCAST.of(root), flags);
+  if (isRoot || own !== null) writeHeader(exchange.payloadMemory, at, sent, bytes);
+  if (copied && sent instanceof Operand) readEarly(sent, exchange.payloadMemory, at + HEADER_BYTES);
+  else if (copied) (sent as Packed).writeTo(exchange.payloadMemory, at + HEADER_BYTES);
+  flags = exchange.exchange(signature, flags);
   checkShapes(exchange, own, root);
 
   const memory = exchange.memoryOf(root);
   const header = exchange.addressOf(root);
-  const type = memory.words[(header >>> 2) + Header.Type];
+  const tag = memory.words[(header >>> 2) + Header.Tag];
   bytes = memory.data.getFloat64(header + 4 * Header.Bytes, true);
   let delivered = (flags & (Flag.Copied | Flag.Lent)) !== 0;
-  if (type === PLAIN && delivered) {
-    if (!isRoot) value = unpack(memory, header + HEADER_BYTES, bytes);
+  if (tag >= Form.Number && delivered) {
+    const value = isRoot ? undefined : unpack(tag, memory, header + HEADER_BYTES, bytes);
     exchange.end();
     return value;
   }
-  const data = own ?? (isRoot ? Operand.whole(packed!.toBytes(), TypeCode.U8) : newOperand(type, bytes));
+  const data = own ?? (isRoot ? Operand.whole((sent as Packed).view(), TypeCode.U8) : newOperand(tag, bytes));
   if (delivered && !isRoot) {
     const lent = memory.words[(header >>> 2) + Header.Address] >>> 0;
-    data.write(memory, (flags & Flag.Copied) !== 0 ? header + HEADER_BYTES : lent);
+    if ((flags & Flag.Copied) !== 0) data.write(memory, header + HEADER_BYTES);
+    else data.write(self.process.memory(exchange.images[root]), lent);
   }
   exchange.end();
 
@@ -74,8 +84,7 @@ export function broadcast(
   if (!delivered) exchange.broadcastLarge(data, root);
   if (!delivered && exposed) exchange.barrier(DONE);
   if (self.observer !== null) observeAfter(data, !isRoot);
-  if (isRoot || own !== null) return value;
-  return type === PLAIN ? unpackBytes(data.buffer.array as Uint8Array) : data.buffer.array;
+  return isRoot || own !== null ? undefined : adopt(tag, data.buffer.array!.buffer);
 }
 
 function deliveryOf(exchange: Exchange, own: Operand | null, bytes: number): number {
@@ -85,11 +94,11 @@ function deliveryOf(exchange: Exchange, own: Operand | null, bytes: number): num
   return !own?.exposed && HEADER_BYTES + bytes <= exchange.eagerBytes ? Flag.Copied : 0;
 }
 
-function writeHeader(at: number, own: Operand | null, bytes: number): void {
-  const { words, data } = self.memory;
+function writeHeader({ words, data }: WasmMemory, at: number, sent: Operand | Packed, bytes: number): void {
+  const own = sent instanceof Operand ? sent : null;
   words[(at >>> 2) + Header.ShapeLow] = own === null ? 0 : own.shape.low;
   words[(at >>> 2) + Header.ShapeHigh] = own === null ? 0 : own.shape.high;
-  words[(at >>> 2) + Header.Type] = own === null ? PLAIN : own.type;
+  words[(at >>> 2) + Header.Tag] = own === null ? (sent as Packed).tag : own.type;
   words[(at >>> 2) + Header.Address] = own === null ? 0 : own.address;
   data.setFloat64(at + 4 * Header.Bytes, bytes, true);
 }
@@ -113,7 +122,9 @@ function checkShapes(exchange: Exchange, own: Operand | null, root: number): voi
   }
 }
 
-function newOperand(sent: number, bytes: number): Operand {
-  const type = sent === PLAIN ? TypeCode.U8 : sent;
-  return Operand.whole(new ARRAY[type](bytes / ARRAY[type].BYTES_PER_ELEMENT), type);
+function newOperand(tag: number, bytes: number): Operand {
+  return new Operand(
+    LocalBuffer.whole(new Uint8Array(uncleared(bytes)), tag >= Form.Number ? TypeCode.U8 : tag),
+    false,
+  );
 }

@@ -1,20 +1,23 @@
+import { Flag } from "../../assembly/port.js";
 import type { OpCode, TypeCode } from "../../transport/memory/types.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { Status } from "../../transport/shm/control.js";
-import { enter, fail, leave, setJoined } from "../base/call.js";
-import { pack, type Packed } from "../base/packed.js";
+import type { Spin } from "../../transport/shm/waiter.js";
+import { fail, protect, setJoined } from "../base/call.js";
+import { CoarrayError } from "../base/errors.js";
 import { nameImages } from "../base/phrases.js";
 import { deserialize } from "../base/serialize.js";
+import { receive } from "../p2p/notices.js";
+import { pack } from "../p2p/packed.js";
 import { checkMayWait, failAborted, inHandler, isAborted } from "../rma/abort.js";
 import { DECISION_TAG, type AgreementRequest, type Decision, type Progress } from "../rma/host.js";
-import { failEnded, learnStatus, noticeStatus, self } from "../rma/image.js";
-import { receive } from "../rma/messages.js";
+import { failEnded, hidingFailure, learnStatus, noticeStatus, self } from "../rma/image.js";
 import { Pairing } from "../rma/observer.js";
 import { ALL_IMAGES, fence } from "../rma/order.js";
-import { Flag } from "./flags.js";
 import type { Operand } from "./operand.js";
-import { DONE, EXPLAIN, type Signature } from "./signature.js";
-import { gatherPacked } from "./values.js";
+import type { Collector, Part } from "./parts.js";
+import { DONE, EXPLAIN, Refusal, type Signature } from "./signature.js";
+import { exchangeValues } from "./values.js";
 
 /** The images of a team: their numbers in the world, and this image's place among them. */
 export interface Members {
@@ -38,7 +41,7 @@ const live = new Set<Exchange>();
  * completed, and throws COLLECTIVE_MISMATCH on every image if the signatures differ.
  *
  * In a step every image gives a payload, and can then read those of all: `begin`, `exchange`, `end`. None of the
- * program's code may run in between.
+ * program's code may run in between, and the caller must `protect` them.
  *
  * Every element is reduced along one tree: adjacent indices in pairs, the lower on the left. So a result has the
  * same bits whichever subclass computes it.
@@ -55,8 +58,12 @@ export abstract class Exchange implements Members {
   abstract readonly smallBytes: number;
   /** Whether every member can read the memory of every other. */
   abstract readonly shared: boolean;
+  /** The memory in which the address from `begin` lies. */
+  payloadMemory = self.memory;
+  /** The memory in which the address from `reduced` lies. */
+  abstract readonly resultMemory: WasmMemory;
   /** The number of the current step. */
-  private entered = 0;
+  protected entered = 0;
   private finished = 0;
   private kind: AgreementRequest["step"] = "other";
   private offer: readonly number[] | undefined;
@@ -65,7 +72,9 @@ export abstract class Exchange implements Members {
   private endingsSeen = 0;
   private memberEnded = false;
   private closed = false;
-  private sideline: { hasWork(): boolean; work(): void } | null = null;
+  /** Why this image takes the current step, if that is in the place of a call that it has refused. */
+  private refusal = "";
+  private whileWaiting: { hasWork(): boolean; work(): void } | null = null;
 
   constructor({ id, images, index }: Members) {
     this.id = id;
@@ -74,7 +83,7 @@ export abstract class Exchange implements Members {
     live.add(this);
   }
 
-  /** Gives the address, in this image's memory, for a payload of this size. It is aligned to 16 bytes. */
+  /** Gives the address for a payload of this size. It is aligned to 16 bytes. */
   abstract begin(bytes: number): number;
   /**
    * Gives the flags of all images together. With an operator the payloads are arrays of `type`, which are wanted only
@@ -84,39 +93,62 @@ export abstract class Exchange implements Members {
   abstract memoryOf(index: number): WasmMemory;
   abstract addressOf(index: number): number;
   abstract lengthOf(index: number): number;
-  /** The address, in this image's memory, of the reduction of all payloads. */
+  /** The address of the reduction of all payloads. */
   abstract reduced(op: OpCode, type: TypeCode, bytes: number): number;
   abstract end(): void;
 
-  /** For the operators of `NUMBERS`. */
+  /** For the operators that the kernels have for doubles. */
   abstract reduceNumber(signature: Signature, op: OpCode, value: number): number;
-  /** With a root other than -1, the data of the other images is left undefined. */
+  /** With a root other than -1, the other images keep their data. */
   abstract reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void;
   /** An earlier step of the call has agreed on the size. An image may return before the others have the data. */
   abstract broadcastLarge(data: Operand, root: number): void;
-  abstract allToAll(signature: Signature, parts: readonly Packed[]): unknown[];
+  /**
+   * Present where the members do not share memory. Sends each other member its part, unless `partFor` is null, and
+   * collects the parts of `senders`.
+   */
+  sendParts?(partFor: ((to: number) => Part) | null, senders: ReadonlySet<number>, collector: Collector): void;
 
   /** A step without payloads. */
   barrier(signature: Signature, flags = 0): number {
-    this.begin(0);
-    const all = this.exchange(signature, flags);
-    this.end();
-    return all;
+    return protect(() => {
+      this.begin(0);
+      const all = this.exchange(signature, flags);
+      this.end();
+      return all;
+    });
   }
+
+  /**
+   * Takes the step of a call that has thrown `error` before it could, so that the others learn of that and the team stays
+   * in step.
+   */
+  readonly refuse = (error: unknown): void => {
+    if (inHandler()) return;
+    const cause = error instanceof CoarrayError ? error.message.replace(/^image \d+: /, "") : "its arguments threw";
+    this.refusal = `, to tell them of its error: ${cause}`;
+    try {
+      hidingFailure(() => this.barrier(new Refusal(cause)));
+    } catch (other) {
+      if (!(other instanceof CoarrayError)) throw other;
+    } finally {
+      this.refusal = "";
+    }
+  };
 
   /** A barrier that does `work` while it waits, whenever `hasWork`. That may run the program's code, but may not wait. */
   barrierWhile(signature: Signature, hasWork: () => boolean, work: () => void): void {
-    this.sideline = { hasWork, work };
+    this.whileWaiting = { hasWork, work };
     try {
       this.barrier(signature);
     } finally {
-      this.sideline = null;
+      this.whileWaiting = null;
     }
   }
 
   /** Every image's plain data, by index. */
   gatherValues<V>(signature: Signature, value: V): V[] {
-    return gatherPacked(this, signature, pack(value)) as V[];
+    return exchangeValues(this, signature, [pack(value)]) as V[];
   }
 
   /** A barrier that, after a failure, still waits for all survivors before it throws. */
@@ -169,30 +201,30 @@ export abstract class Exchange implements Members {
 
   /** Whether the wait that is under way is over. */
   protected abstract isReady(): boolean;
+  /** Spins until `isReady` may have changed. */
+  protected abstract readonly spin: Spin;
   /** The indices that it still waits for. */
   protected abstract awaited(): number[];
   /** The step has failed. Afterwards no image changes this one's data for it. */
   protected abstract withdraw(): void;
 
-  /** The caller must `leave` once it has finished with the step's data. */
   protected startStep(): void {
     if (this.closed) fail("USE_AFTER_FREE", "the team has been freed");
     if (inHandler() || isAborted()) this.refuseStep();
     fence(ALL_IMAGES);
     setJoined();
-    enter();
     this.entered++;
     self.observer?.release?.(`step ${this.id} ${this.entered}`, Pairing.Gathering);
-    if (this.memberEnded || this.newEndings) this.consult();
+    if (this.memberEnded || this.newEndings) this.askCoordinator();
   }
 
   /** Returns once `isReady` does, unless an image has ended that is in the way. */
   protected wait(): void {
     while (!this.isReady()) {
       if (isAborted()) this.abandon();
-      else if (this.newEndings) this.consult();
-      else if (this.sideline?.hasWork()) this.workAside(this.sideline.work);
-      else self.endpoint.waiter.until(this.mayGoOn, this.reason);
+      else if (this.newEndings) this.askCoordinator();
+      else if (this.whileWaiting?.hasWork()) this.whileWaiting.work();
+      else self.endpoint.waiter.until(this.mayGoOn, this.reason, this.spin);
     }
   }
 
@@ -208,19 +240,14 @@ export abstract class Exchange implements Members {
   }
 
   private readonly mayGoOn = (): boolean =>
-    this.isReady() || this.newEndings || isAborted() || (this.sideline !== null && this.sideline.hasWork());
+    this.isReady() || this.newEndings || isAborted() || (this.whileWaiting !== null && this.whileWaiting.hasWork());
 
-  private readonly reason = (): string => `for ${nameImages(this.awaited().map((index) => this.images[index]))}`;
+  private readonly reason = (): string =>
+    `for ${nameImages(this.awaited().map((index) => this.images[index]))}${this.refusal}`;
 
-  /** Whether an image has ended since the last `consult`, so that a wait must stop for another. */
+  /** Whether an image has ended since the last `askCoordinator`, so that a wait must stop for another. */
   private get newEndings(): boolean {
     return self.control.endings !== this.endingsSeen;
-  }
-
-  private workAside(work: () => void): void {
-    leave();
-    work();
-    enter();
   }
 
   /** An earlier step of the call may have lent the operand. */
@@ -236,7 +263,7 @@ export abstract class Exchange implements Members {
   }
 
   /** If a member has ended, asks the coordinator about the current step. Returns if that can still finish. */
-  private consult(): void {
+  private askCoordinator(): void {
     this.endingsSeen = self.control.endings;
     this.memberEnded ||= this.images.some((image) => self.control.statusOf(image) !== Status.Running);
     if (!this.memberEnded) return;
@@ -250,7 +277,6 @@ export abstract class Exchange implements Members {
     if (step !== "other") self.observer?.acquire?.(`survivors ${team}`, Pairing.Latest, 1);
     members.forEach(learnStatus);
     this.withdraw();
-    leave();
     if (decision.kind === "passed" || decision.kind === "offers") throw new Decided(decision);
     const status = decision.kind === "stopped" ? Status.Stopped : Status.Failed;
     if (status === Status.Failed) for (const member of members) noticeStatus(member);
@@ -268,14 +294,6 @@ export abstract class Exchange implements Members {
     return fail("COLLECTIVE_MISMATCH", `${parts[0]}, but ${parts.slice(1, 4).join(", and ")}`);
   }
 }
-
-/** By operator code, less `OpCode.Sum`: those that the kernels have for doubles. */
-export const NUMBERS: readonly ((a: number, b: number) => number)[] = [
-  (a, b) => a + b,
-  (a, b) => a * b,
-  Math.min,
-  Math.max,
-];
 
 /** Folds `count` values, from `first` on, along the tree that every reduction follows. */
 export function foldTree<V>(first: number, count: number, value: (index: number) => V, combine: (a: V, b: V) => V): V {

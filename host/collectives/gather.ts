@@ -1,85 +1,108 @@
-// All-gather and all-to-all.
+// All-gather and all-to-all on buffers. In the v forms, counts go by index and are in elements, blocks lie end to end, and
+// the caller has made sure that senders and receivers agree on them.
 
-import { moveBlock } from "../../transport/copy/across.js";
-import { OpCode } from "../../transport/memory/types.js";
-import type { Request } from "../../transport/shm/remote-segment.js";
-import { packAll } from "../base/packed.js";
+import { OpCode, SIZE } from "../../transport/memory/types.js";
+import type { Views } from "../../transport/memory/views.js";
+import { protect } from "../base/call.js";
 import { self } from "../rma/image.js";
-import { awaitGet, copyOf } from "../rma/transfer.js";
 import type { Exchange } from "./exchange.js";
-import { Operand } from "./operand.js";
-import { DATA, DONE, Signature, SignatureTemplate } from "./signature.js";
+import { observeAfter, observeBefore, Slice, type Operand } from "./operand.js";
+import { exchangeParts, type Collector } from "./parts.js";
+import { Signature } from "./signature.js";
 import { exchangeSmall } from "./speculation.js";
 
+type Counts = ArrayLike<number>;
+
+/** `into` gets every image's `source`, in order of index. */
+export function allGather(exchange: Exchange, signature: Signature, source: Operand, into: Operand): void {
+  if (source.bytes > exchange.smallBytes) return allGatherV(exchange, signature, source, into, null);
+  if (self.observer !== null) observeBoth(source, into);
+  exchangeSmall(exchange, signature, source, source.flags | into.flags, OpCode.Keep, storeAll, into);
+  if (self.observer !== null) observeAfter(into, true);
+}
+
+/** Without `counts`, all are equal. */
+export function allGatherV(
+  exchange: Exchange,
+  signature: Signature,
+  source: Operand,
+  into: Operand,
+  counts: Counts | null,
+): void {
+  exchangeBlocks(exchange, signature, source, [0, source.bytes], into, boundsOf(exchange, into, counts));
+}
+
+/** Block j of image i's `source` goes to block i of image j's `into`. Without counts, all blocks are equal. */
+export function allToAllV(
+  exchange: Exchange,
+  signature: Signature,
+  source: Operand,
+  sendCounts: Counts | null,
+  into: Operand,
+  receiveCounts: Counts | null,
+): void {
+  const bounds = boundsOf(exchange, source, sendCounts);
+  exchangeBlocks(exchange, signature, source, bounds, into, boundsOf(exchange, into, receiveCounts));
+}
+
+function storeAll(exchange: Exchange, { bytes }: Operand, _: OpCode, into: Operand): void {
+  for (let k = 0; k < exchange.images.length && bytes > 0; k++) {
+    into.write(exchange.memoryOf(k), exchange.addressOf(k), k * bytes, bytes);
+  }
+}
+
+/** Where each block starts, in bytes, and where the last one ends. */
+function boundsOf({ images }: Exchange, { bytes, type }: Operand, counts: Counts | null): number[] {
+  const bounds = [0];
+  for (let k = 0; k < images.length; k++)
+    bounds.push(bounds[k] + (counts ? counts[k] * SIZE[type] : bytes / images.length));
+  return bounds;
+}
+
+function exchangeBlocks(
+  exchange: Exchange,
+  signature: Signature,
+  source: Operand,
+  bounds: readonly number[],
+  into: Operand,
+  places: readonly number[],
+): void {
+  const cut = (data: Operand): Slice[] => bounds.slice(1).map((end, k) => new Slice(data, bounds[k], end - bounds[k]));
+  const overlaps = source.mayOverlap(into);
+  const snapshot = overlaps && source.exposed ? () => cut(source.copy()) : undefined;
+  const parts = cut(overlaps && !source.exposed ? source.copy() : source);
+  const collector = new BlockCollector(into, places, exchange.index);
+  if (self.observer !== null) observeBoth(source, into);
+  protect(() =>
+    exchangeParts(exchange, signature, parts, collector, { source: source.exposed, result: into.exposed, snapshot }),
+  );
+  if (self.observer !== null) observeAfter(into, true);
+}
+
+function observeBoth(source: Operand, into: Operand): void {
+  observeBefore(source, false);
+  observeBefore(into, true);
+}
+
+class BlockCollector implements Collector<Slice> {
+  constructor(
+    private readonly into: Operand,
+    private readonly places: readonly number[],
+    private readonly index: number,
+  ) {}
+
+  write(from: number, _: number, __: number, source: Views, at: number, start: number, length: number): void {
+    if (length > 0) this.into.write(source, at, this.places[from] + start, length);
+  }
+
+  keep({ data, start, byteLength }: Slice): void {
+    const size = SIZE[data.type];
+    self.mover.copy(this.into.buffer, this.places[this.index] / size, data.buffer, start / size, byteLength / size);
+  }
+}
+
 const ALL_GATHER = new Signature("allGather");
-const ALL_TO_ALL = new Signature("allToAll");
-const OF_BYTES = new SignatureTemplate((bytes) => `all_gather of ${bytes} bytes`);
 
 export function allGatherValues(exchange: Exchange, value: unknown): unknown[] {
   return exchange.gatherValues(ALL_GATHER, value);
-}
-
-export function allToAllValues(exchange: Exchange, values: readonly unknown[]): unknown[] {
-  return exchange.allToAll(ALL_TO_ALL, packAll(values));
-}
-
-/** On an exposed block. Every image's bytes go to address `into`, in order of index. */
-export function allGather(exchange: Exchange, data: Operand, into: number): void {
-  const { bytes, address } = data;
-  const { eagerBytes, images, index } = exchange;
-  if (bytes <= exchange.smallBytes) return exchangeSmall(exchange, OF_BYTES.of(bytes), data, OpCode.Keep, store, into);
-  exchange.barrier(OF_BYTES.of(bytes));
-  const overlaps = address < into + images.length * bytes && into < address + bytes && address !== into + index * bytes;
-  if (overlaps) data = Operand.of(copyOf(data.buffer));
-  for (let done = 0; done < bytes; done += eagerBytes) {
-    const piece = Math.min(eagerBytes, bytes - done);
-    data.read(exchange.begin(piece), done, piece);
-    exchange.exchange(DATA, 0);
-    store(exchange, data, OpCode.Keep, into + done);
-    exchange.end();
-  }
-  exchange.barrier(DONE);
-}
-
-function store(exchange: Exchange, { bytes }: Operand, _: OpCode, into: number): void {
-  for (let k = 0; k < exchange.images.length; k++) {
-    moveBlock(self.memory, into + k * bytes, exchange.memoryOf(k), exchange.addressOf(k), exchange.lengthOf(k));
-  }
-}
-
-/** Two words from each image, by index: the address of its data, and one that says more about it. */
-const offers: number[] = [];
-
-/**
- * For exposed data of any layout. Each image says where its data lies, and then gets its share of every image's.
- * `plan` is given all the offers, and returns what starts the get from one index.
- */
-export function pull(
-  exchange: Exchange,
-  signature: Signature,
-  address: number,
-  detail: number,
-  plan: (offers: readonly number[]) => (index: number) => Request | null,
-): void {
-  const size = exchange.images.length;
-  const at = exchange.begin(8) >>> 2;
-  self.memory.words[at] = address;
-  self.memory.words[at + 1] = detail;
-  exchange.exchange(signature, 0);
-  for (let k = 0; k < 2 * size; k++) {
-    offers[k] = exchange.memoryOf(k >> 1).words[(exchange.addressOf(k >> 1) >>> 2) + (k & 1)] >>> 0;
-  }
-  exchange.end();
-  try {
-    const start = plan(offers);
-    const requests: Request[] = [];
-    // Each begins with itself, so that no image is everyone's first target.
-    for (let step = 0; step < size; step++) {
-      const request = start((exchange.index + step) % size);
-      if (request !== null) requests.push(request);
-    }
-    for (const request of requests) awaitGet(request);
-  } finally {
-    exchange.barrier(DONE);
-  }
 }

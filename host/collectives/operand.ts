@@ -1,12 +1,15 @@
+import { Flag } from "../../assembly/port.js";
 import { moveBlock } from "../../transport/copy/across.js";
+import { uncleared } from "../../transport/copy/bytes.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { SIZE, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
-import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
-import { TYPE_NAMES } from "../base/elements.js";
+import { SIZE, type OpCode, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import type { Views } from "../../transport/memory/views.js";
+import { isWasm } from "../../transport/memory/wasm-memory.js";
+import { bytesOf, TYPE_NAMES } from "../base/elements.js";
 import { self } from "../rma/image.js";
 import { Access } from "../rma/observer.js";
-import { Flag } from "./flags.js";
+import type { Part } from "./parts.js";
 import { Signature } from "./signature.js";
 
 const MOST_SHAPES = 256;
@@ -24,9 +27,8 @@ export function shapeOf(type: TypeCode, length: number): Signature {
   return shape;
 }
 
-/** Data that a collective changes where it lies. Its methods count in bytes, as if the elements were packed. */
+/** Data that a collective reads or changes where it lies. Its methods count in bytes, as if the elements were packed. */
 export class Operand {
-  readonly type: TypeCode;
   readonly bytes: number;
   /** Where the data starts, if it is one block of this image's memory; otherwise -1. */
   readonly address: number;
@@ -39,11 +41,13 @@ export class Operand {
     readonly exposed: boolean,
     /** The type and shape, on which the images must agree. */
     readonly shape = shapeOf(buffer.layout.type, buffer.layout.length),
+    /** The type as which the elements travel. */
+    readonly type = buffer.layout.type,
   ) {
-    const { type, contiguous, offset } = buffer.layout;
-    this.type = type;
-    this.bytes = buffer.byteLength;
-    this.address = contiguous && buffer.memory === self.memory ? buffer.base + offset : -1;
+    const { layout } = buffer;
+    this.bytes = layout.length * SIZE[type];
+    const packed = layout.contiguous && layout.type === type;
+    this.address = packed && buffer.memory === self.memory ? buffer.base + layout.offset : -1;
   }
 
   /** Whatever lies in a Wasm memory is exposed, also where the program gives it as a typed array. */
@@ -64,29 +68,84 @@ export class Operand {
     return this.exposed ? Flag.Exposed : 0;
   }
 
-  /** Copies some of the data to `address` in this image's memory. */
-  read(address: number, start = 0, bytes = this.bytes): void {
-    const { memory, mover } = self;
+  /** Copies some of the data to `at` in `target`. */
+  read(target: Views, at: number, start = 0, bytes = this.bytes): void {
     const size = SIZE[this.type];
-    if (this.address >= 0) moveBlock(memory, address, memory, this.address + start, bytes);
-    else mover.copy(this.packed(memory, address, bytes), 0, this.buffer, start / size, bytes / size);
+    if (this.address >= 0 && isWasm(target)) moveBlock(target, at, self.memory, this.address + start, bytes);
+    else self.mover.copy(this.packed(target, at, bytes), 0, this.buffer, start / size, bytes / size);
   }
 
-  /** Overwrites some of the data with what lies at `address` in `memory`. */
-  write(memory: WasmMemory, address: number, start = 0, bytes = this.bytes): void {
+  /** Overwrites some of the data with what lies at `at` in `source`. */
+  write(source: Views, at: number, start = 0, bytes = this.bytes): void {
     const size = SIZE[this.type];
-    if (this.address >= 0) moveBlock(self.memory, this.address + start, memory, address, bytes);
-    else self.mover.copy(this.buffer, start / size, this.packed(memory, address, bytes), 0, bytes / size);
+    if (this.address >= 0 && isWasm(source)) moveBlock(self.memory, this.address + start, source, at, bytes);
+    else self.mover.copy(this.buffer, start / size, this.packed(source, at, bytes), 0, bytes / size);
   }
 
-  private packed(memory: WasmMemory, address: number, bytes: number): LocalBuffer {
+  /** As `write`, and combines the two. */
+  combine(op: OpCode, source: Views, at: number, start: number, bytes: number): void {
+    const size = SIZE[this.type];
+    self.mover.combine(op, this.buffer, start / size, this.packed(source, at, bytes), 0, bytes / size);
+  }
+
+  /** Some of the data, if it lies together. */
+  view(start: number, bytes: number): Uint8Array | null {
+    const { array, layout } = this.buffer;
+    if (this.address >= 0) return self.memory.bytes.subarray(this.address + start, this.address + start + bytes);
+    if (array === null || !layout.contiguous || layout.type !== this.type) return null;
+    return bytesOf(array).subarray(layout.offset + start, layout.offset + start + bytes);
+  }
+
+  /** A private copy of some of the data. */
+  copy(start = 0, bytes = this.bytes): Operand {
+    const { type } = this;
+    const copy = LocalBuffer.whole(new Uint8Array(uncleared(bytes)), type);
+    self.mover.copy(copy, 0, this.buffer, start / SIZE[type], bytes / SIZE[type]);
+    return new Operand(copy, false);
+  }
+
+  /** Whether the two may have a byte in common. */
+  mayOverlap(other: Operand): boolean {
+    const [store, low, high] = this.extent;
+    const [otherStore, otherLow, otherHigh] = other.extent;
+    return store === otherStore && low < otherHigh && otherLow < high;
+  }
+
+  private get extent(): [store: ArrayBufferLike, low: number, high: number] {
+    const { memory, array, base, layout } = this.buffer;
+    const start = array?.byteOffset ?? base;
+    return [(array ?? memory)!.buffer, start + layout.low, start + layout.high];
+  }
+
+  private packed(store: Views, at: number, bytes: number): LocalBuffer {
     const { places, type } = this;
-    for (let k = 0; k < places.length; k++) {
-      if (places[k].base === address && places[k].memory === memory) return places[k];
-    }
-    const place = LocalBuffer.inMemory(memory, address, Layout.contiguous(type, 0, bytes / SIZE[type]));
+    for (let k = 0; k < places.length; k++) if (places[k].base === at && places[k].memory === store) return places[k];
+    if (!isWasm(store)) return LocalBuffer.inArray(store.bytes, Layout.contiguous(type, at, bytes / SIZE[type]));
+    const place = LocalBuffer.inMemory(store, at, Layout.contiguous(type, 0, bytes / SIZE[type]));
     if (bytes === this.bytes && places.length < MOST_PLACES) places.push(place);
     return place;
+  }
+}
+
+/** Some bytes of an operand, as a message or as a part of a collective. */
+export class Slice implements Part {
+  readonly tag = 0;
+  readonly address: number;
+
+  constructor(
+    readonly data: Operand,
+    readonly start: number,
+    readonly byteLength: number,
+  ) {
+    this.address = data.address < 0 ? -1 : data.address + start;
+  }
+
+  writeTo(target: Views, at: number, start: number, length: number): void {
+    this.data.read(target, at, this.start + start, length);
+  }
+
+  view(): Uint8Array | null {
+    return this.data.view(this.start, this.byteLength);
   }
 }
 

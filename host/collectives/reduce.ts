@@ -2,16 +2,17 @@
 
 import { imageName } from "../../transport/memory/image-names.js";
 import { OpCode, TypeCode } from "../../transport/memory/types.js";
-import { reentrant } from "../base/call.js";
+import { protect, reentrant } from "../base/call.js";
 import { OP_NAMES } from "../base/elements.js";
 import { self } from "../rma/image.js";
-import { foldTree, NUMBERS, type Exchange } from "./exchange.js";
+import { foldTree, type Exchange } from "./exchange.js";
 import { observeAfter, observeBefore, type Operand } from "./operand.js";
 import { DATA, DONE, Signature, SignatureTemplate } from "./signature.js";
 import { exchangeSmall } from "./speculation.js";
 
 // The tables go by operator code, less `OpCode.Sum`.
 
+const NUMBERS: ((a: number, b: number) => number)[] = [(a, b) => a + b, (a, b) => a * b, Math.min, Math.max];
 const BIGINTS: ((a: bigint, b: bigint) => bigint)[] = [
   (a, b) => a + b,
   (a, b) => a * b,
@@ -43,16 +44,16 @@ export function arraySignature(manner: string): SignatureTemplate {
 
 /** A bitwise operator takes safe integers. */
 export function reduceNumber(exchange: Exchange, op: OpCode, value: number, signature = OF_NUMBER[op - OpCode.Sum]) {
-  if (op < OpCode.And) return canonical(exchange.reduceNumber(signature, op, value));
+  if (op < OpCode.And) return canonical(protect(() => exchange.reduceNumber(signature, op, value)));
   // JavaScript's own bitwise operators would cut a number to 32 bits.
-  const { data } = self.memory;
-  const at = exchange.begin(8);
-  data.setInt32(at, value, true);
-  data.setInt32(at + 4, Math.floor(value / 2 ** 32), true);
-  exchange.exchange(signature, 0, op, TypeCode.I64);
-  const result = exchange.reduced(op, TypeCode.I64, 8);
-  exchange.end();
-  return data.getUint32(result, true) + data.getInt32(result + 4, true) * 2 ** 32;
+  return protect(() => {
+    const at = exchange.begin(8);
+    exchange.payloadMemory.data.setBigInt64(at, BigInt(value), true);
+    exchange.exchange(signature, 0, op, TypeCode.I64);
+    const result = exchange.resultMemory.data.getBigInt64(exchange.reduced(op, TypeCode.I64, 8), true);
+    exchange.end();
+    return Number(result);
+  });
 }
 
 export function reduceBoolean(exchange: Exchange, op: OpCode, value: boolean): boolean {
@@ -88,23 +89,24 @@ function scanned<V>(exchange: Exchange, signature: Signature, value: V, exclusiv
   return values;
 }
 
-/** In place. A root of -1 gives every image the result. */
+/** In place. A root of -1 gives every image the result; with another, the other images keep their data. */
 export function reduce(exchange: Exchange, op: OpCode, data: Operand, root: number, call = OF_ARRAY): void {
   const signature = call.of(op, root, data.shape);
   const written = root < 0 || root === exchange.index;
   if (self.observer !== null) observeBefore(data, written);
-  if (data.bytes <= exchange.smallBytes) exchangeSmall(exchange, signature, data, op, storeReduced, root);
-  else exchange.reduceLarge(signature, op, data, root);
+  if (data.bytes <= exchange.smallBytes) exchangeSmall(exchange, signature, data, data.flags, op, storeReduced, root);
+  else protect(() => exchange.reduceLarge(signature, op, data, root));
   if (self.observer !== null) observeAfter(data, written);
 }
 
 /** In place, for the runtime's own few values. */
 export function reduceSmall(exchange: Exchange, signature: Signature, op: OpCode, data: Operand): void {
-  exchangeSmall(exchange, signature, data, op, storeReduced, -1);
+  exchangeSmall(exchange, signature, data, data.flags, op, storeReduced, -1);
 }
 
 function storeReduced(exchange: Exchange, data: Operand, op: OpCode, root: number): void {
-  if (root < 0 || root === exchange.index) data.write(self.memory, exchange.reduced(op, data.type, data.bytes));
+  if (root < 0 || root === exchange.index)
+    data.write(exchange.resultMemory, exchange.reduced(op, data.type, data.bytes));
 }
 
 /** In place, on exposed bytes. `combine` gives a new array; only images that get the result call it. */

@@ -1,20 +1,15 @@
-import { moveBlock } from "../../transport/copy/across.js";
+import { Flag } from "../../assembly/port.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { OpCode, SIZE, type TypeCode } from "../../transport/memory/types.js";
+import { SIZE, TypeCode, type OpCode } from "../../transport/memory/types.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { roundUp, STAGING_BYTES } from "../../transport/shm/process-memory.js";
-import { leave } from "../base/call.js";
-import type { Packed } from "../base/packed.js";
+import type { Spin } from "../../transport/shm/waiter.js";
 import { self } from "../rma/image.js";
 import type { Domain } from "./domain.js";
-import { Exchange, foldTree, NUMBERS, type Members } from "./exchange.js";
-import { Flag } from "./flags.js";
+import { Exchange, type Members } from "./exchange.js";
 import type { Operand } from "./operand.js";
 import { DATA, DONE, type Signature } from "./signature.js";
-import { SNAPSHOTS_END } from "./speculation.js";
-import { workspace } from "./staging.js";
-import { transposePacked } from "./values.js";
 
 /** Reductions work through this much at a time, so that partial results stay in the cache. */
 const TILE_BYTES = 2 ** 15;
@@ -28,32 +23,31 @@ export class SharedExchange extends Exchange {
   readonly eagerBytes = STAGING_BYTES;
   readonly smallBytes: number;
   readonly shared = true;
-  private flags = 0;
+  readonly resultMemory = self.process.common;
+  private readonly doubles = this.resultMemory.of(TypeCode.F64) as Float64Array;
 
   constructor(
     members: Members,
     private readonly domain: Domain,
   ) {
     super(members);
-    this.smallBytes = Math.max(128, Math.floor(FOLD_BYTES / members.images.length));
+    this.smallBytes = Math.max(128, Math.floor(FOLD_BYTES / Math.max(2, members.images.length)));
   }
 
   begin(bytes: number): number {
     this.startStep();
-    return this.domain.reserve(bytes);
+    const at = this.domain.reserve(bytes);
+    this.payloadMemory = this.domain.payloadMemory;
+    return at;
   }
 
   exchange(signature: Signature, flags: number): number {
-    const { domain } = this;
-    domain.announce(signature, flags);
-    // The last to arrive is sure to see all the others, and wakes them.
-    if (domain.allArrived()) domain.wakeOthers();
-    else this.wait();
-    return this.finishStep(signature, (this.flags = domain.flags(signature)));
+    if (!this.domain.step(signature, flags)) this.wait();
+    return this.finishStep(signature, this.domain.flags);
   }
 
   memoryOf(index: number): WasmMemory {
-    return this.domain.cells[index].memory;
+    return this.domain.memoryOf(index);
   }
 
   addressOf(index: number): number {
@@ -65,35 +59,17 @@ export class SharedExchange extends Exchange {
   }
 
   reduced(op: OpCode, type: TypeCode, bytes: number): number {
-    const { memory } = self;
-    const { length } = this.images;
-    const size = SIZE[type];
-    const start = workspace() + SNAPSHOTS_END;
-    const pitch = roundUp(bytes, 16);
-    for (let k = 0; k < length; k++) moveBlock(memory, start + k * pitch, this.memoryOf(k), this.addressOf(k), bytes);
-    for (let width = 1; width < length; width *= 2) {
-      for (let k = 0; k + width < length; k += 2 * width) {
-        const left = start + k * pitch;
-        memory.kernels.combine(op, type, left, size, 0, left + width * pitch, size, 0, bytes / size);
-      }
-    }
-    return start;
+    return this.domain.reduce(op, type, bytes);
   }
 
   end(): void {
-    if ((this.flags & Flag.Lent) !== 0) this.domain.release();
-    leave();
+    if ((this.domain.flags & Flag.Lent) !== 0) this.domain.release();
   }
 
   reduceNumber(signature: Signature, op: OpCode, value: number): number {
-    self.memory.data.setFloat64(this.begin(8), value, true);
+    this.doubles[this.begin(8) >>> 3] = value;
     this.exchange(signature, 0);
-    const { length } = this.images;
-    const combine = NUMBERS[op - OpCode.Sum];
-    const result =
-      length === 2 ? combine(this.numberOf(0), this.numberOf(1)) : foldTree(0, length, this.numberOf, combine);
-    this.end();
-    return result;
+    return this.doubles[this.domain.reduce(op, TypeCode.F64, 8) >>> 3];
   }
 
   /**
@@ -101,15 +77,19 @@ export class SharedExchange extends Exchange {
    * memory, that goes piece by piece, and such an array passes through a staging buffer.
    */
   reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void {
-    const staged = data.address < 0;
+    const receives = root < 0 || root === this.index;
+    // The left one of two arrays takes their partial result, and an image that is not the root must keep its own.
+    const isLeft = this.index % 2 === 0 && this.index + 1 < this.images.length;
+    const staged = data.address < 0 || (isLeft && !receives);
     // Exposed data may not be staged yet: puts to it can be on their way until all have entered.
     let early = staged && data.exposed;
     let closing = false;
     for (let done = 0; done < data.bytes; signature = DATA, early = false) {
       const piece = Math.min(data.bytes - done, STAGING_BYTES);
       const at = this.begin(staged && !early ? piece : 0);
+      const memory = this.payloadMemory;
       if (!staged) this.domain.lend(data.address + done);
-      else if (!early) data.read(at, done, piece);
+      else if (!early) data.read(memory, at, done, piece);
       const flags = this.exchange(signature, Flag.Lent | (staged ? Flag.Copied : 0) | (early ? Flag.Again : 0));
       const bytes = (flags & Flag.Again) !== 0 ? 0 : (flags & Flag.Copied) !== 0 ? piece : data.bytes;
       if (bytes > 0) this.reduceSlice(op, data.type, bytes, root);
@@ -117,7 +97,7 @@ export class SharedExchange extends Exchange {
       closing ||= bytes === 0;
       if (bytes === 0) continue;
       this.barrier(DATA);
-      if (staged && (root < 0 || root === this.index)) data.write(self.memory, at, done, bytes);
+      if (staged && receives) data.write(memory, at, done, bytes);
       done += bytes;
     }
     if (closing) this.barrier(DONE);
@@ -129,15 +109,11 @@ export class SharedExchange extends Exchange {
     for (let done = 0; done < data.bytes; done += STAGING_BYTES / 2) {
       const bytes = Math.min(data.bytes - done, STAGING_BYTES / 2);
       const at = this.begin(isRoot ? bytes : 0);
-      if (isRoot) data.read(at, done, bytes);
+      if (isRoot) data.read(this.payloadMemory, at, done, bytes);
       this.exchange(DATA, 0);
       if (!isRoot) data.write(this.memoryOf(root), this.addressOf(root), done, bytes);
       this.end();
     }
-  }
-
-  allToAll(signature: Signature, parts: readonly Packed[]): unknown[] {
-    return transposePacked(this, signature, parts)!;
   }
 
   override resume(step: number): void {
@@ -154,6 +130,8 @@ export class SharedExchange extends Exchange {
     return this.domain.allArrived();
   }
 
+  protected readonly spin: Spin = (turns) => void this.domain.allArrived(turns);
+
   protected awaited(): number[] {
     return [...this.images.keys()].filter((index) => !this.domain.hasArrived(index));
   }
@@ -161,9 +139,6 @@ export class SharedExchange extends Exchange {
   protected withdraw(): void {
     this.domain.withdraw();
   }
-
-  private readonly numberOf = (index: number): number =>
-    this.memoryOf(index).data.getFloat64(this.addressOf(index), true);
 
   private reduceSlice(op: OpCode, type: TypeCode, bytes: number, root: number): void {
     const { mover } = self;

@@ -24,6 +24,17 @@ export const DONE = new Signature("the end of a collective");
 export const EXPLAIN = new Signature("the report of a mismatch");
 const NOTHING = new Signature("");
 
+/** Of a call that an image has refused. All such have one hash, so a call that is wrong everywhere is no mismatch. */
+export class Refusal extends Signature {
+  constructor(private readonly cause: string) {
+    super("a refused call");
+  }
+
+  override get text(): string {
+    return `a collective with a mistake (${this.cause})`;
+  }
+}
+
 /** Signatures that differ in a subject and two integers. Their words are put together only for an error. */
 export class SignatureTemplate extends Signature {
   private readonly seed: Signature;

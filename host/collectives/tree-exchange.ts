@@ -1,26 +1,29 @@
+import { Flag } from "../../assembly/port.js";
 import { moveBlock } from "../../transport/copy/across.js";
 import { OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import type { Content } from "../../transport/shm/message.js";
 import { stagingBytes } from "../../transport/shm/process-memory.js";
-import { leave } from "../base/call.js";
-import { Unpacker, type Packed } from "../base/packed.js";
+import type { Spin } from "../../transport/shm/waiter.js";
+import { closeContext, ContextKind, contextOf, irecv, matcher, sendMessage, spinForMessage } from "../p2p/messages.js";
+import { ANY, ReceiveState, type ReceiveBuffer, type ReceiveRequest } from "../p2p/request.js";
+import { currentEpoch } from "../rma/abort.js";
 import { self } from "../rma/image.js";
-import { Word } from "./cells.js";
 import type { Domain } from "./domain.js";
 import { Exchange, SMALL_BYTES, type Members } from "./exchange.js";
-import { Flag } from "./flags.js";
 import { leadsTo, planHalving } from "./halving.js";
-import { MESSAGE_BYTES, Messenger, type Receive } from "./messenger.js";
-import type { Operand } from "./operand.js";
+import { Slice, type Operand } from "./operand.js";
+import type { Collector, Part } from "./parts.js";
 import { DATA, DONE, type Signature } from "./signature.js";
-import { takeStaging, workspace } from "./staging.js";
-import { HEADER, Summary, wordOf } from "./summary.js";
-import { SLOT_HEADER, transposePacked } from "./values.js";
+import { takeStaging } from "./staging.js";
+import { HEADER, Summary } from "./summary.js";
 
 /** Longer arrays go in pieces, which bounds the messages that wait for their receives. */
 const PIECE_BYTES = 2 ** 22;
-/** Every image gets all the payloads of a step, so an all-to-all rides on one only if little of them is for others. */
-const WASTED_BYTES = 2 ** 17;
+/** A broadcast is passed on in messages of this size, so that the levels of its tree work at the same time. */
+const RELAY_BYTES = 2 ** 17;
+/** An all-to-all has receives posted for this many images at a time. */
+const MOST_HOPS = 512;
 
 const enum Waiting {
   Messages,
@@ -36,7 +39,10 @@ export class TreeExchange extends Exchange {
   readonly eagerBytes: number;
   readonly smallBytes: number;
   readonly shared = false;
-  private readonly messenger: Messenger;
+  readonly resultMemory = self.memory;
+  private readonly context: number;
+  /** The receives that are not known to be complete, with the indices of their senders. The oldest is first. */
+  private readonly receives: { from: number; request: ReceiveRequest }[] = [];
   private readonly summary: Summary;
   /** This image's place in `groups`. */
   private readonly group: number;
@@ -52,9 +58,9 @@ export class TreeExchange extends Exchange {
   ) {
     super(members);
     const size = members.images.length;
-    this.eagerBytes = Math.min(stagingBytes(self.images) / size - 2 * HEADER, MESSAGE_BYTES - 2 * HEADER) & -HEADER;
+    this.eagerBytes = Math.min(stagingBytes(self.images) / size - 2 * HEADER, RELAY_BYTES - 2 * HEADER) & -HEADER;
     this.smallBytes = Math.min(SMALL_BYTES, this.eagerBytes - 2 * HEADER);
-    this.messenger = new Messenger(members);
+    this.context = contextOf(ContextKind.Team, members.id);
     this.summary = new Summary(size);
     this.group = groups.findIndex((group) => group.includes(members.index));
   }
@@ -62,7 +68,11 @@ export class TreeExchange extends Exchange {
   begin(bytes: number): number {
     const { domain, summary } = this;
     this.startStep();
-    if (domain !== null && domain.index > 0) return domain.reserve(bytes);
+    if (domain !== null && domain.index > 0) {
+      const at = domain.reserve(bytes);
+      this.payloadMemory = domain.payloadMemory;
+      return at;
+    }
     domain?.reserve(0);
     summary.reset(domain?.stage() ?? takeStaging(null, 0));
     return summary.reserve(this.index, bytes);
@@ -76,7 +86,7 @@ export class TreeExchange extends Exchange {
     } else {
       summary.op = op;
       summary.type = type;
-      summary.sign(signature, domain === null ? flags : this.collect(domain, signature));
+      summary.sign(signature, domain === null ? flags : this.collect(domain));
       summary.reduce();
       this.swapAmongLeaders();
       domain?.publish(summary.address, summary.bytes);
@@ -101,47 +111,31 @@ export class TreeExchange extends Exchange {
   }
 
   end(): void {
-    leave();
+    // The payloads lie in this image's own summary.
   }
 
   reduceNumber(signature: Signature, op: OpCode, value: number): number {
-    const { data } = self.memory;
-    data.setFloat64(this.begin(8), value, true);
+    const at = this.begin(8);
+    this.payloadMemory.data.setFloat64(at, value, true);
     this.exchange(signature, 0, op, TypeCode.F64);
-    this.end();
-    return data.getFloat64(this.reduced(), true);
+    return self.memory.data.getFloat64(this.reduced(), true);
   }
 
   reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void {
-    const { messenger } = this;
-    const size = SIZE[data.type];
     const flags = this.barrier(signature, data.flags);
     this.startStep();
-    for (let base = 0; base < data.bytes; base += PIECE_BYTES) {
-      const at = (element: number): number => base + element * size;
-      const rounds = planHalving(this.index, this.images.length, Math.min(data.bytes - base, PIECE_BYTES) / size);
-      for (const { given, kept } of rounds) {
-        for (const { peer, low, high } of kept) messenger.postRange(peer, op, data, at(low), at(high));
-        for (const { peer, low, high } of given) messenger.sendRange(peer, data, at(low), at(high));
-        this.waitFor(Waiting.Messages);
-      }
-      for (const { width, given, kept } of rounds.reverse()) {
-        for (const { peer, rank, low, high } of given) {
-          if (leadsTo(root, rank, width)) messenger.postRange(peer, OpCode.Replace, data, at(low), at(high));
-        }
-        for (const { peer, rank, low, high } of kept) {
-          if (leadsTo(root, rank ^ width, width)) messenger.sendRange(peer, data, at(low), at(high));
-        }
-        this.waitFor(Waiting.Messages);
-      }
+    for (let start = 0; start < data.bytes; start += PIECE_BYTES) {
+      const bytes = Math.min(data.bytes - start, PIECE_BYTES);
+      if (root < 0 || root === this.index) this.reducePiece(op, data, start, bytes, root);
+      else this.reducePiece(op, data.copy(start, bytes), 0, bytes, root);
     }
-    this.finishTransfer();
+    this.finishStep(DATA, 0);
     if ((flags & Flag.Exposed) !== 0) this.barrier(DONE);
   }
 
   /** Down a binary tree of domains, and then one within each. An image passes on what it has while more arrives. */
   broadcastLarge(data: Operand, root: number): void {
-    const { messenger, groups } = this;
+    const { groups } = this;
     const heads = groups.map((group) => (group.includes(root) ? root : group[0]));
     const outer = binaryTree(heads, root, this.index);
     const inner = binaryTree(groups[this.group], heads[this.group], this.index);
@@ -151,59 +145,73 @@ export class TreeExchange extends Exchange {
       if (base > 0) this.barrier(DATA);
       this.startStep();
       const stop = Math.min(data.bytes, base + PIECE_BYTES);
-      for (let start = base; start < stop && parent !== undefined; start += MESSAGE_BYTES) {
-        messenger.postRange(parent, OpCode.Replace, data, start, Math.min(stop, start + MESSAGE_BYTES));
+      for (let start = base; start < stop && parent !== undefined; start += RELAY_BYTES) {
+        this.receiveRange(parent, OpCode.Replace, data, start, Math.min(stop, start + RELAY_BYTES));
       }
-      for (let start = base; start < stop; start += MESSAGE_BYTES) {
-        const end = Math.min(stop, start + MESSAGE_BYTES);
-        this.waitFor(Waiting.Messages, Math.ceil((stop - end) / MESSAGE_BYTES));
-        for (const child of children) messenger.sendRange(child, data, start, end);
+      for (let start = base; start < stop; start += RELAY_BYTES) {
+        const end = Math.min(stop, start + RELAY_BYTES);
+        this.waitFor(Waiting.Messages, Math.ceil((stop - end) / RELAY_BYTES));
+        for (const child of children) this.sendRange(child, data, start, end);
       }
-      this.finishTransfer();
+      this.finishStep(DATA, 0);
     }
   }
 
-  allToAll(signature: Signature, parts: readonly Packed[]): unknown[] {
-    const { messenger, index } = this;
-    const size = parts.length;
-    const few = transposePacked(this, signature, parts, Math.min(this.eagerBytes, WASTED_BYTES / (size - 2) ** 2));
-    if (few !== null) return few;
-    const values = new Array<unknown>(size);
+  override sendParts(partFor: ((to: number) => Part) | null, senders: ReadonlySet<number>, collector: Collector): void {
+    const { index } = this;
+    const size = this.images.length;
     this.startStep();
-    for (let from = 0; from < size; from++) if (from !== index) messenger.post(from, receivePacked(values, from));
-    for (let hop = 1; hop < size; hop++) this.sendPacked((index + hop) % size, parts[(index + hop) % size]);
-    values[index] = parts[index].copy();
-    this.waitFor(Waiting.Messages);
-    for (let from = 0; from < size; from++) if (from !== index) values[from] = (values[from] as Unpacker).value;
-    this.finishTransfer();
-    return values;
+    for (let first = 1; first < size; first += MOST_HOPS) {
+      const hops = Array.from({ length: Math.min(MOST_HOPS, size - first) }, (_, k) => first + k);
+      for (const from of hops.map((hop) => (index + size - hop) % size).filter((from) => senders.has(from))) {
+        this.receive(from, {
+          write: (source, at, start, length, { tag, total }) =>
+            collector.write(from, tag, total, source, at, start, length),
+        });
+      }
+      for (const to of partFor === null ? [] : hops.map((hop) => (index + hop) % size)) {
+        this.send(to, partFor!(to), partFor!(to).tag);
+      }
+      this.waitFor(Waiting.Messages);
+    }
+    this.finishStep(DATA, 0);
   }
 
   override resume(step: number): void {
     super.resume(step);
-    this.messenger.cancel();
     this.domain?.resume(step);
   }
 
   override close(): void {
     super.close();
-    this.messenger.close();
+    closeContext(this.context);
     this.domain?.close();
   }
 
   protected isReady(): boolean {
-    if (this.waiting === Waiting.Messages) return this.messenger.pending <= this.later;
-    return this.waiting === Waiting.Members ? this.domain!.allArrived() : this.domain!.isPublished();
+    const { waiting, domain, receives } = this;
+    if (waiting !== Waiting.Messages) return waiting === Waiting.Members ? domain!.allArrived() : domain!.isPublished();
+    while (receives[0]?.request.state === ReceiveState.Complete) receives.shift();
+    return receives.length <= this.later;
   }
 
+  protected readonly spin: Spin = (turns) => {
+    if (this.waiting === Waiting.Messages) spinForMessage(turns);
+    else if (this.waiting === Waiting.Members) this.domain!.allArrived(turns);
+    else this.domain!.isPublished(turns);
+  };
+
   protected awaited(): number[] {
-    if (this.waiting === Waiting.Messages) return this.messenger.awaited();
+    if (this.waiting === Waiting.Messages) {
+      const pending = this.receives.filter(({ request }) => request.state !== ReceiveState.Complete);
+      return [...new Set(pending.map(({ from }) => from))].sort((a, b) => a - b);
+    }
     const group = this.groups[this.group];
     return group.filter((_, member) => (this.waiting === Waiting.Leader ? !member : !this.domain!.hasArrived(member)));
   }
 
   protected withdraw(): void {
-    this.messenger.cancel();
+    for (const { request } of this.receives.splice(0)) matcher.cancel(request);
     this.domain?.withdraw();
   }
 
@@ -213,32 +221,47 @@ export class TreeExchange extends Exchange {
     this.wait();
   }
 
-  private finishTransfer(): void {
-    this.finishStep(DATA, 0);
-    this.end();
+  /** By recursive halving, and then doubling towards the root or all. */
+  private reducePiece(op: OpCode, data: Operand, start: number, bytes: number, root: number): void {
+    const size = SIZE[data.type];
+    const at = (element: number): number => start + element * size;
+    const rounds = planHalving(this.index, this.images.length, bytes / size);
+    for (const { given, kept } of rounds) {
+      for (const { peer, low, high } of kept) this.receiveRange(peer, op, data, at(low), at(high));
+      for (const { peer, low, high } of given) this.sendRange(peer, data, at(low), at(high));
+      this.waitFor(Waiting.Messages);
+    }
+    for (const { width, given, kept } of rounds.reverse()) {
+      for (const { peer, rank, low, high } of given) {
+        if (leadsTo(root, rank, width)) this.receiveRange(peer, OpCode.Replace, data, at(low), at(high));
+      }
+      for (const { peer, rank, low, high } of kept) {
+        if (leadsTo(root, rank ^ width, width)) this.sendRange(peer, data, at(low), at(high));
+      }
+      this.waitFor(Waiting.Messages);
+    }
   }
 
   private follow(domain: Domain): void {
-    const { image, memory, words } = domain.cells[0];
-    self.control.wake(image);
+    self.control.wake(domain.cells[0].image);
     this.waitFor(Waiting.Leader);
+    const [address, bytes] = domain.published;
     this.summary.reset(takeStaging(null, 0));
-    this.summary.replace(memory.bytes, words[Word.Summary] >>> 0, words[Word.Summary + 1]);
+    this.summary.replace(domain.cells[0].memory, address, 0, bytes, bytes);
     domain.release();
   }
 
   /** Adds the payloads of the domain to the summary, and gives its flags. */
-  private collect(domain: Domain, signature: Signature): number {
+  private collect(domain: Domain): number {
     const group = this.groups[this.group];
     this.waitFor(Waiting.Members);
     for (let member = 1; member < group.length; member++) {
       const length = domain.lengthOf(member);
       const to = this.summary.reserve(group[member], length);
-      moveBlock(self.memory, to, domain.cells[member].memory, domain.addressOf(member), length);
+      moveBlock(self.memory, to, domain.memoryOf(member), domain.addressOf(member), length);
     }
-    const flags = domain.flags(signature);
     domain.release();
-    return flags;
+    return domain.flags;
   }
 
   private swapAmongLeaders(): void {
@@ -249,46 +272,51 @@ export class TreeExchange extends Exchange {
     const paired = group < 2 * pairs;
     if (paired && group % 2 === 1) {
       this.sendSummary(group - 1);
-      return this.receiveSummary(group - 1, summary.replace);
+      return this.receiveSummary(group - 1, summary.whole);
     }
-    if (paired) this.receiveSummary(group + 1, summary.add);
+    if (paired) this.receiveSummary(group + 1, summary.others);
     const rank = paired ? group / 2 : group - pairs;
     for (let bit = 1; bit < power; bit *= 2) {
       const other = rank ^ bit;
       const peer = other < pairs ? 2 * other : other + pairs;
       this.sendSummary(peer);
-      this.receiveSummary(peer, summary.add);
+      this.receiveSummary(peer, summary.others);
     }
     if (paired) this.sendSummary(group + 1);
   }
 
   private sendSummary(group: number): void {
-    this.messenger.send(this.groups[group][0], this.summary.message);
+    this.send(this.groups[group][0], this.summary.message);
   }
 
-  private receiveSummary(group: number, receive: Receive): void {
-    this.messenger.post(this.groups[group][0], receive);
+  private receiveSummary(group: number, buffer: ReceiveBuffer): void {
+    this.receive(this.groups[group][0], buffer);
     this.waitFor(Waiting.Messages);
   }
 
-  /** Every message starts with the length of the whole. */
-  private sendPacked(to: number, value: Packed): void {
-    const { memory } = self;
-    const at = workspace();
-    memory.words[at >>> 2] = value.byteLength;
-    for (let done = 0; done < value.byteLength; done += MESSAGE_BYTES - SLOT_HEADER) {
-      const bytes = Math.min(value.byteLength - done, MESSAGE_BYTES - SLOT_HEADER);
-      value.writeTo(memory, at + SLOT_HEADER, done, bytes);
-      this.messenger.send(to, memory.bytes.subarray(at, at + SLOT_HEADER + bytes));
-    }
+  /** Sends bytes `start` up to `stop` of the data. */
+  private sendRange(to: number, data: Operand, start: number, stop: number): void {
+    if (start < stop) this.send(to, new Slice(data, start, stop - start));
   }
-}
 
-function receivePacked(values: unknown[], from: number): Receive {
-  return (message) => {
-    const unpacker = (values[from] ??= new Unpacker(wordOf(message, 0) >>> 0)) as Unpacker;
-    return unpacker.add(message, SLOT_HEADER, message.length - SLOT_HEADER);
-  };
+  /** Posts the receive for such a range, which `op` combines with the data. */
+  private receiveRange(from: number, op: OpCode, data: Operand, start: number, stop: number): void {
+    if (start === stop) return;
+    this.receive(from, {
+      write(source, at, offset, length) {
+        if (op === OpCode.Replace) data.write(source, at, start + offset, length);
+        else data.combine(op, source, at, start + offset, length);
+      },
+    });
+  }
+
+  private send(to: number, content: Content, tag = 0): void {
+    sendMessage(this.images[to], this.context, tag, currentEpoch(), content);
+  }
+
+  private receive(from: number, buffer: ReceiveBuffer): void {
+    this.receives.push({ from, request: irecv(this.context, this.images[from], ANY, buffer) });
+  }
 }
 
 /** The neighbours of `index` in a binary tree of `indices` with this root. It has none if it is not among them. */

@@ -6,9 +6,9 @@ import { self } from "./image.js";
 
 /** What a served call has done that an abort must undo, or finish. */
 export class Journal {
-  /** What lets go of each lock that it holds. */
-  readonly locks = new Map<object, () => void>();
-  /** What frees each thing that it has made collectively, the oldest first. */
+  /** What lets go of each lock that it holds, and takes back its posts to each event. */
+  readonly revocations = new Map<object, () => void>();
+  /** What frees each thing that it has made, the oldest first. */
   readonly made = new Map<object, () => void>();
   /** By team: the latest step after which this image went on to free something. */
   readonly passed = new Map<number, number>();
@@ -25,6 +25,11 @@ let handling = false;
 
 export function setJournal(next: Journal | null): void {
   journal = next;
+}
+
+/** The messages of a served call carry its serial, and die with it if it is aborted. Outside a call it is 0. */
+export function currentEpoch(): number {
+  return journal === null ? 0 : journal.serial;
 }
 
 export function isAborted(): boolean {

@@ -9,12 +9,12 @@ import type { TypeCode } from "../../transport/memory/types.js";
 import type { JobCaller } from "./caller.js";
 import type { Observer } from "./observer.js";
 
-/** The mailbox tag on which a decision reaches an image, from FROM_JOB, encoded by `serialize`. */
+/** The tags of the job's notices to an image, which `serialize` encodes. This one carries a decision. */
 export const DECISION_TAG = 1;
-/** The same for what `Job.send` was given. It is the second tag of the job's kind. */
-export const INPUT_TAG = 9;
-/** The same for the `Standing` of all images, after an aborted call. */
-export const RECOVERY_TAG = 17;
+/** Carries what `Job.send` was given. */
+export const INPUT_TAG = 2;
+/** Carries the `Standing` of all images, after an aborted call. */
+export const RECOVERY_TAG = 3;
 
 /** Where the teams stand after an aborted call, by their ids. */
 export interface Standing {

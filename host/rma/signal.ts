@@ -2,6 +2,7 @@
 
 import { Status } from "../../transport/shm/control.js";
 import type { LockAnswer, LockVerb } from "../../transport/shm/lock-state.js";
+import type { Spin } from "../../transport/shm/waiter.js";
 import { protect } from "../base/call.js";
 import { nameImages } from "../base/phrases.js";
 import { checkAborted, checkMayWait } from "./abort.js";
@@ -40,15 +41,33 @@ export class Counter {
     const { target, offset } = this;
     checkMayWait();
     const wanted = Math.max(1, count);
-    const has = (): number => read(target, offset) >>> 0;
-    if (has() < wanted) {
-      watch.until(
-        () => has() >= wanted,
-        () => `has ${has()} of ${wanted} posts`,
-      );
+    const seen = read(target, offset);
+    if (seen >>> 0 < wanted && read(target, offset, seen, self.endpoint.waiter.turns) >>> 0 < wanted) {
+      this.wait(wanted, watch);
     }
-    Atomics.sub(self.memory.words, (target.segment.address + offset) >>> 2, wanted);
-    observe(target, offset, wanted, Pairing.Queue);
+    this.subtract(wanted);
+  }
+
+  /** For the counter's own image, while no post is on its way: adds posts, or takes them away. */
+  adjust(change: number): void {
+    if (change < 0) this.subtract(-change);
+    for (let k = 0; k < change; k++) signal(this.target, this.offset);
+  }
+
+  private wait(wanted: number, watch: Watch): void {
+    const { target, offset } = this;
+    let seen = 0;
+    watch.until(
+      () => (seen = read(target, offset)) >>> 0 >= wanted,
+      () => `has ${seen >>> 0} of ${wanted} posts`,
+      (turns) => read(target, offset, seen, turns),
+    );
+  }
+
+  private subtract(count: number): void {
+    const { target, offset } = this;
+    Atomics.sub(self.memory.words, (target.segment.address + offset) >>> 2, count);
+    observe(target, offset, count, Pairing.Queue);
   }
 }
 
@@ -87,9 +106,22 @@ export class PairCounters {
 
   /** Waits for a signal from each peer, and consumes none. An error numbers the images as `team` lists them. */
   wait(peers: readonly number[], team: readonly number[]): void {
+    if (!this.spin(peers, self.endpoint.waiter.turns)) this.waitLong(peers, team);
+  }
+
+  /** Whether each peer's signal has come, after a spin of at most `turns` for each. */
+  private spin(peers: readonly number[], turns: number): boolean {
+    for (let k = 0; k < peers.length; k++) {
+      const consumed = this.consumed[peers[k]];
+      if (((read(this.own, this.offset + 4 * peers[k], consumed, turns) - consumed) | 0) <= 0) return false;
+    }
+    return true;
+  }
+
+  private waitLong(peers: readonly number[], team: readonly number[]): void {
     const { missing } = this;
-    if (!peers.some(missing)) return;
     const { control } = self;
+    const spin: Spin = (turns) => void this.spin(peers, turns);
     // A stopped peer ends the wait at once, and a failed one when the survivors have come.
     const absent = (status: Status): number =>
       peers.find((peer) => control.statusOf(peer) === status && missing(peer)) ?? -1;
@@ -97,6 +129,7 @@ export class PairCounters {
       () => peers.every((peer) => control.status[peer] === Status.Failed || !missing(peer)),
       () => absent(Status.Stopped),
       () => `for ${nameImages(peers.filter(missing))}${this.deed}`,
+      spin,
     );
     const culprit = stopped >= 0 || control.failures === 0 ? stopped : absent(Status.Failed);
     if (culprit >= 0) failEnded(culprit, team.indexOf(culprit));
@@ -142,8 +175,9 @@ function signal({ segment }: Target, offset: number): void {
   protect(() => segment.signal(offset));
 }
 
-function read({ segment }: Target, offset: number): number {
-  return Atomics.load(self.memory.words, (segment.address + offset) >>> 2);
+/** A counter of this image, after a spin of at most `turns` while it is `seen`. */
+function read({ segment }: Target, offset: number, seen = 0, turns = 0): number {
+  return self.memory.kernels.watch(segment.address + offset, seen, turns);
 }
 
 function observe({ segment }: Target, offset: number, count: number, pairing: Pairing): void {

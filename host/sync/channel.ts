@@ -1,66 +1,59 @@
 import { imageName } from "../../transport/memory/image-names.js";
-import type { Message } from "../../transport/shm/mailbox.js";
+import { Status } from "../../transport/shm/control.js";
+import type { Envelope } from "../../transport/shm/message.js";
 import { begin } from "../base/call.js";
-import { pack, unpackBytes, unpackLone } from "../base/packed.js";
-import { checkAborted } from "../rma/abort.js";
+import { Flow } from "../p2p/flow.js";
+import { iprobe, irecv, matcher, spinForMessage } from "../p2p/messages.js";
+import { adopt, pack, unpack } from "../p2p/packed.js";
+import { ANY, ReceiveState, type Message, type ReceiveBuffer, type ReceiveRequest } from "../p2p/request.js";
+import { checkAborted, checkMayWait } from "../rma/abort.js";
 import { waitInBackground } from "../rma/background.js";
 import { self } from "../rma/image.js";
-import { noMessage, OrderedReceiver, send, sendOrdered, TagKind, tagOf } from "../rma/messages.js";
-import { drain } from "../rma/order.js";
-import { takeIn, waitOn, Watch } from "../rma/wait.js";
+import { Pairing } from "../rma/observer.js";
+import { fence } from "../rma/order.js";
+import { waitOn, waitUntil, Watch } from "../rma/wait.js";
 import type { Group } from "../teams/group.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
 
-/** What a waiting message costs its receiver, beyond its bytes. */
-const OVERHEAD = 64;
+const noMessage = (): string => "has no message";
 
-/** Carries plain data between the images of a team, in order for each sender. */
-export class Channel<V> extends TeamObject {
-  private readonly receiver: OrderedReceiver;
-  private readonly dataTag: number;
-  private readonly creditTag: number;
-  /** A sender waits when this many of its bytes lie unreceived at one image. */
-  private readonly room: number;
-  /** By world image: bytes sent and not yet credited, and bytes received and not yet credited. */
-  private readonly owed = new Float64Array(self.images);
-  private readonly taken = new Float64Array(self.images);
+/** A channel, but for the buffers of `receive`, which are the front end's to decode. */
+export class ValueChannel<V> extends TeamObject {
+  private readonly flow: Flow;
+  private readonly watch: Watch;
 
   /** @internal */
   constructor(group: Group, options?: NameOptions) {
     super(group, "channel", 0, options);
-    const { mailbox } = self.endpoint;
-    this.dataTag = tagOf(TagKind.Data, this.block.id);
-    this.creditTag = tagOf(TagKind.Credit, this.block.id);
-    this.room = Math.max(2 ** 20, 2 ** 24 / group.size);
-    this.receiver = new OrderedReceiver(this.dataTag, new Watch(group.images), unpackLone);
-    mailbox.listen(this.creditTag, (from, bytes) => (this.owed[from] -= unpackBytes(bytes) as number));
-    this.block.onClose = () => [this.dataTag, this.creditTag].forEach((tag) => mailbox.drop(tag));
+    const room = Math.max(2 ** 20, 2 ** 24 / group.size);
+    this.flow = this.block.flow = new Flow(this.block.id, room, ({ from }) => this.observeReceipt(from));
+    this.watch = new Watch(group.images);
   }
 
-  /** Takes effect after this image's earlier puts. It waits for the receiver only when that is far behind. */
+  /** Is ordered as a put is, and after this image's earlier ones. It waits for the receiver only when that is far behind. */
   send(image: number, value: V): void {
     begin("send on", this, arguments[2]);
     const target = this.block.target(image);
     const packed = pack(value);
     target.check();
     const to = target.image;
-    if (this.owed[to] >= this.room && to !== self.image) this.waitForCredit(to, image);
-    this.owed[to] += packed.byteLength + OVERHEAD;
-    sendOrdered(to, this.dataTag, packed);
+    if (!this.flow.hasRoom(to)) this.waitForCredit(to, image);
+    fence(to);
+    self.observer?.release?.(this.keyOf(self.image, to), Pairing.Queue);
+    this.flow.send(to, packed.tag, packed, true);
   }
 
   /** Waits for a message from any image. */
   receive(): { from: number; value: V } {
     this.begin("receive on", arguments[0]);
-    return this.open(this.receiver.receive());
+    return this.open(this.next());
   }
 
   /** A message that has come, or else undefined. Never waits. */
   tryReceive(): { from: number; value: V } | undefined {
     this.begin("tryReceive on", arguments[0]);
     checkAborted();
-    takeIn();
-    const message = this.receiver.take();
+    const message = iprobe(this.flow.context, ANY, ANY);
     return message && this.open(message);
   }
 
@@ -72,29 +65,89 @@ export class Channel<V> extends TeamObject {
       verb,
       subject: this,
       reason: noMessage,
-      ready: () => !this.block.live || this.receiver.ready,
-      finish: () => (this.begin(verb), this.open(this.receiver.receive())),
+      ready: () => !this.block.live || this.hasMessage() || this.watch.cannotComplete,
+      finish: () => (this.begin(verb), this.open(this.next())),
     });
   }
 
-  /** Collective. Messages that were not received are dropped. */
-  override free(): void {
-    begin("free of", this, arguments[0]);
-    // Nothing may arrive for a tag that has been forgotten.
-    drain();
-    super.free();
+  /** @internal Its messages die with their epoch, and it has no other state. */
+  protected reset(): void {}
+
+  /**
+   * @internal Waits for the next message, and has it written to `buffer` as it comes. One that the buffer declines stays.
+   */
+  protected receiveInto(buffer: ReceiveBuffer): Readonly<Envelope> {
+    checkMayWait();
+    const message = matcher.probe(this.flow.context, ANY, ANY);
+    if (message === undefined) return this.stream(buffer);
+    const envelope = { ...message };
+    if (buffer.admits?.(envelope) === false) return envelope;
+    buffer.write(message.source, message.at, 0, message.total, envelope);
+    matcher.remove(message);
+    this.received(envelope.from, envelope.total);
+    return envelope;
   }
 
-  private open({ from, byteLength, bytes, value }: Message): { from: number; value: V } {
-    if ((this.taken[from] += byteLength + OVERHEAD) >= this.room / 4) {
-      send(from, this.creditTag, pack(this.taken[from]));
-      this.taken[from] = 0;
+  private next(): Message {
+    checkMayWait();
+    const { context } = this.flow;
+    const message = matcher.probe(context, ANY, ANY);
+    if (message !== undefined) return message;
+    this.watch.until(this.hasMessage, noMessage, spinForMessage);
+    return matcher.find(context, ANY, ANY)!;
+  }
+
+  private readonly hasMessage = (): boolean => matcher.find(this.flow.context, ANY, ANY) !== undefined;
+
+  private open(message: Message): { from: number; value: V } {
+    const { from, tag, total, source } = message;
+    const value = (message.alone ? adopt(tag, source.buffer) : unpack(tag, source, message.at, total)) as V;
+    matcher.remove(message);
+    this.received(from, total);
+    return { from: this.block.group.indexOf(from), value };
+  }
+
+  /** A message whose sender fails half-way never counts, and the wait goes on. */
+  private stream(buffer: ReceiveBuffer): Readonly<Envelope> {
+    for (;;) {
+      const request = irecv(this.flow.context, ANY, ANY, buffer);
+      try {
+        this.complete(request);
+      } finally {
+        matcher.cancel(request);
+      }
+      if (request.state === ReceiveState.Complete) this.received(request.envelope.from, request.envelope.total);
+      if (request.state !== ReceiveState.Cancelled) return request.envelope;
     }
-    return { from: this.block.group.indexOf(from), value: (value ?? unpackBytes(bytes)) as V };
+  }
+
+  private complete(request: ReceiveRequest): void {
+    const is = (state: ReceiveState): boolean => request.state === state;
+    if (is(ReceiveState.Posted)) this.watch.until(() => !is(ReceiveState.Posted), noMessage, spinForMessage);
+    // The rest of a message depends on no program, so an abort does not cut it short.
+    const { from } = request.envelope;
+    const cutOff = (): boolean => self.control.statusOf(from) === Status.Failed && self.endpoint.settled;
+    const reason = (): string => `for the rest of a message from ${imageName(from)}`;
+    if (is(ReceiveState.Filling)) waitUntil(() => !is(ReceiveState.Filling) || cutOff(), reason, spinForMessage);
+  }
+
+  private received(from: number, bytes: number): void {
+    this.observeReceipt(from);
+    this.flow.credit(from, bytes);
+  }
+
+  private observeReceipt(from: number): void {
+    self.observer?.acquire?.(this.keyOf(from, self.image), Pairing.Queue, 1);
+  }
+
+  private keyOf(from: number, to: number): string {
+    return `message ${this.flow.context} ${from} ${to}`;
   }
 
   private waitForCredit(to: number, index: number): void {
-    const hasRoom = (): boolean => this.owed[to] < this.room;
-    waitOn(to, index, hasRoom, () => `for ${imageName(to)} to receive earlier messages`);
+    const reason = (): string => `for ${imageName(to)} to receive earlier messages`;
+    waitOn(to, index, () => this.flow.hasRoom(to), reason, spinForMessage);
   }
 }
+
+export { ValueChannel as Channel };

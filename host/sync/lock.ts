@@ -29,6 +29,9 @@ export class CoLock extends TeamObject {
     this.on("release of", image, arguments[1]).release();
   }
 
+  /** @internal The call's journal has released its locks. */
+  protected reset(): void {}
+
   private on(verb: string, image: number, extra: unknown): QueueLock {
     begin(verb, this, extra);
     const target = this.block.target(image);

@@ -5,15 +5,13 @@ import { storeElement } from "../../transport/copy/element.js";
 import { briefCopy } from "../../transport/copy/slab.js";
 import { ARRAY, isBigInt, SIZE, TypeCode, type NumberArray, type TypedArray } from "../../transport/memory/types.js";
 import { checkFunction, isAsync, listOf } from "../base/arguments.js";
-import { begin, fail, reentrant } from "../base/call.js";
+import { fail, reentrant } from "../base/call.js";
 import { checkScalar, TYPE_NAMES } from "../base/elements.js";
 import { Handle } from "../base/handle.js";
 import { show } from "../base/phrases.js";
 import { deserialize, serialize } from "../base/serialize.js";
-import { drain } from "../rma/order.js";
 import type { Group } from "../teams/group.js";
-import { Batches } from "./batches.js";
-import type { Batch } from "./post-office.js";
+import { Aggregator, type Batch } from "./aggregator.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
 
 /**
@@ -25,16 +23,18 @@ export interface Mailbox<Item> {
   send(image: number, item: Item): void;
   /** Collective. Returns when every item of the team's mailboxes has been handled, those that handlers send included. */
   drain(): void;
-  /** Collective. Items that were not drained are dropped. */
+  /** Collective. Throws NOT_DRAINED, once it has freed the mailbox, if any item was never handled. */
   free(): void;
   [Symbol.dispose](): void;
 }
 
 /** The items for one target. `count` and `room` are in elements. */
-interface Lane {
+interface SendBuffer {
   readonly elements: TypedArray;
   readonly bytes: Uint8Array;
   count: number;
+  /** The elements beyond one for each item. */
+  surplus: number;
   /** 0 for bigints and plain data, which keeps them from the path for numbers. */
   readonly room: number;
 }
@@ -44,9 +44,9 @@ const LENGTH_BYTES = 4;
 
 export class AnyMailbox extends TeamObject implements Mailbox<unknown> {
   private readonly handler: (items: unknown, from: number) => void;
-  private readonly batches: Batches;
+  private readonly aggregator: Aggregator;
   /** By index in the team. */
-  private readonly lanes: (Lane | undefined)[];
+  private readonly buffers: (SendBuffer | undefined)[];
 
   /** `type` is null for plain data. */
   constructor(
@@ -59,38 +59,38 @@ export class AnyMailbox extends TeamObject implements Mailbox<unknown> {
     if (isAsync(checked)) fail("INVALID_ARGUMENT", "the handler must not be async");
     super(group, "mailbox", 0, options, `mailbox of ${type === null ? "plain data" : TYPE_NAMES[type]}`);
     this.handler = checked;
-    const lanes: (Lane | undefined)[] = (this.lanes = Array.from(group.images, () => undefined));
-    this.batches = new Batches(this.block, {
-      get holding() {
-        return lanes.some((lane) => lane?.count);
+    const buffers: (SendBuffer | undefined)[] = (this.buffers = Array.from(group.images, () => undefined));
+    this.aggregator = new Aggregator(this.block, {
+      get buffered() {
+        return buffers.reduce((sum, buffer) => sum + (buffer === undefined ? 0 : buffer.count - buffer.surplus), 0);
       },
       deliver: (batch) => (type === null ? this.deliverValues(batch) : this.deliverElements(batch, type)),
-      postAll: () => lanes.forEach((_, index) => this.post(index)),
-      discard: () => lanes.fill(undefined),
+      postAll: () => buffers.forEach((_, index) => this.post(index)),
+      discard: () => buffers.fill(undefined),
     });
   }
 
   send(image: number, item: unknown): void {
-    const lane = typeof image === "number" ? this.lanes[image] : undefined;
-    if (lane !== undefined && typeof item === "number" && lane.count < lane.room) lane.elements[lane.count++] = item;
+    const buffer = typeof image === "number" ? this.buffers[image] : undefined;
+    if (buffer !== undefined && typeof item === "number" && buffer.count < buffer.room)
+      buffer.elements[buffer.count++] = item;
     else this.sendAny(image, item, arguments[2]);
   }
 
   drain(): void {
-    this.begin("drain of", arguments[0]);
-    this.batches.office.drain(this);
+    this.beginTeamCall("drain of", arguments[0]);
+    this.block.checkLive();
+    this.aggregator.queue.drain(this);
   }
 
-  override free(): void {
-    begin("free of", this, arguments[0]);
-    // Nothing may arrive for a tag that has been forgotten.
-    drain();
-    super.free();
+  /** @internal */
+  protected reset(epoch: number): void {
+    this.aggregator.reset(epoch);
   }
 
   private sendAny(image: number, item: unknown, extra: unknown): void {
     this.begin("send on", extra);
-    if (this.lanes[image] === undefined || typeof image !== "number") this.block.target(image).check();
+    if (typeof image !== "number" || this.buffers[image] === undefined) this.block.target(image).check();
     const { type } = this;
     if (type === null) return this.sendValue(image, item);
     const single = typeof item !== "object" || item === null;
@@ -101,60 +101,65 @@ export class AnyMailbox extends TeamObject implements Mailbox<unknown> {
     // Handlers may run before there is room, and change the program's array.
     const values = single ? [item] : listOf(item as ArrayLike<unknown>, length);
     for (let k = 0; k < length; k++) checkScalar(values[k], type);
-    const lane = this.reserve(image, length);
-    for (let k = 0; k < length; k++) storeElement(lane.elements, type, lane.count++, values[k] as number);
+    if (length === 0) return;
+    const buffer = this.reserve(image, length);
+    buffer.surplus += length - 1;
+    for (let k = 0; k < length; k++) storeElement(buffer.elements, type, buffer.count++, values[k] as number);
   }
 
   private sendValue(image: number, item: unknown): void {
     const bytes = reentrant(() => serialize(item, Infinity, briefCopy));
-    const lane = this.reserve(image, LENGTH_BYTES + bytes.length);
-    for (let k = 0; k < LENGTH_BYTES; k++) (lane.elements as NumberArray)[lane.count++] = bytes.length >>> (8 * k);
-    copyBytes(lane.bytes, lane.count, bytes, 0, bytes.length);
-    lane.count += bytes.length;
+    const buffer = this.reserve(image, LENGTH_BYTES + bytes.length);
+    for (let k = 0; k < LENGTH_BYTES; k++) (buffer.elements as NumberArray)[buffer.count++] = bytes.length >>> (8 * k);
+    copyBytes(buffer.bytes, buffer.count, bytes, 0, bytes.length);
+    buffer.count += bytes.length;
+    buffer.surplus += LENGTH_BYTES + bytes.length - 1;
   }
 
-  /** The target's lane, with room for so many elements. If a handler throws meanwhile, the item is not sent. */
-  private reserve(index: number, count: number): Lane {
-    const { lanes, batches } = this;
-    const fits = (lane: Lane | undefined): lane is Lane =>
-      lane !== undefined && lane.count + count <= lane.elements.length;
-    if (fits(lanes[index])) return lanes[index];
+  /** The target's buffer, with room for so many elements. If a handler throws meanwhile, the item is not sent. */
+  private reserve(index: number, count: number): SendBuffer {
+    const { buffers, aggregator } = this;
+    const fits = (buffer: SendBuffer | undefined): buffer is SendBuffer =>
+      buffer !== undefined && buffer.count + count <= buffer.elements.length;
+    if (fits(buffers[index])) return buffers[index];
     this.block.target(index).check();
     this.post(index);
-    batches.makeRoom(index);
-    if (fits(lanes[index])) return lanes[index];
+    aggregator.makeRoom(index);
+    if (fits(buffers[index])) return buffers[index];
     // Handlers may have sent to the same target.
     this.post(index);
-    if (fits(lanes[index])) return lanes[index];
+    if (fits(buffers[index])) return buffers[index];
     const type = this.type ?? TypeCode.U8;
-    const elements = new ARRAY[type](Math.max(count, batches.batchBytes / SIZE[type]));
+    const elements = new ARRAY[type](Math.max(count, aggregator.batchBytes / SIZE[type]));
     const room = this.type === null || isBigInt(type) ? 0 : elements.length;
-    return (lanes[index] = { elements, bytes: new Uint8Array(elements.buffer), count: 0, room });
+    return (buffers[index] = { elements, bytes: new Uint8Array(elements.buffer), count: 0, surplus: 0, room });
   }
 
   private post(index: number): void {
-    const lane = this.lanes[index];
-    if (lane === undefined || lane.count === 0) return;
-    this.batches.post(index, lane.bytes, lane.count * lane.elements.BYTES_PER_ELEMENT);
-    lane.count = 0;
+    const buffer = this.buffers[index];
+    if (buffer === undefined || buffer.count === 0) return;
+    const { bytes, count, surplus, elements } = buffer;
+    buffer.count = buffer.surplus = 0;
+    this.aggregator.post(index, bytes.subarray(0, count * elements.BYTES_PER_ELEMENT), count - surplus);
     // It was made for one long item.
-    if (lane.bytes.length > this.batches.batchBytes) this.lanes[index] = undefined;
+    if (buffer.bytes.length > this.aggregator.batchBytes) this.buffers[index] = undefined;
   }
 
   private deliverElements(batch: Batch, type: TypeCode): void {
     const { handler } = this;
     batch.at = batch.length;
-    handler(new ARRAY[type](batch.bytes.buffer, 0, batch.length / SIZE[type]), this.block.group.indexOf(batch.from));
+    batch.items = 0;
+    handler(new ARRAY[type](batch.views.buffer), this.block.group.indexOf(batch.from));
   }
 
   private deliverValues(batch: Batch): void {
     const { handler } = this;
-    const { bytes, length } = batch;
-    const data = new DataView(bytes.buffer);
+    const { bytes, data } = batch.views;
     const from = this.block.group.indexOf(batch.from);
-    while (batch.at < length) {
+    while (batch.at < batch.length) {
       const start = batch.at + LENGTH_BYTES;
       batch.at = start + data.getUint32(batch.at, true);
+      batch.items--;
       handler(deserialize(bytes.subarray(start, batch.at)), from);
     }
   }

@@ -48,7 +48,7 @@ export class QueueLock {
       const { outcome, holder, endings: known } = this.step(verb);
       if (outcome === LockOutcome.Inherited) this.failedHolder = holder;
       if (outcome !== LockOutcome.Waiting) {
-        journal?.locks.set(this, revoke ?? (() => this.release()));
+        journal?.revocations.set(this, revoke ?? (() => this.release()));
         return (this.held = true);
       }
       // The lock's process has yet to hear of an ending that may be the holder's.
@@ -89,7 +89,7 @@ export class QueueLock {
     // OpenSHMEM promises that too.
     self.observer?.completed?.(ALL_IMAGES, true);
     this.held = false;
-    journal?.locks.delete(this);
+    journal?.revocations.delete(this);
     const { outcome, holder } = this.step(LockVerb.Release);
     if (outcome === LockOutcome.Released) return;
     if (holder < 0) fail("UNLOCKED", `nobody holds ${this.name}`);

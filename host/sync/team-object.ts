@@ -1,6 +1,6 @@
 import { Signature } from "../collectives/signature.js";
 import { checkName, checkOptions } from "../base/arguments.js";
-import { begin } from "../base/call.js";
+import { begin, checkExtra } from "../base/call.js";
 import { Handle } from "../base/handle.js";
 import { Symmetric } from "../teams/symmetric.js";
 import type { Group } from "../teams/group.js";
@@ -21,11 +21,12 @@ export abstract class TeamObject extends Handle {
     const name = checkName(checkOptions(options, ["name"]).name);
     const title = name === undefined ? kind : `${kind} "${name}"`;
     this.block = Symmetric.allocate(group, new Signature(call), bytes, kind, title);
+    this.block.onAbort = (epoch) => this.reset(epoch);
   }
 
   /** Collective. */
   free(): void {
-    begin("free of", this, arguments[0]);
+    this.beginTeamCall("free of", arguments[0]);
     this.block.free();
   }
 
@@ -36,6 +37,16 @@ export abstract class TeamObject extends Handle {
   /** @internal */
   describe(): string {
     return this.block.name;
+  }
+
+  /** @internal Forgets what the aborted call of this epoch has left behind. Every image has returned from its handler. */
+  protected abstract reset(epoch: number): void;
+
+  /** @internal */
+  protected beginTeamCall(verb: string, extra?: unknown): void {
+    begin(verb, this);
+    this.block.group.markCollective();
+    checkExtra(extra);
   }
 
   /** @internal */

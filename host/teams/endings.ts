@@ -2,10 +2,11 @@
 
 import { reportProgress } from "../collectives/exchange.js";
 import { show } from "../base/phrases.js";
-import { fail } from "../base/call.js";
+import { fail, hasCode } from "../base/call.js";
 import { beginGlobal, self } from "../rma/image.js";
 import { drain } from "../rma/order.js";
 import { endingKey, Pairing } from "../rma/observer.js";
+import { failUndrained, liveGroups } from "./group.js";
 
 /** Ends this image normally, once all that it has sent has arrived. Other images can still reach its data. */
 export function stop(): never {
@@ -29,8 +30,22 @@ export function errorStop(codeOrMessage: number | string = 1): never {
 
 function leave(call: string, kind: "stop" | "fail", extra: unknown): never {
   beginGlobal(call, extra);
+  if (typeof extra === "number" && extra !== 0)
+    fail("INVALID_ARGUMENT", `it takes no exit code: call errorStop(${extra})`);
+  if (kind === "stop") checkDrained();
   drain();
   self.observer?.release?.(endingKey(self.image), Pairing.Latest);
   reportProgress(true);
   return self.host.end({ kind });
+}
+
+/** An image mostly stops when its program has ended, where nothing could catch an error. */
+function checkDrained(): void {
+  try {
+    const lost = [...liveGroups].reduce((sum, group) => sum + group.abandonItems(), 0);
+    if (lost > 0) failUndrained(lost, "before the image stops");
+  } catch (error) {
+    if (!hasCode(error, "NOT_DRAINED")) throw error;
+    self.abort(error.message.replace(/^image \d+: /, ""));
+  }
 }

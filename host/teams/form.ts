@@ -5,14 +5,14 @@ import { lockBytes } from "../../transport/shm/lock-state.js";
 import { fail } from "../base/call.js";
 import { nameImages } from "../base/phrases.js";
 import { deserialize, serialize } from "../base/serialize.js";
-import { Cell, returnCell, takeCell } from "../collectives/cells.js";
+import { MemberCell, returnCell, takeCell } from "../collectives/cells.js";
 import { Domain } from "../collectives/domain.js";
 import type { Exchange, Members } from "../collectives/exchange.js";
 import { SharedExchange } from "../collectives/shared-exchange.js";
 import { Signature } from "../collectives/signature.js";
 import { TreeExchange } from "../collectives/tree-exchange.js";
+import { NEW_TEAM_TAG, send, take } from "../p2p/notices.js";
 import { self } from "../rma/image.js";
-import { send, TagKind, tagOf } from "../rma/messages.js";
 import { systemTarget, Target, UNGUARDED } from "../rma/target.js";
 import { waitOn } from "../rma/wait.js";
 import { Group } from "./group.js";
@@ -75,13 +75,12 @@ export function split(parent: Exchange, color: number, key: number, name = `the 
 /** Collective over just these world images, which include this one: they need no parent team. */
 export function formFromList(images: readonly number[]): Group {
   const index = images.indexOf(self.image);
-  const tag = tagOf(TagKind.NewTeam, 0);
   let id = newId();
   if (index === 0) {
-    for (const image of images.slice(1)) send(image, tag, serialize(id));
+    for (const image of images.slice(1)) send(image, NEW_TEAM_TAG, serialize(id));
   } else {
     let bytes: Uint8Array | undefined;
-    const named = (): boolean => (bytes = self.endpoint.mailbox.take(tag, images[0])?.bytes) !== undefined;
+    const named = (): boolean => (bytes = take(NEW_TEAM_TAG, images[0])?.bytes) !== undefined;
     waitOn(images[0], 0, named, () => `for ${imageName(images[0])}`);
     id = deserialize(bytes!) as number;
   }
@@ -95,9 +94,7 @@ export function formFromList(images: readonly number[]): Group {
 export function freeGroup(group: Group): void {
   if (group.id === 0) fail("INVALID_ARGUMENT", "only a team that split made can be freed");
   if (group.depth > 0) fail("INVALID_ARGUMENT", "this image is still inside the team's run");
-  // Other survivors may be using the team's memory until they are here too. A second step follows, since an
-  // image that has forgotten the team can no longer tell the coordinator that it passed the first.
-  group.syncThen(FREE, () => group.end(), true);
+  group.free(FREE);
 }
 
 function newId(): number {
@@ -113,7 +110,7 @@ function createExchange(members: Members, cells: readonly number[]): Exchange {
   const own = groups.get(keys[index])!;
   const open = (): Domain =>
     new Domain(
-      own.map((k) => new Cell(images[k], cells[k])),
+      own.map((k) => new MemberCell(images[k], cells[k])),
       own.indexOf(index),
     );
   if (groups.size === 1 && cells[index] >= 0) return new SharedExchange(members, open());

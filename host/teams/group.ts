@@ -1,10 +1,15 @@
+import { OpCode } from "../../transport/memory/types.js";
 import { imageName } from "../../transport/memory/image-names.js";
 import type { Exchange, Members } from "../collectives/exchange.js";
+import { reduceNumber } from "../collectives/reduce.js";
 import type { Signature } from "../collectives/signature.js";
 import { checkImage, listOf } from "../base/arguments.js";
 import { fail, hasCode, setUnjoined } from "../base/call.js";
 import { show } from "../base/phrases.js";
+import type { Flow } from "../p2p/flow.js";
 import { journal } from "../rma/abort.js";
+import { hidingFailure } from "../rma/image.js";
+import { drain } from "../rma/order.js";
 import type { Target } from "../rma/target.js";
 
 /** A team as a program holds it. */
@@ -22,8 +27,20 @@ export interface Owned {
   close(): void;
   /** Gives its memory back, once no image can be using it. */
   release(): void;
-  /** Forgets what an aborted call has left half done. */
-  readonly onAbort?: () => void;
+  /** Forgets what the aborted call of this epoch has left half done. */
+  readonly onAbort?: (epoch: number) => void;
+  /** Present if the images send each other messages for it. */
+  readonly flow?: Flow;
+  /** Present for a mailbox. */
+  readonly items?: ItemCounts;
+}
+
+/** The items of a mailbox, which may not vanish unhandled. */
+export interface ItemCounts {
+  /** Items that this image has sent, less those that it has handled. The sum over the team is what a free would lose. */
+  readonly unhandled: number;
+  /** For an image that stops: gives how many items end with it. */
+  abandon(): number;
 }
 
 /** The teams of this image that have not been freed. */
@@ -36,6 +53,8 @@ export class Group implements Members {
   readonly index: number;
   readonly size: number;
   freed = false;
+  /** Whether a collective call that this image refuses counts as its call. A compiled program must make it again. */
+  countsRefusals = false;
   /** The world images of the team that the same split made of another color. */
   sibling: (color: number) => readonly number[] = () => [];
   /** What was made outside any `run`, and then in each `run` that is under way. */
@@ -62,9 +81,9 @@ export class Group implements Members {
     return this.name;
   }
 
-  /** Says that the call under way is collective, so that an error before its first step can warn of the others. */
+  /** Says that the call under way is collective, so that the others hear of an error before its first step. */
   markCollective(): void {
-    if (this.size > 1) setUnjoined();
+    if (this.size > 1) setUnjoined(this.countsRefusals ? this.exchange.refuse : undefined);
   }
 
   /** How many of the team's runs this image is inside. */
@@ -142,6 +161,37 @@ export class Group implements Members {
     after();
   }
 
+  /** As `syncThen`, for an `after` that frees these things. Items that are lost with them are an error, after that. */
+  syncThenFree(signature: Signature, things: readonly Owned[], after: () => void, confirm = false): void {
+    // Nothing may arrive for a context that has been forgotten.
+    if (things.some(({ flow }) => flow !== undefined)) drain();
+    const mailboxes = things.flatMap(({ items }) => items ?? []);
+    const own = mailboxes.reduce((sum, { unhandled }) => sum + unhandled, 0);
+    let lost = 0;
+    // After a failure the sync says so, on every survivor.
+    if (mailboxes.length > 0) hidingFailure(() => (lost = reduceNumber(this.exchange, OpCode.Sum, own, signature)));
+    this.syncThen(signature, after, confirm);
+    if (lost > 0) failUndrained(lost, "before the free");
+  }
+
+  /** Collective: the end of the innermost scope, whose things it frees. `leaveScope` must follow. */
+  emptyScope(signature: Signature): void {
+    const scope = this.scopes[this.depth];
+    this.syncThenFree(signature, [...scope], () => this.empty(scope));
+  }
+
+  /** Collective. */
+  free(signature: Signature): void {
+    // Other survivors may be using the team's memory until they are here too. A second step follows, since an
+    // image that has forgotten the team can no longer tell the coordinator that it passed the first.
+    this.syncThenFree(signature, [...this.scopes[0]], () => this.end(), true);
+  }
+
+  /** For an image that stops: gives how many items of the team's mailboxes end with it. */
+  abandonItems(): number {
+    return this.scopes.flatMap((scope) => [...scope]).reduce((sum, { items }) => sum + (items?.abandon() ?? 0), 0);
+  }
+
   openScope(): void {
     this.scopes.push(new Set());
   }
@@ -162,10 +212,10 @@ export class Group implements Members {
     journal?.made.delete(this);
   }
 
-  /** As in `Exchange`. */
-  resume(step: number): void {
+  /** After the call of this epoch was aborted. `step` is later than any that a member has begun. */
+  resume(step: number, epoch: number): void {
     this.exchange.resume(step);
-    for (const item of this.scopes[0]) item.onAbort?.();
+    for (const item of this.scopes[0]) item.onAbort?.(epoch);
   }
 
   /** Leaves the innermost scope. Other images may be using what it still holds, so that is closed and not freed. */
@@ -179,6 +229,12 @@ export class Group implements Members {
   private empty(scope: ReadonlySet<Owned>): void {
     for (const item of [...scope].reverse()) this.dispose(item);
   }
+}
+
+/** `when` says when the program should have drained. */
+export function failUndrained(items: number, when: string): never {
+  const count = items === 1 ? "1 item of a mailbox was" : `${items} items of a mailbox were`;
+  return fail("NOT_DRAINED", `${count} sent and never handled: call drain ${when}`);
 }
 
 /** @internal */

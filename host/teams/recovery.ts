@@ -4,33 +4,28 @@
 import { recycleCells } from "../collectives/cells.js";
 import type { Journal } from "../rma/abort.js";
 import { CoarrayError } from "../base/errors.js";
+import { Flow } from "../p2p/flow.js";
+import { takeInAll } from "../p2p/messages.js";
 import type { Standing } from "../rma/host.js";
-import { self } from "../rma/image.js";
-import { isOwnTag } from "../rma/messages.js";
 import { drain } from "../rma/order.js";
-import { waitUntil } from "../rma/wait.js";
 import { liveGroups } from "./group.js";
 
-/** Lets go of the call's locks, and waits until all that this image has sent has arrived. */
-export function settle({ locks, passed }: Journal): Standing {
-  for (const release of [...locks.values()].reverse()) unlessGone(release);
+/** Takes back the call's locks and posts, and waits until all that this image has sent has arrived. */
+export function settle({ revocations, passed }: Journal): Standing {
+  for (const revoke of [...revocations.values()].reverse()) unlessGone(revoke);
   unlessGone(drain);
   const entered = new Map([...liveGroups].map(({ id, exchange }) => [id, exchange.progress.entered]));
   return { entered, passed };
 }
 
 /** Once every image has settled. `all` has the greatest of their steps. */
-export function resume({ unfinished, made }: Journal, all: Standing): void {
-  const { mailbox } = self.endpoint;
-  waitUntil(
-    () => mailbox.settled,
-    () => "for its last messages",
-  );
+export function resume({ serial, unfinished, made }: Journal, all: Standing): void {
+  takeInAll();
   for (const { team, step, finish } of unfinished) if (all.passed.get(team) === step) finish();
+  // To free one thing may free others, which then leave the journal.
   for (const [thing, free] of [...made].reverse()) if (made.delete(thing)) free();
-  for (const group of liveGroups) group.resume(all.entered.get(group.id)! + 1);
-  // What was sent to teams and channels that this image never finished making.
-  mailbox.dropUnclaimed(isOwnTag);
+  Flow.dropEpoch(serial);
+  for (const group of liveGroups) group.resume(all.entered.get(group.id)! + 1, serial);
   recycleCells();
 }
 

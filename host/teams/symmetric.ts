@@ -6,11 +6,12 @@ import { showBytes } from "../base/phrases.js";
 import { Operand } from "../collectives/operand.js";
 import { reduceNumber, reduceSmall } from "../collectives/reduce.js";
 import { DONE, Signature, SignatureTemplate } from "../collectives/signature.js";
+import type { Flow } from "../p2p/flow.js";
 import type { Proposal, Segment } from "../rma/heap.js";
 import type { NamedCoarray } from "../rma/host.js";
 import { self } from "../rma/image.js";
 import { refuseFreed, segmentGuard, Target, type Guard } from "../rma/target.js";
-import type { Group, Owned } from "./group.js";
+import type { Group, ItemCounts, Owned } from "./group.js";
 
 const SHORTAGE = new Signature("an allocation that found no room");
 const FREE = new SignatureTemplate((offset, _, kind) => `free of the ${kind} at offset ${offset}`);
@@ -19,7 +20,9 @@ const FREE = new SignatureTemplate((offset, _, kind) => `free of the ${kind} at 
 export class Symmetric implements Owned {
   /** Runs when the block is freed, by whatever means. */
   onClose: (() => void) | undefined;
-  onAbort: (() => void) | undefined;
+  onAbort: ((epoch: number) => void) | undefined;
+  flow: Flow | undefined;
+  items: ItemCounts | undefined;
   private readonly guard: Guard;
   private readonly targets = new Map<number, Target>();
 
@@ -94,7 +97,8 @@ export class Symmetric implements Owned {
   /** Collective. After a failure the survivors still free the block, and then throw. */
   free(): void {
     if (!this.live) fail("USE_AFTER_FREE", "it has been freed already");
-    this.group.syncThen(FREE.of(this.offset, 0, new Signature(this.kind)), () => this.group.dispose(this));
+    const signature = FREE.of(this.offset, 0, new Signature(this.kind));
+    this.group.syncThenFree(signature, [this], () => this.group.dispose(this));
   }
 
   /** Collective, and all or none. The block stays where it is. */
@@ -116,6 +120,7 @@ export class Symmetric implements Owned {
   }
 
   release(): void {
+    this.flow?.close();
     self.heap.release(this.segment);
   }
 }

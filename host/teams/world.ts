@@ -1,4 +1,5 @@
 import { reportProgress } from "../collectives/exchange.js";
+import { startMessages } from "../p2p/messages.js";
 import type { ImageHost } from "../rma/host.js";
 import { Image, self } from "../rma/image.js";
 import { formWorld } from "./form.js";
@@ -20,5 +21,6 @@ export function startImage(host: ImageHost): void {
     failuresReported = self.control.failures;
     reportProgress(false);
   });
+  startMessages();
   world = formWorld();
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
-import { pack, packAll, unpack, unpackBytes } from "../../host/base/packed.ts";
+import { adopt, pack, packAll, unpack } from "../../host/p2p/packed.ts";
 import { deserialize, serialize } from "../../host/base/serialize.ts";
 import { Views } from "../../transport/memory/views.ts";
 import { ARRAYS, range } from "../conformance/kit/helpers.js";
@@ -16,7 +16,7 @@ function throughSharedMemory(packed, piece = Infinity) {
     packed.writeTo(shared, 24 + start, start, Math.min(piece, byteLength - start));
   }
   expect([shared.bytes[23], shared.bytes[24 + byteLength]]).toEqual([0xee, 0xee]);
-  const value = unpack(shared, 24, byteLength);
+  const value = unpack(packed.tag, shared, 24, byteLength);
   shared.bytes.fill(0, 0, byteLength + 32);
   return value;
 }
@@ -135,7 +135,7 @@ test.each(VIEWS)("a packed %o keeps every bit, whole or in pieces", (View) => {
     const expected = observe(new View(whole.slice(8, -8).buffer));
     expect(observe(throughSharedMemory(pack(view)))).toEqual(expected);
     expect(observe(throughSharedMemory(pack(view), 48))).toEqual(expected);
-    expect(observe(unpackBytes(Uint8Array.of(0, ...pack(view).toBytes()).subarray(1)))).toEqual(expected);
+    expect(observe(adopt(pack(view).tag, Uint8Array.from(pack(view).view()).buffer))).toEqual(expected);
   }
 });
 

@@ -20,10 +20,12 @@ export function request(kind, fields = {}, ...body) {
     generation = 0,
     offset = 0,
     count = 0,
-    tag,
+    context,
+    tag = 0,
+    epoch = 0,
   } = fields;
-  const data = join(...body);
-  const name = tag === undefined ? Uint32Array.of(slot, generation) : Float64Array.of(tag);
+  const data = context === undefined ? join(...body) : join(Int32Array.of(tag, epoch), ...body);
+  const name = context === undefined ? Uint32Array.of(slot, generation) : Float64Array.of(context);
   const length = fields.length ?? 32 + data.length;
   return pad(
     join(

@@ -11,7 +11,7 @@ import { listen } from "../../transport/net/links/node-listener.ts";
 import { join } from "./frames.js";
 import { createCertificate, createProxy, SECRET as secret, watch } from "./support.js";
 
-const VERSION = 3;
+const VERSION = 4;
 const purpose = { kind: "test", rank: 3 };
 const soon = (value) => expect.poll(value, { timeout: 20_000, interval: 10 });
 const opening = (version) => join(Buffer.from("COAR"), Uint32Array.of(version), new Uint8Array(32).fill(7));
@@ -88,7 +88,7 @@ describe("the handshake", () => {
   });
 
   test.each([
-    ["another version", () => join(opening(VERSION - 1), new Uint8Array(40)), /protocol version 2 meets version 3/],
+    ["another version", () => join(opening(VERSION - 1), new Uint8Array(40)), /protocol version 3 meets version 4/],
     ["another protocol", () => Buffer.from("GET / HTTP/1.1"), /not the coarray protocol/],
     ["no proof", () => opening(VERSION), /wrong secret/],
     ["no JSON", (challenge) => helloFor(challenge, Buffer.from("null")), /JSON/],
@@ -104,7 +104,7 @@ describe("the handshake", () => {
 
   test.each([
     ["does not know the secret", VERSION, /wrong secret/],
-    ["has another version", 9, /protocol version 9 meets version 3/],
+    ["has another version", 9, /protocol version 9 meets version 4/],
   ])("refuses a listener that %s", async (_, version, message) => {
     const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
     onTestFinished(() => server.close());

@@ -131,7 +131,7 @@ describe("an image that reads from a mock", () => {
     await setTimeout(50);
     link.socket.write(frame.subarray(60_000));
     const answered = log.messages.length;
-    link.send(join(request(QUIET), request(MESSAGE, { tag: 2 })));
+    link.send(join(request(QUIET), request(MESSAGE, { context: 2, tag: 7 })));
     await Promise.all([waiting, until(() => log.messages.length > answered)]);
     expect(log.messages.at(-1)[1]).toBe(4);
     expect(cluster.view(1, COMMON, Int32Array, 2 ** 19 + 2).every((cell) => cell === 0)).toBe(true);

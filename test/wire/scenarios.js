@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { parentPort, workerData } from "node:worker_threads";
 import { Stat } from "../../transport/shm/control.ts";
 import { Endpoint } from "../../transport/shm/endpoint.ts";
+import { Matcher } from "../../host/p2p/matcher.ts";
 import { Layout } from "../../transport/copy/layout.ts";
 import { LocalBuffer } from "../../transport/copy/local-buffer.ts";
 import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/memory/types.ts";
@@ -27,7 +28,7 @@ export function openRegions(process, image) {
   segments.close(CLOSED);
 }
 
-let self;
+let self, matcher;
 const at = (image, slot) => self.segment(image, slot, 1);
 const whole = (type, bytes) => Layout.contiguous(type, 0, bytes / SIZE[type]);
 const scalar = (value) => LocalBuffer.whole(Float64Array.of(value), F64);
@@ -49,13 +50,19 @@ function attempt(action) {
   }
 }
 
-function receive(tag, from) {
+function send(to, context, bytes) {
+  self.send(to, { context, from: self.image, tag: 7, epoch: 9, total: bytes.length }, bytes, false);
+}
+
+function receive(context, from) {
   let message;
   self.waiter.until(
-    () => (message = self.mailbox.take(tag, from)) !== undefined,
+    () => (message = matcher.find(context, from, 7)) !== undefined,
     () => "for a message",
   );
-  return message.bytes;
+  const bytes = message.source.bytes.slice(message.at, message.at + message.total);
+  matcher.remove(message);
+  return bytes;
 }
 
 /** Does one random operation at `remote` and the same at `mirror`. Returns a check, for after a flush. */
@@ -118,7 +125,7 @@ const scenarios = {
 
   swapMessages(peer, lengths) {
     const message = (from, length) => Buffer.alloc(length, `from ${from}, ${length} long`);
-    for (const length of lengths) self.send(peer, 2 ** 50, message(self.image, length));
+    for (const length of lengths) send(peer, 2 ** 50, message(self.image, length));
     const right = lengths.every((length) => message(peer, length).equals(receive(2 ** 50, peer)));
     self.drain();
     return right;
@@ -153,7 +160,7 @@ const scenarios = {
   /** Does a scenario, and then waits, and so serves, until these images have done theirs. */
   together(peers, scenario, ...args) {
     const result = scenarios[scenario]?.(...args);
-    for (const peer of peers) self.send(peer, 2, new Uint8Array(0));
+    for (const peer of peers) send(peer, 2, new Uint8Array(0));
     for (const peer of peers) receive(2, peer);
     return result;
   },
@@ -347,5 +354,6 @@ export function serve() {
   self = new Endpoint(share, image, spin, { beforeSleep() {}, inspected() {} }, onFault, (endpoint) =>
     connectInNode(endpoint, wire, bare ? null : undefined),
   );
+  matcher = new Matcher(self);
   parentPort.on("message", ({ scenario, args }) => parentPort.postMessage(scenarios[scenario](...args)));
 }

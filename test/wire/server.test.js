@@ -64,7 +64,7 @@ function reset() {
 
 beforeEach(() => {
   reset();
-  const deliver = (...fields) => room-- > 0 && delivered.push([...fields.slice(0, 4), [...fields[4]]]) > 0;
+  const deliver = (to, envelope, fragment) => room-- > 0 && delivered.push([to, envelope, [...fragment]]) > 0;
   server = new Server(process, new Int32Array(2 * placement.images), deliver);
 });
 
@@ -133,7 +133,7 @@ describe("a series", () => {
 
 test.each([
   ["a reply", request(QUIET)],
-  ["a message", request(MESSAGE, { tag: 2 })],
+  ["a message", request(MESSAGE, { context: 2 })],
 ])("a frame is served up to %s that cannot be passed on", (_, blocked) => {
   const put = (offset) => request(PUT, { ...int32, offset, count: 1 }, values(7));
   room = 0;
@@ -170,11 +170,11 @@ describe("a request", () => {
       request(ATOMIC, { ...live, type: I64, op: AtomicOp.Add, offset: 8 }, BigInt64Array.of(-2n, 0n)),
       request(ATOMIC, { ...int32, op: AtomicOp.CompareExchange, offset: 8 }, Float64Array.of(5, -2)),
       request(SIGNAL, { ...live, offset: 4 }),
-      request(MESSAGE, { tag: 2 ** 40, offset: 9, count: 3 }, Uint8Array.of(1, 2, 3)),
+      request(MESSAGE, { context: 2 ** 40, tag: 5, epoch: 6, offset: 9, count: 3 }, Uint8Array.of(1, 2, 3)),
     );
     expect(replies).toBe(hex(join(reply(ATOMIC, {}, BigInt64Array.of(0n)), reply(ATOMIC, {}, Float64Array.of(-2)))));
     expect(nonZero()).toEqual({ 1: 1, 2: 5, 3: -1 });
-    expect(delivered).toEqual([[1, 0, 2 ** 40, 9, [1, 2, 3]]]);
+    expect(delivered).toEqual([[1, { context: 2 ** 40, from: 0, tag: 5, epoch: 6, total: 9 }, [1, 2, 3]]]);
     const acquire = (actor) => request(LOCK, { ...live, offset: 64, count: actor });
     expect(serve(acquire(0), acquire(2), request(LOCK, { ...live, offset: 64, op: 3 }))).toBe(
       hex(
@@ -264,16 +264,17 @@ const BAD = {
   "an atomic without operands": request(ATOMIC, int32),
   "a lock for no image": request(LOCK, { ...live, count: 3 }),
   "an unknown lock verb": request(LOCK, { ...live, op: 5 }),
-  "a message that poses as a reply": request(MESSAGE, { tag: 0 }),
-  "half a tag": request(MESSAGE, { tag: 2.5 }),
-  "a fragment longer than its message": request(MESSAGE, { tag: 2, offset: 3, count: 4 }, values(1)),
-  "a message of 2 GiB": request(MESSAGE, { tag: 2, offset: 2 ** 31, count: 4 }, values(1)),
+  "a message that poses as a reply": request(MESSAGE, { context: 0 }),
+  "half a context": request(MESSAGE, { context: 2.5 }),
+  "a fragment longer than its message": request(MESSAGE, { context: 2, offset: 3, count: 4 }, values(1)),
+  "a wildcard for a tag": request(MESSAGE, { context: 2, tag: -1 }),
+  "a message without its tag and epoch": request(MESSAGE, { slot: 0, generation: 0x40000000 }),
   "a quiet with a body": request(QUIET, {}, values(1)),
 };
 
 test.each(Object.keys(BAD))("a frame with %s is refused, and its sound records with it", (name) => {
   const before = hex(memory);
-  const sound = [request(PUT, one, values(1)), request(GET, one), request(MESSAGE, { tag: 2 })];
+  const sound = [request(PUT, one, values(1)), request(GET, one), request(MESSAGE, { context: 2 })];
   expect(() => serve(...sound, BAD[name])).toThrow(ProtocolError);
   expect([hex(memory), delivered, answered]).toEqual([before, [], []]);
 });
@@ -333,7 +334,7 @@ describe("fuzzing", () => {
     request(PUT, { ...int32, shape: SERIES, count: 2 }, values(1, 2), piece(248, values(3, 4)), piece(4, values(5))),
     request(SIGNAL, { ...live, offset: 252 }),
     request(LOCK, { ...live, offset: 212 }),
-    request(MESSAGE, { tag: 7, offset: 4, count: 4 }, values(1)),
+    request(MESSAGE, { context: 7, offset: 4, count: 4 }, values(1)),
     request(QUIET),
   ];
   const guard = Buffer.alloc(REGION_AT, GUARD);

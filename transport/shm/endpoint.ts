@@ -1,13 +1,15 @@
+import { Matching, Packet } from "../../assembly/port.js";
 import { imageName } from "../memory/image-names.js";
+import type { Views } from "../memory/views.js";
+import type { WasmMemory } from "../memory/wasm-memory.js";
 import { Status, type Control } from "./control.js";
 import { forEachFragment } from "./fragments.js";
-import type { Payload } from "./inbox.js";
+import type { Inbox } from "./inbox.js";
 import { LocalProcess } from "./local-process.js";
 import type { MappedCalls } from "./mapping.js";
-import { Mailbox } from "./mailbox.js";
-import type { OnFault, RemoteSegment, Wire } from "./remote-segment.js";
+import type { Content, Envelope, MessageSink } from "./message.js";
 import type { ProcessMemory } from "./process-memory.js";
-import type { WasmMemory } from "../memory/wasm-memory.js";
+import type { OnFault, RemoteSegment, Wire } from "./remote-segment.js";
 import { SharedSegment } from "./shared-segment.js";
 import { Waiter, type WaitHooks } from "./waiter.js";
 
@@ -15,13 +17,18 @@ import { Waiter, type WaitHooks } from "./waiter.js";
 export const PIECE = 2 ** 15;
 
 /** One image's end of the transport. This is the only place that chooses between shared memory and the wire. */
-export class Endpoint {
+export class Endpoint implements MessageSink {
   readonly process: LocalProcess;
   readonly control: Control;
   readonly memory: WasmMemory;
-  readonly mailbox: Mailbox;
+  readonly inbox: Inbox;
   readonly waiter: Waiter;
+  /** Takes the messages that the inbox's kernels leave to JavaScript. It must be set before the first wait. */
+  messages!: MessageSink;
+  /** Takes the wire's replies. */
+  replies!: MessageSink;
   private readonly wire: Wire | null;
+  private readonly arrival: Envelope = { context: 0, from: 0, tag: 0, epoch: 0, total: 0 };
 
   constructor(
     memory: ProcessMemory,
@@ -35,8 +42,8 @@ export class Endpoint {
     this.process = new LocalProcess(memory, image, calls);
     this.control = this.process.control;
     this.memory = this.process.memory(image);
-    this.mailbox = new Mailbox(image, this.process.inbox(image), this.control);
-    this.waiter = new Waiter(image, this.control, this.mailbox, spin, hooks);
+    this.inbox = this.process.inbox(image);
+    this.waiter = new Waiter(this, spin, hooks, connect !== undefined);
     this.wire = connect?.(this) ?? null;
   }
 
@@ -46,17 +53,42 @@ export class Endpoint {
     return this.wire.segment(image, slot, generation);
   }
 
-  /** Sends a message to the mailbox of `image`. One for an image that has ended is dropped. */
-  send(image: number, tag: number, content: Uint8Array | Payload): void {
-    if (this.wire !== null && !this.process.has(image)) return this.wire.send(image, tag, content);
-    const total = content.byteLength;
-    forEachFragment(total, PIECE, (start, end) => {
-      const push = (): boolean =>
-        this.control.status[image] !== Status.Running ||
-        this.process.inbox(image).push(this.image, tag, total, content, start, end - start);
-      if (!push()) this.waiter.until(push, () => `for room at ${imageName(image)}`);
-      this.control.wake(image);
-    });
+  /**
+   * Sends a message, and returns when `content` may be reused. One for an image that has ended is dropped. With
+   * `ordered`, fences and quiets treat it as they do a put.
+   */
+  send(image: number, envelope: Envelope, content: Content, ordered: boolean): void {
+    if (this.wire !== null && !this.process.has(image)) return this.wire.send(image, envelope, content, ordered);
+    const { total } = envelope;
+    if (total > PIECE || !this.push(image, envelope, content, 0, total)) this.sendPieces(image, envelope, content);
+  }
+
+  /** Empties the inbox. Every wait does this, so that a blocked image never blocks a sender. */
+  pump(): void {
+    const { inbox, arrival } = this;
+    const { memory, port } = inbox;
+    for (let packet; (packet = memory.kernels.sortPackets(port) >>> 0) !== 0;) {
+      inbox.open(packet, arrival);
+      this.accept(arrival, memory, packet + Packet.Body, memory.words[(packet + Packet.Length) >>> 2]);
+      memory.kernels.popPacket(port);
+      this.wakeWriters();
+    }
+    this.wakeWriters();
+  }
+
+  /** Call this after any kernel that may have stepped over packets. */
+  wakeWriters(): void {
+    if (this.inbox.madeRoom()) this.control.wakeAll();
+  }
+
+  /** Whether all that has reached this process is sorted. Only then does an ended sender's silence mean anything. */
+  get settled(): boolean {
+    return !this.control.hasBacklog(this.image) && this.inbox.peek() === 0;
+  }
+
+  accept(envelope: Envelope, source: Views, at: number, length: number): void {
+    this.waiter.activity++;
+    (envelope.context === Matching.Replies ? this.replies : this.messages).accept(envelope, source, at, length);
   }
 
   /** Whether an operation may still be under way. In one memory none ever is. */
@@ -91,5 +123,18 @@ export class Endpoint {
   /** Returns when all that this image has sent, messages included, has arrived. */
   drain(): void {
     this.wire?.drain();
+  }
+
+  private push(image: number, envelope: Envelope, content: Content, start: number, length: number): boolean {
+    return (
+      this.control.status[image] !== Status.Running || this.process.inbox(image).push(envelope, content, start, length)
+    );
+  }
+
+  private sendPieces(image: number, envelope: Envelope, content: Content): void {
+    forEachFragment(envelope.total, PIECE, (start, end) => {
+      const push = (): boolean => this.push(image, envelope, content, start, end - start);
+      if (!push()) this.waiter.until(push, () => `for room at ${imageName(image)}`);
+    });
   }
 }

@@ -1,14 +1,13 @@
+import { Status } from "./control.js";
 import { forEachFragment } from "./fragments.js";
 import { MAX_FRAGMENT } from "./inbox.js";
 import type { LocalProcess } from "./local-process.js";
-import { Status } from "./control.js";
+import { NOTICES, type Envelope } from "./message.js";
 
-interface Parcel {
-  from: number;
-  tag: number;
-  total: number;
-  fragment: Uint8Array;
-  next: Parcel | null;
+interface Waiting {
+  readonly envelope: Envelope;
+  readonly fragment: Uint8Array;
+  next: Waiting | null;
 }
 
 /**
@@ -16,7 +15,7 @@ interface Parcel {
  * Senders bound that, since channels run on credit, replies are asked for, and collectives move in step.
  */
 export class InboxBacklog {
-  private readonly last = new Map<number, Parcel>();
+  private readonly last = new Map<number, Waiting>();
 
   constructor(private readonly process: LocalProcess) {}
 
@@ -25,23 +24,23 @@ export class InboxBacklog {
     return this.last.size === 0;
   }
 
-  /** Delivers a whole message, of any size. */
+  /** Delivers a whole notice, of any size. */
   send(image: number, from: number, tag: number, bytes: Uint8Array): void {
+    const envelope = { context: NOTICES, from, tag, epoch: 0, total: bytes.length };
     forEachFragment(bytes.length, MAX_FRAGMENT, (start, end) =>
-      this.deliver(image, from, tag, bytes.length, bytes.subarray(start, end)),
+      this.deliver(image, envelope, bytes.subarray(start, end)),
     );
   }
 
-  /** Delivers at most MAX_FRAGMENT bytes of a message of `total`. The caller may reuse `fragment` afterwards. */
-  deliver(image: number, from: number, tag: number, total: number, fragment: Uint8Array): void {
-    const { control } = this.process;
-    if (control.statusOf(image) !== Status.Running) return;
+  /** Delivers at most MAX_FRAGMENT bytes of a message. The caller may reuse `fragment` afterwards. */
+  deliver(image: number, envelope: Envelope, fragment: Uint8Array): void {
+    if (this.process.control.statusOf(image) !== Status.Running) return;
     const last = this.last.get(image);
-    if (last === undefined && this.process.inbox(image).push(from, tag, total, fragment)) return control.wake(image);
-    const parcel = { from, tag, total, fragment: new Uint8Array(fragment), next: null };
-    this.last.set(image, parcel);
-    if (last === undefined) void this.retry(image, parcel);
-    else last.next = parcel;
+    if (last === undefined && this.process.inbox(image).push(envelope, fragment, 0, fragment.length)) return;
+    const waiting = { envelope, fragment: new Uint8Array(fragment), next: null };
+    this.last.set(image, waiting);
+    if (last === undefined) void this.retry(image, waiting);
+    else last.next = waiting;
   }
 
   /** Drops what waits for an image that has ended. */
@@ -49,14 +48,12 @@ export class InboxBacklog {
     this.last.delete(image);
   }
 
-  private async retry(image: number, parcel: Parcel | null): Promise<void> {
+  private async retry(image: number, waiting: Waiting | null): Promise<void> {
     const { control } = this.process;
     const inbox = this.process.inbox(image);
     control.setBacklog(image, true);
-    while (parcel !== null && this.last.has(image)) {
-      const delivered = inbox.push(parcel.from, parcel.tag, parcel.total, parcel.fragment);
-      control.wake(image);
-      if (delivered) parcel = parcel.next;
+    while (waiting !== null && this.last.has(image)) {
+      if (inbox.push(waiting.envelope, waiting.fragment, 0, waiting.fragment.length)) waiting = waiting.next;
       else await inbox.room();
     }
     this.last.delete(image);

@@ -1,8 +1,9 @@
+import { Port } from "../../assembly/port.js";
 import { Mover } from "../copy/mover.js";
 import { Placement } from "../memory/placement.js";
 import { SegmentTable } from "../memory/segment-table.js";
 import { SCRATCH_BYTES, WasmMemory } from "../memory/wasm-memory.js";
-import { Control } from "./control.js";
+import { Control, DOORBELL_BYTES } from "./control.js";
 import { THREAD_FUTEX } from "./futex.js";
 import { Inbox } from "./inbox.js";
 import type { MappedCalls } from "./mapping.js";
@@ -21,6 +22,8 @@ export class LocalProcess {
   readonly control: Control;
   readonly mover: Mover;
   readonly mutexes: OwnedMutexes;
+  /** The memory that holds the ports of all the images in reach. */
+  readonly common: WasmMemory;
   /** Among the threads of this process. */
   private readonly thread: number;
   private readonly memories: (WasmMemory | undefined)[] = [];
@@ -35,11 +38,14 @@ export class LocalProcess {
   ) {
     const { starts, process, slots } = processMemory;
     const [first, count] = [starts[process], starts[process + 1] - starts[process]];
-    const doorbells = slots.map((slot) => slot!.doorbell);
     this.placement = new Placement(starts);
     this.thread = image === null ? count : image - first;
-    this.control = new Control(processMemory.control, first, count, doorbells, calls ?? THREAD_FUTEX);
     this.mutexes = new OwnedMutexes(processMemory, this.placement, image ?? this.placement.images + process, calls);
+    this.common = this.memoryAt(processMemory.common);
+    const doorbells = slots.map(
+      (slot) => new Int32Array(this.common.buffer, slot!.port + Port.Rings, DOORBELL_BYTES / 4),
+    );
+    this.control = new Control(processMemory.control, first, count, doorbells, calls ?? THREAD_FUTEX);
     this.mover = new Mover(this.memory(image ?? first), (memory) => this.memoryHolding(memory));
   }
 
@@ -85,7 +91,7 @@ export class LocalProcess {
   }
 
   inbox(image: number): Inbox {
-    return this.inboxes[image] ?? this.openInbox(image);
+    return (this.inboxes[image] ??= new Inbox(this.common, this.slot(image).port));
   }
 
   /** Zeroes part of an image's memory. Pages that were never used go on costing no RAM. */
@@ -97,11 +103,6 @@ export class LocalProcess {
       low = last;
     }
     memory.zero(low, high - low);
-  }
-
-  private openInbox(image: number): Inbox {
-    const { inbox, base } = this.slot(image);
-    return (this.inboxes[image] = new Inbox(inbox, this.memory(image), base + this.processMemory.geometry.inboxLock));
   }
 
   private memoryAt(index: number): WasmMemory {

@@ -45,10 +45,3 @@ export interface MessageSink {
    */
   accept(envelope: Readonly<Envelope>, source: Views, at: number, length: number): void;
 }
-
-/** Cuts a message of `total` bytes into fragments of at most `most`, in order. An empty message is one empty fragment. */
-export function forEachFragment(total: number, most: number, send: (start: number, length: number) => void): void {
-  let start = 0;
-  do send(start, Math.min(most, total - start));
-  while ((start += most) < total);
-}

@@ -1,11 +1,13 @@
 // The slow half of the mutexes in assembly/locks.ts. A mutex names its owner, so it can be taken back from a dead one.
 
+import { Port } from "../../assembly/port.js";
 import type { Mutexes } from "../memory/kernels.js";
 import type { Placement } from "../memory/placement.js";
+import { STRIPE_LOCK_BYTES } from "../memory/wasm-memory.js";
 import { LINE } from "./control.js";
 import { THREAD_FUTEX, type Futex } from "./futex.js";
 import type { MappedCalls } from "./mapping.js";
-import { MUTEX_BYTES, type ProcessMemory } from "./process-memory.js";
+import type { ProcessMemory } from "./process-memory.js";
 
 const FREE = 0;
 const AWAITED = 1;
@@ -58,15 +60,19 @@ export class OwnedMutexes implements Mutexes {
 
   /** Frees what the threads of these images hold. They must have ended, or be about to. */
   abandon(images: readonly number[]): void {
-    const { geometry, memories, slots } = this.memory;
+    const { geometry, memories, common, slots } = this.memory;
     const owners = new Set(images.map(ownerOf));
-    for (const slot of slots) {
-      if (slot === undefined) continue;
-      const words = new Int32Array(memories[slot.memory].memory.buffer, slot.base + geometry.stripeLocks);
-      for (let index = 0; index < MUTEX_BYTES / 4; index += LINE) {
+    const release = (memory: number, address: number, bytes: number): void => {
+      const words = new Int32Array(memories[memory].memory.buffer, address);
+      for (let index = 0; index < bytes / 4; index += LINE) {
         if (!owners.has(Atomics.load(words, index) & ~AWAITED)) continue;
         if (Atomics.exchange(words, index, FREE) & AWAITED) this.wake(words, index);
       }
+    };
+    for (const slot of slots) {
+      if (slot === undefined) continue;
+      release(slot.memory, slot.base + geometry.stripeLocks, STRIPE_LOCK_BYTES);
+      release(common, slot.port + Port.Mutex, 4);
     }
   }
 }

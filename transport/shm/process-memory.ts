@@ -1,6 +1,6 @@
+import { Port } from "../../assembly/port.js";
 import { Allocator } from "../memory/allocator.js";
-import { Control, DOORBELL_BYTES } from "./control.js";
-import { Inbox } from "./inbox.js";
+import { Control } from "./control.js";
 import { lockBytes } from "./lock-state.js";
 import type { Mapper, ProcessId } from "./mapping.js";
 import type { Placement } from "../memory/placement.js";
@@ -12,17 +12,9 @@ export const PAGE = 2 ** 16;
 export const GRANULE = 64;
 /** What one step of a collective can lend to the other images in reach. */
 export const STAGING_BYTES = 2 ** 18;
-/** Each image has this many cells, one for each of its teams, in which to announce their steps. */
-export const CELLS = 2 ** 12;
-export const CELL_BYTES = 384;
 
-/** An image's mutexes: its stripe locks, then a cache line for its inbox. */
-export const MUTEX_BYTES = STRIPE_LOCK_BYTES + GRANULE;
-
-/** Offsets in an image's control block, which lies outside Wasm memory so as to leave that to the heap. */
-const INBOX = DOORBELL_BYTES;
-const SEGMENTS = INBOX + Inbox.bytes;
-const BLOCK_BYTES = roundUp(SEGMENTS + SegmentTable.bytes, PAGE);
+/** An image's segment table lies outside Wasm memory, so as to leave that to the heap. */
+const TABLE_BYTES = roundUp(SegmentTable.bytes, PAGE);
 
 // One page short of 4 GiB, so that every length fits 32 bits.
 const MEMORY_BYTES = 2 ** 32 - PAGE;
@@ -31,7 +23,6 @@ const MEMORY_BYTES = 2 ** 32 - PAGE;
 export interface Geometry {
   readonly heapBytes: number;
   readonly stripeLocks: number;
-  readonly inboxLock: number;
   readonly system: number;
   readonly systemBytes: number;
   readonly heapTree: number;
@@ -39,12 +30,11 @@ export interface Geometry {
   readonly slotBytes: number;
 }
 
-/** Where one image lies: its place in a Wasm memory, and the parts of its control block. */
+/** Where one image lies: its place in a Wasm memory, its port in the common one, and its segment table. */
 export interface Slot {
   readonly memory: number;
   readonly base: number;
-  readonly doorbell: Int32Array;
-  readonly inbox: Uint8Array;
+  readonly port: number;
   readonly segments: Int32Array;
 }
 
@@ -56,6 +46,8 @@ export interface ProcessMemory {
   readonly geometry: Geometry;
   /** `scratch` is the address of the first thread's scratch area. Those of the others follow. */
   readonly memories: readonly { readonly memory: WebAssembly.Memory; readonly scratch: number }[];
+  /** Which memory holds the ports: the only one, if that has room for them, and otherwise one of their own. */
+  readonly common: number;
   /** By image, for those in reach. They lie at the same addresses in every process of the domain. */
   readonly slots: readonly (Slot | undefined)[];
   /** By process: the first process of its domain, which is all those that share memory with it. */
@@ -78,10 +70,9 @@ export function stagingBytes(images: number): number {
 
 /** Offsets in the system segment. It ends with one 32-bit counter for each image of the job. */
 export function systemOffsets(images: number) {
-  const staging = CELLS * CELL_BYTES;
-  const nudges = staging + 3 * stagingBytes(images);
+  const nudges = 3 * stagingBytes(images);
   const lock = nudges + GRANULE;
-  return { cells: 0, staging, nudges, tickets: nudges + 8, lock, pairs: lock + roundUp(lockBytes(images), GRANULE) };
+  return { staging: 0, nudges, tickets: nudges + 8, lock, pairs: lock + roundUp(lockBytes(images), GRANULE) };
 }
 
 /** `fitting` is how many images one memory holds. Throws a RangeError that says what to change if it holds none. */
@@ -116,33 +107,54 @@ export function createProcessMemory(
   const domain = mapper ? everyProcess.filter((other) => mapper.files[other]) : [process];
   const images = domain.flatMap((other) => placement.imagesOf(other));
   const perMemory = guest === undefined ? fitting : 1;
+  const portBytes = images.length * Port.Bytes;
+  const mostPorts = Math.floor((MEMORY_BYTES - PAGE - scratchBytes) / Port.Bytes);
+  if (images.length > mostPorts) {
+    throw new RangeError(
+      `at most ${mostPorts} images can share memory: use more processes, with --transport websocket`,
+    );
+  }
+  // The ports come first, where their addresses are small integers to V8.
+  const together = !guest && first + portBytes + images.length * geometry.slotBytes + scratchBytes <= MEMORY_BYTES;
+  const start = together ? first + portBytes : first;
   const memories: ProcessMemory["memories"][number][] = [];
+  for (let k = 0; k < images.length; k += perMemory) {
+    addMemory(start + Math.min(perMemory, images.length - k) * geometry.slotBytes);
+  }
+  if (!together) addMemory(PAGE + portBytes);
+  const common = memories.length - 1;
+
   const slots: Slot[] = [];
   images.forEach((image, k) => {
-    if (k % perMemory === 0) {
-      const scratch = first + Math.min(perMemory, images.length - k) * geometry.slotBytes;
-      // Growing a shared memory races with its other threads, so it starts at full size.
-      const pages = Math.ceil((scratch + scratchBytes) / PAGE);
-      const memory = reserve(() => new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true }));
-      memories.push({ memory, scratch });
-    }
-    const base = first + (k % perMemory) * geometry.slotBytes;
-    const buffer = reserve(() => new SharedArrayBuffer(BLOCK_BYTES + PAGE));
-    const block = new Uint8Array(buffer, mapper?.padding(buffer) ?? 0, BLOCK_BYTES);
+    const memory = Math.floor(k / perMemory);
+    const base = start + (k % perMemory) * geometry.slotBytes;
+    const port = PAGE + k * Port.Bytes;
+    const buffer = reserve(() => new SharedArrayBuffer(TABLE_BYTES + PAGE));
+    const table = new Uint8Array(buffer, mapper?.padding(buffer) ?? 0, TABLE_BYTES);
     const owner = placement.processOf(image);
     if (mapper !== undefined) {
       const low = guest === undefined ? base : 0;
-      const pages = new Uint8Array(memories.at(-1)!.memory.buffer, low, base + geometry.slotBytes - low);
-      const offset = (image - placement.starts[owner]) * (pages.length + BLOCK_BYTES);
-      mapper.map(pages, owner, offset);
-      mapper.map(block, owner, offset + pages.length);
+      const pages = new Uint8Array(memories[memory].memory.buffer, low, base + geometry.slotBytes - low);
+      let offset = (image - placement.starts[owner]) * (pages.length + Port.Bytes + TABLE_BYTES);
+      for (const part of [pages, new Uint8Array(memories[common].memory.buffer, port, Port.Bytes), table]) {
+        mapper.map(part, owner, offset);
+        offset += part.length;
+      }
     }
-    slots[image] = createSlot(memories.length - 1, base, block);
+    slots[image] = { memory, base, port, segments: new Int32Array(buffer, table.byteOffset, SegmentTable.bytes / 4) };
     if (owner === process) openFixedSegments(slots[image], geometry, guest);
   });
   const control = new SharedArrayBuffer(Control.bytes(placement.images, placement.imagesOf(process).length));
   const { starts } = placement;
-  return { starts, process, kernels, geometry, memories, slots, domains: everyProcess, peers: mapper?.files, control };
+  const peers = mapper?.files;
+  return { starts, process, kernels, geometry, memories, common, slots, domains: everyProcess, peers, control };
+
+  function addMemory(scratch: number): void {
+    // Growing a shared memory races with its other threads, so it starts at full size.
+    const pages = Math.ceil((scratch + scratchBytes) / PAGE);
+    const memory = reserve(() => new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true }));
+    memories.push({ memory, scratch });
+  }
 
   function reserve<Memory>(allocate: () => Memory): Memory {
     try {
@@ -170,25 +182,12 @@ export function roundUp(value: number, unit: number): number {
 function measure(heap: number, images: number): Geometry {
   const heapBytes = roundUp(heap, GRANULE);
   const stripeLocks = roundUp(heapBytes, 4096);
-  const system = stripeLocks + roundUp(MUTEX_BYTES, 4096);
+  const system = stripeLocks + roundUp(STRIPE_LOCK_BYTES, 4096);
   const systemBytes = systemOffsets(images).pairs + images * 4;
   const heapTree = system + roundUp(systemBytes, GRANULE);
   const slotTree = heapTree + roundUp(Allocator.treeBytes(heapBytes / GRANULE), GRANULE);
   const slotBytes = roundUp(slotTree + Allocator.treeBytes(SLOTS), PAGE);
-  const inboxLock = stripeLocks + STRIPE_LOCK_BYTES;
-  return { heapBytes, stripeLocks, inboxLock, system, systemBytes, heapTree, slotTree, slotBytes };
-}
-
-function createSlot(memory: number, base: number, block: Uint8Array): Slot {
-  const wordsAt = (offset: number, bytes: number): Int32Array =>
-    new Int32Array(block.buffer, block.byteOffset + offset, bytes / 4);
-  return {
-    memory,
-    base,
-    doorbell: wordsAt(0, DOORBELL_BYTES),
-    inbox: block.subarray(INBOX, SEGMENTS),
-    segments: wordsAt(SEGMENTS, SegmentTable.bytes),
-  };
+  return { heapBytes, stripeLocks, system, systemBytes, heapTree, slotTree, slotBytes };
 }
 
 function openFixedSegments({ base, segments }: Slot, geometry: Geometry, guest?: GuestMemory): void {

@@ -1,6 +1,6 @@
 import type { Layout } from "../copy/layout.js";
-import type { Payload } from "./inbox.js";
 import type { LockAnswer, LockVerb } from "./lock-state.js";
+import type { Content, Envelope } from "./message.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
 import type { LocalBuffer } from "../copy/local-buffer.js";
 import { Fault } from "../memory/segment-table.js";
@@ -61,8 +61,8 @@ export interface RemoteSegment {
  */
 export interface Wire {
   segment(image: number, slot: number, generation: number): RemoteSegment;
-  /** Queues a message, of any size, for the mailbox of `image`. */
-  send(image: number, tag: number, content: Uint8Array | Payload): void;
+  /** Queues a message, of any size, for the inbox of `image`. With `ordered`, it counts as a put in what follows. */
+  send(image: number, envelope: Envelope, content: Content, ordered: boolean): void;
   /** Keeps the next requests until a signal, a message or a wait follows, so that they share its frame. */
   hold(): void;
   /** True while a put, accumulate, signal or started get may be under way. */

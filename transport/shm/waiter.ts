@@ -1,9 +1,24 @@
+import { Port } from "../../assembly/port.js";
 import type { Control } from "./control.js";
-import type { Mailbox } from "./mailbox.js";
+import type { Inbox } from "./inbox.js";
 import type { Yielder } from "./yielder.js";
 
 /** Says what a wait is for, as in "has 0 of 1 posts". Called only for a report. */
 export type Reason = () => string;
+
+/**
+ * Spins in a kernel, for at most `turns`, until what a wait depends on may have changed. A loop in JavaScript would get
+ * hot, and V8 would compile it on a core that an image needs.
+ */
+export type Spin = (turns: number) => void;
+
+/** What a wait needs of its image's endpoint. */
+interface WaitingImage {
+  readonly image: number;
+  readonly control: Control;
+  readonly inbox: Inbox;
+  pump(): void;
+}
 
 /** What the layers above want to hear from a wait. */
 export interface WaitHooks {
@@ -26,6 +41,8 @@ export interface Assistant {
 }
 
 const CHECKS_PER_CLOCK = 64;
+/** A few microseconds of a `Spin`. */
+const KERNEL_TURNS = 4096;
 /** After spins that were in vain, only every so-manyth wait spins in full; the others do for this share of the time. */
 const PROBE_EVERY = 16;
 const SHORT_SPIN = 1 / 64;
@@ -44,38 +61,57 @@ export class Waiter {
   beforeWait: (() => void) | null = null;
   assistant: Assistant | null = null;
   yielder: Yielder | undefined;
-  private finished = 0;
+  /** Deadlock is declared when two inspections see the same activity. Ending a wait or taking a packet in is activity. */
+  activity = 0;
   private answered = 0;
   /** Waits in a row that outlasted their spin. On a busy machine the spinner may hold the core that its peer needs. */
   private misses = 0;
 
+  private readonly image: number;
+  private readonly control: Control;
+  /** Sockets need polling, and hooks want to see every wait. */
+  private readonly firstTurns: number;
+
   constructor(
-    private readonly image: number,
-    private readonly control: Control,
-    private readonly mailbox: Mailbox,
+    private readonly endpoint: WaitingImage,
     /** Milliseconds; 0 where threads outnumber cores. */
-    public spin: number,
+    readonly spin: number,
     private readonly hooks: WaitHooks,
-  ) {}
+    wired: boolean,
+  ) {
+    this.image = endpoint.image;
+    this.control = endpoint.control;
+    this.firstTurns = spin > 0 && !wired && hooks.around === undefined ? KERNEL_TURNS : 0;
+  }
+
+  /** For how long a kernel that empties the inbox may spin, before its caller turns to `until`. */
+  get receivingTurns(): number {
+    return this.firstTurns;
+  }
+
+  /** The same for any other kernel. A sender may be waiting for room, so the inbox comes first. */
+  get turns(): number {
+    return this.endpoint.inbox.peek() === 0 ? this.firstTurns : 0;
+  }
 
   /**
    * Returns once `ready` does. Whoever makes it true must then wake this image, unless `poll` is set. The ending
    * of any image wakes it too. `ready` may throw, and must not wait.
    */
-  until(ready: () => boolean, reason: Reason, poll = false): void {
-    if (this.hooks.around === undefined) this.wait(ready, reason, poll);
-    else this.hooks.around(this.wait.bind(this, ready, reason, poll));
+  until(ready: () => boolean, reason: Reason, spin?: Spin, poll = false): void {
+    if (this.hooks.around === undefined) this.wait(ready, reason, spin, poll);
+    else this.hooks.around(this.wait.bind(this, ready, reason, spin, poll));
   }
 
   /** Takes in what has come, for a call that looks without waiting. */
   poll(): void {
     this.assistant?.poll();
-    this.mailbox.pump();
+    this.endpoint.pump();
   }
 
-  private wait(ready: () => boolean, reason: Reason, poll: boolean): void {
+  private wait(ready: () => boolean, reason: Reason, spin: Spin | undefined, poll: boolean): void {
     this.beforeWait?.();
-    while (!(this.spin > 0 ? this.spinUntil(ready, reason) : this.yieldUntil(ready))) {
+    while (!(this.spin > 0 ? this.spinUntil(ready, reason, spin) : this.yieldUntil(ready))) {
       this.misses++;
       this.assistant?.beforeSleep();
       if (this.sleepUntil(ready, reason, poll)) return;
@@ -84,12 +120,12 @@ export class Waiter {
   }
 
   /** It spins on for as long as the sockets give it work. */
-  private spinUntil(ready: () => boolean, reason: Reason): boolean {
-    const { assistant } = this;
-    const checks = assistant === null ? CHECKS_PER_CLOCK : 1;
+  private spinUntil(ready: () => boolean, reason: Reason, spin: Spin | undefined): boolean {
+    const { assistant, endpoint } = this;
+    const checks = assistant === null && spin === undefined ? CHECKS_PER_CLOCK : 1;
     for (let deadline = 0, worked = false, idleSince = 0; ;) {
       for (let k = 0; k < checks; k++) {
-        this.mailbox.pump();
+        endpoint.pump();
         if (!ready()) continue;
         if (k > 0 || deadline > 0) this.misses = 0;
         return true;
@@ -100,8 +136,8 @@ export class Waiter {
         if (worked) {
           this.misses = 0;
           this.report(reason, this.control.inspection(this.image));
-          // The answer must not pass for that of an image that has done nothing since.
-          this.finished++;
+          // Serving a socket is activity too.
+          this.activity++;
         }
         worked = false;
         deadline = now + this.patience();
@@ -110,12 +146,13 @@ export class Waiter {
         worked = true;
         idleSince = 0;
       } else if (now - (idleSince ||= now) > YIELD_AFTER_MS) this.yielder?.giveWay(this.patience());
+      if (assistant === null) spin?.(KERNEL_TURNS);
     }
   }
 
   private yieldUntil(ready: () => boolean): boolean {
     for (let turn = 0; ; turn++) {
-      this.mailbox.pump();
+      this.endpoint.pump();
       if (ready()) return true;
       if (turn === TURNS || !this.yielder?.giveWay()) return false;
     }
@@ -128,20 +165,20 @@ export class Waiter {
 
   /** Returns false if it was woken to read the sockets. */
   private sleepUntil(ready: () => boolean, reason: Reason, poll: boolean): boolean {
-    const { image, control, mailbox } = this;
+    const { image, control, endpoint } = this;
     control.setAsleep(image, true);
     try {
       for (let nap = FIRST_POLL_MS; ; nap = Math.min(nap * 1.5, LONGEST_POLL_MS)) {
         const bell = control.bell(image);
         const serial = control.inspection(image);
-        mailbox.pump();
+        endpoint.pump();
         if (ready()) return true;
         this.report(reason, serial);
         if (this.assistant?.lent) return false;
         control.sleep(image, bell, poll ? nap : Infinity);
       }
     } finally {
-      this.finished++;
+      this.activity++;
       control.setAsleep(image, false);
     }
   }
@@ -151,6 +188,12 @@ export class Waiter {
     this.hooks.beforeSleep(reason);
     if (serial === this.answered) return;
     this.answered = serial;
-    this.hooks.inspected(serial, this.finished + this.mailbox.received, reason);
+    const { memory, port } = this.endpoint.inbox;
+    // The kernels take packets in too, which moves the head of the ring.
+    this.hooks.inspected(
+      serial,
+      (this.activity % 2 ** 26) * 2 ** 26 + (memory.words[(port + Port.Head) >>> 2] >>> 6),
+      reason,
+    );
   }
 }

@@ -127,20 +127,24 @@ test("large coarrays and strided sections are reduced in place", { max: 7 }, (te
   a.free();
 });
 
-test("with a root, that image holds the result", (team) => {
+test("with a root, that image gets the result, and the others keep their input", (team) => {
+  const longest = team.size > 7 ? 2000 : 70_001;
+  const a = team.allocate("f64", 2 * longest);
+  const sums = range(3, (i) => reduced(team, "f64", "sum", (image) => uneven(image, i)));
   for (const root of new Set([0, team.size >> 1, team.size - 1])) {
-    for (const length of [3, team.size > 7 ? 2000 : 70_001]) {
-      const values = tabulate("f64", length, (i) => uneven(team.image, i % 3));
+    for (const length of [3, 200, longest]) {
+      const input = tabulate("f64", length, (i) => uneven(team.image, i % 3));
+      const expected = team.image === root ? input.map((_, i) => sums[i % 3]) : input;
+      const values = input.slice();
       ok(team.sum(values, { root }) === values, "the array is returned");
-      const expected = range(3, (i) => reduced(team, "f64", "sum", (image) => uneven(image, i)));
-      if (team.image === root)
-        equal(
-          values,
-          tabulate("f64", length, (i) => expected[i % 3]),
-          `root ${root}`,
-        );
+      equal(values, expected, `root ${root}`);
+      for (const section of [a.section([0, length]), a.section([0, 2 * length, 2])]) {
+        section.put(input);
+        equal(team.sum(section, { root }).get(), expected, `root ${root}`);
+      }
     }
   }
+  a.free();
 });
 
 test("images may bring different kinds of operand to one call, at every size", { max: 7 }, (team) => {

@@ -150,11 +150,6 @@ test("anything else is INVALID_ARGUMENT, and nothing is sent", { max: 7 }, (team
   equal(broadcast("next"), "next");
 });
 
-test("a collective that one image refuses has not begun, so that image can call it again", (team) => {
-  if (team.image === 0) throws("INVALID_ARGUMENT", () => team.allGather({ callback() {} }));
-  equal(team.allGather(team.image), range(team.size));
-});
-
 test("JSON.stringify names an object of the runtime, and does not follow it into memory", { max: 7 }, (team) => {
   const a = team.allocate("i32", 3, { name: "a" });
   equal(JSON.stringify({ a }), `{"a":"<a[${team.image}]>"}`);

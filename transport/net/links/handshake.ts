@@ -2,7 +2,7 @@
 
 import { DEFAULT_SILENCE, type Link, type Purpose } from "./link.js";
 
-const PROTOCOL_VERSION = 3;
+const PROTOCOL_VERSION = 4;
 /** Limits for a connection that has not proved the secret yet. */
 export const MAX_HANDSHAKE_BYTES = 1024;
 export const HANDSHAKE_MS = 30_000;

@@ -1,9 +1,8 @@
-import { copyBytes } from "../../copy/bytes.js";
 import type { Endpoint } from "../../shm/endpoint.js";
 import { forEachFragment } from "../../shm/fragments.js";
-import type { Payload } from "../../shm/inbox.js";
+import { writeContent, type Content, type Envelope } from "../../shm/message.js";
 import type { RemoteSegment, Wire } from "../../shm/remote-segment.js";
-import { BULK, CHUNK, Header, Kind } from "../protocol/records.js";
+import { BULK, CHUNK, Header, Kind, MessageBody } from "../protocol/records.js";
 import { NetSegment } from "./net-segment.js";
 import { Outbox } from "./outbox.js";
 import { Call } from "./replies.js";
@@ -12,7 +11,7 @@ import type { WireShare } from "./wire-share.js";
 /** One image's end of the wire. */
 export class WireClient implements Wire {
   readonly outbox: Outbox;
-  /** The processes to which a message has gone since their last quiet. */
+  /** The processes to which a message that is not ordered has gone since their last quiet. */
   private readonly messaged = new Set<number>();
 
   constructor(endpoint: Endpoint, share: WireShare) {
@@ -29,24 +28,23 @@ export class WireClient implements Wire {
     return new NetSegment(this.outbox, image, slot, generation);
   }
 
-  send(image: number, tag: number, content: Uint8Array | Payload): void {
-    const total = content.byteLength;
-    if (total >= 2 ** 31) throw new RangeError(`a message of ${total} bytes is too long for the wire`);
+  send(image: number, { context, tag, epoch, total }: Envelope, content: Content, ordered: boolean): void {
     const { outbox } = this;
+    const { view, views } = outbox.ring.buffer;
     const peer = outbox.endpoint.process.placement.processOf(image);
-    this.messaged.add(peer);
+    const bytes = total < BULK ? null : content instanceof Uint8Array ? content : content.view();
+    if (ordered) outbox.touch(peer);
+    else this.messaged.add(peer);
     forEachFragment(total, CHUNK, (start, end) => {
       const length = end - start;
       if (length >= BULK) outbox.push();
-      const at = outbox.begin(Kind.Message, image, 0, 0, total, length, length);
-      outbox.ring.buffer.view.setFloat64(at + Header.Tag, tag, true);
-      if (length >= BULK) {
-        const tail = content instanceof Uint8Array ? content : content.tail;
-        const lead = total - tail.length;
-        if (start < lead) this.write(at, content, 0, lead);
-        if (outbox.sendWith(at, peer, tail.subarray(Math.max(0, start - lead), end - lead), false)) return;
-      }
-      this.write(at, content, start, length);
+      const at = outbox.begin(Kind.Message, image, 0, 0, total, length, MessageBody.Data + length);
+      const body = at + Header.Body;
+      view.setFloat64(at + Header.Context, context, true);
+      view.setInt32(body + MessageBody.Tag, tag, true);
+      view.setInt32(body + MessageBody.Epoch, epoch, true);
+      if (length >= BULK && bytes && outbox.sendWith(at, peer, bytes.subarray(start, end), false)) return;
+      writeContent(content, views, body + MessageBody.Data, start, length);
       outbox.commit(at);
       outbox.push();
     });
@@ -85,12 +83,6 @@ export class WireClient implements Wire {
   drain(): void {
     for (const process of this.messaged) this.outbox.touch(process);
     this.completeAll(-1);
-  }
-
-  private write(at: number, content: Uint8Array | Payload, start: number, length: number): void {
-    const { bytes, views } = this.outbox.ring.buffer;
-    if (content instanceof Uint8Array) copyBytes(bytes, at + Header.Body, content, start, length);
-    else content.writeTo(views, at + Header.Body, start, length);
   }
 
   /** Sends a quiet to each chosen process that needs one, waits until `done`, and raises the first fault. */

@@ -3,7 +3,6 @@ import { SIZE, TypeCode } from "../../memory/types.js";
 import { Stat, Status } from "../../shm/control.js";
 import type { Endpoint } from "../../shm/endpoint.js";
 import { LockOutcome, type LockAnswer } from "../../shm/lock-state.js";
-import { REPLY_TAG } from "../../shm/mailbox.js";
 import { Fault } from "../../shm/remote-segment.js";
 import { FrameBuffer, Kind, packedBytes, readOperand, recordSize, REPLY, Reply } from "../protocol/records.js";
 import type { Doorbell } from "./wire-share.js";
@@ -62,10 +61,11 @@ export class Replies {
     private readonly endpoint: Endpoint,
     private readonly doorbell: Doorbell,
   ) {
-    const { mailbox, process } = endpoint;
-    mailbox.listen(REPLY_TAG, (from, bytes) =>
-      this.accept(process.placement.processOf(from), new FrameBuffer(bytes), 0),
-    );
+    const { placement } = endpoint.process;
+    endpoint.replies = {
+      accept: ({ from }, source, at, length) =>
+        this.accept(placement.processOf(from), new FrameBuffer(source.bytes.subarray(at, at + length)), 0),
+    };
   }
 
   costOf(peer: number): number {

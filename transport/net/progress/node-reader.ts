@@ -28,7 +28,7 @@ export class SocketReader {
   private readonly receiver: Receiver;
   private readonly unshared: boolean;
   private readonly input: Views;
-  /** The mailbox wants its messages aligned, and a WebSocket header has any even length. */
+  /** The endpoint wants its messages aligned, and a WebSocket header has any even length. */
   private readonly aligned = new Views(new ArrayBuffer(MAX_FRAME));
 
   constructor(
@@ -138,25 +138,26 @@ export class SocketReader {
     return this.receiver.server.placeOf(buffer, start, end, ends);
   }
 
-  private readonly deliver: Deliver = (to, from, tag, total, fragment) => {
-    const { image, mailbox, control, process } = this.outbox.endpoint;
+  private readonly deliver: Deliver = (to, envelope, fragment) => {
+    const { endpoint } = this.outbox;
+    const { image, control, process } = endpoint;
     if (to === image && this.caughtUp()) {
       const { byteOffset, length } = fragment;
       const odd = byteOffset % 8 !== 0;
       if (odd) copyBytes(this.aligned.bytes, 0, fragment, 0, length);
-      mailbox.accept(from, tag, total, odd ? this.aligned : this.input, odd ? 0 : byteOffset, length);
+      endpoint.accept(envelope, odd ? this.aligned : this.input, odd ? 0 : byteOffset, length);
     } else if (control.statusOf(to) === Status.Running) {
-      if (control.hasBacklog(to) || !process.inbox(to).push(from, tag, total, fragment)) return this.giveUp();
-      control.wake(to);
+      if (control.hasBacklog(to) || !process.inbox(to).push(envelope, fragment, 0, fragment.length))
+        return this.giveUp();
     }
     return true;
   };
 
   /** What other threads have read for this image comes first. */
   private caughtUp(): boolean {
-    const { mailbox } = this.outbox.endpoint;
-    mailbox.pump();
-    return mailbox.settled;
+    const { endpoint } = this.outbox;
+    endpoint.pump();
+    return endpoint.settled;
   }
 
   private giveUp(): false {

@@ -1,5 +1,5 @@
+import { Matching } from "../../../assembly/port.js";
 import type { LocalProcess } from "../../shm/local-process.js";
-import { REPLY_TAG } from "../../shm/mailbox.js";
 import { Doorbell, Peer, type WireShare } from "../origin/wire-share.js";
 import { checkReplies, type Ends } from "../protocol/decode.js";
 import { ProtocolError, recordSize, REPLY, Reply, type FrameBuffer } from "../protocol/records.js";
@@ -49,6 +49,6 @@ export class Receiver {
   private post({ view, bytes }: FrameBuffer, at: number): boolean {
     const reply = bytes.subarray(at, at + view.getInt32(at + Reply.Length, true));
     const [from, to] = [view.getInt32(at + Reply.From, true), view.getInt32(at + Reply.To, true)];
-    return this.deliver(to, from, REPLY_TAG, reply.length, reply);
+    return this.deliver(to, { context: Matching.Replies, from, tag: 0, epoch: 0, total: reply.length }, reply);
   }
 }

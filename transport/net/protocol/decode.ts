@@ -2,7 +2,7 @@
 
 import type { Layout } from "../../copy/layout.js";
 import { lockBytes, LockVerb } from "../../shm/lock-state.js";
-import { REPLY_TAG } from "../../shm/mailbox.js";
+import { NOTICES, type Envelope } from "../../shm/message.js";
 import { Fault } from "../../shm/remote-segment.js";
 import type { Placement } from "../../memory/placement.js";
 import { AtomicOp, isInteger, OpCode, SIZE, supports, TypeCode } from "../../memory/types.js";
@@ -14,6 +14,7 @@ import {
   isAnswered,
   Kind,
   MAX_FRAME,
+  MessageBody,
   padded,
   Piece,
   ProtocolError,
@@ -91,8 +92,14 @@ export function checkReplies(view: DataView, start: number, end: number, ends: E
 }
 
 /** The tag of a message. */
-export function readTag(view: DataView, { start }: Decoded): number {
-  return view.getFloat64(start + Header.Tag, true);
+export function readEnvelope(view: DataView, { start, from, offset }: Decoded): Envelope {
+  return {
+    context: view.getFloat64(start + Header.Context, true),
+    from,
+    tag: view.getInt32(start + Header.Body + MessageBody.Tag, true),
+    epoch: view.getInt32(start + Header.Body + MessageBody.Epoch, true),
+    total: offset,
+  };
 }
 
 function checkFrame(bytes: number): void {
@@ -187,10 +194,11 @@ function isWellFormed(view: DataView, body: number, images: number, request: Dec
       request.high = offset + lockBytes(images);
       return (body | type) === 0 && op <= LockVerb.Withdraw && count < images;
     case Kind.Message: {
-      const tag = readTag(view, request);
       const fits =
-        body === count && count <= CHUNK && count <= offset && offset < 2 ** 31 && (count > 0 || offset === 0);
-      return (type | op) === 0 && fits && Number.isSafeInteger(tag) && tag > REPLY_TAG;
+        body === MessageBody.Data + count && count <= CHUNK && count <= offset && (count > 0 || offset === 0);
+      if (!fits || (type | op) !== 0) return false;
+      const { context, tag } = readEnvelope(view, request);
+      return Number.isSafeInteger(context) && context >= NOTICES && tag >= 0;
     }
     case Kind.Quiet:
       return (body | type | op | request.slot | request.generation | offset | count) === 0;

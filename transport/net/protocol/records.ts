@@ -52,7 +52,7 @@ export const REPLY = 0x80;
 /** Added to a shape: the data is one element, which stands for all. */
 export const FILL = 0x80;
 
-/** Byte offsets in a request. A message has its tag in place of slot and generation. */
+/** Byte offsets in a request. A message has its context in place of slot and generation. */
 export const enum Header {
   Kind,
   Type,
@@ -62,11 +62,18 @@ export const enum Header {
   From = 8,
   To = 12,
   Slot = 16,
-  Tag = Slot,
+  Context = Slot,
   Generation = 20,
   Offset = 24,
   Count = 28,
   Body = 32,
+}
+
+/** Byte offsets in the body of a message. */
+export const enum MessageBody {
+  Tag,
+  Epoch = 4,
+  Data = 8,
 }
 
 /** Byte offsets in a reply. */

@@ -2,9 +2,10 @@ import { Layout } from "../../copy/layout.js";
 import { SIZE } from "../../memory/types.js";
 import { Status } from "../../shm/control.js";
 import type { LocalProcess } from "../../shm/local-process.js";
+import type { Envelope } from "../../shm/message.js";
 import { Fault } from "../../shm/remote-segment.js";
 import { SharedSegment } from "../../shm/shared-segment.js";
-import { decodeRequests, readTag, type Decoded, type Ends } from "../protocol/decode.js";
+import { decodeRequests, readEnvelope, type Decoded, type Ends } from "../protocol/decode.js";
 import {
   BULK,
   CHUNK,
@@ -13,6 +14,7 @@ import {
   isAnswered,
   Kind,
   MAX_FRAME,
+  MessageBody,
   padded,
   Piece,
   readOperand,
@@ -31,7 +33,7 @@ export interface Port {
 }
 
 /** Takes a fragment of a message to an image of this process, or returns false if it cannot now. */
-export type Deliver = (image: number, from: number, tag: number, total: number, fragment: Uint8Array) => boolean;
+export type Deliver = (image: number, envelope: Envelope, fragment: Uint8Array) => boolean;
 
 /** Applies other processes' requests to the images of this one. Each thread that reads sockets has its own. */
 export class Server {
@@ -88,9 +90,9 @@ export class Server {
   }
 
   private apply(frame: FrameBuffer, request: Decoded, port: Port): boolean {
-    const { kind, from, to, offset, data, end } = request;
+    const { kind, to, data, end } = request;
     if (kind === Kind.Message) {
-      return this.deliver(to, from, readTag(frame.view, request), offset, frame.bytes.subarray(data, end));
+      return this.deliver(to, readEnvelope(frame.view, request), frame.bytes.subarray(data + MessageBody.Data, end));
     }
     if (this.used === HEADROOM && isAnswered(kind) && !port.ready()) return false;
     if (kind === Kind.Quiet) this.quiet(request);

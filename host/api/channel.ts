@@ -1,0 +1,54 @@
+import { Layout } from "../../transport/copy/layout.js";
+import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { SIZE } from "../../transport/memory/types.js";
+import type { Envelope } from "../../transport/shm/message.js";
+import type { Section } from "../arrays/types.js";
+import { fail } from "../base/call.js";
+import { TYPE_NAMES, type Arrays, type Type } from "../base/elements.js";
+import type { Operand } from "../collectives/operand.js";
+import { Form } from "../p2p/packed.js";
+import { self } from "../rma/image.js";
+import { Access } from "../rma/observer.js";
+import { ValueChannel } from "../sync/channel.js";
+import { checkNumbers, isGiven } from "./operands.js";
+
+/** Carries plain data between the images of a team, in order for each sender. */
+export class Channel<V> extends ValueChannel<V> {
+  /** Waits for a message from any image. */
+  override receive(): { from: number; value: V };
+  /**
+   * Waits for a message from any image, copies it to the start of `into`, and gives how many elements it had. It must be a
+   * typed array of that type, and no longer. Any other is SHAPE_MISMATCH, and stays for the next `receive`.
+   */
+  override receive<T extends Type>(into: Arrays[T] | Section<T>): { from: number; length: number };
+  override receive(into?: unknown): unknown {
+    if (!isGiven(into)) return super.receive();
+    this.begin("receive on", arguments[1]);
+    const buffer = checkNumbers(into, "the buffer");
+    const admits = ({ tag, total }: Envelope): boolean => tag === buffer.type && total <= buffer.bytes;
+    const envelope = this.receiveInto({
+      admits,
+      write: (source, at, start, length) => void (length > 0 && buffer.write(source, at, start, length)),
+    });
+    const from = this.block.group.indexOf(envelope.from);
+    if (!admits(envelope)) refuse(envelope, from, buffer);
+    const length = envelope.total / SIZE[buffer.type];
+    if (self.observer !== null) observeWrite(buffer.buffer, length);
+    return { from, length };
+  }
+}
+
+function refuse({ tag, total }: Envelope, from: number, { type, buffer }: Operand): never {
+  const sent = tag >= Form.Number ? "no typed array" : `${TYPE_NAMES[tag]} [${total / SIZE[tag]}]`;
+  const room = `${TYPE_NAMES[type]} [${buffer.layout.length}]`;
+  return fail("SHAPE_MISMATCH", `the next message, from image ${from}, is ${sent}, and does not fit ${room}`, from);
+}
+
+/** The race checker takes whole layouts, so it hears of the start of one only if that is a row. */
+function observeWrite(buffer: LocalBuffer, length: number): void {
+  const { memory, base, layout } = buffer;
+  if (length === layout.length) return self.observer!.local?.(buffer, Access.Write);
+  if (memory === null || layout.counts.length !== 1 || length === 0) return;
+  const row = Layout.row(layout.type, layout.offset, length, layout.strides[0]);
+  self.observer!.local?.(LocalBuffer.inMemory(memory, base, row), Access.Write);
+}

@@ -1,0 +1,128 @@
+// The one movement under every all-gather and all-to-all: each image has a part, of any length, for each other image.
+//
+// A payload has a slot for each receiver, or one for all. Short parts ride in the first step. In shared memory a part that
+// lies in a Wasm memory is lent, and a long one follows in further steps. Between domains, what is left goes in messages.
+
+import { Flag } from "../../assembly/port.js";
+import type { Views } from "../../transport/memory/views.js";
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import type { Payload } from "../../transport/shm/message.js";
+import { self } from "../rma/image.js";
+import type { Exchange } from "./exchange.js";
+import { DATA, DONE, type Signature } from "./signature.js";
+
+export interface Part extends Payload {
+  /** Below 256. It travels with the bytes. */
+  readonly tag: number;
+  /** Where the part lies, if it is one block of this image's memory. */
+  readonly address?: number;
+}
+
+/** Takes the parts that are for this image. */
+export interface Collector<Own extends Part = Part> {
+  /** Takes `length` bytes, from `start` on, of the part of index `from`. They lie at `at` only during the call. */
+  write(from: number, tag: number, total: number, source: Views, at: number, start: number, length: number): void;
+  /** Takes what this image has for itself. */
+  keep(own: Own): void;
+}
+
+/** What ordering rule 4 asks of a collective on buffers. */
+export interface Exposure<Own extends Part> {
+  /** Whether other images can reach the parts, and the collector's buffer. */
+  readonly source: boolean;
+  readonly result: boolean;
+  /** Present if the parts are exposed, and the collector may overwrite them: gives copies. */
+  readonly snapshot?: () => readonly Own[];
+}
+
+const PRIVATE = { source: false, result: false };
+
+/** The words with which a slot starts. */
+const enum Slot {
+  Total,
+  Start,
+  /** The bytes in this slot, above the part's tag. */
+  Length,
+  /** Of a part that is lent; otherwise 0. */
+  Address,
+}
+const HEADER = 16;
+/** Between domains every image gets all the payloads of a step, so parts ride on one only if little is for others. */
+const WASTED_BYTES = 2 ** 17;
+
+/** `parts` go by index, or are one part for all. The caller must `protect` this. */
+export function exchangeParts<Own extends Part>(
+  exchange: Exchange,
+  signature: Signature,
+  parts: readonly Own[],
+  collector: Collector<Own>,
+  exposure: Exposure<Own> = PRIVATE,
+): void {
+  const { index, shared } = exchange;
+  const size = exchange.images.length;
+  const slots = parts.length === 1 ? 1 : size - 1;
+  const partFor = (to: number): Own => parts[parts.length === 1 ? 0 : to];
+  // Whole elements of any type fit a piece.
+  const piece = (exchange.eagerBytes / slots - HEADER) & -16;
+  let longest = 0;
+  let lends = shared && exposure.snapshot === undefined;
+  for (let hop = 1; hop <= slots; hop++) {
+    const { byteLength, address = -1 } = partFor((index + hop) % size);
+    longest = Math.max(longest, byteLength);
+    lends &&= address >= 0;
+  }
+  const tooLong = !shared && (longest > piece || (slots - 1) ** 2 * slots * (HEADER + longest) > WASTED_BYTES);
+  // Exposed parts may not be read until all have entered.
+  let holding = !lends && (exposure.source || tooLong);
+  const own = lends || exposure.source || exposure.result ? Flag.Exposed : 0;
+  let flags = Flag.Again;
+  for (let first = true, done = 0, given = false; (flags & Flag.Again) !== 0; first = holding = false) {
+    const giving: boolean = !holding && !given;
+    const pitch = giving ? HEADER + (lends ? 0 : (Math.min(piece, longest - done) + 7) & -8) : 0;
+    const at = exchange.begin(slots * pitch);
+    for (let hop = 1; giving && hop <= slots; hop++) {
+      writeSlot(exchange.payloadMemory, at + (hop - 1) * pitch, partFor((index + hop) % size), lends, done, piece);
+    }
+    given ||= giving && (lends || (done += piece) >= longest);
+    flags = exchange.exchange(first ? signature : DATA, own | (given ? 0 : Flag.Again) | (lends ? Flag.Lent : 0));
+    if (first) {
+      parts = exposure.snapshot?.() ?? parts;
+      collector.keep(partFor(index));
+    }
+    const senders = shared || (flags & Flag.Again) === 0 ? null : new Set<number>();
+    for (let hop = 1; hop < size; hop++) {
+      const from = (index + size - hop) % size;
+      const length = exchange.lengthOf(from);
+      if (length > 0) readSlot(exchange, from, slots === 1 ? 0 : ((hop - 1) * length) / slots, collector);
+      else senders?.add(from);
+    }
+    exchange.end();
+    if (senders === null) continue;
+    exchange.sendParts!(holding ? partFor : null, senders, collector);
+    break;
+  }
+  if ((flags & Flag.Exposed) !== 0) exchange.barrier(DONE);
+}
+
+function writeSlot(memory: WasmMemory, at: number, part: Part, lent: boolean, start: number, piece: number): void {
+  const { words } = memory;
+  const length = lent ? 0 : Math.max(0, Math.min(piece, part.byteLength - start));
+  words[(at >>> 2) + Slot.Total] = part.byteLength;
+  words[(at >>> 2) + Slot.Start] = start;
+  words[(at >>> 2) + Slot.Length] = (length << 8) | part.tag;
+  words[(at >>> 2) + Slot.Address] = lent ? part.address! : 0;
+  if (length > 0) part.writeTo(memory, at + HEADER, start, length);
+}
+
+function readSlot(exchange: Exchange, from: number, offset: number, collector: Collector<never>): void {
+  const memory = exchange.memoryOf(from);
+  const { words } = memory;
+  const at = exchange.addressOf(from) + offset;
+  const total = words[(at >>> 2) + Slot.Total] >>> 0;
+  const start = words[(at >>> 2) + Slot.Start] >>> 0;
+  const length = words[(at >>> 2) + Slot.Length] >>> 8;
+  const tag = words[(at >>> 2) + Slot.Length] & 0xff;
+  const lent = words[(at >>> 2) + Slot.Address] >>> 0;
+  if (lent !== 0) collector.write(from, tag, total, self.process.memory(exchange.images[from]), lent, 0, total);
+  else if (length > 0 || start === 0) collector.write(from, tag, total, memory, at + HEADER, start, length);
+}
