@@ -15,7 +15,7 @@ const TILE_PITCH: usize = 32;
 const BLOCK_TILES: usize = 28;
 /** Offsets in the work area, after one tile. */
 const PANEL: usize = TILE_ROWS * TILE_PITCH;
-const BLOCK: usize = PANEL + TILE_ROWS * DEPTH * 8;
+const BLOCK: usize = PANEL + TILE_ROWS * DEPTH * 16;
 
 /** `a` is m by k, and `b` is k by n. A pitch leads to the next row, and a stride to the next column, in bytes. */
 export function matmul(
@@ -87,11 +87,11 @@ function update<T extends number>(
   for (let first: usize = 0; first < n; first += BLOCK_TILES * wide) {
     const end = min(n, first + BLOCK_TILES * wide);
     for (let column = first, to = work + BLOCK; column < end; column += wide, to += depth * TILE_PITCH) {
-      pack<T>(to, wide, b + column * bStride, bStride, min(wide, end - column), bPitch, depth);
+      packColumns<T>(to, b + column * bStride, bPitch, bStride, min(wide, end - column), depth);
     }
     for (let row: usize = 0; row < m; row += TILE_ROWS) {
       const height = min(TILE_ROWS, m - row);
-      pack<T>(work + PANEL, TILE_ROWS, a + row * aPitch, aPitch, height, aStride, depth);
+      packRows<T>(work + PANEL, a + row * aPitch, aPitch, aStride, height, depth);
       for (let column = first, from = work + BLOCK; column < end; column += wide, from += depth * TILE_PITCH) {
         const width = min(wide, end - column);
         const to = c + row * cPitch + column * cStride;
@@ -106,23 +106,27 @@ function update<T extends number>(
   }
 }
 
-/** Writes `depth` groups of `room` elements: `count` that lie `across` bytes apart, and then zeros. */
-function pack<T>(to: usize, room: usize, from: usize, across: usize, count: usize, along: usize, depth: usize): void {
+/** Packs a panel of b: `depth` rows of a tile's width, of which `width` elements exist and the rest are zeros. */
+function packColumns<T>(to: usize, b: usize, pitch: usize, stride: usize, width: usize, depth: usize): void {
   const size = sizeof<T>();
-  const end = to + depth * room * size;
-  if (count < room) {
-    for (; to < end; from += along) {
-      for (let k: usize = 0; k < room; k++, to += size) store<T>(to, k < count ? load<T>(from + k * across) : <T>0);
-    }
-    return;
+  const dense = stride == size && width * size == TILE_PITCH;
+  for (; depth > 0; depth--, to += TILE_PITCH, b += pitch) {
+    v128.store(to, dense ? v128.load(b) : i32x4.splat(0));
+    v128.store(to, dense ? v128.load(b, 16) : i32x4.splat(0), 16);
+    if (!dense) for (let k: usize = 0; k < width; k++) store<T>(to + k * size, load<T>(b + k * stride));
   }
-  for (let k: usize = 0; k < room; k += 4, from += 4 * across) {
-    for (let at = to + k * size, source = from; at < end; at += room * size, source += along) {
-      store<T>(at, load<T>(source));
-      store<T>(at, load<T>(source + across), sizeof<T>());
-      store<T>(at, load<T>(source + 2 * across), 2 * sizeof<T>());
-      store<T>(at, load<T>(source + 3 * across), 3 * sizeof<T>());
-    }
+}
+
+/** Packs a panel of a, by columns, with each element filling a vector. A row that is missing repeats the last. */
+function packRows<T>(to: usize, a: usize, pitch: usize, stride: usize, height: usize, depth: usize): void {
+  const second = min<usize>(1, height - 1) * pitch;
+  const third = min<usize>(2, height - 1) * pitch;
+  const fourth = (height - 1) * pitch;
+  for (; depth > 0; depth--, to += TILE_ROWS * 16, a += stride) {
+    v128.store(to, v128.load_splat<T>(a));
+    v128.store(to, v128.load_splat<T>(a + second), 16);
+    v128.store(to, v128.load_splat<T>(a + third), 32);
+    v128.store(to, v128.load_splat<T>(a + fourth), 48);
   }
 }
 
@@ -144,19 +148,19 @@ function multiplyTile<T extends number>(
   let right1 = left0;
   let right2 = left0;
   let right3 = left0;
-  for (const end = b + depth * TILE_PITCH; b != end; a += TILE_ROWS * sizeof<T>(), b += TILE_PITCH) {
+  for (const end = b + depth * TILE_PITCH; b != end; a += TILE_ROWS * 16, b += TILE_PITCH) {
     const left = v128.load(b);
     const right = v128.load(b, 16);
-    let factor = v128.load_splat<T>(a);
+    let factor = v128.load(a);
     left0 = v128.add<T>(left0, v128.mul<T>(factor, left));
     right0 = v128.add<T>(right0, v128.mul<T>(factor, right));
-    factor = v128.load_splat<T>(a, sizeof<T>());
+    factor = v128.load(a, 16);
     left1 = v128.add<T>(left1, v128.mul<T>(factor, left));
     right1 = v128.add<T>(right1, v128.mul<T>(factor, right));
-    factor = v128.load_splat<T>(a, 2 * sizeof<T>());
+    factor = v128.load(a, 32);
     left2 = v128.add<T>(left2, v128.mul<T>(factor, left));
     right2 = v128.add<T>(right2, v128.mul<T>(factor, right));
-    factor = v128.load_splat<T>(a, 3 * sizeof<T>());
+    factor = v128.load(a, 48);
     left3 = v128.add<T>(left3, v128.mul<T>(factor, left));
     right3 = v128.add<T>(right3, v128.mul<T>(factor, right));
   }

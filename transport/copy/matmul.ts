@@ -16,7 +16,7 @@ export interface Matrix {
 
 /**
  * c = alpha a b + beta c, for f32 or f64, where `a` is m by k and `b` is k by n. With a `beta` of 0, `c` is not read.
- * The caller has checked the bounds, and that `c` overlaps neither operand. It takes 117 KiB of the scratch area.
+ * The caller has checked the bounds, and that `c` overlaps neither operand. It takes 121 KiB of the scratch area.
  */
 export function multiplyMatrices(
   { kernels, scratch }: WasmMemory,
