@@ -29,7 +29,7 @@ export type { Value } from "../datatypes/values.js";
 export type { DistributedArray, DistributedComplexArray, GlobalSection } from "../distributed/types.js";
 export { errorStop, failImage, stop } from "../teams/endings.js";
 export { block, flush, init, stats, takeInput } from "./functions.js";
-export type { Channel } from "../sync/channel.js";
+export type { Channel } from "./channel.js";
 export type { CoEvent } from "../sync/event.js";
 export type { CoLock } from "../sync/lock.js";
 export type { Mailbox } from "../sync/mailbox.js";

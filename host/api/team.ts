@@ -4,10 +4,9 @@ import { LockVerb } from "../../transport/shm/lock-state.js";
 import { Coarray as AnyCoarray } from "../arrays/coarray.js";
 import type { AllocateOptions, AnyDerived, Coarray, DerivedCoarray, Section } from "../arrays/types.js";
 import { checkBody, checkBodyResult, checkInteger, checkOptions, type NotAsync } from "../base/arguments.js";
-import { begin } from "../base/call.js";
+import { begin, checkExtra } from "../base/call.js";
 import type { Arrays, Complex, Op, Scalar, Shape, Type } from "../base/elements.js";
 import { Handle } from "../base/handle.js";
-import { allGatherValues } from "../collectives/gather.js";
 import { reduceNumber } from "../collectives/reduce.js";
 import { Signature } from "../collectives/signature.js";
 import { checkRealType, type ComplexType } from "../datatypes/basic.js";
@@ -23,7 +22,6 @@ import type {
   LoadOptions,
 } from "../distributed/types.js";
 import { learnStatus, noticeStatus, self } from "../rma/image.js";
-import { Channel } from "../sync/channel.js";
 import { CoEvent } from "../sync/event.js";
 import { CoLock, criticalLock } from "../sync/lock.js";
 import { AnyMailbox, type Mailbox } from "../sync/mailbox.js";
@@ -34,7 +32,8 @@ import type { Group, TeamRef } from "../teams/group.js";
 import { DynamicWindow } from "../windows/dynamic-window.js";
 import { checkMemory, checkSize, type WindowOptions } from "../windows/options.js";
 import { CoWindow } from "../windows/window.js";
-import { allToAll, broadcast, reduce, scan } from "./collectives.js";
+import { Channel } from "./channel.js";
+import { allGather, allToAll, broadcast, reduce, scan } from "./collectives.js";
 
 const SYNC = new Signature("sync");
 const STOP_REQUESTED = new Signature("stopRequested");
@@ -43,10 +42,13 @@ const END_OF_RUN = new Signature("the end of run");
 
 const STATUS_NAMES = ["running", "stopped", "failed"] as const;
 
+/** Elements on this image. */
+type Numbers = Arrays[Type] | Section<Type>;
+
 /** What a reduction changes where it lies. */
 type InPlace = number[] | Arrays[Type] | Section<Type> | AnyDerived;
 
-/** With a root, only that image's array is sure to hold the result. */
+/** With a root, that image's array gets the result, and the others keep what they hold. */
 interface RootOptions {
   root?: number;
 }
@@ -66,6 +68,7 @@ export class Team extends Handle implements TeamRef {
   constructor(group: Group) {
     super();
     this.group = group;
+    group.countsRefusals = true;
     this.image = group.index;
     this.size = group.size;
   }
@@ -223,13 +226,19 @@ export class Team extends Handle implements TeamRef {
   }
 
   /** Collective. Every image's plain data, by image. */
-  allGather<V>(value: V): V[] {
-    return allGatherValues(this.collective("allGather in", arguments[1]).exchange, value) as V[];
+  allGather<V>(value: V): V[];
+  /** Collective. Fills `into`, which has `size` times as many elements, with every image's `source`, in image order. */
+  allGather<A extends Numbers>(source: Numbers, into: A): A;
+  allGather(value: unknown, into?: unknown): unknown {
+    return allGather(this.collective("allGather in", arguments[2]), value, into);
   }
 
   /** Collective. Sends `values[k]` to image k, and returns what each image sent to this one. */
-  allToAll<V>(values: readonly V[]): V[] {
-    return allToAll(this.collective("allToAll in", arguments[1]), values) as V[];
+  allToAll<V>(values: readonly V[]): V[];
+  /** Collective. Both have an equal block for each image. Block j of image i's `source` goes to block i of image j's `into`. */
+  allToAll<A extends Numbers>(source: Numbers, into: A): A;
+  allToAll(values: unknown, into?: unknown): unknown {
+    return allToAll(this.collective("allToAll in", arguments[2]), values, into);
   }
 
   /** Collective. Images of one color form a team, ordered by key and then as here. Failed images are left out. */
@@ -247,7 +256,7 @@ export class Team extends Handle implements TeamRef {
     group.openScope();
     try {
       const result = body(this);
-      this.begin("the end of run of").syncThen(END_OF_RUN, group.scopeEmptier());
+      this.begin("the end of run of").emptyScope(END_OF_RUN);
       return checkBodyResult(result);
     } finally {
       group.leaveScope();
@@ -256,7 +265,7 @@ export class Team extends Handle implements TeamRef {
 
   /** Collective, for a team that `split` made. Frees what it still holds, too. */
   free(): void {
-    freeGroup(this.begin("free of", arguments[0]));
+    freeGroup(this.collective("free of", arguments[0]));
   }
 
   [Symbol.dispose](): void {
@@ -299,7 +308,8 @@ export class Team extends Handle implements TeamRef {
   }
 
   private collective(verb: string, extra?: unknown): Group {
-    this.begin(verb, extra).markCollective();
+    this.begin(verb).markCollective();
+    if (extra !== undefined) checkExtra(extra);
     return this.group;
   }
 }
