@@ -18,8 +18,16 @@ export function show(value: unknown): string {
 export function installGlobals(argv: readonly string[], env: object, write: Write): () => never {
   const format = (args: unknown[]): string =>
     args.length === 1 && typeof args[0] === "string" ? args[0] : inspector().format(...args);
-  const log = (...args: unknown[]): void => write("stdout", `${format(args)}\n`);
-  const error = (...args: unknown[]): void => write("stderr", `${format(args)}\n`);
+  let indent = "";
+  const print = (stream: Stream, args: unknown[]): void =>
+    write(stream, `${indent === "" ? format(args) : format(args).replace(/^/gm, indent)}\n`);
+  const log = (...args: unknown[]): void => print("stdout", args);
+  const error = (...args: unknown[]): void => print("stderr", args);
+  const group = (...label: unknown[]): void => {
+    if (label.length > 0) log(...label);
+    indent += "  ";
+  };
+  const counts = new Map<string, number>();
   const started = new Map<string, number>();
   const elapsed = (label = "default"): void =>
     log(`${label}: ${(performance.now() - started.get(label)!).toFixed(3)}ms`);
@@ -29,6 +37,9 @@ export function installGlobals(argv: readonly string[], env: object, write: Writ
     assert: (holds: unknown, ...args: unknown[]) =>
       holds || error(`Assertion failed${args.length ? `: ${format(args)}` : ""}`),
     time: (label = "default") => void started.set(label, performance.now()),
+    ...{ group, groupCollapsed: group, groupEnd: () => void (indent = indent.slice(2)), dirxml: log },
+    count: (label = "default") => log(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`),
+    countReset: (label = "default") => void counts.delete(label),
     timeLog: elapsed,
     timeEnd: elapsed,
   });

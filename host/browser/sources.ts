@@ -1,12 +1,12 @@
 // One module of a program: fetched, without its types, and with its imports found.
 
 import { init, parse, type Import } from "es-module-lexer";
-import { transform } from "sucrase";
 import { toSourceLines } from "../job/modules.js";
 import { EARLY_END, placeAt } from "../job/places.js";
 import { framesOf } from "../job/thrown.js";
 import { ownSources, type Mapped } from "./edits.js";
 import { nameFile, nameGiven, nameModule } from "./stacks.js";
+import { stripTypes } from "./strip-types.js";
 
 /** The program cannot be loaded. `stack` names the place in its source, if there is one. */
 export class LoadError extends Error {
@@ -68,26 +68,21 @@ export async function readSource(url: string, response: Response, entry: string)
   const text = whole.slice(0, given?.index);
   const isScript = type.includes("javascript");
   const untyped = isScript || /\.m?js($|[?#])/.test(base);
-  const mapped = untyped ? { code: text, map: inlineMap(text) } : stripTypes(text, name);
+  const mapped = untyped ? { code: text, map: inlineMap(text) } : withoutTypes(text, name);
   const importable = isScript && base === url && given === null && !/^(blob|data):/.test(url);
   try {
     return { base, name, importable, ...mapped, imports: parse(mapped.code)[0] };
   } catch (error) {
     // The lexer knows only that brackets do not match. A parser throws a better error.
-    if (mapped.map === undefined) stripTypes(text, name);
+    if (mapped.map === undefined) withoutTypes(text, name);
     const { idx = 0 } = error as { idx?: number };
     throw new LoadError("SyntaxError: this is not valid JavaScript", { ...mapped, name }, idx);
   }
 }
 
-function stripTypes(text: string, name: string): Mapped {
+function withoutTypes(text: string, name: string): Mapped {
   try {
-    const { code, sourceMap } = transform(text, {
-      transforms: ["typescript"],
-      disableESTransforms: true,
-      filePath: "program.ts",
-      sourceMapOptions: { compiledFilename: name },
-    });
+    const { code, sourceMap } = stripTypes(text);
     return { code, map: JSON.stringify({ ...sourceMap, sources: ownSources(name) }) };
   } catch (error) {
     const { message, pos = 0 } = error as Error & { pos?: number };
