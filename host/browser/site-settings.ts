@@ -1,6 +1,6 @@
 // What `coarray serve` and its page agree on.
 
-export type Language = "typescript" | "assemblyscript" | "fortran" | "c";
+export type Language = "typescript" | "assemblyscript" | "fortran" | "c" | "wasm";
 
 /** Written into the playground's page. */
 export interface SiteSettings {
@@ -10,13 +10,27 @@ export interface SiteSettings {
   readonly program?: { readonly file: string; readonly language: Language; readonly args: readonly string[] };
   /** Whether the page opens with the course, as it does with a teacher's own. */
   readonly courseFirst?: boolean;
+  /** Tells apart the teachers' courses that take turns at one address on loopback. An export has its own address. */
+  readonly courseId?: string;
+  /** On a static host, whose readers have no command line. */
+  readonly exported?: boolean;
+  /** Present if the AssemblyScript compiler is not installed: what to tell a reader who needs it. */
+  readonly noCompiler?: string;
 }
+
+/** The address of the `SiteSettings` as they are now. The server may have been started again since the page loaded. */
+export const SETTINGS = "settings.json";
 
 /** The address of a `ProgramVersion`. */
 export const PROGRAM_VERSION = "program.json";
 
 /** A served program's text, and either the address of what that text compiles to, or why it does not. */
-export type ProgramVersion = { readonly source: string } & ({ readonly url: string } | { readonly error: string });
+export type ProgramVersion = { readonly source: string } & (
+  { readonly url: string; readonly warnings?: string; readonly firstImage?: number } | { readonly error: string }
+);
+
+/** The address of a few words on what a slow build is doing. */
+export const BUILD_PROGRESS = "progress.txt";
 
 /** The address of a list of `Exercise`s. */
 export const COURSE = "course.json";
@@ -34,6 +48,7 @@ export interface Exercise {
   readonly counts: readonly number[];
 }
 
+export const DEFAULT_PAGE_IMAGES = 4;
 export const MOST_PAGE_IMAGES = 256;
 
 /** A browser gives shared memory only to a page that was served with these. */

@@ -1,10 +1,10 @@
 // A program as a page gets it: one file, with all that it imports.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import { isBuiltin } from "node:module";
-import { dirname, relative, resolve } from "node:path";
+import { basename, dirname, relative, resolve } from "node:path";
 import { init, parse } from "es-module-lexer";
-import type { BuildFailure, Metafile, Plugin } from "esbuild";
+import type { BuildFailure, Metafile, OnLoadResult, Plugin } from "esbuild";
 import { toSourceLines } from "../job/modules.js";
 import { EARLY_END, NO_NODE, placeAt, plainPath } from "../job/places.js";
 import { framesOf } from "../job/thrown.js";
@@ -16,26 +16,26 @@ export interface Bundle {
   readonly bytes: Uint8Array;
   /** By path: the files that it was made from, as they were read. */
   readonly files: ReadonlyMap<string, Buffer>;
-}
-
-export async function programBytes(path: string): Promise<Uint8Array> {
-  return (await bundleProgram(path)).bytes;
+  readonly warnings: string;
 }
 
 /** Rejects if no page could load the program. The message ends in the place, relative to the program's folder. */
 export async function bundleProgram(path: string): Promise<Bundle> {
   if (kindOf(path) === ".wasm") {
     const bytes = readFileSync(path);
-    return { bytes, files: new Map([[path, bytes]]) };
+    return { bytes, files: new Map([[path, bytes]]), warnings: "" };
   }
   const files = new Map<string, Buffer>();
   try {
-    const { outputFiles, metafile } = await build(path, [imports(), recording(files)]);
+    const { outputFiles, metafile, warnings } = await build(path, [imports(), recording(files, path)]);
     const fatal = nodeImportsThatRun(metafile);
     // Only a build that fails says where an import stands.
-    if (fatal.size > 0) await build(path, [imports(fatal), recording(files)]);
+    if (fatal.size > 0) await build(path, [imports(fatal), recording(files, path)]);
     await checkPackageImports(outputFiles[0].text);
-    return { bytes: outputFiles[0].contents, files };
+    const said = warnings.map(
+      ({ text, location: at }) => `${at ? `${at.file}:${at.line}:${at.column + 1}: ` : ""}warning: ${text}`,
+    );
+    return { bytes: outputFiles[0].contents, files, warnings: said.join("\n") };
   } catch (error) {
     throw new Error(explain(error, dirname(path), files), { cause: error });
   }
@@ -63,7 +63,11 @@ function imports(fatal = new Set<string>()): Plugin {
   return {
     name: "imports",
     setup(plugin) {
-      plugin.onResolve({ filter: /^coarray$/ }, () => ({ external: true }));
+      // A bundle has no `require`, so CommonJS gets the package from a module that imports it.
+      plugin.onResolve({ filter: /^coarray$/ }, ({ kind }) =>
+        kind === "require-call" ? { path: "coarray", namespace: "required" } : { external: true },
+      );
+      plugin.onLoad({ filter: /./, namespace: "required" }, () => ({ contents: 'export * from "coarray";' }));
       plugin.onResolve({ filter: /^node:/ }, ({ path: name, kind, importer }) => {
         if (kind === "dynamic-import") return { external: true };
         // Each importer has its own, since one may run at once and another never. Reports leave out node://.
@@ -78,15 +82,31 @@ function imports(fatal = new Set<string>()): Plugin {
   };
 }
 
-function recording(files: Map<string, Buffer>): Plugin {
+function recording(files: Map<string, Buffer>, main: string): Plugin {
   return {
     name: "recording",
     setup: (plugin) =>
-      plugin.onLoad({ filter: /./, namespace: "file" }, ({ path }) => {
+      plugin.onLoad({ filter: /./, namespace: "file" }, async ({ path }) => {
         if (!files.has(path)) files.set(path, readFileSync(path));
-        return { contents: files.get(path), loader: "default" };
+        const contents = files.get(path)!;
+        const asksIfMain = contents.includes("require.main") && realpathSync(path) === realpathSync(main);
+        return (asksIfMain && (await asMainModule(path, contents))) || { contents, loader: "default" };
       }),
   };
+}
+
+/** Makes `require.main === module` true in this file. A bundle would have it false, and the program would do nothing. */
+async function asMainModule(path: string, contents: Buffer): Promise<OnLoadResult | undefined> {
+  const loader = /\.[cm]?ts$/.test(path) ? "ts" : "js";
+  const options = {
+    loader,
+    define: { "require.main": "module" },
+    sourcemap: "inline",
+    sourcefile: basename(path),
+  } as const;
+  // The build itself reports a syntax error.
+  const result = await (await import("esbuild")).transform(contents, options).catch(() => undefined);
+  return result && { contents: result.code, loader: "js" };
 }
 
 /** The stand-ins that run before the program does: import statements alone lead to them, and they were not dropped. */

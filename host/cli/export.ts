@@ -1,9 +1,8 @@
-// Writes a site into a folder, and touches only what an export has written there.
+// Writes a site into a folder. It replaces only the files that the folder's manifest lists, and follows no link.
 
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isFile } from "../node/resolve.js";
 import type { Site } from "./site.js";
 
 const MANIFEST = "coarray-export.json";
@@ -14,7 +13,9 @@ interface Manifest {
   readonly files: Record<string, string>;
 }
 
-const digestOf = (contents: string | Uint8Array): string => createHash("sha256").update(contents).digest("hex");
+export function digestOf(contents: string | Uint8Array): string {
+  return createHash("sha256").update(contents).digest("hex");
+}
 
 /** Resolves to the number of files. */
 export async function exportSite(site: Site, folder: string): Promise<number> {
@@ -22,11 +23,12 @@ export async function exportSite(site: Site, folder: string): Promise<number> {
   const files = new Map(await Promise.all([...site].map(async ([name, make]) => [name, await make()] as const)));
   const manifest: Manifest = { version: 1, files: {} };
   for (const [name, contents] of files) manifest.files[name] = digestOf(contents);
-  const ours = exportedFiles(folder);
-  const others = [...files.keys(), MANIFEST].filter((name) => {
-    const path = join(folder, name);
-    return existsSync(path) && !ours.includes(name) && !hasDigest(path, manifest.files[name]);
-  });
+  // The manifest goes last: after an interrupted export, each file is still as the old or the new one has it.
+  files.set(MANIFEST, `${JSON.stringify(manifest, null, 2)}\n`);
+
+  const earlier = exportedFiles(folder);
+  const changed = [...files].filter(([name, contents]) => digestAt(join(folder, name)) !== digestOf(contents));
+  const others = changed.map(([name]) => name).filter((name) => entryAt(join(folder, name)) && !earlier.includes(name));
   if (others.length > 0) {
     const [are, them] = others.length === 1 ? ["is", "it"] : ["are", "them"];
     throw new Error(
@@ -35,35 +37,38 @@ export async function exportSite(site: Site, folder: string): Promise<number> {
     );
   }
   mkdirSync(folder, { recursive: true });
-  for (const name of ours) if (!files.has(name)) rmSync(join(folder, name));
-  for (const [name, contents] of files) writeFileSync(join(folder, name), contents);
-  writeFileSync(join(folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
-  return files.size + 1;
-}
-
-function hasDigest(path: string, digest: string | undefined): boolean {
-  return isFile(path) && digestOf(readFileSync(path)) === digest;
-}
-
-function exportedFiles(folder: string): string[] {
-  if (!isFile(join(folder, MANIFEST))) return filesWithoutManifest(folder);
-  let manifest: Manifest | undefined;
-  try {
-    manifest = JSON.parse(readFileSync(join(folder, MANIFEST), "utf8"));
-  } catch {
-    // Then it is somebody else's file.
+  for (const name of earlier) if (!files.has(name)) rmSync(join(folder, name));
+  for (const [name, contents] of changed) {
+    // Writing into the old file would also change any hard link to it.
+    if (earlier.includes(name)) rmSync(join(folder, name));
+    writeFileSync(join(folder, name), contents, { flag: "wx" });
   }
-  if (manifest?.version !== 1) return [];
-  return readdirSync(folder).filter((name) => name === MANIFEST || hasDigest(join(folder, name), manifest.files[name]));
+  return files.size;
 }
 
-/** The first release wrote no manifest. Its page tells which of its fixed names it used. */
-function filesWithoutManifest(folder: string): string[] {
-  const page = isFile(join(folder, "index.html")) ? readFileSync(join(folder, "index.html"), "utf8") : "";
-  const settings = /<script id="settings"[^>]*>(\{"images"[^<]*)[^]*src="playground\.js"/.exec(page)?.[1];
-  if (settings === undefined) return [];
-  const code = /"url":"(program\.\w+)"/.exec(settings)?.[1];
-  const own = code ? [code, "program.txt"] : ["asc.js", "assemblyscript.js", "binaryen.js", "long.js"];
-  const always = /^((index|join)\.html|(playground|join|compiler|isolate|chunk-[A-Z\d]{8})\.js|page\.css|icon\.svg)$/;
-  return readdirSync(folder).filter((name) => own.includes(name) || always.test(name));
+const entryAt = (path: string) => lstatSync(path, { throwIfNoEntry: false });
+
+/** Only a regular file has a digest. */
+function digestAt(path: string): string | undefined {
+  return entryAt(path)?.isFile() ? digestOf(readFileSync(path)) : undefined;
+}
+
+/** The manifest, and the files that are still as it lists them. */
+function exportedFiles(folder: string): string[] {
+  const files = readManifest(join(folder, MANIFEST))?.files;
+  if (files === undefined) return [];
+  const isListed = (name: string): boolean =>
+    Object.hasOwn(files, name) && digestAt(join(folder, name)) === files[name];
+  return readdirSync(folder).filter((name) => name === MANIFEST || isListed(name));
+}
+
+/** Undefined if there is none, or the file of that name is somebody else's. */
+function readManifest(path: string): Manifest | undefined {
+  if (!entryAt(path)?.isFile()) return undefined;
+  try {
+    const manifest = JSON.parse(new TextDecoder().decode(readFileSync(path)));
+    return manifest.version === 1 && manifest.files instanceof Object ? manifest : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,12 +1,12 @@
 // The files of a page, as `coarray serve` sends or exports them. Nothing but what is listed here can be asked for.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { RequestListener } from "node:http";
 import { createRequire } from "node:module";
-import { extname, join } from "node:path";
+import { extname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { COURSE, ISOLATION_HEADERS, type SiteSettings } from "../browser/site-settings.js";
+import { COURSE, ISOLATION_HEADERS, SETTINGS, type SiteSettings } from "../browser/site-settings.js";
 import { readCourse } from "./exercises.js";
 
 type Contents = string | Uint8Array;
@@ -17,6 +17,8 @@ const WEB = new URL("./web/", import.meta.url);
 const OUR_COURSE = fileURLToPath(new URL("../examples/course", import.meta.url));
 /** Only a page in which one can edit needs these. */
 const EDITOR_FILES = ["language.js"];
+const NO_COMPILER = `This site was made without the AssemblyScript compiler. Install it, and serve or export again:
+  npm install --save-dev assemblyscript`;
 const TYPES: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
   ".js": "text/javascript; charset=utf-8",
@@ -33,18 +35,20 @@ const HEADERS = {
   "X-Content-Type-Options": "nosniff",
 };
 
-/** The playground, with the exercises in the folder `course`; or the page of a program, but for that program's files. */
-export function playgroundSite(settings: SiteSettings, course = OUR_COURSE): Site {
+/** The playground, with the exercises that `course` gives; or the page of a program, but for that program's files. */
+export function playgroundSite(given: SiteSettings, course = () => readCourse(OUR_COURSE)): Site {
   const site = builtFiles();
+  let settings = given;
   if (settings.program === undefined) {
-    addCompiler(site);
-    site.set(COURSE, () => JSON.stringify(readCourse(course)));
+    if (!addCompiler(site)) settings = { ...settings, noCompiler: NO_COMPILER };
+    site.set(COURSE, () => JSON.stringify(course().map(({ exercise }) => exercise)));
   } else {
     for (const name of EDITOR_FILES) site.delete(name);
   }
   // The settings must not contain a `</script>`.
   const json = JSON.stringify(settings).replaceAll("<", "\\u003c");
   const page = readFileSync(new URL("index.html", WEB), "utf8");
+  site.set(SETTINGS, () => json);
   return site.set("index.html", () => page.replace(/(?<=<script id="settings"[^>]*>)[^<]*/, () => json));
 }
 
@@ -52,20 +56,23 @@ export function builtFiles(): Site {
   return new Map(readdirSync(WEB).map((name) => [name, () => readFile(new URL(name, WEB))]));
 }
 
-/** The AssemblyScript compiler's own modules, which import each other by name. They are too large to ship twice. */
-function addCompiler(site: Site): void {
-  const home = createRequire(import.meta.url).resolve("assemblyscript/package.json");
-  const indexOf = (name: string): string | undefined =>
-    createRequire(home)
+/** Adds the AssemblyScript compiler's own modules, which import each other by name, if they are installed. */
+function addCompiler(site: Site): boolean {
+  const find = (from: string, name: string, file: string): string | undefined =>
+    createRequire(from)
       .resolve.paths(name)!
-      .map((folder) => join(folder, name, "index.js"))
+      .map((folder) => join(folder, name, file))
       .find(existsSync);
+  const found = [import.meta.url, resolve("package.json")].map((from) => find(from, "assemblyscript", "package.json"));
+  if (!found.some(Boolean)) return false;
+  const home = realpathSync(found.find(Boolean)!);
   for (const name of ["asc", "assemblyscript", "binaryen", "long"]) {
-    const path = name.startsWith("as") ? join(home, `../dist/${name}.js`) : indexOf(name)!;
+    const path = name.startsWith("as") ? join(home, `../dist/${name}.js`) : find(home, name, "index.js")!;
     site.set(`${name}.js`, () =>
       readFileSync(path, "utf8").replace(/\bfrom ?"(assemblyscript|binaryen|long)"/g, 'from"./$1.js"'),
     );
   }
+  return true;
 }
 
 /** Answers requests for the site's files. `knownHost` guards against DNS rebinding. */

@@ -47,6 +47,11 @@ export function folderWith(files = {}) {
   return { path, write, remove: () => rmSync(path, { recursive: true, force: true }) };
 }
 
+export function exerciseText(title, start, solution, counts) {
+  const code = (text) => `\`\`\`ts\n${text}\n\`\`\``;
+  return `# ${title}\n\nAdd <b>up</b>.\n\n## Start\n\n${code(start)}\n\n## Solution\n\n${code(solution)}\n\n## Check\n\nImages: ${counts}\n`;
+}
+
 /** A server that knows nothing of coarray. */
 export async function serveFolder(folder, headers = {}) {
   const server = createServer((request, response) => {

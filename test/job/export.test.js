@@ -1,8 +1,9 @@
 // `coarray serve --export`, as far as it needs no browser.
 
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { exportSite } from "../../host/cli/export.ts";
 import { cli, folderWith } from "./support.js";
 
 const exportIn = (cwd, ...args) => cli(["serve", "--export", "out", ...args], { cwd }).done;
@@ -33,18 +34,68 @@ describe("an export", () => {
     expect(await exportIn(cwd, "main.ts")).toMatchObject({ code: 1, stderr: expect.stringContaining("page.css is") });
   });
 
-  test("replaces one of the first release, which has no manifest", async () => {
-    const settings = '{"images":4,"heap":1,"program":{"file":"a.ts","url":"program.js","args":[]}}';
-    const cwd = folderWith({
-      "main.ts": "",
-      "out/index.html": `<script id="settings" type="application/json">${settings}</script>\n<script src="playground.js">`,
-      "out/playground.js": "old",
-      "out/program.js": "old",
-      "out/chunk-ABCD2345.js": "old",
-      "out/long.js": "mine",
+  test("without its manifest replaces and removes nothing", async () => {
+    const cwd = folderWith({ "main.ts": "" });
+    await exportIn(cwd, "main.ts");
+    rmSync(join(cwd, "out/coarray-export.json"));
+    for (const name of ["page.css", "chunk-ABCD1234.js"]) writeFileSync(join(cwd, "out", name), "mine");
+    expect(await exportIn(cwd, "main.ts")).toMatchObject({ code: 1, stderr: expect.stringContaining("page.css is") });
+    expect([read(cwd, "page.css"), read(cwd, "chunk-ABCD1234.js")]).toEqual(["mine", "mine"]);
+  });
+
+  describe("into a folder", () => {
+    const write = (cwd, files) =>
+      exportSite(new Map(Object.entries(files).map(([name, text]) => [name, () => text])), join(cwd, "out"));
+    /** Format 1, of a.js with the text "old". */
+    const MANIFEST =
+      '{"version":1,"files":{"a.js":"cba06b5736faf67e54b07b561eae94395e774c517a7d910a54369e1263ccfbd4"}}';
+
+    test("replaces what a stored manifest lists, and leaves a hard link to it alone", async () => {
+      const cwd = folderWith({ "out/a.js": "old", "out/coarray-export.json": MANIFEST });
+      linkSync(join(cwd, "out/a.js"), join(cwd, "backup.js"));
+      await write(cwd, { "a.js": "new" });
+      expect([read(cwd, "a.js"), read(cwd, "../backup.js")]).toEqual(["new", "old"]);
     });
-    expect((await exportIn(cwd, "main.ts")).code).toBe(0);
-    expect([existsSync(join(cwd, "out/chunk-ABCD2345.js")), read(cwd, "long.js")]).toEqual([false, "mine"]);
+
+    test.each([
+      ["a.js", "../absent"],
+      ["a.js", "../old"],
+      ["b.js", "../absent"],
+      ["coarray-export.json", "../absent"],
+      ["coarray-export.json", "../manifest"],
+    ])("refuses a link from %s to %s", async (name, target) => {
+      const cwd = folderWith({ old: "old", manifest: MANIFEST, "out/coarray-export.json": MANIFEST });
+      rmSync(join(cwd, "out", name), { force: true });
+      symlinkSync(target, join(cwd, "out", name));
+      await expect(write(cwd, { "a.js": "new", "b.js": "new" })).rejects.toThrow(`${name} is there`);
+      expect([existsSync(join(cwd, "absent")), read(cwd, "../old"), read(cwd, "../manifest")]).toEqual([
+        false,
+        "old",
+        MANIFEST,
+      ]);
+    });
+
+    test.each(['{"version":1}', '{"version":1,"files":null}', '{"version":2,"files":{}}', "null"])(
+      "refuses the manifest %s",
+      async (text) => {
+        const cwd = folderWith({ "out/coarray-export.json": text });
+        await expect(write(cwd, { "a.js": "" })).rejects.toThrow("coarray-export.json is there");
+      },
+    );
+  });
+
+  test.each([
+    [["--export", "mine"], "`coarray serve --export site mine`"],
+    [["--export", "main.ts"], "`coarray serve --export site main.ts`"],
+    [["main.ts", "7", "--export", "out"], "`coarray serve --export out main.ts`"],
+    [["mine", "--export=out"], "`coarray serve --export out mine`"],
+  ])("refuses %j, with the right spelling", async (args, spelling) => {
+    const cwd = folderWith({ "main.ts": "", "mine/a.md": "# A\n## Start\n## Solution\n" });
+    expect(await cli(["serve", ...args], { cwd }).done).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(spelling),
+    });
+    expect(readdirSync(cwd, { recursive: true }).sort()).toEqual(["main.ts", "mine", "mine/a.md"]);
   });
 
   test.each([
@@ -56,45 +107,5 @@ describe("an export", () => {
     const cwd = folderWith({ "main.ts": "", "junk.wasm": "junk", "empty/notes.txt": "" });
     const { code, stderr } = await exportIn(cwd, ...args);
     expect([code > 0, stderr, existsSync(join(cwd, "out"))]).toEqual([true, expect.stringContaining(cause), false]);
-  });
-});
-
-describe("an exercise", () => {
-  const FILE =
-    "# Größe\n\nDo `it`.\n\n## Start\n\n```ts\nstart();\n```\n\n## Hint\n\nThink.\n\n## Solution\n\n```ts\nsolve();\n```\n\n## Check\n\nImages: 2, 3\n";
-
-  test("reads alike however it was saved or typed", async () => {
-    const forms = [
-      FILE,
-      `\ufeff${FILE.replaceAll("\n", "\r\n")}`,
-      FILE.replace(/^## (\w+)$/gm, (_, name) => `### ${name.toUpperCase()}: `).trim(),
-      FILE.replaceAll("\n\n", "\n").replaceAll("```", "~~~").replace("Images: 2, 3", "images 2 and 3."),
-      `<!-- coarray exercise 1 -->\n${FILE}`,
-    ];
-    const cwd = folderWith(Object.fromEntries(forms.map((text, k) => [`course/${k}-form${k}.md`, text])));
-    expect((await exportIn(cwd, "course")).code).toBe(0);
-    const parts = { title: "Größe", task: "<p>Do <code>it</code>.</p>\n", hint: "<p>Think.</p>\n", counts: [2, 3] };
-    expect(JSON.parse(read(cwd, "course.json"))).toEqual(
-      forms.map((_, k) => ({ id: `form${k}`, ...parts, start: "start();\n", solution: "solve();\n" })),
-    );
-  });
-
-  test("keeps markup as text", async () => {
-    const task = "Is a <script>b<img src=x> & [c](javascript:d) <code><b>e";
-    const cwd = folderWith({ "course/a.md": FILE.replace("Do `it`.", task) });
-    expect((await exportIn(cwd, "course")).code).toBe(0);
-    expect(JSON.parse(read(cwd, "course.json"))[0].task.match(/<[^>]*>/g)).toEqual(["<p>", "</p>"]);
-  });
-
-  test.each([
-    [FILE.replace("# Größe", ""), "it has no title"],
-    [FILE.replace("## Solution", "## Soluton"), '"Soluton" is none of the headings'],
-    [FILE.replace("```ts\nstart();\n```", "start();"), 'it needs a heading "## Start", with one block of code'],
-    [FILE.replace("2, 3", "0"), '"Check" takes a line such as'],
-    [`${FILE}## Hint\n`, 'it has two headings "Hint"'],
-    [`<!-- coarray exercise 2 -->\n${FILE}`, "it has format 2"],
-  ])("with a mistake is refused by name: %#", async (text, cause) => {
-    const { code, stderr } = await exportIn(folderWith({ "course/a.md": text }), "course");
-    expect([code, stderr]).toEqual([1, expect.stringContaining(`course/a.md: ${cause}`)]);
   });
 });
