@@ -1,6 +1,14 @@
 const IMAGE_COLORS = ["#4c9be8", "#f2a03d", "#3fbf8f", "#e873b0", "#a98af0", "#d9cb45", "#4fcbdb", "#f0786a"];
 const GROUND = "#0b0e14";
-const HEAT = [GROUND, "#33135c", "#8c2468", "#dc4c3e", "#fa9d1b", "#fdf6b2"];
+export const HEAT = [GROUND, "#33135c", "#8c2468", "#dc4c3e", "#fa9d1b", "#fdf6b2"];
+/** For a legend, in which grey stands for the colour of any image. */
+export const OWNER_SHADES = [GROUND, "#d0d4dc"];
+/** Colours that no ramp has. */
+export const NOT_FINITE = new Map([
+  [-Infinity, "#0000ff"],
+  [Infinity, "#00ffff"],
+  [NaN, "#00ff00"],
+]);
 
 /** Colours in a ramp. */
 export const SHADES = 256;
@@ -15,6 +23,10 @@ export const heatRamp = ramp(HEAT);
 export const imageRamps = Uint32Array.from(
   IMAGE_COLORS.flatMap((color) => [...ramp([GROUND, color, "#ffffff"], 0.72)]),
 );
+
+export function pixelOf(color: string): number {
+  return ramp([color, color])[0];
+}
 
 /** Pixels as a canvas stores them, evenly spaced along the first `reach` of the way through `stops`. */
 function ramp(stops: readonly string[], reach = 1): Uint32Array {

@@ -1,16 +1,17 @@
 import type { Compiled } from "../host/abi/assemblyscript.js";
+import { site } from "./site.js";
 
 let worker: Promise<Worker> | undefined;
 /** The worker takes one program at a time. */
 let latest: Promise<unknown> = Promise.resolve();
-let cached: { source: string; compiled: Compiled } | undefined;
+let cached: { file: string; source: string; compiled: Compiled } | undefined;
 
 export function compile(file: string, source: string): Promise<Compiled> {
   const compiling = latest.then(async () => {
-    if (cached?.source !== source) {
+    if (cached?.source !== source || cached.file !== file) {
       const compiler = await (worker ??= start());
       compiler.postMessage({ file, source });
-      cached = { source, compiled: await answerOf<Compiled>(compiler) };
+      cached = { file, source, compiled: await answerOf<Compiled>(compiler) };
     }
     return cached.compiled;
   });
@@ -19,6 +20,7 @@ export function compile(file: string, source: string): Promise<Compiled> {
 }
 
 async function start(): Promise<Worker> {
+  if (site.noCompiler !== undefined) throw new Error(site.noCompiler);
   const started = new Worker("compiler.js", { type: "module", name: "AssemblyScript compiler" });
   // Until its imports have run, it would drop a message.
   await answerOf(started);

@@ -1,10 +1,10 @@
 // The exercises, and the card that sets one.
 
 import { COURSE, type Exercise } from "../host/browser/site-settings.js";
-import { byId, counted } from "./dom.js";
+import { byId } from "./dom.js";
 import { editsOf } from "./drafts.js";
 import { fileNamed, type Program } from "./program.js";
-import { fetchFresh } from "./site.js";
+import { fetchFresh, site } from "./site.js";
 
 export async function loadCourse(): Promise<Program[]> {
   const exercises: Exercise[] = await (await fetchFresh(COURSE)).json();
@@ -18,6 +18,7 @@ export async function loadCourse(): Promise<Program[]> {
     source: exercise.start,
     language: "typescript",
     exercise,
+    course: site.courseId,
   }));
 }
 
@@ -30,28 +31,24 @@ export function showExercise({ exercise, label }: Program): void {
   byId("hint-text").innerHTML = exercise.hint;
   byId("hint").hidden = exercise.hint === "";
   byId("solution-text").textContent = exercise.solution;
-  for (const id of ["hint", "solution"]) byId<HTMLDetailsElement>(id).open = false;
+  for (const details of ["hint", "solution"].map(byId<HTMLDetailsElement>)) {
+    details.open = false;
+    details.ontoggle = () => details.open && details.scrollIntoView({ block: "nearest" });
+  }
   byId("exercise-text").scrollTop = 0;
 }
 
 export function showProgress(program: Program, course: readonly Program[]): void {
   const next = course[course.findIndex(({ route }) => route === program.route) + 1];
   const link = byId<HTMLAnchorElement>("next");
-  link.hidden = next === undefined || !editsOf(program).passed;
+  const { passed, isOutdated, setAside } = editsOf(program);
+  link.hidden = next === undefined || !passed;
   link.href = `#${next?.route}`;
-}
-
-/** The first way in which the lines of each image are not the solution's; undefined if there is none. */
-export function difference(printed: readonly string[][], wanted: readonly string[][]): string | undefined {
-  const quote = (line: string): string => `\n  ${line}`;
-  for (const [image, lines] of wanted.entries()) {
-    const own = printed[image];
-    const at = [...lines, undefined].findIndex((line, k) => line?.trimEnd() !== own[k]?.trimEnd());
-    if (at < 0) continue;
-    const where = `On ${counted(wanted.length, "image")}, image ${image}`;
-    if (at === lines.length) return `${where} printed a line too many:${quote(own[at])}`;
-    if (at === own.length) return `${where} did not print:${quote(lines[at])}`;
-    return `${where} printed:${quote(own[at])}\nin the place of:${quote(lines[at])}`;
-  }
-  return undefined;
+  const left = course.filter((other) => !editsOf(other).passed).length;
+  const earlier = setAside === undefined ? "" : " “Restore my edits” brings back your earlier answer.";
+  const news = byId("news");
+  news.dataset.state = isOutdated ? "changed" : "done";
+  if (isOutdated) news.textContent = `This exercise has changed since you worked on it.${earlier}`;
+  else if (passed && left === 0) news.textContent = "You have passed every exercise: the course is done.";
+  else news.textContent = passed && !next ? `This is the last exercise. Earlier ones still to pass: ${left}.` : "";
 }

@@ -1,7 +1,9 @@
 import type { WatchedJob } from "../host/browser/launch.js";
+import type { Language } from "../host/browser/site-settings.js";
 import { byId } from "./dom.js";
 import { drawingOf, drawingsOf, MOST_DRAWINGS, type Drawing } from "./drawing.js";
 import { Picture } from "./picture.js";
+import type { Program } from "./program.js";
 import { Timeline } from "./timeline.js";
 import { TrafficMatrix } from "./traffic.js";
 
@@ -9,7 +11,15 @@ import { TrafficMatrix } from "./traffic.js";
 const TRAFFIC_MS = 200;
 /** A job that has drawn nothing by then is told why. */
 const PATIENCE_MS = 2000;
-const HOW_TO_DRAW = 'A coarray of real numbers is drawn here if it has a name: allocate("f64", shape, { name: "u" }).';
+const HOW_TO_DRAW: Record<Language, string> = {
+  typescript: 'A coarray of real numbers is drawn here if it has a name: allocate("f64", shape, { name: "u" }).',
+  assemblyscript: 'A coarray is drawn here if it has a name: allocate<f64>(shape, { name: "u" }).',
+  fortran: "Coarrays of integers, logicals and reals are drawn here, and this program has none.",
+  c: "A C program's data has no names, so none is drawn. The timeline and the traffic show what it does.",
+  wasm: "Coarrays that have names are drawn here, and this program has none.",
+};
+/** The pixels that a caption and a legend take. */
+const CAPTION = 44;
 const OPTIONS = "It takes halo=N, range=LOW..HIGH, and colors=heat, owner or images.";
 
 /** The pictures, the timeline and the traffic matrix. */
@@ -17,26 +27,32 @@ export class Display {
   private readonly frame = byId("pictures");
   private readonly timeline = new Timeline(byId("timeline"));
   private readonly traffic = new TrafficMatrix(byId("traffic"));
+  private readonly withHalos = new Set<string>();
+  private pictures = new Map<string, Picture>();
 
-  constructor(private readonly onPicture: () => void) {}
+  constructor(private readonly onPicture: () => void) {
+    new ResizeObserver(() => this.layOut()).observe(this.frame);
+  }
 
   /** `note` stands where the pictures will be. */
   reset(images: number, note: string): void {
     showNote(note);
+    this.pictures = new Map();
     this.frame.replaceChildren();
+    byId("readout").textContent = "";
     this.timeline.draw(images);
     this.traffic.reset(images);
     byId("dropped").textContent = "";
   }
 
   /** Draws a frame whenever the page can show one, and a last one when the job has ended. */
-  async follow(job: WatchedJob, source: string, signal: AbortSignal): Promise<void> {
+  async follow(job: WatchedJob, { source, language }: Program, signal: AbortSignal): Promise<void> {
     const onPoint = source.includes("takeInput") ? (point: object) => job.send(point) : undefined;
     const asked = drawingsOf(source);
-    const pictures = new Map<string, Picture>();
+    const { pictures } = this;
     const add = (drawing: Drawing): void => {
       if (pictures.has(drawing.name) || pictures.size === MOST_DRAWINGS) return;
-      pictures.set(drawing.name, new Picture(drawing, onPoint));
+      pictures.set(drawing.name, new Picture(drawing, this.withHalos, onPoint));
       this.frame.append(pictures.get(drawing.name)!.element);
     };
     asked.forEach(add);
@@ -50,16 +66,22 @@ export class Display {
         state = result?.exitCode === 0 ? "finished" : "failed";
         wake();
       });
-    for (let last = false, counted = 0; !last;) {
+    for (let last = false, counted = 0, laidOut = ""; !last;) {
       last = state !== "running";
       const frame = last || new Promise<void>((resolve) => requestAnimationFrame((wake = () => resolve())));
       const { snapshots, names = [], activity } = await job.look([...pictures.keys()]);
       if (signal.aborted) return;
       if (asked.length === 0) for (const name of names) add(drawingOf(name));
       for (const [name, picture] of pictures) if (snapshots.has(name)) picture.draw(snapshots.get(name)!);
+      const shapes = String([...pictures.values()].map(({ element, aspect }) => element.hidden || aspect));
+      if (shapes !== laidOut) this.layOut();
+      laidOut = shapes;
       if (snapshots.size > 0) this.onPicture();
       if (last || performance.now() - began > PATIENCE_MS) {
-        showNote(explain([...pictures.values()], names, last ? state : "running"));
+        const excess = asked.length > MOST_DRAWINGS ? ` Only ${MOST_DRAWINGS} pictures are drawn.` : "";
+        showNote(
+          (explain([...pictures.values()], names, last ? state : "running", HOW_TO_DRAW[language]) + excess).trim(),
+        );
       }
       if (activity !== undefined) this.timeline.draw(activity.lanes.length, activity, last);
       if (activity !== undefined && (last || performance.now() - counted > TRAFFIC_MS)) {
@@ -71,6 +93,17 @@ export class Display {
       await frame;
     }
   }
+
+  /** Chooses the number of columns in which the smallest picture is largest. */
+  private layOut(): void {
+    const aspects = [...this.pictures.values()].flatMap(({ element, aspect }) => (element.hidden ? [] : aspect));
+    const { clientWidth, clientHeight } = this.frame;
+    const sizes = aspects.map((_, k) => {
+      const [width, height] = [clientWidth / (k + 1), clientHeight / Math.ceil(aspects.length / (k + 1)) - CAPTION];
+      return Math.min(...aspects.map((aspect) => Math.min(width, height * aspect) / Math.sqrt(aspect)));
+    });
+    this.frame.style.setProperty("--columns", String(sizes.indexOf(Math.max(...sizes)) + 1 || 1));
+  }
 }
 
 type JobState = "running" | "finished" | "failed";
@@ -80,13 +113,13 @@ function showNote(note: string): void {
 }
 
 /** Why a picture is missing, or not as it was asked for. `names` are those of the job's coarrays. */
-function explain(pictures: readonly Picture[], names: readonly string[], state: JobState): string {
+function explain(pictures: readonly Picture[], names: readonly string[], state: JobState, howToDraw: string): string {
   if (names.length === 0 && state === "failed") return "The program ended before it had a coarray to draw.";
-  if (pictures.length === 0) return HOW_TO_DRAW;
+  if (pictures.length === 0) return howToDraw;
   const missing = pictures.filter(({ element }) => element.hidden).map(({ drawing }) => drawing.name);
   // Its coarray may be yet to come.
   const tooEarly = state !== "finished" && missing.length < pictures.length;
-  const known = names.length === 0 ? HOW_TO_DRAW : `The program has ${names.join(", ")}.`;
+  const known = names.length === 0 ? howToDraw : `The program has ${names.join(", ")}.`;
   const absences = (tooEarly ? [] : missing).map((name) =>
     names.includes(name)
       ? `${name} was freed before it could be drawn, or is too large to keep.`

@@ -1,3 +1,4 @@
+import { imageNumber } from "../transport/memory/image-names.js";
 import { imageColor } from "./colors.js";
 
 export function byId<E extends HTMLElement = HTMLElement>(id: string): E {
@@ -21,24 +22,20 @@ export function tinted<E extends HTMLElement>(target: E, image: number): E {
   return target;
 }
 
-let firstImage = 0;
+/** From `from` up to `to`, of `count` rows or columns. */
+type Stretch = readonly [from: number, to: number, count: number];
 
-/** Fortran counts from 1, and so does its page. */
-export function countImagesFrom(first: number): void {
-  firstImage = first;
-}
-
-export function imageNumber(image: number): number {
-  return image + firstImage;
+/** Lays `target` over these cells of its parent. */
+export function placed<E extends HTMLElement>(target: E, down: Stretch, across: Stretch): E {
+  const percents = ([from, to, count]: Stretch): string[] => [from, to - from].map((n) => `${(100 * n) / count}%`);
+  const [[top, height], [left, width]] = [percents(down), percents(across)];
+  Object.assign(target.style, { top, height, left, width });
+  return target;
 }
 
 export function imageTag(image: number): HTMLElement {
   const number = imageNumber(image);
   return tinted(element("span", { className: "tag", title: `image ${number}` }, String(number)), image);
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export type State = "ready" | "running" | "done" | "failed";

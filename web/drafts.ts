@@ -1,12 +1,12 @@
-// The reader's own work. docs/browser.md has the formats.
+// The reader's own work, as JSON in the browser's storage: a `Draft` under `DRAFTS`, and `StoredEdits` under `EDITS`.
 
 import type { Language } from "../host/browser/site-settings.js";
 import { fileNamed, type Program } from "./program.js";
-import { hasUnsaved, keysFrom, load, store } from "./storage.js";
+import { SITE_PATH } from "./site.js";
+import { hasUnsaved, keysFrom, loadJson, store } from "./storage.js";
 
 const DRAFTS = "coarray-draft-v1:";
-/** Two sites of one origin may each have an exercise of some name. */
-const EDITS = `coarray-edits-v1:${new URL(".", location.href).pathname}#`;
+const EDITS = `coarray-edits-v1:${SITE_PATH}#`;
 
 export interface Draft {
   readonly name: string;
@@ -22,16 +22,18 @@ export interface Edits {
   readonly passed?: boolean;
 }
 
-function parse<Value>(key: string): Value | undefined {
-  try {
-    return JSON.parse(load(key) ?? "") ?? undefined;
-  } catch {
-    return undefined;
-  }
+/** What an answer was written for. */
+interface Basis {
+  readonly start: string;
+  /** The solution and the numbers of images, which decide whether an answer passes. */
+  readonly check: string;
 }
 
+/** A `basis` is kept for exercises, but for answers that were saved before there was one. */
+type StoredEdits = Edits & { readonly basis?: Basis };
+
 export function draftAt(route: string): Program | undefined {
-  const draft = parse<Draft>(DRAFTS + route);
+  const draft = loadJson<Draft>(DRAFTS + route);
   if (typeof draft?.source !== "string") return undefined;
   const { name, language, source } = draft;
   const lesson = "This browser keeps it as you type. Download it to take it elsewhere.";
@@ -63,13 +65,45 @@ export function removeDraft(route: string): void {
   store(DRAFTS + route, null);
 }
 
-export function editsOf({ route }: Program): Edits {
-  return parse<Edits>(EDITS + route) ?? {};
+function editsKey({ route, course }: Program): string {
+  return EDITS + route + (course === undefined ? "" : `&course=${course}`);
+}
+
+function basisOf({ exercise }: Program): Basis | undefined {
+  return exercise && { start: exercise.start, check: `${exercise.counts}\n${exercise.solution}` };
+}
+
+function storedEdits(program: Program): StoredEdits {
+  const own = loadJson<StoredEdits>(editsKey(program));
+  // An answer without a basis does not say which course it belongs to, so any may have it.
+  const unclaimed = loadJson<StoredEdits>(EDITS + program.route);
+  return own ?? (unclaimed?.basis === undefined ? unclaimed : undefined) ?? {};
+}
+
+/** If an exercise has changed since, its tick goes; and if its Start has, the answer is set aside. */
+export function editsOf(program: Program): Edits & { readonly isOutdated?: boolean } {
+  const { basis, ...edits } = storedEdits(program);
+  const now = basisOf(program);
+  if (basis === undefined || now === undefined || (basis.start === now.start && basis.check === now.check))
+    return edits;
+  const { source, setAside } = edits;
+  return basis.start === now.start
+    ? { source, setAside, isOutdated: true }
+    : { setAside: source ?? setAside, isOutdated: true };
 }
 
 export function saveEdits(program: Program, change: Edits): void {
-  const text = JSON.stringify({ ...editsOf(program), ...change });
-  store(EDITS + program.route, text === "{}" ? null : text);
+  const edits = { ...editsOf(program), isOutdated: undefined, ...change };
+  const isEmpty = JSON.stringify(edits) === "{}";
+  // An empty entry of a teacher's course keeps an unclaimed answer from coming back.
+  if (isEmpty && program.course === undefined) store(editsKey(program), null);
+  else store(editsKey(program), JSON.stringify({ ...edits, basis: isEmpty ? undefined : basisOf(program) }));
+}
+
+/** Gives a basis to an answer that has none, so that later changes of its exercise show. */
+export function claimEdits(program: Program): void {
+  const { basis, ...edits } = storedEdits(program);
+  if (program.exercise !== undefined && basis === undefined && Object.keys(edits).length > 0) saveEdits(program, {});
 }
 
 /** The text of `program` as the reader has left it. */

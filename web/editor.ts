@@ -1,10 +1,11 @@
+import { acceptCompletion } from "@codemirror/autocomplete";
 import { indentWithTab, isolateHistory } from "@codemirror/commands";
 import { javascript } from "@codemirror/lang-javascript";
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { c } from "@codemirror/legacy-modes/mode/clike";
 import { fortran } from "@codemirror/legacy-modes/mode/fortran";
 import { forEachDiagnostic, setDiagnostics, type Diagnostic } from "@codemirror/lint";
-import { Annotation, Compartment, EditorState, Prec, type Extension } from "@codemirror/state";
+import { Annotation, ChangeSet, Compartment, EditorState, Prec, type Extension, type Text } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { basicSetup } from "codemirror";
@@ -58,6 +59,7 @@ const SYNTAX: Record<Language, () => Extension> = {
   assemblyscript: () => javascript({ typescript: true }),
   fortran: () => StreamLanguage.define(fortran),
   c: () => StreamLanguage.define(c),
+  wasm: () => [],
 };
 
 /** Marks a change that is not the reader's. */
@@ -68,6 +70,8 @@ export class Editor {
   private readonly help = new Compartment();
   private service: Remote | undefined;
   private takesHelp = false;
+  /** The text that the latest run began with, whose lines its reports count, and the edits since. */
+  private pinned!: { readonly doc: Text; changes: ChangeSet };
 
   constructor(
     parent: HTMLElement,
@@ -85,7 +89,9 @@ export class Editor {
     this.takesHelp = language === "typescript" && !readOnly;
     const extensions = [
       // Ctrl+Enter belongs to the page, which runs the program.
-      Prec.highest(keymap.of([{ key: "Mod-Enter", run: () => true }, indentWithTab])),
+      Prec.highest(
+        keymap.of([{ key: "Mod-Enter", run: () => true }, { key: "Tab", run: acceptCompletion }, indentWithTab]),
+      ),
       this.help.of(this.helpExtension()),
       basicSetup,
       SYNTAX[language](),
@@ -93,12 +99,20 @@ export class Editor {
       theme,
       EditorState.readOnly.of(readOnly),
       EditorView.contentAttributes.of({ "aria-label": "Program text", tabindex: "0" }),
-      EditorView.updateListener.of(({ transactions }) => {
+      EditorView.updateListener.of(({ transactions, docChanged, changes }) => {
+        if (docChanged) this.pinned.changes = this.pinned.changes.compose(changes);
         if (transactions.some((change) => change.docChanged && !change.annotation(quiet))) this.onEdit();
       }),
     ];
     this.view.setState(EditorState.create({ doc: text, extensions }));
     this.view.scrollDOM.scrollTo(0, 0);
+    this.pin();
+  }
+
+  /** From now on, `mark` and `goTo` take lines of the text as it is now, wherever edits move them. */
+  pin(): void {
+    const { doc } = this.view.state;
+    this.pinned = { doc, changes: ChangeSet.empty(doc.length) };
   }
 
   /** Ctrl+Z undoes it. With `quietly`, it does not count as an edit. */
@@ -115,26 +129,34 @@ export class Editor {
     this.view.dispatch({ effects: this.help.reconfigure(this.helpExtension()) });
   }
 
-  /** Replaces the earlier remarks, and brings the first into view. */
+  /** Replaces the earlier remarks, and brings the first into view unless the reader is at work on the text. */
   mark(remarks: readonly Remark[]): void {
-    const { state, scrollDOM } = this.view;
-    const marks = remarks
-      .filter(({ line }) => line >= 1 && line <= state.doc.lines)
-      .map(({ line, message }) => {
-        const { from, to, text } = state.doc.line(line);
-        return { from: from + Math.max(0, text.search(/\S/)), to, message };
-      });
+    const { scrollDOM } = this.view;
+    const marks = remarks.flatMap(({ line, message }) => {
+      const place = this.placeOf(line);
+      return place === undefined ? [] : { ...place, message };
+    });
     this.underline(undefined, marks);
-    if (marks.length === 0) return;
+    if (marks.length === 0 || !this.pinned.changes.empty) return;
     // The editor's own way to scroll would move the page as well.
     scrollDOM.scrollTop = this.view.lineBlockAt(marks[0].from).top - scrollDOM.clientHeight / 2;
   }
 
   goTo(line: number): void {
-    const { doc } = this.view.state;
-    const anchor = doc.line(Math.max(1, Math.min(line, doc.lines))).from;
+    const anchor = this.placeOf(line)?.from;
+    if (anchor === undefined) return;
     this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
     this.view.focus();
+  }
+
+  /** Where the code of a pinned line is now; undefined if it has been deleted or written over. */
+  private placeOf(line: number): { from: number; to: number } | undefined {
+    const { doc, changes } = this.pinned;
+    if (line < 1 || line > doc.lines) return undefined;
+    const old = doc.line(line);
+    const from = changes.mapPos(old.from + Math.max(0, old.text.search(/\S/)), 1);
+    const to = changes.mapPos(old.to, -1);
+    return from < to || changes.empty ? { from, to } : undefined;
   }
 
   private helpExtension(): Extension {

@@ -1,10 +1,12 @@
 // The page from which a tab joins a Node job.
 
 import type { TabPage, TabWorker } from "../host/browser/messages.js";
+import { counted } from "../host/browser/counted.js";
 import { startWorker } from "../host/browser/runtime.js";
 import { linePrinter } from "../host/job/lines.js";
 import { nameImages } from "../host/base/phrases.js";
-import { byId, counted, element, showStatus } from "./dom.js";
+import { countImagesFrom } from "../transport/memory/image-names.js";
+import { byId, element, showStatus } from "./dom.js";
 import { Output } from "./output.js";
 import { offerThemes } from "./theme.js";
 
@@ -32,7 +34,8 @@ async function join(secret: string): Promise<void> {
   const { remote, close } = startWorker<TabWorker, TabPage>("tab", {
     print: printer.print,
     waiting: (missing) => showStatus("running", `Waiting for ${counted(missing, "more tab")}`),
-    assigned(program, images, total) {
+    assigned(program, images, total, first) {
+      countImagesFrom(first);
       share = `${nameImages(images)} of the ${total} in ${program}`;
       // This outlasts a reload, and no other way of opening the link.
       history.replaceState({ share }, "");

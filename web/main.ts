@@ -1,25 +1,25 @@
 // Joins the parts of the playground, and opens what its address names.
 
-import { Controls } from "./controls.js";
+import { countImagesFrom } from "../transport/memory/image-names.js";
+import { Controls, type Settings } from "./controls.js";
 import { loadCourse, showExercise, showProgress } from "./course.js";
 import { DEMOS } from "./demos.js";
-import { byId, countImagesFrom } from "./dom.js";
+import { byId, showStatus } from "./dom.js";
 import { allDrafts, draftAt, editsOf, saveEdits } from "./drafts.js";
 import { showMenu } from "./menu.js";
 import type { Program } from "./program.js";
-import { offerReference } from "./reference.js";
+import { offerReference, showReference } from "./reference.js";
 import { Runner } from "./runner.js";
 import { fromFragment, toFragment } from "./share.js";
-import { servedProgram, siteSettings } from "./site.js";
+import { refreshSite, servedProgram, site } from "./site.js";
 import { offerThemes } from "./theme.js";
 import { Workspace } from "./workspace.js";
 
-const site = siteSettings();
-const served = site.program && servedProgram(site.program);
+const isServed = site.program !== undefined;
 const link = byId<HTMLInputElement>("link");
-const workspace = new Workspace(served ?? DEMOS[0], changed);
-const runner = new Runner(workspace.editor, site);
-const controls = new Controls(site.images, ({ pace }) => {
+const workspace = new Workspace(isServed ? servedProgram() : DEMOS[0], changed);
+const runner = new Runner(workspace.editor);
+const controls = new Controls(({ pace }) => {
   runner.setPace(pace);
   link.hidden = true;
 });
@@ -32,14 +32,22 @@ function changed(): void {
   showProgress(program, course);
 }
 
-function open(program: Program): void {
+function open(program: Program, settings?: Settings): void {
+  if (isServed) countImagesFrom(program.language === "fortran" ? 1 : 0);
   workspace.open(program);
   showExercise(program);
+  controls.open(program);
+  if (settings !== undefined) controls.set(settings);
   runner.clear(controls.settings.images);
 }
 
-async function run(): Promise<void> {
-  await runner.run(workspace.program, controls.settings);
+async function run(isAttended = false): Promise<void> {
+  if (isServed) {
+    runner.clear(controls.settings.images);
+    showStatus("running", "Compiling");
+    if (await refreshSite()) open(servedProgram());
+  }
+  await runner.run(workspace.program, controls.settings, isAttended);
 }
 
 async function verify(): Promise<void> {
@@ -53,7 +61,7 @@ async function verify(): Promise<void> {
 
 /** Only the site's own programs start by themselves. */
 async function navigate(): Promise<void> {
-  if (served !== undefined) return run();
+  if (isServed) return run();
   const { hash } = location;
   const fields = new URLSearchParams(hash.slice(1) || (site.courseFirst ? "course" : ""));
   const shared = await fromFragment(fields);
@@ -61,8 +69,7 @@ async function navigate(): Promise<void> {
   if (location.hash !== hash) return;
 
   if (shared !== null) {
-    controls.set(shared.settings);
-    open(shared.program);
+    open(shared.program, shared.settings);
   } else if (fields.has("exercise")) {
     open(
       course.find(({ exercise }) => exercise!.id === fields.get("exercise")) ??
@@ -102,12 +109,20 @@ async function share(): Promise<void> {
   setTimeout(() => (byId("share").textContent = "Share"), 2000);
 }
 
+/** A file that is refused keeps no other from opening. */
 async function openFiles(): Promise<void> {
   const input = byId<HTMLInputElement>("files");
   const files = [...input.files!];
   // The same file may be chosen again.
   input.value = "";
-  for (const file of files) location.hash = (await workspace.startFrom(file)).route;
+  const refusals: string[] = [];
+  for (const file of files) {
+    const program = await workspace.startFrom(file).catch(({ message }: Error) => void refusals.push(message));
+    if (program === undefined) continue;
+    history.pushState(null, "", `#${program.route}`);
+    open(program);
+  }
+  if (refusals.length > 0) throw new Error(refusals.join("\n"));
 }
 
 function attempt(action: () => Promise<void>): () => void {
@@ -118,15 +133,14 @@ function attempt(action: () => Promise<void>): () => void {
     });
 }
 
-if (served !== undefined) {
+if (isServed) {
   for (const id of ["share", "subtitle", "groups", "demos", "download", "show-reference"]) byId(id).hidden = true;
-  if (served.language === "fortran") countImagesFrom(1);
-  open(served);
+  open(servedProgram());
 }
 offerThemes(byId("theme"));
 offerReference();
-byId("run").onclick = attempt(run);
-byId("verify").onclick = attempt(verify);
+byId("run").onclick = attempt(() => (showReference(false), run(true)));
+byId("verify").onclick = attempt(() => (showReference(false), verify()));
 byId("stop").onclick = () => runner.stop();
 byId("share").onclick = attempt(share);
 byId("new").onclick = () => (location.hash = workspace.startBlank().route);

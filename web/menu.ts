@@ -16,16 +16,18 @@ export function showMenu(current: Program, group: readonly Program[]): void {
   for (const link of byId("groups").querySelectorAll("a")) link.ariaCurrent = String(link.dataset.kind === kind);
   byId("own").hidden = kind !== "draft";
   const list = byId("demos");
+  const hadFocus = list.contains(document.activeElement);
   list.replaceChildren(
     ...links.map(({ route, label, passed }) =>
       element(
         "a",
         { href: `#${route}`, ariaCurrent: route === current.route ? "page" : null },
-        label,
+        element("span", { className: "label" }, label),
         passed ? element("span", { className: "passed", role: "img", ariaLabel: "passed" }, " ✓") : "",
       ),
     ),
   );
   const open = list.querySelector<HTMLElement>("[aria-current]");
+  if (hadFocus) open?.focus({ preventScroll: true });
   if (open !== null) list.scrollLeft = open.offsetLeft - list.offsetLeft - (list.clientWidth - open.clientWidth) / 2;
 }

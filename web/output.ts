@@ -1,10 +1,11 @@
-import { byId, element, imageNumber, imageTag } from "./dom.js";
+import { imageNumber } from "../transport/memory/image-names.js";
+import { byId, element, imageTag } from "./dom.js";
 
 const MOST_LINES = 2000;
 const LONGEST_LINE = 4000;
 
 /** What in a report leads to a line of the program. The group of `mentions` is that line. */
-interface Links {
+export interface Links {
   readonly mentions: RegExp;
   goTo(line: number): void;
 }
@@ -45,13 +46,13 @@ export class Output {
       if (repeated.has(line.lastChild!.textContent!)) line.remove();
   }
 
-  report(text: string, links?: Links): void {
+  report(text: string, links?: Links, kind: "error" | "warning" = "error"): void {
     this.flush();
     // An indented line is a row of a table or of a stack, and means little once it is wrapped.
     const lines = text
       .split(/^/m)
       .map((line) => element("span", { className: /^\s/.test(line) ? "unbroken" : "" }, ...linked(line, links)));
-    const report = element("div", { className: "report", tabIndex: 0 }, ...lines);
+    const report = element("div", { className: `report ${kind}`, tabIndex: 0 }, ...lines);
     this.log.append(report);
     this.log.scrollTop += report.getBoundingClientRect().top - this.log.getBoundingClientRect().top - 6;
   }

@@ -1,165 +1,199 @@
-import type { DrawnSnapshot as Snapshot } from "../host/browser/named.js";
-import { heatRamp, imageRamps, SHADES } from "./colors.js";
-import { element, imageNumber, tinted } from "./dom.js";
+import type { DrawnSnapshot } from "../host/browser/named.js";
+import { imageName, imageNumber } from "../transport/memory/image-names.js";
+import { Cells, type Line, type Lines } from "./cells.js";
+import { Cursor } from "./cursor.js";
+import { element, placed, tinted } from "./dom.js";
 import type { Drawing } from "./drawing.js";
+import { Legend } from "./legend.js";
+import { exactText, fittedText } from "./numbers.js";
+import { Scale } from "./scale.js";
 
 export type OnPoint = (point: { row: number; column: number }) => void;
 
 /** A larger coarray is sampled, so that drawing it never holds up the page. */
 const MOST_PIXELS = 1024;
-const VALUE = new Intl.NumberFormat("en", { useGrouping: false });
+/** More frames than this would hide the cells. */
+const MOST_FRAMES = 256;
+/** Of a value's label, in pixels: a character, and what the frame and the padding take. The style sheet sets both. */
+const LABEL = { character: 7.3, margin: 8 };
 
-/** How the images' parts tile the picture: `down` by `across` tiles, each of `rows` by `columns` shown cells. */
-interface Tiling {
-  down: number;
-  across: number;
-  rows: number;
-  columns: number;
-  /** The first shown cell of a part, and the distance between its rows. */
-  origin: number;
-  stride: number;
-  /** Whether all the tiles lie in one part, as a distributed array's do. They may then have fractions of cells. */
-  whole: boolean;
-  owners: readonly number[];
-}
+/** The rows, or the columns, that the canvas has pixels for. */
+type Sample = readonly Line[];
+/** Neighbours in a sample that are alike. */
+type Band = { readonly from: number; to: number };
 
 /** One coarray as pixels, under a frame for each image's part. */
 export class Picture {
   readonly element = element("figure", { hidden: true });
+  /** Width over height. */
+  aspect = 1;
   private readonly canvas = element("canvas");
   private readonly owners = element("div", { className: "owners" });
-  private readonly frame = element("div", { className: "picture", role: "img" }, this.canvas, this.owners);
+  private readonly frame = element("div", { className: "picture" }, this.canvas, this.owners);
   private readonly caption = element("figcaption");
+  private readonly halos = element("input", { type: "checkbox" });
+  private readonly haloSwitch = element("label", {}, this.halos, "halos");
+  private readonly legend: Legend;
+  private readonly cursor: Cursor;
   private arranged = "";
-  private tiling!: Tiling;
+  private snapshot!: DrawnSnapshot;
+  private cells!: Cells;
+  private rows: Sample = [];
+  private columns: Sample = [];
   private pixels!: ImageData;
+  /** Where a frame holds one cell, which shows its value. */
+  private labels: { label: HTMLElement; y: number; x: number }[] = [];
 
+  /** `withHalos` has the names of the pictures whose halos the reader has turned on. */
   constructor(
     readonly drawing: Drawing,
+    withHalos: Set<string>,
     onPoint?: OnPoint,
   ) {
-    this.element.append(this.frame, this.caption);
-    if (onPoint !== undefined) this.listen(onPoint);
+    this.legend = new Legend(drawing.colors);
+    this.cursor = new Cursor(
+      this.frame,
+      (y, x) => this.describe(y, x),
+      onPoint && ((y, x) => this.point(y, x, onPoint)),
+    );
+    this.halos.checked = withHalos.has(drawing.name);
+    this.halos.onchange = () => {
+      withHalos[this.halos.checked ? "add" : "delete"](drawing.name);
+      this.draw(this.snapshot);
+    };
+    const key = element("div", { className: "key" }, this.legend.element, this.haloSwitch);
+    this.element.append(element("div", { className: "room" }, this.frame), this.caption, key);
+    new ResizeObserver(() => this.label()).observe(this.frame);
   }
 
-  draw(snapshot: Snapshot): void {
-    const arrangement = `${snapshot.type} ${describeShape(snapshot.shape)}`;
-    if (arrangement + (snapshot.blocks?.grid ?? snapshot.coshape) !== this.arranged)
-      this.arrange(snapshot, arrangement);
-    const parts = snapshot.parts.map(asNumbers);
-    const [low, high] = this.drawing.range ?? (this.drawing.colors === "images" ? [0, 1] : extremes(parts));
-    const { owners, whole } = this.tiling;
-    owners.forEach((owner, k) => this.paint(parts[whole ? 0 : k], k, owner, low, SHADES / (high - low || 1)));
+  draw(snapshot: DrawnSnapshot): void {
+    this.snapshot = snapshot;
+    const arrangement = JSON.stringify({ ...snapshot, parts: this.halos.checked });
+    if (arrangement !== this.arranged) this.arrange();
+    this.arranged = arrangement;
+    const scale = new Scale(this.drawing, this.cells, snapshot);
+    this.paint(scale);
+    this.legend.show(scale, snapshot.type);
+    this.label();
+    this.cursor.refresh();
+  }
+
+  private paint(scale: Scale): void {
+    const { rows, columns, snapshot } = this;
+    const pixels = new Uint32Array(this.pixels.data.buffer);
+    const painters = snapshot.images.map((image) => scale.painter(image));
+    const offsets = Int32Array.from(columns, ({ offset }) => offset);
+    for (const { from, to } of bandsOf(columns, partOf)) {
+      const { part, size } = columns[from];
+      rows.forEach((row, y) => {
+        const [values, paint] = [snapshot.parts[row.part + part], painters[row.part + part]];
+        if (values === undefined) return;
+        const [source, target] = [row.offset * size, y * columns.length];
+        for (let x = from; x < to; x++) pixels[target + x] = paint(Number(values[source + offsets[x]]));
+      });
+    }
     this.canvas.getContext("2d")!.putImageData(this.pixels, 0, 0);
-    // One colour says little about one number.
-    if (whole || parts[0]?.length !== 1) return;
-    this.owners.querySelectorAll("b").forEach((label, k) => (label.textContent = VALUE.format(parts[k][0])));
   }
 
-  private paint(part: ArrayLike<number>, tile: number, owner: number, low: number, scale: number): void {
-    const { down, across, rows, columns, origin, stride, whole } = this.tiling;
-    const { colors } = this.drawing;
-    const { data, width, height } = this.pixels;
-    const pixels = new Uint32Array(data.buffer);
-    const edges = (size: number, tiles: number, k: number) =>
-      [k, k + 1].map((edge) => Math.ceil((edge * size) / tiles));
-    const [top, bottom] = edges(height, down, Math.floor(tile / across));
-    const [left, right] = edges(width, across, tile % across);
-    const [y0, x0] = whole ? [0, 0] : [top, left];
-    const [rowSkip, skip] = [Math.round(rows * down) / height, Math.round(columns * across) / width];
-    const first = (owner * SHADES) % imageRamps.length;
-    const ramp = colors === "heat" ? heatRamp : imageRamps.subarray(first, first + SHADES);
-    for (let y = top; y < bottom; y++) {
-      const from = origin + Math.floor((y - y0) * rowSkip) * stride;
-      const to = y * width;
-      for (let x = left; x < right; x++) {
-        const shade = Math.max(0, (part[from + (((x - x0) * skip) | 0)] - low) * scale);
-        pixels[to + x] =
-          colors === "images" ? imageRamps[(shade >>> 0) % imageRamps.length] : ramp[Math.min(shade, SHADES - 1) | 0];
-      }
+  private label(): void {
+    if (this.labels.length === 0) return;
+    const room = (this.frame.clientWidth / this.columns.length - LABEL.margin) / LABEL.character;
+    for (const { label, y, x } of this.labels) {
+      label.textContent = fittedText(this.cells.at(this.snapshot, y, x)!.value, this.snapshot.type, room);
     }
   }
 
-  private arrange(snapshot: Snapshot, arrangement: string): void {
-    const { name, halo } = this.drawing;
-    const { down, across, rows, columns, owners, whole } = (this.tiling = tile(snapshot, halo));
-    const fit = (cells: number, tiles: number): number =>
-      Math.round(tiles * Math.max(1, Math.min(cells, Math.floor(MOST_PIXELS / tiles))));
-    this.arranged = arrangement + (snapshot.blocks?.grid ?? snapshot.coshape);
-    this.pixels = new ImageData((this.canvas.width = fit(columns, across)), (this.canvas.height = fit(rows, down)));
-    const aspect = (across * columns) / (down * rows) || 1;
-    this.frame.style.setProperty("--aspect", String(Math.min(4, Math.max(1 / 2, aspect))));
-    this.frame.ariaLabel = `The coarray ${name}, in ${owners.length} parts`;
-    this.owners.style.setProperty("--columns", String(across));
-    const frameOf = (image: number): HTMLElement =>
-      tinted(element("div", {}, element("span", {}, `${imageNumber(image)}`), element("b")), image);
-    this.owners.replaceChildren(...owners.map(frameOf));
-    this.caption.replaceChildren(element("b", {}, name), ` ${arrangement} ${whole ? "in all" : "on each image"}`);
+  private arrange(): void {
+    const { snapshot, drawing, canvas } = this;
+    const { rows, columns, hasHalos } = (this.cells = new Cells(snapshot, drawing.halo, this.halos.checked));
+    [this.rows, this.columns] = [sample(rows), sample(columns)];
+    this.pixels = new ImageData((canvas.width = this.columns.length || 1), (canvas.height = this.rows.length || 1));
+    this.aspect = Math.min(4, Math.max(1 / 2, columns.count / rows.count || 1));
+    this.element.style.setProperty("--aspect", String(this.aspect));
+    this.element.classList.toggle("wide", this.aspect > 2);
+    this.frame.ariaLabel = `The coarray ${drawing.name}. The arrow keys read its elements.`;
+    this.cursor.resize(rows.count, columns.count);
+    this.drawFrames();
+    const whose = snapshot.axes ? "in all" : "on each image";
+    const sampled = Math.max(rows.count, columns.count) > MOST_PIXELS ? ", sampled" : "";
+    const about = ` ${snapshot.type} ${describeShape(snapshot.shape)} ${whose}${sampled}`;
+    this.caption.replaceChildren(element("b", {}, drawing.name), about);
+    this.haloSwitch.hidden = !hasHalos;
     this.element.hidden = false;
   }
 
-  private listen(onPoint: OnPoint): void {
-    const point = (y: number, x: number): void => {
-      const { down, across, rows, columns } = this.tiling;
-      onPoint({ row: Math.floor(y * down * rows), column: Math.floor(x * across * columns) });
-    };
-    Object.assign(this.frame, { tabIndex: 0, role: "button" });
-    this.frame.onpointerdown = ({ offsetX, offsetY }) =>
-      point(offsetY / this.frame.clientHeight, offsetX / this.frame.clientWidth);
-    this.frame.onkeydown = (event) => {
-      if (event.ctrlKey || event.metaKey || (event.key !== "Enter" && event.key !== " ")) return;
-      event.preventDefault();
-      point(0.5, 0.5);
-    };
+  private drawFrames(): void {
+    const { rows, columns } = this;
+    const place = <E extends HTMLElement>(target: E, down: Band, across: Band): E =>
+      placed(target, [down.from, down.to, rows.length], [across.from, across.to, columns.length]);
+    const [downs, acrosses] = [rows, columns].map((lines) => bandsOf(lines, partOf));
+    this.labels = [];
+    this.owners.replaceChildren();
+    if (downs.length * acrosses.length > MOST_FRAMES) return;
+
+    const [allRows, allColumns] = [rows, columns].map(({ length }) => ({ from: 0, to: length }));
+    for (const band of halosOf(rows)) this.owners.append(place(element("i"), band, allColumns));
+    for (const band of halosOf(columns)) this.owners.append(place(element("i"), allRows, band));
+    const isWhole = rows.length === this.cells.rows.count && columns.length === this.cells.columns.count;
+    const tiles = downs.flatMap((down) => acrosses.map((across) => [down, across]));
+    const isSingle = isWhole && tiles.length === rows.length * columns.length;
+    for (const [down, across] of tiles) {
+      const image = this.snapshot.images[rows[down.from].part + columns[across.from].part];
+      if (image === undefined) continue;
+      const label = element("b");
+      const frame = element("div", {}, element("span", {}, `${imageNumber(image)}`), label);
+      this.owners.append(place(tinted(frame, image), down, across));
+      // One colour says little about one number.
+      if (isSingle) this.labels.push({ label, y: down.from, x: across.from });
+    }
+  }
+
+  private describe(y: number, x: number): string {
+    const cell = this.cells.at(this.snapshot, y, x);
+    if (cell === undefined) return "No image is here.";
+    const { image, index, value, inHalo } = cell;
+    const fortran = isFortran() && index.length > 0;
+    const subscripts = fortran
+      ? `(${index
+          .map((k) => k + 1)
+          .reverse()
+          .join(", ")})`
+      : `[${index.join(", ")}]`;
+    const name = this.drawing.name + (index.length > 0 ? subscripts : "");
+    const where = `${inHalo ? "in the halo of" : "on"} ${imageName(image)}${fortran ? ", counting from 1" : ""}`;
+    return `${name} = ${exactText(value, this.snapshot.type)} ${where}`;
+  }
+
+  /** A program knows its picture without the halos. */
+  private point(y: number, x: number, onPoint: OnPoint): void {
+    const [row, column] = [this.cells.rows.at(y).inner, this.cells.columns.at(x).inner];
+    if (row !== undefined && column !== undefined) onPoint({ row, column });
   }
 }
 
-/** Fortran, which counts images from 1, has the axes the other way round. */
+const partOf = ({ part }: Line): number => part;
+/** Fortran counts images from 1, and has its axes the other way round. */
+const isFortran = (): boolean => imageNumber(0) === 1;
+
 function describeShape(shape: readonly number[]): string {
-  if (imageNumber(0) === 0) return `[${shape.join(", ")}]`;
+  if (!isFortran()) return `[${shape.join(", ")}]`;
   return shape.length === 0 ? "scalar" : `(${shape.toReversed().join(", ")})`;
 }
 
-/** The last axis runs across, and all others down; so do the coshape's, if it has several. Vectors lie end to end. */
-function tile({ shape, coshape, parts, images, blocks }: Snapshot, halo: number): Tiling {
-  const stride = shape.at(-1) ?? 1;
-  const height = shape.slice(0, -1).reduce((a, b) => a * b, 1);
-  if (blocks !== undefined) {
-    const { grid, images: all } = blocks;
-    const across = grid.at(-1) ?? 1;
-    // Blocks along a middle axis take turns in every plane, so the frames show the first of them.
-    const owners = all.filter((_, k) => grid.length < 3 || k % (all.length / grid[0]) < across);
-    const down = owners.length / across;
-    return { down, across, rows: height / down, columns: stride / across, origin: 0, stride, whole: true, owners };
-  }
-  const across = coshape.length > 1 || shape.length < 2 ? coshape.at(-1)! : 1;
-  const top = height > 2 * halo ? halo : 0,
-    left = stride > 2 * halo ? halo : 0;
-  return {
-    down: parts.length / across,
-    across,
-    rows: height - 2 * top,
-    columns: stride - 2 * left,
-    origin: top * stride + left,
-    stride,
-    whole: false,
-    owners: images,
-  };
+function sample(lines: Lines): Sample {
+  const length = Math.min(lines.count, MOST_PIXELS);
+  return Array.from({ length }, (_, k) => lines.at(Math.floor(((k + 0.5) * lines.count) / length)));
 }
 
-function asNumbers(part: Snapshot["parts"][number]): ArrayLike<number> {
-  if (part instanceof BigInt64Array || part instanceof BigUint64Array) return Float64Array.from(part, Number);
-  return part ?? [];
+function bandsOf(lines: Sample, kindOf: (line: Line) => unknown): Band[] {
+  const bands: Band[] = [];
+  lines.forEach((line, k) => {
+    if (k > 0 && kindOf(line) === kindOf(lines[k - 1])) bands.at(-1)!.to++;
+    else bands.push({ from: k, to: k + 1 });
+  });
+  return bands;
 }
 
-function extremes(parts: readonly ArrayLike<number>[]): [number, number] {
-  let low = Infinity,
-    high = -Infinity;
-  for (const part of parts) {
-    for (let k = 0; k < part.length; k++) {
-      if (part[k] < low) low = part[k];
-      if (part[k] > high) high = part[k];
-    }
-  }
-  return [low, high];
+function halosOf(lines: Sample): Band[] {
+  return bandsOf(lines, ({ inner }) => inner === undefined).filter(({ from }) => lines[from].inner === undefined);
 }

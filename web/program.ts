@@ -14,6 +14,8 @@ export interface Program {
   readonly source: string;
   readonly language: Language;
   readonly exercise?: Exercise;
+  /** The `courseId` of the exercise's site. */
+  readonly course?: string;
 }
 
 /** A name that a stack and a download can hold. */

@@ -3,7 +3,6 @@
 import { nameImages } from "../host/base/phrases.js";
 import { nameFile } from "../host/browser/stacks.js";
 import type { Problem } from "../host/job/reports.js";
-import { imageNumber } from "./dom.js";
 import type { Remark } from "./editor.js";
 
 /** Matches `file:LINE` and `file:LINE:COLUMN`, but not a file of that name in a folder. Its group is the line. */
@@ -16,8 +15,17 @@ export function remarksOf({ kind, places = [] }: Problem, file: string): Remark[
     .filter(({ frame }) => nameFile(frame.file) === file)
     .map(({ images, what, frame }) => ({
       line: frame.line,
-      message: kind === "error" ? what : `${nameImages(images.map(imageNumber))}: ${what}`,
+      message: kind === "error" ? what : `${nameImages(images)}: ${what}`,
     }));
+}
+
+/** Of what a job says while it runs: a heading, such as that of a race, and an indented row for each access. */
+export function remarksInNotice(text: string, file: string): Remark[] {
+  const [heading, ...rows] = text.split("\n");
+  if (heading.startsWith("warning")) return [];
+  return rows.flatMap((row) =>
+    Array.from(row.matchAll(mentionsOf(file)), ([, line]) => ({ line: Number(line), message: heading })),
+  );
 }
 
 /** Each message of gfortran and clang begins with its place, and each of AssemblyScript with its severity. */

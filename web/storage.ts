@@ -11,6 +11,15 @@ function withStorage<Result>(use: (storage: Storage) => Result): Result | undefi
   }
 }
 
+/** Undefined if there is none, or it is damaged. */
+export function loadJson<Stored>(key: string): Stored | undefined {
+  try {
+    return JSON.parse(load(key) ?? "") ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export function load(key: string): string | null {
   return unsaved.has(key) ? unsaved.get(key)! : (withStorage((storage) => storage.getItem(key)) ?? null);
 }

@@ -1,6 +1,6 @@
 import { BIN_MS, BINS, type ActivityView, type Arrow, type Lane } from "../host/browser/activity.js";
+import { imageNumber } from "../transport/memory/image-names.js";
 import { imageColor } from "./colors.js";
-import { imageNumber } from "./dom.js";
 
 const LEFT = 34,
   RIGHT = 12,

@@ -1,4 +1,5 @@
-import { element, imageNumber, imageTag } from "./dom.js";
+import { imageNumber } from "../transport/memory/image-names.js";
+import { element, imageTag } from "./dom.js";
 
 const MOST_SHOWN = 32;
 const UNITS = ["", "K", "M", "G", "T"];

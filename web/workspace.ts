@@ -5,14 +5,18 @@ import { byId, element } from "./dom.js";
 import * as drafts from "./drafts.js";
 import { Editor } from "./editor.js";
 import type { Program } from "./program.js";
+import { site } from "./site.js";
 
-const BLANK = `import { init } from "coarray";
+const blank = (init: string): string => `import { init } from "coarray";
 
-const world = await init();
-const { image, size } = world;
+const world = ${init};
 
-console.log(\`image \${image} of \${size}\`);
+console.log(\`image \${world.image} of \${world.size}\`);
 `;
+const BLANKS: Partial<Record<Language, string>> = {
+  typescript: blank("await init()"),
+  assemblyscript: blank("init()"),
+};
 const MOST_FILE_BYTES = 2 ** 20;
 /** Tells the two languages apart in a file's name. */
 const ASSEMBLYSCRIPT = ".as.ts";
@@ -34,6 +38,8 @@ export class Workspace {
     byId("delete").onclick = () => this.remove();
     this.name.oninput = () => this.save();
     this.language.onchange = () => {
+      const isBlank = this.editor.text === BLANKS[this.opened.language];
+      if (isBlank) this.editor.replace(BLANKS[this.language.value as Language]!, true);
       this.save();
       this.open(this.opened);
     };
@@ -52,6 +58,7 @@ export class Workspace {
 
   open(program: Program): void {
     this.opened = program;
+    drafts.claimEdits(program);
     this.name.value = program.title;
     this.language.value = program.language;
     this.editor.open(drafts.latestText(program), program.language, program.kind === "served");
@@ -59,13 +66,14 @@ export class Workspace {
   }
 
   startBlank(): Program {
-    return drafts.addDraft({ name: "Untitled", language: "typescript", source: BLANK });
+    return drafts.addDraft({ name: "Untitled", language: "typescript", source: BLANKS.typescript! });
   }
 
   async startFrom(file: File): Promise<Program> {
     if (file.size > MOST_FILE_BYTES) throw new Error(`${file.name} is larger than 1 MiB.`);
     if (/\.(f\d*|for|c|cc|cpp|wasm)$/i.test(file.name)) {
-      throw new Error(`The editor runs TypeScript and AssemblyScript. For this, use: coarray serve ${file.name}`);
+      const advice = site.exported ? "" : ` For that, use: coarray serve ${file.name}`;
+      throw new Error(`The editor runs TypeScript and AssemblyScript, and not ${file.name}.${advice}`);
     }
     const source = await file.text();
     if (source.includes("\0")) throw new Error(`${file.name} is not text in UTF-8.`);

@@ -10,12 +10,13 @@ import { framesOf } from "../job/thrown.js";
 import { installHooks } from "../tools/check/script-hooks.js";
 import { EventLoop } from "./event-loop.js";
 import { installGlobals, show } from "./globals.js";
-import { API_KEY, LOADED_KEY, type ImageOrder, type Modules } from "./messages.js";
+import { API_KEY, LOADED, LOADED_KEY, runtimeModule, type ImageOrder, type Modules } from "./messages.js";
 import { cleanMessage, cleanStack, nameFile } from "./stacks.js";
 
 const post = postMessage.bind(globalThis) as unknown as WorkerPlatform["post"];
 /** Thrown to bring an image that has ended back to its event loop. */
 const LEFT = Symbol();
+const NEVER_SETTLED = "a top-level await never settled: nothing is left that could resolve it";
 
 export async function runImage(order: ImageOrder): Promise<void> {
   const { spec, shared: program, wire } = order;
@@ -87,8 +88,10 @@ async function runScript(host: ImageSide, { entry, urls, checked }: Modules, loo
     stack: undefined,
     load(base: string, known: string | null, specifier: unknown, options?: ImportCallOptions) {
       const url = known ?? (/^\.{0,2}\//.test(`${specifier}`) ? new URL(`${specifier}`, base).href : `${specifier}`);
-      return loop.hold(import(urls.get(url) ?? url, options));
+      return urls.has(url) && options === undefined ? evaluate(urls.get(url)!) : loop.hold(import(url, options));
     },
+    /** By the number of an `evaluate`: what its modules call when they begin to run. */
+    begun: [] as (() => void)[],
     /* eslint-disable @typescript-eslint/no-unused-vars */
     dispose(stack: Disposable, error: unknown, hasError: boolean) {
       using _ = stack;
@@ -100,8 +103,22 @@ async function runScript(host: ImageSide, { entry, urls, checked }: Modules, loo
     },
     /* eslint-enable */
   };
+  /** An `import` that holds the loop only while it loads. What its top-level awaits wait for must hold it after that. */
+  const evaluate = (url: string): Promise<{ default?: unknown }> => {
+    const marker = runtimeModule(`${LOADED}.begun[${loaded.begun.length}]();`);
+    const wrapper = runtimeModule(`import "${marker}"; export * as module from ${JSON.stringify(url)};`);
+    const importing = import(wrapper).then(({ module }) => module);
+    const loading = new Promise<void>((resolve) => {
+      loaded.begun.push(resolve);
+      importing.catch(resolve);
+    });
+    void loop.hold(loading).then(() => [marker, wrapper].forEach(URL.revokeObjectURL));
+    return importing;
+  };
   Object.assign(globalThis, { [Symbol.for(API_KEY)]: api, [Symbol.for(LOADED_KEY)]: loaded });
-  host.exports = await import(entry).catch((error) => dispose(loaded.disposeAsync, loaded.stack, error, true));
+  const running = evaluate(entry).catch((error) => dispose(loaded.disposeAsync, loaded.stack, error, true));
+  const stalling = loop.stalled().then(() => Promise.reject(new Error(NEVER_SETTLED)));
+  host.exports = (await Promise.race([running, stalling])) as ImageSide["exports"];
   await loop.empty();
 }
 

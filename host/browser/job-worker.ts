@@ -7,6 +7,7 @@ import type { Plan, Report } from "../job/messages.js";
 import { Process } from "../job/process.js";
 import type { RunningJob } from "../job/running-job.js";
 import { Activity } from "./activity.js";
+import { ErrorStopWatch } from "./error-stop.js";
 import { connect, type JobPage, type JobWorker, type Surroundings, type View } from "./messages.js";
 import { NamedCoarrays, type Snapshot } from "./named.js";
 import { PagePlatform } from "./process.js";
@@ -16,15 +17,18 @@ export function serveJob(surroundings: Surroundings): void {
   const platform = new PagePlatform(surroundings);
   const moved: Transferable[] = [];
   let job: Membership, running: RunningJob, named: NamedCoarrays | undefined, activity: Activity | undefined;
+  let errorStops: ErrorStopWatch | undefined;
 
-  async function start(plan: Plan): Promise<undefined> {
+  async function start(plan: Plan, drawn: boolean): Promise<undefined> {
     const report = (image: number, report: Report): void => {
       if (report.kind === "trace") activity?.add(image, report.batch);
       // The process has its thread only while the job runs.
-      else if (report.kind === "named") (named ??= new NamedCoarrays(process.thread!.process)).add(report.coarray);
+      else if (report.kind === "named")
+        (named ??= new NamedCoarrays(process.thread!.process, drawn)).add(report.coarray);
     };
     if (plan.spec.observe?.trace) activity = new Activity(plan.starts[1]);
     job = new Membership(plan.starts, { printer: page, nameFile, report });
+    if (drawn) job.onOutput = (errorStops = new ErrorStopWatch()).print;
     const process = await new Process(plan, 0, platform).prepare();
     job.include(process);
     running = await job.run();
@@ -40,7 +44,7 @@ export function serveJob(surroundings: Surroundings): void {
   /** Once the job runs, its other methods are added. */
   const own: Pick<JobWorker, "start" | "call" | "look" | "done"> = {
     // An error that is posted loses its code.
-    start: (plan) => start(plan).catch(({ code, message }: CoarrayError) => ({ code, message })),
+    start: (plan, drawn) => start(plan, drawn).catch(({ code, message }: CoarrayError) => ({ code, message })),
     async call(...args) {
       const outcome = await running.call(...args);
       const arrays = "results" in outcome ? outcome.results.flatMap((result) => result.arrays) : [];
@@ -51,7 +55,8 @@ export function serveJob(surroundings: Surroundings): void {
     async done() {
       const outcome = await running.done;
       platform.close();
-      return { outcome, view: look() };
+      const problem = errorStops?.complete(outcome.problem, job.coordinator, nameFile) ?? outcome.problem;
+      return { outcome: { ...outcome, problem }, view: look() };
     },
   };
   const page = connect<JobPage, typeof own>(self, own, moved);

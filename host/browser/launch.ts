@@ -24,6 +24,8 @@ export interface Watch {
   readonly pace?: SharedArrayBuffer;
   /** Gets the job's report with its places, instead of `onOutput` and `done`. */
   onProblem?(problem: Problem): void;
+  /** Gets what the job says while it runs, such as each race that it finds, instead of `onOutput`. */
+  onNotice?(text: string, image?: number): void;
 }
 
 /** @internal */
@@ -50,14 +52,14 @@ export async function launch(program: string | URL, options?: LaunchOptions): Pr
 export async function launchWatched(
   program: string | URL,
   options: LaunchOptions | undefined,
-  { pace, onProblem }: Watch,
+  { pace, onProblem, onNotice }: Watch,
 ): Promise<WatchedJob> {
   let look!: WatchedJob["look"];
   const start: Platform["start"] = async ({ spec, starts }, { print, say }) => {
     if (starts.length > 2) throw invalid("launch: a page is one process, so processes must be 1");
-    const { remote, close } = startWorker<JobWorker, JobPage>("job", { print, say });
+    const { remote, close } = startWorker<JobWorker, JobPage>("job", { print, say: onNotice ?? say });
     const observe = { ...spec.observe, trace: pace !== undefined, pace };
-    const refusal = await remote.start({ spec: { ...spec, observe }, starts });
+    const refusal = await remote.start({ spec: { ...spec, observe }, starts }, onProblem !== undefined);
     if (refusal !== undefined) {
       close();
       throw new CoarrayError(refusal.code, refusal.message);

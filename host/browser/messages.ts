@@ -18,6 +18,15 @@ export const LOADED = `globalThis[Symbol.for("${LOADED_KEY}")]`;
 /** What stacks call the workers' own script. */
 export const RUNTIME_NAME = "coarray-runtime.js";
 
+export function moduleAt(code: string): string {
+  return URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
+}
+
+/** The address of a module that stacks leave out. */
+export function runtimeModule(code: string): string {
+  return moduleAt(`${code}\n//# sourceURL=${RUNTIME_NAME}`);
+}
+
 /** Named coarrays at one moment, and in a traced job what the images have been doing. */
 export interface View {
   readonly snapshots: ReadonlyMap<string, DrawnSnapshot>;
@@ -54,7 +63,8 @@ export type Order = ({ readonly role: "image" } & ImageOrder) | ({ readonly role
 
 /** The functions of a job's worker. Those of its page are `JobPage`. */
 export interface JobWorker extends Omit<RunningJob, "done"> {
-  start(plan: Plan): Promise<Hello["refusal"]>;
+  /** With `drawn`, the job is the playground's, which wants distributed arrays in their blocks, and every report's place. */
+  start(plan: Plan, drawn: boolean): Promise<Hello["refusal"]>;
   done(): Promise<{ outcome: Outcome; view: View }>;
   look(names: readonly string[]): View;
 }
@@ -65,8 +75,8 @@ export interface TabWorker {
 }
 export interface TabPage extends Pick<Printer, "print"> {
   waiting(missing: number): void;
-  /** All tabs have come, and this one loads the program. */
-  assigned(program: string, images: readonly number[], total: number): void;
+  /** All tabs have come, and this one has loaded the program, whose language calls the first image `first`. */
+  assigned(program: string, images: readonly number[], total: number, first: number): void;
   running(): void;
   notice(text: string): void;
 }

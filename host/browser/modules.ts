@@ -6,7 +6,7 @@ import { hookDisposal, USING } from "../job/modules.js";
 import { NO_NODE } from "../job/places.js";
 import { Instrumenter } from "../tools/check/instrument.js";
 import { applyEdits, withSourcesOf, type Edit } from "./edits.js";
-import { API_KEY, LOADED, RUNTIME_NAME, type Modules } from "./messages.js";
+import { API_KEY, LOADED, moduleAt, runtimeModule, type Modules } from "./messages.js";
 import { fetchImport, LoadError, readSource, type Source } from "./sources.js";
 import { nameFile } from "./stacks.js";
 import { lowerUsing } from "./using.js";
@@ -41,9 +41,8 @@ export class ModuleGraph {
   ) {
     this.instrumenter = check ? new Instrumenter() : undefined;
     const api = `export const { ${COARRAY_API.join(", ")} } = globalThis[Symbol.for("${API_KEY}")];
-      export const launch = async () => { throw new Error("an image in a page cannot launch a job"); };
-//# sourceURL=${RUNTIME_NAME}`;
-    this.urls.set(PACKAGE, blobUrl(api));
+      export const launch = async () => { throw new Error("an image in a page cannot launch a job"); };`;
+    this.urls.set(PACKAGE, runtimeModule(api));
   }
 
   async load(url: string, response: Response): Promise<Modules> {
@@ -126,7 +125,7 @@ export class ModuleGraph {
       const closing = quoteOf(importer.imports[importer.targets.indexOf(url)]);
       throw new LoadError(`modules import each other (${circle.join(" → ")}): bundle them`, importer, closing);
     }
-    const published = module.altered ? blobUrl(this.rewrite(module, chain)) : url;
+    const published = module.altered ? moduleAt(this.rewrite(module, chain)) : url;
     this.urls.set(url, published);
     return published;
   }
@@ -165,8 +164,4 @@ function exposeDefault(code: string): Edit[] {
   if (found.localName !== undefined) return [[0, 0, `${exports}={get default(){return ${found.localName}}};`]];
   if (/^\s*(async\s+)?(function|class)\b/.test(code.slice(found.end))) return [];
   return [[found.end, found.end, ` (${exports}={}).default=`]];
-}
-
-function blobUrl(code: string): string {
-  return URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
 }

@@ -17,9 +17,18 @@ export interface Snapshot {
   readonly parts: readonly Arrays[Type][];
 }
 
-/** For a picture of a distributed array: whose the blocks of its one part are. */
+/** One of the blocks into which an axis of a distributed array is cut. */
+export interface AxisBlock {
+  /** Its first global index, and the number of its indices. */
+  readonly start: number;
+  readonly count: number;
+  /** The sum of these over an element's axes is the index of the part that holds it. */
+  readonly part: number;
+}
+
+/** For a picture, a distributed array keeps its global `shape`, and has the part of each image, with its halo. */
 export interface DrawnSnapshot extends Snapshot {
-  readonly blocks?: { readonly grid: readonly number[]; readonly images: readonly number[] };
+  readonly axes?: readonly { readonly halo: number; readonly blocks: readonly AxisBlock[] }[];
 }
 
 /** What is copied out when a job ends, so that its memory can go. */
@@ -29,7 +38,11 @@ const MOST_KEPT_BYTES = 2 ** 26;
 export class NamedCoarrays {
   private readonly byName = new Map<string, NamedCoarray>();
 
-  constructor(private readonly process: LocalProcess) {}
+  /** With `drawn`, distributed arrays are read as a picture needs them, and not assembled. */
+  constructor(
+    private readonly process: LocalProcess,
+    private readonly drawn: boolean,
+  ) {}
 
   add(coarray: NamedCoarray): void {
     this.byName.set(coarray.name, coarray);
@@ -48,7 +61,7 @@ export class NamedCoarrays {
     for (const name of names ?? this.byName.keys()) {
       const coarray = this.byName.get(name);
       if (coarray === undefined || coarray.images.length * coarray.bytes > room || !this.isLive(coarray)) continue;
-      const snapshot = coarray.halo === undefined ? this.copy(coarray) : this.assemble(coarray, coarray.halo);
+      const snapshot = this.read(coarray);
       // It may have been freed meanwhile, and its memory reused.
       if (this.isLive(coarray)) snapshots.set(name, snapshot);
       room -= coarray.images.length * coarray.bytes;
@@ -56,19 +69,32 @@ export class NamedCoarrays {
     return snapshots;
   }
 
+  private read(coarray: NamedCoarray): DrawnSnapshot {
+    const { type, shape, coshape: grid, halo, bytes } = coarray;
+    if (halo === undefined) return this.copy(coarray, () => bytes);
+    const decomposition = new Decomposition(
+      type,
+      shape.map((extent, k) => new Axis(extent, grid[k], halo[k], false)),
+    );
+    if (!this.drawn) return this.assemble(coarray, decomposition);
+    return { ...this.copy(coarray, (index) => decomposition.partBytes(index)), axes: axesOf(decomposition) };
+  }
+
   /** The images go on meanwhile, so a copy may mix two steps of their work. */
-  private copy({ type, shape, coshape, images, slot, offset, bytes }: NamedCoarray): Snapshot {
-    const parts = images.map((image) => {
+  private copy(
+    { type, shape, coshape, images, slot, offset }: NamedCoarray,
+    bytesOf: (index: number) => number,
+  ): Snapshot {
+    const parts = images.map((image, index) => {
       const address = this.process.segments(image).address(slot) + offset;
-      return new ARRAY[type](this.process.memory(image).buffer, address, bytes / ARRAY[type].BYTES_PER_ELEMENT).slice();
+      return new ARRAY[type](this.process.memory(image).buffer, address, bytesOf(index) / SIZE[type]).slice();
     });
     return { type: TYPE_NAMES[type] as Type, shape, coshape, images, parts };
   }
 
-  private assemble({ type, shape, coshape: grid, images, slot }: NamedCoarray, halo: readonly number[]): DrawnSnapshot {
+  private assemble({ type, shape, images, slot }: NamedCoarray, decomposition: Decomposition): Snapshot {
     const { process } = this;
-    const axes = shape.map((extent, k) => new Axis(extent, grid[k], halo[k], false));
-    const decomposition = new Decomposition(type, axes);
+    const { axes } = decomposition;
     const whole = new ARRAY[type](product(shape));
     for (const box of combinations(axes.map((axis) => axis.cut({ first: 0, step: 1, count: axis.extent })))) {
       const index = decomposition.imageOf(box);
@@ -78,10 +104,22 @@ export class NamedCoarrays {
       process.mover.copy(place, 0, block, 0, layout.length);
     }
     const name = TYPE_NAMES[type] as Type;
-    return { type: name, shape, coshape: [1], images: [images[0]], parts: [whole], blocks: { grid, images } };
+    return { type: name, shape, coshape: [1], images: [images[0]], parts: [whole] };
   }
 
   private isLive({ images, slot, generation }: NamedCoarray): boolean {
     return images.every((image) => this.process.segments(image).fault(slot, generation) === 0);
   }
+}
+
+function axesOf(decomposition: Decomposition): DrawnSnapshot["axes"] {
+  const { axes } = decomposition;
+  return axes.map((axis) => ({
+    halo: axis.halo,
+    blocks: Array.from({ length: axis.blocks }, (_, block) => ({
+      start: axis.start(block),
+      count: axis.count(block),
+      part: decomposition.imageOf(axes.map((other) => ({ block: other === axis ? block : 0 }))),
+    })),
+  }));
 }

@@ -20,6 +20,8 @@ const delay = (milliseconds = 0): Promise<void> => new Promise((resolve) => setT
 
 export class PagePlatform implements ProcessPlatform {
   readonly cores = navigator.hardwareConcurrency;
+  /** What the language of the loaded program calls the first image. */
+  firstImage = 0;
   private readonly over = new Int32Array(new SharedArrayBuffer(4));
 
   constructor(private readonly surroundings: Surroundings) {}
@@ -32,6 +34,7 @@ export class PagePlatform implements ProcessPlatform {
       const guest = await (
         await import("../abi/load.js")
       ).loadGuest(bytes, nameFile(url), heap, images, observe?.check);
+      if ((await import("../abi/debug/stacks.js")).languageOf(guest) === "fortran") this.firstImage = 1;
       return { guest, shared: { guest } };
     }
     try {

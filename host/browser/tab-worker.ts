@@ -26,7 +26,6 @@ export function serveTab(surroundings: Surroundings): void {
     };
     const run = async ({ rank, starts, spec, code, silence }: RankAssignment): Promise<Departure> => {
       const placement = new Placement(starts);
-      void page.assigned(spec.program, placement.imagesOf(rank), placement.images);
       const program = URL.createObjectURL(new Blob([code as BlobPart], { type: "text/javascript" }));
       // A tab dials only its hub, and by the name under which it got its page.
       const dialHub: Dialer = (_url, purpose) => dial(url, { secret, silence }, purpose);
@@ -36,6 +35,7 @@ export function serveTab(surroundings: Surroundings): void {
         return { wire, progress: new Progress(process, backlog, wire, { ...peers, dial: dialHub, silence }) };
       };
       const process = await new Process({ spec: { ...spec, program }, starts }, rank, platform).prepare();
+      void page.assigned(spec.program, placement.imagesOf(rank), placement.images, platform.firstImage);
       const start: ProcessEnd["start"] = (onMessage, onClose) =>
         channel.start(
           (message) => (message.kind === "notice" ? void page.notice(message.text) : onMessage(message)),

@@ -3,6 +3,8 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { ErrorStopWatch } from "../browser/error-stop.js";
+import type { CoordinatorEnd } from "../job/control-channel.js";
 import { openLobby } from "../job/lobby.js";
 import type { Membership } from "../job/membership.js";
 import { startChildren } from "../node/children.js";
@@ -11,6 +13,7 @@ import { Listener, sayRefusals } from "../node/listener.js";
 import { pin } from "../node/pinned.js";
 import { prepareProcess } from "../node/process.js";
 import { isFile, isOwn } from "../node/resolve.js";
+import { nameFile } from "../node/stacks.js";
 import { bundleProgram, type Bundle } from "./bundle.js";
 import { parseInteger, UsageError } from "./command.js";
 import { tabsOf } from "./run-options.js";
@@ -53,9 +56,24 @@ export async function startWithTabs(job: Membership, { values, plan: asked, netw
   const { args, heap, results, observe } = plan.spec;
   const spec = { program: basename(path), args, heap, results, observe };
   const assignment = { starts: plan.starts, spec, code: bundle.bytes, silence: network.silence };
-  listener.onTab = openLobby(job, tabs, assignment, () => checkFiles(job, bundle, path));
+  const admit = openLobby(job, tabs, assignment, () => checkFiles(job, bundle, path));
+  const reportingErrorStops = errorStopReporter(job);
+  listener.onTab = (channel) => admit(reportingErrorStops(channel));
   const where = tabs === 1 ? "a tab" : `${tabs} tabs`;
   say(`The job begins when this link is open in ${where}:\n  ${page.href}`);
+}
+
+/** Returns what makes a tab's channel add the text and the line of an error stop to the job's last report. */
+function errorStopReporter(job: Membership): (channel: CoordinatorEnd) => CoordinatorEnd {
+  const watch = new ErrorStopWatch();
+  let report: string | undefined;
+  job.onOutput = watch.print;
+  void job.coordinator.done.then(({ problem }) => (report = watch.complete(problem, job.coordinator, nameFile)?.text));
+  return (channel) => ({
+    ...channel,
+    send: (message) =>
+      channel.send(message.kind === "leave" && report !== undefined ? { ...message, report } : message),
+  });
 }
 
 /** Node itself loads most packages, and only from the disk. */

@@ -1,6 +1,7 @@
 // `coarray serve` of a program that must be compiled first.
 
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { needsFortran } from "../fortran/support.js";
@@ -42,7 +43,7 @@ describe.runIf(needs(CHROMIUM) && needsFortran())("Fortran and C in a page", { t
       await page.click("#run");
       return ending(page);
     };
-    return { page, rerun };
+    return { page, rerun, folder };
   }
 
   test("serve shows the source, draws the coarrays, and marks each kind of error at its line", async () => {
@@ -77,10 +78,52 @@ describe.runIf(needs(CHROMIUM) && needsFortran())("Fortran and C in a page", { t
     }
   });
 
+  test("an overrun is an error at its line, and the compiler's warning shows", async () => {
+    const source = (line) =>
+      `program p\n  integer :: a(4)[*], b(4, 4)[*], i\n  i = num_images() + 1\n  ${line}\n  sync all\nend program\n`;
+    const { page, rerun, folder } = await serve("p.f90", source("print *, 'old'"));
+    // The first build may still be under way.
+    folder.write("p.f90", source("if (this_image() == 1) print *, 'new'"));
+    await page.click("#run");
+    expect((await ending(page)).output).toBe(" new");
+    for (const [line, report] of [
+      ["a(i) = 99", /Index '5' of dimension 1 of array 'a'/],
+      ["if (this_image() == 1) b(i, 1)[2] = 99", /\b5\b/],
+      ["if (this_image() == 1) i = b(i, 1)[2]", /\b5\b/],
+      ["if (this_image() == 1) b(5, 1)[2] = 99", /Warning: Array reference at \(1\) is out of bounds/],
+      ["if (this_image() == 2) error stop 'bad input'", /image 2: ERROR STOP bad input\n +at p\.f90:4$/],
+    ]) {
+      const { status, output } = await rerun(source(line));
+      expect
+        .soft([line, status, output])
+        .toEqual([line, expect.not.stringContaining("Finished"), expect.stringMatching(report)]);
+      expect.soft(await markedLines(page), output).toEqual([`  ${line}`]);
+    }
+  });
+
+  test("a job with tabs counts images from 1 in every tab, and each is told of an error stop", async () => {
+    const folder = folderWith();
+    onTestFinished(folder.remove);
+    const source =
+      "program p\n  print *, this_image()\n  sync all\n  if (this_image() == 1) error stop 'bad input'\n  sync all\nend program\n";
+    const job = await startCli("run", "-n", "2", "--tabs", "1", folder.write("p.f90", source));
+    onTestFinished(job.stop);
+    const page = await open(job.url, { ready: "#title" });
+    expect((await ending(page)).output).toMatch(/^ +2\nimage 1: ERROR STOP bad input\n +at \S*p\.f90:4$/);
+    expect([await page.textContent("#title"), await page.textContent(".tag")]).toEqual([
+      expect.stringContaining("image 2 of the 2"),
+      "2",
+    ]);
+  });
+
   test("so does it for C", async () => {
     const source = "#include <shmem.h>\nint main(void) {\n  shmem_init();\n  shmem_finalize();\n}\n";
     const { page, rerun } = await serve("hello.c", source);
     expect((await ending(page)).status).toMatch(/^Finished/);
+    expect(await page.textContent("#note")).toMatch(/^A C program/);
+    const overrun = "static int a[4], b; a[shmem_n_pes()] = b + 1;";
+    const { status } = await rerun(source.replace("shmem_finalize();", `${overrun}\n  return a[0];`));
+    expect([status, await markedLines(page)]).toEqual(["Ended by an error", [`  ${overrun}`]]);
     expect((await rerun(source.replace("shmem_init()", "absent = 1"))).status).toBe("Does not compile");
     expect(await markedLines(page)).toEqual(["  absent = 1;"]);
   });
@@ -89,6 +132,15 @@ describe.runIf(needs(CHROMIUM) && needsFortran())("Fortran and C in a page", { t
     const folder = folderWith({ "heat.f90": readFileSync(join(ROOT, "examples/heat.f90")) });
     onTestFinished(folder.remove);
     expect(await cli(["serve", "--export", "www", "heat.f90"], { cwd: folder.path }).done).toMatchObject({ code: 0 });
+    const written = readdirSync(join(folder.path, "www")).map((name) =>
+      readFileSync(join(folder.path, "www", name), "latin1"),
+    );
+    const paths = [`${homedir()}/`, ROOT, folder.path];
+    expect(
+      written.flatMap((text) =>
+        paths.flatMap((path) => (text.includes(path) ? text.substr(text.indexOf(path), 200) : [])),
+      ),
+    ).toEqual([]);
     const server = await serveFolder(join(folder.path, "www"));
     onTestFinished(server.close);
     const page = await open(server.url);

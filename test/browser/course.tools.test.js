@@ -3,12 +3,11 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { cli } from "../job/support.js";
 import { needs } from "../support/tools.js";
-import { CHROMIUM, ending, folderWith, ISOLATION, ROOT, serveFolder } from "./harness.js";
+import { CHROMIUM, ending, exerciseText, folderWith, ISOLATION, ROOT, serveFolder } from "./harness.js";
 import { playground, soon, START, write } from "./page.js";
 
 const EXERCISES = readdirSync(join(ROOT, "examples/course")).map((name) => name.replace(/^\d+-|\.md$/g, ""));
-const exercise = (title, start, solution) =>
-  `# ${title}\n\nAdd <b>up</b>.\n\n## Start\n\n\`\`\`ts\n${start}\n\`\`\`\n\n## Solution\n\n\`\`\`ts\n${solution}\n\`\`\`\n\n## Check\n\nImages: 2, 5\n`;
+const exercise = (...parts) => exerciseText(...parts, "2, 5");
 
 describe.runIf(needs(CHROMIUM))("the course", { timeout: 180_000 }, () => {
   const open = playground();
@@ -31,7 +30,12 @@ describe.runIf(needs(CHROMIUM))("the course", { timeout: 180_000 }, () => {
     const sum = `${START}console.log(world.sum(1));`;
     const folder = folderWith({
       "mine/2 sums.md": exercise("Sums", START, sum),
-      "mine/10-broken.md": exercise("Broken", "", "throw new Error('oops');"),
+      // It passes under Node, where the export checks it.
+      "mine/10-broken.md": exercise(
+        "Broken",
+        "",
+        "if (!globalThis.process.pid) throw new Error('oops');\nconsole.log(1);",
+      ),
       "mine/README.md": "For colleagues.",
     });
     onTestFinished(folder.remove);

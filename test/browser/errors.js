@@ -6,6 +6,23 @@ const START = 'import { init } from "coarray"; const world = await init();\n';
 const THROWER = 'export function f(n: number): void { throw new Error("f"); }\n';
 const EARLY_END = "SyntaxError: Unexpected end of file: a closing bracket or quote may be missing";
 
+const PATIENT = `console.log(await Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400).value);
+const channel = new MessageChannel();
+(globalThis.signal = AbortSignal.timeout(400)).onabort = () => channel.port2.postMessage("channel");
+console.log((await new Promise((resolve) => (channel.port1.onmessage = resolve))).data);
+const request = new XMLHttpRequest();
+request.open("GET", import.meta.url);
+request.onload = () => {
+  console.log(request.status);
+  const reader = new FileReader();
+  reader.readAsText(new Blob(["read"]));
+  reader.onload = () => {
+    console.log(reader.result);
+    indexedDB.open("patient").onsuccess = () => console.log("stored");
+  };
+};
+request.send();`;
+
 /** Files, of which the first is the program; what the report begins with; and its frames. `call` is as below. */
 const casesFor = (call) => ({
   "a closing brace is missing": [
@@ -20,6 +37,22 @@ const casesFor = (call) => ({
   ],
   "an expression is cut short": [{ "main.js": `${START}let a =\n\n` }, "SyntaxError", "main.js:2:7"],
   "bad TypeScript": [{ "main.ts": `${START}let a: number = = 1;` }, "SyntaxError", "main.ts:2:17"],
+  "a namespace holds code": [
+    { "main.ts": `${START}namespace Types { export type T = 1; }\nnamespace Code { console.log(1); }` },
+    "SyntaxError: a page cannot run a namespace",
+    "main.ts:3:1",
+  ],
+  "a top-level await never settles": [
+    { "main.ts": `${START}await new Promise(() => {});` },
+    "a top-level await never settled",
+  ],
+  "one in a module that is imported late never settles": [
+    {
+      "main.ts": 'await import("./late.js");',
+      "late.js": "await new Promise((wake) => setTimeout(wake, 300)); await { then() {} };",
+    },
+    "a top-level await never settled",
+  ],
   "a name is declared twice": [{ "main.ts": `${START}let a: number; let a: string;` }, "SyntaxError", "main.ts:2:20"],
   "the package lacks a name": [
     { "main.ts": 'import { init } from "coarray"; import { nothing } from "coarray";\nnothing(init);' },
@@ -98,6 +131,23 @@ export function describeErrors(context, call = 0) {
     expect(rest.slice(0, frames.length), error).toEqual(frames);
     expect(error).not.toMatch(/blob:|http:|%\w|runtime/);
   }
+
+  test("an image waits for the browser's own work, and no await of it is given up", async () => {
+    const { page, folder } = context();
+    folder.write("patient.js", PATIENT);
+    const { exitCode, lines } = await page.evaluate(() => globalThis.run("patient.js", { images: 1 }));
+    expect([exitCode, lines.map(([, line]) => line).sort()]).toEqual([
+      0,
+      ["200", "channel", "read", "stored", "timed-out"],
+    ]);
+  });
+
+  test("console's groups and counts are printed", async () => {
+    const { page, folder } = context();
+    folder.write("count.js", 'console.group("a"); console.count(); console.groupEnd(); console.count();');
+    const { lines } = await page.evaluate(() => globalThis.run("count.js", { images: 1 }));
+    expect(lines.map(([, line]) => line)).toEqual(["a", "  default: 1", "default: 2"]);
+  });
 
   describe("the report has the file, line and column", () => {
     test.each(Object.keys(cases))("%s", (name) => expectReport(cases[name]));

@@ -6,6 +6,9 @@ import { describeErrors } from "./errors.js";
 import { FIREFOX, openFirefox } from "./firefox.js";
 import { ending, ISOLATION, serveFolder, startCli } from "./harness.js";
 import { describeConformance, launchFolder } from "./launch-page.js";
+import { describePictures } from "./pictures.js";
+import { describeReading } from "./reading.js";
+import { describeServing } from "./serving.js";
 
 describe.runIf(needs(FIREFOX))("in Firefox", { timeout: 300_000 }, () => {
   let folder, server, playground, page;
@@ -28,6 +31,10 @@ describe.runIf(needs(FIREFOX))("in Firefox", { timeout: 300_000 }, () => {
     describeErrors(() => ({ page, folder }), 1);
     describeConformance(() => page);
   });
+
+  describePictures(() => ({ page, url: playground.url }));
+  describeReading(() => ({ page, url: playground.url }));
+  describeServing(() => page);
 
   test.each([
     ["heat", "Finished", /^heat put in: +180000\.000\nheat in the plate: 180000\.000$/],

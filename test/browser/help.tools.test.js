@@ -19,7 +19,9 @@ describe.runIf(needs(CHROMIUM))("help in the page", { timeout: 180_000 }, () => 
     await page.getByText("Did you mean 'put'").waitFor();
     await page.keyboard.type("world.dist");
     await soon(() => page.locator(".cm-completionLabel").allTextContents()).toEqual(["distribute"]);
-    await page.click(".cm-completionLabel");
+    // The list ignores keys for a moment after it opens.
+    await page.waitForTimeout(200);
+    await page.keyboard.press("Tab");
     await page.keyboard.type('("f64", ');
     await soon(() => page.locator(".explanation b").allTextContents()).toEqual([expect.stringMatching(/^shape:/)]);
     await write(page, `${START}world.sync();`);
@@ -67,6 +69,13 @@ describe.runIf(needs(CHROMIUM))("help in the page", { timeout: 180_000 }, () => 
     await page.click("#show-reference");
     await page.fill("#search", "@draw HALO");
     await soon(() => page.locator("#reference section:visible > :first-child").allTextContents()).toEqual(["@draw"]);
+    for (const [word, text] of [
+      ["lock", /^.*\block/i],
+      ["barrier", /\bsync\(/],
+    ]) {
+      await page.fill("#search", word);
+      expect(await page.locator("#reference section:visible").first().textContent()).toMatch(text);
+    }
     await page.fill("#search", "");
     await page.click("#reference >> text=Distributed arrays");
     expect([page.url(), await page.$eval("#reference-text", (text) => text.scrollTop > 1000)]).toEqual([address, true]);
@@ -150,6 +159,9 @@ world.sync([(world.image + 1) % 8]);`,
       const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
       expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
     };
+    await ending(page);
+    await audit();
+    await run(page, `${START}world.allocate("f64", 4, { name: "u" }).on((world.image + 1) % world.size).put(1);`);
     await ending(page);
     await audit();
     await page.click("text=Course");

@@ -22,13 +22,13 @@ export function playground() {
   });
   afterAll(() => Promise.all([browser.close(), server.stop()]));
   /** `address` is relative to the server's. `options` are those of a new context, or `beside` a page that shares one. */
-  return async function open(address, { beside, before, help, ...options } = {}) {
+  return async function open(address, { beside, before, help, ready = "#file:not(:empty)", ...options } = {}) {
     const page = await (beside?.context() ?? (await browser.newContext(options))).newPage();
     page.on("pageerror", (error) => errors.push(error.message)).setDefaultTimeout(90_000);
     if (!help) await page.addInitScript(withoutLanguageService);
     if (before) await page.addInitScript(before);
     await page.goto(new URL(address, server.url).href);
-    await page.locator("#file:not(:empty)").waitFor();
+    await page.locator(ready).waitFor();
     return page;
   };
 }

@@ -1,0 +1,58 @@
+// From the values of a picture to their colours.
+
+import type { DrawnSnapshot } from "../host/browser/named.js";
+import type { Cells, Value } from "./cells.js";
+import { heatRamp, imageRamps, NOT_FINITE, pixelOf, SHADES } from "./colors.js";
+import type { Drawing } from "./drawing.js";
+
+/** Where all values are equal: bright enough to show whose they are. */
+const EVEN_SHADE = 0.7 * SHADES;
+const NOT_FINITE_PIXELS = new Map([...NOT_FINITE].map(([value, color]) => [value, pixelOf(color)]));
+
+export class Scale {
+  /** Of the finite cells. If there are none, `least` is greater than `greatest`. */
+  least: Value = Infinity;
+  greatest: Value = -Infinity;
+  /** Which of NaN and the infinities some cell has. */
+  readonly notFinite = new Set<number>();
+  /** The values of the darkest and the brightest shade. */
+  readonly low: Value;
+  readonly high: Value;
+  private readonly colors: Drawing["colors"];
+
+  constructor({ colors, range }: Drawing, cells: Cells, snapshot: DrawnSnapshot) {
+    cells.forEachRun(snapshot, (values, from, to) => this.include(values, from, to));
+    [this.low, this.high] = range ?? (colors === "images" ? [0, 1] : [this.least, this.greatest]);
+    this.colors = colors;
+  }
+
+  /** Returns what gives the pixel of a value that `image` holds. */
+  painter(image: number): (value: number) => number {
+    const { colors } = this;
+    // Halves, since the difference of two floats can overflow.
+    const low = Number(this.low) / 2;
+    const span = Number(this.high) / 2 - low;
+    // A field of zeros is usually one that is yet to be filled.
+    const even = colors === "heat" && low === 0 ? 0 : EVEN_SHADE;
+    const first = (image * SHADES) % imageRamps.length;
+    const ramp = colors === "heat" ? heatRamp : imageRamps.subarray(first, first + SHADES);
+    return (value) => {
+      if (!Number.isFinite(value)) return NOT_FINITE_PIXELS.get(value)!;
+      const shade = span === 0 ? even : Math.max(0, ((value / 2 - low) / span) * SHADES);
+      return colors === "images"
+        ? imageRamps[(shade >>> 0) % imageRamps.length]
+        : ramp[Math.min(shade, SHADES - 1) | 0];
+    };
+  }
+
+  private include(values: ArrayLike<Value>, from: number, to: number): void {
+    let { least, greatest } = this;
+    for (let k = from; k < to; k++) {
+      const value = values[k];
+      if (value >= least && value <= greatest) continue;
+      if (typeof value === "number" && !Number.isFinite(value)) this.notFinite.add(value);
+      else [least, greatest] = [value < least ? value : least, value > greatest ? value : greatest];
+    }
+    [this.least, this.greatest] = [least, greatest];
+  }
+}
