@@ -2,12 +2,21 @@
 
 import { nameImages } from "../host/base/phrases.js";
 import { nameFile } from "../host/browser/stacks.js";
-import type { Problem } from "../host/job/reports.js";
+import { placeOf, type Problem } from "../host/job/reports.js";
 import type { Remark } from "./editor.js";
 
 /** Matches `file:LINE` and `file:LINE:COLUMN`, but not a file of that name in a folder. Its group is the line. */
 export function mentionsOf(file: string): RegExp {
   return new RegExp(`(?<=^|[\\s(])${file.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}:(\\d+)(?::\\d+)?`, "g");
+}
+
+/** clang gives the reason for a failed bounds check as the name of a frame, which has no line. */
+export function withTrapReason(problem: Problem): Problem {
+  const trap = /RuntimeError: .*\n +at __clang_trap_msg\$.*\$(.*)([^]*)/.exec(problem.text);
+  if (trap === null) return problem;
+  const [, reason, stack] = trap;
+  const text = problem.text.slice(0, trap.index) + reason + stack;
+  return { ...problem, text, places: placeOf([problem.image], reason, stack) };
 }
 
 export function remarksOf({ kind, places = [] }: Problem, file: string): Remark[] {

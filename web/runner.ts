@@ -12,7 +12,7 @@ import { byId, showStatus } from "./dom.js";
 import type { Editor, Remark } from "./editor.js";
 import { Output, type Links } from "./output.js";
 import type { Program } from "./program.js";
-import { mentionsOf, remarksIn, remarksInNotice, remarksOf } from "./remarks.js";
+import { mentionsOf, remarksIn, remarksInNotice, remarksOf, withTrapReason } from "./remarks.js";
 import { inReadersTerms, servedVersion, site } from "./site.js";
 
 const RELOAD_MS = 3000;
@@ -194,7 +194,7 @@ export class Runner {
       { images, check, heap: site.heap, args: site.program?.args, signal: limit, onOutput },
       {
         pace: printed && this.pace ? new SharedArrayBuffer(4) : this.pace?.buffer,
-        onProblem: (found) => (problem = found),
+        onProblem: (found) => (problem = withTrapReason(found)),
         onNotice,
       },
     );

@@ -1,7 +1,6 @@
 // Fortran prints the text of an error stop itself, on the image that stops, and so the job makes no report of it.
 // A page needs one, to mark the line, and a tab that does not run that image would never see the text.
 
-import { imageName } from "../../transport/memory/image-names.js";
 import type { Coordinator } from "../job/coordinator.js";
 import { linePrinter } from "../job/lines.js";
 import { locate, placeOf, type FileNamer, type Problem } from "../job/reports.js";
@@ -18,9 +17,10 @@ export class ErrorStopWatch {
   complete(problem: Problem | undefined, { errorStop }: Coordinator, nameFile: FileNamer): Problem | undefined {
     if (errorStop === undefined) return problem;
     const { image, stack } = errorStop;
+    // Only Fortran says this, and it counts images from 1.
     const said = this.texts.get(image);
     const [head, ...rest] =
-      problem?.kind === "errorStop" ? [problem.text] : [said && `${imageName(image)}: ${said}`, problem?.text];
+      problem?.kind === "errorStop" ? [problem.text] : [said && `image ${image + 1}: ${said}`, problem?.text];
     if (head === undefined) return problem;
     const places = placeOf([image], said ?? "error stop", stack);
     const at = places.map(({ frame }) => `    at ${locate(frame, nameFile)}`);

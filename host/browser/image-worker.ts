@@ -117,9 +117,15 @@ async function runScript(host: ImageSide, { entry, urls, checked }: Modules, loo
   };
   Object.assign(globalThis, { [Symbol.for(API_KEY)]: api, [Symbol.for(LOADED_KEY)]: loaded });
   const running = evaluate(entry).catch((error) => dispose(loaded.disposeAsync, loaded.stack, error, true));
-  const stalling = loop.stalled().then(() => Promise.reject(new Error(NEVER_SETTLED)));
-  host.exports = (await Promise.race([running, stalling])) as ImageSide["exports"];
+  host.exports = (await Promise.race([running, rejectOnStall(host, loop)])) as ImageSide["exports"];
   await loop.empty();
+}
+
+/** A served handler whose promise can never settle costs only its call. Any other such await ends the job. */
+async function rejectOnStall(host: ImageSide, loop: EventLoop): Promise<never> {
+  do await loop.stalled();
+  while (host.caller?.onStall());
+  throw new Error(NEVER_SETTLED);
 }
 
 /** The stack of an error in parsing or linking has no frame in the module. The event knows the place. */

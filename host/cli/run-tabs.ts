@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { counted } from "../browser/counted.js";
 import { ErrorStopWatch } from "../browser/error-stop.js";
 import type { CoordinatorEnd } from "../job/control-channel.js";
 import { openLobby } from "../job/lobby.js";
@@ -27,6 +28,8 @@ export async function startWithTabs(job: Membership, { values, plan: asked, netw
   if (!isLoopback(host) && network.tls === undefined) {
     throw new UsageError("tabs on other hosts need --tls-cert and --tls-key: a page has shared memory only over HTTPS");
   }
+  // Time may run out before the lobby is open.
+  job.attendance = () => `0 of ${counted(tabs, "tab")} came`;
   const path = fileURLToPath(asked.spec.program);
   const bundle = await bundleProgram(path);
   const plan = {

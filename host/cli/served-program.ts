@@ -18,8 +18,13 @@ import { digestOf } from "./export.js";
 import type { Site } from "./site.js";
 
 const CLI = fileURLToPath(new URL("./cli.js", import.meta.url));
+/** Without this, one trap serves all the checks of a function, and has no line. clang has it since version 20. */
+const SEPARATE_TRAPS = "-fno-sanitize-merge";
 /** An overrun that lands in the program's own data is no race and no trap, so only the compiler can catch it. */
-const BOUNDS_CHECKS = { c: ["-fsanitize=array-bounds", "-fsanitize-trap=array-bounds"], fortran: ["-fcheck=bounds"] };
+const BOUNDS_CHECKS = {
+  c: ["-fsanitize=array-bounds", "-fsanitize-trap=array-bounds", SEPARATE_TRAPS],
+  fortran: ["-fcheck=bounds"],
+};
 /** The lines in which `coarray cc` and `coarray fc` say that they are building a library, and how far they are. */
 const PREPARING = /^coarray \w+: ((?:preparing|waiting for) [^,]*)/;
 const PERCENTAGE = /^\s*\[.*\] (\d+%)/;
@@ -109,12 +114,12 @@ export class ServedProgram {
   }
 
   /** In a process of its own, so that the server goes on answering, and has the compiler's messages for the page. */
-  private async compile(language: "c" | "fortran"): Promise<Code> {
+  private async compile(language: "c" | "fortran", checks = BOUNDS_CHECKS[language]): Promise<Code> {
     const folder = await mkdtemp(join(tmpdir(), "coarray-"));
     const module = join(folder, "program.wasm");
     const command = language === "c" ? ["cc"] : ["fc", `-J${folder}`];
     try {
-      const compiler = spawn(process.execPath, [CLI, ...command, ...BOUNDS_CHECKS[language], this.file, "-o", module], {
+      const compiler = spawn(process.execPath, [CLI, ...command, ...checks, this.file, "-o", module], {
         cwd: dirname(this.path),
         env: { ...process.env, COARRAY_PROGRESS: "1" },
         stdio: ["ignore", "ignore", "pipe"],
@@ -125,6 +130,12 @@ export class ServedProgram {
       );
       const [exitCode] = await once(compiler, "close");
       const messages = lines.join("\n").trim();
+      if (checks.includes(SEPARATE_TRAPS) && new RegExp(`unknown argument:? '${SEPARATE_TRAPS}'`).test(messages)) {
+        return await this.compile(
+          language,
+          checks.filter((flag) => flag !== SEPARATE_TRAPS),
+        );
+      }
       if (exitCode !== 0) throw new Error(`${this.file} does not compile:\n${messages}`.trim());
       return { bytes: await readFile(module), warnings: messages };
     } finally {

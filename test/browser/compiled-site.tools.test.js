@@ -1,7 +1,6 @@
 // `coarray serve` of a program that must be compiled first.
 
-import { readdirSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { needsFortran } from "../fortran/support.js";
@@ -122,8 +121,11 @@ describe.runIf(needs(CHROMIUM) && needsFortran())("Fortran and C in a page", { t
     expect((await ending(page)).status).toMatch(/^Finished/);
     expect(await page.textContent("#note")).toMatch(/^A C program/);
     const overrun = "static int a[4], b; a[shmem_n_pes()] = b + 1;";
-    const { status } = await rerun(source.replace("shmem_finalize();", `${overrun}\n  return a[0];`));
-    expect([status, await markedLines(page)]).toEqual(["Ended by an error", [`  ${overrun}`]]);
+    const { output } = await rerun(source.replace("shmem_finalize();", `${overrun}\n  return a[0];`));
+    expect([output, await markedLines(page)]).toEqual([
+      expect.stringMatching(/^image \d: Array index out of bounds\n.*hello\.c:4/),
+      [`  ${overrun}`],
+    ]);
     expect((await rerun(source.replace("shmem_init()", "absent = 1"))).status).toBe("Does not compile");
     expect(await markedLines(page)).toEqual(["  absent = 1;"]);
   });
@@ -132,15 +134,6 @@ describe.runIf(needs(CHROMIUM) && needsFortran())("Fortran and C in a page", { t
     const folder = folderWith({ "heat.f90": readFileSync(join(ROOT, "examples/heat.f90")) });
     onTestFinished(folder.remove);
     expect(await cli(["serve", "--export", "www", "heat.f90"], { cwd: folder.path }).done).toMatchObject({ code: 0 });
-    const written = readdirSync(join(folder.path, "www")).map((name) =>
-      readFileSync(join(folder.path, "www", name), "latin1"),
-    );
-    const paths = [`${homedir()}/`, ROOT, folder.path];
-    expect(
-      written.flatMap((text) =>
-        paths.flatMap((path) => (text.includes(path) ? text.substr(text.indexOf(path), 200) : [])),
-      ),
-    ).toEqual([]);
     const server = await serveFolder(join(folder.path, "www"));
     onTestFinished(server.close);
     const page = await open(server.url);

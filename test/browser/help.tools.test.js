@@ -68,7 +68,10 @@ describe.runIf(needs(CHROMIUM))("help in the page", { timeout: 180_000 }, () => 
     const address = page.url();
     await page.click("#show-reference");
     await page.fill("#search", "@draw HALO");
-    await soon(() => page.locator("#reference section:visible > :first-child").allTextContents()).toEqual(["@draw"]);
+    await soon(() => page.locator("#reference section:visible > :first-child").allTextContents()).toEqual([
+      "@draw",
+      "Pictures",
+    ]);
     for (const [word, text] of [
       ["lock", /^.*\block/i],
       ["barrier", /\bsync\(/],

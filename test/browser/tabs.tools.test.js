@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { cli } from "../job/support.js";
 import { CLI } from "../support/cli.js";
 import { needs } from "../support/tools.js";
 import { CHROMIUM, ending, folderWith, openBrowser, ROOT, serveFolder, startCli } from "./harness.js";
@@ -237,8 +238,10 @@ describe.runIf(needs(CHROMIUM))("tabs in a Node job", { timeout: 300_000 }, () =
     ["--timeout", 124, "timeout: the job has run for 0.5 s\n  no image has begun: 0 of 2 tabs came\n"],
     ["--join-timeout", 1, "coarray: 0 of 2 tabs came within 0.5 s\n"],
   ])("%s before the start says how many tabs came", async (flag, exitCode, report) => {
-    job = await startCli("run", "-n", "6", "--tabs", "2", flag, "0.5", join(folder.path, "endless.ts"));
-    expect([await job.exited, job.output().split(`${job.url}\n`)[1]]).toEqual([exitCode, report]);
+    const { code, stderr } = await cli(["run", "-n", "6", "--tabs", "2", flag, "0.5", join(folder.path, "endless.ts")])
+      .done;
+    // On a busy machine the time may run out before the link is printed.
+    expect([code, stderr.replace(/^The job begins.*\n.*\n/m, "")]).toEqual([exitCode, report]);
   });
 
   test("a tab joins through a tunnel from another port, and a page of another origin does not", async () => {
