@@ -152,7 +152,7 @@ test("a signal aborts a call that waits its turn, or that runs, and no other", a
     await start(`const event = world.event(), a = world.allocate("i32", 1), channel = world.channel(), other = world.channel();
     await coarray.serve((input) => {
       if (input === "wait") {
-        a.local[0]++; channel.send(image, "stays"); console.log("waiting");
+        a.local[0]++; channel.send(image, "dropped"); console.log("waiting");
         if (image === 0) event.post(0);
         while (image === 0) other.tryReceive();
         event.wait();
@@ -172,8 +172,8 @@ test("a signal aborts a call that waits its turn, or that runs, and no other", a
   running.abort();
   expect((await failure(calls[0])).code).toBe("ABORTED");
   expect(await last).toEqual([
-    [1, 1, "stays"],
-    [1, 0, "stays"],
+    [1, 0, undefined],
+    [1, 0, undefined],
   ]);
   expect((await failure(job.call(1, { signal: queued.signal }))).code).toBe("ABORTED");
   for (const options of [{ timeout: 1 }, { signal: 1 }, null])
