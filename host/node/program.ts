@@ -25,8 +25,10 @@ export function locateProgram(program: unknown): string {
   }
   const isUrl = program instanceof URL || /^[a-z]{2,}:\/\//.test(program);
   if (isUrl && !String(program).startsWith("file:")) throw invalid(`the program must be a file, not ${program}`);
-  const path = isUrl ? fileURLToPath(program) : resolve(program);
-  if (!isFile(path)) throw invalid(`cannot find the program ${path}`);
+  const named = isUrl ? fileURLToPath(program) : resolve(program);
+  // As in an import, x.js may stand for x.ts: one name then serves before and after a build.
+  const path = [named, named.replace(/\.([cm]?)js(x?)$/, ".$1ts$2")].find(isFile);
+  if (path === undefined) throw invalid(`cannot find the program ${named}`);
   const real = realpathSync(path);
   const ending = kindOf(real);
   if (KINDS.includes(ending.toLowerCase()) && !KINDS.includes(ending)) {

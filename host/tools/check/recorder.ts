@@ -2,9 +2,9 @@ import type { Layout } from "../../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { AtomicOp, TypeCode } from "../../../transport/memory/types.js";
 import { Status } from "../../../transport/shm/control.js";
-import { describeCall, hasCode } from "../../base/call.js";
+import { describeCall } from "../../base/call.js";
 import { DECISION_TAG } from "../../rma/host.js";
-import { self, SYSTEM } from "../../rma/image.js";
+import { hidingFailure, self, SYSTEM } from "../../rma/image.js";
 import { receive } from "../../p2p/notices.js";
 import { Access, ANY_FLAG, keyIn, Pairing, segmentKey, Touch } from "../../rma/observer.js";
 import type { Observer, SegmentId, SegmentLabel, SegmentName, TouchHook } from "../../rma/observer.js";
@@ -161,8 +161,8 @@ export class Recorder implements Observer {
     if (this.blind) return;
     this.unconfirmed += this.log.size;
     this.log.take(this.events);
-    try {
-      if (self.control.statusOf(0) === Status.Failed) return this.giveUp();
+    if (self.control.statusOf(0) === Status.Failed) return this.giveUp();
+    const drawn = hidingFailure(() => {
       // Past the observer. Drawing it may wait, and a wait sends the events so far.
       const ticket = Number(
         self.endpoint
@@ -170,10 +170,8 @@ export class Recorder implements Observer {
           .atomic(AtomicOp.Add, TypeCode.I64, self.system.tickets, 1n, 0n),
       );
       this.events.push(event(ticket));
-    } catch (error) {
-      if (!hasCode(error, "FAILED_IMAGE")) throw error;
-      return this.giveUp();
-    }
+    });
+    if (!drawn) return this.giveUp();
     // The job can analyse nothing past a ticket that it has not seen.
     this.send(true);
   }
