@@ -1,6 +1,7 @@
 // Builds the programs, and gives the command line that runs each: its arguments are still to be added.
 import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -79,6 +80,8 @@ export class Commands {
   #mpirun(program, { images = 2, transport } = {}) {
     const modules = transport === "websocket" ? { btl: "self,tcp", osc: "pt2pt" } : { btl: "self,vader" };
     if (images === 1) modules.osc = "sm,pt2pt"; // The default cannot create a window in a job of one rank.
+    // Open MPI does the same when it knows that it has too few cores.
+    if (images > availableParallelism()) Object.assign(modules, { mpi_yield_when_idle: "1", hwloc_base_binding_policy: "none" });
     const settings = mca({ oob_tcp_if_include: "lo", btl_tcp_if_include: "lo", pml: "ob1", ...modules });
     return ["mpirun.openmpi", "-np", String(images), "--host", `localhost:${images}`, ...settings, program];
   }
