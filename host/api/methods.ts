@@ -45,7 +45,7 @@ const METHODS: [HandleClass, methods: string][] = [
   [TeamObject, "free"],
   [CoEvent, "post wait free"],
   [CoLock, "acquire tryAcquire release free"],
-  [ValueChannel, "send receive tryReceive receiveAsync"],
+  [ValueChannel, "send tryReceive receiveAsync"],
   [Channel, "receive"],
   [AnyMailbox, "send drain free"],
   [TeamWindow, "fence post start complete wait test lock unlock lockAll unlockAll flush sync free"],

@@ -8,7 +8,7 @@ import { self } from "../rma/image.js";
 import type { Exchange } from "./exchange.js";
 import { observeAfter, observeBefore, Slice, type Operand } from "./operand.js";
 import { exchangeParts, type Collector } from "./parts.js";
-import { Signature } from "./signature.js";
+import type { Signature } from "./signature.js";
 import { exchangeSmall } from "./speculation.js";
 
 type Counts = ArrayLike<number>;
@@ -99,10 +99,4 @@ class BlockCollector implements Collector<Slice> {
     const size = SIZE[data.type];
     self.mover.copy(this.into.buffer, this.places[this.index] / size, data.buffer, start / size, byteLength / size);
   }
-}
-
-const ALL_GATHER = new Signature("allGather");
-
-export function allGatherValues(exchange: Exchange, value: unknown): unknown[] {
-  return exchange.gatherValues(ALL_GATHER, value);
 }

@@ -149,5 +149,3 @@ export class ValueChannel<V> extends TeamObject {
     waitOn(to, index, () => this.flow.hasRoom(to), reason, spinForMessage);
   }
 }
-
-export { ValueChannel as Channel };

@@ -196,12 +196,6 @@ export class Group implements Members {
     this.scopes.push(new Set());
   }
 
-  /** Returns what frees all that the innermost scope holds, also once this image has left that. */
-  scopeEmptier(): () => void {
-    const scope = this.scopes[this.depth];
-    return () => this.empty(scope);
-  }
-
   /** Frees the team and all that it holds, on this image. */
   end(): void {
     this.reclaim();

@@ -12,6 +12,7 @@ import { cases as globalCompute } from "./global-compute.js";
 import { cases as indexed } from "./indexed.js";
 import { cases as mailboxes } from "./mailboxes.js";
 import { cases as memory } from "./memory.js";
+import { cases as messages } from "./messages.js";
 import { cases as mismatch } from "./mismatch.js";
 import { cases as order } from "./order.js";
 import { cases as plainData } from "./plain-data.js";
@@ -54,6 +55,7 @@ export const cases = [
   axes,
   globalCompute,
   mailboxes,
+  messages,
   endings,
   failures,
 ].flat();

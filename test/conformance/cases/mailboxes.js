@@ -149,6 +149,40 @@ test("mistakes are refused, and send nothing", (team) => {
   throws("USE_AFTER_FREE", () => plain.drain());
 });
 
+test("freeing a mailbox with unhandled items is an error on every image, which counts them", (team) => {
+  const { me, n, right } = ring(team);
+  const none = () => undefined;
+  const lost = (items) => new RegExp(`\\b${items} items? of a mailbox`);
+  const box = team.mailbox("i32", none);
+  if (me === 0) for (const item of [1, [2, 3, 4], [], 5]) box.send(right, item);
+  throws("NOT_DRAINED", () => box.free(), lost(3));
+  throws("USE_AFTER_FREE", () => box.send(0, 1));
+
+  // Whole batches leave, and some are handled on the way.
+  let handled = 0;
+  const values = team.mailbox(() => handled++);
+  for (let k = 0; k < 3000; k++) values.send(right, { k });
+  const { message } = throws("NOT_DRAINED", () => values[Symbol.dispose]());
+  ok(lost(3000 * n - team.sum(handled)).test(message), message);
+
+  throws("NOT_DRAINED", () => team.run(() => team.mailbox("u8", none).send(0, 1)), lost(n));
+  const part = team.split(0);
+  part.mailbox("u8", none).send(0, 1);
+  throws("NOT_DRAINED", () => part.free(), lost(n));
+  throws("USE_AFTER_FREE", () => part.sync());
+  // An error that leaves `run` is not hidden.
+  throws("OUT_OF_BOUNDS", () => team.run(() => (team.mailbox("u8", none).send(0, 1), team.allocate("u8", 1).at(1))));
+});
+
+job(
+  "stopping with unhandled items fails the job, and counts them",
+  { images: 3, exitCode: 1, output: [/image 1.* 2 items of a mailbox were sent and never handled.*NOT_DRAINED/] },
+  (team) => {
+    const box = team.mailbox("f64", () => undefined);
+    if (team.image === 1) for (const target of [0, 2]) box.send(target, 1);
+  },
+);
+
 job(
   "another wait before the drain is a deadlock that says so",
   { images: 3, exitCode: 1, output: [/for image 1 to send or drain/, /sync .*drain before any other wait/] },

@@ -2,7 +2,7 @@ import { equal, ok, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
 import { range } from "../kit/helpers.js";
 
-export const { cases, test } = group("mismatched collectives");
+export const { cases, test, job } = group("mismatched collectives");
 
 /** One image makes the odd call. All must throw, naming `words`, and the team must still work. */
 function mismatch(team, usual, odd, ...words) {
@@ -131,3 +131,51 @@ test("freeing different things frees nothing", { min: 2 }, (team) => {
   );
   equal([a.on(0).at(0), b.on(0).at(0), event.count], [3, 3, 0]);
 });
+
+test("a call that one image refuses counts as its call, and the team stays in step", { min: 2, max: 7 }, (team) => {
+  const [a, event, box] = [team.allocate("i32", 1), team.event(), team.mailbox(() => undefined)];
+  const [window, part] = [team.allocateWindow(8), team.split(0)];
+  const own = new Error("from a getter");
+  const poisoned = {
+    get value() {
+      throw own;
+    },
+  };
+  // Each takes whether this image gets it wrong.
+  const calls = [
+    (bad) => team.sum(bad ? undefined : 1),
+    (bad) => team.max(new Float64Array(100_000), bad ? { rot: 0 } : {}),
+    (bad) => team.broadcast(1, bad ? team.size : 0),
+    (bad) => team.allGather(bad ? { callback() {} } : 1),
+    (bad) => team.allGather(bad ? poisoned : 1),
+    (bad) => team.allToAll(range(team.size + Number(bad))),
+    (bad) => team.scan(1, bad ? "add" : "sum"),
+    (bad) => team.allocate(bad ? "i33" : "i32", 1),
+    (bad) => team.distribute("f64", bad ? -1 : 9),
+    (bad) => team.channel(bad ? { name: 1 } : {}),
+    (bad) => team.split(bad ? 0.5 : 0),
+    (bad) => team.run(bad ? 1 : () => 1),
+    (bad) => window.fence(bad ? { unknown: true } : {}),
+    (bad) => box.drain(bad ? { timeout: 1 } : undefined),
+    ...[a, event, window, part].map((thing) => (bad) => thing.free(bad ? { force: true } : undefined)),
+  ];
+  calls.forEach((call, k) => {
+    const bad = team.image === k % team.size;
+    let error;
+    try {
+      call(bad);
+    } catch (thrown) {
+      error = thrown;
+    }
+    if (bad) ok(error === own || /^(INVALID|SHAPE)/.test(error?.code), `call ${k} threw ${error}`);
+    else ok(/with a mistake.*COLLECTIVE_MISMATCH/.test(error?.message), `call ${k} threw ${error}`);
+    equal(team.sum(k), k * team.size);
+  });
+  for (const thing of [a, event, box, window, part]) thing.free();
+});
+
+job(
+  "an uncaught refusal is reported as itself",
+  { images: 3, exitCode: 1, output: [/^image 1: sum over the world team: "sum" takes a number/m] },
+  (team) => team.sum(team.image === 1 ? "1" : 1),
+);
