@@ -42,6 +42,7 @@ export abstract class Allocated extends Section {
         segment.address + start,
         (this.length * this.item.extent) / kind.BYTES_PER_ELEMENT,
       );
+      self.observer?.viewed?.(this.view);
     }
     return this.view;
   }

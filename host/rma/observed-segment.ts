@@ -63,7 +63,9 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
   }
 
   startGet(layout: Layout, first: number, into: LocalBuffer): Request {
-    return this.read(layout, first, into, () => this.segment.startGet(layout, first, into));
+    const start = (): Request => this.segment.startGet(layout, first, into);
+    const observed = (): Request => this.transfer(into.byteLength, true, start);
+    return this.observer.startGet?.(this, layout, first, into, observed) ?? this.read(layout, first, into, start);
   }
 
   accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {

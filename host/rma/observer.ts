@@ -2,6 +2,7 @@
 
 import type { Layout } from "../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import type { Request } from "../../transport/shm/remote-segment.js";
 
 /** Which observers a job has. */
 export interface Observation {
@@ -68,6 +69,10 @@ export interface Observer {
   access?(segment: SegmentName, access: Access, layout: Layout, first: number, count: number): void;
   /** The call reads or writes this image's own side of a transfer. With `inStep`, once all have entered its next step. */
   local?(buffer: LocalBuffer, access: Access, inStep?: boolean): void;
+  /** Wraps the start of a get, in the place of `access` and `local`. Its accesses last until it is complete. */
+  startGet?(segment: SegmentName, layout: Layout, first: number, into: LocalBuffer, start: () => Request): Request;
+  /** The program gets a new view of this image's heap. */
+  viewed?(view: ArrayBufferView): void;
   /** Wraps an operation on `peer`; `inward` says that its data comes to this image. */
   transfer?<Result>(peer: number, bytes: number, inward: boolean, operate: () => Result): Result;
   /** Wraps a wait. */
@@ -91,6 +96,8 @@ export interface Observer {
   unseen?(what: string): void;
   /** Set for a program in which only what OpenSHMEM promises counts as order, and a put can raise a flag. */
   openShmem?: boolean;
+  /** Set for OpenSHMEM: the address at which its library says what the routine under way promises. */
+  routine?: number;
   /** Set for an instrumented program: the place of its latest call, which is far quicker to read than a stack. */
   caller?: { readonly value: number };
   /** For an instrumented module. `stackAt` gives the frames of one of its places. */
