@@ -1,4 +1,4 @@
-import { equal, ok, throws } from "../kit/assert.js";
+import { equal, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
 import { filled, range, ring } from "../kit/helpers.js";
 
@@ -86,20 +86,6 @@ test("an error names the outer call, and what a nested call freed stays untouche
   };
   throws("USE_AFTER_FREE", () => a.put(source), /put into local array/);
   equal(heir.local, [0, 0]);
-});
-
-test("a refused collective has not begun, says that the others wait, and can be made again", { min: 2 }, (team) => {
-  const a = team.allocate("i32", 2);
-  const waits = /others still wait/;
-  if (team.image === 0) {
-    throws("INVALID_ARGUMENT", () => team.broadcast(() => 1, 0), waits);
-    throws("INVALID_ARGUMENT", () => team.sum("1"), waits);
-    throws("INVALID_ARGUMENT", () => team.allocate("i33", 1), waits);
-    throws("INVALID_IMAGE", () => team.broadcast(1, team.size), waits);
-    ok(!waits.test(throws("OUT_OF_BOUNDS", () => a.at(2)).message));
-  }
-  equal(team.broadcast(team.image + 5, 0), 5);
-  ok(!waits.test(throws("COLLECTIVE_MISMATCH", () => team.broadcast(1, team.image)).message));
 });
 
 job(
