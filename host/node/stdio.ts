@@ -1,7 +1,8 @@
 // The standard streams of an image. A worker's own would lose what it prints before it blocks, and have no input.
 
-import { createReadStream, fstatSync } from "node:fs";
-import { createRequire } from "node:module";
+import fs, { createReadStream, fstatSync } from "node:fs";
+import { createRequire, syncBuiltinESMExports } from "node:module";
+import { devNull } from "node:os";
 import { Readable, Writable } from "node:stream";
 import type { Stream } from "../job/messages.js";
 import type { OutputWriter } from "../job/output.js";
@@ -9,6 +10,9 @@ import { RUNTIME } from "./runtime.js";
 import type { NodeSpec, Terminal } from "./spec.js";
 
 const require = createRequire(import.meta.url);
+const INPUT_PATHS: unknown[] = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
+/** The functions of node:fs by which a file comes to be read. Its streams use them too. */
+const READERS = ["open", "read", "readv", "readFile"].flatMap((name) => [name, `${name}Sync`]);
 
 export function replaceStdio(output: OutputWriter, readsInput: boolean, terminals: NodeSpec["terminals"]): void {
   for (const name of ["stdout", "stderr"] as const) {
@@ -16,9 +20,25 @@ export function replaceStdio(output: OutputWriter, readsInput: boolean, terminal
     define(name, () => stream);
   }
   define("stdin", () => (readsInput ? standardInput() : Readable.from([], { objectMode: false })));
+  if (!readsInput) emptyDescriptorZero();
   // A preloaded module may have printed already, which binds the console to the worker's own streams. To ignore errors
   // it would give each write a callback, and those would pile up in a loop that never yields.
   Object.assign(console, { _stdout: process.stdout, _stderr: process.stderr, _ignoreErrors: false });
+}
+
+/** The threads of a process have one descriptor 0, so an image that read it would take the input from image 0. */
+function emptyDescriptorZero(): void {
+  let empty: number | undefined;
+  const replace = (source: unknown): unknown =>
+    source === 0 ? (empty ??= fs.openSync(devNull, "r")) : INPUT_PATHS.includes(source) ? devNull : source;
+  for (const owner of [fs, fs.promises] as unknown as Record<string, (...args: unknown[]) => unknown>[]) {
+    for (const name of READERS.filter((name) => name in owner)) {
+      owner[name] = new Proxy(owner[name], {
+        apply: (read, self, [source, ...rest]) => read.call(self, replace(source), ...rest),
+      });
+    }
+  }
+  syncBuiltinESMExports();
 }
 
 /** Node calls these symbol-keyed methods of a worker's own stream on `process.stdout`, even after it is replaced. */

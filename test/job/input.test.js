@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { launch } from "../../dist/index.js";
+import { job as startJob } from "./support.js";
 
 const PROGRAM = `import { init, takeInput } from "coarray";
 await init();
@@ -30,5 +31,23 @@ test.each([1, 2])("input reaches the images that it is for, in order, in %i proc
       [2, 3],
       [2, 5e6, 3],
     ],
+  });
+});
+
+test("no other image can take the standard input from image 0", async () => {
+  const body = `import fs, { readFileSync } from "node:fs";
+    import { readFile } from "node:fs/promises";
+    import { text } from "node:stream/consumers";
+    if (image === 1) {
+      const streams = [fs.createReadStream("", { fd: 0, autoClose: false }), fs.createReadStream("/dev/stdin"), process.stdin];
+      const texts = [readFileSync(0), readFileSync("/dev/stdin"), await readFile("/dev/stdin"), ...(await Promise.all(streams.map(text)))];
+      console.log(fs.readSync(0, Buffer.alloc(1)), texts.join("").length);
+    }
+    world.sync();
+    if (image === 0) console.log(readFileSync(0, "utf8"));`;
+  expect(await startJob("-n 2", body, { input: "all of it" }).done).toEqual({
+    code: 0,
+    stdout: "0 0\nall of it\n",
+    stderr: "",
   });
 });
