@@ -7,14 +7,7 @@ import { DEFAULT_HEAP, MOST_IMAGES, parseSize, parseTransport } from "../job/opt
 import { usableCores } from "../node/cores.js";
 import { heapOfProgram } from "../node/guest-heap.js";
 import { kindOf, locateProgram } from "../node/program.js";
-import {
-  DEFAULT_NETWORK,
-  INSPECT_PORT,
-  profileFolder,
-  type NetworkSettings,
-  type NodeSpec,
-  type Terminal,
-} from "../node/spec.js";
+import { DEFAULT_NETWORK, profileFolder, type NetworkSettings, type NodeSpec, type Terminal } from "../node/spec.js";
 import { describeFlags, parseDuration, parseInteger, UsageError, type FlagValues } from "./command.js";
 import { symmetricSize } from "./symmetric-size.js";
 
@@ -84,7 +77,7 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
   if (processes > images) throw new UsageError(`${processes} processes are too many for ${images} image(s)`);
   const compiled = kindOf(fileURLToPath(locateProgram(program))) === ".wasm";
   const image = parseInteger("--inspect", values.inspect, 0, images - 1);
-  const port = parseInteger("--inspect-port", values["inspect-port"], 0, 65535) ?? INSPECT_PORT;
+  const port = parseInteger("--inspect-port", values["inspect-port"], 0, 65535) ?? 9229;
   // A tab may have no room for the heap that a compiled program asks for.
   const ownHeap = values.tabs === undefined ? heapOfProgram(locateProgram(program)) : undefined;
   const spec: NodeSpec = {

@@ -12,8 +12,8 @@ import { checkNotBundled } from "./installation.js";
 import { StreamPrinter } from "./printer.js";
 import { prepareProcess } from "./process.js";
 import { locateProgram } from "./program.js";
-import { checkRuntime } from "./runtime.js";
-import { DEFAULT_NETWORK, INSPECT_PORT, profileFolder, type NetworkSettings, type NodeSpec } from "./spec.js";
+import { checkRuntime, RUNTIME } from "./runtime.js";
+import { DEFAULT_NETWORK, profileFolder, type NetworkSettings, type NodeSpec } from "./spec.js";
 import { nameFile } from "./stacks.js";
 import { releaseTransformer } from "./transform.js";
 
@@ -25,7 +25,7 @@ const NODE: Platform = {
   start: async (plan, printer) => (await open(plan, { printer })).running,
   async withTools({ stats = false, trace, cpuProfDir, inspect }, { spec, starts }) {
     const profiles = cpuProfDir === undefined ? undefined : profileFolder("launch: cpuProfDir", cpuProfDir);
-    const debugged = inspect === undefined ? undefined : { image: inspect, port: INSPECT_PORT };
+    const debugged = inspect === undefined ? undefined : { image: inspect, port: await debugPort() };
     const { Tracing } = stats || trace !== undefined ? await import("./tracing.js") : {};
     const tracing = Tracing && new Tracing(starts.at(-1)!, nameFile(spec.program), trace, stats, "the option trace");
     const tools = { profiles, inspect: debugged, observe: { ...spec.observe, trace: tracing !== undefined } };
@@ -40,6 +40,11 @@ const NODE: Platform = {
     };
   },
 };
+
+/** Node's own `--inspect-port`; or any free one, if this process's debugger has that. */
+async function debugPort(): Promise<number> {
+  return RUNTIME === "Node" && (await import("node:inspector")).url() ? 0 : process.debugPort;
+}
 
 /** One start of a launched job's images. */
 async function open({ spec, starts }: Plan, hooks: Omit<CoordinatorHooks, "nameFile">, tools?: Partial<NodeSpec>) {

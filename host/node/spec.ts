@@ -28,9 +28,6 @@ export interface NodeSpec extends JobSpec {
   readonly inspect?: { readonly image: number; readonly port: number };
 }
 
-/** Where debuggers look first. */
-export const INSPECT_PORT = 9229;
-
 /** Makes the folder for `profiles`, and gives its whole path. `name` is the option as its user spells it. */
 export function profileFolder(name: string, path: string): string {
   try {
