@@ -36,7 +36,7 @@ test.runIf(needs("mpirun.openmpi", "mpicc.openmpi", "caf.openmpi"))("distributed
 test("calls run beside piscina, and a mailbox beside buckets", () => {
   const { status, stdout, stderr } = bench(["--calls", "--mailbox"]);
   expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
-  expect(stdout.match(/^\|.*\| +\d+\.\d\d \|$/gm)).toHaveLength(6);
+  expect(stdout.match(/^\|.*\| +\d+\.\d\d \|$/gm)).toHaveLength(10);
 });
 
 test("every call of the sweep runs, and leaves the right data", () => {
