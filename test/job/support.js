@@ -109,3 +109,17 @@ export async function pidsOf(handle) {
 
 /** Two images that share a process, and two that do not. */
 export const PLACEMENTS = ["-n 2", "-n 2 --procs 2"];
+
+/** By rank, the ids of the job's processes that `parent` has started, and that have begun to run. */
+export function processesOf(parent) {
+  const read = (path) => {
+    try {
+      return readFileSync(`/proc/${path}`, "utf8");
+    } catch {
+      return ""; // It has just ended.
+    }
+  };
+  const children = read(`${parent}/task/${parent}/children`).split(" ").filter(Boolean);
+  const ranks = children.map((pid) => [/^coarray process (\d+)/.exec(read(`${pid}/cmdline`))?.[1], pid]);
+  return new Map(ranks.filter(([rank]) => rank !== undefined).map((pair) => pair.map(Number)));
+}

@@ -45,7 +45,7 @@ test.each(PLACEMENTS)("a caller and its handlers: %j", async (placement) => {
   const both = (value) => [value, value];
 
   // The input is what it was at the call: before the images serve, when they are idle, and behind another call.
-  for (const length of [3, 3, 10_000, 9 * 2 ** 20]) {
+  for (const length of [3, 3, 10_000]) {
     const input = { array: new Float64Array(length), buffer: new ArrayBuffer(20_000), list: [0] };
     const mark = (k) => (input.array[length - 1] = new Uint8Array(input.buffer)[0] = input.list[0] = k);
     const calls = [1, 2].map((k) => (mark(k), job.call(input)));

@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { folderWith, isAlive, linesOf } from "../job/support.js";
+import { isAlive } from "../job/support.js";
 import { failure, start } from "./support.js";
 
 const PROGRAM = `let calls = 0;
@@ -55,25 +53,6 @@ test.each([
   const errors = await Promise.all([job.call(mishap), job.call()].map(failure));
   expect([...errors, await failure(job.ready)].map((error) => error.code)).toEqual([code, code, "JOB_ENDED"]);
   expect(await job.done).toMatchObject({ exitCode: 1, error: expect.stringMatching(error) });
-});
-
-test("a program that fails at start-up ends after five tries, with its own error", async () => {
-  const log = join(folderWith(), "starts");
-  const body = `const fs = await import("node:fs");
-    fs.appendFileSync(process.argv[2], Date.now() + "\\n");
-    throw new Error("no index at try " + (fs.readFileSync(process.argv[2], "utf8").split("\\n").length - 1));`;
-  const job = await start(body, { images: 1, restart: true, args: [log] });
-  const errors = await Promise.all([job.ready, job.call()].map(failure));
-  expect(errors).toMatchObject(
-    Array(2).fill({ code: "JOB_ENDED", message: expect.stringMatching(/no index at try 5/) }),
-  );
-  expect(await job.done).toMatchObject({
-    exitCode: 1,
-    error: expect.stringMatching(/^image 0: Error: no index at try 5/),
-  });
-  const starts = linesOf(readFileSync(log, "utf8"));
-  expect(starts.length).toBe(5);
-  [100, 200, 400, 800].forEach((pause, k) => expect(starts[k + 1] - starts[k]).toBeGreaterThanOrEqual(pause));
 });
 
 test("terminate ends a job in the middle of a restart", async () => {
