@@ -1,6 +1,6 @@
 // What the images of a domain do to each other's ports.
 
-export { watch } from "./doorbell";
+export { consumePosts, postTo, ringDoorbell, watch } from "./doorbell";
 export { commitPacket, peekPacket, popPacket, reservePacket } from "./inbox";
 export {
   addUnexpected,

@@ -3,6 +3,7 @@
 import { Op, sizeOf, Type } from "./codes";
 import { combine } from "./combine";
 import { ringDoorbell, watch } from "./doorbell";
+import { peekPacket } from "./inbox";
 import { move } from "./move";
 import { Cell, Flag, Port, Step } from "./port";
 
@@ -36,7 +37,8 @@ export function awaitStep(port: usize, cell: usize, step: i32, turns: i32): i32 
 export function takeStep(port: usize, cell: usize, step: i32, low: i32, high: i32, info: i32, turns: i32): i32 {
   inline.always(announceStep(cell, step, low, high, info));
   const flags = awaitStep(port, cell, step, 0);
-  if (flags < 0) return awaitStep(port, cell, step, turns);
+  // A sender may be waiting for room, so the inbox comes before a spin.
+  if (flags < 0) return peekPacket(port, 0) == 0 ? awaitStep(port, cell, step, turns) : flags;
   // The last to arrive is sure to see all the others, so it wakes them.
   wakeMembers(port, cell);
   return flags;

@@ -81,7 +81,8 @@ export class Commands {
     const modules = transport === "websocket" ? { btl: "self,tcp", osc: "pt2pt" } : { btl: "self,vader" };
     if (images === 1) modules.osc = "sm,pt2pt"; // The default cannot create a window in a job of one rank.
     // Open MPI does the same when it knows that it has too few cores.
-    if (images > availableParallelism()) Object.assign(modules, { mpi_yield_when_idle: "1", hwloc_base_binding_policy: "none" });
+    if (images > availableParallelism())
+      Object.assign(modules, { mpi_yield_when_idle: "1", hwloc_base_binding_policy: "none" });
     const settings = mca({ oob_tcp_if_include: "lo", btl_tcp_if_include: "lo", pml: "ob1", ...modules });
     return ["mpirun.openmpi", "-np", String(images), "--host", `localhost:${images}`, ...settings, program];
   }

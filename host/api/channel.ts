@@ -1,12 +1,15 @@
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { imageName } from "../../transport/memory/image-names.js";
 import { SIZE } from "../../transport/memory/types.js";
+import type { Views } from "../../transport/memory/views.js";
 import type { Envelope } from "../../transport/shm/message.js";
 import type { Section } from "../arrays/types.js";
 import { fail } from "../base/call.js";
 import { TYPE_NAMES, type Arrays, type Type } from "../base/elements.js";
 import type { Operand } from "../collectives/operand.js";
 import { Form } from "../p2p/packed.js";
+import type { ReceiveBuffer } from "../p2p/request.js";
 import { self } from "../rma/image.js";
 import { Access } from "../rma/observer.js";
 import { ValueChannel } from "../sync/channel.js";
@@ -25,23 +28,36 @@ export class Channel<V> extends ValueChannel<V> {
     if (!isGiven(into)) return super.receive();
     this.begin("receive on", arguments[1]);
     const buffer = checkNumbers(into, "the buffer");
-    const admits = ({ tag, total }: Envelope): boolean => tag === buffer.type && total <= buffer.bytes;
-    const envelope = this.receiveInto({
-      admits,
-      write: (source, at, start, length) => void (length > 0 && buffer.write(source, at, start, length)),
-    });
+    const receiver = new ArrayReceiver(buffer);
+    const envelope = this.receiveInto(receiver);
     const from = this.block.group.indexOf(envelope.from);
-    if (!admits(envelope)) refuse(envelope, from, buffer);
+    if (!receiver.admits(envelope)) refuse(envelope, from, buffer);
     const length = envelope.total / SIZE[buffer.type];
     if (self.observer !== null) observeWrite(buffer.buffer, length);
     return { from, length };
   }
 }
 
+class ArrayReceiver implements ReceiveBuffer {
+  constructor(private readonly buffer: Operand) {}
+
+  admits({ tag, total }: Envelope): boolean {
+    return tag === this.buffer.type && total <= this.buffer.bytes;
+  }
+
+  write(source: Views, at: number, start: number, length: number): void {
+    if (length > 0) this.buffer.write(source, at, start, length);
+  }
+}
+
 function refuse({ tag, total }: Envelope, from: number, { type, buffer }: Operand): never {
   const sent = tag >= Form.Number ? "no typed array" : `${TYPE_NAMES[tag]} [${total / SIZE[tag]}]`;
   const room = `${TYPE_NAMES[type]} [${buffer.layout.length}]`;
-  return fail("SHAPE_MISMATCH", `the next message, from image ${from}, is ${sent}, and does not fit ${room}`, from);
+  return fail(
+    "SHAPE_MISMATCH",
+    `the next message, from ${imageName(from)}, is ${sent}, and does not fit ${room}`,
+    from,
+  );
 }
 
 /** The race checker takes whole layouts, so it hears of the start of one only if that is a row. */

@@ -1,12 +1,13 @@
 // Decodes the arguments of a team's collectives for host/collectives.
 
 import { ARRAY, isBigInt, OpCode, TypeCode } from "../../transport/memory/types.js";
-import { Section } from "../arrays/section.js";
+import type { Section } from "../arrays/section.js";
 import { checkChoice, checkOptions, isAsync, listOf } from "../base/arguments.js";
 import { fail, reentrant } from "../base/call.js";
 import { checkOp, OP_NAMES, readComplex, TYPE_NAMES } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { broadcast as broadcastValue } from "../collectives/broadcast.js";
+import type { Exchange } from "../collectives/exchange.js";
 import { allGather as allGatherBuffer, allToAllV } from "../collectives/gather.js";
 import { Operand, shapeOf } from "../collectives/operand.js";
 import * as reductions from "../collectives/reduce.js";
@@ -43,19 +44,11 @@ export function reduce(group: Group, value: unknown, op: unknown, options?: { ro
   if (Array.isArray(value)) return reduceNumbers(group, value, op, root);
   const operand = operandOf(value);
   if (operand !== null) {
-    checkOp(op, value instanceof Section ? value.uniformCode : operand.type);
+    checkOp(op, ArrayBuffer.isView(value) ? operand.type : (value as Section).uniformCode);
     reductions.reduce(exchange, code, operand, root);
     return value;
   }
-  const kinds = "a number, a bigint, an array of numbers, a typed array or a section";
-  const complex = reentrant(() => readComplex(value));
-  if (complex === null) fail("INVALID_ARGUMENT", `${show(op)} takes ${kinds}, not ${show(value)}`);
-  const copy = takeSpare(TypeCode.C128, 2);
-  const parts = copy.buffer.array as Float64Array;
-  [parts[0], parts[1]] = complex;
-  reductions.reduce(exchange, checkOp(op, TypeCode.C128), copy, -1);
-  spare = copy;
-  return { re: parts[0], im: parts[1] };
+  return reduceComplex(exchange, value, op);
 }
 
 export function scan(group: Group, value: unknown, op: unknown, options?: { exclusive?: boolean }): number | bigint {
@@ -90,6 +83,18 @@ export function allToAll(group: Group, values: unknown, into?: unknown): unknown
   const list = listOf(values);
   if (list.length !== group.size) fail("SHAPE_MISMATCH", `got ${list.length} values for ${group.size} images`);
   return exchangeValues(group.exchange, ALL_TO_ALL, packAll(list));
+}
+
+function reduceComplex(exchange: Exchange, value: unknown, op: unknown): unknown {
+  const kinds = "a number, a bigint, an array of numbers, a typed array or a section";
+  const complex = reentrant(() => readComplex(value));
+  if (complex === null) fail("INVALID_ARGUMENT", `${show(op)} takes ${kinds}, not ${show(value)}`);
+  const copy = takeSpare(TypeCode.C128, 2);
+  const parts = copy.buffer.array as Float64Array;
+  [parts[0], parts[1]] = complex;
+  reductions.reduce(exchange, checkOp(op, TypeCode.C128), copy, -1);
+  spare = copy;
+  return { re: parts[0], im: parts[1] };
 }
 
 function allToAllInto({ exchange, size }: Group, values: unknown, into: unknown): unknown {

@@ -4,7 +4,7 @@ import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import type { TypedArray } from "../../transport/memory/types.js";
 import { Section } from "../arrays/section.js";
 import { fail } from "../base/call.js";
-import { squeeze, TYPE_NAMES, typeOfArray } from "../base/elements.js";
+import { bytesOf, squeeze, TYPE_NAMES, typeOfArray } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { Operand } from "../collectives/operand.js";
 import { Signature } from "../collectives/signature.js";
@@ -19,7 +19,9 @@ let oldest = 0;
 
 /** As `operandOf`, for an argument that must hold plain numbers. `what` reads as "the source". */
 export function checkNumbers(value: unknown, what: string): Operand {
-  const plain = value instanceof Section ? value.plain : !(value instanceof Uint8ClampedArray);
+  const plain = ArrayBuffer.isView(value)
+    ? !(value instanceof Uint8ClampedArray)
+    : value instanceof Section && value.plain;
   const operand = plain ? operandOf(value) : null;
   return (
     operand ?? fail("INVALID_ARGUMENT", `${what} must be a typed array or a section of numbers, not ${show(value)}`)
@@ -34,18 +36,26 @@ export function isGiven(buffer: unknown): boolean {
 /** The elements of a typed array, or of a section, which must be this image's. Null for anything else. */
 export function operandOf(value: unknown): Operand | null {
   if (typeof value !== "object") return null;
-  const address = value instanceof Section ? ownAddress(value) : -1;
+  const address = !ArrayBuffer.isView(value) && value instanceof Section ? ownAddress(value) : -1;
   for (let k = 0; k < recent.length; k++) {
     if (recent[k].value !== value) continue;
     // A typed array may have been resized or transferred since.
-    if (address >= 0 || (value as TypedArray).byteLength === recent[k].operand.bytes) return recent[k].operand;
+    if (address >= 0 || (value as TypedArray).length === recent[k].operand.buffer.layout.length) {
+      return recent[k].operand;
+    }
   }
+  return newOperand(value, address);
+}
+
+function newOperand(value: unknown, address: number): Operand | null {
   let operand: Operand;
   if (value instanceof Section) {
     operand = Operand.of(value.buffer ?? LocalBuffer.inMemory(self.memory, address, value.layout), shapeOf(value));
   } else {
     const type = typeOfArray(value);
     if (type === undefined) return null;
+    // This refuses an array whose buffer has been transferred.
+    if ((value as TypedArray).length === 0) bytesOf(value as TypedArray);
     operand = Operand.whole(value as TypedArray, type);
   }
   if (operand.bytes <= MOST_RECENT_BYTES) recent[oldest++ % MOST_RECENT] = { value, operand };

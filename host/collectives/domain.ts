@@ -24,7 +24,7 @@ export class Domain {
   payloadMemory: WasmMemory;
   private readonly common = self.process.common;
   private readonly kernels = this.common.kernels;
-  private readonly waiter = self.endpoint.waiter;
+  private readonly turns = self.endpoint.waiter.firstTurns;
   private readonly port = self.endpoint.inbox.port;
   private readonly own: MemberCell;
   private current = 0;
@@ -77,7 +77,7 @@ export class Domain {
   step({ low, high }: Signature, flags: number): boolean {
     const { port, own, current } = this;
     const info = this.infoWith(flags);
-    return this.complete(this.kernels.takeStep(port, own.address, current, low, high, info, this.waiter.turns));
+    return this.complete(this.kernels.takeStep(port, own.address, current, low, high, info, this.turns));
   }
 
   hasArrived(member: number): boolean {

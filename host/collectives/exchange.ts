@@ -104,10 +104,10 @@ export abstract class Exchange implements Members {
   /** An earlier step of the call has agreed on the size. An image may return before the others have the data. */
   abstract broadcastLarge(data: Operand, root: number): void;
   /**
-   * Present where the members do not share memory. Sends each other member its part, unless `partFor` is null, and
+   * Present where the members do not share memory. Sends each other member its part, unless `parts` is null, and
    * collects the parts of `senders`.
    */
-  sendParts?(partFor: ((to: number) => Part) | null, senders: ReadonlySet<number>, collector: Collector): void;
+  sendParts?(parts: readonly Part[] | null, senders: ReadonlySet<number>, collector: Collector): void;
 
   /** A step without payloads. */
   barrier(signature: Signature, flags = 0): number {

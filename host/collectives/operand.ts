@@ -3,10 +3,11 @@ import { moveBlock } from "../../transport/copy/across.js";
 import { uncleared } from "../../transport/copy/bytes.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { SIZE, type OpCode, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { ARRAY, isComplex, SIZE, type OpCode, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
 import type { Views } from "../../transport/memory/views.js";
 import { isWasm } from "../../transport/memory/wasm-memory.js";
 import { bytesOf, TYPE_NAMES } from "../base/elements.js";
+import { copyShort, SHORT_BYTES } from "../p2p/short-copy.js";
 import { self } from "../rma/image.js";
 import { Access } from "../rma/observer.js";
 import type { Part } from "./parts.js";
@@ -32,6 +33,10 @@ export class Operand {
   readonly bytes: number;
   /** Where the data starts, if it is one block of this image's memory; otherwise -1. */
   readonly address: number;
+  /** The program's array, if the data is all of a short one that is aligned to 8 bytes. */
+  private readonly short: TypedArray | null;
+  /** The logarithm of an element's size. */
+  private readonly shift: number;
   /** The places that all of it has been packed at. A small collective comes back to the same few. */
   private readonly places: LocalBuffer[] = [];
 
@@ -45,9 +50,13 @@ export class Operand {
     readonly type = buffer.layout.type,
   ) {
     const { layout } = buffer;
+    this.shift = 31 - Math.clz32(SIZE[type]);
     this.bytes = layout.length * SIZE[type];
     const packed = layout.contiguous && layout.type === type;
     this.address = packed && buffer.memory === self.memory ? buffer.base + layout.offset : -1;
+    const { array } = buffer;
+    const whole = packed && array?.constructor === ARRAY[type] && !isComplex(type) && array.length === layout.length;
+    this.short = whole && this.bytes <= SHORT_BYTES && array.byteOffset % 8 === 0 ? array : null;
   }
 
   /** Whatever lies in a Wasm memory is exposed, also where the program gives it as a typed array. */
@@ -70,16 +79,16 @@ export class Operand {
 
   /** Copies some of the data to `at` in `target`. */
   read(target: Views, at: number, start = 0, bytes = this.bytes): void {
-    const size = SIZE[this.type];
-    if (this.address >= 0 && isWasm(target)) moveBlock(target, at, self.memory, this.address + start, bytes);
-    else self.mover.copy(this.packed(target, at, bytes), 0, this.buffer, start / size, bytes / size);
+    const { short, type, shift } = this;
+    if (short === null || ((at | start) & 7) !== 0) this.readAny(target, at, start, bytes);
+    else copyShort(type, target.of(type), at >>> shift, short, start >>> shift, bytes >>> shift);
   }
 
   /** Overwrites some of the data with what lies at `at` in `source`. */
   write(source: Views, at: number, start = 0, bytes = this.bytes): void {
-    const size = SIZE[this.type];
-    if (this.address >= 0 && isWasm(source)) moveBlock(self.memory, this.address + start, source, at, bytes);
-    else self.mover.copy(this.buffer, start / size, this.packed(source, at, bytes), 0, bytes / size);
+    const { short, type, shift } = this;
+    if (short === null || ((at | start) & 7) !== 0) this.writeAny(source, at, start, bytes);
+    else copyShort(type, short, start >>> shift, source.of(type), at >>> shift, bytes >>> shift);
   }
 
   /** As `write`, and combines the two. */
@@ -109,6 +118,18 @@ export class Operand {
     const [store, low, high] = this.extent;
     const [otherStore, otherLow, otherHigh] = other.extent;
     return store === otherStore && low < otherHigh && otherLow < high;
+  }
+
+  private readAny(target: Views, at: number, start: number, bytes: number): void {
+    const size = SIZE[this.type];
+    if (this.address >= 0 && isWasm(target)) moveBlock(target, at, self.memory, this.address + start, bytes);
+    else self.mover.copy(this.packed(target, at, bytes), 0, this.buffer, start / size, bytes / size);
+  }
+
+  private writeAny(source: Views, at: number, start: number, bytes: number): void {
+    const size = SIZE[this.type];
+    if (this.address >= 0 && isWasm(source)) moveBlock(self.memory, this.address + start, source, at, bytes);
+    else self.mover.copy(this.buffer, start / size, this.packed(source, at, bytes), 0, bytes / size);
   }
 
   private get extent(): [store: ArrayBufferLike, low: number, high: number] {

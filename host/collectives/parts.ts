@@ -61,13 +61,12 @@ export function exchangeParts<Own extends Part>(
   const { index, shared } = exchange;
   const size = exchange.images.length;
   const slots = parts.length === 1 ? 1 : size - 1;
-  const partFor = (to: number): Own => parts[parts.length === 1 ? 0 : to];
   // Whole elements of any type fit a piece.
   const piece = (exchange.eagerBytes / slots - HEADER) & -16;
   let longest = 0;
   let lends = shared && exposure.snapshot === undefined;
   for (let hop = 1; hop <= slots; hop++) {
-    const { byteLength, address = -1 } = partFor((index + hop) % size);
+    const { byteLength, address = -1 } = partAt(parts, index + hop);
     longest = Math.max(longest, byteLength);
     lends &&= address >= 0;
   }
@@ -81,27 +80,32 @@ export function exchangeParts<Own extends Part>(
     const pitch = giving ? HEADER + (lends ? 0 : (Math.min(piece, longest - done) + 7) & -8) : 0;
     const at = exchange.begin(slots * pitch);
     for (let hop = 1; giving && hop <= slots; hop++) {
-      writeSlot(exchange.payloadMemory, at + (hop - 1) * pitch, partFor((index + hop) % size), lends, done, piece);
+      writeSlot(exchange.payloadMemory, at + (hop - 1) * pitch, partAt(parts, index + hop), lends, done, piece);
     }
     given ||= giving && (lends || (done += piece) >= longest);
     flags = exchange.exchange(first ? signature : DATA, own | (given ? 0 : Flag.Again) | (lends ? Flag.Lent : 0));
     if (first) {
       parts = exposure.snapshot?.() ?? parts;
-      collector.keep(partFor(index));
+      collector.keep(partAt(parts, index));
     }
     const senders = shared || (flags & Flag.Again) === 0 ? null : new Set<number>();
     for (let hop = 1; hop < size; hop++) {
-      const from = (index + size - hop) % size;
+      const from = index >= hop ? index - hop : index + size - hop;
       const length = exchange.lengthOf(from);
       if (length > 0) readSlot(exchange, from, slots === 1 ? 0 : ((hop - 1) * length) / slots, collector);
       else senders?.add(from);
     }
     exchange.end();
     if (senders === null) continue;
-    exchange.sendParts!(holding ? partFor : null, senders, collector);
+    exchange.sendParts!(holding ? parts : null, senders, collector);
     break;
   }
   if ((flags & Flag.Exposed) !== 0) exchange.barrier(DONE);
+}
+
+/** The part for index `to`, which counts on past the last image from the first. */
+export function partAt<Own>(parts: readonly Own[], to: number): Own {
+  return parts[parts.length === 1 ? 0 : to < parts.length ? to : to - parts.length];
 }
 
 function writeSlot(memory: WasmMemory, at: number, part: Part, lent: boolean, start: number, piece: number): void {

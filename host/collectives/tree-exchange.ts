@@ -13,7 +13,7 @@ import type { Domain } from "./domain.js";
 import { Exchange, SMALL_BYTES, type Members } from "./exchange.js";
 import { leadsTo, planHalving } from "./halving.js";
 import { Slice, type Operand } from "./operand.js";
-import type { Collector, Part } from "./parts.js";
+import { partAt, type Collector, type Part } from "./parts.js";
 import { DATA, DONE, type Signature } from "./signature.js";
 import { takeStaging } from "./staging.js";
 import { HEADER, Summary } from "./summary.js";
@@ -157,7 +157,7 @@ export class TreeExchange extends Exchange {
     }
   }
 
-  override sendParts(partFor: ((to: number) => Part) | null, senders: ReadonlySet<number>, collector: Collector): void {
+  override sendParts(parts: readonly Part[] | null, senders: ReadonlySet<number>, collector: Collector): void {
     const { index } = this;
     const size = this.images.length;
     this.startStep();
@@ -169,8 +169,9 @@ export class TreeExchange extends Exchange {
             collector.write(from, tag, total, source, at, start, length),
         });
       }
-      for (const to of partFor === null ? [] : hops.map((hop) => (index + hop) % size)) {
-        this.send(to, partFor!(to), partFor!(to).tag);
+      for (const to of parts === null ? [] : hops.map((hop) => (index + hop) % size)) {
+        const part = partAt(parts!, to);
+        this.send(to, part, part.tag);
       }
       this.waitFor(Waiting.Messages);
     }

@@ -9,7 +9,7 @@ import { Views } from "../../transport/memory/views.js";
 import type { Endpoint } from "../../transport/shm/endpoint.js";
 import type { Envelope, MessageSink } from "../../transport/shm/message.js";
 import { Overflow } from "./overflow.js";
-import { ReceiveRequest, ReceiveState, type Message, type ReceiveBuffer } from "./request.js";
+import { envelopeOf, ReceiveRequest, ReceiveState, type Message, type ReceiveBuffer } from "./request.js";
 
 /** A body up to this size shares a buffer with others. */
 const BRIEF_BYTES = 2 ** 11;
@@ -59,7 +59,7 @@ export class Matcher implements MessageSink {
   /** A quick look, which may also find a message in the ring, and spin for one. If it finds none, wait and `find`. */
   probe(context: number, from: number, tag: number): Message | undefined {
     const { endpoint } = this;
-    const place = this.kernels.probe(this.port, context, from, tag, endpoint.waiter.receivingTurns) >>> 0;
+    const place = this.kernels.probe(this.port, context, from, tag, endpoint.waiter.firstTurns) >>> 0;
     endpoint.wakeWriters();
     return place > Matching.NeedsHost ? this.messageAt(place) : undefined;
   }
@@ -208,10 +208,6 @@ export class Matcher implements MessageSink {
     this.kernels.countOverflow(this.port, context, -removed.length);
     return removed;
   }
-}
-
-function envelopeOf({ context, from, tag, epoch, total }: Readonly<Envelope>): Envelope {
-  return { context, from, tag, epoch, total };
 }
 
 function messageOf({ context, from, tag, epoch, total }: Envelope, source: Views, at: number, alone: boolean): Message {

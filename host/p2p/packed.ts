@@ -9,6 +9,7 @@ import type { Payload } from "../../transport/shm/message.js";
 import { reentrant } from "../base/call.js";
 import { bytesOf, typeOfArray } from "../base/elements.js";
 import { deserialize, serialize } from "../base/serialize.js";
+import { copyShort, SHORT_BYTES } from "./short-copy.js";
 
 /** The tag of a typed array is its type's code. These are the others. */
 export const enum Form {
@@ -16,10 +17,8 @@ export const enum Form {
   Serialized,
 }
 
-/** Up to this many bytes, a typed array's own methods are quicker than making a view for `copyBytes`. */
-const SHORT = 1024;
-/** Up to this many, a loop is quicker still. It is for doubles alone, since V8 slows a loop that sees many types. */
-const TINY = 64;
+/** V8 makes a typed array of up to this many bytes quickly, without a buffer of its own. */
+const INLINE_ARRAY_BYTES = 64;
 
 /** A value that is ready to be written. It may refer to the program's array, so write it before the program runs again. */
 export class Packed implements Payload {
@@ -32,10 +31,9 @@ export class Packed implements Payload {
   writeTo(target: Views, at: number, start = 0, length = this.byteLength): void {
     const { tag, content } = this;
     if (typeof content === "number") target.of(TypeCode.F64)[at >>> 3] = content;
-    else if (length < this.byteLength || length > SHORT || tag === Form.Serialized) {
+    else if (length < this.byteLength || length > SHORT_BYTES || tag === Form.Serialized) {
       copyBytes(target.bytes, at, this.view(), start, length);
-    } else if (tag === TypeCode.F64 && length <= TINY) copyDoubles(target.of(tag), at >>> 3, content, 0, length >> 3);
-    else target.of(tag).set(content as never, at / SIZE[tag]);
+    } else copyShort(tag, target.of(tag), indexOf(tag, at), content, 0, content.length);
   }
 
   view(): Uint8Array {
@@ -71,11 +69,14 @@ export function packAll(values: readonly unknown[]): Packed[] {
 /** The value whose `length` bytes lie at `at`, a multiple of 8. The memory may be shared. The value keeps none of it. */
 export function unpack(tag: number, source: Views, at: number, length: number): unknown {
   if (tag === Form.Number) return source.of(TypeCode.F64)[at >>> 3];
-  if (tag === TypeCode.F64 && length <= TINY) {
-    return copyDoubles(new Float64Array(length >> 3), 0, source.of(tag), at >>> 3, length >> 3);
-  }
   if (tag === Form.Serialized) return deserialize(source.bytes.subarray(at, at + length));
-  if (length <= SHORT) return source.of(tag).slice(at / SIZE[tag], (at + length) / SIZE[tag]);
+  if (length <= INLINE_ARRAY_BYTES) {
+    // V8 inlines the constructor only where it is named.
+    const array = tag === TypeCode.F64 ? new Float64Array(length >> 3) : new ARRAY[tag](indexOf(tag, length));
+    copyShort(tag, array, 0, source.of(tag), indexOf(tag, at), array.length);
+    return array;
+  }
+  if (length <= SHORT_BYTES) return source.of(tag).slice(indexOf(tag, at), indexOf(tag, at) + indexOf(tag, length));
   const buffer = uncleared(length);
   copyBytes(new Uint8Array(buffer), 0, source.bytes, at, length);
   return adopt(tag, buffer);
@@ -87,9 +88,9 @@ export function adopt(tag: number, buffer: ArrayBufferLike): unknown {
   return tag === Form.Serialized ? deserialize(new Uint8Array(buffer)) : new ARRAY[tag](buffer);
 }
 
-function copyDoubles(target: TypedArray, to: number, source: TypedArray, from: number, count: number): TypedArray {
-  for (let k = 0; k < count; k++) target[to + k] = source[from + k];
-  return target;
+/** The index of the element at address `at`. A shift is far quicker than a division. */
+function indexOf(type: TypeCode, at: number): number {
+  return at >>> (31 - Math.clz32(SIZE[type]));
 }
 
 function packCopy(value: unknown): Packed {

@@ -41,3 +41,8 @@ export class ReceiveRequest {
 
   constructor(readonly buffer: ReceiveBuffer) {}
 }
+
+/** A copy that stays valid. */
+export function envelopeOf({ context, from, tag, epoch, total }: Readonly<Envelope>): Envelope {
+  return { context, from, tag, epoch, total };
+}

@@ -38,19 +38,16 @@ export class Counter {
 
   /** Waits for `count` posts, at least 1, and consumes them. */
   consume(count: number, watch: Watch): void {
-    const { target, offset } = this;
     checkMayWait();
     const wanted = Math.max(1, count);
-    const seen = read(target, offset);
-    if (seen >>> 0 < wanted && read(target, offset, seen, self.endpoint.waiter.turns) >>> 0 < wanted) {
-      this.wait(wanted, watch);
-    }
-    this.subtract(wanted);
+    if (this.take(wanted, self.endpoint.waiter.turns)) return;
+    this.wait(wanted, watch);
+    this.take(wanted, 0);
   }
 
   /** For the counter's own image, while no post is on its way: adds posts, or takes them away. */
   adjust(change: number): void {
-    if (change < 0) this.subtract(-change);
+    if (change < 0) this.take(-change, 0);
     for (let k = 0; k < change; k++) signal(this.target, this.offset);
   }
 
@@ -64,10 +61,13 @@ export class Counter {
     );
   }
 
-  private subtract(count: number): void {
+  /** Returns false, after a spin of at most `turns`, if there are fewer posts. */
+  private take(count: number, turns: number): boolean {
     const { target, offset } = this;
-    Atomics.sub(self.memory.words, (target.segment.address + offset) >>> 2, count);
-    observe(target, offset, count, Pairing.Queue);
+    if (count >= 2 ** 32 || !self.memory.kernels.consumePosts(target.segment.address + offset, count, turns))
+      return false;
+    if (self.observer !== null) observe(target, offset, count, Pairing.Queue);
+    return true;
   }
 }
 
@@ -138,7 +138,7 @@ export class PairCounters {
   /** Takes one signal from each peer; one that has not come is owed. */
   consume(peers: readonly number[]): void {
     for (const peer of peers) {
-      if (!this.missing(peer)) observe(this.own, this.offset + 4 * peer, 1, Pairing.Queue);
+      if (self.observer !== null && !this.missing(peer)) observe(this.own, this.offset + 4 * peer, 1, Pairing.Queue);
       this.consumed[peer]++;
     }
   }

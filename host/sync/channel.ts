@@ -5,7 +5,14 @@ import { begin } from "../base/call.js";
 import { Flow } from "../p2p/flow.js";
 import { iprobe, irecv, matcher, spinForMessage } from "../p2p/messages.js";
 import { adopt, pack, unpack } from "../p2p/packed.js";
-import { ANY, ReceiveState, type Message, type ReceiveBuffer, type ReceiveRequest } from "../p2p/request.js";
+import {
+  ANY,
+  envelopeOf,
+  ReceiveState,
+  type Message,
+  type ReceiveBuffer,
+  type ReceiveRequest,
+} from "../p2p/request.js";
 import { checkAborted, checkMayWait } from "../rma/abort.js";
 import { waitInBackground } from "../rma/background.js";
 import { self } from "../rma/image.js";
@@ -80,9 +87,9 @@ export class ValueChannel<V> extends TeamObject {
     checkMayWait();
     const message = matcher.probe(this.flow.context, ANY, ANY);
     if (message === undefined) return this.stream(buffer);
-    const envelope = { ...message };
+    const envelope = envelopeOf(message);
     if (buffer.admits?.(envelope) === false) return envelope;
-    buffer.write(message.source, message.at, 0, message.total, envelope);
+    buffer.write(message.source, message.at, 0, envelope.total, envelope);
     matcher.remove(message);
     this.received(envelope.from, envelope.total);
     return envelope;

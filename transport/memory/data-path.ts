@@ -3,6 +3,9 @@ import type { OpCode, TypeCode } from "./types.js";
 /** The exports of assembly/data-path.ts, where each is described. An address comes back as a signed 32-bit number. */
 export type DataPath = {
   watch(word: number, seen: number, turns: number): number;
+  ringDoorbell(port: number): void;
+  postTo(counter: number): void;
+  consumePosts(counter: number, count: number, turns: number): number;
 
   reservePacket(port: number, length: number): number;
   commitPacket(port: number, packet: number, ...envelope: EnvelopeFields): void;

@@ -69,8 +69,8 @@ export class Waiter {
 
   private readonly image: number;
   private readonly control: Control;
-  /** Sockets need polling, and hooks want to see every wait. */
-  private readonly firstTurns: number;
+  /** For how long a kernel may spin before its caller turns to `until`. Sockets need polling, and hooks see every wait. */
+  readonly firstTurns: number;
 
   constructor(
     private readonly endpoint: WaitingImage,
@@ -84,12 +84,7 @@ export class Waiter {
     this.firstTurns = spin > 0 && !wired && hooks.around === undefined ? KERNEL_TURNS : 0;
   }
 
-  /** For how long a kernel that empties the inbox may spin, before its caller turns to `until`. */
-  get receivingTurns(): number {
-    return this.firstTurns;
-  }
-
-  /** The same for any other kernel. A sender may be waiting for room, so the inbox comes first. */
+  /** `firstTurns`, for a kernel that does not look at the inbox. A sender may be waiting for room, so that comes first. */
   get turns(): number {
     return this.endpoint.inbox.peek() === 0 ? this.firstTurns : 0;
   }
