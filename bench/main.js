@@ -16,6 +16,7 @@ import { messages } from "./sections/messages.js";
 import { observers } from "./sections/observers.js";
 import { GROUPS, guest, procs, shared, summaryTable, tcp } from "./sections/operations.js";
 import { programs, speedup } from "./sections/programs.js";
+import { cold, crowd } from "./sections/short.js";
 import { sizes } from "./sections/sizes.js";
 import { sweep } from "./sections/sweep.js";
 
@@ -25,6 +26,8 @@ const SECTIONS = {
   shared,
   procs,
   tcp,
+  cold,
+  crowd,
   sizes,
   sweep,
   guest,
