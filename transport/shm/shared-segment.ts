@@ -59,8 +59,9 @@ export class SharedSegment implements RemoteSegment {
   }
 
   signal(offset: number): void {
-    Atomics.add(this.memory.words, (this.address + offset) >>> 2, 1);
-    this.process.control.wake(this.image);
+    const { common, processMemory } = this.process;
+    this.memory.kernels.postTo(this.address + offset);
+    common.kernels.ringDoorbell(processMemory.slots[this.image]!.port);
   }
 
   lock(offset: number, verb: LockVerb, actor: number): LockAnswer {
