@@ -18,7 +18,7 @@ import {
   type PartRequest,
   type WindowModel,
 } from "./exposure.js";
-import { Part, RevocableTarget } from "./part.js";
+import { TargetPart, RevocableTarget } from "./part.js";
 
 /** The doubles of a record: those that `AttachedRegion` writes, and `resolveRegion` reads. */
 const FIELDS = 8;
@@ -108,11 +108,11 @@ export interface RegionResolver {
 }
 
 /** An attached region, as any image reaches it. */
-export class RegionPart extends Part {
+export class RegionPart extends TargetPart {
   /** `record` is the segment that the reference names. It lives until the region is detached. */
   constructor(
     readonly record: Target,
-    ...part: ConstructorParameters<typeof Part>
+    ...part: ConstructorParameters<typeof TargetPart>
   ) {
     super(...part);
   }

@@ -14,7 +14,7 @@ import { QueueLock } from "../sync/queue-lock.js";
 import type { Group, Owned } from "../teams/group.js";
 import type { Symmetric } from "../teams/symmetric.js";
 import { AccessEpoch, failNesting, failUnopened, unlockEpoch } from "./access-epoch.js";
-import { HANDS_OFF, Pass, type Mirror, type Passes } from "./mirror.js";
+import { HANDS_OFF, Pass, type WindowMirror, type Passes } from "./mirror.js";
 
 /** What a front end calls each operation, for errors. */
 export type EpochCalls = Readonly<
@@ -29,7 +29,7 @@ export class Epochs {
   /** Gives the guards that make a target usable during an epoch alone. */
   readonly access: AccessEpoch;
   /** This image's parts in the separate model. */
-  readonly mirrors = new Set<Mirror>();
+  readonly mirrors = new Set<WindowMirror>();
   /** What is freed with the window. */
   readonly owned: Owned[];
   readonly group: Group;

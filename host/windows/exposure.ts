@@ -2,7 +2,7 @@ import { FixedSlot } from "../../transport/memory/segment-table.js";
 import { fail } from "../base/call.js";
 import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
-import { Mirror, Pass } from "./mirror.js";
+import { WindowMirror, Pass } from "./mirror.js";
 
 /** In the unified model a window is one piece of memory. In the separate one, it has a private and a public copy. */
 export type WindowModel = "unified" | "separate";
@@ -58,7 +58,7 @@ export class Exposure {
     readonly local: Uint8Array,
     shared: Uint8Array,
     private readonly block: Segment | null,
-    readonly mirror: Mirror | null,
+    readonly mirror: WindowMirror | null,
   ) {
     this.skew = shared.byteOffset % ALIGNMENT;
     this.address = shared.byteOffset - this.skew;
@@ -79,7 +79,7 @@ export class Exposure {
     const shared = new Uint8Array(self.memory.buffer, block.address, block.bytes);
     if (model === "unified") return new Exposure(shared, shared, block, null);
     const local = typeof backing === "number" ? new Uint8Array(backing) : backing;
-    return new Exposure(local, shared, block, new Mirror(local, shared));
+    return new Exposure(local, shared, block, new WindowMirror(local, shared));
   }
 
   /** Whether transfers reach memory that has another name too. */

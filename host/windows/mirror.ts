@@ -31,12 +31,14 @@ const latest = new Views(new ArrayBuffer(8));
  * Keeps the two copies in step. A twin holds what the private copy held when it last agreed with the public one, so
  * a byte that differs from its twin is a store. Only such bytes are published, and no refresh overwrites one.
  */
-export class Mirror {
+export class WindowMirror {
   /** Whole 64-bit words. */
   private readonly twin: Views;
   private readonly length: number;
   /** Set once the private copy, a view of a block of the heap, has been freed. */
   freed = false;
+  /** The first byte that this pass has found changed in both copies, or -1. Its element may hold parts of both values. */
+  private conflict = -1;
 
   /** `shared` is a block of this image's heap, so it is aligned and padded to such words. */
   constructor(
@@ -61,6 +63,11 @@ export class Mirror {
     // A store that has reached the twin, and not the public copy, would be lost.
     protect(() => this.compare(pass));
     self.windowCopyBytes += this.length;
+    const { conflict } = this;
+    if (conflict < 0) return;
+    this.conflict = -1;
+    const cause = `this image stored to byte ${conflict} of its part, which a transfer had changed in the public copy`;
+    fail("NO_EPOCH", `${cause}; between the two, refresh the private copy with sync or a new epoch`);
   }
 
   private compare(pass: Pass): void {
@@ -93,11 +100,20 @@ export class Mirror {
       const known = twin.of(TypeCode.I32) as Int32Array;
       const low = known[at / 4];
       const high = known[at / 4 + 1];
+      const { words } = self.memory;
+      if (words[address / 4] !== low || words[address / 4 + 1] !== high) this.findConflict(at, count);
       copyBytes(twin.bytes, at, own, at, count);
       self.memory.kernels.mergeBytes(address, known[at / 4], known[at / 4 + 1], low, high);
     }
     if ((pass & Pass.Refresh) === 0) return;
     copyElement(8, latest, 0, self.memory, address);
     for (let k = at; k < at + count; k++) if (own[k] === twin.bytes[k]) own[k] = twin.bytes[k] = latest.bytes[k - at];
+  }
+
+  private findConflict(at: number, count: number): void {
+    const { own, twin, shared } = this;
+    for (let k = at; k < at + count && this.conflict < 0; k++) {
+      if (own[k] !== twin.bytes[k] && shared[k] !== twin.bytes[k] && shared[k] !== own[k]) this.conflict = k;
+    }
   }
 }

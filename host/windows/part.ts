@@ -1,5 +1,5 @@
 import { Status } from "../../transport/shm/control.js";
-import { type Measures } from "../arrays/overlay.js";
+import { type Measures } from "../datatypes/place.js";
 import { self } from "../rma/image.js";
 import { Target, type Guard } from "../rma/target.js";
 
@@ -35,7 +35,7 @@ export class RevocableTarget extends Target {
 }
 
 /** One image's part of a window, as this image reaches it. */
-export class Part {
+export class TargetPart {
   /** `own` is the program's memory, if the part is this image's. */
   constructor(
     readonly target: Target,

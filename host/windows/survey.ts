@@ -3,7 +3,7 @@
 import { OpCode } from "../../transport/memory/types.js";
 import { reduceNumber } from "../collectives/reduce.js";
 import { Signature } from "../collectives/signature.js";
-import type { Measures } from "../arrays/overlay.js";
+import type { Measures } from "../datatypes/place.js";
 import { fail } from "../base/call.js";
 import { failShortage } from "../teams/symmetric.js";
 import type { Group } from "../teams/group.js";

@@ -5,7 +5,7 @@ import { segmentGuard, Target, UNGUARDED } from "../rma/target.js";
 import { Symmetric } from "../teams/symmetric.js";
 import type { Epochs } from "./epochs.js";
 import { refuseRevoked } from "./exposure.js";
-import { Part, RevocableTarget } from "./part.js";
+import { TargetPart, RevocableTarget } from "./part.js";
 import type { WindowPlan } from "./survey.js";
 
 export const MAKING = "the making of a window";
@@ -14,7 +14,7 @@ export const MAKING = "the making of a window";
 export class TeamParts {
   /** Holds no data. It gives every part the same slot and generation, wherever that part lies. */
   private readonly names: Symmetric;
-  private readonly parts = new Map<number, Part>();
+  private readonly parts = new Map<number, TargetPart>();
 
   /** Collective. From now on `epochs` frees the plan's exposure; if this throws, the window is freed without it. */
   constructor(
@@ -41,7 +41,7 @@ export class TeamParts {
   }
 
   /** The part of the team's image `index`, which is checked. */
-  of(index: number): Part {
+  of(index: number): TargetPart {
     const { exposure, model, measures: all } = this.plan;
     exposure.checkLive();
     let part = this.parts.get(index);
@@ -49,7 +49,7 @@ export class TeamParts {
       this.epochs.group.member(index);
       const measures = all[all.length === 1 ? 0 : index];
       const target = this.targetOn(index, measures.skew + measures.size);
-      part = new Part(target, measures, model === "unified", target.image === self.image ? exposure.local : null);
+      part = new TargetPart(target, measures, model === "unified", target.image === self.image ? exposure.local : null);
       this.parts.set(index, part);
     }
     return part;

@@ -160,8 +160,7 @@ test("random datatypes move just the bytes of their type maps", { max: 3 }, (tea
       picked.map((at) => memory[at]),
       `seed ${seed}: pack of an array`,
     );
-    // As in MPI, a datatype that names a byte twice can only be read.
-    if (new Set(picked).size < picked.length) continue;
+    const repeats = new Set(picked).size < picked.length;
 
     // The origin has the same signature, spelt out element by element, with gaps of its own.
     let end = 0;
@@ -176,6 +175,8 @@ test("random datatypes move just the bytes of their type maps", { max: 3 }, (tea
       .forEach((at, k) => (memory[picked[k]] = expected[at] = source[at]));
     there.put(overlay(source, spelt, 0, 1));
     equal(whole.get(), memory, `seed ${seed}: put`);
+    // Where a byte is named twice the last value stays, so a get does not give all of the source back.
+    if (repeats) continue;
     there.get(overlay(back, spelt, 0, 1));
     equal(back, expected, `seed ${seed}: get`);
   }

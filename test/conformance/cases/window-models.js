@@ -299,3 +299,22 @@ test("another image cannot put through a window into memory that its owner has f
   if (first) dynamic.detach(attached);
   for (const made of [win, dynamic, local, next, ...(first ? [] : [a])]) made.free();
 });
+
+test("a store that meets an update which no refresh has brought in is an error", (team) => {
+  const memory = new Float64Array(3);
+  const win = team.createWindow(memory, { dispUnit: 8 });
+  win.lockAll();
+  team.sync();
+  win.on(ring(team).right, "f64", 0, 3).put([Math.PI, Math.PI, Math.PI]);
+  team.sync();
+  memory[1] = 2.5;
+  throws("NO_EPOCH", () => win.sync(), /stored to byte 1[0-5] /);
+  memory[1] = 3.5;
+  win.sync();
+  equal(
+    [memory, win.on(team.image, "f64", 0, 3).get()],
+    range(2, () => [Math.PI, 3.5, Math.PI]),
+  );
+  win.unlockAll();
+  win.free();
+});
