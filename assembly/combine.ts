@@ -216,7 +216,7 @@ function blocks<T, O>(start: usize, from: usize, bytes: usize): void {
   mendNaNs<T>(start, end, probe);
 }
 
-/** As `blocks`, with one source element for all. */
+/** Combines whole blocks with one source element. */
 function spread<T, O>(start: usize, from: usize, bytes: usize): void {
   if (sizeof<T>() < 16) {
     const end = start + bytes;

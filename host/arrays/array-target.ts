@@ -5,10 +5,9 @@ import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import type { AtomicOp, OpCode, TypeCode, TypedArray } from "../../transport/memory/types.js";
 import { COMPLETED, Fault, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
 import { fail } from "../base/call.js";
+import type { ElementValue } from "../rma/element.js";
 import { failFault, self } from "../rma/image.js";
 import { segmentGuard, Target, UNGUARDED } from "../rma/target.js";
-
-type Scalar = number | bigint;
 
 class ArraySegment implements RemoteSegment {
   readonly image = self.image;
@@ -43,7 +42,7 @@ class ArraySegment implements RemoteSegment {
     self.mover.combine(op, target, first, source, 0, source.layout.length);
   }
 
-  atomic(op: AtomicOp, type: TypeCode, offset: number, value: Scalar, expected: Scalar): Scalar {
+  atomic(op: AtomicOp, type: TypeCode, offset: number, value: ElementValue, expected: ElementValue): ElementValue {
     if (this.owner < 0) refuseAtomic();
     return self.process.memory(this.owner).atomic(op, type, this.locks, this.address + offset, value, expected);
   }

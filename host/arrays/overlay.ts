@@ -3,47 +3,28 @@
 import { SIZE, type TypedArray } from "../../transport/memory/types.js";
 import { checkInteger } from "../base/arguments.js";
 import { fail } from "../base/call.js";
-import { bytesOf, checkShape, product, rowMajorStrides, typeOfArray, type Shape, type Type } from "../base/elements.js";
+import { bytesOf, checkShape, rowMajorStrides, typeOfArray, type Shape, type Type } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { checkItemType, type ItemType } from "../datatypes/basic.js";
-import { spread } from "../datatypes/bounds.js";
+import { placeItems, type Measures } from "../datatypes/place.js";
 import { beginGlobal } from "../rma/image.js";
 import type { Target } from "../rma/target.js";
 import { ArrayTarget } from "./array-target.js";
 import { Section } from "./section.js";
 import type { Section as PublicSection, SectionOf } from "./types.js";
 
-/** `size` bytes of a target, from `skew` on, in which a displacement counts `dispUnit` bytes. */
-export interface Measures {
-  readonly size: number;
-  readonly dispUnit: number;
-  readonly skew: number;
-}
-
-/** A layout's offsets and counts have 32 bits. A vast typed array, or a type that repeats bytes, could need more. */
-const MAX_BYTES = 2 ** 32 - 1;
-
 /** @internal */
 export function layOut(
   target: Target,
-  { size, dispUnit, skew }: Measures,
+  measures: Measures,
   type: unknown,
   displacement: unknown,
   shape: unknown,
 ): unknown {
   const item = checkItemType(type);
   const extents = checkShape(shape);
-  const strides = rowMajorStrides(extents, item.extent);
-  const start = checkInteger(displacement, "the displacement") * dispUnit;
-  const [low, high] = spread(item.definition.trueBounds, extents, strides);
-  if (start + low < 0 || start + high > size) {
-    const what = `${show(extents)} of ${item.describe()} at displacement ${displacement as number}`;
-    fail("OUT_OF_BOUNDS", `${what} takes bytes ${start + low}..${start + high}, and ${target.describe()} has ${size}`);
-  }
-  if (Math.max(product(extents) * item.size, high - low) > MAX_BYTES) {
-    fail("INVALID_ARGUMENT", "the items hold or span 4 GiB or more; move them in parts");
-  }
-  return new Section(target, item, skew + start, extents, strides);
+  const start = placeItems(target, measures, item.definition, checkInteger(displacement, "the displacement"), extents);
+  return new Section(target, item, start, extents, rowMajorStrides(extents, item.extent));
 }
 
 /**

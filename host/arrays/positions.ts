@@ -15,9 +15,9 @@ import { self } from "../rma/image.js";
 
 const WORTH_A_KERNEL = 64;
 
-/** Kept for the next call, since loops use one length again and again. */
+/** The latest index in the scratch area. It is kept, since loops use one length again and again. */
 let lastIndex: Uint32Array | undefined;
-/** The same, for an index that is too long for the scratch area. */
+/** Kept likewise: the latest index that was too long for the scratch area. */
 let longIndex: Uint32Array | undefined;
 const LONGEST_KEPT = 2 ** 20;
 
@@ -36,7 +36,7 @@ export function selectPositions(items: Items, given: unknown, inert: boolean): {
   return { count, layout: toLayout(map, item.unit).shifted(starts.offset) };
 }
 
-/** What it gives runs none of the program's code. */
+/** Reading the result runs none of the program's code. */
 export function readPositions(given: unknown): ArrayLike<unknown> {
   const typed = ArrayBuffer.isView(given);
   const list = given as ArrayLike<unknown>;

@@ -28,7 +28,7 @@ export function checkOptions<Options extends object>(
   return copy;
 }
 
-/** The same for a hot call, whose `read` names each option itself. */
+/** Checks the options of a hot call, whose `read` names each option itself. */
 export function readOptions<Options, V>(options: Options, known: readonly string[], read: (options: Options) => V): V {
   if (typeof options !== "object" || options === null || Array.isArray(options) || options instanceof Handle) {
     fail("INVALID_ARGUMENT", `the options must be an object, not ${show(options)}`);

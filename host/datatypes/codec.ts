@@ -7,7 +7,7 @@ import { show } from "../base/phrases.js";
 import { packedCodec } from "./compiled-codec.js";
 import type { TypeDefinition } from "./definition.js";
 
-interface Position {
+interface PackedCursor {
   readonly view: DataView;
   at: number;
 }
@@ -51,13 +51,13 @@ export function decodeItems(type: TypeDefinition, bytes: ArrayBufferLike, count:
   return values;
 }
 
-function readMany(type: TypeDefinition, from: Position, count: number): unknown[] {
+function readMany(type: TypeDefinition, from: PackedCursor, count: number): unknown[] {
   const values = new Array<unknown>(count);
   for (let k = 0; k < count; k++) values[k] = read(type, from);
   return values;
 }
 
-function read({ structure }: TypeDefinition, from: Position): unknown {
+function read({ structure }: TypeDefinition, from: PackedCursor): unknown {
   if (structure.kind === "copies") return readMany(structure.type, from, structure.count);
   if (structure.kind === "real") {
     const value = GETTERS[structure.code](from.view, from.at);
@@ -69,8 +69,8 @@ function read({ structure }: TypeDefinition, from: Position): unknown {
   return record;
 }
 
-/** It has the words for a value that does not fit. */
-function write({ structure, name }: TypeDefinition, to: Position, value: unknown): void {
+/** Packs one item, and throws the error for a value that does not fit. */
+function write({ structure, name }: TypeDefinition, to: PackedCursor, value: unknown): void {
   if (structure.kind === "real") {
     setElement(to.view, to.at, structure.code, checkScalar(value, structure.code));
     to.at += SIZE[structure.code];

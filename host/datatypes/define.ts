@@ -11,7 +11,7 @@ import { TypeDefinition, type StridedArray, type StructField, type TypeTraits } 
 import { joined, oneRun, repeated, shifted } from "./type-map.js";
 import { TypeSignature } from "./type-signature.js";
 
-type Axes = readonly number[];
+type Integers = readonly number[];
 
 const LONGEST_NAME = 120;
 
@@ -38,7 +38,7 @@ function defineElement(code: TypeCode): TypeDefinition {
 }
 
 /** A row-major array with no gaps. */
-export function defineContiguous(counts: Axes, type: TypeDefinition): TypeDefinition {
+export function defineContiguous(counts: Integers, type: TypeDefinition): TypeDefinition {
   const array = { type, offset: 0, counts, strides: rowMajorStrides(counts, type.extent) };
   return new TypeDefinition({ ...strided(show(counts), array), dense: type.dense });
 }
@@ -52,7 +52,7 @@ export function defineVector(count: number, blockLength: number, stride: number,
 }
 
 /** A block of `lengths[k]` items at each of `offsets`, in that order. */
-export function defineIndexed(lengths: Axes, offsets: Axes, type: TypeDefinition): TypeDefinition {
+export function defineIndexed(lengths: Integers, offsets: Integers, type: TypeDefinition): TypeDefinition {
   const starts = offsets.filter((_, k) => lengths[k] > 0);
   const filled = lengths.filter((length) => length > 0);
   const count = filled.reduce((a, b) => a + b, 0);
@@ -65,7 +65,12 @@ export function defineIndexed(lengths: Axes, offsets: Axes, type: TypeDefinition
 }
 
 /** The block of shape `part`, from `starts` on, in a row-major array of shape `whole`. Its extent is the whole's. */
-export function defineSubarray(whole: Axes, part: Axes, starts: Axes, type: TypeDefinition): TypeDefinition {
+export function defineSubarray(
+  whole: Integers,
+  part: Integers,
+  starts: Integers,
+  type: TypeDefinition,
+): TypeDefinition {
   const what = `a block of shape ${show(part)} at ${show(starts)}`;
   if (part.length !== whole.length || starts.length !== whole.length) {
     fail("SHAPE_MISMATCH", `${what} has not the rank of shape ${show(whole)}`);

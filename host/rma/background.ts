@@ -15,7 +15,7 @@ export interface BackgroundWait<V> {
   finish(): V;
 }
 
-interface Entry {
+interface PendingWait {
   readonly wait: BackgroundWait<unknown>;
   /** Its stack is where the program began the wait. */
   readonly origin: Error;
@@ -29,7 +29,7 @@ const FIRST_LOOK_MS = 1;
 const LONGEST_LOOK_MS = 8;
 
 /** The oldest first, and they finish in that order. */
-const entries = new Set<Entry>();
+const entries = new Set<PendingWait>();
 let looking = false;
 let blocking = false;
 let pause = FIRST_LOOK_MS;
@@ -38,13 +38,13 @@ export function waitInBackground<V>(wait: BackgroundWait<V>): Promise<V> {
   return new Promise((resolve, reject) => {
     takeIn();
     if (entries.size === 0 && wait.ready()) return resolve(wait.finish());
-    entries.add({ wait, origin: new Error(), call: journal, resolve: resolve as Entry["resolve"], reject });
+    entries.add({ wait, origin: new Error(), call: journal, resolve: resolve as PendingWait["resolve"], reject });
     pause = FIRST_LOOK_MS;
     settle();
   });
 }
 
-function isReady({ wait, call }: Entry): boolean {
+function isReady({ wait, call }: PendingWait): boolean {
   return isAborted() ? call === journal : wait.ready();
 }
 

@@ -1,6 +1,6 @@
 import { GRANULE } from "../../transport/shm/process-memory.js";
 
-interface Block {
+interface AddressRange {
   readonly address: number;
   readonly bytes: number;
 }
@@ -14,18 +14,18 @@ const LEVELS = 26;
  * A block of 2^k up to 2^(k+1) granules is filed at level k, under the cell of 2^k granules in which it starts. No
  * other block of that level can start there, and it ends within the next two cells.
  */
-export class BlockIndex<Entry extends Block> {
-  private readonly entries = new Map<number, Entry>();
+export class BlockIndex<Range extends AddressRange> {
+  private readonly entries = new Map<number, Range>();
 
-  add(block: Entry): void {
+  add(block: Range): void {
     if (block.bytes > 0) this.entries.set(keyOf(block), block);
   }
 
-  delete(block: Block): void {
+  delete(block: AddressRange): void {
     if (block.bytes > 0) this.entries.delete(keyOf(block));
   }
 
-  holding(address: number): Entry | undefined {
+  holding(address: number): Range | undefined {
     const granule = Math.floor(address / GRANULE);
     for (let level = 0; level < LEVELS; level++) {
       for (let back = 0; back < 3; back++) {
@@ -37,7 +37,7 @@ export class BlockIndex<Entry extends Block> {
   }
 }
 
-function keyOf({ address, bytes }: Block): number {
+function keyOf({ address, bytes }: AddressRange): number {
   const level = 31 - Math.clz32(Math.ceil(bytes / GRANULE));
   return ((address / GRANULE) >>> level) * LEVELS + level;
 }

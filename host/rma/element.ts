@@ -12,7 +12,7 @@ import { fence } from "./order.js";
 import type { Target } from "./target.js";
 import { get, put } from "./transfer.js";
 
-type Value = number | bigint;
+export type ElementValue = number | bigint;
 
 /** By atomic operator: the accumulate that does the same, and needs no answer. */
 const ACCUMULATES = [undefined, OpCode.Replace, OpCode.Sum, OpCode.And, OpCode.Or, OpCode.Xor];
@@ -26,18 +26,18 @@ const cells = ARRAY.slice(0, TypeCode.C64).map((kind, type) =>
 );
 
 /** A source of `length` elements that all have this value. It is valid until the next one. */
-export function scalarSource(type: TypeCode, value: Value, length: number): LocalBuffer {
+export function scalarSource(type: TypeCode, value: ElementValue, length: number): LocalBuffer {
   const { array } = cells[type];
   storeElement(array!, type, 0, value);
   return LocalBuffer.inArray(array!, Layout.row(type, 0, length, 0));
 }
 
-export function load(target: Target, type: TypeCode, offset: number): Value {
+export function load(target: Target, type: TypeCode, offset: number): ElementValue {
   get(target, Layout.contiguous(type, offset, 1), cells[type]);
   return loadElement(cells[type].array!, type, 0);
 }
 
-export function store(target: Target, type: TypeCode, offset: number, value: Value): void {
+export function store(target: Target, type: TypeCode, offset: number, value: ElementValue): void {
   const segment = target.access(offset, offset + SIZE[type]);
   if (segment.putScalar === undefined) {
     return put(target, Layout.contiguous(type, offset, 1), scalarSource(type, value, 1), null, null);
@@ -60,13 +60,20 @@ export function checkAtomic(op: AtomicOp, type: TypeCode): void {
 }
 
 /** Returns the earlier value. `checkAtomic` has passed, and the element is aligned. */
-export function atomic(target: Target, op: AtomicOp, type: TypeCode, offset: number, value: Value, expected: Value) {
+export function atomic(
+  target: Target,
+  op: AtomicOp,
+  type: TypeCode,
+  offset: number,
+  value: ElementValue,
+  expected: ElementValue,
+) {
   const segment = beforeAtomic(target, op, type, offset);
   return protect(() => segment.atomic(op, type, offset, value, expected));
 }
 
 /**
- * As `atomic`, with the operands and the result at addresses in this image's memory; 0 for one that is not used.
+ * An atomic whose operands and result lie at addresses in this image's memory; 0 for one that is not used.
  * Floats keep their bits. With no result to give, an update does not wait for another process.
  */
 export function atomicAt(
@@ -87,7 +94,7 @@ export function atomicAt(
     return put(target, Layout.contiguous(type, offset, 1), own(type, value), ACCUMULATES[op], null);
   }
   const as = op === AtomicOp.Add ? type : size === 4 ? TypeCode.I32 : TypeCode.I64;
-  const read = (at: number): Value => {
+  const read = (at: number): ElementValue => {
     self.mover.copy(cells[as], 0, own(as, at), 0, 1);
     return loadElement(cells[as].array!, as, 0);
   };
@@ -95,7 +102,7 @@ export function atomicAt(
   if (old !== 0) self.mover.copy(own(as, old), 0, scalarSource(as, found, 1), 0, 1);
 }
 
-/** The rest of `atomicAt`, once earlier operations have taken effect. */
+/** `atomicAt` on an image in reach, once earlier operations have taken effect. */
 export function atomicNear(
   image: number,
   memory: WasmMemory,

@@ -43,7 +43,7 @@ export const enum Access {
 export const enum Touch {
   Read,
   Write,
-  /** It has loaded a flag atomically. */
+  /** An atomic load of a flag. */
   Flag,
   /** OpenSHMEM's fence. */
   Fence,
@@ -58,9 +58,9 @@ export const enum Pairing {
   Latest,
   /** An acquire consumes the `count` oldest releases. */
   Queue,
-  /** As Queue, but the releases stay. */
+  /** An acquire follows the `count` oldest releases, and leaves them. */
   Peek,
-  /** As Latest, and the key ends with its `count`th acquire. */
+  /** An acquire follows every release so far, and the key ends with its `count`th acquire. */
   Gathering,
 }
 
@@ -108,7 +108,7 @@ export function endingKey(image: number): string {
   return `end ${image}`;
 }
 
-/** As in `CheckEvent`. */
+/** Names a segment in the race checker's events. */
 export function segmentKey(image: number, { slot, generation }: SegmentId): string {
   return `${image} ${slot} ${generation}`;
 }

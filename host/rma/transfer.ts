@@ -41,7 +41,7 @@ export function put(target: Target, layout: Layout, source: LocalBuffer, op: OpC
   notify?.post();
 }
 
-/** The same, from any image. */
+/** A put or an accumulate whose source lies on any image. */
 export function putFrom(target: Target, layout: Layout, source: Remote, op: OpCode | null, notify: Counter | null) {
   const { buffer } = source;
   if (buffer === null) return relay(target, layout, source, op, notify);
@@ -104,7 +104,7 @@ export function getAccumulate(
   notify?.post();
 }
 
-/** As `put`, from address `from` of this image's memory. Every aligned variable among the bytes arrives whole. */
+/** Puts bytes from address `from` of this image's memory. Every aligned variable among the bytes arrives whole. */
 export function putBytes(target: Target, offset: number, from: number, bytes: number, notify: Counter | null): void {
   const segment = target.access(offset, offset + bytes);
   const home = self.memory;
@@ -118,7 +118,7 @@ export function putBytes(target: Target, offset: number, from: number, bytes: nu
   notify?.post();
 }
 
-/** As `get`, to address `to` of this image's memory; with `start`, as `startGet`. Null once the data is there. */
+/** Gets bytes to address `to` of this image's memory, or with `start` begins to. Null once the data is there. */
 export function getBytes(target: Target, offset: number, to: number, bytes: number, start: boolean): Request | null {
   const { memory, address } = target.access(offset, offset + bytes);
   if (memory !== null) moveBlock(self.memory, to, memory, address + offset, bytes);
@@ -168,7 +168,7 @@ function mayOverlap({ image, slot }: Target, { low, high }: Layout, { target, la
   return slot < 0 || target.slot < 0 || (slot === target.slot && low < layout.high && layout.low < high);
 }
 
-/** Packed, in a new array. */
+/** The elements of `source`, packed in a new array. */
 export function copyOf(source: LocalBuffer): LocalBuffer {
   const { type, length } = source.layout;
   const copy = newBuffer(type, length);

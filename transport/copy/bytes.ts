@@ -4,7 +4,7 @@ const TINY = 48;
 export const LONG = 128;
 const WORTH_NOT_CLEARING = 2 ** 18;
 
-type Copy = (target: Uint8Array, to: number, source: Uint8Array, from: number, length: number) => void;
+type ByteCopier = (target: Uint8Array, to: number, source: Uint8Array, from: number, length: number) => void;
 
 // A bundler's stand-in for Buffer only calls `set`, and so does Deno's.
 const nodeVersion = "Deno" in globalThis ? 0 : parseInt(globalThis.process?.versions?.node ?? "0");
@@ -13,7 +13,7 @@ const copy = nodeVersion >= 22 ? buffer?.copy : undefined;
 const fill: ((pattern: Uint8Array, start: number, end: number) => unknown) | undefined = buffer?.fill;
 
 /** C's memcpy, under Node: that is what `fill` does with a pattern as long as the range. */
-export const memcpy: Copy | undefined =
+export const memcpy: ByteCopier | undefined =
   fill &&
   ((target, to, source, from, length) =>
     void fill.call(target, from === 0 ? source : source.subarray(from, from + length), to, to + length));
@@ -24,7 +24,7 @@ export function uncleared(length: number): ArrayBuffer {
 }
 
 /** Copies between any two buffers, shared or not. The ranges must lie inside their arrays, and not overlap. */
-export const copyBytes: Copy = (target, to, source, from, length) => {
+export const copyBytes: ByteCopier = (target, to, source, from, length) => {
   if (length <= TINY) for (let k = 0; k < length; k++) target[to + k] = source[from + k];
   else if (copy && Math.max(to, from) + length < 2 ** 32) copy.call(source, target, to, from, from + length);
   else if (memcpy && length >= LONG) memcpy(target, to, source, from, length);

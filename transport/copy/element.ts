@@ -45,7 +45,7 @@ export function copyElement(size: number, target: Views, to: number, source: Vie
   storeElement(target.of(type), type, to / size, load(source, type, from));
 }
 
-/** As `copyElement`, and small enough for V8 to inline. */
+/** Copies one element between Wasm memories. Unlike `copyElement`, it is small enough for V8 to inline. */
 export function copyVariable(size: number, target: WasmMemory, to: number, source: WasmMemory, from: number): void {
   const aligned = ((to | from) & (size - 1)) === 0;
   if (aligned && size === 8) target.longs[to >>> 3] = source.longs[from >>> 3];

@@ -5,7 +5,7 @@ import { coincide, isDistinct, mayOverlap, rowsMayMeet } from "./overlap.js";
 import { OLD, PACKED, SNAPSHOT, SNAPSHOT_BYTES, STAGE_BYTES } from "./scratch.js";
 import { copyElement, copyFew, FEW } from "./element.js";
 import * as staged from "./staged.js";
-import { mayShareBytes, Sites } from "./sites.js";
+import { mayShareBytes, BufferOrigins } from "./origins.js";
 import { Views } from "../memory/views.js";
 import { isWasm, type WasmMemory } from "../memory/wasm-memory.js";
 import { LocalBuffer } from "./local-buffer.js";
@@ -20,13 +20,13 @@ const UNLOCKED = -1;
  * Rows of one type are dealt with here, and allocate nothing. All else takes cursors through staged.ts.
  */
 export class Mover {
-  private readonly sites: Sites;
+  private readonly origins: BufferOrigins;
 
   constructor(
     private readonly home: WasmMemory,
     memoryHolding: (buffer: ArrayBufferLike) => WasmMemory | undefined,
   ) {
-    this.sites = new Sites(memoryHolding);
+    this.origins = new BufferOrigins(memoryHolding);
   }
 
   /** Converts as a typed array's `set` does. Where the target names a position twice, the last value stays. */
@@ -80,8 +80,8 @@ export class Mover {
       if (values && copyFew(type, into, target.base + to, toStride, values, source.base + from, fromStride, count))
         return true;
     }
-    const { memory: toStore, base: toBase } = this.sites.of(target);
-    const { memory: fromStore, base: fromBase } = this.sites.of(source);
+    const { memory: toStore, base: toBase } = this.origins.of(target);
+    const { memory: fromStore, base: fromBase } = this.origins.of(source);
     to += toBase;
     from += fromBase;
     const contiguous = toStride === size && fromStride === size;
@@ -118,7 +118,7 @@ export class Mover {
     const { type } = layout;
     if (!supports(type, op)) throw new TypeError(`operator ${op} is not defined for type ${type}`);
     if (count === 0 || (op === OpCode.Keep && fetched === null)) return;
-    const { memory, base: toBase } = this.sites.of(target);
+    const { memory, base: toBase } = this.origins.of(target);
     const size = SIZE[type];
     const rows = areRows(layout, source.layout) && (fetched === null || areRows(layout, fetched.layout));
     if (!rows || !isWasm(memory) || layout.strides[0] < 0 || count * size > STAGE_BYTES) {
@@ -126,7 +126,7 @@ export class Mover {
     }
     const toStride = layout.strides[0];
     const to = toBase + layout.offset + targetFirst * toStride;
-    const { memory: store, base: fromBase } = this.sites.of(source);
+    const { memory: store, base: fromBase } = this.origins.of(source);
     let fromStride = source.layout.strides[0];
     let from = fromBase + source.layout.offset + sourceFirst * fromStride;
     if (op !== OpCode.Keep && (store !== memory || rowsMayMeet(size, to, toStride, from, fromStride, count))) {
@@ -178,7 +178,7 @@ export class Mover {
     if (first < 0 || first + count > layout.length) {
       throw new RangeError(`elements ${first}..${first + count} do not fit a layout of ${layout.length}`);
     }
-    const { memory, base } = this.sites.of(buffer);
+    const { memory, base } = this.origins.of(buffer);
     return new Cursor(memory, base, layout, first);
   }
 

@@ -4,7 +4,7 @@ import type { Layout } from "./layout.js";
 import { SIZE } from "../memory/types.js";
 import { sameNumbers } from "./conform.js";
 import type { Cursor } from "./cursor.js";
-import { mayShareBytes } from "./sites.js";
+import { mayShareBytes } from "./origins.js";
 
 /** Whether the next `count` elements of the two may have a byte in common. */
 export function mayOverlap(a: Cursor, b: Cursor, count: number): boolean {
@@ -13,7 +13,7 @@ export function mayOverlap(a: Cursor, b: Cursor, count: number): boolean {
   return a.layout.index !== null || b.layout.index !== null || mayMeet(a.layout, a.base, b.layout, b.base);
 }
 
-/** The same for all of two strided layouts, which count from these places in one buffer. */
+/** Whether two strided layouts, which count from these places in one buffer, may have a byte in common. */
 export function mayMeet(a: Layout, baseA: number, b: Layout, baseB: number): boolean {
   if (baseA + a.high <= baseB + b.low || baseB + b.high <= baseA + a.low) return false;
   const distance = baseB + b.offset - (baseA + a.offset);
@@ -46,7 +46,7 @@ export function coincide(a: Cursor, b: Cursor): boolean {
   );
 }
 
-/** The same for two layouts, which count from these places in one buffer. */
+/** Whether two layouts, which count from these places in one buffer, name the same elements in the same order. */
 export function sameElements(a: Layout, baseA: number, b: Layout, baseB: number): boolean {
   return (
     a.type === b.type &&

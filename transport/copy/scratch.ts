@@ -9,7 +9,7 @@ export const INDEX_WINDOW = 2 ** 11;
 
 /** Elements on their way into or out of this memory. */
 export const PACKED = 64;
-/** The same, in the target's type. */
+/** Those elements, converted to the target's type. */
 export const CONVERTED = PACKED + STAGE_BYTES;
 /** The target's earlier values. */
 export const OLD = CONVERTED + STAGE_BYTES;

@@ -21,7 +21,7 @@ export const enum FixedSlot {
   Count,
 }
 
-const enum Field {
+const enum SlotField {
   Generation,
   Address,
   Bytes,
@@ -37,18 +37,18 @@ export class SegmentTable {
   /** A live slot holds its generation at `SegmentTable.stamp(slot)`; a closed one holds it negated. */
   constructor(readonly words: Int32Array) {}
 
-  static readonly bytes = SLOTS * Field.Count * 4;
+  static readonly bytes = SLOTS * SlotField.Count * 4;
 
   static stamp(slot: number): number {
-    return slot * Field.Count + Field.Generation;
+    return slot * SlotField.Count + SlotField.Generation;
   }
 
   open(slot: number, generation: number, address: number, bytes: number, isPrivate: boolean): void {
-    const at = slot * Field.Count;
-    this.words[at + Field.Address] = address;
-    this.words[at + Field.Bytes] = bytes;
-    this.words[at + Field.Private] = isPrivate ? 1 : 0;
-    Atomics.store(this.words, at + Field.Generation, generation);
+    const at = slot * SlotField.Count;
+    this.words[at + SlotField.Address] = address;
+    this.words[at + SlotField.Bytes] = bytes;
+    this.words[at + SlotField.Private] = isPrivate ? 1 : 0;
+    Atomics.store(this.words, at + SlotField.Generation, generation);
   }
 
   close(slot: number): void {
@@ -64,14 +64,14 @@ export class SegmentTable {
     const live =
       slot >= 0 && slot < SLOTS && generation > 0 && Atomics.load(this.words, SegmentTable.stamp(slot)) === generation;
     if (!live) return Fault.Stale;
-    return this.words[slot * Field.Count + Field.Private] === 0 ? 0 : Fault.Private;
+    return this.words[slot * SlotField.Count + SlotField.Private] === 0 ? 0 : Fault.Private;
   }
 
   address(slot: number): number {
-    return this.words[slot * Field.Count + Field.Address] >>> 0;
+    return this.words[slot * SlotField.Count + SlotField.Address] >>> 0;
   }
 
   bytes(slot: number): number {
-    return this.words[slot * Field.Count + Field.Bytes] >>> 0;
+    return this.words[slot * SlotField.Count + SlotField.Bytes] >>> 0;
   }
 }

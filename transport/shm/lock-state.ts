@@ -36,7 +36,7 @@ export interface LockAnswer {
  * `Heir` and `Orphaned` (the failed holder) are an image plus 1, until the heir has been told. `Stepping` is left set by
  * a thread that died during its step; the first three words are then counted again from the images' claims.
  */
-const enum Word {
+const enum LockWord {
   Exclusive,
   Holders,
   Waiters,
@@ -61,36 +61,36 @@ const NOBODY: readonly number[] = [];
 
 /** The size of a lock's state, which starts as zeros. */
 export function lockBytes(images: number): number {
-  return (Word.Images + images) * 4;
+  return (LockWord.Images + images) * 4;
 }
 
 export function stepLock(state: Int32Array, verb: LockVerb, actor: number, control: Control): LockAnswer {
   const { endings, failures, status } = control;
-  if (state[Word.Stepping] !== 0) recount(state);
-  state[Word.Stepping] = 1;
-  if (state[Word.Failures] !== failures) {
+  if (state[LockWord.Stepping] !== 0) recount(state);
+  state[LockWord.Stepping] = 1;
+  if (state[LockWord.Failures] !== failures) {
     evictFailed(state, status);
-    state[Word.Failures] = failures;
+    state[LockWord.Failures] = failures;
   }
-  const own = Word.Images + actor;
+  const own = LockWord.Images + actor;
   let outcome = LockOutcome.Released;
   let holder = -1;
   if (verb === LockVerb.Release && !holds(state[own])) outcome = LockOutcome.NotHeld;
   else if (verb === LockVerb.Release || verb === LockVerb.Withdraw) leave(state, actor);
   else if (state[own] === Claim.Idle) join(state, actor, verb === LockVerb.Shared);
-  const granted = state[Word.Waiters] === 0 ? NOBODY : admit(state, actor);
+  const granted = state[LockWord.Waiters] === 0 ? NOBODY : admit(state, actor);
 
   if (verb < LockVerb.Release) {
     outcome = holds(state[own]) ? LockOutcome.Granted : LockOutcome.Waiting;
-    if (outcome === LockOutcome.Granted && state[Word.Heir] === actor + 1) {
-      holder = state[Word.Orphaned] - 1;
-      state[Word.Heir] = state[Word.Orphaned] = 0;
+    if (outcome === LockOutcome.Granted && state[LockWord.Heir] === actor + 1) {
+      holder = state[LockWord.Orphaned] - 1;
+      state[LockWord.Heir] = state[LockWord.Orphaned] = 0;
       outcome = LockOutcome.Inherited;
     }
     if (outcome === LockOutcome.Waiting && verb === LockVerb.TryExclusive) leave(state, actor);
   }
   if (outcome === LockOutcome.Waiting || outcome === LockOutcome.NotHeld) holder = findHolder(state, status);
-  state[Word.Stepping] = 0;
+  state[LockWord.Stepping] = 0;
   return { outcome, holder, granted, endings };
 }
 
@@ -99,47 +99,48 @@ function holds(claim: number): boolean {
 }
 
 function recount(state: Int32Array): void {
-  const claims = state.slice(Word.Images);
-  state[Word.Exclusive] = Number(claims.includes(Claim.HoldsExclusive));
-  state[Word.Holders] = claims.filter(holds).length;
-  state[Word.Waiters] = claims.filter((claim) => claim !== Claim.Idle && !holds(claim)).length;
+  const claims = state.slice(LockWord.Images);
+  state[LockWord.Exclusive] = Number(claims.includes(Claim.HoldsExclusive));
+  state[LockWord.Holders] = claims.filter(holds).length;
+  state[LockWord.Waiters] = claims.filter((claim) => claim !== Claim.Idle && !holds(claim)).length;
 }
 
 function join(state: Int32Array, image: number, shared: boolean): void {
-  if (state[Word.Waiters] === 0 && fits(state, shared)) return hold(state, image, shared);
-  state[Word.Images + image] = (state[Word.Ticket]++ << 2) | (shared ? Claim.WantsShared : Claim.WantsExclusive);
-  state[Word.Waiters]++;
+  if (state[LockWord.Waiters] === 0 && fits(state, shared)) return hold(state, image, shared);
+  state[LockWord.Images + image] =
+    (state[LockWord.Ticket]++ << 2) | (shared ? Claim.WantsShared : Claim.WantsExclusive);
+  state[LockWord.Waiters]++;
 }
 
 function leave(state: Int32Array, image: number): void {
-  const claim = state[Word.Images + image];
-  state[Word.Images + image] = Claim.Idle;
-  if (state[Word.Heir] === image + 1) state[Word.Heir] = 0;
+  const claim = state[LockWord.Images + image];
+  state[LockWord.Images + image] = Claim.Idle;
+  if (state[LockWord.Heir] === image + 1) state[LockWord.Heir] = 0;
   if (holds(claim)) {
-    state[Word.Holders]--;
-    state[Word.Exclusive] = 0;
+    state[LockWord.Holders]--;
+    state[LockWord.Exclusive] = 0;
   } else if (claim !== Claim.Idle) {
-    state[Word.Waiters]--;
+    state[LockWord.Waiters]--;
   }
 }
 
 function fits(state: Int32Array, shared: boolean): boolean {
-  return shared ? state[Word.Exclusive] === 0 : state[Word.Holders] === 0;
+  return shared ? state[LockWord.Exclusive] === 0 : state[LockWord.Holders] === 0;
 }
 
 function hold(state: Int32Array, image: number, shared: boolean): void {
-  state[Word.Images + image] = shared ? Claim.HoldsShared : Claim.HoldsExclusive;
-  state[Word.Holders]++;
-  state[Word.Exclusive] = shared ? 0 : 1;
-  if (state[Word.Orphaned] !== 0 && state[Word.Heir] === 0) state[Word.Heir] = image + 1;
+  state[LockWord.Images + image] = shared ? Claim.HoldsShared : Claim.HoldsExclusive;
+  state[LockWord.Holders]++;
+  state[LockWord.Exclusive] = shared ? 0 : 1;
+  if (state[LockWord.Orphaned] !== 0 && state[LockWord.Heir] === 0) state[LockWord.Heir] = image + 1;
 }
 
 /** Gives the lock to the oldest waiters, for as long as they fit. Returns them, but for the actor. */
 function admit(state: Int32Array, actor: number): number[] {
   const granted: number[] = [];
-  while (state[Word.Waiters] > 0 && state[Word.Exclusive] === 0) {
+  while (state[LockWord.Waiters] > 0 && state[LockWord.Exclusive] === 0) {
     let oldest = -1;
-    for (let at = Word.Images; at < state.length; at++) {
+    for (let at = LockWord.Images; at < state.length; at++) {
       // Tickets wrap, so compare their difference.
       if ((state[at] & Claim.WantsExclusive) !== 0 && (oldest < 0 || ((state[at] - state[oldest]) | 0) < 0))
         oldest = at;
@@ -147,8 +148,8 @@ function admit(state: Int32Array, actor: number): number[] {
     if (oldest < 0) break;
     const shared = (state[oldest] & 3) === Claim.WantsShared;
     if (!fits(state, shared)) break;
-    const image = oldest - Word.Images;
-    state[Word.Waiters]--;
+    const image = oldest - LockWord.Images;
+    state[LockWord.Waiters]--;
     hold(state, image, shared);
     if (image !== actor) granted.push(image);
   }
@@ -158,7 +159,7 @@ function admit(state: Int32Array, actor: number): number[] {
 function evictFailed(state: Int32Array, status: Int32Array): void {
   for (let image = 0; image < status.length; image++) {
     if (status[image] !== Status.Failed) continue;
-    if (state[Word.Images + image] === Claim.HoldsExclusive) state[Word.Orphaned] = image + 1;
+    if (state[LockWord.Images + image] === Claim.HoldsExclusive) state[LockWord.Orphaned] = image + 1;
     leave(state, image);
   }
 }
@@ -166,7 +167,7 @@ function evictFailed(state: Int32Array, status: Int32Array): void {
 function findHolder(state: Int32Array, status: Int32Array): number {
   let holder = -1;
   for (let image = 0; image < status.length; image++) {
-    if (!holds(state[Word.Images + image])) continue;
+    if (!holds(state[LockWord.Images + image])) continue;
     if (status[image] === Status.Stopped) return image;
     if (holder < 0) holder = image;
   }

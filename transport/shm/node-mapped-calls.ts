@@ -8,14 +8,14 @@ import { bindSyscalls, type Syscalls } from "./node-syscalls.js";
 const LONGEST_SLEEP_MS = 100;
 
 /** Fields of /proc/PID/stat, counted from the one after the command's name. */
-const enum Stat {
+const enum ProcField {
   Flags = 6,
   Started = 19,
 }
 const PF_EXITING = 4;
 
 export function identify(pid: number): ProcessId {
-  return { pid, started: readStat(`/proc/${pid}`)?.[Stat.Started] ?? "" };
+  return { pid, started: readStat(`/proc/${pid}`)?.[ProcField.Started] ?? "" };
 }
 
 export function linuxCalls(syscalls: Syscalls = bindSyscalls()): MappedCalls {
@@ -47,7 +47,7 @@ export function linuxCalls(syscalls: Syscalls = bindSyscalls()): MappedCalls {
 function isDead({ pid, started }: ProcessId): boolean {
   if (identify(pid).started !== started) return true;
   const exiting = (thread: string): boolean =>
-    (Number(readStat(`/proc/${pid}/task/${thread}`)?.[Stat.Flags] ?? PF_EXITING) & PF_EXITING) !== 0;
+    (Number(readStat(`/proc/${pid}/task/${thread}`)?.[ProcField.Flags] ?? PF_EXITING) & PF_EXITING) !== 0;
   return unlessGone(() => readdirSync(`/proc/${pid}/task`))?.every(exiting) ?? true;
 }
 

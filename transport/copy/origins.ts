@@ -8,37 +8,37 @@ const REMEMBERED = 4;
 const REMEMBERED_BYTES = 2 ** 23;
 
 /** Where a buffer's layout counts from: address `base` of `memory`, which need not be a Wasm one. */
-export interface Site {
+export interface BufferOrigin {
   readonly array: TypedArray | null;
   readonly memory: Views;
   readonly base: number;
 }
 
 /** Finds where arrays lie, and remembers the last few: making views costs more than a small copy. */
-export class Sites {
-  private readonly recent: Site[] = [];
+export class BufferOrigins {
+  private readonly recent: BufferOrigin[] = [];
   private oldest = 0;
 
   constructor(private readonly memoryHolding: (buffer: ArrayBufferLike) => WasmMemory | undefined) {}
 
-  of(buffer: LocalBuffer): Site {
+  of(buffer: LocalBuffer): BufferOrigin {
     const { memory, array } = buffer;
-    if (memory !== null) return buffer as Site;
+    if (memory !== null) return buffer as BufferOrigin;
     const recent = this.recent;
     for (let k = 0; k < recent.length; k++) if (recent[k].array === array) return recent[k];
     return this.find(array!);
   }
 
-  private find(array: TypedArray): Site {
+  private find(array: TypedArray): BufferOrigin {
     const { buffer, byteOffset } = array;
     const memory = this.memoryHolding(buffer);
-    const site = { array, memory: memory ?? new Views(buffer), base: byteOffset };
+    const origin = { array, memory: memory ?? new Views(buffer), base: byteOffset };
     const fixed = !(buffer as ArrayBuffer).resizable && !(buffer as SharedArrayBuffer).growable;
     if (memory !== undefined || (buffer.byteLength <= REMEMBERED_BYTES && fixed)) {
-      this.recent[this.oldest] = site;
+      this.recent[this.oldest] = origin;
       this.oldest = (this.oldest + 1) % REMEMBERED;
     }
-    return site;
+    return origin;
   }
 }
 
