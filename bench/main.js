@@ -17,6 +17,7 @@ import { observers } from "./sections/observers.js";
 import { GROUPS, guest, procs, shared, summaryTable, tcp } from "./sections/operations.js";
 import { programs, speedup } from "./sections/programs.js";
 import { cold, crowd } from "./sections/short.js";
+import { records } from "./sections/records.js";
 import { sizes } from "./sections/sizes.js";
 import { sweep } from "./sections/sweep.js";
 
@@ -38,6 +39,7 @@ const SECTIONS = {
   mailbox,
   speedup,
   sections,
+  records,
   footprint,
   growth,
   observers,
