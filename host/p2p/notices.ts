@@ -2,9 +2,9 @@
 
 import { NOTICES } from "../../transport/shm/message.js";
 import type { Reason } from "../../transport/shm/waiter.js";
-import { waitUntil } from "../rma/wait.js";
-import { iprobe, matcher, NO_EPOCH, sendMessage } from "./messages.js";
-import { ANY, type Message } from "./request.js";
+import { takeIn, waitUntil } from "../rma/wait.js";
+import { matcher, NO_EPOCH, sendMessage } from "./messages.js";
+import { ANY } from "./request.js";
 
 /** The tags before these are the job's, in host/rma/host.ts. */
 export const EXIT_TAG = 4;
@@ -26,20 +26,18 @@ export function receive(tag: number, reason: Reason): Notice {
   return notice!;
 }
 
-/** Waits for no other image. */
+/** Never waits, so the hooks of a wait may call it. */
 export function poll(tag: number): Notice | undefined {
-  return open(iprobe(NOTICES, ANY, tag));
+  takeIn();
+  return take(tag);
 }
 
 /** A notice that has been taken in. */
 export function take(tag: number, from = ANY): Notice | undefined {
-  return open(matcher.find(NOTICES, from, tag));
-}
-
-function open(message: Message | undefined): Notice | undefined {
+  const message = matcher.find(NOTICES, from, tag);
   if (message === undefined) return undefined;
-  const { from, source, at, total, alone } = message;
-  const bytes = alone ? source.bytes : source.bytes.slice(at, at + total);
+  const { source, at, total, alone } = message;
+  const notice = { from: message.from, bytes: alone ? source.bytes : source.bytes.slice(at, at + total) };
   matcher.remove(message);
-  return { from, bytes };
+  return notice;
 }

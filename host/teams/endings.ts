@@ -40,7 +40,7 @@ function leave(call: string, kind: "stop" | "fail", extra: unknown): never {
 }
 
 /** An image mostly stops when its program has ended, where nothing could catch an error. */
-function checkDrained(): void {
+export function checkDrained(): void {
   try {
     const lost = [...liveGroups].reduce((sum, group) => sum + group.abandonItems(), 0);
     if (lost > 0) failUndrained(lost, "before the image stops");
