@@ -3,6 +3,7 @@ import { compileKernels } from "../../transport/memory/kernels.js";
 import { Placement } from "../../transport/memory/placement.js";
 import { createProcessMemory, type ProcessMemory } from "../../transport/shm/process-memory.js";
 import { CoarrayError } from "../base/errors.js";
+import { checkDrained } from "../teams/endings.js";
 import { imageStarted, startImage } from "../teams/world.js";
 import { DEFAULT_HEAP, invalid, parseSize } from "../job/options.js";
 import { deadlockProblem, errorStopProblem, exitCodeOf, warnOnce } from "../job/reports.js";
@@ -43,6 +44,7 @@ export function startAlone(): void {
           .text,
       ),
   });
+  process.once("exit", (code) => code === 0 && checkDrained());
 }
 
 function reserve(): ProcessMemory {
