@@ -60,7 +60,7 @@ export function exchangeParts<Own extends Part>(
 ): void {
   const { index, shared } = exchange;
   const size = exchange.images.length;
-  const slots = parts.length === 1 ? 1 : size - 1;
+  const slots = Math.min(parts.length, size - 1);
   // Whole elements of any type fit a piece.
   const piece = (exchange.eagerBytes / slots - HEADER) & -16;
   let longest = 0;

@@ -43,6 +43,13 @@ export interface ItemCounts {
   abandon(): number;
 }
 
+/** How many `using` blocks are disposing of their things after an error, which a further error would hide. */
+let unwinding = 0;
+
+export function countUnwinding(change: 1 | -1): void {
+  unwinding += change;
+}
+
 /** The teams of this image that have not been freed. */
 export const liveGroups = new Set<Group>();
 
@@ -171,7 +178,7 @@ export class Group implements Members {
     // After a failure the sync says so, on every survivor.
     if (mailboxes.length > 0) hidingFailure(() => (lost = reduceNumber(this.exchange, OpCode.Sum, own, signature)));
     this.syncThen(signature, after, confirm);
-    if (lost > 0) failUndrained(lost, "before the free");
+    if (lost > 0 && unwinding === 0) failUndrained(lost, "before the free");
   }
 
   /** Collective: the end of the innermost scope, whose things it frees. `leaveScope` must follow. */

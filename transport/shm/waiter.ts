@@ -31,7 +31,7 @@ export interface WaitHooks {
 }
 
 /** Lets a wait read the process's sockets, so that no other thread need wake for what comes. */
-export interface Assistant {
+export interface InlineProgress {
   /** Whether the sockets are the images' to read. No image sleeps while they are. */
   readonly lent: boolean;
   /** Acts on what has come, and goes on with what has not left. Returns whether anything moved. */
@@ -59,7 +59,7 @@ const LONGEST_POLL_MS = 2;
 /** The one way in which an image blocks: it spins or yields briefly, then sleeps until it is woken. */
 export class Waiter {
   beforeWait: (() => void) | null = null;
-  assistant: Assistant | null = null;
+  progress: InlineProgress | null = null;
   yielder: Yielder | undefined;
   /** Deadlock is declared when two inspections see the same activity. Ending a wait or taking a packet in is activity. */
   activity = 0;
@@ -100,7 +100,7 @@ export class Waiter {
 
   /** Takes in what has come, for a call that looks without waiting. */
   poll(): void {
-    this.assistant?.poll();
+    this.progress?.poll();
     this.endpoint.pump();
   }
 
@@ -108,7 +108,7 @@ export class Waiter {
     this.beforeWait?.();
     while (!(this.spin > 0 ? this.spinUntil(ready, reason, spin) : this.yieldUntil(ready))) {
       this.misses++;
-      this.assistant?.beforeSleep();
+      this.progress?.beforeSleep();
       if (this.sleepUntil(ready, reason, poll)) return;
       this.misses = 0;
     }
@@ -116,8 +116,8 @@ export class Waiter {
 
   /** It spins on for as long as the sockets give it work. */
   private spinUntil(ready: () => boolean, reason: Reason, spin: Spin | undefined): boolean {
-    const { assistant, endpoint } = this;
-    const checks = assistant === null && spin === undefined ? CHECKS_PER_CLOCK : 1;
+    const { progress, endpoint } = this;
+    const checks = progress === null && spin === undefined ? CHECKS_PER_CLOCK : 1;
     for (let deadline = 0, worked = false, idleSince = 0; ;) {
       for (let k = 0; k < checks; k++) {
         endpoint.pump();
@@ -137,11 +137,11 @@ export class Waiter {
         worked = false;
         deadline = now + this.patience();
       }
-      if (assistant?.poll()) {
+      if (progress?.poll()) {
         worked = true;
         idleSince = 0;
       } else if (now - (idleSince ||= now) > YIELD_AFTER_MS) this.yielder?.giveWay(this.patience());
-      if (assistant === null) spin?.(KERNEL_TURNS);
+      if (progress === null) spin?.(KERNEL_TURNS);
     }
   }
 
@@ -155,7 +155,7 @@ export class Waiter {
 
   private patience(): number {
     const full = this.misses < PATIENCE || this.misses % PROBE_EVERY === 0;
-    return this.spin * (full ? 1 : SHORT_SPIN) * (this.assistant?.lent ? LENT_SPIN : 1);
+    return this.spin * (full ? 1 : SHORT_SPIN) * (this.progress?.lent ? LENT_SPIN : 1);
   }
 
   /** Returns false if it was woken to read the sockets. */
@@ -169,7 +169,7 @@ export class Waiter {
         endpoint.pump();
         if (ready()) return true;
         this.report(reason, serial);
-        if (this.assistant?.lent) return false;
+        if (this.progress?.lent) return false;
         control.sleep(image, bell, poll ? nap : Infinity);
       }
     } finally {

@@ -3,7 +3,7 @@ import { copyBytes } from "../../copy/bytes.js";
 import { LINE } from "../../shm/control.js";
 import { FrameBuffer, HEADROOM, MAX_FRAME, padded } from "../protocol/records.js";
 import { Frame, Opcode, prependHeader } from "../protocol/websocket-frame.js";
-import { Baton } from "./baton.js";
+import { TryLock } from "./try-lock.js";
 
 const enum Word {
   Writer,
@@ -32,7 +32,7 @@ const PADDING = new Uint8Array(8);
  * threads at any byte. Writing needs `writer`, reading the process's turn to read, and closing both.
  */
 export class DirectSocket {
-  readonly writer: Baton;
+  readonly writer: TryLock;
   readonly buffer: FrameBuffer;
   /** Set by `peek`. */
   readonly frame = new Frame();
@@ -43,7 +43,7 @@ export class DirectSocket {
   /** `memory` has room for four of the longest frames. */
   constructor(memory: Uint8Array) {
     this.words = new Int32Array(memory.buffer, memory.byteOffset, Word.Count);
-    this.writer = new Baton(this.words, Word.Writer);
+    this.writer = new TryLock(this.words, Word.Writer);
     this.buffer = new FrameBuffer(memory);
   }
 

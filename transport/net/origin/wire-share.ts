@@ -1,6 +1,6 @@
 import { LINE } from "../../shm/control.js";
 import type { ProcessMemory } from "../../shm/process-memory.js";
-import { Baton } from "../links/baton.js";
+import { TryLock } from "../links/try-lock.js";
 import { MAX_FRAME } from "../protocol/records.js";
 
 /** The connections of one process that can be direct sockets. Any further ones stay with `ws`. */
@@ -77,12 +77,12 @@ export const enum Peer {
 /** Wakes the progress thread, and holds the counts that it keeps together with the images. */
 export class Doorbell {
   /** The turn to read the direct sockets, all of them, and to act on what comes. */
-  readonly reader: Baton;
+  readonly reader: TryLock;
   private readonly words: Int32Array;
 
   constructor(share: WireShare) {
     this.words = new Int32Array(share.doorbell);
-    this.reader = new Baton(this.words, Word.Reader);
+    this.reader = new TryLock(this.words, Word.Reader);
   }
 
   hint(hint: Hint): number {

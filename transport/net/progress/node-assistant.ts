@@ -1,21 +1,21 @@
 import type { Endpoint } from "../../shm/endpoint.js";
 import { bindSyscalls } from "../../shm/node-syscalls.js";
 import type { Wire } from "../../shm/remote-segment.js";
-import type { Assistant } from "../../shm/waiter.js";
+import type { InlineProgress } from "../../shm/waiter.js";
 import { WireClient } from "../origin/client.js";
 import type { DirectAccess, Outbox } from "../origin/outbox.js";
 import type { Sender } from "../origin/ring.js";
 import { Hint, Peer, socketMemory, type WireShare } from "../origin/wire-share.js";
 import type { FrameBuffer } from "../protocol/records.js";
-import { Lease } from "./node-lease.js";
+import { SocketWriter } from "./node-writer.js";
 import { SocketReader, type Arrived } from "./node-reader.js";
 
 /** An image's end of the wire in Node. It writes to direct sockets itself, and reads them if it has a core to spin on. */
 export function connectInNode(endpoint: Endpoint, share: WireShare, arrived = findArrived(endpoint)): Wire {
   const client = new WireClient(endpoint, share);
-  const assistant = (client.outbox.direct = new SocketAssistant(client.outbox, share, arrived));
+  const progress = (client.outbox.direct = new SocketProgress(client.outbox, share, arrived));
   if (endpoint.waiter.spin > 0) {
-    endpoint.waiter.assistant = assistant;
+    endpoint.waiter.progress = progress;
     client.outbox.doorbell.raise(Hint.Spinning);
   }
   return client;
@@ -31,16 +31,16 @@ function findArrived({ waiter }: Endpoint): Arrived | null {
 }
 
 /** Does the progress thread's work on the image's own thread, which saves a round trip its hand-offs. */
-class SocketAssistant implements Assistant, DirectAccess, Sender {
+class SocketProgress implements InlineProgress, DirectAccess, Sender {
   private readonly reader: SocketReader;
-  private readonly byPeer: (Lease | undefined)[] = [];
-  private readonly leases: Lease[] = [];
+  private readonly byPeer: (SocketWriter | undefined)[] = [];
+  private readonly writers: SocketWriter[] = [];
   /** Those that a drain has asked about. */
-  private readonly asked: Lease[] = [];
+  private readonly asked: SocketWriter[] = [];
   /** Whether a full socket stopped the last drain. */
   private full = false;
   /** Each poll looks at the socket that was last used, and at one other in turn. */
-  private recent: Lease | undefined;
+  private recent: SocketWriter | undefined;
   private turn = 0;
 
   constructor(
@@ -64,8 +64,8 @@ class SocketAssistant implements Assistant, DirectAccess, Sender {
     try {
       const sent = unpushed === 0 && !ring.empty && this.sendRing();
       this.findSockets();
-      const next = this.leases[this.turn++];
-      if (this.turn >= this.leases.length) {
+      const next = this.writers[this.turn++];
+      if (this.turn >= this.writers.length) {
         this.turn = 0;
         doorbell.raise(Hint.Polled);
       }
@@ -90,25 +90,25 @@ class SocketAssistant implements Assistant, DirectAccess, Sender {
 
   sendWith(peer: number, buffer: FrameBuffer, start: number, end: number, data: Uint8Array, live: boolean): boolean {
     const { doorbell } = this.outbox;
-    const lease = this.leaseOf(peer);
-    if (lease === undefined || (live && !(this.reader.alone && doorbell.reader.take()))) return false;
+    const writer = this.writerOf(peer);
+    if (writer === undefined || (live && !(this.reader.alone && doorbell.reader.take()))) return false;
     try {
-      if (!lease.ready()) return false;
-      lease.send(buffer, start, end, data);
-      this.recent = lease;
+      if (!writer.ready()) return false;
+      writer.send(buffer, start, end, data);
+      this.recent = writer;
       return true;
     } finally {
-      lease.release();
+      writer.release();
       if (live && !doorbell.reader.release()) doorbell.ring();
     }
   }
 
   ready(peer: number): boolean {
-    const lease = this.leaseOf(peer);
-    if (lease === undefined) return false;
-    this.asked.push(lease);
-    if (lease.ready()) return true;
-    this.full = lease.socket.hasUnsent;
+    const writer = this.writerOf(peer);
+    if (writer === undefined) return false;
+    this.asked.push(writer);
+    if (writer.ready()) return true;
+    this.full = writer.socket.hasUnsent;
     return false;
   }
 
@@ -125,30 +125,30 @@ class SocketAssistant implements Assistant, DirectAccess, Sender {
     }
   }
 
-  private look(lease: Lease | undefined): boolean {
-    if (lease === undefined || !lease.socket.shared) return false;
-    const flushed = lease.socket.hasUnsent && lease.flush();
-    if (!this.reader.read(lease)) return flushed;
+  private look(writer: SocketWriter | undefined): boolean {
+    if (writer === undefined || !writer.socket.shared) return false;
+    const flushed = writer.socket.hasUnsent && writer.flush();
+    if (!this.reader.read(writer)) return flushed;
     this.outbox.doorbell.raise(Hint.Found);
-    this.recent = lease;
+    this.recent = writer;
     return true;
   }
 
-  private leaseOf(peer: number): Lease | undefined {
+  private writerOf(peer: number): SocketWriter | undefined {
     if (this.byPeer[peer] === undefined) this.findSockets();
     return this.byPeer[peer];
   }
 
   private findSockets(): void {
     const { doorbell, endpoint } = this.outbox;
-    if (this.leases.length >= doorbell.hint(Hint.Sockets)) return;
+    if (this.writers.length >= doorbell.hint(Hint.Sockets)) return;
     const { placement, processMemory } = endpoint.process;
     for (let peer = 0; peer < placement.processes; peer++) {
       const index = doorbell.get(peer, Peer.Socket) - 1;
       if (index < 0 || this.byPeer[peer] !== undefined) continue;
       const ends = { placement, here: processMemory.process, peer };
-      const lease = new Lease(socketMemory(this.share, index)!, ends, doorbell, endpoint.waiter.spin > 0);
-      this.leases.push((this.byPeer[peer] = lease));
+      const writer = new SocketWriter(socketMemory(this.share, index)!, ends, doorbell, endpoint.waiter.spin > 0);
+      this.writers.push((this.byPeer[peer] = writer));
     }
   }
 }

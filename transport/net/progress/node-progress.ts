@@ -1,5 +1,5 @@
 import { FAREWELL_MS, type Link } from "../links/link.js";
-import { DirectLink, type Lender } from "../links/node-direct-link.js";
+import { DirectLink, type ReadOwnership } from "../links/node-direct-link.js";
 import { Hint, Peer, socketMemory } from "../origin/wire-share.js";
 import { Progress } from "./progress.js";
 
@@ -12,7 +12,7 @@ const LONGEST_PAUSE_MS = 64;
  * Progress in Node, where plain sockets become direct ones. When frames come while an image waits, it lends the images
  * the reading of them all. A timer then drains the rings, and takes the sockets back once no image has looked at them.
  */
-export class NodeProgress extends Progress implements Lender {
+export class NodeProgress extends Progress implements ReadOwnership {
   private readonly direct: DirectLink[] = [];
   /** The links that images have been given, whose memory is never used again. */
   private readonly given = new Set<Link>();

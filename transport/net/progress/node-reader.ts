@@ -9,7 +9,7 @@ import { checkReplies } from "../protocol/decode.js";
 import { BULK, Header, Kind, MAX_FRAME, ProtocolError, recordSize, REPLY, Reply, Shape } from "../protocol/records.js";
 import { Opcode } from "../protocol/websocket-frame.js";
 import type { Deliver } from "../target/server.js";
-import type { Lease } from "./node-lease.js";
+import type { SocketWriter } from "./node-writer.js";
 import { Receiver } from "./receiver.js";
 
 /** How many bytes a read of this descriptor would find. Node has no such call. */
@@ -55,44 +55,44 @@ export class SocketReader {
   }
 
   /** Returns whether it got any further. */
-  read(lease: Lease): boolean {
-    const { socket } = lease;
+  read(writer: SocketWriter): boolean {
+    const { socket } = writer;
     try {
-      const came = !socket.peek() && this.fetch(lease);
+      const came = !socket.peek() && this.fetch(writer);
       if (socket.broken) return this.giveUp();
-      return (socket.hasInput && this.takeFrames(lease)) || came;
+      return (socket.hasInput && this.takeFrames(writer)) || came;
     } catch (error) {
       if (error instanceof ProtocolError) return this.giveUp();
       throw error;
     } finally {
-      lease.release();
+      writer.release();
     }
   }
 
-  private fetch(lease: Lease): boolean {
-    const { socket } = lease;
+  private fetch(writer: SocketWriter): boolean {
+    const { socket } = writer;
     if (this.arrived === null) return socket.read();
     const bytes = this.arrived(socket.descriptor);
-    if (bytes <= 0) return ++lease.empty % READ_EVERY === 0 && socket.read();
+    if (bytes <= 0) return ++writer.empty % READ_EVERY === 0 && socket.read();
     // Where much has come, the header alone is read first.
-    return this.divert(lease, bytes) || socket.read(bytes > 3 * (BULK / 2) ? AHEAD : undefined);
+    return this.divert(writer, bytes) || socket.read(bytes > 3 * (BULK / 2) ? AHEAD : undefined);
   }
 
-  private takeFrames(lease: Lease): boolean {
-    const { socket, ends } = lease;
+  private takeFrames(writer: SocketWriter): boolean {
+    const { socket, ends } = writer;
     const { frame, buffer } = socket;
-    lease.inPlace = this.alone;
+    writer.inPlace = this.alone;
     let taken = false;
     while (socket.peek()) {
       const { start, end } = frame;
       if (frame.opcode !== Opcode.Binary || !frame.final) return this.giveUp();
       frame.unmask(buffer.bytes);
-      const rest = start === end ? end : this.receiver.take(buffer, start, end, ends, lease);
+      const rest = start === end ? end : this.receiver.take(buffer, start, end, ends, writer);
       socket.consume(rest);
-      if (rest > start) lease.stalls = 0;
+      if (rest > start) writer.stalls = 0;
       taken ||= rest > start;
       if (rest === end) continue;
-      return ++lease.stalls % MOST_STALLS === 0 ? this.giveUp() : taken;
+      return ++writer.stalls % MOST_STALLS === 0 ? this.giveUp() : taken;
     }
     return taken;
   }
@@ -101,15 +101,15 @@ export class SocketReader {
    * If a frame of one long record has begun, reads whole elements of it straight to where they belong, and leaves a
    * record for the rest. That always has some, so it ends as any other does.
    */
-  private divert(lease: Lease, arrived: number): boolean {
-    const { socket, ends } = lease;
+  private divert(writer: SocketWriter, arrived: number): boolean {
+    const { socket, ends } = writer;
     const { opcode, final, mask, start, end } = socket.frame;
     const { view, bytes } = socket.buffer;
     if (opcode !== Opcode.Binary || !final || mask !== 0 || end - socket.end < LEAST_DIVERTED) return false;
     if (socket.end - start < Header.Body || recordSize(view, start) !== end - start) return false;
     const reply = bytes[start] >= REPLY;
     const data = start + (reply ? Reply.Body : Header.Body);
-    const place = reply ? this.placeOfReply(lease) : this.placeOfRequest(lease);
+    const place = reply ? this.placeOfReply(writer) : this.placeOfRequest(writer);
     if (place === null || !(this.alone || place.buffer instanceof ArrayBuffer)) return false;
     const buffered = socket.end - data;
     const moved = Math.min(buffered + arrived, place.length - 1) & -WIDEST;
@@ -127,12 +127,12 @@ export class SocketReader {
     return true;
   }
 
-  private placeOfReply({ socket: { buffer, frame }, ends }: Lease): Uint8Array | null {
+  private placeOfReply({ socket: { buffer, frame }, ends }: SocketWriter): Uint8Array | null {
     checkReplies(buffer.view, frame.start, frame.end, ends);
     return this.caughtUp() ? this.outbox.replies.placeOf(ends.peer, buffer, frame.start) : null;
   }
 
-  private placeOfRequest({ socket: { buffer, frame }, ends }: Lease): Uint8Array | null {
+  private placeOfRequest({ socket: { buffer, frame }, ends }: SocketWriter): Uint8Array | null {
     const { start, end } = frame;
     if (buffer.bytes[start] !== Kind.Put || buffer.bytes[start + Header.Shape] !== Shape.Contiguous) return null;
     return this.receiver.server.placeOf(buffer, start, end, ends);

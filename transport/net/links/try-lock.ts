@@ -13,7 +13,7 @@ const LOOKS = 2000;
  * A lock between the progress thread, which holds it at first, and the images. Nobody sleeps on it: an image never waits
  * while it holds it, and the progress thread is rung when its turn has come.
  */
-export class Baton {
+export class TryLock {
   constructor(
     private readonly words: Int32Array,
     private readonly index: number,

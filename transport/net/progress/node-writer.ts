@@ -5,7 +5,7 @@ import type { FrameBuffer } from "../protocol/records.js";
 import type { Port } from "../target/server.js";
 
 /** One image's hold on a direct socket, for writing requests and replies. After `ready` it must `release`. */
-export class Lease implements Port {
+export class SocketWriter implements Port {
   readonly socket: DirectSocket;
   /** Looks at the socket that found nothing, and in a row that found a frame and could not go on with it. */
   empty = 0;
