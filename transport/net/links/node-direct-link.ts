@@ -37,13 +37,13 @@ export class DirectLink extends Link {
   private lastHeard = 0;
 
   /** Replaces `link`, which has no handlers. Returns null, and leaves it alone, unless it is on plain, idle TCP. */
-  static takeOver(link: Link, memory: Uint8Array, reading: ReadOwnership): DirectLink | null {
+  static takeOver(link: Link, memory: Uint8Array, ownership: ReadOwnership): DirectLink | null {
     if (!(link instanceof NodeLink)) return null;
     const old = link.idleSocket as { _handle?: Partial<Handle> | null } | null;
     const handle = old?._handle;
     if (!old || "encrypted" in old || (handle?.fd ?? -1) < 0 || !handle?.readStart || !handle.readStop) return null;
     old._handle = null;
-    const direct = new DirectLink(new DirectSocket(memory), handle as Handle, link.dialed, reading);
+    const direct = new DirectLink(new DirectSocket(memory), handle as Handle, link.dialed, ownership);
     link.start(
       (early) => direct.received(early),
       () => undefined,
@@ -57,7 +57,7 @@ export class DirectLink extends Link {
     private readonly socket: DirectSocket,
     private readonly handle: Handle,
     private readonly masked: boolean,
-    private readonly reading: ReadOwnership,
+    private readonly ownership: ReadOwnership,
   ) {
     super();
     socket.open(handle.fd, masked);
@@ -90,7 +90,7 @@ export class DirectLink extends Link {
 
   /** Images that poll a full socket go on writing to it, with fewer copies than this thread would make. */
   override hasRoom(): boolean {
-    return super.hasRoom() && !(this.reading.lent && this.socket.hasUnsent);
+    return super.hasRoom() && !(this.ownership.lent && this.socket.hasUnsent);
   }
 
   override sendFrom(buffer: FrameBuffer, start: number, end: number): void {
@@ -102,7 +102,7 @@ export class DirectLink extends Link {
   /** Goes on with the writing that an image has handed over, or has left undone. */
   tend(): void {
     const { socket } = this;
-    if (this.closed || (socket.writer.offered && (this.reading.lent || !socket.hasUnsent))) return;
+    if (this.closed || (socket.writer.offered && (this.ownership.lent || !socket.hasUnsent))) return;
     if (this.claim()) this.release();
   }
 
@@ -130,7 +130,7 @@ export class DirectLink extends Link {
     this.socket.shared = false;
     // Closing the descriptor under an image could let it use a reused one. But the image's thread may have been
     // terminated, so the wait for it is bounded.
-    const free = this.claim() && this.reading.recall();
+    const free = this.claim() && this.ownership.recall();
     if (!free && patience > 0) return void setTimeout(() => this.shut(reason, gently, patience - 1), 1).unref();
     if (!gently || !free) return void this.stream.destroy();
     this.write(Uint8Array.of(CLOSE_CODE >> 8, CLOSE_CODE & 0xff, ...Buffer.from(closeText(reason))), Opcode.Close);
@@ -182,7 +182,7 @@ export class DirectLink extends Link {
     this.parse();
     if (length === landing.length && socket.hasInput && !this.closed && socket.read()) this.parse();
     if (socket.broken) this.ended(closeReason());
-    this.reading.afterInput();
+    this.ownership.afterInput();
     return true;
   }
 
