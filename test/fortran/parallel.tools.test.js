@@ -1,8 +1,8 @@
 // Fortran's parallel features, under every placement. Each program names its checks, and says WRONG of one that fails.
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { compile, inRepository, run } from "../abi/support.js";
-import { native, needsFortran, PLACEMENTS, program } from "./support.js";
+import { compile, EVERY_REACH, inRepository, run } from "../abi/support.js";
+import { COUNTING_HEAP, native, needsFortran, PLACEMENTS, program } from "./support.js";
 
 const sourcesOf = (name) => [program("checks.f90"), program(`${name}.f90`)];
 
@@ -12,30 +12,38 @@ function checksOf(name) {
 }
 
 describe.runIf(needsFortran())("coarray Fortran", () => {
-  describe.each(["access", "components", "mended", "synchronisation", "collectives", "teams", "failures"])(
-    "%s",
-    (name) => {
-      let module;
-      beforeAll(async () => {
-        module = await compile("fc", ...sourcesOf(name));
-      });
+  describe.each([
+    "access",
+    "components",
+    "mended",
+    "objects",
+    "lifetimes",
+    "arguments",
+    "synchronisation",
+    "collectives",
+    "teams",
+    "failures",
+  ])("%s", (name) => {
+    let module;
+    beforeAll(async () => {
+      module = await compile("fc", ...COUNTING_HEAP, ...sourcesOf(name));
+    });
 
-      test.each(PLACEMENTS)("on %i images, with --procs %s", async (images, processes) => {
-        const { lines, stderr, code } = await run(module, images, processes);
-        expect(lines).toEqual(checksOf(name));
-        expect(stderr).toMatch(name === "failures" ? /^image \d failed: .*\n$/ : /^$/);
-        expect(code).toBe(0);
-      });
+    test.each(PLACEMENTS)("on %i images, with --procs %s", async (images, processes) => {
+      const { lines, stderr, code } = await run(module, images, processes);
+      expect(lines).toEqual(checksOf(name));
+      expect(stderr).toMatch(name === "failures" ? /^image \d failed: .*\n$/ : /^$/);
+      expect(code).toBe(0);
+    });
 
-      // For one image, gfortran has no teams, and checks no image index.
-      if (["access", "components", "collectives"].includes(name)) {
-        test("unoptimised on one image, it prints what the native program does", async () => {
-          const { stdout } = await run(await compile("fc", "-O0", ...sourcesOf(name)), 1);
-          expect(stdout).toBe(native(sourcesOf(name)));
-        });
-      }
-    },
-  );
+    // For one image, gfortran has no teams, and checks no image index.
+    if (["access", "components", "collectives"].includes(name)) {
+      test("unoptimised on one image, it prints what the native program does", async () => {
+        const { stdout } = await run(await compile("fc", "-O0", ...sourcesOf(name)), 1);
+        expect(stdout).toBe(native(sourcesOf(name)));
+      });
+    }
+  });
 
   test("heat has the bits of its twin in TypeScript", async () => {
     const args = [37, 60];
@@ -46,10 +54,18 @@ describe.runIf(needsFortran())("coarray Fortran", () => {
     }
   });
 
+  test("sections and subscripts reach past 2 GiB", async () => {
+    const module = await compile("fc", ...sourcesOf("vast"));
+    for (const processes of EVERY_REACH) {
+      const result = await run(module, 2, `${processes} --heap 2500M`);
+      expect(result).toMatchObject({ lines: checksOf("vast"), stderr: "", code: 0 });
+    }
+  });
+
   describe("endings", () => {
     let module;
     beforeAll(async () => {
-      module = await compile("fc", program("endings.f90"));
+      module = await compile("fc", "-ftrapv", program("endings.f90"));
     });
 
     describe.each(PLACEMENTS.map(([, processes]) => processes))("with --procs %s", (processes) => {
@@ -72,7 +88,14 @@ describe.runIf(needsFortran())("coarray Fortran", () => {
       ["not allocated", 38, "the component is not allocated or associated on image 1"],
       ["component bounds", 42, "subscript 2 in dimension 1 is outside the bounds 1:1 that the array has on image 1"],
       ["shapes", 45, "2 elements on the left, and 3 on the right"],
-      ["enquiry", 54, "ask for the bounds of that"],
+      ["atomic", 52, "a is out of bounds: subscript 7 in dimension 1 is outside the bounds 1:4 .*"],
+      ["long subscript", 54, "a is out of bounds: subscript 4294967298 .*"],
+      ["section", 61, "a is out of bounds: subscript 7 .*"],
+      ["long extent", 83, "4294967298 is too large for a bound, a subscript or a length, which has 32 bits"],
+      ["vast extent", 83, "the automatic array is too large: a size has 32 bits"],
+      ["long allocation", 65, "cannot allocate the bounds 1:4294967298: .*"],
+      ["long string", 67, "4294967298 is too large .*"],
+      ["overflow", 69, "integer overflow"],
     ])("a mistake is reported with its image and line: %s", async (scenario, line, message) => {
       const { code, stderr } = await run(module, 3, 1, [scenario]);
       expect(stderr).toMatch(new RegExp(`^image 2: .*${message}\\n +at .*endings.f90:${line}\\b`));
@@ -81,7 +104,7 @@ describe.runIf(needsFortran())("coarray Fortran", () => {
 
     test("a trap names the procedures that were inlined, and no others", async () => {
       expect((await run(module, 3, 1, ["trap"])).stderr).toMatch(
-        /^image 2: .*divide by zero\n +at divide \(.*endings.f90:66:1\)\n +at endings \(.*endings.f90:57:1\)\n$/,
+        /^image 2: .*divide by zero\n +at divide \(.*endings.f90:78:1\)\n +at endings \(.*endings.f90:57:1\)\n$/,
       );
     });
 

@@ -16,6 +16,12 @@ export const PLACEMENTS = [
 
 export const program = (name) => inRepository(`test/fortran/programs/${name}`);
 
+/** The arguments that give a program the `heap_in_use` of checks.f90. */
+export const COUNTING_HEAP = [
+  program("heap.c"),
+  ...["malloc", "calloc", "realloc", "free"].map((name) => `-Wl,--wrap=${name}`),
+];
+
 /** Whether `coarray fc` has its tools. If so, the file's tests start with a warm cache. */
 export function needsFortran() {
   if (!needs(GFORTRAN, "g++") || !needsClang()) return false;

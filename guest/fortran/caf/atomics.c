@@ -1,31 +1,21 @@
 // The atomic subroutines. ATOMIC_INT_KIND and ATOMIC_LOGICAL_KIND are both 4.
 #include "caf.h"
 
-static void atomic(struct coarray *coarray, size_t offset, int index, int operator, const void *value,
-                   const void *expected, void *old, int *stat) {
-  struct status status = {stat};
-  if (index != 0 && !is_index(index, status)) return;
-  coarray_atomic(image_or_self(index), data_of(coarray) + offset, COARRAY_I32, operator, value, expected, old, stat);
-  translate(status);
-}
-
-void CAF(atomic_define)(struct coarray *coarray, size_t offset, int index, void *value, int *stat, int type, int kind) {
-  atomic(coarray, offset, index, COARRAY_ATOMIC_EXCHANGE, value, NULL, NULL, stat);
-}
-
-void CAF(atomic_ref)(struct coarray *coarray, size_t offset, int index, void *value, int *stat, int type, int kind) {
-  atomic(coarray, offset, index, COARRAY_ATOMIC_LOAD, NULL, NULL, value, stat);
-}
-
-void CAF(atomic_cas)(struct coarray *coarray, size_t offset, int index, void *old, void *expected, void *value,
-                     int *stat, int type, int kind) {
-  atomic(coarray, offset, index, COARRAY_ATOMIC_COMPARE_EXCHANGE, value, expected, old, stat);
-}
-
-void CAF(atomic_op)(int operation, struct coarray *coarray, size_t offset, int index, void *value, void *old, int *stat,
-                    int type, int kind) {
-  static const int operators[] = {[1] = COARRAY_ATOMIC_ADD, COARRAY_ATOMIC_AND, COARRAY_ATOMIC_OR, COARRAY_ATOMIC_XOR};
-  atomic(coarray, offset, index, operators[operation], value, NULL, old, stat);
+void PLUGIN(atomic)(struct walk *atom, int operator, int32_t value, int32_t expected, void *old, int old_kind,
+                    STATUS_PARAMETERS) {
+  USE_STATUS;
+  int32_t found;
+  bool is_there = arrive(atom);
+  int image = image_of(&atom->section);
+  if (is_there) {
+    coarray_atomic(image, atom->section.address, COARRAY_I32, operator, &value, &expected, old ? &found : NULL,
+                   status.stat);
+    translate(status);
+  } else {
+    report_error(COARRAY_FAILED_IMAGE, status, "image %d has failed", image + 1);
+  }
+  if (old && any_stat.value == 0) store_int(old, old_kind, found);
+  end_walk(atom, any_stat.value != STAT_FAILED_IMAGE);
 }
 
 SHARED bool load_word(int image, void *word, int32_t *value) {

@@ -8,10 +8,14 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "../include/layout.h"
 #include "gfortran.h"
 
+/** The functions that gfortran calls, and those that the plugin's rewrites do. */
 #define CAF(name) _gfortran_caf_##name
+#define PLUGIN(name) _coarray_##name
 
 // The files are compiled as one, so what they share is hidden from a program's own names.
 #define SHARED static
@@ -24,6 +28,18 @@ struct status {
   char *errmsg;
   size_t length;
 };
+
+/** The last parameters of a function of the plugin's, whose STAT= may be of any kind. */
+#define STATUS_PARAMETERS void *stat, int stat_kind, char *errmsg, size_t errmsg_length
+/** Declares `status` from those, and stores its stat when the function returns. */
+#define USE_STATUS                                                                          \
+  __attribute__((cleanup(store_stat))) struct any_stat any_stat = {stat, stat_kind};        \
+  struct status status = {stat ? &any_stat.value : NULL, errmsg, errmsg_length}
+struct any_stat {
+  void *variable;
+  int kind, value;
+};
+SHARED void store_stat(const struct any_stat *stat);
 
 void _gfortran_flush_i4(int *unit);
 
@@ -46,10 +62,11 @@ static struct {
 } job;
 
 /** Ends the job if the current team has no such image. */
-SHARED int image_at(int index);
+SHARED int image_at(int64_t index);
+SHARED int image_in(coarray_team team, int64_t index);
 /** For the statements in which an index of 0 means that there is no coindex. */
 SHARED int image_or_self(int index);
-SHARED bool is_index(int index, struct status status);
+SHARED bool is_index(int64_t index, struct status status);
 
 // coarrays.c
 
@@ -58,8 +75,9 @@ struct coarray {
   char *data;
   size_t bytes;
   enum registration registration;
-  /** For an allocatable one: the variable that was allocated, and a copy of it that outlasts a MOVE_ALLOC. */
-  struct descriptor *variable, *bounds;
+  /** For an allocatable one: the variable that has it now, and the layout of that variable. */
+  struct descriptor *variable;
+  const struct layout *layout;
   /** How deep in CHANGE TEAM constructs it was allocated. */
   int depth;
   /** For a critical construct: the image whose lock is in use. */
@@ -75,6 +93,28 @@ SHARED char *data_of(const struct coarray *coarray);
 SHARED bool finish_allocate_statement(void);
 SHARED bool is_being_allocated(const struct coarray *coarray);
 SHARED void free_coarrays_of_team(void);
+/** Ends the job if there is none. */
+SHARED struct coarray *coarray_around(const char *address);
+SHARED void deallocate_coarray(struct descriptor *variable, const struct part *part, struct status status);
+
+// objects.c
+
+/** Fills new memory for an allocation, which on the image that has the original lies at `address`. */
+typedef void fill_function(void *context, void *memory, const void *address, size_t bytes);
+/** Gives copies of objects their own allocatable components, at any depth. */
+SHARED void copy_components(char *objects, size_t count, const struct layout *layout, fill_function *fill,
+                            void *context);
+/** Tells `note` of each allocation, in the order in which `copy_components` would ask for them. */
+SHARED void list_components(char *objects, size_t count, const struct layout *layout, fill_function *note,
+                            void *context);
+/** Finalises and frees the allocatable components of objects. */
+SHARED void free_components(char *objects, size_t count, const struct layout *layout);
+/** Finalises the data of an allocated part, and frees its components. */
+SHARED void empty_part(char *at, const struct part *part);
+
+// collectives.c
+
+SHARED bool broadcast_bytes(void *data, size_t bytes, int index, struct status status);
 
 // names.c
 
@@ -100,28 +140,80 @@ struct section {
   struct axis {
     size_t extent;
     /** In bytes. */
-    ptrdiff_t stride;
-    /** With a vector subscript, element i lies `vector[i] - lower` strides from the address. */
-    const void *vector;
-    int vector_kind;
-    ptrdiff_t lower;
+    int64_t stride;
+    /** With a vector subscript, element i lies `vector[i]` strides from the address. */
+    int32_t *vector;
   } axes[MAX_RANK];
 };
 
 SHARED struct element element_of(const struct descriptor *descriptor, int kind);
-SHARED ptrdiff_t stride_in_bytes(const struct descriptor *descriptor, int dimension);
 SHARED void describe(struct section *section, const struct descriptor *descriptor, int kind);
 SHARED void describe_buffer(struct section *section, struct element element, size_t count);
-SHARED void add_triplet(struct section *section, struct triplet triplet, ptrdiff_t lower, ptrdiff_t stride);
+/** Makes `array` describe packed data of the shape of `model`, with bounds from 1. */
+SHARED void describe_packed(struct descriptor *array, char *data, struct element element, const struct section *model);
+/** Of the element at this position in array element order. */
+SHARED char *address_at(const struct section *section, size_t position);
+SHARED int image_of(const struct section *section);
 SHARED size_t count_of(const struct section *section);
 SHARED bool is_contiguous(const struct section *section);
-SHARED ptrdiff_t offset_along(const struct axis *axis, size_t position);
-SHARED void check_within(const struct section *section, const struct coarray *coarray);
+SHARED int64_t offset_along(const struct axis *axis, size_t position);
+/** The least and the greatest offset of an element from the address. */
+SHARED void find_span(const struct section *section, int64_t *low, int64_t *high);
+SHARED void check_within(const struct coarray *coarray, int64_t low, int64_t high);
+
+// walks.c
+
+/** A designator that is being followed, step by step, to its elements. */
+struct walk {
+  struct section section;
+  /** Of the elements, if they have allocatable components. */
+  const struct layout *layout;
+  enum { FOUND, NOT_ALLOCATED, IMAGE_FAILED } outcome;
+  /** The index of the image, from 0 while the cosubscripts come in. */
+  int64_t index;
+  struct any_stat stat;
+  /** The array that the next subscripts apply to, and how many of them have come. */
+  int rank, subscripts;
+  struct dimension {
+    int64_t lower, upper, stride;
+  } dimensions[MAX_RANK];
+  /** Whether the section is all of that array, and so has its bounds. */
+  bool is_whole;
+  /** Whether it is a dummy whose last bound says nothing, so that its elements need only lie in the coarray. */
+  bool is_open;
+  /** Of the first element from the address, until the subscripts have been checked. */
+  int64_t offset;
+  /** The span of the descriptor that the walk began at. */
+  ptrdiff_t span;
+  /** The first subscript that was out of bounds. That is no error if the section turns out to be empty. */
+  struct stray {
+    const char *name;
+    int name_length, dimension;
+    int64_t subscript;
+    struct dimension bounds;
+  } stray;
+  struct walk *next;
+};
+
+/** Whether the elements are there. It ends the job unless they are, or their image has failed. */
+SHARED bool arrive(struct walk *walk);
+/** Sets any STAT= of the image selector, and frees the walk. */
+SHARED void end_walk(struct walk *walk, bool reached);
+
+// enquiries.c
+
+SHARED int lbound_along(const struct walk *walk, int dimension);
+
+// assignments.c
+
+/** Moves packed objects into a local section, and frees the components of those that were there. */
+SHARED void replace_objects(const struct section *to, const struct section *buffer, const struct layout *layout);
 
 // convert.c
 
 SHARED bool same_representation(struct element a, struct element b);
 SHARED __int128 load_integer(const void *at, int kind);
+SHARED void store_int(void *at, int kind, int value);
 SHARED void convert(char *to, struct element to_element, const char *from, struct element from_element, size_t count);
 
 // transfer.c
@@ -130,7 +222,8 @@ SHARED void convert(char *to, struct element to_element, const char *from, struc
 SHARED bool get_bytes(int image, const void *remote, void *local, size_t bytes);
 SHARED bool put_bytes(int image, void *remote, const void *local, size_t bytes);
 SHARED bool assign(const struct section *to, const struct section *from);
-SHARED void report_access(bool reached, int *stat);
+/** A packed local copy of `count` elements, which shares any components. The caller frees its address. */
+SHARED bool gather(struct section *buffer, const struct section *from, size_t count);
 
 // sync.c
 

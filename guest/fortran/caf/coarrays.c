@@ -2,10 +2,8 @@
 // other images can reach all of that too.
 #include "caf.h"
 
-extern char __heap_base;
-
-/** The allocatable coarrays, the latest first. */
-static struct coarray *allocated;
+/** The coarrays of each sort, the latest first. */
+static struct coarray *allocated, *statics;
 
 /** The ALLOCATE statement that is under way. */
 static struct allocate_statement {
@@ -31,11 +29,6 @@ static char *allocate_block(size_t bytes, struct status status) {
   return data;
 }
 
-/** gfortran registers some components as coarrays. A true one's token is static or on the stack, never in a heap. */
-static bool is_component(enum registration registration, void *token) {
-  return registration == COMPONENT_DATA || (registration == ALLOCATABLE_COARRAY && (char *)token >= &__heap_base);
-}
-
 void CAF(register)(size_t size, enum registration registration, void **token, struct descriptor *variable, int *stat,
                    char *errmsg, size_t length) {
   struct status status = {stat, errmsg, length};
@@ -44,11 +37,7 @@ void CAF(register)(size_t size, enum registration registration, void **token, st
     *token = NULL;
     return;
   }
-  if (is_component(registration, token)) {
-    *token = variable->data = malloc(size);
-    if (!*token) report_error(COARRAY_OUT_OF_MEMORY, status, "no memory for a component of %zu bytes", size);
-    return;
-  }
+  if (registration > COMPONENT_TOKEN) fatal("gfortran cannot allocate the component of a coarray in this statement");
 
   // Locks and events come as a count.
   size_t bytes = registration <= ALLOCATABLE_COARRAY ? size : size * sizeof(uint32_t);
@@ -59,11 +48,12 @@ void CAF(register)(size_t size, enum registration registration, void **token, st
   if (!variable->data) return;
   struct coarray *coarray = *token = allocate_or_die(sizeof *coarray);
   *coarray = (struct coarray){.data = variable->data, .bytes = bytes, .registration = registration};
+  struct coarray **list = allocatable ? &allocated : &statics;
+  coarray->next = *list;
+  *list = coarray;
   if (!allocatable) return;
   coarray->variable = variable;
   coarray->depth = job.depth;
-  coarray->next = allocated;
-  allocated = coarray;
   statement.coarrays++;
 }
 
@@ -78,8 +68,6 @@ void CAF(allocation_status)(int *stat) {
  */
 SHARED bool finish_allocate_statement(void) {
   for (struct coarray *coarray = allocated; statement.coarrays > 0; coarray = coarray->next, statement.coarrays--) {
-    size_t size = descriptor_size(coarray->variable->rank);
-    coarray->bounds = memcpy(allocate_or_die(size), coarray->variable, size);
     // After a failure the block belongs to a team of the survivors.
     if (!statement.met_failure) publish_name(coarray, coarray->variable);
   }
@@ -92,56 +80,89 @@ SHARED bool is_being_allocated(const struct coarray *coarray) {
   return statement.coarrays > 0 && coarray == allocated && coarray->registration == ALLOCATABLE_COARRAY;
 }
 
-static void forget(struct coarray **link) {
-  struct coarray *coarray = *link;
-  *link = coarray->next;
-  free(coarray->bounds);
-  free(coarray);
+static struct coarray **link_to(const struct descriptor *variable) {
+  struct coarray **link = &allocated;
+  while (*link && (*link)->data != variable->data) link = &(*link)->next;
+  if (!*link) fatal("the variable has no coarray that is allocated");
+  return link;
 }
 
-/** The plugin adds `pointer`, the variable's own pointer to its data, where it can find it. */
-void CAF(deregister)(void **token, int keep_token, int *stat, char *errmsg, size_t length, void **pointer) {
-  struct status status = {stat, errmsg, length};
-  int code = COARRAY_OK;
-  if (pointer && *pointer < coarray_heap_start()) {
-    free(*pointer);
-  } else {
-    struct coarray **link = &allocated;
-    while (*link && *link != *token) link = &(*link)->next;
-    if (*link) {
-      if ((*link)->depth != job.depth) fatal("deallocate: the coarray was allocated by another team");
-      coarray_deallocate((*link)->data, stat ? &code : NULL);
-      if (code != COARRAY_OK && code != COARRAY_FAILED_IMAGE) return report(code, status);
-      forget(link);
-    } else if (!pointer) {
-      free(*token);
+SHARED struct coarray *coarray_around(const char *address) {
+  for (int sort = 0; sort < 2; sort++) {
+    for (struct coarray *coarray = sort ? statics : allocated; coarray; coarray = coarray->next) {
+      if (address >= coarray->data && address < coarray->data + coarray->bytes) return coarray;
     }
   }
-  // After STAT_FAILED_IMAGE gfortran would leave the variable allocated.
-  if (pointer) *pointer = NULL;
+  fatal("the actual argument of this coarray is no coarray");
+}
+
+/** gfortran passes a length with the variable of any string, even with its descriptor. */
+void *PLUGIN(without_length)(void *variable, size_t length) { return variable; }
+
+/** The plugin calls this after ALLOCATE and MOVE_ALLOC. Returns whether the variable is allocated. */
+int PLUGIN(adopt)(struct descriptor *variable, const struct layout *layout) {
+  if (!variable->data) return false;
+  struct coarray *coarray = *link_to(variable);
+  coarray->variable = variable;
+  coarray->layout = layout;
+  return true;
+}
+
+/** Waits for the images that are left. The statement that this is a step of reports any that are not. */
+static void await_team(void) {
+  int ignored;
+  coarray_sync_team(COARRAY_CURRENT_TEAM, &ignored);
+}
+
+void PLUGIN(sync_after_allocation)(void) { await_team(); }
+
+static void forget(struct descriptor *variable) {
+  struct coarray **link = link_to(variable), *coarray = *link;
+  *link = coarray->next;
+  free(coarray);
+  variable->data = NULL;
+}
+
+/** Another image may read the components until it too has come to the deallocation. */
+static void empty(struct descriptor *variable, const struct part *part) {
+  if (!part || (!part->element && !part->vtable_at)) return;
+  await_team();
+  empty_part((char *)variable, part);
+}
+
+SHARED void deallocate_coarray(struct descriptor *variable, const struct part *part, struct status status) {
+  if ((*link_to(variable))->depth != job.depth) fatal("deallocate: the coarray was allocated by another team");
+  int code = COARRAY_OK;
+  empty(variable, part);
+  coarray_deallocate(variable->data, status.stat ? &code : NULL);
+  if (code == COARRAY_OK || code == COARRAY_FAILED_IMAGE) forget(variable);
+  if (code != COARRAY_OK) report(code, status);
+}
+
+/** The rest of the DEALLOCATE statement has run, and has set the stat. */
+void PLUGIN(deallocate)(struct descriptor *variable, const struct layout *layout, STATUS_PARAMETERS) {
+  USE_STATUS;
+  if (stat) any_stat.value = load_integer(stat, stat_kind);
+  if (variable->data) return deallocate_coarray(variable, layout->parts, status);
+  report_error(COARRAY_INVALID_ARGUMENT, status, "Attempt to deallocate an unallocated object");
+  any_stat.value = STAT_NOT_ALLOCATED;
+}
+
+/** What is left to gfortran: the coarray components of a function's result, or of an INTENT(OUT) argument. */
+void CAF(deregister)(struct coarray **token, int keep_token, int *stat, char *errmsg, size_t length) {
+  struct coarray *coarray = allocated;
+  while (coarray && coarray != *token) coarray = coarray->next;
+  if (!coarray) fatal("gfortran cannot deallocate the component of a coarray in this statement");
+  if (stat) *stat = 0;
+  deallocate_coarray(coarray->variable, coarray->layout->parts, (struct status){stat, errmsg, length});
   *token = NULL;
-  report(code, status);
 }
 
 /** END TEAM deallocates what its construct allocated. The runtime frees the blocks, and gfortran does nothing. */
 SHARED void free_coarrays_of_team(void) {
   while (allocated && allocated->depth == job.depth) {
-    struct coarray *coarray = allocated;
-    if (coarray->variable->data == coarray->data) {
-      coarray->variable->data = NULL;
-      forget(&allocated);
-    } else {
-      // It has been moved to a variable that we do not know, whose token must stay safe to use.
-      coarray->data = NULL;
-      allocated = coarray->next;
-    }
+    struct descriptor *variable = allocated->variable;
+    empty(variable, allocated->layout->parts);
+    forget(variable);
   }
-}
-
-/** The plugin calls this for a dummy argument that starts within its coarray. A statement has two `side`s. */
-struct coarray *CAF(part_of)(struct coarray *whole, ptrdiff_t offset, int side) {
-  static struct coarray parts[2];
-  if (offset == 0) return whole;
-  parts[side] = (struct coarray){.data = data_of(whole) + offset, .bytes = whole->bytes - offset};
-  return &parts[side];
 }

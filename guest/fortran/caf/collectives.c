@@ -91,28 +91,30 @@ static int runtime_type(struct element element) {
   return -1;
 }
 
+/** Fortran's collectives order nothing else, so the quicker imports of version 2 will do. */
+SHARED bool broadcast_bytes(void *data, size_t bytes, int index, struct status status) {
+  coarray_broadcast_into(COARRAY_CURRENT_TEAM, data, data, bytes, index - 1, status.stat);
+  translate(status);
+  return !status.stat || *status.stat == 0;
+}
+
 /** A null `how` is a broadcast. An `index` of 0 means that all images get the result of a reduction. */
 static void collective(struct descriptor *argument, struct reduction *how, int index, struct status status) {
   if ((index != 0 || !how) && !is_index(index, status)) return;
   struct section section, packed;
   describe(&section, argument, 0);
-  // CO_BROADCAST comes here for each allocatable component, even one that is not allocated.
-  size_t count = argument->data && section.element.size > 0 ? count_of(&section) : 0;
+  size_t count = section.element.size > 0 ? count_of(&section) : 0;
   // The standard leaves the other images' arguments undefined, but programs count on OpenCoarrays keeping them.
   bool gets_result = !how || index == 0 || index == job.index;
   bool in_place = count == 0 || (gets_result && is_contiguous(&section));
-  if (!in_place) {
-    describe_buffer(&packed, section.element, count);
-    assign(&packed, &section);
-  }
+  if (!in_place) gather(&packed, &section, count);
   char *data = in_place ? section.address : packed.address;
   size_t size = section.element.size;
   int type = how && !how->procedure ? runtime_type(how->element) : -1;
-  // Fortran's collectives order nothing else, so the quicker ones of version 2 will do.
-  if (!how) coarray_broadcast_into(COARRAY_CURRENT_TEAM, data, data, count * size, index - 1, status.stat);
+  if (!how) broadcast_bytes(data, count * size, index, status);
   else if (type >= 0) coarray_reduce_into(COARRAY_CURRENT_TEAM, data, data, count, type, how->operator, status.stat);
   else coarray_reduce_with(COARRAY_CURRENT_TEAM, data, count, size ? size : 1, combine, how, index - 1, status.stat);
-  translate(status);
+  if (how) translate(status);
   if (in_place) return;
   if (gets_result) assign(&section, &packed);
   free(packed.address);

@@ -1,9 +1,6 @@
 // The conversions of intrinsic assignment, which gfortran leaves to the library for a coindexed object.
 #include "caf.h"
 
-#define INTEGER_KINDS(X) X(1, int8_t) X(2, int16_t) X(4, int32_t) X(8, int64_t) X(16, __int128)
-#define REAL_KINDS(X) X(4, float) X(8, double) X(16, long double)
-
 SHARED bool same_representation(struct element a, struct element b) {
   bool intrinsic = a.type != DERIVED && a.type <= CHARACTER && b.type != DERIVED && b.type <= CHARACTER;
   return a.size == b.size && (!intrinsic || (a.type == b.type && a.kind == b.kind));
@@ -32,6 +29,8 @@ DEFINE_STORE(store_integer, int64_t)
 DEFINE_STORE(store_long_integer, __int128)
 DEFINE_STORE(store_real, double)
 DEFINE_STORE(store_long_real, long double)
+
+SHARED void store_int(void *at, int kind, int value) { store_integer(at, (struct element){INTEGER, kind}, value); }
 
 /** Of a complex number, this converts one part. */
 static void convert_number(char *to, struct element to_element, const char *from, struct element from_element) {

@@ -8,10 +8,14 @@ enum { MAX_RANK = 15 };
 
 enum type { INTEGER = 1, LOGICAL, REAL, COMPLEX, DERIVED, CHARACTER };
 
+#define INTEGER_KINDS(X) X(1, int8_t) X(2, int16_t) X(4, int32_t) X(8, int64_t) X(16, __int128)
+#define REAL_KINDS(X) X(4, float) X(8, double) X(16, long double)
+
 /** The values of ISO_FORTRAN_ENV, what gfortran's own ALLOCATE gives, and what OpenCoarrays' SYNC IMAGES does. */
 enum {
   STAT_UNLOCKED = 0,
   STAT_LOCKED = 1,
+  STAT_NOT_ALLOCATED = 1,
   STAT_LOCKED_OTHER_IMAGE = 2,
   STAT_REPEATED_IMAGE = 3,
   STAT_NO_MEMORY = 5014,
@@ -43,54 +47,9 @@ union any_descriptor {
 
 static inline size_t descriptor_size(int rank) { return sizeof(struct descriptor) + rank * sizeof(struct bounds); }
 
-struct triplet {
-  ptrdiff_t first, last, step;
-};
-
-/** Where a section has a vector subscript, each dimension has one of these. A `count` of 0 means a triplet. */
-struct subscript {
-  size_t count;
-  union {
-    struct {
-      const void *vector;
-      int kind;
-    };
-    struct triplet triplet;
-  };
-};
-
-/** One link in a chain such as `a(i)[2]%b(:)%c`. */
-struct reference {
-  const struct reference *next;
-  enum { COMPONENT, DESCRIBED_ARRAY, STATIC_ARRAY } form;
-  size_t element_size;
-  union {
-    struct {
-      ptrdiff_t offset;
-      /** Positive if the component is allocatable or a pointer. */
-      ptrdiff_t token_offset;
-    };
-    struct {
-      /** Of `enum mode`. */
-      unsigned char mode[MAX_RANK];
-      int static_type;
-      /** A static array's triplets count elements from its start. */
-      union {
-        struct triplet triplet;
-        struct {
-          const void *vector;
-          size_t count;
-          int kind;
-        };
-      } dim[MAX_RANK];
-    };
-  };
-};
-
-enum mode { NO_MORE, BY_VECTOR, WHOLE, RANGE, SINGLE, OPEN_END, OPEN_START };
-
-/** The plugin's marks on an array that has no subscripts, in the place of the first step. */
-enum { KEEP_BOUNDS = 0, EXPECT_BOUNDS_OF_1 = INT32_MIN };
+static inline size_t extent_within(const struct bounds *bounds) {
+  return bounds->upper < bounds->lower ? 0 : (size_t)bounds->upper - bounds->lower + 1;
+}
 
 enum registration {
   STATIC_COARRAY,
@@ -101,7 +60,6 @@ enum registration {
   STATIC_EVENT,
   ALLOCATABLE_EVENT,
   COMPONENT_TOKEN,
-  COMPONENT_DATA,
 };
 
 /** How the operation of a CO_REDUCE is called. */

@@ -9,10 +9,6 @@ static int number_type(const struct descriptor *of) {
   return size == 1 ? COARRAY_I8 : size == 2 ? COARRAY_I16 : size == 4 ? COARRAY_I32 : size == 8 ? COARRAY_I64 : -1;
 }
 
-static int extent_within(const struct bounds *bounds) {
-  return bounds->upper < bounds->lower ? 0 : bounds->upper - bounds->lower + 1;
-}
-
 SHARED void publish_name(const struct coarray *coarray, const struct descriptor *of) {
   int type = number_type(of), rank = of->rank, corank = coarray->corank, shape[MAX_RANK], coshape[MAX_RANK];
   if (!coarray->name || type < 0) return;

@@ -60,6 +60,10 @@ SHARED void translate(struct status status) {
   if (status.stat) report(*status.stat, status);
 }
 
+SHARED void store_stat(const struct any_stat *stat) {
+  if (stat->variable) store_int(stat->variable, stat->kind, stat->value);
+}
+
 SHARED void *allocate_or_die(size_t bytes) {
   void *memory = malloc(bytes ? bytes : 1);
   if (!memory) fatal("no memory for %zu bytes: link with a larger -Wl,--max-memory=BYTES", bytes);

@@ -17,17 +17,23 @@ __attribute__((constructor(101))) static void start(void) {
   atexit(publish_stop_code);
 }
 
-SHARED bool is_index(int index, struct status status) {
+SHARED bool is_index(int64_t index, struct status status) {
   if (index >= 1 && index <= job.size) return true;
   const char *group = job.depth > 0 ? "current team" : "job";
-  report_error(COARRAY_INVALID_IMAGE, status, "there is no image %d: the %s has images 1 to %d", index, group,
+  report_error(COARRAY_INVALID_IMAGE, status, "there is no image %lld: the %s has images 1 to %d", index, group,
                job.size);
   return false;
 }
 
-SHARED int image_at(int index) {
+SHARED int image_at(int64_t index) {
   is_index(index, (struct status){});
   return job.depth == 0 ? index - 1 : coarray_translate_image(COARRAY_CURRENT_TEAM, index - 1, COARRAY_INITIAL_TEAM);
+}
+
+SHARED int image_in(coarray_team team, int64_t index) {
+  int size = coarray_num_images(team);
+  if (index < 1 || index > size) fatal("there is no image %lld: the team has images 1 to %d", index, size);
+  return coarray_translate_image(team, index - 1, COARRAY_INITIAL_TEAM);
 }
 
 SHARED int image_or_self(int index) { return index == 0 ? job.me : image_at(index); }

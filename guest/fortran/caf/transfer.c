@@ -18,25 +18,15 @@ SHARED bool put_bytes(int image, void *remote, const void *local, size_t bytes) 
   return REACHES(coarray_put, image, remote, local, bytes, NULL);
 }
 
-static bool latest_reached;
-
-SHARED void report_access(bool reached, int *stat) {
-  latest_reached = reached;
-  if (stat) *stat = reached ? 0 : STAT_FAILED_IMAGE;
-}
-
-/** The plugin calls this after a put that has a STAT=. */
-void CAF(access_status)(int *stat) { report_access(latest_reached, stat); }
-
-/** The offset of every element, in array element order. */
-static int32_t *list_offsets(const struct section *section, size_t count) {
+/** The offset of every element from `origin`, in array element order. */
+static int32_t *list_offsets(const struct section *section, size_t count, int64_t origin) {
   int32_t *offsets = allocate_or_die(count * sizeof *offsets);
   size_t done = 1;
-  offsets[0] = 0;
+  offsets[0] = -origin;
   for (const struct axis *axis = section->axes; axis < section->axes + section->rank; done *= axis++->extent) {
     // Backwards, since the first block is the pattern for the others.
     for (size_t position = axis->extent; position-- > 0;) {
-      ptrdiff_t offset = offset_along(axis, position);
+      uint32_t offset = offset_along(axis, position);
       for (size_t k = 0; k < done; k++) offsets[position * done + k] = offsets[k] + offset;
     }
   }
@@ -45,15 +35,21 @@ static int32_t *list_offsets(const struct section *section, size_t count) {
 
 /** A scalar is repeated `count` times. The caller frees the index. */
 static void to_runtime(coarray_section *into, const struct section *section, size_t count) {
-  bool has_vector = false;
-  for (int k = 0; k < section->rank; k++) has_vector |= section->axes[k].vector != NULL;
-  into->address = section->address;
+  bool is_listed = false;
+  for (const struct axis *axis = section->axes; axis < section->axes + section->rank; axis++) {
+    is_listed |= axis->vector || axis->stride != (int32_t)axis->stride;
+  }
+  // The runtime's offsets are signed and of 32 bits, which from the middle reach across any array.
+  int64_t low = 0, high = 0;
+  if (is_listed) find_span(section, &low, &high);
+  int64_t middle = low + (high - low) / 2 / section->element.size * section->element.size;
+  into->address = section->address + middle;
   into->type = COARRAY_OPAQUE(section->element.size);
-  into->index = has_vector ? list_offsets(section, count) : NULL;
-  if (has_vector || section->rank == 0) {
+  into->index = is_listed ? list_offsets(section, count, middle) : NULL;
+  if (is_listed || section->rank == 0) {
     into->rank = 1;
     into->axes[0].extent = count;
-    into->axes[0].stride = has_vector ? 1 : 0;
+    into->axes[0].stride = is_listed ? 1 : 0;
     return;
   }
   into->rank = section->rank;
@@ -66,7 +62,7 @@ static void to_runtime(coarray_section *into, const struct section *section, siz
 /** The elements are alike, and one side is local. */
 static bool move(const struct section *to, const struct section *from, size_t count) {
   bool is_put = to->image != LOCAL;
-  int image = is_put ? to->image : from->image != LOCAL ? from->image : job.me;
+  int image = image_of(is_put ? to : from);
   if (count_of(from) == count && is_contiguous(to) && is_contiguous(from)) {
     size_t bytes = count * to->element.size;
     return is_put ? put_bytes(image, to->address, from->address, bytes)
@@ -105,7 +101,20 @@ SHARED bool assign(const struct section *to, const struct section *from) {
     fatal("the sides of the assignment differ in shape: %zu elements on the left, and %zu on the right", count,
           count_of(from));
   }
+  for (int k = 0; count > 0 && to->rank == from->rank && k < to->rank; k++) {
+    if (to->axes[k].extent == from->axes[k].extent) continue;
+    fatal(
+        "the sides of the assignment differ in shape: dimension %d has %zu elements on the left, and %zu on the right",
+        k + 1, to->axes[k].extent, from->axes[k].extent);
+  }
   if (count == 0 || to->element.size == 0) return true;
   bool direct = same_representation(to->element, from->element) && (to->image == LOCAL || from->image == LOCAL);
   return direct ? move(to, from, count) : move_through_buffer(to, from, count);
+}
+
+SHARED bool gather(struct section *buffer, const struct section *from, size_t count) {
+  describe_buffer(buffer, from->element, count);
+  bool reached = assign(buffer, from);
+  if (!reached) memset(buffer->address, 0, count * from->element.size);
+  return reached;
 }

@@ -1,5 +1,6 @@
 // What the C that the plugin prints takes for granted. The operands of these macros have no side effects.
 #include "closure.h"
+#include "layout.h"
 
 typedef char *ptr;
 
@@ -24,6 +25,12 @@ REALS(128, long double)
 #define COMPILER_BARRIER() __asm__ volatile("" ::: "memory")
 #define KEEP_LOOP_SCALAR() __asm__ volatile("")
 
+// For -ftrapv.
+#define TRAPPING(operation, type, a, b) \
+  ({ type exact; if (__builtin_##operation##_overflow(a, b, &exact)) integer_overflow(); exact; })
+// Clang would merge calls that do not return, and so lose their lines.
+__attribute__((nomerge)) void integer_overflow(void) __asm__("_coarray_integer_overflow");
+
 #define FLOOR_DIV(a, b) (a / b - (a % b != 0 && (a < 0) != (b < 0)))
 #define CEIL_DIV(a, b) (a / b + (a % b != 0 && (a < 0) == (b < 0)))
 #define FLOOR_MOD(a, b) (a % b + (a % b != 0 && (a < 0) != (b < 0) ? b : 0))
@@ -35,7 +42,13 @@ REALS(128, long double)
 #define IFN_ADD_OVERFLOW(type, a, b) CHECKED(add, type, a, b)
 #define IFN_SUB_OVERFLOW(type, a, b) CHECKED(sub, type, a, b)
 #define IFN_MUL_OVERFLOW(type, a, b) CHECKED(mul, type, a, b)
+// For OpenMP, on an image's one thread. It gives the old value, and whether that was replaced.
+#define IFN_ATOMIC_COMPARE_EXCHANGE(type, at, expected, desired, ...) \
+  ({ type found; __auto_type place = (__typeof__(found.value) *)at; found.value = *place; \
+     if ((found.overflowed = *place == (__typeof__(found.value))expected)) *place = desired; found; })
 #define IFN_BUILTIN_EXPECT(type, a, ...) a
+// It guards the loops that one was split into, by a test that their arrays do not overlap.
+#define IFN_LOOP_DIST_ALIAS(type, loop, are_apart) are_apart
 #define IFN_COPYSIGN(type, a, b) __builtin_elementwise_copysign(a, b)
 #define IFN_SQRT(type, a) __builtin_elementwise_sqrt(a)
 #define IFN_RSQRT(type, a) (1 / __builtin_elementwise_sqrt(a))

@@ -8,9 +8,11 @@ static std::map<string, string> builtins;
 
 /** Each has a macro in prelude.h. */
 static string internal_call(gcall *statement, const Strings &arguments) {
-  static const std::set<string> known = {"ADD_OVERFLOW", "SUB_OVERFLOW", "MUL_OVERFLOW", "BUILTIN_EXPECT", "COPYSIGN",
-                                         "SQRT",         "FMIN",         "FMAX",         "POPCOUNT",       "PARITY",
-                                         "CLZ",          "CTZ",          "RSQRT"};
+  static const std::set<string> known = {
+      "ADD_OVERFLOW", "SUB_OVERFLOW", "MUL_OVERFLOW", "BUILTIN_EXPECT", "COPYSIGN", "SQRT",  "FMIN",
+      "FMAX",         "POPCOUNT",     "PARITY",       "CLZ",            "CTZ",      "RSQRT", "LOOP_DIST_ALIAS",
+      "ATOMIC_COMPARE_EXCHANGE",
+  };
   string name = internal_fn_name(gimple_call_internal_fn(statement));
   if (!known.count(name)) return refuse("the operation " + name);
   tree result = gimple_call_lhs(statement);
@@ -55,6 +57,7 @@ string call(gcall *statement) {
   if (gimple_call_chain(statement)) text += "static_chain = " + value(gimple_call_chain(statement)) + "; ";
   if (result) text += value(result) + " = ";
   if (gimple_call_internal_p(statement)) return text + internal_call(statement, arguments) + ";";
+  if (function && name_of(function) == PLUGIN_PREFIX + "layout") return text + "(i32)&layouts[" + arguments[0] + "];";
   text += callee(statement, arguments);
   text += "(" + join(arguments) + ");";
   // Two calls that clang merged into one would have no line to report.

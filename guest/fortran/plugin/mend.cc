@@ -95,28 +95,23 @@ static void describe_operation(Position &at, gcall *statement) {
   replace_call(at, library_function("co_reduce"), {build_int_cst(integer_type_node, passing)});
 }
 
-/** A component's token is stale after a MOVE_ALLOC, or an ALLOCATE through a dummy that is no coarray. */
-static void pass_pointer_beside_token(Position &at, gcall *statement) {
-  tree token = pointee(statement, 0), pointer = null_pointer_node;
-  string name = token ? component_name(token) : "";
-  if (!name.empty()) {
-    tree owner = TREE_OPERAND(token, 0);
-    const char *prefix = "_caf_";
-    tree field = field_named(TREE_TYPE(owner), startswith(name.c_str(), prefix) ? name.substr(strlen(prefix)) : "data");
-    if (field) pointer = take_address(at, component(owner, field));
+/** gfortran passes the integers of some statements in whatever kind they have. One that is too long stays too long. */
+static void convert_integers(Position at, gcall *statement) {
+  for (unsigned k = 0; k < gimple_call_num_args(statement); k++) {
+    tree value = gimple_call_arg(statement, k), type = TREE_TYPE(value);
+    if (TREE_CODE(type) != INTEGER_TYPE || size_of(type) == size_of(integer_type_node)) continue;
+    auto compute = [&](tree result, tree_code code, tree other) {
+      gassign *assignment = gimple_build_assign(create_tmp_var(result), code, value, other);
+      insert_before(at, assignment);
+      value = gimple_assign_lhs(assignment);
+    };
+    if (size_of(type) > size_of(integer_type_node)) {
+      compute(type, MIN_EXPR, build_int_cst(type, INT32_MAX));
+      compute(type, MAX_EXPR, build_int_cst(type, INT32_MIN));
+    }
+    compute(integer_type_node, NOP_EXPR, NULL_TREE);
+    gimple_call_set_arg(statement, k, value);
   }
-  replace_call(at, library_function("deregister"), {pointer});
-}
-
-/** A chain of references starts at the token, and forgets where in the coarray a dummy argument begins. */
-static void add_offset_of_dummy(Position at, gcall *statement, unsigned index) {
-  tree token = origin(gimple_call_arg(statement, index));
-  if (TREE_CODE(token) != PARM_DECL || !startswith(name_of(token).c_str(), "caf_token")) return;
-  gcall *shift = gimple_build_call(library_function("part_of", ptr_type_node), 3, token, DECL_CHAIN(token),
-                                   build_int_cst(integer_type_node, index != 0));
-  gimple_call_set_lhs(shift, create_tmp_var(ptr_type_node));
-  insert_before(at, shift);
-  gimple_call_set_arg(statement, index, gimple_call_lhs(shift));
 }
 
 struct Mender {
@@ -147,15 +142,20 @@ struct Mender {
 
   void mend_library_call(Position &at, gcall *statement, const string &name) {
     clear_unset_spans(at, statement);
+    convert_integers(at, statement);
     if (startswith(name.c_str(), "co_")) pass_strings_by_address(at, statement);
+    // An object file from before these took only one number must not link.
+    if (name == "get" || name == "send") replace_call(at, library_function(name + "_number"), {});
     if (name == "co_reduce") describe_operation(at, statement);
-    if (name == "deregister") pass_pointer_beside_token(at, statement);
-    if (name == "is_present" || name.find("_by_ref") != string::npos) add_offset_of_dummy(at, statement, 0);
-    if (name == "sendget_by_ref") add_offset_of_dummy(at, statement, 3);
+    if (name == "is_present" || name == "sendget" || name.find("_by_ref") != string::npos) {
+      error_at(gimple_location(statement),
+               "gfortran cannot compile a coindexed object here: assign it to a variable first");
+    }
     if (name == "register") {
       tree status = pointee(statement, 4), token = pointee(statement, 2), pointer = gimple_call_arg(statement, 2);
       replace_call(at, library_function(name), {});
-      if (token && component_name(token) == "token") append(at, name_allocatable_coarray(pointer, TREE_OPERAND(token, 0)));
+      if (token && component_name(token) == "token")
+        append(at, name_allocatable_coarray(pointer, TREE_OPERAND(token, 0)));
       if (status && (statuses.empty() || statuses.back().first != status)) statuses.push_back({status, gsi_none()});
     }
   }

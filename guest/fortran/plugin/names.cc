@@ -40,7 +40,8 @@ gcall *name_allocatable_coarray(tree token, tree descriptor) {
   if (!GFC_DESCRIPTOR_TYPE_P(type) || GFC_TYPE_ARRAY_CORANK(type) == 0) return nullptr;
   if (TREE_CODE(named) == MEM_REF) named = TREE_OPERAND(named, 0);
   if (TREE_CODE(named) == COMPONENT_REF) named = TREE_OPERAND(named, 1);
-  return DECL_P(named) && DECL_NAME(named) ? naming(unshare_expr(token), name_of(named), type, null_pointer_node) : nullptr;
+  return DECL_P(named) && DECL_NAME(named) ? naming(unshare_expr(token), name_of(named), type, null_pointer_node)
+                                           : nullptr;
 }
 
 }  // namespace coarray

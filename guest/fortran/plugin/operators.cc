@@ -5,6 +5,13 @@ namespace coarray {
 
 /** In a pattern, %1 to %3 are the operands and %b is the number of bits of the result. */
 static const char *pattern_of(tree_code code, tree type) {
+  if (INTEGRAL_TYPE_P(type) && TYPE_OVERFLOW_TRAPS(type)) {
+    if (code == PLUS_EXPR) return "TRAPPING(add, i%b, %1, %2)";
+    if (code == MINUS_EXPR) return "TRAPPING(sub, i%b, %1, %2)";
+    if (code == MULT_EXPR) return "TRAPPING(mul, i%b, %1, %2)";
+    if (code == NEGATE_EXPR) return "TRAPPING(sub, i%b, 0, %1)";
+    if (code == ABS_EXPR) return "(%1 < 0 ? TRAPPING(sub, i%b, 0, %1) : %1)";
+  }
   switch (code) {
     CASE_CONVERT:
     case FLOAT_EXPR:

@@ -47,6 +47,7 @@ static void hook_front_end() {
   };
   static auto gimplify = lang_hooks.gimplify_expr;
   lang_hooks.gimplify_expr = [](tree *expression, gimple_seq *before, gimple_seq *after) {
+    if (TREE_CODE(*expression) == STATEMENT_LIST) mend_scope(*expression);
     return mend_complex_coarray(expression) ? int(GS_OK) : gimplify(expression, before, after);
   };
 }
@@ -60,7 +61,8 @@ static void define_public_variables(void *, void *) {
 
 static void write_output(void *, void *) {
   if (seen_error()) return;
-  string text = print_types() + print_builtins() + print_prototypes() + print_data() + print_thunks() + functions;
+  string text = print_types() + print_builtins() + print_prototypes() + print_data() + print_layouts();
+  text += print_thunks() + functions;
   FILE *file = fopen(output_path.c_str(), "w");
   if (!file || fputs(text.c_str(), file) < 0 || fclose(file) != 0) error("cannot write %s: %m", output_path.c_str());
 }
@@ -72,6 +74,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   if (strcmp(version->basever, gcc_version.basever) != 0 || plugin->argc != 1) return 1;
   output_path = plugin->argv[0].value;
   hook_front_end();
+  install_detours();
   static register_pass_info mend = {new MendPass, "cfg", 1, PASS_POS_INSERT_BEFORE};
   static register_pass_info print = {new PrintPass, "optimized", 1, PASS_POS_INSERT_AFTER};
   register_callback(plugin->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &mend);

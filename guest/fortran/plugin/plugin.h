@@ -2,6 +2,7 @@
 // whose data layout is wasm32's. The C is flat: it has no fields and no arrays, only bytes at offsets.
 #pragma once
 
+#define INCLUDE_ALGORITHM
 #define INCLUDE_MAP
 #define INCLUDE_SET
 #define INCLUDE_STRING
@@ -13,8 +14,10 @@
 #include "stringpool.h"
 // These come from GCC's source, not with the headers for plugins.
 #include "fortran/gfortran.h"
+#include "fortran/constructor.h"
 #include "fortran/parse.h"
 #include "fortran/trans.h"
+#include "fortran/trans-types.h"
 #include "tree-pass.h"
 #include "context.h"
 #include "function.h"
@@ -33,6 +36,7 @@
 #include "cfgloop.h"
 #include "tree-data-ref.h"
 #include "tree-scalar-evolution.h"
+#include "tree-iterator.h"
 
 namespace coarray {
 
@@ -111,8 +115,19 @@ string print_function(function *body);
 
 // rewrites.cc
 void rewrite_program();
+/** The names of the library's functions that only the plugin's rewrites call begin with this. */
+const string PLUGIN_PREFIX = "_coarray_";
 
-// bounds.cc
+// layouts.cc
+string print_layouts();
+
+// lifetimes.cc
+void mend_scope(tree statements);
+
+// detours.cc
+void install_detours();
+
+// enquiries.cc
 void hook_bounds_enquiries();
 
 // names.cc

@@ -2,6 +2,11 @@
 module checks
   implicit none
   integer :: me, images, left, right
+  interface
+    !> From heap.c.
+    integer function heap_in_use() bind(c)
+    end function
+  end interface
 
 contains
 

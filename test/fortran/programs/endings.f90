@@ -48,15 +48,27 @@ program endings
   case ("no memory")
     allocate (vast(100000000)[*], stat=stat)
     print "(i0, 1x, l1)", stat, allocated(vast)
-  case ("enquiry")
-    allocate (r%list(0:1))
-    sync all
-    if (me == 2) print *, lbound(r[1]%list)
+  case ("atomic")
+    if (me == 2) call atomic_add(a(beyond)[1], 1)
+  case ("long subscript")
+    if (me == 2) a(2_8**32 + me)[1] = 0
     sync all
   case ("trap")
     if (me == 2) call divide(a(1), beyond - 7)
   case ("library")
     if (me == 2) read (scenario, *) a
+  case ("section")
+    if (me == 2) a(:2) = a(me + 2:beyond:3)[1]
+  case ("long extent")
+    if (me == 2) call automatic(2_8**32 + me)
+  case ("long allocation")
+    if (me == 2) allocate (r%list(2_8**32 + me))
+  case ("long string")
+    if (me == 2) print *, repeat("x", 2_8**32 + me)
+  case ("overflow")
+    if (me == 2) print *, huge(me) - 1 + a(1)
+  case ("vast extent")
+    if (me == 2) call automatic(2_8**30 + me)
   end select
 
 contains
@@ -64,5 +76,11 @@ contains
   subroutine divide(number, by)
     integer :: number, by
     number = number / by
+  end subroutine
+
+  subroutine automatic(count)
+    integer(8) :: count
+    real :: work(count)
+    print *, size(work)
   end subroutine
 end program

@@ -1,0 +1,175 @@
+// A designator as nested calls of the library, one for each step: `a(i)[2]%b(:)` is, in short,
+// `range(follow(component(element(on_image(from_array(a), 2), i))))`. The other side is in caf/walks.c.
+#include "syntax.h"
+
+namespace coarray {
+
+/** For a bound of a range that is left out, as in the library. */
+static const long NO_BOUND = INT64_MIN;
+
+struct Walker {
+  gfc_expr *walk;
+  /** Of the variable or component that the walk has come to. */
+  gfc_typespec type;
+  string name;
+  /** Whether the next reference subscripts an array of a fixed shape. */
+  bool has_fixed_shape = false;
+
+  void step(const string &function, Arguments arguments = {}) {
+    arguments.insert(arguments.begin(), {walk});
+    walk = call_function(function, arguments);
+  }
+
+  static Argument bound(gfc_expr *given, long otherwise) { return {given ? wide(given) : integer(otherwise, 8)}; }
+
+  void subscript(gfc_array_ref &array) {
+    for (int k = 0; has_fixed_shape && k < array.as->rank; k++) {
+      step("dimension", {{wide(array.as->lower[k])}, {wide(array.as->upper[k])}});
+    }
+    if (array.as->rank > 0 && (array.type == AR_FULL || array.dimen == 0)) return step("whole", {{integer(true)}});
+    for (int k = 0; k < array.dimen; k++) {
+      Argument named = {text_constant(name), Argument::READ};
+      if (array.dimen_type[k] == DIMEN_VECTOR) {
+        step("vector", {{wide(array.start[k]), Argument::READ}, named});
+      } else if (array.dimen_type[k] == DIMEN_RANGE) {
+        step("range",
+             {bound(array.start[k], NO_BOUND), bound(array.end[k], NO_BOUND), bound(array.stride[k], 1), named});
+      } else {
+        step("element", {{wide(array.start[k])}, named});
+      }
+    }
+  }
+
+  void enter(gfc_component *component) {
+    gfc_symbol *owner = type.u.derived;
+    size_in_bytes(type);
+    if (!component->backend_decl) component = gfc_find_component(owner, component->name, true, true, nullptr);
+    long offset = offset_of(component), length = offset_of_length(owner, component);
+    if (component->name[0] != '_') name = component->name;
+    type = component->ts;
+    step("component", {{integer(offset)}, {integer(size_in_bytes(type))}});
+    const symbol_attribute &is = component->attr;
+    has_fixed_shape = !is.allocatable && !is.pointer && !is.pdt_array && !is.pdt_string;
+    if (has_fixed_shape || type.type == BT_CLASS) return;
+    int rank = component->as ? component->as->rank : 0;
+    step("follow", {{integer(rank)}, {integer(length < 0 ? 0 : length - offset)}, {integer(is.pointer)}});
+  }
+
+  void follow(gfc_ref *reference) {
+    if (reference->type == REF_ARRAY) {
+      subscript(reference->u.ar);
+    } else if (reference->type == REF_COMPONENT) {
+      enter(reference->u.c.component);
+    } else if (reference->type == REF_SUBSTRING) {
+      step("substring", {bound(reference->u.ss.start, 1), bound(reference->u.ss.end, NO_BOUND), {integer(type.kind)}});
+    } else if (reference->u.i == INQUIRY_RE || reference->u.i == INQUIRY_IM) {
+      long size = size_in_bytes(type) / 2;
+      step("component", {{integer(reference->u.i == INQUIRY_IM ? size : 0)}, {integer(size)}});
+    }
+  }
+
+  /** The cosubscripts come last first, so that the library can fold them by Horner's rule. */
+  void select_image(gfc_array_ref &selector, gfc_expr *coarray) {
+    for (int k = selector.codimen - 1; k >= 0; k--) {
+      auto cobound = [&](gfc_expr *declared, gfc_isym_id id, const char *enquiry) {
+        if (declared && declared->expr_type == EXPR_CONSTANT) return wide(declared);
+        return wide(call_intrinsic(id, enquiry, gfc_copy_expr(coarray), integer(k + 1), nullptr));
+      };
+      int axis = selector.as->rank + k;
+      gfc_expr *lower = cobound(selector.as->lower[axis], GFC_ISYM_LCOBOUND, "lcobound");
+      bool is_last = k == selector.codimen - 1;
+      gfc_expr *upper = is_last ? integer(0, 8) : cobound(selector.as->upper[axis], GFC_ISYM_UCOBOUND, "ucobound");
+      step("cosubscript", {{wide(selector.start[selector.dimen + k])}, {lower}, {upper}});
+    }
+    if (selector.stat) gfc_resolve_expr(selector.stat);
+    if (selector.team) gfc_resolve_expr(selector.team);
+    Argument kind = {integer(selector.stat ? selector.stat->ts.kind : 0)};
+    step("on_image", {address_of(selector.team), address_of(selector.stat), kind});
+  }
+
+  gfc_expr *finish(const gfc_typespec &element) {
+    bool is_derived = element.type == BT_DERIVED || element.type == BT_CLASS;
+    gfc_expr *layout = has_allocations(element) ? layout_of_type(element) : integer(0);
+    step("typed", {{integer(is_derived ? BT_DERIVED : element.type)}, {integer(element.kind)}, {layout}});
+    return walk;
+  }
+};
+
+/** For a string, this is the size of a character, and the length comes apart. */
+static gfc_expr *element_size(gfc_expr *object) {
+  return integer(object->ts.type == BT_CHARACTER ? object->ts.kind : size_in_bytes(object->ts));
+}
+
+static gfc_expr *dynamic_size(gfc_expr *data) {
+  gfc_expr *size = gfc_copy_expr(data);
+  gfc_ref **link = &size->ref;
+  size->ts = data->symtree->n.sym->ts;
+  for (; (*link)->next->next; link = &(*link)->next) {
+    if ((*link)->type == REF_COMPONENT) size->ts = (*link)->u.c.component->ts;
+  }
+  *link = nullptr;
+  size->rank = 0;
+  gfc_add_vptr_component(size);
+  gfc_add_size_component(size);
+  return converted(size, intrinsic_type(BT_INTEGER, 4));
+}
+
+static Walker start_at(gfc_expr *object, gfc_expr *size, Argument passed) {
+  Arguments arguments = with_object({{size}, {integer(object->ts.type == BT_CHARACTER)}}, passed);
+  if (object->rank > 0) arguments.insert(arguments.begin(), {integer(object->rank)});
+  return {call_function(object->rank > 0 ? "from_array" : "from_scalar", arguments), object->ts};
+}
+
+/** The walk starts at the whole of the array or coarray that `first` subscripts. */
+static gfc_expr *walk_from(gfc_expr *designator, gfc_ref *first) {
+  gfc_expr *whole = whole_before(designator, first);
+  gfc_symbol *symbol = designator->symtree->n.sym;
+  string name = symbol->name;
+  bool is_polymorphic = false;
+  for (gfc_ref *reference = designator->ref; reference != first; reference = reference->next) {
+    if (reference->type != REF_COMPONENT) continue;
+    is_polymorphic = is_class_data(reference);
+    if (!is_polymorphic) name = reference->u.c.component->name;
+  }
+  gfc_expr *size = is_polymorphic && whole->rank > 0 ? dynamic_size(whole) : element_size(whole);
+  Walker walker =
+      start_at(whole, size, {gfc_copy_expr(whole), whole->rank > 0 ? Argument::AS_POINTER : Argument::WRITTEN});
+  walker.name = name;
+  if (gfc_expr_attr(whole).pointer || symbol->assoc) walker.step("by_span");
+  // Old programs declare such a dummy with any last extent.
+  array_type form = first->u.ar.as->type;
+  bool is_open = symbol->attr.dummy && (form == AS_ASSUMED_SIZE || form == AS_EXPLICIT);
+  if (gfc_array_ref *selector = image_selector(designator)) walker.select_image(*selector, whole);
+  if (is_open && whole->rank > 0 && first->u.ar.as->corank > 0) walker.step("open_ended");
+  for (gfc_ref *reference = first; reference; reference = reference->next) walker.follow(reference);
+  return walker.finish(designator->ts.type == BT_CLASS ? CLASS_DATA(designator)->ts : designator->ts);
+}
+
+static gfc_expr *with_class_data(gfc_expr *designator) {
+  gfc_expr *copy = gfc_copy_expr(designator);
+  gfc_fix_class_refs(copy);
+  return copy;
+}
+
+gfc_expr *walk_to(gfc_expr *designator) {
+  designator = with_class_data(designator);
+  return walk_from(designator, coarray_reference(designator));
+}
+
+gfc_expr *walk_to_local(gfc_expr *expression, bool is_written) {
+  // gfortran would pass a copy of these, which shares its allocatable components and is not written back whole.
+  bool is_scattered =
+      has_part_of_section(expression) || (section_of(expression) && gfc_has_vector_subscript(expression));
+  if (is_scattered && (is_written || has_allocations(expression->ts))) {
+    expression = with_class_data(expression);
+    return walk_from(expression, section_of(expression));
+  }
+  Argument passed = {gfc_copy_expr(expression), is_written ? Argument::WRITTEN : Argument::READ};
+  Walker walker = start_at(expression, element_size(expression), passed);
+  gfc_ref *section = section_of(expression);
+  if (expression->rank > 0)
+    walker.step("whole", {{integer(section && section->u.ar.type == AR_FULL && !section->next)}});
+  return walker.finish(expression->ts);
+}
+
+}  // namespace coarray
