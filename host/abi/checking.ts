@@ -21,6 +21,8 @@ export function describeGuest(exports: WebAssembly.Exports, { module }: Loaded):
   const { observer } = self;
   if (observer?.named === undefined) return;
   observer.openShmem = WebAssembly.Module.customSections(module, "coarray.openshmem").length > 0;
+  const [routine] = WebAssembly.Module.customSections(module, "coarray.routine");
+  observer.routine = routine && new DataView(routine).getUint32(0, true);
   observer.caller = exports[CALLER] as WebAssembly.Global | undefined;
   observer.named(GUEST, { name: "the program's memory", start: 0, size: 1, extents: [] });
 }

@@ -33,15 +33,16 @@
   SHMEM_CTX_ROW_(void, PUT, (T *dest, const T *source, size_t nelems, int pe), \
                  put(dest, source, nelems, SIZE, IMAGE)) \
   SHMEM_CTX_ROW_(void, PUT##_nbi, (T *dest, const T *source, size_t nelems, int pe), \
-                 put(dest, source, nelems, SIZE, IMAGE)) \
+                 MEANWHILE(traits, NONBLOCKING); put(dest, source, nelems, SIZE, IMAGE)) \
   SHMEM_CTX_ROW_(void, GET, (T *dest, const T *source, size_t nelems, int pe), \
                  coarray_get(IMAGE, source, dest, bytes_of(nelems, SIZE), NULL)) \
   SHMEM_CTX_ROW_(void, GET##_nbi, (T *dest, const T *source, size_t nelems, int pe), \
                  coarray_start_get(IMAGE, source, dest, bytes_of(nelems, SIZE), NULL)) \
-  SHMEM_SIGNAL_(T, SIZE, PUT##_signal) SHMEM_SIGNAL_(T, SIZE, PUT##_signal_nbi)
-#define SHMEM_SIGNAL_(T, SIZE, NAME) \
+  SHMEM_SIGNAL_(T, SIZE, PUT##_signal, 0) SHMEM_SIGNAL_(T, SIZE, PUT##_signal_nbi, NONBLOCKING)
+#define SHMEM_SIGNAL_(T, SIZE, NAME, TRAITS) \
   SHMEM_CTX_ROW_(void, NAME, \
                  (T *dest, const T *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe), \
+                 MEANWHILE(traits, TRAITS); \
                  shmem_put_signal_(dest, source, bytes_of(nelems, SIZE), sig_addr, signal, sig_op, IMAGE))
 #define SHMEM_STRIDED_(T, SIZE, IPUT, IGET) \
   SHMEM_CTX_ROW_(void, IPUT, (T *dest, const T *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe), \

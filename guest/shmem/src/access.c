@@ -74,12 +74,13 @@ void shmem_put_signal_(void *dest, const void *source, size_t bytes, uint64_t *a
 // The runtime delivers to each PE in order. Only the processor could still reorder stores.
 void shmem_fence(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 void shmem_quiet(void) { coarray_flush(COARRAY_ALL_IMAGES, NULL); }
-void shmem_ctx_fence(shmem_ctx_t ctx) { shmem_fence(); }
-void shmem_ctx_quiet(shmem_ctx_t ctx) { shmem_quiet(); }
+void shmem_ctx_fence(shmem_ctx_t ctx) { ON(ctx); shmem_fence(); }
+void shmem_ctx_quiet(shmem_ctx_t ctx) { ON(ctx); shmem_quiet(); }
 
 void shmem_pe_quiet(const int *target_pes, size_t npes) { shmem_ctx_pe_quiet(SHMEM_CTX_DEFAULT, target_pes, npes); }
 
 void shmem_ctx_pe_quiet(shmem_ctx_t ctx, const int *target_pes, size_t npes) {
+  ON(ctx);
   for (size_t k = 0; k < npes && ctx != SHMEM_CTX_INVALID; k++) coarray_flush(shmem_ctx_image_(ctx, target_pes[k]), NULL);
 }
 

@@ -3,33 +3,39 @@
 
 #include <stdio.h>
 
-// The runtime's syncs complete earlier puts and started gets, so a sync is a barrier too.
-void shmem_sync_all(void) { coarray_sync_team(COARRAY_INITIAL_TEAM, NULL); }
+// The runtime's collectives all complete earlier puts and started gets. OpenSHMEM promises that only of a barrier.
+void shmem_sync_all(void) {
+  MEANWHILE(traits, COMPLETES_NOTHING);
+  coarray_sync_team(COARRAY_INITIAL_TEAM, NULL);
+}
 
 void shmem_barrier_all(void) {
   // If this PE goes on to compute, shmem_global_exit cannot make it flush.
   fflush(NULL);
-  if (!shmem_exiting_) shmem_sync_all();
+  if (!shmem_exiting_) coarray_sync_team(COARRAY_INITIAL_TEAM, NULL);
 }
 
 int shmem_team_sync(shmem_team_t team) {
   if (team == SHMEM_TEAM_INVALID) return -1;
+  MEANWHILE(traits, COMPLETES_NOTHING);
   coarray_sync_team(shmem_group_(team)->team, NULL);
   return 0;
 }
 
 void (shmem_sync)(int PE_start, int logPE_stride, int PE_size, long *pSync) {
+  MEANWHILE(traits, COMPLETES_NOTHING);
   coarray_sync_team(shmem_active_set_(PE_start, logPE_stride, PE_size)->team, NULL);
 }
 
 void shmem_barrier(int PE_start, int logPE_stride, int PE_size, long *pSync) {
-  (shmem_sync)(PE_start, logPE_stride, PE_size, pSync);
+  coarray_sync_team(shmem_active_set_(PE_start, logPE_stride, PE_size)->team, NULL);
 }
 
 int shmem_broadcast_(const struct group *group, void *dest, const void *source, size_t bytes, int root, bool to_root) {
   if (group == NULL) return -1;
   if (root < 0 || root >= group->size) shmem_fail_("there is no root %d among %d PEs", root, group->size);
   bool is_root = group->me == root;
+  MEANWHILE(traits, COMPLETES_NOTHING | (is_root ? 0 : NOT_THE_ROOT));
   coarray_broadcast_into(group->team, is_root && !to_root ? NULL : dest,
                          source, bytes, root, NULL);
   return 0;
@@ -37,6 +43,7 @@ int shmem_broadcast_(const struct group *group, void *dest, const void *source, 
 
 int shmem_collect_(const struct group *group, void *dest, const void *source, size_t bytes, bool fixed) {
   if (group == NULL) return -1;
+  MEANWHILE(traits, COMPLETES_NOTHING);
   // Only all_gather checks that the sizes agree.
   if (fixed) coarray_all_gather(group->team, dest, source, bytes, NULL);
   else coarray_collect(group->team, dest, source, bytes, NULL);
@@ -46,6 +53,7 @@ int shmem_collect_(const struct group *group, void *dest, const void *source, si
 int shmem_alltoall_(const struct group *group, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst,
                     size_t count, size_t size) {
   if (group == NULL) return -1;
+  MEANWHILE(traits, COMPLETES_NOTHING);
   coarray_all_to_all(group->team, dest, source, count, size, dst, sst, NULL);
   return 0;
 }
@@ -65,6 +73,7 @@ static void combine_long_doubles(const void *left, void *right, size_t count, vo
 int shmem_reduce_(const struct group *group, void *dest, const void *source, size_t count, size_t size, int type,
                   int op) {
   if (group == NULL) return -1;
+  MEANWHILE(traits, COMPLETES_NOTHING);
   if (type != TYPE(long double)) {
     coarray_reduce_into(group->team, dest, source, count, type, op, NULL);
   } else {

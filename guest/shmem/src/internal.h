@@ -20,6 +20,19 @@ enum watch { ALL, ANY, SOME };
   float _Complex: COARRAY_C64, double _Complex: COARRAY_C128, \
   default: 2 * __builtin_ctz(sizeof(T)) + ((long double)(T)-1 > 0))
 
+// For the race checker: the context of the routine under way, and how it promises less than the runtime's calls give.
+// host/tools/check/routine.ts reads this.
+extern volatile struct routine { uintptr_t context, traits; } shmem_routine_;
+enum { NONBLOCKING = 1, COMPLETES_NOTHING = 2, NOT_THE_ROOT = 4 };
+
+static inline void forget(volatile uintptr_t **field) { **field = 0; }
+
+// Sets a field of shmem_routine_ until the end of the block.
+#define MEANWHILE(FIELD, VALUE) \
+  __attribute__((cleanup(forget), unused)) volatile uintptr_t *FIELD##_ = &shmem_routine_.FIELD; \
+  *FIELD##_ = (uintptr_t)(VALUE)
+#define ON(CTX) MEANWHILE(context, (CTX) == SHMEM_CTX_DEFAULT ? NULL : (CTX))
+
 // After shmem_global_exit, handlers may still finalise and free, and those calls must not wait for other PEs.
 extern bool shmem_exiting_;
 

@@ -21,6 +21,10 @@ static int depth;
 // Tells the race checker to count only the order that OpenSHMEM promises.
 __asm__(".section .custom_section.coarray.openshmem,\"\",@\n.ascii \"1.6\"");
 
+// The race checker finds the variable's address in a section.
+__attribute__((used, retain)) volatile struct routine shmem_routine_;
+__asm__(".section .custom_section.coarray.routine,\"\",@\n.int32 shmem_routine_");
+
 void shmem_init(void) {
   static bool has_scope;
   if (depth++ > 0) return;

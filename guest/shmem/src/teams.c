@@ -180,7 +180,7 @@ int shmem_ctx_create(long options, shmem_ctx_t *ctx) { return shmem_team_create_
 void shmem_ctx_destroy(shmem_ctx_t ctx) {
   if (ctx == SHMEM_CTX_INVALID) return;
   drop(find(ctx, CONTEXT));
-  shmem_quiet();
+  shmem_ctx_quiet(ctx);
 }
 
 int shmem_ctx_get_team(shmem_ctx_t ctx, shmem_team_t *team) {

@@ -16,7 +16,7 @@ static inline void put(void *dest, const void *source, size_t count, size_t size
 #define SHMEM_ROW_(RESULT, NAME, PARAMETERS, ...) RESULT shmem##NAME PARAMETERS { __VA_ARGS__; }
 #define SHMEM_CTX_ROW_(RESULT, NAME, PARAMETERS, ...) \
   RESULT (shmem##NAME) PARAMETERS { const shmem_ctx_t ctx = SHMEM_CTX_DEFAULT; __VA_ARGS__; } \
-  RESULT shmem_ctx##NAME(shmem_ctx_t ctx, SHMEM_LIST_ PARAMETERS) { __VA_ARGS__; }
+  RESULT shmem_ctx##NAME(shmem_ctx_t ctx, SHMEM_LIST_ PARAMETERS) { ON(ctx); __VA_ARGS__; }
 #include <shmem-table.h>
 
 long (shmem_swap)(long *dest, long value, int pe) { return shmem_long_swap(dest, value, pe); }
