@@ -44,6 +44,8 @@ export function readPositions(given: unknown): ArrayLike<unknown> {
   if (typeof count !== "number" || count >>> 0 !== count) {
     fail("INVALID_ARGUMENT", `the positions must be an array of numbers, not ${show(given)}`);
   }
+  // An array that has lost its memory would pass for no positions.
+  if (typed && count === 0) bytesOf(given);
   return typed ? list : listOf(list, count);
 }
 

@@ -25,8 +25,6 @@ const current = {
   /** Whether other images may be waiting for this one, in a collective whose first step it has yet to take. */
   unjoined: false,
   refuse: undefined as Refuse | undefined,
-  /** Above 0 between `enter` and `leave`. */
-  depth: 0,
   /** The exception that left shared state half updated, if one has. */
   damage: undefined as unknown,
 };
@@ -42,7 +40,7 @@ export function setCaller(image: Caller): void {
 
 /** Every call that can throw or wait starts with this. `verb` reads as "put into"; `extra` follows its last argument. */
 export function begin(verb: string, subject: Subject | null = null, extra?: unknown): void {
-  if (current.depth !== 0 || current.damage !== undefined) reportDamage();
+  if (current.damage !== undefined) reportDamage();
   current.verb = verb;
   current.subject = subject;
   current.unjoined = false;
@@ -125,18 +123,8 @@ export function protect<V>(action: () => V): V {
     const earlier = current.damage;
     current.damage = earlier ?? error;
     if (error instanceof CoarrayError || !(error instanceof Error)) current.damage = earlier;
-    current.depth = 0;
     throw error;
   }
-}
-
-/** As `protect` until `leave`, for the step of a collective, which spans several functions. */
-export function enter(): void {
-  current.depth++;
-}
-
-export function leave(): void {
-  if (current.depth > 0) current.depth--;
 }
 
 export function describeCall(): string {
@@ -173,7 +161,6 @@ export function fail(code: ErrorCode, cause: string, image?: number): never {
   latestError = `${describeCall()}: ${cause}${note} (${code})`;
   const message = caller ? `${imageName(caller.image)}: ${latestError}` : latestError;
   const error = new CoarrayError(code, message, image);
-  current.depth = 0;
   if (unjoined && refuse !== undefined) sendRefusal(refuse, error);
   throw error;
 }
@@ -214,7 +201,7 @@ const positions = (_: Error, frames: NodeJS.CallSite[]): string =>
 function reportDamage(): void {
   const { damage } = current;
   // V8 and JavaScriptCore speak of the call stack, and SpiderMonkey of recursion.
-  const overflow = damage === undefined || /call stack|recursion/.test(String(damage));
+  const overflow = /call stack|recursion/.test(String(damage));
   const cause = overflow ? "the stack overflowed" : `"${String(damage)}" was thrown`;
   caller?.abort(`${cause} inside ${describeCall()}, which was left half done`);
 }

@@ -112,12 +112,19 @@ export function typeOfArray(value: unknown): TypeCode | undefined {
 }
 
 export function bytesOf(array: ArrayBufferView): Uint8Array {
+  return attachedBytes(array) ?? fail("USE_AFTER_FREE", "the array's buffer has been transferred or has shrunk");
+}
+
+/** Null if the buffer has been transferred, or has shrunk under the view. */
+export function attachedBytes(value: ArrayBuffer | ArrayBufferView): Uint8Array | null {
   try {
-    return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+    if (!ArrayBuffer.isView(value)) return new Uint8Array(value);
+    // A typed array that has lost its memory says that it is empty. Only its methods throw.
+    if (value.byteLength === 0) (value as Partial<Uint8Array>).at?.(0);
+    return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
   } catch (error) {
-    // Before Node 22, the only sign of a detached buffer is that no view of it can be made.
-    if (!(error instanceof TypeError)) throw error;
-    return fail("USE_AFTER_FREE", "the array's buffer has been transferred or has shrunk");
+    if (error instanceof TypeError) return null;
+    throw error;
   }
 }
 

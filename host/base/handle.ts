@@ -38,11 +38,12 @@ export abstract class Handle {
   }
 
   /**
-   * Otherwise `JSON.stringify` would follow the fields into the whole of Wasm memory.
+   * `JSON.stringify`, which passes a key, gets just the name: it must neither read data nor follow the fields into Wasm
+   * memory. Test runners pass none.
    * @internal
    */
-  toJSON(): string {
-    return `<${this.display()}>`;
+  toJSON(key?: string): string {
+    return `<${key === undefined ? this.display() : this.describe()}>`;
   }
 
   /** @internal */

@@ -6,7 +6,7 @@ import { briefCopy } from "../../transport/copy/slab.js";
 import { ARRAY } from "../../transport/memory/types.js";
 import { show } from "./phrases.js";
 import { fail } from "./call.js";
-import { bytesOf, isShared } from "./elements.js";
+import { attachedBytes, isShared } from "./elements.js";
 
 /** From `Array` on, a tag is followed by a count of values, and then by those. Keys and values alternate. */
 const enum Tag {
@@ -280,7 +280,7 @@ class Writer {
 
   /** A view brings its own bytes alone, unless the value has another way to its buffer, and that is not shared. */
   private binary(value: ArrayBuffer | ArrayBufferView, kind: string): void {
-    const own = attachedBytes(value);
+    const own = checkedBytes(value);
     const buffer = own.buffer as ArrayBuffer;
     const shared = isShared(own);
     const bytes = shared || this.isFirstUser(own) ? own : own.subarray(0, 0);
@@ -384,12 +384,10 @@ function errorParts(error: { stack?: unknown }): unknown[] {
   return parts;
 }
 
-function attachedBytes(value: ArrayBuffer | ArrayBufferView): Uint8Array {
-  try {
-    return ArrayBuffer.isView(value) ? bytesOf(value) : new Uint8Array(value);
-  } catch {
-    return fail("INVALID_ARGUMENT", `the memory of ${show(value)} has been transferred or has shrunk`);
-  }
+function checkedBytes(value: ArrayBuffer | ArrayBufferView): Uint8Array {
+  return (
+    attachedBytes(value) ?? fail("INVALID_ARGUMENT", `the memory of ${show(value)} has been transferred or has shrunk`)
+  );
 }
 
 function refuse(value: unknown): never {
@@ -508,7 +506,7 @@ class Reader {
       return part.length === part.buffer.byteLength && !isShared(part) ? part.buffer : new Uint8Array(part).buffer;
     }
     const made = Class.BYTES_PER_ELEMENT ? new Class(length / size) : new ArrayBuffer(length, { maxByteLength });
-    copyBytes(attachedBytes(made as ArrayBuffer), 0, this.bytes, start, length);
+    copyBytes(checkedBytes(made as ArrayBuffer), 0, this.bytes, start, length);
     return kind === "DataView" ? new Class(made) : made;
   }
 

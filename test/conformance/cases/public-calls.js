@@ -105,28 +105,42 @@ test("a method that is called without its object says so", { max: 3 }, (team, ap
   check();
 });
 
-test("an array whose buffer has been transferred is refused", { max: 3 }, (team, api) => {
-  const gone = (View = Float64Array) => {
+test("an array whose buffer has been transferred, or has shrunk, is refused", { max: 3 }, (team, api) => {
+  const transferred = (View = Float64Array) => {
     const view = new View(new ArrayBuffer(16));
     structuredClone(view.buffer, { transfer: [view.buffer] });
     return view;
   };
-  const [a, channel] = [team.allocate("f64", 2, { fill: 1 }), team.channel()];
+  const shrunk = (View = Float64Array) => {
+    const view = new View(new ArrayBuffer(16, { maxByteLength: 16 }), 0, 2);
+    view.buffer.resize(0);
+    return view;
+  };
+  const [a, u, channel] = [team.allocate("f64", 2, { fill: 1 }), team.distribute("f64", 2), team.channel()];
   const calls = [
-    () => a.put(gone()),
-    () => a.get(gone()),
-    () => a.unpack(gone(Uint8Array)),
-    () => api.overlay(gone(DataView), "u8", 0, 1),
-    () => api.createLocalWindow(gone()),
-    () => team.createWindow(gone(DataView)),
-    () => channel.send(0, gone()),
-    () => channel.send(0, { inside: gone() }),
-    () => team.allGather(gone()),
+    (gone) => a.put(gone()),
+    (gone) => a.get(gone()),
+    (gone) => a.scatter(gone(Int32Array), 2),
+    (gone) => u.gather(gone(Int32Array)),
+    (gone) => team.reduce(gone(), (x) => x),
+    (gone) => a.unpack(gone(Uint8Array)),
+    (gone) => api.overlay(gone(DataView), "u8", 0, 1),
+    (gone) => api.createLocalWindow(gone()),
+    (gone) => team.createWindow(gone(DataView)),
+    (gone) => channel.send(0, gone()),
+    (gone) => channel.send(0, { inside: gone() }),
+    (gone) => team.allGather(gone()),
   ];
-  for (const call of calls) throws(["USE_AFTER_FREE", "SHAPE_MISMATCH", "INVALID_ARGUMENT"], call);
+  for (const call of calls) {
+    for (const gone of [transferred, shrunk]) {
+      throws(
+        ["USE_AFTER_FREE", "SHAPE_MISMATCH", "INVALID_ARGUMENT"],
+        Object.assign(() => call(gone), { toString: () => String(call) }),
+      );
+    }
+  }
   equal(a.local, [1, 1]);
-  channel.free();
-  a.free();
+  for (const made of [channel, u, a]) made.free();
 });
 
 const shown = (handle) => handle[Symbol.for("nodejs.util.inspect.custom")]();
@@ -136,14 +150,15 @@ test("an array shows its type, its shape and some values", (team, api) => {
   const a = filled(team, "i32", [5, 4], (i) => i, { name: "a" });
   const pair = api.datatype.struct({ id: "u64", at: api.datatype.contiguous(2, "f32") });
   const records = team.allocate(pair, 5, { fill: { id: 7n, at: [1, 2] }, name: "r" });
-  const win = team.allocateWindow(8);
+  const [win, u] = [team.allocateWindow(8), team.distribute("f64", 2, { fill: 5 })];
   equal(shown(a.on(right).section(null, 1)), `<a[${right}]: i32 [5] = 1, 5, 9, 13, 17>`);
   equal(shown(a), `<a[${me}]: i32 [5, 4] = ${range(16).join(", ")}, ... 4 more>`);
   equal(shown(a.section([0, 0])), `<a[${me}]: i32 [0, 4]>`);
   const record = "{ id: 7n, at: [1, 2] }, ";
   equal(shown(records), `<r[${me}]: struct { id: u64, at: [2] of f32 } [5] = ${record.repeat(4)}... 1 more>`);
   equal(shown(win.on(0, "u8", 0, 2)), "<window[0]: u8 [2], not read: NO_EPOCH>");
+  ok(/^<.*: f64 \[2\] = 5, 5>$/.test(shown(u)), shown(u));
   equal(shown(win), "<window: unified, 8 bytes here>");
-  for (const made of [win, records, a]) made.free();
+  for (const made of [u, win, records, a]) made.free();
   ok(shown(a).endsWith("not read: USE_AFTER_FREE>"));
 });
