@@ -1,6 +1,7 @@
 // What the module loaders of Node and of a page share: the hook in `using`, and stacks in terms of the source.
 
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
+import { countUnwinding } from "../teams/group.js";
 import type { ImageSide } from "./image-side.js";
 import { describeThrown, framesOf } from "./thrown.js";
 
@@ -30,6 +31,7 @@ export function watchDisposal({ platform }: ImageSide): (dispose: Dispose, ...ar
   const hook: ReturnType<typeof watchDisposal> = (dispose, resources, error, hasError) => {
     if (!hasError) return dispose(resources, error, false);
     const unwound = (thrown: unknown): never => {
+      countUnwinding(-1);
       platform.post({ kind: "unwound", disposalFailed: !Object.is(thrown, error) });
       throw thrown;
     };
@@ -39,6 +41,7 @@ export function watchDisposal({ platform }: ImageSide): (dispose: Dispose, ...ar
       // The stack has no room for that, and may have room for the disposal.
       return dispose(resources, error, true);
     }
+    countUnwinding(1);
     try {
       return (dispose(resources, error, true) as Promise<void>).catch(unwound);
     } catch (thrown) {
