@@ -115,9 +115,11 @@ export class Team {
     if (opCode(op) > opCode("max") && isFloat<T>()) fail(`scan: "${op}" needs integers (INVALID_ARGUMENT)`);
     const values = this.allGather<T>(value, stat);
     const count = this.image + i32(!exclusive);
-    let result = count == 0 ? identity<T>(op) : values[0];
-    for (let k = 1; k < count; k++) result = combine<T>(op, result, values[k]);
-    return result;
+    // The order is that of the reduction tree, so that the last image's result has the bits of `reduce`.
+    for (let width = 1; width < count; width *= 2) {
+      for (let k = 0; k + width < count; k += 2 * width) values[k] = combine<T>(op, values[k], values[k + width]);
+    }
+    return count == 0 ? identity<T>(op) : values[0];
   }
 
   /** Returns the root's number or string. An array or a section is filled in place. */

@@ -92,6 +92,8 @@ function collectives(): void {
   assert(world.reduce(1 << me, "or") == (1 << n) - 1);
   assert(world.reduceWith<i32>(me + 1, (a: i32, b: i32): i32 => (b > 0 ? a : b)) == 1);
   assert(world.scan(1, "sum") == me + 1 && world.scan(me, "max", true) == (me == 0 ? i32.MIN_VALUE : me - 1));
+  const running = world.scan<f64>(me == 0 ? 1e16 : 1, "sum");
+  assert(me != 3 || running == 1e16 + 2);
   assert(world.scan(2.0, "prod", true) == <f64>(1 << me));
   assert(world.broadcast(me == n - 1 ? "größer" : "", n - 1) == "größer" && world.broadcast(me + 0.5, 0) == 0.5);
   assert(world.allGather(me * 2)[right] == right * 2 && world.allGather("x".repeat(me))[right].length == right);
