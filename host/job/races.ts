@@ -7,7 +7,7 @@ import { inSequence, locate, placeOf, type FileNamer, type Outcome, type Problem
 import { framesOf } from "./thrown.js";
 
 const MOST_SHOWN = 10;
-const TITLES = { race: "data race", stray: "index out of range" };
+const TITLES = { race: "data race", stray: "index out of range", stale: "use after free" };
 
 export interface Verdict {
   readonly findings: Finding[];
@@ -85,10 +85,13 @@ export class RaceReport {
     const rows = finding.parties.map(({ image, call, stack }) =>
       `  image ${image + first}  ${call.padEnd(width)}    ${locate(framesOf(stack)[0], nameFile)}`.trimEnd(),
     );
+    const own = finding.parties[0].image === finding.parties[1]?.image;
     const what =
       finding.kind === "race"
-        ? `${nameElement(finding, first)} on image ${finding.image + first}, with no synchronisation between`
-        : `[${finding.index}] in a view of ${finding.name} that has ${finding.length} elements`;
+        ? `${nameElement(finding, first)} on image ${finding.image + first}, ${own ? "before the transfer is complete" : "with no synchronisation between"}`
+        : finding.kind === "stale"
+          ? `a view of ${finding.name}, which has been freed`
+          : `[${finding.index}] in a view of ${finding.name} that has ${finding.length} elements`;
     return [`${TITLES[finding.kind]}: ${what}`, ...rows].join("\n");
   }
 }

@@ -9,18 +9,23 @@ const check = (program, processes = 1) =>
 /** PE 0 runs line 5 and PE 1 line 6; both are given as one line each. */
 const inC = (...cases) => `#include <shmem.h>
 #include <string.h>
-volatile long sink; int main(void) { shmem_init(); int me = shmem_my_pe();
+volatile long sink; int main(void) { shmem_init(); int me = shmem_my_pe(); shmem_ctx_t ctx; shmem_ctx_create(0, &ctx);
 ${cases
   .map(
-    ([zero, one]) => `{ static long data[4], flag, lock; static uint64_t signal; long *heap = shmem_calloc(64, 8);
-  if (me == 0) { ${zero} }
-  if (me == 1) { ${one} } shmem_barrier_all(); }`,
+    ([
+      zero,
+      one,
+      both = "",
+    ]) => `{ static long data[4], flag, lock; static uint64_t signal; long *heap = shmem_calloc(64, 8);
+  if (me == 0) { ${zero} } ${both}
+  if (me == 1) { ${one} } shmem_ctx_quiet(ctx); shmem_barrier_all(); }`,
   )
   .join("\n")}
 shmem_finalize(); }`;
 
 const WAIT = "shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);";
 const LOCKED = "shmem_set_lock(&lock); shmem_long_p(data, shmem_long_g(data, 2) + 1, 2); shmem_clear_lock(&lock);";
+const BROADCAST = (root) => `shmem_long_broadcast(SHMEM_TEAM_WORLD, heap, data + 1, 1, ${root});`;
 const ORDERED = [
   ["shmem_long_p(data, 7, 1); shmem_fence(); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0]; flag = 0;`],
   ["shmem_long_p(heap, 7, 1); shmem_fence(); shmem_long_atomic_inc(&flag, 1);", `${WAIT} sink = heap[0];`],
@@ -34,6 +39,19 @@ const ORDERED = [
     "shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 1); sink = heap[3];",
   ],
   [LOCKED, LOCKED],
+  ["shmem_ctx_long_p(ctx, data, 7, 1); shmem_ctx_quiet(ctx); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
+  [
+    "shmem_ctx_long_p(ctx, data, 7, 1); shmem_ctx_fence(ctx); shmem_ctx_long_p(ctx, &flag, 1, 1);",
+    `${WAIT} sink = data[0]; flag = 0;`,
+  ],
+  ["shmem_long_p(data, 7, 1); shmem_quiet();", "sink = data[0];", "shmem_sync_all();"],
+  ["data[0] = 1;", "sink = shmem_long_g(data, 0) + heap[0];", `${BROADCAST(0)} data[1] = 1;`],
+  ["long own[2]; shmem_long_get_nbi(own, data, 2, 1); shmem_quiet(); sink = own[1];", ""],
+  [
+    "long own[2] = {1}; shmem_long_put_nbi(data, own, 2, 1); sink = *(volatile long *)own; shmem_quiet(); *(volatile long *)own = 2;",
+    "",
+  ],
+  ["shmem_long_get_nbi(heap, data, 2, 1);", "data[0] = 1; sink = shmem_long_g(heap, 0);", "shmem_barrier_all();"],
   ["shmem_long_p(data, 7, 1);", "data[1] = 1;"],
 ];
 const RACY = [
@@ -45,6 +63,19 @@ const RACY = [
   ["shmem_long_p(data, 7, 2); shmem_fence(); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = shmem_long_g(data, 2);`],
   ["shmem_long_p(data, 7, 1);", "shmem_long_put(heap, data, 4, 2);"],
 ];
+/** The runtime orders these, and OpenSHMEM does not promise to. */
+const UNPROMISED = [
+  ["shmem_long_p(data, 7, 1);", "sink = data[0];", "shmem_sync_all();"],
+  ["shmem_long_p(data, 7, 1);", "sink = data[0];", "shmem_long_sum_reduce(SHMEM_TEAM_WORLD, heap, heap + 1, 1);"],
+  ["data[0] = 1;", "sink = shmem_long_g(data, 0);", BROADCAST(1)],
+  ["shmem_ctx_long_p(ctx, data, 7, 1); shmem_quiet(); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
+  ["shmem_long_p(data, 7, 1); shmem_ctx_quiet(ctx); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
+  ["shmem_ctx_long_p(ctx, data, 7, 1);", "sink = data[0];", "shmem_barrier_all();"],
+  ["shmem_long_get_nbi(heap, data, 1, 1); shmem_fence(); shmem_long_p(&flag, 1, 1);", `${WAIT} data[0] = 1;`],
+  // These two are within PE 0.
+  ["shmem_long_get_nbi(heap, data, 1, 1);", "} if (me == 0) { sink = *(volatile long *)heap;"],
+  ["shmem_long_put_nbi(data, heap, 1, 1); shmem_fence();", "} if (me == 0) { heap[0] = 1;"],
+];
 
 describe.runIf(needsClang()).each([1, 3, overSockets(3)])("OpenSHMEM C in %s processes", (processes) => {
   test("flags, signals and locks order accesses", async () => {
@@ -52,11 +83,14 @@ describe.runIf(needsClang()).each([1, 3, overSockets(3)])("OpenSHMEM C in %s pro
     expect(await check(module, processes)).toMatchObject({ code: 0, stderr: "" });
   });
 
-  test("what OpenSHMEM does not order is a race, at both lines", async () => {
-    const { code, stderr } = await check(await compile("cc", save("racy.c", inC(...RACY))), processes);
-    expect(linesIn(stderr)).toEqual(RACY.map((_, k) => `${5 + 3 * k} ${6 + 3 * k}`).sort());
-    expect(code).toBe(1);
-  });
+  test.each(Object.entries({ racy: RACY, unpromised: UNPROMISED }))(
+    "%s accesses are races, at both lines",
+    async (name, cases) => {
+      const { code, stderr } = await check(await compile("cc", save(`${name}.c`, inC(...cases))), processes);
+      expect(linesIn(stderr)).toEqual(cases.map((_, k) => `${5 + 3 * k} ${6 + 3 * k}`).sort());
+      expect(code).toBe(1);
+    },
+  );
 });
 
 test.runIf(needsFortran())("Fortran is checked, with its own numbers for images", async () => {

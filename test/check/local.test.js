@@ -19,6 +19,11 @@ const TOUCHES = [
   ["new Float64Array(8).set(v)"],
   ["for (const x of v) void x"],
   ["const [, , , , , x] = v"],
+  ["for (const x of size > 1 ? v : []) void x"],
+  ["[...(function* () { yield* v; })()]"],
+  ["(([, , , , , x]) => x)(v ?? [])"],
+  ["v.indexOf(9, 5)"],
+  ["v.findLast((x, k) => k === 5)"],
   ["coarray.fold('sum', (x) => x, a)"],
   ["b.on(0).put(v)"],
   ["v[5] = 0", true],
@@ -34,7 +39,7 @@ const TOUCHES = [
 ];
 
 /** A report has room for ten races. */
-const BATCHES = [0, 9, 18].map((first) => TOUCHES.slice(first, first + 9));
+const BATCHES = [0, 9, 18, 27].map((first) => TOUCHES.slice(first, first + 9));
 
 const lineOf = (touch, k, other, between) =>
   `{ const a = world.allocate("f64", 8, { name: "a${k}" }), b = world.allocate("f64", 8), v = a.local;` +
@@ -89,10 +94,62 @@ test("an instrumented program means the same, and its errors keep their places",
     [o.list[0][0], o.list[0][1] = 4] = [o.list[0][1]]; for (o.list[2] of "ab") note(o.list[2]);
     o.list[3] ??= [1, , 3].map(/* ( */ (x) => x); note(Math.max(...o.list[0])); note(\`\${o.list[0]}\`);
     try { o.list[0][0].x[1].y; } catch (error) { note(error.name + /:\\d+(?=:\\d+)/.exec(error.stack)); }
+    for (const f of [() => o?.b[0], () => o?.b.map(String), () => none?.b[0][1].c[2], () => o?.list[9][0], () => o?.list[0]?.x[1],
+      () => o.f[1]?.()[0], () => o?.f[0]()[0], () => o?.[none?.a[0] ?? "b"][0], (v) => v[0] = 1]) {
+      try { note(f([])); } catch (error) { note(error.message); }
+      note(String(f));
+    }
+    const view = world.allocate("i32", 3, { fill: 2 }).local;
+    console.log(view.entries(), [...view.entries()], view.reduceRight((x, y, k) => x + y * k), view.includes(2, -1));
     console.log(JSON.stringify([log, o]));`;
   const [plain, checked] = await Promise.all(["-n 1", "-n 1 --check"].map((flags) => run(flags, source)));
   expect(plain.stdout).toContain("TypeError:11");
   expect(checked).toEqual(plain);
+});
+
+test("a search or a loop that stops short of an element does not race with it", async () => {
+  const stops = [
+    "v.findIndex((x) => x === 4)",
+    "v.indexOf(0, 6)",
+    "v.includes(4)",
+    "v.lastIndexOf(9, 4)",
+    "v.at(-9)",
+    "v.some((x) => x)",
+    "for (const [k] of v.entries()) if (k === 4) break",
+    "const [x, y] = v",
+    "v.forEach((x, k) => k === 4 && world.sync())",
+  ];
+  const lines = stops.map((stop, k) => lineOf(`v[4] = 4; ${stop}`, k, "set(5, 1)", ""));
+  expect(await run("-n 2 --check", `${lines.join("\n")} if (image === 0) world.sync();`)).toMatchObject({
+    code: 0,
+    stderr: "",
+  });
+});
+
+test("a view of an array that has been freed is reported, whatever has its memory now", async () => {
+  const source = `const old = world.allocate("f64", 4, { name: "old" }), v = old.local, part = v.subarray(1); old.free();
+    const fresh = world.allocate("f64", 4); fresh.local[0] = 1;
+    v[0] = -1;
+    part[0];
+    [...v];
+    v.fill(0);
+    fresh.put(v);`;
+  const { code, stderr } = await run("-n 1 --check", source);
+  const lines = [...stderr.matchAll(/use after free: a view of old, which has been freed\n.*:(\d+)/g)].map(
+    ([, line]) => +line,
+  );
+  expect([code, lines]).toEqual([1, [3, 4, 5, 6, 7]]);
+});
+
+test("a started get has its result and its source until it is complete", async () => {
+  const source = `const a = world.allocate("i32", 2, { name: "a" }), b = world.allocate("i32", 2, { name: "b" });
+    if (image === 0) { const pending = a.on(1).startGet(b.local);
+      b.local[1]; pending.wait(); b.local[0] = 1;
+      a.on(1).startGet(b.local); }
+    world.sync(); a.local[0] = b.local[0];`;
+  const { stderr } = await run("-n 2 --check", source);
+  expect(racesIn(stderr)).toEqual(["[1] of b on 0: 0:2 0:3"]);
+  expect(stderr).toContain("before the transfer is complete");
 });
 
 test("an index outside local is reported once", async () => {
@@ -139,6 +196,24 @@ test.each(["while (a.local[0] < 2);", "a.local[0]; setInterval(() => 0, 1000);"]
     expect(racesIn(running.stderr)).toEqual(["[0] of a on 1: 0:1 1:2"]);
   },
 );
+
+test("an aborted call leaves no signal behind that would make later calls seem to race", async () => {
+  const cwd = program(`const win = world.allocateWindow(8), other = 1 - image;
+    await coarray.serve((fails) => {
+      win.post([other]); win.start([other]);
+      win.on(other, "u8", 0, 1).put([7]);
+      if (fails && image === 1) throw new Error("bad request");
+      win.complete(); win.wait();
+      return win.local[0];
+    });`);
+  const lines = [];
+  const served = await launch(`${cwd}/main.ts`, { images: 2, check: true, onOutput: (_, line) => lines.push(line) });
+  for (let round = 0; round < 5; round++) {
+    await expect(served.call(true)).rejects.toThrow("bad request");
+    expect(await served.call(false)).toEqual([7, 7]);
+  }
+  expect([(await served.close()).exitCode, lines]).toEqual([0, []]);
+});
 
 test("launch gives the whole report as its error, and prints it once", async () => {
   const lines = [];

@@ -36,7 +36,7 @@ test("the shadow finds a race exactly when a list of all accesses has one", () =
       );
       const found = [];
       const of = (other) => clocks[image][other];
-      shadow.access(image, access, site, { of, ofPuts: of }, low, high, (earlier, offset) =>
+      shadow.access(image, access, site, { of, ofTransfers: of }, low, high, (earlier, offset) =>
         found.push({ ...earlier, offset }),
       );
       expect(found.length > 0, `seed ${seed}`).toBe(rivals.length > 0);

@@ -1,14 +1,20 @@
 import { Pairing } from "../../rma/observer.js";
 import type { After } from "./events.js";
 
+/** How the key begins on which all images meet after an aborted call. */
+const RECOVERY = "recovery ";
+
+/** An image's transfers complete by lanes. Each context has one for its puts, and one for its accesses that last. */
+const laneOf = (context: number, lasting: boolean): number => 2 * context + Number(lasting);
+
 /**
- * For each image, the last stretch of it that happened before some moment. A put to another image may still be on its way
- * after its call, so puts have times of their own.
+ * For each image, the last stretch of it that happened before some moment. A transfer may still be on its way after its
+ * call, so transfers have times of their own.
  */
 export class Clock {
-  /** For each image its other accesses, and then for each its puts. */
+  /** For each image its other accesses, and then for each the transfers of its lane 0. */
   private readonly times: Int32Array;
-  /** By image and target, where the puts to that one target are further. */
+  /** By `keyOf`: the other lanes, and where the transfers to one target are further. */
   private partial: Map<number, number> | undefined;
 
   constructor(private readonly images: number) {
@@ -19,8 +25,10 @@ export class Clock {
     return this.times[image];
   }
 
-  ofPuts(image: number, target: number): number {
-    return Math.max(this.times[this.images + image], this.partial?.get(image * this.images + target) ?? 0);
+  ofTransfers(image: number, lane: number, target: number): number {
+    const { partial } = this;
+    const toAll = lane === 0 ? this.times[this.images + image] : (partial?.get(this.keyOf(image, lane, -1)) ?? 0);
+    return Math.max(toAll, partial?.get(this.keyOf(image, lane, target)) ?? 0);
   }
 
   tick(image: number): void {
@@ -28,21 +36,33 @@ export class Clock {
   }
 
   /** `target` may be -1, for all. */
-  completePuts(image: number, target: number, time: number): void {
-    if (target < 0) this.times[this.images + image] = time;
-    else if (time > this.ofPuts(image, target)) (this.partial ??= new Map()).set(image * this.images + target, time);
+  complete(image: number, lane: number, target: number, time: number): void {
+    if (time <= this.ofTransfers(image, lane, target)) return;
+    if (lane === 0 && target < 0) this.times[this.images + image] = time;
+    else (this.partial ??= new Map()).set(this.keyOf(image, lane, target), time);
   }
 
   join(other: Clock): this {
     const { times, images } = this;
     for (let k = 0; k < times.length; k++) if (other.times[k] > times[k]) times[k] = other.times[k];
-    other.partial?.forEach((time, key) => this.completePuts(Math.floor(key / images), key % images, time));
-    this.partial?.forEach((time, key) => time <= times[images + Math.floor(key / images)] && this.partial!.delete(key));
+    other.partial?.forEach(
+      (time, key) => time > (this.partial?.get(key) ?? 0) && (this.partial ??= new Map()).set(key, time),
+    );
+    this.partial?.forEach((time, key) => {
+      const target = (key % (images + 1)) - 1;
+      const row = Math.floor(key / (images + 1));
+      if (target >= 0 && time <= this.ofTransfers(row % images, Math.floor(row / images), -1))
+        this.partial!.delete(key);
+    });
     return this;
   }
 
   copy(): Clock {
     return new Clock(this.images).join(this);
+  }
+
+  private keyOf(image: number, lane: number, target: number): number {
+    return (lane * this.images + image) * (this.images + 1) + target + 1;
   }
 }
 
@@ -53,41 +73,59 @@ interface Releases {
   head: number;
   seen: number;
   acquires: number;
+  readonly queued: boolean;
 }
 
 /** The vector clocks of a job. */
 export class Clocks {
   /** By image. */
   readonly of: Clock[];
-  /** By image: the last stretch before its latest fence. */
-  private readonly fenced: number[];
+  /** By image: the context that its events are about. */
+  readonly context: number[];
+  /** By image and context: the last stretch before the latest fence. */
+  private readonly fenced: number[][];
+  /** By image and context: whether it has had an access that lasts. Without one, clocks need no room for that lane. */
+  private readonly lasted: boolean[][];
   /** By segment, or "" for keys that have none; and then by key. */
   private readonly released = new Map<string, Map<string, Releases>>();
 
   constructor(images: number) {
     this.of = Array.from({ length: images }, () => new Clock(images));
     this.of.forEach((clock, image) => clock.tick(image));
-    this.fenced = this.of.map(() => 0);
+    this.context = this.of.map(() => 0);
+    this.fenced = this.of.map(() => []);
+    this.lasted = this.of.map(() => []);
   }
 
-  complete(image: number, target: number): void {
-    const clock = this.of[image];
-    clock.completePuts(image, target, clock.of(image));
+  /** The lane of an access that begins now. */
+  begin(image: number, lasting: boolean): number {
+    if (lasting) this.lasted[image][this.context[image]] = true;
+    return laneOf(this.context[image], lasting);
+  }
+
+  complete(image: number, target: number, onlyLasting = false): void {
+    const [clock, context] = [this.of[image], this.context[image]];
+    if (!onlyLasting) clock.complete(image, laneOf(context, false), target, clock.of(image));
+    if (this.lasted[image][context]) clock.complete(image, laneOf(context, true), target, clock.of(image));
     clock.tick(image);
   }
 
   fence(image: number): void {
-    this.fenced[image] = this.of[image].of(image);
+    this.fenced[image][this.context[image]] = this.of[image].of(image);
     this.of[image].tick(image);
   }
 
   release(image: number, key: string, pairing: Pairing, after?: After): void {
     const clock = this.of[image];
     const keys = this.keysBeside(key);
-    const { clocks } = keys.get(key) ?? keys.set(key, { clocks: [], head: 0, seen: 0, acquires: 0 }).get(key)!;
+    const { clocks } =
+      keys.get(key) ??
+      keys.set(key, { clocks: [], head: 0, seen: 0, acquires: 0, queued: pairing === Pairing.Queue }).get(key)!;
     if (pairing === Pairing.Queue || clocks.length === 0) clocks.push(clock.copy());
     else clocks[0].join(clock);
-    if (after) clocks.at(-1)!.completePuts(image, after.target, after.fenced ? this.fenced[image] : clock.of(image));
+    const context = this.context[image];
+    const time = after?.fenced ? (this.fenced[image][context] ?? 0) : clock.of(image);
+    if (after) clocks.at(-1)!.complete(image, laneOf(context, false), after.target, time);
     clock.tick(image);
   }
 
@@ -98,6 +136,7 @@ export class Clocks {
     const { clocks } = releases;
     if (pairing === Pairing.Latest || pairing === Pairing.Gathering) {
       this.of[image].join(clocks[0]);
+      if (key.startsWith(RECOVERY) && releases.acquires === 0) this.emptyQueues();
       if (pairing === Pairing.Gathering && ++releases.acquires === count) keys.delete(key);
       return;
     }
@@ -114,6 +153,14 @@ export class Clocks {
 
   forget(segment: string): void {
     this.released.delete(segment);
+  }
+
+  /**
+   * The recovery from an aborted call drops signals and messages, so later acquires would pair with the wrong releases.
+   * It also follows every release so far, so that none is needed any more.
+   */
+  private emptyQueues(): void {
+    for (const keys of this.released.values()) keys.forEach(({ queued }, key) => queued && keys.delete(key));
   }
 
   private keysBeside(key: string): Map<string, Releases> {

@@ -29,7 +29,14 @@ export interface Stray {
   readonly parties: readonly [Party];
 }
 
-export type Finding = Race | Stray;
+/** An access through a view of an array that has been freed. */
+export interface Stale {
+  readonly kind: "stale";
+  readonly name: string;
+  readonly parties: readonly [Party];
+}
+
+export type Finding = Race | Stray | Stale;
 
 /** The first label is the whole segment's. A compiled program may add one for each of its blocks. */
 type Segment = { readonly image: number; readonly labels: SegmentLabel[]; readonly shadow: Shadow };
@@ -122,7 +129,9 @@ export class RaceDetector {
         return flag && this.segment(flag.segment).shadow.settle(clocks.of[image], flag.offset, flag.bytes);
       }
       case "complete":
-        return clocks.complete(image, event.target);
+        return clocks.complete(image, event.target, event.lasting);
+      case "context":
+        return void (clocks.context[image] = event.context);
       case "fence":
         return clocks.fence(image);
       case "named": {
@@ -139,17 +148,27 @@ export class RaceDetector {
           finding: { kind: "stray", name, index, length, parties: [this.party(image, event.site)] },
         });
       }
+      case "stale":
+        return void this.pending.push({
+          finding: { kind: "stale", name: event.name, parties: [this.party(image, event.site)] },
+        });
       case "unseen":
         return void this.unseen.add(event.what);
       case "blind":
         return this.giveUp(event.cause);
+      case "lasting":
       case "access": {
         const { access, site } = event;
         const segment = this.segment(event.segment);
         const onRace = (earlier: Earlier, offset: number): void =>
           this.note(segment, offset, earlier, { image, access, site });
+        const lane = clocks.begin(image, event.kind === "lasting");
+        const pending =
+          event.kind === "lasting"
+            ? { lane, peer: event.peer, lasting: true }
+            : segment.shadow.pendingOf(image, access, lane);
         forEachRow(event.boxes, (low, high) =>
-          segment.shadow.access(image, access, site, clocks.of[image], low, high, onRace),
+          segment.shadow.access(image, access, site, clocks.of[image], low, high, onRace, pending),
         );
       }
     }

@@ -8,11 +8,15 @@ export type CheckEvent =
   | { readonly kind: "site"; readonly site: number; readonly call: string; readonly stack: string }
   /** boxes.ts has the format. */
   | Readonly<{ kind: "access"; segment: string; access: Access; site: number; boxes: readonly number[] }>
+  /** An access that lasts until the transfers to `peer` are complete. Even its own image can race with it. */
+  | Readonly<{ kind: "lasting"; segment: string; access: Access; site: number; boxes: readonly number[]; peer: number }>
+  /** Later events are about this context, until the next such event. */
+  | { readonly kind: "context"; readonly context: number }
   /** Tickets come from one counter for the job, so they put these two kinds in an order that really happened. */
   | Readonly<{ kind: "release"; ticket: number; key: string; pairing: Pairing; after?: After }>
   | Readonly<{ kind: "acquire"; ticket: number; keys: readonly string[]; pairing: Pairing; count: number; flag?: Flag }>
-  /** The puts to an image, or with -1 to all, are complete. */
-  | { readonly kind: "complete"; readonly target: number }
+  /** The transfers to an image, or with -1 to all, are complete; with `lasting`, only those of that kind. */
+  | { readonly kind: "complete"; readonly target: number; readonly lasting?: boolean }
   | { readonly kind: "fence" }
   | { readonly kind: "named"; readonly segment: string; readonly label: SegmentLabel }
   | { readonly kind: "freed"; readonly segment: string }
@@ -23,6 +27,8 @@ export type CheckEvent =
       readonly length: number;
       readonly name: string;
     }
+  /** An access through a view of an array that has been freed. */
+  | { readonly kind: "stale"; readonly site: number; readonly name: string }
   | { readonly kind: "unseen"; readonly what: string }
   /** The image can draw no more tickets. */
   | { readonly kind: "blind"; readonly cause: string };

@@ -10,7 +10,17 @@ export const HOOKS = "__coarrayCheck";
 
 /** Methods of typed arrays and of DataView; and others that take typed arrays, or write to them. */
 const METHODS =
-  /^(at|copyWithin|entries|every|fill|filter|find(Last)?(Index)?|forEach|includes|(i|lastI)ndexOf|join|map|reduce(Right)?|reverse|set|slice|some|sort|to(Reversed|Sorted|String|LocaleString)|values|with|[gs]et(Big)?(Int|Uint|Float)\d+|from|stringify|log|send|allGather|allToAll|load|store|add|sub|and|or|xor|(compareE|e)xchange)$/;
+  /^(at|copyWithin|every|fill|filter|find(Last)?(Index)?|forEach|includes|(i|lastI)ndexOf|join|map|reduce(Right)?|reverse|set|slice|some|sort|to(Reversed|Sorted|String|LocaleString)|with|[gs]et(Big)?(Int|Uint|Float)\d+|from|stringify|log|send|allGather|allToAll|load|store|add|sub|and|or|xor|(compareE|e)xchange)$/;
+
+/** Comments mark what is inserted. The `?` of `?.` can have none after it. */
+const [OPEN, CLOSE, ONE] = ["/*<c*/", "/*c>*/", "/*c?*/"];
+/** The text of a function ends before its last comment. */
+const INSERTED = / \/\*c\?\*\/\?| \/\*<c\*\/.*?(\/\*c>\*\/|$)/gs;
+
+/** The text of an instrumented function, as it was before. */
+export function withoutHooks(text: string): string {
+  return text.replace(INSERTED, "");
+}
 
 interface Insertion {
   readonly at: number;
@@ -65,7 +75,9 @@ export class Instrumenter {
       return this.places.push(source === null ? "" : `    at ${source}:${line}:${column + 1}`) - 1;
     });
     rewrite.visit(program, program, 0);
-    const insertions = rewrite.insertions.sort((a, b) => a.at - b.at || a.order - b.order);
+    const insertions = rewrite.insertions
+      .sort((a, b) => a.at - b.at || a.order - b.order)
+      .map((it) => ({ ...it, text: it.text === "?" ? ` ${ONE}?` : ` ${OPEN}${it.text}${CLOSE}` }));
     const pieces = insertions.map(({ at, text }, k) => code.slice(insertions[k - 1]?.at ?? 0, at) + text);
     return { code: pieces.join("") + code.slice(insertions.at(-1)?.at ?? 0), map: shifted(trace, code, insertions) };
   }
@@ -96,6 +108,8 @@ class Rewrite {
   /** Expressions that are assigned to other than by `=` and its like; and those that must stay as they are. */
   private readonly targets = new Set<AnyNode>();
   private readonly kept = new Set<AnyNode>();
+  /** The links of optional chains that tell the hooks whether they have cut their chain short. */
+  private readonly links = new Set<AnyNode>();
 
   constructor(
     private readonly unseen: Set<string>,
@@ -104,20 +118,8 @@ class Rewrite {
   ) {}
 
   visit(node: AnyNode, parent: AnyNode, depth: number): void {
-    const iterated = (source: AnyNode | null | undefined): void => {
-      const named =
-        source?.type === "Identifier" || source?.type === "MemberExpression" || source?.type === "CallExpression";
-      if (named) this.around(source, depth, "iterate(", `,${this.siteOf(source)})`);
-    };
     if (node.type === "MemberExpression") this.member(node, parent, depth);
     else if (node.type === "CallExpression" || node.type === "NewExpression") this.call(node, depth);
-    else if (node.type === "SpreadElement" && parent.type !== "ObjectExpression") iterated(node.argument);
-    else if (node.type === "ForOfStatement" && !node.await) iterated(node.right);
-    else if (node.type === "VariableDeclarator" && node.id.type === "ArrayPattern") iterated(node.init);
-    else if (node.type === "AssignmentExpression" && node.left.type === "ArrayPattern") {
-      // Its value would be the iterator.
-      if (parent.type === "ExpressionStatement") iterated(node.right);
-    }
     for (const target of targetsOf(node)) if (target) this.targets.add(target);
     for (const value of Object.values(node)) {
       for (const child of Array.isArray(value) ? value : [value]) if (child?.type) this.visit(child, node, depth + 1);
@@ -133,8 +135,9 @@ class Rewrite {
       (property.type === "Literal" && typeof property.value === "string")
     )
       return;
-    const site = this.siteOf(node);
     const array = this.hold(node, depth);
+    if (array === undefined) return;
+    const site = this.siteOf(node);
     const assignment = parent.type === "AssignmentExpression" && parent.left === node ? parent : null;
     const kind = assignment?.operator === "=" ? "aim" : this.targets.has(node) ? "store" : "load";
     this.around(property, depth, `${assignment && kind === "load" ? "update" : kind}(${array},(`, `),${site})`);
@@ -164,20 +167,29 @@ class Rewrite {
     const { object, property, computed } = callee;
     if (computed || property.type !== "Identifier" || !METHODS.test(property.name) || object.type === "Super") return;
     if (object.type === "Identifier" && object.name === "Math") return;
-    const start = `...${HOOKS}.call(${this.hold(callee, depth + 1)},"${property.name}",${this.siteOf(property)},[`;
+    const receiver = this.hold(callee, depth + 1);
+    if (receiver === undefined) return;
+    const start = `...${HOOKS}.call(${receiver},"${property.name}",${this.siteOf(property)},[`;
     this.insertions.push({ at: this.punctuation.next("(", callee.end) + 1, text: start, order: depth });
     this.insertions.push({ at: node.end - 1, text: "])", order: Infinity });
     if (object.type === "Identifier" && object.name === "Atomics" && !node.optional && !callee.optional)
       this.around(node, depth - 0.5, "loaded((", "))");
   }
 
-  /** Gives an expression for the member's object that does not evaluate it again. */
-  private hold({ object, optional, computed }: MemberExpression, depth: number): string {
+  /** Gives an expression for the member's object that does not evaluate it again, if there can be one. */
+  private hold({ object, optional, computed }: MemberExpression, depth: number): string | undefined {
     if (object.type === "Identifier") return object.name;
     if (object.type === "ThisExpression") return "this";
-    this.around(object, depth, "hold((", "))");
-    // The call has ended an optional chain, which must go on.
-    if (!optional && isOptional(object)) {
+    const [link, above] = optional ? [] : lastOptional(object);
+    // A hook around what `?.()` calls would take away its `this`.
+    if (link?.type === "CallExpression") return undefined;
+    if (link === undefined) this.around(object, depth, "hold((", "))");
+    else {
+      // The hook ends the optional chain, which must go on only if it was cut short.
+      const last = !this.links.has(link);
+      if (last) this.around(link.object, depth + above! - 0.25, "link((", "))");
+      this.links.add(link);
+      this.around(object, depth, "chain((", `),${last})`);
       const at = computed ? object.end : this.punctuation.next(".", object.end);
       this.insertions.push({ at, text: computed ? "?." : "?", order: 0 });
     }
@@ -186,15 +198,18 @@ class Rewrite {
 
   private around({ start, end }: AnyNode, depth: number, call: string, close: string): void {
     this.insertions.push(
-      { at: start, text: ` ${HOOKS}.${call}`, order: depth },
+      { at: start, text: `${HOOKS}.${call}`, order: depth },
       { at: end, text: close, order: -depth },
     );
   }
 }
 
-function isOptional(node: AnyNode): boolean {
-  if (node.type === "MemberExpression") return node.optional || isOptional(node.object);
-  return node.type === "CallExpression" && (node.optional || isOptional(node.callee));
+/** The last `?.` in a chain, and how many nodes lie above it. */
+function lastOptional(node: AnyNode, above = 1): [] | [MemberExpression | CallExpression, number] {
+  if (node.type !== "MemberExpression" && node.type !== "CallExpression") return [];
+  return node.optional
+    ? [node, above]
+    : lastOptional(node.type === "CallExpression" ? node.callee : node.object, above + 1);
 }
 
 function targetsOf(node: AnyNode): readonly (AnyNode | null)[] {

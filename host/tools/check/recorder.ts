@@ -2,6 +2,7 @@ import type { Layout } from "../../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { AtomicOp, TypeCode } from "../../../transport/memory/types.js";
 import { Status } from "../../../transport/shm/control.js";
+import type { Request } from "../../../transport/shm/remote-segment.js";
 import { describeCall } from "../../base/call.js";
 import { DECISION_TAG } from "../../rma/host.js";
 import { hidingFailure, self, SYSTEM } from "../../rma/image.js";
@@ -10,7 +11,9 @@ import { Access, ANY_FLAG, keyIn, Pairing, segmentKey, Touch } from "../../rma/o
 import type { Observer, SegmentId, SegmentLabel, SegmentName, TouchHook } from "../../rma/observer.js";
 import { ALL_IMAGES } from "../../rma/order.js";
 import type { CheckEvent, CheckReport } from "./events.js";
+import { Lifetimes } from "./lifetimes.js";
 import { AccessLog, Run } from "./log.js";
+import { Routine, Trait } from "./routine.js";
 import { Sites } from "./sites.js";
 
 /** In numbers: the size at which a report is sent, and at which the image waits for the job to catch up. */
@@ -23,6 +26,7 @@ const HOLD_MS = 200;
 /** Records the accesses and synchronisations of one image, for the job's `RaceDetector`. */
 export class Recorder implements Observer {
   readonly log = new AccessLog(() => this.grown());
+  readonly lifetimes = new Lifetimes(this.log.regions);
   readonly sites: Sites;
   openShmem = false;
   caller: Observer["caller"];
@@ -31,8 +35,13 @@ export class Recorder implements Observer {
   /** When what it holds must be sent; Infinity if it holds nothing. */
   private deadline = Infinity;
   private timed = false;
-  /** The images to which puts may be on their way. */
-  private readonly targets = new Set<number>();
+  /** By context: the images to which transfers may be on their way. */
+  private readonly targets: Set<number>[] = [];
+  private shmem: Routine | undefined;
+  /** The context that the events so far are about. */
+  private context = 0;
+  /** The source of the nonblocking put that is about to be heard of. */
+  private source: LocalBuffer | undefined;
   private inStep: { site: number; access: Access; base: number; layout: Layout }[] = [];
   private readonly told = new Set<string>();
   /** Set once image 0, which hands out the tickets, has failed. */
@@ -45,9 +54,16 @@ export class Recorder implements Observer {
     this.sites = new Sites(clean, (event) => this.events.push(event));
   }
 
+  set routine(address: number | undefined) {
+    this.shmem = address === undefined ? undefined : new Routine(address);
+  }
+
   access(name: SegmentName, access: Access, layout: Layout, first: number, count: number): void {
-    if (name.image !== self.image && access !== Access.Read && access !== Access.AtomicRead)
-      this.targets.add(name.image);
+    const { source } = this;
+    const targets = this.enterContext();
+    this.source = undefined;
+    if (source !== undefined) this.lasting(name.image, () => this.touch(source, Access.Read));
+    if (name.image !== self.image && access !== Access.Read && access !== Access.AtomicRead) targets.add(name.image);
     this.log.add(
       this.sites.here(describeCall(), this.caller?.value),
       access,
@@ -59,18 +75,49 @@ export class Recorder implements Observer {
     this.grown();
   }
 
-  local({ memory, array, base, layout }: LocalBuffer, access: Access, inStep = false): void {
+  startGet(name: SegmentName, layout: Layout, first: number, into: LocalBuffer, start: () => Request): Request {
+    this.enterContext();
+    this.lasting(name.image, () => {
+      const site = this.sites.here(describeCall(), this.caller?.value);
+      this.log.add(site, Access.Read, segmentKey(name.image, name), layout, first, into.layout.length);
+      this.touch(into, Access.Write);
+    });
+    const request = start();
+    let open = true;
+    // An image answers gets in order. A later get's data need not be there, but counts as if it were.
+    const done = (): true => {
+      if (open) this.note({ kind: "complete", target: name.image, lasting: true });
+      open = false;
+      return true;
+    };
+    return { test: () => request.test() && done(), wait: () => void (request.wait(), done()) };
+  }
+
+  viewed(view: ArrayBufferView): void {
+    this.lifetimes.of(view);
+  }
+
+  local(buffer: LocalBuffer, access: Access, inStep = false): void {
+    if (this.shmem?.has(Trait.Nonblocking)) this.source = buffer;
+    else this.touch(buffer, access, inStep);
+  }
+
+  private touch({ memory, array, base, layout }: LocalBuffer, access: Access, inStep = false): void {
     // No heap starts at address 0, and asking a small array for its buffer is slow.
     const own =
       memory === null ? array!.byteOffset > 0 && array!.buffer === self.memory.buffer : memory === self.memory;
     if (!own || layout.length === 0) return;
     const site = this.sites.here(describeCall(), this.caller?.value);
+    const lifetime = array && this.lifetimes.of(array);
+    if (lifetime?.freed) return this.note({ kind: "stale", site, name: lifetime.name });
     base += array?.byteOffset ?? 0;
     if (inStep) this.inStep.push({ site, access, base, layout });
     else this.log.addOwn(site, access, base, layout);
   }
 
   release(key: string, pairing: Pairing, target?: number): void {
+    if (this.shmem?.has(Trait.NotTheRoot)) return;
+    this.enterContext();
     const after = target === undefined ? undefined : { target, fenced: this.openShmem };
     this.synchronise((ticket) => ({ kind: "release", ticket, key, pairing, after }));
   }
@@ -81,9 +128,10 @@ export class Recorder implements Observer {
   }
 
   completed(target: number, promised: boolean): void {
-    if (this.openShmem && !promised) return;
-    if (target === ALL_IMAGES ? this.targets.size === 0 : !this.targets.delete(target)) return;
-    if (target === ALL_IMAGES) this.targets.clear();
+    if ((this.openShmem && !promised) || this.shmem?.has(Trait.CompletesNothing)) return;
+    const targets = this.enterContext();
+    if (target === ALL_IMAGES ? targets.size === 0 : !targets.delete(target)) return;
+    if (target === ALL_IMAGES) targets.clear();
     this.note({ kind: "complete", target });
   }
 
@@ -111,8 +159,10 @@ export class Recorder implements Observer {
     return (address, bytes, slot, place) => {
       const touch: Touch = slot & 3;
       if (touch === Touch.Flag) this.sawFlag(address >>> 0, bytes);
-      else if (touch === Touch.Fence) this.note({ kind: "fence" });
-      else if (bytes !== 0) {
+      else if (touch === Touch.Fence) {
+        this.enterContext();
+        this.note({ kind: "fence" });
+      } else if (bytes !== 0) {
         while (runs.length <= slot) runs.push(undefined);
         (runs[slot] ??= new Run(this.log, touch as number, siteOf[touch])).add(address >>> 0, bytes >>> 0, place);
       }
@@ -145,6 +195,26 @@ export class Recorder implements Observer {
     this.unconfirmed += this.log.size + 4;
     this.log.take(this.events);
     this.events.push(event);
+    this.grown();
+  }
+
+  /** Makes the following events be about the context of the call under way. Gives its `targets`. */
+  private enterContext(): Set<number> {
+    const context = this.shmem?.context ?? 0;
+    if (context !== this.context) this.note({ kind: "context", context });
+    return (this.targets[(this.context = context)] ??= new Set());
+  }
+
+  /** The accesses that `log` adds last until the transfers to `peer` are complete. */
+  private lasting(peer: number, log: () => void): void {
+    this.unconfirmed += this.log.size + 8;
+    this.log.take(this.events);
+    const accesses: CheckEvent[] = [];
+    log();
+    this.log.take(accesses);
+    for (const event of accesses)
+      this.events.push(event.kind === "access" ? { ...event, kind: "lasting", peer } : event);
+    this.targets[this.context].add(peer);
     this.grown();
   }
 

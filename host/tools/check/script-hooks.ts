@@ -4,19 +4,46 @@ import type { TypedArray } from "../../../transport/memory/types.js";
 import { Handle } from "../../base/handle.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
-import { HOOKS, type Instrumenter } from "./instrument.js";
+import { HOOKS, withoutHooks, type Instrumenter } from "./instrument.js";
+import { ENDLESS } from "./lifetimes.js";
 import { Run } from "./log.js";
 import { Recorder } from "./recorder.js";
 
 const FILLING = /^(set|fill|copyWithin|sort|reverse)$/;
+/** These stop where their callback says, and it may synchronise. */
+const VISITING = /^(every|filter|find.*|forEach|map|reduce.*|some)$/;
+const SEARCHING = /^(includes|indexOf|lastIndexOf)$/;
 const READING: unknown[] = [Array, JSON, console, globalThis.Buffer];
 const TypedArrayClass = Object.getPrototypeOf(Int8Array);
 
 /** Makes this thread's image ready for instrumented modules. */
 export function installHooks({ places, unseen }: Pick<Instrumenter, "places" | "unseen">): void {
   if (!(self.observer instanceof Recorder)) return;
-  Object.defineProperty(globalThis, HOOKS, { value: new ScriptHooks(self.observer, places) });
+  const recorder = self.observer;
+  const hooks = new ScriptHooks(recorder, places);
+  Object.defineProperty(globalThis, HOOKS, { value: hooks });
+  // Syntax iterates in too many ways to instrument each, so the iterators themselves tell what they read.
+  for (const key of ["values", "entries", Symbol.iterator])
+    follow(TypedArrayClass.prototype, key, (iterator: Iterator<unknown>, array) =>
+      isOwn(array) ? hooks.iterating(iterator, array) : iterator,
+    );
+  follow(TypedArrayClass.prototype, "subarray", (part: TypedArray, whole) => {
+    if (isOwn(whole)) recorder.lifetimes.inherit(part, whole);
+    return part;
+  });
+  follow(Function.prototype, "toString", withoutHooks);
   for (const what of unseen) self.observer.unseen(what);
+}
+
+/** Passes what a built-in method returns through `after`. */
+function follow<Result>(
+  prototype: object,
+  key: PropertyKey,
+  after: (result: Result, receiver: unknown) => Result,
+): void {
+  const apply = (method: () => Result, receiver: unknown, args: unknown[]) =>
+    after(Reflect.apply(method, receiver, args), receiver);
+  Reflect.set(prototype, key, new Proxy(Reflect.get(prototype, key), { apply }));
 }
 
 /** One expression of the program, and the array that it last met. */
@@ -26,6 +53,7 @@ class Site {
   address = -1;
   size = 0;
   length = 0;
+  lifetime = ENDLESS;
   reported = false;
 
   constructor(readonly run: Run) {}
@@ -35,6 +63,8 @@ class ScriptHooks {
   /** What the latest `hold` or `aim` was given. The code reads them before anything else runs. */
   array: unknown = null;
   index: unknown = 0;
+  /** Whether the optional chain under way has been cut short. */
+  private cut = false;
   /** The address and bytes that the `Atomics` call under way loads. */
   private flag: [number, number] | null = null;
   /** By number, for each kind of access. */
@@ -52,6 +82,38 @@ class ScriptHooks {
 
   hold<V>(array: V): V {
     return (this.array = array);
+  }
+
+  /** What a `?.` tests. */
+  link<V>(value: V): V {
+    this.cut = value === undefined || value === null;
+    return value;
+  }
+
+  /** `hold`, for an object that comes after a `link`. A `?.` follows, which must not hide the lack of an object. */
+  chain(object: unknown, last: boolean): unknown {
+    const { cut } = this;
+    if (last) this.cut = false;
+    this.array = object;
+    return object ?? (cut ? undefined : new Proxy({}, { get: (_, key) => object![key as never] }));
+  }
+
+  /** A loop may end early, or synchronise between two elements. */
+  iterating(iterator: Iterator<unknown>, array: TypedArray | DataView): Iterator<unknown> {
+    const { recorder } = this;
+    const site = recorder.sites.here("load through local");
+    const { freed, name } = recorder.lifetimes.of(array);
+    if (freed) return (recorder.note({ kind: "stale", site, name }), iterator);
+    const run = new Run(recorder.log, Access.Read, () => site);
+    const size = (array as TypedArray).BYTES_PER_ELEMENT;
+    const next = iterator.next.bind(iterator);
+    let address = array.byteOffset;
+    const value = (): IteratorResult<unknown> => {
+      const step = next();
+      if (!step.done) run.add((address += size) - size, size, 0);
+      return step;
+    };
+    return Object.defineProperty(iterator, "next", { value, writable: true, configurable: true });
   }
 
   load<V>(array: unknown, index: V, place: number): V {
@@ -77,11 +139,6 @@ class ScriptHooks {
   assign<V>(array: unknown, index: unknown, value: V, place: number): V {
     this.store(array, index, place);
     return value;
-  }
-
-  /** A loop may end early, or synchronise between two elements. */
-  iterate(source: unknown, place: number): unknown {
-    return isOwn(source) && !(source instanceof DataView) ? this.elementsOf(source, place) : source;
   }
 
   copy<V>(source: V, place: number): V {
@@ -116,7 +173,8 @@ class ScriptHooks {
     if (array !== site.view && !this.meet(site, array)) return;
     const { address, size } = site;
     if (address < 0 || typeof index !== "number") return;
-    if (index >>> 0 === index && index < site.length) site.run.add(address + index * size, size, place);
+    if (site.lifetime.freed) this.stale(site, place);
+    else if (index >>> 0 === index && index < site.length) site.run.add(address + index * size, size, place);
     else this.outside(site, index, place);
   }
 
@@ -124,6 +182,7 @@ class ScriptHooks {
     if (!ArrayBuffer.isView(array)) return false;
     site.view = array;
     site.address = isOwn(array) && !(array instanceof DataView) ? array.byteOffset : -1;
+    site.lifetime = site.address < 0 ? ENDLESS : this.recorder.lifetimes.of(array);
     site.size = (array as TypedArray).BYTES_PER_ELEMENT ?? 1;
     site.length = (array as TypedArray).length ?? 0;
     return true;
@@ -133,6 +192,13 @@ class ScriptHooks {
     const sites = access === Access.Read ? this.loads : this.stores;
     while (sites.length <= place) sites.push(undefined);
     return (sites[place] = new Site(new Run(this.recorder.log, access, this.siteOf[access])));
+  }
+
+  private stale(site: Site, place: number): void {
+    const access = this.stores[place] === site ? Access.Write : Access.Read;
+    if (!site.reported)
+      this.recorder.note({ kind: "stale", site: this.siteOf[access](place), name: site.lifetime.name });
+    site.reported = true;
   }
 
   private outside(site: Site, index: number, place: number): void {
@@ -150,11 +216,8 @@ class ScriptHooks {
     });
   }
 
-  private *elementsOf(array: TypedArray, place: number): Generator<number | bigint> {
-    for (let k = 0; k < array.length; k++) yield array[this.load(array, k, place)];
-  }
-
-  private method(view: ArrayBufferView, method: string, args: readonly unknown[], place: number): void {
+  private method(view: ArrayBufferView, method: string, args: unknown[], place: number): void {
+    if (VISITING.test(method)) return this.visiting(view as TypedArray, method, args, place);
     const [first, second, third] = args as number[];
     const bits = /\d+$/.exec(method)?.[0];
     if (bits !== undefined) {
@@ -167,8 +230,9 @@ class ScriptHooks {
       return whole < 0 ? Math.max(0, length + whole) : Math.min(whole, length);
     };
     let [start, stop] = [0, length];
-    if (method === "set") [start, stop] = [second ?? 0, (second ?? 0) + ((args[0] as TypedArray)?.length ?? 0)];
-    else if (method === "at") [start, stop] = [clamp(first, 0), clamp(first, 0) + 1];
+    if (SEARCHING.test(method)) [start, stop] = searched(view as Float64Array, method, args, clamp);
+    else if (method === "set") [start, stop] = [second ?? 0, (second ?? 0) + ((args[0] as TypedArray)?.length ?? 0)];
+    else if (method === "at") [start, stop] = [clamp(first, 0), first <= -length - 1 ? 0 : clamp(first, 0) + 1];
     else if (method === "slice") [start, stop] = [clamp(first, 0), clamp(second, length)];
     else if (method === "fill" || method === "copyWithin") [start, stop] = [clamp(second, 0), clamp(third, length)];
     if (method === "copyWithin") {
@@ -178,6 +242,18 @@ class ScriptHooks {
       [start, stop] = [to, to + count];
     }
     this.range(view, FILLING.test(method) ? Access.Write : Access.Read, place, start, stop);
+  }
+
+  private visiting(array: TypedArray, method: string, args: unknown[], place: number): void {
+    const [visit] = args;
+    if (typeof visit !== "function") return;
+    const reduces = method.startsWith("reduce");
+    const load = (index: number): number => this.load(array, index, place);
+    if (reduces && args.length < 2 && array.length > 0) load(method === "reduce" ? 0 : array.length - 1);
+    args[0] = function (this: unknown, ...given: unknown[]) {
+      load(given[reduces ? 2 : 1] as number);
+      return Reflect.apply(visit, this, given);
+    };
   }
 
   /** Like the runtime's atomics it races with no other, and can be a flag. */
@@ -192,10 +268,33 @@ class ScriptHooks {
     const size = (view as TypedArray).BYTES_PER_ELEMENT ?? 1;
     const bytes = Math.min(stop * size, view.byteLength) - start * size;
     if (!(bytes > 0 && start >= 0)) return;
-    const { log } = this.recorder;
+    const { log, lifetimes } = this.recorder;
+    const { freed, name } = lifetimes.of(view);
+    if (freed) return this.recorder.note({ kind: "stale", site: this.siteOf[access](place), name });
     log.addRun(this.siteOf[access](place), access, view.byteOffset + start * size, bytes, 1, 0);
     log.grown();
   }
+}
+
+/** The elements that a search reads. To find out, it runs once more. */
+function searched(
+  array: Float64Array,
+  method: string,
+  args: unknown[],
+  clamp: (index: number | undefined, otherwise: number) => number,
+): [number, number] {
+  const [sought, from] = args as number[];
+  // Converting an object would run its code twice.
+  if (typeof from === "object") return [0, 0];
+  if (method === "lastIndexOf") {
+    const last = args.length < 2 ? array.length : from <= -array.length - 1 ? -1 : clamp(from, 0);
+    return [Math.max(0, last < 0 ? 0 : array.lastIndexOf(sought, last)), last + 1];
+  }
+  const start = clamp(from, 0);
+  const isSought = (value: number, k: number): boolean => k >= start && Number.isNaN(value);
+  const found =
+    method === "includes" && Number.isNaN(sought) ? array.findIndex(isSought) : array.indexOf(sought, start);
+  return [start, found < 0 ? array.length : found + 1];
 }
 
 function isOwn(value: unknown): value is TypedArray | DataView {

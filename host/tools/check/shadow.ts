@@ -3,12 +3,21 @@ import type { Clock } from "./clocks.js";
 
 const PAGE_BITS = 14;
 const PAGE = 2 ** PAGE_BITS;
+const NONE = new Int32Array(0);
 
 /** One image's access, as another's finds it. */
 export interface Earlier {
   readonly image: number;
   readonly access: Access;
   readonly site: number;
+}
+
+/** How an access that may outlast its call comes to be complete. */
+export interface Pending {
+  readonly lane: number;
+  readonly peer: number;
+  /** Whether it is no put. In the image's own memory, its own later accesses can then race with it. */
+  readonly lasting: boolean;
 }
 
 /**
@@ -18,13 +27,14 @@ export interface Earlier {
 class Marks {
   /** Units have 2^shift bytes, and get smaller when an access cuts one. */
   shift = PAGE_BITS;
-  times = new Int32Array(1);
-  sites = new Int32Array(1);
+  times = NONE;
+  sites = NONE;
   latest = 0;
 
   constructor(
     readonly image: number,
     readonly access: Access,
+    readonly pending: Pending | undefined,
   ) {}
 
   mark(low: number, high: number, time: number, site: number): void {
@@ -32,6 +42,7 @@ class Marks {
     const shift = 31 - Math.clz32(cut & -cut);
     if (shift < this.shift) this.refine(shift);
     const stop = high >> this.shift;
+    if (stop > this.times.length) this.extend(stop);
     let unit = low >> this.shift;
     if (stop - unit > 16) {
       this.times.fill(time, unit, stop);
@@ -45,10 +56,21 @@ class Marks {
     this.latest = Math.max(this.latest, time);
   }
 
+  /** The arrays end with the last unit that was marked, or soon after: most segments are far smaller than a page. */
+  private extend(units: number): void {
+    const longer = (short: Int32Array): Int32Array<ArrayBuffer> => {
+      const long = new Int32Array(Math.min(Math.max(units, 2 * short.length), PAGE >> this.shift));
+      long.set(short);
+      return long;
+    };
+    this.times = longer(this.times);
+    this.sites = longer(this.sites);
+  }
+
   private refine(shift: number): void {
     const spread = (coarse: Int32Array): Int32Array<ArrayBuffer> => {
-      const fine = new Int32Array(PAGE >> shift);
       const each = 1 << (this.shift - shift);
+      const fine = new Int32Array(coarse.length * each);
       coarse.forEach((value, unit) => value !== 0 && fine.fill(value, unit * each, (unit + 1) * each));
       return fine;
     };
@@ -73,6 +95,7 @@ export class Shadow {
     low: number,
     high: number,
     onRace: (earlier: Earlier, offset: number) => void,
+    pending = this.pendingOf(image, access, 0),
   ): void {
     for (let base = low - (low % PAGE); base < high; base += PAGE) {
       const from = Math.max(low - base, 0);
@@ -81,14 +104,15 @@ export class Shadow {
       if (page === undefined) this.pages.set(base, (page = []));
       let own: Marks | undefined;
       for (const marks of page) {
-        if (marks.image === image) {
-          if (marks.access === access) own = marks;
-        } else if (conflict(marks.access, access)) {
-          const known = this.isPut(marks) ? clock.ofPuts(marks.image, this.owner) : clock.of(marks.image);
+        const { pending: earlier } = marks;
+        const alike = earlier?.lane === pending?.lane && earlier?.peer === pending?.peer;
+        if (marks.image === image && marks.access === access && alike) own = marks;
+        if ((marks.image !== image || (earlier?.lasting && image === this.owner)) && conflict(marks.access, access)) {
+          const known = earlier ? clock.ofTransfers(marks.image, earlier.lane, earlier.peer) : clock.of(marks.image);
           if (marks.latest > known) findUnordered(marks, known, from, to, base, onRace);
         }
       }
-      if (own === undefined) page.push((own = new Marks(image, access)));
+      if (own === undefined) page.push((own = new Marks(image, access, pending)));
       own.mark(from, to, clock.of(image), site);
     }
   }
@@ -98,14 +122,15 @@ export class Shadow {
     const from = offset % PAGE;
     for (const marks of this.pages.get(offset - from) ?? []) {
       const time = marks.times[from >> marks.shift];
-      if (this.isPut(marks) && time > 0 && time <= clock.of(marks.image))
+      if (marks.pending?.lasting === false && time > 0 && time <= clock.of(marks.image))
         marks.mark(from, Math.min(from + bytes, PAGE), 0, 0);
     }
   }
 
-  /** Whether it may take effect after its call has returned. */
-  private isPut({ image, access }: Marks): boolean {
-    return image !== this.owner && (access === Access.Write || access === Access.AtomicWrite);
+  /** A put may take effect after its call has returned. */
+  pendingOf(image: number, access: Access, lane: number): Pending | undefined {
+    const isPut = image !== this.owner && (access === Access.Write || access === Access.AtomicWrite);
+    return isPut ? { lane, peer: this.owner, lasting: false } : undefined;
   }
 }
 
@@ -117,7 +142,7 @@ function findUnordered(
   base: number,
   onRace: (earlier: Earlier, offset: number) => void,
 ): void {
-  for (let unit = from >> shift, reported = -1; unit << shift < to; unit++) {
+  for (let unit = from >> shift, reported = -1; unit << shift < to && unit < times.length; unit++) {
     if (times[unit] <= known || sites[unit] === reported) continue;
     reported = sites[unit];
     onRace({ image, access, site: reported }, base + Math.max(from, unit << shift));

@@ -1,0 +1,32 @@
+// What OpenSHMEM's library says of the routine under way: `shmem_routine_` in guest/shmem/src/internal.h.
+
+import { self } from "../../rma/image.js";
+
+export const enum Trait {
+  /** Its source belongs to it until it is complete. */
+  Nonblocking = 1,
+  /** A collective that is no barrier. */
+  CompletesNothing = 2,
+  /** A broadcast on an image that the others need not wait for. */
+  NotTheRoot = 4,
+}
+
+export class Routine {
+  private readonly words: Uint32Array;
+  /** By handle. The default context is 0. */
+  private readonly contexts = new Map([[0, 0]]);
+
+  constructor(address: number) {
+    this.words = new Uint32Array(self.memory.buffer, address >>> 0, 2);
+  }
+
+  /** A small number for its context. */
+  get context(): number {
+    const { contexts, words } = this;
+    return contexts.get(words[0]) ?? contexts.set(words[0], contexts.size).get(words[0])!;
+  }
+
+  has(trait: Trait): boolean {
+    return (this.words[1] & trait) !== 0;
+  }
+}
