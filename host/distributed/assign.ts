@@ -12,10 +12,10 @@ import { assign as assignHere } from "../compute/assign.js";
 import { Evaluation } from "../compute/evaluation.js";
 import { foldAll } from "../compute/fold.js";
 import type { Elemental } from "../compute/globals.js";
-import { copyWalk, outsideArray, Temporaries } from "../compute/temporaries.js";
+import { outsideArray, Temporaries } from "../compute/temporaries.js";
 import { broadcastStrides, forEachPiece, INDEX, inputFrom, mayOverlap, Walk, type Input } from "../compute/walk.js";
 import { gather } from "./indexed.js";
-import { fetch, inPlace, together, type Commit } from "./owner-computes.js";
+import { commitTo, fetch, inPlace, together } from "./owner-computes.js";
 import { Region } from "./region.js";
 
 type Axes = readonly number[];
@@ -73,19 +73,19 @@ function assignShare(target: Region, evaluation: Evaluation, operands: readonly 
       ) ?? source
     );
   });
-  let commit: Commit | undefined;
-  writeThrough(section, counts, (own) => {
-    const isHazard = (operand: Operand, k: number): boolean => {
-      if (operand instanceof Region) return operand.mayMeet(target) && operand.words !== target.words;
-      return typeof operand !== "number" && mayOverlap(sources[k] as Walk, counts, own, counts);
-    };
-    // A function that is not compiled may throw, or read the target.
-    if (evaluation.compiles && !operands.some(isHazard)) return compute(evaluation, counts, own, sources);
-    const results = heap.tryArray(own.type, counts) ?? outsideArray(own.type, counts);
-    compute(evaluation, counts, results, sources);
-    commit = () => writeThrough(section, counts, (walk) => copyWalk(walk, results, counts));
-  });
-  return commit;
+  const isHazard = (operand: Operand, k: number): boolean => {
+    if (operand instanceof Region) return operand.mayMeet(target) && operand.words !== target.words;
+    return (
+      typeof operand !== "number" && mayOverlap(sources[k] as Walk, counts, inputOf(section, counts) as Walk, counts)
+    );
+  };
+  // A function that is not compiled may throw, or read the target.
+  if (evaluation.compiles && !operands.some(isHazard)) {
+    return writeThrough(section, counts, (own) => compute(evaluation, counts, own, sources));
+  }
+  const results = heap.tryArray(section.code, counts) ?? outsideArray(section.code, counts);
+  compute(evaluation, counts, results, sources);
+  return commitTo(share, results);
 }
 
 function compute(evaluation: Evaluation, counts: Axes, into: Walk, sources: readonly (Source | Input)[]): void {

@@ -3,13 +3,13 @@
 
 import { MATMUL_DEPTH } from "../../transport/copy/matmul.js";
 import { SIZE, type TypeCode } from "../../transport/memory/types.js";
-import { writeThrough } from "../arrays/elemental.js";
+import { inputOf, writeThrough } from "../arrays/elemental.js";
 import { asMatrix } from "../arrays/matmul.js";
 import { Signature } from "../collectives/signature.js";
 import { multiplyInPlace, type Product } from "../compute/matmul.js";
 import { copyWalk, Temporaries } from "../compute/temporaries.js";
 import { broadcastStrides, type Walk } from "../compute/walk.js";
-import { fetch, inPlace, together } from "./owner-computes.js";
+import { commitTo, fetch, inPlace, together } from "./owner-computes.js";
 import type { Region, Share } from "./region.js";
 
 /** A panel has at most this many rows of a, or columns of b. A nearly full heap makes it narrower. */
@@ -42,10 +42,10 @@ export function matmul(product: Product, a: Region, b: Region, c: Region): void 
       if (share === undefined) return;
       const { section } = share;
       const { extents } = section;
-      writeThrough(section, extents, (own) => {
-        multiplyShare(product, a, b, share, panels, asMatrix(results ? copyWalk(results, own, extents) : own));
-      });
-      return results && (() => writeThrough(section, extents, (own) => copyWalk(own, results!, extents)));
+      const multiply = (into: Walk): void => multiplyShare(product, a, b, share, panels, asMatrix(into));
+      if (results === undefined) return writeThrough(section, extents, multiply);
+      multiply(copyWalk(results, inputOf(section, extents) as Walk, extents));
+      return commitTo(share, results);
     });
   });
 }

@@ -2,19 +2,24 @@
 
 import { imageName } from "../../transport/memory/image-names.js";
 import { OpCode } from "../../transport/memory/types.js";
-import { inputOf } from "../arrays/elemental.js";
+import { inputOf, writeThrough } from "../arrays/elemental.js";
 import { fail } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
 import { reduceNumber } from "../collectives/reduce.js";
 import { DATA, DONE, EXPLAIN } from "../collectives/signature.js";
+import { copyWalk } from "../compute/temporaries.js";
 import type { Walk } from "../compute/walk.js";
 import { self } from "../rma/image.js";
 import { getAll } from "../rma/transfer.js";
 import type { Group } from "../teams/group.js";
-import type { Region } from "./region.js";
+import type { Region, Share } from "./region.js";
 
 /** Writes results that had to wait until every image had read its operands. */
-export type Commit = () => void;
+type Commit = () => void;
+
+export function commitTo({ section }: Share, results: Walk): Commit {
+  return () => writeThrough(section, section.extents, (own) => copyWalk(own, results, section.extents));
+}
 
 const enum Outcome {
   Done,
