@@ -26,7 +26,9 @@ export function save(storage: Storage, given: unknown, note: unknown): void {
   try {
     let trailer: Uint8Array;
     stream.begin(`save of ${nameOf(storage)}, with the file ${path}`, () => {
-      trailer = encodeNote(reentrant(() => noteToJson(note)));
+      // An error that left `reentrant` would count as this image's whole call.
+      const json = reentrant(() => attempt(() => noteToJson(note)));
+      trailer = encodeNote(json());
       if (trailer.length > LONGEST_NOTE) throw new Error(`the note takes more than ${showBytes(LONGEST_NOTE)}`);
       file = files().replace(path);
       file.write(encodeHeader(type, shape));
@@ -115,6 +117,18 @@ function read(
   } finally {
     stream.close();
     file?.close();
+  }
+}
+
+/** Runs `action` now, and gives a function that returns or throws as it did. */
+function attempt<V>(action: () => V): () => V {
+  try {
+    const value = action();
+    return () => value;
+  } catch (error) {
+    return () => {
+      throw error;
+    };
   }
 }
 

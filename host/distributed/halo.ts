@@ -2,7 +2,8 @@
 // of those that have said the same, and tells them that it has done so.
 
 import type { Layout } from "../../transport/copy/layout.js";
-import type { OpCode } from "../../transport/memory/types.js";
+import { OpCode } from "../../transport/memory/types.js";
+import { OP_NAMES } from "../base/elements.js";
 import { CoarrayError } from "../base/errors.js";
 import { checkMayWait } from "../rma/abort.js";
 import { PairCounters } from "../rma/signal.js";
@@ -33,41 +34,61 @@ interface Mirror {
   readonly own: Remote;
 }
 
+/** Each kind of call has counters of its own. Images whose calls differ then deadlock, and the report names both. */
+const KINDS = ["exchange", "exchange without corners", ...OP_NAMES.map((op) => `accumulate the halo by ${op}`)];
+const [WITH_CORNERS, WITHOUT_CORNERS, FIRST_OPERATOR] = [0, 1, 2];
+
+export function haloCounterBytes(): number {
+  return KINDS.length * PairCounters.bytes();
+}
+
 export class HaloExchange {
-  private readonly signals: PairCounters;
+  private readonly signals: (PairCounters | undefined)[] = [];
+  private readonly targets: Target[] = [];
+  private readonly hasCorners: boolean;
   /** Without corners, and with them. */
   private readonly plans: ({ neighbours: Neighbour[]; peers: number[] } | undefined)[] = [];
 
   constructor(private readonly storage: Storage) {
-    const { block } = storage;
-    const targets: Target[] = [];
-    const targetOn = (image: number): Target => (targets[image] ??= block.target(block.group.indexOf(image)));
-    this.signals = new PairCounters(targetOn, storage.counters, " to exchange");
-    block.onAbort = () => this.signals.reset();
+    this.hasCorners = storage.decomposition.axes.filter(({ halo }) => halo > 0).length > 1;
+    storage.block.onAbort = () => KINDS.forEach((_, kind) => this.signalsOf(kind).reset());
   }
 
   fill(corners: boolean): void {
-    this.run(corners, give);
+    this.run(corners || !this.hasCorners ? WITH_CORNERS : WITHOUT_CORNERS, give);
   }
 
   /** Each owner reads the halos, one after the other, so the order is the same in every run. */
   accumulate(op: OpCode): void {
-    this.run(true, ({ halo, own }) => putFrom(own.target, own.layout, halo, op, null));
+    this.run(FIRST_OPERATOR + op - OpCode.Sum, ({ halo, own }) => putFrom(own.target, own.layout, halo, op, null));
   }
 
   /** A neighbour that has ended is reported last, so that the others still get their halos and stay in step. */
-  private run(corners: boolean, move: (mirror: Mirror) => void): void {
+  private run(kind: number, move: (mirror: Mirror) => void): void {
+    const corners = kind !== WITHOUT_CORNERS;
     const { neighbours, peers } = (this.plans[+corners] ??= this.plan(corners));
+    const signals = this.signals[kind] ?? this.signalsOf(kind);
     checkMayWait();
-    this.signals.post(peers);
-    const first = this.meet(neighbours, move);
-    this.signals.post(peers);
-    const second = this.meet(neighbours, null);
+    signals.post(peers);
+    const first = this.meet(signals, neighbours, move);
+    signals.post(peers);
+    const second = this.meet(signals, neighbours, null);
     if (first !== undefined || second !== undefined) throw first ?? second;
   }
 
-  private meet(neighbours: readonly Neighbour[], move: ((mirror: Mirror) => void) | null): CoarrayError | undefined {
-    const { signals, storage } = this;
+  private signalsOf(kind: number): PairCounters {
+    const { block, counters } = this.storage;
+    const targetOn = (image: number): Target => (this.targets[image] ??= block.target(block.group.indexOf(image)));
+    const offset = counters + kind * PairCounters.bytes();
+    return (this.signals[kind] ??= new PairCounters(targetOn, offset, ` to ${KINDS[kind]}`));
+  }
+
+  private meet(
+    signals: PairCounters,
+    neighbours: readonly Neighbour[],
+    move: ((mirror: Mirror) => void) | null,
+  ): CoarrayError | undefined {
+    const { storage } = this;
     let failure: CoarrayError | undefined;
     for (const { peers, mirrors } of neighbours) {
       try {

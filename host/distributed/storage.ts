@@ -7,10 +7,10 @@ import { show } from "../base/phrases.js";
 import { Signature } from "../collectives/signature.js";
 import { Basic, checkItemType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
-import { PairCounters } from "../rma/signal.js";
 import type { Group } from "../teams/group.js";
 import { Symmetric } from "../teams/symmetric.js";
 import { Axis, chooseGrid, Decomposition } from "./decomposition.js";
+import { haloCounterBytes } from "./halo.js";
 import type { DistributeOptions } from "./types.js";
 
 export const LAYOUT_OPTIONS = ["grid", "halo", "periodic", "name"] as const;
@@ -42,7 +42,7 @@ export class Storage extends Allocated {
     const decomposition = new Decomposition(item.unit, axes);
     const terms = `with grid ${show(grid)}, halo ${show(halo)} and periodic ${show(periodic)}`;
     const signature = new Signature(`distribute of ${TYPE_NAMES[item.unit]} ${show(shape)} ${terms}`);
-    const bytes = countersOf(decomposition) + PairCounters.bytes();
+    const bytes = countersOf(decomposition) + haloCounterBytes();
     const prepare = filler(item, product(decomposition.partShape(group.index)), fill);
     const kind = "distributed array";
     const block = Symmetric.allocate(group, signature, bytes, kind, checkName(name) ?? kind, prepare);
