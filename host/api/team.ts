@@ -14,6 +14,7 @@ import type { Datatype } from "../datatypes/datatype.js";
 import type { Value } from "../datatypes/values.js";
 import { DistributedArray as AnyDistributedArray } from "../distributed/array.js";
 import { loadNew } from "../distributed/checkpoint.js";
+import { route } from "../distributed/route.js";
 import { Storage } from "../distributed/storage.js";
 import type {
   DistributedArray,
@@ -239,6 +240,14 @@ export class Team extends Handle implements TeamRef {
   allToAll<A extends Numbers>(source: Numbers, into: A): A;
   allToAll(values: unknown, into?: unknown): unknown {
     return allToAll(this.collective("allToAll in", arguments[2]), values, into);
+  }
+
+  /**
+   * Collective. Sends row i of every column to image `to[i]`. A column has an equal number of elements for each row.
+   * Gives new columns with the rows that came here: by sender, and then in the sender's order.
+   */
+  route<Columns extends Arrays[Type][]>(to: ArrayLike<number>, ...columns: Columns): Columns {
+    return route(this.collective("route in"), to, columns) as Columns;
   }
 
   /** Collective. Images of one color form a team, ordered by key and then as here. Failed images are left out. */

@@ -29,6 +29,8 @@ const ARGUMENTS = {
   matmul: [12],
   diffusion: [9, 4],
   "conjugate-gradients": [8],
+  multigrid: [3],
+  particles: [200, 3],
   kmers: [2000],
   "breadth-first": [500],
 };

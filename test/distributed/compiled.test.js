@@ -56,6 +56,11 @@ test("a target that overlaps an operand is right in a full heap too", async () =
 
 test.each([
   ["u.exchange(); v.own().assign((a, b) => a + b, u.own(-1, 0), u.own(1, 1)); [u, v] = [v, u];", 0, /^$/],
+  [
+    "u.assign((a) => a + 1, u.transpose()); u.matmul(u, u); v.assign((a) => k * 0 + a, u); world.route([0], v.local);",
+    0,
+    /^warning[^\n]*\n.*\n$/,
+  ],
   ["u.own().assign(() => 0); u.at(7 - 7 * image, 0);", 1, /data race: .* of u[^]*assign to u[^]*main.ts:3/],
   ["coarray.fold('sum', (a) => a, u.own()); u.set(7 - 7 * image, 0, 1);", 1, /data race: .* of u[^]*fold/],
 ])("the race checker follows %s", async (step, code, report) => {

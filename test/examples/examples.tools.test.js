@@ -61,6 +61,9 @@ const EXAMPLES = {
   ragged: { prints: () => ["ragged: 1000 rows, the longest of 179 terms"] },
   diffusion: { args: ["9", "6"], prints: () => [`diffusion: 6 steps, centre ${centre(9, 6)}`] },
   "conjugate-gradients": { args: ["20"], prints: () => [expect.stringMatching(/^conjugate gradients: 20 x 20, solved in \d\d steps$/)] },
+  "k-means": { prints: () => [`k-means: 3 steps, clusters of ${upTo(5, () => 4000).join(", ")}`] },
+  multigrid: { args: ["4"], prints: () => [expect.stringMatching(/^multigrid: 17 x 17, wrong by /)], sameBits: true },
+  particles: { args: ["500", "6"], prints: () => [expect.stringMatching(/^particles: 500 after 6 steps/)], sameBits: true },
   kmers: { args: ["20000"], prints: () => [expect.stringMatching(/^kmers: 19993 of length 8, \d+ different, the commonest \d+ times$/)] },
   "breadth-first": { args: ["5000"], prints: () => [expect.stringMatching(/^breadth-first: 5000 vertices in \d+ levels$/)] },
   lookup: { prints: (images) => [`lookup: ${images * 20_000} replies, all right`] },
@@ -97,11 +100,13 @@ test("every example is tested", () => {
   );
 });
 
-describe.each(Object.entries(EXAMPLES))("%s", (name, { args, prints, keep = /^/ }) => {
+describe.each(Object.entries(EXAMPLES))("%s", (name, { args, prints, keep = /^/, sameBits }) => {
+  let first;
   test.each([...PLACEMENTS, ...(FURTHER[name] ?? [])])("%i images in %i processes", async (images, processes) => {
     const { exitCode, lines } = await run(example(name), { images, processes }, args);
     expect(exitCode, lines.join("\n")).toBe(0);
     expect(lines.filter((line) => keep.test(line))).toEqual(prints(images));
+    if (sameBits) expect(lines).toEqual((first ??= lines));
   });
 });
 

@@ -2,7 +2,7 @@
 
 import { equal, ok, throws } from "../kit/assert.js";
 import { group } from "../kit/group.js";
-import { ARRAYS, range, scalar } from "../kit/helpers.js";
+import { ARRAYS, range, scalar, TYPES } from "../kit/helpers.js";
 import { operator } from "../kit/operators.js";
 import { Dice } from "../random/dice.js";
 import { broadcastOf, product, productOf, stridedBy } from "../random/shapes.js";
@@ -195,6 +195,57 @@ test("a complex array exchanges whole elements, and computes through its fields"
     z.free();
   }
 });
+
+test("`route` gives each image its rows, by sender and in order", (team, api) => {
+  for (let seed = 0; seed < 6; seed++) {
+    const dice = new Dice(100 * team.size + seed);
+    const kinds = range(dice.between(1, 3), () => [dice.pick(TYPES), dice.pick([1, 1, 2, 3, 6])]);
+    const senders = range(team.size, () => {
+      const [rows, few] = [dice.pick([0, 1, 7, team.size < 8 ? 600 : 20]), dice.chance(0.3)];
+      const to = range(rows, () => dice.below(few ? 1 : team.size));
+      return { to, columns: kinds.map(([type, width]) => dice.values(type, rows * width)) };
+    });
+    const { to, columns } = senders[team.image];
+    const heaped = api.allocateLocal("i32", to.length);
+    heaped.put(to);
+    const form = [to, Uint8Array.from(to), Float64Array.from(to), heaped.local][(seed + team.image) % 4];
+    const expected = kinds.map(([type, width], k) =>
+      ARRAYS[type].from(
+        senders.flatMap(({ to, columns }) =>
+          [...columns[k]].filter((_, at) => to[Math.floor(at / width)] === team.image),
+        ),
+      ),
+    );
+    equal(team.route(form, ...columns), expected, `seed ${seed}`);
+    heaped.free();
+  }
+  const shared = team.allocate("i32", 1, { fill: -1 });
+  shared.on((team.image + 1) % team.size).put(team.image);
+  equal(team.route(shared.local, shared.local), [[team.image]], "what was put before the call");
+  shared.free();
+  const one = Int8Array.of(1);
+  for (const image of [team.size, -1, 0.5, NaN, "0"])
+    throws("INVALID_IMAGE", () => team.route([image], one), /to\[0\]/);
+  throws("SHAPE_MISMATCH", () => team.route([0, 0], Int8Array.of(1, 2, 3)));
+  throws("SHAPE_MISMATCH", () => team.route([], one));
+  throws("INVALID_ARGUMENT", () => team.route([0], [1]));
+  throws("INVALID_ARGUMENT", () => team.route(0, one));
+  if (team.size === 1) return;
+  const odd = team.image === 1;
+  throws("COLLECTIVE_MISMATCH", () => team.route([0], odd ? Uint8Array.of(1) : one));
+  throws(
+    "COLLECTIVE_MISMATCH",
+    () => team.route([0], odd ? Int8Array.of(1, 2) : one),
+    /1 on image 0, but 2 on image 1/,
+  );
+  throws(odd ? "INVALID_IMAGE" : "COLLECTIVE_MISMATCH", () => team.route([odd ? -1 : 0], one));
+});
+
+job(
+  "exchanges with and without corners are a deadlock that names them",
+  { images: 2, exitCode: 1, output: [/for image 1 to exchange without corners/] },
+  (team) => team.distribute("u8", [4, 4], { halo: 1 }).exchange({ corners: team.image === 1 }),
+);
 
 /** The bytes of a .npy file. */
 function npy(descr, shape, data) {
