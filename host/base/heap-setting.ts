@@ -1,6 +1,7 @@
 // The name by which the user of a job can change the size of its heaps: a flag, an option or a variable.
 
 export const HEAP_FLAG = "--heap";
+export const HEAP_VARIABLE = "COARRAY_HEAP";
 
 let setting = HEAP_FLAG;
 
