@@ -40,6 +40,21 @@ describe.each([1, 2])("launch with %i process(es)", (processes) => {
     ]);
   });
 
+  test("a warning goes to onOutput once, however many images come to its line", async () => {
+    const lines = [];
+    const onOutput = (_, ...line) => lines.push(line);
+    const job = await launch(main('\nworld.allocate("f64", 1e5).assign(() => Date.now());'), {
+      images: 2,
+      processes,
+      onOutput,
+    });
+    expect(await job.done).toEqual({ exitCode: 0, results: [undefined, undefined] });
+    expect(lines).toEqual([
+      [expect.stringMatching(/^warning: assign .*JavaScript loop/), "stderr"],
+      [expect.stringMatching(/^ {4}at .*main\.ts:2:28$/), "stderr"],
+    ]);
+  });
+
   test("terminate leaves nothing behind", async () => {
     const pids = [];
     const onOutput = (_, line) => pids.push(Number(line));
