@@ -3,6 +3,7 @@ import type { Endpoint } from "../../transport/shm/endpoint.js";
 import { FixedSlot, GENERATIONS, SLOTS, type SegmentTable } from "../../transport/memory/segment-table.js";
 import { GRANULE } from "../../transport/shm/process-memory.js";
 import { fail, protect } from "../base/call.js";
+import { raiseHeap } from "../base/heap-setting.js";
 import { showBytes } from "../base/phrases.js";
 import { BlockIndex } from "./block-index.js";
 import type { Observer, SegmentId, SegmentLabel } from "./observer.js";
@@ -159,7 +160,7 @@ export class Heap {
     const pieces = largest < free ? `, at most ${showBytes(largest)} in one piece` : "";
     return (
       `asked for ${showBytes(bytes)}, but the heap of ${showBytes(this.bytes)} has ${showBytes(free)} free${pieces}; ` +
-      "free something, or raise --heap"
+      `free something, or ${raiseHeap()}`
     );
   }
 

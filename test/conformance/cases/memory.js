@@ -197,9 +197,9 @@ test("what has free can be disposed, also after free", (team, api) => {
 });
 
 job("a full heap is OUT_OF_MEMORY on all, and freed space is reused", { images: 3, heap: "8M" }, (team, api) => {
-  const { message } = throws("OUT_OF_MEMORY", () => team.allocate("u8", 9 * MiB), /--heap/);
+  const { message } = throws("OUT_OF_MEMORY", () => team.allocate("u8", 9 * MiB), /raise .*heap/);
   ok(/9(\.0+)? ?Mi?B|9,?437,?184/.test(message) && /free/.test(message), `what was asked and is free: ${message}`);
-  throws("OUT_OF_MEMORY", () => api.allocateLocal("u8", 9 * MiB), /--heap/);
+  throws("OUT_OF_MEMORY", () => api.allocateLocal("u8", 9 * MiB), /raise .*heap/);
 
   const first = team.allocate("u8", 5 * MiB);
   const { offset } = first;

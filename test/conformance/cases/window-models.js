@@ -219,7 +219,11 @@ test("under both asserts, local and remote puts share an epoch, and an earlier s
 });
 
 test("a window that one image has no room for is made on none, and freed ones leak nothing", { max: 7 }, (team) => {
-  throws("OUT_OF_MEMORY", () => team.allocateWindow(team.image === 0 ? 2 ** 33 : 8), /no room on image 0.*--heap/);
+  throws(
+    "OUT_OF_MEMORY",
+    () => team.allocateWindow(team.image === 0 ? 2 ** 33 : 8),
+    /no room on image 0.*raise .*heap/,
+  );
   for (let round = 0; round < 30; round++) team.allocateWindow(2 ** 26).free();
 });
 

@@ -152,7 +152,7 @@ test("a local window is opened by the images that get its reference", { max: 7 }
   }
   const array = api.allocateLocal("f64", 20);
   throws("INVALID_ARGUMENT", () => api.openWindow(array.ref), /not the reference of a local window/);
-  throws("OUT_OF_MEMORY", () => api.allocateLocalWindow(2 ** 33), /--heap/);
+  throws("OUT_OF_MEMORY", () => api.allocateLocalWindow(2 ** 33), /raise .*heap/);
   array.free();
 });
 
