@@ -11,4 +11,5 @@ export { moveIndexed, scalePositions } from "./indexed";
 export { lockRange, unlockRange } from "./locks";
 export { matmul } from "./matmul";
 export { move, movePlane, moveRuns, zero } from "./move";
+export { placeRows, rankRows } from "./rows";
 export { transpose } from "./transpose";

@@ -6,7 +6,7 @@ import { ARRAY, SIZE, TypeCode, type TypedArray } from "../../transport/memory/t
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { listOf } from "../base/arguments.js";
 import { fail, reentrant } from "../base/call.js";
-import { TYPE_NAMES, typeOfArray } from "../base/elements.js";
+import { bytesOf, TYPE_NAMES, typeOfArray } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { allToAllV } from "../collectives/gather.js";
 import { Operand } from "../collectives/operand.js";
@@ -16,6 +16,7 @@ import { Temporaries } from "../compute/temporaries.js";
 import { self } from "../rma/image.js";
 import { Access } from "../rma/observer.js";
 import type { Group } from "../teams/group.js";
+import { sortRows, type Bucket } from "./sort-rows.js";
 
 /** What an image tells each other one first: these numbers, and then the width of each column. */
 const enum Header {
@@ -24,7 +25,7 @@ const enum Header {
   Widths,
 }
 
-/** Fewer rows than this do not repay a loop of their own, or room in the heap. */
+/** Fewer elements than this do not repay a loop of their own, or room in the heap. */
 const MANY = 2 ** 9;
 
 export function route(group: Group, to: unknown, given: readonly unknown[]): TypedArray[] {
@@ -62,25 +63,39 @@ export function route(group: Group, to: unknown, given: readonly unknown[]): Typ
       k,
     ),
   );
-  const total = arrivals.reduce((a, b) => a + b);
-  const places = placeRows(images, counts);
-  return columns.map((column, k) =>
-    Temporaries.during((heap) => {
+  const { index } = group;
+  return Temporaries.during((heap) => {
+    // An image's own rows go straight into its result.
+    const departures = Array.from(counts).with(index, 0);
+    const plans = columns.map((column, k) => {
       const [type, width] = [types[k], widths[k]];
-      // Images in reach copy straight from the heap, and anything else in pieces.
-      const room = images.length >= MANY && exchange.shared ? heap.tryArray(type, [column.length]) : null;
-      const sorted = room
-        ? new ARRAY[type](self.memory.buffer, room.start, column.length)
-        : newArray(type, column.length);
+      const [sent, received] = [departures, arrivals].map((list) => list.map((count) => count * width));
+      const length = sum(sent);
+      // Images in reach copy straight from the heap, and from anywhere else in pieces.
+      const room = length >= MANY && exchange.shared ? heap.tryArray(type, [length]) : null;
+      const outgoing = room ? new ARRAY[type](self.memory.buffer, room.start, length) : newArray(type, length);
+      const result = newArray(type, sum(received));
+      const buckets = bucketsIn(outgoing, sent).with(index, bucketsIn(result, received)[index]);
       self.observer?.local?.(LocalBuffer.whole(column, type), Access.Read);
-      const move = images.length < MANY ? moveEach : specialised(`move ${type} ${Math.min(width, 4)}`, moveEach);
-      move(sorted, column, places, width);
-      const result = newArray(type, total * width);
-      const [sent, received] = [Array.from(counts), arrivals].map((list) => list.map((count) => count * width));
-      allToAllV(exchange, DATA, Operand.whole(sorted, type), sent, Operand.whole(result, type), received);
+      return { bytes: bytesOf(column), rowBytes: width * SIZE[type], buckets, type, sent, received, outgoing, result };
+    });
+    sortRows(images, size, plans);
+    return plans.map(({ type, sent, received, outgoing, result }) => {
+      allToAllV(exchange, DATA, Operand.whole(outgoing, type), sent, Operand.whole(result, type), received);
       return result;
-    }),
-  );
+    });
+  });
+}
+
+function sum(counts: readonly number[]): number {
+  return counts.reduce((a, b) => a + b);
+}
+
+/** The starts of blocks of `counts` elements, which lie end to end. */
+function bucketsIn(array: TypedArray, counts: readonly number[]): Bucket[] {
+  const bytes = bytesOf(array);
+  let end = 0;
+  return counts.map((count) => ({ bytes, at: ((end += count) - count) * array.BYTES_PER_ELEMENT }));
 }
 
 function isExposed(array: unknown): boolean {
@@ -92,7 +107,7 @@ function newArray(type: TypeCode, length: number): TypedArray {
 }
 
 /** Checks the destinations, and counts the rows for each. */
-function countRows(to: unknown, size: number): { images: ArrayLike<number>; counts: Int32Array } {
+function countRows(to: unknown, size: number): { images: Int32Array; counts: Int32Array } {
   const type = typeOfArray(to);
   const length = typeof to === "object" && reentrant(() => (to as ArrayLike<unknown> | null)?.length);
   if (typeof length !== "number" || length >>> 0 !== length) {
@@ -107,7 +122,7 @@ function countRows(to: unknown, size: number): { images: ArrayLike<number>; coun
     const cause = `to[${wrong}] is ${show(image)}, and the team has images 0 to ${size - 1}`;
     fail("INVALID_IMAGE", cause, typeof image === "number" ? image : undefined);
   }
-  return { images, counts };
+  return { images: images instanceof Int32Array ? images : new Int32Array(images), counts };
 }
 
 /** Gives the number of rows before the first whose image does not exist. */
@@ -137,28 +152,4 @@ function agreedWidth(widths: readonly number[], k: number): number {
   if (other < 0) return widths[first] ?? 0;
   const [one, another] = [first, other].map((image) => `${widths[image]} on ${imageName(image)}`);
   return fail("COLLECTIVE_MISMATCH", `the elements in a row of column ${k} are ${one}, but ${another}`);
-}
-
-/** Gives each row its place in the order of destinations. */
-function placeRows(images: ArrayLike<number>, counts: Int32Array): Int32Array {
-  const next = new Int32Array(counts.length);
-  for (let image = 1; image < next.length; image++) next[image] = next[image - 1] + counts[image - 1];
-  const places = newArray(TypeCode.I32, images.length) as Int32Array;
-  (images.length < MANY ? placeEach : specialised(`place ${typeOfArray(images)}`, placeEach))(places, images, next);
-  return places;
-}
-
-function placeEach(places: Int32Array, images: ArrayLike<number>, next: Int32Array): void {
-  for (let row = 0; row < places.length; row++) places[row] = next[images[row]]++;
-}
-
-function moveEach(into: TypedArray, column: TypedArray, places: Int32Array, width: number): void {
-  for (let row = 0, from = 0; row < places.length; row++, from += width) {
-    const at = places[row] * width;
-    // An engine leaves out the branches that a copy of this function has never taken. A short loop would cost more.
-    into[at] = column[from];
-    if (width > 1) into[at + 1] = column[from + 1];
-    if (width > 2) into[at + 2] = column[from + 2];
-    if (width > 3) for (let k = 3; k < width; k++) into[at + k] = column[from + k];
-  }
 }

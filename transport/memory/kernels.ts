@@ -74,6 +74,8 @@ export type Kernels = DataPath & {
     old: number,
     count: number,
   ): void;
+  rankRows(list: number, count: number, ends: number, keys: number): void;
+  placeRows(to: number, from: number, bytes: number, list: number, count: number): void;
   matmul(
     type: TypeCode,
     m: number,

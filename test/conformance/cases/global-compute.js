@@ -199,7 +199,7 @@ test("a complex array exchanges whole elements, and computes through its fields"
 test("`route` gives each image its rows, by sender and in order", (team, api) => {
   for (let seed = 0; seed < 6; seed++) {
     const dice = new Dice(100 * team.size + seed);
-    const kinds = range(dice.between(1, 3), () => [dice.pick(TYPES), dice.pick([1, 1, 2, 3, 6])]);
+    const kinds = range(dice.between(1, 3), () => [dice.pick(TYPES), dice.pick([1, 1, 2, 3, 9])]);
     const senders = range(team.size, () => {
       const [rows, few] = [dice.pick([0, 1, 7, team.size < 8 ? 600 : 20]), dice.chance(0.3)];
       const to = range(rows, () => dice.below(few ? 1 : team.size));
