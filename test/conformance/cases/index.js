@@ -16,6 +16,7 @@ import { cases as messages } from "./messages.js";
 import { cases as mismatch } from "./mismatch.js";
 import { cases as order } from "./order.js";
 import { cases as plainData } from "./plain-data.js";
+import { cases as publicCalls } from "./public-calls.js";
 import { cases as random } from "./random.js";
 import { cases as records } from "./records.js";
 import { cases as sections } from "./sections.js";
@@ -36,6 +37,7 @@ export const cases = [
   updates,
   wholeElements,
   args,
+  publicCalls,
   order,
   sync,
   collectives,
