@@ -3,9 +3,10 @@ import { networkInterfaces } from "node:os";
 import { fileURLToPath } from "node:url";
 import { Placement } from "../../transport/memory/placement.js";
 import type { Plan } from "../job/messages.js";
+import { HEAP_FLAG, HEAP_VARIABLE } from "../base/heap-setting.js";
 import { DEFAULT_HEAP, MOST_IMAGES, parseSize, parseTransport } from "../job/options.js";
 import { usableCores } from "../node/cores.js";
-import { heapOfProgram } from "../node/guest-heap.js";
+import { defaultHeap } from "../node/default-heap.js";
 import { kindOf, locateProgram } from "../node/program.js";
 import { DEFAULT_NETWORK, profileFolder, type NetworkSettings, type NodeSpec, type Terminal } from "../node/spec.js";
 import { describeFlags, parseDuration, parseInteger, UsageError, type FlagValues } from "./command.js";
@@ -19,8 +20,8 @@ const JOB_FLAGS = {
   port: { value: "PORT", help: "the port of that link (default: any free one)" },
   heap: {
     value: "SIZE",
-    env: "COARRAY_HEAP",
-    help: "each image's heap, in bytes or with K, M or G (default: 256M; 3G for C and Fortran)",
+    env: HEAP_VARIABLE,
+    help: "each image's heap, in bytes or with K, M or G (default: a share of 2G, at least 256M; 3G for C and Fortran)",
   },
   tag: { help: "start each line of output with its image" },
   timeout: { value: "TIME", help: "end the job after TIME, and say where each image waits" },
@@ -78,11 +79,14 @@ export function planOf(values: Values, [program, ...args]: string[], launched?: 
   const compiled = kindOf(fileURLToPath(locateProgram(program))) === ".wasm";
   const image = parseInteger("--inspect", values.inspect, 0, images - 1);
   const port = parseInteger("--inspect-port", values["inspect-port"], 0, 65535) ?? 9229;
-  // A tab may have no room for the heap that a compiled program asks for.
-  const ownHeap = values.tabs === undefined ? heapOfProgram(locateProgram(program)) : undefined;
+  // A tab may have no room for a large heap.
+  const ownHeap = values.tabs === undefined ? defaultHeap(locateProgram(program), images) : DEFAULT_HEAP;
+  const heapSetting =
+    values.heap !== undefined && values.heap === process.env[HEAP_VARIABLE] ? HEAP_VARIABLE : HEAP_FLAG;
   const spec: NodeSpec = {
     args,
-    heap: parseSize("--heap", values.heap ?? (compiled ? symmetricSize() : undefined) ?? ownHeap ?? DEFAULT_HEAP),
+    heap: parseSize(heapSetting, values.heap ?? (compiled ? symmetricSize() : undefined) ?? ownHeap),
+    heapSetting,
     results: false,
     observe: { check: values.check, trace: values.trace !== undefined || values.stats },
     transport: parseTransport("--transport", values.transport ?? "auto"),

@@ -1,5 +1,6 @@
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import { begin } from "../base/call.js";
+import { setHeapSetting } from "../base/heap-setting.js";
 import { serialize } from "../base/serialize.js";
 import type { Ending, ImageHost } from "../rma/host.js";
 import { beforeExit } from "../rma/image.js";
@@ -43,10 +44,11 @@ export class ImageSide implements ImageHost {
   private readonly wantsResult: boolean;
 
   constructor(
-    { spec: { observe, results }, processMemory, image, spin, output, board }: ImageStart,
+    { spec: { observe, results, heapSetting }, processMemory, image, spin, output, board }: ImageStart,
     readonly platform: WorkerPlatform,
   ) {
     const { starts, process } = (this.processMemory = processMemory);
+    setHeapSetting(heapSetting);
     this.image = image;
     this.spin = spin;
     this.yielder = platform.yielder;

@@ -24,8 +24,8 @@ export interface Platform extends Starter {
   readonly cores: number;
   /** The URL of the program that the caller has named. */
   locate(program: unknown): string;
-  /** The heap that the program at `url` asks for, if it does. */
-  heapOf?(url: string): number | undefined;
+  /** The heap of the program at `url`, where the caller gives none. */
+  defaultHeap?(url: string, images: number): number;
   /** For output that no `onOutput` takes. `onBroken` hears that it can write no more. */
   createPrinter(images: number, onBroken: () => void): Printer;
   /** Present where the command line's tools are. */
@@ -36,8 +36,8 @@ export async function launch(platform: Platform, program: unknown, options: Laun
   const settings = checkOptions(options, platform.cores);
   const { images, processes, transport, args, heap, check, env, signal, onOutput, tools } = settings;
   const spec = { program: platform.locate(program), args, heap, env, results: true, observe: { check }, transport };
-  if (options.heap === undefined) spec.heap = platform.heapOf?.(spec.program) ?? heap;
-  const plan = { spec, starts: Placement.even(images, processes).starts };
+  if (options.heap === undefined) spec.heap = platform.defaultHeap?.(spec.program, images) ?? heap;
+  const plan = { spec: { ...spec, heapSetting: "the heap option" }, starts: Placement.even(images, processes).starts };
   const [tool] = Object.entries(tools).find(([, value]) => value !== undefined && value !== false) ?? [];
   const starter = tool === undefined ? platform : await platform.withTools?.(tools, plan);
   if (starter === undefined) throw invalid(`launch: ${tool} needs Node, and this is a page`);

@@ -29,6 +29,8 @@ export interface JobSpec {
   readonly args: readonly string[];
   /** Bytes for each image. */
   readonly heap: number;
+  /** How the job's user sets that, where it is not by the flag. */
+  readonly heapSetting?: string;
   /** Whether `launch` started it: then somebody wants the default exports, and may make calls. */
   readonly results: boolean;
   /** Added to the images' environment. */

@@ -6,6 +6,7 @@ import type { WireShare } from "../../transport/net/origin/wire-share.js";
 import type { Address, Network, ProgressControl } from "../../transport/net/progress/network.js";
 import type { MappedCalls, Mapper, MemoryFile } from "../../transport/shm/mapping.js";
 import { createProcessMemory, type GuestMemory, type ProcessMemory } from "../../transport/shm/process-memory.js";
+import { withHeapSetting } from "../base/heap-setting.js";
 import { Board } from "../serve/board.js";
 import type { Watching } from "../serve/call-writer.js";
 import type { ProcessEnd } from "./control-channel.js";
@@ -79,7 +80,7 @@ export class Process<Spec extends JobSpec = JobSpec> {
       this.ready = { alone: await (this.platform.retry?.(reserve) ?? reserve()), program };
     } catch (error) {
       const code = error instanceof RangeError ? "OUT_OF_MEMORY" : "INVALID_ARGUMENT";
-      this.refusal = { code, message: (error as Error).message };
+      this.refusal = { code, message: withHeapSetting((error as Error).message, this.plan.spec.heapSetting) };
     }
     return this;
   }

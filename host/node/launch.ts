@@ -7,7 +7,7 @@ import type { Plan } from "../job/messages.js";
 import { parseTransport } from "../job/options.js";
 import { loopback } from "./addresses.js";
 import { usableCores } from "./cores.js";
-import { heapOfProgram } from "./guest-heap.js";
+import { defaultHeap } from "./default-heap.js";
 import { checkNotBundled } from "./installation.js";
 import { StreamPrinter } from "./printer.js";
 import { prepareProcess } from "./process.js";
@@ -20,7 +20,7 @@ import { releaseTransformer } from "./transform.js";
 const NODE: Platform = {
   cores: usableCores(),
   locate: locateProgram,
-  heapOf: heapOfProgram,
+  defaultHeap,
   createPrinter: (images, onBroken) => new StreamPrinter(images, false, onBroken),
   start: async (plan, printer) => (await open(plan, { printer })).running,
   async withTools({ stats = false, trace, cpuProfDir, inspect }, { spec, starts }) {

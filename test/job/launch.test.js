@@ -72,7 +72,10 @@ describe.each([1, 2])("launch with %i process(es)", (processes) => {
 
   test("a heap that no memory can hold is OUT_OF_MEMORY", async () => {
     const attempt = launch(main(""), { images: 2, processes, heap: "5G" });
-    await expect(attempt).rejects.toMatchObject({ code: "OUT_OF_MEMORY", message: expect.stringContaining("--heap") });
+    await expect(attempt).rejects.toMatchObject({
+      code: "OUT_OF_MEMORY",
+      message: expect.stringContaining("the heap option"),
+    });
     await until(() => children().length === 0);
   });
 });
