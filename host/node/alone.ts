@@ -3,10 +3,12 @@ import { compileKernels } from "../../transport/memory/kernels.js";
 import { Placement } from "../../transport/memory/placement.js";
 import { createProcessMemory, type ProcessMemory } from "../../transport/shm/process-memory.js";
 import { CoarrayError } from "../base/errors.js";
+import { HEAP_VARIABLE, setHeapSetting, withHeapSetting } from "../base/heap-setting.js";
 import { checkDrained } from "../teams/endings.js";
 import { imageStarted, startImage } from "../teams/world.js";
-import { DEFAULT_HEAP, invalid, parseSize } from "../job/options.js";
+import { invalid, parseSize } from "../job/options.js";
 import { deadlockProblem, errorStopProblem, exitCodeOf, warnOnce } from "../job/reports.js";
+import { roomyHeap } from "./default-heap.js";
 import { loop } from "./event-loop.js";
 import { files, readSource } from "./files.js";
 import { nameFile, withoutRuntime } from "./stacks.js";
@@ -48,11 +50,14 @@ export function startAlone(): void {
 }
 
 function reserve(): ProcessMemory {
-  const heap = parseSize("COARRAY_HEAP", process.env.COARRAY_HEAP ?? DEFAULT_HEAP);
+  const heap = parseSize(HEAP_VARIABLE, process.env[HEAP_VARIABLE] ?? roomyHeap(1));
+  setHeapSetting(HEAP_VARIABLE);
   try {
     return createProcessMemory(Placement.even(1, 1), 0, heap, compileKernels());
   } catch (error) {
-    throw error instanceof RangeError ? new CoarrayError("OUT_OF_MEMORY", error.message) : error;
+    throw error instanceof RangeError
+      ? new CoarrayError("OUT_OF_MEMORY", withHeapSetting(error.message, HEAP_VARIABLE))
+      : error;
   }
 }
 
