@@ -2,14 +2,14 @@
 
 import { readFileSync, realpathSync } from "node:fs";
 import { isBuiltin } from "node:module";
-import { basename, dirname, relative, resolve } from "node:path";
+import { basename, dirname, posix, relative, resolve, sep } from "node:path";
 import { init, parse } from "es-module-lexer";
 import type { BuildFailure, Metafile, OnLoadResult, Plugin } from "esbuild";
 import { toSourceLines } from "../job/modules.js";
 import { EARLY_END, NO_NODE, placeAt, plainPath } from "../job/places.js";
 import { framesOf } from "../job/thrown.js";
 import { kindOf } from "../node/program.js";
-import { PACKAGE_URL } from "../node/resolve.js";
+import { isOwn, PACKAGE_URL } from "../node/resolve.js";
 import { esbuildError } from "../node/transform.js";
 
 export interface Bundle {
@@ -89,24 +89,35 @@ function recording(files: Map<string, Buffer>, main: string): Plugin {
       plugin.onLoad({ filter: /./, namespace: "file" }, async ({ path }) => {
         if (!files.has(path)) files.set(path, readFileSync(path));
         const contents = files.get(path)!;
-        const asksIfMain = contents.includes("require.main") && realpathSync(path) === realpathSync(main);
-        return (asksIfMain && (await asMainModule(path, contents))) || { contents, loader: "default" };
+        return (await withNodeNames(path, contents, main)) ?? { contents, loader: "default" };
       }),
   };
 }
 
-/** Makes `require.main === module` true in this file. A bundle would have it false, and the program would do nothing. */
-async function asMainModule(path: string, contents: Buffer): Promise<OnLoadResult | undefined> {
-  const loader = /\.[cm]?ts$/.test(path) ? "ts" : "js";
-  const options = {
-    loader,
-    define: { "require.main": "module" },
-    sourcemap: "inline",
-    sourcefile: basename(path),
-  } as const;
-  // The build itself reports a syntax error.
-  const result = await (await import("esbuild")).transform(contents, options).catch(() => undefined);
-  return result && { contents: result.code, loader: "js" };
+/** Defines those of CommonJS's names that a bundle lacks. Without `require.main`, a program may do nothing at all. */
+async function withNodeNames(path: string, contents: Buffer, main: string): Promise<OnLoadResult | undefined> {
+  const isMain = path === realpathSync(main);
+  const isScript = /\.[cm]?[jt]s$/.test(path) && (isMain || isOwn(path));
+  // A file that asks whether there is such a name is ready for a page as it is.
+  if (!isScript || !/(?<!typeof )\b(require\.main|__dirname|__filename)\b/.test(contents.toString())) return undefined;
+  const file = posix.join("/", ...relative(dirname(realpathSync(main)), path).split(sep));
+  const { transform } = await import("esbuild");
+  const loader = path.endsWith("ts") ? "ts" : "js";
+  try {
+    await init();
+    const [, , , isEsModule] = parse((await transform(contents, { loader })).code);
+    const ownModule = isEsModule ? "import.meta" : "module";
+    const define = {
+      __filename: JSON.stringify(file),
+      __dirname: JSON.stringify(posix.dirname(file)),
+      "require.main": isMain ? ownModule : "null",
+      module: ownModule,
+    };
+    const { code } = await transform(contents, { loader, define, sourcemap: "inline", sourcefile: basename(path) });
+    return { contents: code, loader: "js" };
+  } catch {
+    return undefined; // The build reports the syntax error, with its place.
+  }
 }
 
 /** The stand-ins that run before the program does: import statements alone lead to them, and they were not dropped. */

@@ -1,8 +1,11 @@
 // In Chromium, the tests of the playground that Firefox runs too, and those that need a screen of some size.
 
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { cpSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { folderWith, start } from "../job/support.js";
 import { needs } from "../support/tools.js";
-import { CHROMIUM, ending, openBrowser, startCli } from "./harness.js";
+import { CHROMIUM, ending, ISOLATION, openBrowser, ROOT, serveFolder, startCli } from "./harness.js";
 import { START } from "./page.js";
 import { describePictures } from "./pictures.js";
 import { readerOf } from "./reader.js";
@@ -33,6 +36,34 @@ describe.runIf(needs(CHROMIUM))("in Chromium", { timeout: 240_000 }, () => {
       expect.stringContaining("renamed.ts:1"),
       ["absent();"],
     ]);
+  });
+
+  test("CommonJS runs in a tab of a Node job", async () => {
+    const source = 'require("coarray").init().then((world) => console.log(world.sum(world.image)));';
+    const job = await startCli("run", "-n", "2", "--tabs", "1", join(folderWith({ "main.js": source }), "main.js"));
+    onTestFinished(job.stop);
+    await page.goto(job.url);
+    expect([(await ending(page)).output, await job.exited]).toEqual(["1", 0]);
+  });
+
+  test("an export without assemblyscript says how to install it, and advises no command when its host is down", async () => {
+    const cwd = folderWith({ "package.json": '{ "type": "module" }', "node_modules/.keep": "" });
+    cpSync(join(ROOT, "dist"), join(cwd, "dist"), { recursive: true });
+    const packages = readdirSync(join(ROOT, "node_modules")).filter((name) => name !== "assemblyscript");
+    for (const name of ["examples", ...packages.map((name) => `node_modules/${name}`)])
+      symlinkSync(join(ROOT, name), join(cwd, name));
+    expect(await start(process.execPath, ["dist/cli.js", "serve", "--export", "www"], { cwd }).done).toMatchObject({
+      code: 0,
+    });
+    const host = await serveFolder(join(cwd, "www"), ISOLATION);
+    onTestFinished(host.close);
+    await reader.open(`${host.url}#waves`);
+    expect((await ending(page)).output).toContain("npm install --save-dev assemblyscript");
+    await reader.click("[href='#deadlock']");
+    await reader.until("#status").toBe("Deadlock");
+    host.close();
+    await reader.click("[href='#course']");
+    await reader.until("#output").toContain("Cannot load course.json from this site. Check your connection");
   });
 
   describe.each([1366, 390])("at %i pixels", (width) => {

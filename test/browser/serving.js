@@ -7,6 +7,8 @@ import { readerOf } from "./reader.js";
 
 const COMMON_JS = `const { init } = require("coarray");
 if (require.main === module) init().then((world) => world.image || console.log(world.size, ...process.argv.slice(2)));`;
+const LIBRARY = 'if (require.main === module) console.log("main");\nmodule.exports = __filename;';
+const MIXED = `import "coarray";\n${COMMON_JS.replace("slice(2)", 'slice(2), require("./lib/name.cjs")')}`;
 
 /** `context` gives a page. */
 export function describeServing(context) {
@@ -32,11 +34,11 @@ export function describeServing(context) {
 
   describe("a server", () => {
     test("runs CommonJS, and after a restart its new program and arguments", async () => {
-      const { serve, page, reader } = project({ "main.cjs": COMMON_JS, "other.js": COMMON_JS });
+      const { serve, page, reader } = project({ "main.cjs": COMMON_JS, "other.ts": MIXED, "lib/name.cjs": LIBRARY });
       await reader.open(await serve(["-n", "1"], "main.cjs", "old"));
       expect((await ending(page)).output).toBe("1 old");
-      await serve(["-n", "2"], "other.js", "new");
-      expect([(await reader.run()).output, await reader.text("#file")]).toEqual(["2 new", "other.js"]);
+      await serve(["-n", "2"], "other.ts", "new");
+      expect([(await reader.run()).output, await reader.text("#file")]).toEqual(["2 new /lib/name.cjs", "other.ts"]);
     });
 
     test("keeps answers by course, shows a change of an exercise, and says when the course is done", async () => {
