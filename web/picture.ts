@@ -81,15 +81,13 @@ export class Picture {
   private paint(scale: Scale): void {
     const { rows, columns, snapshot } = this;
     const pixels = new Uint32Array(this.pixels.data.buffer);
-    const painters = snapshot.images.map((image) => scale.painter(image));
-    const offsets = Int32Array.from(columns, ({ offset }) => offset);
     for (const { from, to } of bandsOf(columns, partOf)) {
-      const { part, size } = columns[from];
+      const offsets = Int32Array.from(columns.slice(from, to), ({ offset }) => offset);
       rows.forEach((row, y) => {
-        const [values, paint] = [snapshot.parts[row.part + part], painters[row.part + part]];
-        if (values === undefined) return;
-        const [source, target] = [row.offset * size, y * columns.length];
-        for (let x = from; x < to; x++) pixels[target + x] = paint(Number(values[source + offsets[x]]));
+        const part = row.part + columns[from].part;
+        if (part >= snapshot.parts.length) return;
+        const run = pixels.subarray(y * columns.length + from, y * columns.length + to);
+        scale.paint(run, snapshot.images[part], snapshot.parts[part], row.offset * columns[from].size, offsets);
       });
     }
     this.canvas.getContext("2d")!.putImageData(this.pixels, 0, 0);

@@ -26,23 +26,24 @@ export class Scale {
     this.colors = colors;
   }
 
-  /** Returns what gives the pixel of a value that `image` holds. */
-  painter(image: number): (value: number) => number {
+  /** Gives each of `pixels` the colour of the value at `start` and its offset, among the `values` that `image` holds. */
+  paint(pixels: Uint32Array, image: number, values: ArrayLike<Value>, start: number, offsets: Int32Array): void {
     const { colors } = this;
     // Halves, since the difference of two floats can overflow.
     const low = Number(this.low) / 2;
     const span = Number(this.high) / 2 - low;
     // A field of zeros is usually one that is yet to be filled.
     const even = colors === "heat" && low === 0 ? 0 : EVEN_SHADE;
-    const first = (image * SHADES) % imageRamps.length;
-    const ramp = colors === "heat" ? heatRamp : imageRamps.subarray(first, first + SHADES);
-    return (value) => {
-      if (!Number.isFinite(value)) return NOT_FINITE_PIXELS.get(value)!;
-      const shade = span === 0 ? even : Math.max(0, ((value / 2 - low) / span) * SHADES);
-      return colors === "images"
-        ? imageRamps[(shade >>> 0) % imageRamps.length]
-        : ramp[Math.min(shade, SHADES - 1) | 0];
-    };
+    const ramp = colors === "heat" ? heatRamp : imageRamps;
+    const first = colors === "owner" ? (image * SHADES) % ramp.length : 0;
+    const wraps = colors === "images";
+    for (let k = 0; k < pixels.length; k++) {
+      const value = Number(values[start + offsets[k]]);
+      const shade = span === 0 ? even : ((value * 0.5 - low) / span) * SHADES;
+      if (!Number.isFinite(value)) pixels[k] = NOT_FINITE_PIXELS.get(value)!;
+      else if (shade <= 0) pixels[k] = ramp[first];
+      else pixels[k] = ramp[wraps ? (shade >>> 0) % ramp.length : first + (shade < SHADES ? shade | 0 : SHADES - 1)];
+    }
   }
 
   private include(values: ArrayLike<Value>, from: number, to: number): void {

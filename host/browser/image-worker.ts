@@ -81,6 +81,7 @@ async function runScript(host: ImageSide, { entry, urls, checked }: Modules, loo
   startImage(host);
   if (checked !== undefined) installHooks(checked);
   const dispose = watchDisposal(host);
+  const imported = new Map<string, Promise<unknown>>();
   // For the code that ModuleGraph and `lowerUsing` put into modules.
   const loaded = {
     host,
@@ -88,7 +89,10 @@ async function runScript(host: ImageSide, { entry, urls, checked }: Modules, loo
     stack: undefined,
     load(base: string, known: string | null, specifier: unknown, options?: ImportCallOptions) {
       const url = known ?? (/^\.{0,2}\//.test(`${specifier}`) ? new URL(`${specifier}`, base).href : `${specifier}`);
-      return urls.has(url) && options === undefined ? evaluate(urls.get(url)!) : loop.hold(import(url, options));
+      const published = urls.get(url);
+      if (published === undefined || options !== undefined) return loop.hold(import(published ?? url, options));
+      if (!imported.has(url)) imported.set(url, evaluate(published));
+      return imported.get(url);
     },
     /** By the number of an `evaluate`: what its modules call when they begin to run. */
     begun: [] as (() => void)[],

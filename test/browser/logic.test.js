@@ -113,7 +113,9 @@ describe("the cells of a coarray", () => {
     const values = [-1.7e308, 0, 1.7e308, NaN, Infinity, -Infinity];
     const snapshot = snapshotOf([6], [1], [0], (_, k) => values[k]);
     const scale = new Scale(drawingOf("u"), new Cells(snapshot, 0, false), snapshot);
-    expect([scale.low, scale.high, new Set(values.map(scale.painter(0))).size]).toEqual([-1.7e308, 1.7e308, 6]);
+    const pixels = new Uint32Array(6);
+    scale.paint(pixels, 0, values, 0, Int32Array.from(values.keys()));
+    expect([scale.low, scale.high, new Set(pixels).size]).toEqual([-1.7e308, 1.7e308, 6]);
   });
 });
 
