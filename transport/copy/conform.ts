@@ -20,17 +20,6 @@ export function stridesAs(layout: Layout, extents: readonly number[]): readonly 
   return result;
 }
 
-/** The fewest axes that all the layouts can have; null if there are none such. */
-export function commonCounts(layouts: readonly Layout[]): readonly number[] | null {
-  const { counts } = layouts[0];
-  if (layouts.every((layout) => sameNumbers(layout.counts, counts))) return counts;
-  const spans = new Set<number>();
-  for (const layout of layouts) layout.counts.reduceRight((span, count) => (spans.add(span * count), span * count), 1);
-  const sorted = [...spans].sort((a, b) => b - a);
-  const common = sorted.map((span, axis) => span / (sorted[axis + 1] ?? 1));
-  return common.every(Number.isInteger) ? common : null;
-}
-
 export function sameNumbers(a: readonly number[], b: readonly number[]): boolean {
   if (a.length !== b.length) return false;
   for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
