@@ -5,7 +5,7 @@ import { coincide, isDistinct, mayOverlap, rowsMayMeet } from "./overlap.js";
 import { OLD, PACKED, SNAPSHOT, SNAPSHOT_BYTES, STAGE_BYTES } from "./scratch.js";
 import { copyElement, copyFew, FEW } from "./element.js";
 import * as staged from "./staged.js";
-import { mayShareBytes, BufferOrigins } from "./origins.js";
+import { areShifted, BufferOrigins, mayShareBytes } from "./origins.js";
 import { Views } from "../memory/views.js";
 import { isWasm, type WasmMemory } from "../memory/wasm-memory.js";
 import { LocalBuffer } from "./local-buffer.js";
@@ -98,6 +98,7 @@ export class Mover {
     if (!contiguous && count >= staged.WORTH_STAGING) {
       if (!isWasm(toStore) || !isWasm(fromStore) || !toStore.bridgeFrom(fromStore)) return false;
     }
+    if (areShifted(toStore, fromStore)) return false;
     if (rowsMayMeet(size, to, toStride, from, fromStride, count) && mayShareBytes(toStore, fromStore)) return false;
     moveRowAcross(size, toStore, to, toStride, fromStore, from, fromStride, count);
     return true;

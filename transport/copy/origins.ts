@@ -1,11 +1,14 @@
 import type { TypedArray } from "../memory/types.js";
 import { Views } from "../memory/views.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
+import type { Layout } from "./layout.js";
 import type { LocalBuffer } from "./local-buffer.js";
 
 const REMEMBERED = 4;
 /** Remembering an array keeps its buffer alive. */
 const REMEMBERED_BYTES = 2 ** 23;
+/** Node 20 has no longer view of bytes, and addresses have 32 bits. Of a longer buffer, only the part in use is seen. */
+const LONGEST_VIEW = 2 ** 32;
 
 /** Where a buffer's layout counts from: address `base` of `memory`, which need not be a Wasm one. */
 export interface BufferOrigin {
@@ -26,11 +29,15 @@ export class BufferOrigins {
     if (memory !== null) return buffer as BufferOrigin;
     const recent = this.recent;
     for (let k = 0; k < recent.length; k++) if (recent[k].array === array) return recent[k];
-    return this.find(array!);
+    return this.find(array!, buffer.layout);
   }
 
-  private find(array: TypedArray): BufferOrigin {
+  private find(array: TypedArray, { low, high }: Layout): BufferOrigin {
     const { buffer, byteOffset } = array;
+    if (buffer.byteLength >= LONGEST_VIEW) {
+      const start = 8 * Math.floor((byteOffset + low) / 8);
+      return { array, memory: new Views(buffer, start, byteOffset + high - start), base: byteOffset - start };
+    }
     const memory = this.memoryHolding(buffer);
     const origin = { array, memory: memory ?? new Views(buffer), base: byteOffset };
     const fixed = !(buffer as ArrayBuffer).resizable && !(buffer as SharedArrayBuffer).growable;
@@ -40,6 +47,11 @@ export class BufferOrigins {
     }
     return origin;
   }
+}
+
+/** Whether the two are parts of one buffer whose addresses count from different places, and so cannot be compared. */
+export function areShifted(a: Views, b: Views): boolean {
+  return a.start !== b.start && mayShareBytes(a, b);
 }
 
 /** Shared memory can have several SharedArrayBuffer objects, and only a difference in length tells two apart. */

@@ -4,10 +4,11 @@ import type { Layout } from "./layout.js";
 import { SIZE } from "../memory/types.js";
 import { sameNumbers } from "./conform.js";
 import type { Cursor } from "./cursor.js";
-import { mayShareBytes } from "./origins.js";
+import { areShifted, mayShareBytes } from "./origins.js";
 
 /** Whether the next `count` elements of the two may have a byte in common. */
 export function mayOverlap(a: Cursor, b: Cursor, count: number): boolean {
+  if (areShifted(a.store, b.store)) return true;
   if (a.high(count) <= b.low(count) || b.high(count) <= a.low(count)) return false;
   if (!mayShareBytes(a.store, b.store)) return false;
   return a.layout.index !== null || b.layout.index !== null || mayMeet(a.layout, a.base, b.layout, b.base);
@@ -42,7 +43,10 @@ export function rowsMayMeet(
 /** Whether the two go through the very same elements, in the same order. */
 export function coincide(a: Cursor, b: Cursor): boolean {
   return (
-    a.store.buffer === b.store.buffer && a.position === b.position && sameElements(a.layout, a.base, b.layout, b.base)
+    a.store.buffer === b.store.buffer &&
+    a.store.start === b.store.start &&
+    a.position === b.position &&
+    sameElements(a.layout, a.base, b.layout, b.base)
   );
 }
 

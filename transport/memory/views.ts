@@ -1,7 +1,7 @@
 import type { Kernels } from "./kernels.js";
 import { ARRAY, type TypeCode, type TypedArray } from "./types.js";
 
-/** A whole buffer, as bytes and as elements of any type. Addresses count from the buffer's first byte. */
+/** A buffer, as bytes and as elements of any type. Addresses count from `start`, a multiple of 8 that is mostly 0. */
 export class Views {
   readonly bytes: Uint8Array;
   /** Null unless the buffer is a Wasm memory. */
@@ -9,12 +9,16 @@ export class Views {
   private readonly typed = new Array<TypedArray | undefined>(ARRAY.length);
   private knownData: DataView | null = null;
 
-  constructor(readonly buffer: ArrayBufferLike) {
-    this.bytes = new Uint8Array(buffer, 0, buffer.byteLength);
+  constructor(
+    readonly buffer: ArrayBufferLike,
+    readonly start = 0,
+    length = buffer.byteLength,
+  ) {
+    this.bytes = new Uint8Array(buffer, start, length);
   }
 
   get data(): DataView {
-    return (this.knownData ??= new DataView(this.buffer));
+    return (this.knownData ??= new DataView(this.buffer, this.start, this.bytes.length));
   }
 
   of(type: TypeCode): TypedArray {
@@ -23,6 +27,10 @@ export class Views {
 
   private make(type: TypeCode): TypedArray {
     const kind = ARRAY[type];
-    return (this.typed[type] = new kind(this.buffer, 0, Math.floor(this.bytes.length / kind.BYTES_PER_ELEMENT)));
+    return (this.typed[type] = new kind(
+      this.buffer,
+      this.start,
+      Math.floor(this.bytes.length / kind.BYTES_PER_ELEMENT),
+    ));
   }
 }

@@ -301,4 +301,15 @@ job("every call is right at a stride above 2 GiB", { images: 2, heap: "3200M", n
       team.sync();
     }
   }
+
+  // An array of the program's own can be longer than any memory.
+  const vast = new Float64Array(2 ** 29 + 2 ** 10);
+  const a = team.allocate("f64", 200).on(right);
+  const far = (first, length) => api.overlay(vast, "f64", 2 ** 29 + first, length);
+  vast.set(range(200), 2 ** 29);
+  far(1, 200).put(far(0, 200));
+  a.put(vast.subarray(2 ** 29 + 1, 2 ** 29 + 201));
+  a.section([199, -1, -1]).get(far(300, 200));
+  equal([a.get(), vast.subarray(2 ** 29 + 300, 2 ** 29 + 500)], [range(200), range(200).reverse()]);
+  throws("INVALID_ARGUMENT", () => api.overlay(vast, "f64", 0, vast.length), /4 GiB/);
 });
