@@ -36,6 +36,7 @@ export function compileFlags({ flags, headers }: Toolchain): string[] {
     "-O2",
     ...quietly([
       `-I${join(GUEST, "shmem/include")}`,
+      `-I${join(GUEST, "openmp/include")}`,
       "-nostdlibinc",
       // A function that takes stack must move the stack pointer, since that is where an overflow is caught.
       ...["-Xclang", "-disable-red-zone"],

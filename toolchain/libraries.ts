@@ -9,6 +9,8 @@ import { C_PACKAGES, MissingTools, type Toolchain } from "./clang.js";
 import { compileFlags, GUEST, JUMPS } from "./flags.js";
 import { GUARD_BYTES } from "./program-layout.js";
 
+export const COARRAY_HEADER = join(GUEST, "shmem/include/coarray.h");
+
 /** wasi-libc refers to it weakly, which would not make the linker take it. */
 const ALWAYS_LINKED = "paths.o";
 /** It calls the runtime, which a kernel cannot. */
@@ -16,14 +18,14 @@ const FOR_PROGRAMS = "local-time.o";
 
 /** The arguments that link them. */
 export function libraries(toolchain: Toolchain): string[] {
-  const objects = [...shmem(toolchain), ...libc(toolchain)];
+  const objects = [...shmem(toolchain), ...objectsOf("openmp", toolchain), ...objectsOf("libc", toolchain)];
   const always = objects.filter((path) => basename(path) === ALWAYS_LINKED);
   return [...always, ...onDemand(objects.filter((path) => !always.includes(path)))];
 }
 
 /** A kernel has no files, and makes no calls of OpenSHMEM. */
 export function kernelLibraries(toolchain: Toolchain): string[] {
-  return onDemand(libc(toolchain).filter((path) => basename(path) !== FOR_PROGRAMS));
+  return onDemand(objectsOf("libc", toolchain).filter((path) => basename(path) !== FOR_PROGRAMS));
 }
 
 function onDemand(objects: readonly string[]): string[] {
@@ -57,10 +59,16 @@ export function archivedOnce(name: string, key: readonly string[], objects = () 
   );
 }
 
-function libc(toolchain: Toolchain): string[] {
-  const files = sourcesIn("libc");
-  const included = [...files, join(GUEST, "shmem/include/coarray.h")];
-  return compiledOnce("libc", toolchain, files.filter(isUnit), [`-DGUARD_BYTES=${GUARD_BYTES}`], included);
+/** The objects of the C files in a folder of `guest`. */
+function objectsOf(library: string, toolchain: Toolchain): string[] {
+  const files = sourcesIn(library);
+  return compiledOnce(
+    library,
+    toolchain,
+    files.filter(isUnit),
+    [`-DGUARD_BYTES=${GUARD_BYTES}`],
+    [...files, COARRAY_HEADER],
+  );
 }
 
 function shmem(toolchain: Toolchain): string[] {

@@ -20,6 +20,8 @@ export function withoutNativeFlags(args: readonly string[]): string[] {
     const arg = args[at - 1] === "-Xlinker" ? `-Wl,${given}` : given;
     // The line map is made from version 4.
     if (arg === "-gdwarf-5") return ["-gdwarf-4"];
+    // Clang itself would also link the host's OpenMP library.
+    if (/^-fopenmp(=.*)?$/.test(arg)) return ["-Wp,-fopenmp"];
     if (!arg.startsWith("-Wl,")) return FOR_CLANG.test(arg) ? [] : [arg];
     const next = (args[at + 1] === "-Xlinker" ? args[at + 2] : args[at + 1])?.replace("-Wl,", "");
     const kept = arg

@@ -14,6 +14,7 @@ import { FLUSH, STACK_POINTER } from "./layout.js";
 import type { Guest } from "./load.js";
 import { lockImports } from "./locks.js";
 import { HOOK_TABLE } from "./module/instrument.js";
+import { productImports } from "./products.js";
 import { WASI_MODULE, type Imports } from "./signatures.js";
 import { syncImports } from "./sync.js";
 import { systemImports } from "./system.js";
@@ -45,6 +46,7 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
     ...lockImports(context),
     ...collectiveImports(context),
     ...endingImports(context, termination, guard),
+    ...productImports(context),
     ...systemImports(context, system),
   };
   const { memory } = self;

@@ -67,6 +67,7 @@ export const PARAMETERS_V2 = {
   deallocate_local: 1,
   time_zone: 4,
   run_command: 6,
+  matrix_product: 8,
 } as const;
 
 export const ALL_PARAMETERS = { ...PARAMETERS, ...PARAMETERS_V2 };

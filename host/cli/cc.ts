@@ -6,11 +6,12 @@ const HELP = `Usage: coarray cc [CLANG ARGS...] [-o OUT]
 Compiles and links OpenSHMEM 1.6 programs in C and C++, as oshcc does, for \`coarray run\`. It runs clang with
 wasi-libc, and adds -O2, SIMD, <shmem.h> and the library. Later arguments take precedence, such as:
 
-  -shared                      a kernel for loadKernel, with a stack of 1 MiB, instead of a program
+  -shared                      a kernel for loadKernel; or, with an output named *.so, a static library
   -O0                          no optimisation
-  -Wl,-z,stack-size=BYTES      the stack of each image (default 8 MiB)
-  -Wl,--max-memory=BYTES       static data, stack and malloc of each image (default 1 GiB)
+  -fopenmp                     OpenMP, with one thread
+  -Wl,-z,stack-size=BYTES      the stack of each image (default 8 MiB, and 1 MiB in a kernel)
 
+An output that is not named *.wasm can be executed, on one image.
 COARRAY_CC names the clang to use, if the newest on PATH is not the one.`;
 
 export async function cc(args: string[]): Promise<number> {

@@ -1,15 +1,17 @@
 import { dirname } from "node:path";
 import { fc as compile } from "../../toolchain/fortran/fc.js";
 
-const HELP = `Usage: coarray fc [GFORTRAN ARGS...] -o OUT.wasm
+const HELP = `Usage: coarray fc [GFORTRAN ARGS...] [-o OUT]
 
 Compiles and links coarray Fortran, as OpenCoarrays' caf does, for \`coarray run\`. It takes gfortran's arguments,
 such as -c, -I, -J, -D, -O, -g and -fcheck=all, and C files, objects and archives. It adds -O2 and -fcoarray=lib.
 
+  -fopenmp                     OpenMP, with one thread
+  -lblas, -llapack             the reference libraries, after \`coarray setup lapack\`
   -Wl,-z,stack-size=BYTES      the stack of each image (default 8 MiB)
-  -Wl,--max-memory=BYTES       all of an image's memory but its coarrays (default 1 GiB)
 
-It needs gfortran 12, 13 or 14, GCC's source and clang, and says how to install what is missing. The first use builds
+An output that is not named *.wasm can be executed, on one image.
+It needs gfortran 12, 13 or 14, GCC's source and clang, and says how to get what is missing. The first use builds
 libgfortran. COARRAY_FC, COARRAY_GCC_SOURCE and COARRAY_CC name the three, if the system's are not the ones.`;
 
 export async function fc(args: string[]): Promise<number> {

@@ -14,6 +14,10 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<Command> }> = 
     summary: "print a folder with caf, cafrun, oshcc and oshrun",
     load: async () => (await import("./bin.js")).bin,
   },
+  setup: {
+    summary: "fetch and build what Fortran or LAPACK needs",
+    load: async () => (await import("./setup.js")).setup,
+  },
   init: { summary: "write a starter project", load: async () => (await import("./init.js")).init },
 };
 

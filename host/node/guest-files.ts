@@ -93,6 +93,8 @@ export function fileCalls(table: Descriptors, memory: CheckedMemory): Calls {
     const fd = fs.openSync(
       name,
       chosen.reduce((a, b) => a | b, access | (lookup & FOLLOW ? 0 : O_NOFOLLOW)),
+      // WASI has no modes, so this otherwise pointless pair of flags is how mkstemp asks for a private file.
+      chosen.includes(O.O_EXCL) && !(lookup & FOLLOW) ? 0o600 : 0o666,
     );
     return new HostFile(fd, name, rights, flags);
   }

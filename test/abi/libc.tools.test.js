@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -53,6 +53,12 @@ describe.runIf(needsClang())("the C library", () => {
     execFileSync("gcc", [save("zones.c", source), "-o", "zones"], { cwd: folder });
     const expected = execFileSync(join(folder, "zones"), zones, { encoding: "utf8" });
     expect((await run("zones.c", 1, 1, zones)).stdout).toBe(expected);
+  });
+
+  test("a temporary file is private", async () => {
+    const source = `#include <stdio.h>\n#include <stdlib.h>\nint main(void) { char name[] = "XXXXXX"; mkstemp(name); puts(name); }`;
+    const { stdout } = await run(save("private.c", source), 1);
+    expect(statSync(join(folder, stdout.trim())).mode & 0o777).toBe(0o600);
   });
 
   test("a command has the program's folder and environment, and its output keeps its place", async () => {

@@ -76,9 +76,9 @@ describe("before it compiles", () => {
     expect(code).toBe(1);
   });
 
-  test("gfortran 15 is refused, with the way to get 14", async () => {
+  test("gfortran 15 is refused, with the way to get another", async () => {
     const { code, stderr } = await coarray(["fc", "own.f90"], { env: { COARRAY_FC: script("newer", "echo 15.1.0") } });
-    expect(stderr).toMatch(/is version 15, (.|\n)*apt-get install gfortran-14 /);
+    expect(stderr).toMatch(/is version 15, (.|\n)*apt-get install gfortran-1[234] /);
     expect(code).toBe(1);
   });
 });

@@ -36,7 +36,7 @@ const IGNORED =
   /^(-m(arch|tune|fpmath|cmodel)=.*|-m(64|avx.*|s?sse.*|fma)|-s|-pthread|-static.*|-rdynamic|-(no-)?pie|-fcoarray=(single|none))$/;
 
 const REFUSED: [RegExp, string][] = [
-  [/^-f(openmp|openacc|tree-parallelize-loops=.*)$/, "an image has one thread"],
+  [/^-f(openacc|tree-parallelize-loops=.*)$/, "an image has one thread"],
   [/^(-fsanitize=.*|-pg?|--coverage|-fprofile-(arcs|generate.*))$/, "its library is not built for WebAssembly"],
   [/^-m/, "the target is always wasm32"],
 ];

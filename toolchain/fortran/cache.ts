@@ -6,7 +6,7 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { cached } from "../cache.js";
+import { cached, entryOf, type Inputs } from "../cache.js";
 
 /** A lock that its holder has not touched for this long is that of a build that was killed. */
 const STALE_MS = 10_000;
@@ -40,23 +40,28 @@ export async function execute(cwd: string, program: string, args: readonly strin
   }
 }
 
+/** What `builtOnce` gives, which exists once that has run. */
+export const readyFolder = (name: string, inputs: Inputs): string => join(entryOf(name, inputs), "ready");
+
 /** The folder that `plan` has filled, in this process or another. It appears whole or not at all. */
-export async function builtOnce(name: string, inputs: readonly (string | Buffer)[], plan: Plan): Promise<string> {
+export async function builtOnce(name: string, inputs: Inputs, plan: Plan, again = false): Promise<string> {
   const entry = cached(name, inputs, () => undefined);
   const ready = join(entry, "ready");
-  if (existsSync(ready)) return ready;
+  const isReady = (): boolean => !again && existsSync(ready);
+  if (isReady()) return ready;
   const release = await lock(entry, name);
   try {
-    if (existsSync(ready)) return ready;
-    console.error(`coarray fc: preparing ${name}, once, in ${entry}`);
+    if (isReady()) return ready;
+    console.error(`coarray: preparing ${name}, once, in ${entry}`);
     const work = mkdtempSync(join(entry, "work-"));
     await runStages(await plan(work));
+    if (again) remove(ready);
     renameSync(work, ready);
     for (const left of filesIn(entry).filter((path) => path.startsWith(join(entry, "work-")))) remove(left);
     return ready;
   } catch (error) {
     // Two that find a stale lock at the same moment can both take it. The first to finish then wins.
-    if (existsSync(ready)) return ready;
+    if (isReady()) return ready;
     throw error;
   } finally {
     await release().catch(() => undefined);
@@ -75,7 +80,7 @@ async function lock(entry: string, name: string): Promise<() => Promise<void>> {
       return await lockfile.lock(entry, options);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
-      if (tries === 0) console.error(`coarray fc: waiting for another build of ${name}`);
+      if (tries === 0) console.error(`coarray: waiting for another build of ${name}`);
       await sleep(100 + 200 * Math.random());
     }
   }

@@ -93,6 +93,7 @@ export async function fc(args: readonly string[]): Promise<number> {
   const sources = call.inputs.filter((input) => typeof input !== "string");
   if (call.goal === "gfortran" && sources.length === 0) return run(tools.gfortran, [...TARGET, ...call.flags]);
 
+  if (tools.note && call.goal !== "gfortran") console.error(`coarray fc: ${tools.note}. COARRAY_FC names another.`);
   const runtime = await prepareRuntime(tools);
   if (call.goal === "gfortran") {
     const rest = [...sources.flatMap(naming), ...(call.output === undefined ? [] : ["-o", call.output])];

@@ -1,17 +1,18 @@
 // gfortran's run-time library, built for Wasm from GCC's source as it is. This file does the job of its `configure`.
 
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { compileFlags } from "../flags.js";
-import { archivedOnce, compiledOnce } from "../libraries.js";
+import { archivedOnce, COARRAY_HEADER, compiledOnce } from "../libraries.js";
 import { builtOnce, contentsOf, execute, filesIn, makeFolders, remove, type Step } from "./cache.js";
-import type { FortranTools } from "./tools.js";
+import { ask, type FortranTools } from "./tools.js";
 import { FORTRAN, fromC, PRELUDE_FOLDER, TARGET, toC, writeUnit } from "./translate.js";
 
 declare const COARRAY_VERSION: string;
 
 const CONFIGURATION = join(FORTRAN, "libgfortran");
+const OPENCOARRAYS = join(CONFIGURATION, "opencoarrays.f90");
 
 /** Kinds that Wasm lacks, x86 code, files that others include, and calls that WASI lacks. */
 const LEFT_OUT = /_[rc]1[07]\b|_[rc]1[07]_|avx128|_inc\.c$|^(backtrace|minimal|chmod|umask)\.c$/;
@@ -23,7 +24,8 @@ const MATH =
   llround log log10 lround nextafter pow round scalbn sin sinh sqrt tan tanh tgamma trunc`.split(/\s+/);
 const BESSEL = ["j0", "j1", "jn", "y0", "y1", "yn"];
 
-const C_FLAGS = ["-std=gnu11", "-w", "-g0", "-fcx-fortran-rules", "-fno-math-errno"];
+/** `assert` puts `__FILE__` into every module, which must not tell where its builder's cache is. */
+const C_FLAGS = ["-std=gnu11", "-w", "-g0", "-fcx-fortran-rules", "-fno-math-errno", "-D__FILE__=__FILE_NAME__"];
 const FORTRAN_FLAGS = [
   "-O2",
   "-cpp",
@@ -36,7 +38,7 @@ const IEEE_FLAGS = ["-ffree-line-length-none", "-fsignaling-nans"];
 
 export interface Libgfortran {
   readonly archive: string;
-  /** The IEEE modules, and ISO_Fortran_binding.h. */
+  /** The intrinsic modules, omp_lib.h and ISO_Fortran_binding.h. */
   readonly include: string;
 }
 
@@ -125,6 +127,11 @@ function planForFortran(tools: FortranTools, root: string, plugin: string, confi
         join(objects, `${unit}.o`),
       ]);
     };
+  // gfortran installs the interface of OpenMP as source too. Its own .mod has the host's kinds.
+  const openmp = ask(tools.gfortran, "-print-file-name=finclude/omp_lib.f90");
+  if (existsSync(openmp)) copyFileSync(openmp.replace(/f90$/, "h"), join(include, "omp_lib.h"));
+  const declare = (source: string) => () =>
+    execute(units, tools.gfortran, [...TARGET, "-fcoarray=lib", "-fsyntax-only", "-w", `-J${include}`, source]);
   const ieee = (name: string) => step(name, "ieee", new RegExp(`^${name}\\.F90$`), IEEE_FLAGS);
   return [
     [
@@ -132,6 +139,7 @@ function planForFortran(tools: FortranTools, root: string, plugin: string, confi
       step("intrinsics", "intrinsics", /\.f90$/i),
       ieee("ieee_features"),
       ieee("ieee_exceptions"),
+      ...[openmp, OPENCOARRAYS].filter((source) => existsSync(source)).map(declare),
     ],
     [ieee("ieee_arithmetic")],
     [async () => remove(units)],
@@ -146,11 +154,12 @@ export async function buildLibgfortran(tools: FortranTools, root: string, plugin
   const inputs = [...recipe, ...headers.map((file) => readFileSync(file))];
   const ofC = await builtOnce("libgfortran", inputs, (work) => planForC(tools, root, work));
   const configured = join(ofC, "configured");
-  const translator = [plugin, ...FORTRAN_FLAGS, ...contentsOf(PRELUDE_FOLDER)];
+  const translator = [plugin, ...FORTRAN_FLAGS, ...contentsOf(PRELUDE_FOLDER), readFileSync(OPENCOARRAYS)];
   const ofFortran = await builtOnce("intrinsic-modules", [...inputs, ...translator], (work) =>
     planForFortran(tools, root, plugin, configured, work),
   );
-  const own = compiledOnce("libgfortran-port", c, sources, [`-I${configured}`]);
+  const included = [...filesIn(CONFIGURATION), COARRAY_HEADER];
+  const own = compiledOnce("libgfortran-port", c, sources, [...searchPath(root, configured), ...C_FLAGS], included);
   const objects = () => [...own, ...[ofC, ofFortran].flatMap((folder) => filesIn(join(folder, "objects")))];
   return { archive: archivedOnce("gfortran", [...own, ofFortran], objects), include: join(ofFortran, "include") };
 }

@@ -5,6 +5,7 @@ import { cached } from "../cache.js";
 import { archivedOnce, compiledOnce } from "../libraries.js";
 import type { LinkLine } from "../user-libraries.js";
 import { filesIn } from "./cache.js";
+import { lapackLibraries } from "./lapack.js";
 import { buildLibgfortran, type Libgfortran } from "./libgfortran.js";
 import { unpackSource } from "./source.js";
 import { findFortranTools, type FortranTools } from "./tools.js";
@@ -32,6 +33,10 @@ function coarrayLibrary({ c }: FortranTools): string {
 
 /** The archives that follow a program's own. */
 export function librariesOf({ tools, library }: Runtime, wants: LinkLine["wants"]): string[] {
-  if (wants.has("lapack")) throw new Error("BLAS and LAPACK are not built for WebAssembly");
-  return [coarrayLibrary(tools), library.archive];
+  // Once it is there it is always offered, so that a build system that looks for a library finds that it needs none.
+  const lapack = lapackLibraries(tools);
+  if (wants.has("lapack") && lapack.length === 0) {
+    throw new Error("the BLAS and LAPACK have not been built for WebAssembly yet: run `coarray setup lapack`");
+  }
+  return [...lapack, coarrayLibrary(tools), library.archive];
 }

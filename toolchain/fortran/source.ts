@@ -2,16 +2,20 @@
 
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { builtOnce, execute } from "./cache.js";
-import type { FortranTools } from "./tools.js";
+import { builtOnce, execute, makeFolders, remove } from "./cache.js";
+import { downloadGcc } from "./download.js";
+import { fetchedSource, type FortranTools } from "./tools.js";
 
 const PARTS = ["libgfortran", "libgcc/gthr.h", "gcc/BASE-VER", "gcc/fortran/*.h", "gcc/fortran/*.def"];
 
-function unpack(archive: string): Promise<string> {
+function extract(archive: string, into: string): Promise<unknown> {
   const flags = ["--strip-components=1", "--no-same-owner", "--wildcards", "--no-wildcards-match-slash"];
-  const args = ["-xf", archive, ...flags, ...PARTS.map((part) => `*/${part}`)];
+  return execute(into, "tar", ["-xf", archive, ...flags, ...PARTS.map((part) => `*/${part}`)]);
+}
+
+function unpack(archive: string): Promise<string> {
   const inputs = [archive, String(statSync(archive).size), ...PARTS];
-  return builtOnce("gcc-source", inputs, (work) => [[() => execute(work, "tar", args)]]);
+  return builtOnce("gcc-source", inputs, (work) => [[() => extract(archive, work)]]);
 }
 
 /** Returns the root of the source. */
@@ -22,4 +26,15 @@ export async function unpackSource({ source, major }: FortranTools): Promise<str
     throw new Error(`${source} is not the source of GCC ${major}, which is gfortran's version`);
   }
   return root;
+}
+
+/** Downloads the source, if `tools` have none. */
+export async function setUpSource(tools: FortranTools): Promise<FortranTools> {
+  if (tools.source !== "") return tools;
+  const source = await builtOnce(...fetchedSource(tools.version), async (work) => {
+    const [scratch] = makeFolders(work, "scratch");
+    const archive = await downloadGcc(scratch, tools.version);
+    return [[() => extract(archive, work)], [async () => remove(scratch)]];
+  });
+  return { ...tools, source };
 }

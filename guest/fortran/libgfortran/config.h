@@ -19,6 +19,7 @@
 #define HAVE_SYS_TIME_H 1
 #define HAVE_SYS_TYPES_H 1
 #define HAVE_SYS_UIO_H 1
+#define HAVE_SYS_WAIT_H 1
 #define HAVE_UNISTD_H 1
 
 #define HAVE_ATOMIC_FETCH_ADD 1
@@ -78,4 +79,9 @@ char *linux_strerror(int code);
 #define errno (*linux_errno())
 #define strerror linux_strerror
 #define perror linux_perror
+
+/* See decimals.c. */
+#define snprintf quick_snprintf
+#define strtod quick_strtod
+#define strtof quick_strtof
 #endif

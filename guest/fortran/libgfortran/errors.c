@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct { unsigned char wasi, linux; } numbers[] = {
+static const struct { unsigned char wasi, native; } numbers[] = {
 #include "linux-errors.inc"
 };
 
@@ -13,14 +13,14 @@ enum { COUNT = sizeof numbers / sizeof *numbers };
 int *linux_errno(void) {
   static int code;
   for (int k = 0; errno != 0 && k < COUNT; k++) {
-    if (numbers[k].wasi == errno) code = numbers[k].linux, errno = 0;
+    if (numbers[k].wasi == errno) code = numbers[k].native, errno = 0;
   }
   return &code;
 }
 
 char *linux_strerror(int code) {
   for (int k = 0; k < COUNT; k++) {
-    if (numbers[k].linux == code) return strerror(numbers[k].wasi);
+    if (numbers[k].native == code) return strerror(numbers[k].wasi);
   }
   return code == 0 ? "Success" : "Unknown error";
 }

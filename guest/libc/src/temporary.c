@@ -17,7 +17,8 @@ static int with_new_name(char *pattern, int suffix, int (*create)(const char *, 
   return -1;
 }
 
-static int new_file(const char *path, int flags) { return open(path, O_RDWR | O_CREAT | O_EXCL | flags); }
+// WASI has no modes. With O_EXCL and O_NOFOLLOW, the runtime lets only the owner read the file.
+static int new_file(const char *path, int flags) { return open(path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | flags); }
 static int new_folder(const char *path, int flags) { return mkdir(path, 0700); }
 static int no_file(const char *path, int flags) { return access(path, F_OK) == 0 ? failure(EEXIST) : 0; }
 

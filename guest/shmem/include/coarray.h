@@ -137,6 +137,11 @@ COARRAY_IMPORT_V2_(void, time_zone, const char *name, size_t bytes, const int64_
 COARRAY_IMPORT_V2_(int, run_command, const char *command, size_t command_bytes, const char *folder, size_t folder_bytes,
                    const char *environment, size_t environment_bytes);
 
+typedef struct { void *address; ptrdiff_t pitch, stride; } coarray_matrix;
+
+COARRAY_IMPORT_V2_(void, matrix_product, int type, int m, int n, int k, const double *factors, const coarray_matrix *a,
+                   const coarray_matrix *b, const coarray_matrix *c);
+
 #undef COARRAY_IMPORT_
 #undef COARRAY_IMPORT_V2_
 

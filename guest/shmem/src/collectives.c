@@ -36,8 +36,7 @@ int shmem_broadcast_(const struct group *group, void *dest, const void *source, 
   if (root < 0 || root >= group->size) shmem_fail_("there is no root %d among %d PEs", root, group->size);
   bool is_root = group->me == root;
   MEANWHILE(traits, COMPLETES_NOTHING | (is_root ? 0 : NOT_THE_ROOT));
-  coarray_broadcast_into(group->team, is_root && !to_root ? NULL : dest,
-                         source, bytes, root, NULL);
+  coarray_broadcast_into(group->team, is_root && !to_root ? NULL : dest, source, bytes, root, NULL);
   return 0;
 }
 
@@ -84,19 +83,23 @@ int shmem_reduce_(const struct group *group, void *dest, const void *source, siz
   return 0;
 }
 
-// An all-gather, and a sum of the first of its parts.
+// An all-gather, and a sum of the first of its parts. That follows the tree of a reduction, to have the same bits.
 int shmem_scan_(const struct group *group, void *dest, const void *source, size_t count, size_t size, int type,
                 bool inclusive) {
   if (group == NULL) return -1;
   size_t bytes = bytes_of(count, size);
-  char *parts = shmem_scratch_(bytes_of(bytes, group->size + 1)), *sum = parts + bytes * group->size;
+  char *parts = shmem_scratch_(bytes_of(bytes, group->size));
   shmem_collect_(group, parts, source, bytes, true);
-  memset(sum, 0, bytes);
-  for (int pe = 0; pe < group->me + inclusive; pe++) {
-    if (type == TYPE(long double)) combine_long_doubles(parts + pe * bytes, sum, count, &(int){COARRAY_SUM});
-    else shmem_accumulate_(sum, parts + pe * bytes, count, size, type, COARRAY_SUM, shmem_my_pe());
+  int summed = group->me + inclusive;
+  if (summed == 0) memset(parts, 0, bytes);
+  for (int width = 1; width < summed; width *= 2) {
+    for (int pe = 0; pe + width < summed; pe += 2 * width) {
+      char *sum = parts + pe * bytes, *term = sum + width * bytes;
+      if (type == TYPE(long double)) combine_long_doubles(term, sum, count, &(int){COARRAY_SUM});
+      else shmem_accumulate_(sum, term, count, size, type, COARRAY_SUM, shmem_my_pe());
+    }
   }
-  coarray_put(shmem_my_pe(), dest, sum, bytes, NULL, NULL);
+  coarray_put(shmem_my_pe(), dest, parts, bytes, NULL, NULL);
   free(parts);
   return 0;
 }

@@ -163,6 +163,10 @@ static void new_in_1_6(void) {
   shmem_sum_inscan(SHMEM_TEAM_WORLD, &precise, &precise, 1);
   assert(before[0] == me * (me + 1) / 2 && before[1] == -me && counts[0] == before[0] + me + 1);
   assert(precise == (me + 1) * (1 + 0x1p-100L));
+  static double uneven;
+  uneven = me == 0 ? 1e16 : 1;
+  shmem_sum_inscan(SHMEM_TEAM_WORLD, &uneven, &uneven, 1);
+  assert(me > 3 || uneven == (me == 3 ? 1e16 + 2 : 1e16));
 
   int initialized;
   shmem_init();
