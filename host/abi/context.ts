@@ -6,6 +6,7 @@ import { Status } from "../../transport/shm/control.js";
 import type { Request } from "../../transport/shm/remote-segment.js";
 import { begin, fail } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
+import { raiseHeap } from "../base/heap-setting.js";
 import { Signature } from "../collectives/signature.js";
 import { self } from "../rma/image.js";
 import { Counter } from "../rma/signal.js";
@@ -69,7 +70,7 @@ export class Context {
     if (stat === 0 || !(error instanceof CoarrayError)) throw error;
     this.setStat(stat, STAT_CODES.includes(error.code) ? STAT_CODES.indexOf(error.code) : STAT_CODES.length - 1);
     this.lastError = error.message;
-    if (error.code === "OUT_OF_MEMORY") this.pointers.shortage = "; an allocation has failed before: raise --heap";
+    if (error.code === "OUT_OF_MEMORY") this.pointers.shortage = `; an allocation has failed before: ${raiseHeap()}`;
     return 0;
   }
 
