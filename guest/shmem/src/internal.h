@@ -22,7 +22,7 @@ enum watch { ALL, ANY, SOME };
 
 // For the race checker: the context of the routine under way, and how it promises less than the runtime's calls give.
 // host/tools/check/routine.ts reads this.
-extern volatile struct routine { uintptr_t context, traits; } shmem_routine_;
+extern volatile struct routine { uintptr_t context, traits, result; } shmem_routine_;
 enum { NONBLOCKING = 1, COMPLETES_NOTHING = 2, NOT_THE_ROOT = 4 };
 
 static inline void forget(volatile uintptr_t **field) { **field = 0; }
