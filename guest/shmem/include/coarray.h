@@ -22,21 +22,21 @@ enum {
   COARRAY_COLLECTIVE_MISMATCH, COARRAY_OTHER_ERROR
 };
 
+// Types and operators. Written by scripts/write-codes.js, from assembly/code-table.ts.
 enum {
   COARRAY_I8, COARRAY_U8, COARRAY_I16, COARRAY_U16, COARRAY_I32, COARRAY_U32, COARRAY_I64, COARRAY_U64,
   COARRAY_F32, COARRAY_F64, COARRAY_C64, COARRAY_C128
 };
-#define COARRAY_OPAQUE(bytes) (16 + (int32_t)(bytes))
-
 enum {
   COARRAY_REPLACE, COARRAY_SUM, COARRAY_PROD, COARRAY_MIN, COARRAY_MAX, COARRAY_AND, COARRAY_OR, COARRAY_XOR,
   COARRAY_KEEP
 };
-
 enum {
   COARRAY_ATOMIC_LOAD, COARRAY_ATOMIC_EXCHANGE, COARRAY_ATOMIC_ADD, COARRAY_ATOMIC_AND, COARRAY_ATOMIC_OR,
   COARRAY_ATOMIC_XOR, COARRAY_ATOMIC_COMPARE_EXCHANGE
 };
+// The end of the codes.
+#define COARRAY_OPAQUE(bytes) (16 + (int32_t)(bytes))
 
 // The runtime reads only the first `rank` axes. Strides are in bytes.
 typedef struct {
