@@ -1,5 +1,6 @@
 // Node as a platform for a process of a job: each image is a worker thread.
 
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { Guest } from "../abi/load.js";
@@ -9,6 +10,7 @@ import { crashed, type ImageWorker } from "../job/progress-thread.js";
 import { usableCores } from "./cores.js";
 import { watching } from "./event-loop.js";
 import { loaderFlags } from "./flags.js";
+import { mapProfile, type MapNotice } from "./profiles.js";
 import { isCompiled } from "./program.js";
 import { readText } from "./resolve.js";
 import { RUNTIME } from "./runtime.js";
@@ -49,7 +51,9 @@ export async function exitProcess(code: number): Promise<never> {
 
 function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage) => void): ImageWorker {
   const { profiles } = start.spec;
-  const profile = ["--cpu-prof", `--cpu-prof-dir=${profiles}`, `--cpu-prof-name=image-${start.image}.cpuprofile`];
+  const profileName = `image-${start.image}.cpuprofile`;
+  const profile = ["--cpu-prof", `--cpu-prof-dir=${profiles}`, `--cpu-prof-name=${profileName}`];
+  const maps: MapNotice[] = [];
   const { port1: port, port2 } = new MessageChannel();
   const entry = new URL("./index.js", import.meta.url);
   const slots = new Set([start.processMemory.slots]);
@@ -67,8 +71,9 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
     execArgv: [...loaderFlags(), ...(profiles === undefined ? [] : profile)],
   });
   live.add(worker);
-  const receive = (message: FromImage | TransformRequest): void => {
-    if (message.kind !== "transform") onMessage(message);
+  const receive = (message: FromImage | TransformRequest | MapNotice): void => {
+    if (message.kind === "map") maps.push(message);
+    else if (message.kind !== "transform") onMessage(message);
     else void transform(message.url, message.source).then((result) => message.replyTo.postMessage(result));
   };
   const drain = (): void => {
@@ -85,6 +90,7 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
   worker.on("exit", (code) => {
     live.delete(worker);
     drain();
+    if (profiles !== undefined) mapProfile(join(profiles, profileName), maps);
     if (terminated === undefined)
       onMessage(crashed(cause ?? `its thread ended with code ${code}, before the program did`));
     terminated?.();
