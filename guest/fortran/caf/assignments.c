@@ -98,6 +98,7 @@ static void add_pending(struct pending **list, struct pending pending) {
 static void end_pending(struct pending **link, bool reached) {
   struct pending *pending = *link;
   *link = pending->next;
+  free_components(pending->copy.address, count_of(&pending->copy), pending->place->layout);
   end_walk(pending->place, reached);
   free(pending->copy.address);
   free(pending->before);
@@ -122,6 +123,8 @@ void PLUGIN(assign_now)(void) {
 
 /** Only what has changed goes back, since another image may be writing the rest. */
 static bool put_changes(const struct pending *loan) {
+  // An object with allocatable components is lent only to be read.
+  if (loan->place->layout) return true;
   const struct section *place = &loan->place->section;
   size_t count = count_of(place), size = place->element.size, changed = 0;
   const char *now = loan->copy.address;
@@ -145,7 +148,7 @@ void PLUGIN(return_loans)(const void *key) {
 
 /** The value of a coindexed object, in memory that gfortran frees, or that is lent under `key`. */
 static char *get_result(struct walk *from, const void *key, struct descriptor *array, size_t *length) {
-  struct section copy;
+  struct section copy = {.rank = 1};
   size_t count = count_of(&from->section), bytes = count * from->section.element.size;
   bool reached = arrive(from);
   if (reached) reached = get_objects(&copy, from, count);

@@ -19,6 +19,12 @@ static std::vector<gfc_component *> components_before_coarray(gfc_expr *variable
   return path;
 }
 
+static bool has_class_elements(gfc_expr *whole) {
+  gfc_ref *reference = whole->ref;
+  while (reference->next && reference->next->next) reference = reference->next;
+  return is_class_data(reference);
+}
+
 struct Alias {
   gfc_expr *coarray;
   gfc_symbol *pointer;
@@ -26,6 +32,8 @@ struct Alias {
   Alias(Place &place, gfc_expr *variable) : coarray(whole_before(variable, coarray_reference(variable))) {
     pointer = declare_temporary(coarray->ts, coarray->rank);
     pointer->attr.pointer = 1;
+    // This tells gfortran not to step by the pointer's span, which it would do in the arrays within the elements too.
+    pointer->attr.select_type_temporary = !has_class_elements(coarray);
     insert_before(place, new_statement(EXEC_POINTER_ASSIGN, variable_of(pointer), gfc_copy_expr(coarray)));
   }
 

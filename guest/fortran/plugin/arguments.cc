@@ -61,9 +61,12 @@ struct Lender {
   /** Where a statement can go that names the copy of an array; or null. */
   Place *place = nullptr;
 
-  void lend_object(gfc_expr *&actual) {
+  void lend_object(gfc_expr *&actual, bool may_be_defined) {
     gfc_expr *object = fetched_object(actual);
-    if (!object || !can_be_lent(object)) return;
+    if (!object || !image_selector(object)) return;
+    // gfortran does not always free the components of an array that a function returns. The end of a loan does.
+    bool would_leak = object->rank > 0 && has_allocations(object->ts);
+    if (!would_leak && !(may_be_defined && can_be_lent(object))) return;
     if (!key) key = declare_temporary(intrinsic_type(BT_INTEGER, 4), 0);
     actual = get_value(object, variable_of(key));
     if (!place || actual->rank == 0) return;
@@ -78,7 +81,7 @@ struct Lender {
   void lend(Call call) {
     call.each_argument([&](gfc_expr *&actual, gfc_symbol *dummy) {
       if (!place && dummy && !dummy->as && actual->rank > 0) refuse_definition(actual, dummy->attr.intent);
-      if (!dummy || (dummy->attr.intent != INTENT_IN && !dummy->attr.value)) lend_object(actual);
+      lend_object(actual, !dummy || (dummy->attr.intent != INTENT_IN && !dummy->attr.value));
     });
   }
 
@@ -108,7 +111,7 @@ void lend_within_statement(Place &place, bool is_input) {
   Lender lender;
   lender.place = &place;
   lender.lend(statement);
-  if (is_input) lender.lend_object(statement->expr1);
+  if (is_input) lender.lend_object(statement->expr1, true);
   lender.place = nullptr;
   visit_expressions(statement, in_numbers, nullptr);
   visit_expressions(statement, Lender::visit, &lender);

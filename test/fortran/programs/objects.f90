@@ -88,7 +88,7 @@ program objects
   use checks
   use shapes
   implicit none
-  type(branch) :: tree[*], mine, both(2)
+  type(branch) :: tree[*], grove(2)[*], mine, both(2)
   type(branch), allocatable :: spare, late[:]
   type(leaf) :: row(3)[*], some(4)
   type(leaf), allocatable :: list(:), cloned(:)
@@ -165,6 +165,12 @@ program objects
   row = row(3:1:-1)
   call check("assignments within coarrays", len(tree%one%name) == me + 2 .and. is_leaf(tree%leaves(1), me) &
     .and. is_leaf(tree%pair(1), me + 2) .and. tree%count == 5 .and. is_leaf(row(3), me))
+
+  grove = late
+  deallocate (grove(1)%pair(2)%name)
+  grove(2)%pair(2)%name = "renamed"
+  call check("strings within arrays within a coarray", .not. allocated(grove(1)%pair(2)%name) &
+    .and. grove(2)%pair(2)%name == "renamed" .and. .not. allocated(grove(2)%pair(1)%name))
 
   call grow(tree, me)
   call co_broadcast(tree, images, stat=stat)
