@@ -3,7 +3,8 @@
 import { self } from "../rma/image.js";
 import { Instrumenter } from "../tools/check/instrument.js";
 import { installHooks } from "../tools/check/script-hooks.js";
-import { mapStacks } from "./stacks.js";
+import { packageOf } from "./resolve.js";
+import type { Code } from "./source-file.js";
 
 export class CheckedModules {
   private readonly instrumenter = new Instrumenter();
@@ -13,16 +14,15 @@ export class CheckedModules {
   }
 
   /** `file` is what stacks call the code. */
-  instrument(code: string, file: string, map: string | undefined): string {
+  instrument({ code, map }: Code, file: string): Code {
     const result = this.instrumenter.instrument(code, file, map);
     for (const what of this.instrumenter.unseen) self.observer!.unseen!(what);
-    if (result !== undefined) mapStacks(file, result.map);
-    return result?.code ?? code;
+    return result ?? { code, map };
   }
 
   /** The program's own code uses a file, which may be a package's. */
   uses(path: string): void {
-    const name = /.*node_modules[\\/]((@[^\\/]+[\\/])?[^\\/]+).*(?<!\.json)$/.exec(path)?.[1];
+    const name = path.endsWith(".json") ? undefined : packageOf(path);
     if (name !== undefined) self.observer!.unseen!(`the package ${name}`);
   }
 }

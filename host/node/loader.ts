@@ -21,6 +21,8 @@ export interface LoaderOptions {
   /** Whether the program pauses at its start. */
   readonly debugged: boolean;
   readonly checked?: CheckedModules;
+  /** Hears of the source map of each module that has one. */
+  readonly mapped?: (file: string, map: string) => void;
   /** Gets the program's exports before it runs, since it may stop before its end. */
   expose(exports: { readonly default?: unknown }): void;
 }
@@ -169,8 +171,10 @@ export class Loader {
   private finish(file: SourceFile, name: string, { code, map }: Code, imports: string, prologue: string): string {
     const { checked, debugged } = this.options;
     if (debugged && file === this.main) prologue += "debugger;";
-    mapStacks(name, map);
-    code = checked?.instrument(code, name, map) ?? code;
+    const last = checked?.instrument({ code, map }, name) ?? { code, map };
+    code = last.code;
+    mapStacks(name, last.map);
+    if (last.map !== undefined) this.options.mapped?.(name, last.map);
     if (map === undefined) return `${code.replace(HEAD, (head) => head + prologue)}\n;${imports}`;
     // In two parts, or tools such as Vite take the comment for this file's own.
     const comment = ["\n//#", "sourceMappingURL=data:application/json;base64,"].join(" ");

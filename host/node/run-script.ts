@@ -6,6 +6,7 @@ import { CheckedModules } from "./checking.js";
 import { mapExitToEndings } from "./exit.js";
 import * as api from "./index.js";
 import { Loader } from "./loader.js";
+import type { MapNotice } from "./profiles.js";
 import { SourceFiles } from "./source-file.js";
 import type { NodeStart } from "./spec.js";
 
@@ -20,6 +21,10 @@ export async function runScript(host: ImageSide, { spec, image, port }: NodeStar
     api,
     debugged: spec.inspect?.image === image,
     checked: spec.observe?.check ? new CheckedModules() : undefined,
+    mapped:
+      spec.profiles === undefined
+        ? undefined
+        : (file, map) => port.postMessage({ kind: "map", file, map } satisfies MapNotice),
     expose: (exports) => (host.exports = exports),
   }).run();
   evaluated = true;

@@ -39,6 +39,11 @@ const ORDERED = [
     "shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 1); sink = heap[3];",
   ],
   [LOCKED, LOCKED],
+  [
+    "shmem_long_put_signal_nbi(heap, data, 1, &signal, 1, SHMEM_SIGNAL_SET, 1); shmem_long_atomic_inc(data, 2); shmem_long_atomic_inc(data, 2);",
+    "",
+  ],
+  ["shmem_long_atomic_inc(&flag, 1);", `${WAIT} flag = 0;`],
   ["shmem_ctx_long_p(ctx, data, 7, 1); shmem_ctx_quiet(ctx); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
   [
     "shmem_ctx_long_p(ctx, data, 7, 1); shmem_ctx_fence(ctx); shmem_ctx_long_p(ctx, &flag, 1, 1);",
@@ -77,13 +82,19 @@ const UNPROMISED = [
   ["shmem_long_put_nbi(data, heap, 1, 1); shmem_fence();", "} if (me == 0) { heap[0] = 1;"],
 ];
 
+const ATOMICS = [
+  ["shmem_long_atomic_add(heap, 1, 2);", "shmem_longlong_atomic_add((long long *)heap, 1, 2);"],
+  ["shmem_long_atomic_add(data, 1, 1);", "sink = data[0];", "shmem_sync_all();"],
+  ["shmem_long_atomic_fetch_add_nbi(heap, data, 1, 1);", "} if (me == 0) { sink = *(volatile long *)heap;"],
+];
+
 describe.runIf(needsClang()).each([1, 3, overSockets(3)])("OpenSHMEM C in %s processes", (processes) => {
   test("flags, signals and locks order accesses", async () => {
     const module = await compile("cc", save("ordered.c", inC(...ORDERED)));
     expect(await check(module, processes)).toMatchObject({ code: 0, stderr: "" });
   });
 
-  test.each(Object.entries({ racy: RACY, unpromised: UNPROMISED }))(
+  test.each(Object.entries({ racy: RACY, unpromised: UNPROMISED, atomic: ATOMICS }))(
     "%s accesses are races, at both lines",
     async (name, cases) => {
       const { code, stderr } = await check(await compile("cc", save(`${name}.c`, inC(...cases))), processes);

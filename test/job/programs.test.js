@@ -1,4 +1,4 @@
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
@@ -140,6 +140,18 @@ describe("loading a program", () => {
       try { inner(); } catch (error) { console.log(error.stack); }`,
     );
     expect(stdout).toMatch(/at inner \(.*main\.ts:5:39\)\n.*main\.ts:6:13/);
+  });
+
+  test.each(["", "await 0;"])("a profile has the source's lines %s", async (awaits) => {
+    const cwd = folderWith({
+      "main.ts": `interface Gone {\n  a: number;\n}\n\n\nfunction work(): void {\n\n\n
+        for (const end = Date.now() + 100; Date.now() < end; ) for (let k = 0; k < 1e5; k++);\n}\n${awaits} work();`,
+    });
+    expect((await runIn(cwd, "-n", 1, "--cpu-prof", "main.ts")).code).toBe(0);
+    const { nodes } = JSON.parse(readFileSync(join(cwd, "image-0.cpuprofile"), "utf8"));
+    const { callFrame, positionTicks } = nodes.find(({ callFrame }) => callFrame.functionName === "work");
+    expect(callFrame.lineNumber + 1).toBe(6);
+    expect(positionTicks.map(({ line }) => line)).toContain(10);
   });
 
   test.each(["main.ts", "main.js"])("a syntax error in %s prints once, with its place", async (name) => {

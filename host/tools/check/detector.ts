@@ -40,7 +40,7 @@ export type Finding = Race | Stray | Stale;
 
 /** The first label is the whole segment's. A compiled program may add one for each of its blocks. */
 type Segment = { readonly image: number; readonly labels: SegmentLabel[]; readonly shadow: Shadow };
-type Stream = { events: CheckEvent[]; head: number; readonly sites: Omit<Party, "image">[] };
+type Stream = { events: CheckEvent[]; head: number; readonly sites: Extract<CheckEvent, { kind: "site" }>[] };
 
 /** One for each pair of images and of calls. */
 const MOST_RACES = 1000;
@@ -120,7 +120,7 @@ export class RaceDetector {
     const { clocks } = this;
     switch (event.kind) {
       case "site":
-        return void (this.streams[image].sites[event.site] = { call: event.call, stack: event.stack });
+        return void (this.streams[image].sites[event.site] = event);
       case "release":
         return clocks.release(image, event.key, event.pairing, event.after);
       case "acquire": {
@@ -162,13 +162,14 @@ export class RaceDetector {
         const segment = this.segment(event.segment);
         const onRace = (earlier: Earlier, offset: number): void =>
           this.note(segment, offset, earlier, { image, access, site });
+        const { type } = this.streams[image].sites[site];
         const lane = clocks.begin(image, event.kind === "lasting");
         const pending =
           event.kind === "lasting"
             ? { lane, peer: event.peer, lasting: true }
             : segment.shadow.pendingOf(image, access, lane);
         forEachRow(event.boxes, (low, high) =>
-          segment.shadow.access(image, access, site, clocks.of[image], low, high, onRace, pending),
+          segment.shadow.access(image, access, site, clocks.of[image], low, high, onRace, pending, type),
         );
       }
     }
@@ -180,7 +181,8 @@ export class RaceDetector {
   }
 
   private party(image: number, site: number): Party {
-    return { image, ...this.streams[image].sites[site] };
+    const { call, stack } = this.streams[image].sites[site];
+    return { image, call, stack };
   }
 
   private note(segment: Segment, offset: number, a: Earlier, b: Earlier): void {

@@ -5,7 +5,7 @@ import type { Access, Pairing, SegmentLabel } from "../../rma/observer.js";
 /** `segment` is "image slot generation". */
 export type CheckEvent =
   /** Defines the number by which accesses name a call and its stack. */
-  | { readonly kind: "site"; readonly site: number; readonly call: string; readonly stack: string }
+  | Readonly<{ kind: "site"; site: number; call: string; stack: string; type?: number }>
   /** boxes.ts has the format. */
   | Readonly<{ kind: "access"; segment: string; access: Access; site: number; boxes: readonly number[] }>
   /** An access that lasts until the transfers to `peer` are complete. Even its own image can race with it. */

@@ -1,6 +1,6 @@
 import type { Layout } from "../../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
-import { AtomicOp, TypeCode } from "../../../transport/memory/types.js";
+import { AtomicOp, SIZE, TypeCode } from "../../../transport/memory/types.js";
 import { Status } from "../../../transport/shm/control.js";
 import type { Request } from "../../../transport/shm/remote-segment.js";
 import { describeCall } from "../../base/call.js";
@@ -59,19 +59,24 @@ export class Recorder implements Observer {
   }
 
   access(name: SegmentName, access: Access, layout: Layout, first: number, count: number): void {
-    const { source } = this;
+    const { source, shmem } = this;
     const targets = this.enterContext();
     this.source = undefined;
-    if (source !== undefined) this.lasting(name.image, () => this.touch(source, Access.Read));
-    if (name.image !== self.image && access !== Access.Read && access !== Access.AtomicRead) targets.add(name.image);
-    this.log.add(
-      this.sites.here(describeCall(), this.caller?.value),
-      access,
-      segmentKey(name.image, name),
-      layout,
-      first,
-      count,
+    // The operand of an atomic is a copy in the library's own frame.
+    if (source !== undefined && access === Access.Write)
+      this.lasting(name.image, () => this.touch(source, Access.Read));
+    const site = this.sites.here(
+      describeCall(),
+      this.caller?.value,
+      this.openShmem && access >= Access.AtomicRead ? layout.type : undefined,
     );
+    if (access === Access.Fetch && shmem?.has(Trait.Nonblocking)) access = Access.AtomicWrite;
+    // Programs commonly rely on a barrier to complete the atomics of every context.
+    else if (access === Access.AtomicWrite && this.context !== 0) access = Access.Fetch;
+    if (shmem?.result)
+      this.lasting(name.image, () => this.log.addRun(site, Access.Write, shmem.result, SIZE[layout.type], 1, 0));
+    if (name.image !== self.image && access !== Access.Read && access !== Access.AtomicRead) targets.add(name.image);
+    this.log.add(site, access, segmentKey(name.image, name), layout, first, count);
     this.grown();
   }
 

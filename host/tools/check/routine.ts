@@ -3,7 +3,7 @@
 import { self } from "../../rma/image.js";
 
 export const enum Trait {
-  /** Its source belongs to it until it is complete. */
+  /** It may be incomplete when it returns, and its source and result belong to it until then. */
   Nonblocking = 1,
   /** A collective that is no barrier. */
   CompletesNothing = 2,
@@ -17,13 +17,18 @@ export class Routine {
   private readonly contexts = new Map([[0, 0]]);
 
   constructor(address: number) {
-    this.words = new Uint32Array(self.memory.buffer, address >>> 0, 2);
+    this.words = new Uint32Array(self.memory.buffer, address >>> 0, 3);
   }
 
   /** A small number for its context. */
   get context(): number {
     const { contexts, words } = this;
     return contexts.get(words[0]) ?? contexts.set(words[0], contexts.size).get(words[0])!;
+  }
+
+  /** The address to which a nonblocking atomic fetches, or 0. */
+  get result(): number {
+    return this.words[2];
   }
 
   has(trait: Trait): boolean {

@@ -35,6 +35,7 @@ class Marks {
     readonly image: number,
     readonly access: Access,
     readonly pending: Pending | undefined,
+    readonly type: number | undefined,
   ) {}
 
   mark(low: number, high: number, time: number, site: number): void {
@@ -96,6 +97,7 @@ export class Shadow {
     high: number,
     onRace: (earlier: Earlier, offset: number) => void,
     pending = this.pendingOf(image, access, 0),
+    type?: number,
   ): void {
     for (let base = low - (low % PAGE); base < high; base += PAGE) {
       const from = Math.max(low - base, 0);
@@ -105,14 +107,17 @@ export class Shadow {
       let own: Marks | undefined;
       for (const marks of page) {
         const { pending: earlier } = marks;
-        const alike = earlier?.lane === pending?.lane && earlier?.peer === pending?.peer;
+        const alike = earlier?.lane === pending?.lane && earlier?.peer === pending?.peer && marks.type === type;
         if (marks.image === image && marks.access === access && alike) own = marks;
-        if ((marks.image !== image || (earlier?.lasting && image === this.owner)) && conflict(marks.access, access)) {
+        if (
+          (marks.image !== image || (earlier?.lasting && image === this.owner)) &&
+          conflict(marks.access, access, marks.type === type)
+        ) {
           const known = earlier ? clock.ofTransfers(marks.image, earlier.lane, earlier.peer) : clock.of(marks.image);
           if (marks.latest > known) findUnordered(marks, known, from, to, base, onRace);
         }
       }
-      if (own === undefined) page.push((own = new Marks(image, access, pending)));
+      if (own === undefined) page.push((own = new Marks(image, access, pending, type)));
       own.mark(from, to, clock.of(image), site);
     }
   }
@@ -149,7 +154,8 @@ function findUnordered(
   }
 }
 
-function conflict(a: Access, b: Access): boolean {
+/** Two atomics of one type never do. */
+function conflict(a: Access, b: Access, oneType: boolean): boolean {
   const writes = (access: Access): boolean => access !== Access.Read && access !== Access.AtomicRead;
-  return (writes(a) || writes(b)) && (a < Access.AtomicRead || b < Access.AtomicRead);
+  return (writes(a) || writes(b)) && (!oneType || a < Access.AtomicRead || b < Access.AtomicRead);
 }

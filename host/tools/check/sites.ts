@@ -14,10 +14,10 @@ export class Sites {
     private readonly define: (event: CheckEvent) => void,
   ) {}
 
-  /** Of the call under way. A `place` stands for its stack. */
-  here(call: string, place?: number): number {
-    const key = `${call}\n${place ?? framePositions(DEPTH)}`;
-    return this.numbers.get(key) ?? this.numbers.set(key, this.add(call, this.clean(captureStack()))).get(key)!;
+  /** Of the call under way. A `place` stands for its stack. Atomics of one `type` exclude only each other. */
+  here(call: string, place?: number, type?: number): number {
+    const key = `${call} ${type}\n${place ?? framePositions(DEPTH)}`;
+    return this.numbers.get(key) ?? this.numbers.set(key, this.add(call, this.clean(captureStack()), type)).get(key)!;
   }
 
   /** Returns what gives the site of a place in instrumented code. */
@@ -26,8 +26,8 @@ export class Sites {
     return (place) => known.get(place) ?? known.set(place, this.add(call, stackAt(place))).get(place)!;
   }
 
-  private add(call: string, stack: string): number {
-    this.define({ kind: "site", site: this.count, call, stack });
+  private add(call: string, stack: string, type?: number): number {
+    this.define({ kind: "site", site: this.count, call, stack, type });
     return this.count++;
   }
 }
