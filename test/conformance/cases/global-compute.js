@@ -256,6 +256,12 @@ function npy(descr, shape, data) {
   return Uint8Array.from([...start, ...new Uint8Array(data.buffer)]);
 }
 
+/** What `numpy.savez_compressed(file, numpy.arange(3))` writes, in base 64. */
+const ARCHIVE =
+  "UEsDBBQAAAAIAAAAIQD3QBLqTAAAAJgAAAAJABQAYXJyXzAubnB5AQAQAJgAAAAAAAAATAAAAAAAAACb7BfqGxDJyFDGUK2eklqcXKRupaBuk2" +
+  "mhrqOgnpZfVFKUmBefX5SSChJ3S8wpTgWKF2ckFqQC+RrGOpo6CrUKFAAuBihghNJMUBoAUEsBAhQDFAAAAAgAAAAhAPdAEupMAAAAmAAAAAkA" +
+  "AAAAAAAAAAAAAIABAAAAAGFycl8wLm5weVBLBQYAAAAAAQABADcAAACHAAAAAAA=";
+
 test("`load` takes image 0's bytes, and converts only what fits", (team) => {
   const load = (descr, data, type, shape = [descr.includes("c") ? data.length / 2 : data.length]) => {
     const array = team.load(team.image === 0 ? npy(descr, shape, data) : new Uint8Array(0), type, { halo: 1 });
@@ -294,6 +300,12 @@ test("`load` takes image 0's bytes, and converts only what fits", (team) => {
     const pattern = new RegExp(`element \\[1\\] is ${words}, which does not fit ${type}`);
     throws("INVALID_ARGUMENT", () => load(descr, data, type), pattern);
   }
+  const unpacked = team.load(
+    Uint8Array.from(atob(ARCHIVE), (c) => c.charCodeAt(0)),
+    "f32",
+  );
+  equal(unpacked.get(), [0, 1, 2]);
+  unpacked.free();
   const kept = team.distribute("u8", [2, 2], { fill: 9 });
   throws("INVALID_ARGUMENT", () => kept.load(npy("<i2", [2, 2], Int16Array.of(1, 2, -3, 4))), /element \[1, 0\] is -3/);
   ok(kept.local.every((value) => value === 9));
