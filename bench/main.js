@@ -8,6 +8,7 @@ import { PLACEMENTS } from "./harness/placements.js";
 import { sizeChart } from "./harness/size-chart.js";
 import { arrays } from "./sections/arrays.js";
 import { calls } from "./sections/calls.js";
+import { computations } from "./sections/computations.js";
 import { computing } from "./sections/computing.js";
 import { sections } from "./sections/descriptions.js";
 import { footprint, growth } from "./sections/footprint.js";
@@ -35,6 +36,7 @@ const SECTIONS = {
   guest,
   programs,
   fortran,
+  computations,
   arrays,
   computing,
   calls,
