@@ -1,6 +1,7 @@
 // `coarray serve` of a program that must be compiled first.
 
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { needsFortran } from "../fortran/support.js";
@@ -134,6 +135,15 @@ describe.runIf(needs(CHROMIUM) && needsFortran())("Fortran and C in a page", { t
     const folder = folderWith({ "heat.f90": readFileSync(join(ROOT, "examples/heat.f90")) });
     onTestFinished(folder.remove);
     expect(await cli(["serve", "--export", "www", "heat.f90"], { cwd: folder.path }).done).toMatchObject({ code: 0 });
+    const written = readdirSync(join(folder.path, "www")).map((name) =>
+      readFileSync(join(folder.path, "www", name), "latin1"),
+    );
+    const paths = [`${homedir()}/`, ROOT, folder.path];
+    expect(
+      written.flatMap((text) =>
+        paths.flatMap((path) => (text.includes(path) ? text.substr(text.indexOf(path), 200) : [])),
+      ),
+    ).toEqual([]);
     const server = await serveFolder(join(folder.path, "www"));
     onTestFinished(server.close);
     const page = await open(server.url);
