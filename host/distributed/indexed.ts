@@ -31,7 +31,6 @@ type Value = number | bigint;
 /** JavaScript's operators take bigints too. */
 const OPERATORS: Partial<Record<OpCode, (a: number, b: number) => number>> = {
   [OpCode.Replace]: (_, b) => b,
-  [OpCode.Sum]: (a, b) => a + b,
   [OpCode.Prod]: (a, b) => a * b,
   [OpCode.Min]: (a, b) => (typeof a === "number" ? Math.min(a, b) : b < a ? b : a),
   [OpCode.Max]: (a, b) => (typeof a === "number" ? Math.max(a, b) : b > a ? b : a),
@@ -94,16 +93,40 @@ export function scatter(region: Region, positions: Positions, source: LocalBuffe
     self.mover.copy(LocalBuffer.whole(values, type), 0, source, 0, values.length);
   } else self.observer?.local?.(source, Access.Read);
   const [totals, seen] = [new ARRAY[type](length), new Uint8Array(length)];
-  // A sum can start from -0, which saves its loop a branch that no processor predicts.
-  if (!isInteger(type)) (totals as Float64Array).fill(-0);
-  const wraps = op === OpCode.Prod && isInteger(type) && !isBigInt(type);
-  const combine = (wraps ? Math.imul : OPERATORS[op ?? OpCode.Replace]) as (a: Value, b: Value) => Value;
-  const loop = specialised(`scatter ${type} ${op}`, combineEach);
-  loop(totals, seen, positions, values, repeats ? 0 : 1, combine, op === null || op === OpCode.Sum);
+  const step = repeats ? 0 : 1;
+  if (op === OpCode.Sum) {
+    const zero = isBigInt(type) ? 0n : isInteger(type) ? 0 : -0;
+    specialised(`sum ${type}`, sumEach)(
+      totals as Float64Array,
+      seen,
+      positions,
+      values as Float64Array,
+      step,
+      zero as number,
+    );
+  } else {
+    const wraps = op === OpCode.Prod && isInteger(type) && !isBigInt(type);
+    const combine = (wraps ? Math.imul : OPERATORS[op ?? OpCode.Replace]) as (a: Value, b: Value) => Value;
+    specialised(`scatter ${type} ${op}`, combineEach)(totals, seen, positions, values, step, combine);
+  }
   const named = specialised(`compact ${type}`, compact)(totals, seen, new Uint32Array(length));
   const combined = LocalBuffer.whole(totals.subarray(0, named.length), type);
   if (named.length === length) putAll(region.split(combined)!, op);
   else scatterEach(region, named, combined, op);
+}
+
+/** Adding `zero` changes nothing, so a sum needs no marks while it runs. It serves arrays of bigints too. */
+function sumEach(
+  totals: Float64Array,
+  seen: Uint8Array,
+  positions: Positions,
+  values: Float64Array,
+  step: number,
+  zero: number,
+): void {
+  totals.fill(zero);
+  for (let k = 0; k < positions.length; k++) totals[positions[k]] += values[k * step];
+  for (let position = 0; position < seen.length; position++) seen[position] = Object.is(totals[position], zero) ? 0 : 1;
 }
 
 function combineEach(
@@ -113,12 +136,11 @@ function combineEach(
   values: TypedArray,
   step: number,
   combine: (a: Value, b: Value) => Value,
-  started: boolean,
 ): void {
   for (let k = 0; k < positions.length; k++) {
     const position = positions[k];
     const value = values[k * step];
-    totals[position] = started || seen[position] !== 0 ? combine(totals[position], value) : value;
+    totals[position] = seen[position] !== 0 ? combine(totals[position], value) : value;
     seen[position] = 1;
   }
 }

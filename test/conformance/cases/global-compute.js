@@ -113,6 +113,8 @@ test("many positions, with few or with all of the elements among them", { max: 4
   const dice = new Dice(team.size);
   for (const [type, op] of [
     ["f64", "sum"],
+    ["i64", "sum"],
+    ["i8", "sum"],
     ["i32", "prod"],
     ["i64", "min"],
     ["f32", "max"],
