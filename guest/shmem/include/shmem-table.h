@@ -75,7 +75,7 @@ SHMEM_BLOCK_(void, 1, _putmem, _getmem)
   SHMEM_CTX_ROW_(void, NAME##_nbi, (T *fetch, SHMEM_LIST_ PARAMETERS), \
                  MEANWHILE(traits, NONBLOCKING); MEANWHILE(result, fetch); ATOMIC(T, OP, VALUE, EXPECTED, fetch))
 #define SHMEM_UPDATE_(T, NAME, FETCHING, OP) \
-  SHMEM_CTX_ROW_(void, NAME, (T *dest, T value, int pe), UPDATE(T, OP, &value)) \
+  SHMEM_CTX_ROW_(void, NAME, (T *dest, T value, int pe), ATOMIC(T, OP, &value, NULL, NULL)) \
   SHMEM_FETCHING_(T, FETCHING, (T *dest, T value, int pe), OP, &value, NULL)
 #define SHMEM_EXTENDED_AMO_(T, N, ...) \
   SHMEM_FETCHING_(T, N##_atomic_fetch, (const T *dest, int pe), LOAD, NULL, NULL) \
@@ -86,7 +86,7 @@ SHMEM_BLOCK_(void, 1, _putmem, _getmem)
 #define SHMEM_AMO_(T, N, ...) \
   SHMEM_FETCHING_(T, N##_atomic_compare_swap, (T *dest, T cond, T value, int pe), COMPARE_EXCHANGE, &value, &cond) \
   SHMEM_FETCHING_(T, N##_atomic_fetch_inc, (T *dest, int pe), ADD, &(T){1}, NULL) \
-  SHMEM_CTX_ROW_(void, N##_atomic_inc, (T *dest, int pe), UPDATE(T, ADD, &(T){1})) \
+  SHMEM_CTX_ROW_(void, N##_atomic_inc, (T *dest, int pe), ATOMIC(T, ADD, &(T){1}, NULL, NULL)) \
   SHMEM_UPDATE_(T, N##_atomic_add, N##_atomic_fetch_add, ADD) \
   SHMEM_UPDATE_(T, N##_atomic_and, N##_atomic_fetch_and, AND) \
   SHMEM_UPDATE_(T, N##_atomic_or, N##_atomic_fetch_or, OR) \

@@ -6,8 +6,6 @@
 #define ACTIVE_SET shmem_active_set_(PE_start, logPE_stride, PE_size)
 #define ATOMIC(T, OP, VALUE, EXPECTED, OLD) \
   coarray_atomic(IMAGE, (void *)dest, TYPE(T), COARRAY_ATOMIC_##OP, VALUE, EXPECTED, OLD, NULL)
-// An atomic that fetches nothing is complete only when a put would be.
-#define UPDATE(T, OP, VALUE) MEANWHILE(traits, NONBLOCKING); ATOMIC(T, OP, VALUE, NULL, NULL)
 #define WATCH(T, MODE, BLOCK, INDICES, VALUES, STEP) \
   shmem_watch_(ivars, nelems, TYPE(T), status, cmp, MODE, BLOCK, INDICES, VALUES, STEP)
 
