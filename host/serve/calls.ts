@@ -191,7 +191,9 @@ export class Calls implements CallTarget {
 
 /** The first error counts, unless it is only the effect of a later one: `using` frees before its error leaves the handler. */
 function rankOf(thrown: Thrown): number {
-  return thrown.code === "ABORTED" ? 3 : isSecondary(thrown) ? 2 : thrown.code === "DEADLOCK" ? 1 : 0;
+  // Node's own functions wrap the reason of a signal.
+  if (thrown.code === "ABORTED" || thrown.cause?.code === "ABORTED") return 3;
+  return isSecondary(thrown) ? 2 : thrown.code === "DEADLOCK" ? 1 : 0;
 }
 
 function merge(all: NonNullable<Call["standing"]>, one: Standing): void {

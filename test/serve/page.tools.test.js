@@ -1,8 +1,9 @@
-// A page as the caller of a job that restarts.
+// A page as the caller of a job that restarts, and a tab as a process that is lost.
 
 import { expect, onTestFinished, test } from "vitest";
 import { CHROMIUM, ISOLATION, openBrowser, serveFolder } from "../browser/harness.js";
 import { launchFolder } from "../browser/launch-page.js";
+import { job as startJob } from "../job/support.js";
 import { needs } from "../support/tools.js";
 
 const PROGRAM = `import * as api from "coarray";
@@ -86,4 +87,16 @@ test.runIf(needs(CHROMIUM))("restart, ready, maxQueue and a handler's signal", {
     once: ["FAILED_IMAGE", { exitCode: 1, error: expect.stringMatching(/image 1 failed: it called failImage/) }],
   });
   expect(lines[0]).toBe("1: image 1 failed: it called failImage()");
+});
+
+test.runIf(needs(CHROMIUM))("a tab that is closed unnoticed fails its job", { timeout: 300_000 }, async () => {
+  const running = startJob("-n 2 --tabs 1", 'if (image === 1) console.log("up"), setInterval(() => {}, 1000);');
+  const browser = await openBrowser();
+  onTestFinished(() => browser.close());
+  const tab = await browser.newPage();
+  await tab.goto((await running.seen(/http:\S+/))[0]);
+  await running.seen(/^up/m);
+  await tab.close();
+  const stderr = expect.stringMatching(/no surviving image noticed.*\n +image 1 failed: process 1 was a tab/);
+  expect(await running.done).toMatchObject({ code: 1, stderr });
 });

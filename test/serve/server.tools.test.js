@@ -105,3 +105,20 @@ test("a program that fails at start-up ends after five tries, with its own error
   expect(starts.length).toBe(5);
   [100, 200, 400, 800].forEach((pause, k) => expect(starts[k + 1] - starts[k]).toBeGreaterThanOrEqual(pause));
 });
+
+test("a race fails the job, even if a restart follows", async () => {
+  const body = `const a = world.allocate("i32", 1);
+    await coarray.serve((race) => (race && a.on(0).put(image), world.sync(), race && image && coarray.failImage()));`;
+  const job = await start(body, { check: true, restart: true });
+  await failure(job.call(true));
+  await job.call(false);
+  expect(await job.close()).toMatchObject({ exitCode: 1, error: expect.stringContaining("data race") });
+});
+
+test("a handler that its signal interrupts does not hide why the call was aborted", async () => {
+  const body = `import { setTimeout } from "node:timers/promises";
+    const pair = world.split(image >> 1);
+    await coarray.serve((_, { signal }) => (image === 2 ? setTimeout(1e6, 0, { signal }) : image ? pair.sum(1) : pair.sync()));`;
+  const job = await start(body, { images: 3 });
+  expect((await failure(job.call())).code).toBe("COLLECTIVE_MISMATCH");
+});
