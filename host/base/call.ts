@@ -113,11 +113,12 @@ function sendRefusal(refuse: Refuse, error: unknown): void {
 /**
  * Runs `action`, during which shared state is half updated. It may throw through `fail`, or throw a value that is no
  * `Error` on purpose. Any other exception, such as a stack overflow, leaves that state behind, and no handler need have
- * the stack to undo it. So the image's next call ends the job, and names the exception.
+ * the stack to undo it. So the image's next call ends the job, and names the exception. A hot call passes `values`, which
+ * spares it a closure.
  */
-export function protect<V>(action: () => V): V {
+export function protect<Values extends unknown[], V>(action: (...values: Values) => V, ...values: Values): V {
   try {
-    return action();
+    return action(...values);
   } catch (error) {
     // Recorded first, since the stack may have no room for the test.
     const earlier = current.damage;

@@ -5,6 +5,7 @@ import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { ARRAY, AtomicOp, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import type { RemoteSegment } from "../../transport/shm/remote-segment.js";
 import { fail, protect } from "../base/call.js";
 import { TYPE_NAMES } from "../base/elements.js";
 import { self } from "./image.js";
@@ -69,7 +70,18 @@ export function atomic(
   expected: ElementValue,
 ) {
   const segment = beforeAtomic(target, op, type, offset);
-  return protect(() => segment.atomic(op, type, offset, value, expected));
+  return protect(atomicOn, segment, op, type, offset, value, expected);
+}
+
+function atomicOn(
+  segment: RemoteSegment,
+  op: AtomicOp,
+  type: TypeCode,
+  offset: number,
+  value: ElementValue,
+  expected: ElementValue,
+) {
+  return segment.atomic(op, type, offset, value, expected);
 }
 
 /**
