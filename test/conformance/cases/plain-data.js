@@ -150,9 +150,13 @@ test("anything else is INVALID_ARGUMENT, and nothing is sent", { max: 7 }, (team
   equal(broadcast("next"), "next");
 });
 
-test("JSON.stringify names an object of the runtime, and shows no more than a few values", { max: 7 }, (team) => {
-  const a = team.allocate("i32", 3, { name: "a" });
-  equal(JSON.stringify({ a }), `{"a":"<a[${team.image}]: i32 [3] = 0, 0, 0>"}`);
-  for (const value of [team, team.event(), a.section(0), a.atomic(0), a.startGet()])
-    ok(JSON.stringify(value).length < 200);
-});
+test(
+  "JSON.stringify names an object of the runtime, and neither reads it nor follows it into memory",
+  { max: 7 },
+  (team) => {
+    const a = team.allocate("i32", 3, { name: "a" });
+    equal(JSON.stringify({ a }), `{"a":"<a[${team.image}]>"}`);
+    for (const value of [team, team.event(), a.section(0), a.atomic(0), a.startGet()])
+      ok(JSON.stringify(value).length < 200);
+  },
+);
