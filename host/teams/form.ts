@@ -3,6 +3,7 @@
 import { imageName, imageNumber } from "../../transport/memory/image-names.js";
 import { lockBytes } from "../../transport/shm/lock-state.js";
 import { fail } from "../base/call.js";
+import { raiseHeap } from "../base/heap-setting.js";
 import { nameImages } from "../base/phrases.js";
 import { deserialize, serialize } from "../base/serialize.js";
 import { MemberCell, returnCell, takeCell } from "../collectives/cells.js";
@@ -63,7 +64,7 @@ export function split(parent: Exchange, color: number, key: number, name = `the 
   const cells = joined.map(({ offer }) => offer[Offer.Cell]);
   const group = new Group(createExchange({ id, images, index: images.indexOf(self.image) }, cells), name, () => {
     if (slot === 0)
-      fail("OUT_OF_MEMORY", `${imageName(0)} had no room for the lock when the team formed; raise --heap`);
+      fail("OUT_OF_MEMORY", `${imageName(0)} had no room for the lock when the team formed; ${raiseHeap()}`);
     return [new Target(self.segment(images[0], { slot, generation }), slot, Infinity, UNGUARDED, 0, name), 0];
   });
   group.sibling = (other) => withColor(other).map(({ image }) => image);

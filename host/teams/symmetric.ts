@@ -2,6 +2,7 @@ import { imageName } from "../../transport/memory/image-names.js";
 import { SLOTS } from "../../transport/memory/segment-table.js";
 import { OpCode, TypeCode } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
+import { raiseHeap } from "../base/heap-setting.js";
 import { showBytes } from "../base/phrases.js";
 import { Operand } from "../collectives/operand.js";
 import { reduceNumber, reduceSmall } from "../collectives/reduce.js";
@@ -166,5 +167,5 @@ export function failShortage(group: Group, bytes: number, short: boolean): never
   const index = own === null ? causes.findIndex((cause) => cause !== null) : group.index;
   if (index >= 0) fail("OUT_OF_MEMORY", `no room on ${imageName(index)}: ${causes[index]}`);
   const asked = `asked for ${showBytes(bytes)}, which every image has free, but none at an offset that suits all`;
-  return fail("OUT_OF_MEMORY", `${asked}; free something, or raise --heap`);
+  return fail("OUT_OF_MEMORY", `${asked}; free something, or ${raiseHeap()}`);
 }
