@@ -163,8 +163,7 @@ export class Coordinator {
     if (report.kind === "check") void this.check(image, report);
     else if (report.kind === "numbering") this.roster.first = this.raceReport.first = report.first;
     else if (report.kind === "warning") this.warn(image, report);
-    else if (report.kind === "trace" || report.kind === "named" || report.kind === "slow")
-      this.hooks.report?.(image, report);
+    else if (report.kind === "trace" || report.kind === "named") this.hooks.report?.(image, report);
     else if (this.outcome !== null) return;
     else if (report.kind === "exit") this.exited(image, report.exit);
     else if (report.kind === "noticed") this.roster.noticed(image, report.image);

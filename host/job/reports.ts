@@ -39,14 +39,14 @@ export function inSequence(first: Problem | undefined, next: Problem): Problem {
 }
 
 /** Returns what calls `say` once for each text and line of the program. */
-export function warnOnce(nameFile: FileNamer, say: (text: string, image: number) => unknown, label = "warning") {
+export function warnOnce(nameFile: FileNamer, say: (text: string, image: number) => unknown) {
   const seen = new Set<string>();
   return (image: number, { text, stack }: { text: string; stack: string }): void => {
     const [frame] = framesOf(stack);
     const key = `${text}\n${locate(frame, String)}`;
     if (seen.has(key)) return;
     seen.add(key);
-    say(`${label}: ${text}${frame ? `\n    at ${locate(frame, nameFile)}:${frame.column}` : ""}`, image);
+    say(`warning: ${text}${frame ? `\n    at ${locate(frame, nameFile)}:${frame.column}` : ""}`, image);
   };
 }
 

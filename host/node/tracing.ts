@@ -2,17 +2,13 @@ import { createWriteStream, openSync, type WriteStream } from "node:fs";
 import { finished } from "node:stream/promises";
 import type { Report } from "../job/messages.js";
 import { invalid } from "../job/options.js";
-import { warnOnce } from "../job/reports.js";
 import { ChromeTrace } from "../tools/trace/chrome.js";
 import { Totals } from "../tools/trace/totals.js";
-import { nameFile } from "./stacks.js";
 
 /** What `--trace` and `--stats` do with the images' reports. The file is written as they come, off this thread. */
 export class Tracing {
   private readonly totals: Totals;
   private readonly trace: ChromeTrace;
-  private readonly slow: string[] = [];
-  private readonly noteSlow = warnOnce(nameFile, (text) => this.slow.push(text), "slow");
   private readonly file: WriteStream | undefined;
 
   /** `option` is how its user names the one that gave `path`. */
@@ -35,7 +31,6 @@ export class Tracing {
   }
 
   take(image: number, report: Report): void {
-    if (report.kind === "slow") this.noteSlow(image, report);
     if (report.kind !== "trace") return;
     this.totals.add(image, report.batch);
     if (this.file?.writable) this.file.write(this.trace.add(image, report.batch));
@@ -51,7 +46,7 @@ export class Tracing {
     }
     const { dropped } = this.trace;
     if (dropped > 0) notes.push(`coarray: ${dropped} events were dropped from ${this.path}, to bound its size`);
-    if (this.stats) notes.push(this.totals.table(), ...this.slow);
+    if (this.stats) notes.push(this.totals.table());
     if (this.stats && transport !== undefined) notes.push(`transport: ${transport}`);
     return notes;
   }

@@ -76,8 +76,6 @@ export type CoreReport =
   | { readonly kind: "agreement"; readonly request: AgreementRequest }
   /** The job prints it once for each text and line of the program. */
   | { readonly kind: "warning"; readonly text: string; readonly stack: string }
-  /** Something took a slow way, as `--stats` will say. */
-  | { readonly kind: "slow"; readonly text: string; readonly stack: string }
   /** The answer to `Control.inspect`: the call that is blocked, what it waits for, and its stack. */
   | {
       readonly kind: "waiting";

@@ -98,16 +98,31 @@ export function learnStatus(image: number): Status {
 /** The failed images that the program has been told of. */
 const noticed = new Set<number>();
 let hidingFailures = false;
+/** Present if a compiled program's library tells it of failures only sometimes: those that the library has met. */
+let withheld: Set<number> | undefined;
 
 /** For a status that the program is about to be told. A job fails if it loses a process that no survivor notices. */
 export function noticeStatus(image: number, status = self.control.statusOf(image)): Status {
   if (status === Status.Running) return status;
   learnStatus(image);
-  if (status === Status.Failed && !hidingFailures && !noticed.has(image)) {
-    noticed.add(image);
-    self.host.report({ kind: "noticed", image });
-  }
+  if (status !== Status.Failed || hidingFailures) return status;
+  if (withheld === undefined) reportNoticed(image);
+  else withheld.add(image);
   return status;
+}
+
+/** From now on, a failure counts as noticed only once `revealFailures` has been called after it. */
+export function withholdFailures(): void {
+  withheld ??= new Set();
+}
+
+export function revealFailures(): void {
+  withheld?.forEach(reportNoticed);
+}
+
+function reportNoticed(image: number): void {
+  if (!noticed.has(image)) self.host.report({ kind: "noticed", image });
+  noticed.add(image);
 }
 
 /** Runs `action` for the runtime itself. Returns false if it threw FAILED_IMAGE, of which the program learns nothing. */
