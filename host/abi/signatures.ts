@@ -68,6 +68,8 @@ export const PARAMETERS_V2 = {
   time_zone: 4,
   run_command: 6,
   matrix_product: 8,
+  withhold_failures: 0,
+  reveal_failures: 0,
 } as const;
 
 export const ALL_PARAMETERS = { ...PARAMETERS, ...PARAMETERS_V2 };

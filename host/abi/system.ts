@@ -1,5 +1,6 @@
 // What a C library needs of the system, and WASI lacks.
 
+import { revealFailures, withholdFailures } from "../rma/image.js";
 import type { Context } from "./context.js";
 import { localTime } from "./time-zones.js";
 import type { System } from "./wasi/index.js";
@@ -11,6 +12,8 @@ const MOST_SECONDS = 8.6e12;
 export function systemImports(context: Context, system: System) {
   const { pointers } = context;
   return context.plain({
+    withhold_failures: withholdFailures,
+    reveal_failures: revealFailures,
     time_zone(name, bytes, time, into) {
       const tz = name === 0 ? undefined : pointers.text(name, bytes >>> 0, "the zone");
       const seconds = Number(pointers.data.getBigInt64(pointers.own(time, 8, "the time"), true));

@@ -130,6 +130,8 @@ COARRAY_IMPORT_V2_(void, resize, void *block, size_t bytes, int *stat);
 COARRAY_IMPORT_V2_(__attribute__((noreturn)) void, exit_all, int code, coarray_clean_up *clean_up);
 COARRAY_IMPORT_V2_(void *, allocate_local, size_t bytes);
 COARRAY_IMPORT_V2_(void, deallocate_local, void *block);
+COARRAY_IMPORT_V2_(void, withhold_failures, void);
+COARRAY_IMPORT_V2_(void, reveal_failures, void);
 
 typedef struct { int32_t offset, other_offset; char abbreviation[8]; } coarray_zone;
 
