@@ -31,6 +31,14 @@ const literal = JSON.stringify;
 /** What must stay at the start of a file. */
 const HEAD = /^(#!.*\n)?(\s*["']use strict["'];)?/;
 
+/** A JSON file with more keys than this is a table, and a module that exported each would be slow to compile. */
+const MOST_KEYS = 10_000;
+
+function keysOf(json: unknown): string[] {
+  const keys = typeof json === "object" && json !== null && !Array.isArray(json) ? Object.keys(json) : [];
+  return keys.length > MOST_KEYS ? [] : keys.filter((key) => key !== "*" && key.isWellFormed());
+}
+
 export class Loader {
   private readonly interop: Interop;
   private readonly resolve: (specifier: string, parent: string) => string;
@@ -69,8 +77,8 @@ export class Loader {
 
   async run(): Promise<void> {
     const { main } = this;
-    if (main.isCommonJs() || (main.open && main.typeScript && this.interop.canRequire(main)))
-      return (require(main.path), undefined);
+    const asCommonJs = main.isCommonJs() || (main.open && main.typeScript && this.interop.canRequire(main));
+    if (asCommonJs) return void require(main.path);
     try {
       await import(main.url);
     } catch (error) {
@@ -89,14 +97,12 @@ export class Loader {
 
   /** The ES module that stands for a file. */
   private import(url: string): string {
-    const file = this.files.of(url);
+    const file = this.files.of(url)?.current();
     const path = fileURLToPath(url);
     const exports = callback("exportsOf", literal(path));
     if (file === undefined) {
-      const value = readJson(path, this.files.pinned);
-      const keys =
-        value?.constructor === Object ? Object.keys(value).filter((key) => key !== "*" && key.isWellFormed()) : [];
-      return facade("", callback("namespaceOf", exports, "false"), ["default", ...keys]);
+      const keys = keysOf(require(path));
+      return facade("", `{ ${keys.length > 0 ? `...${exports}, ` : ""}default: ${exports} }`, ["default", ...keys]);
     }
     if (file.isCommonJs() || (url === file.url && require.cache[path] !== undefined)) {
       const names = this.interop.namesOf(file).filter((name) => name !== "*" && name !== "__esModule");
@@ -122,12 +128,23 @@ export class Loader {
     return { require: requireFor(__filename), module, __filename, __dirname: dirname(__filename) };
   }
 
+  /** Runs a file as `module`, or returns false to leave it to Node. */
   private require(module: Module, path: string): boolean {
-    const { files, main, options } = this;
-    if (path.endsWith(".json") && path in files.pinned) return ((module.exports = readJson(path, files.pinned)), true);
+    const { files, main } = this;
+    if (path.endsWith(".json") && path in files.pinned) {
+      module.exports = readJson(path, files.pinned);
+      return true;
+    }
     const file = files.of(pathToFileURL(path).href);
     if (file === undefined || !(file.own || file === main)) return false;
-    if (this.modules.has(file.url)) return (this.requireModule(module, file), true);
+    if (this.modules.has(file.url)) this.requireModule(module, file);
+    else this.runCommonJs(module, file.current());
+    return true;
+  }
+
+  private runCommonJs(module: Module, file: SourceFile): void {
+    const { main, options } = this;
+    const { path } = file;
     if (file === main) {
       // A .js program may tell by `require.main` that it is an image, and not the caller of `launch`.
       if (!path.endsWith(".js")) process.mainModule = module;
@@ -147,7 +164,6 @@ export class Loader {
       RUNTIME === "Node" ? "" : 'Object.defineProperty(require, "main", { value: process.mainModule });',
     ];
     compile(module, this.finish(file, path, code, "", prologue.join("")), path, "commonjs");
-    return true;
   }
 
   /** Gives `require` a file that is an ES module already. */

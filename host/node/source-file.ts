@@ -31,6 +31,11 @@ export class SourceFiles {
     return this.files.get(path)!;
   }
 
+  /** Reads a file again when it is next needed. */
+  forget(path: string): void {
+    this.files.delete(path);
+  }
+
   /** `undefined` for what is no script in a file: one of Node's modules, JSON, or an addon. */
   of(url: string): SourceFile | undefined {
     const path = url.startsWith("file:") ? fileURLToPath(url) : "";
@@ -68,6 +73,12 @@ export class SourceFile {
   }
 
   readonly text = once(() => readText(this.path, this.files.pinned));
+
+  /** The file as it is now. A program can load one again, by a query in its URL or by deleting it from `require.cache`. */
+  current(): SourceFile {
+    if (this.text() !== readText(this.path, this.files.pinned)) this.files.forget(this.path);
+    return this.files.at(this.path);
+  }
 
   readonly asModule = once((): Code => {
     const plain = !this.own || (!this.typeScript && !this.open && !USING.test(this.text()));

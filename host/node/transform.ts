@@ -109,7 +109,7 @@ function optionsFor(request: string) {
     target: `node${process.versions.node}`,
     // For `hookDisposal`.
     supported: { using: false },
-    tsconfigRaw: { compilerOptions } as { compilerOptions: Record<string, never> },
+    tsconfigRaw: { compilerOptions } as { compilerOptions: { emitDecoratorMetadata?: boolean; strict?: boolean } },
     // Knowing a file as x.mts, esbuild would bind a default import to all the exports of another transformed file.
     sourcefile: url + UNNAMED,
     sourcemap: true,

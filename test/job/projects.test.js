@@ -144,6 +144,19 @@ describe("as in Node", () => {
       "11 v1 true",
     ));
 
+  test("a file that is loaded again is read again", () =>
+    expectOutput(
+      {
+        "main.ts": `const { writeFileSync } = require("node:fs");
+          for (const k of [1, 2]) {
+            writeFileSync("a.mts", "export default " + k); writeFileSync("b.cjs", "module.exports = " + k);
+            delete require.cache[require.resolve("./b.cjs")];
+            console.log((await import("./a.mts?" + k)).default, require("./b.cjs"));
+          }`,
+      },
+      ...["1 1", "2 2"],
+    ));
+
   test("the images have their caller's --conditions", async () => {
     const cwd = folderWith({
       "main.ts":
