@@ -1,10 +1,8 @@
-// One-sided access.
+// One-sided access, for every case. direct-access.ts has quicker imports for the common ones.
 
-import { moveBlock } from "../../transport/copy/across.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { AtomicOp, OpCode, SIZE } from "../../transport/memory/types.js";
-import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
-import { atomicAt, atomicNear, checkAtomic, isAtomic } from "../rma/element.js";
+import { atomicAt, checkAtomic } from "../rma/element.js";
 import { self } from "../rma/image.js";
 import { ALL_IMAGES, quiet } from "../rma/order.js";
 import type { Counter } from "../rma/signal.js";
@@ -19,8 +17,8 @@ const LOCAL = "the local data";
 export function accessImports(context: Context) {
   const { pointers } = context;
   // An operand that an atomic does not use may be read all the same, and address 0 may be protected.
-  const { first, gap: unused } = pointers;
-  const { endpoint, memory, image: me } = self;
+  const { gap: unused } = pointers;
+  const { memory, image: me } = self;
   const remoteSection = new SectionReader(pointers, "the remote section");
   const localSection = new SectionReader(pointers, "the local section");
   const fetchedSection = new SectionReader(pointers, "the fetched section");
@@ -42,7 +40,7 @@ export function accessImports(context: Context) {
     if (request !== null) context.startedGets.push(request);
   };
 
-  const framed = context.fallible({
+  const transfers = context.fallible({
     put(image, remote, local, size, notify) {
       const target = context.target(image);
       const bytes = size >>> 0;
@@ -84,65 +82,17 @@ export function accessImports(context: Context) {
     },
   });
 
-  /** Stores success, which a frame may still overwrite. False for a bad pointer, which the frame reports. */
-  function clears(stat: number): boolean {
-    if (!pointers.allows(me, stat, stat + 4)) return false;
-    pointers.data.setInt32(stat, 0, true);
-    return true;
-  }
-
-  /** Null unless `image` is in this thread's reach and has these bytes. */
-  function near(image: number, remote: number, bytes: number): WasmMemory | null {
-    return bytes > 0 && pointers.allows(image, remote, remote + bytes) ? context.near(image) : null;
-  }
-
-  const gettingNear =
-    (otherwise: typeof framed.get) => (image: number, remote: number, local: number, bytes: number, stat: number) => {
-      const from = stat === 0 || clears(stat) ? near(image, remote >>> 0, bytes) : null;
-      const to = local >>> 0;
-      if (from !== null && pointers.allows(me, to, to + bytes)) moveBlock(memory, to, from, remote >>> 0, bytes);
-      else otherwise(image, remote, local, bytes, stat);
-    };
-
-  // A frame costs as much as a small transfer, so these go without one where nothing can fail or wait.
   return {
-    ...framed,
-    put(image: number, remote: number, local: number, bytes: number, notify: number, stat: number): void {
-      const to = notify === 0 && (stat === 0 || clears(stat)) ? near(image, remote >>> 0, bytes) : null;
-      const from = local >>> 0;
-      if (to !== null && pointers.allows(me, from, from + bytes)) moveBlock(to, remote >>> 0, memory, from, bytes);
-      else framed.put(image, remote, local, bytes, notify, stat);
-    },
-    get: gettingNear(framed.get),
-    start_get: gettingNear(framed.start_get),
-    atomic(
-      image: number,
-      at: number,
-      type: number,
-      op: number,
-      value: number,
-      expected: number,
-      old: number,
-      stat: number,
-    ) {
-      const size = SIZE[type];
-      const simple = (stat === 0 || clears(stat)) && !endpoint.busy && isAtomic(op, type) && (at & (size - 1)) === 0;
-      const there = simple ? near(image, at >>> 0, size) : null;
-      const given =
-        (value >= first || op === AtomicOp.Load) &&
-        (expected >= first || op !== AtomicOp.CompareExchange) &&
-        (old >= first || old === 0);
-      // The operands are nearly always on the stack. None lies higher than their bitwise or.
-      if (there === null || !given || ((value | expected | old) >>> 0) + size > pointers.gap) {
-        framed.atomic(image, at, type, op, value, expected, old, stat);
-      } else {
-        const compared = op === AtomicOp.CompareExchange ? expected : 0;
-        atomicNear(image, there, op, type, at >>> 0, op === AtomicOp.Load ? unused : value, compared, old);
-      }
-    },
-    flush(image: number, stat: number): void {
-      if (image === ALL_IMAGES && stat === 0 && !endpoint.busy && context.startedGets.length === 0) quiet(image);
-      else framed.flush(image, stat);
-    },
+    ...transfers,
+    // These are for where no other image's pages can be mapped.
+    ...context.plain({
+      shares_memory: () => Number(self.images === 1),
+      pointer_to(image, pointer, size) {
+        const address = pointer >>> 0;
+        return world.member(image) === me && pointers.allows(me, address, address + Math.max(1, size >>> 0))
+          ? address
+          : 0;
+      },
+    }),
   };
 }

@@ -63,7 +63,7 @@ export function allocationImports(context: Context) {
         const block = pointers.block(pointer);
         context.finishGets();
         block.symmetric.resize(block.start - block.symmetric.segment.address + (bytes >>> 0));
-        block.end = block.start + (bytes >>> 0);
+        pointers.resize(block, bytes >>> 0);
       },
       deallocate(pointer) {
         const block = pointers.block(pointer);

@@ -1,8 +1,6 @@
 // What the imports of one image share, and the frame that each of them runs in.
 
 import { FixedSlot } from "../../transport/memory/segment-table.js";
-import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
-import { Status } from "../../transport/shm/control.js";
 import type { Request } from "../../transport/shm/remote-segment.js";
 import { begin, fail } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
@@ -40,8 +38,6 @@ export class Context {
   table: WebAssembly.Table | undefined;
   lastError = "";
   private readonly targets = new Array<Target | undefined>(self.images).fill(undefined);
-  private readonly memories = new Array<WasmMemory | null>(self.images).fill(null);
-  private readonly status = self.control.status;
   private lastHandle = 0;
   private joined = false;
 
@@ -77,11 +73,6 @@ export class Context {
   /** All that a guest can point at on a world image, which is checked. */
   target(image: number): Target {
     return this.targets[image] ?? this.open(world.member(image));
-  }
-
-  /** The memory of an image that has been a target before, has not failed, and is in this thread's reach. */
-  near(image: number): WasmMemory | null {
-    return image >>> 0 < this.memories.length && this.status[image] !== Status.Failed ? this.memories[image] : null;
   }
 
   counter(image: number, pointer: number, what: string): Counter {
@@ -159,7 +150,6 @@ export class Context {
   private open(image: number): Target {
     const segment = self.segment(image, GUEST);
     const bytes = self.heap.base + self.heap.bytes;
-    this.memories[image] = segment.memory;
     return (this.targets[image] = new Target(segment, GUEST.slot, bytes, UNGUARDED, image, "memory"));
   }
 

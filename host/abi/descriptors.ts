@@ -1,5 +1,6 @@
 // Reads the section descriptors of the ABI into layouts that count from address 0.
 
+import { Descriptor, OPAQUE } from "../../assembly/descriptor.js";
 import { carrierOf } from "../../transport/copy/element.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { isBigInt, isComplex, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
@@ -7,17 +8,6 @@ import { checkOp, MAX_RANK, OP_NAMES, product, TYPE_NAMES } from "../base/elemen
 import { fail } from "../base/call.js";
 import { self } from "../rma/image.js";
 import type { MemoryMap } from "./memory-map.js";
-
-const enum Field {
-  Address = 0,
-  Type = 4,
-  Index = 8,
-  Rank = 12,
-  Axes = 16,
-}
-
-/** This plus n is the type of elements that are n bytes of anything. */
-const OPAQUE = 16;
 
 /** Elements that are `size` bytes of anything travel as the widest type that divides them. */
 function opaqueType(size: number): TypeCode {
@@ -58,23 +48,23 @@ export class SectionReader {
   read(pointer: number, image: number): Layout {
     const { pointers, what } = this;
     const { data } = pointers;
-    const at = pointers.own(pointer, Field.Axes, this.descriptor);
-    const address = data.getUint32(at + Field.Address, true);
-    const index = data.getUint32(at + Field.Index, true);
-    const rank = data.getInt32(at + Field.Rank, true);
-    const type = (this.type = data.getInt32(at + Field.Type, true));
+    const at = pointers.own(pointer, Descriptor.Axes, this.descriptor);
+    const address = data.getUint32(at + Descriptor.Address, true);
+    const index = data.getUint32(at + Descriptor.Index, true);
+    const rank = data.getInt32(at + Descriptor.Rank, true);
+    const type = (this.type = data.getInt32(at + Descriptor.Type, true));
     if (rank >>> 0 > MAX_RANK) fail("INVALID_ARGUMENT", `${what} has rank ${rank}, which is not from 0 to ${MAX_RANK}`);
     if (index !== 0 && rank !== 1) {
       fail("INVALID_ARGUMENT", `${what} has an index list, so its rank must be 1, not ${rank}`);
     }
-    pointers.own(pointer, Field.Axes + 8 * rank, this.descriptor);
+    pointers.own(pointer, Descriptor.Axes + 8 * rank, this.descriptor);
     const carrier = type >= OPAQUE ? opaqueType(type - OPAQUE) : checkNumberType(type);
     const width = type >= OPAQUE ? (type - OPAQUE) / SIZE[carrier] : 1;
     const extents = new Array<number>(rank);
     const strides = new Array<number>(rank);
     for (let axis = 0; axis < rank; axis++) {
-      extents[axis] = data.getUint32(at + Field.Axes + 8 * axis, true);
-      strides[axis] = data.getInt32(at + Field.Axes + 8 * axis + 4, true);
+      extents[axis] = data.getUint32(at + Descriptor.Axes + 8 * axis, true);
+      strides[axis] = data.getInt32(at + Descriptor.Axes + 8 * axis + 4, true);
     }
     this.count = product(extents);
     if (this.count * width === 0) return Layout.contiguous(carrier, 0, 0);

@@ -4,6 +4,7 @@ import { PAGE, roomForGuest, type GuestMemory } from "../../transport/shm/proces
 import { CoarrayError } from "../base/errors.js";
 import { codeOf } from "./debug/line-map.js";
 import { usersCode, type Loaded } from "./debug/stacks.js";
+import { aliasTableBytes } from "./direct-access.js";
 import { GAP_BYTES } from "./memory-map.js";
 import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "../base/wasm-binary.js";
 import { layoutOf, STACK_POINTER, withoutLauncher, type ProgramLayout } from "./layout.js";
@@ -13,6 +14,8 @@ import { instrument } from "./module/instrument.js";
 import { checkImports } from "./imports.js";
 
 const LEAST_HEAP = 2 ** 20;
+/** Where addresses are short, malloc keeps this much to itself, and the rest is for other images' pages. */
+const LEAST_MALLOC_PAGES = 2 ** 28 / PAGE;
 /** In MiB. Between these, it is four times the stack of the layout, since the frames of an engine are large. */
 const [LEAST_CALL_STACK, MOST_CALL_STACK] = [32, 2000];
 
@@ -25,13 +28,17 @@ export interface Guest extends GuestMemory, Loaded {
   readonly callStack: number;
 }
 
-/** `name` is for messages, and `heap` and `images` are the job's. Throws INVALID_ARGUMENT for an unfit module. */
+/**
+ * `name` is for messages, and `heap` and `images` are the job's. With `direct`, it keeps addresses for the pages of
+ * other images. Throws INVALID_ARGUMENT for an unfit module.
+ */
 export async function loadGuest(
   file: Uint8Array<ArrayBuffer>,
   name: string,
   heap: number,
   images: number,
   check = false,
+  direct = false,
 ): Promise<Guest> {
   try {
     const bytes = withoutLauncher(file);
@@ -39,11 +46,15 @@ export async function loadGuest(
     if (!WebAssembly.validate(bytes)) await WebAssembly.compile(bytes);
     const sections = sectionsOf(bytes);
     const memory = checkImports(sections);
-    const room = (roomForGuest(heap, images) - GAP_BYTES) / PAGE;
+    const table = aliasTableBytes(images);
+    const room = (roomForGuest(heap, images) - GAP_BYTES - table) / PAGE;
     const layout = layoutOf(sections);
-    const pages = Math.max(memory.minimum, Math.min(layout ? layout.memory / PAGE : memory.maximum, room));
+    const wanted = layout ? layout.memory / PAGE : memory.maximum;
+    // With a layout, malloc can borrow from the heap.
+    const spared = layout && images > 1 && wanted > room ? memory.minimum + LEAST_MALLOC_PAGES : wanted;
+    const pages = Math.max(memory.minimum, Math.min(wanted, spared, room));
     // Beyond this, no smaller --heap would help.
-    const most = (roomForGuest(LEAST_HEAP, images) - GAP_BYTES) / PAGE;
+    const most = (roomForGuest(LEAST_HEAP, images) - GAP_BYTES - table) / PAGE;
     if (memory.minimum > most) {
       const [asked, given] = [memory.minimum, most].map((count) => Math.floor((count * PAGE) / 2 ** 20));
       throw new RangeError(`its memory starts at ${asked} MiB, and a program can have at most ${given} MiB`);
@@ -62,7 +73,9 @@ export async function loadGuest(
       MOST_CALL_STACK,
     );
     const reserved = pages * PAGE + GAP_BYTES;
-    return { module, memory: { module: memory.module, name: memory.name }, code, reserved, layout, callStack };
+    const extraBytes = direct ? table + (images > 1 ? Math.max(0, room - pages) * PAGE : 0) : 0;
+    const names = { module: memory.module, name: memory.name };
+    return { module, memory: names, code, reserved, extraBytes, layout, callStack };
   } catch (error) {
     const { message } = error as Error;
     const invalid = error instanceof WebAssembly.CompileError ? "it is not valid WebAssembly for this engine: " : "";

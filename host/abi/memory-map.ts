@@ -23,14 +23,19 @@ export const enum Published {
   Files = 4,
 }
 
-/** A live symmetric block, as the guest knows it. */
-export interface Block {
+/** The addresses from `start` up to `end`. */
+export interface Range {
   readonly start: number;
+  readonly end: number;
+}
+
+/** A live symmetric block, as the guest knows it. */
+export interface Block extends Range {
   end: number;
   readonly symmetric: Symmetric;
 }
 
-const NO_BLOCK = { start: 0, end: 0 };
+const NOTHING: Range = { start: 0, end: 0 };
 
 export class MemoryMap {
   readonly data = self.memory.data;
@@ -38,30 +43,41 @@ export class MemoryMap {
   readonly gap = self.heap.base - GAP_BYTES;
   /** By address. */
   private readonly blocks: Block[] = [];
-  /** The two blocks of the world team that were found last: a transfer often has one at each end. */
-  private recent: Pick<Block, "start" | "end"> = NO_BLOCK;
-  private earlier: Pick<Block, "start" | "end"> = NO_BLOCK;
   private readonly heapEnd = self.heap.base + self.heap.bytes;
   /** By image: its `LocalReach`, as it was last read. */
   private readonly reaches = new Uint32Array(self.images);
   /** What to add to the report of a null pointer, once an allocation has given one. */
   shortage = "";
+  /** Hears that the blocks have changed. */
+  onChange: ((freed: boolean) => void) | undefined;
+  /** Gives the part of this image's memory in which the program has pointers to other images' pages. */
+  aliased = (): Range => NOTHING;
+  private readonly ownPart: Range;
 
   /** `first` is the least address that is not taken for null. `target` is all of an image's memory. */
   constructor(
     readonly first: number,
     private readonly target: (image: number) => Target,
-  ) {}
+  ) {
+    this.ownPart = { start: first, end: this.gap };
+  }
+
+  allows(image: number, low: number, high: number): boolean {
+    return this.rangeAround(image, low, high) !== null;
+  }
 
   /**
-   * Whether bytes `low` up to `high` lie in the guest's own part, in one block that `image` has too, or among the local
-   * blocks that `image` is known to have.
+   * What bytes `low` up to `high` lie in, if they may be accessed: the guest's own part, one block that `image` has too, the
+   * local blocks that `image` is known to have, or this image's aliases.
    */
-  allows(image: number, low: number, high: number): boolean {
-    if (high <= this.gap) return low >= this.first;
-    const { recent, earlier } = this;
-    if ((low >= recent.start && high <= recent.end) || (low >= earlier.start && high <= earlier.end)) return true;
-    return this.search(image, low, high);
+  rangeAround(image: number, low: number, high: number): Range | null {
+    const within = (range: Range): Range | null => (low >= range.start && high <= range.end ? range : null);
+    if (high <= this.gap) return within(this.ownPart);
+    if (low >= this.heapEnd) return image === self.image ? within(this.aliased()) : null;
+    const block: Block | undefined = this.blocks[this.before(low)];
+    if (block !== undefined && high <= block.end) return block.symmetric.group.indexOf(image) >= 0 ? block : null;
+    if (block !== undefined && low < block.end) return null;
+    return within({ start: this.heapEnd - this.reaches[image], end: this.heapEnd });
   }
 
   check(image: number, low: number, high: number, what: string): void {
@@ -125,11 +141,17 @@ export class MemoryMap {
 
   add(block: Block): void {
     this.blocks.splice(this.before(block.start) + 1, 0, block);
+    this.onChange?.(false);
   }
 
   remove(block: Block): void {
     this.blocks.splice(this.before(block.start), 1);
-    this.recent = this.earlier = NO_BLOCK;
+    this.onChange?.(true);
+  }
+
+  resize(block: Block, bytes: number): void {
+    block.end = block.start + bytes;
+    this.onChange?.(true);
   }
 
   /** The block that starts at `pointer`. */
@@ -141,20 +163,6 @@ export class MemoryMap {
       fail("USE_AFTER_FREE", `${hex(address)} has been freed, or was never allocated`);
     }
     return fail("INVALID_ARGUMENT", `${hex(address)} is not the start of a symmetric block`);
-  }
-
-  private search(image: number, low: number, high: number): boolean {
-    const index = this.before(low);
-    if (index < 0 || high > this.blocks[index].end) {
-      const overruns = index >= 0 && low < this.blocks[index].end;
-      return !overruns && high <= this.heapEnd && low >= this.heapEnd - this.reaches[image];
-    }
-    const block = this.blocks[index];
-    const { group } = block.symmetric;
-    if (group.id !== 0) return group.indexOf(image) >= 0;
-    this.earlier = this.recent;
-    this.recent = block;
-    return true;
   }
 
   /** The index of the last block that starts at or before `address`, or -1. */

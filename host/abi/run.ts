@@ -9,6 +9,7 @@ import { connectChecker, describeGuest } from "./checking.js";
 import { collectiveImports } from "./collectives.js";
 import { Context } from "./context.js";
 import { inSourceTerms, languageOf } from "./debug/stacks.js";
+import { directImports, shareMemory, type DirectAccess } from "./direct-access.js";
 import { endingImports } from "./endings.js";
 import { FLUSH, STACK_POINTER } from "./layout.js";
 import type { Guest } from "./load.js";
@@ -25,7 +26,7 @@ import { createWasi, type System } from "./wasi/index.js";
 import { CheckedMemory } from "./wasi/memory.js";
 
 /** Makes this thread an image, and runs a compiled program on it. A trap or an unhandled error is thrown. */
-export function runGuest(host: ImageHost, guest: Guest, system: System): never {
+export function runGuest(host: ImageHost, guest: Guest, system: System, direct?: DirectAccess): never {
   // A library's frames must not crowd out the program's.
   Error.stackTraceLimit = 60;
   host.translateStacks?.((stack) => inSourceTerms(stack, guest));
@@ -33,15 +34,19 @@ export function runGuest(host: ImageHost, guest: Guest, system: System): never {
     countImagesFrom(1);
     host.report({ kind: "numbering", first: 1 });
   }
+  const { layout, extraBytes } = guest;
+  const shared = direct !== undefined && shareMemory(host, layout?.guard ?? 0, direct);
   startImage(host);
-  const { layout } = guest;
+  if (shared) self.process.discard = direct.discard;
   const context = new Context(layout?.guard ?? 1);
   const guard = new NullGuard(layout?.guard ?? 0, system);
   const termination = new Termination(context);
+  const access = accessImports(context);
   const abi: Imports = {
     ...teamImports(context),
     ...allocationImports(context),
-    ...accessImports(context),
+    ...access,
+    ...(direct && directImports(context, access, direct, extraBytes!)),
     ...syncImports(context),
     ...lockImports(context),
     ...collectiveImports(context),

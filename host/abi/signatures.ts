@@ -70,6 +70,8 @@ export const PARAMETERS_V2 = {
   matrix_product: 8,
   withhold_failures: 0,
   reveal_failures: 0,
+  pointer_to: 3,
+  shares_memory: 0,
 } as const;
 
 export const ALL_PARAMETERS = { ...PARAMETERS, ...PARAMETERS_V2 };
@@ -99,6 +101,8 @@ export const WITH_RESULT: readonly ImportName[] = [
   "team_of",
   "allocate_local",
   "run_command",
+  "pointer_to",
+  "shares_memory",
 ];
 
 /** The error code that each stat value stands for. The last stands for any other. */

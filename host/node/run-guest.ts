@@ -5,9 +5,13 @@ import { readSync } from "node:fs";
 import { constants, hostname } from "node:os";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
+import { accessBase64 } from "../../build/guest-access.js";
+import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { bindSyscalls } from "../../transport/shm/node-syscalls.js";
+import type { DirectAccess } from "../abi/direct-access.js";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
+import type { System } from "../abi/wasi/index.js";
 import { sleep } from "../abi/wasi/sleep.js";
 import type { ImageSide } from "../job/image-side.js";
 import type { Program } from "../job/process.js";
@@ -24,12 +28,24 @@ const TIERING = [
   ...["wasm-lazy-compilation", "wasm-dynamic-tiering", "wasm-tier-up", "liftoff"],
 ];
 
+/** What the images of a process share. `access` is assembly/guest-access.ts. */
+interface Compiled extends Guest {
+  readonly access: WebAssembly.Module | undefined;
+}
+
 let compiling = 0;
 
 export async function prepareGuest({ program, heap, observe, pinned }: NodeSpec, images: number): Promise<Program> {
   const bytes = readPinned(fileURLToPath(program), pinned);
-  const guest = await fullyOptimized(() => loadGuest(bytes, nameFile(program), heap, images, observe?.check));
-  return { guest, shared: guest };
+  // Observers must see every access.
+  const direct = process.platform === "linux" && RUNTIME === "Node" && !observe?.check && !observe?.trace;
+  const [guest, access] = await fullyOptimized(() =>
+    Promise.all([
+      loadGuest(bytes, nameFile(program), heap, images, observe?.check, direct),
+      direct ? WebAssembly.compile(Buffer.from(accessBase64, "base64")) : undefined,
+    ]),
+  );
+  return { guest, shared: { ...guest, access } satisfies Compiled };
 }
 
 /**
@@ -49,7 +65,8 @@ async function fullyOptimized<V>(compile: () => Promise<V>): Promise<V> {
 }
 
 export async function runCompiled(host: ImageSide, { spec, image, shared }: NodeStart): Promise<void> {
-  runGuest(host, shared as Guest, {
+  const { access, ...guest } = shared as Compiled;
+  const system: System = {
     args: [nameFile(spec.program), ...spec.args],
     env: { ...process.env, COARRAY_HOSTNAME: hostname() },
     write: (stream, bytes) => host.output.write(stream, bytes),
@@ -64,7 +81,18 @@ export async function runCompiled(host: ImageSide, { spec, image, shared }: Node
       for (const stream of ["stdout", "stderr"] as const) host.output.write(stream, result[stream]);
       return result.signal === null ? result.status! << 8 : constants.signals[result.signal];
     },
-  });
+  };
+  runGuest(host, guest, system, access && directAccess(access));
+}
+
+function directAccess(module: WebAssembly.Module): DirectAccess | undefined {
+  try {
+    const syscalls = bindSyscalls();
+    return { module, share: syscalls.share, alias: syscalls.alias, discard: linuxCalls(syscalls).discard };
+  } catch {
+    // The optional addon is missing.
+    return undefined;
+  }
 }
 
 /** V8 turns a fault in Wasm code into a trap on these processors, unless it has been told not to. */

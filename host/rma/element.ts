@@ -115,7 +115,7 @@ export function atomicAt(
 }
 
 /** `atomicAt` on an image in reach, once earlier operations have taken effect. */
-export function atomicNear(
+function atomicNear(
   image: number,
   memory: WasmMemory,
   op: AtomicOp,

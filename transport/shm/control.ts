@@ -41,6 +41,8 @@ const OWN_WORDS = 2 * LINE;
 export class Control {
   /** By image, for the whole job. Only `end` writes it. */
   readonly status: Int32Array;
+  /** Runs just before a failure shows. */
+  onFailure = (): void => undefined;
   private readonly words: Int32Array;
   private readonly counters: Float64Array;
 
@@ -100,6 +102,7 @@ export class Control {
     // The counts rise before the status is stored, so that whoever sees the status finds them changed. They rise again
     // after it, so that whoever saw them rise and found no status looks once more.
     this.countEnding(status);
+    if (status === Status.Failed) this.onFailure();
     Atomics.store(this.status, image, status);
     this.countEnding(status);
     this.wakeOwn();

@@ -8,7 +8,7 @@ import { THREAD_FUTEX } from "./futex.js";
 import { Inbox } from "./inbox.js";
 import type { MappedCalls } from "./mapping.js";
 import { OwnedMutexes } from "./mutexes.js";
-import { PAGE, roundUp, type ProcessMemory, type Slot } from "./process-memory.js";
+import { PAGE, roundUp, systemOffsets, type ProcessMemory, type Slot } from "./process-memory.js";
 
 /** Less than this is zeroed without asking whether it is in RAM. */
 const LEAST_DISCARD_BYTES = 2 * PAGE;
@@ -24,6 +24,8 @@ export class LocalProcess {
   readonly mutexes: OwnedMutexes;
   /** The memory that holds the ports of all the images in reach. */
   readonly common: WasmMemory;
+  /** Present where this image's pages are shared: zeroes some by giving them back, and returns whether it has. */
+  discard: ((pages: Uint8Array) => boolean) | undefined;
   /** Among the threads of this process. */
   private readonly thread: number;
   private readonly memories: (WasmMemory | undefined)[] = [];
@@ -46,6 +48,8 @@ export class LocalProcess {
       (slot) => new Int32Array(this.common.buffer, slot!.port + Port.Rings, DOORBELL_BYTES / 4),
     );
     this.control = new Control(processMemory.control, first, count, doorbells, calls ?? THREAD_FUTEX);
+    this.control.onFailure = () => this.flagFailure();
+    this.discard = calls?.discard;
     this.mover = new Mover(this.memory(image ?? first), (memory) => this.memoryHolding(memory));
   }
 
@@ -86,6 +90,12 @@ export class LocalProcess {
     return this.slot(image).base + this.processMemory.geometry.stripeLocks;
   }
 
+  /** The address of a word in the memory of `image` that is set once any image has failed. */
+  failureFlag(image: number): number {
+    const { geometry } = this.processMemory;
+    return this.slot(image).base + geometry.system + systemOffsets(this.placement.images).failures;
+  }
+
   segments(image: number): SegmentTable {
     return (this.tables[image] ??= new SegmentTable(this.slot(image).segments));
   }
@@ -98,11 +108,17 @@ export class LocalProcess {
   zero(memory: WasmMemory, low: number, high: number): void {
     const [first, last] = [roundUp(low, PAGE), high - (high % PAGE)];
     // The kernel leaves alone what it reads as zeros, but a mapped page costs RAM once it is read.
-    if (last - first >= LEAST_DISCARD_BYTES && this.calls?.discard(memory.bytes.subarray(first, last))) {
+    if (last - first >= LEAST_DISCARD_BYTES && this.discard?.(memory.bytes.subarray(first, last))) {
       memory.zero(low, first - low);
       low = last;
     }
     memory.zero(low, high - low);
+  }
+
+  private flagFailure(): void {
+    for (const image of this.placement.imagesOf(this.processMemory.process)) {
+      Atomics.store(this.memory(image).words, this.failureFlag(image) / 4, 1);
+    }
   }
 
   private memoryAt(index: number): WasmMemory {

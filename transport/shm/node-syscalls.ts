@@ -10,6 +10,8 @@ const PROT_NONE = 0;
 const PROT_READ_WRITE = 3;
 const MAP_SHARED_FIXED = 0x11;
 const MAP_PRIVATE_FIXED_ANONYMOUS = 0x32;
+const MAP_SHARED_FIXED_ANONYMOUS_NORESERVE = 0x4031;
+const MREMAP_MAYMOVE_FIXED = 3;
 const MADV_REMOVE = 9;
 const FIONREAD = 0x541b;
 const ETIMEDOUT = 110;
@@ -31,6 +33,7 @@ export function bindSyscalls() {
   const libc = koffi.load(null);
   const memfdCreate = libc.func("int memfd_create(const char *name, int flags)");
   const mmap = libc.func("long mmap(void *address, size_t bytes, int protection, int flags, int fd, long offset)");
+  const mremap = libc.func("long mremap(void *address, size_t bytes, size_t wanted, int flags, void *target)");
   const madvise = libc.func("int madvise(void *address, size_t bytes, int advice)");
   const mprotect = libc.func("int mprotect(void *address, size_t bytes, int protection)");
   const mincore = libc.func("int mincore(void *address, size_t bytes, void *resident)");
@@ -53,6 +56,12 @@ export function bindSyscalls() {
     /** Puts untouched pages of this process's own in the place of a file's. */
     unmap: (pages: Uint8Array): number =>
       checked("mmap", mmap(pages, pages.length, PROT_READ_WRITE, MAP_PRIVATE_FIXED_ANONYMOUS, -1, 0)),
+    /** Puts untouched pages that `alias` can show elsewhere in the place of private ones. */
+    share: (pages: Uint8Array): boolean =>
+      mmap(pages, pages.length, PROT_READ_WRITE, MAP_SHARED_FIXED_ANONYMOUS_NORESERVE, -1, 0) !== -1,
+    /** With an old size of 0, mremap maps shared pages a second time. */
+    alias: (alias: Uint8Array, original: Uint8Array): boolean =>
+      mremap(original, 0, original.length, MREMAP_MAYMOVE_FIXED, alias) !== -1,
     remove: (pages: Uint8Array): boolean => madvise(pages, pages.length, MADV_REMOVE) === 0,
     /** Forbids every access, and returns whether it could. */
     protect: (pages: Uint8Array): boolean => mprotect(pages, pages.length, PROT_NONE) === 0,

@@ -61,6 +61,8 @@ export interface ProcessMemory {
 export interface GuestMemory {
   /** Bytes below the symmetric heap; a whole number of pages. */
   readonly reserved: number;
+  /** Bytes after all else; a whole number of pages. */
+  readonly extraBytes?: number;
 }
 
 /** The size of each of an image's three staging buffers. One must have room for a little from every image. */
@@ -72,7 +74,14 @@ export function stagingBytes(images: number): number {
 export function systemOffsets(images: number) {
   const nudges = 3 * stagingBytes(images);
   const lock = nudges + GRANULE;
-  return { staging: 0, nudges, tickets: nudges + 8, lock, pairs: lock + roundUp(lockBytes(images), GRANULE) };
+  return {
+    staging: 0,
+    nudges,
+    tickets: nudges + 8,
+    failures: nudges + 16,
+    lock,
+    pairs: lock + roundUp(lockBytes(images), GRANULE),
+  };
 }
 
 /** `fitting` is how many images one memory holds. Throws a RangeError that says what to change if it holds none. */
@@ -119,7 +128,7 @@ export function createProcessMemory(
   const start = together ? first + portBytes : first;
   const memories: ProcessMemory["memories"][number][] = [];
   for (let k = 0; k < images.length; k += perMemory) {
-    addMemory(start + Math.min(perMemory, images.length - k) * geometry.slotBytes);
+    addMemory(start + Math.min(perMemory, images.length - k) * geometry.slotBytes, guest?.extraBytes);
   }
   if (!together) addMemory(PAGE + portBytes);
   const common = memories.length - 1;
@@ -149,9 +158,9 @@ export function createProcessMemory(
   const peers = mapper?.files;
   return { starts, process, kernels, geometry, memories, common, slots, domains: everyProcess, peers, control };
 
-  function addMemory(scratch: number): void {
+  function addMemory(scratch: number, extraBytes = 0): void {
     // Growing a shared memory races with its other threads, so it starts at full size.
-    const pages = Math.ceil((scratch + scratchBytes) / PAGE);
+    const pages = Math.ceil((scratch + scratchBytes + extraBytes) / PAGE);
     const memory = reserve(() => new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true }));
     memories.push({ memory, scratch });
   }

@@ -128,6 +128,8 @@ COARRAY_IMPORT_V2_(void, all_to_all, coarray_team team, void *into, const void *
                    ptrdiff_t into_stride, ptrdiff_t data_stride, int *stat);
 COARRAY_IMPORT_V2_(void, resize, void *block, size_t bytes, int *stat);
 COARRAY_IMPORT_V2_(__attribute__((noreturn)) void, exit_all, int code, coarray_clean_up *clean_up);
+COARRAY_IMPORT_V2_(void *, pointer_to, int image, const void *address, size_t bytes);
+COARRAY_IMPORT_V2_(int, shares_memory, void);
 COARRAY_IMPORT_V2_(void *, allocate_local, size_t bytes);
 COARRAY_IMPORT_V2_(void, deallocate_local, void *block);
 COARRAY_IMPORT_V2_(void, withhold_failures, void);

@@ -54,9 +54,13 @@ int shmem_addr_accessible(const void *addr, int pe) {
   return shmem_pe_accessible(pe) && (is_static || at - (uintptr_t)coarray_heap_start() < coarray_heap_size());
 }
 
-// Each PE has a memory of its own, so no other PE's objects have an address here.
+// The program may go on to any other part of the object: the runtime knows the end of a block, but not of a static one.
 void *shmem_ptr(const void *dest, int pe) {
-  return pe == shmem_my_pe() && shmem_addr_accessible(dest, pe) ? (void *)dest : NULL;
+  if (!shmem_addr_accessible(dest, pe)) return NULL;
+  const char *at = dest, *start = (char *)&__global_base, *end = (char *)&__data_end;
+  if (at >= end) return coarray_pointer_to(pe, at, 1);
+  char *statics = coarray_pointer_to(pe, start, end - start);
+  return statics == NULL ? NULL : statics + (at - start);
 }
 
 void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe) {

@@ -25,7 +25,8 @@ static void open_table(void) {
   table = shmem_scratch_(capacity * sizeof *table);
   table[0] = (struct entry){FREE};
   table[(uintptr_t)SHMEM_TEAM_WORLD] = (struct entry){TEAM, (uintptr_t)SHMEM_TEAM_WORLD, world};
-  table[(uintptr_t)SHMEM_TEAM_SHARED] = (struct entry){TEAM, (uintptr_t)SHMEM_TEAM_SHARED, {me, 1, 1, 0, UNFORMED}};
+  struct group shared = coarray_shares_memory() ? world : (struct group){me, 1, 1, 0, UNFORMED};
+  table[(uintptr_t)SHMEM_TEAM_SHARED] = (struct entry){TEAM, (uintptr_t)SHMEM_TEAM_SHARED, shared};
   table[(uintptr_t)SHMEM_CTX_DEFAULT] =
       (struct entry){CONTEXT, (uintptr_t)SHMEM_CTX_DEFAULT, world, .owner = SHMEM_TEAM_WORLD};
 }

@@ -14,6 +14,9 @@ export interface Loaded {
 // V8 writes "at name (place)" or "at place"; other engines write "name@place".
 const WASM_FRAME = /^\s*(?:at (?:(.*?) \()?|(.*?)@).*:wasm-function\[\d+\]:(0x[\da-f]+)\)?$/;
 
+/** Those of assembly/guest-access.ts, whose module the build gives this name. */
+const ACCESS_FRAMES = /^.*wasm:\/\/wasm\/coarray-access-.*(\n|$)/gm;
+
 /** What the module's section `coarray.language` says, if it has one. */
 export function languageOf({ module }: Loaded): string {
   return new TextDecoder().decode(WebAssembly.Module.customSections(module, "coarray.language")[0]);
@@ -21,6 +24,7 @@ export function languageOf({ module }: Loaded): string {
 
 /** Gives the user's frames their places, and drops the libraries'. Without a line map, a stack stays as it is. */
 export function inSourceTerms(stack: string, guest: Loaded): string {
+  stack = stack.replace(ACCESS_FRAMES, "");
   const map = mapOf(guest);
   if (map === null) return stack;
   const frames = stack.split("\n").flatMap((text) => {

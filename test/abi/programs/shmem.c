@@ -17,8 +17,9 @@ static void transfers(void) {
 
   long double *wide = shmem_align(4096, 4 * sizeof *wide);
   assert((uintptr_t)wide % 4096 == 0 && shmem_addr_accessible(wide, right) && !shmem_addr_accessible(got, right));
-  assert(shmem_ptr(wide, me) == wide && shmem_ptr(wide, right) == NULL && shmem_ptr(&me, right) == NULL);
-  assert(shmem_team_ptr(SHMEM_TEAM_SHARED, &me, 0) == &me && shmem_team_ptr(SHMEM_TEAM_INVALID, wide, me) == NULL);
+  assert(shmem_ptr(wide, me) == wide && shmem_ptr(got, right) == NULL);
+  assert(shmem_team_ptr(SHMEM_TEAM_SHARED, &me, shmem_team_my_pe(SHMEM_TEAM_SHARED)) == &me);
+  assert(shmem_team_ptr(SHMEM_TEAM_INVALID, wide, me) == NULL);
   shmem_iput(wide, ((long double[]){me + 0x1p-100L, 2}), 3, 1, 2, right);
   shmem_barrier_all();
   wide = shmem_realloc(wide, 1000 * sizeof *wide);
@@ -124,6 +125,11 @@ static void same_order(void) {
   static int64_t sent[32], got[32];
   shmem_team_t team;
   shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 1, n - 1, NULL, 0, &team);
+  sent[0] = 100 * me;
+  shmem_sum_reduce(SHMEM_TEAM_SHARED, got, sent, 1);
+  assert(got[0] == (shmem_team_n_pes(SHMEM_TEAM_SHARED) == 1 ? 100 * me : 50 * n * (n - 1)));
+  shmem_barrier_all();
+
   if (me == 0) return;
   value = (double[]){1, 0x1p53, 1, -0x1p53}[(me - 1) % 4];
   shmem_double_sum_to_all(&of_set, &value, 1, 1, 0, n - 1, work, sync_work);
@@ -136,8 +142,6 @@ static void same_order(void) {
   assert(got[3] == 201);
   shmem_collect64(got, sent, me - 1, 1, 0, n - 1, sync_work);
   assert(got[0] == 200);
-  shmem_sum_reduce(SHMEM_TEAM_SHARED, got, sent, 1);
-  assert(got[0] == 100 * me);
 }
 
 static void new_in_1_6(void) {

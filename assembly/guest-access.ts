@@ -1,0 +1,234 @@
+// A compiled program's imports for one-sided access, as a module of their own over that program's memory. Other images'
+// pages are mapped into the memory, so an access is a look at a table and a copy.
+//
+// The table only remembers what JavaScript has allowed. Whatever it does not cover goes to the JavaScript import of the
+// same name, which also has the words for every error.
+
+import { AliasRange, AliasRow, AliasTable } from "./alias-table";
+import { atomicInPlace, fence } from "./atomics";
+import { AtomicOp, sizeOf, Type } from "./codes";
+import { Descriptor, OPAQUE } from "./descriptor";
+import * as host from "./guest-host";
+import { move, movePlane } from "./move";
+
+export function put(image: i32, remote: usize, local: usize, bytes: usize, notify: usize, stat: usize): void {
+  const to = notify == 0 ? reach(image, remote, bytes, local, stat) : 0;
+  if (to != 0) copy(to, local, bytes);
+  else host.put(image, remote, local, bytes, notify, stat);
+}
+
+export function get(image: i32, remote: usize, local: usize, bytes: usize, stat: usize): void {
+  if (!tryGet(image, remote, local, bytes, stat)) host.get(image, remote, local, bytes, stat);
+}
+
+export function start_get(image: i32, remote: usize, local: usize, bytes: usize, stat: usize): void {
+  if (!tryGet(image, remote, local, bytes, stat)) host.start_get(image, remote, local, bytes, stat);
+}
+
+export function put_section(image: i32, remote: usize, local: usize, notify: usize, stat: usize): void {
+  const to = notify == 0 ? reachSection(image, remote, local, stat) : 0;
+  if (to != 0) moveSection(to, remote, load<u32>(local + Descriptor.Address), local);
+  else host.put_section(image, remote, local, notify, stat);
+}
+
+export function get_section(image: i32, remote: usize, local: usize, stat: usize): void {
+  const from = reachSection(image, remote, local, stat);
+  if (from != 0) moveSection(load<u32>(local + Descriptor.Address), local, from, remote);
+  if (from == 0 || hasFailures()) host.get_section(image, remote, local, stat);
+}
+
+export function update(
+  image: i32,
+  remote: usize,
+  type: Type,
+  op: AtomicOp,
+  value: usize,
+  expected: usize,
+  old: usize,
+  stat: usize,
+): void {
+  if (!tryAtomic(image, remote, type, op, value, expected, old, stat)) {
+    host.update(image, remote, type, op, value, expected, old, stat);
+  }
+}
+
+export function flush(image: i32, stat: usize): void {
+  if (host.completesAtOnce && u32(image + 1) <= u32(host.images) && clears(stat)) fence(host.table + AliasTable.Fence);
+  else host.flush(image, stat);
+}
+
+/** The memory of an image that fails meanwhile can turn to zeros, so the host must then report that. */
+function tryGet(image: i32, remote: usize, local: usize, bytes: usize, stat: usize): bool {
+  const from = reach(image, remote, bytes, local, stat);
+  if (from == 0) return false;
+  copy(local, from, bytes);
+  return !hasFailures();
+}
+
+function tryAtomic(
+  image: i32,
+  remote: usize,
+  type: Type,
+  op: AtomicOp,
+  value: usize,
+  expected: usize,
+  old: usize,
+  stat: usize,
+): bool {
+  // An update is an ordering call, so it must follow what is on its way to other hosts.
+  if (!host.completesAtOnce || u32(type) > u32(Type.C128) || u32(op) > u32(AtomicOp.CompareExchange)) return false;
+  const size = sizeOf(type);
+  if (load<u8>(host.table + AliasTable.Atomics + usize(8 * type + op)) == 0 || (remote & (size - 1)) != 0) return false;
+  const operands = host.table + AliasTable.Operands;
+  if (op != AtomicOp.Load && !copyOwn(operands, value, size)) return false;
+  if (op == AtomicOp.CompareExchange && !copyOwn(operands + 8, expected, size)) return false;
+  if ((old != 0 && !isOwn(old, size)) || !clears(stat) || translate(image, remote, size) == 0) return false;
+  const row = rowOf(image);
+  if (load<u32>(row + AliasRow.Locks) == 0 && !host.admitLocks(image)) return false;
+  // To map the locks may have emptied the table.
+  const at = find(row, remote, size);
+  if (at == 0) return false;
+  atomicInPlace(op, type, load<u32>(row + AliasRow.Locks), at, operands);
+  if (old != 0) copy(old, operands, size);
+  return true;
+}
+
+/** Where remote bytes lie in this memory, if all the arguments of their transfer are in order; or else 0. */
+function reach(image: i32, remote: usize, bytes: usize, local: usize, stat: usize): usize {
+  return inline.always(isOwn(local, bytes)) && inline.always(clears(stat))
+    ? inline.always(translate(image, remote, bytes))
+    : 0;
+}
+
+/** As `reach`, for two strided sections of one type and shape on different images. */
+function reachSection(image: i32, remote: usize, local: usize, stat: usize): usize {
+  if (image == host.image || !isOwn(remote, Descriptor.Axes) || !isOwn(local, Descriptor.Axes) || !clears(stat))
+    return 0;
+  const rank = load<u32>(remote + Descriptor.Rank);
+  const size = elementBytes(remote);
+  if (size == 0 || rank - 1 >= u32(Descriptor.MostAxes)) return 0;
+  if (
+    load<u32>(local + Descriptor.Rank) != rank ||
+    load<u32>(local + Descriptor.Type) != load<u32>(remote + Descriptor.Type)
+  ) {
+    return 0;
+  }
+  const end: usize = Descriptor.Axes + rank * Descriptor.AxisBytes;
+  if ((load<u32>(remote + Descriptor.Index) | load<u32>(local + Descriptor.Index)) != 0) return 0;
+  if (!isOwn(remote, end) || !isOwn(local, end)) return 0;
+  let count: u64 = 1;
+  for (let axis: usize = Descriptor.Axes; axis < end; axis += Descriptor.AxisBytes) {
+    const extent = load<u32>(remote + axis);
+    count *= extent;
+    if (extent != load<u32>(local + axis) || count == 0 || count > u32.MAX_VALUE) return 0;
+  }
+  return reachSpan(host.image, local, end, size) == 0 ? 0 : reachSpan(image, remote, end, size);
+}
+
+/** Where the first element of a section lies in this memory, if all of them may be accessed; or else 0. */
+function reachSpan(image: i32, section: usize, end: usize, size: usize): usize {
+  const address = load<u32>(section + Descriptor.Address);
+  let low = i64(address);
+  let high = low + i64(size);
+  for (let axis = section + Descriptor.Axes; axis < section + end; axis += Descriptor.AxisBytes) {
+    const span = i64(load<u32>(axis) - 1) * i64(load<i32>(axis + Descriptor.Stride));
+    if (span < 0) low += span;
+    else high += span;
+    if (low < 0 || high > i64(u32.MAX_VALUE)) return 0;
+  }
+  if (image == host.image) return isOwn(usize(low), usize(high - low)) ? usize(address) : 0;
+  const alias = translate(image, usize(low), usize(high - low));
+  return alias == 0 ? 0 : alias + (address - u32(low));
+}
+
+/** 0 unless the kernels move such an element in one piece. */
+function elementBytes(section: usize): usize {
+  const type = load<usize>(section + Descriptor.Type);
+  if (type <= usize(Type.C128)) return sizeOf(i32(type));
+  return type - OPAQUE <= 16 && popcnt(type - OPAQUE) == 1 ? type - OPAQUE : 0;
+}
+
+function moveSection(to: usize, target: usize, from: usize, source: usize): void {
+  const rank = load<i32>(target + Descriptor.Rank);
+  moveAxes(elementBytes(target), to, target + Descriptor.Axes, from, source + Descriptor.Axes, rank);
+}
+
+function moveAxes(size: usize, to: usize, toAxis: usize, from: usize, fromAxis: usize, rank: i32): void {
+  const extent = load<u32>(toAxis);
+  const toStride = load<u32>(toAxis + Descriptor.Stride);
+  const fromStride = load<u32>(fromAxis + Descriptor.Stride);
+  toAxis += Descriptor.AxisBytes;
+  fromAxis += Descriptor.AxisBytes;
+  if (rank == 1) {
+    move(size, to, toStride, from, fromStride, extent);
+  } else if (rank == 2) {
+    const toInner = load<u32>(toAxis + Descriptor.Stride);
+    const fromInner = load<u32>(fromAxis + Descriptor.Stride);
+    movePlane(size, to, toInner, toStride, from, fromInner, fromStride, load<u32>(toAxis), extent);
+  } else {
+    for (let k: u32 = 0; k < extent; k++)
+      moveAxes(size, to + k * toStride, toAxis, from + k * fromStride, fromAxis, rank - 1);
+  }
+}
+
+/** Every aligned variable among the bytes moves whole. */
+function copy(to: usize, from: usize, bytes: usize): void {
+  if (bytes == 8) {
+    store<u64>(to, load<u64>(from));
+  } else if (bytes == 4) {
+    store<u32>(to, load<u32>(from));
+  } else {
+    const shift = ctz(to | bytes | 8);
+    move(1 << shift, to, 1 << shift, from, 1 << shift, bytes >> shift);
+  }
+}
+
+function copyOwn(to: usize, from: usize, bytes: usize): bool {
+  if (!isOwn(from, bytes)) return false;
+  copy(to, from, bytes);
+  return true;
+}
+
+/** Stores success, which the host may still overwrite. */
+function clears(stat: usize): bool {
+  if (stat == 0) return true;
+  if (!isOwn(stat, 4)) return false;
+  store<i32>(stat, 0);
+  return true;
+}
+
+/** Most local operands lie in the program's own part of the memory, which needs no table. */
+function isOwn(address: usize, bytes: usize): bool {
+  const room = host.ownEnd - address;
+  return (
+    (address - host.ownStart < host.ownEnd - host.ownStart && bytes <= room) ||
+    translate(host.image, address, bytes) != 0
+  );
+}
+
+/** Where some bytes of an image lie in this memory, or 0. */
+function translate(image: i32, address: usize, bytes: usize): usize {
+  if (u32(image) >= u32(host.images) || hasFailures()) return 0;
+  const row = rowOf(image);
+  const alias = inline.always(find(row, address, bytes));
+  if (alias != 0 || load<i32>(row + AliasRow.Far) != 0) return alias;
+  return host.admit(image, address, bytes) ? find(row, address, bytes) : 0;
+}
+
+function find(row: usize, address: usize, bytes: usize): usize {
+  for (let range = row + AliasRow.Ranges; load<u32>(range + AliasRange.Length) != 0; range += AliasRange.Bytes) {
+    const length = load<usize>(range + AliasRange.Length);
+    const offset = address - load<usize>(range + AliasRange.Start);
+    if (offset < length && bytes <= length - offset) return load<usize>(range + AliasRange.Alias) + offset;
+  }
+  return 0;
+}
+
+function rowOf(image: i32): usize {
+  return host.table + AliasTable.Rows + usize(image) * AliasRow.Bytes;
+}
+
+/** Once any image has failed, every access is the host's. */
+function hasFailures(): bool {
+  return atomic.load<i32>(host.failures) != 0;
+}

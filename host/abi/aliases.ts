@@ -1,0 +1,123 @@
+// Other images' pages, mapped into the end of a compiled program's memory.
+
+import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
+import { roundUp } from "../../transport/shm/process-memory.js";
+import { self } from "../rma/image.js";
+import type { Range } from "./memory-map.js";
+
+/** An alias lies a multiple of this from its original, so that both choose the same stripe lock. */
+export const ALIAS_UNIT = 2 ** 20;
+
+/** What the operating system must offer. */
+export interface PageSharing {
+  /** Puts zeros that can be aliased in the place of these pages. Returns false if it cannot. */
+  share(pages: Uint8Array): boolean;
+  /** Makes `alias` show the same pages as `original`. Returns false if it cannot. */
+  alias(alias: Uint8Array, original: Uint8Array): boolean;
+  /** Zeroes shared pages by giving them back, unless stores would be quicker. */
+  discard(pages: Uint8Array): boolean;
+}
+
+/** A range of one image's memory, and where it starts in this one's. */
+export interface Alias extends Range {
+  readonly image: number;
+  readonly at: number;
+}
+
+/** Aliases that the program has been given a pointer into are pinned, and fill the area from its end. */
+export class Aliases {
+  /** Called when aliases have been evicted. */
+  onEvict = (): void => undefined;
+  private loose: Alias[] = [];
+  private readonly pinned: Alias[] = [];
+  private low: number;
+  private high: number;
+  /** Whether a block has been freed since the last eviction. Without that, evicting would only thrash. */
+  private mayEvict = false;
+  /** The most of one range that is mapped at a time. */
+  private readonly most: number;
+  /** How much of every image's memory is shared. */
+  private readonly shared = self.heap.base + self.process.processMemory.geometry.slotBytes;
+
+  constructor(
+    private readonly area: Range,
+    private readonly sharing: PageSharing,
+  ) {
+    this.low = area.start;
+    this.high = area.end;
+    const peers = self.process.processMemory.slots.filter(Boolean).length - 1;
+    this.most = Math.max(1, Math.floor((area.end - area.start) / (2 * peers) / ALIAS_UNIT)) * ALIAS_UNIT;
+  }
+
+  /** An alias that covers `needed`; and all of `wanted`, which is around it, if that is not too much. */
+  cover(image: number, needed: Range, wanted: Range): Alias | undefined {
+    const known = this.loose.findLast(covers(image, needed)) ?? this.pinned.find(covers(image, needed));
+    if (known !== undefined) return known;
+    const { most } = this;
+    const slice = { start: needed.start - (needed.start % most), end: roundUp(needed.end, most) };
+    const range = this.widen(wanted.end - wanted.start <= most ? wanted : intersection(wanted, slice));
+    const bytes = roundUp(range.end - range.start, ALIAS_UNIT);
+    if (!this.hasRoom(bytes, this.mayEvict)) return undefined;
+    const alias = this.map(image, range, this.low, this.loose);
+    if (alias !== undefined) this.low += bytes;
+    return alias;
+  }
+
+  /** An alias of all of `range` that stays for good. */
+  pin(image: number, range: Range): Alias | undefined {
+    const known = this.pinned.find(covers(image, range));
+    if (known !== undefined) return known;
+    range = this.widen(range);
+    const bytes = roundUp(range.end - range.start, ALIAS_UNIT);
+    if (!this.hasRoom(bytes, true)) return undefined;
+    const alias = this.map(image, range, this.high - bytes, this.pinned);
+    if (alias !== undefined) this.high -= bytes;
+    return alias;
+  }
+
+  /** Where an address of this image's memory really lies. */
+  resolve(address: number): [memory: WasmMemory, address: number] {
+    const alias = [...this.loose, ...this.pinned].find(
+      ({ at, start, end }) => address >= at && address < at + end - start,
+    );
+    return alias ? [self.process.memory(alias.image), address - alias.at + alias.start] : [self.memory, address];
+  }
+
+  /** The part of the area that the program may have pointers into. */
+  get pinnedRange(): Range {
+    return { start: this.high, end: this.area.end };
+  }
+
+  blockFreed(): void {
+    this.mayEvict = true;
+  }
+
+  private hasRoom(bytes: number, mayEvict: boolean): boolean {
+    if (this.low + bytes <= this.high) return true;
+    if (!mayEvict || this.area.start + bytes > this.high) return false;
+    this.loose = [];
+    this.low = this.area.start;
+    this.mayEvict = false;
+    this.onEvict();
+    return true;
+  }
+
+  private widen({ start, end }: Range): Range {
+    return { start: start - (start % ALIAS_UNIT), end: Math.min(roundUp(end, ALIAS_UNIT), this.shared) };
+  }
+
+  private map(image: number, { start, end }: Range, at: number, list: Alias[]): Alias | undefined {
+    const original = self.process.memory(image).bytes.subarray(start, end);
+    if (!this.sharing.alias(self.memory.bytes.subarray(at, at + end - start), original)) return undefined;
+    list.push({ image, start, end, at });
+    return list.at(-1);
+  }
+}
+
+export function intersection(a: Range, b: Range): Range {
+  return { start: Math.max(a.start, b.start), end: Math.min(a.end, b.end) };
+}
+
+function covers(image: number, { start, end }: Range): (alias: Alias) => boolean {
+  return (alias) => alias.image === image && alias.start <= start && end <= alias.end;
+}
