@@ -59,7 +59,9 @@ void CAF(register)(size_t size, enum registration registration, void **token, st
 
 /** The plugin calls this once the bounds have been set. */
 void CAF(allocation_status)(int *stat) {
-  if (*stat == 0 && statement.met_failure) *stat = STAT_FAILED_IMAGE;
+  if (*stat != 0 || !statement.met_failure) return;
+  *stat = STAT_FAILED_IMAGE;
+  coarray_reveal_failures();
 }
 
 /**

@@ -40,6 +40,7 @@ SHARED void report_error(int code, struct status status, const char *format, ...
   FORMAT_INTO(message, format);
   if (!status.stat) abort_with(message);
   *status.stat = stat_of(code);
+  if (code == COARRAY_FAILED_IMAGE || code == COARRAY_UNLOCKED_FAILED_IMAGE) coarray_reveal_failures();
   if (!status.errmsg) return;
   memset(status.errmsg, ' ', status.length);
   memcpy(status.errmsg, message, strnlen(message, status.length));
@@ -61,7 +62,9 @@ SHARED void translate(struct status status) {
 }
 
 SHARED void store_stat(const struct any_stat *stat) {
-  if (stat->variable) store_int(stat->variable, stat->kind, stat->value);
+  if (!stat->variable) return;
+  store_int(stat->variable, stat->kind, stat->value);
+  if (stat->value == STAT_FAILED_IMAGE) coarray_reveal_failures();
 }
 
 SHARED void *allocate_or_die(size_t bytes) {

@@ -14,6 +14,8 @@ __attribute__((constructor(101))) static void start(void) {
   job.me = coarray_this_image(COARRAY_INITIAL_TEAM);
   job.images = coarray_num_images(COARRAY_INITIAL_TEAM);
   note_current_team();
+  // EVENT WAIT, CRITICAL and a coindexed access with no STAT= go on after a failure, and tell the program nothing.
+  coarray_withhold_failures();
   atexit(publish_stop_code);
 }
 
@@ -54,21 +56,28 @@ int CAF(num_images)(int distance, int failed) {
   for (int image = coarray_num_images(team) - 1; image >= 0; image--) {
     count += failed < 0 || (coarray_image_status(team, image) == COARRAY_FAILED_IMAGE) == (failed != 0);
   }
+  if (failed >= 0) coarray_reveal_failures();
   return count;
 }
 
-int CAF(image_status)(int index, int team) {
+static int status_of(int index) {
   // As gfortran answers in a program of one image.
   if (index > job.size) return STAT_STOPPED_IMAGE;
   int code = coarray_image_status(COARRAY_INITIAL_TEAM, image_at(index));
   return code == COARRAY_OK ? 0 : code == COARRAY_STOPPED_IMAGE ? STAT_STOPPED_IMAGE : STAT_FAILED_IMAGE;
 }
 
+int CAF(image_status)(int index, int team) {
+  int stat = status_of(index);
+  if (stat == STAT_FAILED_IMAGE) coarray_reveal_failures();
+  return stat;
+}
+
 static void list_images(struct descriptor *result, const int *kind_given, int stat) {
   int kind = kind_given ? *kind_given : result->element_size, count = 0;
   result->data = allocate_or_die(job.size * kind);
   for (__int128 index = 1; index <= job.size; index++) {
-    if (CAF(image_status)(index, 0) == stat) memcpy(result->data + count++ * kind, &index, kind);
+    if (status_of(index) == stat) memcpy(result->data + count++ * kind, &index, kind);
   }
   result->offset = 0;
   result->dim[0] = (struct bounds){.stride = 1, .lower = 0, .upper = count - 1};
@@ -76,6 +85,7 @@ static void list_images(struct descriptor *result, const int *kind_given, int st
 
 void CAF(failed_images)(struct descriptor *result, void *team, int *kind) {
   list_images(result, kind, STAT_FAILED_IMAGE);
+  coarray_reveal_failures();
 }
 
 void CAF(stopped_images)(struct descriptor *result, void *team, int *kind) {
