@@ -40,6 +40,10 @@ const ORDERED = [
   ],
   [LOCKED, LOCKED],
   [
+    `shmem_long_put_signal_nbi(data, heap, 1, &signal, 1, SHMEM_SIGNAL_SET, 1); ${WAIT} heap[0] = 1;`,
+    "shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 1); shmem_long_p(&flag, 1, 0);",
+  ],
+  [
     "shmem_long_put_signal_nbi(heap, data, 1, &signal, 1, SHMEM_SIGNAL_SET, 1); shmem_long_atomic_inc(data, 2); shmem_long_atomic_inc(data, 2);",
     "",
   ],

@@ -1,4 +1,4 @@
-import type { SegmentLabel } from "../../rma/observer.js";
+import { Access, type SegmentLabel } from "../../rma/observer.js";
 import { forEachRow } from "./boxes.js";
 import { Clocks } from "./clocks.js";
 import type { CheckEvent } from "./events.js";
@@ -163,7 +163,9 @@ export class RaceDetector {
         const onRace = (earlier: Earlier, offset: number): void =>
           this.note(segment, offset, earlier, { image, access, site });
         const { type } = this.streams[image].sites[site];
-        const lane = clocks.begin(image, event.kind === "lasting");
+        // The source of a put is free once the put is known to have arrived, so it is in the put's lane.
+        const isSource = event.kind === "lasting" && access === Access.Read && segment.image !== event.peer;
+        const lane = clocks.begin(image, event.kind === "lasting" && !isSource);
         const pending =
           event.kind === "lasting"
             ? { lane, peer: event.peer, lasting: true }
