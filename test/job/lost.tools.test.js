@@ -3,7 +3,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { program as watProgram } from "../abi/wat.js";
-import { folder } from "../abi/support.js";
+import { compile, folder, save } from "../abi/support.js";
+import { needsFortran } from "../fortran/support.js";
 import { cli, INDEX, linesOf, processesOf, program, run, until } from "./support.js";
 
 const { launch } = await import(INDEX);
@@ -77,4 +78,44 @@ test.each([
   process.kill(processesOf(running.child.pid).get(1), "SIGKILL");
   const { code: exitCode, stderr } = await running.done;
   expect([exitCode, stderr.includes(UNNOTICED)]).toEqual([code, code === 1]);
+});
+
+describe.runIf(needsFortran())("Fortran", () => {
+  const SOURCE = `program lost
+  integer :: a[*], choice, x, s
+  sync all
+  if (this_image() == 2) then
+    print '(a)', 'up'
+    do; call sleep(1); end do
+  end if
+  read *, choice
+  s = 0
+  select case (choice)
+  case (1)
+    x = a[2]
+    critical
+      x = size(stopped_images())
+    end critical
+  case (2)
+    sync all (stat=s)
+  case (3)
+    do while (s == 0); s = image_status(2); end do
+  case (4)
+    do while (s == 0); x = a[2, stat=s]; end do
+  end select
+end program
+`;
+
+  test("only a STAT= or a query tells a program of a lost process", { timeout: 300_000 }, async () => {
+    const module = await compile("fc", save("lost.f90", SOURCE));
+    for (const [choice, code] of [1, 0, 0, 0].entries()) {
+      const running = cli(["run", "-n", 2, "--procs", 2, module]);
+      await running.seen(/^up/);
+      process.kill(processesOf(running.child.pid).get(1), "SIGKILL");
+      await running.seen(/image 2 failed: process 1/);
+      running.child.stdin.end(`${choice + 1}\n`);
+      const { code: exitCode, stderr } = await running.done;
+      expect([exitCode, stderr.includes(UNNOTICED)], `case ${choice + 1}: ${stderr}`).toEqual([code, code === 1]);
+    }
+  });
 });
