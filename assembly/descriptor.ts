@@ -1,15 +1,18 @@
 // The ABI's descriptor of a section, as docs/abi.md specifies it. TypeScript imports these numbers too.
 
-/** Byte offsets in a descriptor. An axis is its extent, and then its stride. */
+/** Byte offsets in a descriptor. */
 export const enum Descriptor {
   Address = 0,
   Type = 4,
   Index = 8,
   Rank = 12,
   Axes = 16,
+}
+
+/** Byte offsets in one of its axes, which starts with the extent. */
+export const enum Axis {
   Stride = 4,
-  AxisBytes = 8,
-  MostAxes = 15,
+  Bytes = 8,
 }
 
 /** This plus n is the type of elements that are n bytes of anything. */

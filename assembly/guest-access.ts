@@ -7,9 +7,12 @@
 import { AliasRange, AliasRow, AliasTable } from "./alias-table";
 import { atomicInPlace, fence } from "./atomics";
 import { AtomicOp, sizeOf, Type } from "./codes";
-import { Descriptor, OPAQUE } from "./descriptor";
+import { Axis, Descriptor, OPAQUE } from "./descriptor";
 import * as host from "./guest-host";
 import { move, movePlane } from "./move";
+
+/** Sections with more axes are the host's. */
+const MOST_AXES: u32 = 7;
 
 export function put(image: i32, remote: usize, local: usize, bytes: usize, notify: usize, stat: usize): void {
   const to = notify == 0 ? reach(image, remote, bytes, local, stat) : 0;
@@ -106,18 +109,18 @@ function reachSection(image: i32, remote: usize, local: usize, stat: usize): usi
     return 0;
   const rank = load<u32>(remote + Descriptor.Rank);
   const size = elementBytes(remote);
-  if (size == 0 || rank - 1 >= u32(Descriptor.MostAxes)) return 0;
+  if (size == 0 || rank - 1 >= MOST_AXES) return 0;
   if (
     load<u32>(local + Descriptor.Rank) != rank ||
     load<u32>(local + Descriptor.Type) != load<u32>(remote + Descriptor.Type)
   ) {
     return 0;
   }
-  const end: usize = Descriptor.Axes + rank * Descriptor.AxisBytes;
+  const end: usize = Descriptor.Axes + rank * Axis.Bytes;
   if ((load<u32>(remote + Descriptor.Index) | load<u32>(local + Descriptor.Index)) != 0) return 0;
   if (!isOwn(remote, end) || !isOwn(local, end)) return 0;
   let count: u64 = 1;
-  for (let axis: usize = Descriptor.Axes; axis < end; axis += Descriptor.AxisBytes) {
+  for (let axis: usize = Descriptor.Axes; axis < end; axis += Axis.Bytes) {
     const extent = load<u32>(remote + axis);
     count *= extent;
     if (extent != load<u32>(local + axis) || count == 0 || count > u32.MAX_VALUE) return 0;
@@ -130,8 +133,8 @@ function reachSpan(image: i32, section: usize, end: usize, size: usize): usize {
   const address = load<u32>(section + Descriptor.Address);
   let low = i64(address);
   let high = low + i64(size);
-  for (let axis = section + Descriptor.Axes; axis < section + end; axis += Descriptor.AxisBytes) {
-    const span = i64(load<u32>(axis) - 1) * i64(load<i32>(axis + Descriptor.Stride));
+  for (let axis = section + Descriptor.Axes; axis < section + end; axis += Axis.Bytes) {
+    const span = i64(load<u32>(axis) - 1) * i64(load<i32>(axis + Axis.Stride));
     if (span < 0) low += span;
     else high += span;
     if (low < 0 || high > i64(u32.MAX_VALUE)) return 0;
@@ -155,15 +158,15 @@ function moveSection(to: usize, target: usize, from: usize, source: usize): void
 
 function moveAxes(size: usize, to: usize, toAxis: usize, from: usize, fromAxis: usize, rank: i32): void {
   const extent = load<u32>(toAxis);
-  const toStride = load<u32>(toAxis + Descriptor.Stride);
-  const fromStride = load<u32>(fromAxis + Descriptor.Stride);
-  toAxis += Descriptor.AxisBytes;
-  fromAxis += Descriptor.AxisBytes;
+  const toStride = load<u32>(toAxis + Axis.Stride);
+  const fromStride = load<u32>(fromAxis + Axis.Stride);
+  toAxis += Axis.Bytes;
+  fromAxis += Axis.Bytes;
   if (rank == 1) {
     move(size, to, toStride, from, fromStride, extent);
   } else if (rank == 2) {
-    const toInner = load<u32>(toAxis + Descriptor.Stride);
-    const fromInner = load<u32>(fromAxis + Descriptor.Stride);
+    const toInner = load<u32>(toAxis + Axis.Stride);
+    const fromInner = load<u32>(fromAxis + Axis.Stride);
     movePlane(size, to, toInner, toStride, from, fromInner, fromStride, load<u32>(toAxis), extent);
   } else {
     for (let k: u32 = 0; k < extent; k++)

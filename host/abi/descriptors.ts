@@ -1,6 +1,6 @@
 // Reads the section descriptors of the ABI into layouts that count from address 0.
 
-import { Descriptor, OPAQUE } from "../../assembly/descriptor.js";
+import { Axis, Descriptor, OPAQUE } from "../../assembly/descriptor.js";
 import { carrierOf } from "../../transport/copy/element.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { isBigInt, isComplex, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
@@ -57,14 +57,14 @@ export class SectionReader {
     if (index !== 0 && rank !== 1) {
       fail("INVALID_ARGUMENT", `${what} has an index list, so its rank must be 1, not ${rank}`);
     }
-    pointers.own(pointer, Descriptor.Axes + 8 * rank, this.descriptor);
+    pointers.own(pointer, Descriptor.Axes + Axis.Bytes * rank, this.descriptor);
     const carrier = type >= OPAQUE ? opaqueType(type - OPAQUE) : checkNumberType(type);
     const width = type >= OPAQUE ? (type - OPAQUE) / SIZE[carrier] : 1;
     const extents = new Array<number>(rank);
     const strides = new Array<number>(rank);
     for (let axis = 0; axis < rank; axis++) {
-      extents[axis] = data.getUint32(at + Descriptor.Axes + 8 * axis, true);
-      strides[axis] = data.getInt32(at + Descriptor.Axes + 8 * axis + 4, true);
+      extents[axis] = data.getUint32(at + Descriptor.Axes + Axis.Bytes * axis, true);
+      strides[axis] = data.getInt32(at + Descriptor.Axes + Axis.Bytes * axis + Axis.Stride, true);
     }
     this.count = product(extents);
     if (this.count * width === 0) return Layout.contiguous(carrier, 0, 0);

@@ -3,7 +3,7 @@
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { setFlagsFromString } from "node:v8";
-import { connectInNode } from "../../transport/net/progress/node-assistant.js";
+import { connectInNode } from "../../transport/net/progress/node-inline.js";
 import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { ImageSide } from "../job/image-side.js";
 import { loop, orderPort } from "./event-loop.js";

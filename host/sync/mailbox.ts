@@ -78,7 +78,7 @@ export class AnyMailbox extends TeamObject implements Mailbox<unknown> {
   }
 
   drain(): void {
-    this.beginTeamCall("drain of", arguments[0]);
+    this.beginCollective("drain of", arguments[0]);
     this.block.checkLive();
     this.aggregator.queue.drain(this);
   }

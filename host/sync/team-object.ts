@@ -26,7 +26,7 @@ export abstract class TeamObject extends Handle {
 
   /** Collective. */
   free(): void {
-    this.beginTeamCall("free of", arguments[0]);
+    this.beginCollective("free of", arguments[0]);
     this.block.free();
   }
 
@@ -43,7 +43,7 @@ export abstract class TeamObject extends Handle {
   protected abstract reset(epoch: number): void;
 
   /** @internal */
-  protected beginTeamCall(verb: string, extra?: unknown): void {
+  protected beginCollective(verb: string, extra?: unknown): void {
     begin(verb, this);
     this.block.group.markCollective();
     checkExtra(extra);

@@ -62,7 +62,6 @@ export class Epochs {
     this.posts = new PairCounters(targetOn, counters, " to post");
     this.completions = new PairCounters(targetOn, counters + PairCounters.bytes(), " to complete");
     block.onClose = () => this.access.revoke();
-    block.onAbort = () => this.reset();
   }
 
   /** Each image has a lock, and counts the posts and the completions of every other. */

@@ -1,4 +1,3 @@
-import { begin, checkExtra } from "../base/call.js";
 import { TeamObject, type NameOptions } from "../sync/team-object.js";
 import type { Group } from "../teams/group.js";
 import { Epochs, type EpochCalls } from "./epochs.js";
@@ -33,6 +32,7 @@ export abstract class TeamWindow extends TeamObject {
   /** Collective. Completes every image's transfers, and opens an epoch on all images. */
   fence(asserts?: Asserts): void {
     this.beginCollective("fence of");
+    this.block.checkLive();
     this.epochs.fence(checkAsserts(asserts));
   }
 
@@ -106,8 +106,8 @@ export abstract class TeamWindow extends TeamObject {
 
   /** Collective. No epoch but a fence's may be open. */
   override free(): void {
-    this.beginCollective("free of");
-    checkExtra(arguments[0]);
+    this.beginCollective("free of", arguments[0]);
+    this.block.checkLive();
     this.epochs.free();
   }
 
@@ -121,11 +121,5 @@ export abstract class TeamWindow extends TeamObject {
   /** @internal */
   protected reset(): void {
     this.epochs.reset();
-  }
-
-  private beginCollective(verb: string): void {
-    begin(verb, this);
-    this.block.group.markCollective();
-    this.block.checkLive();
   }
 }

@@ -8,7 +8,7 @@ import { Matcher } from "../../host/p2p/matcher.ts";
 import { Layout } from "../../transport/copy/layout.ts";
 import { LocalBuffer } from "../../transport/copy/local-buffer.ts";
 import { AtomicOp, isInteger, OpCode, SIZE, TypeCode } from "../../transport/memory/types.ts";
-import { connectInNode } from "../../transport/net/progress/node-assistant.ts";
+import { connectInNode } from "../../transport/net/progress/node-inline.ts";
 import { pick, randomLayout, seeded } from "../transport/mover-model.js";
 
 const { U8, I32, I64, F64, C128 } = TypeCode;

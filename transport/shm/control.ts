@@ -1,3 +1,4 @@
+import { Port } from "../../assembly/port.js";
 import type { Futex } from "./futex.js";
 
 export const enum Status {
@@ -16,9 +17,9 @@ export const enum Stat {
 export const LINE = 16;
 
 /** The words on which an image sleeps. Every thread in reach of the image can ring them. */
-const enum Doorbell {
-  Rings,
-  Asleep,
+const enum DoorbellWord {
+  Rings = 0,
+  Asleep = (Port.Asleep - Port.Rings) / 4,
   /** Of a process's first image: how many lost processes its process has stopped reading. */
   LossesSettled = 2 * LINE - 1,
 }
@@ -111,9 +112,9 @@ export class Control {
   /** Call this after an atomic write that `image` may be waiting for. */
   wake(image: number): void {
     const doorbell = this.doorbells[image]!;
-    if (Atomics.load(doorbell, Doorbell.Asleep) === 0) return;
-    Atomics.add(doorbell, Doorbell.Rings, 1);
-    this.futex.notify(doorbell, Doorbell.Rings);
+    if (Atomics.load(doorbell, DoorbellWord.Asleep) === 0) return;
+    Atomics.add(doorbell, DoorbellWord.Rings, 1);
+    this.futex.notify(doorbell, DoorbellWord.Rings);
   }
 
   /** Wakes every image in reach. */
@@ -123,30 +124,30 @@ export class Control {
 
   /** Whether `image` is past the spinning part of a wait. */
   isAsleep(image: number): boolean {
-    return Atomics.load(this.doorbells[image]!, Doorbell.Asleep) !== 0;
+    return Atomics.load(this.doorbells[image]!, DoorbellWord.Asleep) !== 0;
   }
 
   setAsleep(image: number, asleep: boolean): void {
-    Atomics.store(this.doorbells[image]!, Doorbell.Asleep, asleep ? 1 : 0);
+    Atomics.store(this.doorbells[image]!, DoorbellWord.Asleep, asleep ? 1 : 0);
   }
 
   /** Read this before the last look at a condition, and pass it to `sleep`, so that no wake is lost. */
   bell(image: number): number {
-    return Atomics.load(this.doorbells[image]!, Doorbell.Rings);
+    return Atomics.load(this.doorbells[image]!, DoorbellWord.Rings);
   }
 
   /** It may return early. */
   sleep(image: number, bell: number, milliseconds: number): void {
-    this.futex.wait(this.doorbells[image]!, Doorbell.Rings, bell, milliseconds);
+    this.futex.wait(this.doorbells[image]!, DoorbellWord.Rings, bell, milliseconds);
   }
 
   /** Of the process whose first image is `first`, which must be in reach. */
   lossesSettled(first: number): number {
-    return Atomics.load(this.doorbells[first]!, Doorbell.LossesSettled);
+    return Atomics.load(this.doorbells[first]!, DoorbellWord.LossesSettled);
   }
 
   settleLoss(): void {
-    Atomics.add(this.doorbells[this.first]!, Doorbell.LossesSettled, 1);
+    Atomics.add(this.doorbells[this.first]!, DoorbellWord.LossesSettled, 1);
   }
 
   /** Asks `image` to look at its condition again and, if it must still wait, to say what for. */
