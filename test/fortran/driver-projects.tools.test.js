@@ -79,6 +79,16 @@ describe.runIf(needsFortran())("a Fortran project", () => {
     expect(result).toMatchObject({ code: 0, stdout: "2 20 330 3 -1 1\n" });
   });
 
+  test("counts processor time in seconds, as C does in ticks", async () => {
+    const ticks = `#include <sys/times.h>\n#include <unistd.h>
+      float seconds_(void) { struct tms used; times(&used); return (float)used.tms_utime / sysconf(_SC_CLK_TCK); }`;
+    const source = `integer(8) :: now, start, rate\ncall system_clock(start, rate)\ncall cpu_time(first)\nbefore = seconds()
+      do while (seconds() < before + 0.05)\nend do\ncall cpu_time(after)\ncall system_clock(now)
+      print *, after - first > 0.03, after - first < real(now - start) / rate + 0.01\nend\n`;
+    const module = await compile("fc", save("clocks.f90", source), save("ticks.c", ticks));
+    expect((await run(module, 1)).stdout).toBe(" T T\n");
+  });
+
   test("keeps what every image has written, at an error stop or a run-time error", async () => {
     const source = `character(9) :: how\ncall get_command_argument(1, how)
       open(newunit=n, file=trim(how) // achar(48 + this_image()))\nwrite(n, "(a)") "kept"\nsync all
