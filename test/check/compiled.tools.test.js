@@ -39,6 +39,7 @@ const ORDERED = [
     "shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 1); sink = heap[3];",
   ],
   [LOCKED, LOCKED],
+  ["shmem_ctx_long_p(ctx, data, 7, 1);", "sink = data[0];", "shmem_barrier_all();"],
   [
     `shmem_long_put_signal_nbi(data, heap, 1, &signal, 1, SHMEM_SIGNAL_SET, 1); ${WAIT} heap[0] = 1;`,
     "shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 1); shmem_long_p(&flag, 1, 0);",
@@ -79,7 +80,6 @@ const UNPROMISED = [
   ["data[0] = 1;", "sink = shmem_long_g(data, 0);", BROADCAST(1)],
   ["shmem_ctx_long_p(ctx, data, 7, 1); shmem_quiet(); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
   ["shmem_long_p(data, 7, 1); shmem_ctx_quiet(ctx); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
-  ["shmem_ctx_long_p(ctx, data, 7, 1);", "sink = data[0];", "shmem_barrier_all();"],
   ["shmem_long_get_nbi(heap, data, 1, 1); shmem_fence(); shmem_long_p(&flag, 1, 1);", `${WAIT} data[0] = 1;`],
   // These two are within PE 0.
   ["shmem_long_get_nbi(heap, data, 1, 1);", "} if (me == 0) { sink = *(volatile long *)heap;"],

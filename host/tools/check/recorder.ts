@@ -71,8 +71,6 @@ export class Recorder implements Observer {
       this.openShmem && access >= Access.AtomicRead ? layout.type : undefined,
     );
     if (access === Access.Fetch && shmem?.has(Trait.Nonblocking)) access = Access.AtomicWrite;
-    // Programs commonly rely on a barrier to complete the atomics of every context.
-    else if (access === Access.AtomicWrite && this.context !== 0) access = Access.Fetch;
     if (shmem?.result)
       this.lasting(name.image, () => this.log.addRun(site, Access.Write, shmem.result, SIZE[layout.type], 1, 0));
     if (name.image !== self.image && access !== Access.Read && access !== Access.AtomicRead) targets.add(name.image);
@@ -122,6 +120,9 @@ export class Recorder implements Observer {
 
   release(key: string, pairing: Pairing, target?: number): void {
     if (this.shmem?.has(Trait.NotTheRoot)) return;
+    // Programs commonly rely on a barrier to complete every context, though the standard speaks only of the default one.
+    if (pairing === Pairing.Gathering && this.shmem?.has(Trait.CompletesNothing) === false)
+      this.targets.forEach((targets, context) => targets.size > 0 && this.complete(ALL_IMAGES, context));
     this.enterContext();
     const after = target === undefined ? undefined : { target, fenced: this.openShmem };
     this.synchronise((ticket) => ({ kind: "release", ticket, key, pairing, after }));
@@ -134,7 +135,11 @@ export class Recorder implements Observer {
 
   completed(target: number, promised: boolean): void {
     if ((this.openShmem && !promised) || this.shmem?.has(Trait.CompletesNothing)) return;
-    const targets = this.enterContext();
+    this.complete(target);
+  }
+
+  private complete(target: number, context?: number): void {
+    const targets = this.enterContext(context);
     if (target === ALL_IMAGES ? targets.size === 0 : !targets.delete(target)) return;
     if (target === ALL_IMAGES) targets.clear();
     this.note({ kind: "complete", target });
@@ -203,9 +208,8 @@ export class Recorder implements Observer {
     this.grown();
   }
 
-  /** Makes the following events be about the context of the call under way. Gives its `targets`. */
-  private enterContext(): Set<number> {
-    const context = this.shmem?.context ?? 0;
+  /** Makes the following events be about a context, by default that of the call under way. Gives its `targets`. */
+  private enterContext(context = this.shmem?.context ?? 0): Set<number> {
     if (context !== this.context) this.note({ kind: "context", context });
     return (this.targets[(this.context = context)] ??= new Set());
   }
