@@ -29,7 +29,10 @@ export function needsFortran() {
   const major = parseInt(ask("-dumpversion"));
   const packages = {
     [`gcc-${major}-plugin-dev`]: join(ask("-print-file-name=plugin"), "include"),
-    [`gcc-${major}-source`]: process.env.COARRAY_GCC_SOURCE ?? `/usr/src/gcc-${major}`,
+    // The source of a gfortran that COARRAY_FC names comes from `coarray setup fortran`.
+    ...(!process.env.COARRAY_FC && {
+      [`gcc-${major}-source`]: process.env.COARRAY_GCC_SOURCE ?? `/usr/src/gcc-${major}`,
+    }),
   };
   if (!needs(Object.keys(packages).filter((name) => !existsSync(packages[name])))) return false;
   beforeAll(async () => {
