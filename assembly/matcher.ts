@@ -189,6 +189,7 @@ function unlinkFound(port: usize, kind: Bucket, counter: Port): void {
 
 function bucketOf(port: usize, context: f64): usize {
   // Fibonacci hashing: the factor is 2^64 over the golden ratio.
+  // eslint-disable-next-line no-loss-of-precision -- AssemblyScript reads the literal as a u64
   const hash: u64 = u64(context) * 0x9e3779b97f4a7c15;
   return port + Port.Buckets + usize(hash >> (64 - BUCKET_BITS)) * BUCKET_BYTES;
 }
