@@ -7,6 +7,8 @@ import { fileURLToPath } from "node:url";
 const script = fileURLToPath(import.meta.url);
 const root = join(script, "../..");
 const output = join(root, "build/kernels.ts");
+/** In instructions, as Binaryen counts them. */
+const MOST_INLINED = 400;
 const DATA_SECTION = 11;
 
 export async function buildKernels() {
@@ -17,7 +19,7 @@ export async function buildKernels() {
     heading + constant("kernelsBase64", await compile("index")) + constant("bridgeBase64", await assembleBridge());
   mkdirSync(join(root, "build"), { recursive: true });
   // Stacks show a module's name, by which the runtime leaves out its own frames.
-  const access = withName(await compile("guest-access"), "coarray-access");
+  const access = withName(await compile("guest-access", [await inlining()]), "coarray-access");
   write(join(root, "build/guest-access.ts"), heading + constant("accessBase64", access));
   write(output, text);
 }
@@ -46,10 +48,23 @@ function digestSources() {
   return hash.digest("hex").slice(0, 16);
 }
 
-async function compile(entry) {
+/** V8 inlines nothing in Wasm, and the calls on the way of one element would cost more than its checks and its copy. */
+async function inlining() {
+  const { default: binaryen } = await import("assemblyscript/binaryen");
+  return {
+    afterCompile(module) {
+      module.optimize();
+      binaryen.setAlwaysInlineMaxSize(MOST_INLINED);
+      module.runPasses(["inlining-optimizing"]);
+    },
+  };
+}
+
+async function compile(entry, transforms = []) {
   const { default: asc } = await import("assemblyscript/asc");
   let binary;
   const { error, stderr } = await asc.main([`assembly/${entry}.ts`, "--baseDir", root, "--outFile", "kernels.wasm"], {
+    transforms,
     writeFile(name, contents) {
       if (name.endsWith(".wasm")) binary = contents;
     },
