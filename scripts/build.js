@@ -44,6 +44,9 @@ async function bundleForNode(entry) {
     mainFields: ["module", "main"],
     // Its other build is Wasm, whose memory would reserve 10 GiB of addresses in each image.
     alias: { "cjs-module-lexer": require.resolve("cjs-module-lexer") },
+    // Every image holds the text of the runtime.
+    minifyWhitespace: true,
+    lineLimit: 120,
     target: "node20.10",
     external: ["assemblyscript", "assemblyscript/*", "cli-progress", "esbuild", "proper-lockfile", "ws"],
     define: { COARRAY_VERSION: JSON.stringify(version) },
