@@ -32,13 +32,12 @@ function wordsOf(text: string): string[] {
 export function search<S extends Section>(sections: readonly S[], query: string): S[] {
   const terms = (query.toLowerCase().match(/[@\p{L}\p{N}]+/gu) ?? []).map((term) => {
     const synonym = SYNONYMS.get(term.replace(/s$/, ""));
-    return synonym === undefined ? [term] : [term, synonym];
+    // "sync" stands for the call, and not for every "synchronisation".
+    return (word: string): boolean => word.startsWith(term) || word.replace(/s$/, "") === synonym;
   });
   const scored = sections.flatMap((section) => {
     const [heading, text] = [section.heading, section.text].map(wordsOf);
-    const hits = (words: string[], forms: string[]): number =>
-      words.filter((word) => forms.some((form) => word.startsWith(form))).length;
-    const scores = terms.map((forms) => HEADING_WEIGHT * hits(heading, forms) + hits(text, forms));
+    const scores = terms.map((isHit) => HEADING_WEIGHT * heading.filter(isHit).length + text.filter(isHit).length);
     return scores.includes(0) ? [] : { section, score: scores.reduce((a, b) => a + b, 0) };
   });
   return scored.sort((a, b) => b.score - a.score).map(({ section }) => section);

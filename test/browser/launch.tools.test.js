@@ -112,7 +112,8 @@ describe.runIf(needs(CHROMIUM))("launch in a page", { timeout: 300_000 }, () => 
   test("runs a compiled program, and refuses a broken one", async () => {
     const module = readFileSync(join(ROOT, "test/abi/fixtures/v1.wasm"));
     const { exitCode, lines } = await run(program(module, "wasm"), { images: 4 });
-    expect([exitCode, lines.map((line) => line[1])]).toEqual([0, ["ok", "ok", "ok"]]);
+    const texts = lines.map((line) => line[1]).sort();
+    expect([exitCode, texts]).toEqual([0, ["image 3 failed: it called failImage()", "ok", "ok", "ok"]]);
     expect(await refusal(program(module.subarray(0, 99), "wasm"))).toMatch(/^INVALID_ARGUMENT: cannot run p\d+\.wasm/);
   });
 
