@@ -58,6 +58,6 @@ export function inReadersTerms(text: string): string {
   const heap = `this page gives each image ${showBytes(site.heap).replace(/.*\((.*)\)/, "$1")}`;
   const own = site.program !== undefined && !site.exported;
   return text
-    .replace(/raise --heap/g, own ? "serve it with a larger --heap" : `allocate less: ${heap}`)
+    .replace(/raise (--heap|the heap option)/g, own ? "serve it with a larger --heap" : `allocate less: ${heap}`)
     .replace("lower `heap` or `images`, or end other jobs", "choose fewer images, or close other tabs");
 }
