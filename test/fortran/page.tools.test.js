@@ -23,7 +23,7 @@ describe.runIf(needs(CHROMIUM) && needsFortran())("Fortran in a page", { timeout
 
   test("a report has the user's lines, and counts images from 1", async () => {
     expect(await outputOf(program("endings.f90"), "trap")).toMatch(
-      /^image 2: .*divide by zero\s+at divide \(.*endings.f90:66:1\)\s+at endings \(.*endings.f90:57:1\)$/,
+      /^image 2: .*divide by zero\s+at divide \(.*endings.f90:78:1\)\s+at endings \(.*endings.f90:57:1\)$/,
     );
   });
 });
