@@ -141,7 +141,7 @@ test("a view of an array that has been freed is reported, whatever has its memor
   expect([code, lines]).toEqual([1, [3, 4, 5, 6, 7]]);
 });
 
-test("a started get has its result and its source until it is complete", async () => {
+test("a started get has its result until it is complete", async () => {
   const source = `const a = world.allocate("i32", 2, { name: "a" }), b = world.allocate("i32", 2, { name: "b" });
     if (image === 0) { const pending = a.on(1).startGet(b.local);
       b.local[1]; pending.wait(); b.local[0] = 1;

@@ -80,9 +80,12 @@ export class Recorder implements Observer {
 
   startGet(name: SegmentName, layout: Layout, first: number, into: LocalBuffer, start: () => Request): Request {
     this.enterContext();
+    const site = this.sites.here(describeCall(), this.caller?.value);
+    const read = () => this.log.add(site, Access.Read, segmentKey(name.image, name), layout, first, into.layout.length);
+    // The runtime keeps an image's accesses to one target in order, which OpenSHMEM does not promise.
+    if (!this.shmem) read();
     this.lasting(name.image, () => {
-      const site = this.sites.here(describeCall(), this.caller?.value);
-      this.log.add(site, Access.Read, segmentKey(name.image, name), layout, first, into.layout.length);
+      if (this.shmem) read();
       this.touch(into, Access.Write);
     });
     const request = start();
