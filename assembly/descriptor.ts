@@ -1,4 +1,4 @@
-// The ABI's descriptor of a section, as docs/abi.md specifies it. TypeScript imports these numbers too.
+// The ABI's descriptor of a section, as docs/reference/abi.md specifies it. TypeScript imports these numbers too.
 
 /** Byte offsets in a descriptor. */
 export const enum Descriptor {

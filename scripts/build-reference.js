@@ -4,7 +4,16 @@ import { join } from "node:path";
 import { slug } from "github-slugger";
 import { Marked } from "marked";
 
-const PAGES = ["api", "pictures", "arrays", "memory-model", "datatypes", "windows", "debugging"];
+/** Each page's name, and its folder. */
+const PAGES = {
+  api: "reference",
+  pictures: "teaching",
+  arrays: "guide",
+  "memory-model": "reference",
+  datatypes: "reference",
+  windows: "reference",
+  debugging: "guide",
+};
 
 /** HTML, with a `section` for each heading. A link to any other page becomes its text. */
 export function renderReference(docs) {
@@ -17,12 +26,12 @@ export function renderReference(docs) {
       },
       link({ href, tokens }) {
         if (href.startsWith("https:")) return false;
-        const [, target = page, anchor] = /^(?:([^#]+?)(?:\.md)?)?(?:#(.*))?$/.exec(href);
+        const [, target = page, anchor] = /^(?:(?:[^#]*\/)?([^#]+?)(?:\.md)?)?(?:#(.*))?$/.exec(href);
         const text = this.parser.parseInline(tokens);
-        return PAGES.includes(target) ? `<a href="#docs-${target}${anchor ? `-${anchor}` : ""}">${text}</a>` : text;
+        return target in PAGES ? `<a href="#docs-${target}${anchor ? `-${anchor}` : ""}">${text}</a>` : text;
       },
     };
-    return new Marked({ renderer }).parse(readFileSync(join(docs, `${page}.md`), "utf8"));
+    return new Marked({ renderer }).parse(readFileSync(join(docs, PAGES[page], `${page}.md`), "utf8"));
   };
-  return `${PAGES.map(render).join("").replace("</section>", "")}</section>`;
+  return `${Object.keys(PAGES).map(render).join("").replace("</section>", "")}</section>`;
 }

@@ -1,4 +1,4 @@
-// What a compiled program relies on. An import never changes, and version 1 gains none: see docs/abi.md.
+// What a compiled program relies on. An import never changes, and version 1 gains none: see docs/reference/abi.md.
 
 export const WASI_MODULE = "wasi_snapshot_preview1";
 

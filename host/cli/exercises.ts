@@ -1,4 +1,4 @@
-// Reads a folder of exercises. docs/teaching.md has the format.
+// Reads a folder of exercises. docs/teaching/exercises.md has the format.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,4 +1,4 @@
-// Ordering and completion: rules 1 to 3 of docs/memory-model.md. In one memory every transfer is complete already.
+// Ordering and completion: rules 1 to 3 of docs/reference/memory-model.md. In one memory every transfer is complete already.
 
 import { protect } from "../base/call.js";
 import { self } from "./image.js";

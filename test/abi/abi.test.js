@@ -5,7 +5,7 @@ import { ALL_PARAMETERS, PARAMETERS, STAT_CODES, WITH_RESULT } from "../../host/
 import { assemble, EVERY_REACH, folder, inRepository, overSockets, run, save, saveWat } from "./support.js";
 import { MEMORY, program } from "./wat.js";
 
-const page = readFileSync(inRepository("docs/abi.md"), "utf8");
+const page = readFileSync(inRepository("docs/reference/abi.md"), "utf8");
 
 describe("version 1", () => {
   test("the page's program runs", async () => {

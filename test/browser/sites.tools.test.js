@@ -143,7 +143,7 @@ describe.runIf(needs(CHROMIUM))("sites", { timeout: 240_000 }, () => {
         installed,
         "--strip-components=1",
       ]);
-      // As docs/browser.md gives it.
+      // As docs/guide/browser.md gives it.
       config = {
         root,
         configFile: false,

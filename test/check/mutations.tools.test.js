@@ -11,7 +11,7 @@ const within = (folder) =>
   readdirSync(join(ROOT, folder), { recursive: true })
     .filter((name) => /\.(ts|c|f90)$/.test(name) && !/^(lib|server|kernel)\//.test(name))
     .map((name) => [`${folder}/${name}`, read(`${folder}/${name}`)]);
-const tutorial = [...read("docs/tutorial.md").matchAll(/^```ts\n(\/\/ (.*)\n[^]*?)^```/gm)];
+const tutorial = [...read("docs/guide/tutorial.md").matchAll(/^```ts\n(\/\/ (.*)\n[^]*?)^```/gm)];
 const PROGRAMS = [
   ...within("examples"),
   ...within("web/demos"),

@@ -16,8 +16,10 @@ const PRINTS = [
   ["datatypes", 1, [/^15 10 11$/, /^15 10 11$/]],
 ];
 
-test.each(PRINTS)("docs/%s.md: program %i runs as it stands", async (page, index, patterns) => {
-  const programs = [...readFileSync(join(root, "docs", `${page}.md`), "utf8").matchAll(/^```js\n([^]*?)^```/gm)];
+test.each(PRINTS)("%s.md: program %i runs as it stands", async (page, index, patterns) => {
+  const programs = [
+    ...readFileSync(join(root, "docs/reference", `${page}.md`), "utf8").matchAll(/^```js\n([^]*?)^```/gm),
+  ];
   const file = join(folder, `${page}-${index}.mjs`);
   mkdirSync(folder, { recursive: true });
   writeFileSync(file, programs[index][1]);

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, folderWith, processesOf, ROOT, start, until } from "../job/support.js";
 
-const page = readFileSync(join(ROOT, "docs/recipes.md"), "utf8");
-const pages = page + readFileSync(join(ROOT, "docs/serving.md"), "utf8");
+const page = readFileSync(join(ROOT, "docs/guide/recipes.md"), "utf8");
+const pages = page + readFileSync(join(ROOT, "docs/guide/serving.md"), "utf8");
 const files = Object.fromEntries([...pages.matchAll(/^```[jt]s\n\/\/ (.*)\n([^]*?)^```/gm)].map((match) => match.slice(1)));
 
 function project(more) {

@@ -9,7 +9,7 @@ import { run } from "./run.js";
 const root = fileURLToPath(new URL("../..", import.meta.url));
 // Inside the package, so that TypeScript finds "coarray" through the package's own exports.
 const folder = join(root, "build", "tutorial");
-const page = readFileSync(join(root, "docs", "tutorial.md"), "utf8");
+const page = readFileSync(join(root, "docs/guide/tutorial.md"), "utf8");
 const blocks = (language) => [...page.matchAll(new RegExp(`^\`\`\`${language}\\n(.*)\\n([^]*?)^\`\`\``, "gm"))];
 const programs = blocks("ts").map(([, title, source]) => ({ name: title.replace("// ", ""), source }));
 const sessions = blocks("console").map(([, command, output]) => ({ command, output }));

@@ -11,7 +11,7 @@ test("--version and --help", async () => {
 });
 
 test("the manual has every flag of `run`", async () => {
-  const manual = ["command-line.md", "clusters.md"]
+  const manual = ["reference/command-line.md", "guide/clusters.md"]
     .map((name) => readFileSync(join(ROOT, "docs", name), "utf8"))
     .join();
   const flags = (await cli(["run", "--help"]).done).stdout.match(/--[a-z-]+|COARRAY_\w+/g);

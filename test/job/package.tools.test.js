@@ -47,7 +47,7 @@ test("installed from `npm pack`, the package runs a program, shares memory, and 
   expect(declared).not.toMatch(/^ *private (?!constructor)|\b(Placement|ImageSide|WebAssembly\.)/m);
 
   // The Vite recipe, with the settings of Vite's template.
-  const recipe = /### Vite\n\n```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/browser.md"), "utf8"))[1];
+  const recipe = /### Vite\n\n```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/guide/browser.md"), "utf8"))[1];
   writeFileSync(join(project, "page.ts"), `${recipe}await job.read("u");`);
   const vite = ["--lib", "ES2022,DOM", "--types", join(ROOT, "node_modules/vite/client"), "--skipLibCheck"];
   check(

@@ -1,4 +1,4 @@
-// Frames written from docs/protocol.md, without the transport's encoder.
+// Frames written from docs/internals/protocol.md, without the transport's encoder.
 
 export const [PUT, GET, ACCUMULATE, FETCH, ATOMIC, SIGNAL, LOCK, MESSAGE, QUIET] = [1, 2, 3, 4, 5, 6, 7, 8, 9];
 export const [CONTIGUOUS, STRIDED, INDEXED, RUNS, SERIES, FILL] = [0, 1, 2, 3, 4, 0x80];

@@ -1,4 +1,4 @@
-// The imports of module `coarray_v1`. docs/abi.md specifies them.
+// The imports of module `coarray_v1`. docs/reference/abi.md specifies them.
 // The compiler names an import's module after the file that declares it.
 
 export declare function this_image(team: i32): i32;

@@ -1,4 +1,4 @@
-// What `import ... from "coarray"` gives an AssemblyScript program. See docs/assemblyscript.md.
+// What `import ... from "coarray"` gives an AssemblyScript program. See docs/compiled/assemblyscript.md.
 
 export { Atomic } from "./atomic";
 export { AllocateOptions, Coarray, LocalArray, allocateLocal, deref } from "./coarray";

@@ -1,4 +1,4 @@
-/* The imports of modules `coarray_v1` and `coarray_v2`, as C declarations. docs/abi.md specifies them. */
+/* The imports of modules `coarray_v1` and `coarray_v2`, as C declarations. docs/reference/abi.md specifies them. */
 #ifndef COARRAY_H
 #define COARRAY_H
 

@@ -1,4 +1,4 @@
-/* OpenSHMEM 1.6 on the coarray runtime. Compile with `coarray cc`; see docs/openshmem.md. */
+/* OpenSHMEM 1.6 on the coarray runtime. Compile with `coarray cc`; see docs/compiled/openshmem.md. */
 #ifndef SHMEM_H
 #define SHMEM_H
 

@@ -1,4 +1,4 @@
-/* Extensions to OpenSHMEM. The typed ones are rows of shmem-table.h; see docs/openshmem.md. */
+/* Extensions to OpenSHMEM. The typed ones are rows of shmem-table.h; see docs/compiled/openshmem.md. */
 #ifndef SHMEMX_H
 #define SHMEMX_H
 

@@ -1,4 +1,4 @@
-// Both ends of a new link prove that they know the job's secret, without sending it. See docs/protocol.md.
+// Both ends of a new link prove that they know the job's secret, without sending it. See docs/internals/protocol.md.
 
 import { DEFAULT_SILENCE, type Link, type Purpose } from "./link.js";
 

@@ -1,4 +1,4 @@
-// The layout of frames, as docs/protocol.md specifies it. A frame is one message of a link: a run of records.
+// The layout of frames, as docs/internals/protocol.md specifies it. A frame is one message of a link: a run of records.
 
 import { Layout } from "../../copy/layout.js";
 import { LocalBuffer } from "../../copy/local-buffer.js";
