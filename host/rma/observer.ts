@@ -64,7 +64,46 @@ export const enum Pairing {
   Gathering,
 }
 
-export interface Observer {
+/** How far a window's synchronisation call takes the one-sided calls before it. */
+export const enum Completion {
+  /** The origin's buffers are free, and gets are over. */
+  Local,
+  /** Puts and accumulates have also taken effect. */
+  Remote,
+  /** As `Local`, and they take effect before the target's wait for the signal that follows returns. */
+  Signalled,
+}
+
+/** What MPI tells an observer. Images are the world's, and a request is any object that stands for one. */
+export interface MpiObserver {
+  /** Comes before a message leaves. */
+  sending?(context: number, to: number, tag: number, bytes: number): void;
+  /** Comes before a receive is posted. */
+  receiving?(): void;
+  /** Names the message that a receive has matched, or that a probe `leaves`. It comes in order of matching, and never waits. */
+  matched?(context: number, from: number, tag: number, leaves?: boolean): string;
+  /** The program learns that the message which `matched` named has come. */
+  received?(message: string): void;
+  /** The program learns that a synchronous send has met its receive. */
+  acknowledged?(to: number): void;
+  /** The buffer belongs to a request that the call under way starts, until `finished`. */
+  lent?(request: object, buffer: LocalBuffer, access: Access): void;
+  /** The program learns that a request is complete, or frees it. */
+  finished?(request: object): void;
+  /**
+   * Wraps a one-sided call. The transfers that `operate` makes, and the buffers that it gives to `local`, last until
+   * `synchronised` or the `request` completes them. `window` is a number that no other live window of this image has.
+   */
+  oneSided?(window: number, target: number, operate: () => void, request?: object): void;
+  /** Comes before the call's barrier, signal or unlock. `target` may be -1, for all. */
+  synchronised?(window: number, target: number, completion: Completion): void;
+  /** This image's loads and stores of `bytes` from `address` on reach another image's segment, from `offset` on. */
+  mapped?(segment: SegmentName, offset: number, address: number, bytes: number): void;
+  /** Reports a mistake of the call under way, or of the call that started `request`. Only the checker has this. */
+  mistake?(what: string, request?: object): void;
+}
+
+export interface Observer extends MpiObserver {
   /** Comes before the access. It covers `count` elements of `layout`, from `first` on. */
   access?(segment: SegmentName, access: Access, layout: Layout, first: number, count: number): void;
   /** The call reads or writes this image's own side of a transfer. With `inStep`, once all have entered its next step. */
