@@ -19,6 +19,7 @@ const layout = layoutRule({
     ["host/arrays"],
     ["host/windows", "host/distributed"],
     ["host/api", "host/abi"],
+    ["host/mpi"],
     ["host/tools", "host/serve"],
     ["host/job"],
     ["toolchain"],
