@@ -18,6 +18,7 @@ const layout = layoutRule({
     ["host/teams", "host/sync", "host/datatypes", "host/compute"],
     ["host/arrays"],
     ["host/windows", "host/distributed"],
+    ["host/wasm"],
     ["host/api", "host/abi"],
     ["host/mpi"],
     ["host/tools", "host/serve"],

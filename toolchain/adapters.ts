@@ -2,8 +2,8 @@
 // arguments too many, with one too few that is never looked at, or with a result that is ignored. For each such
 // function and wrong type, the linker makes a stub that traps. Here the harmless calls are led to adapters instead.
 
-import { exportIndices } from "../host/abi/module/edit.js";
-import { skipInstruction } from "../host/abi/module/instructions.js";
+import { exportIndices } from "../host/wasm/module/edit.js";
+import { skipInstruction } from "../host/wasm/module/instructions.js";
 import { customSections, join, leb, Reader, readerOf, SectionId, type Section } from "../host/base/wasm-binary.js";
 
 const STUB = "signature_mismatch:";

@@ -1,7 +1,7 @@
 // Scripts that start this copy of the command line.
 
 import { fileURLToPath } from "node:url";
-import { LAUNCHER_START } from "../host/abi/layout.js";
+import { LAUNCHER_START } from "../host/wasm/layout.js";
 
 const CLI = fileURLToPath(new URL("cli.js", import.meta.url));
 

@@ -3,7 +3,7 @@
 import { spawnSync, type SpawnSyncOptions } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { FLUSH, STACK_POINTER } from "../host/abi/layout.js";
+import { FLUSH, STACK_POINTER } from "../host/wasm/layout.js";
 import { keepNames, stackAfterData, type Toolchain } from "./clang.js";
 import { ALL_BYTES } from "./program-layout.js";
 

@@ -3,7 +3,7 @@
 import { isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { SourceMapSegment } from "@jridgewell/trace-mapping";
-import { codeOf, linesSection } from "../host/abi/debug/line-map.js";
+import { codeOf, linesSection } from "../host/wasm/debug/line-map.js";
 import { customSections, join, moduleOf, SectionId, sectionsOf } from "../host/base/wasm-binary.js";
 import type { Toolchain } from "./clang.js";
 import { dwarfOf } from "./dwarf/cursor.js";

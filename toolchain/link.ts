@@ -4,8 +4,8 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join as joinPath } from "node:path";
 import { checkImports } from "../host/abi/imports.js";
-import { LAYOUT_SECTION } from "../host/abi/layout.js";
-import { LINK_BASES, withRelocations } from "../host/abi/module/relocate.js";
+import { LAYOUT_SECTION } from "../host/wasm/layout.js";
+import { LINK_BASES, withRelocations } from "../host/wasm/module/relocate.js";
 import { join, jsonSection, moduleOf, sectionsOf } from "../host/base/wasm-binary.js";
 import { addAdapters, mismatchesOf, symbolsOf } from "./adapters.js";
 import { writeArchive } from "./archive.js";

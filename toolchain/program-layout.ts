@@ -1,6 +1,6 @@
 // Where a program's parts go in its memory. From address 0 up: empty pages, the stack, static data, and malloc's room.
 
-import type { ProgramLayout } from "../host/abi/layout.js";
+import type { ProgramLayout } from "../host/wasm/layout.js";
 import type { MemoryImport } from "../host/base/wasm-binary.js";
 import { PAGE, roundUp } from "../transport/shm/process-memory.js";
 

@@ -2,7 +2,7 @@
 
 import asc from "assemblyscript/asc";
 import sdk from "../guest/assemblyscript?files";
-import { compileAssemblyScript } from "../host/abi/assemblyscript.js";
+import { compileAssemblyScript } from "../host/wasm/assemblyscript.js";
 
 onmessage = ({ data: { file, source } }: MessageEvent<{ file: string; source: string }>) => {
   const read = (path: string): string | null => (path === `./${file}` ? source : null);

@@ -1,4 +1,4 @@
-import type { Compiled } from "../host/abi/assemblyscript.js";
+import type { Compiled } from "../host/wasm/assemblyscript.js";
 import { site } from "./site.js";
 
 let worker: Promise<Worker> | undefined;

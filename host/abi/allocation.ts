@@ -9,7 +9,7 @@ import { fail } from "../base/call.js";
 import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
 import { Symmetric } from "../teams/symmetric.js";
-import { GUEST } from "./checking.js";
+import { GUEST } from "../wasm/checking.js";
 import type { Context } from "./context.js";
 import { hex } from "./memory-map.js";
 

@@ -4,7 +4,7 @@ import { self } from "../rma/image.js";
 import { errorStop, failImage, stop } from "../teams/endings.js";
 import type { Context } from "./context.js";
 import type { Termination } from "./termination.js";
-import type { NullGuard } from "./traps.js";
+import type { NullGuard } from "../wasm/traps.js";
 
 /** The program has found a mistake of its own. Reports show the name of the class. */
 class Abort extends Error {

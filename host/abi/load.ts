@@ -2,15 +2,14 @@
 
 import { PAGE, roomForGuest, type GuestMemory } from "../../transport/shm/process-memory.js";
 import { CoarrayError } from "../base/errors.js";
-import { codeOf } from "./debug/line-map.js";
-import { usersCode, type Loaded } from "./debug/stacks.js";
+import type { Loaded } from "../wasm/debug/stacks.js";
 import { aliasTableBytes } from "./direct-access.js";
 import { GAP_BYTES } from "./memory-map.js";
-import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "../base/wasm-binary.js";
-import { layoutOf, STACK_POINTER, withoutLauncher, type ProgramLayout } from "./layout.js";
-import { confine, type Guards } from "./module/confine.js";
-import { exportIndices } from "./module/edit.js";
-import { instrument } from "./module/instrument.js";
+import { sectionsOf, SectionId, type Section } from "../base/wasm-binary.js";
+import { layoutOf, STACK_POINTER, withoutLauncher, type ProgramLayout } from "../wasm/layout.js";
+import { confine, type Guards } from "../wasm/module/confine.js";
+import { exportIndices } from "../wasm/module/edit.js";
+import { rewritten } from "../wasm/rewrite.js";
 import { checkImports } from "./imports.js";
 
 const LEAST_HEAP = 2 ** 20;
@@ -86,31 +85,4 @@ export async function loadGuest(
 function guardsOf({ guard, stack }: ProgramLayout, sections: readonly Section[]): Guards {
   const pointer = exportIndices(sections).get(STACK_POINTER);
   return { nullBytes: guard, stack: pointer === undefined ? undefined : { pointer, low: guard, high: guard + stack } };
-}
-
-/** The module to compile, and what leads from its code back to that of `bytes`. With `check`, it is instrumented. */
-export function rewritten(
-  bytes: Uint8Array,
-  sections: readonly Section[],
-  check: boolean,
-  fit: (sections: readonly Section[]) => ReturnType<typeof confine>,
-) {
-  const original = codeOf(bytes, sections);
-  const edited = [...sections];
-  const passes = check ? [instrument(edited, usersCode(sections, original))] : [];
-  const { confined, moves } = fit(edited);
-  const loaded = moduleOf(confined.map(withoutModuleName));
-  const [start] = codeOf(loaded, sectionsOf(loaded));
-  return { loaded, code: { original, loaded: start, passes: [...passes, moves] } };
-}
-
-/** An engine would put it before every function's name in a stack. */
-function withoutModuleName(section: Section): Section {
-  const { id, body } = section;
-  const reader = new Reader(body);
-  if (id !== SectionId.Custom || reader.name() !== "name") return section;
-  const start = reader.at;
-  if (reader.byte() !== 0) return section;
-  reader.sized();
-  return { id, body: join([body.subarray(0, start), body.subarray(reader.at)]) };
 }

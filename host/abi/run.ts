@@ -5,25 +5,26 @@ import { self } from "../rma/image.js";
 import { startImage } from "../teams/world.js";
 import { accessImports } from "./access.js";
 import { allocationImports } from "./allocation.js";
-import { connectChecker, describeGuest } from "./checking.js";
+import { connectChecker, describeGuest } from "../wasm/checking.js";
 import { collectiveImports } from "./collectives.js";
 import { Context } from "./context.js";
-import { inSourceTerms, languageOf } from "./debug/stacks.js";
+import { inSourceTerms, languageOf } from "../wasm/debug/stacks.js";
 import { directImports, shareMemory, type DirectAccess } from "./direct-access.js";
 import { endingImports } from "./endings.js";
-import { FLUSH, STACK_POINTER } from "./layout.js";
+import { FLUSH, STACK_POINTER } from "../wasm/layout.js";
 import type { Guest } from "./load.js";
 import { lockImports } from "./locks.js";
-import { HOOK_TABLE } from "./module/instrument.js";
+import { HOOK_TABLE } from "../wasm/module/instrument.js";
 import { productImports } from "./products.js";
-import { WASI_MODULE, type Imports } from "./signatures.js";
+import { WASI_MODULE } from "../wasm/imports.js";
+import type { Imports } from "./signatures.js";
 import { syncImports } from "./sync.js";
 import { systemImports } from "./system.js";
 import { teamImports } from "./teams.js";
 import { Termination } from "./termination.js";
-import { explainTrap, NullGuard } from "./traps.js";
-import { createWasi, type System } from "./wasi/index.js";
-import { CheckedMemory } from "./wasi/memory.js";
+import { explainTrap, NullGuard } from "../wasm/traps.js";
+import { createWasi, type System } from "../wasm/wasi/index.js";
+import { CheckedMemory } from "../wasm/wasi/memory.js";
 
 /** Makes this thread an image, and runs a compiled program on it. A trap or an unhandled error is thrown. */
 export function runGuest(host: ImageHost, guest: Guest, system: System, direct?: DirectAccess): never {

@@ -1,7 +1,5 @@
 // What a compiled program relies on. An import never changes, and version 1 gains none: see docs/reference/abi.md.
 
-export const WASI_MODULE = "wasi_snapshot_preview1";
-
 /** How many parameters each import of `coarray_v1` takes. All are i32. */
 export const PARAMETERS = {
   this_image: 1,

@@ -2,8 +2,8 @@
 
 import { revealFailures, withholdFailures } from "../rma/image.js";
 import type { Context } from "./context.js";
-import { localTime } from "./time-zones.js";
-import type { System } from "./wasi/index.js";
+import { localTime } from "../wasm/time-zones.js";
+import type { System } from "../wasm/wasi/index.js";
 
 const ABBREVIATION_BYTES = 8;
 /** The range of a `Date`, less some years. */

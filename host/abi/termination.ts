@@ -13,7 +13,7 @@ import { errorStop } from "../teams/endings.js";
 import { world } from "../teams/world.js";
 import type { Context } from "./context.js";
 import { Published } from "./memory-map.js";
-import { sleep } from "./wasi/sleep.js";
+import { sleep } from "../wasm/wasi/sleep.js";
 
 /** An image that computes does not hear, and is ended after this. */
 const PATIENCE_MS = 2000;

@@ -2,7 +2,7 @@
 
 import "./methods.js";
 
-export { loadKernel } from "../abi/kernel.js";
+export { loadKernel } from "../wasm/kernel.js";
 export type { Atomic } from "../arrays/atomic.js";
 export { fold } from "../arrays/elemental.js";
 export { allocateLocal, deref } from "../arrays/local-array.js";

@@ -34,7 +34,7 @@ export class PagePlatform implements ProcessPlatform {
       const guest = await (
         await import("../abi/load.js")
       ).loadGuest(bytes, nameFile(url), heap, images, observe?.check);
-      if ((await import("../abi/debug/stacks.js")).languageOf(guest) === "fortran") this.firstImage = 1;
+      if ((await import("../wasm/debug/stacks.js")).languageOf(guest) === "fortran") this.firstImage = 1;
       return { guest, shared: { guest } };
     }
     try {

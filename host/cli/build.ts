@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { compileAssemblyScript } from "../abi/assemblyscript.js";
+import { compileAssemblyScript } from "../wasm/assemblyscript.js";
 import { isFile } from "../node/resolve.js";
 import { describeFlags, parseFlags, UsageError } from "./command.js";
 

@@ -8,7 +8,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
-import { languageOf } from "../abi/debug/stacks.js";
+import { languageOf } from "../wasm/debug/stacks.js";
 import { loadGuest } from "../abi/load.js";
 import { BUILD_PROGRESS, PROGRAM_VERSION, type Language, type ProgramVersion } from "../browser/site-settings.js";
 import { kindOf, locateProgram } from "../node/program.js";

@@ -9,10 +9,10 @@ import {
   Right,
   type Descriptors,
   type OpenFile,
-} from "../abi/wasi/descriptors.js";
-import { refuse } from "../abi/wasi/errno.js";
-import type { Calls } from "../abi/wasi/index.js";
-import { pack, type CheckedMemory, type Fields } from "../abi/wasi/memory.js";
+} from "../wasm/wasi/descriptors.js";
+import { refuse } from "../wasm/wasi/errno.js";
+import type { Calls } from "../wasm/wasi/index.js";
+import { pack, type CheckedMemory, type Fields } from "../wasm/wasi/memory.js";
 
 const { O_RDONLY, O_WRONLY, O_RDWR, O_NOFOLLOW, ...O } = fs.constants;
 /** By bit, what `oflags` and `fdflags` ask for. */

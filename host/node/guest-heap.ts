@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { layoutOf, withoutLauncher } from "../abi/layout.js";
+import { layoutOf, withoutLauncher } from "../wasm/layout.js";
 import { sectionsOf } from "../base/wasm-binary.js";
 import { isCompiled } from "./program.js";
 

@@ -3,7 +3,7 @@
 import { closeSync, openSync, readSync, realpathSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { hasLauncher, LAUNCHER_START } from "../abi/layout.js";
+import { hasLauncher, LAUNCHER_START } from "../wasm/layout.js";
 import { invalid } from "../job/options.js";
 import { isFile } from "./resolve.js";
 

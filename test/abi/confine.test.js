@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { loadGuest } from "../../host/abi/load.ts";
 import { Reader, sectionsOf } from "../../host/base/wasm-binary.ts";
-import { skipInstruction } from "../../host/abi/module/instructions.ts";
+import { skipInstruction } from "../../host/wasm/module/instructions.ts";
 import { assemble } from "./support.js";
 
 const FEATURES = { exceptions: true, tail_call: true, multi_memory: true, relaxed_simd: true };

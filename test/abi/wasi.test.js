@@ -2,8 +2,8 @@
 import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
-import { createWasi } from "../../host/abi/wasi/index.ts";
-import { CheckedMemory } from "../../host/abi/wasi/memory.ts";
+import { createWasi } from "../../host/wasm/wasi/index.ts";
+import { CheckedMemory } from "../../host/wasm/wasi/memory.ts";
 import { fileCalls } from "../../host/node/guest-files.ts";
 import { folder, run, save, saveWat } from "./support.js";
 

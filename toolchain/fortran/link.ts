@@ -2,7 +2,7 @@
 
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { withoutLauncher } from "../../host/abi/layout.js";
+import { withoutLauncher } from "../../host/wasm/layout.js";
 import { customSections, sectionsOf } from "../../host/base/wasm-binary.js";
 import { cc } from "../cc.js";
 import { isFile } from "../user-libraries.js";

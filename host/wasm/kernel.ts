@@ -12,15 +12,17 @@ import { beginGlobal, self } from "../rma/image.js";
 import { addressInPlace } from "../rma/in-place.js";
 import { connectChecker } from "./checking.js";
 import { inSourceTerms, type Loaded } from "./debug/stacks.js";
-import { checkImports } from "./imports.js";
-import { rewritten } from "./load.js";
+import { checkOffered, WASI_MODULE, type Offer } from "./imports.js";
+import { rewritten } from "./rewrite.js";
 import { confine, type StackLimit } from "./module/confine.js";
 import { exportIndices } from "./module/edit.js";
 import { START } from "./module/instrument.js";
 import { LINK_BASES, relocator } from "./module/relocate.js";
-import { WASI_MODULE } from "./signatures.js";
 import { createWasi } from "./wasi/index.js";
 import { CheckedMemory } from "./wasi/memory.js";
+
+/** `importsOf` refuses the runtime's calls, with advice. */
+const OFFER: Offer = { modules: "coarray_v1", has: (module) => module.startsWith("coarray_") };
 
 type Exported = (...args: unknown[]) => unknown;
 
@@ -65,7 +67,7 @@ function instantiate(bytes: Uint8Array<ArrayBuffer>): Record<string, Exported> {
   if (!WebAssembly.validate(bytes)) new WebAssembly.Module(bytes);
   const sections = sectionsOf(bytes);
   const relocate = relocator(sections);
-  const memory = checkImports(sections);
+  const memory = checkOffered(sections, OFFER);
   const own = memory.minimum * PAGE - LINK_BASES[0];
   const grows = confine(sections, memory, 0).moves.length > 0;
   const size = own + (grows ? roundUp(ARENA * self.heap.bytes, PAGE) : 0);
