@@ -110,10 +110,11 @@ function checkShapes(exchange: Exchange, own: Operand | null, root: number): voi
     if (index === root || exchange.lengthOf(index) === 0) continue;
     const { words } = exchange.memoryOf(index);
     const other = exchange.addressOf(index) >>> 2;
-    if (
-      words[other + Header.ShapeLow] !== sent[header + Header.ShapeLow] ||
-      words[other + Header.ShapeHigh] !== sent[header + Header.ShapeHigh]
-    ) {
+    const high = words[other + Header.ShapeHigh];
+    const sentHigh = sent[header + Header.ShapeHigh];
+    // A high word of 0 stands for MPI's untyped bytes, which fit any type.
+    const typesDiffer = high !== sentHigh && high !== 0 && sentHigh !== 0;
+    if (typesDiffer || words[other + Header.ShapeLow] !== sent[header + Header.ShapeLow]) {
       exchange.end();
       const shapes = exchange.gatherValues(EXPLAIN, own?.shape.text ?? "plain data");
       const passed = `${imageName(index)} passes ${shapes[index]} to be filled`;

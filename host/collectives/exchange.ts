@@ -11,7 +11,7 @@ import { receive } from "../p2p/notices.js";
 import { pack } from "../p2p/packed.js";
 import { checkMayWait, failAborted, inHandler, isAborted } from "../rma/abort.js";
 import { DECISION_TAG, type AgreementRequest, type Decision, type Progress } from "../rma/host.js";
-import { failEnded, hidingFailure, learnStatus, noticeStatus, self } from "../rma/image.js";
+import { failEnded, hidingFailure, learnStatus, noticeStatus, self, type Outstanding } from "../rma/image.js";
 import { Pairing } from "../rma/observer.js";
 import { ALL_IMAGES, fence } from "../rma/order.js";
 import type { Operand } from "./operand.js";
@@ -74,7 +74,7 @@ export abstract class Exchange implements Members {
   private closed = false;
   /** Why this image takes the current step, if that is in the place of a call that it has refused. */
   private refusal = "";
-  private whileWaiting: { hasWork(): boolean; work(): void } | null = null;
+  private handlers: Outstanding | null = null;
 
   constructor({ id, images, index }: Members) {
     this.id = id;
@@ -138,11 +138,11 @@ export abstract class Exchange implements Members {
 
   /** A barrier that does `work` while it waits, whenever `hasWork`. That may run the program's code, but may not wait. */
   barrierWhile(signature: Signature, hasWork: () => boolean, work: () => void): void {
-    this.whileWaiting = { hasWork, work };
+    this.handlers = { hasWork, work };
     try {
       this.barrier(signature);
     } finally {
-      this.whileWaiting = null;
+      this.handlers = null;
     }
   }
 
@@ -237,6 +237,10 @@ export abstract class Exchange implements Members {
       self.host.report({ kind: "progress", teams: [this.progress], final: false });
     }
     return (flags & Flag.Mismatch) === 0 ? flags : this.failMismatch(signature.text);
+  }
+
+  private get whileWaiting(): Outstanding | null {
+    return this.handlers ?? self.outstanding;
   }
 
   private readonly mayGoOn = (): boolean =>

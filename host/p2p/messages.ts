@@ -22,7 +22,11 @@ export const enum ContextKind {
   /** These two are of a symmetric block: a channel's, a mailbox's or an event's. */
   Data,
   Credit,
-  Count = 8,
+  /** These three are of an MPI communicator: its messages, its schedules, and the making of others from it. */
+  Point,
+  Schedule,
+  Setup,
+  Count,
 }
 
 /** `id` is that of the team or the block. */

@@ -17,6 +17,12 @@ import { endingKey, Pairing, type Observer, type SegmentId } from "./observer.js
 /** The segment that holds the runtime's own counters and buffers. */
 export const SYSTEM: SegmentId = { slot: FixedSlot.System, generation: 1 };
 
+/** What an image does while it waits. `work` may send, but may not wait for another image's program. */
+export interface Outstanding {
+  hasWork(): boolean;
+  work(): void;
+}
+
 /** The image that this thread runs. Undefined until it has started. */
 export let self: Image;
 
@@ -36,6 +42,8 @@ export class Image implements Caller {
   windowCopyBytes = 0;
   /** Runs whenever a wait is about to sleep, and may end it by throwing. */
   interrupt: (() => void) | null = null;
+  /** Operations that have been started, and that every wait for another image's program must drive on. */
+  outstanding: Outstanding | null = null;
 
   /** `beforeSleep` runs whenever a wait is about to sleep. */
   constructor(

@@ -27,7 +27,7 @@ export function waitUnless(
   spin?: Spin,
   poll = false,
 ): number {
-  const { control, endpoint } = self;
+  const { control, endpoint, outstanding } = self;
   if (inHandler() && !ready()) checkMayWait();
   let endings = 0;
   let culprit = -1;
@@ -38,9 +38,13 @@ export function waitUnless(
       culprit = obstacle();
     }
     const cannotComplete = culprit >= 0 && endpoint.settled;
-    return (met = ready()) || cannotComplete || isAborted();
+    return (met = ready()) || cannotComplete || isAborted() || outstanding?.hasWork() === true;
   };
   waitUntil(over, reason, spin, poll);
+  while (!met && outstanding?.hasWork()) {
+    outstanding.work();
+    waitUntil(over, reason, spin, poll);
+  }
   if (!met) checkAborted();
   return met ? -1 : culprit;
 }
