@@ -29,7 +29,10 @@ export class Aliases {
   /** Called when aliases have been evicted. */
   onEvict = (): void => undefined;
   private loose: Alias[] = [];
+  /** The highest first. */
   private readonly pinned: Alias[] = [];
+  /** For each pinned alias, the calls of `pin` that no `unpin` has answered. */
+  private readonly pins = new Map<Alias, number>();
   private low: number;
   private high: number;
   /** Whether a block has been freed since the last eviction. Without that, evicting would only thrash. */
@@ -63,24 +66,38 @@ export class Aliases {
     return alias;
   }
 
-  /** An alias of all of `range` that stays for good. */
+  /** An alias of all of `range` that stays until `unpin`. */
   pin(image: number, range: Range): Alias | undefined {
-    const known = this.pinned.find(covers(image, range));
-    if (known !== undefined) return known;
-    range = this.widen(range);
-    const bytes = roundUp(range.end - range.start, ALIAS_UNIT);
-    if (!this.hasRoom(bytes, true)) return undefined;
-    const alias = this.map(image, range, this.high - bytes, this.pinned);
-    if (alias !== undefined) this.high -= bytes;
+    const alias = this.pinned.find(covers(image, range)) ?? this.mapPinned(image, this.widen(range));
+    if (alias !== undefined) this.pins.set(alias, (this.pins.get(alias) ?? 0) + 1);
     return alias;
+  }
+
+  unpin(alias: Alias): void {
+    const pins = this.pins.get(alias)! - 1;
+    if (pins > 0) return void this.pins.set(alias, pins);
+    this.pins.delete(alias);
+    this.pinned.splice(this.pinned.indexOf(alias), 1);
+    this.high = this.pinned.at(-1)?.at ?? this.area.end;
+    this.onEvict();
+  }
+
+  /** The most that could be pinned now, in one piece. */
+  get room(): number {
+    return Math.max(0, this.high - this.area.start - ALIAS_UNIT);
   }
 
   /** Where an address of this image's memory really lies. */
   resolve(address: number): [memory: WasmMemory, address: number] {
-    const alias = [...this.loose, ...this.pinned].find(
-      ({ at, start, end }) => address >= at && address < at + end - start,
-    );
-    return alias ? [self.process.memory(alias.image), address - alias.at + alias.start] : [self.memory, address];
+    const [image, original] = this.original(address);
+    return [self.process.memory(image), original];
+  }
+
+  /** The image whose pages an address of this image's memory shows, and the address there. */
+  original(address: number): [image: number, address: number] {
+    const shows = ({ at, start, end }: Alias): boolean => address >= at && address < at + end - start;
+    const alias = this.pinned.find(shows) ?? this.loose.find(shows);
+    return alias ? [alias.image, address - alias.at + alias.start] : [self.image, address];
   }
 
   /** The part of the area that the program may have pointers into. */
@@ -100,6 +117,19 @@ export class Aliases {
     this.mayEvict = false;
     this.onEvict();
     return true;
+  }
+
+  /** It takes the highest gap that unpinned aliases have left, or else goes below the others. */
+  private mapPinned(image: number, range: Range): Alias | undefined {
+    const { pinned } = this;
+    const bytes = roundUp(range.end - range.start, ALIAS_UNIT);
+    const ceiling = (k: number): number => pinned[k - 1]?.at ?? this.area.end;
+    const gap = pinned.findIndex(({ at, start, end }, k) => at + end - start + bytes <= ceiling(k));
+    if (gap < 0 && !this.hasRoom(bytes, true)) return undefined;
+    const alias = this.map(image, range, (gap < 0 ? this.high : ceiling(gap)) - bytes, pinned);
+    pinned.sort((a, b) => b.at - a.at);
+    this.high = pinned.at(-1)?.at ?? this.area.end;
+    return alias;
   }
 
   private widen({ start, end }: Range): Range {

@@ -15,10 +15,12 @@ export class AccessEpoch {
   /** `openers` names the calls that open an epoch. */
   constructor(private readonly openers: string) {}
 
-  guard(index: number): Guard {
+  /** The first call for a target may say where its word lies, so that Wasm code can read it. */
+  guard(index: number, word?: Int32Array): Guard {
     let guard = this.guards.get(index);
     if (guard === undefined) {
-      guard = { words: Int32Array.of(Number(this.allows(index))), at: 0, value: 1, refuse: () => this.refuse(index) };
+      guard = { words: word ?? new Int32Array(1), at: 0, value: 1, refuse: () => this.refuse(index) };
+      guard.words[0] = Number(this.allows(index));
       this.guards.set(index, guard);
     }
     return guard;

@@ -41,8 +41,9 @@ export class Epochs {
   /** World images. */
   private started: readonly number[] | null = null;
   private posted: readonly number[] | null = null;
-  /** By index. */
-  private readonly locked = new Map<number, QueueLock>();
+  /** By index. Null stands for an epoch whose lock the program has promised not to need. */
+  private readonly locked = new Map<number, QueueLock | null>();
+  private readonly locks: (QueueLock | undefined)[] = [];
   private lockedAll = false;
   /** Of the epoch that `post`, `lockAll` or a lock of this image opened; those exclude one another. */
   private ownPasses = HANDS_OFF;
@@ -69,13 +70,18 @@ export class Epochs {
     return lockBytes(self.images) + 2 * PairCounters.bytes();
   }
 
-  /** Collective. Completes every image's transfers, and opens an epoch on all images. */
-  fence(passes: Passes): void {
+  /** Whether an epoch of `lock` or `lockAll` is open. */
+  get passive(): boolean {
+    return this.locked.size > 0;
+  }
+
+  /** Collective. Completes every image's transfers, and with `opens` opens an epoch on all images. */
+  fence(passes: Passes, opens = true): void {
     this.checkIdle();
     this.reconcile((this.fencePasses.closing | passes.opening) & Pass.Publish);
     this.group.syncThen(this.fenceSignature, () => {
       this.fencePasses = passes;
-      this.access.setAll(true);
+      this.access.setAll(opens);
       this.reconcile(passes.opening & Pass.Refresh);
     });
   }
@@ -130,18 +136,16 @@ export class Epochs {
     return ready;
   }
 
-  /** Waits its turn, and opens an epoch on one image, which takes no part in it. */
-  lock(index: number, verb: LockVerb, passes: Passes): void {
+  /** Waits its turn, and opens an epoch on one image, which takes no part in it. With no `verb`, it takes no lock. */
+  lock(index: number, verb: LockVerb | null, passes: Passes): void {
     if (this.started !== null || this.lockedAll) this.checkNoAccess();
     if (this.locked.has(index)) fail("LOCKED", `this image already has a lock epoch open on ${imageName(index)}`);
     if (index === this.group.index) this.checkUnexposed();
-    const lock = this.lockOn(index);
-    lock.take(verb, () => this.leave(index));
-    this.locked.set(index, lock);
+    const lock = this.enter(index, verb, () => this.leave(index));
     this.access.setAll(false);
     this.access.set(index, true);
     if (index === this.group.index) this.openOwn(passes);
-    lock.reportOrphan();
+    lock?.reportOrphan();
   }
 
   /** Completes the transfers to one image, and ends the epoch on it. */
@@ -151,19 +155,15 @@ export class Epochs {
     this.leave(index);
   }
 
-  /** Takes a shared lock on every image that has not failed. Not collective. */
-  lockAll(passes: Passes): void {
+  /** Takes a shared lock on every image that has not failed, or with no `verb` none. Not collective. */
+  lockAll(passes: Passes, verb: LockVerb.Shared | null = LockVerb.Shared): void {
     this.checkNoAccess();
     this.checkUnexposed();
     this.ownPasses = HANDS_OFF;
     try {
       // In order of index, so that two images that want several locks cannot each hold what the other needs.
       for (let index = 0; index < this.group.size; index++) {
-        this.unlessFailed(index, () => {
-          const lock = this.lockOn(index);
-          lock.take(LockVerb.Shared, () => this.lockedAll && this.unlockAll());
-          this.locked.set(index, lock);
-        });
+        this.unlessFailed(index, () => this.enter(index, verb, () => this.lockedAll && this.unlockAll()));
       }
     } catch (error) {
       this.leaveAll();
@@ -172,7 +172,7 @@ export class Epochs {
     this.lockedAll = true;
     this.access.setAll(true);
     this.openOwn(passes);
-    for (const lock of this.locked.values()) lock.reportOrphan();
+    for (const lock of this.locked.values()) lock?.reportOrphan();
   }
 
   unlockAll(): void {
@@ -239,18 +239,22 @@ export class Epochs {
     }
   }
 
-  private lockOn(index: number): QueueLock {
-    return new QueueLock(this.block.target(index), 0, this.group);
+  private enter(index: number, verb: LockVerb | null, revoke: () => void): QueueLock | null {
+    const lock = verb === null ? null : (this.locks[index] ??= new QueueLock(this.block.target(index), 0, this.group));
+    lock?.take(verb!, revoke);
+    this.locked.set(index, lock);
+    return lock;
   }
 
   private leave(index: number): void {
-    const lock = this.locked.get(index)!;
+    const lock = this.locked.get(index);
     this.locked.delete(index);
     this.access.set(index, false);
     try {
       if (index === this.group.index) this.reconcile(this.ownPasses.closing);
     } finally {
-      unlockEpoch(lock, this.detachable);
+      if (lock) unlockEpoch(lock, this.detachable);
+      else quiet(this.group.images[index]);
     }
   }
 
