@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build, transform } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
+import { buildMpi } from "./build-mpi.js";
 import { bundleTypes } from "./build-types.js";
 import { bundleForPages } from "./build-web.js";
 
@@ -93,6 +94,7 @@ async function writeTypes(folder) {
 
 const { values } = parseArgs({ options: { fast: { type: "boolean" } } });
 await buildKernels();
+await buildMpi(root, join(dist, "mpi"));
 // The editor's help is made from them.
 if (!values.fast || !existsSync(join(dist, "types"))) await writeTypes(join(dist, "types"));
 const [[main], ...others] = await Promise.all([...NODE_ENTRIES.map(bundleForNode), bundleForPages(dist)]);
