@@ -13,5 +13,6 @@ export {
   probe,
   removeFound,
   sortPackets,
+  takeOldest,
 } from "./matcher";
 export { announceStep, awaitStep, reduceStep, takeStep, wakeMembers } from "./steps";

@@ -2,26 +2,25 @@
 //
 // A context's unexpected messages and its posted receives are two lists of nodes. Contexts share these lists by hash, so
 // a context needs no opening, and a message may come before its receiver knows of the context.
+//
+// JavaScript keeps the later part of a list when the nodes run out, and all of it once a search has had to go far.
 
 import { peekPacket, popPacket, writeEnvelope } from "./inbox";
 import { move } from "./move";
-import { Matching, Packet, Port } from "./port";
+import { List, Matching, Packet, Port } from "./port";
 
 const BUCKET_BITS: u64 = 9;
 const BUCKET_BYTES: usize = 32;
 
-/** Byte offsets in a bucket. A list is the offsets of its first and its last node. */
-const enum Bucket {
-  Unexpected = 0,
-  Posted = 8,
-  /** How many later messages JavaScript keeps, for want of nodes. New ones must queue behind those. */
-  Overflow = 16,
-}
+/** Byte offsets in a list, after the offset of its first node. */
 const LAST: usize = 4;
+/** How many later entries JavaScript keeps. New ones must queue behind those. */
+const OVERFLOW: usize = 8;
+const LONGEST_SEARCH: i32 = 64;
 
-/** The oldest unexpected message that fits, or 0. It stays until `removeFound`. */
+/** The oldest unexpected message that fits, 0 or `NeedsHost`. It stays until `removeFound`. */
 export function findUnexpected(port: usize, context: f64, from: i32, tag: i32): usize {
-  return inline.always(search(port, bucketOf(port, context) + Bucket.Unexpected, context, from, tag));
+  return inline.always(search(port, bucketOf(port, context) + List.Unexpected, context, from, tag));
 }
 
 /**
@@ -30,9 +29,9 @@ export function findUnexpected(port: usize, context: f64, from: i32, tag: i32): 
  */
 export function probe(port: usize, context: f64, from: i32, tag: i32, turns: i32): usize {
   const bucket = bucketOf(port, context);
-  const node = inline.always(search(port, bucket + Bucket.Unexpected, context, from, tag));
+  const node = inline.always(search(port, bucket + List.Unexpected, context, from, tag));
   if (node != 0) return node;
-  if (load<i32>(bucket + Bucket.Overflow) != 0) return Matching.NeedsHost;
+  if (load<i32>(bucket + List.Unexpected + OVERFLOW) != 0) return Matching.NeedsHost;
   for (let packet = peekPacket(port, turns); packet != 0; packet = peekPacket(port, 0)) {
     if (!isUnclaimed(port, packet)) return Matching.NeedsHost;
     if (fits(packet, context, from, tag)) {
@@ -59,7 +58,7 @@ export function findFollowing(port: usize, node: usize): usize {
     bucket = bucketOf(port, load<f64>(node + Packet.Context)) + BUCKET_BYTES;
   }
   for (const end = port + Port.Buckets + (BUCKET_BYTES << usize(BUCKET_BITS)); bucket < end; bucket += BUCKET_BYTES) {
-    const first = load<u32>(bucket + Bucket.Unexpected);
+    const first = load<u32>(bucket + List.Unexpected);
     if (first != 0) return found(port, first, 0);
   }
   return 0;
@@ -67,45 +66,55 @@ export function findFollowing(port: usize, node: usize): usize {
 
 export function removeFound(port: usize): void {
   if (load<u32>(port + Port.Found) == 0) popPacket(port);
-  else unlinkFound(port, Bucket.Unexpected, Port.Unexpected);
+  else unlinkFound(port, List.Unexpected, Port.Unexpected);
 }
 
 /** Gives a node for a whole message, whose body the caller fills or keeps; or 0, if the caller must keep all of it. */
 export function addUnexpected(port: usize, context: f64, from: i32, tag: i32, epoch: i32, total: u32): usize {
   const bucket = bucketOf(port, context);
   if (load<i32>(port + Port.Unexpected) == Matching.MostUnexpected) return 0;
-  if (load<i32>(bucket + Bucket.Overflow) != 0) return 0;
-  const node = append(port, bucket + Bucket.Unexpected, Port.Unexpected);
+  if (load<i32>(bucket + List.Unexpected + OVERFLOW) != 0) return 0;
+  const node = append(port, bucket + List.Unexpected, Port.Unexpected);
   writeEnvelope(node, context, from, tag, epoch, total);
   return node;
 }
 
-/** The caller has kept so many more messages for which `addUnexpected` gave 0. */
-export function countOverflow(port: usize, context: f64, change: i32): void {
-  addTo(bucketOf(port, context) + Bucket.Overflow, change);
+/** The caller has kept so many more entries of a list. */
+export function countOverflow(port: usize, context: f64, list: List, change: i32): void {
+  addTo(bucketOf(port, context) + list + OVERFLOW, change);
 }
 
-/** Gives the node of a new receive, or 0 if too many are posted. No unexpected message fits it. */
+/** Takes the oldest node off the list that `context` uses, and gives it, still whole; or 0. */
+export function takeOldest(port: usize, context: f64, list: List): usize {
+  const first = load<u32>(bucketOf(port, context) + list);
+  if (first == 0) return 0;
+  found(port, first, 0);
+  unlinkFound(port, list, list == List.Posted ? Port.Posted : Port.Unexpected);
+  return port + first;
+}
+
+/** Gives the node of a new receive, or 0 if the caller must keep it. No unexpected message fits it. */
 export function postReceive(port: usize, context: f64, from: i32, tag: i32): usize {
-  if (load<i32>(port + Port.Posted) == Matching.MostPosted) return 0;
-  const node = append(port, bucketOf(port, context) + Bucket.Posted, Port.Posted);
+  const list = bucketOf(port, context) + List.Posted;
+  if (load<i32>(port + Port.Posted) == Matching.MostPosted || load<i32>(list + OVERFLOW) != 0) return 0;
+  const node = append(port, list, Port.Posted);
   writeEnvelope(node, context, from, tag, 0, 0);
   return node;
 }
 
-/** Takes the oldest receive that fits a message off its list, and gives what was its node; or 0. */
+/** Takes the oldest receive that fits a message off its list, and gives what was its node; or 0 or `NeedsHost`. */
 export function claimReceive(port: usize, context: f64, from: i32, tag: i32): usize {
-  const node = search(port, bucketOf(port, context) + Bucket.Posted, context, from, tag);
-  if (node != 0) unlinkFound(port, Bucket.Posted, Port.Posted);
+  const node = search(port, bucketOf(port, context) + List.Posted, context, from, tag);
+  if (node > usize(Matching.NeedsHost)) unlinkFound(port, List.Posted, Port.Posted);
   return node;
 }
 
 export function cancelReceive(port: usize, node: usize): void {
   let before: u32 = 0;
-  let next = load<u32>(bucketOf(port, load<f64>(node + Packet.Context)) + Bucket.Posted);
+  let next = load<u32>(bucketOf(port, load<f64>(node + Packet.Context)) + List.Posted);
   for (; port + next != node; next = load<u32>(port + next)) before = next;
   found(port, next, before);
-  unlinkFound(port, Bucket.Posted, Port.Posted);
+  unlinkFound(port, List.Posted, Port.Posted);
 }
 
 /** Whether a packet is a whole message that no posted receive wants. */
@@ -113,8 +122,8 @@ function isUnclaimed(port: usize, packet: usize): bool {
   const context = load<f64>(packet + Packet.Context);
   if (context == Matching.Replies || load<u32>(packet + Packet.Length) != load<u32>(packet + Packet.Total))
     return false;
-  if (load<i32>(port + Port.Posted) == 0) return true;
-  const list = bucketOf(port, context) + Bucket.Posted;
+  const list = bucketOf(port, context) + List.Posted;
+  if (load<i32>(list + OVERFLOW) != 0) return false;
   return search(port, list, context, load<i32>(packet + Packet.From), load<i32>(packet + Packet.Tag)) == 0;
 }
 
@@ -151,7 +160,9 @@ function agree(a: i32, b: i32): bool {
 }
 
 function search(port: usize, list: usize, context: f64, from: i32, tag: i32): usize {
+  let left = LONGEST_SEARCH;
   for (let before: u32 = 0, next = load<u32>(list); next != 0; before = next, next = load<u32>(port + next)) {
+    if (left-- == 0) return Matching.NeedsHost;
     if (fits(port + next, context, from, tag)) return found(port, next, before);
   }
   return 0;
@@ -175,7 +186,7 @@ function append(port: usize, list: usize, counter: Port): usize {
   return port + offset;
 }
 
-function unlinkFound(port: usize, kind: Bucket, counter: Port): void {
+function unlinkFound(port: usize, kind: List, counter: Port): void {
   const offset = load<u32>(port + Port.Found);
   const before = load<u32>(port + Port.BeforeFound);
   const node = port + offset;

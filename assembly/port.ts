@@ -65,13 +65,20 @@ export const enum Matching {
   Replies = 0,
   /** In a receive, for the sender or the tag. */
   Any = -1,
-  /** In the place of a packet: the one at the head of the ring is for JavaScript to take. */
+  /** In the place of a packet or a node: JavaScript must take the head of the ring, or a list that is too long. */
   NeedsHost = 1,
   NodeBytes = 128,
   /** A node holds a body up to this size. JavaScript keeps longer ones. */
   InlineBytes = 96,
+  /** The port has nodes for so many. */
   MostUnexpected = 3072,
   MostPosted = 1024,
+}
+
+/** Where the matcher's two lists lie in a bucket. */
+export const enum List {
+  Unexpected = 0,
+  Posted = 16,
 }
 
 /** Byte offsets in the record with which an image announces one step of a collective. */

@@ -1,14 +1,14 @@
 // The JavaScript half of assembly/matcher.ts. It joins fragments, keeps the bodies that do not fit a node, and fills
 // posted receives.
 
-import { Matching, Packet } from "../../assembly/port.js";
+import { List, Matching, Packet } from "../../assembly/port.js";
 import { copyBytes, uncleared } from "../../transport/copy/bytes.js";
 import { briefCopy } from "../../transport/copy/slab.js";
 import type { Kernels } from "../../transport/memory/kernels.js";
 import { Views } from "../../transport/memory/views.js";
 import type { Endpoint } from "../../transport/shm/endpoint.js";
 import type { Envelope, MessageSink } from "../../transport/shm/message.js";
-import { Overflow } from "./overflow.js";
+import { Overflows } from "./overflow.js";
 import { envelopeOf, ReceiveRequest, ReceiveState, type Message, type ReceiveBuffer } from "./request.js";
 
 /** A body up to this size shares a buffer with others. */
@@ -30,8 +30,8 @@ export class Matcher implements MessageSink {
   /** By the address of their nodes. */
   private readonly longMessages = new Map<number, Message>();
   private readonly requests = new Map<number, ReceiveRequest>();
-  /** By context. */
-  private readonly overflow = new Map<number, Overflow>();
+  private readonly keptMessages: Overflows<Message>;
+  private readonly keptReceives: Overflows<ReceiveRequest>;
   /** By sender. */
   private readonly unfinished = new Map<number, Unfinished>();
   /** Shows a message that lies in the port. */
@@ -45,15 +45,20 @@ export class Matcher implements MessageSink {
     this.kernels = memory.kernels;
     this.port = port;
     this.inPort = { context: 0, from: 0, tag: 0, epoch: 0, total: 0, source: memory, at: 0, alone: false };
+    const counting = (list: List) => (context: number, change: number) =>
+      this.kernels.countOverflow(port, context, list, change);
+    this.keptMessages = new Overflows(counting(List.Unexpected));
+    this.keptReceives = new Overflows(counting(List.Posted));
     endpoint.messages = this;
   }
 
   /** The oldest message that fits, among those that have been taken in. It stays until `remove`. */
   find(context: number, from: number, tag: number): Message | undefined {
     const node = this.kernels.findUnexpected(this.port, context, from, tag) >>> 0;
-    if (node !== 0) return this.messageAt(node);
+    if (node > Matching.NeedsHost) return this.messageAt(node);
+    if (node === Matching.NeedsHost) this.keepMessages(context);
     this.found = 0;
-    return this.overflow.size === 0 ? undefined : this.overflow.get(context)?.find(from, tag);
+    return this.keptMessages.of(context)?.messageFor(from, tag)?.item;
   }
 
   /** A quick look, which may also find a message in the ring, and spin for one. If it finds none, wait and `find`. */
@@ -66,29 +71,31 @@ export class Matcher implements MessageSink {
 
   /** Forgets the message that was found last. Its bytes may then be overwritten, unless they lie `alone`. */
   remove(message: Message): void {
-    if (this.found === 0) return void this.removeOverflow(message.context, (other) => other === message, 1);
+    if (this.found === 0) return this.keptMessages.remove(message);
     this.kernels.removeFound(this.port);
     if (message === this.inPort) this.endpoint.wakeWriters();
     else this.longMessages.delete(this.found);
   }
 
-  /** Starts a receive, which takes the oldest message that fits. Gives null if too many are posted. */
-  irecv(context: number, from: number, tag: number, buffer: ReceiveBuffer): ReceiveRequest | null {
-    const request = new ReceiveRequest(buffer);
+  /** Starts a receive, which takes the oldest message that fits. */
+  irecv(context: number, from: number, tag: number, buffer: ReceiveBuffer): ReceiveRequest {
+    const request = new ReceiveRequest(context, from, tag, buffer);
     const message = this.find(context, from, tag);
     if (message !== undefined) {
       if (this.fill(request, message, message.source, message.at, message.total)) this.remove(message);
       return request;
     }
     request.node = this.kernels.postReceive(this.port, context, from, tag) >>> 0;
-    if (request.node === 0) return null;
-    this.requests.set(request.node, request);
+    if (request.node === 0) this.keptReceives.add(request);
+    else this.requests.set(request.node, request);
     return request;
   }
 
   /** Nothing more is written to the request's buffer. The rest of a message that had matched is dropped. */
   cancel(request: ReceiveRequest): void {
-    if (request.state === ReceiveState.Posted) {
+    if (request.state === ReceiveState.Posted && request.node === 0) {
+      this.keptReceives.remove(request);
+    } else if (request.state === ReceiveState.Posted) {
       this.kernels.cancelReceive(this.port, request.node);
       this.requests.delete(request.node);
     }
@@ -107,9 +114,11 @@ export class Matcher implements MessageSink {
       dropped.push(envelopeOf(message));
       this.remove(message);
     }
-    return dropped.concat(
-      ...[...this.overflow.keys()].map((context) => this.removeOverflow(context, doomed, Infinity)),
-    );
+    for (const message of this.keptMessages.items().filter(doomed)) {
+      dropped.push(envelopeOf(message));
+      this.keptMessages.remove(message);
+    }
+    return dropped;
   }
 
   /** A buffer of this size, which need not hold zeros. */
@@ -152,22 +161,50 @@ export class Matcher implements MessageSink {
       return copyBytes(this.inPort.source.bytes, node + Packet.Body, source.bytes, at, total);
     }
     const message = alone ? messageOf(envelope, source, at, true) : this.copy(envelope, source, at);
-    if (node !== 0) return void this.longMessages.set(node, message);
-    this.kernels.countOverflow(this.port, context, 1);
-    if (!this.overflow.has(context)) this.overflow.set(context, new Overflow());
-    this.overflow.get(context)!.add(message);
+    if (node !== 0) this.longMessages.set(node, message);
+    else this.keptMessages.add(message);
   }
 
   /** Gives the first fragment of a message to the oldest posted receive that will have it. */
   private claim(envelope: Readonly<Envelope>, source: Views, at: number, length: number): ReceiveRequest | null {
-    while (this.requests.size > 0) {
-      const node = this.kernels.claimReceive(this.port, envelope.context, envelope.from, envelope.tag) >>> 0;
-      if (node === 0) break;
-      const request = this.requests.get(node)!;
-      this.requests.delete(node);
+    for (let request; (request = this.takeReceive(envelope)) !== undefined;) {
       if (this.fill(request, envelope, source, at, length)) return request;
     }
     return null;
+  }
+
+  private takeReceive({ context, from, tag }: Readonly<Envelope>): ReceiveRequest | undefined {
+    const node = this.requests.size === 0 ? 0 : this.kernels.claimReceive(this.port, context, from, tag) >>> 0;
+    if (node > Matching.NeedsHost) return this.releaseNode(node);
+    if (node === Matching.NeedsHost) {
+      this.keptReceives.prepend(this.emptyList(context, List.Posted, (node) => this.releaseNode(node)));
+    }
+    const request = this.keptReceives.of(context)?.receiveFor(from, tag)?.item;
+    if (request !== undefined) this.keptReceives.remove(request);
+    return request;
+  }
+
+  private releaseNode(node: number): ReceiveRequest {
+    const request = this.requests.get(node)!;
+    this.requests.delete(node);
+    request.node = 0;
+    return request;
+  }
+
+  private keepMessages(context: number): void {
+    const messages = this.emptyList(context, List.Unexpected, (node) => {
+      const message = this.messageAt(node);
+      this.longMessages.delete(node);
+      return message === this.inPort ? this.copy(message, message.source, message.at) : message;
+    });
+    this.keptMessages.prepend(messages);
+  }
+
+  /** Empties the port's list that `context` uses, which other contexts may share. */
+  private emptyList<Item>(context: number, list: List, itemOf: (node: number) => Item): Item[] {
+    const items = [];
+    for (let node; (node = this.kernels.takeOldest(this.port, context, list) >>> 0) !== 0;) items.push(itemOf(node));
+    return items;
   }
 
   private fill(request: ReceiveRequest, envelope: Envelope, source: Views, at: number, length: number): boolean {
@@ -199,14 +236,6 @@ export class Matcher implements MessageSink {
     this.endpoint.inbox.open((this.found = place), inPort);
     inPort.at = place + Packet.Body;
     return (inPort.total > Matching.InlineBytes && longMessages.get(place)) || inPort;
-  }
-
-  private removeOverflow(context: number, doomed: (message: Message) => boolean, most: number): Message[] {
-    const list = this.overflow.get(context)!;
-    const removed = list.remove(doomed, most);
-    if (list.empty) this.overflow.delete(context);
-    this.kernels.countOverflow(this.port, context, -removed.length);
-    return removed;
   }
 }
 

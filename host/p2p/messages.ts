@@ -1,9 +1,8 @@
 // Messages between images. Within a context, those of one sender are received in the order in which they were sent.
 
-import { Matching } from "../../assembly/port.js";
 import type { Content } from "../../transport/shm/message.js";
 import type { Spin } from "../../transport/shm/waiter.js";
-import { fail, protect } from "../base/call.js";
+import { protect } from "../base/call.js";
 import { self } from "../rma/image.js";
 import { takeIn, waitUntil } from "../rma/wait.js";
 import { Matcher } from "./matcher.js";
@@ -51,8 +50,7 @@ export function sendMessage(
 }
 
 export function irecv(context: number, from: number, tag: number, buffer: ReceiveBuffer): ReceiveRequest {
-  const request = protect(() => matcher.irecv(context, from, tag, buffer));
-  return request ?? fail("OUT_OF_MEMORY", `an image can have ${Matching.MostPosted} receives posted at a time`);
+  return protect(() => matcher.irecv(context, from, tag, buffer));
 }
 
 /** Finds a message that has reached this process, and waits for no other image. */

@@ -1,47 +1,144 @@
-import { ANY, type Message } from "./request.js";
+// The unexpected messages, or the posted receives, that the port's lists do not hold. An index is made when a search
+// first needs it, so that no search walks a list.
 
-interface Link {
-  readonly message: Message;
-  next: Link | null;
+import { ANY } from "./request.js";
+
+interface Addressed {
+  readonly context: number;
+  readonly from: number;
+  readonly tag: number;
 }
 
-/** The unexpected messages of one context that came when the port had no node for them, the oldest first. */
-export class Overflow {
-  private first: Link | null = null;
-  private last: Link | null = null;
+/** The bits of an index's number say what its keys are made of. Index 0 is one list of all. */
+const enum By {
+  From = 1,
+  Tag = 2,
+  Both = 3,
+}
 
-  get empty(): boolean {
-    return this.first === null;
+/** A place in a circular list, whose head is a link without an entry. */
+class Link<Item> {
+  previous: Link<Item> = this;
+  next: Link<Item> = this;
+
+  constructor(readonly entry: Entry<Item> | null) {}
+}
+
+interface Entry<Item> {
+  readonly item: Item;
+  readonly serial: number;
+  /** By index. */
+  readonly links: Link<Item>[];
+}
+
+export class Overflows<Item extends Addressed> {
+  private readonly byContext = new Map<number, Overflow<Item>>();
+  private readonly entries = new Map<Item, Entry<Item>>();
+
+  /** `count` hears that a context has so many more items here. */
+  constructor(private readonly count: (context: number, change: number) => void) {}
+
+  of(context: number): Overflow<Item> | undefined {
+    return this.entries.size === 0 ? undefined : this.byContext.get(context);
   }
 
-  add(message: Message): void {
-    const link = { message, next: null };
-    if (this.last === null) this.first = link;
-    else this.last.next = link;
-    this.last = link;
+  /** The oldest first. */
+  items(): Item[] {
+    return [...this.entries.keys()];
   }
 
-  find(from: number, tag: number): Message | undefined {
-    for (let link = this.first; link !== null; link = link.next) {
-      const { message } = link;
-      if ((from === ANY || from === message.from) && (tag === ANY || tag === message.tag)) return message;
+  add(item: Item): void {
+    let list = this.of(item.context);
+    if (list === undefined) this.byContext.set(item.context, (list = new Overflow()));
+    this.entries.set(item, list.add(item));
+    this.count(item.context, 1);
+  }
+
+  /** Adds items that are older than those of their contexts here. */
+  prepend(items: readonly Item[]): void {
+    const contexts = new Set(items.map(({ context }) => context));
+    const later = [...contexts].flatMap((context) => this.of(context)?.entries() ?? []).map(({ item }) => item);
+    for (const item of later) this.remove(item);
+    for (const item of items.concat(later)) this.add(item);
+  }
+
+  remove(item: Item): void {
+    const list = this.of(item.context)!;
+    list.remove(this.entries.get(item)!);
+    this.entries.delete(item);
+    if (list.size === 0) this.byContext.delete(item.context);
+    this.count(item.context, -1);
+  }
+}
+
+/** Those of one context. */
+class Overflow<Item extends Addressed> {
+  size = 0;
+  private serial = 0;
+  private readonly indices: (Map<number, Link<Item>> | undefined)[] = [new Map()];
+
+  /** The oldest first. */
+  entries(): Entry<Item>[] {
+    const entries = [];
+    for (let link = this.indices[0]!.get(0)?.next; link?.entry; link = link.next) entries.push(link.entry);
+    return entries;
+  }
+
+  add(item: Item): Entry<Item> {
+    const entry = { item, serial: this.serial++, links: [] };
+    for (let by = 0; by < this.indices.length; by++) if (this.indices[by] !== undefined) this.link(by, entry);
+    this.size++;
+    return entry;
+  }
+
+  remove({ item, links }: Entry<Item>): void {
+    for (let by = 0; by < links.length; by++) {
+      if (links[by] === undefined) continue;
+      const { previous, next } = links[by];
+      previous.next = next;
+      next.previous = previous;
+      if (previous === next) this.indices[by]!.delete(keyOf(by, item.from, item.tag));
     }
-    return undefined;
+    this.size--;
   }
 
-  /** Removes at most `most` of those for which `doomed` holds, and gives them. */
-  remove(doomed: (message: Message) => boolean, most: number): Message[] {
-    const removed = [];
-    for (let before: Link | null = null, link = this.first; link !== null && removed.length < most; link = link.next) {
-      if (!doomed(link.message)) {
-        before = link;
-        continue;
-      }
-      removed.push(link.message);
-      if (before === null) this.first = link.next;
-      else before.next = link.next;
-      if (link === this.last) this.last = before;
-    }
-    return removed;
+  /** Among messages: the oldest that a receive would take. */
+  messageFor(from: number, tag: number): Entry<Item> | null {
+    return this.first((from === ANY ? 0 : By.From) | (tag === ANY ? 0 : By.Tag), from, tag);
   }
+
+  /** Among receives: the oldest that would take a message. */
+  receiveFor(from: number, tag: number): Entry<Item> | null {
+    let oldest: Entry<Item> | null = null;
+    for (let named = 0; named <= By.Both; named++) {
+      const entry = this.first(By.Both, named & By.From ? from : ANY, named & By.Tag ? tag : ANY);
+      if (entry !== null && (oldest === null || entry.serial < oldest.serial)) oldest = entry;
+    }
+    return oldest;
+  }
+
+  private first(by: number, from: number, tag: number): Entry<Item> | null {
+    if (this.indices[by] === undefined) {
+      this.indices[by] = new Map();
+      for (const entry of this.entries()) this.link(by, entry);
+    }
+    return this.indices[by].get(keyOf(by, from, tag))?.next.entry ?? null;
+  }
+
+  private link(by: number, entry: Entry<Item>): void {
+    const index = this.indices[by]!;
+    const key = keyOf(by, entry.item.from, entry.item.tag);
+    let head = index.get(key);
+    if (head === undefined) index.set(key, (head = new Link<Item>(null)));
+    const link = (entry.links[by] = new Link(entry));
+    link.previous = head.previous;
+    link.next = head;
+    head.previous.next = link;
+    head.previous = link;
+  }
+}
+
+/** Senders are below 2^20, and either number may be -1. */
+function keyOf(by: number, from: number, tag: number): number {
+  return by === By.Both ? tag * 2 ** 21 + from : by === By.From ? from : by === By.Tag ? tag : 0;
 }

@@ -36,10 +36,15 @@ export class ReceiveRequest {
   state = ReceiveState.Posted;
   /** Of the message that has matched. */
   envelope!: Readonly<Envelope>;
-  /** In the port, while it is posted. */
+  /** In the port, while it is posted; 0 if the matcher keeps it outside. */
   node = 0;
 
-  constructor(readonly buffer: ReceiveBuffer) {}
+  constructor(
+    readonly context: number,
+    readonly from: number,
+    readonly tag: number,
+    readonly buffer: ReceiveBuffer,
+  ) {}
 }
 
 /** A copy that stays valid. */

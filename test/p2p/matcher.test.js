@@ -115,13 +115,16 @@ test("messages that come in fragments, from senders in turn, arrive whole; one t
 
 // The model is two plain lists. With many sends, the port runs out of nodes.
 test.each([
-  [1, 1],
-  [2, 2],
-  [3, 12],
-])("sends, probes, receives and cancels match as in MPI: seed %i, %i sends for each of the others", (seed, sends) => {
+  [1, 1, 1, 3],
+  [2, 2, 1, 3],
+  [3, 12, 1, 3],
+  [4, 2, 1, 300],
+  [5, 1, 12, 3],
+  [6, 3, 4, 300],
+])("messages match as in MPI: seed %i, %i sends to %i posts, %i tags", (seed, sends, posts, tags) => {
   const dice = new Dice(seed);
   const { endpoint, inbox, matcher } = open();
-  const contexts = range(700, (k) => CONTEXT + 8 * k).slice(0, sends > 2 ? 3 : 700);
+  const contexts = range(700, (k) => CONTEXT + 8 * k).slice(0, seed > 2 ? 3 : 700);
   const fits = (query, message) =>
     query.context === message.context &&
     [ANY, message.from].includes(query.from) &&
@@ -132,12 +135,12 @@ test.each([
   let most = 0;
   for (let serial = 0; serial < 12_000; serial++) {
     const context = contexts[Math.floor(dice.below(contexts.length) ** 2 / contexts.length)];
-    const query = { context, from: dice.between(-1, 2), tag: dice.between(-1, 2) };
-    const action = dice.pick([...range(sends, () => "send"), "find", "probe", "post", "cancel"]);
+    const query = { context, from: dice.between(-1, 2), tag: dice.chance(1 / tags) ? ANY : dice.below(tags) };
+    const action = dice.pick([...range(sends, () => "send"), ...range(posts, () => "post"), "find", "probe", "cancel"]);
     if (action === "send") {
       const bytes = new Uint8Array(dice.pick([4, 4, 96, 97, 3000]));
       new Int32Array(bytes.buffer, 0, 1)[0] = serial;
-      const message = { ...envelopeOf(dice.below(3), bytes.length, context, dice.below(3), dice.below(50)), serial };
+      const message = { ...envelopeOf(dice.below(3), bytes.length, context, dice.below(tags), dice.below(50)), serial };
       while (!inbox.push(message, bytes, 0, bytes.length)) endpoint.pump();
       const receive = remove(posted, (query) => fits(query, message));
       if (receive === undefined) most = Math.max(most, unexpected.push(message));
@@ -166,5 +169,20 @@ test.each([
   expect(completed.map(([{ got }]) => got)).toEqual(completed.map(([, serial]) => serial));
   expect(posted.filter(({ got }) => got !== undefined)).toEqual([]);
   expect(matcher.discard(() => true).length).toBe(unexpected.length);
-  if (sends > 2) expect(most).toBeGreaterThan(4000);
+  if (sends > 10) expect(most).toBeGreaterThan(4000);
+  if (posts > 10) expect(posted.length).toBeGreaterThan(4000);
+});
+
+test.each(["receives", "messages"])("20,000 %s wait, and are matched in reverse", (first) => {
+  const { endpoint, inbox, matcher } = open();
+  const tags = range(20_000);
+  const got = [];
+  const post = (tag) =>
+    matcher.irecv(CONTEXT, 0, tag, { write: (source, at) => (got[tag] = source.data.getInt32(at, true)) });
+  const send = (tag) => inbox.push(envelopeOf(0, 4, CONTEXT, tag), new Uint8Array(Int32Array.of(tag).buffer), 0, 4);
+  tags.forEach(first === "receives" ? post : send);
+  endpoint.pump();
+  tags.toReversed().forEach(first === "receives" ? send : post);
+  endpoint.pump();
+  expect(got.join()).toBe(tags.join());
 });

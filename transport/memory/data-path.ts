@@ -1,3 +1,4 @@
+import type { List } from "../../assembly/port.js";
 import type { OpCode, TypeCode } from "./types.js";
 
 /** The exports of assembly/data-path.ts, where each is described. An address comes back as a signed 32-bit number. */
@@ -18,7 +19,8 @@ export type DataPath = {
   findFollowing(port: number, node: number): number;
   removeFound(port: number): void;
   addUnexpected(port: number, ...envelope: EnvelopeFields): number;
-  countOverflow(port: number, context: number, change: number): void;
+  countOverflow(port: number, context: number, list: List, change: number): void;
+  takeOldest(port: number, context: number, list: List): number;
   postReceive(port: number, context: number, from: number, tag: number): number;
   claimReceive(port: number, context: number, from: number, tag: number): number;
   cancelReceive(port: number, node: number): void;
