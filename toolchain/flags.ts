@@ -9,6 +9,9 @@ import { ALL_BYTES } from "./program-layout.js";
 
 /** The sources of the libraries that programs are linked with. */
 export const GUEST = fileURLToPath(new URL("../guest", import.meta.url));
+/** The sources of MPI's bindings that the build generates, and among them the headers that programs include. */
+export const MPI_SOURCES = fileURLToPath(new URL("../dist/mpi", import.meta.url));
+export const MPI_HEADERS = join(MPI_SOURCES, "include");
 
 /** It ends the name of the producer in DWARF, and so tells the user's units from those of the system's libraries. */
 export const USER_CODE = "for-coarray";
@@ -37,6 +40,8 @@ export function compileFlags({ flags, headers }: Toolchain): string[] {
     ...quietly([
       `-I${join(GUEST, "shmem/include")}`,
       `-I${join(GUEST, "openmp/include")}`,
+      // A program may bring an mpi.h of its own, as some do that can be built for one process.
+      `-isystem${MPI_HEADERS}`,
       "-nostdlibinc",
       // A function that takes stack must move the stack pointer, since that is where an overflow is caught.
       ...["-Xclang", "-disable-red-zone"],

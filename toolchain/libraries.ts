@@ -2,11 +2,11 @@
 
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { basename, join, sep } from "node:path";
+import { basename, join, resolve, sep } from "node:path";
 import { writeArchive } from "./archive.js";
 import { cached } from "./cache.js";
 import { C_PACKAGES, MissingTools, type Toolchain } from "./clang.js";
-import { compileFlags, GUEST, JUMPS } from "./flags.js";
+import { compileFlags, GUEST, JUMPS, MPI_SOURCES } from "./flags.js";
 import { GUARD_BYTES } from "./program-layout.js";
 
 export const COARRAY_HEADER = join(GUEST, "shmem/include/coarray.h");
@@ -18,7 +18,12 @@ const FOR_PROGRAMS = "local-time.o";
 
 /** The arguments that link them. */
 export function libraries(toolchain: Toolchain): string[] {
-  const objects = [...shmem(toolchain), ...objectsOf("openmp", toolchain), ...objectsOf("libc", toolchain)];
+  const objects = [
+    ...shmem(toolchain),
+    ...compiledMpi(toolchain, "c"),
+    ...objectsOf("openmp", toolchain),
+    ...objectsOf("libc", toolchain),
+  ];
   const always = objects.filter((path) => basename(path) === ALWAYS_LINKED);
   return [...always, ...onDemand(objects.filter((path) => !always.includes(path)))];
 }
@@ -75,12 +80,27 @@ function shmem(toolchain: Toolchain): string[] {
   return compiledOnce("shmem", toolchain, [join(GUEST, "shmem/shmem.c")], [], sourcesIn("shmem"));
 }
 
+/** MPI's binding for one language, which is part written and part generated. */
+export function compiledMpi(toolchain: Toolchain, language: "c" | "fortran", more: readonly string[] = []): string[] {
+  const folders = [join(GUEST, "mpi"), MPI_SOURCES];
+  const units = folders.flatMap((folder) => sourcesIn(join(folder, language))).filter(isUnit);
+  const headers = folders.flatMap(sourcesIn).filter((file) => !isUnit(file));
+  return compiledOnce(
+    `mpi-${language}`,
+    toolchain,
+    units,
+    [...folders.map((folder) => `-I${folder}`), ...more],
+    headers,
+  );
+}
+
+/** `library` is a folder, of `guest` unless its path is absolute. */
 function sourcesIn(library: string): string[] {
-  const names = readdirSync(join(GUEST, library), { recursive: true, encoding: "utf8" });
+  const names = readdirSync(resolve(GUEST, library), { recursive: true, encoding: "utf8" });
   return names
     .filter((name) => /\.[ch]$/.test(name))
     .sort()
-    .map((name) => join(GUEST, library, name));
+    .map((name) => resolve(GUEST, library, name));
 }
 
 function isUnit(file: string): boolean {

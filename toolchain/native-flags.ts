@@ -12,7 +12,16 @@ const FOR_LINKER = anyOf(`--?(no-)?as-needed --?(start|end)-group --?(en|dis)abl
 const FOR_LINKER_WITH_VALUE = anyOf("--?rpath(-link)? -R --?soname -h --?version-script");
 const ELF_KEYWORD = anyOf("relro now (no)?execstack defs origin");
 
-export function withoutNativeFlags(args: readonly string[]): string[] {
+/** The folders of the system's MPI, whose mpi.h and modules would hide ours. pkg-config and old makefiles name them. */
+const NATIVE_MPI = /^-(I|isystem)\/usr\/(include|lib(64)?)\/(.*\/)?(mpi|(openmpi|mpich)[^/]*)(\/|$)/;
+
+export function withoutNativeMpi(args: readonly string[]): string[] {
+  const isApart = (at: number): boolean => /^-(I|isystem)$/.test(args[at]) && NATIVE_MPI.test(args[at] + args[at + 1]);
+  return args.filter((arg, at) => !NATIVE_MPI.test(arg) && !isApart(at) && !isApart(at - 1));
+}
+
+export function withoutNativeFlags(all: readonly string[]): string[] {
+  const args = withoutNativeMpi(all);
   // The value of a linker's option may come in the next -Wl.
   let skipsValue = false;
   return args.flatMap((given, at) => {

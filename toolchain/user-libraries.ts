@@ -7,9 +7,9 @@ import type { Toolchain } from "./clang.js";
 
 /** What every link has already, under the names that it has on a host. */
 const BUILT_IN = /^(c|m|mvec|rt|dl|util|pthread|atomic|gcc(_s|_eh)?|(std)?c\+\+(abi)?|[gi]?omp5?|oshmem|sma|shmem)$/;
-/** The native coarray and OpenSHMEM libraries are built on these, so their link lines name them too. */
-const UNDERNEATH = /^(mpi(ch|fort|_\w+)?|open-(rte|pal))$/;
-const FORTRAN = /^(gfortran|quadmath|caf_\w+|opencoarrays_mod)$/;
+/** Every link has MPI too, but a program may bring a library of its own under one of these names. */
+const MPI = /^(mpi(ch(cxx|fort)?|cxx|fort|_\w+)?|open-(rte|pal))$/;
+const FORTRAN = /^(gfortran|quadmath|caf_\w+|opencoarrays_mod|mpi(ch)?fort|mpi_(mpifh|usempi\w*))$/;
 const LAPACK = /^(lapack|(ref|open|flexi)?blas|tmglib)$/;
 
 const LIBRARY_FILE = /^lib(.+?)\.(a|so(\.\d+)*)$/;
@@ -42,7 +42,7 @@ export function resolveLibraries(given: readonly string[], { libraryFolder }: To
     const usable = present.find((path) => !isForHost(path));
     if (usable !== undefined) return [usable];
     if (FORTRAN.test(name) || LAPACK.test(name)) wants.add(LAPACK.test(name) ? "lapack" : "fortran");
-    else if (!UNDERNEATH.test(name)) {
+    else if (!MPI.test(name)) {
       const problem =
         present.length > 0 ? `${present[0]} was compiled for the host` : `cannot find ${spelling} for WebAssembly`;
       throw new Error(

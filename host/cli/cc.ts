@@ -3,8 +3,8 @@ import { UsageError } from "./command.js";
 
 const HELP = `Usage: coarray cc [CLANG ARGS...] [-o OUT]
 
-Compiles and links OpenSHMEM 1.6 programs in C and C++, as oshcc does, for \`coarray run\`. It runs clang with
-wasi-libc, and adds -O2, SIMD, <shmem.h> and the library. Later arguments take precedence, such as:
+Compiles and links MPI 3.1 and OpenSHMEM 1.6 programs in C and C++, as mpicc and oshcc do, for \`coarray run\`. It
+runs clang with wasi-libc, and adds -O2, SIMD, <mpi.h>, <shmem.h> and the libraries. Later arguments win, such as:
 
   -shared                      a kernel for loadKernel; or, with an output named *.so, a static library
   -O0                          no optimisation
@@ -22,7 +22,8 @@ export async function cc(args: string[]): Promise<number> {
   if (args.length === 0) throw new UsageError("name the files to compile");
   return compile(args, async (wants) => {
     if (wants.size === 0) return [];
-    const { librariesOf, prepareRuntime } = await import("../../toolchain/fortran/runtime.js");
-    return librariesOf(await prepareRuntime(), wants);
+    const { prepareRuntime } = await import("../../toolchain/fortran/runtime.js");
+    const { fortranLibraries } = await import("../../toolchain/fortran/link.js");
+    return fortranLibraries(await prepareRuntime(), wants);
   });
 }

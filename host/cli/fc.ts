@@ -1,10 +1,11 @@
 import { dirname } from "node:path";
-import { fc as compile } from "../../toolchain/fortran/fc.js";
+import { fc as compile, LOOSE_CALLS } from "../../toolchain/fortran/fc.js";
 
 const HELP = `Usage: coarray fc [GFORTRAN ARGS...] [-o OUT]
 
-Compiles and links coarray Fortran, as OpenCoarrays' caf does, for \`coarray run\`. It takes gfortran's arguments,
-such as -c, -I, -J, -D, -O, -g and -fcheck=all, and C files, objects and archives. It adds -O2 and -fcoarray=lib.
+Compiles and links Fortran with coarrays and MPI, as caf and mpifort do, for \`coarray run\`. It takes gfortran's
+arguments, such as -c, -I, -J, -D, -O, -g and -fcheck=all, and C files, objects and archives.
+It adds -O2 and -fcoarray=lib.
 
   -fopenmp                     OpenMP, with one thread
   -lblas, -llapack             the reference libraries, after \`coarray setup lapack\`
@@ -19,6 +20,9 @@ export async function fc(args: string[]): Promise<number> {
   console.log(HELP);
   return 0;
 }
+
+/** As MPICH's does, it lets a file pass buffers of two types to one procedure, wherever mpif.h is included. */
+export const mpifort = (args: string[]): Promise<number> => fc(args.length === 0 ? args : [LOOSE_CALLS, ...args]);
 
 /** For `coarray run app.f90`, whose last argument is the module: the .mod files go beside that, not among the user's. */
 export const fcAlone = (args: string[]): Promise<number> => compile([`-J${dirname(args.at(-1)!)}`, ...args]);

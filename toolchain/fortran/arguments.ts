@@ -1,6 +1,7 @@
 // Sorting a gfortran command line into what each tool is to get.
 
 import { extname } from "node:path";
+import { withoutNativeMpi } from "../native-flags.js";
 import { expandResponseFiles } from "../response-files.js";
 
 export interface Source {
@@ -50,7 +51,7 @@ function invalid(message: string): Error {
 
 export function parseArguments(given: readonly string[]): Invocation {
   const call: Invocation = { goal: "module", flags: [], optimisation: [], preprocessing: [], inputs: [] };
-  const args = expandResponseFiles(given);
+  const args = withoutNativeMpi(expandResponseFiles(given));
   let language: string | undefined;
   for (let arg; (arg = args.shift()) !== undefined;) {
     if (TAKES_VALUE.test(arg) && args.length === 0) throw invalid(`${arg} needs a value`);

@@ -4,7 +4,8 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
-import { runClang } from "../flags.js";
+import { MPI_HEADERS, runClang } from "../flags.js";
+import { mpiModules, withMpiPrototypes } from "./mpi.js";
 import { withoutNativeFlags } from "../native-flags.js";
 import { isC, parseArguments, type Invocation, type Source } from "./arguments.js";
 import { remove } from "./cache.js";
@@ -15,6 +16,8 @@ import { fromC, TARGET, toC } from "./translate.js";
 
 /** The user's flags come after these. Clang can vectorise a loop over an assumed-shape array once its stride is 1. */
 const DEFAULTS = ["-fcoarray=lib", "-O2", "-fversion-loops-for-strides", "-D__wasm__", "-D__wasi__"];
+
+export const LOOSE_CALLS = "-fallow-argument-mismatch";
 
 interface Build extends Runtime {
   readonly call: Invocation;
@@ -35,7 +38,18 @@ function dependencyFlags(flags: string[], object: string): string[] {
   return [...(has(/^-MF/) ? [] : ["-MF", join(dir, `${name}.d`)]), ...(has(/^-M[TQ]/) ? [] : ["-MQ", object])];
 }
 
-const moduleFlags = ({ library }: Runtime): string[] => [`-fintrinsic-modules-path=${library.include}`];
+/** These follow the user's flags. A program's own module named mpi, in the folder of -J, must come before ours. */
+function moduleFlags(runtime: Runtime, flags: readonly string[]): string[] {
+  const own = flags.flatMap((flag, k) => (flag.startsWith("-J") ? [flag.slice(2) || flags[k + 1]] : []));
+  const folders = [...own, mpiModules(runtime), MPI_HEADERS];
+  return [...folders.map((folder) => `-I${folder}`), `-fintrinsic-modules-path=${runtime.library.include}`];
+}
+
+/** mpif.h has no interfaces, and gfortran would refuse a file that passes one procedure buffers of two types. */
+function defaultsFor(sources: readonly Source[]): string[] {
+  const includesMpi = ({ path }: Source): boolean => path !== "-" && /mpif\.h/i.test(readFileSync(path, "latin1"));
+  return sources.some(includesMpi) ? [...DEFAULTS, LOOSE_CALLS] : DEFAULTS;
+}
 
 function compile(build: Build, source: Source, output: string): number {
   const { tools, plugin, library, call, work } = build;
@@ -47,10 +61,15 @@ function compile(build: Build, source: Source, output: string): number {
     );
   }
   const translated = join(mkdtempSync(join(work, "unit-")), "unit.c");
-  const flags = [...DEFAULTS, ...call.flags, ...dependencyFlags(call.flags, output)];
-  const status = run(tools.gfortran, toC(plugin, [...flags, ...moduleFlags(build), ...naming(source)], translated));
+  const flags = [...defaultsFor([source]), ...call.flags, ...dependencyFlags(call.flags, output)];
+  const status = run(
+    tools.gfortran,
+    toC(plugin, [...flags, ...moduleFlags(build, flags), ...naming(source)], translated),
+  );
+  if (status !== 0) return status;
+  const unit = Buffer.from(withMpiPrototypes(readFileSync(translated, "latin1")), "latin1");
   // From standard input, so that no temporary name gets into the object.
-  return status || run(tools.c.clang, [...fromC(tools), ...stage, "-x", "c", "-"], readFileSync(translated));
+  return run(tools.c.clang, [...fromC(tools), ...stage, "-x", "c", "-"], unit);
 }
 
 async function compileAndLink(build: Build): Promise<number> {
@@ -99,7 +118,7 @@ export async function fc(args: readonly string[]): Promise<number> {
     const rest = [...sources.flatMap(naming), ...(call.output === undefined ? [] : ["-o", call.output])];
     // gfortran takes its standard input for C, unless -x says otherwise.
     const isFortran = sources.some((source) => !isC(source) && (source.path !== "-" || source.language !== undefined));
-    const ours = isFortran ? [...DEFAULTS, ...call.flags, ...moduleFlags(runtime)] : call.flags;
+    const ours = isFortran ? [...defaultsFor(sources), ...call.flags, ...moduleFlags(runtime, call.flags)] : call.flags;
     return run(tools.gfortran, [...TARGET, ...ours, ...rest]);
   }
   const work = mkdtempSync(join(tmpdir(), "coarray-fc-"));

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { withoutLauncher } from "../../host/wasm/layout.js";
 import { customSections, sectionsOf } from "../../host/base/wasm-binary.js";
 import { cc } from "../cc.js";
-import { isFile } from "../user-libraries.js";
+import { mpiForFortran } from "./mpi.js";
+import { isFile, type LinkLine } from "../user-libraries.js";
 import { librariesOf, type Runtime } from "./runtime.js";
 
 /**
@@ -31,10 +32,15 @@ function unevenBlocks(module: string): Map<string, number> {
   return new Map(smaller.map(({ name }) => [name, largest.get(name)!]));
 }
 
+/** The archives that a program with Fortran in it needs. */
+export function fortranLibraries(runtime: Runtime, wants: LinkLine["wants"]): string[] {
+  return [mpiForFortran(runtime), ...librariesOf(runtime, wants)];
+}
+
 /** `args` are those of the link itself, with any `-o`. Returns the exit code. */
 export async function link(runtime: Runtime, args: string[], output: string, work: string): Promise<number> {
   const linkAfter = (...first: string[]) =>
-    cc([...first, ...args], async (wants) => librariesOf(runtime, wants), runtime.tools.c);
+    cc([...first, ...args], async (wants) => fortranLibraries(runtime, wants), runtime.tools.c);
   const status = await linkAfter();
   const blocks = status === 0 ? [...unevenBlocks(output)] : [];
   if (blocks.length === 0) return status;

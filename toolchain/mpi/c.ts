@@ -110,7 +110,7 @@ export function wrappers(): string {
       one.parameters.map(({ name }) => name),
     );
   return lines([
-    '#include "internal.h"',
+    '#include "c/internal.h"',
     ...HANDLES.flatMap((handle) => [
       `WEAK MPI_Fint ${stem(handle)}_c2f(MPI_${handle} handle) { return (MPI_Fint)handle; }`,
       `WEAK MPI_${handle} ${stem(handle)}_f2c(MPI_Fint handle) { return (MPI_${handle})handle; }`,

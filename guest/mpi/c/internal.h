@@ -4,7 +4,7 @@
 #include <mpi.h>
 
 // The build generates it from the table of procedures.
-#include "imports.h"
+#include "c/imports.h"
 
 // A program may bring its own version of a procedure, such as one that MPI has removed.
 #define WEAK __attribute__((weak))
@@ -13,3 +13,9 @@
 IMPORT(unsupported) int unsupported(const char *name);
 
 void mpi_offer_quad_combiner_(void);
+
+// The COMMON block of the variables that Fortran passes in the place of a status, a buffer or weights.
+extern struct specials {
+  MPI_Status status_ignore, statuses_ignore;
+  int bottom, in_place, unweighted, weights_empty, errcodes_ignore;
+} specials __asm__("coarray_mpi_");
