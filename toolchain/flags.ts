@@ -51,7 +51,7 @@ export function compileFlags({ flags, headers }: Toolchain): string[] {
       ...headers.cxx.flatMap((folder) => ["-stdlib++-isystem", folder]),
       ...[join(GUEST, "libc/include"), ...headers.c].flatMap((folder) => ["-idirafter", folder]),
       ...EMULATED.map((part) => `-D_WASI_EMULATED_${part.toUpperCase().replace("-", "_")}`),
-      ...["-gline-tables-only", "-fdebug-default-version=4", "-Xclang", "-dwarf-debug-flags", "-Xclang", USER_CODE],
+      ...["-g", "-fdebug-default-version=4", "-Xclang", "-dwarf-debug-flags", "-Xclang", USER_CODE],
       "-Wno-unknown-warning-option",
       ...OLD_C.map((warning) => `-Wno-error=${warning}`),
     ]),

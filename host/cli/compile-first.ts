@@ -11,14 +11,15 @@ export function languageToCompile(program: string): "c" | "fortran" | undefined 
   return /\.(c|cc|cpp|cxx|C)$/.test(program) ? "c" : FORTRAN_SOURCE.test(program) ? "fortran" : undefined;
 }
 
-/** The program to run in the place of `program`. */
-export async function compileFirst(program: string): Promise<string> {
+/** The program to run in the place of `program`. With `check`, Fortran checks its subscripts. */
+export async function compileFirst(program: string, check = false): Promise<string> {
   const language = languageToCompile(program);
   if (language === undefined) return program;
   const compile = language === "c" ? (await import("./cc.js")).cc : (await import("./fc.js")).fcAlone;
   const folder = mkdtempSync(join(tmpdir(), "coarray-"));
   process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
   const module = join(folder, `${parse(program).name}.wasm`);
-  if ((await compile([program, "-o", module])) !== 0) throw new Error(`${program} does not compile`);
+  const flags = check && language === "fortran" ? ["-fcheck=bounds"] : [];
+  if ((await compile([...flags, program, "-o", module])) !== 0) throw new Error(`${program} does not compile`);
   return module;
 }
