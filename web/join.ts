@@ -5,7 +5,7 @@ import { counted } from "../host/browser/counted.js";
 import { startWorker } from "../host/browser/runtime.js";
 import { linePrinter } from "../host/job/lines.js";
 import { nameImages } from "../host/base/phrases.js";
-import { countImagesFrom } from "../transport/memory/image-names.js";
+import { setNaming } from "../transport/memory/image-names.js";
 import { byId, element, showStatus } from "./dom.js";
 import { Output } from "./output.js";
 import { offerThemes } from "./theme.js";
@@ -35,7 +35,7 @@ async function join(secret: string): Promise<void> {
     print: printer.print,
     waiting: (missing) => showStatus("running", `Waiting for ${counted(missing, "more tab")}`),
     assigned(program, images, total, first) {
-      countImagesFrom(first);
+      setNaming({ noun: "image", first });
       share = `${nameImages(images)} of the ${total} in ${program}`;
       // This outlasts a reload, and no other way of opening the link.
       history.replaceState({ share }, "");

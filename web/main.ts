@@ -1,6 +1,6 @@
 // Joins the parts of the playground, and opens what its address names.
 
-import { countImagesFrom } from "../transport/memory/image-names.js";
+import { setNaming } from "../transport/memory/image-names.js";
 import { Controls, type Settings } from "./controls.js";
 import { loadCourse, showExercise, showProgress } from "./course.js";
 import { DEMOS } from "./demos.js";
@@ -33,7 +33,7 @@ function changed(): void {
 }
 
 function open(program: Program, settings?: Settings): void {
-  if (isServed) countImagesFrom(program.language === "fortran" ? 1 : 0);
+  if (isServed) setNaming({ noun: "image", first: program.language === "fortran" ? 1 : 0 });
   workspace.open(program);
   showExercise(program);
   controls.open(program);

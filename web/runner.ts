@@ -4,7 +4,7 @@ import { launchWatched, type WatchedJob } from "../host/browser/launch.js";
 import type { Exercise, ProgramVersion } from "../host/browser/site-settings.js";
 import { TERMINATED } from "../host/job/options.js";
 import type { Problem } from "../host/job/reports.js";
-import { countImagesFrom } from "../transport/memory/image-names.js";
+import { setNaming } from "../transport/memory/image-names.js";
 import { compile } from "./compiler.js";
 import type { Settings } from "./controls.js";
 import { Display } from "./display.js";
@@ -138,7 +138,7 @@ export class Runner {
     const built = await this.build(program, signal);
     if ("url" in built) {
       const { url, source, warnings, firstImage = 0 } = built;
-      countImagesFrom(firstImage);
+      setNaming({ noun: "image", first: firstImage });
       this.blank(trial.images, "");
       if (warnings) this.output.report(warnings, this.linksTo(program.file), "warning");
       return this.follow({ ...program, source }, url, trial, signal).finally(() => URL.revokeObjectURL(url));

@@ -1,4 +1,4 @@
-import { countImagesFrom } from "../../transport/memory/image-names.js";
+import { setNaming, type Naming } from "../../transport/memory/image-names.js";
 import { stop } from "../teams/endings.js";
 import type { ImageHost } from "../rma/host.js";
 import { self } from "../rma/image.js";
@@ -26,14 +26,29 @@ import { explainTrap, NullGuard } from "../wasm/traps.js";
 import { createWasi, type System } from "../wasm/wasi/index.js";
 import { CheckedMemory } from "../wasm/wasi/memory.js";
 
+const FROM_ONE: Naming = { noun: "image", first: 1 };
+
+/** A front end that is built on this one, and that the program uses: MPI's. */
+export interface AddedFrontEnd {
+  readonly naming: Naming | undefined;
+  imports(context: Context, system: System, termination: Termination): WebAssembly.Imports;
+}
+
 /** Makes this thread an image, and runs a compiled program on it. A trap or an unhandled error is thrown. */
-export function runGuest(host: ImageHost, guest: Guest, system: System, direct?: DirectAccess): never {
+export function runGuest(
+  host: ImageHost,
+  guest: Guest,
+  system: System,
+  added?: AddedFrontEnd,
+  direct?: DirectAccess,
+): never {
   // A library's frames must not crowd out the program's.
   Error.stackTraceLimit = 60;
   host.translateStacks?.((stack) => inSourceTerms(stack, guest));
-  if (languageOf(guest) === "fortran") {
-    countImagesFrom(1);
-    host.report({ kind: "numbering", first: 1 });
+  const naming = added?.naming ?? (languageOf(guest) === "fortran" ? FROM_ONE : undefined);
+  if (naming !== undefined) {
+    setNaming(naming);
+    host.report({ kind: "naming", naming });
   }
   const { layout, extraBytes } = guest;
   const shared = direct !== undefined && shareMemory(host, layout?.guard ?? 0, direct);
@@ -59,7 +74,12 @@ export function runGuest(host: ImageHost, guest: Guest, system: System, direct?:
   const checked = new CheckedMemory(memory.buffer, (low, high) => context.pointers.allows(self.image, low, high));
   const exit = (code: number) => (code === 0 ? abi.stop() : abi.error_stop(code, 0, 0));
   const wasi = createWasi(checked, system, { exit, setFilesOpen: termination.setFilesOpen });
-  const imports: WebAssembly.Imports = { coarray_v1: abi, coarray_v2: abi, [WASI_MODULE]: wasi };
+  const imports: WebAssembly.Imports = {
+    coarray_v1: abi,
+    coarray_v2: abi,
+    [WASI_MODULE]: wasi,
+    ...added?.imports(context, system, termination),
+  };
   imports[guest.memory.module] = { ...imports[guest.memory.module], [guest.memory.name]: memory.wasm };
   const { exports } = new WebAssembly.Instance(guest.module, imports);
   describeGuest(exports, guest);

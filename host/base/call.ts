@@ -128,6 +128,10 @@ export function protect<Values extends unknown[], V>(action: (...values: Values)
   }
 }
 
+export function currentVerb(): string {
+  return current.verb;
+}
+
 export function describeCall(): string {
   return current.subject === null ? current.verb : `${current.verb} ${current.subject.describe()}`;
 }

@@ -1,6 +1,6 @@
 // How messages spell values, sizes and lists of images.
 
-import { imageNumber } from "../../transport/memory/image-names.js";
+import { naming } from "../../transport/memory/image-names.js";
 import { Handle } from "./handle.js";
 
 /** A value as an error message quotes it. */
@@ -25,8 +25,11 @@ export function showBytes(bytes: number): string {
 }
 
 /** As in "image 3" and "images 0, 2, 4-7". */
-export function nameImages(images: readonly number[]): string {
-  return nameNumbers(images.map(imageNumber), "image");
+export function nameImages(images: readonly number[], { noun, first } = naming): string {
+  return nameNumbers(
+    images.map((image) => image + first),
+    noun,
+  );
 }
 
 /** As in "process 3" and "processes 0, 2, 4-7". */

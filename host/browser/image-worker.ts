@@ -65,9 +65,14 @@ export async function runImage(order: ImageOrder): Promise<void> {
 
   const write = host.output.write.bind(host.output);
   if (program.guest !== undefined) {
-    const { runGuest } = await import("../abi/run.js");
+    const [{ runGuest }, { mpiFrontEnd }] = await Promise.all([import("../abi/run.js"), import("../mpi/index.js")]);
     return leave(() =>
-      runGuest(host, program.guest, { args: [nameFile(spec.program), ...spec.args], env: { ...spec.env }, write }),
+      runGuest(
+        host,
+        program.guest,
+        { args: [nameFile(spec.program), ...spec.args], env: { ...spec.env }, write },
+        mpiFrontEnd(program.guest.module),
+      ),
     );
   }
   const exit = installGlobals(["coarray", spec.program, ...spec.args], { ...spec.env }, write);

@@ -154,14 +154,14 @@ export class Coordinator {
     const waits = waitsOf(await inspector.survey(INSPECT_MS).finally(resume));
     const waiting = new Set(waits.map((wait) => wait.image));
     const running = roster.thatAre(Status.Running).filter((image) => !waiting.has(image));
-    const table = tabulate(waits, { running, ...roster.ended }, this.hooks.nameFile, roster.first);
+    const table = tabulate(waits, { running, ...roster.ended }, this.hooks.nameFile, roster.naming);
     const hidden = this.unwinding.likelyCause();
     return hidden === undefined ? table : `${table}\nwhile unwinding from ${hidden.text}`;
   }
 
   private report(image: number, report: Report): void {
     if (report.kind === "check") void this.check(image, report);
-    else if (report.kind === "numbering") this.roster.first = this.raceReport.first = report.first;
+    else if (report.kind === "naming") this.roster.naming = this.raceReport.naming = report.naming;
     else if (report.kind === "warning") this.warn(image, report);
     else if (report.kind === "trace" || report.kind === "named") this.hooks.report?.(image, report);
     else if (this.outcome !== null) return;
@@ -197,7 +197,7 @@ export class Coordinator {
     else if (exit.kind === "fail") this.fail([image], "it called failImage()", false);
     else if (exit.kind === "errorStop") {
       this.errorStop = { image, stack: exit.stack ?? "" };
-      this.finish(exit.code, errorStopProblem(image, exit.message, this.roster.first));
+      this.finish(exit.code, errorStopProblem(image, exit.message, this.roster.naming));
     } else {
       this.roster.stop(image, exit.result);
       this.announceEnd([image], Status.Stopped);
@@ -206,7 +206,7 @@ export class Coordinator {
 
   private threw(image: number, thrown: Thrown): void {
     const finish = (): void => {
-      const problem = errorProblem(image, thrown, this.hooks.nameFile, this.roster.first);
+      const problem = errorProblem(image, thrown, this.hooks.nameFile, this.roster.naming);
       const cause = thrown.code?.endsWith("FAILED_IMAGE") && this.roster.describeFailure([thrown.about ?? -1]);
       const text = cause ? `${problem.text}\n  ${cause}` : problem.text;
       this.finish(1, inSequence(isMismatch(thrown) ? this.unwinding.likelyCause() : undefined, { ...problem, text }));
@@ -237,7 +237,7 @@ export class Coordinator {
 
   private async watch(): Promise<void> {
     const waits = this.calls.idle ? null : await this.inspector.findDeadlock();
-    const deadlock = waits && deadlockProblem(waits, this.roster.ended, this.hooks.nameFile, this.roster.first);
+    const deadlock = waits && deadlockProblem(waits, this.roster.ended, this.hooks.nameFile, this.roster.naming);
     // In a served call, it costs only that call.
     const fatal =
       deadlock !== null && !this.calls.fail({ image: deadlock.image, thrown: jobError("DEADLOCK", deadlock.text) });

@@ -1,5 +1,6 @@
 // The race checker, as the coordinator uses it, and the text of its report.
 
+import { FROM_ZERO, imageName } from "../../transport/memory/image-names.js";
 import { deserialize } from "../base/serialize.js";
 import { RaceDetector, type Finding, type Race } from "../tools/check/detector.js";
 import type { CheckEvent } from "../tools/check/events.js";
@@ -36,7 +37,7 @@ export function analyseRaces(images: number) {
 /** Says each finding as it comes, and sums up at the end. */
 export class RaceReport {
   /** What reports call image 0. */
-  first = 0;
+  naming = FROM_ZERO;
   /** Every image runs one program, so one race between two lines stands for the others. */
   private readonly byLines = new Map<string, Finding>();
   private readonly said: string[] = [];
@@ -80,15 +81,15 @@ export class RaceReport {
   }
 
   private describe(finding: Finding): string {
-    const { first, nameFile } = this;
+    const { naming, nameFile } = this;
     const width = Math.max(...finding.parties.map(({ call }) => call.length));
     const rows = finding.parties.map(({ image, call, stack }) =>
-      `  image ${image + first}  ${call.padEnd(width)}    ${locate(framesOf(stack)[0], nameFile)}`.trimEnd(),
+      `  ${imageName(image, naming)}  ${call.padEnd(width)}    ${locate(framesOf(stack)[0], nameFile)}`.trimEnd(),
     );
     const own = finding.parties[0].image === finding.parties[1]?.image;
     const what =
       finding.kind === "race"
-        ? `${nameElement(finding, first)} on image ${finding.image + first}, ${own ? "before the transfer is complete" : "with no synchronisation between"}`
+        ? `${nameElement(finding, naming.first)} on ${imageName(finding.image, naming)}, ${own ? "before the transfer is complete" : "with no synchronisation between"}`
         : finding.kind === "stale"
           ? `a view of ${finding.name}, which has been freed`
           : `[${finding.index}] in a view of ${finding.name} that has ${finding.length} elements`;

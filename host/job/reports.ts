@@ -1,5 +1,6 @@
 // The text of the job's own reports.
 
+import { FROM_ZERO, imageName } from "../../transport/memory/image-names.js";
 import { nameImages } from "../base/phrases.js";
 import type { Thrown } from "../base/thrown.js";
 import type { Wait } from "./messages.js";
@@ -55,13 +56,14 @@ export function exitCodeOf(code: number): number {
   return code === 0 ? 0 : code & 255 || 1;
 }
 
-export function errorStopProblem(image: number, message?: string, first = 0): Problem | undefined {
-  const text = `image ${image + first}: error stop: ${message}`;
+export function errorStopProblem(image: number, message?: string, naming = FROM_ZERO): Problem | undefined {
+  const text = `${imageName(image, naming)}: ${naming.noun === "rank" ? "" : "error stop: "}${message}`;
   return message === undefined ? undefined : { kind: "errorStop", image, text };
 }
 
-export function errorProblem(image: number, thrown: Thrown, nameFile: FileNamer, first = 0): Problem {
-  const prefix = thrown.text.startsWith(`image ${image + first}:`) ? "" : `image ${image + first}: `;
+export function errorProblem(image: number, thrown: Thrown, nameFile: FileNamer, naming = FROM_ZERO): Problem {
+  const name = imageName(image, naming);
+  const prefix = thrown.text.startsWith(`${name}:`) ? "" : `${name}: `;
   const lines: string[] = [];
   for (let link: Thrown | undefined = thrown; link !== undefined; link = link.cause) {
     lines.push((link === thrown ? prefix : "  caused by ") + link.text);
@@ -79,9 +81,15 @@ export function placeOf(images: readonly number[], what: string, stack: string):
   return frame === undefined ? [] : [{ images, what, frame }];
 }
 
-export function deadlockProblem(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer, first = 0): Problem {
-  const who = waits.length === 1 ? "the only running image is" : `all ${waits.length} running images are`;
-  const text = `deadlock: ${who} waiting (DEADLOCK)\n${tabulate(waits, others, nameFile, first)}${holdUp(waits)}`;
+export function deadlockProblem(
+  waits: readonly Wait[],
+  others: OtherImages,
+  nameFile: FileNamer,
+  naming = FROM_ZERO,
+): Problem {
+  const who =
+    waits.length === 1 ? `the only running ${naming.noun} is` : `all ${waits.length} running ${naming.noun}s are`;
+  const text = `deadlock: ${who} waiting (DEADLOCK)\n${tabulate(waits, others, nameFile, naming)}${holdUp(waits)}`;
   const places = group(waits).flatMap(({ images, what, frame }) => (frame ? [{ images, what, frame }] : []));
   return { kind: "deadlock", image: waits[0].image, text, places };
 }
@@ -96,8 +104,8 @@ function holdUp(waits: readonly Wait[]): string {
 export type OtherImages = Partial<Record<"running" | "stopped" | "failed", readonly number[]>>;
 
 /** A row for each group of images that wait for the same thing at the same line. */
-export function tabulate(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer, first = 0): string {
-  const name = (images: readonly number[]): string => nameImages(images.map((image) => image + first));
+export function tabulate(waits: readonly Wait[], others: OtherImages, nameFile: FileNamer, naming = FROM_ZERO): string {
+  const name = (images: readonly number[]): string => nameImages(images, naming);
   const rows = group(waits).map(({ images, what, frame }) => [name(images), what, locate(frame, nameFile)]);
   for (const [state, images] of Object.entries(others)) {
     if (images.length > 0) rows.push([name(images), state, ""]);

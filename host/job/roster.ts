@@ -1,6 +1,7 @@
 // How each image of a job stands, and what that makes of the job once none runs.
 
 import { Status } from "../../transport/shm/control.js";
+import { FROM_ZERO } from "../../transport/memory/image-names.js";
 import { nameImages } from "../base/phrases.js";
 import { jobError } from "../base/thrown.js";
 import type { CallFailure } from "../serve/messages.js";
@@ -10,7 +11,7 @@ export type Ended = Status.Stopped | Status.Failed;
 
 export class Roster {
   /** What reports call image 0. */
-  first = 0;
+  naming = FROM_ZERO;
   /** By image: its default export, serialized. */
   readonly results: (Uint8Array | undefined)[];
   private readonly status: Status[];
@@ -66,7 +67,7 @@ export class Roster {
   /** As in "images 2, 3 failed: process 1 was killed by SIGKILL". They have failed together. */
   describeFailure(images: readonly number[]): string | undefined {
     const cause = this.causes.get(images[0]);
-    return cause && `${nameImages(images.map((image) => image + this.first))} failed: ${cause}`;
+    return cause && `${nameImages(images, this.naming)} failed: ${cause}`;
   }
 
   /** What a served call rejects with, now that `image` has ended. */

@@ -11,6 +11,7 @@ import { bindSyscalls } from "../../transport/shm/node-syscalls.js";
 import type { DirectAccess } from "../abi/direct-access.js";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
+import { mpiFrontEnd } from "../mpi/index.js";
 import type { System } from "../wasm/wasi/index.js";
 import { sleep } from "../wasm/wasi/sleep.js";
 import type { ImageSide } from "../job/image-side.js";
@@ -82,7 +83,7 @@ export async function runCompiled(host: ImageSide, { spec, image, shared }: Node
       return result.signal === null ? result.status! << 8 : constants.signals[result.signal];
     },
   };
-  runGuest(host, guest, system, access && directAccess(access));
+  runGuest(host, guest, system, mpiFrontEnd(guest.module), access && directAccess(access));
 }
 
 function directAccess(module: WebAssembly.Module): DirectAccess | undefined {

@@ -5,6 +5,7 @@ import type { MappedCalls } from "../../transport/shm/mapping.js";
 import type { Wire } from "../../transport/shm/remote-segment.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { Yielder } from "../../transport/shm/yielder.js";
+import type { Naming } from "../../transport/memory/image-names.js";
 import type { TypeCode } from "../../transport/memory/types.js";
 import type { JobCaller } from "./caller.js";
 import type { Observer } from "./observer.js";
@@ -67,8 +68,8 @@ export type RecoveryReport =
 
 export type CoreReport =
   | RecoveryReport
-  /** The program's language counts images from `first`, and so should reports. */
-  | { readonly kind: "numbering"; readonly first: number }
+  /** The program's language speaks of images in this way, and so should reports. */
+  | { readonly kind: "naming"; readonly naming: Naming }
   /** Sent for all of an image's teams when it learns of a failure, and, with `final`, just before it ends. */
   | { readonly kind: "progress"; readonly teams: readonly Progress[]; readonly final: boolean }
   /** The program has been told, by an error or a query, that `image` has failed. */

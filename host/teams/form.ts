@@ -47,7 +47,7 @@ export function split(parent: Exchange, color: number, key: number, name = `the 
   const lock = self.heap.allocateLocal(lockBytes(self.images));
   let offers;
   try {
-    offers = parent.agree(SPLIT, [color, key, newId(), cell, lock?.slot ?? 0, lock?.generation ?? 0]);
+    offers = parent.agree(SPLIT, [color, key, newTeamId(), cell, lock?.slot ?? 0, lock?.generation ?? 0]);
   } catch (error) {
     returnCell(cell);
     if (lock !== null) self.heap.release(lock);
@@ -76,7 +76,7 @@ export function split(parent: Exchange, color: number, key: number, name = `the 
 /** Collective over just these world images, which include this one: they need no parent team. */
 export function formFromList(images: readonly number[]): Group {
   const index = images.indexOf(self.image);
-  let id = newId();
+  let id = newTeamId();
   if (index === 0) {
     for (const image of images.slice(1)) send(image, NEW_TEAM_TAG, serialize(id));
   } else {
@@ -85,9 +85,15 @@ export function formFromList(images: readonly number[]): Group {
     waitOn(images[0], 0, named, () => `for ${imageName(images[0])}`);
     id = deserialize(bytes!) as number;
   }
-  const founders = createExchange({ id, images, index }, new Array(images.length).fill(-1));
-  founders.barrier(new Signature(`team_of images ${images.map(imageNumber).join(", ")}`));
-  const group = split(founders, 0, 0, `the team of ${nameImages(images)}`);
+  const check = new Signature(`team_of images ${images.map(imageNumber).join(", ")}`);
+  return formTeam(id, images, `the team of ${nameImages(images)}`, check);
+}
+
+/** Collective over just these world images, which have agreed on a new `id`. They must all give the same `check`. */
+export function formTeam(id: number, images: readonly number[], name: string, check?: Signature): Group {
+  const founders = createExchange({ id, images, index: images.indexOf(self.image) }, new Array(images.length).fill(-1));
+  if (check !== undefined) founders.barrier(check);
+  const group = split(founders, 0, 0, name);
   group.adopt({ close: () => undefined, release: () => founders.close() });
   return group;
 }
@@ -98,7 +104,8 @@ export function freeGroup(group: Group): void {
   group.free(FREE);
 }
 
-function newId(): number {
+/** No other image gives the same. */
+export function newTeamId(): number {
   return ++serial * MAX_IMAGES + self.image;
 }
 

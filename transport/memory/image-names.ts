@@ -1,18 +1,27 @@
-// The runtime numbers images from 0, and Fortran from 1. Every message gets an image's number from here.
+// The runtime numbers images from 0, Fortran from 1, and MPI calls them ranks. Every message names an image from here.
 
-let first = 0;
+/** How a program's language speaks of images. */
+export interface Naming {
+  readonly noun: "image" | "rank";
+  /** The number of the first one. */
+  readonly first: number;
+}
 
-/** Sets the number that this thread's messages give to the first image. */
-export function countImagesFrom(number: number): void {
-  first = number;
+export const FROM_ZERO: Naming = { noun: "image", first: 0 };
+
+/** That of this thread's image. A thread that follows several jobs passes each one's own. */
+export let naming = FROM_ZERO;
+
+export function setNaming(given: Naming): void {
+  naming = given;
 }
 
 /** An image's number, in the program's language. */
 export function imageNumber(image: number): number {
-  return image + first;
+  return image + naming.first;
 }
 
 /** As in "image 3". */
-export function imageName(image: number): string {
-  return `image ${imageNumber(image)}`;
+export function imageName(image: number, { noun, first } = naming): string {
+  return `${noun} ${image + first}`;
 }

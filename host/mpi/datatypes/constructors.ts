@@ -1,0 +1,312 @@
+// The constructors of derived datatypes, over those of host/datatypes.
+
+import {
+  defineContiguous,
+  defineIndexed,
+  defineResized,
+  defineStruct,
+  defineSubarray,
+  defineVector,
+} from "../../datatypes/define.js";
+import type { TypeDefinition } from "../../datatypes/definition.js";
+import { copyAttributes } from "../attributes.js";
+import { Choice, Combiner, ErrorClass, Sentinel, TypeHandle } from "../constants.js";
+import { checkCount, failWith } from "../errors.js";
+import { checkResult, readInts, writeInt } from "../memory.js";
+import type { Procedures } from "../objects.js";
+import { Datatype, datatypes, type Contents } from "./datatype.js";
+
+type Integers = readonly number[];
+
+/** By the numbers that describe them, since each is a predefined type that is made on demand. */
+const fortranKinds = new Map<string, number>();
+
+/** Gives the program a handle for a type. */
+export function giveType(pointer: number, type: Datatype): Datatype {
+  type.handle = datatypes.give(pointer, type);
+  return type;
+}
+
+/** A type of copies of `old`. Bounds that were fixed in that are fixed in the copies too. */
+function derive(
+  pointer: number,
+  definition: TypeDefinition,
+  combiner: Combiner,
+  integers: Integers,
+  addresses: Integers,
+  old: Datatype,
+): Datatype {
+  const type = new Datatype(definition, { combiner, integers, addresses, types: [old] });
+  type.fixed = old.fixed;
+  return giveType(pointer, type);
+}
+
+function lengthsOf(pointer: number, count: number): number[] {
+  return readInts(pointer, checkCount(count), "the array of block lengths").map(checkLength);
+}
+
+const checkLength = (length: number): number => checkCount(length, "a block length", ErrorClass.ERR_ARG);
+
+function placesOf(pointer: number, count: number): number[] {
+  return readInts(pointer, checkCount(count), "the array of displacements");
+}
+
+/** `head` are the arguments that come before the displacements. With `inBytes` those are addresses. */
+function indexed(
+  combiner: Combiner,
+  head: Integers,
+  lengths: Integers,
+  places: Integers,
+  inBytes: boolean,
+  type: number,
+  made: number,
+): void {
+  const old = datatypes.get(type);
+  const definition = defineIndexed(
+    lengths,
+    inBytes ? places : places.map((place) => place * old.extent),
+    old.definition,
+  );
+  derive(made, definition, combiner, inBytes ? head : [...head, ...places], inBytes ? places : [], old);
+}
+
+function listIndexed(combiner: Combiner, inBytes: boolean): Procedures[string] {
+  return (count, lengths, places, type, made) => {
+    const all = lengthsOf(lengths, count);
+    indexed(combiner, [count, ...all], all, placesOf(places, count), inBytes, type, made);
+  };
+}
+
+function blockIndexed(combiner: Combiner, inBytes: boolean): Procedures[string] {
+  return (count, length, pointer, type, made) => {
+    const places = placesOf(pointer, count);
+    indexed(
+      combiner,
+      [count, length],
+      places.map(() => checkLength(length)),
+      places,
+      inBytes,
+      type,
+      made,
+    );
+  };
+}
+
+/** Where some blocks have a fixed bound, by MPI_LB, MPI_UB or a resized type, the others do not count for that bound. */
+function struct(contents: Contents, lengths: Integers): Datatype {
+  const blocks = contents.types
+    .map((type, k) => ({
+      fixed: type.fixed,
+      name: String(k),
+      offset: contents.addresses[k],
+      type: lengths[k] === 1 ? type.definition : defineContiguous([lengths[k]], type.definition),
+    }))
+    .filter((_, k) => lengths[k] > 0);
+  let definition = defineStruct(
+    blocks.filter(({ type }) => type.size > 0),
+    false,
+  );
+  const [lower, upper] = [0, 1].map((side) =>
+    blocks.filter(({ fixed }) => fixed[side]).map(({ type, offset }) => offset + type.bounds[side]),
+  );
+  if (lower.length + upper.length > 0) {
+    const low = lower.length > 0 ? Math.min(...lower) : Math.min(definition.bounds[0], ...upper);
+    const high = upper.length > 0 ? Math.max(...upper) : Math.max(definition.bounds[1], ...lower);
+    definition = defineResized(definition, low, high - low);
+  }
+  const type = new Datatype(definition, contents);
+  type.fixed = [lower.length > 0, upper.length > 0];
+  return type;
+}
+
+/** A list by axis, with the slowest axis first. */
+function inOrder<V>(values: readonly V[], order: number): readonly V[] {
+  if (order !== Choice.ORDER_C && order !== Choice.ORDER_FORTRAN)
+    failWith(ErrorClass.ERR_ARG, "the order is neither MPI_ORDER_C nor MPI_ORDER_FORTRAN");
+  return order === Choice.ORDER_C ? values : values.toReversed();
+}
+
+function readAxes(pointers: Readonly<Record<string, number>>, rank: number): number[][] {
+  if (rank < 1) failWith(ErrorClass.ERR_ARG, `an array has at least one dimension, not ${rank}`);
+  return Object.entries(pointers).map(([name, pointer]) => readInts(pointer, rank, `the array of ${name}`));
+}
+
+/** The items of one axis of `extent` that the process at `place`, of so many `processes`, owns. */
+function distribute(
+  type: TypeDefinition,
+  extent: number,
+  how: number,
+  argument: number,
+  processes: number,
+  place: number,
+): TypeDefinition {
+  const known = [Choice.DISTRIBUTE_NONE, Choice.DISTRIBUTE_BLOCK, Choice.DISTRIBUTE_CYCLIC].includes(how);
+  if (!known) failWith(ErrorClass.ERR_ARG, `${how} is no kind of distribution`);
+  const usual = how === Choice.DISTRIBUTE_CYCLIC ? 1 : Math.ceil(extent / processes);
+  const block = how === Choice.DISTRIBUTE_NONE ? extent : argument === Choice.DISTRIBUTE_DFLT_DARG ? usual : argument;
+  if (extent < 1 || block < 1 || (how === Choice.DISTRIBUTE_BLOCK && block * processes < extent)) {
+    failWith(
+      ErrorClass.ERR_ARG,
+      `${processes} processes with blocks of ${block} cannot cover a dimension of ${extent}`,
+    );
+  }
+  const starts: number[] = [];
+  for (let start = place * block; start < extent; start += block * processes) starts.push(start);
+  const owned = defineIndexed(
+    starts.map((start) => Math.min(block, extent - start)),
+    starts.map((start) => start * type.extent),
+    type,
+  );
+  return defineResized(owned, 0, extent * type.extent);
+}
+
+/** The first of `kinds` whose precision and range suffice. */
+function fortranKind(
+  combiner: Combiner,
+  integers: Integers,
+  kinds: readonly (readonly [TypeHandle, ...most: number[]])[],
+  made: number,
+): void {
+  const found = kinds.find(([, ...most]) => integers.every((wanted, k) => wanted <= most[k]));
+  if (found === undefined || integers.every((wanted) => wanted === Sentinel.UNDEFINED))
+    failWith(ErrorClass.ERR_ARG, "no type has that precision and range");
+  const key = `${combiner} ${integers}`;
+  if (fortranKinds.has(key)) return writeInt(made, fortranKinds.get(key)!, "the place for the new handle");
+  const basic = datatypes.get(found[0]);
+  const type = new Datatype(basic.definition, { combiner, integers, addresses: [], types: [] });
+  fortranKinds.set(key, giveType(made, Object.assign(type, { basic, committed: true })).handle);
+}
+
+function floats(four: TypeHandle, eight: TypeHandle, sixteen: TypeHandle): [TypeHandle, number, number][] {
+  return [
+    [four, 6, 37],
+    [eight, 15, 307],
+    [sixteen, 33, 4931],
+  ];
+}
+
+export function constructorProcedures(): Procedures {
+  return {
+    MPI_Type_contiguous(count, type, made) {
+      const old = datatypes.get(type);
+      derive(
+        made,
+        defineContiguous([checkCount(count)], old.definition),
+        Combiner.COMBINER_CONTIGUOUS,
+        [count],
+        [],
+        old,
+      );
+    },
+    MPI_Type_vector(count, length, stride, type, made) {
+      const old = datatypes.get(type);
+      const definition = defineVector(checkCount(count), checkLength(length), stride * old.extent, old.definition);
+      derive(made, definition, Combiner.COMBINER_VECTOR, [count, length, stride], [], old);
+    },
+    MPI_Type_create_hvector(count, length, stride, type, made) {
+      const old = datatypes.get(type);
+      const definition = defineVector(checkCount(count), checkLength(length), stride, old.definition);
+      derive(made, definition, Combiner.COMBINER_HVECTOR, [count, length], [stride], old);
+    },
+    MPI_Type_indexed: listIndexed(Combiner.COMBINER_INDEXED, false),
+    MPI_Type_create_hindexed: listIndexed(Combiner.COMBINER_HINDEXED, true),
+    MPI_Type_create_indexed_block: blockIndexed(Combiner.COMBINER_INDEXED_BLOCK, false),
+    MPI_Type_create_hindexed_block: blockIndexed(Combiner.COMBINER_HINDEXED_BLOCK, true),
+    MPI_Type_create_struct(count, blockLengths, places, handles, made) {
+      const lengths = lengthsOf(blockLengths, count);
+      const types = readInts(handles, count, "the array of datatypes").map((handle) => datatypes.get(handle));
+      giveType(
+        made,
+        struct(
+          {
+            combiner: Combiner.COMBINER_STRUCT,
+            integers: [count, ...lengths],
+            addresses: placesOf(places, count),
+            types,
+          },
+          lengths,
+        ),
+      );
+    },
+    MPI_Type_create_resized(type, lower, extent, made) {
+      const old = datatypes.get(type);
+      derive(
+        made,
+        defineResized(old.definition, lower, extent),
+        Combiner.COMBINER_RESIZED,
+        [],
+        [lower, extent],
+        old,
+      ).fixed = [true, true];
+    },
+    MPI_Type_create_subarray(rank, sizes, subsizes, starts, order, type, made) {
+      const old = datatypes.get(type);
+      const axes = readAxes({ sizes, subsizes, starts }, rank);
+      const [whole, part, first] = axes.map((axis) => inOrder(axis, order));
+      for (const extent of part) checkCount(extent, "a subsize", ErrorClass.ERR_ARG);
+      const definition = defineSubarray(whole, part, first, old.definition);
+      derive(made, definition, Combiner.COMBINER_SUBARRAY, [rank, ...axes.flat(), order], [], old).fixed = [true, true];
+    },
+    MPI_Type_create_darray(size, process, rank, sizes, distributions, blocks, grid, order, type, made) {
+      const old = datatypes.get(type);
+      const axes = readAxes({ sizes, distributions, blocks, "process counts": grid }, rank);
+      const [extents, hows, parameters, counts] = axes;
+      const inner = (axis: number): number => counts.slice(axis).reduce((a, b) => a * b, 1);
+      if (process < 0 || process >= size || inner(0) !== size || counts.some((count) => count < 1)) {
+        failWith(ErrorClass.ERR_ARG, `there is no process ${process} of ${size} in a grid of ${counts.join(" x ")}`);
+      }
+      // The grid of processes is row-major in both orders.
+      const definition = inOrder([...extents.keys()], order).reduceRight(
+        (item, k) =>
+          distribute(
+            item,
+            extents[k],
+            hows[k],
+            parameters[k],
+            counts[k],
+            Math.floor(process / inner(k + 1)) % counts[k],
+          ),
+        old.definition,
+      );
+      derive(made, definition, Combiner.COMBINER_DARRAY, [size, process, rank, ...axes.flat(), order], [], old).fixed =
+        [true, true];
+    },
+    MPI_Type_dup(type, made) {
+      const old = datatypes.get(type);
+      checkResult(made, "the place for the new handle");
+      const copy = derive(made, old.definition, Combiner.COMBINER_DUP, [], [], old);
+      copy.committed = old.committed;
+      copyAttributes(old, copy, () => datatypes.free(made));
+    },
+    MPI_Type_create_f90_integer(range, made) {
+      const { INTEGER1, INTEGER2, INTEGER4, INTEGER8 } = TypeHandle;
+      fortranKind(
+        Combiner.COMBINER_F90_INTEGER,
+        [range],
+        [
+          [INTEGER1, 2],
+          [INTEGER2, 4],
+          [INTEGER4, 9],
+          [INTEGER8, 18],
+        ],
+        made,
+      );
+    },
+    MPI_Type_create_f90_real(precision, range, made) {
+      fortranKind(
+        Combiner.COMBINER_F90_REAL,
+        [precision, range],
+        floats(TypeHandle.REAL4, TypeHandle.REAL8, TypeHandle.REAL16),
+        made,
+      );
+    },
+    MPI_Type_create_f90_complex(precision, range, made) {
+      fortranKind(
+        Combiner.COMBINER_F90_COMPLEX,
+        [precision, range],
+        floats(TypeHandle.COMPLEX8, TypeHandle.COMPLEX16, TypeHandle.COMPLEX32),
+        made,
+      );
+    },
+  };
+}

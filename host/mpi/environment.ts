@@ -1,0 +1,151 @@
+// The start and the end of MPI, and what a program can ask of its surroundings.
+
+import { setWaitHint } from "../base/call.js";
+import { Signature } from "../collectives/signature.js";
+import { ContextKind, takeInAll } from "../p2p/messages.js";
+import type { Segment } from "../rma/heap.js";
+import { self } from "../rma/image.js";
+import { drain } from "../rma/order.js";
+import { world } from "../teams/world.js";
+import { hex } from "../abi/memory-map.js";
+import type { System } from "../wasm/wasi/index.js";
+import { deleteAttributes } from "./attributes.js";
+import { communicators } from "./communicator.js";
+import { predefineCommunicators } from "./communicators.js";
+import { CommHandle, ErrorClass, GroupHandle, Limit, MPI_MODULE, ThreadLevel, Version } from "./constants.js";
+import { predefineDatatypes } from "./datatypes/predefined.js";
+import { predefineErrorHandlers } from "./error-handlers.js";
+import { checkCount, failWith } from "./errors.js";
+import { groups } from "./groups.js";
+import { hintsOf, predefineInfo } from "./info.js";
+import { allocate, checkResult, decoded, encoded, readString, writeInt, writeString } from "./memory.js";
+import type { Procedures } from "./objects.js";
+import { predefineOperators, setQuadCombiner } from "./operators.js";
+import { heldMessages } from "./point-to-point.js";
+import { OUTSTANDING } from "./progress.js";
+import { requests } from "./requests.js";
+import { describeMessage, hintAtUnreceived, unreceived } from "./unreceived.js";
+import { windows } from "./windows/index.js";
+
+const LIBRARY = `coarray, with the interface ${MPI_MODULE}`;
+
+export const enum Phase {
+  Before,
+  Running,
+  After,
+}
+
+export let phase = Phase.Before;
+let threadLevel = ThreadLevel.THREAD_SINGLE;
+
+/** The blocks of MPI_Alloc_mem, by address. */
+const allocations = new Map<number, Segment>();
+
+/** Comes before the program runs. `program` is its name. */
+export function predefineObjects(program: string): void {
+  predefineDatatypes();
+  predefineOperators();
+  predefineErrorHandlers();
+  predefineCommunicators();
+  predefineInfo(encoded(program));
+  groups.predefine(GroupHandle.GROUP_EMPTY, []);
+}
+
+function initialize(): void {
+  if (phase !== Phase.Before) failWith(ErrorClass.ERR_OTHER, "MPI has been initialised already");
+  phase = Phase.Running;
+  self.outstanding = OUTSTANDING;
+  setWaitHint(hintAtUnreceived);
+}
+
+function finalize(): void {
+  for (const handle of [CommHandle.COMM_SELF, CommHandle.COMM_WORLD]) deleteAttributes(communicators.get(handle));
+  // After the barrier every message has arrived, so what is unmatched then stays so.
+  drain();
+  world.exchange.barrier(new Signature("MPI_Finalize"));
+  takeInAll();
+  const [stray] = unreceived(ContextKind.Schedule);
+  if (stray !== undefined) {
+    failWith(
+      ErrorClass.ERR_NOT_SAME,
+      `rank ${stray.from} has made a collective call that this rank has not, or made with other arguments`,
+    );
+  }
+  if (self.observer?.mistake !== undefined) reportLeftovers(self.observer.mistake.bind(self.observer));
+  phase = Phase.After;
+}
+
+function reportLeftovers(report: (what: string, request?: object) => void): void {
+  for (const request of requests.made) {
+    if (request.operation !== null)
+      report(`the request of ${request.describe()} was never completed or freed`, request);
+  }
+  const messages = [...unreceived(ContextKind.Point), ...heldMessages.made.map(({ message }) => message)];
+  for (const message of messages) report(`${describeMessage(message)} was never received`);
+  for (const window of windows.made) report(`${window.describe()} was never freed`);
+}
+
+/** Those that a program may call at any time. */
+export function timelessProcedures(): Procedures {
+  return {
+    MPI_Init: (_count, _arguments) => initialize(),
+    MPI_Init_thread(_count, _arguments, required, provided) {
+      if (!(required in ThreadLevel)) failWith(ErrorClass.ERR_ARG, `${required} is no level of thread support`);
+      checkResult(provided, "the level that is provided");
+      initialize();
+      writeInt(
+        provided,
+        (threadLevel = Math.min(required, ThreadLevel.THREAD_SERIALIZED)),
+        "the level that is provided",
+      );
+      if (required > threadLevel)
+        self.warn("MPI_Init_thread: MPI_THREAD_MULTIPLE is not supported, so it provides MPI_THREAD_SERIALIZED");
+    },
+    MPI_Initialized: (flag) => writeInt(flag, phase !== Phase.Before, "the flag"),
+    MPI_Finalized: (flag) => writeInt(flag, phase === Phase.After, "the flag"),
+    MPI_Get_version(version, subversion) {
+      writeInt(version, Version.VERSION, "the version");
+      writeInt(subversion, Version.SUBVERSION, "the subversion");
+    },
+    MPI_Get_library_version: (text, length) => writeText(text, length, LIBRARY, Limit.MAX_LIBRARY_VERSION_STRING),
+    MPI_Wtime: () => performance.now() / 1000,
+    MPI_Wtick: () => 1e-6,
+    set_quad_combiner: setQuadCombiner,
+    unsupported(name) {
+      const text = decoded(readString(name, "the name"));
+      const missing = "this MPI has no spawning, ports, MPI-IO, MPI_T or PMPI_ calls";
+      failWith(ErrorClass.ERR_UNSUPPORTED_OPERATION, `${text} is not supported: ${missing}`);
+    },
+  };
+}
+
+function writeText(pointer: number, length: number, text: string, limit: number): void {
+  checkResult(length, "the length");
+  writeInt(length, writeString(pointer, encoded(text), limit - 1, "the string"), "the length");
+}
+
+/** `abort` ends the job. */
+export function environmentProcedures({ env }: System, abort: (code: number, message: string) => never): Procedures {
+  return {
+    MPI_Finalize: finalize,
+    MPI_Abort: (_comm, code) => abort(code, `MPI_Abort with the error code ${code}`),
+    MPI_Query_thread: (provided) => writeInt(provided, threadLevel, "the level that is provided"),
+    MPI_Is_thread_main: (flag) => writeInt(flag, true, "the flag"),
+    MPI_Get_processor_name: (name, length) =>
+      writeText(name, length, env.COARRAY_HOSTNAME ?? "localhost", Limit.MAX_PROCESSOR_NAME),
+    MPI_Alloc_mem(size, info, pointer) {
+      hintsOf(info);
+      checkResult(pointer, "the place for the address");
+      const block = allocate(checkCount(size, "the size", ErrorClass.ERR_ARG), `${size} bytes`);
+      allocations.set(block.address, block);
+      writeInt(pointer, block.address, "the place for the address");
+    },
+    MPI_Free_mem(pointer) {
+      const block = allocations.get(pointer >>> 0);
+      if (block === undefined)
+        failWith(ErrorClass.ERR_BASE, `${hex(pointer >>> 0)} is not from MPI_Alloc_mem, or has been freed`);
+      allocations.delete(block.address);
+      self.heap.release(block);
+    },
+  };
+}

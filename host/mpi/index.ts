@@ -1,0 +1,125 @@
+// MPI's procedures, as the imports of a compiled program.
+
+import type { Context } from "../abi/context.js";
+import type { AddedFrontEnd } from "../abi/run.js";
+import type { Termination } from "../abi/termination.js";
+import { begin } from "../base/call.js";
+import { CoarrayError } from "../base/errors.js";
+import { self } from "../rma/image.js";
+import type { System } from "../wasm/wasi/index.js";
+import { attributeProcedures } from "./attributes.js";
+import { bufferedProcedures } from "./buffered.js";
+import { movements } from "./collectives/movement.js";
+import { bothForms } from "./collectives/plan.js";
+import { reductions } from "./collectives/reductions.js";
+import { communicatorOf } from "./communicator.js";
+import { communicatorProcedures } from "./communicators.js";
+import { ErrorClass, MPI_MODULE } from "./constants.js";
+import { constructorProcedures } from "./datatypes/constructors.js";
+import { datatypes } from "./datatypes/datatype.js";
+import { packingProcedures } from "./datatypes/packing.js";
+import { queryProcedures } from "./datatypes/queries.js";
+import { environmentProcedures, phase, Phase, predefineObjects, timelessProcedures } from "./environment.js";
+import { errorProcedures, handlerProcedures, raise } from "./error-handlers.js";
+import { failWith } from "./errors.js";
+import { generalizedRequestProcedures } from "./generalized-requests.js";
+import { groupProcedures } from "./groups.js";
+import { infoProcedures } from "./info.js";
+import { useMemoryOf } from "./memory.js";
+import { HandleKind, offerErrorOwner, setErrorOwner, type Procedures } from "./objects.js";
+import { operatorProcedures } from "./operators.js";
+import { pointToPointProcedures } from "./point-to-point.js";
+import { requestProcedures } from "./requests.js";
+import { statusProcedures } from "./status.js";
+import { topologyProcedures } from "./topologies.js";
+import { windowProcedures, windows } from "./windows/index.js";
+
+/** The procedures that need MPI_Init to have come, and MPI_Finalize not to have. */
+export function procedures(system: System, abort: (code: number, message: string) => never): Procedures {
+  const windowOf = (handle: number) => offerErrorOwner(windows.get(handle));
+  return {
+    ...environmentProcedures(system, abort),
+    ...pointToPointProcedures(),
+    ...bufferedProcedures,
+    ...requestProcedures,
+    ...generalizedRequestProcedures,
+    ...statusProcedures,
+    ...bothForms({ ...movements, ...reductions() }),
+    ...operatorProcedures,
+    ...constructorProcedures(),
+    ...queryProcedures(),
+    ...packingProcedures,
+    ...groupProcedures,
+    ...communicatorProcedures,
+    ...topologyProcedures,
+    ...attributeProcedures("MPI_Comm", HandleKind.Communicator, communicatorOf),
+    ...attributeProcedures("MPI_Type", HandleKind.Datatype, (handle) => datatypes.get(handle)),
+    ...attributeProcedures("MPI_Win", HandleKind.Window, windowOf),
+    ...handlerProcedures("MPI_Comm", HandleKind.Communicator, communicatorOf),
+    ...handlerProcedures("MPI_Win", HandleKind.Window, windowOf),
+    ...windowProcedures,
+  };
+}
+
+/** All the others. */
+export function proceduresOfAnyPhase(): Procedures {
+  return { ...timelessProcedures(), ...infoProcedures, ...errorProcedures };
+}
+
+/** Undefined for a module that is no MPI program. */
+export function mpiFrontEnd(module: WebAssembly.Module): AddedFrontEnd | undefined {
+  const imports = WebAssembly.Module.imports(module);
+  const names = imports.flatMap((it) => (it.module === MPI_MODULE ? it.name : []));
+  if (names.length === 0) return undefined;
+  // A program with coarrays or symmetric blocks goes on speaking of images.
+  const hasSymmetricData = imports.some((it) => it.module === "coarray_v1" && it.name === "allocate");
+  return {
+    naming: hasSymmetricData ? undefined : { noun: "rank", first: 0 },
+    imports: (context, system, termination) => mpiImports(names, context, system, termination),
+  };
+}
+
+function mpiImports(
+  names: readonly string[],
+  context: Context,
+  system: System,
+  termination: Termination,
+): WebAssembly.Imports {
+  useMemoryOf(context);
+  predefineObjects(system.args[0]);
+  const phased = procedures(system, (code, message) => {
+    termination.flushAll();
+    return self.host.end({ kind: "errorStop", code, message });
+  });
+  const others = proceduresOfAnyPhase();
+  const entries = names.map((name) => {
+    const body = phased[name] ?? others[name];
+    if (body === undefined)
+      throw new RangeError(
+        `the program imports ${MPI_MODULE}.${name}, which this runtime lacks: install a newer coarray`,
+      );
+    return [name, framed(context, name.replace(/_f$/, ""), body, name in phased)];
+  });
+  return { [MPI_MODULE]: Object.fromEntries(entries) };
+}
+
+/** Names the call, and hands its error to the handler of the object that it is about. */
+function framed(context: Context, name: string, body: Procedures[string], phased: boolean) {
+  return (...parameters: number[]): unknown => {
+    try {
+      if (phase !== Phase.Running) context.join();
+      begin(name);
+      setErrorOwner(null);
+      if (phased && phase !== Phase.Running) {
+        failWith(
+          ErrorClass.ERR_OTHER,
+          phase === Phase.Before ? "MPI_Init has not been called" : "MPI_Finalize has been called",
+        );
+      }
+      return body(...parameters) ?? ErrorClass.SUCCESS;
+    } catch (error) {
+      if (!(error instanceof CoarrayError)) throw error;
+      return raise(error);
+    }
+  };
+}

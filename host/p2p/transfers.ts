@@ -1,0 +1,217 @@
+// Sends and receives that name their buffers, and may complete later, as MPI's do.
+//
+// A short message is eager: it leaves at once, and may wait at its receiver. A long or synchronous one is first only
+// offered. Once a receive has matched the offer, the receiver copies the data from the sender's memory, or asks for it
+// where that is out of reach or has gaps. Those steps are taken in `advanceTransfers`, since matching may not wait.
+
+import type { Views } from "../../transport/memory/views.js";
+import type { Envelope, Payload } from "../../transport/shm/message.js";
+import { protect } from "../base/call.js";
+import { self } from "../rma/image.js";
+import { ContextKind, contextOf, irecv, matcher, NO_EPOCH, sendMessage } from "./messages.js";
+import { ANY, ReceiveState, type Message, type ReceiveBuffer, type ReceiveRequest } from "./request.js";
+
+/** A standard send of up to this many bytes never waits for its receive. */
+export const EAGER_BYTES = 2 ** 16;
+
+/** The memory of one side of a transfer. It counts in bytes, as if its elements were packed. */
+export interface TransferBuffer extends Payload {
+  /** Where the bytes lie, if they are one block of this image's memory that others can read; otherwise -1. */
+  readonly address: number;
+  /** Stands for the types of the elements. It is not negative, and travels in the place of a served call's epoch. */
+  readonly stamp: number;
+  /** Whether a message of so many bytes, with that stamp, may be written here. */
+  accepts(bytes: number, stamp: number): boolean;
+  write(source: Views, at: number, start: number, length: number): void;
+}
+
+/** In the place of a stamp: the body is an `Offer`. */
+const OFFERED = -1;
+
+/** The words of an offer. */
+const enum Offer {
+  Serial,
+  Bytes,
+  Stamp,
+  /** 0 if the data is not one block. */
+  Address,
+  Words,
+}
+
+/** What the two sides tell each other about an offer. A note's tag is this, and its body the offer's serial. */
+const enum Note {
+  Taken,
+  Wanted,
+  Withdraw,
+  Withdrawn,
+}
+
+/** No team has the id 1. The tag of data that was `Wanted` is its offer's serial. */
+const NOTES = contextOf(ContextKind.Point, 1);
+const WANTED_DATA = contextOf(ContextKind.Schedule, 1);
+
+const words = new Uint32Array(Offer.Words);
+const OFFER_BYTES = new Uint8Array(words.buffer);
+const NOTE_BYTES = OFFER_BYTES.subarray(0, 4);
+
+/** By serial. */
+const offers = new Map<number, Send>();
+let lastSerial = 0;
+/** Receives that have matched an offer, and have yet to fetch its data. */
+const matchedOffers: Receive[] = [];
+
+/** A send that was offered. */
+export class Send {
+  done = false;
+  cancelled = false;
+  private readonly serial = (lastSerial = (lastSerial + 1) & 0x7fffffff);
+
+  constructor(
+    readonly to: number,
+    context: number,
+    readonly tag: number,
+    readonly data: TransferBuffer,
+  ) {
+    offers.set(this.serial, this);
+    words[Offer.Serial] = this.serial;
+    words[Offer.Bytes] = data.byteLength;
+    words[Offer.Stamp] = data.stamp;
+    words[Offer.Address] = Math.max(0, data.address);
+    sendMessage(to, context, tag, OFFERED, OFFER_BYTES);
+  }
+
+  /** The send is `cancelled` if no receive has matched it when its receiver next looks. */
+  cancel(): void {
+    if (!this.done) sendNote(this.to, Note.Withdraw, this.serial);
+  }
+
+  hear(note: Note): void {
+    offers.delete(this.serial);
+    if (note === Note.Wanted) sendMessage(this.to, WANTED_DATA, this.serial, NO_EPOCH, this.data);
+    this.cancelled = note === Note.Withdrawn;
+    this.done = true;
+  }
+}
+
+/** Gives null if the send is complete already. A `synchronous` one is complete only once its receive has matched. */
+export function startSend(to: number, context: number, tag: number, data: TransferBuffer, synchronous = false) {
+  self.observer?.sending?.(context, to, tag, data.byteLength);
+  if (synchronous || data.byteLength > EAGER_BYTES) return new Send(to, context, tag, data);
+  sendMessage(to, context, tag, data.stamp, data);
+  return null;
+}
+
+export class Receive implements ReceiveBuffer {
+  done = false;
+  cancelled = false;
+  /** These say what it waits for, and once a message has matched, what that is. */
+  from = ANY;
+  tag = ANY;
+  bytes = -1;
+  stamp = 0;
+  /** Set if the buffer does not accept the message, which is then dropped. */
+  refused = false;
+  /** What the observer calls the message. */
+  observed: string | undefined;
+  private request: ReceiveRequest | null = null;
+  private serial = 0;
+  private address = 0;
+
+  constructor(readonly into: TransferBuffer) {}
+
+  /** Takes the oldest message that fits, now or when it comes. */
+  post(context: number, from: number, tag: number): this {
+    this.from = from;
+    this.tag = tag;
+    self.observer?.receiving?.();
+    this.request = irecv(context, from, tag, this);
+    return this;
+  }
+
+  /** Takes a message that the matcher has found, and that the caller removes. */
+  take(message: Message): this {
+    this.write(message.source, message.at, 0, message.total, message);
+    return this;
+  }
+
+  /** It has no effect once a message has matched. */
+  cancel(): void {
+    if (this.request?.state !== ReceiveState.Posted || this.bytes >= 0) return;
+    matcher.cancel(this.request);
+    this.done = this.cancelled = true;
+  }
+
+  write(source: Views, at: number, start: number, length: number, envelope: Readonly<Envelope>): void {
+    if (this.bytes < 0) this.match(source, at, envelope);
+    if (envelope.epoch === OFFERED) return;
+    if (!this.refused && length > 0) this.into.write(source, at, start, length);
+    this.done = start + length === envelope.total;
+  }
+
+  /** Gets the data of the offer that has matched. */
+  fetch(): void {
+    const { from, bytes, address } = this;
+    const wanted = bytes > 0 && !this.refused;
+    if (wanted && (address === 0 || !self.process.has(from))) {
+      irecv(WANTED_DATA, from, this.serial, this);
+      return sendNote(from, Note.Wanted, this.serial);
+    }
+    if (wanted) protect(() => this.into.write(self.process.memory(from), address, 0, bytes));
+    sendNote(from, Note.Taken, this.serial);
+    this.done = true;
+  }
+
+  private match(source: Views, at: number, envelope: Readonly<Envelope>): void {
+    this.from = envelope.from;
+    this.tag = envelope.tag;
+    this.bytes = envelope.total;
+    this.stamp = envelope.epoch;
+    if (envelope.epoch === OFFERED) {
+      this.serial = wordOf(source, at, Offer.Serial);
+      this.bytes = wordOf(source, at, Offer.Bytes);
+      this.stamp = wordOf(source, at, Offer.Stamp);
+      this.address = wordOf(source, at, Offer.Address);
+      matchedOffers.push(this);
+    }
+    this.refused = !this.into.accepts(this.bytes, this.stamp);
+    this.observed ??= self.observer?.matched?.(envelope.context, this.from, this.tag);
+  }
+}
+
+/** The bytes of data that a message brings, or offers. */
+export function bytesOf({ epoch, total, source, at }: Message): number {
+  return epoch === OFFERED ? wordOf(source, at, Offer.Bytes) : total;
+}
+
+export function transfersCanAdvance(): boolean {
+  return matchedOffers.length > 0 || matcher.find(NOTES, ANY, ANY) !== undefined;
+}
+
+/** Takes the steps that are due. It waits for nothing but room to send. */
+export function advanceTransfers(): void {
+  while (matchedOffers.length > 0) for (const receive of matchedOffers.splice(0)) receive.fetch();
+  for (let message; (message = matcher.find(NOTES, ANY, ANY)) !== undefined;) {
+    const { from, tag: note } = message;
+    const serial = wordOf(message.source, message.at, Offer.Serial);
+    matcher.remove(message);
+    if (note === Note.Withdraw) withdraw(from, serial);
+    else offers.get(serial)!.hear(note);
+  }
+}
+
+function withdraw(from: number, serial: number): void {
+  const dropped = matcher.discard((envelope) => {
+    const { epoch, source, at } = envelope as Message;
+    return envelope.from === from && epoch === OFFERED && wordOf(source, at, Offer.Serial) === serial;
+  });
+  if (dropped.length > 0) sendNote(from, Note.Withdrawn, serial);
+}
+
+function sendNote(to: number, note: Note, serial: number): void {
+  words[Offer.Serial] = serial;
+  sendMessage(to, NOTES, note, NO_EPOCH, NOTE_BYTES);
+}
+
+function wordOf(source: Views, at: number, word: Offer): number {
+  return source.data.getUint32(at + 4 * word, true);
+}
