@@ -4,11 +4,12 @@
 // The table only remembers what JavaScript has allowed. Whatever it does not cover goes to the JavaScript import of the
 // same name, which also has the words for every error.
 
-import { AliasRange, AliasRow, AliasTable } from "./alias-table";
+import { AliasTable } from "./alias-table";
 import { atomicInPlace, fence } from "./atomics";
 import { AtomicOp, sizeOf, Type } from "./codes";
 import { Axis, Descriptor, OPAQUE } from "./descriptor";
 import * as host from "./guest-host";
+import { clears, copy, copyOwn, find, hasFailures, isOwn, locksOf, rowOf, translate } from "./guest-memory";
 import { move, movePlane } from "./move";
 
 /** Sections with more axes are the host's. */
@@ -86,12 +87,10 @@ function tryAtomic(
   if (op != AtomicOp.Load && !copyOwn(operands, value, size)) return false;
   if (op == AtomicOp.CompareExchange && !copyOwn(operands + 8, expected, size)) return false;
   if ((old != 0 && !isOwn(old, size)) || !clears(stat) || translate(image, remote, size) == 0) return false;
-  const row = rowOf(image);
-  if (load<u32>(row + AliasRow.Locks) == 0 && !host.admitLocks(image)) return false;
-  // To map the locks may have emptied the table.
-  const at = find(row, remote, size);
+  const locks = locksOf(image);
+  const at = locks == 0 ? 0 : find(rowOf(image), remote, size);
   if (at == 0) return false;
-  atomicInPlace(op, type, load<u32>(row + AliasRow.Locks), at, operands);
+  atomicInPlace(op, type, locks, at, operands);
   if (old != 0) copy(old, operands, size);
   return true;
 }
@@ -172,66 +171,4 @@ function moveAxes(size: usize, to: usize, toAxis: usize, from: usize, fromAxis: 
     for (let k: u32 = 0; k < extent; k++)
       moveAxes(size, to + k * toStride, toAxis, from + k * fromStride, fromAxis, rank - 1);
   }
-}
-
-/** Every aligned variable among the bytes moves whole. */
-function copy(to: usize, from: usize, bytes: usize): void {
-  if (bytes == 8) {
-    store<u64>(to, load<u64>(from));
-  } else if (bytes == 4) {
-    store<u32>(to, load<u32>(from));
-  } else {
-    const shift = ctz(to | bytes | 8);
-    move(1 << shift, to, 1 << shift, from, 1 << shift, bytes >> shift);
-  }
-}
-
-function copyOwn(to: usize, from: usize, bytes: usize): bool {
-  if (!isOwn(from, bytes)) return false;
-  copy(to, from, bytes);
-  return true;
-}
-
-/** Stores success, which the host may still overwrite. */
-function clears(stat: usize): bool {
-  if (stat == 0) return true;
-  if (!isOwn(stat, 4)) return false;
-  store<i32>(stat, 0);
-  return true;
-}
-
-/** Most local operands lie in the program's own part of the memory, which needs no table. */
-function isOwn(address: usize, bytes: usize): bool {
-  const room = host.ownEnd - address;
-  return (
-    (address - host.ownStart < host.ownEnd - host.ownStart && bytes <= room) ||
-    translate(host.image, address, bytes) != 0
-  );
-}
-
-/** Where some bytes of an image lie in this memory, or 0. */
-function translate(image: i32, address: usize, bytes: usize): usize {
-  if (u32(image) >= u32(host.images) || hasFailures()) return 0;
-  const row = rowOf(image);
-  const alias = inline.always(find(row, address, bytes));
-  if (alias != 0 || load<i32>(row + AliasRow.Far) != 0) return alias;
-  return host.admit(image, address, bytes) ? find(row, address, bytes) : 0;
-}
-
-function find(row: usize, address: usize, bytes: usize): usize {
-  for (let range = row + AliasRow.Ranges; load<u32>(range + AliasRange.Length) != 0; range += AliasRange.Bytes) {
-    const length = load<usize>(range + AliasRange.Length);
-    const offset = address - load<usize>(range + AliasRange.Start);
-    if (offset < length && bytes <= length - offset) return load<usize>(range + AliasRange.Alias) + offset;
-  }
-  return 0;
-}
-
-function rowOf(image: i32): usize {
-  return host.table + AliasTable.Rows + usize(image) * AliasRow.Bytes;
-}
-
-/** Once any image has failed, every access is the host's. */
-function hasFailures(): bool {
-  return atomic.load<i32>(host.failures) != 0;
 }

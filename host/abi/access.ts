@@ -10,6 +10,7 @@ import { get, getAccumulate, getBytes, put, putBytes } from "../rma/transfer.js"
 import { world } from "../teams/world.js";
 import type { Context } from "./context.js";
 import { checkNumberType, checkOperator, SectionReader } from "./descriptors.js";
+import type { MemoryMap } from "./memory-map.js";
 
 const REMOTE = "the remote data";
 const LOCAL = "the local data";
@@ -87,12 +88,13 @@ export function accessImports(context: Context) {
     // These are for where no other image's pages can be mapped.
     ...context.plain({
       shares_memory: () => Number(self.images === 1),
-      pointer_to(image, pointer, size) {
-        const address = pointer >>> 0;
-        return world.member(image) === me && pointers.allows(me, address, address + Math.max(1, size >>> 0))
-          ? address
-          : 0;
-      },
+      pointer_to: (image, pointer, size) =>
+        world.member(image) === me ? ownPointer(pointers, pointer >>> 0, Math.max(1, size >>> 0)) : 0,
     }),
   };
+}
+
+/** What `pointer_to` gives for this image's own bytes. */
+export function ownPointer(pointers: MemoryMap, address: number, bytes: number): number {
+  return pointers.allows(self.image, address, address + bytes) ? address : 0;
 }

@@ -1,4 +1,4 @@
-// The JavaScript half of assembly/guest-access.ts: it fills that module's table with what the memory map allows.
+// The JavaScript half of assembly/guest-memory.ts: it fills that file's table with what the memory map allows.
 
 import { AliasRange, AliasRow, AliasTable } from "../../assembly/alias-table.js";
 import { AtomicOp, SIZE } from "../../transport/memory/types.js";
@@ -8,6 +8,7 @@ import { isAtomic } from "../rma/element.js";
 import type { ImageHost } from "../rma/host.js";
 import { self } from "../rma/image.js";
 import { world } from "../teams/world.js";
+import { ownPointer } from "./access.js";
 import { ALIAS_UNIT, Aliases, intersection, type PageSharing } from "./aliases.js";
 import type { Context } from "./context.js";
 import type { Imports } from "./signatures.js";
@@ -34,102 +35,138 @@ export function shareMemory({ processMemory, image }: ImageHost, first: number, 
   return sharing.share(new Uint8Array(memories[memory].memory.buffer, start, base + geometry.slotBytes - start));
 }
 
-/** For a guest whose accesses no observer watches. `extraBytes` end its memory, and hold the table and the aliases. */
-export function directImports(
-  context: Context,
-  slow: Access,
-  { module, ...sharing }: DirectAccess,
-  extraBytes: number,
-) {
-  const { pointers } = context;
-  const { memory, process, image: me, images } = self;
-  const { words } = memory;
-  const end = memory.bytes.length;
-  const table = end - extraBytes;
-  const start = Math.min(end, roundUp(table + aliasTableBytes(images), ALIAS_UNIT));
-  const aliases = new Aliases({ start, end: Math.max(start, end - (end % ALIAS_UNIT)) }, sharing);
-  const rowOf = (image: number): number => (table + AliasTable.Rows + image * AliasRow.Bytes) / 4;
-  const near = world.images.filter((image) => process.has(image));
+/** Present for a guest whose accesses no observer watches, where pages can be shared. */
+export let directMemory: DirectMemory | undefined;
 
-  const forget = (): void => {
-    for (const image of near) words.fill(0, rowOf(image), rowOf(image) + (AliasRow.Ranges + AliasRange.Bytes) / 4);
-  };
-  aliases.onEvict = forget;
-  pointers.onChange = (freed) => (forget(), freed && aliases.blockFreed());
-  pointers.aliased = () => aliases.pinnedRange;
-  for (const image of world.images) words[rowOf(image) + AliasRow.Far / 4] = Number(!process.has(image));
-  SIZE.forEach((_, type) => {
-    for (let op = 0; op <= AtomicOp.CompareExchange; op++) {
-      memory.bytes[table + AliasTable.Atomics + 8 * type + op] = Number(isAtomic(op, type));
-    }
-  });
+export class DirectMemory {
+  readonly aliases: Aliases;
+  /** Whether there are addresses for the pages of every image. */
+  readonly sharesAll: boolean;
+  private readonly table: number;
+  private readonly near = world.images.filter((image) => self.process.has(image));
 
-  function admit(image: number, pointer: number, size: number): boolean {
-    context.join();
+  /** `extraBytes` end the guest's memory, and hold the table and the aliases. */
+  constructor(
+    private readonly context: Context,
+    sharing: PageSharing,
+    extraBytes: number,
+  ) {
+    const { pointers } = context;
+    const { memory, process, images } = self;
+    const end = memory.bytes.length;
+    this.table = end - extraBytes;
+    const start = Math.min(end, roundUp(this.table + aliasTableBytes(images), ALIAS_UNIT));
+    this.aliases = new Aliases({ start, end: Math.max(start, end - (end % ALIAS_UNIT)) }, sharing);
+    this.sharesAll = this.near.length === images && start < end;
+    this.aliases.onEvict = () => this.forget();
+    pointers.onChange = (freed) => (this.forget(), freed && this.aliases.blockFreed());
+    pointers.aliased = () => this.aliases.pinnedRange;
+    for (const image of world.images) memory.words[this.rowOf(image) + AliasRow.Far / 4] = Number(!process.has(image));
+    SIZE.forEach((_, type) => {
+      for (let op = 0; op <= AtomicOp.CompareExchange; op++) {
+        memory.bytes[this.table + AliasTable.Atomics + 8 * type + op] = Number(isAtomic(op, type));
+      }
+    });
+  }
+
+  /** For a module that builds on assembly/guest-memory.ts. `imports` are its others. */
+  instantiate(module: WebAssembly.Module, imports: WebAssembly.Imports): WebAssembly.Exports {
+    const { pointers } = this.context;
+    const { memory, process, image, images } = self;
+    return new WebAssembly.Instance(module, {
+      ...imports,
+      env: { memory: memory.wasm },
+      locks: {
+        owner: process.mutexes.owner,
+        sleep: (mutex: number, state: number) => process.mutexes.sleep(...this.original(mutex), state),
+        wake: (mutex: number) => process.mutexes.wake(...this.original(mutex)),
+      },
+      "guest-host": {
+        ...imports["guest-host"],
+        admit: this.admit,
+        admitLocks: this.admitLocks,
+        image,
+        images,
+        ownStart: pointers.first,
+        ownEnd: pointers.gap,
+        table: this.table,
+        failures: process.failureFlag(image),
+        completesAtOnce: Number(this.near.length === images && globalThis.process.arch === "x64"),
+      },
+    }).exports;
+  }
+
+  /** Where some bytes of an image lie in this memory from now on, or 0. */
+  pointerTo(image: number, address: number, bytes: number): number {
+    const { pointers } = this.context;
+    if (image === self.image) return ownPointer(pointers, address, bytes);
+    const needed = { start: address, end: address + bytes };
+    const allowed = self.process.has(image) && pointers.rangeAround(image, needed.start, needed.end);
+    if (!allowed) return 0;
+    const alias = this.aliases.pin(image, allowed.start < pointers.gap ? needed : allowed);
+    return alias === undefined ? 0 : alias.at + address - alias.start;
+  }
+
+  private readonly admit = (image: number, pointer: number, size: number): boolean => {
+    const { words } = self.memory;
+    this.context.join();
     const needed = { start: pointer >>> 0, end: (pointer >>> 0) + (size >>> 0) };
-    const allowed = size === 0 ? null : pointers.rangeAround(image, needed.start, needed.end);
+    const allowed = size === 0 ? null : this.context.pointers.rangeAround(image, needed.start, needed.end);
     // An operand in an alias could overlap the other one.
-    if (allowed === null || allowed.start >= table) return false;
-    const alias = image === me ? { ...allowed, at: allowed.start } : aliases.cover(image, needed, allowed);
+    if (allowed === null || allowed.start >= this.table) return false;
+    const alias = image === self.image ? { ...allowed, at: allowed.start } : this.aliases.cover(image, needed, allowed);
     if (alias === undefined) return false;
     const range = intersection(allowed, alias);
-    const first = rowOf(image) + AliasRow.Ranges / 4;
-    const last = rowOf(image) + (AliasRow.Bytes - AliasRange.Bytes) / 4;
+    const first = this.rowOf(image) + AliasRow.Ranges / 4;
+    const last = this.rowOf(image) + (AliasRow.Bytes - AliasRange.Bytes) / 4;
     words.copyWithin(first + AliasRange.Bytes / 4, first, last - AliasRange.Bytes / 4);
     words.set([range.start, range.end - range.start, alias.at + range.start - alias.start], first);
     return true;
-  }
-
-  function admitLocks(image: number): boolean {
-    const locks = process.stripeLocks(image);
-    const range = { start: locks, end: locks + STRIPE_LOCK_BYTES };
-    const alias = image === me ? { ...range, at: locks } : aliases.cover(image, range, range);
-    if (alias !== undefined) words[rowOf(image) + AliasRow.Locks / 4] = alias.at + locks - alias.start;
-    return alias !== undefined;
-  }
-
-  // Threads sleep on an address, and not on a page, so they must all use the original's.
-  const original = (mutex: number): [Int32Array, number] => {
-    const [home, address] = aliases.resolve(mutex >>> 0);
-    return [home.words, address >>> 2];
   };
-  const { exports } = new WebAssembly.Instance(module, {
-    env: { memory: memory.wasm },
-    locks: {
-      owner: process.mutexes.owner,
-      sleep: (mutex: number, state: number) => process.mutexes.sleep(...original(mutex), state),
-      wake: (mutex: number) => process.mutexes.wake(...original(mutex)),
-    },
-    "guest-host": {
-      ...slow,
-      update: slow.atomic,
-      admit,
-      admitLocks,
-      image: me,
-      images,
-      ownStart: pointers.first,
-      ownEnd: pointers.gap,
-      table,
-      failures: process.failureFlag(me),
-      completesAtOnce: Number(near.length === images && globalThis.process.arch === "x64"),
-    },
-  });
-  const { update: atomic, ...others } = exports as Record<string, Imports["put"]>;
 
-  const sharesAll = near.length === images && start < end;
+  private readonly admitLocks = (image: number): boolean => {
+    const locks = this.reach(image, self.process.stripeLocks(image), STRIPE_LOCK_BYTES);
+    self.memory.words[this.rowOf(image) + AliasRow.Locks / 4] = locks;
+    return locks !== 0;
+  };
+
+  /** Where some of the runtime's own bytes of an image lie in this memory, until the table is emptied; or 0. */
+  private reach(image: number, address: number, bytes: number): number {
+    if (image === self.image) return address;
+    const range = { start: address, end: address + bytes };
+    const alias = this.aliases.cover(image, range, range);
+    return alias === undefined ? 0 : alias.at + address - alias.start;
+  }
+
+  private forget(): void {
+    for (const row of this.near.map((image) => this.rowOf(image))) {
+      self.memory.words.fill(0, row, row + (AliasRow.Ranges + AliasRange.Bytes) / 4);
+    }
+  }
+
+  /** In words. */
+  private rowOf(image: number): number {
+    return (this.table + AliasTable.Rows + image * AliasRow.Bytes) / 4;
+  }
+
+  /** Threads sleep on an address, and not on a page, so they must all use the original's. */
+  private original(word: number): [Int32Array, number] {
+    const [home, address] = this.aliases.resolve(word >>> 0);
+    return [home.words, address >>> 2];
+  }
+}
+
+export function directImports(context: Context, slow: Access, access: DirectAccess, extraBytes: number) {
+  const direct = (directMemory = new DirectMemory(context, access, extraBytes));
+  const exports = direct.instantiate(access.module, { "guest-host": { ...slow, update: slow.atomic } });
+  const { update: atomic, ...others } = exports as Record<string, Imports["put"]>;
   return {
     ...others,
     atomic,
     ...context.plain({
-      shares_memory: () => Number(sharesAll),
-      pointer_to(image, pointer, size) {
-        const address = pointer >>> 0;
-        const needed = { start: address, end: address + Math.max(1, size >>> 0) };
-        const allowed = process.has(world.member(image)) && pointers.rangeAround(image, needed.start, needed.end);
-        if (!allowed || image === me) return allowed ? address : 0;
-        const alias = aliases.pin(image, allowed.start < pointers.gap ? needed : allowed);
-        return alias === undefined ? 0 : alias.at + address - alias.start;
-      },
+      shares_memory: () => Number(direct.sharesAll),
+      pointer_to: (image, pointer, size) =>
+        direct.pointerTo(world.member(image), pointer >>> 0, Math.max(1, size >>> 0)),
     }),
   };
 }

@@ -1,0 +1,74 @@
+// What a compiled program may point at, and where other images' pages lie in its memory. The table only remembers what
+// JavaScript has allowed.
+
+import { AliasRange, AliasRow, AliasTable } from "./alias-table";
+import * as host from "./guest-host";
+import { move } from "./move";
+
+/** Every aligned variable among the bytes moves whole. */
+export function copy(to: usize, from: usize, bytes: usize): void {
+  if (bytes == 8) {
+    store<u64>(to, load<u64>(from));
+  } else if (bytes == 4) {
+    store<u32>(to, load<u32>(from));
+  } else {
+    const shift = ctz(to | bytes | 8);
+    move(1 << shift, to, 1 << shift, from, 1 << shift, bytes >> shift);
+  }
+}
+
+export function copyOwn(to: usize, from: usize, bytes: usize): bool {
+  if (!isOwn(from, bytes)) return false;
+  copy(to, from, bytes);
+  return true;
+}
+
+/** Stores success, which the host may still overwrite. */
+export function clears(stat: usize): bool {
+  if (stat == 0) return true;
+  if (!isOwn(stat, 4)) return false;
+  store<i32>(stat, 0);
+  return true;
+}
+
+/** Most local operands lie in the program's own part of the memory, which needs no table. */
+export function isOwn(address: usize, bytes: usize): bool {
+  const room = host.ownEnd - address;
+  return (
+    (address - host.ownStart < host.ownEnd - host.ownStart && bytes <= room) ||
+    translate(host.image, address, bytes) != 0
+  );
+}
+
+/** Where some bytes of an image lie in this memory, or 0. */
+export function translate(image: i32, address: usize, bytes: usize): usize {
+  if (u32(image) >= u32(host.images) || hasFailures()) return 0;
+  const row = rowOf(image);
+  const alias = inline.always(find(row, address, bytes));
+  if (alias != 0 || load<i32>(row + AliasRow.Far) != 0) return alias;
+  return host.admit(image, address, bytes) ? find(row, address, bytes) : 0;
+}
+
+export function find(row: usize, address: usize, bytes: usize): usize {
+  for (let range = row + AliasRow.Ranges; load<u32>(range + AliasRange.Length) != 0; range += AliasRange.Bytes) {
+    const length = load<usize>(range + AliasRange.Length);
+    const offset = address - load<usize>(range + AliasRange.Start);
+    if (offset < length && bytes <= length - offset) return load<usize>(range + AliasRange.Alias) + offset;
+  }
+  return 0;
+}
+
+/** Where the stripe locks of an image lie in this memory, or 0. To map them may empty the table. */
+export function locksOf(image: i32): usize {
+  const locks = rowOf(image) + AliasRow.Locks;
+  return load<u32>(locks) != 0 || host.admitLocks(image) ? load<u32>(locks) : 0;
+}
+
+export function rowOf(image: i32): usize {
+  return host.table + AliasTable.Rows + usize(image) * AliasRow.Bytes;
+}
+
+/** Once any image has failed, every access is the host's. */
+export function hasFailures(): bool {
+  return atomic.load<i32>(host.failures) != 0;
+}
