@@ -9,9 +9,9 @@ static int number_type(const struct descriptor *of) {
   return size == 1 ? COARRAY_I8 : size == 2 ? COARRAY_I16 : size == 4 ? COARRAY_I32 : size == 8 ? COARRAY_I64 : -1;
 }
 
-SHARED void publish_name(const struct coarray *coarray, const struct descriptor *of) {
+static void name_block(const struct coarray *coarray, const struct descriptor *of) {
   int type = number_type(of), rank = of->rank, corank = coarray->corank, shape[MAX_RANK], coshape[MAX_RANK];
-  if (!coarray->name || type < 0) return;
+  if (type < 0) return;
   for (int axis = 0; axis < rank; axis++) shape[rank - 1 - axis] = extent_within(&of->dim[axis]);
   int images = coshape[0] = coarray_num_images(COARRAY_CURRENT_TEAM);
   for (int axis = 0; axis < corank - 1; axis++) {
@@ -25,6 +25,27 @@ SHARED void publish_name(const struct coarray *coarray, const struct descriptor 
     }
   }
   coarray_name_block(coarray->data, coarray->name, strlen(coarray->name), type, rank, shape, corank, coshape);
+}
+
+/** host/tools/check/guest-memory.ts reads this. */
+struct declaration {
+  const char *data, *name;
+  int32_t name_length, element_size, rank;
+  struct { int32_t lower, extent; } axes[MAX_RANK];
+};
+
+/** The race checker hears each call of this function, which is weak so that none is optimised away. */
+__attribute__((weak)) void coarray_declare_(const struct declaration *declaration) {}
+
+SHARED void publish_name(const struct coarray *coarray, const struct descriptor *of) {
+  if (!coarray->name) return;
+  name_block(coarray, of);
+  struct declaration declaration = {coarray->data, coarray->name, strlen(coarray->name), of->element_size, of->rank};
+  for (int axis = 0; axis < of->rank; axis++) {
+    declaration.axes[axis].lower = of->dim[axis].lower;
+    declaration.axes[axis].extent = extent_within(&of->dim[axis]);
+  }
+  coarray_declare_(&declaration);
 }
 
 /** The plugin calls this after `register`. Only a static coarray has its `bounds` by then. */
