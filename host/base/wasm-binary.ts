@@ -29,6 +29,8 @@ export interface Section {
 }
 
 const HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+/** The part of the section "name" that has them. */
+const FUNCTION_NAMES = 1;
 
 /** Reads a module that the engine has validated, so it checks nothing. */
 export class Reader {
@@ -93,6 +95,15 @@ export function readerOf(sections: readonly Section[], id: SectionId): Reader {
 export function customSections(sections: readonly Section[]): Map<string, Uint8Array> {
   const readers = sections.filter(({ id }) => id === SectionId.Custom).map(({ body }) => new Reader(body));
   return new Map(readers.map((reader) => [reader.name(), reader.bytes.subarray(reader.at)]));
+}
+
+/** By index. */
+export function functionNames(sections: readonly Section[]): Map<number, string> {
+  const reader = new Reader(customSections(sections).get("name") ?? new Uint8Array(0));
+  while (!reader.done && reader.byte() !== FUNCTION_NAMES) reader.sized();
+  if (reader.done) return new Map();
+  reader.number();
+  return new Map(reader.list(() => [reader.number(), reader.name()]));
 }
 
 /** A custom section, to append to a module. Its name is short and ASCII. */

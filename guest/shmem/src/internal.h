@@ -11,6 +11,8 @@ struct group {
   // This PE's number in the group.
   int me;
   coarray_team team;
+  // Whether it descends from SHMEM_TEAM_SHARED, which is an atomicity domain of its own.
+  bool of_shared;
 };
 
 enum watch { ALL, ANY, SOME };
@@ -21,8 +23,8 @@ enum watch { ALL, ANY, SOME };
   default: 2 * __builtin_ctz(sizeof(T)) + ((long double)(T)-1 > 0))
 
 // For the race checker: the context of the routine under way, and how it promises less than the runtime's calls give.
-// host/tools/check/routine.ts reads this.
-extern volatile struct routine { uintptr_t context, traits, result; } shmem_routine_;
+// `of_shared` is that of the context's group. host/tools/check/routine.ts reads this.
+extern volatile struct routine { uintptr_t context, traits, result, of_shared; } shmem_routine_;
 enum { NONBLOCKING = 1, COMPLETES_NOTHING = 2, NOT_THE_ROOT = 4 };
 
 static inline void forget(volatile uintptr_t **field) { **field = 0; }

@@ -26,6 +26,7 @@ static void open_table(void) {
   table[0] = (struct entry){FREE};
   table[(uintptr_t)SHMEM_TEAM_WORLD] = (struct entry){TEAM, (uintptr_t)SHMEM_TEAM_WORLD, world};
   struct group shared = coarray_shares_memory() ? world : (struct group){me, 1, 1, 0, UNFORMED};
+  shared.of_shared = true;
   table[(uintptr_t)SHMEM_TEAM_SHARED] = (struct entry){TEAM, (uintptr_t)SHMEM_TEAM_SHARED, shared};
   table[(uintptr_t)SHMEM_CTX_DEFAULT] =
       (struct entry){CONTEXT, (uintptr_t)SHMEM_CTX_DEFAULT, world, .owner = SHMEM_TEAM_WORLD};
@@ -130,6 +131,7 @@ static shmem_team_t split(struct group parent, int start, int stride, int size, 
     return SHMEM_TEAM_INVALID;
   }
   struct entry entry = {TEAM, 0, {image_of(&parent, start), size == 1 ? 1 : parent.stride * stride, size, me, team}};
+  entry.group.of_shared = parent.of_shared;
   if (config != NULL && mask & SHMEM_TEAM_NUM_CONTEXTS) entry.config = *config;
   shmem_team_t handle = add(entry);
   if (handle == SHMEM_TEAM_INVALID) shmem_fail_("no room for another team");
@@ -192,5 +194,6 @@ int shmem_ctx_get_team(shmem_ctx_t ctx, shmem_team_t *team) {
 int shmem_ctx_image_(shmem_ctx_t ctx, int pe) {
   const struct group *group = &find(ctx, CONTEXT)->group;
   if (pe < 0 || pe >= group->size) shmem_fail_("there is no PE %d in the context's team of %d", pe, group->size);
+  shmem_routine_.of_shared = group->of_shared;
   return image_of(group, pe);
 }
