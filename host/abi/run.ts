@@ -57,12 +57,10 @@ export function runGuest(
   const context = new Context(layout?.guard ?? 1);
   const guard = new NullGuard(layout?.guard ?? 0, system);
   const termination = new Termination(context);
-  const access = accessImports(context);
-  const abi: Imports = {
+  const general: Imports = {
     ...teamImports(context),
     ...allocationImports(context),
-    ...access,
-    ...(direct && directImports(context, access, direct, extraBytes!)),
+    ...accessImports(context),
     ...syncImports(context),
     ...lockImports(context),
     ...collectiveImports(context),
@@ -70,6 +68,7 @@ export function runGuest(
     ...productImports(context),
     ...systemImports(context, system),
   };
+  const abi: Imports = { ...general, ...(direct && directImports(context, general, direct, extraBytes!)) };
   const { memory } = self;
   const checked = new CheckedMemory(memory.buffer, (low, high) => context.pointers.allows(self.image, low, high));
   const exit = (code: number) => (code === 0 ? abi.stop() : abi.error_stop(code, 0, 0));

@@ -29,7 +29,7 @@ const TIERING = [
   ...["wasm-lazy-compilation", "wasm-dynamic-tiering", "wasm-tier-up", "liftoff"],
 ];
 
-/** What the images of a process share. `access` is assembly/guest-access.ts. */
+/** What the images of a process share. `access` is assembly/guest.ts. */
 interface Compiled extends Guest {
   readonly access: WebAssembly.Module | undefined;
 }
@@ -46,7 +46,8 @@ export async function prepareGuest({ program, heap, observe, pinned }: NodeSpec,
       direct ? WebAssembly.compile(Buffer.from(accessBase64, "base64")) : undefined,
     ]),
   );
-  return { guest, shared: { ...guest, access } satisfies Compiled };
+  const memory = { ...guest, share: access && directAccess(access)?.share };
+  return { guest: memory, shared: { ...guest, access } satisfies Compiled };
 }
 
 /**
