@@ -1,8 +1,13 @@
 // Finding a clang that can build for WASI.
 
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
-import { delimiter, dirname } from "node:path";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join, sep } from "node:path";
+import { cached, entryOf } from "./cache.js";
+
+declare const COARRAY_VERSION: string;
+
+const ANSWERS = "toolchain.json";
 
 /** Debian's packages for compiling C. */
 export const C_PACKAGES = ["clang-22", "lld-22", "libclang-rt-22-dev-wasm32", "wasi-libc"];
@@ -33,6 +38,8 @@ export interface Toolchain {
   readonly version: string;
   /** Where wasi-libc lies. */
   readonly libraryFolder: string;
+  /** For a link. Clang runs any wasm-opt on PATH, as it is under npx, and that drops the names of functions. */
+  readonly keepNames: readonly string[];
   /** The folders of the headers for Wasm, in the order of search. */
   readonly headers: {
     readonly cxx: readonly string[];
@@ -45,24 +52,48 @@ export interface Toolchain {
 export function findToolchain(): Toolchain {
   const lacks: string[] = [];
   for (const clang of candidates()) {
-    const ask = (...args: string[]): string => spawnSync(clang, args, { encoding: "utf8" }).stdout?.trim() ?? "";
-    let start = "";
-    const target = TARGETS.find((flag) => existsSync((start = ask(flag, "-print-file-name=crt1-command.o"))));
-    if (target === undefined) {
-      lacks.push(ask("--version") === "" ? `cannot run ${clang}` : `${clang} finds no wasi-libc`);
-    } else if (!existsSync(ask(target, "-print-libgcc-file-name"))) {
-      lacks.push(`${clang} has no runtime library for wasm32`);
-    } else {
-      const quiet = target === TARGETS[0] ? [] : ["-Wno-deprecated"];
-      return {
-        clang,
-        flags: [target, ...quiet, ...FEATURES],
-        libraryFolder: dirname(start),
-        ...describe(clang, target),
-      };
-    }
+    const found = remembered(clang) ?? examine(clang);
+    if (typeof found !== "string") return found;
+    lacks.push(found);
   }
   throw new MissingTools(`cannot compile C: ${lacks[0] ?? "there is no clang on PATH"}`, C_PACKAGES);
+}
+
+/** The key of what is known of one installation of clang. */
+function identityOf(clang: string): string[] {
+  const places = clang.includes(sep) ? [clang] : foldersOnPath().map((folder) => join(folder, clang));
+  const path = places.find((place) => existsSync(place)) ?? "";
+  return [COARRAY_VERSION, ...FEATURES, clang, path, String(path && statSync(path).ctimeMs)];
+}
+
+/** Asking clang takes as long as compiling a small file, so its answers are kept while their folders exist. */
+function remembered(clang: string): Toolchain | undefined {
+  const entry = entryOf("clang", identityOf(clang));
+  if (!existsSync(join(entry, ANSWERS))) return undefined;
+  const known: Toolchain = JSON.parse(readFileSync(join(entry, ANSWERS), "utf8"));
+  const folders = [known.libraryFolder, ...Object.values(known.headers).flat()];
+  return folders.every((folder) => existsSync(folder)) ? known : undefined;
+}
+
+/** The toolchain, or what it lacks. */
+function examine(clang: string): Toolchain | string {
+  const ask = (...args: string[]): string => spawnSync(clang, args, { encoding: "utf8" }).stdout?.trim() ?? "";
+  let start = "";
+  const target = TARGETS.find((flag) => existsSync((start = ask(flag, "-print-file-name=crt1-command.o"))));
+  if (target === undefined) return ask("--version") === "" ? `cannot run ${clang}` : `${clang} finds no wasi-libc`;
+  if (!existsSync(ask(target, "-print-libgcc-file-name"))) return `${clang} has no runtime library for wasm32`;
+  const toolchain = {
+    clang,
+    flags: [target, ...(target === TARGETS[0] ? [] : ["-Wno-deprecated"]), ...FEATURES],
+    libraryFolder: dirname(start),
+    keepNames: ask("--no-wasm-opt", "--version") === "" ? [] : ["--no-wasm-opt"],
+    ...describe(clang, target),
+  };
+  // The C++ library may yet be installed.
+  if (toolchain.headers.cxx.length > 0) {
+    cached("clang", identityOf(clang), (work) => writeFileSync(join(work, ANSWERS), JSON.stringify(toolchain)));
+  }
+  return toolchain;
 }
 
 /** Debian's clang also searches the host's own headers, which are left out here. */
@@ -79,11 +110,6 @@ function describe(clang: string, target: string): Pick<Toolchain, "version" | "h
   return { version: /.* version .*/.exec(stderr)![0], headers: { cxx, clang: own, c } };
 }
 
-/** Clang runs any wasm-opt on PATH, as it is under npx, and that drops the names of functions. */
-export function keepNames({ clang }: Toolchain): string[] {
-  return spawnSync(clang, ["--no-wasm-opt", "--version"]).status === 0 ? ["--no-wasm-opt"] : [];
-}
-
 /** Newer linkers put the stack at address 0 unless told otherwise, and older ones do not know the flag. */
 export function stackAfterData({ clang, flags }: Toolchain): string[] {
   const { stdout } = spawnSync(clang, [...flags, "-nostdlib", "-Wl,--help"], { encoding: "utf8" });
@@ -96,10 +122,12 @@ export function checkLinker({ clang, flags }: Toolchain): void {
   if (status !== 0) throw new MissingTools(`cannot link: ${clang} finds no wasm-ld`, C_PACKAGES);
 }
 
+const foldersOnPath = (): string[] => (process.env.PATH ?? "").split(delimiter);
+
 /** The newest first. */
 function candidates(): string[] {
   if (process.env.COARRAY_CC) return [process.env.COARRAY_CC];
-  const names = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => {
+  const names = foldersOnPath().flatMap((folder) => {
     try {
       return readdirSync(folder).filter((name) => /^clang(-\d+|\.exe)?$/.test(name));
     } catch {

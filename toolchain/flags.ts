@@ -4,7 +4,7 @@ import { spawnSync, type SpawnSyncOptions } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { FLUSH, STACK_POINTER } from "../host/wasm/layout.js";
-import { keepNames, stackAfterData, type Toolchain } from "./clang.js";
+import { stackAfterData, type Toolchain } from "./clang.js";
 import { ALL_BYTES } from "./program-layout.js";
 
 /** The sources of the libraries that programs are linked with. */
@@ -80,7 +80,7 @@ export function programFlags(toolchain: Toolchain): string[] {
     sharedMemory(ALL_BYTES),
     `-Wl,--export-table,--export=${STACK_POINTER},--export=${FLUSH},--stack-first`,
     ...ALLOCATOR.map((name) => `-Wl,--wrap=${name}`),
-    ...keepNames(toolchain),
+    ...toolchain.keepNames,
   ];
 }
 
@@ -92,7 +92,7 @@ export function kernelFlags(toolchain: Toolchain): string[] {
     `-Wl,--fatal-warnings,-z,stack-size=${2 ** 20}`,
     "-Wl,--export-dynamic,--export=__stack_pointer,--export=__stack_low",
     ...stackAfterData(toolchain),
-    ...keepNames(toolchain),
+    ...toolchain.keepNames,
   ];
 }
 
