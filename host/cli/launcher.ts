@@ -1,4 +1,4 @@
-// `coarray run` with the flags of mpiexec, which cafrun and oshrun pass on to it.
+// `coarray run` with the flags of mpiexec, which cafrun and oshrun also take.
 
 import { hostname } from "node:os";
 import { delimiter, join } from "node:path";
@@ -27,8 +27,11 @@ function refuseHosts(where: string): never {
   );
 }
 
+/** There is one host, so these give the number of images, unless another flag does. */
+const PER_HOST = ["N", "npernode", "ppn"];
+
 const TRANSLATIONS: readonly Translation[] = [
-  ["n np c", 1, (count) => ["-n", count]],
+  [`n np c ${PER_HOST.join(" ")}`, 1, (count) => ["-n", count]],
   ["tag-output prepend-rank l", 0, () => ["--tag"]],
   ["x", 1, (setting) => setVariable(...(setting.split(/=(.*)/s, 2) as [string, string?]))],
   ["env genv", 2, setVariable],
@@ -37,15 +40,14 @@ const TRANSLATIONS: readonly Translation[] = [
   ["hostfile machinefile f", 1, (file) => refuseHosts(`the hosts of ${file}`)],
   // These place processes or tune the library. Failed images never need a flag.
   ["oversubscribe allow-run-as-root use-hwthread-cpus report-bindings quiet q genvall envall", 0],
-  ["reenable-auto-cleanup disable-auto-cleanup enable-recovery", 0],
-  ["bind-to map-by rank-by ppn npernode", 1],
+  ["reenable-auto-cleanup disable-auto-cleanup enable-recovery display-map display-allocation bynode byslot", 0],
+  ["bind-to map-by rank-by cpu-set prefix launcher bootstrap genvlist envlist", 1],
   ["mca gmca", 2],
 ];
 
-const HELP = `Usage: cafrun -n IMAGES [OPTIONS] PROGRAM [ARGS...]
-       oshrun -n PES [OPTIONS] PROGRAM [ARGS...]
+const HELP = `Usage: mpiexec|mpirun|cafrun|oshrun -n IMAGES [OPTIONS] PROGRAM [ARGS...]
 
-Runs PROGRAM on this host. It takes the options of \`coarray run\`, and those of mpiexec: -x, -env, -wdir and
+Runs PROGRAM on this host. It takes the options of \`coarray run\`, and those of MPI's: -x, -env, -wdir and
 --tag-output work, and those that place processes or tune MPI, such as --oversubscribe and --mca, change nothing.`;
 
 export async function launcher(given: string[]): Promise<number> {
@@ -64,8 +66,11 @@ export async function launcher(given: string[]): Promise<number> {
     ];
     const values = [...inline, ...args.splice(0, count - inline.length)];
     if (values.length < count) throw new UsageError(`${typed} needs a value`);
-    flags.push(...(act?.(...values) ?? []));
+    flags[PER_HOST.includes(name) ? "unshift" : "push"](...(act?.(...values) ?? []));
   }
+  if (args.includes(":")) throw new UsageError("a job runs one program, so `:` cannot start another");
+  // MPICH's launcher and Open MPI's both read it.
+  if (Number(process.env.MPIEXEC_TIMEOUT) > 0) flags.unshift("--timeout", process.env.MPIEXEC_TIMEOUT!);
   if (args.length > 0 && !args[0].includes("/") && !isFile(args[0])) {
     const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, args[0]));
     args[0] = onPath.find(isFile) ?? args[0];

@@ -89,9 +89,11 @@ describe.runIf(needsClang())("cc", () => {
 
   test("oshrun takes mpiexec's flags", async () => {
     const source = `#include <stdio.h>\n#include <stdlib.h>\nint main(int n, char **v) { printf("%s %s\\n", getenv("A"), v[1]); }`;
-    const script = `oshcc env.c -o bin/env-app; oshrun --allow-run-as-root --mca btl self -x A=b=c -H localhost:2 -np 2 env-app -n
-      oshrun --host elsewhere env-app 2>&1 | grep -o "cannot start images on elsewhere"`;
-    expect(await shell(script, { "env.c": source })).toEqual(["b=c -n", "b=c -n", "cannot start images on elsewhere"]);
+    const script = `oshcc env.c -o bin/env-app; oshrun --allow-run-as-root --mca btl self -x A=b=c -H localhost:2 -np 2 -ppn 3 env-app -n
+      oshrun --host elsewhere env-app 2>&1 | grep -o "cannot start images on elsewhere"
+      mpiexec -n 1 env-app : -n 1 env-app 2>&1 | grep -o "runs one program"`;
+    const refusals = ["cannot start images on elsewhere", "runs one program"];
+    expect(await shell(script, { "env.c": source })).toEqual(["b=c -n", "b=c -n", ...refusals]);
   });
 
   test.runIf(needs("make", "autoconf"))(
