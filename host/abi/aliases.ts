@@ -82,6 +82,11 @@ export class Aliases {
     this.onEvict();
   }
 
+  /** Whether the program has left any addresses for aliases. */
+  get usable(): boolean {
+    return this.area.start < this.area.end;
+  }
+
   /** The most that could be pinned now, in one piece. */
   get room(): number {
     return Math.max(0, this.high - this.area.start - ALIAS_UNIT);

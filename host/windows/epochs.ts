@@ -59,7 +59,7 @@ export class Epochs {
     const targetOn = (image: number) => block.target(group.indexOf(image));
     this.access = new AccessEpoch(`${calls.fence}, ${calls.start}, ${calls.lock} or ${calls.lockAll}`);
     this.owned = [block];
-    this.fenceSignature = new Signature(`fence of the window at offset ${block.offset}`);
+    this.fenceSignature = new Signature(`${calls.fence} of the window at offset ${block.offset}`);
     this.posts = new PairCounters(targetOn, counters, " to post");
     this.completions = new PairCounters(targetOn, counters + PairCounters.bytes(), " to complete");
     block.onClose = () => this.access.revoke();
@@ -199,6 +199,12 @@ export class Epochs {
     this.group.syncThen(new Signature(`free of the window at offset ${this.block.offset}`), () => this.discard());
   }
 
+  /** Throws if an epoch is open that is not a fence's. */
+  checkIdle(): void {
+    this.checkNoAccess();
+    this.checkUnexposed();
+  }
+
   /** Ends whatever epochs an error has left open, since other images may be waiting for that. */
   endAll(): void {
     this.leaveAll();
@@ -240,7 +246,9 @@ export class Epochs {
   }
 
   private enter(index: number, verb: LockVerb | null, revoke: () => void): QueueLock | null {
-    const lock = verb === null ? null : (this.locks[index] ??= new QueueLock(this.block.target(index), 0, this.group));
+    // A release that has thrown leaves its handle held.
+    if (this.locks[index]?.held !== false) this.locks[index] = new QueueLock(this.block.target(index), 0, this.group);
+    const lock = verb === null ? null : this.locks[index]!;
     lock?.take(verb!, revoke);
     this.locked.set(index, lock);
     return lock;
@@ -291,10 +299,5 @@ export class Epochs {
 
   private checkUnexposed(): void {
     if (this.posted !== null) failNesting(`the epoch of an earlier ${this.calls.post} is open`, this.calls.wait);
-  }
-
-  private checkIdle(): void {
-    this.checkNoAccess();
-    this.checkUnexposed();
   }
 }

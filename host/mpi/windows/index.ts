@@ -1,14 +1,14 @@
 // One-sided communication.
 
-import { ErrorClass, WinHandle } from "../constants.js";
-import { HandleKind, Handles, type MpiObject, type Procedures } from "../objects.js";
+import type { Procedures } from "../objects.js";
+import { communicationProcedures } from "./communication.js";
+import { creationProcedures } from "./creation.js";
+import { synchronisationProcedures } from "./synchronisation.js";
 
-export const windows = new Handles<MpiObject>(
-  HandleKind.Window,
-  "window",
-  ErrorClass.ERR_WIN,
-  WinHandle.WIN_NULL,
-  "MPI_WIN_NULL",
-);
+export { windowOf, windows } from "./window.js";
 
-export const windowProcedures: Procedures = {};
+export const windowProcedures: Procedures = {
+  ...creationProcedures,
+  ...synchronisationProcedures,
+  ...communicationProcedures,
+};

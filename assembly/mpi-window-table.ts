@@ -1,0 +1,58 @@
+// What mpi-windows.ts knows of MPI's windows and datatypes. JavaScript writes it all, and imports these numbers too.
+
+/** Byte offsets in the table, which only its own rank uses. */
+export const enum WindowTable {
+  /** By handle, from `FIRST_OPERATOR` on: a byte with the operator's code. */
+  Operators = 0,
+  /** A `TypeEntry` for each handle from `FIRST_TYPE` on. */
+  Types = 64,
+  /** By the low bits of a window's handle: that handle, and the address of its `WindowState`. */
+  Windows = 64 + 256 * 8,
+  Bytes = 64 + 256 * 8 + 1024 * 8,
+}
+
+export const FIRST_OPERATOR = 0x20;
+export const OPERATORS = 32;
+export const FIRST_TYPE = 0x200;
+export const TYPES = 256;
+export const WINDOWS = 1024;
+
+/** A predefined type that has no gaps. */
+export const enum TypeEntry {
+  /** A byte each. The size is 0 until a call has used the type. */
+  Size = 0,
+  Code = 1,
+  /** Set if MPI_Compare_and_swap takes it. */
+  Swaps = 2,
+  /** A bit for each operator that the kernels may apply to it. */
+  Operators = 4,
+  Bytes = 8,
+}
+
+export const enum WindowState {
+  Ranks = 0,
+  /** Set during an epoch of MPI_Win_lock or MPI_Win_lock_all. */
+  Passive = 4,
+  /** Set if some rank is out of reach. */
+  Far = 8,
+  /** A `RankRow` for each rank. */
+  Rows = 32,
+}
+
+/** A rank's part of a window. In a dynamic window, it is the attached region that was used last. */
+export const enum RankRow {
+  /** Set while an epoch gives access. */
+  Open = 0,
+  /** The image in whose memory the part lies, and where. */
+  Image = 4,
+  Address = 8,
+  Size = 12,
+  DispUnit = 16,
+  /** The displacement of its first byte. */
+  Start = 20,
+  /** The rank sets this when it detaches memory, if this rank has read the list of its regions. */
+  Stale = 24,
+  /** The rank sets this when it reads the list of this rank's regions. */
+  Reader = 28,
+  Bytes = 32,
+}

@@ -1,0 +1,183 @@
+// MPI's accumulates. Each is atomic, element by element, with all others on the same type.
+
+import { SIZE, AtomicOp, OpCode, TypeCode } from "../../../transport/memory/types.js";
+import { atomic, atomicAt } from "../../rma/element.js";
+import { self } from "../../rma/image.js";
+import { getAccumulate, put } from "../../rma/transfer.js";
+import { ErrorClass } from "../constants.js";
+import { TypeGroup, type Datatype } from "../datatypes/datatype.js";
+import { failWith } from "../errors.js";
+import { Temporaries, type Items } from "../items.js";
+import { operators, PredefinedOperator, toTruths } from "../operators.js";
+import { bufferAs, fillStart, layoutAs, unitOf } from "./sides.js";
+import type { TargetItems, Window } from "./window.js";
+
+const SWAPPABLE = TypeGroup.Integer | TypeGroup.Logical | TypeGroup.Byte;
+
+export function accumulatorOf(op: number): PredefinedOperator {
+  const operator = operators.get(op);
+  if (operator instanceof PredefinedOperator) return operator;
+  return failWith(ErrorClass.ERR_OP, "an accumulate takes only the predefined operators");
+}
+
+const computes = ({ code }: PredefinedOperator): boolean => code !== OpCode.Replace && code !== OpCode.Keep;
+
+export function checkOperands(operator: PredefinedOperator, origin: Items, target: Items): void {
+  if (!computes(operator) || origin.bytes === 0) return;
+  operator.check(target.datatype);
+  if (origin.datatype.basic?.definition === target.datatype.basic!.definition) return;
+  const types = `${origin.datatype.describe()} and ${target.datatype.describe()}`;
+  failWith(ErrorClass.ERR_TYPE, `${operator.name} needs one predefined type on both sides, not ${types}`);
+}
+
+export function checkSwappable(type: Datatype): void {
+  if (type.group & SWAPPABLE) return;
+  failWith(ErrorClass.ERR_TYPE, `the type must be a predefined integer, logical or byte, not ${type.describe()}`);
+}
+
+/** Whether the kernels can update its elements. The others are read and written back, under the window's own lock. */
+export function isKernelType({ basic }: Datatype): boolean {
+  return basic === null || (!basic.quad && basic.group !== TypeGroup.Pair);
+}
+
+/** `origin` may be shorter than the target, and is not read for MPI_NO_OP. `result` gets the earlier values. */
+export function accumulate(
+  window: Window,
+  remote: TargetItems,
+  operator: PredefinedOperator,
+  origin: Items,
+  result: Items | null,
+): void {
+  const { items } = remote;
+  const reads = operator.code === OpCode.Keep || origin.bytes === 0;
+  const run = (): void => {
+    if (result !== null && (reads || origin.bytes < items.bytes)) read(remote, result);
+    if (reads) return;
+    if (!computes(operator) || operator.kernelFor(items.datatype) !== undefined) {
+      return update(remote, operator.code, origin, result);
+    }
+    const temporaries = new Temporaries();
+    try {
+      (operator.logical ? updateTruths : combineCopies)(remote, operator, origin, result, temporaries);
+    } finally {
+      temporaries.release();
+    }
+  };
+  if (isKernelType(items.datatype)) run();
+  else window.block.exclusively(remote.rank, run);
+}
+
+/** An atomic read of the target's first `bytes`. */
+function read({ target, items }: TargetItems, into: Items, bytes = items.bytes): void {
+  const unit = unitOf(items, into);
+  fillStart(into, bytes, unit, (buffer) => getAccumulate(target, layoutAs(unit, items), buffer, OpCode.Keep, buffer));
+}
+
+function update(
+  { target, items }: TargetItems,
+  op: OpCode,
+  origin: Items,
+  result: Items | null,
+  unit = unitOf(items, origin, result ?? origin),
+): void {
+  const layout = layoutAs(unit, items);
+  const source = bufferAs(unit, origin);
+  if (result === null) put(target, layout, source, op, null);
+  else fillStart(result, origin.bytes, unit, (buffer) => getAccumulate(target, layout, source, op, buffer));
+}
+
+/** For pairs and long doubles. The caller holds the window's own lock. */
+function combineCopies(
+  remote: TargetItems,
+  operator: PredefinedOperator,
+  origin: Items,
+  result: Items | null,
+  temporaries: Temporaries,
+): void {
+  const basic = origin.datatype.basic!;
+  const [operand, values] = [0, 1].map(() => temporaries.items(origin.bytes / basic.size, basic));
+  operand.copyFrom(origin);
+  read(remote, values, values.bytes);
+  result?.copyFrom(values);
+  operator.combine(operand, values);
+  update(remote, OpCode.Replace, values, null);
+}
+
+/**
+ * The unsigned minimum of a value and 1 is its truth, so MPI_LAND is one such minimum. MPI_LOR and MPI_LXOR first take
+ * it, which changes no element's truth, and are then their bitwise twins.
+ */
+function updateTruths(
+  remote: TargetItems,
+  { code: op }: PredefinedOperator,
+  origin: Items,
+  result: Items | null,
+  temporaries: Temporaries,
+): void {
+  const basic = origin.datatype.basic!;
+  // Each integer's code is followed by that of its unsigned twin.
+  const unsigned: TypeCode = basic.code | 1;
+  const temporary = (): Items => temporaries.items(origin.bytes / basic.size, basic);
+  const valuesOf = ({ address, count }: Items) =>
+    self.memory.of(unsigned).subarray(address / basic.size, address / basic.size + count);
+  const truths = temporary();
+  truths.copyFrom(origin);
+  toTruths(truths);
+  if (op === OpCode.And) return update(remote, OpCode.Min, truths, result, unsigned);
+
+  const ones = temporary();
+  valuesOf(ones).fill((basic.size === 8 ? 1n : 1) as never);
+  const [first, second] = result === null ? [null, null] : [temporary(), temporary()];
+  update(remote, OpCode.Min, ones, first, unsigned);
+  update(remote, op, truths, second, unsigned);
+  if (first === null) return;
+  // Where another rank has changed an element between the two steps, this call comes after that.
+  const [before, later] = [valuesOf(first), valuesOf(second)];
+  for (let k = 0; k < before.length; k++) if (!before[k] !== !later[k]) before[k] = later[k];
+  result!.copyFrom(first);
+}
+
+/** The three local operands are one element each. */
+export function compareAndSwap(
+  window: Window,
+  remote: TargetItems,
+  value: Items,
+  expected: Items,
+  result: Items,
+): void {
+  const { target, items } = remote;
+  const { address } = items;
+  const { code, size } = items.datatype;
+  if (address % size !== 0)
+    return window.block.exclusively(remote.rank, () => swapUnaligned(remote, value, expected, result));
+  if (size >= SIZE[TypeCode.I32]) {
+    return atomicAt(target, AtomicOp.CompareExchange, code, address, value.address, expected.address, result.address);
+  }
+  // The wire has no atomic of under 32 bits, so this swaps the word around the element.
+  const word = new Int32Array(1);
+  const element = new Uint8Array(word.buffer, address % 4, size);
+  const [wanted, compared] = [value, expected].map((operand) => operand.view()!.slice());
+  const onWord = (op: AtomicOp, seen: number) =>
+    atomic(target, op, TypeCode.I32, address - (address % 4), word[0], seen) as number;
+  for (let seen = onWord(AtomicOp.Load, 0); ;) {
+    word[0] = seen;
+    result.view()!.set(element);
+    if (!sameBytes(element, compared)) return;
+    element.set(wanted);
+    const found = onWord(AtomicOp.CompareExchange, seen);
+    if (found === seen) return;
+    seen = found;
+  }
+}
+
+/** The caller holds the window's own lock. */
+function swapUnaligned(remote: TargetItems, value: Items, expected: Items, result: Items): void {
+  const temporaries = new Temporaries();
+  const found = temporaries.items(1, result.datatype);
+  read(remote, found);
+  if (sameBytes(found.view()!, expected.view()!)) update(remote, OpCode.Replace, value, null);
+  result.copyFrom(found);
+  temporaries.release();
+}
+
+const sameBytes = (a: Uint8Array, b: Uint8Array): boolean => a.every((byte, k) => byte === b[k]);

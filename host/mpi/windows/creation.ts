@@ -1,0 +1,172 @@
+// How windows are made, asked about and freed.
+
+import { directMemory } from "../../abi/direct-access.js";
+import { self } from "../../rma/image.js";
+import { Completion } from "../../rma/observer.js";
+import { ALL_IMAGES } from "../../rma/order.js";
+import { freeGroup, split } from "../../teams/form.js";
+import { failShortage } from "../../teams/symmetric.js";
+import { deleteAttributes } from "../attributes.js";
+import { collectiveOn, type Communicator } from "../communicator.js";
+import { gatherOn, giveCommunicator, splitCommunicator } from "../communicators.js";
+import { Choice, ErrorClass, Sentinel } from "../constants.js";
+import { setErrorHandler } from "../error-handlers.js";
+import { asClass, checkCount, failWith } from "../errors.js";
+import { giveGroup } from "../groups.js";
+import { hintsOf, infos } from "../info.js";
+import { checkResult, pointers, writeInt } from "../memory.js";
+import type { Procedures } from "../objects.js";
+import type { Part } from "./block.js";
+import { admitWindow, forgetWindow } from "./direct.js";
+import { mergeHints, NONCONTIGUOUS } from "./hints.js";
+import { allocateExposed, allocateShared, sharingColor } from "./shared.js";
+import { beginCompleting } from "./synchronisation.js";
+import { MAKERS, Window, windowOf, windows, type WindowMemory } from "./window.js";
+
+const NEW_HANDLE = "the place for the new handle";
+const BASE = "the place for the base address";
+
+function checkMeasures(size: number, dispUnit: number): void {
+  checkCount(size, "the size", ErrorClass.ERR_SIZE);
+  if (dispUnit < 1) failWith(ErrorClass.ERR_DISP, `the displacement unit is ${dispUnit}, and must be at least 1`);
+}
+
+/** Any memory that the program may use. `start` is as in `Part`. */
+function partOver(pointer: number, size: number, dispUnit: number, start = 0): Part {
+  const own = asClass(ErrorClass.ERR_BASE, () => pointers.own(pointer, size, "the memory"));
+  const [image, address] = directMemory?.aliases.original(own) ?? [self.image, own];
+  return { image, address, size, dispUnit, start };
+}
+
+/** Collective. With no `own` part, this rank had no room for one of `size` bytes. */
+function gatherParts(communicator: Communicator, own: Part | null, size = 0): Part[] {
+  const parts = [...gatherOn(communicator, own).values()];
+  return parts.includes(null) ? failShortage(communicator.team, size, own === null) : (parts as Part[]);
+}
+
+/** Collective. If it throws, it has released the memory. */
+function makeWindow(
+  flavor: Choice,
+  info: number,
+  comm: number,
+  pointer: number,
+  provide: (communicator: Communicator, hints: Window["hints"]) => WindowMemory,
+): Window {
+  const communicator = collectiveOn(comm).checkIntra();
+  const hints = mergeHints(info);
+  checkResult(pointer, NEW_HANDLE);
+  const memory = provide(communicator, hints);
+  const group = split(communicator.team.exchange, 0, 0, `the window from ${MAKERS[flavor]}`);
+  group.adopt({ close: () => undefined, release: () => memory.release?.() });
+  try {
+    const window = new Window(group, flavor, memory, hints);
+    window.handle = windows.give(pointer, window);
+    admitWindow(window.handle, window.block.stateAddress);
+    return window;
+  } catch (error) {
+    group.end();
+    throw error;
+  }
+}
+
+/** For the two calls that allocate, and give the program the address at `basePointer`. */
+function allocating(
+  flavor: Choice,
+  provide: (communicator: Communicator, size: number, dispUnit: number, hints: Window["hints"]) => WindowMemory,
+): Procedures[string] {
+  return (size, dispUnit, info, comm, basePointer, win) => {
+    const window = makeWindow(flavor, info, comm, win, (communicator, hints) => {
+      checkMeasures(size, dispUnit);
+      checkResult(basePointer, BASE);
+      return provide(communicator, size, dispUnit, hints);
+    });
+    writeInt(basePointer, window.memory.base, BASE);
+  };
+}
+
+function allocateOwn(communicator: Communicator, size: number, dispUnit: number): WindowMemory {
+  const block = allocateExposed(size);
+  const release = (): void => void (block && self.heap.release(block));
+  try {
+    const own = block && { image: self.image, address: block.address, size, dispUnit, start: 0 };
+    return { parts: gatherParts(communicator, own, size), base: block!.address, release };
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+export const creationProcedures: Procedures = {
+  MPI_Win_create(base, size, dispUnit, info, comm, win) {
+    makeWindow(Choice.WIN_FLAVOR_CREATE, info, comm, win, (communicator) => {
+      checkMeasures(size, dispUnit);
+      return { parts: gatherParts(communicator, partOver(base, size, dispUnit)), base };
+    });
+  },
+  MPI_Win_allocate: allocating(Choice.WIN_FLAVOR_ALLOCATE, allocateOwn),
+  MPI_Win_allocate_shared: allocating(Choice.WIN_FLAVOR_SHARED, (communicator, size, dispUnit, hints) =>
+    allocateShared(communicator, size, dispUnit, hints.get(NONCONTIGUOUS) === "true"),
+  ),
+  MPI_Win_create_dynamic(info, comm, win) {
+    makeWindow(Choice.WIN_FLAVOR_DYNAMIC, info, comm, win, (communicator) => ({
+      parts: gatherParts(communicator, partOver(0, 0, 1)),
+      base: 0,
+    }));
+  },
+  MPI_Win_attach(win, base, size) {
+    const { regions } = windowOf(win).checkFlavor(Choice.WIN_FLAVOR_DYNAMIC);
+    checkMeasures(size, 1);
+    regions!.attach(partOver(base, size, 1, base >>> 0));
+  },
+  MPI_Win_detach(win, base) {
+    windowOf(win)
+      .checkFlavor(Choice.WIN_FLAVOR_DYNAMIC)
+      .regions!.detach(base >>> 0);
+  },
+  MPI_Win_shared_query(win, rank, size, dispUnit, base) {
+    const window = windowOf(win).checkFlavor(Choice.WIN_FLAVOR_SHARED);
+    const { parts, bases } = window.memory;
+    if (rank === Sentinel.PROC_NULL)
+      rank = Math.max(
+        0,
+        parts.findIndex((part) => part.size > 0),
+      );
+    window.checkRank(rank);
+    writeInt(size, parts[rank].size, "the place for the size");
+    writeInt(dispUnit, parts[rank].dispUnit, "the place for the displacement unit");
+    writeInt(base, bases![rank], BASE);
+  },
+  MPI_Win_free(pointer) {
+    const window = windowOf(windows.toFree(pointer));
+    window.epochs.checkIdle();
+    deleteAttributes(window);
+    beginCompleting(window, ALL_IMAGES, Completion.Remote);
+    forgetWindow(window.handle);
+    freeGroup(window.group);
+    window.regions?.release();
+    setErrorHandler(windows.free(pointer), null);
+  },
+  MPI_Win_get_group(win, group) {
+    giveGroup(group, windowOf(win).group.images);
+  },
+  MPI_Win_set_info(win, info) {
+    const window = windowOf(win);
+    window.hints = mergeHints(info, window.hints);
+  },
+  MPI_Win_get_info(win, info) {
+    infos.give(info, new Map(windowOf(win).hints));
+  },
+  MPI_Comm_split_type(comm, kind, key, info, pointer) {
+    const parent = collectiveOn(comm);
+    if (kind !== Choice.COMM_TYPE_SHARED && kind !== Sentinel.UNDEFINED) {
+      failWith(ErrorClass.ERR_ARG, `the type of split is ${kind}, not MPI_COMM_TYPE_SHARED or MPI_UNDEFINED`);
+    }
+    hintsOf(info);
+    checkResult(pointer, NEW_HANDLE);
+    giveCommunicator(
+      pointer,
+      parent,
+      splitCommunicator(parent, kind === Sentinel.UNDEFINED ? kind : sharingColor(), key),
+    );
+  },
+};

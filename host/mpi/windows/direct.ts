@@ -1,0 +1,82 @@
+// The JavaScript half of assembly/mpi-windows.ts: it fills that module's table with what the procedures have allowed.
+
+import {
+  FIRST_OPERATOR,
+  FIRST_TYPE,
+  TypeEntry,
+  TYPES,
+  WINDOWS,
+  WindowTable,
+} from "../../../assembly/mpi-window-table.js";
+import type { Layout } from "../../../transport/copy/layout.js";
+import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
+import { directMemory } from "../../abi/direct-access.js";
+import { self } from "../../rma/image.js";
+import type { Datatype } from "../datatypes/datatype.js";
+import { allocate, pointers } from "../memory.js";
+import type { PredefinedOperator } from "../operators.js";
+import type { Part } from "./block.js";
+
+/** 0 where there is no such module. */
+let table = 0;
+let locate: ((image: number, address: number, bytes: number) => number) | undefined;
+
+export function windowImports(): WebAssembly.Imports {
+  table = allocate(WindowTable.Bytes, "MPI's table of windows").address;
+  return { "mpi-window-host": { table, combine: self.memory.kernels.combine } };
+}
+
+export function useWindowExports(exports: WebAssembly.Exports): void {
+  locate = exports.locate as typeof locate;
+}
+
+/** A window whose place in the table another has taken is left to JavaScript. */
+export function admitWindow(handle: number, state: number): void {
+  if (table !== 0) self.memory.words.set([handle, state], wordOfWindow(handle));
+}
+
+export function forgetWindow(handle: number): void {
+  if (table === 0) return;
+  if (self.memory.words[wordOfWindow(handle)] === handle) admitWindow(handle, 0);
+  directMemory!.aliases.blockFreed();
+}
+
+/** The memory map learns only by asking how far an image's local blocks reach. */
+export function admitPart({ image, address, size }: Part): void {
+  if (table === 0 || pointers.allows(image, address, address + size)) return;
+  pointers.check(image, address, address + size, "the window");
+  directMemory!.aliases.blockFreed();
+}
+
+/** Gives the address of the type's entry, or 0 if it can have none. */
+export function admitType({ handle, size, extent, code }: Datatype): number {
+  if (table === 0 || (handle - FIRST_TYPE) >>> 0 >= TYPES || size !== extent) return 0;
+  const entry = table + WindowTable.Types + (handle - FIRST_TYPE) * TypeEntry.Bytes;
+  self.memory.bytes[entry + TypeEntry.Size] = size;
+  self.memory.bytes[entry + TypeEntry.Code] = code;
+  return entry;
+}
+
+/** For an operator that the kernels apply to the type's elements as they are. */
+export function admitOperator(type: Datatype, { id, code }: PredefinedOperator): void {
+  const entry = admitType(type);
+  if (entry === 0) return;
+  self.memory.bytes[table + WindowTable.Operators + id - FIRST_OPERATOR] = code;
+  self.memory.words[(entry + TypeEntry.Operators) / 4] |= 1 << (id - FIRST_OPERATOR);
+}
+
+export function admitSwap(type: Datatype): void {
+  const entry = admitType(type);
+  if (entry !== 0) self.memory.bytes[entry + TypeEntry.Swaps] = 1;
+}
+
+/** Another image's elements as this rank can load and store them, which spares a copy; or null. */
+export function aliasOf(image: number, layout: Layout): LocalBuffer | null {
+  const { low, high } = layout;
+  const at = locate === undefined || image === self.image ? 0 : locate(image, low, high - low) >>> 0;
+  return at === 0 ? null : LocalBuffer.inMemory(self.memory, 0, layout.shifted(at - low));
+}
+
+function wordOfWindow(handle: number): number {
+  return (table + WindowTable.Windows) / 4 + 2 * (handle & (WINDOWS - 1));
+}

@@ -1,0 +1,62 @@
+// How the two or three sides of a one-sided call pair up, element by element.
+
+import { Layout } from "../../../transport/copy/layout.js";
+import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
+import { SIZE, TypeCode } from "../../../transport/memory/types.js";
+import { repeated, toLayout } from "../../datatypes/type-map.js";
+import { self } from "../../rma/image.js";
+import { Access } from "../../rma/observer.js";
+import { ErrorClass } from "../constants.js";
+import { failWith } from "../errors.js";
+import type { Items } from "../items.js";
+import { allocateTemporary, releaseTemporary } from "../memory.js";
+
+/** Throws unless `into` could receive `from` as a message. The names are as in "the origin". */
+export function checkFit(from: Items, fromName: string, into: Items, intoName: string): void {
+  if (into.accepts(from.bytes, from.stamp)) return;
+  const given = `${fromName} has ${from.shape.text}`;
+  if (from.bytes > into.bytes && (into.bytes === 0 || from.accepts(into.bytes, into.stamp))) {
+    failWith(ErrorClass.ERR_TRUNCATE, `${given}, and ${intoName} has room for only ${into.shape.text}`);
+  }
+  failWith(ErrorClass.ERR_TYPE, `${given}, which does not match ${intoName}'s ${into.shape.text}`);
+}
+
+/** The type as which the elements move: the target's, unless MPI_BYTE has matched what it does not divide. */
+export function unitOf(target: Items, origin: Items, result = origin): TypeCode {
+  const { type } = target.elements.layout;
+  return divides(type, origin) && divides(type, result) ? type : TypeCode.U8;
+}
+
+function divides(unit: TypeCode, { elements: { layout }, bytes }: Items): boolean {
+  return layout.type === unit || (layout.contiguous && bytes % SIZE[unit] === 0);
+}
+
+export function layoutAs(unit: TypeCode, { elements: { layout }, bytes, base, count, datatype }: Items): Layout {
+  if (layout.type === unit) return layout;
+  if (layout.contiguous) return Layout.contiguous(unit, layout.offset, bytes / SIZE[unit]);
+  return toLayout(repeated(datatype.definition.typeMap, [count], [datatype.extent]), unit).shifted(base);
+}
+
+/** For items in this rank's memory. */
+export function bufferAs(unit: TypeCode, items: Items): LocalBuffer {
+  return items.elements.layout.type === unit
+    ? items.elements
+    : LocalBuffer.inMemory(self.memory, 0, layoutAs(unit, items));
+}
+
+/** Has `fetch` fill the first `bytes` of `into`, and no more. */
+export function fillStart(into: Items, bytes: number, unit: TypeCode, fetch: (buffer: LocalBuffer) => void): void {
+  if (bytes === into.bytes) return fetch(bufferAs(unit, into));
+  const packed = allocateTemporary(bytes);
+  try {
+    fetch(LocalBuffer.inMemory(self.memory, 0, Layout.contiguous(unit, packed.address, bytes / SIZE[unit])));
+    into.write(self.memory, packed.address, 0, bytes);
+  } finally {
+    releaseTemporary(packed);
+  }
+}
+
+/** Tells an observer of a buffer that the call reaches through a copy. */
+export function observeLocal(items: Items | null, access: Access): void {
+  if (items !== null) self.observer?.local?.(items.elements, access);
+}
