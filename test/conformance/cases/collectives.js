@@ -86,7 +86,7 @@ test("images may reduce differently strided sections of one shape", (team) => {
   equal([corner.get(), total(a.local)], [range(6, (i) => i * team.size), 15 * team.size]);
 });
 
-test("each element is reduced along one tree, whatever the size and the placement", (team) => {
+test("each element is reduced along one tree, whatever the size and the placement", { crowd: true }, (team) => {
   equal(
     team.sum(uneven(team.image)),
     reduced(team, "f64", "sum", (image) => uneven(image)),
@@ -232,7 +232,7 @@ test("min and max treat NaN as Math does, and NaN has the same bits everywhere",
   equal(team.sum(-0), -0);
 });
 
-test("a user function reduces plain data in image order", (team) => {
+test("a user function reduces plain data in image order", { crowd: true }, (team) => {
   const { me, n } = ring(team);
   equal(
     team.reduce(`${me},`, (a, b) => a + b),
@@ -310,7 +310,7 @@ test("empty arrays pass through every collective, and keep their place", (team) 
   );
 });
 
-test("allGather and allToAll give one value for each image, of any size", (team) => {
+test("allGather and allToAll give one value for each image, of any size", { crowd: true }, (team) => {
   const { me, n } = ring(team);
   equal(
     team.allToAll(range(n, (to) => `${me} to ${to}`)),

@@ -36,7 +36,7 @@ test("only the target has allocated what a peer reaches through deref", (team, a
   mine?.free();
 });
 
-test("ragged arrays and linked lists span images", (team, api) => {
+test("ragged arrays and linked lists span images", { crowd: true }, (team, api) => {
   const { me, n, right } = ring(team);
   const row = api.allocateLocal("i32", me % 5);
   row.put(tabulate("i32", row.length, (i) => me + i));

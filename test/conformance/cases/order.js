@@ -188,7 +188,7 @@ test("a put with notify is one message", { world: true, min: 2 }, (team, api, pl
   }
 });
 
-test("waiting images use no CPU", { node: true, world: true, min: 4 }, (team) => {
+test("waiting images use no CPU", { crowd: true, node: true, world: true, min: 4 }, (team) => {
   const [event, lock, channel] = [team.event(), team.lock(), team.channel()];
   const waits = [() => team.sync(0), () => event.wait(), () => channel.receive(), () => lock.acquire(0)];
   if (team.image === 0) lock.acquire(0);

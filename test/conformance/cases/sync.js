@@ -4,7 +4,7 @@ import { pause, range, ring, tabulate, until } from "../kit/helpers.js";
 
 export const { cases, test } = group("synchronisation");
 
-test("sync separates the steps of all images", (team) => {
+test("sync separates the steps of all images", { crowd: true }, (team) => {
   const { n, me } = ring(team);
   const a = team.allocate("i32", 2);
   for (let step = 1; step <= 40; step++) {
@@ -119,7 +119,7 @@ test("zero elements with notify count one post, and a refused put none", (team) 
   equal(event.count, 3);
 });
 
-test("a channel keeps each sender's order, and says who sent", (team) => {
+test("a channel keeps each sender's order, and says who sent", { crowd: true }, (team) => {
   const channel = team.channel();
   const count = team.size > 7 ? 5 : 200;
   for (let i = 0; i < count; i++) channel.send(0, { i, text: "x".repeat(i), sender: team.image });
@@ -166,7 +166,7 @@ test("large values and long streams pass through a channel to a slow receiver", 
   lengths.forEach((length, i) => equal(channel.receive().value, new Uint16Array(length).fill(i)));
 });
 
-test("a lock makes a read and a write one step", (team) => {
+test("a lock makes a read and a write one step", { crowd: true }, (team) => {
   const lock = team.lock();
   const counters = team.allocate("i32", 1);
   const rounds = team.size > 7 ? 2 : 60;

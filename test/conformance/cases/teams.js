@@ -157,7 +157,7 @@ test("an outer event notifies the image that a team's section lies on", (team) =
   equal(a.local[0], ring(sub).left);
 });
 
-test("teams nest down to one image", (team) => {
+test("teams nest down to one image", { crowd: true }, (team) => {
   const outer = filled(team, "i32", 1, (_, image) => image);
   const descend = (current, members) => {
     const a = current.allocate("i32", members.length, { fill: members.length });

@@ -43,7 +43,7 @@ test("get returns a new array, or fills an array or a section and returns that",
   }
 });
 
-test("a source or a destination may lie on any image", (team) => {
+test("a source or a destination may lie on any image", { crowd: true }, (team) => {
   const { me, n, left, right } = ring(team);
   const a = filled(team, "i32", [2, 2]);
   const b = team.allocate("i32", [2, 4]);

@@ -175,7 +175,7 @@ test("atomics refuse narrow types, bitwise updates of floats and the wrong kind 
   );
 });
 
-test("a shared counter gives each ticket once", (team) => {
+test("a shared counter gives each ticket once", { crowd: true }, (team) => {
   const counter = team.allocate("i64", 1).on(0).atomic(0);
   const tickets = range(30, () => Number(counter.add(1n)));
   ok(
