@@ -21,6 +21,17 @@ const linkTo = (filter, path) => ({
   setup: (plugin) => plugin.onResolve({ filter }, () => ({ path, external: true })),
 });
 
+/** To import `ws`, Node would first scan each of its files for exports, which is a fifth of a process's start. */
+const REQUIRE_WS = {
+  name: "require-ws",
+  setup(plugin) {
+    const contents = `import { createRequire } from "node:module";
+      export const { WebSocket, WebSocketServer } = createRequire(import.meta.url)("ws");`;
+    plugin.onResolve({ filter: /^ws$/ }, ({ path }) => ({ path, namespace: "required" }));
+    plugin.onLoad({ filter: /./, namespace: "required" }, () => ({ contents }));
+  },
+};
+
 /** Files of dist/, and their sources. The first is one module. The others have chunks for what they load late. */
 const NODE_ENTRIES = [
   { entryPoints: { index: "host/node/package.ts" }, plugins: [linkTo(/^\.\/launch\.js$/, "./launch.js")] },
@@ -34,6 +45,7 @@ const NODE_ENTRIES = [
 async function bundleForNode(entry) {
   const { outputFiles } = await build({
     ...entry,
+    plugins: [...(entry.plugins ?? []), REQUIRE_WS],
     absWorkingDir: root,
     outdir: dist,
     chunkNames: "node-[name]-[hash]",
@@ -49,7 +61,7 @@ async function bundleForNode(entry) {
     minifyWhitespace: true,
     lineLimit: 120,
     target: "node20.10",
-    external: ["assemblyscript", "assemblyscript/*", "cli-progress", "esbuild", "proper-lockfile", "ws"],
+    external: ["assemblyscript", "assemblyscript/*", "cli-progress", "esbuild", "proper-lockfile"],
     define: { COARRAY_VERSION: JSON.stringify(version) },
     write: false,
   });
