@@ -20,7 +20,8 @@ export async function buildKernels() {
   mkdirSync(join(root, "build"), { recursive: true });
   // Stacks show a module's name, by which the runtime leaves out its own frames.
   const access = withName(await compile("guest-access", [await inlining()]), "coarray-access");
-  write(join(root, "build/guest-access.ts"), heading + constant("accessBase64", access));
+  const mpi = withName(await compile("guest-mpi", [await inlining()]), "coarray-access");
+  write(join(root, "build/guest-access.ts"), heading + constant("accessBase64", access) + constant("mpiBase64", mpi));
   write(output, text);
 }
 

@@ -41,7 +41,7 @@ export class QueueLock {
     if (verb === LockVerb.TryExclusive) checkAborted();
     else checkMayWait();
     if (this.held) fail("LOCKED", `this image already holds ${this.name}`);
-    const { control } = self;
+    const { control, outstanding } = self;
     for (let suspect = -1; ;) {
       const nudged = nudges();
       const endings = control.endings;
@@ -61,9 +61,11 @@ export class QueueLock {
         continue;
       }
       waitUntil(
-        () => nudges() !== nudged || control.endings !== endings || isAborted(),
+        () => nudges() !== nudged || control.endings !== endings || isAborted() || outstanding?.hasWork() === true,
         () => `at ${imageName(this.target.image)}, behind ${imageName(holder)}`,
       );
+      // The holder may be waiting for a transfer that this image has started.
+      outstanding?.work();
       if (isAborted()) {
         this.step(LockVerb.Withdraw);
         failAborted();
