@@ -1,6 +1,6 @@
 // The start and the end of MPI, and what a program can ask of its surroundings.
 
-import { setWaitHint } from "../base/call.js";
+import { begin, setWaitHint } from "../base/call.js";
 import { Signature } from "../collectives/signature.js";
 import { ContextKind, takeInAll } from "../p2p/messages.js";
 import type { Segment } from "../rma/heap.js";
@@ -112,9 +112,8 @@ export function timelessProcedures(): Procedures {
     MPI_Wtick: () => 1e-6,
     set_quad_combiner: setQuadCombiner,
     unsupported(name) {
-      const text = decoded(readString(name, "the name"));
-      const missing = "this MPI has no spawning, ports, MPI-IO, MPI_T or PMPI_ calls";
-      failWith(ErrorClass.ERR_UNSUPPORTED_OPERATION, `${text} is not supported: ${missing}`);
+      begin(decoded(readString(name, "the name")));
+      failWith(ErrorClass.ERR_UNSUPPORTED_OPERATION, "spawning, ports, MPI-IO, MPI_T and PMPI_ are not supported");
     },
   };
 }

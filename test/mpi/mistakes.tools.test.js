@@ -1,0 +1,47 @@
+import { readFileSync } from "node:fs";
+import { beforeAll, describe, expect, test } from "vitest";
+import { compile, inRepository, needsClang, overSockets, run } from "../abi/support.js";
+
+const SOURCE = inRepository("test/mpi/programs/mistakes.c");
+const lines = readFileSync(SOURCE, "utf8").split("\n");
+
+/** The place of the line whose comment names a mistake. */
+const placeOf = (name) =>
+  `mistakes.c:${1 + lines.findIndex((line) => line.split("; // ")[1]?.split(" ").includes(name))}`;
+
+const EXPLAINED = {
+  early: /^rank \d: MPI_Barrier: MPI_Init has not been called/,
+  rank: "rank 1: MPI_Send: the destination is 2, and the ranks of MPI_COMM_WORLD go from 0 to 1 (MPI_ERR_RANK)",
+  truncation: "rank 1: MPI_Recv: rank 0, tag 8, has sent 3 MPI_DOUBLE, and the buffer has room for only 2 MPI_DOUBLE",
+  type: "rank 1: MPI_Recv: rank 0, tag 8, has sent 3 MPI_DOUBLE, which does not match the type of 6 MPI_INT",
+  tag: "rank 1  MPI_Recv, from rank 0, tag 7; it has not received a message from rank 0, tag 8",
+  unsafe: "rank 0  MPI_Send, to rank 1, tag 0 (a send may wait for its receive)",
+  roots: /rank 0 calls MPI_Reduce with MPI_SUM of 1 MPI_DOUBLE, root 0, but rank 1 calls MPI_Reduce .*, root 1/,
+  started: "rank 0  MPI_Wait, for MPI_Ibcast with rank 1",
+  stray: /MPI_Finalize: rank \d has made a collective call that this rank has not/,
+  exit: "rank 0: MPI_Finalize: rank 1 has stopped",
+  file: "rank 0: MPI_File_delete: spawning, ports, MPI-IO, MPI_T and PMPI_ are not supported",
+};
+
+describe.runIf(needsClang())("a mistake in an MPI program", () => {
+  let program;
+  beforeAll(async () => void (program = await compile("cc", SOURCE)));
+
+  test.concurrent.each([
+    ...Object.keys(EXPLAINED).map((name) => [name, 1]),
+    ["tag", overSockets(2)],
+    ["stray", overSockets(2)],
+  ])("names the rank, the call and the line: %s, with --procs %s", async (name, processes) => {
+    const { code, stderr } = await run(program, 2, processes, [name]);
+    expect(stderr).toMatch(EXPLAINED[name]);
+    expect(stderr).toContain(placeOf(name));
+    expect(code).toBe(1);
+  });
+
+  test("MPI_Abort ends the job with its code", async () => {
+    expect(await run(program, 2, 2, ["abort"])).toMatchObject({
+      code: 3,
+      stderr: "rank 1: MPI_Abort with the error code 3\n",
+    });
+  });
+});
