@@ -33,7 +33,7 @@ export function bufferedSend(communicator: Communicator, data: Items, to: number
     failWith(ErrorClass.ERR_BUFFER, `the message has ${showBytes(data.bytes)}, and ${free}`);
   }
   const copy = new Temporaries();
-  const send = startSend(to, communicator.context, tag, data.bytes <= EAGER_BYTES ? data : copy.copyOf(data));
+  const send = startSend(to, communicator.context, tag, data.bytes <= EAGER_BYTES ? data : copy.packed(data));
   if (send !== null) waiting.add({ communicator, send, copy });
 }
 

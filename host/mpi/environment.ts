@@ -88,6 +88,7 @@ function reportLeftovers(report: (what: string, request?: object) => void): void
 /** Those that a program may call at any time. */
 export function timelessProcedures(): Procedures {
   return {
+    // eslint-disable-next-line @typescript-eslint/no-unused-vars -- the arguments stay as they are
     MPI_Init: (_count, _arguments) => initialize(),
     MPI_Init_thread(_count, _arguments, required, provided) {
       if (!(required in ThreadLevel)) failWith(ErrorClass.ERR_ARG, `${required} is no level of thread support`);

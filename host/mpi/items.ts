@@ -8,6 +8,7 @@ import { roundUp } from "../../transport/shm/process-memory.js";
 import { Operand } from "../collectives/operand.js";
 import { Signature } from "../collectives/signature.js";
 import { spread } from "../datatypes/bounds.js";
+import { repeated, runsOf, toLayout } from "../datatypes/type-map.js";
 import type { Receive, TransferBuffer } from "../p2p/transfers.js";
 import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
@@ -44,7 +45,7 @@ class ItemsShape extends Signature {
 /** `count` items of a datatype in this rank's memory. Where they have no gaps, they travel as bytes. */
 export class Items extends Operand implements TransferBuffer {
   readonly byteLength: number;
-  readonly stamp: number;
+  stamp: number;
   /** The elements, as their own type or its carrier. */
   readonly elements: LocalBuffer;
 
@@ -54,11 +55,9 @@ export class Items extends Operand implements TransferBuffer {
     readonly count: number,
     readonly datatype: Datatype,
   ) {
-    const layout = layoutOf(count, datatype);
-    const elements = LocalBuffer.inMemory(self.memory, 0, layout.shifted(base));
-    const bytes = layout.contiguous
-      ? Layout.contiguous(TypeCode.U8, base + layout.offset, count * datatype.size)
-      : null;
+    const layout = layoutAt(base, count, datatype);
+    const elements = LocalBuffer.inMemory(self.memory, 0, layout);
+    const bytes = layout.contiguous ? Layout.contiguous(TypeCode.U8, layout.offset, count * datatype.size) : null;
     super(bytes ? LocalBuffer.inMemory(self.memory, 0, bytes) : elements, false, new ItemsShape(count, datatype));
     this.elements = elements;
     this.byteLength = this.bytes;
@@ -108,8 +107,16 @@ export function itemsOf(pointer: number, count: number, type: number, what: stri
   }
   if (items.bytes === 0) return items;
   const { low, high } = items.buffer.layout;
-  if (!pointers.allows(self.image, low, high)) checkBuffer(low, high, what);
+  if (!pointers.allows(self.image, low, high)) checkRuns(items, what);
   return items;
+}
+
+/** A type of addresses may join the stack, static data and blocks of the heap, with memory between that is not the program's. */
+function checkRuns({ base, count, datatype, buffer }: Items, what: string): void {
+  const { low, high, contiguous } = buffer.layout;
+  if (contiguous) return checkBuffer(low, high, what);
+  const { starts, lengths } = runsAt(base, count, datatype);
+  starts.forEach((start, k) => checkBuffer(start, start + lengths[k], what));
 }
 
 /** Bytes that match any type. The caller has checked them. */
@@ -150,6 +157,14 @@ export class Temporaries {
     return copy;
   }
 
+  /** The message that `source` would be, without its gaps. */
+  packed(source: Items): Items {
+    const copy = this.items(source.bytes, datatypes.get(TypeHandle.BYTE));
+    copy.copyFrom(source);
+    copy.stamp = source.stamp;
+    return copy;
+  }
+
   release(): void {
     for (const block of this.blocks.splice(0)) releaseTemporary(block);
   }
@@ -183,8 +198,19 @@ function newItems(pointer: number, base: number, count: number, type: Datatype, 
   if (Math.max(count * type.size, high - low) >= ADDRESSES) {
     failWith(ErrorClass.ERR_COUNT, `${what}, ${count} ${type.describe()}, holds or spans 4 GiB or more`);
   }
-  // An MPI_Aint is signed, so from MPI_BOTTOM the upper half of memory has negative displacements.
-  return new Items(pointer === SpecialAddress.BOTTOM && base + high <= 0 ? base + ADDRESSES : base, count, type);
+  return new Items(base, count, type);
+}
+
+function layoutAt(base: number, count: number, type: Datatype): Layout {
+  const layout = layoutOf(count, type).shifted(base);
+  if (layout.length === 0 || (layout.low >= 0 && layout.high <= ADDRESSES)) return layout;
+  return toLayout({ counts: [], strides: [], ...runsAt(base, count, type) }, type.code);
+}
+
+/** Addresses wrap, since an MPI_Aint is signed, and the upper half of memory has negative ones. */
+function runsAt(base: number, count: number, { definition, extent }: Datatype) {
+  const { starts, lengths } = runsOf(repeated(definition.typeMap, [count], [extent]));
+  return { starts: starts.map((start) => (base + start) >>> 0), lengths };
 }
 
 function layoutOf(count: number, { definition, size, extent, code }: Datatype): Layout {

@@ -216,7 +216,7 @@ function sendAndReceive(
   status = checkStatuses(status);
   const overlap = data === into || (data.address >= 0 && into.address >= 0 && data.mayOverlap(into));
   const temporaries = overlap ? new Temporaries() : null;
-  const sending = send(Mode.Standard, communicator, temporaries?.copyOf(data) ?? data, to, sendTag, null);
+  const sending = send(Mode.Standard, communicator, temporaries?.packed(data) ?? data, to, sendTag, null);
   const receiving = receive(communicator, into, from, wanted, null);
   complete(sending, 0);
   temporaries?.release();

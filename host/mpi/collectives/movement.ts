@@ -80,7 +80,7 @@ function allWithAll(each: boolean, pointer: number, sending: Blocks, receiving: 
   const reads = !inPlace ? sending(each ? peers.length : 1, SEND_BUFFER) : each ? writes : [writes[rank]];
   if (each && !inPlace) reads.forEach((items, k) => checkDistinct(items, writes[k]));
   const sent = (temporaries: Temporaries) =>
-    each && inPlace ? reads.map((items) => temporaries.copyOf(items)) : reads;
+    each && inPlace ? reads.map((items) => temporaries.packed(items)) : reads;
   return {
     communicator,
     root: NO_ROOT,

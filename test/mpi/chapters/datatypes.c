@@ -79,7 +79,10 @@ CASE(records) {
 
 CASE(absolute_addresses) {
   int first = me;
-  double *second = ramp(1, me);
+  // This block lies far above the stack, where an address may be a negative MPI_Aint.
+  double *second;
+  MPI_Alloc_mem(sizeof *second, MPI_INFO_NULL, &second);
+  *second = me;
   MPI_Aint places[2];
   MPI_Datatype type;
   MPI_Get_address(&first, places);
@@ -88,6 +91,10 @@ CASE(absolute_addresses) {
   MPI_Type_commit(&type);
   MPI_Bcast(MPI_BOTTOM, 1, type, 2, WORLD);
   EXPECT(*(volatile int *)&first == 2 && *second == 2);
+  *second = me;
+  MPI_Sendrecv_replace(MPI_BOTTOM, 1, type, right, 0, left, 0, WORLD, MPI_STATUS_IGNORE);
+  EXPECT(*second == left);
+  MPI_Free_mem(second);
   MPI_Type_free(&type);
 }
 
