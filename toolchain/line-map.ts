@@ -1,14 +1,16 @@
-// Turns a linked module's DWARF into the line map that reports use, which is far smaller.
+// Turns a linked module's DWARF into the line map and the list of variables that reports use, which are far smaller.
 
 import { isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { SourceMapSegment } from "@jridgewell/trace-mapping";
 import { codeOf, linesSection } from "../host/wasm/debug/line-map.js";
-import { customSections, join, moduleOf, SectionId, sectionsOf } from "../host/base/wasm-binary.js";
+import { VARIABLES_SECTION, type Variables } from "../host/wasm/debug/variables.js";
+import { customSections, join, jsonSection, moduleOf, SectionId, sectionsOf } from "../host/base/wasm-binary.js";
 import type { Toolchain } from "./clang.js";
 import { dwarfOf } from "./dwarf/cursor.js";
 import type { Place } from "./dwarf/lines.js";
 import { readUnits, type Scope, type Unit } from "./dwarf/units.js";
+import { addVariables } from "./dwarf/variables.js";
 import { GUEST, USER_CODE } from "./flags.js";
 
 type Frame = Place & { readonly name?: string };
@@ -19,7 +21,9 @@ export function withLineMap(module: Uint8Array, { headers }: Toolchain, keepsDwa
   const code = codeOf(module, sections);
   const libraries = [GUEST, ...Object.values(headers).flat()].map((folder) => `${resolve(folder)}/`);
   const units = readUnits(dwarfOf(customSections(sections)), (producer) => producer.includes(USER_CODE));
-  const spans = units.flatMap((unit) => spansOf(unit, (path) => !libraries.some((folder) => path.startsWith(folder))));
+  const spans = units.flatMap((unit) => spansOf(unit, fileNamer(unit, libraries)));
+  const variables: Variables = { codeBytes: code[1], statics: [], frames: {}, blocks: {} };
+  for (const unit of units) addVariables(variables, unit, fileNamer(unit, libraries), shift);
 
   const [sources, names] = [new Map<string, number>(), new Map<string, number>()];
   const indexIn = (list: Map<string, number>, text: string) => list.get(text) ?? list.set(text, list.size).size - 1;
@@ -42,7 +46,11 @@ export function withLineMap(module: Uint8Array, { headers }: Toolchain, keepsDwa
   const isDwarf = (section: (typeof sections)[0]) => [...customSections([section]).keys()][0].startsWith(".debug_");
   const rest = sections.slice(last + 1).filter((section) => keepsDwarf || !isDwarf(section));
   const head = module.subarray(0, byteOffset - module.byteOffset + length);
-  return join([head, moduleOf(rest).subarray(moduleOf([]).length), spans.length > 0 ? lines : []]);
+  return join([
+    head,
+    moduleOf(rest).subarray(moduleOf([]).length),
+    ...(spans.length > 0 ? [lines, jsonSection(VARIABLES_SECTION, variables)] : []),
+  ]);
 }
 
 /** In the place of a file, the Fortran plugin gives a stack: the procedures that GCC has inlined into one another. */
@@ -52,15 +60,21 @@ function unfold(frame: Frame): Frame[] {
   return stack.map(([name, file, line = frame.line]) => ({ name, file, line, column: 0 }));
 }
 
-/** From each address on, the user's frames, the innermost first. */
-function spansOf({ folder, rows, scopes }: Unit, isUsers: (path: string) => boolean) {
+/** Gives a file's name as the user gave it to the compiler, or null for a library's file. */
+function fileNamer({ folder }: Unit, libraries: readonly string[]): (file: string) => string | null {
   const names = new Map<string, string | null>();
-  /** As the user gave it to the compiler; null for a library's file. */
-  const nameOf = (file: string): string | null => {
-    const path = resolve(folder, file);
-    if (!names.has(file)) names.set(file, isUsers(path) ? (isAbsolute(file) ? pathToFileURL(path).href : file) : null);
+  return (file) => {
+    if (!names.has(file)) {
+      const path = resolve(folder, file);
+      const isUsers = !libraries.some((library) => path.startsWith(library));
+      names.set(file, isUsers ? (isAbsolute(file) ? pathToFileURL(path).href : file) : null);
+    }
     return names.get(file)!;
   };
+}
+
+/** From each address on, the user's frames, the innermost first. */
+function spansOf({ rows, scopes }: Unit, nameOf: (file: string) => string | null) {
   const starts = scopes.flatMap((scope) => scope.ranges.map(([start, end]) => ({ start, end, scope })));
   starts.sort((a, b) => a.start - b.start);
   const open: typeof starts = [];

@@ -1,14 +1,14 @@
 // The race checker, as the coordinator uses it, and the text of its report.
 
-import { FROM_ZERO, imageName } from "../../transport/memory/image-names.js";
+import { FROM_ZERO } from "../../transport/memory/image-names.js";
 import { deserialize } from "../base/serialize.js";
-import { RaceDetector, type Finding, type Race } from "../tools/check/detector.js";
+import { RaceDetector, type Finding } from "../tools/check/detector.js";
 import type { CheckEvent } from "../tools/check/events.js";
+import { describeFinding, TITLES, type SourceReader } from "./findings.js";
 import { inSequence, locate, placeOf, type FileNamer, type Outcome, type Problem } from "./reports.js";
 import { framesOf } from "./thrown.js";
 
 const MOST_SHOWN = 10;
-const TITLES = { race: "data race", stray: "index out of range", stale: "use after free" };
 
 export interface Verdict {
   readonly findings: Finding[];
@@ -45,14 +45,15 @@ export class RaceReport {
   constructor(
     private readonly nameFile: FileNamer,
     private readonly say: (text: string, image?: number) => unknown,
+    private readonly readSource?: SourceReader,
   ) {}
 
   add(findings: readonly Finding[]): void {
     for (const finding of findings) {
       const lines = finding.parties.map(({ stack }) => locate(framesOf(stack)[0], String)).sort();
-      const key = `${finding.kind === "race" ? finding.label?.name : finding.name} ${lines.join(" ")}`;
+      const key = `${"label" in finding ? finding.label?.name : "name" in finding ? finding.name : finding.kind} ${lines.join(" ")}`;
       if (this.byLines.has(key) || this.byLines.set(key, finding).size > MOST_SHOWN) continue;
-      this.said.push(this.describe(finding));
+      this.said.push(describeFinding(finding, this.naming, this.nameFile, this.readSource));
       this.say(this.said.at(-1)!, finding.parties[0].image);
     }
   }
@@ -79,35 +80,4 @@ export class RaceReport {
     const exitCode = outcome.exitCode || (all.length > 0 ? 1 : 0);
     return { ...outcome, exitCode, problem: inSequence(outcome.problem, own), unsaid };
   }
-
-  private describe(finding: Finding): string {
-    const { naming, nameFile } = this;
-    const width = Math.max(...finding.parties.map(({ call }) => call.length));
-    const rows = finding.parties.map(({ image, call, stack }) =>
-      `  ${imageName(image, naming)}  ${call.padEnd(width)}    ${locate(framesOf(stack)[0], nameFile)}`.trimEnd(),
-    );
-    const own = finding.parties[0].image === finding.parties[1]?.image;
-    const what =
-      finding.kind === "race"
-        ? `${nameElement(finding, naming.first)} on ${imageName(finding.image, naming)}, ${own ? "before the transfer is complete" : "with no synchronisation between"}`
-        : finding.kind === "stale"
-          ? `a view of ${finding.name}, which has been freed`
-          : `[${finding.index}] in a view of ${finding.name} that has ${finding.length} elements`;
-    return [`${TITLES[finding.kind]}: ${what}`, ...rows].join("\n");
-  }
-}
-
-/** A program whose `first` image is 1 is Fortran. The runtime does not know the lower bounds of its arrays. */
-function nameElement({ label, offset }: Race, first: number): string {
-  if (label === undefined) return `byte ${offset} of the memory`;
-  if (label.extents.length === 0 && label.size === 1) return `byte 0x${offset.toString(16)} of ${label.name}`;
-  if (label.extents.length === 0 && first === 1) return label.name;
-  let rest = Math.floor((offset - label.start) / label.size);
-  const index = [...label.extents].reverse().map((extent) => {
-    const inner = rest % extent;
-    rest = (rest - inner) / extent;
-    return inner;
-  });
-  if (first === 1) return `element (${index.map((k) => k + 1).join(", ")}) of ${label.name}, counting from 1,`;
-  return `element [${index.reverse().join(", ")}] of ${label.name}`;
 }

@@ -28,6 +28,10 @@ export interface SegmentLabel {
   readonly start: number;
   readonly size: number;
   readonly extents: readonly number[];
+  /** Only a Fortran array has this: the least subscript of each axis. Its axes are reversed, like the extents. */
+  readonly lower?: readonly number[];
+  /** Only a C variable has this: what lies in each element, from the element's start on. */
+  readonly members?: readonly SegmentLabel[];
 }
 
 export const enum Access {
@@ -39,18 +43,34 @@ export const enum Access {
   Fetch,
 }
 
-/** What an instruction of a compiled program does, beyond reads and writes. */
-export const enum Touch {
-  Read,
-  Write,
-  /** An atomic load of a flag. */
-  Flag,
-  /** OpenSHMEM's fence. */
-  Fence,
+/** host/wasm/module/touches.ts says what the numbers mean. `place` stands for a line of the source. */
+export type TouchHook = (first: number, second: number, slot: number, place: number) => number | void;
+
+export interface InstrumentedModule {
+  /** Gives the frames of a place. */
+  readonly stackAt: (place: number) => string;
+  /** For each instruction that follows its own run: the address that it expects, and the stride. */
+  readonly cells: Int32Array;
+  /** By place: the variables of the frame that it opens. */
+  readonly frames: Readonly<Record<number, SegmentLabel[]>>;
 }
 
-/** `slot` is the instruction's own number times 4, plus its `Touch`. `place` stands for a line of the source. */
-export type TouchHook = (address: number, bytes: number, slot: number, place: number) => void;
+export interface CompiledProgram {
+  /** The one segment through which other images reach it. */
+  readonly segment: SegmentId;
+  readonly statics: readonly SegmentLabel[];
+  readonly openShmem: boolean;
+  /** The address at which OpenSHMEM's library says what the routine under way promises. */
+  readonly routineState: number | undefined;
+  /** The place of its latest call, which is far quicker to read than a stack. */
+  place(): number;
+  /** The library's routine that it calls there, where the runtime's own name for the call would be another. */
+  routine(): string | undefined;
+  /** The pointer that the call allocates for, with the one element that it points at. */
+  pointer(): SegmentLabel | undefined;
+  /** Its own `free`. */
+  free(address: number): void;
+}
 
 /** How the releases and acquires of one key pair up. */
 export const enum Pairing {
@@ -131,16 +151,16 @@ export interface Observer extends MpiObserver {
   /** These are about this image's own segments. */
   named?(segment: SegmentId, label: SegmentLabel): void;
   freed?(segment: SegmentId): void;
+  /** A block of the heap is new, or has a new size. */
+  allocated?(block: SegmentId & { readonly address: number; readonly bytes: number }): void;
   /** Names some of the program whose loads and stores cannot be seen. */
   unseen?(what: string): void;
   /** Set for a program in which only what OpenSHMEM promises counts as order, and a put can raise a flag. */
-  openShmem?: boolean;
-  /** Set for OpenSHMEM: the address at which its library says what the routine under way promises. */
-  routine?: number;
-  /** Set for an instrumented program: the place of its latest call, which is far quicker to read than a stack. */
-  caller?: { readonly value: number };
-  /** For an instrumented module. `stackAt` gives the frames of one of its places. */
-  hookFor?(stackAt: (place: number) => string): TouchHook;
+  readonly openShmem?: boolean;
+  /** Comes before the first instruction of a whole compiled program. */
+  follow?(program: CompiledProgram): void;
+  /** Gives the hook of an instrumented module. */
+  hookFor?(module: InstrumentedModule): TouchHook;
 }
 
 export function endingKey(image: number): string {

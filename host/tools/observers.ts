@@ -1,8 +1,9 @@
 import type { CoreReport } from "../rma/host.js";
-import type { CheckReport } from "./check/events.js";
-import type { TraceReport } from "./trace/events.js";
-import { Recorder } from "./check/recorder.js";
 import type { Observation, Observer } from "../rma/observer.js";
+import type { CheckReport } from "./check/events.js";
+import { MpiRecorder } from "./check/mpi-recorder.js";
+import { messageCalls } from "./messages.js";
+import type { TraceReport } from "./trace/events.js";
 import { Tracer } from "./trace/tracer.js";
 
 export type ImageReport = CoreReport | TraceReport | CheckReport;
@@ -13,13 +14,13 @@ export function createObserver(
   clean: (stack: string) => string,
   report: (report: ImageReport) => void,
 ): Observer {
-  if (!check) return new Tracer(report, pace);
-  const recorder = new Recorder(report, clean);
-  if (!trace) return recorder;
-  // The two hear different things, apart from `flush`.
-  const tracer = new Tracer(report, pace);
+  const tracer = trace || !check ? new Tracer(report, pace) : undefined;
+  if (!check) return Object.assign(tracer!, messageCalls([tracer!]));
+  const recorder = new MpiRecorder(report, clean);
+  if (tracer === undefined) return Object.assign(recorder, messageCalls([recorder]));
+  // The two hear different things, apart from messages and `flush`.
   const flush = recorder.flush.bind(recorder);
-  return Object.assign(recorder, {
+  return Object.assign(recorder, messageCalls([recorder, tracer]), {
     transfer: tracer.transfer.bind(tracer),
     wait: tracer.wait.bind(tracer),
     flush(ending: boolean): void {

@@ -1,10 +1,12 @@
 // Joins an instrumented module to the race checker.
 
 import { FixedSlot } from "../../transport/memory/segment-table.js";
+import { CoarrayError } from "../base/errors.js";
 import { join, moduleOf, SectionId } from "../base/wasm-binary.js";
 import { self } from "../rma/image.js";
 import { stackAt, type Loaded } from "./debug/stacks.js";
-import { CALLER, HOOK_TABLE, HOOK_TYPE, START } from "./module/instrument.js";
+import { CALLER, CELLS, CHECK_SECTION, FREE, HOOK_TABLE, HOOK_TYPE, START } from "./module/instrument.js";
+import type { Instrumentation } from "./module/instrument.js";
 
 /** A table holds only Wasm functions, so this exports what it imports. */
 const WRAPPER: [SectionId, number[]][] = [
@@ -17,22 +19,41 @@ const WRAPPER: [SectionId, number[]][] = [
 export const GUEST = { slot: FixedSlot.Guest, generation: 1 };
 
 /** For a whole program, before its first instruction. */
-export function describeGuest(exports: WebAssembly.Exports, { module }: Loaded): void {
-  const { observer } = self;
-  if (observer?.named === undefined) return;
-  observer.openShmem = WebAssembly.Module.customSections(module, "coarray.openshmem").length > 0;
-  const [routine] = WebAssembly.Module.customSections(module, "coarray.routine");
-  observer.routine = routine && new DataView(routine).getUint32(0, true);
-  observer.caller = exports[CALLER] as WebAssembly.Global | undefined;
-  observer.named(GUEST, { name: "the program's memory", start: 0, size: 1, extents: [] });
+export function describeGuest(exports: WebAssembly.Exports, loaded: Loaded): void {
+  if (self.observer?.follow === undefined) return;
+  const { routines, statics, blocks } = instrumentationOf(loaded);
+  const [routine] = WebAssembly.Module.customSections(loaded.module, "coarray.routine");
+  const caller = exports[CALLER] as WebAssembly.Global;
+  const lines = new Map<number, string>();
+  const lineAt = (place: number): string =>
+    lines.get(place) ?? lines.set(place, stackAt(place, loaded).replace(/^ *at |:\d+$/g, "")).get(place)!;
+  self.observer.follow({
+    segment: GUEST,
+    statics,
+    openShmem: WebAssembly.Module.customSections(loaded.module, "coarray.openshmem").length > 0,
+    routineState: routine && new DataView(routine).getUint32(0, true),
+    place: () => caller.value,
+    routine: () => routines[caller.value],
+    pointer: () => blocks[lineAt(caller.value)],
+    free: exports[FREE] as (address: number) => void,
+  });
 }
 
 /** Does nothing to a module that is not instrumented. */
 export function connectChecker(exports: WebAssembly.Exports, loaded: Loaded): void {
   const table = exports[HOOK_TABLE] as WebAssembly.Table | undefined;
   if (table === undefined) return;
-  const hook = self.observer!.hookFor!((place) => stackAt(place, loaded));
+  const { cells, frames } = instrumentationOf(loaded);
+  const block = self.heap.allocateLocal(8 * cells, true);
+  if (block === null) throw new CoarrayError("OUT_OF_MEMORY", `--check: ${self.heap.describeShortage(8 * cells)}`);
+  (exports[CELLS] as WebAssembly.Global).value = block.address;
+  const words = new Int32Array(self.memory.buffer, block.address, 2 * cells);
+  const hook = self.observer!.hookFor!({ stackAt: (place) => stackAt(place, loaded), cells: words, frames });
   const wrapper = new WebAssembly.Module(moduleOf(WRAPPER.map(([id, entry]) => ({ id, body: join([[1], entry]) }))));
   table.set(0, new WebAssembly.Instance(wrapper, { "": { "": hook } }).exports[""]);
   (exports[START] as (() => void) | undefined)?.();
+}
+
+function instrumentationOf({ module }: Loaded): Instrumentation {
+  return JSON.parse(new TextDecoder().decode(WebAssembly.Module.customSections(module, CHECK_SECTION)[0]));
 }

@@ -9,7 +9,7 @@ const check = (program, processes = 1) =>
 /** PE 0 runs line 5 and PE 1 line 6; both are given as one line each. */
 const inC = (...cases) => `#include <shmem.h>
 #include <string.h>
-volatile long sink; int main(void) { shmem_init(); int me = shmem_my_pe(); shmem_ctx_t ctx; shmem_ctx_create(0, &ctx);
+volatile long sink; int main(void) { shmem_init(); int me = shmem_my_pe(); shmem_ctx_t ctx; shmem_ctx_create(0, &ctx); shmem_ctx_t near; shmem_team_create_ctx(SHMEM_TEAM_SHARED, 0, &near);
 ${cases
   .map(
     ([
@@ -63,6 +63,16 @@ const ORDERED = [
   ],
   ["shmem_long_get_nbi(heap, data, 2, 1);", "data[0] = 1; sink = shmem_long_g(heap, 0);", "shmem_barrier_all();"],
   ["shmem_long_p(data, 7, 1);", "data[1] = 1;"],
+  [
+    "shmem_long_p(data, 7, 1); shmem_fence(); shmem_long_p(data, 8, 1); shmem_fence(); shmem_long_atomic_fetch(data, 1);",
+    "",
+  ],
+  ["shmem_long_g(data, 1); shmem_long_p(data, 7, 1); shmem_quiet(); sink = shmem_long_g(data, 1);", ""],
+  [
+    `shmem_long_p(&flag, 1, 1); ${WAIT} shmem_long_p(&flag, 2, 1);`,
+    "shmem_long_wait_until(&flag, SHMEM_CMP_GE, 1); shmem_long_p(&flag, 1, 0);",
+  ],
+  ["shmem_ctx_long_atomic_inc(ctx, data, 2);", "shmem_ptrdiff_atomic_inc(data, 2);"],
 ];
 const RACY = [
   ["shmem_long_p(data, 7, 1);", "sink = data[0];"],
@@ -81,27 +91,35 @@ const UNPROMISED = [
   ["shmem_ctx_long_p(ctx, data, 7, 1); shmem_quiet(); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
   ["shmem_long_p(data, 7, 1); shmem_ctx_quiet(ctx); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
   ["shmem_long_get_nbi(heap, data, 1, 1); shmem_fence(); shmem_long_p(&flag, 1, 1);", `${WAIT} data[0] = 1;`],
-  // These two are within PE 0.
+  // These are within PE 0.
   ["shmem_long_get_nbi(heap, data, 1, 1);", "} if (me == 0) { sink = *(volatile long *)heap;"],
   ["shmem_long_put_nbi(data, heap, 1, 1); shmem_fence();", "} if (me == 0) { heap[0] = 1;"],
+  ["shmem_long_p(data, 7, 1);", "} if (me == 0) { shmem_long_p(data, 8, 1);"],
+  ["shmem_long_p(data, 7, 1); shmem_fence();", "} if (me == 0) { sink = shmem_long_g(data, 1);"],
 ];
 
 const ATOMICS = [
   ["shmem_long_atomic_add(heap, 1, 2);", "shmem_longlong_atomic_add((long long *)heap, 1, 2);"],
   ["shmem_long_atomic_add(data, 1, 1);", "sink = data[0];", "shmem_sync_all();"],
   ["shmem_long_atomic_fetch_add_nbi(heap, data, 1, 1);", "} if (me == 0) { sink = *(volatile long *)heap;"],
+  ["shmem_long_atomic_add(heap, 1, 2);", "shmem_int_atomic_add((int *)heap, 1, 2);"],
+  ["shmem_long_atomic_set(heap, 1, 2);", "} if (me == 0) { shmem_float_atomic_set((float *)heap, 1, 2);"],
+  ["shmem_long_atomic_inc(heap, 1);", "shmem_ctx_long_atomic_inc(near, heap, shmem_team_my_pe(SHMEM_TEAM_SHARED));"],
+  ["shmem_long_get_nbi(heap, data, 1, 1); shmem_fence();", "} if (me == 0) { shmem_long_atomic_inc(data, 1);"],
 ];
+
+const modules = {};
+const compiled = (name, cases) => (modules[name] ??= compile("cc", save(`${name}.c`, inC(...cases))));
 
 describe.runIf(needsClang()).each([1, 3, overSockets(3)])("OpenSHMEM C in %s processes", (processes) => {
   test("flags, signals and locks order accesses", async () => {
-    const module = await compile("cc", save("ordered.c", inC(...ORDERED)));
-    expect(await check(module, processes)).toMatchObject({ code: 0, stderr: "" });
+    expect(await check(await compiled("ordered", ORDERED), processes)).toMatchObject({ code: 0, stderr: "" });
   });
 
   test.each(Object.entries({ racy: RACY, unpromised: UNPROMISED, atomic: ATOMICS }))(
     "%s accesses are races, at both lines",
     async (name, cases) => {
-      const { code, stderr } = await check(await compile("cc", save(`${name}.c`, inC(...cases))), processes);
+      const { code, stderr } = await check(await compiled(name, cases), processes);
       expect(linesIn(stderr)).toEqual(cases.map((_, k) => `${5 + 3 * k} ${6 + 3 * k}`).sort());
       expect(code).toBe(1);
     },
@@ -126,9 +144,11 @@ end`;
   expect(await check(save("ordered.f90", source([event, pair])))).toMatchObject({ code: 0, stderr: "" });
   const { code, stderr } = await check(save("racy.f90", source(["", ""])));
   expect([code, linesIn(stderr)]).toEqual([1, ["11 9", "6 8"]]);
-  expect(stderr).toContain("data race: element (2) of a, counting from 1, on image 2");
+  expect(stderr).toContain("data race: a(2) on image 2");
   expect(stderr).toContain("data race: b on image 3");
-  expect(stderr).toMatch(/on image 2, .*\n {2}image 1 .*racy.f90:6\n {2}image 2 +load +racy.f90:8/);
+  expect(stderr).toMatch(
+    /on image 2, .*\n {2}image 1 .*racy.f90:6\n {2}image 2 +load .*racy.f90:8/,
+  );
 });
 
 test("AssemblyScript is checked, with the names of its coarrays", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { addElements, forEachRow } from "../../host/tools/check/boxes.ts";
+import { addElements, forEachRow, joinRun } from "../../host/tools/check/boxes.ts";
+import { FreedBlocks } from "../../host/tools/check/freed.ts";
 import { Shadow } from "../../host/tools/check/shadow.ts";
 import { Layout } from "../../transport/copy/layout.ts";
 
@@ -13,7 +14,7 @@ const ATOMIC = [false, false, true, true, true];
 test("the shadow finds a race exactly when a list of all accesses has one", () => {
   for (let seed = 1; seed <= 200; seed++) {
     const below = generator(seed);
-    const shadow = new Shadow(0);
+    const shadow = new Shadow();
     const clocks = [0, 1, 2].map((image) => Int32Array.from([0, 1, 2], (other) => Number(other === image)));
     const history = [];
     for (let site = 0; site < 40; site++) {
@@ -36,9 +37,8 @@ test("the shadow finds a race exactly when a list of all accesses has one", () =
       );
       const found = [];
       const of = (other) => clocks[image][other];
-      shadow.access(image, access, site, { of, ofTransfers: of }, low, high, (earlier, offset) =>
-        found.push({ ...earlier, offset }),
-      );
+      const onRace = (earlier, offset) => found.push({ ...earlier, offset });
+      shadow.access({ image, access, site }, { of }, low, high, onRace);
       expect(found.length > 0, `seed ${seed}`).toBe(rivals.length > 0);
       for (const { site: earlier, offset } of found) {
         expect(
@@ -64,4 +64,36 @@ test("a layout becomes the byte ranges of the elements asked for", () => {
   expect(rangesOf(Layout.indexed(I32, 8, Uint32Array.of(16, 0, 4), 8, 28), 0, 3)).toEqual([24, 28, 8, 12, 12, 16]);
   expect(rangesOf(Layout.strided(I32, 100, [3, 2], [-40, 4]), 0, 6)).toEqual([100, 108, 60, 68, 20, 28]);
   expect(rangesOf(Layout.runs(I32, 0, Uint32Array.of(0, 40), Uint32Array.of(2, 5)), 1, 3)).toEqual([4, 8, 40, 48]);
+});
+
+/** The bytes of `count` pieces. */
+const bytesOf = (offset, bytes, count, stride) =>
+  Array.from({ length: count * bytes }, (_, k) => offset + Math.floor(k / bytes) * stride + (k % bytes));
+
+test("runs that are joined have the same bytes as before", () => {
+  for (let seed = 1; seed <= 300; seed++) {
+    const below = generator(seed);
+    const [boxes, wanted, got] = [[], new Set(), new Set()];
+    for (let k = 0; k < 12; k++) {
+      const run = [100 + 2 * below(below(2) ? 8 : 200), 2 << below(2), 1 + 2 * below(2), 8 * below(4) - 8];
+      joinRun(boxes, ...run);
+      for (const byte of bytesOf(...run)) wanted.add(byte);
+    }
+    forEachRow(boxes, (low, high) => bytesOf(low, high - low, 1, 0).forEach((byte) => got.add(byte)));
+    expect([...got].sort(), `seed ${seed}`).toEqual([...wanted].sort());
+  }
+});
+
+test("a run is a use after free exactly when one of its bytes has been freed", () => {
+  for (let seed = 1; seed <= 500; seed++) {
+    const below = generator(seed);
+    let found;
+    const freed = new FreedBlocks((site, block, address) => (found = address));
+    const blocks = [3, 0, 2, 1].map((k) => ({ low: 40 * k + below(20), high: 40 * k + 20 + below(3) }));
+    for (const block of blocks) freed.add(block);
+    freed.remove(blocks[2].low, blocks.splice(2, 1)[0].low + 1);
+    const run = [below(160), 1 + below(4), 1 + below(4), 4 * below(15)];
+    freed.check(0, ...run);
+    expect(found).toBe(bytesOf(...run).find((byte) => blocks.some(({ low, high }) => byte >= low && byte < high)));
+  }
 });

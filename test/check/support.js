@@ -8,6 +8,12 @@ export function racesIn(text) {
 
 /** The same as "line line", for compiled programs too. */
 export function linesIn(text) {
-  const reports = text.matchAll(/data race: .*\n {2}image .*:(\d+)\n {2}image .*:(\d+)/g);
+  const reports = text.matchAll(/data race: .*\n {2}\w+ .*:(\d+)\n {2}\w+ .*:(\d+)/g);
   return [...reports].map(([, a, b]) => `${a} ${b}`).sort();
 }
+
+/** The first line of each report, without its reason. */
+export const titlesIn = (text) =>
+  [...text.matchAll(/^([a-z][\w ]*: .*?)(, (with no|before|which).*)?\n {2}(image|rank) /gm)]
+    .map(([, title]) => title)
+    .sort();

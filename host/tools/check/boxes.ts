@@ -9,11 +9,37 @@ import { Views } from "../../../transport/memory/views.js";
 /** For a cursor that only counts. */
 const NOWHERE = new Views(new ArrayBuffer(0));
 
+/** The numbers in a box of rank 1, and how many such boxes a new one may join. */
+const [RUN, LOOK_BACK] = [5, 8];
+
 /** `count` pieces of `bytes` each. */
-export function addRun(boxes: number[], offset: number, bytes: number, count: number, stride: number): void {
+function addRun(boxes: number[], offset: number, bytes: number, count: number, stride: number): void {
   if (count === 1 || stride === 0) boxes.push(0, offset, bytes);
   else if (Math.abs(stride) > bytes) boxes.push(1, offset, bytes, count, stride);
   else boxes.push(0, offset + Math.min(0, (count - 1) * stride), bytes + (count - 1) * Math.abs(stride));
+}
+
+/**
+ * Adds a run to boxes that are all of rank 1, and joins it with the latest ones where it can. So the loads of one line of
+ * a stencil, or of a loop that has been unrolled, come to a few long rows.
+ */
+export function joinRun(boxes: number[], offset: number, bytes: number, count: number, stride: number): void {
+  if (stride < 0) [offset, stride] = [offset + (count - 1) * stride, -stride];
+  if (count === 1 || stride <= bytes) [bytes, count, stride] = [bytes + (count - 1) * stride, 1, 0];
+  for (let at = boxes.length - RUN; at >= 0 && at >= boxes.length - LOOK_BACK * RUN; at -= RUN) {
+    const low = boxes[at + 1];
+    const high = low + boxes[at + 2];
+    if (offset > high || offset + bytes < low || boxes[at + 3] !== count || boxes[at + 4] !== stride) continue;
+    bytes = Math.max(offset + bytes, high) - Math.min(offset, low);
+    offset = Math.min(offset, low);
+    // The last box takes its place, and the search begins again with the longer run.
+    for (let k = RUN - 1; k >= 0; k--) {
+      const last = boxes.pop()!;
+      if (at + k < boxes.length) boxes[at + k] = last;
+    }
+    at = boxes.length;
+  }
+  boxes.push(1, offset, bytes, count, stride);
 }
 
 /** Adds `count` elements of a layout from `first` on, `shift` bytes further on. */
@@ -41,6 +67,8 @@ export function forEachRow(boxes: readonly number[], visit: (low: number, high: 
   const walk = (offset: number, bytes: number, axis: number, end: number): void => {
     if (axis === end) return visit(offset, offset + bytes);
     const stride = boxes[axis + 1];
+    if (axis + 2 === end && stride >= 0 && stride <= bytes)
+      return visit(offset, offset + (boxes[axis] - 1) * stride + bytes);
     for (let left = stride === 0 ? 1 : boxes[axis]; left > 0; left--, offset += stride) {
       if (axis + 2 === end) visit(offset, offset + bytes);
       else walk(offset, bytes, axis + 2, end);

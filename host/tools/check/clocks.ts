@@ -110,6 +110,12 @@ export class Clocks {
     clock.tick(image);
   }
 
+  /** What the image's latest fence holds back its next put or atomic behind. */
+  fenceOf(image: number): { lane: number; time: number } {
+    const context = this.context[image];
+    return { lane: laneOf(context, false), time: this.fenced[image][context] ?? 0 };
+  }
+
   fence(image: number): void {
     this.fenced[image][this.context[image]] = this.of[image].of(image);
     this.of[image].tick(image);
@@ -123,9 +129,10 @@ export class Clocks {
       keys.set(key, { clocks: [], head: 0, seen: 0, acquires: 0, queued: pairing === Pairing.Queue }).get(key)!;
     if (pairing === Pairing.Queue || clocks.length === 0) clocks.push(clock.copy());
     else clocks[0].join(clock);
-    const context = this.context[image];
-    const time = after?.fenced ? (this.fenced[image][context] ?? 0) : clock.of(image);
-    if (after) clocks.at(-1)!.complete(image, laneOf(context, false), after.target, time);
+    if (after) {
+      const { lane, time } = this.fenceOf(image);
+      clocks.at(-1)!.complete(image, lane, after.target, after.fenced ? time : clock.of(image));
+    }
     clock.tick(image);
   }
 

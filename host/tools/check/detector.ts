@@ -1,8 +1,8 @@
 import { Access, type SegmentLabel } from "../../rma/observer.js";
 import { forEachRow } from "./boxes.js";
 import { Clocks } from "./clocks.js";
-import type { CheckEvent } from "./events.js";
-import { Shadow, type Earlier } from "./shadow.js";
+import { OwnOrder, type Accesses, type CheckEvent } from "./events.js";
+import { LENT, Shadow, type Earlier, type Later, type Pending } from "./shadow.js";
 
 export interface Party {
   readonly image: number;
@@ -36,10 +36,31 @@ export interface Stale {
   readonly parties: readonly [Party];
 }
 
-export type Finding = Race | Stray | Stale;
+/** A compiled program's access to a block that it has freed. The second party is the call that freed it. */
+export interface Dangling {
+  readonly kind: "dangling";
+  readonly label: SegmentLabel;
+  readonly offset: number;
+  readonly parties: readonly [Party, Party];
+}
 
-/** The first label is the whole segment's. A compiled program may add one for each of its blocks. */
-type Segment = { readonly image: number; readonly labels: SegmentLabel[]; readonly shadow: Shadow };
+/** A misuse of MPI. */
+export interface Mistake {
+  readonly kind: "mistake";
+  readonly what: string;
+  readonly parties: readonly [Party];
+}
+
+export type Finding = Race | Stray | Stale | Dangling | Mistake;
+
+interface Segment {
+  readonly image: number;
+  readonly shadow: Shadow;
+  label?: SegmentLabel;
+  /** A compiled program's variables and blocks, by start, the latest last. */
+  readonly parts: Map<number, SegmentLabel>;
+}
+
 type Stream = { events: CheckEvent[]; head: number; readonly sites: Extract<CheckEvent, { kind: "site" }>[] };
 
 /** One for each pair of images and of calls. */
@@ -84,11 +105,11 @@ export class RaceDetector {
   /** Each finding is given once. */
   news(last = false): Finding[] {
     const { pending } = this;
-    this.pending = pending.filter(({ segment }) => !last && segment?.labels.length === 0);
+    this.pending = pending.filter(({ segment }) => !last && segment !== undefined && segment.label === undefined);
     return pending
       .filter((entry) => !this.pending.includes(entry))
       .map(({ segment, finding }) =>
-        finding.kind === "race" ? { ...finding, label: labelAt(segment!, finding.offset) } : finding,
+        finding.kind === "race" ? { ...finding, label: finding.label ?? labelAt(segment!, finding.offset) } : finding,
       );
   }
 
@@ -126,7 +147,7 @@ export class RaceDetector {
       case "acquire": {
         const { keys, pairing, count, flag } = event;
         for (const key of keys) clocks.acquire(image, key, pairing, count);
-        return flag && this.segment(flag.segment).shadow.settle(clocks.of[image], flag.offset, flag.bytes);
+        return flag && this.segment(flag.segment).shadow.settle(image, clocks.of[image], flag.offset, flag.bytes);
       }
       case "complete":
         return clocks.complete(image, event.target, event.lasting);
@@ -135,10 +156,13 @@ export class RaceDetector {
       case "fence":
         return clocks.fence(image);
       case "named": {
-        const { labels } = this.segment(event.segment);
-        const same = labels.findLastIndex(({ start }) => start === event.label.start);
-        return void (labels[same > 0 ? same : labels.length] = event.label);
+        const [segment, { label }] = [this.segment(event.segment), event];
+        if (segment.label === undefined || label.start === segment.label.start) return void (segment.label = label);
+        segment.parts.delete(label.start);
+        return void segment.parts.set(label.start, label);
       }
+      case "unnamed":
+        return void this.segment(event.segment).parts.delete(event.start);
       case "freed":
         clocks.forget(event.segment);
         return void this.segments.delete(event.segment);
@@ -156,30 +180,60 @@ export class RaceDetector {
         return void this.unseen.add(event.what);
       case "blind":
         return this.giveUp(event.cause);
+      case "dangling": {
+        const parties = [this.party(image, event.site), this.party(image, event.freed)] as const;
+        return void this.pending.push({
+          finding: { kind: "dangling", label: event.label, offset: event.address, parties },
+        });
+      }
+      case "mistake":
+        return void this.pending.push({
+          finding: { kind: "mistake", what: event.what, parties: [this.party(image, event.site)] },
+        });
       case "lasting":
+        return this.access(image, event, {
+          lane: clocks.begin(image, event.local),
+          peer: event.peer,
+          order: OwnOrder.Nothing,
+        });
+      case "lent":
+        return this.access(image, event, LENT);
+      case "returned": {
+        const [lent, { shadow }] = [this.describe(image, event, LENT), this.segment(event.segment)];
+        forEachRow(event.boxes, (low, high) => shadow.giveBack(lent, low, high));
+        // Another image must also come after the request's end. Whatever raced with it until now has been found.
+        return this.access(image, event, undefined, false);
+      }
       case "access": {
-        const { access, site } = event;
-        const segment = this.segment(event.segment);
-        const onRace = (earlier: Earlier, offset: number): void =>
-          this.note(segment, offset, earlier, { image, access, site });
-        const { type } = this.streams[image].sites[site];
-        // The source of a put is free once the put is known to have arrived, so it is in the put's lane.
-        const isSource = event.kind === "lasting" && access === Access.Read && segment.image !== event.peer;
-        const lane = clocks.begin(image, event.kind === "lasting" && !isSource);
-        const pending =
-          event.kind === "lasting"
-            ? { lane, peer: event.peer, lasting: true }
-            : segment.shadow.pendingOf(image, access, lane);
-        forEachRow(event.boxes, (low, high) =>
-          segment.shadow.access(image, access, site, clocks.of[image], low, high, onRace, pending, type),
-        );
+        const { order } = this.streams[image].sites[event.site];
+        const peer = this.segment(event.segment).image;
+        // A put may take effect after its call has returned.
+        const writes = event.access === Access.Write || event.access === Access.AtomicWrite;
+        const isPut = order !== undefined && peer !== image && writes;
+        return this.access(image, event, isPut ? { lane: clocks.begin(image, false), peer, order } : undefined);
       }
     }
   }
 
+  private describe(image: number, { access, site }: Accesses, pending?: Pending): Later {
+    const { atomicity, order } = this.streams[image].sites[site];
+    const fenced = order === OwnOrder.Fence && access !== Access.Read ? this.clocks.fenceOf(image) : undefined;
+    return { image, access, site, pending, atomicity, fenced };
+  }
+
+  private access(image: number, accesses: Accesses, pending?: Pending, reports = true): void {
+    const later = this.describe(image, accesses, pending);
+    const [segment, clock] = [this.segment(accesses.segment), this.clocks.of[image]];
+    const onRace = (earlier: Earlier, offset: number): void =>
+      void (reports && this.note(segment, offset, earlier, later));
+    forEachRow(accesses.boxes, (low, high) => segment.shadow.access(later, clock, low, high, onRace));
+  }
+
   private segment(key: string): Segment {
     const image = parseInt(key);
-    return this.segments.get(key) ?? this.segments.set(key, { image, labels: [], shadow: new Shadow(image) }).get(key)!;
+    return (
+      this.segments.get(key) ?? this.segments.set(key, { image, parts: new Map(), shadow: new Shadow() }).get(key)!
+    );
   }
 
   private party(image: number, site: number): Party {
@@ -193,12 +247,15 @@ export class RaceDetector {
     if (this.known.size === MOST_RACES || this.known.has(key)) return;
     this.known.add(key);
     const parties = [this.party(a.image, a.site), this.party(b.image, b.site)] as const;
-    this.pending.push({ segment, finding: { kind: "race", image: segment.image, label: undefined, offset, parties } });
+    this.pending.push({
+      segment,
+      finding: { kind: "race", image: segment.image, label: labelAt(segment, offset), offset, parties },
+    });
   }
 }
 
-function labelAt({ labels }: Segment, offset: number): SegmentLabel | undefined {
+function labelAt({ label, parts }: Segment, offset: number): SegmentLabel | undefined {
   const has = ({ start, size, extents }: SegmentLabel): boolean =>
     offset >= start && offset < start + extents.reduce((bytes, extent) => bytes * extent, size);
-  return labels.findLast(has) ?? labels[0];
+  return [...parts.values()].findLast(has) ?? label;
 }

@@ -2,14 +2,43 @@
 
 import type { Access, Pairing, SegmentLabel } from "../../rma/observer.js";
 
-/** `segment` is "image slot generation". */
+/** What keeps an image's later access behind one of its transfers that is not complete. */
+export const enum OwnOrder {
+  Always,
+  /** OpenSHMEM's fence, if both are puts or atomics. */
+  Fence,
+  Nothing,
+}
+
+/** A line that makes accesses. */
+export interface Site {
+  readonly call: string;
+  readonly stack: string;
+  /** Atomics exclude each other only if this is the same. */
+  readonly atomicity?: string;
+  /** Loads and stores have none: they are complete at once. */
+  readonly order?: OwnOrder;
+}
+
+/** `segment` is "image slot generation", and boxes.ts has the format of the boxes. */
+export interface Accesses {
+  readonly segment: string;
+  readonly access: Access;
+  readonly site: number;
+  readonly boxes: readonly number[];
+}
+
 export type CheckEvent =
-  /** Defines the number by which accesses name a call and its stack. */
-  | Readonly<{ kind: "site"; site: number; call: string; stack: string; type?: number }>
-  /** boxes.ts has the format. */
-  | Readonly<{ kind: "access"; segment: string; access: Access; site: number; boxes: readonly number[] }>
-  /** An access that lasts until the transfers to `peer` are complete. Even its own image can race with it. */
-  | Readonly<{ kind: "lasting"; segment: string; access: Access; site: number; boxes: readonly number[]; peer: number }>
+  /** Defines the number by which accesses name a site. */
+  | (Site & Readonly<{ kind: "site"; site: number }>)
+  | (Accesses & { readonly kind: "access" })
+  /**
+   * These last until the puts to `peer` have arrived, or with `local` until the transfers to it are complete at this end.
+   * Even their own image can race with them.
+   */
+  | (Accesses & Readonly<{ kind: "lasting"; peer: number; local: boolean }>)
+  /** These last from the first event to the second, which are the start and the end of a request. */
+  | (Accesses & { readonly kind: "lent" | "returned" })
   /** Later events are about this context, until the next such event. */
   | { readonly kind: "context"; readonly context: number }
   /** Tickets come from one counter for the job, so they put these two kinds in an order that really happened. */
@@ -19,6 +48,8 @@ export type CheckEvent =
   | { readonly kind: "complete"; readonly target: number; readonly lasting?: boolean }
   | { readonly kind: "fence" }
   | { readonly kind: "named"; readonly segment: string; readonly label: SegmentLabel }
+  /** The label that begins at `start` holds no longer. */
+  | { readonly kind: "unnamed"; readonly segment: string; readonly start: number }
   | { readonly kind: "freed"; readonly segment: string }
   | {
       readonly kind: "outside";
@@ -29,6 +60,9 @@ export type CheckEvent =
     }
   /** An access through a view of an array that has been freed. */
   | { readonly kind: "stale"; readonly site: number; readonly name: string }
+  /** A compiled program's access to a block that it has freed at the site `freed`. */
+  | Readonly<{ kind: "dangling"; site: number; freed: number; address: number; label: SegmentLabel }>
+  | { readonly kind: "mistake"; readonly site: number; readonly what: string }
   | { readonly kind: "unseen"; readonly what: string }
   /** The image can draw no more tickets. */
   | { readonly kind: "blind"; readonly cause: string };

@@ -2,17 +2,18 @@
 
 import type { Layout } from "../../../transport/copy/layout.js";
 import type { Access } from "../../rma/observer.js";
-import { addElements, addRun, forEachRow } from "./boxes.js";
-import type { CheckEvent } from "./events.js";
+import { addElements, forEachRow, joinRun } from "./boxes.js";
+import type { Accesses } from "./events.js";
+import type { FreedBlocks } from "./freed.js";
 import { Regions } from "./regions.js";
 
-type AccessEvent = Extract<CheckEvent, { kind: "access" }> & { readonly boxes: number[] };
+export type AccessEvent = Accesses & { readonly kind: "access"; readonly boxes: number[] };
 
 /** The latest accesses of one instruction or expression, for as long as they keep one stride. */
 export class Run {
   private start = 0;
-  private next = -1;
-  private stride = 0;
+  protected next = -1;
+  protected stride = 0;
   private count = 0;
   private bytes = 0;
   private place = -1;
@@ -31,6 +32,12 @@ export class Run {
     if ((++this.count & 0xffff) === 0) this.log.grown();
   }
 
+  /** For a subclass whose callers follow the stride by themselves: takes in the `steps` that they have made. */
+  protected advance(steps: number): void {
+    this.count += steps;
+    this.next += steps * this.stride;
+  }
+
   close(): void {
     const { start, bytes, count, stride, access } = this;
     this.count = 0;
@@ -47,8 +54,9 @@ export class Run {
     }
     if (this.count === 0) this.log.open.push(this);
     this.close();
-    this.start = this.next = address;
-    this.stride = 0;
+    // The next row of a loop most likely has the stride of the last.
+    this.start = address;
+    this.next = address + this.stride;
     this.count = 1;
     this.bytes = bytes;
     this.place = place;
@@ -61,14 +69,16 @@ export class AccessLog {
   readonly open: Run[] = [];
   /** The numbers that it holds. */
   size = 0;
-  /** By site and kind of access. */
+  /** Set for a compiled program. */
+  freed: FreedBlocks | undefined;
+  /** By site, kind of access, and whether the boxes are runs. */
   private readonly events = new Map<number, AccessEvent[]>();
 
   /** `grown` is called whenever a run begins, and may `take`. */
   constructor(readonly grown: () => void) {}
 
   add(site: number, access: Access, segment: string, layout: Layout, first: number, count: number, shift = 0): void {
-    const boxes = this.boxesOf(site, access, segment);
+    const boxes = this.boxesOf(site, access, segment, false);
     this.size -= boxes.length;
     addElements(boxes, layout, first, count, shift);
     this.size += boxes.length;
@@ -78,9 +88,9 @@ export class AccessLog {
   addOwn(site: number, access: Access, base: number, layout: Layout): void {
     const [low, high] = [base + layout.low, base + layout.high];
     let whole = false;
-    for (const region of this.regions.near(low)) {
+    for (const region of this.freed?.overlaps(low, high) ? [] : this.regions.near(low)) {
       if (low < region.low || high > region.high) continue;
-      this.add(site, access, region.segment, layout, 0, layout.length, base - region.low);
+      this.add(site, access, region.segment, layout, 0, layout.length, base - region.origin);
       whole = true;
     }
     if (whole) return;
@@ -93,33 +103,34 @@ export class AccessLog {
   addRun(site: number, access: Access, start: number, bytes: number, count: number, stride: number): void {
     const last = start + (count - 1) * stride;
     const [low, high] = stride < 0 ? [last, start + bytes] : [start, last + bytes];
+    this.freed?.check(site, low, bytes, count, Math.abs(stride));
     let whole = false;
     for (const region of this.regions.near(low)) {
       if (low < region.low || low >= region.high || (high > region.high && count > 1)) continue;
-      addRun(
-        this.boxesOf(site, access, region.segment),
-        start - region.low,
-        Math.min(bytes, region.high - low),
-        count,
-        stride,
-      );
-      this.size += 5;
+      const boxes = this.boxesOf(site, access, region.segment, true);
+      this.size -= boxes.length;
+      joinRun(boxes, start - region.origin, Math.min(bytes, region.high - low), count, stride);
+      this.size += boxes.length;
       whole = true;
     }
     for (let k = 0; k < count && count > 1 && stride !== 0 && !whole; k++)
       this.addRun(site, access, start + k * stride, bytes, 1, 0);
   }
 
-  /** Moves all that it holds to `events`. */
-  take(events: CheckEvent[]): void {
+  close(): void {
     for (const run of this.open.splice(0)) run.close();
+  }
+
+  /** Moves all that it holds to `events`. */
+  take(events: { push(event: AccessEvent): unknown }): void {
+    this.close();
     for (const list of this.events.values()) for (const event of list) events.push(event);
     this.events.clear();
     this.size = 0;
   }
 
-  private boxesOf(site: number, access: Access, segment: string): number[] {
-    const key = 8 * site + access;
+  private boxesOf(site: number, access: Access, segment: string, ofRuns: boolean): number[] {
+    const key = 16 * site + 2 * access + Number(ofRuns);
     const list = this.events.get(key) ?? this.events.set(key, []).get(key)!;
     // A site seldom goes back and forth between many segments.
     for (let k = list.length - 1; k >= 0 && k >= list.length - 8; k--)

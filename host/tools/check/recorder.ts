@@ -3,16 +3,19 @@ import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { AtomicOp, SIZE, TypeCode } from "../../../transport/memory/types.js";
 import { Status } from "../../../transport/shm/control.js";
 import type { Request } from "../../../transport/shm/remote-segment.js";
-import { describeCall } from "../../base/call.js";
+import type { Segment } from "../../rma/heap.js";
 import { DECISION_TAG } from "../../rma/host.js";
 import { hidingFailure, self, SYSTEM } from "../../rma/image.js";
 import { receive } from "../../p2p/notices.js";
-import { Access, ANY_FLAG, keyIn, Pairing, segmentKey, Touch } from "../../rma/observer.js";
-import type { Observer, SegmentId, SegmentLabel, SegmentName, TouchHook } from "../../rma/observer.js";
+import { Access, ANY_FLAG, keyIn, Pairing, segmentKey } from "../../rma/observer.js";
+import type { CompiledProgram, InstrumentedModule, Observer, TouchHook } from "../../rma/observer.js";
+import type { SegmentId, SegmentLabel, SegmentName } from "../../rma/observer.js";
 import { ALL_IMAGES } from "../../rma/order.js";
-import type { CheckEvent, CheckReport } from "./events.js";
+import { OwnOrder, type Accesses, type CheckEvent, type CheckReport, type Flag } from "./events.js";
+import { guestHook } from "./guest-hook.js";
+import { GuestMemory } from "./guest-memory.js";
 import { Lifetimes } from "./lifetimes.js";
-import { AccessLog, Run } from "./log.js";
+import { AccessLog, type AccessEvent } from "./log.js";
 import { Routine, Trait } from "./routine.js";
 import { Sites } from "./sites.js";
 
@@ -28,8 +31,10 @@ export class Recorder implements Observer {
   readonly log = new AccessLog(() => this.grown());
   readonly lifetimes = new Lifetimes(this.log.regions);
   readonly sites: Sites;
+  /** These two are set for a whole compiled program, and the second only if it uses OpenSHMEM. */
+  guest: GuestMemory | undefined;
+  private shmem: Routine | undefined;
   openShmem = false;
-  caller: Observer["caller"];
   private events: CheckEvent[] = [];
   private unconfirmed = 0;
   /** When what it holds must be sent; Infinity if it holds nothing. */
@@ -37,7 +42,6 @@ export class Recorder implements Observer {
   private timed = false;
   /** By context: the images to which transfers may be on their way. */
   private readonly targets: Set<number>[] = [];
-  private shmem: Routine | undefined;
   /** The context that the events so far are about. */
   private context = 0;
   /** The source of the nonblocking put that is about to be heard of. */
@@ -54,25 +58,33 @@ export class Recorder implements Observer {
     this.sites = new Sites(clean, (event) => this.events.push(event));
   }
 
-  set routine(address: number | undefined) {
-    this.shmem = address === undefined ? undefined : new Routine(address);
+  follow(program: CompiledProgram): void {
+    this.named(program.segment, { name: "the program's memory", start: 0, size: 1, extents: [] });
+    this.openShmem = program.openShmem;
+    this.shmem = program.routineState === undefined ? undefined : new Routine(program.routineState);
+    this.sites.program = program;
+    this.guest = new GuestMemory(this, program);
+  }
+
+  hookFor(module: InstrumentedModule): TouchHook {
+    return guestHook(this, module);
   }
 
   access(name: SegmentName, access: Access, layout: Layout, first: number, count: number): void {
     const { source, shmem } = this;
     const targets = this.enterContext();
     this.source = undefined;
-    // The operand of an atomic is a copy in the library's own frame.
+    // The source of a put is free once the put is known to have arrived. An atomic's is a copy in the library's frame.
     if (source !== undefined && access === Access.Write)
-      this.lasting(name.image, () => this.touch(source, Access.Read));
-    const site = this.sites.here(
-      describeCall(),
-      this.caller?.value,
-      this.openShmem && access >= Access.AtomicRead ? layout.type : undefined,
-    );
+      this.lasting(name.image, name.image === self.image, () => this.touch(source, Access.Read));
+    const { call } = this.sites;
+    const atomicity = access >= Access.AtomicRead ? shmem?.atomicity(layout.type, call) : undefined;
+    const site = this.sites.here(call, shmem ? OwnOrder.Fence : OwnOrder.Always, atomicity);
     if (access === Access.Fetch && shmem?.has(Trait.Nonblocking)) access = Access.AtomicWrite;
-    if (shmem?.result)
-      this.lasting(name.image, () => this.log.addRun(site, Access.Write, shmem.result, SIZE[layout.type], 1, 0));
+    if (shmem?.result) {
+      this.guest!.nameFrameAt(shmem.result);
+      this.lasting(name.image, true, () => this.log.addRun(site, Access.Write, shmem.result, SIZE[layout.type], 1, 0));
+    }
     if (name.image !== self.image && access !== Access.Read && access !== Access.AtomicRead) targets.add(name.image);
     this.log.add(site, access, segmentKey(name.image, name), layout, first, count);
     this.grown();
@@ -80,11 +92,11 @@ export class Recorder implements Observer {
 
   startGet(name: SegmentName, layout: Layout, first: number, into: LocalBuffer, start: () => Request): Request {
     this.enterContext();
-    const site = this.sites.here(describeCall(), this.caller?.value);
+    const site = this.sites.here();
     const read = () => this.log.add(site, Access.Read, segmentKey(name.image, name), layout, first, into.layout.length);
     // The runtime keeps an image's accesses to one target in order, which OpenSHMEM does not promise.
     if (!this.shmem) read();
-    this.lasting(name.image, () => {
+    this.lasting(name.image, true, () => {
       if (this.shmem) read();
       this.touch(into, Access.Write);
     });
@@ -108,15 +120,16 @@ export class Recorder implements Observer {
     else this.touch(buffer, access, inStep);
   }
 
-  private touch({ memory, array, base, layout }: LocalBuffer, access: Access, inStep = false): void {
+  protected touch({ memory, array, base, layout }: LocalBuffer, access: Access, inStep = false): void {
     // No heap starts at address 0, and asking a small array for its buffer is slow.
     const own =
       memory === null ? array!.byteOffset > 0 && array!.buffer === self.memory.buffer : memory === self.memory;
     if (!own || layout.length === 0) return;
-    const site = this.sites.here(describeCall(), this.caller?.value);
-    const lifetime = array && this.lifetimes.of(array);
+    const site = this.sites.here();
+    const lifetime = array && !this.guest ? this.lifetimes.of(array) : undefined;
     if (lifetime?.freed) return this.note({ kind: "stale", site, name: lifetime.name });
     base += array?.byteOffset ?? 0;
+    this.guest?.nameFrameAt(base + layout.low);
     if (inStep) this.inStep.push({ site, access, base, layout });
     else this.log.addOwn(site, access, base, layout);
   }
@@ -131,8 +144,8 @@ export class Recorder implements Observer {
     this.synchronise((ticket) => ({ kind: "release", ticket, key, pairing, after }));
   }
 
-  acquire(key: string, pairing: Pairing, count: number): void {
-    this.synchronise((ticket) => ({ kind: "acquire", ticket, keys: [key], pairing, count }));
+  acquire(key: string, pairing: Pairing, count: number, flag?: Flag): void {
+    this.synchronise((ticket) => ({ kind: "acquire", ticket, keys: [key], pairing, count, flag }));
     for (const { site, access, base, layout } of this.inStep.splice(0)) this.log.addOwn(site, access, base, layout);
   }
 
@@ -151,13 +164,20 @@ export class Recorder implements Observer {
   named(id: SegmentId, label: SegmentLabel): void {
     const segment = segmentKey(self.image, id);
     const low = self.heap.table.address(id.slot);
-    this.log.regions.add({ segment, name: label.name, low, high: low + self.heap.table.bytes(id.slot) });
+    const high = low + self.heap.table.bytes(id.slot);
+    // Other images reach all of a compiled program through one segment.
+    if (!this.guest) this.log.regions.add({ segment, name: label.name, low, high, origin: low });
     this.note({ kind: "named", segment, label });
+  }
+
+  allocated({ slot, address, bytes }: Segment): void {
+    this.guest?.claimed(slot, address, bytes);
   }
 
   freed(id: SegmentId): void {
     const segment = segmentKey(self.image, id);
     this.note({ kind: "freed", segment });
+    this.guest?.released(id.slot);
     this.log.regions.remove(segment);
   }
 
@@ -166,27 +186,17 @@ export class Recorder implements Observer {
     this.told.add(what);
   }
 
-  hookFor(stackAt: (place: number) => string): TouchHook {
-    const siteOf = ["load", "store"].map((call) => this.sites.of(call, stackAt));
-    const runs: (Run | undefined)[] = [];
-    return (address, bytes, slot, place) => {
-      const touch: Touch = slot & 3;
-      if (touch === Touch.Flag) this.sawFlag(address >>> 0, bytes);
-      else if (touch === Touch.Fence) {
-        this.enterContext();
-        this.note({ kind: "fence" });
-      } else if (bytes !== 0) {
-        while (runs.length <= slot) runs.push(undefined);
-        (runs[slot] ??= new Run(this.log, touch as number, siteOf[touch])).add(address >>> 0, bytes >>> 0, place);
-      }
-    };
+  /** OpenSHMEM's fence. */
+  fence(): void {
+    this.enterContext();
+    this.note({ kind: "fence" });
   }
 
   /** An atomic load of this image's own memory, which is how a program waits for a put or an update. */
   sawFlag(address: number, bytes: number): void {
-    for (const { segment, low, high } of this.log.regions.near(address)) {
+    for (const { segment, low, high, origin } of this.log.regions.near(address)) {
       if (address < low || address >= high) continue;
-      const flag = { segment, offset: address - low, bytes };
+      const flag = { segment, offset: address - origin, bytes };
       const keys = [flag.offset, ANY_FLAG].map((offset) => keyIn(segment, "atomic", offset));
       this.synchronise((ticket) => ({ kind: "acquire", ticket, keys, pairing: Pairing.Latest, count: 1, flag }));
     }
@@ -211,23 +221,39 @@ export class Recorder implements Observer {
     this.grown();
   }
 
+  /** Ends the runs, so that what follows cannot change what they mean. */
+  closeRuns(): void {
+    this.log.close();
+    this.grown();
+  }
+
+  /** Keeps no order with the accesses, and so can come while a run is closed. */
+  remark(event: CheckEvent): void {
+    this.events.push(event);
+  }
+
   /** Makes the following events be about a context, by default that of the call under way. Gives its `targets`. */
-  private enterContext(context = this.shmem?.context ?? 0): Set<number> {
+  protected enterContext(context = this.shmem?.context ?? 0): Set<number> {
     if (context !== this.context) this.note({ kind: "context", context });
     return (this.targets[(this.context = context)] ??= new Set());
   }
 
-  /** The accesses that `log` adds last until the transfers to `peer` are complete. */
-  private lasting(peer: number, log: () => void): void {
-    this.unconfirmed += this.log.size + 8;
-    this.log.take(this.events);
-    const accesses: CheckEvent[] = [];
-    log();
-    this.log.take(accesses);
-    for (const event of accesses)
-      this.events.push(event.kind === "access" ? { ...event, kind: "lasting", peer } : event);
+  /** The accesses that `log` adds last until the transfers to `peer` have arrived, or with `local` are over at this end. */
+  protected lasting(peer: number, local: boolean, log: () => void): void {
+    const all = this.apart(log);
+    for (const accesses of all) this.events.push({ ...accesses, kind: "lasting", peer, local });
     this.targets[this.context].add(peer);
     this.grown();
+  }
+
+  /** Gives the accesses that `log` adds, and keeps none of them. */
+  protected apart(log: () => void): Accesses[] {
+    this.unconfirmed += this.log.size + 8;
+    this.log.take(this.events);
+    const accesses: AccessEvent[] = [];
+    log();
+    this.log.take(accesses);
+    return accesses;
   }
 
   private grown(): void {
@@ -239,7 +265,7 @@ export class Recorder implements Observer {
     this.timed = true;
   }
 
-  private synchronise(event: (ticket: number) => CheckEvent): void {
+  protected synchronise(event: (ticket: number) => CheckEvent): void {
     if (this.blind) return;
     this.unconfirmed += this.log.size;
     this.log.take(this.events);

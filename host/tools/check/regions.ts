@@ -5,6 +5,8 @@ export interface Region {
   readonly name: string;
   readonly low: number;
   readonly high: number;
+  /** The address that offset 0 of the segment has. */
+  readonly origin: number;
 }
 
 const PAGE = 2 ** 16;

@@ -1,5 +1,6 @@
 // What OpenSHMEM's library says of the routine under way: `shmem_routine_` in guest/shmem/src/internal.h.
 
+import type { TypeCode } from "../../../transport/memory/types.js";
 import { self } from "../../rma/image.js";
 
 export const enum Trait {
@@ -17,18 +18,27 @@ export class Routine {
   private readonly contexts = new Map([[0, 0]]);
 
   constructor(address: number) {
-    this.words = new Uint32Array(self.memory.buffer, address >>> 0, 3);
+    this.words = new Uint32Array(self.memory.buffer, address >>> 0, 4);
   }
 
-  /** A small number for its context. */
+  /** A small even number for its context. */
   get context(): number {
     const { contexts, words } = this;
-    return contexts.get(words[0]) ?? contexts.set(words[0], contexts.size).get(words[0])!;
+    return contexts.get(words[0]) ?? contexts.set(words[0], 2 * contexts.size).get(words[0])!;
   }
 
   /** The address to which a nonblocking atomic fetches, or 0. */
   get result(): number {
     return this.words[2];
+  }
+
+  /**
+   * Atomics exclude each other only if they have one C type, and contexts in one atomicity domain. The runtime's types do
+   * not tell a long from an int, but the `name` of the routine does.
+   */
+  atomicity(type: TypeCode, name: string): string {
+    const { words } = this;
+    return `${type} ${/_(u?long|size|ptrdiff)_|^shmem_swap$/.test(name)} ${words[0] && words[3]}`;
   }
 
   has(trait: Trait): boolean {

@@ -14,6 +14,8 @@ const FILLING = /^(set|fill|copyWithin|sort|reverse)$/;
 const VISITING = /^(every|filter|find.*|forEach|map|reduce.*|some)$/;
 const SEARCHING = /^(includes|indexOf|lastIndexOf)$/;
 const READING: unknown[] = [Array, JSON, console, globalThis.Buffer];
+/** In elements: a long loop must be heard too. */
+const LONGEST_SILENCE = 2 ** 16;
 const TypedArrayClass = Object.getPrototypeOf(Int8Array);
 
 /** Makes this thread's image ready for instrumented modules. */
@@ -47,7 +49,7 @@ function follow<Result>(
 }
 
 /** One expression of the program, and the array that it last met. */
-class Site {
+class Expression extends Run {
   view: unknown = null;
   /** -1 if the array is not in this image's memory. */
   address = -1;
@@ -55,8 +57,34 @@ class Site {
   length = 0;
   lifetime = ENDLESS;
   reported = false;
+  /** The hooks follow a run by themselves: they expect this index, and then each `step` further, but not `end`. */
+  expected = 0;
+  step = 0;
+  end = 0;
+  /** What `expected` was when the run last heard of it. */
+  private heard = 0;
 
-  constructor(readonly run: Run) {}
+  touch(index: number, place: number): void {
+    const { size, length } = this;
+    this.add(this.address + index * size, size, place);
+    const step = this.stride / size;
+    // The run may have come from another array, or have been closed.
+    if (this.next < 0 || !Number.isInteger(step) || step === 0) return;
+    const steps = Math.min(Math.floor((step > 0 ? length - 1 - index : -index) / step), LONGEST_SILENCE);
+    this.step = step | 0;
+    this.heard = this.expected = (index + step) | 0;
+    this.end = (index + (steps + 1) * step) | 0;
+  }
+
+  catchUp(): void {
+    if (this.expected !== this.heard) this.advance((this.expected - this.heard) / this.step);
+    this.heard = this.end = this.expected;
+  }
+
+  override close(): void {
+    this.catchUp();
+    super.close();
+  }
 }
 
 class ScriptHooks {
@@ -68,8 +96,8 @@ class ScriptHooks {
   /** The address and bytes that the `Atomics` call under way loads. */
   private flag: [number, number] | null = null;
   /** By number, for each kind of access. */
-  private readonly loads: (Site | undefined)[] = [];
-  private readonly stores: (Site | undefined)[] = [];
+  private readonly loads: (Expression | undefined)[] = [];
+  private readonly stores: (Expression | undefined)[] = [];
   private readonly siteOf: ((place: number) => number)[];
 
   constructor(
@@ -116,13 +144,20 @@ class ScriptHooks {
     return Object.defineProperty(iterator, "next", { value, writable: true, configurable: true });
   }
 
+  // These two are small, so that the engine puts them in line.
   load<V>(array: unknown, index: V, place: number): V {
-    this.element(this.loads[place] ?? this.open(Access.Read, place), array, index, place);
+    const site = this.loads[place];
+    if (site !== undefined && array === site.view && index === site.expected && index !== site.end)
+      site.expected += site.step;
+    else this.element(Access.Read, array, index, place);
     return index;
   }
 
   store<V>(array: unknown, index: V, place: number): V {
-    this.element(this.stores[place] ?? this.open(Access.Write, place), array, index, place);
+    const site = this.stores[place];
+    if (site !== undefined && array === site.view && index === site.expected && index !== site.end)
+      site.expected += site.step;
+    else this.element(Access.Write, array, index, place);
     return index;
   }
 
@@ -169,16 +204,17 @@ class ScriptHooks {
     return value;
   }
 
-  private element(site: Site, array: unknown, index: unknown, place: number): void {
+  private element(access: Access.Read | Access.Write, array: unknown, index: unknown, place: number): void {
+    const site = (access === Access.Read ? this.loads : this.stores)[place] ?? this.open(access, place);
+    site.catchUp();
     if (array !== site.view && !this.meet(site, array)) return;
-    const { address, size } = site;
-    if (address < 0 || typeof index !== "number") return;
+    if (site.address < 0 || typeof index !== "number") return;
     if (site.lifetime.freed) this.stale(site, place);
-    else if (index >>> 0 === index && index < site.length) site.run.add(address + index * size, size, place);
+    else if (index >>> 0 === index && index < site.length) site.touch(index, place);
     else this.outside(site, index, place);
   }
 
-  private meet(site: Site, array: unknown): boolean {
+  private meet(site: Expression, array: unknown): boolean {
     if (!ArrayBuffer.isView(array)) return false;
     site.view = array;
     site.address = isOwn(array) && !(array instanceof DataView) ? array.byteOffset : -1;
@@ -188,20 +224,20 @@ class ScriptHooks {
     return true;
   }
 
-  private open(access: Access.Read | Access.Write, place: number): Site {
+  private open(access: Access.Read | Access.Write, place: number): Expression {
     const sites = access === Access.Read ? this.loads : this.stores;
     while (sites.length <= place) sites.push(undefined);
-    return (sites[place] = new Site(new Run(this.recorder.log, access, this.siteOf[access])));
+    return (sites[place] = new Expression(this.recorder.log, access, this.siteOf[access]));
   }
 
-  private stale(site: Site, place: number): void {
+  private stale(site: Expression, place: number): void {
     const access = this.stores[place] === site ? Access.Write : Access.Read;
     if (!site.reported)
       this.recorder.note({ kind: "stale", site: this.siteOf[access](place), name: site.lifetime.name });
     site.reported = true;
   }
 
-  private outside(site: Site, index: number, place: number): void {
+  private outside(site: Expression, index: number, place: number): void {
     if (site.reported) return;
     site.reported = true;
     const { address, length } = site;

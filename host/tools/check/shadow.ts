@@ -1,5 +1,6 @@
 import { Access } from "../../rma/observer.js";
 import type { Clock } from "./clocks.js";
+import { OwnOrder } from "./events.js";
 
 const PAGE_BITS = 14;
 const PAGE = 2 ** PAGE_BITS;
@@ -16,8 +17,17 @@ export interface Earlier {
 export interface Pending {
   readonly lane: number;
   readonly peer: number;
-  /** Whether it is no put. In the image's own memory, its own later accesses can then race with it. */
-  readonly lasting: boolean;
+  readonly order: OwnOrder;
+}
+
+/** No clock completes this lane. Its marks count the requests that have each unit, in the place of times. */
+export const LENT: Pending = { lane: -1, peer: -1, order: OwnOrder.Nothing };
+
+export interface Later extends Earlier {
+  readonly pending?: Pending;
+  readonly atomicity?: string;
+  /** The lane whose fence holds this access back, and the image's last stretch before that fence. */
+  readonly fenced?: { readonly lane: number; readonly time: number };
 }
 
 /**
@@ -35,15 +45,17 @@ class Marks {
     readonly image: number,
     readonly access: Access,
     readonly pending: Pending | undefined,
-    readonly type: number | undefined,
+    readonly atomicity: string | undefined,
   ) {}
 
+  isFor({ image, access, pending, atomicity }: Later): boolean {
+    const alike = this.pending?.lane === pending?.lane && this.pending?.peer === pending?.peer;
+    const sameCall = this.pending?.order === pending?.order && this.atomicity === atomicity;
+    return this.image === image && this.access === access && alike && sameCall;
+  }
+
   mark(low: number, high: number, time: number, site: number): void {
-    const cut = low | high | PAGE;
-    const shift = 31 - Math.clz32(cut & -cut);
-    if (shift < this.shift) this.refine(shift);
-    const stop = high >> this.shift;
-    if (stop > this.times.length) this.extend(stop);
+    const stop = this.fit(low, high);
     let unit = low >> this.shift;
     if (stop - unit > 16) {
       this.times.fill(time, unit, stop);
@@ -55,6 +67,24 @@ class Marks {
       }
     }
     this.latest = Math.max(this.latest, time);
+  }
+
+  /** For the lane `LENT`. */
+  count(low: number, high: number, change: 1 | -1, site: number): void {
+    const stop = this.fit(low, high);
+    for (let unit = low >> this.shift; unit < stop; unit++) this.times[unit] += change;
+    if (change > 0) this.sites.fill(site, low >> this.shift, stop);
+    this.latest += change;
+  }
+
+  /** Makes whole units of these bytes, and gives the unit after them. */
+  private fit(low: number, high: number): number {
+    const cut = low | high | PAGE;
+    const shift = 31 - Math.clz32(cut & -cut);
+    if (shift < this.shift) this.refine(shift);
+    const stop = high >> this.shift;
+    if (stop > this.times.length) this.extend(stop);
+    return stop;
   }
 
   /** The arrays end with the last unit that was marked, or soon after: most segments are far smaller than a page. */
@@ -85,19 +115,13 @@ class Marks {
 export class Shadow {
   private readonly pages = new Map<number, Marks[]>();
 
-  constructor(private readonly owner: number) {}
-
   /** Notes an access to bytes [low, high), and reports the earlier ones that conflict and are not ordered before it. */
   access(
-    image: number,
-    access: Access,
-    site: number,
+    later: Later,
     clock: Clock,
     low: number,
     high: number,
     onRace: (earlier: Earlier, offset: number) => void,
-    pending = this.pendingOf(image, access, 0),
-    type?: number,
   ): void {
     for (let base = low - (low % PAGE); base < high; base += PAGE) {
       const from = Math.max(low - base, 0);
@@ -106,37 +130,47 @@ export class Shadow {
       if (page === undefined) this.pages.set(base, (page = []));
       let own: Marks | undefined;
       for (const marks of page) {
-        const { pending: earlier } = marks;
-        const alike = earlier?.lane === pending?.lane && earlier?.peer === pending?.peer && marks.type === type;
-        if (marks.image === image && marks.access === access && alike) own = marks;
-        if (
-          (marks.image !== image || (earlier?.lasting && image === this.owner)) &&
-          conflict(marks.access, access, marks.type === type)
-        ) {
-          const known = earlier ? clock.ofTransfers(marks.image, earlier.lane, earlier.peer) : clock.of(marks.image);
-          if (marks.latest > known) findUnordered(marks, known, from, to, base, onRace);
-        }
+        if (marks.isFor(later)) own = marks;
+        if (!conflict(marks.access, later.access, marks.atomicity === later.atomicity)) continue;
+        const known = orderedUpTo(marks, later, clock);
+        if (marks.latest > known) findUnordered(marks, known, from, to, base, onRace);
       }
-      if (own === undefined) page.push((own = new Marks(image, access, pending, type)));
-      own.mark(from, to, clock.of(image), site);
+      if (own === undefined) page.push((own = new Marks(later.image, later.access, later.pending, later.atomicity)));
+      if (later.pending === LENT) own.count(from, to, 1, later.site);
+      else own.mark(from, to, clock.of(later.image), later.site);
     }
   }
 
-  /** The owner has seen what these few bytes hold, so the puts to them that it knows of have arrived. */
-  settle(clock: Clock, offset: number, bytes: number): void {
+  /** Ends an access in the lane `LENT`. */
+  giveBack(lent: Later, low: number, high: number): void {
+    for (let base = low - (low % PAGE); base < high; base += PAGE) {
+      const marks = this.pages.get(base)?.find((it) => it.isFor(lent));
+      marks?.count(Math.max(low - base, 0), Math.min(high - base, PAGE), -1, lent.site);
+    }
+  }
+
+  /** An image has seen what these few bytes hold, so the puts and updates of them that it knows of have arrived. */
+  settle(image: number, clock: Clock, offset: number, bytes: number): void {
     const from = offset % PAGE;
     for (const marks of this.pages.get(offset - from) ?? []) {
+      const { pending, access } = marks;
+      if (pending === undefined || pending === LENT) continue;
+      // The image's own atomic has yet to give what it has seen.
+      const shows = pending.order !== OwnOrder.Nothing || (access >= Access.AtomicWrite && marks.image !== image);
       const time = marks.times[from >> marks.shift];
-      if (marks.pending?.lasting === false && time > 0 && time <= clock.of(marks.image))
-        marks.mark(from, Math.min(from + bytes, PAGE), 0, 0);
+      if (shows && time > 0 && time <= clock.of(marks.image)) marks.mark(from, Math.min(from + bytes, PAGE), 0, 0);
     }
   }
+}
 
-  /** A put may take effect after its call has returned. */
-  pendingOf(image: number, access: Access, lane: number): Pending | undefined {
-    const isPut = image !== this.owner && (access === Access.Write || access === Access.AtomicWrite);
-    return isPut ? { lane, peer: this.owner, lasting: false } : undefined;
-  }
+/** The last time at which an access that `marks` has is sure to come before `later`. */
+function orderedUpTo({ image, pending }: Marks, later: Later, clock: Clock): number {
+  if (pending === undefined) return clock.of(image);
+  if (pending === LENT) return 0;
+  const complete = clock.ofTransfers(image, pending.lane, pending.peer);
+  if (image !== later.image || pending.order === OwnOrder.Nothing) return complete;
+  if (pending.order === OwnOrder.Always) return Infinity;
+  return later.fenced?.lane === pending.lane ? Math.max(complete, later.fenced.time) : complete;
 }
 
 function findUnordered(

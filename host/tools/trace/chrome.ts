@@ -1,4 +1,4 @@
-// The Chrome trace-event format, which Perfetto opens: a lane for each image, and flow arrows for transfers.
+// The Chrome trace-event format, which Perfetto opens: a lane for each image, and flow arrows for transfers and messages.
 
 import type { TraceBatch, TraceEvent } from "./events.js";
 
@@ -52,10 +52,17 @@ export class ChromeTrace {
     return `${join(unended)}\n],"displayTimeUnit":"ns","otherData":${JSON.stringify(otherData)}}\n`;
   }
 
-  private entries(image: number, { kind, name, start, end, peer, bytes, inward }: TraceEvent): object[] {
+  private entries(image: number, { kind, name, start, end, peer, bytes, inward, message }: TraceEvent): object[] {
     const ts = this.time(start);
     const dur = Math.round((end - start) * 1e6) / 1e3;
     if (peer === undefined) return [{ ph: "X", ...lane(image), cat: kind, name, ts, dur }];
+    if (message !== undefined) {
+      const arrow = kind === "send" ? { ph: "s" } : { ph: "f", bp: "e" };
+      return [
+        { ph: "X", ...lane(image), cat: kind, name, ts, dur, args: { peer, bytes } },
+        { ...arrow, ...lane(image), ts, cat: "message", name: "message", id: message },
+      ];
+    }
     // An arrow needs a slice at each end, so the passive image gets one without duration.
     const passive = { ...lane(peer), ts: inward ? ts : this.time(end) };
     const [from, to] = inward ? [passive, { ...lane(image), ts }] : [{ ...lane(image), ts }, passive];

@@ -1,7 +1,7 @@
 // What a traced image tells its job. Times are milliseconds since 1970, so images on one host agree on them.
 
 export interface TraceEvent {
-  readonly kind: "transfer" | "wait";
+  readonly kind: "transfer" | "wait" | "send" | "receive";
   /** The call, as in "put into u[3]". */
   readonly name: string;
   readonly start: number;
@@ -10,6 +10,8 @@ export interface TraceEvent {
   readonly peer?: number;
   readonly bytes?: number;
   readonly inward?: boolean;
+  /** Of a send and its receive, which also have a `peer`: the name that both give the message. */
+  readonly message?: string;
 }
 
 /** All that has happened since the last batch. The sums are exact even where events were dropped. */

@@ -1,6 +1,7 @@
 import { describeCall } from "../../base/call.js";
 import { self } from "../../rma/image.js";
 import type { Observer } from "../../rma/observer.js";
+import type { MessageListener } from "../messages.js";
 import type { PeerTraffic, TraceEvent, TraceReport } from "./events.js";
 
 const BATCH_MS = 30;
@@ -8,8 +9,8 @@ const BATCH_MS = 30;
 const BURST = 100_000;
 const EVENTS_PER_MS = 20;
 
-/** Records the transfers and waits of one image. */
-export class Tracer implements Observer {
+/** Records the transfers, messages and waits of one image. */
+export class Tracer implements Observer, MessageListener {
   private start = now();
   private events: TraceEvent[] = [];
   private traffic = new Map<number, PeerTraffic>();
@@ -40,10 +41,8 @@ export class Tracer implements Observer {
     } finally {
       this.pause();
       const end = now();
-      const traffic = this.traffic.get(peer) ?? { peer, operations: 0, written: 0, read: 0 };
-      this.traffic.set(peer, traffic);
-      traffic.operations++;
-      traffic[inward ? "read" : "written"] += bytes;
+      this.busy = false;
+      this.count(peer, bytes, inward);
       this.communicating += end - start;
       this.record(end, () => ({ kind: "transfer", name: describeCall(), start, end, peer, bytes, inward }));
     }
@@ -57,25 +56,46 @@ export class Tracer implements Observer {
       wait();
     } finally {
       const end = now();
+      this.busy = false;
       this.unreportedWait = null;
       this.waiting += end - start;
       this.record(end, () => ({ kind: "wait", name: describeCall(), start, end }));
     }
   }
 
+  sent(message: string, peer: number, bytes: number): void {
+    if (peer === self.image) return;
+    const time = now();
+    this.count(peer, bytes, false);
+    this.record(time, () => ({ kind: "send", name: describeCall(), start: time, end: time, peer, bytes, message }));
+    this.pause();
+  }
+
+  arrived(message: string, leaves: boolean, peer: number): void {
+    if (leaves || peer === self.image) return;
+    const time = now();
+    this.record(time, () => ({ kind: "receive", name: describeCall(), start: time, end: time, peer, message }));
+  }
+
   flush(ending: boolean): void {
     if (ending || this.unreportedWait !== null) this.send(now());
   }
 
+  private count(peer: number, bytes: number, inward: boolean): void {
+    const traffic = this.traffic.get(peer) ?? { peer, operations: 0, written: 0, read: 0 };
+    this.traffic.set(peer, traffic);
+    traffic.operations++;
+    traffic[inward ? "read" : "written"] += bytes;
+  }
+
   private record(time: number, event: () => TraceEvent): void {
-    this.busy = false;
     if (this.allowance >= 1) {
       this.allowance--;
       this.events.push(event());
     } else {
       this.dropped++;
     }
-    if (time - this.start >= BATCH_MS) this.send(time);
+    if (time - this.start >= BATCH_MS && !this.busy) this.send(time);
   }
 
   private send(end: number): void {

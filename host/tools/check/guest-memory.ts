@@ -1,0 +1,164 @@
+// What lies where in the memory of a whole compiled program: its variables, and the blocks that it allocates and frees.
+
+import { product } from "../../base/elements.js";
+import { self } from "../../rma/image.js";
+import { segmentKey, type CompiledProgram, type SegmentLabel } from "../../rma/observer.js";
+import { FreedBlocks, type Block, type FreedBlock } from "./freed.js";
+import type { Recorder } from "./recorder.js";
+
+/** `malloc` gets a freed block back only later, so that a late use of it is not taken for one of its next owner's. */
+const HELD_BLOCKS = 1024;
+const HELD_BYTES = 2 ** 26;
+
+export class GuestMemory {
+  private readonly segment: string;
+  private readonly freed = new FreedBlocks((site, block, address) => this.reportUse(site, block, address));
+  /** Those of `malloc` by address, and those of the image's heap by slot. */
+  private readonly blocks = new Map<number, Block>();
+  private readonly heapBlocks = new Map<number, Block>();
+  /** By address, the oldest first. */
+  private readonly held = new Map<number, FreedBlock>();
+  private heldBytes = 0;
+  /** Set while `malloc` gets a block back. */
+  private returning = false;
+  /** The innermost last. A function that has returned keeps its entry until another takes its room. */
+  private readonly frames: { readonly base: number; readonly variables: readonly SegmentLabel[] }[] = [];
+  /** By address: the variable of a frame that the job was last told lies there. */
+  private readonly onStack = new Map<number, SegmentLabel>();
+  private readonly reported = new Set<string>();
+
+  constructor(
+    private readonly recorder: Recorder,
+    private readonly program: CompiledProgram,
+  ) {
+    this.segment = segmentKey(self.image, program.segment);
+    recorder.log.freed = this.freed;
+    for (const label of program.statics) this.name(label);
+  }
+
+  private name(label: SegmentLabel): void {
+    this.recorder.note({ kind: "named", segment: this.segment, label });
+  }
+
+  /** Reads `struct declaration` of guest/fortran/caf/names.c. */
+  declared(address: number): void {
+    const { buffer } = self.memory;
+    const [start, text, length, size, rank] = new Uint32Array(buffer, address, 5);
+    const axes = new Int32Array(buffer, address + 20, 2 * rank);
+    const [lower, extents] = [0, 1].map((k) => [...axes].filter((_, at) => at % 2 === k).reverse());
+    const name = new TextDecoder().decode(new Uint8Array(buffer, text, length).slice());
+    const label = { name, start, size, extents, lower };
+    this.name(label);
+    for (const [slot, block] of this.heapBlocks)
+      if (block.low === start) this.heapBlocks.set(slot, { ...block, label });
+  }
+
+  entered(base: number, variables: readonly SegmentLabel[]): void {
+    const { frames } = this;
+    while (frames.length > 0 && frames[frames.length - 1].base <= base) frames.pop();
+    frames.push({ base, variables });
+  }
+
+  /** Frames change too often to report each, so a variable gets its name when a call is given its address. */
+  nameFrameAt(address: number): void {
+    const { base, variables } = this.frames.find(({ base }) => base <= address) ?? {};
+    const has = ({ start, size, extents }: SegmentLabel): boolean =>
+      address >= base! + start && address < base! + start + size * product(extents);
+    const [variable, ...others] = variables?.filter(has) ?? [];
+    if (variable === undefined || this.onStack.get(base! + variable.start) === variable) return;
+    const start = base! + variable.start;
+    this.onStack.set(start, variable);
+    // Variables whose lives do not meet may share their room.
+    const names = new Set([variable, ...others].map(({ name }) => name));
+    const label =
+      names.size === 1
+        ? variable
+        : {
+            ...variable,
+            name: [...names].join(" or "),
+            extents: [],
+            members: [],
+            size: variable.size * product(variable.extents),
+          };
+    this.recorder.remark({ kind: "named", segment: this.segment, label: { ...label, start } });
+  }
+
+  /** The runtime has a new block in the heap, or one has a new size. */
+  claimed(slot: number, address: number, bytes: number): void {
+    this.recorder.closeRuns();
+    this.freed.remove(address, address + bytes);
+    this.heapBlocks.set(slot, this.open(address, bytes));
+  }
+
+  released(slot: number): void {
+    const block = this.heapBlocks.get(slot);
+    this.heapBlocks.delete(slot);
+    if (block !== undefined && !this.returning) this.close(block, this.recorder.sites.call);
+  }
+
+  allocated(address: number, bytes: number): void {
+    if (address !== 0) this.blocks.set(address, this.open(address, bytes));
+  }
+
+  /** `realloc` has done with a block as it saw fit. */
+  forget(address: number): void {
+    if (this.blocks.get(address)?.label) this.unname(address);
+    this.blocks.delete(address);
+  }
+
+  /** Returns whether `free` must leave the block alone. */
+  freeing(address: number): boolean {
+    if (this.returning) return false;
+    const [block, again] = [this.blocks.get(address), this.held.get(address)];
+    if (again !== undefined) {
+      this.reportUse(this.recorder.sites.here("free"), again, address);
+      this.recorder.closeRuns();
+      return true;
+    }
+    if (block === undefined || block.high - block.low > HELD_BYTES) return (this.forget(address), false);
+    this.blocks.delete(address);
+    this.held.set(address, this.close(block, "free"));
+    this.heldBytes += block.high - block.low;
+    for (const oldest of this.held.values()) {
+      if (this.held.size <= HELD_BLOCKS && this.heldBytes <= HELD_BYTES) break;
+      this.giveBack(oldest);
+    }
+    return true;
+  }
+
+  private giveBack({ low, high }: Block): void {
+    this.held.delete(low);
+    this.heldBytes -= high - low;
+    this.freed.remove(low, high);
+    this.returning = true;
+    this.program.free(low);
+    this.returning = false;
+  }
+
+  private open(address: number, bytes: number): Block {
+    const one = this.program.pointer();
+    const count = one ? Math.floor(bytes / (one.size * product(one.extents))) : 0;
+    const label = one && count > 0 ? { ...one, start: address, extents: [count, ...one.extents] } : undefined;
+    if (label) this.name(label);
+    return { low: address, high: address + Math.max(bytes, 1), label };
+  }
+
+  private close(block: Block, call: string): FreedBlock {
+    if (block.label) this.unname(block.low);
+    else this.recorder.closeRuns();
+    const freed = { ...block, freed: this.recorder.sites.here(call) };
+    this.freed.add(freed);
+    return freed;
+  }
+
+  private unname(start: number): void {
+    this.recorder.note({ kind: "unnamed", segment: this.segment, start });
+  }
+
+  private reportUse(site: number, { low, high, label, freed }: FreedBlock, address: number): void {
+    if (this.reported.has(`${site} ${freed}`)) return;
+    this.reported.add(`${site} ${freed}`);
+    label ??= { name: `a block of ${high - low} bytes`, start: low, size: 1, extents: [] };
+    this.recorder.remark({ kind: "dangling", site, freed, address, label });
+  }
+}

@@ -1,0 +1,36 @@
+// What an instrumented Wasm module tells its hook.
+
+export const enum Touch {
+  // These have an address and a number of bytes.
+  Read,
+  Write,
+  /** An atomic load of a flag. */
+  Flag,
+  /** OpenSHMEM's fence. */
+  Fence,
+  /** A function has taken its frame. It has the stack pointer, and the place at which it did. */
+  Frame,
+  // These have the arguments of a watched function. An answer other than 0 makes the last two return at once.
+  Malloc,
+  Calloc,
+  Realloc,
+  AlignedAlloc,
+  Free,
+  /** Fortran's library describes a coarray. */
+  Declare,
+  /** An allocator returns the address that the hook answers. */
+  Allocated,
+}
+
+/** A power of two above every `Touch`. A slot is an instruction's own number times this, plus its `Touch`. */
+export const TOUCHES = 16;
+
+/** The functions of guest/libc/src/borrowing.c and guest/fortran/caf/names.c whose calls the checker hears. */
+export const WATCHED = new Map<string, { touch: Touch; parameters: number }>([
+  ["__wrap_malloc", { touch: Touch.Malloc, parameters: 1 }],
+  ["__wrap_calloc", { touch: Touch.Calloc, parameters: 2 }],
+  ["__wrap_realloc", { touch: Touch.Realloc, parameters: 2 }],
+  ["__wrap_aligned_alloc", { touch: Touch.AlignedAlloc, parameters: 2 }],
+  ["__wrap_free", { touch: Touch.Free, parameters: 1 }],
+  ["coarray_declare_", { touch: Touch.Declare, parameters: 1 }],
+]);

@@ -1,0 +1,125 @@
+// Where a unit's variables lie, and how their bytes read as elements and members.
+
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Variables } from "../../host/wasm/debug/variables.js";
+import type { SegmentLabel } from "../../host/rma/observer.js";
+import { isFile } from "../user-libraries.js";
+import { Cursor, DROPPED } from "./cursor.js";
+import { Attribute, Tag, type Entries, type Entry } from "./entries.js";
+import type { Unit } from "./units.js";
+
+const enum Operation {
+  Address = 0x03,
+  Plus = 0x23,
+  InFrame = 0x91,
+}
+const POINTER_BYTES = 4;
+/** Members are named this far down. Each level of C++ classes would multiply the list. */
+const DEEPEST = 3;
+
+/** DWARF does not say which pointer gets a block, so the source must. Each match begins where its call does. */
+const ALLOCATIONS = [
+  /\b(?=\w*(?:alloc|align)\w*\s*\()(?<=(?<![;{})]\s*\*\s*|[\w.>])(?<pointer>\w[\w.>-]*)(?:\)(?:\[\w+\])+)?\s*=\s*(?:\([^;=]*\)\s*)?)/g,
+  /\bMPI_(?:Win_allocate\w*|Alloc_mem)\s*\([^;&]*&\s*(?<pointer>[\w.>-]+)/g,
+];
+
+/** `nameOf` gives a file's name in reports, or null. `shift` is how far the code has moved since the link. */
+export function addVariables(all: Variables, unit: Unit, nameOf: (file: string) => string | null, shift: number): void {
+  const { entries } = unit;
+  const pointers: Entry[] = [];
+  const visit = (entry: Entry, owner?: Entry): void => {
+    const { tag } = entry;
+    if (tag === Tag.Variable || tag === Tag.Parameter || tag === Tag.Member) {
+      if (plainType(entries, entry)?.tag === Tag.Pointer) pointers.push(entry);
+      const [start, inFrame] = placeOf(entries, entry, owner) ?? [];
+      const label = start === undefined ? undefined : labelOf(entries, entries.nameOf(entry), start, entry);
+      if (label && inFrame) (all.frames[owner!.values[Attribute.LowAddress] + shift] ??= []).push(label);
+      else if (label) all.statics.push(label);
+    }
+    for (const child of entry.children) visit(child, tag === Tag.Subprogram ? entry : owner);
+  };
+  visit(entries.root);
+
+  for (const file of pointers.length > 0 ? unit.files : []) {
+    const path = resolve(unit.folder, file);
+    if (nameOf(file) === null || !isFile(path)) continue;
+    for (const { name, line } of allocationsIn(readFileSync(path, "utf8"))) {
+      const lineOf = (entry: Entry): number => entries.declarationOf(entry).values[Attribute.Line];
+      const alike = pointers.filter((entry) => entries.nameOf(entry) === name.replace(/.*[.>]/, ""));
+      const [nearest = alike[0]] = alike.filter((it) => lineOf(it) <= line).sort((a, b) => lineOf(b) - lineOf(a));
+      const label = nearest && labelOf(entries, name, 0, plainType(entries, nearest)!);
+      if (label) all.blocks[`${nameOf(file)}:${line}`] = label;
+    }
+  }
+}
+
+function allocationsIn(source: string): { name: string; line: number }[] {
+  return ALLOCATIONS.flatMap((pattern) => [...source.matchAll(pattern)]).map(({ groups, index }) => ({
+    name: groups!.pointer,
+    line: source.slice(0, index).split("\n").length,
+  }));
+}
+
+/** The address of a static variable, or the offset of one in the frame of the function `owner`. */
+function placeOf(entries: Entries, variable: Entry, owner?: Entry): [number, inFrame: boolean] | undefined {
+  const hasFrame = (owner?.values[Attribute.LowAddress] ?? DROPPED) < DROPPED;
+  // The frame's base is a Wasm local, and one operation that says so.
+  const base = owner?.expressions[Attribute.FrameBase]?.subarray(0, -1);
+  for (const expression of locationsOf(entries, variable)) {
+    const cursor = new Cursor(expression);
+    const fromBase = base !== undefined && base.every((byte, k) => expression[k] === byte);
+    if (fromBase) cursor.skip(base.length);
+    const operation = cursor.byte();
+    if (operation === Operation.Address) {
+      const address = cursor.fixed(4);
+      return cursor.done && address < DROPPED ? [address, false] : undefined;
+    }
+    if (!hasFrame || operation !== (fromBase ? Operation.Plus : Operation.InFrame)) continue;
+    const offset = cursor.number();
+    if (cursor.done) return [offset, true];
+  }
+  return undefined;
+}
+
+/** An optimised variable has a list of places, of which one is its own memory. */
+function* locationsOf({ dwarf }: Entries, { expressions, values }: Entry): Generator<Uint8Array> {
+  if (Attribute.Location in expressions) yield expressions[Attribute.Location];
+  if (!(Attribute.Location in values)) return;
+  for (const list = dwarf("loc", values[Attribute.Location]); ;) {
+    const [start, end] = [list.fixed(4), list.fixed(4)];
+    if (!(start > 0 || end > 0)) return;
+    // This start sets a new base for addresses, and has no expression.
+    if (start === 0xffffffff) continue;
+    const length = list.fixed(2);
+    yield list.bytes.subarray(list.at, (list.at += length));
+  }
+}
+
+/** The type that `entry` has or points at, without typedefs and qualifiers. */
+function plainType(entries: Entries, entry: Entry): Entry | undefined {
+  const type = entries.typeOf(entry);
+  const isPlain = !type || type.tag === Tag.Array || type.tag === Tag.Pointer || Attribute.Bytes in type.values;
+  return isPlain ? type : plainType(entries, type);
+}
+
+/** Nothing for what has no name, or a size that only the running program knows. */
+function labelOf(
+  entries: Entries,
+  name: string | undefined,
+  start: number,
+  of: Entry,
+  depth = 0,
+): SegmentLabel | undefined {
+  const extents: number[] = [];
+  let type = plainType(entries, of);
+  for (; type?.tag === Tag.Array; type = plainType(entries, type))
+    extents.push(...type.children.map(({ values }) => values[Attribute.Count]));
+  const size = type?.tag === Tag.Pointer ? POINTER_BYTES : type?.values[Attribute.Bytes];
+  if (name === undefined || !size || !extents.every((extent) => extent > 0)) return undefined;
+  const hasMembers = depth < DEEPEST && (type!.tag === Tag.Structure || type!.tag === Tag.Class);
+  const members = (hasMembers ? type!.children : [])
+    .filter(({ tag, values }) => tag === Tag.Member && Attribute.MemberOffset in values)
+    .flatMap((it) => labelOf(entries, entries.nameOf(it), it.values[Attribute.MemberOffset], it, depth + 1) ?? []);
+  return { name, start, size, extents, members };
+}
