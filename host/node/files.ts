@@ -1,7 +1,7 @@
 // The files of checkpoints and kernels.
 
-import { createHash } from "node:crypto";
 import * as fs from "node:fs";
+import { createRequire } from "node:module";
 import { hostname } from "node:os";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -134,6 +134,8 @@ function removeAbandoned(folder: string, stem: string): void {
 /** Equal for processes that see each other's ids. Containers can share a host's name, and not its ids. */
 function hostTag(): string {
   const namespace = fs.statSync("/proc/self/ns/pid", { throwIfNoEntry: false })?.ino;
+  // Loaded here, since every image would otherwise pay for it as it starts.
+  const { createHash }: typeof import("node:crypto") = createRequire(import.meta.url)("node:crypto");
   return createHash("sha256").update(`${hostname()} ${namespace}`).digest("hex").slice(0, 8);
 }
 

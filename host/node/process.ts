@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { Guest } from "../abi/load.js";
 import type { FromImage, ImageStart, Plan } from "../job/messages.js";
@@ -14,7 +15,7 @@ import { mapProfile, type MapNotice } from "./profiles.js";
 import { isCompiled } from "./program.js";
 import { readText } from "./resolve.js";
 import { RUNTIME } from "./runtime.js";
-import type { NodeSpec, NodeStart } from "./spec.js";
+import type { Booted, NodeSpec, NodeStart } from "./spec.js";
 import { isTypeScript, transform, type TransformRequest } from "./transform.js";
 import { exitAtOnce } from "./wasi.js";
 
@@ -23,6 +24,7 @@ const TERMINATE_MS = 400;
 const OUT_OF_MEMORY = "out of JavaScript memory: raise the limit with NODE_OPTIONS=--max-old-space-size=MEGABYTES";
 
 const live = new Set<Worker>();
+const booting = new Set<Worker>();
 
 export async function prepareProcess(plan: Plan<NodeSpec>, rank: number): Promise<Process<NodeSpec>> {
   const mayShare = plan.starts.length > 2 && plan.spec.transport !== "websocket";
@@ -49,6 +51,17 @@ export async function exitProcess(code: number): Promise<never> {
   return process.exit(code);
 }
 
+/**
+ * V8 frees dead arrays on a thread of its own, which gets no core while the images spin. The arrays that messages come
+ * in then pile up, until every few hundred of them cost a full collection. The flag that prevents this waits for the
+ * last worker, since a change of flags voids the compiled code that Node keeps for its own modules.
+ */
+function booted(worker: Worker): void {
+  if (booting.delete(worker) && booting.size === 0 && RUNTIME === "Node") {
+    setFlagsFromString("--no-concurrent-array-buffer-sweeping");
+  }
+}
+
 function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage) => void): ImageWorker {
   const { profiles } = start.spec;
   const profileName = `image-${start.image}.cpuprofile`;
@@ -71,8 +84,10 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
     execArgv: [...loaderFlags(), ...(profiles === undefined ? [] : profile)],
   });
   live.add(worker);
-  const receive = (message: FromImage | TransformRequest | MapNotice): void => {
+  if (!start.spec.embedded) booting.add(worker);
+  const receive = (message: FromImage | TransformRequest | MapNotice | Booted): void => {
     if (message.kind === "map") maps.push(message);
+    else if (message.kind === "booted") booted(worker);
     else if (message.kind !== "transform") onMessage(message);
     else void transform(message.url, message.source).then((result) => message.replyTo.postMessage(result));
   };
@@ -89,6 +104,7 @@ function startWorker(start: ImageStart<NodeSpec>, onMessage: (message: FromImage
   });
   worker.on("exit", (code) => {
     live.delete(worker);
+    booted(worker);
     drain();
     if (profiles !== undefined) mapProfile(join(profiles, profileName), maps);
     if (terminated === undefined)

@@ -61,3 +61,8 @@ export interface NodeStart extends ImageStart<NodeSpec> {
   /** To the progress thread, for the image's messages. `parentPort` is left to the program. */
   readonly port: MessagePort;
 }
+
+/** A worker's message that it has loaded the runtime, and with it the modules of Node that the runtime uses. */
+export interface Booted {
+  readonly kind: "booted";
+}

@@ -2,7 +2,6 @@
 
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
-import { setFlagsFromString } from "node:v8";
 import { connectInNode } from "../../transport/net/progress/node-inline.js";
 import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { ImageSide } from "../job/image-side.js";
@@ -11,8 +10,7 @@ import { files, readSource } from "./files.js";
 import { isCompiled } from "./program.js";
 import { runCompiled } from "./run-guest.js";
 import { runScript } from "./run-script.js";
-import { RUNTIME } from "./runtime.js";
-import type { NodeStart } from "./spec.js";
+import type { Booted, NodeStart } from "./spec.js";
 import { withoutRuntime } from "./stacks.js";
 import { replaceStdio } from "./stdio.js";
 import { createYielder } from "./wasi.js";
@@ -37,21 +35,13 @@ export async function runImage(given: NodeStart): Promise<void> {
     if (process.listenerCount("uncaughtException") === 1) host.threw(error);
   });
   try {
+    port.postMessage({ kind: "booted" } satisfies Booted);
     if (spec.inspect?.image === image) await awaitDebugger(host, spec.inspect.port);
-    if (!spec.embedded) freeArraysInPlace();
     const run = isCompiled(spec.program) ? runCompiled : runScript;
     await run(host, start);
   } catch (error) {
     host.threw(error);
   }
-}
-
-/**
- * V8 frees dead arrays on a thread of its own, which gets no core while the images spin. The arrays that
- * messages come in then pile up, until every few hundred of them cost a full collection.
- */
-function freeArraysInPlace(): void {
-  if (RUNTIME === "Node") setFlagsFromString("--no-concurrent-array-buffer-sweeping");
 }
 
 /** Blocks until a debugger has attached to this thread. */
