@@ -12,6 +12,7 @@ const PAGES = {
   "memory-model": "reference",
   datatypes: "reference",
   windows: "reference",
+  failures: "guide",
   debugging: "guide",
 };
 

@@ -6,6 +6,7 @@ import { get } from "node:http";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { CLI } from "../support/cli.js";
+import { readPage } from "../docs/pages.js";
 import { needs } from "../support/tools.js";
 import { CHROMIUM, ending, folderWith, ISOLATION, openBrowser, ROOT, serveFolder, startCli } from "./harness.js";
 
@@ -143,19 +144,10 @@ describe.runIf(needs(CHROMIUM))("sites", { timeout: 240_000 }, () => {
         installed,
         "--strip-components=1",
       ]);
-      // As docs/guide/browser.md gives it.
-      config = {
-        root,
-        configFile: false,
-        logLevel: "error",
-        server: { headers: ISOLATION, host: "127.0.0.1", port: 0 },
-        worker: {
-          format: "es",
-          plugins: () => [
-            { name: "keep-exports", options: (given) => ({ ...given, preserveEntrySignatures: "strict" }) },
-          ],
-        },
-      };
+      const text = readPage("docs/guide/browser.md").files["vite.config.js"];
+      const { default: given } = await import(folder.write("vite.config.mjs", text));
+      const server = { ...given.server, host: "127.0.0.1", port: 0 };
+      config = { ...given, root, server, configFile: false, logLevel: "error" };
     }, 240_000);
 
     const resultsAt = async (url) => JSON.parse(await (await visit(url)).textContent("pre"));

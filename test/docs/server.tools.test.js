@@ -1,19 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cli, folderWith, processesOf, ROOT, start, until } from "../job/support.js";
+import { processesOf, ROOT, start, until } from "../job/support.js";
+import { projectWith, readPage } from "./pages.js";
 
-const page = readFileSync(join(ROOT, "docs/guide/recipes.md"), "utf8");
-const pages = page + readFileSync(join(ROOT, "docs/guide/serving.md"), "utf8");
-const files = Object.fromEntries([...pages.matchAll(/^```[jt]s\n\/\/ (.*)\n([^]*?)^```/gm)].map((match) => match.slice(1)));
-
-function project(more) {
-  const cwd = folderWith({ ...files, ...more });
-  mkdirSync(join(cwd, "node_modules"));
-  symlinkSync(ROOT, join(cwd, "node_modules/coarray"));
-  return cwd;
-}
+const { files, unnamed } = readPage("docs/guide/serving.md");
+const project = (more) => projectWith({ ...files, ...more });
 
 async function startServer(cwd, path = "server.mjs") {
   const server = start(process.execPath, [path], { cwd, env: { PORT: "0" } });
@@ -51,28 +44,8 @@ test("the server says when it is ready, sheds load, restarts, and drains", { tim
 
 test("the server's production build needs no source", async () => {
   const cwd = project({ "package.json": '{ "type": "module" }' });
-  execFileSync(join(ROOT, "node_modules/.bin/esbuild"), /^npx esbuild (.*)/m.exec(page)[1].split(" "), { cwd, stdio: "pipe" });
+  const flags = unnamed.find(({ text }) => text.startsWith("npx esbuild")).text.trim().split(" ").slice(2);
+  execFileSync(join(ROOT, "node_modules/.bin/esbuild"), flags, { cwd, stdio: "pipe" });
   for (const name of ["server.mjs", "count.ts"]) rmSync(join(cwd, name));
   expect(await (await startServer(cwd, "dist/server.js")).ask(50)).toBe("200 8\n");
-});
-
-test("the first example of serving.md", async () => {
-  expect(await start(process.execPath, ["caller.mjs"], { cwd: project() }).done).toEqual({ code: 0, stdout: "250\n", stderr: "" });
-});
-
-test("the test", async () => {
-  const { code, stdout } = await start(process.execPath, ["count.test.mjs"], { cwd: project() }).done;
-  expect([code, stdout]).toEqual([0, expect.stringMatching(/pass 2/)]);
-});
-
-test.each([
-  ["a b\r\n\nété c d\nlast", "4 lines, 6 words\n"],
-  [`${"word ".repeat(30_000)}\n`.repeat(3), "3 lines, 90000 words\n"],
-])("the reader: %#", async (text, counts) => {
-  const { stdout } = await cli(["run", "-n", 5, "lines.ts", "text"], { cwd: project({ text }) }).done;
-  expect(stdout).toBe(counts);
-});
-
-test("async I/O", async () => {
-  expect((await cli(["run", "-n", 3, "sizes.ts", "text"], { cwd: project({ text: "four" }) }).done).stdout).toBe("12\n");
 });
