@@ -20,12 +20,16 @@ function judge(failures) {
   if (failures.length > 0) throw Object.assign(new Error(failures.join("\n")), { stack: "" });
 }
 
-/** `subset` picks cases by id. */
-export function describeShared(placement, subset = /./, start = startHere) {
+/** Picks the cases of one file of cases/. */
+export function inFile(name) {
+  return ({ address: [file] }) => file === name;
+}
+
+export function describeShared(placement, isChosen = () => true, start = startHere) {
   const { images, processes, transport, heap, subteams } = placement;
   const flags = Object.entries({ procs: processes, transport, heap }).filter(([, value]) => value);
   const title = `-n ${images}${flags.map((flag) => ` --${flag.join(" ")}`).join("")}${subteams ? ", in subteams" : ""}`;
-  const chosen = sharedCases(placement).filter(({ id }) => only.test(id) && subset.test(id));
+  const chosen = sharedCases(placement).filter((testCase) => only.test(testCase.id) && isChosen(testCase));
   describe.runIf(chosen.length > 0)(title, () => {
     let outcomes;
     beforeAll(async () => {

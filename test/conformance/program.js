@@ -1,5 +1,4 @@
 import * as api from "coarray";
-import { cases } from "./cases/index.js";
 import { runOnImage } from "./kit/image-side.js";
 
-await runOnImage(api, cases, JSON.parse(process.argv[2]));
+await runOnImage(api, JSON.parse(process.argv[2]));

@@ -8,9 +8,9 @@ import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, describe } from "vitest";
 import { CLI, startCommand, startJob } from "../support/cli.js";
 import { needs } from "../support/tools.js";
-import { describeShared, PROGRAM } from "./node-suite.js";
+import { describeShared, inFile, PROGRAM } from "./node-suite.js";
 
-const CASES = /^whole elements:/;
+const CASES = inFile("whole-elements");
 const env = { ...process.env, RACE_MS: "60", DENO_NO_UPDATE_CHECK: "1" };
 
 describe.runIf(process.platform === "linux" && needs("gcc"))("with a memcpy like musl's", () => {

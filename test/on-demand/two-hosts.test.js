@@ -21,6 +21,6 @@ function startOnTwoHosts({ images, processes, perHost }, args, onLine) {
 }
 
 describe.runIf(needs("ip"))("two hosts", () => {
-  describeShared({ images: 4, processes: 4, perHost: 2 }, /./, startOnTwoHosts);
-  describeShared({ images: 7, processes: 4, perHost: 2, subteams: true }, /./, startOnTwoHosts);
+  describeShared({ images: 4, processes: 4, perHost: 2 }, () => true, startOnTwoHosts);
+  describeShared({ images: 7, processes: 4, perHost: 2, subteams: true }, () => true, startOnTwoHosts);
 });

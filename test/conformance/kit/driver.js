@@ -21,7 +21,7 @@ async function runJob(start, placement, chosen) {
   const lines = [];
   let lastHeard = Date.now();
   let hung = false;
-  const order = JSON.stringify({ indices: chosen.map((testCase) => cases.indexOf(testCase)), placement });
+  const order = JSON.stringify({ addresses: chosen.map(({ address }) => address), placement });
   const job = await start(placement, [order], (line) => {
     lastHeard = Date.now();
     if (line.startsWith(MARK)) notes.push(JSON.parse(line.slice(MARK.length)));
@@ -34,7 +34,7 @@ async function runJob(start, placement, chosen) {
     job.terminate();
   }, 1000);
   const { exitCode } = await job.done.finally(() => clearInterval(watchdog));
-  const about = (testCase) => notes.filter((note) => cases[note.index] === testCase);
+  const about = (testCase) => notes.filter((note) => chosen[note.index] === testCase);
   return {
     exitCode,
     hung,

@@ -5,6 +5,7 @@
  * `test(name, options?, body)` shares a job with other cases, and must leave every image running.
  *   min, max  team sizes that the case is for (default: all)
  *   world     true if `team` must be the world; otherwise the case is also run in sibling subteams
+ *   crowd     true if the case is also run on 64 images
  *   node      true if the case uses `process`
  *   when      (placement) => whether the case applies
  *

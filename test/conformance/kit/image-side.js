@@ -18,16 +18,26 @@ export function teller({ image }) {
   return (note) => console.log(MARK + JSON.stringify({ ...note, image }));
 }
 
-/** `order` is `{ indices, placement }`, as the driver sent it. */
-export async function runOnImage(api, cases, order) {
-  const { indices, placement } = order;
+/**
+ * A third of a suite's CPU time goes to V8, which compiles the runtime's calls anew into each case on each image.
+ * Without inlining, hot code is still optimised, at far less cost.
+ */
+export function withoutInlining() {
+  if (globalThis.Deno || globalThis.Bun) return;
+  globalThis.process?.getBuiltinModule?.("v8").setFlagsFromString("--no-turbo-inlining");
+}
+
+/** The argument is what the driver sent. Notes name a case by its index in `addresses`. */
+export async function runOnImage(api, { addresses, placement }) {
+  const cases = await Promise.all(addresses.map(async ([file, k]) => (await import(`../cases/${file}.js`)).cases[k]));
   const world = await api.init();
+  // Jobs of one or two images keep V8's defaults, so every case also runs as a user's program would be compiled.
+  if (placement.images > 2 && cases.length > 1) withoutInlining();
   const say = teller(world);
   // Two siblings, each numbered against the world's order, show any mix-up of team and world numbers.
   const team = placement.subteams ? world.split(world.image % 2, { key: world.size - world.image }) : world;
 
-  for (const index of indices) {
-    const { body, ownJob } = cases[index];
+  for (const [index, { body, ownJob }] of cases.entries()) {
     let failures = 0;
     onFailure((failure) => failures++ < FAILURES_SHOWN && say({ index, failure }));
     await body(team, api, placement);
