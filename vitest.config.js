@@ -6,9 +6,13 @@ const TOOLS = "test/**/*.tools.test.js";
 /** `npm run test:on-demand`: too slow for every run, or in need of privileges. */
 const ON_DEMAND = "test/on-demand/**/*.test.js";
 
+// The conformance cases are plain modules, which Node loads in less time than Vite takes to transform them.
+const server = { deps: { external: [/\/test\/conformance\/(cases|kit|random)\//] } };
+
 function project(name, include, others, options) {
   const exclude = [...others, "**/node_modules/**"];
-  return { test: { name, include: [include], exclude, testTimeout: 60_000, hookTimeout: 120_000, ...options } };
+  const timeouts = { testTimeout: 60_000, hookTimeout: 120_000 };
+  return { test: { name, include: [include], exclude, server, ...timeouts, ...options } };
 }
 
 // By default two cores get one worker, and are idle whenever its test waits.

@@ -44,7 +44,11 @@ test("the server says when it is ready, sheds load, restarts, and drains", { tim
 
 test("the server's production build needs no source", async () => {
   const cwd = project({ "package.json": '{ "type": "module" }' });
-  const flags = unnamed.find(({ text }) => text.startsWith("npx esbuild")).text.trim().split(" ").slice(2);
+  const flags = unnamed
+    .find(({ text }) => text.startsWith("npx esbuild"))
+    .text.trim()
+    .split(" ")
+    .slice(2);
   execFileSync(join(ROOT, "node_modules/.bin/esbuild"), flags, { cwd, stdio: "pipe" });
   for (const name of ["server.mjs", "count.ts"]) rmSync(join(cwd, name));
   expect(await (await startServer(cwd, "dist/server.js")).ask(50)).toBe("200 8\n");

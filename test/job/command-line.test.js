@@ -17,7 +17,9 @@ test("the manual has every flag of `run`", async () => {
   const flags = (await cli(["run", "--help"]).done).stdout.match(/--[a-z-]+|COARRAY_\w+/g);
   expect(flags).toContain("--heap");
   // The manual says once that each option for launchers has a variable of its name.
-  const options = manual.match(/--[a-z-]+/g).map((flag) => `COARRAY${flag.slice(1).replaceAll("-", "_").toUpperCase()}`);
+  const options = manual
+    .match(/--[a-z-]+/g)
+    .map((flag) => `COARRAY${flag.slice(1).replaceAll("-", "_").toUpperCase()}`);
   expect(flags.filter((flag) => !manual.includes(flag) && !options.includes(flag))).toEqual([]);
 });
 
