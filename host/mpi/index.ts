@@ -22,6 +22,7 @@ import { queryProcedures } from "./datatypes/queries.js";
 import { environmentProcedures, phase, Phase, predefineObjects, timelessProcedures } from "./environment.js";
 import { errorProcedures, handlerProcedures, raise } from "./error-handlers.js";
 import { failWith } from "./errors.js";
+import { sectionProcedures } from "./fortran.js";
 import { generalizedRequestProcedures } from "./generalized-requests.js";
 import { groupProcedures } from "./groups.js";
 import { infoProcedures } from "./info.js";
@@ -49,6 +50,7 @@ export function procedures(system: System, abort: (code: number, message: string
     ...constructorProcedures(),
     ...queryProcedures(),
     ...packingProcedures,
+    ...sectionProcedures,
     ...groupProcedures,
     ...communicatorProcedures,
     ...topologyProcedures,

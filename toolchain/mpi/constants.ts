@@ -28,7 +28,10 @@ const FILE_CONSTANTS = {
   SEEK_SET: 403,
 };
 
-export function membersOf(enumeration: object, handle?: string): Constant[] {
+/** MPI has removed these, and no datatype has them. Old programs list them beside the others. */
+const OLD_COMBINERS = { COMBINER_HVECTOR_INTEGER: 151, COMBINER_HINDEXED_INTEGER: 152, COMBINER_STRUCT_INTEGER: 153 };
+
+function membersOf(enumeration: object, handle?: string): Constant[] {
   return Object.entries(enumeration)
     .filter(([, value]) => typeof value === "number")
     .flatMap(([name, value]) => [name, SYNONYMS[name] ?? []].flat().map((name) => ({ name, value, handle })));
@@ -40,5 +43,5 @@ export const CONSTANTS: readonly Constant[] = [
     if (typeof enumeration !== "object" || enumeration === abi.SpecialAddress) return [];
     return membersOf(enumeration, /^(\w+)Handle$/.exec(name)?.[1].replace("Type", "Datatype"));
   }),
-  ...membersOf(FILE_CONSTANTS),
+  ...membersOf({ ...FILE_CONSTANTS, ...OLD_COMBINERS }),
 ];

@@ -1,0 +1,37 @@
+C     mpif.h in fixed form, with the calls of MPI-1, and buffers of
+C     several types for one procedure.
+      SUBROUTINE WITH_MPIF
+      IMPLICIT NONE
+      INCLUDE 'mpif.h'
+      CHARACTER*5 WORD
+      INTEGER ME, N, KEY, COPY, PAIR, EXTENT, VALUE, IERR
+      INTEGER LENS(2), PLACES(2), TYPES(2), POOL(200), SIZE
+      LOGICAL FOUND
+      CALL MPI_COMM_RANK(MPI_COMM_WORLD, ME, IERR)
+      WORD = 'other'
+      N = ME + 7
+      IF (ME .EQ. 0) WORD = 'first'
+      CALL MPI_BCAST(WORD, 5, MPI_CHARACTER, 0, MPI_COMM_WORLD, IERR)
+      CALL MPI_BCAST(N, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, IERR)
+      IF (WORD .NE. 'first' .OR. N .NE. 7) ERROR STOP 'broadcasts'
+
+      CALL MPI_KEYVAL_CREATE(MPI_DUP_FN, MPI_NULL_DELETE_FN, KEY, 0,
+     &                       IERR)
+      CALL MPI_ATTR_PUT(MPI_COMM_WORLD, KEY, -12, IERR)
+      CALL MPI_COMM_DUP(MPI_COMM_WORLD, COPY, IERR)
+      CALL MPI_ATTR_GET(COPY, KEY, VALUE, FOUND, IERR)
+      IF (.NOT. FOUND .OR. VALUE .NE. -12) ERROR STOP 'attributes'
+
+      LENS = 1
+      PLACES = [0, 24]
+      TYPES = [MPI_REAL, MPI_UB]
+      CALL MPI_TYPE_STRUCT(2, LENS, PLACES, TYPES, PAIR, IERR)
+      CALL MPI_TYPE_EXTENT(PAIR, EXTENT, IERR)
+      IF (EXTENT .NE. 24) ERROR STOP 'MPI_UB'
+
+      POOL(1) = 3
+      CALL MPI_BUFFER_ATTACH(POOL(2), 796, IERR)
+      CALL MPI_BUFFER_DETACH(POOL, SIZE, IERR)
+      IF (POOL(1) .NE. 3 .OR. SIZE .NE. 796) ERROR STOP 'the pool'
+      IF (MPI_WTIME() .LT. 0 .OR. MPI_WTICK() .LE. 0) ERROR STOP 'time'
+      END
