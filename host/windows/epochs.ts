@@ -1,6 +1,6 @@
 // MPI-3's epochs on a window that a team has made, for any front end. The caller has checked each argument by itself.
 
-import { imageName } from "../../transport/memory/image-names.js";
+import { imageName, naming } from "../../transport/memory/image-names.js";
 import { Status } from "../../transport/shm/control.js";
 import { lockBytes, LockVerb } from "../../transport/shm/lock-state.js";
 import { fail, protect } from "../base/call.js";
@@ -90,7 +90,7 @@ export class Epochs {
   post(images: readonly number[], passes: Passes): void {
     this.checkUnexposed();
     if (this.locked.has(this.group.index)) {
-      failNesting("this image has locked its own part", this.lockedAll ? this.calls.unlockAll : this.calls.unlock);
+      failNesting(`this ${naming.noun} has locked its own part`, this.lockedAll ? this.calls.unlockAll : this.calls.unlock);
     }
     this.openOwn(passes);
     this.posts.post(images);
@@ -139,7 +139,7 @@ export class Epochs {
   /** Waits its turn, and opens an epoch on one image, which takes no part in it. With no `verb`, it takes no lock. */
   lock(index: number, verb: LockVerb | null, passes: Passes): void {
     if (this.started !== null || this.lockedAll) this.checkNoAccess();
-    if (this.locked.has(index)) fail("LOCKED", `this image already has a lock epoch open on ${imageName(index)}`);
+    if (this.locked.has(index)) fail("LOCKED", `this ${naming.noun} already has a lock epoch open on ${imageName(index)}`);
     if (index === this.group.index) this.checkUnexposed();
     const lock = this.enter(index, verb, () => this.leave(index));
     this.access.setAll(false);

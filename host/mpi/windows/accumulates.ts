@@ -146,22 +146,22 @@ export function compareAndSwap(
   result: Items,
 ): void {
   const { target, items } = remote;
-  const { address } = items;
+  const address = items.base;
   const { code, size } = items.datatype;
   if (address % size !== 0)
     return window.block.exclusively(remote.rank, () => swapUnaligned(remote, value, expected, result));
   if (size >= SIZE[TypeCode.I32]) {
-    return atomicAt(target, AtomicOp.CompareExchange, code, address, value.address, expected.address, result.address);
+    return atomicAt(target, AtomicOp.CompareExchange, code, address, value.base, expected.base, result.base);
   }
   // The wire has no atomic of under 32 bits, so this swaps the word around the element.
   const word = new Int32Array(1);
   const element = new Uint8Array(word.buffer, address % 4, size);
-  const [wanted, compared] = [value, expected].map((operand) => operand.view()!.slice());
+  const [wanted, compared] = [value, expected].map((operand) => bytesOf(operand).slice());
   const onWord = (op: AtomicOp, seen: number) =>
     atomic(target, op, TypeCode.I32, address - (address % 4), word[0], seen) as number;
   for (let seen = onWord(AtomicOp.Load, 0); ;) {
     word[0] = seen;
-    result.view()!.set(element);
+    bytesOf(result).set(element);
     if (!sameBytes(element, compared)) return;
     element.set(wanted);
     const found = onWord(AtomicOp.CompareExchange, seen);
@@ -175,9 +175,11 @@ function swapUnaligned(remote: TargetItems, value: Items, expected: Items, resul
   const temporaries = new Temporaries();
   const found = temporaries.items(1, result.datatype);
   read(remote, found);
-  if (sameBytes(found.view()!, expected.view()!)) update(remote, OpCode.Replace, value, null);
+  if (sameBytes(bytesOf(found), bytesOf(expected))) update(remote, OpCode.Replace, value, null);
   result.copyFrom(found);
   temporaries.release();
 }
+
+const bytesOf = ({ base, bytes }: Items): Uint8Array => self.memory.bytes.subarray(base, base + bytes);
 
 const sameBytes = (a: Uint8Array, b: Uint8Array): boolean => a.every((byte, k) => byte === b[k]);
