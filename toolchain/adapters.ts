@@ -4,10 +4,9 @@
 
 import { exportIndices } from "../host/wasm/module/edit.js";
 import { skipInstruction } from "../host/wasm/module/instructions.js";
-import { customSections, join, leb, Reader, readerOf, SectionId, type Section } from "../host/base/wasm-binary.js";
+import { functionNames, join, leb, Reader, readerOf, SectionId, type Section } from "../host/base/wasm-binary.js";
 
 const STUB = "signature_mismatch:";
-const FUNCTION_NAMES = 1;
 /** The linker pads the index of each call to this many bytes, so that it can be changed in place. */
 const INDEX_BYTES = 5;
 
@@ -36,14 +35,6 @@ const [WRAP, EXTEND] = [0xa7, 0xac];
 interface FunctionType {
   readonly parameters: number[];
   readonly results: number[];
-}
-
-function functionNames(sections: readonly Section[]): Map<number, string> {
-  const reader = new Reader(customSections(sections).get("name") ?? new Uint8Array(0));
-  while (!reader.done && reader.byte() !== FUNCTION_NAMES) reader.sized();
-  if (reader.done) return new Map();
-  reader.number();
-  return new Map(reader.list(() => [reader.number(), reader.name()]));
 }
 
 /** The symbols that a function's name may stand for. Clang has its own for `main`, by its parameters. */
