@@ -11,7 +11,7 @@ export async function run(args: string[]): Promise<number> {
   // The secret is kept from the program and its children, whether or not this job needs it.
   delete process.env.COARRAY_TOKEN;
   const { values, operands } = parseFlags(args, FLAGS, true, HELP);
-  if (operands.length > 0) operands[0] = await compileFirst(operands[0]);
+  if (operands.length > 0) operands[0] = await compileFirst(operands[0], values.check);
   const network = networkOf(values);
   const timeout = parseDuration("--timeout", values.timeout);
   const cluster = mayBeOneOfSeveral(values) ? await import("./run-cluster.js") : undefined;

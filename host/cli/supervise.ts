@@ -5,7 +5,7 @@ import type { Plan } from "../job/messages.js";
 import { exitCodeOf } from "../job/reports.js";
 import { StreamPrinter } from "../node/printer.js";
 import type { NetworkSettings, NodeSpec } from "../node/spec.js";
-import { nameFile } from "../node/stacks.js";
+import { nameFile, readSource } from "../node/stacks.js";
 import type { Values } from "./run-options.js";
 
 /** As `timeout(1)` exits. */
@@ -52,7 +52,14 @@ export async function supervise(
   const races = values.check ? offload?.analyseRacesInBackground(images) : undefined;
   const { grace = 0 } = plan.spec;
   const stopping = (): void => expire(grace, signalled("SIGTERM"), `SIGTERM: the grace of ${grace / 1000} s is over`);
-  const job = new Membership(plan.starts, { printer, nameFile, races, report: tracing?.take.bind(tracing), stopping });
+  const job = new Membership(plan.starts, {
+    printer,
+    nameFile,
+    readSource,
+    races,
+    report: tracing?.take.bind(tracing),
+    stopping,
+  });
   const { coordinator } = job;
 
   let interrupt!: (exitCode: number, text?: string) => void;

@@ -14,7 +14,7 @@ import { prepareProcess } from "./process.js";
 import { locateProgram } from "./program.js";
 import { checkRuntime, RUNTIME } from "./runtime.js";
 import { DEFAULT_NETWORK, profileFolder, type NetworkSettings, type NodeSpec } from "./spec.js";
-import { nameFile } from "./stacks.js";
+import { nameFile, readSource } from "./stacks.js";
 import { releaseTransformer } from "./transform.js";
 
 const NODE: Platform = {
@@ -50,7 +50,7 @@ async function debugPort(): Promise<number> {
 async function open({ spec, starts }: Plan, hooks: Omit<CoordinatorHooks, "nameFile">, tools?: Partial<NodeSpec>) {
   checkNotBundled();
   const transport = spec.transport ?? parseTransport("COARRAY_TRANSPORT", process.env.COARRAY_TRANSPORT || "auto");
-  const job = new Membership(starts, { ...hooks, nameFile });
+  const job = new Membership(starts, { ...hooks, nameFile, readSource });
   const embedded = starts.length === 2;
   const plan = { spec: { ...spec, ...tools, transport, input: false, terminals: {}, embedded }, starts };
   await startOnThisHost(job, plan, DEFAULT_NETWORK).catch((error) => job.giveUp(error));

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { toSourceLines } from "../job/modules.js";
@@ -26,6 +27,15 @@ export function mapStacks(file: string, map: string | undefined): void {
 export function withoutRuntime(stack: string): string {
   const lines = stack.split("\n");
   return lines.filter((line) => !PLACES.some((place) => line.includes(place))).join("\n");
+}
+
+/** For a report that quotes a line. A compiled program may run far from its sources. */
+export function readSource(file: string): string | undefined {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return undefined;
+  }
 }
 
 /** A file as its user would type it here. */

@@ -68,7 +68,7 @@ describe.runIf(needs(CHROMIUM) && needsFortran())("Fortran and C in a page", { t
       ["total = nothing(", "Does not compile", /my grid\.f90:12:\d+:[^]*Error/],
       ["if (this_image() == 2) total[9] = 1", "Ended by an error", /^image 2: /],
       ["if (this_image() == 1) sync images (2); sync all", "Deadlock", /image 1 .*my grid\.f90:12/],
-      ["tile(2, 1)[1, 1] = 0", "Data race", /element \(2, 2\) of tile, counting from 1, on image 1/],
+      ["tile(2, 1)[1, 1] = 0", "Data race", /tile\(2, 1\) on image 1/],
     ]) {
       expect(await rerun(GRID.replace("! last", line))).toEqual({
         status: verdict,
