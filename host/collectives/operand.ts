@@ -5,7 +5,7 @@ import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { ARRAY, isComplex, SIZE, type OpCode, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
 import type { Views } from "../../transport/memory/views.js";
-import { isWasm } from "../../transport/memory/wasm-memory.js";
+import { isWasm, SCRATCH_BYTES } from "../../transport/memory/wasm-memory.js";
 import { bytesOf, TYPE_NAMES } from "../base/elements.js";
 import { copyShort, SHORT_BYTES } from "../p2p/short-copy.js";
 import { self } from "../rma/image.js";
@@ -31,7 +31,7 @@ export function shapeOf(type: TypeCode, length: number): Signature {
 /** Data that a collective reads or changes where it lies. Its methods count in bytes, as if the elements were packed. */
 export class Operand {
   readonly bytes: number;
-  /** Where the data starts, if it is one block of this image's memory; otherwise -1. */
+  /** Where the data starts, if it is one block of this image's memory that others in reach can read; otherwise -1. */
   readonly address: number;
   /** The program's array, if the data is all of a short one that is aligned to 8 bytes. */
   private readonly short: TypedArray | null;
@@ -53,7 +53,9 @@ export class Operand {
     this.shift = 31 - Math.clz32(SIZE[type]);
     this.bytes = layout.length * SIZE[type];
     const packed = layout.contiguous && layout.type === type;
-    this.address = packed && buffer.memory === self.memory ? buffer.base + layout.offset : -1;
+    const start = buffer.base + layout.offset;
+    // A compiled program's aliases of other images' pages follow the scratch areas, and no other process has them.
+    this.address = packed && buffer.memory === self.memory && start < self.memory.scratch + SCRATCH_BYTES ? start : -1;
     const { array } = buffer;
     const whole = packed && array?.constructor === ARRAY[type] && !isComplex(type) && array.length === layout.length;
     this.short = whole && this.bytes <= SHORT_BYTES && array.byteOffset % 8 === 0 ? array : null;
