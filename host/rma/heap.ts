@@ -68,6 +68,7 @@ export class Heap {
     this.clear(address, address + granulesFor(bytes) * GRANULE);
     const block = this.open(slot, generation, address, bytes, isPrivate);
     this.blocks.add(block);
+    this.observer?.allocated?.(block);
     return block;
   }
 
@@ -149,6 +150,7 @@ export class Heap {
     const resized = { ...block, bytes };
     this.blocks.delete(block);
     this.blocks.add(resized);
+    this.observer?.allocated?.(resized);
     return resized;
   }
 
