@@ -19,6 +19,7 @@ import { constructorProcedures } from "./datatypes/constructors.js";
 import { datatypes } from "./datatypes/datatype.js";
 import { packingProcedures } from "./datatypes/packing.js";
 import { queryProcedures } from "./datatypes/queries.js";
+import { directProcedures } from "./direct.js";
 import { environmentProcedures, phase, Phase, predefineObjects, timelessProcedures } from "./environment.js";
 import { errorProcedures, handlerProcedures, raise } from "./error-handlers.js";
 import { failWith } from "./errors.js";
@@ -27,17 +28,16 @@ import { generalizedRequestProcedures } from "./generalized-requests.js";
 import { groupProcedures } from "./groups.js";
 import { infoProcedures } from "./info.js";
 import { useMemoryOf } from "./memory.js";
-import { HandleKind, offerErrorOwner, setErrorOwner, type Procedures } from "./objects.js";
+import { HandleKind, setErrorOwner, type Procedures } from "./objects.js";
 import { operatorProcedures } from "./operators.js";
 import { pointToPointProcedures } from "./point-to-point.js";
 import { requestProcedures } from "./requests.js";
 import { statusProcedures } from "./status.js";
 import { topologyProcedures } from "./topologies.js";
-import { windowProcedures, windows } from "./windows/index.js";
+import { windowOf, windowProcedures } from "./windows/index.js";
 
 /** The procedures that need MPI_Init to have come, and MPI_Finalize not to have. */
 export function procedures(system: System, abort: (code: number, message: string) => never): Procedures {
-  const windowOf = (handle: number) => offerErrorOwner(windows.get(handle));
   return {
     ...environmentProcedures(system, abort),
     ...pointToPointProcedures(),
@@ -68,8 +68,8 @@ export function proceduresOfAnyPhase(): Procedures {
   return { ...timelessProcedures(), ...infoProcedures, ...errorProcedures };
 }
 
-/** Undefined for a module that is no MPI program. */
-export function mpiFrontEnd(module: WebAssembly.Module): AddedFrontEnd | undefined {
+/** Undefined for a module that is no MPI program. `direct` is assembly/guest-mpi.ts. */
+export function mpiFrontEnd(module: WebAssembly.Module, direct?: WebAssembly.Module): AddedFrontEnd | undefined {
   const imports = WebAssembly.Module.imports(module);
   const names = imports.flatMap((it) => (it.module === MPI_MODULE ? it.name : []));
   if (names.length === 0) return undefined;
@@ -77,7 +77,7 @@ export function mpiFrontEnd(module: WebAssembly.Module): AddedFrontEnd | undefin
   const hasSymmetricData = imports.some((it) => it.module === "coarray_v1" && it.name === "allocate");
   return {
     naming: hasSymmetricData ? undefined : { noun: "rank", first: 0 },
-    imports: (context, system, termination) => mpiImports(names, context, system, termination),
+    imports: (context, system, termination) => mpiImports(names, context, system, termination, direct),
   };
 }
 
@@ -86,6 +86,7 @@ function mpiImports(
   context: Context,
   system: System,
   termination: Termination,
+  direct: WebAssembly.Module | undefined,
 ): WebAssembly.Imports {
   useMemoryOf(context);
   predefineObjects(system.args[0]);
@@ -94,15 +95,16 @@ function mpiImports(
     return self.host.end({ kind: "errorStop", code, message });
   });
   const others = proceduresOfAnyPhase();
-  const entries = names.map((name) => {
+  const slow = (name: string): Procedures[string] => {
     const body = phased[name] ?? others[name];
     if (body === undefined)
       throw new RangeError(
         `the program imports ${MPI_MODULE}.${name}, which this runtime lacks: install a newer coarray`,
       );
-    return [name, framed(context, name.replace(/_f$/, ""), body, name in phased)];
-  });
-  return { [MPI_MODULE]: Object.fromEntries(entries) };
+    return framed(context, name.replace(/_f$/, ""), body, name in phased);
+  };
+  const quick = directProcedures(direct, slow);
+  return { [MPI_MODULE]: Object.fromEntries(names.map((name) => [name, quick[name] ?? slow(name)])) };
 }
 
 /** Names the call, and hands its error to the handler of the object that it is about. */

@@ -5,7 +5,7 @@ import { readSync } from "node:fs";
 import { constants, hostname } from "node:os";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
-import { accessBase64 } from "../../build/guest-access.js";
+import { accessBase64, mpiBase64 } from "../../build/guest-access.js";
 import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { bindSyscalls } from "../../transport/shm/node-syscalls.js";
 import type { DirectAccess } from "../abi/direct-access.js";
@@ -29,9 +29,10 @@ const TIERING = [
   ...["wasm-lazy-compilation", "wasm-dynamic-tiering", "wasm-tier-up", "liftoff"],
 ];
 
-/** What the images of a process share. `access` is assembly/guest.ts. */
+/** What the images of a process share. `access` is assembly/guest.ts, and `mpi` assembly/guest-mpi.ts. */
 interface Compiled extends Guest {
   readonly access: WebAssembly.Module | undefined;
+  readonly mpi: WebAssembly.Module | undefined;
 }
 
 let compiling = 0;
@@ -40,14 +41,14 @@ export async function prepareGuest({ program, heap, observe, pinned }: NodeSpec,
   const bytes = readPinned(fileURLToPath(program), pinned);
   // Observers must see every access.
   const direct = process.platform === "linux" && RUNTIME === "Node" && !observe?.check && !observe?.trace;
-  const [guest, access] = await fullyOptimized(() =>
-    Promise.all([
-      loadGuest(bytes, nameFile(program), heap, images, observe?.check, direct),
-      direct ? WebAssembly.compile(Buffer.from(accessBase64, "base64")) : undefined,
-    ]),
-  );
-  const memory = { ...guest, share: access && directAccess(access)?.share };
-  return { guest: memory, shared: { ...guest, access } satisfies Compiled };
+  const compile = (base64: string) => (direct ? WebAssembly.compile(Buffer.from(base64, "base64")) : undefined);
+  return fullyOptimized(async () => {
+    const loading = loadGuest(bytes, nameFile(program), heap, images, observe?.check, direct);
+    const [guest, access] = await Promise.all([loading, compile(accessBase64)]);
+    const mpi = mpiFrontEnd(guest.module) && (await compile(mpiBase64));
+    const memory = { ...guest, share: access && directAccess(access)?.share };
+    return { guest: memory, shared: { ...guest, access, mpi } satisfies Compiled };
+  });
 }
 
 /**
@@ -67,7 +68,7 @@ async function fullyOptimized<V>(compile: () => Promise<V>): Promise<V> {
 }
 
 export async function runCompiled(host: ImageSide, { spec, image, shared }: NodeStart): Promise<void> {
-  const { access, ...guest } = shared as Compiled;
+  const { access, mpi, ...guest } = shared as Compiled;
   const system: System = {
     args: [nameFile(spec.program), ...spec.args],
     env: { ...process.env, COARRAY_HOSTNAME: hostname() },
@@ -84,7 +85,7 @@ export async function runCompiled(host: ImageSide, { spec, image, shared }: Node
       return result.signal === null ? result.status! << 8 : constants.signals[result.signal];
     },
   };
-  runGuest(host, guest, system, mpiFrontEnd(guest.module), access && directAccess(access));
+  runGuest(host, guest, system, mpiFrontEnd(guest.module, mpi), access && directAccess(access));
 }
 
 function directAccess(module: WebAssembly.Module): DirectAccess | undefined {
