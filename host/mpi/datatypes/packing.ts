@@ -44,7 +44,7 @@ function pack(
   const into = advance(packed, size, position, data, Access.Write);
   observe(data, Access.Read, null);
   into.copyFrom(data);
-  if (external) swapBytes(data.datatype.definition, count, into.address);
+  if (external) swapBytes(data.datatype.definition, count, into.base);
 }
 
 function unpack(
