@@ -10,6 +10,7 @@ import { Arbiter } from "./arbiter.js";
 import { Inspector, waitsOf } from "./deadlock.js";
 import type { Printer } from "./lines.js";
 import type { Exit, Report, ToCoordinator, ToProcess } from "./messages.js";
+import type { SourceReader } from "./findings.js";
 import { analyseRaces, RaceReport, type RaceAnalysis } from "./races.js";
 import { deadlockProblem, errorProblem, errorStopProblem, inSequence, tabulate, warnOnce } from "./reports.js";
 import type { FileNamer, Outcome, Problem } from "./reports.js";
@@ -20,6 +21,7 @@ import { UnwindingErrors } from "./unwinding.js";
 export interface CoordinatorHooks {
   readonly printer: Pick<Printer, "print" | "say">;
   readonly nameFile: FileNamer;
+  readonly readSource?: SourceReader;
   /** Present if races are to be analysed on another thread. */
   readonly races?: RaceAnalysis;
   /** Gets the reports that the job itself has no use for. */
@@ -81,7 +83,7 @@ export class Coordinator {
       mail: (image, tag, bytes) => this.mail(image, tag, bytes),
       aborting: (active) => this.agreement.setAborting(active),
     });
-    this.raceReport = new RaceReport(hooks.nameFile, say);
+    this.raceReport = new RaceReport(hooks.nameFile, say, hooks.readSource);
     this.warn = warnOnce(hooks.nameFile, say);
   }
 
