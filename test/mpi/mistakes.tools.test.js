@@ -20,6 +20,10 @@ const EXPLAINED = {
   started: "rank 0  MPI_Wait, for MPI_Ibcast with rank 1",
   stray: /MPI_Finalize: rank \d has made a collective call that this rank has not/,
   exit: "rank 0: MPI_Finalize: rank 1 has stopped",
+  "win-epoch": "rank 0: MPI_Put: no access epoch is open on rank 1: open one with MPI_Win_fence, MPI_Win_start,",
+  "win-lock": /rank \d {2}MPI_Win_lock, at rank 0, behind rank \d/,
+  "win-range": /rank 0: MPI_Get: 2 MPI_DOUBLE at displacement 3, .* take bytes 24\.\.40, and rank 1 has 32 bytes/,
+  "win-type": "rank 1: MPI_Put: the origin buffer has 2 MPI_INT, which does not match the target's 1 MPI_DOUBLE",
   file: "rank 0: MPI_File_delete: spawning, ports, MPI-IO, MPI_T and PMPI_ are not supported",
 };
 
