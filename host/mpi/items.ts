@@ -208,7 +208,7 @@ function layoutAt(base: number, count: number, type: Datatype): Layout {
 }
 
 /** Addresses wrap, since an MPI_Aint is signed, and the upper half of memory has negative ones. */
-function runsAt(base: number, count: number, { definition, extent }: Datatype) {
+export function runsAt(base: number, count: number, { definition, extent }: Datatype) {
   const { starts, lengths } = runsOf(repeated(definition.typeMap, [count], [extent]));
   return { starts: starts.map((start) => (base + start) >>> 0), lengths };
 }
