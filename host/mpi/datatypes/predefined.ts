@@ -61,6 +61,10 @@ export function predefineDatatypes(): void {
     predefine(name, defineStruct(fields, true), TypeGroup.Pair).quad = named(value).quad;
   }
 
+  // Of two names for one handle, the standard has these as the first.
+  named("LONG_LONG").name = "MPI_LONG_LONG_INT";
+  named("C_FLOAT_COMPLEX").name = "MPI_C_COMPLEX";
+
   const nothing = defineContiguous([0], ELEMENTS[TypeCode.U8]);
   predefine("LB", nothing, TypeGroup.None).fixed = [true, false];
   predefine("UB", nothing, TypeGroup.None).fixed = [false, true];
