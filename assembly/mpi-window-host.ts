@@ -84,3 +84,4 @@ export declare function MPI_Win_flush(rank: i32, win: i32): i32;
 export declare function MPI_Win_flush_local(rank: i32, win: i32): i32;
 export declare function MPI_Win_flush_all(win: i32): i32;
 export declare function MPI_Win_flush_local_all(win: i32): i32;
+export declare function MPI_Type_free(type: usize): i32;

@@ -8,7 +8,9 @@ export const enum WindowTable {
   Types = 64,
   /** By the low bits of a window's handle: that handle, and the address of its `WindowState`. */
   Windows = 64 + 256 * 8,
-  Bytes = 64 + 256 * 8 + 1024 * 8,
+  /** `PLANS` of `Plan`, by a hash of their arguments. */
+  Plans = 64 + 256 * 8 + 1024 * 8,
+  Bytes = 64 + 256 * 8 + 1024 * 8 + 32 * 80,
 }
 
 export const FIRST_OPERATOR = 0x20;
@@ -16,6 +18,7 @@ export const OPERATORS = 32;
 export const FIRST_TYPE = 0x200;
 export const TYPES = 256;
 export const WINDOWS = 1024;
+export const PLANS = 32;
 
 /** A predefined type that has no gaps. */
 export const enum TypeEntry {
@@ -27,6 +30,34 @@ export const enum TypeEntry {
   /** A bit for each operator that the kernels may apply to it. */
   Operators = 4,
   Bytes = 8,
+}
+
+/** How the two sides of a put or a get pair up, as rows of elements. */
+export const enum Plan {
+  /** The arguments that it is for. The count is 0 if there is no plan. */
+  Count = 0,
+  Type = 4,
+  TargetCount = 8,
+  TargetType = 12,
+  /** Of an element. */
+  Size = 16,
+  Rows = 20,
+  Columns = 24,
+  /** A `PlanSide` each. */
+  Origin = 28,
+  Target = 48,
+  Bytes = 80,
+}
+
+export const enum PlanSide {
+  /** Of its lowest byte, from the buffer or the displacement. It is signed. */
+  Low = 0,
+  /** From that byte to the end, and to the first element. */
+  Span = 4,
+  First = 8,
+  /** From row to row, and within one. */
+  Pitch = 12,
+  Stride = 16,
 }
 
 export const enum WindowState {

@@ -1,4 +1,4 @@
-// MPI's one-sided calls, for rows of one predefined type on a rank whose pages can be mapped. Any other call, and any
+// MPI's one-sided calls, for regular data on a rank whose pages can be mapped. Any other call, and any
 // that is wrong, goes to the JavaScript procedure of the same name.
 
 import { AliasRow, AliasTable } from "./alias-table";
@@ -8,10 +8,13 @@ import * as guest from "./guest-host";
 import { copy, find, hasFailures, isOwn, locksOf, rowOf, translate } from "./guest-memory";
 import { lockRange, unlockRange } from "./locks";
 import * as host from "./mpi-window-host";
+import { findPlan, followPlan } from "./mpi-window-plans";
 import {
   FIRST_OPERATOR,
   FIRST_TYPE,
   OPERATORS,
+  Plan,
+  PlanSide,
   RankRow,
   TypeEntry,
   TYPES,
@@ -19,6 +22,8 @@ import {
   WindowState,
   WindowTable,
 } from "./mpi-window-table";
+
+export { MPI_Type_free, placeOfPlan } from "./mpi-window-plans";
 
 const SUCCESS = 0;
 /** A stripe lock is held for at most this many bytes of work. */
@@ -38,12 +43,9 @@ export function MPI_Put(
   targetType: i32,
   win: i32,
 ): i32 {
-  const bytes: usize = count == targetCount && type == targetType ? bytesOf(count, type) : 0;
-  const to = reach(openRow(win, rank), displacement, bytes);
-  if (to == 0 || !isOwn(origin, bytes))
-    return host.MPI_Put(origin, count, type, rank, displacement, targetCount, targetType, win);
-  copy(to, origin, bytes);
-  return SUCCESS;
+  if (inline.always(transfer(true, origin, count, type, openRow(win, rank), displacement, targetCount, targetType)))
+    return SUCCESS;
+  return host.MPI_Put(origin, count, type, rank, displacement, targetCount, targetType, win);
 }
 
 export function MPI_Get(
@@ -56,13 +58,11 @@ export function MPI_Get(
   targetType: i32,
   win: i32,
 ): i32 {
-  const bytes: usize = count == targetCount && type == targetType ? bytesOf(count, type) : 0;
-  const from = reach(openRow(win, rank), displacement, bytes);
-  if (from != 0 && isOwn(origin, bytes)) {
-    copy(origin, from, bytes);
-    // The memory of a rank that fails meanwhile can turn to zeros, so the host must then report that.
-    if (!hasFailures()) return SUCCESS;
-  }
+  const done = inline.always(
+    transfer(false, origin, count, type, openRow(win, rank), displacement, targetCount, targetType),
+  );
+  // The memory of a rank that fails meanwhile can turn to zeros, so the host must then report that.
+  if (done && !hasFailures()) return SUCCESS;
   return host.MPI_Get(origin, count, type, rank, displacement, targetCount, targetType, win);
 }
 
@@ -169,6 +169,33 @@ export function locate(image: i32, address: usize, bytes: usize): usize {
   return translate(image, address, bytes);
 }
 
+/** A put or a get. Returns false if it has done nothing. */
+function transfer(
+  putting: bool,
+  origin: usize,
+  count: i32,
+  type: i32,
+  row: usize,
+  displacement: i32,
+  targetCount: i32,
+  targetType: i32,
+): bool {
+  const bytes: usize = count == targetCount && type == targetType ? bytesOf(count, type) : 0;
+  if (bytes == 0)
+    return transferStrided(findPlan(count, type, targetCount, targetType), putting, origin, row, displacement);
+  const target = reach(row, displacement, 0, bytes);
+  if (target == 0 || !isOwn(origin, bytes)) return false;
+  copy(putting ? target : origin, putting ? origin : target, bytes);
+  return true;
+}
+
+function transferStrided(plan: usize, putting: bool, origin: usize, row: usize, displacement: i32): bool {
+  if (plan == 0) return false;
+  const side = plan + Plan.Target;
+  const target = reach(row, displacement, load<i32>(side + PlanSide.Low), load<usize>(side + PlanSide.Span));
+  return target != 0 && followPlan(plan, putting, origin, target);
+}
+
 /** `result` is 0 for a call that does not fetch. Returns false if it has done nothing. */
 function accumulate(origin: usize, result: usize, count: i32, type: i32, row: usize, displacement: i32, op: i32): bool {
   const code = codeOf(op, type);
@@ -239,24 +266,25 @@ function order(): i32 {
   return SUCCESS;
 }
 
-/** Where the bytes at a displacement lie in this memory, if they are within the row's part; or else 0. */
-function reach(row: usize, displacement: i32, bytes: usize): usize {
-  const address = addressIn(row, displacement, bytes);
+/** Where the bytes from `low` after a displacement lie in this memory, if they are within the row's part; or else 0. */
+function reach(row: usize, displacement: i32, low: i32, bytes: usize): usize {
+  const address = addressIn(row, displacement, low, bytes);
   return address == 0 ? 0 : translate(load<i32>(row + RankRow.Image), address, bytes);
 }
 
 /** As `reach`, and the alias table then has the stripe locks of the part's image too. */
 function reachWithLocks(row: usize, displacement: i32, bytes: usize): usize {
-  if (reach(row, displacement, bytes) == 0) return 0;
+  if (reach(row, displacement, 0, bytes) == 0) return 0;
   const image = load<i32>(row + RankRow.Image);
   // To map the locks may have emptied the table.
-  return locksOf(image) == 0 ? 0 : find(rowOf(image), addressIn(row, displacement, bytes), bytes);
+  return locksOf(image) == 0 ? 0 : find(rowOf(image), addressIn(row, displacement, 0, bytes), bytes);
 }
 
 /** As the part's image knows it. */
-function addressIn(row: usize, displacement: i32, bytes: usize): usize {
+function addressIn(row: usize, displacement: i32, low: i32, bytes: usize): usize {
   if (row == 0 || bytes == 0 || load<i32>(row + RankRow.Stale) != 0) return 0;
-  const offset = i64(u32(displacement)) * i64(load<u32>(row + RankRow.DispUnit)) - i64(load<u32>(row + RankRow.Start));
+  const at = i64(u32(displacement)) * i64(load<u32>(row + RankRow.DispUnit));
+  const offset = at + i64(low) - i64(load<u32>(row + RankRow.Start));
   if (offset < 0 || offset + i64(bytes) > i64(load<u32>(row + RankRow.Size))) return 0;
   return load<usize>(row + RankRow.Address) + usize(offset);
 }

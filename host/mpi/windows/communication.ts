@@ -19,7 +19,7 @@ import {
   compareAndSwap,
   isKernelType,
 } from "./accumulates.js";
-import { admitOperator, admitSwap, admitType, aliasOf } from "./direct.js";
+import { admitOperator, admitSwap, admitTransfer, aliasOf } from "./direct.js";
 import { bufferAs, checkFit, fillStart, layoutAs, observeLocal, unitOf } from "./sides.js";
 import { windowOf, type TargetItems, type Window } from "./window.js";
 
@@ -43,10 +43,10 @@ function putItems(window: Window, origin: Items, where: TargetArguments, request
   const { target, items } = remote;
   checkFit(origin, ORIGIN, items, TARGET);
   if (origin.bytes === 0) return COMPLETED;
-  admitType(items.datatype);
   const unit = unitOf(items, origin);
   const layout = layoutAs(unit, items);
   const source = bufferAs(unit, origin);
+  admitTransfer(origin, source.layout, items, layout);
   const alias = aliasOf(target.image, layout);
   if (alias !== null) self.mover.copy(alias, 0, source, 0, source.layout.length);
   else operate(window, remote, request, () => put(target, layout, source, null, null));
@@ -59,17 +59,18 @@ function getItems(window: Window, origin: Items, where: TargetArguments, request
   const { target, items } = remote;
   checkFit(items, TARGET, origin, ORIGIN);
   if (items.bytes === 0) return COMPLETED;
-  admitType(items.datatype);
   const unit = unitOf(items, origin);
   const layout = layoutAs(unit, items);
   let started: StartedGet = ARRIVED;
-  const alias = origin.bytes === items.bytes ? aliasOf(target.image, layout) : null;
+  const into = origin.bytes === items.bytes ? bufferAs(unit, origin) : null;
+  if (into !== null) admitTransfer(origin, into.layout, items, layout);
+  const alias = into && aliasOf(target.image, layout);
   if (alias !== null) {
-    self.mover.copy(bufferAs(unit, origin), 0, alias, 0, layout.length);
+    self.mover.copy(into!, 0, alias, 0, layout.length);
     target.confirmRead();
   } else {
     operate(window, remote, request, () => {
-      if (origin.bytes === items.bytes) started = startGet(target, layout, bufferAs(unit, origin));
+      if (into !== null) started = startGet(target, layout, into);
       else fillStart(origin, items.bytes, unit, (buffer) => get(target, layout, buffer));
     });
   }

@@ -8,18 +8,25 @@ import {
   WINDOWS,
   WindowTable,
 } from "../../../assembly/mpi-window-table.js";
+import { sameNumbers } from "../../../transport/copy/conform.js";
 import type { Layout } from "../../../transport/copy/layout.js";
 import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
+import { SIZE } from "../../../transport/memory/types.js";
 import { directMemory } from "../../abi/direct-access.js";
+import { rowMajorStrides } from "../../base/elements.js";
 import { self } from "../../rma/image.js";
+import type { Items } from "../items.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import { allocate, pointers } from "../memory.js";
 import type { PredefinedOperator } from "../operators.js";
 import type { Part } from "./block.js";
 
+type Exported = (...parameters: number[]) => number;
+
 /** 0 where there is no such module. */
 let table = 0;
-let locate: ((image: number, address: number, bytes: number) => number) | undefined;
+let locate: Exported;
+let placeOfPlan: Exported;
 
 export function windowImports(): WebAssembly.Imports {
   table = allocate(WindowTable.Bytes, "MPI's table of windows").address;
@@ -27,7 +34,7 @@ export function windowImports(): WebAssembly.Imports {
 }
 
 export function useWindowExports(exports: WebAssembly.Exports): void {
-  locate = exports.locate as typeof locate;
+  ({ locate, placeOfPlan } = exports as Record<string, Exported>);
 }
 
 /** A window whose place in the table another has taken is left to JavaScript. */
@@ -49,12 +56,32 @@ export function admitPart({ image, address, size }: Part): void {
 }
 
 /** Gives the address of the type's entry, or 0 if it can have none. */
-export function admitType({ handle, size, extent, code }: Datatype): number {
+function admitType({ handle, size, extent, code }: Datatype): number {
   if (table === 0 || (handle - FIRST_TYPE) >>> 0 >= TYPES || size !== extent) return 0;
   const entry = table + WindowTable.Types + (handle - FIRST_TYPE) * TypeEntry.Bytes;
   self.memory.bytes[entry + TypeEntry.Size] = size;
   self.memory.bytes[entry + TypeEntry.Code] = code;
   return entry;
+}
+
+/** For a put or a get whose sides have been checked against each other, and have these layouts. */
+export function admitTransfer(origin: Items, own: Layout, target: Items, remote: Layout): void {
+  if (table === 0 || own.length !== remote.length) return;
+  if (origin.datatype === target.datatype && admitType(origin.datatype) !== 0) return;
+  const { counts } = own.contiguous ? remote : own;
+  if (counts.length === 0 || counts.length > 2 || !(remote.contiguous || sameNumbers(remote.counts, counts))) return;
+  const size = SIZE[own.type];
+  const sideOf = ({ base }: Items, { low, high, offset, contiguous, strides }: Layout): number[] => {
+    const steps = contiguous ? rowMajorStrides(counts, size) : strides;
+    return [low - base, high - low, offset - low, steps[0], steps.at(-1)!];
+  };
+  const key = [origin.count, origin.datatype.handle, target.count, target.datatype.handle];
+  const shape = [size, counts.length === 2 ? counts[0] : 1, counts.at(-1)!];
+  const words = [...key, ...shape, ...sideOf(origin, own), ...sideOf(target, remote)];
+  // This also leaves out a type whose addresses wrap, since its layout holds for one base alone.
+  if (words.every((word) => word === (word | 0))) {
+    self.memory.words.set(words, (placeOfPlan(key[0], key[1], key[3]) >>> 0) / 4);
+  }
 }
 
 /** For an operator that the kernels apply to the type's elements as they are. */
@@ -73,7 +100,7 @@ export function admitSwap(type: Datatype): void {
 /** Another image's elements as this rank can load and store them, which spares a copy; or null. */
 export function aliasOf(image: number, layout: Layout): LocalBuffer | null {
   const { low, high } = layout;
-  const at = locate === undefined || image === self.image ? 0 : locate(image, low, high - low) >>> 0;
+  const at = table === 0 || image === self.image ? 0 : locate(image, low, high - low) >>> 0;
   return at === 0 ? null : LocalBuffer.inMemory(self.memory, 0, layout.shifted(at - low));
 }
 

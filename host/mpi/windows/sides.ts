@@ -3,12 +3,12 @@
 import { Layout } from "../../../transport/copy/layout.js";
 import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { SIZE, TypeCode } from "../../../transport/memory/types.js";
-import { repeated, toLayout } from "../../datatypes/type-map.js";
+import { toLayout } from "../../datatypes/type-map.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
 import { ErrorClass } from "../constants.js";
 import { failWith } from "../errors.js";
-import type { Items } from "../items.js";
+import { runsAt, type Items } from "../items.js";
 import { allocateTemporary, releaseTemporary } from "../memory.js";
 
 /** Throws unless `into` could receive `from` as a message. The names are as in "the origin". */
@@ -34,7 +34,7 @@ function divides(unit: TypeCode, { elements: { layout }, bytes }: Items): boolea
 export function layoutAs(unit: TypeCode, { elements: { layout }, bytes, base, count, datatype }: Items): Layout {
   if (layout.type === unit) return layout;
   if (layout.contiguous) return Layout.contiguous(unit, layout.offset, bytes / SIZE[unit]);
-  return toLayout(repeated(datatype.definition.typeMap, [count], [datatype.extent]), unit).shifted(base);
+  return toLayout({ counts: [], strides: [], ...runsAt(base, count, datatype) }, unit);
 }
 
 /** For items in this rank's memory. */

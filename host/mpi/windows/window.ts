@@ -3,7 +3,6 @@ import type { Request as StartedGet } from "../../../transport/shm/remote-segmen
 import { hex } from "../../abi/memory-map.js";
 import { Signature } from "../../collectives/signature.js";
 import { spread } from "../../datatypes/bounds.js";
-import { repeated, runsOf } from "../../datatypes/type-map.js";
 import { self } from "../../rma/image.js";
 import type { Target } from "../../rma/target.js";
 import { awaitGet } from "../../rma/transfer.js";
@@ -12,7 +11,7 @@ import { Epochs, type EpochCalls } from "../../windows/epochs.js";
 import { AttributeKey, Choice, ErrorClass, WinHandle } from "../constants.js";
 import { committedType, type Datatype } from "../datatypes/datatype.js";
 import { checkCount, failWith } from "../errors.js";
-import { Items } from "../items.js";
+import { Items, runsAt } from "../items.js";
 import { guest } from "../memory.js";
 import { HandleKind, Handles, MpiObject, offerErrorOwner } from "../objects.js";
 import { WindowBlock, type Part } from "./block.js";
@@ -120,11 +119,10 @@ export class Window extends MpiObject {
     checkCount(count, "the target's count");
     this.epochs.access.check(rank);
     if (count * type.size === 0) return { rank, target: guest.target(image), items: new Items(0, count, type) };
-    const [part, at] = this.regions
-      ? this.findAttached(rank, displacement, count, type)
-      : this.place(rank, displacement, count, type);
     if (count * type.size >= ADDRESSES) failWith(ErrorClass.ERR_COUNT, "the target's items hold 4 GiB or more");
-    return { rank, target: guest.target(part.image), items: new Items(part.address + at - part.start, count, type) };
+    return this.regions
+      ? this.findAttached(rank, displacement >>> 0, count, type)
+      : this.place(rank, displacement, count, type);
   }
 
   /** Reports the first error that a get has met. */
@@ -152,40 +150,38 @@ export class Window extends MpiObject {
     return `the window from ${MAKERS[this.flavor]}`;
   }
 
-  /** Gives the part that the items lie in, and their displacement in bytes. */
-  private place(rank: number, displacement: number, count: number, type: Datatype): [Part, number] {
+  private place(rank: number, displacement: number, count: number, type: Datatype): TargetItems {
     if (displacement < 0) failWith(ErrorClass.ERR_DISP, `the displacement is ${displacement}, and cannot be negative`);
     const part = this.memory.parts[rank];
     const at = displacement * part.dispUnit;
     const [low, high] = spread(type.definition.trueBounds, [count], [type.extent]);
-    if (at + low >= 0 && at + high <= part.size) return [part, at];
+    if (at + low >= 0 && at + high <= part.size) {
+      return { rank, target: guest.target(part.image), items: new Items(part.address + at, count, type) };
+    }
     const unit = part.dispUnit === 1 ? "" : `, in units of ${part.dispUnit} bytes,`;
     const items = `${count} ${type.describe()} at displacement ${displacement}${unit}`;
     const window = `rank ${rank} has ${part.size} bytes in ${this.describe()}`;
     return failWith(ErrorClass.ERR_RMA_RANGE, `${items} take bytes ${at + low}..${at + high}, and ${window}`);
   }
 
-  /** As `place`, for a dynamic window. The items may lie in several regions. */
-  private findAttached(rank: number, displacement: number, count: number, type: Datatype): [Part, number] {
-    const [low, high] = spread(type.definition.trueBounds, [count], [type.extent]);
-    // An MPI_Aint is signed, so the upper half of memory has negative displacements.
-    const at = displacement + high <= 0 ? displacement + ADDRESSES : displacement;
+  /** The items may lie in several regions. */
+  private findAttached(rank: number, at: number, count: number, type: Datatype): TargetItems {
     const regionAt = (address: number): Part => {
       const region = this.regions!.holding(rank, address);
       if (region !== undefined) return region;
-      const items = `${count} ${type.describe()} at ${hex(displacement >>> 0)}`;
-      return failWith(
-        ErrorClass.ERR_RMA_RANGE,
-        `${items} reach ${hex(address)}, where rank ${rank} has attached no memory`,
-      );
+      const cause = `${count} ${type.describe()} at ${hex(at)} reach ${hex(address)}`;
+      return failWith(ErrorClass.ERR_RMA_RANGE, `${cause}, where rank ${rank} has attached no memory`);
     };
-    const first = regionAt(at + low);
-    if (at + high > first.start + first.size) {
-      const { starts, lengths } = runsOf(repeated(type.definition.typeMap, [count], [type.extent]));
+    const items = new Items(at, count, type);
+    const { low, high } = items.elements.layout;
+    const first = regionAt(low);
+    const shift = first.address - first.start;
+    if (high > first.start + first.size) {
+      const { starts, lengths } = runsAt(at, count, type);
       starts.forEach((start, k) => {
-        for (let address = at + start; address < at + start + lengths[k];) {
+        for (let address = start; address < start + lengths[k];) {
           const region = regionAt(address);
-          if (region.image !== first.image || region.address - region.start !== first.address - first.start) {
+          if (region.image !== first.image || region.address - region.start !== shift) {
             failWith(ErrorClass.ERR_RMA_RANGE, "one call cannot reach both a shared window's memory and other memory");
           }
           address = region.start + region.size;
@@ -193,7 +189,7 @@ export class Window extends MpiObject {
       });
     }
     this.use(rank, first);
-    return [first, at];
+    return { rank, target: guest.target(first.image), items: shift === 0 ? items : new Items(at + shift, count, type) };
   }
 
   private use(rank: number, part: Part): void {

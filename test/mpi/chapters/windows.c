@@ -253,6 +253,73 @@ CASE(the_two_sides_may_have_different_layouts) {
   MPI_Type_free(&backwards);
 }
 
+// A rectangle with any strides: `rows` runs of `columns` ints, the first of them at `first`.
+static MPI_Datatype rectangle(int first, int rows, int columns, int pitch) {
+  MPI_Datatype vector, type;
+  MPI_Type_vector(rows, columns, pitch, MPI_INT, &vector);
+  MPI_Type_create_hindexed_block(1, 1, (MPI_Aint[]){first * sizeof(int)}, vector, &type);
+  MPI_Type_free(&vector);
+  MPI_Type_commit(&type);
+  return type;
+}
+
+// The first call with two types takes another path than the later ones, and handles come round again.
+CASE(repeated_strided_transfers_agree_with_loops) {
+  MPI_Win win;
+  int *own, mine[N], got[N], model[N] = {0};
+  MPI_Win_allocate(sizeof mine, sizeof *own, MPI_INFO_NULL, WORLD, &own, &win);
+  MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+  memset(own, 0, sizeof mine);
+  MPI_Barrier(WORLD);
+  MPI_Win_lock_all(0, win);
+  EACH (turn, 70) {
+    const int rows = 2 + turn % 3, columns = 1 + turn % 5, near = columns + turn % 2, far = turn % 7 < 3 ? -8 : 6;
+    const int first = far < 0 ? 24 : turn % 4, end = first + columns + (far < 0 ? 0 : (rows - 1) * far);
+    MPI_Datatype here = rectangle(1, rows, columns, near), there = rectangle(first, rows, columns, far);
+    EACH (at, 3) {
+      fill(mine, 3 * turn + at);
+      memset(got, 0, sizeof got);
+      MPI_Put(mine, 1, here, right, at, 1, there, win);
+      MPI_Win_flush(right, win);
+      MPI_Get(got, 1, here, right, at, 1, there, win);
+      MPI_Win_flush(right, win);
+      EACH (k, rows * columns) model[at + first + k / columns * far + k % columns] = mine[1 + k / columns * near + k % columns];
+      EACH (k, N - 1) EXPECT(got[k + 1] == (k < rows * near && k % near < columns ? mine[k + 1] : 0));
+    }
+    GIVES(MPI_ERR_RMA_RANGE, MPI_Put(mine, 1, here, right, N + 1 - end, 1, there, win));
+    MPI_Get(got, N, MPI_INT, right, 0, N, MPI_INT, win);
+    MPI_Win_flush(right, win);
+    EXPECT(memcmp(got, model, sizeof model) == 0);
+    MPI_Type_free(&here), MPI_Type_free(&there);
+  }
+  MPI_Win_unlock_all(win);
+  MPI_Win_free(&win);
+}
+
+// An MPI_Aint is negative for the upper half of memory, where MPI_Alloc_mem's blocks lie.
+CASE(one_type_can_join_distant_regions) {
+  MPI_Win win;
+  MPI_Datatype both;
+  int *allocated, got[2];
+  MPI_Alloc_mem(sizeof *allocated, MPI_INFO_NULL, &allocated);
+  *allocated = me, statics[0] = -me;
+  MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
+  MPI_Win_attach(win, allocated, sizeof *allocated);
+  MPI_Win_attach(win, statics, sizeof statics);
+  const MPI_Aint addresses[2] = {address_on_right(allocated), address_on_right(statics)};
+  MPI_Type_create_hindexed_block(2, 1, addresses, MPI_INT, &both);
+  MPI_Type_commit(&both);
+  EACH (turn, 2) {
+    MPI_Win_fence(0, win);
+    MPI_Get(got, 2, MPI_INT, right, 0, 1, both, win);
+    MPI_Win_fence(0, win);
+    EXPECT(got[0] == right && got[1] == -right);
+  }
+  MPI_Win_free(&win);
+  MPI_Type_free(&both);
+  MPI_Free_mem(allocated);
+}
+
 CASE(requests_complete_transfers) {
   MPI_Win win;
   MPI_Request requests[2];
