@@ -10,6 +10,11 @@
 
 #define PTHREAD_MUTEX_INITIALIZER {{{0}}}
 #define PTHREAD_ONCE_INIT 0
+enum { PTHREAD_CREATE_JOINABLE, PTHREAD_CREATE_DETACHED };
+
+static __inline__ int pthread_attr_init(pthread_attr_t *a) { return 0; }
+static __inline__ int pthread_attr_setdetachstate(pthread_attr_t *a, int state) { return 0; }
+static __inline__ int pthread_attr_destroy(pthread_attr_t *a) { return 0; }
 
 static __inline__ int pthread_create(pthread_t *t, const pthread_attr_t *a, void *(*f)(void *), void *x) { return EAGAIN; }
 static __inline__ int pthread_join(pthread_t thread, void **result) { return ESRCH; }
