@@ -1,13 +1,16 @@
 // Getting sources: from the distribution, or else from their makers. Only `coarray setup` comes here.
 
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { execute, filesIn, makeFolders } from "./cache.js";
 import { ask } from "./tools.js";
 
-/** Between them, these have GCC 13 and 14 as Debian 13 has them, and the latest releases of both. */
-const NEWER_DEBIAN = ["trixie", "sid"];
+/** After the system's own release, these may have a gfortran's source: conda-forge's is newer than Debian's. */
+const OTHER_SUITES: Record<string, (release: string) => string[]> = {
+  debian: () => ["trixie", "testing", "sid"],
+  ubuntu: (release) => [`${release}-updates`],
+};
 
 const LAPACK = {
   url: "https://github.com/Reference-LAPACK/lapack/archive/refs/tags/v3.11.0.tar.gz",
@@ -17,26 +20,27 @@ const GCC_RELEASES = "https://gcc.gnu.org/pub/gcc/releases";
 
 type Apt = (program: string, ...args: string[]) => Promise<string>;
 
-/** Apt on the system's mirror, with lists of its own in `work`, so that it needs no root. It checks what it fetches. */
-async function privateApt(work: string, type: "deb" | "deb-src", moreReleases: string[] = []): Promise<Apt> {
+/** The lines of a sources.list for the system's mirror, less their type: its own release first, and then the others. */
+function suitesOfMirror(): string[] {
   const system = existsSync("/etc/os-release") ? readFileSync("/etc/os-release", "utf8") : "";
-  const [id, release] = ["ID", "VERSION_CODENAME"].map((key) => new RegExp(`^${key}="?(\\w+)`, "m").exec(system)?.[1]);
-  const targets = ask(
-    "apt-get",
-    "indextargets",
-    "--no-release-info",
-    "--format",
-    "$(RELEASE) $(COMPONENT) $(REPO_URI)",
-  );
+  const valueOf = (key: string): string => new RegExp(`^${key}="?(\\w+)`, "m").exec(system)?.[1] ?? "";
+  const [id, release] = [valueOf("ID"), valueOf("VERSION_CODENAME")];
+  const format = ["--format", "$(RELEASE) $(COMPONENT) $(REPO_URI)"];
+  const targets = ask("apt-get", "indextargets", "--no-release-info", ...format);
   const mirror = new RegExp(`^${release} main (\\S+/${id}/?)$`, "m").exec(targets)?.[1];
-  if (mirror === undefined) throw new Error("this system has no mirror of Debian or Ubuntu");
-  const [releases, parts] = id === "debian" ? [[release, ...moreReleases], "main"] : [[release], "main universe"];
+  if (mirror === undefined || !(id in OTHER_SUITES)) return [];
   const key = `[signed-by=/usr/share/keyrings/${id}-archive-keyring.gpg]`;
-  const lines = [...new Set(releases)].map((name) => `${type} ${key} ${mirror} ${name} ${parts}\n`);
-  writeFileSync(join(work, "sources.list"), lines.join(""));
-  const [lists, cache, empty] = makeFolders(work, "lists", "cache", "empty");
+  const parts = id === "debian" ? "main" : "main universe";
+  return [...new Set([release, ...OTHER_SUITES[id](release)])].map((suite) => `${key} ${mirror} ${suite} ${parts}`);
+}
+
+/** Apt on one source, with lists of its own in `work`, so that it needs no root. It checks what it fetches. */
+async function privateApt(work: string, source: string): Promise<Apt> {
+  const state = mkdtempSync(join(work, "apt-"));
+  writeFileSync(join(state, "sources.list"), `${source}\n`);
+  const [lists, cache, empty] = makeFolders(state, "lists", "cache", "empty");
   const options = [
-    `Dir::Etc::sourcelist=${join(work, "sources.list")}`,
+    `Dir::Etc::sourcelist=${join(state, "sources.list")}`,
     `Dir::Etc::sourceparts=${empty}`,
     `Dir::State::lists=${lists}`,
     `Dir::Cache=${cache}`,
@@ -81,13 +85,13 @@ async function firstOf(what: string, variable: string, ways: (() => Promise<stri
 /** Each of these two returns the path of an archive in `work`. */
 export function downloadGcc(work: string, version: string): Promise<string> {
   const name = `gcc-${parseInt(version)}`;
-  async function fromDistribution(): Promise<string> {
-    const apt = await privateApt(work, "deb", NEWER_DEBIAN);
+  async function fromDistribution(suite: string): Promise<string> {
+    const apt = await privateApt(work, `deb ${suite}`);
     const offers = (await apt("apt-cache", "madison", `${name}-source`))
       .split("\n")
       .map((line) => line.split("|")[1]?.trim());
     const offer = offers.find((offered) => offered?.startsWith(`${version}-`));
-    if (offer === undefined) throw new Error(`the distribution has no ${name}-source of version ${version}`);
+    if (offer === undefined) throw new Error(`${suite.split(" ")[2]} has no ${name}-source of version ${version}`);
     await apt("apt-get", "download", `${name}-source=${offer}`);
     await execute(work, "dpkg-deb", ["--extract", filesIn(work).find((file) => file.endsWith(".deb"))!, "package"]);
     return filesIn(join(work, "package/usr/src", name)).find((file) => /\/gcc-[^/]*\.tar\.\w+$/.test(file))!;
@@ -104,17 +108,18 @@ export function downloadGcc(work: string, version: string): Promise<string> {
   }
   const mirror = process.env.COARRAY_GCC_MIRROR;
   return firstOf(`the source of GCC ${version}`, "COARRAY_GCC_SOURCE", [
-    ...(mirror ? [] : [fromDistribution]),
+    ...(mirror ? [] : suitesOfMirror()).map((suite) => () => fromDistribution(suite)),
     fromMakers,
   ]);
 }
 
 export function downloadLapack(work: string): Promise<string> {
-  async function fromDistribution(): Promise<string> {
-    const apt = await privateApt(work, "deb-src");
+  async function fromDistribution(suite: string): Promise<string> {
+    const apt = await privateApt(work, `deb-src ${suite}`);
     await apt("apt-get", "source", "--download-only", "lapack");
     return filesIn(work).find((file) => /\.orig\.tar\.\w+$/.test(file))!;
   }
   const fromMakers = () => fetchChecked(work, LAPACK.url, "sha256", LAPACK.sha256);
-  return firstOf("the source of LAPACK", "COARRAY_LAPACK_SOURCE", [fromDistribution, fromMakers]);
+  const ways = suitesOfMirror().map((suite) => () => fromDistribution(suite));
+  return firstOf("the source of LAPACK", "COARRAY_LAPACK_SOURCE", [...ways.slice(0, 1), fromMakers]);
 }
