@@ -3,7 +3,7 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import { compileFlags } from "../flags.js";
+import { compileFlags, GUEST } from "../flags.js";
 import { archivedOnce, COARRAY_HEADER, compiledOnce } from "../libraries.js";
 import { builtOnce, contentsOf, execute, filesIn, makeFolders, remove, type Step } from "./cache.js";
 import { ask, type FortranTools } from "./tools.js";
@@ -26,6 +26,8 @@ const BESSEL = ["j0", "j1", "jn", "y0", "y1", "yn"];
 
 /** `assert` puts `__FILE__` into every module, which must not tell where its builder's cache is. */
 const C_FLAGS = ["-std=gnu11", "-w", "-g0", "-fcx-fortran-rules", "-fno-math-errno", "-D__FILE__=__FILE_NAME__"];
+/** Input and output make many small calls between their files, so those are optimised together, into one object. */
+const IO_FLAGS = ["-O3", "-flto"];
 const FORTRAN_FLAGS = [
   "-O2",
   "-cpp",
@@ -96,11 +98,15 @@ async function planForC(tools: FortranTools, root: string, work: string): Promis
   const [configured, units, objects] = makeFolders(work, "configured", "units", "objects");
   await configure(tools, root, configured);
   const flags = [...searchPath(root, configured), ...compileFlags(tools.c), ...C_FLAGS];
+  const [bitcode] = makeFolders(units, "bitcode");
   const steps = [...unitsOfC(join(root, "libgfortran"))].map(([unit, sources]) => () => {
     writeUnit(join(units, `${unit}.c`), sources);
-    return execute(units, tools.c.clang, [...flags, "-c", `${unit}.c`, "-o", join(objects, `${unit}.o`)]);
+    const [folder, more] = unit.startsWith("io-") ? [bitcode, IO_FLAGS] : [objects, []];
+    return execute(units, tools.c.clang, [...flags, ...more, "-c", `${unit}.c`, "-o", join(folder, `${unit}.o`)]);
   });
-  return [steps, [async () => remove(units)]];
+  const merging = [...tools.c.flags, "-nostdlib", "-Wl,-r,--lto-O3", "-o", join(objects, "io.o")];
+  const merge = () => execute(units, tools.c.clang, [...merging, ...filesIn(bitcode)]);
+  return [steps, [merge], [async () => remove(units)]];
 }
 
 /** Fills `objects` and `include`. */
@@ -146,12 +152,17 @@ function planForFortran(tools: FortranTools, root: string, plugin: string, confi
   ];
 }
 
+const libcHeaders = (): string[] =>
+  ["libc/include", "libc/include/sys"]
+    .flatMap((folder) => filesIn(join(GUEST, folder)))
+    .filter((it) => it.endsWith(".h"));
+
 /** Nearly all of the time goes to the part in C, so that is kept apart from what depends on the plugin. */
 export async function buildLibgfortran(tools: FortranTools, root: string, plugin: string): Promise<Libgfortran> {
   const { identity, c } = tools;
   const [headers, sources] = [".h", ".c"].map((end) => filesIn(CONFIGURATION).filter((file) => file.endsWith(end)));
-  const recipe = [COARRAY_VERSION, identity, c.version, ...c.flags, ...C_FLAGS, String(LEFT_OUT)];
-  const inputs = [...recipe, ...headers.map((file) => readFileSync(file))];
+  const recipe = [COARRAY_VERSION, identity, c.version, ...c.flags, ...C_FLAGS, ...IO_FLAGS, String(LEFT_OUT)];
+  const inputs = [...recipe, ...[...headers, ...libcHeaders()].map((file) => readFileSync(file))];
   const ofC = await builtOnce("libgfortran", inputs, (work) => planForC(tools, root, work));
   const configured = join(ofC, "configured");
   const translator = [plugin, ...FORTRAN_FLAGS, ...contentsOf(PRELUDE_FOLDER), readFileSync(OPENCOARRAYS)];

@@ -85,4 +85,13 @@ char *linux_strerror(int code);
 #define snprintf quick_snprintf
 #define strtod quick_strtod
 #define strtof quick_strtof
+
+#include "short-copies.h"
+#define memcpy quick_memmove
+#define memmove quick_memmove
+#define memset quick_memset
+
+/* Each statement of input or output would ask for the decimal point of C, which wasi-libc always has. */
+#include <locale.h>
+#define setlocale(category, name) "C"
 #endif

@@ -3,14 +3,19 @@
 
 enum { RANDOM_LETTERS = 6, ATTEMPTS = 100 };
 
+// A call of the host costs as much for one byte as for many.
+static unsigned char random_byte(void) {
+  static unsigned char noise[256], next;
+  if (next == 0) getentropy(noise, sizeof noise);
+  return noise[next++];
+}
+
 // Tries names until `create` finds one that is free, and returns what that does.
 static int with_new_name(char *pattern, int suffix, int (*create)(const char *, int), int flags) {
   int start = (int)strlen(pattern) - suffix - RANDOM_LETTERS;
   if (suffix < 0 || start < 0 || strspn(pattern + start, "X") < RANDOM_LETTERS) return failure(EINVAL);
   for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-    unsigned char noise[RANDOM_LETTERS];
-    getentropy(noise, sizeof noise);
-    for (int k = 0; k < RANDOM_LETTERS; k++) pattern[start + k] = "abcdefghijklmnopqrstuvwxyz012345"[noise[k] % 32];
+    for (int k = 0; k < RANDOM_LETTERS; k++) pattern[start + k] = "abcdefghijklmnopqrstuvwxyz012345"[random_byte() % 32];
     int result = create(pattern, flags);
     if (result >= 0 || errno != EEXIST) return result;
   }

@@ -25,22 +25,29 @@ export class CheckedMemory {
 
   /** Stores a structure of `size` bytes. */
   store(pointer: number, size: number, fields: Fields): void {
-    this.bytes(pointer, size).set(pack(size, fields));
+    fill(this.bytes(pointer, size).fill(0), fields);
   }
 
   /** The buffers of a list of iovecs, without the empty ones. */
   buffers(pointer: number, count: number): Uint8Array[] {
     const list = this.data(pointer, 8 * count);
-    const buffer = (k: number) => this.bytes(list.getUint32(8 * k, true), list.getUint32(8 * k + 4, true));
-    return Array.from({ length: count }, (_, k) => buffer(k)).filter(({ length }) => length > 0);
+    const buffers = [];
+    for (let at = 0; at < 8 * count; at += 8) {
+      const length = list.getUint32(at + 4, true);
+      if (length > 0) buffers.push(this.bytes(list.getUint32(at, true), length));
+    }
+    return buffers;
   }
 }
 
-export function pack(size: number, fields: Fields): Uint8Array {
-  const data = new DataView(new ArrayBuffer(size));
-  for (const [offset, value] of Object.entries(fields)) {
+export const pack = (size: number, fields: Fields): Uint8Array => fill(new Uint8Array(size), fields);
+
+function fill(bytes: Uint8Array, fields: Fields): Uint8Array {
+  const data = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  for (const offset in fields) {
+    const value = fields[offset];
     if (typeof value === "bigint") data.setBigUint64(Number(offset), value, true);
     else data.setUint32(Number(offset), value, true);
   }
-  return new Uint8Array(data.buffer);
+  return bytes;
 }
