@@ -16,6 +16,12 @@ describe.runIf(needsFortran())("ordinary Fortran", () => {
     expect(result).toMatchObject({ code: 0, stderr: "", stdout: native(args, input) });
   });
 
+  test("the mathematical intrinsics have their digits in every kind, within vectorised loops too", async () => {
+    const args = ["-ffree-line-length-none", program("functions.F90")];
+    native(["-DREFERENCE", ...args]);
+    expect(await run(await compile("fc", ...args), 1)).toMatchObject({ code: 0, stderr: "", stdout: "TTTT\n" });
+  });
+
   test("the IEEE modules say what Wasm lacks", async () => {
     const source = `use, intrinsic :: ieee_arithmetic
       logical, parameter :: constants(4) = [ieee_support_flag(ieee_overflow), ieee_support_halting(ieee_invalid), &

@@ -31,6 +31,11 @@ function coarrayLibrary({ c }: FortranTools): string {
   return archivedOnce("coarray", compiledOnce("caf", c, [join(folder, "caf.c")], ["-fno-strict-aliasing"], files));
 }
 
+function mathLibrary({ c }: FortranTools): string {
+  const folder = join(FORTRAN, "math");
+  return archivedOnce("math", compiledOnce("math", c, [join(folder, "elementary.c")], [], filesIn(folder)));
+}
+
 /** The archives that follow a program's own. */
 export function librariesOf({ tools, library }: Runtime, wants: LinkLine["wants"]): string[] {
   // Once it is there it is always offered, so that a build system that looks for a library finds that it needs none.
@@ -38,5 +43,5 @@ export function librariesOf({ tools, library }: Runtime, wants: LinkLine["wants"
   if (wants.has("lapack") && lapack.length === 0) {
     throw new Error("the BLAS and LAPACK have not been built for WebAssembly yet: run `coarray setup lapack`");
   }
-  return [...lapack, coarrayLibrary(tools), library.archive];
+  return [...lapack, coarrayLibrary(tools), library.archive, mathLibrary(tools)];
 }
