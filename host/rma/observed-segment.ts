@@ -33,7 +33,7 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
 
   /** `nudges` is the offset of that counter in the system segment. */
   constructor(
-    private readonly segment: RemoteSegment,
+    readonly segment: RemoteSegment,
     id: SegmentId,
     private readonly observer: Observer,
     private readonly nudges: number,
@@ -119,7 +119,8 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
     return answer;
   }
 
-  private atomically<Result>(
+  /** `operate` may take several steps on the unobserved `segment`, which then count as one access. */
+  atomically<Result>(
     access: Access,
     layout: Layout,
     first: number,
