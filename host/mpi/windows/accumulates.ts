@@ -3,6 +3,9 @@
 import { SIZE, AtomicOp, OpCode, TypeCode } from "../../../transport/memory/types.js";
 import { atomic, atomicAt } from "../../rma/element.js";
 import { self } from "../../rma/image.js";
+import { ObservedSegment } from "../../rma/observed-segment.js";
+import { Access } from "../../rma/observer.js";
+import { Target, UNGUARDED } from "../../rma/target.js";
 import { getAccumulate, put } from "../../rma/transfer.js";
 import { ErrorClass } from "../constants.js";
 import { TypeGroup, type Datatype } from "../datatypes/datatype.js";
@@ -58,13 +61,25 @@ export function accumulate(
     }
     const temporaries = new Temporaries();
     try {
-      (operator.logical ? updateTruths : combineCopies)(remote, operator, origin, result, temporaries);
+      const steps = operator.logical ? updateTruths : combineCopies;
+      asOneAccess(remote, result !== null, (unobserved) => steps(unobserved, operator, origin, result, temporaries));
     } finally {
       temporaries.release();
     }
   };
   if (isKernelType(items.datatype)) run();
   else window.block.exclusively(remote.rank, run);
+}
+
+/** An observer hears of `steps` as one atomic update of the target's items. */
+function asOneAccess(remote: TargetItems, fetches: boolean, steps: (remote: TargetItems) => void): void {
+  const { segment, slot, bytes, index, name } = remote.target;
+  if (!(segment instanceof ObservedSegment)) return steps(remote);
+  const { layout } = remote.items.elements;
+  const target = new Target(segment.segment, slot, bytes, UNGUARDED, index, name);
+  segment.atomically(fetches ? Access.Fetch : Access.AtomicWrite, layout, 0, layout.length, () =>
+    steps({ ...remote, target }),
+  );
 }
 
 /** An atomic read of the target's first `bytes`. */
@@ -145,15 +160,23 @@ export function compareAndSwap(
   expected: Items,
   result: Items,
 ): void {
-  const { target, items } = remote;
-  const address = items.base;
-  const { code, size } = items.datatype;
-  if (address % size !== 0)
-    return window.block.exclusively(remote.rank, () => swapUnaligned(remote, value, expected, result));
-  if (size >= SIZE[TypeCode.I32]) {
-    return atomicAt(target, AtomicOp.CompareExchange, code, address, value.base, expected.base, result.base);
+  const { base: address, datatype } = remote.items;
+  const { code, size } = datatype;
+  const aligned = address % size === 0;
+  if (aligned && size >= SIZE[TypeCode.I32]) {
+    return atomicAt(remote.target, AtomicOp.CompareExchange, code, address, value.base, expected.base, result.base);
   }
-  // The wire has no atomic of under 32 bits, so this swaps the word around the element.
+  const swap = (): void =>
+    asOneAccess(remote, true, (unobserved) =>
+      (aligned ? swapNarrow : swapUnaligned)(unobserved, value, expected, result),
+    );
+  if (aligned) swap();
+  else window.block.exclusively(remote.rank, swap);
+}
+
+/** The wire has no atomic of under 32 bits, so this swaps the word around the element. */
+function swapNarrow({ target, items }: TargetItems, value: Items, expected: Items, result: Items): void {
+  const { base: address, bytes: size } = items;
   const word = new Int32Array(1);
   const element = new Uint8Array(word.buffer, address % 4, size);
   const [wanted, compared] = [value, expected].map((operand) => bytesOf(operand).slice());

@@ -6,10 +6,10 @@ import { SIZE, TypeCode } from "../../../transport/memory/types.js";
 import { toLayout } from "../../datatypes/type-map.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
+import { newBuffer } from "../../rma/transfer.js";
 import { ErrorClass } from "../constants.js";
 import { failWith } from "../errors.js";
 import { runsAt, type Items } from "../items.js";
-import { allocateTemporary, releaseTemporary } from "../memory.js";
 
 /** Throws unless `into` could receive `from` as a message. The names are as in "the origin". */
 export function checkFit(from: Items, fromName: string, into: Items, intoName: string): void {
@@ -47,13 +47,9 @@ export function bufferAs(unit: TypeCode, items: Items): LocalBuffer {
 /** Has `fetch` fill the first `bytes` of `into`, and no more. */
 export function fillStart(into: Items, bytes: number, unit: TypeCode, fetch: (buffer: LocalBuffer) => void): void {
   if (bytes === into.bytes) return fetch(bufferAs(unit, into));
-  const packed = allocateTemporary(bytes);
-  try {
-    fetch(LocalBuffer.inMemory(self.memory, 0, Layout.contiguous(unit, packed.address, bytes / SIZE[unit])));
-    into.write(self.memory, packed.address, 0, bytes);
-  } finally {
-    releaseTemporary(packed);
-  }
+  const packed = newBuffer(unit, bytes / SIZE[unit]);
+  fetch(packed);
+  self.mover.copy(bufferAs(unit, into), 0, packed, 0, packed.layout.length);
 }
 
 /** Tells an observer of a buffer that the call reaches through a copy. */
