@@ -1,7 +1,7 @@
 // One Fortran file's way to a Wasm object: gfortran with the plugin prints C, and clang compiles that.
 
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { compileFlags, GUEST } from "../flags.js";
 import { builtOnce, contentsOf, execute, filesIn } from "./cache.js";
 import type { FortranTools } from "./tools.js";
@@ -34,7 +34,9 @@ export async function buildPlugin({ identity, gxx, pluginHeaders }: FortranTools
     const sources = filesIn(PLUGIN_SOURCES).filter((file) => file.endsWith(".cc"));
     writeUnit(join(work, "plugin.cc"), sources);
     const flags = ["-shared", "-fPIC", "-fno-rtti", "-O1", "-w", `-I${pluginHeaders}`, `-I${join(source, "gcc")}`];
-    return [[() => execute(work, gxx, [...flags, "plugin.cc", "-o", "coarray.so"])]];
+    // The headers include gmp.h, which not every g++ of conda-forge finds in its own prefix.
+    const prefix = `-idirafter${join(dirname(gxx), "../include")}`;
+    return [[() => execute(work, gxx, [...flags, prefix, "plugin.cc", "-o", "coarray.so"])]];
   });
   return join(folder, "coarray.so");
 }
@@ -49,5 +51,7 @@ export function toC(plugin: string, args: readonly string[], output: string): st
 export function fromC({ c }: FortranTools): string[] {
   const semantics = ["-fno-strict-aliasing", "-fwrapv", "-fno-math-errno", "-ffp-contract=off"];
   const lines = ["-gline-tables-only", "-gno-column-info"];
-  return [...compileFlags(c), ...semantics, ...lines, "-w", "-include", join(PRELUDE_FOLDER, "prelude.h")];
+  // guest/fortran/math has the functions of this library.
+  const vectors = "-fveclib=MASSV";
+  return [...compileFlags(c), ...semantics, ...lines, vectors, "-w", "-include", join(PRELUDE_FOLDER, "prelude.h")];
 }
