@@ -18,15 +18,13 @@ import {
 } from "./memory.js";
 import { errorOwner, HandleKind, Handles, setErrorOwner, type MpiObject, type Procedures } from "./objects.js";
 
-/** In the place of a function: the ABI's MPI_COMM_DUP_FN and its twins. */
-const DUPLICATE = 1;
 const COPY_PARAMETERS = 6;
 const DELETE_PARAMETERS = 4;
 
 /** A key. Its handle lives on, once freed, for as long as an object has an attribute under it. */
 interface Keyval {
   readonly kind: HandleKind;
-  readonly copy: Callback | typeof DUPLICATE | null;
+  readonly copy: Callback | null;
   readonly remove: Callback | null;
   readonly state: number;
   references: number;
@@ -111,8 +109,7 @@ export function copyAttributes(from: MpiObject, to: MpiObject, abandon: () => un
   try {
     for (const [key, { value, home }] of [...from.attributes]) {
       const { copy, state } = keyvals.get(key);
-      if (copy === DUPLICATE) setAttribute(to, key, value, home !== null);
-      else if (copy !== null)
+      if (copy !== null)
         runCallback("copy", () => copyBy(copy, from.handle, key, state, value, home?.address ?? value, to));
     }
   } catch (error) {
@@ -180,7 +177,7 @@ export function attributeProcedures(
     [`${prefix}_create_keyval`](copy: number, remove: number, key: number, state: number) {
       keyvals.give(key, {
         kind,
-        copy: copy === 0 ? null : copy === DUPLICATE ? DUPLICATE : callbackAt(copy, "the copy function"),
+        copy: copy === 0 ? null : callbackAt(copy, "the copy function"),
         remove: remove === 0 ? null : callbackAt(remove, "the delete function"),
         state,
         references: 1,
