@@ -51,7 +51,7 @@ export class RaceReport {
   add(findings: readonly Finding[]): void {
     for (const finding of findings) {
       const lines = finding.parties.map(({ stack }) => locate(framesOf(stack)[0], String)).sort();
-      const key = `${"label" in finding ? finding.label?.name : "name" in finding ? finding.name : finding.kind} ${lines.join(" ")}`;
+      const key = `${subjectOf(finding)} ${lines.join(" ")}`;
       if (this.byLines.has(key) || this.byLines.set(key, finding).size > MOST_SHOWN) continue;
       this.said.push(describeFinding(finding, this.naming, this.nameFile, this.readSource));
       this.say(this.said.at(-1)!, finding.parties[0].image);
@@ -80,4 +80,10 @@ export class RaceReport {
     const exitCode = outcome.exitCode || (all.length > 0 ? 1 : 0);
     return { ...outcome, exitCode, problem: inSequence(outcome.problem, own), unsaid };
   }
+}
+
+/** Every rank makes a mistake with its own numbers. */
+function subjectOf(finding: Finding): string | undefined {
+  if (finding.kind === "mistake") return finding.what.replace(/\d+/g, "");
+  return "label" in finding ? finding.label?.name : finding.name;
 }
