@@ -1,4 +1,4 @@
-import { setNaming, type Naming } from "../../transport/memory/image-names.js";
+import { FROM_ZERO, setNaming } from "../../transport/memory/image-names.js";
 import { stop } from "../teams/endings.js";
 import type { ImageHost } from "../rma/host.js";
 import { self } from "../rma/image.js";
@@ -8,7 +8,7 @@ import { allocationImports } from "./allocation.js";
 import { connectChecker, describeGuest } from "../wasm/checking.js";
 import { collectiveImports } from "./collectives.js";
 import { Context } from "./context.js";
-import { inSourceTerms, languageOf } from "../wasm/debug/stacks.js";
+import { inSourceTerms } from "../wasm/debug/stacks.js";
 import { directImports, shareMemory, type DirectAccess } from "./direct-access.js";
 import { endingImports } from "./endings.js";
 import { FLUSH, STACK_POINTER } from "../wasm/layout.js";
@@ -17,6 +17,7 @@ import { lockImports } from "./locks.js";
 import { HOOK_TABLE } from "../wasm/module/instrument.js";
 import { productImports } from "./products.js";
 import { WASI_MODULE } from "../wasm/imports.js";
+import { namingOf } from "../wasm/naming.js";
 import type { Imports } from "./signatures.js";
 import { syncImports } from "./sync.js";
 import { systemImports } from "./system.js";
@@ -26,11 +27,8 @@ import { explainTrap, NullGuard } from "../wasm/traps.js";
 import { createWasi, type System } from "../wasm/wasi/index.js";
 import { CheckedMemory } from "../wasm/wasi/memory.js";
 
-const FROM_ONE: Naming = { noun: "image", first: 1 };
-
 /** A front end that is built on this one, and that the program uses: MPI's. */
 export interface AddedFrontEnd {
-  readonly naming: Naming | undefined;
   imports(context: Context, system: System, termination: Termination): WebAssembly.Imports;
 }
 
@@ -45,8 +43,8 @@ export function runGuest(
   // A library's frames must not crowd out the program's.
   Error.stackTraceLimit = 60;
   host.translateStacks?.((stack) => inSourceTerms(stack, guest));
-  const naming = added?.naming ?? (languageOf(guest) === "fortran" ? FROM_ONE : undefined);
-  if (naming !== undefined) {
+  const naming = namingOf(guest);
+  if (naming !== FROM_ZERO) {
     setNaming(naming);
     host.report({ kind: "naming", naming });
   }

@@ -73,12 +73,7 @@ export function mpiFrontEnd(module: WebAssembly.Module, direct?: WebAssembly.Mod
   const imports = WebAssembly.Module.imports(module);
   const names = imports.flatMap((it) => (it.module === MPI_MODULE ? it.name : []));
   if (names.length === 0) return undefined;
-  // A program with coarrays or symmetric blocks goes on speaking of images.
-  const hasSymmetricData = imports.some((it) => it.module === "coarray_v1" && it.name === "allocate");
-  return {
-    naming: hasSymmetricData ? undefined : { noun: "rank", first: 0 },
-    imports: (context, system, termination) => mpiImports(names, context, system, termination, direct),
-  };
+  return { imports: (context, system, termination) => mpiImports(names, context, system, termination, direct) };
 }
 
 function mpiImports(
