@@ -31,7 +31,8 @@ export function exportIndices(sections: readonly Section[]): Map<string, number>
   return new Map(exports.list(() => [exports.name(), (exports.byte(), exports.number())] as const));
 }
 
-export function editCode(sections: Section[], editor: Editor): Move[] {
+/** Each function that is edited gets one more local for each of the types `locals`. */
+export function editCode(sections: Section[], editor: Editor, locals: readonly number[] = []): Move[] {
   const index = sections.findIndex(({ id }) => id === SectionId.Code);
   if (index < 0) return [];
   const code = sections[index].body;
@@ -45,13 +46,20 @@ export function editCode(sections: Section[], editor: Editor): Move[] {
   };
   reader.list(() => {
     const [head, bytes, first] = [reader.at, reader.number(), reader.at];
-    reader.list(() => [reader.number(), reader.type()]);
+    const groups = reader.number();
+    const declared = reader.at;
+    for (let left = groups; left > 0; left--) (reader.number(), reader.type());
     const edits: Parameters<typeof replace>[] = [];
+    const declarations = code.subarray(declared, reader.at);
     while (reader.at < first + bytes) {
       const start = reader.at;
       skipInstruction(reader);
       const replacement = editor(code.subarray(start, reader.at), start);
       if (replacement !== undefined) edits.push([start, reader.at, replacement]);
+    }
+    if (edits.length > 0 && locals.length > 0) {
+      const longer = [leb(groups + locals.length), declarations, locals.flatMap((type) => [1, type])];
+      edits.unshift([first, declared + declarations.length, longer]);
     }
     const length = edits.reduce((sum, [start, end, replacement]) => sum + lengthOf(replacement) - (end - start), bytes);
     if (edits.length > 0) replace(head, first, [leb(length)]);
