@@ -51,7 +51,7 @@ export class Controls {
     return { images: Number(this.images.value), check: this.check.checked, pace: PACES[this.slider.valueAsNumber] };
   }
 
-  /** This is no choice of the reader's, and is not kept. A value that the controls cannot hold is left out. */
+  /** Sets the controls without keeping it as the reader's choice. A value that the controls cannot hold is left out. */
   set(settings: Partial<Settings>): void {
     const { images, check, pace } = { ...this.settings, ...settings };
     if (Number.isInteger(images) && images >= 1 && images <= MOST_PAGE_IMAGES) {

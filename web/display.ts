@@ -1,5 +1,7 @@
+import type { ActivityView } from "../host/browser/activity.js";
 import type { WatchedJob } from "../host/browser/launch.js";
 import type { Language } from "../host/browser/site-settings.js";
+import { naming } from "../transport/memory/image-names.js";
 import { byId } from "./dom.js";
 import { drawingOf, drawingsOf, MOST_DRAWINGS, type Drawing } from "./drawing.js";
 import { Picture } from "./picture.js";
@@ -18,6 +20,8 @@ const HOW_TO_DRAW: Record<Language, string> = {
   c: "A C program's data has no names, so none is drawn. The timeline and the traffic show what it does.",
   wasm: "Coarrays that have names are drawn here, and this program has none.",
 };
+const ABOUT_MESSAGES =
+  "Each arrow is a message, from its send to its receive. A dashed one has not been received. Collectives show as waits.";
 /** The pixels that a caption and a legend take. */
 const CAPTION = 44;
 const OPTIONS = "It takes halo=N, range=LOW..HIGH, and colors=heat, owner or images.";
@@ -37,6 +41,8 @@ export class Display {
   /** `note` stands where the pictures will be. */
   reset(images: number, note: string): void {
     showNote(note);
+    // An MPI program has no pictures, so the style sheet gives their room to the timeline.
+    document.body.classList.toggle("messages", naming.noun === "rank");
     this.pictures = new Map();
     this.frame.replaceChildren();
     byId("readout").textContent = "";
@@ -87,8 +93,7 @@ export class Display {
       if (activity !== undefined && (last || performance.now() - counted > TRAFFIC_MS)) {
         counted = performance.now();
         this.traffic.draw(activity.traffic);
-        const { dropped } = activity;
-        if (dropped > 0) byId("dropped").textContent = `${dropped.toLocaleString("en")} events dropped`;
+        byId("dropped").textContent = remarkOn(activity);
       }
       await frame;
     }
@@ -108,16 +113,23 @@ export class Display {
 
 type JobState = "running" | "finished" | "failed";
 
+function remarkOn({ dropped, isCloseUp, arrows }: ActivityView): string {
+  if (dropped > 0) return `${dropped.toLocaleString("en")} events dropped`;
+  if (isCloseUp) return "zoomed in";
+  return arrows === null && naming.noun === "rank" ? "too many to draw" : "";
+}
+
 function showNote(note: string): void {
   if (byId("note").textContent !== note) byId("note").textContent = note;
 }
 
 /** Why a picture is missing, or not as it was asked for. `names` are those of the job's coarrays. */
 function explain(pictures: readonly Picture[], names: readonly string[], state: JobState, howToDraw: string): string {
+  if (naming.noun === "rank") return ABOUT_MESSAGES;
   if (names.length === 0 && state === "failed") return "The program ended before it had a coarray to draw.";
   if (pictures.length === 0) return howToDraw;
   const missing = pictures.filter(({ element }) => element.hidden).map(({ drawing }) => drawing.name);
-  // Its coarray may be yet to come.
+  // A missing picture's coarray may be yet to come.
   const tooEarly = state !== "finished" && missing.length < pictures.length;
   const known = names.length === 0 ? howToDraw : `The program has ${names.join(", ")}.`;
   const absences = (tooEarly ? [] : missing).map((name) =>

@@ -1,4 +1,4 @@
-import { imageNumber } from "../transport/memory/image-names.js";
+import { imageName, imageNumber } from "../transport/memory/image-names.js";
 import { imageColor } from "./colors.js";
 
 export function byId<E extends HTMLElement = HTMLElement>(id: string): E {
@@ -33,9 +33,12 @@ export function placed<E extends HTMLElement>(target: E, down: Stretch, across: 
   return target;
 }
 
+export function capitalized(text: string): string {
+  return text[0].toUpperCase() + text.slice(1);
+}
+
 export function imageTag(image: number): HTMLElement {
-  const number = imageNumber(image);
-  return tinted(element("span", { className: "tag", title: `image ${number}` }, String(number)), image);
+  return tinted(element("span", { className: "tag", title: imageName(image) }, String(imageNumber(image))), image);
 }
 
 export type State = "ready" | "running" | "done" | "failed";

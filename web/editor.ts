@@ -13,11 +13,14 @@ import type { Language } from "../host/browser/site-settings.js";
 import { byId } from "./dom.js";
 import { languageHelp } from "./language/extensions.js";
 import { startLanguageService, type Remote } from "./language/service.js";
+import { lineNotes, setLineNotes } from "./line-notes.js";
 
 /** Something to say at a line, which counts from 1. */
 export interface Remark {
   readonly line: number;
   readonly message: string;
+  /** Whether it stands below its line, and not only in a tooltip. */
+  readonly isWrittenOut?: boolean;
 }
 
 // Colours come from the page's style sheet, which knows light from dark.
@@ -97,6 +100,7 @@ export class Editor {
       SYNTAX[language](),
       syntaxHighlighting(highlight),
       theme,
+      lineNotes,
       EditorState.readOnly.of(readOnly),
       EditorView.contentAttributes.of({ "aria-label": "Program text", tabindex: "0" }),
       EditorView.updateListener.of(({ transactions, docChanged, changes }) => {
@@ -132,11 +136,14 @@ export class Editor {
   /** Replaces the earlier remarks, and brings the first into view unless the reader is at work on the text. */
   mark(remarks: readonly Remark[]): void {
     const { scrollDOM } = this.view;
-    const marks = remarks.flatMap(({ line, message }) => {
+    const marks = remarks.flatMap(({ line, ...remark }) => {
       const place = this.placeOf(line);
-      return place === undefined ? [] : { ...place, message };
+      return place === undefined ? [] : { ...place, ...remark };
     });
     this.underline(undefined, marks);
+    const notes = marks.filter(({ isWrittenOut }) => isWrittenOut);
+    const { doc } = this.view.state;
+    this.view.dispatch({ effects: setLineNotes.of(notes.map((note) => ({ ...note, to: doc.lineAt(note.to).to }))) });
     if (marks.length === 0 || !this.pinned.changes.empty) return;
     // The editor's own way to scroll would move the page as well.
     scrollDOM.scrollTop = this.view.lineBlockAt(marks[0].from).top - scrollDOM.clientHeight / 2;

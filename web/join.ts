@@ -34,10 +34,10 @@ async function join(secret: string): Promise<void> {
   const { remote, close } = startWorker<TabWorker, TabPage>("tab", {
     print: printer.print,
     waiting: (missing) => showStatus("running", `Waiting for ${counted(missing, "more tab")}`),
-    assigned(program, images, total, first) {
-      setNaming({ noun: "image", first });
+    assigned(program, images, total, naming) {
+      setNaming(naming);
       share = `${nameImages(images)} of the ${total} in ${program}`;
-      // This outlasts a reload, and no other way of opening the link.
+      // The history's state outlasts a reload, and no other way of opening the link.
       history.replaceState({ share }, "");
       document.title = `${nameImages(images)} · coarray`;
       explain(`This tab runs ${share}`, KEEP_OPEN);

@@ -53,7 +53,7 @@ async function run(isAttended = false): Promise<void> {
 async function verify(): Promise<void> {
   const { program } = workspace;
   const { passed, images } = await runner.verify(program, program.exercise!);
-  // So that Run shows the same.
+  // The controls are set so that Run repeats the failing run.
   if (images !== undefined && workspace.program.route === program.route) controls.set({ images, check: true });
   if (passed) saveEdits(program, { passed });
   changed();

@@ -1,8 +1,9 @@
-import { imageNumber } from "../transport/memory/image-names.js";
-import { byId, element, imageTag } from "./dom.js";
+import { imageName, naming } from "../transport/memory/image-names.js";
+import { byId, capitalized, element, imageTag } from "./dom.js";
 
 const MOST_LINES = 2000;
 const LONGEST_LINE = 4000;
+const WIDEST_ROW = 84;
 
 /** What in a report leads to a line of the program. The group of `mentions` is that line. */
 export interface Links {
@@ -26,8 +27,8 @@ export class Output {
     this.dropped = 0;
     this.log.replaceChildren();
     this.filter.replaceChildren(
-      new Option("All images", ""),
-      ...images.map((k) => new Option(`Image ${imageNumber(k)}`, `${k}`)),
+      new Option(`All ${naming.noun}s`, ""),
+      ...images.map((k) => new Option(capitalized(imageName(k)), `${k}`)),
     );
   }
 
@@ -48,10 +49,11 @@ export class Output {
 
   report(text: string, links?: Links, kind: "error" | "warning" = "error"): void {
     this.flush();
-    // An indented line is a row of a table or of a stack, and means little once it is wrapped.
-    const lines = text
-      .split(/^/m)
-      .map((line) => element("span", { className: /^\s/.test(line) ? "unbroken" : "" }, ...linked(line, links)));
+    // An indented line is a row of a table or of a stack. It keeps its columns, unless a deadlock's are too wide.
+    const rows = text.split(/^/m);
+    const isWide = text.startsWith("deadlock") && rows.some((row) => /^\s/.test(row) && row.length > WIDEST_ROW);
+    const classOf = (row: string): string => (/^\s/.test(row) ? (isWide ? "wrapped" : "unbroken") : "");
+    const lines = rows.map((row) => element("span", { className: classOf(row) }, ...linked(row, links)));
     const report = element("div", { className: `report ${kind}`, tabIndex: 0 }, ...lines);
     this.log.append(report);
     this.log.scrollTop += report.getBoundingClientRect().top - this.log.getBoundingClientRect().top - 6;

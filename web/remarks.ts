@@ -25,6 +25,7 @@ export function remarksOf({ kind, places = [] }: Problem, file: string): Remark[
     .map(({ images, what, frame }) => ({
       line: frame.line,
       message: kind === "error" ? what : `${nameImages(images)}: ${what}`,
+      isWrittenOut: kind === "deadlock",
     }));
 }
 

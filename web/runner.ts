@@ -4,11 +4,11 @@ import { launchWatched, type WatchedJob } from "../host/browser/launch.js";
 import type { Exercise, ProgramVersion } from "../host/browser/site-settings.js";
 import { TERMINATED } from "../host/job/options.js";
 import type { Problem } from "../host/job/reports.js";
-import { setNaming } from "../transport/memory/image-names.js";
+import { FROM_ZERO, naming, setNaming } from "../transport/memory/image-names.js";
 import { compile } from "./compiler.js";
 import type { Settings } from "./controls.js";
 import { Display } from "./display.js";
-import { byId, showStatus } from "./dom.js";
+import { byId, capitalized, showStatus } from "./dom.js";
 import type { Editor, Remark } from "./editor.js";
 import { Output, type Links } from "./output.js";
 import type { Program } from "./program.js";
@@ -73,7 +73,7 @@ export class Runner {
     this.report(text, "Cannot run");
   }
 
-  /** It holds at once. */
+  /** The new pace holds at once, also for a job that is running. */
   setPace(microseconds: number): void {
     if (this.pace === undefined) return;
     Atomics.store(this.pace, 0, microseconds);
@@ -137,8 +137,8 @@ export class Runner {
     this.blank(trial.images, "");
     const built = await this.build(program, signal);
     if ("url" in built) {
-      const { url, source, warnings, firstImage = 0 } = built;
-      setNaming({ noun: "image", first: firstImage });
+      const { url, source, warnings } = built;
+      setNaming(built.naming ?? FROM_ZERO);
       this.blank(trial.images, "");
       if (warnings) this.output.report(warnings, this.linksTo(program.file), "warning");
       return this.follow({ ...program, source }, url, trial, signal).finally(() => URL.revokeObjectURL(url));
@@ -200,7 +200,7 @@ export class Runner {
     );
     if (signal.aborted) return job.terminate().then(() => undefined);
     this.job = job;
-    showStatus("running", `${printed ? "Checking" : "Running"} on ${counted(images, "image")}`);
+    showStatus("running", `${printed ? "Checking" : "Running"} on ${counted(images, naming.noun)}`);
 
     const began = performance.now();
     const ended = job.done.then(({ exitCode }) => ({ exitCode, seconds: (performance.now() - began) / 1000 }));
@@ -238,6 +238,7 @@ export class Runner {
 
   private blank(images: number, note: string): void {
     this.output.reset([...Array(images).keys()]);
+    byId("noun").textContent = `${capitalized(naming.noun)}s`;
     this.editor.mark([]);
     this.display.reset(images, note);
   }
@@ -255,7 +256,7 @@ export class Runner {
   private report(text: string, verdict: string, file?: string, remarks: readonly Remark[] = []): void {
     this.end();
     this.output.report(inReadersTerms(text), file === undefined ? undefined : this.linksTo(file));
-    this.editor.mark(remarks.map(({ line, message }) => ({ line, message: inReadersTerms(message) })));
+    this.editor.mark(remarks.map((remark) => ({ ...remark, message: inReadersTerms(remark.message) })));
     showStatus("failed", verdict);
     this.reveal("output-card");
   }

@@ -1,13 +1,18 @@
-import { BIN_MS, BINS, type ActivityView, type Arrow, type Lane } from "../host/browser/activity.js";
-import { imageNumber } from "../transport/memory/image-names.js";
+import { BIN_MS, BINS, LEAST_BINS, type ActivityView, type Lane } from "../host/browser/activity.js";
+import type { Arrow } from "../host/browser/arrows.js";
+import { counted } from "../host/browser/counted.js";
+import { imageName, imageNumber, naming } from "../transport/memory/image-names.js";
 import { imageColor } from "./colors.js";
 
 const LEFT = 34,
   RIGHT = 12,
   TOP = 8,
   BOTTOM = 20;
-const LEAST_BINS = 25;
-const TICKS_MS = [20, 50, 100, 200, 500, 1000];
+const LEAST_TICK_PIXELS = 64;
+const ARROWHEAD = [-0.45, 0.45];
+const CROSS = [1, 3, 5, 7].map((eighths) => (eighths * Math.PI) / 4);
+
+type Point = readonly [x: number, y: number];
 
 /** A lane for each image. Where a column of pixels holds many events, their shares are stacked. */
 export class Timeline {
@@ -19,7 +24,7 @@ export class Timeline {
     this.context = canvas.getContext("2d")!;
     const refresh = (): void => {
       this.colors = Object.fromEntries(
-        ["compute", "move", "wait", "raised", "quiet", "text"].map((name) => {
+        ["compute", "move", "wait", "raised", "quiet", "text", "bad"].map((name) => {
           canvas.style.color = `var(--${name})`;
           return [name, getComputedStyle(canvas).color];
         }),
@@ -54,8 +59,18 @@ export class Timeline {
       this.fill(colors.raised, 0, top, width, thickness);
       if (view !== undefined) this.drawLane(view.lanes[image], top, thickness, width, bins / width);
     }
-    this.drawAxis(view, bins, width, height);
-    for (const arrow of view?.arrows ?? []) if (arrow.start >= 0) this.drawArrow(arrow, width / bins, middle);
+    this.drawAxis(view?.offset ?? 0, bins * (view?.binMs ?? BIN_MS), width, height);
+    const arrows = view?.arrows ?? [];
+    const pointAt = (bin: number, image: number): Point => [Math.max(0, (bin * width) / bins), middle(image)];
+    for (const { from, to, start, end, message } of arrows) {
+      const isLost = end === null && view!.isComplete;
+      const style = { strokeStyle: isLost ? colors.bad : colors.text, lineWidth: message ? 1.5 : 1 };
+      Object.assign(context, style, { globalAlpha: message ? 1 : 0.6 });
+      // A message that is still on its way reaches to the present.
+      const tip = pointAt(end ?? Math.min(bins, Math.max(start, view!.lanes[to].end)), to);
+      this.drawLine(pointAt(start, from), tip, end === null ? [4, 3] : [], isLost ? CROSS : ARROWHEAD);
+    }
+    canvas.ariaLabel = `What each ${naming.noun} did, over time.${view?.isComplete ? describeMessages(arrows) : ""}`;
   }
 
   private drawLane(
@@ -91,29 +106,33 @@ export class Timeline {
     }
   }
 
-  private drawAxis(view: ActivityView | undefined, bins: number, width: number, height: number): void {
+  private drawAxis(offset: number, span: number, width: number, height: number): void {
     const { context } = this;
-    const offset = view?.offset ?? 0,
-      span = bins * BIN_MS;
-    const tick = TICKS_MS.find((milliseconds) => (milliseconds / span) * width >= 64) ?? 2000;
+    const least = (LEAST_TICK_PIXELS / Math.max(width, 1)) * span;
+    const power = Math.floor(Math.log10(least));
+    const tick = [1, 2, 5, 10].map((factor) => factor * 10 ** power).find((milliseconds) => milliseconds >= least)!;
+    const label = (time: number): string => (tick < 20 ? `${+time.toFixed(3)} ms` : `${time / 1000} s`);
     context.fillStyle = this.colors.quiet;
-    for (let time = Math.ceil(offset / tick) * tick; time <= offset + span; time += tick) {
-      const x = Math.round(((time - offset) / span) * width);
+    for (let k = Math.ceil(offset / tick); k * tick <= offset + span; k++) {
+      const x = Math.round(((k * tick - offset) / span) * width);
+      const text = label(k * tick);
       context.fillRect(x, height, 1, 3);
-      context.fillText(`${time / 1000} s`, Math.min(x, width - 6), height + 11);
+      context.fillText(text, Math.min(x, width + RIGHT - 2 - context.measureText(text).width / 2), height + 11);
     }
   }
 
-  private drawArrow({ from, to, start, end }: Arrow, pixelsPerBin: number, middle: (image: number) => number): void {
+  /** `tip` gives the angles of the short strokes at the end of the line. */
+  private drawLine([fromX, fromY]: Point, [x, y]: Point, dashes: number[], tip: readonly number[]): void {
     const { context } = this;
-    const [x, y] = [end * pixelsPerBin, middle(to)];
-    const angle = Math.atan2(y - middle(from), x - start * pixelsPerBin);
-    context.strokeStyle = this.colors.text;
-    context.globalAlpha = 0.6;
+    const angle = Math.atan2(y - fromY, x - fromX);
+    context.setLineDash(dashes);
     context.beginPath();
-    context.moveTo(start * pixelsPerBin, middle(from));
+    context.moveTo(fromX, fromY);
     context.lineTo(x, y);
-    for (const turn of [-0.45, 0.45]) {
+    context.stroke();
+    context.setLineDash([]);
+    context.beginPath();
+    for (const turn of tip) {
       context.moveTo(x, y);
       context.lineTo(x - 6 * Math.cos(angle + turn), y - 6 * Math.sin(angle + turn));
     }
@@ -124,4 +143,13 @@ export class Timeline {
     this.context.fillStyle = color;
     this.context.fillRect(...rectangle);
   }
+}
+
+/** For those who cannot see the arrows. */
+function describeMessages(arrows: readonly Arrow[]): string {
+  const messages = arrows.filter(({ message }) => message !== undefined).sort((a, b) => a.start - b.start);
+  const routes = messages.map(
+    ({ from, to, end }) => `${imageName(from)} to ${imageName(to)}${end === null ? ", never received" : ""}`,
+  );
+  return routes.length === 0 ? "" : ` ${counted(routes.length, "message")}: ${routes.join("; ")}.`;
 }

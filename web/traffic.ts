@@ -1,4 +1,4 @@
-import { imageNumber } from "../transport/memory/image-names.js";
+import { imageName, naming } from "../transport/memory/image-names.js";
 import { element, imageTag } from "./dom.js";
 
 const MOST_SHOWN = 32;
@@ -18,7 +18,7 @@ export class TrafficMatrix {
     const heading = (image: number, scope: string): HTMLElement => element("th", { scope }, imageTag(image));
     const table = element(
       "table",
-      { ariaLabel: "Bytes from each image to each other" },
+      { ariaLabel: `Bytes from each ${naming.noun} to each other` },
       element(
         "tr",
         {},
@@ -29,7 +29,7 @@ export class TrafficMatrix {
     );
     // The style sheet makes room for them.
     document.body.style.setProperty("--images", String(all.length));
-    this.parent.replaceChildren(images > MOST_SHOWN ? `Shown for up to ${MOST_SHOWN} images.` : table);
+    this.parent.replaceChildren(images > MOST_SHOWN ? `Shown for up to ${MOST_SHOWN} ${naming.noun}s.` : table);
   }
 
   draw(traffic: Float64Array): void {
@@ -40,8 +40,8 @@ export class TrafficMatrix {
       cell.style.setProperty("--share", (0.15 + (0.85 * traffic[k]) / most).toFixed(1));
       if (traffic[k] === this.shown[k]) return;
       cell.textContent = abbreviate((this.shown[k] = traffic[k]));
-      const [from, to] = [Math.floor(k / images), k % images].map(imageNumber);
-      cell.title = `${traffic[k].toLocaleString("en")} bytes from image ${from} to image ${to}`;
+      const [from, to] = [Math.floor(k / images), k % images].map((image) => imageName(image));
+      cell.title = `${traffic[k].toLocaleString("en")} bytes from ${from} to ${to}`;
     });
   }
 }

@@ -88,7 +88,7 @@ export class Workspace {
       const name = this.name.value.trim() || opened.title;
       this.opened = drafts.saveDraft(opened.route, { name, language: this.language.value as Language, source });
     } else if (opened.kind === "shared") {
-      // It becomes the reader's own, and Back leads to that.
+      // An edited shared program becomes a draft, and Back leads to that draft.
       this.opened = drafts.addDraft({ name: "Shared", language: opened.language, source });
       this.name.value = this.opened.title;
       history.replaceState(null, "", `#${this.opened.route}`);

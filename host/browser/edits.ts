@@ -31,7 +31,7 @@ export function applyEdits({ code, map }: Mapped, edits: Edit[], name: string): 
       for (const [column, ...origin] of segments) {
         const offset = before[oldLine] + column;
         for (; edits[next]?.[1] <= offset; next++) shift += edits[next][2].length - (edits[next][1] - edits[next][0]);
-        // It lay inside text that has been replaced.
+        // The mapped place lay inside text that has been replaced.
         if (edits[next]?.[0] < offset) continue;
         while (after[line + 1] <= offset + shift) line++;
         mappings[line].push([offset + shift - after[line], ...origin]);

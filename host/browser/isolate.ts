@@ -53,7 +53,7 @@ async function register(script: string): Promise<void> {
   }
   const note = (): void => sessionStorage.setItem(RELOADED, String(Date.now()));
   note();
-  // This comes after the navigation has begun, however slow that is.
+  // "pagehide" comes after the navigation has begun, however slow that is.
   addEventListener("pagehide", note);
   location.reload();
 }

@@ -5,8 +5,9 @@ import type { CoarrayError } from "../base/errors.js";
 import { Membership } from "../job/membership.js";
 import type { Plan, Report } from "../job/messages.js";
 import { Process } from "../job/process.js";
+import type { Outcome } from "../job/reports.js";
 import type { RunningJob } from "../job/running-job.js";
-import { Activity } from "./activity.js";
+import { Activity, type ActivityView } from "./activity.js";
 import { ErrorStopWatch } from "./error-stop.js";
 import { connect, type JobPage, type JobWorker, type Surroundings, type View } from "./messages.js";
 import { NamedCoarrays, type Snapshot } from "./named.js";
@@ -18,6 +19,7 @@ export function serveJob(surroundings: Surroundings): void {
   const moved: Transferable[] = [];
   let job: Membership, running: RunningJob, named: NamedCoarrays | undefined, activity: Activity | undefined;
   let errorStops: ErrorStopWatch | undefined;
+  let outcome: Outcome | undefined;
 
   async function start(plan: Plan, drawn: boolean): Promise<undefined> {
     const report = (image: number, report: Report): void => {
@@ -38,7 +40,14 @@ export function serveJob(surroundings: Surroundings): void {
   function look(names?: readonly string[]): View {
     const snapshots = named?.readAll(names) ?? new Map<string, Snapshot>();
     for (const { parts } of snapshots.values()) moved.push(...parts.map((part) => part.buffer));
-    return { snapshots, names: named?.names(), activity: activity?.view((image) => job.coordinator.isRunning(image)) };
+    return { snapshots, names: named?.names(), activity: activity && viewOf(activity) };
+  }
+
+  function viewOf(activity: Activity): ActivityView {
+    if (outcome === undefined) return activity.view((image) => job.coordinator.isRunning(image));
+    // Images report when they sleep or stop, but not when they are ended at work.
+    const isComplete = outcome.exitCode === 0 || outcome.problem?.kind === "deadlock";
+    return { ...(activity.closeUp() ?? activity.view(() => false)), isComplete };
   }
 
   /** Once the job runs, its other methods are added. */
@@ -46,14 +55,14 @@ export function serveJob(surroundings: Surroundings): void {
     // An error that is posted loses its code.
     start: (plan, drawn) => start(plan, drawn).catch(({ code, message }: CoarrayError) => ({ code, message })),
     async call(...args) {
-      const outcome = await running.call(...args);
-      const arrays = "results" in outcome ? outcome.results.flatMap((result) => result.arrays) : [];
+      const answer = await running.call(...args);
+      const arrays = "results" in answer ? answer.results.flatMap((result) => result.arrays) : [];
       moved.push(...arrays.map(({ buffer }) => buffer));
-      return outcome;
+      return answer;
     },
     look,
     async done() {
-      const outcome = await running.done;
+      outcome = await running.done;
       platform.close();
       const problem = errorStops?.complete(outcome.problem, job.coordinator, nameFile) ?? outcome.problem;
       return { outcome: { ...outcome, problem }, view: look() };

@@ -2,6 +2,7 @@
 // the worker of a job or a tab call each other's functions.
 
 import { createBirpc, type BirpcReturn } from "birpc";
+import type { Naming } from "../../transport/memory/image-names.js";
 import type { Guest } from "../abi/load.js";
 import type { Printer } from "../job/lines.js";
 import type { Departure, Hello, ImageStart, Plan } from "../job/messages.js";
@@ -75,8 +76,8 @@ export interface TabWorker {
 }
 export interface TabPage extends Pick<Printer, "print"> {
   waiting(missing: number): void;
-  /** All tabs have come, and this one has loaded the program, whose language calls the first image `first`. */
-  assigned(program: string, images: readonly number[], total: number, first: number): void;
+  /** All tabs have come, and this one has loaded the program. */
+  assigned(program: string, images: readonly number[], total: number, naming: Naming): void;
   running(): void;
   notice(text: string): void;
 }

@@ -54,7 +54,7 @@ export class NamedCoarrays {
     return [...this.byName.values()].sort((a, b) => isScalar(a) - isScalar(b)).map(({ name }) => name);
   }
 
-  /** Those of `names` that there are; without names, as many as fit the limit, the earliest first. */
+  /** Copies of the live coarrays among `names`; without names, as many as fit the limit, the earliest first. */
   readAll(names?: readonly string[]): Map<string, DrawnSnapshot> {
     const snapshots = new Map<string, DrawnSnapshot>();
     let room = names === undefined ? MOST_KEPT_BYTES : Infinity;
@@ -62,7 +62,7 @@ export class NamedCoarrays {
       const coarray = this.byName.get(name);
       if (coarray === undefined || coarray.images.length * coarray.bytes > room || !this.isLive(coarray)) continue;
       const snapshot = this.read(coarray);
-      // It may have been freed meanwhile, and its memory reused.
+      // The coarray may have been freed meanwhile, and its memory reused.
       if (this.isLive(coarray)) snapshots.set(name, snapshot);
       room -= coarray.images.length * coarray.bytes;
     }

@@ -1,5 +1,6 @@
 // A page as a platform for a process of a job: each image is a Web Worker.
 
+import { FROM_ZERO } from "../../transport/memory/image-names.js";
 import type { ProcessMemory } from "../../transport/shm/process-memory.js";
 import type { FromImage, ImageStart, JobSpec } from "../job/messages.js";
 import { invalid } from "../job/options.js";
@@ -20,8 +21,8 @@ const delay = (milliseconds = 0): Promise<void> => new Promise((resolve) => setT
 
 export class PagePlatform implements ProcessPlatform {
   readonly cores = navigator.hardwareConcurrency;
-  /** What the language of the loaded program calls the first image. */
-  firstImage = 0;
+  /** How the loaded program's language speaks of images. */
+  naming = FROM_ZERO;
   private readonly over = new Int32Array(new SharedArrayBuffer(4));
 
   constructor(private readonly surroundings: Surroundings) {}
@@ -34,7 +35,7 @@ export class PagePlatform implements ProcessPlatform {
       const guest = await (
         await import("../abi/load.js")
       ).loadGuest(bytes, nameFile(url), heap, images, observe?.check);
-      if ((await import("../wasm/debug/stacks.js")).languageOf(guest) === "fortran") this.firstImage = 1;
+      this.naming = (await import("../wasm/naming.js")).namingOf(guest);
       return { guest, shared: { guest } };
     }
     try {

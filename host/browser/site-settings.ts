@@ -1,5 +1,7 @@
 // What `coarray serve` and its page agree on.
 
+import type { Naming } from "../../transport/memory/image-names.js";
+
 export type Language = "typescript" | "assemblyscript" | "fortran" | "c" | "wasm";
 
 /** Written into the playground's page. */
@@ -26,7 +28,7 @@ export const PROGRAM_VERSION = "program.json";
 
 /** A served program's text, and either the address of what that text compiles to, or why it does not. */
 export type ProgramVersion = { readonly source: string } & (
-  { readonly url: string; readonly warnings?: string; readonly firstImage?: number } | { readonly error: string }
+  { readonly url: string; readonly warnings?: string; readonly naming?: Naming } | { readonly error: string }
 );
 
 /** The address of a few words on what a slow build is doing. */

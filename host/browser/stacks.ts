@@ -33,7 +33,7 @@ export function nameModule(url: string, entry: string): string {
   return ("../".repeat(from.length) || "./") + to.join("/") + query;
 }
 
-/** The same, for a module that gives its own name in a `sourceURL` comment. */
+/** What stacks call a module that gives its own name in a `sourceURL` comment. */
 export function nameGiven(given: string, entry: string): string {
   if (/^https?:/.test(given) && URL.canParse(given)) return nameModule(given, entry);
   // Neither an engine nor a parser of stacks takes a name with a space in it.

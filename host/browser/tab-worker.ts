@@ -35,7 +35,7 @@ export function serveTab(surroundings: Surroundings): void {
         return { wire, progress: new Progress(process, backlog, wire, { ...peers, dial: dialHub, silence }) };
       };
       const process = await new Process({ spec: { ...spec, program }, starts }, rank, platform).prepare();
-      void page.assigned(spec.program, placement.imagesOf(rank), placement.images, platform.firstImage);
+      void page.assigned(spec.program, placement.imagesOf(rank), placement.images, platform.naming);
       const start: ProcessEnd["start"] = (onMessage, onClose) =>
         channel.start(
           (message) => (message.kind === "notice" ? void page.notice(message.text) : onMessage(message)),

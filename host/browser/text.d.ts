@@ -4,19 +4,19 @@ declare module "*?text" {
   export default text;
 }
 
-/** The same, for the text of a script that is bundled from this file. */
+/** The build gives the text of a script that it bundles from the file. */
 declare module "*?bundle" {
   const text: string;
   export default text;
 }
 
-/** The same, for the texts of a folder's TypeScript files, by their paths inside it. */
+/** The build gives the texts of a folder's TypeScript files, by their paths inside it. */
 declare module "*?files" {
   const texts: Record<string, string>;
   export default texts;
 }
 
-/** The same, for a file of declarations, all that it imports, and the standard library of a worker. */
+/** The build gives the texts of a file of declarations, of all that it imports, and of a worker's standard library. */
 declare module "*?declarations" {
   const texts: Record<string, string>;
   export default texts;

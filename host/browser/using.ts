@@ -6,7 +6,7 @@ import { DISPOSE, USING } from "../job/modules.js";
 import type { Edit } from "./edits.js";
 import { LOADED } from "./messages.js";
 
-/** One that is open. `kind` is present once a block has a declaration. */
+/** A bracket that is open. `kind` is present once a block has a declaration. */
 type Bracket = { start: number; isBlock: boolean; kind?: "" | "Async" };
 
 /**

@@ -8,10 +8,10 @@ import { basename, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
-import { languageOf } from "../wasm/debug/stacks.js";
 import { loadGuest } from "../abi/load.js";
 import { BUILD_PROGRESS, PROGRAM_VERSION, type Language, type ProgramVersion } from "../browser/site-settings.js";
 import { kindOf, locateProgram } from "../node/program.js";
+import { namingOf } from "../wasm/naming.js";
 import { bundleProgram } from "./bundle.js";
 import { languageToCompile } from "./compile-first.js";
 import { digestOf } from "./export.js";
@@ -103,8 +103,7 @@ export class ServedProgram {
     this.codes.delete(digest);
     for (const old of [...this.codes.set(digest, bytes).keys()].slice(0, -BUILDS_KEPT)) this.codes.delete(old);
     if (warnings !== "") console.error(warnings);
-    const firstImage = guest && languageOf(guest) === "fortran" ? 1 : 0;
-    return { source, url: `${this.codeName}?v=${digest}`, warnings, firstImage };
+    return { source, url: `${this.codeName}?v=${digest}`, warnings, naming: guest ? namingOf(guest) : undefined };
   }
 
   private async source(): Promise<string> {

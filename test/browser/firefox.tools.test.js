@@ -6,6 +6,7 @@ import { describeErrors } from "./errors.js";
 import { FIREFOX, openFirefox } from "./firefox.js";
 import { ending, ISOLATION, serveFolder, startCli } from "./harness.js";
 import { describeConformance, launchFolder } from "./launch-page.js";
+import { describeMessages } from "./messages.js";
 import { describePictures } from "./pictures.js";
 import { describeReading } from "./reading.js";
 import { describeServing } from "./serving.js";
@@ -35,6 +36,7 @@ describe.runIf(needs(FIREFOX))("in Firefox", { timeout: 300_000 }, () => {
   describePictures(() => ({ page, url: playground.url }));
   describeReading(() => ({ page, url: playground.url }));
   describeServing(() => page);
+  describeMessages(() => page);
 
   test.each([
     ["heat", "Finished", /^heat put in: +180000\.000\nheat in the plate: 180000\.000$/],

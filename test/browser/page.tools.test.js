@@ -3,9 +3,11 @@
 import { cpSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { readPage } from "../docs/pages.js";
 import { folderWith, start } from "../job/support.js";
 import { needs } from "../support/tools.js";
 import { CHROMIUM, ending, ISOLATION, openBrowser, ROOT, serveFolder, startCli } from "./harness.js";
+import { describeMessages } from "./messages.js";
 import { START } from "./page.js";
 import { describePictures } from "./pictures.js";
 import { readerOf } from "./reader.js";
@@ -23,6 +25,14 @@ describe.runIf(needs(CHROMIUM))("in Chromium", { timeout: 240_000 }, () => {
   describePictures(() => ({ page, url: server.url }));
   describeReading(() => ({ page, url: server.url }));
   describeServing(() => page);
+  describeMessages(() => page);
+
+  test("the manual's picture has the colours of its four owners", async () => {
+    await reader.open(`${server.url}#drafts`);
+    await reader.set("#images", "4");
+    expect((await reader.run(readPage("docs/teaching/pictures.md").files["table.ts"])).status).toMatch(/^Finished/);
+    expect([await reader.texts(".owners span"), await reader.text("#note")]).toEqual([["0", "1", "2", "3"], ""]);
+  });
 
   test("a new AssemblyScript draft runs, and its errors are marked under any name", async () => {
     await reader.open(`${server.url}#drafts`);

@@ -87,7 +87,7 @@ function errors(service: Remote, onErrors: (errors: TypeErrors) => void): Extens
   return whenStill(ERRORS_AFTER_MS, (text) => service.errors(text), onErrors);
 }
 
-/** It opens when a bracket or a comma is typed, and follows the cursor until that leaves the call. */
+/** The signature's tooltip opens when a bracket or a comma is typed, and follows the cursor until that leaves the call. */
 function signatures(service: Remote): Extension {
   let wanted = false;
   const show = StateEffect.define<Tooltip | null>();
