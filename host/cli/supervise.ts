@@ -8,7 +8,7 @@ import type { NetworkSettings, NodeSpec } from "../node/spec.js";
 import { nameFile, readSource } from "../node/stacks.js";
 import type { Values } from "./run-options.js";
 
-/** As `timeout(1)` exits. */
+/** The exit code of `timeout(1)`. */
 const TIMED_OUT = 124;
 /** How long an interrupted job waits for a reader to take its output. */
 const LAST_WORDS_MS = 1000;
@@ -16,7 +16,7 @@ const LAST_WORDS_MS = 1000;
 /** What `coarray run` was asked to do. */
 export interface Run {
   readonly values: Values;
-  /** As the user typed it. */
+  /** The program's name, as the user typed it. */
   readonly program: string;
   readonly plan: Plan<NodeSpec>;
   readonly network: NetworkSettings;

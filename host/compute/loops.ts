@@ -45,7 +45,7 @@ interface Sink {
   readonly endRow?: Code;
 }
 
-/** It adds to `lanes`, which serves one kernel. */
+/** The body of a kernel. It declares its locals in `lanes`, which therefore serves this kernel alone. */
 export function kernelFor(lanes: Lanes, result: Value, loops: Loops): Code {
   const { op, rank, runAxes, looped, tail } = loops;
   const streams = loops.forms.map((form, operand) => streamFor(lanes, form, operand, rank));

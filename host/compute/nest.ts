@@ -27,7 +27,7 @@ export type Reduction = Pick<Loops, "runAxes" | "partial"> & { readonly op: Fold
 /** For a first operand whose values JavaScript computes, a piece at a time, and leaves at its start. */
 export interface Supply {
   readonly most: number;
-  /** It may make calls that use the scratch area, so the frame lies here. */
+  /** Where the kernel's parameters go. They cannot lie in the scratch area, which `fill` may use. */
   readonly frame: number;
   fill(firsts: readonly number[], counts: readonly number[]): void;
 }

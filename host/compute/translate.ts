@@ -9,7 +9,7 @@ export interface Globals {
   readonly math: string[];
   /** Whether it names NaN or Infinity. */
   nonFinite: boolean;
-  /** Its numbers. Operands near them are the likeliest to reach each branch. */
+  /** The numbers in the function's text. Operands near them are the likeliest to reach each branch. */
   readonly literals: number[];
 }
 

@@ -13,7 +13,7 @@ import type { Storage } from "./storage.js";
 const CORNERS = ["corners"];
 const readCorners = ({ corners }: { corners?: unknown }): unknown => corners;
 
-/** It decodes arguments; types.ts says what each member means. */
+/** Decodes the arguments of a distributed array's calls; types.ts says what each member means. */
 export class DistributedArray extends GlobalSection {
   readonly part: Section;
   private readonly halo: HaloExchange;

@@ -22,7 +22,7 @@ interface Stretch extends Run {
 
 /** An image that this one gives to, or takes from. It may be this one, across a periodic edge. */
 interface Neighbour {
-  /** Its number in the world; or none, for this image. */
+  /** The neighbour's number in the world. Empty if the neighbour is this image. */
   readonly peers: readonly number[];
   readonly target: Target;
   readonly mirrors: Mirror[];
@@ -124,7 +124,7 @@ export class HaloExchange {
       }
       return found.get(index)!;
     };
-    // Its own copies come first, while the others' signals are on their way.
+    // This image's own copies come first, while the others' signals are on their way.
     neighbour(me);
     for (const box of boxes((stretch, block) => stretch.to === block)) neighbour(decomposition.imageOf(box));
     for (const box of boxes((stretch, block) => stretch.block === block)) {

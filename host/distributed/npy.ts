@@ -22,7 +22,7 @@ export interface Contents {
   readonly bigEndian: boolean;
   /** Where the data starts. */
   readonly offset: number;
-  /** As JSON. */
+  /** The JSON text that follows the data. */
   readonly note: string | undefined;
 }
 

@@ -19,7 +19,7 @@ export function usableCores(): number {
   return Math.max(1, Math.floor(Math.min(availableParallelism(), ...limits)));
 }
 
-/** Those of this process's group and of the groups above it. A container may see its own group as `root`. */
+/** The folders of this process's control group and those above it. A container may see its own group as `root`. */
 function foldersOf(root: string, line: RegExp): string[] {
   const names = line.exec(read("/proc/self", "cgroup"))?.[1].split("/") ?? [];
   return names.map((_, depth) => join(root, ...names.slice(0, depth + 1)));

@@ -33,12 +33,12 @@ export function mapExitToEndings(host: ImageSide, evaluated: () => boolean): voi
   const rescueCall = (): unknown => !hasIdleWork() && host.caller?.onStall() && setImmediate(() => undefined);
   if (RUNTIME === "Node") process.on("beforeExit", () => rescueCall() || listenLast());
   if (RUNTIME === "Deno") {
-    // Its workers have no "beforeExit".
+    // Deno's workers have no "beforeExit".
     listenLast();
     process.on("newListener", (name, added) => name === "exit" && added !== drained && queueMicrotask(listenLast));
   }
   if (RUNTIME === "Bun") {
-    // It cannot terminate a worker that waits inside "exit", so the image ends at a second "beforeExit".
+    // Bun cannot terminate a worker that waits inside "exit", so the image ends at a second "beforeExit".
     const finish = (): unknown => rescueCall() || (evaluated() ? process.exit() : drained());
     process.on("beforeExit", () =>
       setImmediate(() => process.removeAllListeners("beforeExit").on("beforeExit", finish)),

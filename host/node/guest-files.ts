@@ -71,7 +71,7 @@ export function fileCalls(table: Descriptors, memory: CheckedMemory): Calls {
     return length === 0 ? refuse("ENOENT") : bytes.includes(0) ? refuse("EINVAL") : bytes;
   }
 
-  /** It is not normalised: `link/..` is the parent of the link's target. */
+  /** The host's name for a guest's path. It is not normalised: `link/..` is the parent of the link's target. */
   function path(fd: number, pointer: number, length: number): Buffer {
     const name = text(pointer, length);
     if (name[0] === "/".charCodeAt(0)) return name;

@@ -9,7 +9,7 @@ import { isFile } from "./resolve.js";
 
 const KINDS = [".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx", ".wasm"];
 
-/** Its extension. A build system may give a module any name, so that is also known by its first bytes. */
+/** The extension that says how to run a file. A module may have any name, so it is also known by its first bytes. */
 export function kindOf(path: string): string {
   if (KINDS.includes(extname(path))) return extname(path);
   const [fd, magic] = [openSync(path, "r"), Buffer.alloc(LAUNCHER_START.length)];

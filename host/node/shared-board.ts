@@ -14,7 +14,7 @@ import { watching } from "./event-loop.js";
 /** A child's descriptors after the standard three and the IPC channel. */
 export const [BOARD_DESCRIPTOR, DOORBELL_DESCRIPTOR] = [4, 5];
 
-/** Each reserves what it needs once, for all the jobs of this thread. */
+/** Both reserve memory, so they are made once for all the jobs of this thread. */
 let syscalls: Syscalls | undefined;
 let callersWatching: Watching | undefined;
 

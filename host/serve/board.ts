@@ -12,7 +12,7 @@ import type { Parcel } from "./parcels.js";
 export interface BoardShare {
   readonly buffer: SharedArrayBuffer;
   readonly offset: number;
-  /** It is for `count` images, from `first` on. */
+  /** The board is for `count` images, from `first` on. */
   readonly first: number;
   readonly count: number;
   /** Present if processes share the board: the descriptor to which an image writes in order to wake the caller. */
@@ -39,11 +39,11 @@ export const enum BoardWord {
 
 /** How an image that has no call can be told of an order. */
 export const enum Attention {
-  /** It will look by itself. */
+  /** The waiter will look by itself. */
   Awake,
-  /** It sleeps on this word. */
+  /** The waiter sleeps on this word. */
   Asleep,
-  /** It is in its event loop, and needs a message. */
+  /** The waiter is in its event loop, and needs a message. */
   Listening,
 }
 

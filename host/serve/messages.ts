@@ -49,7 +49,7 @@ export interface CallTarget {
   serving(): Promise<void>;
   /** Resolves when the images can take no more calls: to the one that has ended, or to nothing if the job is ending. */
   broken(): Promise<CallFailure | undefined>;
-  /** One at a time, once they serve. It resolves as soon as the call has failed, while handlers may still run. */
+  /** Makes one call, once the images serve. A failed call resolves at once, while its handlers may still run. */
   call(request: CallRequest): Promise<CallOutcome>;
   abortCall(): void;
   /** Resolves when no handler runs, and a call that failed has been undone. */

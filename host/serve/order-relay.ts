@@ -8,7 +8,7 @@ import type { ServeOrder } from "./messages.js";
 import type { Parcel } from "./parcels.js";
 
 export class OrderRelay {
-  /** It has work only if the board is this process's own. */
+  /** The writer has work only if the board is this process's own. */
   readonly writer: CallWriter;
 
   /** `hooks.post` reaches the images of this process. */

@@ -18,7 +18,7 @@ export interface Parcel {
   readonly frozen?: boolean;
 }
 
-/** It refers to the value's own arrays. */
+/** The parcel refers to the value's own arrays, and copies none of the long ones. */
 export function wrap(value: unknown): Parcel {
   const arrays: Uint8Array[] = [];
   return { bytes: serialize(value, MAX_DEPTH, briefCopy, arrays), arrays };

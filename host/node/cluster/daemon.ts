@@ -4,7 +4,7 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { basename } from "node:path";
 
 export interface Daemon {
-  /** Its command line; empty if it cannot be found. */
+  /** The daemon's command line; empty if it cannot be found. */
   readonly argv: readonly string[];
   /** The ids of the processes from this one's parent up to it. */
   readonly lineage: readonly number[];

@@ -19,7 +19,7 @@ export interface Meeting {
   readonly plan: Plan<NodeSpec>;
   readonly rendezvous: Rendezvous;
   readonly network: NetworkSettings;
-  /** As in `Launch`, where a launcher is known. */
+  /** The launcher's flag that lifts its binding of processes to cores, if a launcher is known. */
   readonly unbind?: string;
 }
 
