@@ -2,10 +2,10 @@
 
 import type { DrawnSnapshot } from "../host/browser/named.js";
 
-export type Value = number | bigint;
+export type CellValue = number | bigint;
 
 /** What one part has of an axis. */
-interface Span {
+interface PartExtent {
   /** The sum of these over all the axes is the index of a part. */
   readonly part: number;
   /** With the `halo` on each side. */
@@ -26,23 +26,23 @@ export interface Line {
   readonly inner: number | undefined;
 }
 
-export interface Cell {
+export interface PictureCell {
   readonly image: number;
   /** Global in a distributed array, and otherwise within the image's part. */
   readonly index: readonly number[];
-  readonly value: Value;
+  readonly value: CellValue;
   readonly inHalo: boolean;
 }
 
-const lengthOf = (axis: readonly Span[], withHalos: boolean): number =>
+const lengthOf = (axis: readonly PartExtent[], withHalos: boolean): number =>
   axis.reduce((sum, { size, halo }) => sum + size - (withHalos ? 0 : 2 * halo), 0);
 
 /** The rows, or the columns, that some axes make. */
-export class Lines {
+export class PictureLines {
   readonly count: number;
 
   constructor(
-    private readonly axes: readonly (readonly Span[])[],
+    private readonly axes: readonly (readonly PartExtent[])[],
     private readonly withHalos: boolean,
   ) {
     this.count = axes.reduce((product, axis) => product * lengthOf(axis, withHalos), 1);
@@ -70,10 +70,10 @@ export class Lines {
 
 /** The arrangement of a coarray, which holds for every snapshot of it. */
 export class Cells {
-  readonly rows: Lines;
-  readonly columns: Lines;
+  readonly rows: PictureLines;
+  readonly columns: PictureLines;
   readonly hasHalos: boolean;
-  private readonly axes: readonly (readonly Span[])[];
+  private readonly axes: readonly (readonly PartExtent[])[];
 
   /** `halo` is what `@draw` says of a plain coarray. A distributed array knows its own. */
   constructor(
@@ -82,13 +82,13 @@ export class Cells {
     private readonly withHalos: boolean,
   ) {
     this.axes = distributedAxes(snapshot) ?? tiledAxes(snapshot, halo);
-    this.rows = new Lines(this.axes.slice(0, -1), withHalos);
-    this.columns = new Lines(this.axes.slice(-1), withHalos);
+    this.rows = new PictureLines(this.axes.slice(0, -1), withHalos);
+    this.columns = new PictureLines(this.axes.slice(-1), withHalos);
     this.hasHalos = this.axes.some(([span]) => span.halo > 0);
   }
 
   /** Undefined where the last row of a coshape has no image. */
-  at({ parts, images, shape }: DrawnSnapshot, y: number, x: number): Cell | undefined {
+  at({ parts, images, shape }: DrawnSnapshot, y: number, x: number): PictureCell | undefined {
     const [row, column] = [this.rows.at(y), this.columns.at(x)];
     const part = row.part + column.part;
     if (part >= parts.length) return undefined;
@@ -102,7 +102,7 @@ export class Cells {
   }
 
   /** Visits the values of all the cells, in runs that lie together in a part. */
-  forEachRun({ parts }: DrawnSnapshot, visit: (values: ArrayLike<Value>, from: number, to: number) => void): void {
+  forEachRun({ parts }: DrawnSnapshot, visit: (values: ArrayLike<CellValue>, from: number, to: number) => void): void {
     const walk = (axis: number, outerPart: number, outerOffset: number): void => {
       for (const { part, size, halo } of this.axes[axis]) {
         const margin = this.withHalos ? 0 : halo;
@@ -115,7 +115,7 @@ export class Cells {
   }
 }
 
-function distributedAxes({ axes }: DrawnSnapshot): Span[][] | undefined {
+function distributedAxes({ axes }: DrawnSnapshot): PartExtent[][] | undefined {
   if (!axes?.length) return undefined;
   return axes.map(({ halo, blocks }) =>
     blocks.map(({ start, count, part }) => ({ part, size: count + 2 * halo, halo, first: start - halo })),
@@ -123,9 +123,9 @@ function distributedAxes({ axes }: DrawnSnapshot): Span[][] | undefined {
 }
 
 /** The parts tile the picture as the coshape has them. With one codimension, matrices are stacked and vectors joined. */
-function tiledAxes({ shape, coshape, parts }: DrawnSnapshot, halo: number): Span[][] {
+function tiledAxes({ shape, coshape, parts }: DrawnSnapshot, halo: number): PartExtent[][] {
   const across = coshape.length > 1 || shape.length < 2 ? (coshape.at(-1) ?? 1) : 1;
-  const tiles = (count: number, step: number, size: number): Span[] =>
+  const tiles = (count: number, step: number, size: number): PartExtent[] =>
     Array.from({ length: count }, (_, k) => ({ part: k * step, size, halo: size > 2 * halo ? halo : 0, first: 0 }));
   const leading = shape.slice(0, -1).map((size) => tiles(1, 0, size));
   return [tiles(Math.ceil(parts.length / across), across, 1), ...leading, tiles(across, 1, shape.at(-1) ?? 1)];

@@ -1,6 +1,6 @@
 import { DEFAULT_PAGE_IMAGES, MOST_PAGE_IMAGES } from "../host/browser/site-settings.js";
 import { byId } from "./dom.js";
-import type { Program } from "./program.js";
+import type { PlaygroundProgram } from "./program.js";
 import { site, SITE_PATH } from "./site.js";
 import { loadJson, store } from "./storage.js";
 
@@ -38,7 +38,7 @@ export class Controls {
    * Sets what the reader last chose. Each exercise has its own choices, so that it opens as its text assumes. A site
    * that is given another number of images starts afresh.
    */
-  open({ exercise, route, course = "" }: Program): void {
+  open({ exercise, route, course = "" }: PlaygroundProgram): void {
     const scope = exercise ? `${route}&course=${course}` : (site.program?.file ?? "");
     this.key = `coarray-controls-v1:${SITE_PATH}#${scope}&images=${site.images}`;
     // Unless the teacher has chosen one, the number must be one that the exercise is meant for.

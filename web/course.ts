@@ -3,10 +3,10 @@
 import { COURSE, type Exercise } from "../host/browser/site-settings.js";
 import { byId } from "./dom.js";
 import { editsOf } from "./drafts.js";
-import { fileNamed, type Program } from "./program.js";
+import { fileNamed, type PlaygroundProgram } from "./program.js";
 import { fetchFresh, site } from "./site.js";
 
-export async function loadCourse(): Promise<Program[]> {
+export async function loadCourse(): Promise<PlaygroundProgram[]> {
   const exercises: Exercise[] = await (await fetchFresh(COURSE)).json();
   return exercises.map((exercise, k) => ({
     kind: "exercise",
@@ -22,7 +22,7 @@ export async function loadCourse(): Promise<Program[]> {
   }));
 }
 
-export function showExercise({ exercise, label }: Program): void {
+export function showExercise({ exercise, label }: PlaygroundProgram): void {
   byId("exercise").hidden = byId("verify").hidden = exercise === undefined;
   if (exercise === undefined) return;
   byId("exercise-title").textContent = label;
@@ -38,7 +38,7 @@ export function showExercise({ exercise, label }: Program): void {
   byId("exercise-text").scrollTop = 0;
 }
 
-export function showProgress(program: Program, course: readonly Program[]): void {
+export function showProgress(program: PlaygroundProgram, course: readonly PlaygroundProgram[]): void {
   const next = course[course.findIndex(({ route }) => route === program.route) + 1];
   const link = byId<HTMLAnchorElement>("next");
   const { passed, isOutdated, setAside } = editsOf(program);

@@ -13,7 +13,7 @@ const STEPS: Record<string, readonly [down: number, across: number]> = {
 const SHIFTED_STEP = 10;
 
 /** The cell of a picture that the pointer or the keyboard is at. The page's readout says what is there. */
-export class Cursor {
+export class PictureCursor {
   private readonly mark = element("div", { className: "cursor", hidden: true });
   private readonly readout = byId("readout");
   private rows = 0;

@@ -5,14 +5,14 @@ import life from "./demos/life.ts?text";
 import lostUpdate from "./demos/lost-update.ts?text";
 import mandelbrot from "./demos/mandelbrot.ts?text";
 import transpose from "./demos/transpose.ts?text";
-import type { Program } from "./program.js";
+import type { PlaygroundProgram } from "./program.js";
 
-function demo(route: string, label: string, title: string, source: string, text: string): Program {
+function demo(route: string, label: string, title: string, source: string, text: string): PlaygroundProgram {
   const lesson = text.replace(/\s+/g, " ");
   return { kind: "demo", route, label, title, source, lesson, file: `${route}.ts`, language: "typescript" };
 }
 
-export const DEMOS: readonly Program[] = [
+export const DEMOS: readonly PlaygroundProgram[] = [
   demo(
     "heat",
     "Heat",

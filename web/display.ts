@@ -5,7 +5,7 @@ import { naming } from "../transport/memory/image-names.js";
 import { byId } from "./dom.js";
 import { drawingOf, drawingsOf, MOST_DRAWINGS, type Drawing } from "./drawing.js";
 import { Picture } from "./picture.js";
-import type { Program } from "./program.js";
+import type { PlaygroundProgram } from "./program.js";
 import { Timeline } from "./timeline.js";
 import { TrafficMatrix } from "./traffic.js";
 
@@ -52,7 +52,7 @@ export class Display {
   }
 
   /** Draws a frame whenever the page can show one, and a last one when the job has ended. */
-  async follow(job: WatchedJob, { source, language }: Program, signal: AbortSignal): Promise<void> {
+  async follow(job: WatchedJob, { source, language }: PlaygroundProgram, signal: AbortSignal): Promise<void> {
     const onPoint = source.includes("takeInput") ? (point: object) => job.send(point) : undefined;
     const asked = drawingsOf(source);
     const { pictures } = this;

@@ -23,11 +23,11 @@ export function tinted<E extends HTMLElement>(target: E, image: number): E {
 }
 
 /** From `from` up to `to`, of `count` rows or columns. */
-type Stretch = readonly [from: number, to: number, count: number];
+type CellRange = readonly [from: number, to: number, count: number];
 
 /** Lays `target` over these cells of its parent. */
-export function placed<E extends HTMLElement>(target: E, down: Stretch, across: Stretch): E {
-  const percents = ([from, to, count]: Stretch): string[] => [from, to - from].map((n) => `${(100 * n) / count}%`);
+export function placed<E extends HTMLElement>(target: E, down: CellRange, across: CellRange): E {
+  const percents = ([from, to, count]: CellRange): string[] => [from, to - from].map((n) => `${(100 * n) / count}%`);
   const [[top, height], [left, width]] = [percents(down), percents(across)];
   Object.assign(target.style, { top, height, left, width });
   return target;
@@ -41,9 +41,9 @@ export function imageTag(image: number): HTMLElement {
   return tinted(element("span", { className: "tag", title: imageName(image) }, String(imageNumber(image))), image);
 }
 
-export type State = "ready" | "running" | "done" | "failed";
+export type RunState = "ready" | "running" | "done" | "failed";
 
-export function showStatus(state: State, text: string): void {
+export function showStatus(state: RunState, text: string): void {
   const status = byId("status");
   status.dataset.state = state;
   status.textContent = text;

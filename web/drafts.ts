@@ -1,7 +1,7 @@
 // The reader's own work, as JSON in the browser's storage: a `Draft` under `DRAFTS`, and `StoredEdits` under `EDITS`.
 
 import type { Language } from "../host/browser/site-settings.js";
-import { fileNamed, type Program } from "./program.js";
+import { fileNamed, type PlaygroundProgram } from "./program.js";
 import { SITE_PATH } from "./site.js";
 import { hasUnsaved, keysFrom, loadJson, store } from "./storage.js";
 
@@ -32,7 +32,7 @@ interface Basis {
 /** A `basis` is kept for exercises, but for answers that were saved before there was one. */
 type StoredEdits = Edits & { readonly basis?: Basis };
 
-export function draftAt(route: string): Program | undefined {
+export function draftAt(route: string): PlaygroundProgram | undefined {
   const draft = loadJson<Draft>(DRAFTS + route);
   if (typeof draft?.source !== "string") return undefined;
   const { name, language, source } = draft;
@@ -41,19 +41,19 @@ export function draftAt(route: string): Program | undefined {
 }
 
 /** The oldest first. */
-export function allDrafts(): Program[] {
+export function allDrafts(): PlaygroundProgram[] {
   return keysFrom(DRAFTS)
     .sort()
     .flatMap((key) => draftAt(key.slice(DRAFTS.length)) ?? []);
 }
 
-export function saveDraft(route: string, { name, language, source }: Draft): Program {
+export function saveDraft(route: string, { name, language, source }: Draft): PlaygroundProgram {
   store(DRAFTS + route, JSON.stringify({ name, language, source }));
   return draftAt(route)!;
 }
 
 /** A name that is taken gets a number. */
-export function addDraft(draft: Draft): Program {
+export function addDraft(draft: Draft): PlaygroundProgram {
   const taken = new Set(allDrafts().map(({ title }) => title));
   let { name } = draft;
   for (let number = 2; taken.has(name); number++) name = `${draft.name} ${number}`;
@@ -65,15 +65,15 @@ export function removeDraft(route: string): void {
   store(DRAFTS + route, null);
 }
 
-function editsKey({ route, course }: Program): string {
+function editsKey({ route, course }: PlaygroundProgram): string {
   return EDITS + route + (course === undefined ? "" : `&course=${course}`);
 }
 
-function basisOf({ exercise }: Program): Basis | undefined {
+function basisOf({ exercise }: PlaygroundProgram): Basis | undefined {
   return exercise && { start: exercise.start, check: `${exercise.counts}\n${exercise.solution}` };
 }
 
-function storedEdits(program: Program): StoredEdits {
+function storedEdits(program: PlaygroundProgram): StoredEdits {
   const own = loadJson<StoredEdits>(editsKey(program));
   // An answer without a basis does not say which course it belongs to, so any may have it.
   const unclaimed = loadJson<StoredEdits>(EDITS + program.route);
@@ -81,7 +81,7 @@ function storedEdits(program: Program): StoredEdits {
 }
 
 /** If an exercise has changed since, its tick goes; and if its Start has, the answer is set aside. */
-export function editsOf(program: Program): Edits & { readonly isOutdated?: boolean } {
+export function editsOf(program: PlaygroundProgram): Edits & { readonly isOutdated?: boolean } {
   const { basis, ...edits } = storedEdits(program);
   const now = basisOf(program);
   if (basis === undefined || now === undefined || (basis.start === now.start && basis.check === now.check))
@@ -92,7 +92,7 @@ export function editsOf(program: Program): Edits & { readonly isOutdated?: boole
     : { setAside: source ?? setAside, isOutdated: true };
 }
 
-export function saveEdits(program: Program, change: Edits): void {
+export function saveEdits(program: PlaygroundProgram, change: Edits): void {
   const edits = { ...editsOf(program), isOutdated: undefined, ...change };
   const isEmpty = JSON.stringify(edits) === "{}";
   // An empty entry of a teacher's course keeps an unclaimed answer from coming back.
@@ -101,13 +101,13 @@ export function saveEdits(program: Program, change: Edits): void {
 }
 
 /** Gives a basis to an answer that has none, so that later changes of its exercise show. */
-export function claimEdits(program: Program): void {
+export function claimEdits(program: PlaygroundProgram): void {
   const { basis, ...edits } = storedEdits(program);
   if (program.exercise !== undefined && basis === undefined && Object.keys(edits).length > 0) saveEdits(program, {});
 }
 
 /** The text of `program` as the reader has left it. */
-export function latestText(program: Program): string {
+export function latestText(program: PlaygroundProgram): string {
   if (program.kind === "draft") return (draftAt(program.route) ?? program).source;
   return editsOf(program).source ?? program.source;
 }

@@ -12,7 +12,7 @@ import { basicSetup } from "codemirror";
 import type { Language } from "../host/browser/site-settings.js";
 import { byId } from "./dom.js";
 import { languageHelp } from "./language/extensions.js";
-import { startLanguageService, type Remote } from "./language/service.js";
+import { startLanguageService, type RemoteLanguageService } from "./language/service.js";
 import { lineNotes, setLineNotes } from "./line-notes.js";
 
 /** Something to say at a line, which counts from 1. */
@@ -71,7 +71,7 @@ const quiet = Annotation.define<boolean>();
 export class Editor {
   private readonly view: EditorView;
   private readonly help = new Compartment();
-  private service: Remote | undefined;
+  private service: RemoteLanguageService | undefined;
   private takesHelp = false;
   /** The text that the latest run began with, whose lines its reports count, and the edits since. */
   private pinned!: { readonly doc: Text; changes: ChangeSet };

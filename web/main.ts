@@ -7,7 +7,7 @@ import { DEMOS } from "./demos.js";
 import { byId, showStatus } from "./dom.js";
 import { allDrafts, draftAt, editsOf, saveEdits } from "./drafts.js";
 import { showMenu } from "./menu.js";
-import type { Program } from "./program.js";
+import type { PlaygroundProgram } from "./program.js";
 import { offerReference, showReference } from "./reference.js";
 import { Runner } from "./runner.js";
 import { fromFragment, toFragment } from "./share.js";
@@ -23,7 +23,7 @@ const controls = new Controls(({ pace }) => {
   runner.setPace(pace);
   link.hidden = true;
 });
-let course: readonly Program[] = [];
+let course: readonly PlaygroundProgram[] = [];
 
 function changed(): void {
   const { program } = workspace;
@@ -32,7 +32,7 @@ function changed(): void {
   showProgress(program, course);
 }
 
-function open(program: Program, settings?: Settings): void {
+function open(program: PlaygroundProgram, settings?: Settings): void {
   if (isServed) setNaming({ noun: "image", first: program.language === "fortran" ? 1 : 0 });
   workspace.open(program);
   showExercise(program);
@@ -92,7 +92,7 @@ function missing(text: string): never {
 }
 
 /** For an address that only leads on, and so is no step of the history. */
-function goTo(program: Program): void {
+function goTo(program: PlaygroundProgram): void {
   history.replaceState(null, "", `#${program.route}`);
   open(program);
 }

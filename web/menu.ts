@@ -2,11 +2,11 @@
 
 import { byId, element } from "./dom.js";
 import { editsOf } from "./drafts.js";
-import type { Program } from "./program.js";
+import type { PlaygroundProgram } from "./program.js";
 
 let shown = "";
 
-export function showMenu(current: Program, group: readonly Program[]): void {
+export function showMenu(current: PlaygroundProgram, group: readonly PlaygroundProgram[]): void {
   const kind = current.kind === "shared" ? "draft" : current.kind;
   const links = group.map((program) => ({ ...program, passed: editsOf(program).passed, source: "", exercise: "" }));
   // Most calls come from typing, and change nothing here.

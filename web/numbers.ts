@@ -1,12 +1,12 @@
 // An element's value as text. What is shown is the number itself, or says that it is rounded.
 
 import type { Type } from "../host/base/elements.js";
-import type { Value } from "./cells.js";
+import type { CellValue } from "./cells.js";
 
 const MOST_ROUNDED_DIGITS = 6;
 
 /** The shortest text that gives this element again. */
-export function exactText(value: Value, type: Type): string {
+export function exactText(value: CellValue, type: Type): string {
   for (let digits = 1; type === "f32" && digits <= 9; digits++) {
     const short = Number(Number(value).toPrecision(digits));
     if (Math.fround(short) === value) return String(short);
@@ -15,7 +15,7 @@ export function exactText(value: Value, type: Type): string {
 }
 
 /** In at most `room` characters: the value; or else "≈" and fewer digits; or else "…". */
-export function fittedText(value: Value, type: Type, room: number): string {
+export function fittedText(value: CellValue, type: Type, room: number): string {
   const exact = exactText(value, type);
   const near = Number(exact);
   const texts = [exact, exact.replace("Infinity", "∞")];

@@ -1,7 +1,7 @@
 import type { DrawnSnapshot } from "../host/browser/named.js";
 import { imageName, imageNumber } from "../transport/memory/image-names.js";
-import { Cells, type Line, type Lines } from "./cells.js";
-import { Cursor } from "./cursor.js";
+import { Cells, type Line, type PictureLines } from "./cells.js";
+import { PictureCursor } from "./cursor.js";
 import { element, placed, tinted } from "./dom.js";
 import type { Drawing } from "./drawing.js";
 import { Legend } from "./legend.js";
@@ -34,7 +34,7 @@ export class Picture {
   private readonly halos = element("input", { type: "checkbox" });
   private readonly haloSwitch = element("label", {}, this.halos, "halos");
   private readonly legend: Legend;
-  private readonly cursor: Cursor;
+  private readonly cursor: PictureCursor;
   private arranged = "";
   private snapshot!: DrawnSnapshot;
   private cells!: Cells;
@@ -51,7 +51,7 @@ export class Picture {
     onPoint?: OnPoint,
   ) {
     this.legend = new Legend(drawing.colors);
-    this.cursor = new Cursor(
+    this.cursor = new PictureCursor(
       this.frame,
       (y, x) => this.describe(y, x),
       onPoint && ((y, x) => this.point(y, x, onPoint)),
@@ -178,7 +178,7 @@ function describeShape(shape: readonly number[]): string {
   return shape.length === 0 ? "scalar" : `(${shape.toReversed().join(", ")})`;
 }
 
-function sample(lines: Lines): Sample {
+function sample(lines: PictureLines): Sample {
   const length = Math.min(lines.count, MOST_PIXELS);
   return Array.from({ length }, (_, k) => lines.at(Math.floor(((k + 0.5) * lines.count) / length)));
 }

@@ -1,7 +1,7 @@
 import type { Exercise, Language } from "../host/browser/site-settings.js";
 
 /** What the playground shows. */
-export interface Program {
+export interface PlaygroundProgram {
   /** A draft is the reader's own. A served program is the one that `coarray serve` was given. */
   readonly kind: "demo" | "exercise" | "draft" | "shared" | "served";
   /** The fragment that leads to it, without the `#`. */

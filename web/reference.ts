@@ -1,7 +1,7 @@
 // The manual, beside the editor. The build makes it from docs/.
 
 import { byId } from "./dom.js";
-import { search, type Section } from "./search.js";
+import { search, type ReferenceSection } from "./search.js";
 import { fetchFresh } from "./site.js";
 
 export function showReference(open: boolean): void {
@@ -12,7 +12,7 @@ export function showReference(open: boolean): void {
 export function offerReference(): void {
   const [card, text] = [byId("reference"), byId("reference-text")];
   const query = byId<HTMLInputElement>("search");
-  let sections: (Section & { readonly element: HTMLElement })[] = [];
+  let sections: (ReferenceSection & { readonly element: HTMLElement })[] = [];
   const sift = (): void => {
     const found = search(sections, query.value);
     for (const section of sections) section.element.hidden = !found.includes(section);

@@ -11,7 +11,7 @@ import { Display } from "./display.js";
 import { byId, capitalized, showStatus } from "./dom.js";
 import type { Editor, Remark } from "./editor.js";
 import { Output, type Links } from "./output.js";
-import type { Program } from "./program.js";
+import type { PlaygroundProgram } from "./program.js";
 import { mentionsOf, remarksIn, remarksInNotice, remarksOf, withTrapReason } from "./remarks.js";
 import { inReadersTerms, servedVersion, site } from "./site.js";
 
@@ -81,7 +81,7 @@ export class Runner {
   }
 
   /** If the reader has asked for the run, its picture and its report are scrolled into view. */
-  async run(program: Program, settings: Settings, isAttended: boolean): Promise<void> {
+  async run(program: PlaygroundProgram, settings: Settings, isAttended: boolean): Promise<void> {
     this.unrevealed = new Set(isAttended ? ["data", "output-card"] : []);
     await this.alone(async (signal) => {
       const seconds = await this.attempt(program, settings, signal);
@@ -93,7 +93,7 @@ export class Runner {
   }
 
   /** `images` is the number on which the answer has failed. */
-  async verify(answer: Program, exercise: Exercise): Promise<{ passed: boolean; images?: number }> {
+  async verify(answer: PlaygroundProgram, exercise: Exercise): Promise<{ passed: boolean; images?: number }> {
     const verdict = await this.alone(async (signal) => {
       this.unrevealed = new Set(["output-card"]);
       for (const images of exercise.counts) {
@@ -133,7 +133,7 @@ export class Runner {
   }
 
   /** The seconds that it took, if it ended well. Any other ending has been shown. */
-  private async attempt(program: Program, trial: Trial, signal: AbortSignal): Promise<number | undefined> {
+  private async attempt(program: PlaygroundProgram, trial: Trial, signal: AbortSignal): Promise<number | undefined> {
     this.blank(trial.images, "");
     const built = await this.build(program, signal);
     if ("url" in built) {
@@ -148,7 +148,10 @@ export class Runner {
     return undefined;
   }
 
-  private async build({ kind, source, file, language }: Program, signal: AbortSignal): Promise<ProgramVersion> {
+  private async build(
+    { kind, source, file, language }: PlaygroundProgram,
+    signal: AbortSignal,
+  ): Promise<ProgramVersion> {
     if (kind !== "served" && language === "typescript") return { source, url: scriptAt(source, file) };
     showStatus("running", "Compiling");
     if (kind === "served") {
@@ -166,7 +169,7 @@ export class Runner {
   }
 
   private async follow(
-    program: Program,
+    program: PlaygroundProgram,
     url: string,
     { images, check, printed }: Trial,
     signal: AbortSignal,

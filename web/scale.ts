@@ -1,7 +1,7 @@
 // From the values of a picture to their colours.
 
 import type { DrawnSnapshot } from "../host/browser/named.js";
-import type { Cells, Value } from "./cells.js";
+import type { Cells, CellValue } from "./cells.js";
 import { heatRamp, imageRamps, NOT_FINITE, pixelOf, SHADES } from "./colors.js";
 import type { Drawing } from "./drawing.js";
 
@@ -11,13 +11,13 @@ const NOT_FINITE_PIXELS = new Map([...NOT_FINITE].map(([value, color]) => [value
 
 export class Scale {
   /** Of the finite cells. If there are none, `least` is greater than `greatest`. */
-  least: Value = Infinity;
-  greatest: Value = -Infinity;
+  least: CellValue = Infinity;
+  greatest: CellValue = -Infinity;
   /** Which of NaN and the infinities some cell has. */
   readonly notFinite = new Set<number>();
   /** The values of the darkest and the brightest shade. */
-  readonly low: Value;
-  readonly high: Value;
+  readonly low: CellValue;
+  readonly high: CellValue;
   private readonly colors: Drawing["colors"];
 
   constructor({ colors, range }: Drawing, cells: Cells, snapshot: DrawnSnapshot) {
@@ -27,7 +27,7 @@ export class Scale {
   }
 
   /** Gives each of `pixels` the colour of the value at `start` and its offset, among the `values` that `image` holds. */
-  paint(pixels: Uint32Array, image: number, values: ArrayLike<Value>, start: number, offsets: Int32Array): void {
+  paint(pixels: Uint32Array, image: number, values: ArrayLike<CellValue>, start: number, offsets: Int32Array): void {
     const { colors } = this;
     // Halves, since the difference of two floats can overflow.
     const low = Number(this.low) / 2;
@@ -46,7 +46,7 @@ export class Scale {
     }
   }
 
-  private include(values: ArrayLike<Value>, from: number, to: number): void {
+  private include(values: ArrayLike<CellValue>, from: number, to: number): void {
     let { least, greatest } = this;
     for (let k = from; k < to; k++) {
       const value = values[k];

@@ -15,7 +15,7 @@ const SYNONYMS = new Map([
 /** A word in the heading counts for as much as this many in the text. */
 const HEADING_WEIGHT = 100;
 
-export interface Section {
+export interface ReferenceSection {
   readonly heading: string;
   readonly text: string;
 }
@@ -29,7 +29,7 @@ function wordsOf(text: string): string[] {
 }
 
 /** The sections in which a word begins with each word of `query`, the best first. */
-export function search<S extends Section>(sections: readonly S[], query: string): S[] {
+export function search<S extends ReferenceSection>(sections: readonly S[], query: string): S[] {
   const terms = (query.toLowerCase().match(/[@\p{L}\p{N}]+/gu) ?? []).map((term) => {
     const synonym = SYNONYMS.get(term.replace(/s$/, ""));
     // "sync" stands for the call, and not for every "synchronisation".

@@ -1,13 +1,16 @@
 // A shared program travels in the fragment of its link, so no server stores or sees it.
 
 import type { Settings } from "./controls.js";
-import type { Program } from "./program.js";
+import type { PlaygroundProgram } from "./program.js";
 
 const VERSION = "1";
 const MOST_BYTES = 2 ** 20;
 const LESSON = "This program came with the link, and is somebody else's. Read it, and press Run if you trust it.";
 
-export async function toFragment({ source, language }: Program, { images, check, pace }: Settings): Promise<string> {
+export async function toFragment(
+  { source, language }: PlaygroundProgram,
+  { images, check, pace }: Settings,
+): Promise<string> {
   const packed = new Blob([source]).stream().pipeThrough(new CompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(packed).arrayBuffer());
   const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
@@ -17,7 +20,9 @@ export async function toFragment({ source, language }: Program, { images, check,
 }
 
 /** Null if the fragment holds no program. Throws if it holds a damaged one. */
-export async function fromFragment(fields: URLSearchParams): Promise<{ program: Program; settings: Settings } | null> {
+export async function fromFragment(
+  fields: URLSearchParams,
+): Promise<{ program: PlaygroundProgram; settings: Settings } | null> {
   const code = fields.get("code");
   if (code === null) return null;
   if (fields.get("v") !== VERSION) throw new Error("This link was made by another version of the playground.");
@@ -31,7 +36,7 @@ export async function fromFragment(fields: URLSearchParams): Promise<{ program: 
     lesson: LESSON,
   };
   try {
-    const program: Program = { kind: "shared", ...about, language, source: await unpack(code) };
+    const program: PlaygroundProgram = { kind: "shared", ...about, language, source: await unpack(code) };
     return { program, settings: { images, check: check === 1, pace } };
   } catch (cause) {
     throw new Error("The program in this link is cut short, damaged, or larger than 1 MiB.", { cause });

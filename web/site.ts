@@ -4,7 +4,7 @@ import { showBytes } from "../host/base/phrases.js";
 import { BUILD_PROGRESS, PROGRAM_VERSION, SETTINGS } from "../host/browser/site-settings.js";
 import type { ProgramVersion, SiteSettings } from "../host/browser/site-settings.js";
 import { byId } from "./dom.js";
-import type { Program } from "./program.js";
+import type { PlaygroundProgram } from "./program.js";
 
 const PROGRESS_MS = 500;
 
@@ -31,7 +31,7 @@ export async function refreshSite(): Promise<boolean> {
 }
 
 /** The program that `coarray serve` was given, as far as the page knows it before a run. */
-export function servedProgram(): Program {
+export function servedProgram(): PlaygroundProgram {
   const { file, language } = site.program!;
   const lesson = site.exported ? "Press Run to run it again." : "Each run takes the program as it is on disk then.";
   return { kind: "served", route: "", file, label: file, title: file, lesson, source: "", language };

@@ -4,7 +4,7 @@ import type { Language } from "../host/browser/site-settings.js";
 import { byId, element } from "./dom.js";
 import * as drafts from "./drafts.js";
 import { Editor } from "./editor.js";
-import type { Program } from "./program.js";
+import type { PlaygroundProgram } from "./program.js";
 import { site } from "./site.js";
 
 const blank = (init: string): string => `import { init } from "coarray";
@@ -25,11 +25,11 @@ export class Workspace {
   readonly editor = new Editor(byId("editor"), () => this.save());
   private readonly name = byId<HTMLInputElement>("name");
   private readonly language = byId<HTMLSelectElement>("language");
-  private opened: Program;
+  private opened: PlaygroundProgram;
 
   /** `onChange` hears of every change to the reader's work, in this tab or another. */
   constructor(
-    first: Program,
+    first: PlaygroundProgram,
     private readonly onChange: () => void,
   ) {
     this.opened = first;
@@ -48,7 +48,7 @@ export class Workspace {
   }
 
   /** With the text in the editor. */
-  get program(): Program {
+  get program(): PlaygroundProgram {
     return { ...this.opened, source: this.editor.text };
   }
 
@@ -56,7 +56,7 @@ export class Workspace {
     return this.editor.text !== this.opened.source;
   }
 
-  open(program: Program): void {
+  open(program: PlaygroundProgram): void {
     this.opened = program;
     drafts.claimEdits(program);
     this.name.value = program.title;
@@ -65,11 +65,11 @@ export class Workspace {
     this.describe();
   }
 
-  startBlank(): Program {
+  startBlank(): PlaygroundProgram {
     return drafts.addDraft({ name: "Untitled", language: "typescript", source: BLANKS.typescript! });
   }
 
-  async startFrom(file: File): Promise<Program> {
+  async startFrom(file: File): Promise<PlaygroundProgram> {
     if (file.size > MOST_FILE_BYTES) throw new Error(`${file.name} is larger than 1 MiB.`);
     if (/\.(f\d*|for|c|cc|cpp|wasm)$/i.test(file.name)) {
       const advice = site.exported ? "" : ` For that, use: coarray serve ${file.name}`;

@@ -2,7 +2,7 @@
 
 import type { Loop } from "../rma/host.js";
 
-type Method = (...args: unknown[]) => unknown;
+type PlatformMethod = (...args: unknown[]) => unknown;
 type Interface = (new (...args: unknown[]) => EventTarget) & { prototype: object };
 
 const scope = globalThis as unknown as Record<string, Interface | undefined>;
@@ -167,7 +167,7 @@ function onConstruction(name: string, onMade: (made: EventTarget) => void): void
 function intercept(
   owner: object,
   names: readonly PropertyKey[],
-  around: (call: Method, args: unknown[], self: unknown) => unknown,
+  around: (call: PlatformMethod, args: unknown[], self: unknown) => unknown,
 ): void {
   for (const name of names) {
     // The getters of a prototype throw unless they are called on an instance.

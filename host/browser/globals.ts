@@ -4,7 +4,7 @@ import type * as Inspect from "node-inspect-extracted";
 import { errorStop, stop } from "../api/index.js";
 import type { Stream } from "../job/messages.js";
 
-type Write = (stream: Stream, data: string | Uint8Array) => void;
+type StreamWriter = (stream: Stream, data: string | Uint8Array) => void;
 
 // The bundler resolves this, and runs the library only when it is first needed.
 // eslint-disable-next-line @typescript-eslint/no-require-imports
@@ -15,7 +15,7 @@ export function show(value: unknown): string {
 }
 
 /** Returns what ends the image as its `process.exitCode` says. */
-export function installGlobals(argv: readonly string[], env: object, write: Write): () => never {
+export function installGlobals(argv: readonly string[], env: object, write: StreamWriter): () => never {
   const format = (args: unknown[]): string =>
     args.length === 1 && typeof args[0] === "string" ? args[0] : inspector().format(...args);
   let indent = "";

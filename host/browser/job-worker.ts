@@ -9,7 +9,7 @@ import type { Outcome } from "../job/reports.js";
 import type { RunningJob } from "../job/running-job.js";
 import { Activity, type ActivityView } from "./activity.js";
 import { ErrorStopWatch } from "./error-stop.js";
-import { connect, type JobPage, type JobWorker, type Surroundings, type View } from "./messages.js";
+import { connect, type JobPage, type JobWorker, type Surroundings, type JobView } from "./messages.js";
 import { NamedCoarrays, type Snapshot } from "./named.js";
 import { PagePlatform } from "./process.js";
 import { nameFile } from "./stacks.js";
@@ -37,7 +37,7 @@ export function serveJob(surroundings: Surroundings): void {
     Object.assign(own, { ...running, ...own });
   }
 
-  function look(names?: readonly string[]): View {
+  function look(names?: readonly string[]): JobView {
     const snapshots = named?.readAll(names) ?? new Map<string, Snapshot>();
     for (const { parts } of snapshots.values()) moved.push(...parts.map((part) => part.buffer));
     return { snapshots, names: named?.names(), activity: activity && viewOf(activity) };

@@ -6,7 +6,7 @@ import { linePrinter } from "../job/lines.js";
 import { invalid, type CallableJob, type Job, type LaunchOptions } from "../job/options.js";
 import type { Problem } from "../job/reports.js";
 import { remoteJob } from "../job/running-job.js";
-import type { JobPage, JobWorker, View } from "./messages.js";
+import type { JobPage, JobWorker, JobView } from "./messages.js";
 import type { Snapshot } from "./named.js";
 import { resolveInPage, startWorker } from "./runtime.js";
 
@@ -19,7 +19,7 @@ export interface PageJob extends Job {
 }
 
 /** @internal What the playground wants beyond `launch`. */
-export interface Watch {
+export interface WatchOptions {
   /** Turns tracing on. As in `Observation`. */
   readonly pace?: SharedArrayBuffer;
   /** Gets the job's report with its places, instead of `onOutput` and `done`. */
@@ -30,7 +30,7 @@ export interface Watch {
 
 /** @internal */
 export interface WatchedJob extends CallableJob {
-  look(names: readonly string[]): Promise<View>;
+  look(names: readonly string[]): Promise<JobView>;
 }
 
 /** Starts a job on Web Workers, and resolves once its program is loaded and its memory reserved. */
@@ -52,7 +52,7 @@ export async function launch(program: string | URL, options?: LaunchOptions): Pr
 export async function launchWatched(
   program: string | URL,
   options: LaunchOptions | undefined,
-  { pace, onProblem, onNotice }: Watch,
+  { pace, onProblem, onNotice }: WatchOptions,
 ): Promise<WatchedJob> {
   let look!: WatchedJob["look"];
   const start: Platform["start"] = async ({ spec, starts }, { print, say }) => {

@@ -29,7 +29,7 @@ export function runtimeModule(code: string): string {
 }
 
 /** Named coarrays at one moment, and in a traced job what the images have been doing. */
-export interface View {
+export interface JobView {
   readonly snapshots: ReadonlyMap<string, DrawnSnapshot>;
   /** All that the job has given to coarrays so far. */
   readonly names?: readonly string[];
@@ -66,8 +66,8 @@ export type Order = ({ readonly role: "image" } & ImageOrder) | ({ readonly role
 export interface JobWorker extends Omit<RunningJob, "done"> {
   /** With `drawn`, the job is the playground's, which wants distributed arrays in their blocks, and every report's place. */
   start(plan: Plan, drawn: boolean): Promise<Hello["refusal"]>;
-  done(): Promise<{ outcome: Outcome; view: View }>;
-  look(names: readonly string[]): View;
+  done(): Promise<{ outcome: Outcome; view: JobView }>;
+  look(names: readonly string[]): JobView;
 }
 export type JobPage = Pick<Printer, "print" | "say">;
 

@@ -7,14 +7,14 @@ import { NO_NODE } from "../job/places.js";
 import { Instrumenter } from "../tools/check/instrument.js";
 import { applyEdits, withSourcesOf, type Edit } from "./edits.js";
 import { API_KEY, LOADED, moduleAt, runtimeModule, type Modules } from "./messages.js";
-import { fetchImport, LoadError, readSource, type Source } from "./sources.js";
+import { fetchImport, LoadError, readSource, type ModuleSource } from "./sources.js";
 import { nameFile } from "./stacks.js";
 import { lowerUsing } from "./using.js";
 
 /** The names that host/api/index.ts exports, from the build. */
 declare const COARRAY_API: readonly string[];
 
-interface Module extends Source {
+interface PageModule extends ModuleSource {
   readonly url: string;
   /** The URL of each import, where it is known. */
   readonly targets: readonly (string | null)[];
@@ -26,7 +26,7 @@ const PACKAGE = "coarray";
 const LOCATED = /^(\.{0,2}\/|(https?|blob|data):)/;
 
 export class ModuleGraph {
-  private readonly modules = new Map<string, Module>();
+  private readonly modules = new Map<string, PageModule>();
   private readonly asked = new Set([PACKAGE]);
   private readonly urls = new Map<string, string>();
   private entry = "";
@@ -52,14 +52,14 @@ export class ModuleGraph {
     const { instrumenter } = this;
     const all = [...this.modules.values()];
     // Modules in a circle cannot be altered. Peeling off those that import no others leaves some if there is one.
-    const left = new Set<Module | undefined>(all);
-    const isLeaf = (module: Module): boolean =>
+    const left = new Set<PageModule | undefined>(all);
+    const isLeaf = (module: PageModule): boolean =>
       left.has(module) && !module.targets.some((url) => left.has(this.modules.get(url!)));
     while (left.delete(all.find(isLeaf)));
     if (left.size === 0)
       for (const module of all) module.altered ||= instrumenter !== undefined || USING.test(module.code);
     // A module that imports an altered one must be altered to say where that is now.
-    const stale = ({ altered, targets }: Module): boolean =>
+    const stale = ({ altered, targets }: PageModule): boolean =>
       !altered && targets.some((target) => this.modules.get(target!)?.altered);
     for (let module; (module = all.find(stale)) !== undefined;) module.altered = true;
     for (const module of all) this.publish(module.url, []);
@@ -95,7 +95,7 @@ export class ModuleGraph {
     );
   }
 
-  private resolve(entry: Import, source: Source): string | null {
+  private resolve(entry: Import, source: ModuleSource): string | null {
     const { type, specifier } = entry;
     const { base } = source;
     if (specifier === null || specifier === undefined || ("glob" in entry && entry.glob)) return null;
@@ -131,7 +131,7 @@ export class ModuleGraph {
   }
 
   /** Every line stays where it was. */
-  private rewrite(module: Module, importers: readonly string[]): string {
+  private rewrite(module: PageModule, importers: readonly string[]): string {
     const { url, base, name, code, imports, targets } = module;
     const quote = JSON.stringify;
     const edits = imports.map(({ type, start, end, importStart }, k): Edit => {

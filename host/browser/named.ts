@@ -2,7 +2,7 @@ import type { LocalProcess } from "../../transport/shm/local-process.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { ARRAY, SIZE } from "../../transport/memory/types.js";
 import { product, rowMajorStrides, TYPE_NAMES, type Arrays, type Type } from "../base/elements.js";
-import { Axis, combinations, Decomposition, inWhole } from "../distributed/decomposition.js";
+import { BlockedAxis, combinations, Decomposition, inWhole } from "../distributed/decomposition.js";
 import type { NamedCoarray } from "../rma/host.js";
 
 /** A copy of a named coarray. A distributed array has one part, of its global shape. */
@@ -74,7 +74,7 @@ export class NamedCoarrays {
     if (halo === undefined) return this.copy(coarray, () => bytes);
     const decomposition = new Decomposition(
       type,
-      shape.map((extent, k) => new Axis(extent, grid[k], halo[k], false)),
+      shape.map((extent, k) => new BlockedAxis(extent, grid[k], halo[k], false)),
     );
     if (!this.drawn) return this.assemble(coarray, decomposition);
     return { ...this.copy(coarray, (index) => decomposition.partBytes(index)), axes: axesOf(decomposition) };

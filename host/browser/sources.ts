@@ -10,7 +10,7 @@ import { stripTypes } from "./strip-types.js";
 
 /** The program cannot be loaded. `stack` names the place in its source, if there is one. */
 export class LoadError extends Error {
-  constructor(message: string, module?: Mapped & Pick<Source, "name">, offset = 0) {
+  constructor(message: string, module?: Mapped & Pick<ModuleSource, "name">, offset = 0) {
     super(message);
     this.stack = "";
     if (module === undefined) return;
@@ -20,7 +20,7 @@ export class LoadError extends Error {
   }
 }
 
-export interface Source extends Mapped {
+export interface ModuleSource extends Mapped {
   /** The URL against which its imports are resolved. */
   readonly base: string;
   /** What stacks call it. */
@@ -56,7 +56,7 @@ export function fetchImport(url: string, importer: string, entry: string): Promi
 }
 
 /** `entry` is the address from which the program's main module came. */
-export async function readSource(url: string, response: Response, entry: string): Promise<Source> {
+export async function readSource(url: string, response: Response, entry: string): Promise<ModuleSource> {
   const [whole] = await Promise.all([response.text(), init()]);
   const base = response.url || url;
   const type = response.headers.get("content-type") ?? "";

@@ -49,7 +49,9 @@ export async function checkCourse(files: readonly ExerciseFile[], heap: number, 
 }
 
 async function checkExercise(file: ExerciseFile, folder: string, heap: number): Promise<void> {
-  const [start, solution] = (["start", "solution"] as const).map((part) => new Program(file, part, folder, heap));
+  const [start, solution] = (["start", "solution"] as const).map(
+    (part) => new ExerciseProgram(file, part, folder, heap),
+  );
   const wanted = new Map<number, Transcript>();
   for (const images of file.exercise.counts) {
     // A page runs the answer with the race checker, and the solution without.
@@ -68,7 +70,7 @@ async function checkExercise(file: ExerciseFile, folder: string, heap: number): 
 }
 
 /** The Start or the Solution of an exercise, as a module in which each line has its number in the Markdown. */
-class Program {
+class ExerciseProgram {
   private path: string | undefined;
 
   constructor(

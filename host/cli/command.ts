@@ -9,7 +9,7 @@ export class UsageError extends Error {}
 /** Thrown to print a command's help in place of running it. */
 export class Help extends Error {}
 
-export interface Flag {
+export interface CommandFlag {
   /** What the help calls the flag's value. A flag without one is a switch. */
   readonly value?: string;
   readonly short?: string;
@@ -21,13 +21,13 @@ export interface Flag {
 export type FlagValues<F> = { [Name in keyof F]?: F[Name] extends { value: string } ? string : boolean };
 
 /** With `untilOperand`, flags end at the first operand: all that follows is a program's own. */
-export function parseFlags<F extends Record<string, Flag>>(
+export function parseFlags<F extends Record<string, CommandFlag>>(
   args: string[],
   flags: F,
   untilOperand: boolean,
   help: string,
 ): { values: FlagValues<F>; operands: string[] } {
-  const all: Record<string, Flag> = { ...flags, help: { short: "h", help: "" } };
+  const all: Record<string, CommandFlag> = { ...flags, help: { short: "h", help: "" } };
   const options = Object.fromEntries(
     Object.entries(all).map(([name, { value, short }]) => [
       name,
@@ -67,14 +67,14 @@ export function parseFlags<F extends Record<string, Flag>>(
 }
 
 /** The flag that `typed` names, whatever its dashes and capitals. */
-function spellingOf(typed: string, flags: Record<string, Flag>): string | undefined {
+function spellingOf(typed: string, flags: Record<string, CommandFlag>): string | undefined {
   const word = typed.replace(/^-+/, "").replaceAll("_", "-").toLowerCase();
   if (Object.hasOwn(flags, word)) return `--${word}`;
   return Object.values(flags).some(({ short }) => short === word) ? `-${word}` : undefined;
 }
 
 /** The flags as lines of a help text. */
-export function describeFlags(flags: Record<string, Flag>): string {
+export function describeFlags(flags: Record<string, CommandFlag>): string {
   return Object.entries(flags)
     .map(([name, { value, short, env, help }]) => {
       const spelling = `${short ? `-${short}, ` : ""}--${name}${value ? ` ${value}` : ""}`;

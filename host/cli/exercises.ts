@@ -22,7 +22,7 @@ export interface ExerciseFile {
   readonly flaws: readonly string[];
 }
 
-type Block = Token & { readonly line: number };
+type MarkdownBlock = Token & { readonly line: number };
 
 const isComment = (text: string): boolean => text.replace(/<!--[^]*?-->/g, "").trim() === "";
 const asText = (text: string): string => text.replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
@@ -82,8 +82,8 @@ function readText(path: string): string {
 
 class ExerciseParser {
   private readonly flaws: string[] = [];
-  private readonly task: Block[] = [];
-  private readonly parts = new Map<string, { readonly line: number; readonly blocks: Block[] }>();
+  private readonly task: MarkdownBlock[] = [];
+  private readonly parts = new Map<string, { readonly line: number; readonly blocks: MarkdownBlock[] }>();
   private title: string | undefined;
   private lastLine = 1;
 
@@ -107,7 +107,7 @@ class ExerciseParser {
     return { path: this.path, exercise, lines: { start: start.line, solution: solution.line }, flaws: this.flaws };
   }
 
-  private blocksOf(whole: string): Block[] {
+  private blocksOf(whole: string): MarkdownBlock[] {
     FRONT_MATTER.lastIndex = 0;
     const text = whole.replace(FRONT_MATTER, (matter) => {
       this.flaw(1, 'an exercise has no front matter: remove it, and begin with a title such as "# Hello"');
@@ -124,7 +124,7 @@ class ExerciseParser {
     });
   }
 
-  private divide(blocks: readonly Block[]): void {
+  private divide(blocks: readonly MarkdownBlock[]): void {
     let current = this.task;
     for (const block of blocks) {
       const { line } = block;
@@ -148,7 +148,7 @@ class ExerciseParser {
   }
 
   /** Finds the slips of typing by which a block swallows the heading of a part. */
-  private inspect({ type, raw, line }: Block): void {
+  private inspect({ type, raw, line }: MarkdownBlock): void {
     const [, fence] = (type === "code" && /^ {0,3}(`{3,}|~{3,})/.exec(raw)) || [];
     const lost = PART_HEADING.exec(raw);
     if (fence !== undefined) {
@@ -162,9 +162,9 @@ class ExerciseParser {
   }
 
   /** The one block of code under a heading, and the text that should not be there. */
-  private program(name: string): { code: string; line: number; prose: Block[] } {
+  private program(name: string): { code: string; line: number; prose: MarkdownBlock[] } {
     const { line, blocks } = this.parts.get(name.toLowerCase()) ?? { line: this.lastLine, blocks: [] };
-    const [code, second] = blocks.filter((block): block is Block & Tokens.Code => block.type === "code");
+    const [code, second] = blocks.filter((block): block is MarkdownBlock & Tokens.Code => block.type === "code");
     if (code === undefined || second !== undefined) {
       this.fail(second?.line ?? line, `it needs a heading "## ${name}", with one block of code below it`);
     }

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Site } from "./site.js";
+import type { SiteFiles } from "./site.js";
 
 const MANIFEST = "coarray-export.json";
 
@@ -18,7 +18,7 @@ export function digestOf(contents: string | Uint8Array): string {
 }
 
 /** Resolves to the number of files. */
-export async function exportSite(site: Site, folder: string): Promise<number> {
+export async function exportSite(site: SiteFiles, folder: string): Promise<number> {
   // All are made before any is written, so that a broken program leaves the folder as it was.
   const files = new Map(await Promise.all([...site].map(async ([name, make]) => [name, await make()] as const)));
   const manifest: Manifest = { version: 1, files: {} };

@@ -11,7 +11,7 @@ import { freeSite, siteAt } from "../node/cluster/sites.js";
 import type { NetworkSettings } from "../node/spec.js";
 import { parseInteger, UsageError } from "./command.js";
 import { readFlagFile, type Values } from "./run-options.js";
-import { supervise, type Run } from "./supervise.js";
+import { supervise, type RunRequest } from "./supervise.js";
 
 /** This process's rank among the job's, and how many those are. */
 export interface ProcessRank {
@@ -34,7 +34,7 @@ export async function findRank(values: Values): Promise<ProcessRank | undefined>
 }
 
 /** Resolves to the exit code, which is the job's in every process. `token` is the value of COARRAY_TOKEN. */
-export async function runInCluster(run: Run, { rank, size, launch }: ProcessRank, token = ""): Promise<number> {
+export async function runInCluster(run: RunRequest, { rank, size, launch }: ProcessRank, token = ""): Promise<number> {
   const { values, plan, network } = run;
   const { address } = values;
   const given = address === undefined ? undefined : { url: urlOf(address, network), secret: tokenOf(values, token) };

@@ -10,7 +10,7 @@ import { openLobby } from "../job/lobby.js";
 import type { Membership } from "../job/membership.js";
 import { startChildren } from "../node/children.js";
 import { freeSite, isLoopback } from "../node/cluster/sites.js";
-import { Listener, sayRefusals } from "../node/listener.js";
+import { ProcessListener, sayRefusals } from "../node/listener.js";
 import { pin } from "../node/pinned.js";
 import { prepareProcess } from "../node/process.js";
 import { isFile, isOwn } from "../node/resolve.js";
@@ -19,9 +19,9 @@ import { bundleProgram, type Bundle } from "./bundle.js";
 import { parseInteger, UsageError } from "./command.js";
 import { tabsOf } from "./run-options.js";
 import { builtFiles, hostnameOf, respondFrom } from "./site.js";
-import type { Run } from "./supervise.js";
+import type { RunRequest } from "./supervise.js";
 
-export async function startWithTabs(job: Membership, { values, plan: asked, network }: Run): Promise<void> {
+export async function startWithTabs(job: Membership, { values, plan: asked, network }: RunRequest): Promise<void> {
   const tabs = tabsOf(values);
   const port = parseInteger("--port", values.port, 0, 65535);
   const { host, name = host } = freeSite(true, network.listen);
@@ -49,7 +49,10 @@ export async function startWithTabs(job: Membership, { values, plan: asked, netw
   };
   const say = (text: string): void => void job.hooks.printer.say(text);
   const onRefused = sayRefusals((text) => say(job.absence === undefined ? text : `${text}; so far ${job.absence}`));
-  const listener = await new Listener(network).open({ host, port, name, onRequest, allowOrigin, onRefused }, job);
+  const listener = await new ProcessListener(network).open(
+    { host, port, name, onRequest, allowOrigin, onRefused },
+    job,
+  );
   const page = new URL(listener.address.replace(/^ws/, "http"));
   page.hostname = pageName;
   page.hash = `token=${listener.secret}`;

@@ -11,7 +11,7 @@ import { describeFlags, parseFlags, parseInteger, UsageError } from "./command.j
 import { holdsExercises, readCourse, type ExerciseFile } from "./exercises.js";
 import { digestOf, exportSite } from "./export.js";
 import { ServedProgram } from "./served-program.js";
-import { hostnameOf, playgroundSite, respondFrom, type Site } from "./site.js";
+import { hostnameOf, playgroundSite, respondFrom, type SiteFiles } from "./site.js";
 
 const DEFAULT_PORT = 8420;
 
@@ -47,7 +47,7 @@ export async function serve(args: string[]): Promise<number> {
   fitHeap(new Placement([0, images]), heap);
 
   const settings = { images, heap, exported };
-  let site: Site;
+  let site: SiteFiles;
   if (path !== undefined) {
     const program = new ServedProgram(path, { images, heap });
     site = playgroundSite({ ...settings, program: { file: program.file, language: program.language, args: own } });
@@ -107,7 +107,7 @@ function watchCourse(folder: string): () => ExerciseFile[] {
   return read;
 }
 
-async function listen(site: Site, port?: number): Promise<void> {
+async function listen(site: SiteFiles, port?: number): Promise<void> {
   const server = createServer(respondFrom(site, (host) => isLoopback(hostnameOf(host))));
   const listenAt = (at: number): Promise<unknown> => once(server.listen(at, "127.0.0.1"), "listening");
   await listenAt(port ?? DEFAULT_PORT).catch((error: Error) => {

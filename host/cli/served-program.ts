@@ -15,7 +15,7 @@ import { namingOf } from "../wasm/naming.js";
 import { bundleProgram } from "./bundle.js";
 import { languageToCompile } from "./compile-first.js";
 import { digestOf } from "./export.js";
-import type { Site } from "./site.js";
+import type { SiteFiles } from "./site.js";
 
 const CLI = fileURLToPath(new URL("./cli.js", import.meta.url));
 /** Without this, one trap serves all the checks of a function, and has no line. clang has it since version 20. */
@@ -31,7 +31,7 @@ const PERCENTAGE = /^\s*\[.*\] (\d+%)/;
 /** Several pages may be loading different builds. */
 const BUILDS_KEPT = 4;
 
-interface Code {
+interface BuiltCode {
   readonly bytes: Uint8Array;
   readonly warnings: string;
 }
@@ -59,7 +59,7 @@ export class ServedProgram {
     this.codeName = this.language === "typescript" ? "program.js" : "program.wasm";
   }
 
-  addTo(site: Site): void {
+  addTo(site: SiteFiles): void {
     site.set(PROGRAM_VERSION, async () => JSON.stringify(await this.version()));
     site.set(BUILD_PROGRESS, () => this.progress);
     site.set("program.txt", () => this.source());
@@ -113,7 +113,7 @@ export class ServedProgram {
   }
 
   /** In a process of its own, so that the server goes on answering, and has the compiler's messages for the page. */
-  private async compile(language: "c" | "fortran", checks = BOUNDS_CHECKS[language]): Promise<Code> {
+  private async compile(language: "c" | "fortran", checks = BOUNDS_CHECKS[language]): Promise<BuiltCode> {
     const folder = await mkdtemp(join(tmpdir(), "coarray-"));
     const module = join(folder, "program.wasm");
     const command = language === "c" ? ["cc"] : ["fc", `-J${folder}`];

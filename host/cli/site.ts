@@ -9,9 +9,9 @@ import { fileURLToPath } from "node:url";
 import { COURSE, ISOLATION_HEADERS, SETTINGS, type SiteSettings } from "../browser/site-settings.js";
 import { readCourse } from "./exercises.js";
 
-type Contents = string | Uint8Array;
+type FileContents = string | Uint8Array;
 /** By name. A file is made when it is asked for. */
-export type Site = Map<string, (query?: URLSearchParams) => Contents | Promise<Contents>>;
+export type SiteFiles = Map<string, (query?: URLSearchParams) => FileContents | Promise<FileContents>>;
 
 const WEB = new URL("./web/", import.meta.url);
 const OUR_COURSE = fileURLToPath(new URL("../examples/course", import.meta.url));
@@ -36,7 +36,7 @@ const HEADERS = {
 };
 
 /** The playground, with the exercises that `course` gives; or the page of a program, but for that program's files. */
-export function playgroundSite(given: SiteSettings, course = () => readCourse(OUR_COURSE)): Site {
+export function playgroundSite(given: SiteSettings, course = () => readCourse(OUR_COURSE)): SiteFiles {
   const site = builtFiles();
   let settings = given;
   if (settings.program === undefined) {
@@ -52,12 +52,12 @@ export function playgroundSite(given: SiteSettings, course = () => readCourse(OU
   return site.set("index.html", () => page.replace(/(?<=<script id="settings"[^>]*>)[^<]*/, () => json));
 }
 
-export function builtFiles(): Site {
+export function builtFiles(): SiteFiles {
   return new Map(readdirSync(WEB).map((name) => [name, () => readFile(new URL(name, WEB))]));
 }
 
 /** Adds the AssemblyScript compiler's own modules, which import each other by name, if they are installed. */
-function addCompiler(site: Site): boolean {
+function addCompiler(site: SiteFiles): boolean {
   const find = (from: string, name: string, file: string): string | undefined =>
     createRequire(from)
       .resolve.paths(name)!
@@ -76,10 +76,10 @@ function addCompiler(site: Site): boolean {
 }
 
 /** Answers requests for the site's files. `knownHost` guards against DNS rebinding. */
-export function respondFrom(site: Site, knownHost: (host: string) => boolean): RequestListener {
+export function respondFrom(site: SiteFiles, knownHost: (host: string) => boolean): RequestListener {
   return async ({ method, url = "/", headers }, response) => {
     const name = url.replace(/\?.*/s, "").slice(1) || "index.html";
-    const answer = (status: number, body: Contents, extension = ".txt"): void => {
+    const answer = (status: number, body: FileContents, extension = ".txt"): void => {
       const own = { "Content-Type": TYPES[extension], "Content-Length": Buffer.byteLength(body) };
       response.writeHead(status, { ...HEADERS, ...own }).end(body);
     };

@@ -14,7 +14,7 @@ const TIMED_OUT = 124;
 const LAST_WORDS_MS = 1000;
 
 /** What `coarray run` was asked to do. */
-export interface Run {
+export interface RunRequest {
   readonly values: Values;
   /** The program's name, as the user typed it. */
   readonly program: string;
@@ -36,7 +36,7 @@ interface Supervision {
  * lets them join. Resolves to the exit code.
  */
 export async function supervise(
-  { values, program, plan, network, timeout }: Run,
+  { values, program, plan, network, timeout }: RunRequest,
   start: (job: Membership) => Promise<void>,
   { heartbeats, tellAll }: Supervision = {},
 ): Promise<number> {

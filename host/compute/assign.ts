@@ -3,9 +3,9 @@
 import { ARRAY, SIZE, type TypeCode } from "../../transport/memory/types.js";
 import { product } from "../base/elements.js";
 import { bringInside, isOutside, type Evaluation } from "./evaluation.js";
-import type { Formula } from "./formula.js";
+import type { ParsedFormula } from "./formula.js";
 import { runNest } from "./nest.js";
-import { copyWalk, Temporaries } from "./temporaries.js";
+import { copyWalk, ScratchBlocks } from "./temporaries.js";
 import { broadcastStrides, inputFrom, isHazard, mergeAxes, pick, Walk, type Input } from "./walk.js";
 
 /** Columns that are finished before the next are begun, where an operand is transposed, so that its lines stay cached. */
@@ -44,8 +44,14 @@ export function assign(
 }
 
 /** Runs the kernel on copies of what it cannot reach, and with `hazard` into a copy. Returns false if it cannot. */
-function throughHeap(formula: Formula, counts: readonly number[], target: Walk, operands: Input[], hazard: boolean) {
-  return Temporaries.during((heap) => {
+function throughHeap(
+  formula: ParsedFormula,
+  counts: readonly number[],
+  target: Walk,
+  operands: Input[],
+  hazard: boolean,
+) {
+  return ScratchBlocks.during((heap) => {
     const inputs = bringInside(operands, counts, heap);
     const results = hazard ? heap.tryArray(target.type, counts) : target;
     if (inputs === null || results === null) return false;
@@ -56,7 +62,7 @@ function throughHeap(formula: Formula, counts: readonly number[], target: Walk, 
 }
 
 /** The last input is the target. The order of the elements is free, so it is chosen for the caches. */
-function runAssignment(formula: Formula, counts: readonly number[], inputs: Input[]): void {
+function runAssignment(formula: ParsedFormula, counts: readonly number[], inputs: Input[]): void {
   if (counts.length === 1 || product(counts) < WORTH_BANDS) return runNest(formula, null, counts, inputs);
   const { strides } = inputs.at(-1) as Walk;
   const order = [...counts.keys()].sort((a, b) => Math.abs(strides[b]) - Math.abs(strides[a]));

@@ -4,10 +4,10 @@ import { SIZE } from "../../transport/memory/types.js";
 import { fail, reentrant } from "../base/call.js";
 import { product } from "../base/elements.js";
 import { show } from "../base/phrases.js";
-import { Formula } from "./formula.js";
+import { ParsedFormula } from "./formula.js";
 import type { Elemental } from "./globals.js";
 import { Interpreter } from "./interpret.js";
-import { copyWalk, type Temporaries } from "./temporaries.js";
+import { copyWalk, type ScratchBlocks } from "./temporaries.js";
 import type { Input } from "./walk.js";
 
 /** Above this, copying an array into the heap takes as long as a JavaScript loop over it. */
@@ -15,7 +15,7 @@ const MOST_COPIED_BYTES = 2 ** 20;
 
 /** A function of elements, ready to be applied. */
 export class Evaluation {
-  readonly formula: Formula;
+  readonly formula: ParsedFormula;
   readonly compiles: boolean;
 
   /** With the name of a `call`, it warns if the function cannot be compiled. */
@@ -24,7 +24,7 @@ export class Evaluation {
     arity: number,
     call?: string,
   ) {
-    const formula = (this.formula = Formula.of(f, arity));
+    const formula = (this.formula = ParsedFormula.of(f, arity));
     const obstacle = reentrant(() => formula.obstacle(f));
     this.compiles = obstacle === undefined;
     if (obstacle !== undefined && call !== undefined) formula.reportLoop(call, obstacle);
@@ -40,7 +40,7 @@ export function isOutside(input: Input): boolean {
 }
 
 /** Copies the inputs that lie outside this image's memory into it. Null if that does not pay, or there is no room. */
-export function bringInside(inputs: readonly Input[], counts: readonly number[], heap: Temporaries): Input[] | null {
+export function bringInside(inputs: readonly Input[], counts: readonly number[], heap: ScratchBlocks): Input[] | null {
   const inside = inputs.slice();
   for (const [k, input] of inputs.entries()) {
     if (typeof input === "number" || input.array === null) continue;

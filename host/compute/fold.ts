@@ -6,12 +6,12 @@ import { GRANULE, roundUp } from "../../transport/shm/process-memory.js";
 import { product } from "../base/elements.js";
 import { self } from "../rma/image.js";
 import { bringInside, isOutside, type Evaluation } from "./evaluation.js";
-import { Formula } from "./formula.js";
+import { ParsedFormula } from "./formula.js";
 import type { Interpreter } from "./interpret.js";
-import { resultCell, runNest, scratchFrame, type Kernels, type Supply } from "./nest.js";
+import { resultCell, runNest, scratchFrame, type KernelSource, type Supply } from "./nest.js";
 import { identityOf, isNegated, isPositional, type FoldOp } from "./reducers.js";
 import { slotOf } from "./streams.js";
-import { copyWalk, Temporaries } from "./temporaries.js";
+import { copyWalk, ScratchBlocks } from "./temporaries.js";
 import { broadcastStrides, forEachPiece, INDEX, inputFrom, mayOverlap, mergeAxes, Walk, type Input } from "./walk.js";
 
 /** Results that are accumulated in memory at a time. They stay in the cache, and fit the scratch area. */
@@ -21,8 +21,8 @@ const PIECE = 2 ** 12;
 
 const same = (x: number): number => x;
 const negated = (x: number): number => -x;
-let knownCopiers: [same: Formula, negated: Formula] | undefined;
-const copiers = () => (knownCopiers ??= [Formula.of(same, 1), Formula.of(negated, 1)]);
+let knownCopiers: [same: ParsedFormula, negated: ParsedFormula] | undefined;
+const copiers = () => (knownCopiers ??= [ParsedFormula.of(same, 1), ParsedFormula.of(negated, 1)]);
 
 /** The loops of a fold. Along each axis either `target` stands still, or else `positions` does. */
 interface Nest {
@@ -71,7 +71,7 @@ export function fold(
 function foldThroughHeap(evaluation: Evaluation, nest: Nest, operands: readonly Input[]): void {
   const { counts, target } = nest;
   const kept = target.distinct(counts);
-  Temporaries.during((heap) => {
+  ScratchBlocks.during((heap) => {
     const results = heap.array(target.type, kept);
     const inputs = evaluation.compiles ? bringInside(operands, counts, heap) : null;
     if (inputs !== null) reduce(evaluation.formula, { ...nest, target: results }, inputs, scratchFrame());
@@ -88,7 +88,13 @@ function foldThroughHeap(evaluation: Evaluation, nest: Nest, operands: readonly 
 }
 
 /** With an interpreter, the one operand is room for its values. Partial results lie after the frame. */
-function reduce(kernels: Kernels, nest: Nest, operands: readonly Input[], frame: number, interpreter?: Interpreter) {
+function reduce(
+  kernels: KernelSource,
+  nest: Nest,
+  operands: readonly Input[],
+  frame: number,
+  interpreter?: Interpreter,
+) {
   const { op, counts, positions, target } = nest;
   const rank = counts.length;
   let runAxes = 0;

@@ -14,10 +14,10 @@ const MOST_KEPT = 1024;
 const { toString } = Function.prototype;
 
 /** By the number of operands, and then by source. A loop makes a new function from the same source in every turn. */
-const formulas: Map<string, Formula>[] = [];
-let latest: Formula | undefined;
+const formulas: Map<string, ParsedFormula>[] = [];
+let latest: ParsedFormula | undefined;
 
-export class Formula {
+export class ParsedFormula {
   /** Whether it can be compiled, and never gives a boolean. */
   readonly isNumeric: boolean = false;
   /** Whether it gives its first operand. */
@@ -49,7 +49,7 @@ export class Formula {
     }
   }
 
-  static of(f: Elemental, arity: number): Formula {
+  static of(f: Elemental, arity: number): ParsedFormula {
     const text = toString.call(f);
     // Comparing a text is quicker than hashing it.
     if (latest?.arity === arity && latest.source === text) return latest;
@@ -60,7 +60,7 @@ export class Formula {
     let formula = known.get(source);
     if (formula === undefined) {
       if (known.size >= MOST_KEPT) known.clear();
-      known.set(source, (formula = new Formula(source, arity)));
+      known.set(source, (formula = new ParsedFormula(source, arity)));
     }
     if (builtIn) formula.trusted.add(f);
     return (latest = formula);

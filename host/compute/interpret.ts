@@ -31,7 +31,7 @@ type PlaneLoop = (f: Elemental, planes: Plane[], rows: number, count: number, ki
 /** Calls `f` for boxes of elements in row-major order. It may make calls of its own, and may throw. */
 export class Interpreter {
   private readonly inputs: readonly Input[];
-  private readonly views: readonly (View | null)[];
+  private readonly views: readonly (WalkView | null)[];
   private loop: PlaneLoop | undefined;
 
   /** `source` is the text of `f`. There is at least one axis, and one element. */
@@ -134,7 +134,7 @@ function loopText(forms: readonly string[], planes: readonly Plane[], kind: stri
 }
 
 /** A typed array over the bytes of a walk, from place `low` on. */
-interface View {
+interface WalkView {
   readonly array: TypedArray;
   readonly low: number;
   readonly size: number;
@@ -144,7 +144,7 @@ function hasElements(input: Input): input is Walk {
   return typeof input !== "number" && input.type !== INDEX;
 }
 
-function viewOf(walk: Walk, counts: readonly number[]): View {
+function viewOf(walk: Walk, counts: readonly number[]): WalkView {
   const { type, array } = walk;
   const { low, high } = walk.layout(counts);
   const size = SIZE[type];

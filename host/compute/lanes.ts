@@ -5,7 +5,7 @@ import { engineFunction } from "./globals.js";
 import { control, f32x4, f64x2, i32, i32x4, Local, v128, type Code } from "./opcodes.js";
 
 /** A value of two elements. A boolean is a mask; "either" is a number that may stand for a boolean. */
-export interface Value {
+export interface VectorValue {
   /** Pushes it on the stack, and may be repeated. */
   readonly code: Code;
   readonly kind: "number" | "boolean" | "either";
@@ -52,7 +52,7 @@ export class Lanes {
   readonly imports: Import[] = [];
   private readonly constants = new Map<string, Code>();
   /** What is being computed matters only in the lanes where all of these booleans are true. */
-  private readonly conditions: Value[] = [];
+  private readonly conditions: VectorValue[] = [];
 
   constructor(readonly arity: number) {
     this.operands = Array.from({ length: arity }, () => this.fresh(v128.type));
@@ -62,7 +62,7 @@ export class Lanes {
     return new Local(this.locals.push(type));
   }
 
-  operand(index: number): Value {
+  operand(index: number): VectorValue {
     return { code: this.operands[index].get, kind: "number" };
   }
 
@@ -74,7 +74,7 @@ export class Lanes {
   }
 
   /** What `compute` adds is wanted only where `condition`, a boolean, is true. Other lanes skip its calls. */
-  where<V>(condition: Value, compute: () => V): V {
+  where<V>(condition: VectorValue, compute: () => V): V {
     if (condition.constant === true) return compute();
     this.conditions.push(condition);
     const value = compute();
@@ -82,7 +82,7 @@ export class Lanes {
     return value;
   }
 
-  constant(constant: number | boolean): Value {
+  constant(constant: number | boolean): VectorValue {
     if (typeof constant === "boolean") {
       const zero = this.constant(0).code;
       return { code: constant ? [zero, v128.not] : zero, kind: "boolean", constant };
@@ -92,30 +92,30 @@ export class Lanes {
     return { code: this.constants.get(key)!, kind: "number", constant };
   }
 
-  asNumber({ code, kind }: Value): Code {
+  asNumber({ code, kind }: VectorValue): Code {
     return kind === "boolean" ? [code, this.constant(1).code, v128.and] : code;
   }
 
   /** ToInt32, into the two low lanes of an i32x4. Each step is exact, and an infinity becomes NaN and so 0. */
-  asInt32(value: Value): Code {
+  asInt32(value: VectorValue): Code {
     const whole = this.keep([this.asNumber(value), f64x2.trunc]);
     const turns = [whole, this.constant(2 ** -32).code, f64x2.mul, f64x2.floor];
     return [whole, turns, this.constant(2 ** 32).code, f64x2.mul, f64x2.sub, i32x4.truncSatU];
   }
 
   /** Converts as a store into a typed array of `type` does. An integer of any width takes an i32 lane. */
-  narrow(value: Value, type: TypeCode): Code {
+  narrow(value: VectorValue, type: TypeCode): Code {
     if (isInteger(type)) return this.asInt32(value);
     return [this.asNumber(value), type === TypeCode.F32 ? f32x4.demote : []];
   }
 
-  truth(value: Value): Value {
+  truth(value: VectorValue): VectorValue {
     if (value.constant !== undefined) return this.constant(Boolean(value.constant));
     return value.kind === "boolean" ? value : this.boolean(value.code, f64x2.abs, this.constant(0).code, f64x2.gt);
   }
 
   /** `condition` is a boolean. */
-  select(condition: Value, yes: Value, no: Value): Value {
+  select(condition: VectorValue, yes: VectorValue, no: VectorValue): VectorValue {
     if (condition.constant !== undefined) return condition.constant ? yes : no;
     if (yes === no || (yes.constant !== undefined && Object.is(yes.constant, no.constant))) return yes;
     const same = yes.kind === no.kind;
@@ -123,7 +123,7 @@ export class Lanes {
     return { code: this.keep([choices, condition.code, v128.bitselect]), kind: same ? yes.kind : "either" };
   }
 
-  unary(operator: string, a: Value): Value {
+  unary(operator: string, a: VectorValue): VectorValue {
     if (operator === "+") return this.number(this.asNumber(a));
     if (operator === "-") return this.number(this.asNumber(a), f64x2.neg);
     if (operator === "~") return this.number(this.asInt32(a), v128.not, f64x2.convertS);
@@ -133,7 +133,7 @@ export class Lanes {
     throw new Unsupported(`it uses \`${operator}\``);
   }
 
-  binary(operator: string, a: Value, b: Value): Value {
+  binary(operator: string, a: VectorValue, b: VectorValue): VectorValue {
     const operands = [this.asNumber(a), this.asNumber(b)];
     if (operator in ARITHMETIC) return this.number(operands, ARITHMETIC[operator]);
     if (operator in ORDER) return this.boolean(operands, ORDER[operator]);
@@ -156,7 +156,7 @@ export class Lanes {
   }
 
   /** A function of `Math`. */
-  call(name: string, values: readonly Value[]): Value {
+  call(name: string, values: readonly VectorValue[]): VectorValue {
     const [a = this.constant(NaN), b = this.constant(NaN)] = values;
     const x = this.asNumber(a);
     const single = ONE_INSTRUCTION.find((known) => known === name);
@@ -184,8 +184,8 @@ export class Lanes {
   }
 
   /** With q = trunc(a / b), a - q b is exact where q b is: for a whole b, or a small q. Other lanes call JavaScript. */
-  private remainder(a: Value, b: Value): Value {
-    const below = (value: Value, limit: number): Code =>
+  private remainder(a: VectorValue, b: VectorValue): VectorValue {
+    const below = (value: VectorValue, limit: number): Code =>
       this.binary("<", this.call("abs", [value]), this.constant(limit)).code;
     const quotient = this.call("trunc", [this.binary("/", a, b)]);
     const rest = this.binary("-", a, this.binary("*", quotient, b));
@@ -197,7 +197,11 @@ export class Lanes {
   }
 
   /** Calls a function for each lane whose result can matter. The other lanes get `otherwise`. */
-  private callEach(call: Import["call"], values: readonly Value[], otherwise = this.constant(0).code): Value {
+  private callEach(
+    call: Import["call"],
+    values: readonly VectorValue[],
+    otherwise = this.constant(0).code,
+  ): VectorValue {
     const { imports, conditions } = this;
     const arity = values.length;
     let index = imports.findIndex((known) => known.call === call && known.arity === arity);
@@ -213,11 +217,11 @@ export class Lanes {
     return { code: result.get, kind: "number" };
   }
 
-  private number(...code: Code[]): Value {
+  private number(...code: Code[]): VectorValue {
     return { code: this.keep(code), kind: "number" };
   }
 
-  private boolean(...code: Code[]): Value {
+  private boolean(...code: Code[]): VectorValue {
     return { code: this.keep(code), kind: "boolean" };
   }
 

@@ -1,11 +1,11 @@
 // The loops of a kernel, around the code of its function.
 
 import { isInteger } from "../../transport/memory/types.js";
-import type { Lanes, Value } from "./lanes.js";
+import type { Lanes, VectorValue } from "./lanes.js";
 import { at, control, f64x2, i32, v128, type Code } from "./opcodes.js";
 import { FOLD_LANES, FOLD_OPS, isNegated, isPositional, reducerFor, type FoldOp } from "./reducers.js";
 import { searching, type TurnLoop } from "./search.js";
-import { Frame, FRAME, streamFor, type ArrayStream, type Stream } from "./streams.js";
+import { KernelParameters, FRAME, streamFor, type ArrayStream, type OperandStream } from "./streams.js";
 
 /** What a kernel is specialised for. */
 export interface Loops {
@@ -46,7 +46,7 @@ interface Sink {
 }
 
 /** The body of a kernel. It declares its locals in `lanes`, which therefore serves this kernel alone. */
-export function kernelFor(lanes: Lanes, result: Value, loops: Loops): Code {
+export function kernelFor(lanes: Lanes, result: VectorValue, loops: Loops): Code {
   const { op, rank, runAxes, looped, tail } = loops;
   const streams = loops.forms.map((form, operand) => streamFor(lanes, form, operand, rank));
   const others = streams.slice(lanes.arity);
@@ -61,7 +61,7 @@ export function kernelFor(lanes: Lanes, result: Value, loops: Loops): Code {
     const left = lanes.fresh(i32.type);
     return [left.set(turns), control.loop(body, left.set(left.get, i32.const(1), i32.sub), control.again(left.get))];
   };
-  const turnsOf = (level: number): Code => field(Frame.Counts + 4 * level);
+  const turnsOf = (level: number): Code => field(KernelParameters.Counts + 4 * level);
   const advance = streams.map((stream) => stream.advance());
   const loop: TurnLoop = (turns, take, endTurn) => repeat(turns, elements(FOLD_LANES, take), endTurn, advance);
   const exact = (turns: Code): Code => loop(turns, sink.take, []);
@@ -89,13 +89,13 @@ function signOf(op: FoldOp): Code {
   return isNegated(op) ? f64x2.neg : [];
 }
 
-function storing(lanes: Lanes, result: Value, target: ArrayStream): Sink {
+function storing(lanes: Lanes, result: VectorValue, target: ArrayStream): Sink {
   const value = lanes.fresh(v128.type);
   const narrow = value.set(lanes.narrow(result, target.type));
   return { take: (k, alone) => [narrow, target.store(k, alone, value.get)] };
 }
 
-function folding(lanes: Lanes, result: Value, loops: Loops, streams: readonly Stream[]): Sink {
+function folding(lanes: Lanes, result: VectorValue, loops: Loops, streams: readonly OperandStream[]): Sink {
   const { runAxes, partial, phase, looped, tail } = loops;
   const op = loops.op!;
   const index = isPositional(op) ? streams[0] : null;
@@ -116,7 +116,7 @@ function folding(lanes: Lanes, result: Value, loops: Loops, streams: readonly St
   ];
   if (runAxes === 0) return { take: (k, alone) => [compute(k, alone), accumulate(k, alone)] };
 
-  const final: Value = { code: index === null ? [item[0], sign] : item[1], kind: "number" };
+  const final: VectorValue = { code: index === null ? [item[0], sign] : item[1], kind: "number" };
   // Adding 2^52 to a position leaves it in the low word.
   const narrowed = (): Code =>
     index !== null && isInteger(targets[0].type)
@@ -125,7 +125,7 @@ function folding(lanes: Lanes, result: Value, loops: Loops, streams: readonly St
   const store = (): Code => [stored[0].set(narrowed()), targets[0].store(0, true, stored[0].get)];
   const start = reducer.start(index?.load(0, false) ?? []);
   const finish = [reducer.finish(latest, Math.max(0, phase)), partial ? accumulate(0, true) : store()];
-  const home = (k: number): Code => at(Frame.Accumulators + 16 * k);
+  const home = (k: number): Code => at(KernelParameters.Accumulators + 16 * k);
   const resume = reducer.state.map((local, k) => local.set(FRAME, v128.load, home(k)));
   const suspend = reducer.state.map((local, k) => [FRAME, local.get, v128.store, home(k)]);
   return {
@@ -135,9 +135,9 @@ function folding(lanes: Lanes, result: Value, loops: Loops, streams: readonly St
       phase < 0
         ? [start, body, finish]
         : [
-            control.either(field(Frame.Resumes), resume, start),
+            control.either(field(KernelParameters.Resumes), resume, start),
             body,
-            control.either(field(Frame.Suspends), suspend, finish),
+            control.either(field(KernelParameters.Suspends), suspend, finish),
           ],
   };
 }

@@ -2,7 +2,7 @@
 
 import { multiplyMatrices, type Matrix } from "../../transport/copy/matmul.js";
 import { self } from "../rma/image.js";
-import { copyWalk, Temporaries } from "./temporaries.js";
+import { copyWalk, ScratchBlocks } from "./temporaries.js";
 import { mayOverlap, type Walk } from "./walk.js";
 
 /** c = alpha a b + beta c, where `a` is m by k and `b` is k by n. */
@@ -20,7 +20,7 @@ export function matmul(product: Product, a: Walk, b: Walk, c: Walk): void {
   if (m === 0 || n === 0) return;
   const needsCopy = (operand: Walk, counts: number[]): boolean =>
     k > 0 && (operand.array !== null || mayOverlap(operand, counts, c, [m, n]));
-  Temporaries.during((heap) => {
+  ScratchBlocks.during((heap) => {
     const copy = (walk: Walk, counts: number[]): Walk => copyWalk(heap.array(walk.type, counts), walk, counts);
     const left = needsCopy(a, [m, k]) ? copy(a, [m, k]) : a;
     const right = needsCopy(b, [k, n]) ? copy(b, [k, n]) : b;

@@ -7,7 +7,7 @@ import { self } from "../rma/image.js";
 import type { Loops } from "./loops.js";
 import type { Kernel } from "./module.js";
 import { FOLD_LANES, isPositional, type FoldOp } from "./reducers.js";
-import { formOf, Frame, Motion, slotOf } from "./streams.js";
+import { formOf, KernelParameters, Motion, slotOf } from "./streams.js";
 import { forEachPiece, INDEX, inputFrom, Walk, type Input } from "./walk.js";
 
 /** More would not fit a frame in the scratch area. */
@@ -18,11 +18,11 @@ const MOST_IN_A_CALL = 2 ** 17;
 const LEAST_LOOPED = 2 * FOLD_LANES;
 const LEAST_SEARCHED = 5 * FOLD_LANES;
 
-export interface Kernels {
+export interface KernelSource {
   kernel(loops: Loops): Kernel;
 }
 
-export type Reduction = Pick<Loops, "runAxes" | "partial"> & { readonly op: FoldOp };
+export type FoldLoops = Pick<Loops, "runAxes" | "partial"> & { readonly op: FoldOp };
 
 /** For a first operand whose values JavaScript computes, a piece at a time, and leaves at its start. */
 export interface Supply {
@@ -44,8 +44,8 @@ export function resultCell(strides: readonly number[]): Walk {
 
 /** The walks lie in this image's memory, in the order of `Loops.forms`. There is at least one element. */
 export function runNest(
-  kernels: Kernels,
-  reduction: Reduction | null,
+  kernels: KernelSource,
+  reduction: FoldLoops | null,
   counts: readonly number[],
   inputs: readonly Input[],
   supply?: Supply,
@@ -69,8 +69,8 @@ export function runNest(
 }
 
 function call(
-  kernels: Kernels,
-  reduction: Reduction | null,
+  kernels: KernelSource,
+  reduction: FoldLoops | null,
   phase: number,
   counts: readonly number[],
   inputs: readonly Input[],
@@ -83,9 +83,9 @@ function call(
   const count = counts[rank - 1];
   const looped = count >= LEAST_LOOPED;
   const tail = looped ? count % FOLD_LANES : count;
-  words[(frame + Frame.Resumes) >>> 2] = resumes;
-  words[(frame + Frame.Suspends) >>> 2] = suspends;
-  const firstCount = (frame + Frame.Counts) >>> 2;
+  words[(frame + KernelParameters.Resumes) >>> 2] = resumes;
+  words[(frame + KernelParameters.Suspends) >>> 2] = suspends;
+  const firstCount = (frame + KernelParameters.Counts) >>> 2;
   for (let axis = 0; axis < rank - 1; axis++) words[firstCount + axis] = counts[axis];
   words[firstCount + rank - 1] = (count - tail) / FOLD_LANES;
   const forms = new Array<number>(inputs.length);

@@ -18,7 +18,7 @@ export const identityOf = (op: FoldOp): number => (op === "sum" ? -0 : Infinity)
 /** An item is a vector of two values, and for argmin then one of their positions. Its code may be repeated. */
 export type Item = readonly Code[];
 
-export interface Reducer {
+export interface FoldReducer {
   /** The accumulators of a run of elements. */
   readonly state: readonly Local[];
   /** `position` is that of the run's first two elements. */
@@ -34,14 +34,14 @@ export interface Reducer {
 }
 
 /** `length` is that of every run, where it is short, and otherwise Infinity. */
-export function reducerFor(lanes: Lanes, op: FoldOp, length: number): Reducer {
+export function reducerFor(lanes: Lanes, op: FoldOp, length: number): FoldReducer {
   return isPositional(op) ? positionReducer(lanes, length) : valueReducer(lanes, op, length);
 }
 
 const fresh = (lanes: Lanes, count: number): Local[] => Array.from({ length: count }, () => lanes.fresh(v128.type));
 const secondLane = (vector: Code): Code => [vector, vector, v128.pick(1, 1)];
 
-function valueReducer(lanes: Lanes, op: FoldOp, length: number): Reducer {
+function valueReducer(lanes: Lanes, op: FoldOp, length: number): FoldReducer {
   const state = fresh(lanes, FOLD_LANES / 2);
   const [first, second] = fresh(lanes, 2);
   const identity = lanes.constant(identityOf(op)).code;
@@ -82,7 +82,7 @@ function valueReducer(lanes: Lanes, op: FoldOp, length: number): Reducer {
 }
 
 /** In the accumulator, a NaN has all its bits set, so that a second one changes nothing. */
-function positionReducer(lanes: Lanes, length: number): Reducer {
+function positionReducer(lanes: Lanes, length: number): FoldReducer {
   const [state, [next, mask]] = [fresh(lanes, 2), fresh(lanes, 2)];
   const [least, position] = state;
   const markingNaN = (value: Code): Code => [value, value, f64x2.ne, v128.or];

@@ -4,7 +4,7 @@
 import type { Lanes } from "./lanes.js";
 import { control, f64x2, i32, i32x4, i64x2, v128, type Code, type Local } from "./opcodes.js";
 import { FOLD_LANES } from "./reducers.js";
-import type { Stream } from "./streams.js";
+import type { OperandStream } from "./streams.js";
 
 /** A loop of `turns` turns over a row, which moves the streams along. `take` gets each pair of elements. */
 export type TurnLoop = (turns: Code, take: (k: number, alone: boolean) => Code, endTurn: Code) => Code;
@@ -15,7 +15,7 @@ export type TurnLoop = (turns: Code, take: (k: number, alone: boolean) => Code, 
  */
 export function searching(
   lanes: Lanes,
-  streams: readonly Stream[],
+  streams: readonly OperandStream[],
   turns: Code,
   value: Code,
   loop: TurnLoop,

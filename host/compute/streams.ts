@@ -7,7 +7,7 @@ import { FOLD_LANES } from "./reducers.js";
 import { INDEX } from "./walk.js";
 
 /** The kernel's one parameter points at these, as byte offsets. */
-export const enum Frame {
+export const enum KernelParameters {
   /** The accumulators of a reduction that takes several calls. */
   Accumulators = 0,
   /** Whether the call goes on with those accumulators, and whether it leaves them for the next. */
@@ -24,7 +24,7 @@ export const FRAME = new Local(0).get;
  * They are i32 for an array, and f64 for a number or an index.
  */
 export function slotOf(operand: number, rank: number): number {
-  return Frame.Slots + 8 * (rank + 1) * operand;
+  return KernelParameters.Slots + 8 * (rank + 1) * operand;
 }
 
 /** How an operand moves along the innermost axis. */
@@ -40,7 +40,7 @@ export function formOf(type: TypeCode, motion: Motion): number {
   return type * 4 + motion;
 }
 
-export interface Stream {
+export interface OperandStream {
   start(): Code;
   /** Elements `k` and `k + 1`, as an f64x2; or with `alone`, element `k` in the first lane. */
   load(k: number, alone: boolean): Code;
@@ -52,7 +52,7 @@ export interface Stream {
   skip(level: number): Code;
 }
 
-export function streamFor(lanes: Lanes, form: number, operand: number, rank: number): Stream {
+export function streamFor(lanes: Lanes, form: number, operand: number, rank: number): OperandStream {
   const [type, motion, slot] = [form >> 2, form & 3, slotOf(operand, rank)];
   if (motion !== Motion.Number && type !== INDEX) return new ArrayStream(lanes, type, motion, slot, rank);
   // A number is an index that never moves. An index moves by 1 along the innermost axis, or not at all.
@@ -82,7 +82,7 @@ const WIDEN: Partial<Record<TypeCode, Code>> = {
   [TypeCode.F64]: [],
 };
 
-export class ArrayStream implements Stream {
+export class ArrayStream implements OperandStream {
   private readonly size: number;
   private readonly pointer: Local;
   private readonly stride: Local;

@@ -7,12 +7,12 @@ import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
 import { broadcastStrides, Walk } from "./walk.js";
 
-export class Temporaries {
+export class ScratchBlocks {
   private readonly segments: Segment[] = [];
 
   /** Frees what `use` has taken, however it ends. */
-  static during<V>(use: (temporaries: Temporaries) => V): V {
-    const temporaries = new Temporaries();
+  static during<V>(use: (temporaries: ScratchBlocks) => V): V {
+    const temporaries = new ScratchBlocks();
     try {
       return use(temporaries);
     } finally {

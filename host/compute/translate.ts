@@ -1,7 +1,7 @@
 // From the source of a function to straight-line code. Both sides of every branch are computed, and one is selected.
 
 import { parse, type AnyNode, type Function as FunctionNode, type Statement } from "acorn";
-import { Unsupported, type Lanes, type Value } from "./lanes.js";
+import { Unsupported, type Lanes, type VectorValue } from "./lanes.js";
 
 /** What a function takes from the scope around it, where any of these names may mean something else. */
 export interface Globals {
@@ -15,7 +15,7 @@ export interface Globals {
 
 interface Variable {
   /** Null until it has certainly been given one. */
-  value: Value | null;
+  value: VectorValue | null;
   /** False for a constant, and before a `let`. */
   writable: boolean;
 }
@@ -25,7 +25,7 @@ const LONGEST_SOURCE = 2 ** 13;
 const NOT_PLAIN = "its source is not that of a plain function or an arrow function";
 
 /** Throws Unsupported. */
-export function translate(source: string, lanes: Lanes): { result: Value; globals: Globals } {
+export function translate(source: string, lanes: Lanes): { result: VectorValue; globals: Globals } {
   if (source.length > LONGEST_SOURCE) throw new Unsupported(`it is longer than ${LONGEST_SOURCE} characters`);
   const text = `(${source})`;
   let statement;
@@ -57,7 +57,7 @@ class Translator {
     this.result = { value: lanes.constant(0), writable: true };
   }
 
-  function({ params, body }: FunctionNode): Value {
+  function({ params, body }: FunctionNode): VectorValue {
     params.forEach((parameter, index) => {
       if (parameter.type !== "Identifier") this.refuse(parameter, "it has the parameter");
       const value = index < this.lanes.arity ? this.lanes.operand(index) : null;
@@ -115,7 +115,7 @@ class Translator {
     this.refuse(node);
   }
 
-  private evaluate(node: AnyNode): Value {
+  private evaluate(node: AnyNode): VectorValue {
     const { lanes } = this;
     switch (node.type) {
       case "Literal":
@@ -162,14 +162,14 @@ class Translator {
     return this.refuse(node);
   }
 
-  private choose(test: Value, yes: AnyNode | Value, no: AnyNode | Value): Value {
+  private choose(test: VectorValue, yes: AnyNode | VectorValue, no: AnyNode | VectorValue): VectorValue {
     const condition = this.lanes.truth(test);
-    const valueOf = (side: AnyNode | Value) => () => ("code" in side ? side : this.evaluate(side));
+    const valueOf = (side: AnyNode | VectorValue) => () => ("code" in side ? side : this.evaluate(side));
     return this.lanes.select(condition, ...this.branch(condition, valueOf(yes), valueOf(no)));
   }
 
   /** Runs both sides from the same state, and merges what they have assigned. */
-  private branch<V>(condition: Value, yes: () => V, no: () => V): [V, V] {
+  private branch<V>(condition: VectorValue, yes: () => V, no: () => V): [V, V] {
     const variables = (): Variable[] => [this.returned, this.result, ...this.scopes.flatMap((s) => [...s.values()])];
     const snapshot = () => new Map(variables().map((variable) => [variable, variable.value]));
     const before = snapshot();
@@ -184,7 +184,7 @@ class Translator {
     return [first, second];
   }
 
-  private read(name: string): Value {
+  private read(name: string): VectorValue {
     const variable = this.find(name);
     if (variable?.value) return variable.value;
     if (variable !== undefined) throw new Unsupported(`\`${name}\` may have no value`);
@@ -194,7 +194,7 @@ class Translator {
     return this.lanes.constant(Number(name));
   }
 
-  private write(target: AnyNode, value: Value): Value {
+  private write(target: AnyNode, value: VectorValue): VectorValue {
     const variable = this.find(this.nameOf(target));
     if (!variable?.writable) this.refuse(target, "it assigns to");
     return (variable.value = value);

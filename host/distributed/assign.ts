@@ -12,21 +12,21 @@ import { assign as assignHere } from "../compute/assign.js";
 import { Evaluation } from "../compute/evaluation.js";
 import { foldAll } from "../compute/fold.js";
 import type { Elemental } from "../compute/globals.js";
-import { outsideArray, Temporaries } from "../compute/temporaries.js";
+import { outsideArray, ScratchBlocks } from "../compute/temporaries.js";
 import { broadcastStrides, forEachPiece, INDEX, inputFrom, mayOverlap, Walk, type Input } from "../compute/walk.js";
 import { gather } from "./indexed.js";
 import { commitTo, fetch, inPlace, together } from "./owner-computes.js";
 import { Region } from "./region.js";
 
 type Axes = readonly number[];
-type Operand = Region | Items | number;
+type GlobalOperand = Region | Items | number;
 
 /** Elements of each operand that are fetched at a time. */
 const PIECE = 2 ** 16;
 /** The width of a piece where an operand is transposed, so that the piece is many cache lines deep. */
 const BAND = 2 ** 9;
 
-export function assign(target: Region, f: Elemental, operands: readonly Operand[]): void {
+export function assign(target: Region, f: Elemental, operands: readonly GlobalOperand[]): void {
   checkNumbers(target, "the target");
   operands.forEach((operand, k) => {
     if (typeof operand === "number") return;
@@ -42,10 +42,10 @@ export function assign(target: Region, f: Elemental, operands: readonly Operand[
     const sums = arrays.map(checksum).join(", ");
     group.exchange.barrier(new Signature(`assign from arrays that are not distributed, with the checksums ${sums}`));
   }
-  Temporaries.during((heap) => together(group, () => assignShare(target, evaluation, operands, heap)));
+  ScratchBlocks.during((heap) => together(group, () => assignShare(target, evaluation, operands, heap)));
 }
 
-function describe(operand: Operand): string {
+function describe(operand: GlobalOperand): string {
   if (typeof operand === "number") return String(operand);
   return operand instanceof Region ? operand.words : `${operand.item.describe()} ${show(operand.extents)}`;
 }
@@ -58,14 +58,14 @@ function checksum(items: Items): number {
   return foldAll("sum", new Evaluation(weighted, 2), extents, [inputOf(items, extents), positions]);
 }
 
-function assignShare(target: Region, evaluation: Evaluation, operands: readonly Operand[], heap: Temporaries) {
+function assignShare(target: Region, evaluation: Evaluation, operands: readonly GlobalOperand[], heap: ScratchBlocks) {
   const share = target.ownShare;
   if (share === undefined) return;
   const { section, firsts } = share;
   const counts = section.extents;
   const sources = operands.map((operand) => {
     if (!(operand instanceof Region)) return inputFrom(inputOf(operand, target.extents), firsts);
-    const source = new Source(operand, target, firsts, heap);
+    const source = new OperandReader(operand, target, firsts, heap);
     return (
       source.inPlace(
         firsts.map(() => 0),
@@ -73,7 +73,7 @@ function assignShare(target: Region, evaluation: Evaluation, operands: readonly 
       ) ?? source
     );
   });
-  const isHazard = (operand: Operand, k: number): boolean => {
+  const isHazard = (operand: GlobalOperand, k: number): boolean => {
     if (operand instanceof Region) return operand.mayMeet(target) && operand.words !== target.words;
     return (
       typeof operand !== "number" && mayOverlap(sources[k] as Walk, counts, inputOf(section, counts) as Walk, counts)
@@ -88,8 +88,8 @@ function assignShare(target: Region, evaluation: Evaluation, operands: readonly 
   return commitTo(share, results);
 }
 
-function compute(evaluation: Evaluation, counts: Axes, into: Walk, sources: readonly (Source | Input)[]): void {
-  const remote = sources.filter((source) => source instanceof Source);
+function compute(evaluation: Evaluation, counts: Axes, into: Walk, sources: readonly (OperandReader | Input)[]): void {
+  const remote = sources.filter((source) => source instanceof OperandReader);
   if (remote.length === 0) return assignHere(evaluation, counts, into, sources as Input[]);
   const origin = counts.map(() => 0);
   if (evaluation.compiles && evaluation.formula.isIdentity && remote[0] === sources[0]) {
@@ -102,7 +102,7 @@ function compute(evaluation: Evaluation, counts: Axes, into: Walk, sources: read
     forEachPiece(strip, PIECE, (inStrip, piece) => {
       const firsts = inStrip.map((first, axis) => (axis === last ? first + column : first));
       const inputs = sources.map((source) =>
-        source instanceof Source ? source.read(firsts, piece) : inputFrom(source, firsts),
+        source instanceof OperandReader ? source.read(firsts, piece) : inputFrom(source, firsts),
       );
       assignHere(evaluation, piece, into.from(firsts), inputs);
     });
@@ -110,7 +110,7 @@ function compute(evaluation: Evaluation, counts: Axes, into: Walk, sources: read
 }
 
 /** A distributed operand, as this image reads it for boxes of its share of the target. */
-class Source {
+class OperandReader {
   readonly transposed: boolean;
   /** For each axis of the target, the operand's, or -1 where that repeats. Null if they pair off only by position. */
   private readonly axes: Axes | null;
@@ -122,7 +122,7 @@ class Source {
     private readonly region: Region,
     private readonly target: Region,
     private readonly origin: Axes,
-    private readonly heap: Temporaries,
+    private readonly heap: ScratchBlocks,
   ) {
     this.axes = matchAxes(region.extents, target.extents);
     this.transposed = region.axes.some((axis, k) => k > 0 && axis < region.axes[k - 1]);

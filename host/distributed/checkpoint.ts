@@ -13,7 +13,7 @@ import type { Group } from "../teams/group.js";
 import { CheckpointStream } from "./checkpoint-stream.js";
 import { ElementReader } from "./convert.js";
 import { noteToJson } from "./note.js";
-import { encodeHeader, encodeNote, LONGEST_NOTE, readContents, type Contents } from "./npy.js";
+import { encodeHeader, encodeNote, LONGEST_NOTE, readContents, type NpyContents } from "./npy.js";
 import { openEntry, readerOf } from "./npz.js";
 import { checkElementType, LAYOUT_OPTIONS, Storage } from "./storage.js";
 import type { LoadOptions } from "./types.js";
@@ -44,7 +44,7 @@ export function save(storage: Storage, given: unknown, note: unknown): void {
 /** Gives the file's note. */
 export function load(storage: Storage, source: unknown): unknown {
   const { type, shape } = storage.decomposition;
-  const check = (found: Contents, elements: ElementReader): void => {
+  const check = (found: NpyContents, elements: ElementReader): void => {
     if (!sameNumbers(found.shape, shape) && !sameNumbers(withAnAxis(found.shape), shape)) {
       throw new CoarrayError("SHAPE_MISMATCH", `it has shape ${show(found.shape)}, and the array ${show(shape)}`);
     }
@@ -89,7 +89,7 @@ function read(
   entry: string | undefined,
   type: TypeCode,
   arrayFor: (shape: readonly number[]) => Storage,
-  check?: (found: Contents, elements: ElementReader) => void,
+  check?: (found: NpyContents, elements: ElementReader) => void,
 ): string | undefined {
   const path = pathOf(source);
   // Only image 0 need have the bytes.

@@ -5,15 +5,15 @@ import type { NumberArray } from "../../transport/memory/types.js";
 import { TYPE_NAMES } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import type { FileReader } from "../rma/host.js";
-import { HALF, sizeOf, type Contents, type FileType } from "./npy.js";
+import { HALF, sizeOf, type NpyContents, type NpyType } from "./npy.js";
 
 /** Elements that are converted at a time. */
 const CHUNK = 2 ** 13;
 const WORD = 2 ** 32;
 
-const partsOf = (type: FileType): number => (type !== HALF && isComplex(type) ? 2 : 1);
-const isWide = (type: FileType): boolean => type !== HALF && isBigInt(type);
-const isWhole = (type: FileType): boolean => type !== HALF && isInteger(type);
+const partsOf = (type: NpyType): number => (type !== HALF && isComplex(type) ? 2 : 1);
+const isWide = (type: NpyType): boolean => type !== HALF && isBigInt(type);
+const isWhole = (type: NpyType): boolean => type !== HALF && isInteger(type);
 
 /** Reads the elements of a file in its own order, as elements of `type`. */
 export class ElementReader {
@@ -26,7 +26,7 @@ export class ElementReader {
 
   constructor(
     private readonly file: FileReader,
-    private readonly contents: Contents,
+    private readonly contents: NpyContents,
     private readonly type: TypeCode,
   ) {
     const from = contents.type;
@@ -105,7 +105,7 @@ export class ElementReader {
 }
 
 /** Into doubles. Gives the number of elements before the first that no double holds. */
-function decode(type: FileType, raw: ArrayBuffer, into: Float64Array, count: number): number {
+function decode(type: NpyType, raw: ArrayBuffer, into: Float64Array, count: number): number {
   if (type === HALF) {
     const halves = new Uint16Array(raw);
     for (let k = 0; k < count; k++) into[k] = fromHalf(halves[k]);

@@ -6,14 +6,14 @@ import { SIZE, type TypeCode } from "../../transport/memory/types.js";
 import { product, rowMajorStrides } from "../base/elements.js";
 
 /** Along one axis: `count` global indices, from `first` on. */
-export interface Range {
+export interface IndexRange {
   readonly first: number;
   readonly step: number;
   readonly count: number;
 }
 
 /** What one block has of a range: `count` of its indices from the `skip`th on, the first at `index` in the part. */
-export interface Run {
+export interface BlockRun {
   readonly block: number;
   readonly skip: number;
   readonly index: number;
@@ -22,7 +22,7 @@ export interface Run {
 }
 
 /** Along one axis: `count` cells of a part from `at` on, which stand for the global indices from `first` on. */
-export interface Span {
+export interface CellSpan {
   readonly at: number;
   readonly first: number;
   readonly count: number;
@@ -32,7 +32,7 @@ export interface Span {
 }
 
 /** One axis of the global array, cut into blocks. */
-export class Axis {
+export class BlockedAxis {
   /** The blocks have this many indices, and the first `longer` of them one more. */
   private readonly least: number;
   private readonly longer: number;
@@ -66,10 +66,10 @@ export class Axis {
   }
 
   /** Cuts a block's part at the ends of the block, and of the axis. A halo may go round a periodic axis many times. */
-  spans(block: number): Span[] {
+  spans(block: number): CellSpan[] {
     const { halo, extent, periodic } = this;
     const [origin, end] = [this.start(block) - halo, halo + this.count(block)];
-    const spans: Span[] = [];
+    const spans: CellSpan[] = [];
     for (let at = 0; at < end + halo; at += spans.at(-1)!.count) {
       const first = this.wrap(origin + at);
       const toEdge = first < 0 ? -first : first < extent ? extent - first : Infinity;
@@ -81,8 +81,8 @@ export class Axis {
   }
 
   /** The range lies within the axis. */
-  cut({ first, step, count }: Range): Run[] {
-    const runs: Run[] = [];
+  cut({ first, step, count }: IndexRange): BlockRun[] {
+    const runs: BlockRun[] = [];
     for (let skip = 0; skip < count; skip += runs[runs.length - 1].count) {
       const block = this.blockOf(first + skip * step);
       const index = first + skip * step - this.start(block);
@@ -102,7 +102,7 @@ export class Decomposition {
 
   constructor(
     readonly type: TypeCode,
-    readonly axes: readonly Axis[],
+    readonly axes: readonly BlockedAxis[],
   ) {
     this.shape = axes.map(({ extent }) => extent);
     this.grid = axes.map(({ blocks }) => blocks);
@@ -132,7 +132,7 @@ export class Decomposition {
   }
 
   /** Where a box lies in an image's part. */
-  inPart(image: number, box: readonly Pick<Run, "index" | "step" | "count">[]): Layout {
+  inPart(image: number, box: readonly Pick<BlockRun, "index" | "step" | "count">[]): Layout {
     const strides = this.partStrides(image);
     const offset = box.reduce((sum, { index }, axis) => sum + index * strides[axis], 0);
     const steps = box.map(({ step }, axis) => step * strides[axis]);
@@ -141,7 +141,7 @@ export class Decomposition {
 }
 
 /** Where a box lies in an array that has an element for every index of the ranges that were cut. */
-export function inWhole(box: readonly Run[], type: TypeCode, offset: number, strides: readonly number[]): Layout {
+export function inWhole(box: readonly BlockRun[], type: TypeCode, offset: number, strides: readonly number[]): Layout {
   const first = box.reduce((sum, { skip }, axis) => sum + skip * strides[axis], offset);
   return Layout.strided(type, first, countsOf(box), strides);
 }

@@ -18,7 +18,7 @@ import { show } from "../base/phrases.js";
 import { self } from "../rma/image.js";
 import { copyOf, getAll, newBuffer, put } from "../rma/transfer.js";
 import { assign } from "./assign.js";
-import type { Range } from "./decomposition.js";
+import type { IndexRange } from "./decomposition.js";
 import { checkPositions, gather, putAll, scatter } from "./indexed.js";
 import { matmul } from "./matmul.js";
 import { Region, type Share } from "./region.js";
@@ -52,7 +52,7 @@ export class GlobalSection extends Handle {
     begin("section of", this);
     const { extents } = this.region;
     checkSubscriptCount(subscripts.length, extents);
-    const ranges = subscripts.map((subscript, axis): Range => {
+    const ranges = subscripts.map((subscript, axis): IndexRange => {
       if (subscript === null) return { first: 0, step: 1, count: extents[axis] };
       if (typeof subscript === "number") return { first: checkIndex(subscript, axis, extents), step: 1, count: 1 };
       return checkRange(subscript, axis, extents);

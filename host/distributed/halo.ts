@@ -9,11 +9,11 @@ import { checkMayWait } from "../rma/abort.js";
 import { PairCounters } from "../rma/signal.js";
 import type { Target } from "../rma/target.js";
 import { putFrom, type Remote } from "../rma/transfer.js";
-import { combinations, type Axis, type Run } from "./decomposition.js";
+import { combinations, type BlockedAxis, type BlockRun } from "./decomposition.js";
 import type { Storage } from "./storage.js";
 
 /** Along one axis: what the owner's block gives to the part of block `to`, where it lies from `at` on. */
-interface Stretch extends Run {
+interface Stretch extends BlockRun {
   readonly to: number;
   readonly at: number;
   /** Whether it lies in the halo. */
@@ -150,7 +150,7 @@ function remote(target: Target, layout: Layout): Remote {
 }
 
 /** Where every block's part comes from. A halo may span several blocks. */
-function stretchesOf(axis: Axis): Stretch[] {
+function stretchesOf(axis: BlockedAxis): Stretch[] {
   const stretches: Stretch[] = [];
   for (let to = 0; to < axis.blocks; to++) {
     for (const { at, first, count, inHalo } of axis.spans(to)) {

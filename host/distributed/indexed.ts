@@ -27,7 +27,7 @@ const MANY = 2 ** 12;
 /** Getting an element by its position costs as much as getting this many in a row. */
 const GATHER_COST = 8;
 
-type Value = number | bigint;
+type ElementValue = number | bigint;
 /** JavaScript's operators take bigints too. */
 const OPERATORS: Partial<Record<OpCode, (a: number, b: number) => number>> = {
   [OpCode.Replace]: (_, b) => b,
@@ -106,7 +106,10 @@ export function scatter(region: Region, positions: Positions, source: LocalBuffe
     );
   } else {
     const wraps = op === OpCode.Prod && isInteger(type) && !isBigInt(type);
-    const combine = (wraps ? Math.imul : OPERATORS[op ?? OpCode.Replace]) as (a: Value, b: Value) => Value;
+    const combine = (wraps ? Math.imul : OPERATORS[op ?? OpCode.Replace]) as (
+      a: ElementValue,
+      b: ElementValue,
+    ) => ElementValue;
     specialised(`scatter ${type} ${op}`, combineEach)(totals, seen, positions, values, step, combine);
   }
   const named = specialised(`compact ${type}`, compact)(totals, seen, new Uint32Array(length));
@@ -135,7 +138,7 @@ function combineEach(
   positions: Positions,
   values: TypedArray,
   step: number,
-  combine: (a: Value, b: Value) => Value,
+  combine: (a: ElementValue, b: ElementValue) => ElementValue,
 ): void {
   for (let k = 0; k < positions.length; k++) {
     const position = positions[k];

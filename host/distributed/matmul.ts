@@ -7,7 +7,7 @@ import { inputOf, writeThrough } from "../arrays/elemental.js";
 import { asMatrix } from "../arrays/matmul.js";
 import { Signature } from "../collectives/signature.js";
 import { multiplyInPlace, type Product } from "../compute/matmul.js";
-import { copyWalk, Temporaries } from "../compute/temporaries.js";
+import { copyWalk, ScratchBlocks } from "../compute/temporaries.js";
 import { broadcastStrides, type Walk } from "../compute/walk.js";
 import { commitTo, fetch, inPlace, together } from "./owner-computes.js";
 import type { Region, Share } from "./region.js";
@@ -28,7 +28,7 @@ export function matmul(product: Product, a: Region, b: Region, c: Region): void 
   const terms = `of ${a.words} and ${b.words}, with alpha ${product.alpha} and beta ${product.beta}`;
   group.exchange.sync(new Signature(`matmul into ${c.words}, ${terms}`));
   const share = c.ownShare;
-  Temporaries.during((heap) => {
+  ScratchBlocks.during((heap) => {
     let panels: Panels;
     let results: Walk | undefined;
     // No image writes before all have found room.
@@ -50,7 +50,7 @@ export function matmul(product: Product, a: Region, b: Region, c: Region): void 
   });
 }
 
-function allocatePanels(heap: Temporaries, type: TypeCode, rows: number, columns: number, k: number): Panels {
+function allocatePanels(heap: ScratchBlocks, type: TypeCode, rows: number, columns: number, k: number): Panels {
   for (let width = WIDEST; ; width /= 2) {
     const [height, breadth] = [Math.min(rows, width), Math.min(columns, width)];
     // Thin panels are deeper, so that they still repay their transfers.

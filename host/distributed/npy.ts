@@ -8,15 +8,15 @@ import type { FileReader } from "../rma/host.js";
 
 /** NumPy's float16, which no array holds. */
 export const HALF = "f16";
-export type FileType = TypeCode | typeof HALF;
+export type NpyType = TypeCode | typeof HALF;
 
-export function sizeOf(type: FileType): number {
+export function sizeOf(type: NpyType): number {
   return type === HALF ? 2 : SIZE[type];
 }
 
 /** What a file holds. */
-export interface Contents {
-  readonly type: FileType;
+export interface NpyContents {
+  readonly type: NpyType;
   readonly shape: readonly number[];
   readonly columnMajor: boolean;
   readonly bigEndian: boolean;
@@ -48,7 +48,7 @@ export function encodeNote(json: string | undefined): Uint8Array {
 }
 
 /** Reads all but the data, and throws an error that says what is wrong with the file. */
-export function readContents(file: FileReader): Contents {
+export function readContents(file: FileReader): NpyContents {
   const read = (at: number, bytes: number, what: string): Uint8Array => {
     if (at + bytes > file.size) throw new Error(`it is truncated: it ends after ${file.size} bytes, in ${what}`);
     const into = new Uint8Array(bytes);
@@ -76,7 +76,7 @@ export function readContents(file: FileReader): Contents {
 }
 
 /** The header is a Python dictionary. */
-function parseHeader(text: string): Omit<Contents, "offset" | "note"> {
+function parseHeader(text: string): Omit<NpyContents, "offset" | "note"> {
   const entry = (key: string, value: string): string => {
     const match = new RegExp(`['"]${key}['"]\\s*:\\s*(?:${value})`).exec(text);
     if (match === null) throw new Error(`its header has no valid '${key}'`);

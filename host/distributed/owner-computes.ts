@@ -21,7 +21,7 @@ export function commitTo({ section }: Share, results: Walk): Commit {
   return () => writeThrough(section, section.extents, (own) => copyWalk(own, results, section.extents));
 }
 
-const enum Outcome {
+const enum ShareOutcome {
   Done,
   Waiting,
   Failed,
@@ -36,16 +36,16 @@ export function together({ exchange }: Group, work: () => Commit | void): void {
   } catch (error) {
     failure = { error };
   }
-  const own = failure ? Outcome.Failed : commit ? Outcome.Waiting : Outcome.Done;
+  const own = failure ? ShareOutcome.Failed : commit ? ShareOutcome.Waiting : ShareOutcome.Done;
   const outcome = reduceNumber(exchange, OpCode.Max, own, DATA);
-  if (outcome === Outcome.Failed) {
+  if (outcome === ShareOutcome.Failed) {
     const code = failure?.error instanceof CoarrayError ? failure.error.code : "INVALID_ARGUMENT";
     const all = exchange.gatherValues(EXPLAIN, failure && { code, words: String(failure.error) });
     if (failure) throw failure.error;
     const index = all.findIndex((told) => told !== undefined);
     fail(all[index]!.code, `${imageName(index)} has thrown ${all[index]!.words}`);
   }
-  if (outcome === Outcome.Done) return;
+  if (outcome === ShareOutcome.Done) return;
   commit?.();
   exchange.sync(DONE);
 }

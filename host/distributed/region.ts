@@ -10,7 +10,7 @@ import { pick } from "../compute/walk.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import { self } from "../rma/image.js";
 import type { Transfer } from "../rma/transfer.js";
-import { combinations, countsOf, type Range } from "./decomposition.js";
+import { combinations, countsOf, type IndexRange } from "./decomposition.js";
 import type { Storage } from "./storage.js";
 
 /** The box of a region that one image owns: its elements, and the region's indices of the first of them. */
@@ -31,7 +31,7 @@ export class Region {
   constructor(
     readonly storage: Storage,
     /** For each axis of the array. One that a subscript has dropped has one index. */
-    readonly ranges: readonly Range[],
+    readonly ranges: readonly IndexRange[],
     /** For each axis of the region, the array's. */
     readonly axes: readonly number[],
     /** The array's own, or else a field, which lies `offset` bytes into each element. */
@@ -53,7 +53,7 @@ export class Region {
   }
 
   /** `ranges` count in this region's indices, along its axes. Of those, `kept` stay, in that order. */
-  select(ranges: readonly Range[], kept: readonly number[] = [...this.axes.keys()]): Region {
+  select(ranges: readonly IndexRange[], kept: readonly number[] = [...this.axes.keys()]): Region {
     const selected = this.ranges.slice();
     ranges.forEach(({ first, step, count }, k) => {
       const outer = selected[this.axes[k]];
@@ -159,8 +159,8 @@ export class Region {
   }
 }
 
-function mayIntersect(a: Range, b: Range): boolean {
-  const ends = ({ first, step, count }: Range): number[] => [first, first + step * (count - 1)];
+function mayIntersect(a: IndexRange, b: IndexRange): boolean {
+  const ends = ({ first, step, count }: IndexRange): number[] => [first, first + step * (count - 1)];
   if (Math.max(...ends(a)) < Math.min(...ends(b)) || Math.max(...ends(b)) < Math.min(...ends(a))) return false;
   // Odd indices never meet even ones.
   return Math.abs(a.step) !== Math.abs(b.step) || (a.first - b.first) % a.step === 0;

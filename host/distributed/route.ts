@@ -12,14 +12,14 @@ import { allToAllV } from "../collectives/gather.js";
 import { Operand } from "../collectives/operand.js";
 import { DATA, Signature } from "../collectives/signature.js";
 import { specialised } from "../compute/specialise.js";
-import { Temporaries } from "../compute/temporaries.js";
+import { ScratchBlocks } from "../compute/temporaries.js";
 import { self } from "../rma/image.js";
 import { Access } from "../rma/observer.js";
 import type { Group } from "../teams/group.js";
 import { sortRows, type Bucket } from "./sort-rows.js";
 
 /** What an image tells each other one first: these numbers, and then the width of each column. */
-const enum Header {
+const enum RouteHeader {
   /** The rows for that image; or -1 if the sender may not read `to` before all have entered the call. */
   Rows,
   Widths,
@@ -36,7 +36,7 @@ export function route(group: Group, to: unknown, given: readonly unknown[]): Typ
       typeOfArray(column) ?? fail("INVALID_ARGUMENT", `column ${k} must be a typed array, not ${show(column)}`),
   );
   const signature = new Signature(`route of columns of ${types.map((type) => TYPE_NAMES[type]).join(", ")}`);
-  const pitch = Header.Widths + columns.length;
+  const pitch = RouteHeader.Widths + columns.length;
   const [told, heard] = [new Float64Array(size * pitch), new Float64Array(size * pitch)];
   const exchangeHeaders = (): void =>
     allToAllV(exchange, signature, Operand.whole(told, TypeCode.F64), null, Operand.whole(heard, TypeCode.F64), null);
@@ -56,15 +56,15 @@ export function route(group: Group, to: unknown, given: readonly unknown[]): Typ
     exchangeHeaders();
   }
   const { images, counts } = rows!;
-  const arrivals = Array.from(counts, (_, image) => heard[image * pitch + Header.Rows]);
+  const arrivals = Array.from(counts, (_, image) => heard[image * pitch + RouteHeader.Rows]);
   const widths = columns.map((_, k) =>
     agreedWidth(
-      arrivals.map((_, image) => heard[image * pitch + Header.Widths + k]),
+      arrivals.map((_, image) => heard[image * pitch + RouteHeader.Widths + k]),
       k,
     ),
   );
   const { index } = group;
-  return Temporaries.during((heap) => {
+  return ScratchBlocks.during((heap) => {
     // An image's own rows go straight into its result.
     const departures = Array.from(counts).with(index, 0);
     const plans = columns.map((column, k) => {

@@ -9,7 +9,7 @@ import { Basic, checkItemType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import type { Group } from "../teams/group.js";
 import { Symmetric } from "../teams/symmetric.js";
-import { Axis, chooseGrid, Decomposition } from "./decomposition.js";
+import { BlockedAxis, chooseGrid, Decomposition } from "./decomposition.js";
 import { haloCounterBytes } from "./halo.js";
 import type { DistributeOptions } from "./types.js";
 
@@ -38,7 +38,7 @@ export class Storage extends Allocated {
     const grid = chooseGrid(shape, asked, group.size);
     if (grid === null) fail("SHAPE_MISMATCH", `no grid ${show(asked)} has the team's ${group.size} images`);
 
-    const axes = shape.map((extent, axis) => new Axis(extent, grid[axis], halo[axis], periodic[axis]));
+    const axes = shape.map((extent, axis) => new BlockedAxis(extent, grid[axis], halo[axis], periodic[axis]));
     const decomposition = new Decomposition(item.unit, axes);
     const terms = `with grid ${show(grid)}, halo ${show(halo)} and periodic ${show(periodic)}`;
     const signature = new Signature(`distribute of ${TYPE_NAMES[item.unit]} ${show(shape)} ${terms}`);

@@ -2,7 +2,7 @@
 
 import { loopback } from "./addresses.js";
 import type { Orders } from "./children.js";
-import { Listener } from "./listener.js";
+import { ProcessListener } from "./listener.js";
 import { prepareProcess } from "./process.js";
 
 /** No time limit for the parent, whose thread may be busy for any time. If it dies, the IPC pipe closes. */
@@ -23,7 +23,7 @@ async function obey({ plan, rank, address, secret, network }: Orders): Promise<v
   process.title = `coarray process ${rank}`;
   if (!plan.spec.results) for (const signal of SHUTDOWN_SIGNALS) process.off(signal, ignore);
   const prepared = await prepareProcess(plan, rank);
-  const listener = await new Listener(network, secret).open({ host: network.listen ?? loopback() });
+  const listener = await new ProcessListener(network, secret).open({ host: network.listen ?? loopback() });
   await prepared.run(await listener.join(address, ENDLESS_SILENCE), listener);
 }
 

@@ -5,15 +5,15 @@ import type { Membership } from "../job/membership.js";
 import type { Plan } from "../job/messages.js";
 import { resolutionFlags } from "./flags.js";
 import { ownFile } from "./installation.js";
-import type { Listener } from "./listener.js";
+import type { ProcessListener } from "./listener.js";
 import { checkRuntime } from "./runtime.js";
 import { CallersBoard, DOORBELL_DESCRIPTOR } from "./shared-board.js";
 import type { NodeSpec } from "./spec.js";
 
-export { Listener } from "./listener.js";
+export { ProcessListener } from "./listener.js";
 
 /** What a child is told, over a pipe: a command line or an environment would show the secret. */
-export interface Orders extends Pick<Listener, "address" | "secret" | "network"> {
+export interface Orders extends Pick<ProcessListener, "address" | "secret" | "network"> {
   readonly plan: Plan<NodeSpec>;
   readonly rank: number;
 }
@@ -22,7 +22,13 @@ export interface Orders extends Pick<Listener, "address" | "secret" | "network">
 const ENGINE_FLAG = /^--(max[-_](old|semi)|stack[-_]|expose[-_]gc|perf[-_]|(no-|disable-)?wasm)/;
 
 /** Starts the processes from `first` up to `end`, which join at `listener`. */
-export function startChildren(job: Membership, plan: Plan<NodeSpec>, listener: Listener, first: number, end: number) {
+export function startChildren(
+  job: Membership,
+  plan: Plan<NodeSpec>,
+  listener: ProcessListener,
+  first: number,
+  end: number,
+) {
   checkRuntime(plan);
   const { address, secret, network } = listener;
   const script = fileURLToPath(ownFile("child.js"));

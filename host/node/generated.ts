@@ -9,7 +9,7 @@ const literal = JSON.stringify;
 export const inlined = new Map<string, string>();
 
 /** What generated code may call. */
-export interface Callbacks {
+export interface LoaderCallbacks {
   /** The exports of a CommonJS or JSON file, which runs now unless it has run. */
   exportsOf(path: string): unknown;
   /** The namespace that an import sees of those exports. It must have `names`. */
@@ -20,12 +20,12 @@ export interface Callbacks {
   metaOf(url: string): object;
 }
 
-export function installCallbacks(callbacks: Callbacks): void {
+export function installCallbacks(callbacks: LoaderCallbacks): void {
   Object.defineProperty(globalThis, Symbol.for(KEY), { value: callbacks });
 }
 
 /** The text of a call. Each argument is an expression. */
-export function callback(name: keyof Callbacks, ...args: string[]): string {
+export function callback(name: keyof LoaderCallbacks, ...args: string[]): string {
   return `globalThis[Symbol.for("${KEY}")].${name}(${args.join(", ")})`;
 }
 

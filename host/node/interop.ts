@@ -5,11 +5,11 @@ import { fileURLToPath } from "node:url";
 import { parse as lexCommonJs } from "cjs-module-lexer";
 import { require } from "./commonjs.js";
 import { callback, facade, inline } from "./generated.js";
-import type { ImportStatement, Span } from "./outline.js";
+import type { ImportStatement, TextSpan } from "./outline.js";
 import { isFile, PACKAGE_URL } from "./resolve.js";
 import type { SourceFile, SourceFiles } from "./source-file.js";
 
-type Edit = Span & { readonly text: string };
+type Replacement = TextSpan & { readonly text: string };
 
 const literal = JSON.stringify;
 
@@ -66,7 +66,7 @@ export class Interop {
     }
   }
 
-  private editsFor(statement: ImportStatement, file: SourceFile, code: string): Edit[] {
+  private editsFor(statement: ImportStatement, file: SourceFile, code: string): Replacement[] {
     const { specifier, bindings } = statement;
     const passedOn = bindings.filter(
       ({ name, exportedAt }) => file.typeScript && name !== "*" && exportedAt.length > 0,
@@ -127,12 +127,12 @@ export class Interop {
   }
 }
 
-function within(place: number, { start, end }: Span): boolean {
+function within(place: number, { start, end }: TextSpan): boolean {
   return place >= start && place < end;
 }
 
 /** Takes out a statement, or an item of a list with its comma. */
-function blank(code: string, { start, end }: Span): Edit {
+function blank(code: string, { start, end }: TextSpan): Replacement {
   if (code[end] === ",") end++;
   return { start, end, text: code.slice(start, end).replace(/[^\n]/g, " ") };
 }

@@ -68,7 +68,7 @@ export async function startOnThisHost(job: Membership, plan: Plan<NodeSpec>, net
   checkRuntime(plan);
   job.cleanups.push(releaseTransformer);
   if (job.placement.processes === 1) return job.include(await prepareProcess(plan, 0));
-  const { Listener, startChildren } = await import("./children.js");
-  const listener = await new Listener(network).open({ host: loopback() }, job);
+  const { ProcessListener, startChildren } = await import("./children.js");
+  const listener = await new ProcessListener(network).open({ host: loopback() }, job);
   startChildren(job, plan, listener, 0, job.placement.processes);
 }

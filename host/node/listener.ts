@@ -11,7 +11,7 @@ import type { Uplink } from "../job/process.js";
 import type { NetworkSettings } from "./spec.js";
 
 /** Where a process listens, and the name by which others reach it there. */
-export interface Site extends Pick<ListenOptions, "onRefused" | "onRequest" | "allowOrigin"> {
+export interface ListenSite extends Pick<ListenOptions, "onRefused" | "onRequest" | "allowOrigin"> {
   readonly host: string;
   readonly port?: number;
   readonly name?: string;
@@ -20,7 +20,7 @@ export interface Site extends Pick<ListenOptions, "onRefused" | "onRequest" | "a
 const MOST_REFUSALS_SHOWN = 5;
 
 /** Says only the first few, since anybody who reaches the port can cause them. */
-export function sayRefusals(say: (text: string) => unknown): Site["onRefused"] {
+export function sayRefusals(say: (text: string) => unknown): ListenSite["onRefused"] {
   let refusals = 0;
   return (reason, address) => {
     if (refusals++ < MOST_REFUSALS_SHOWN) say(`coarray: refused a connection from ${address}: ${reason}`);
@@ -28,7 +28,7 @@ export function sayRefusals(say: (text: string) => unknown): Site["onRefused"] {
 }
 
 /** A process's one port, for both data and control connections, and its way to dial the others'. */
-export class Listener implements Uplink {
+export class ProcessListener implements Uplink {
   address = "";
   /** Set where tabs may join. */
   onTab: ((channel: CoordinatorEnd) => void) | undefined;
@@ -48,7 +48,7 @@ export class Listener implements Uplink {
   }
 
   /** With `job`, its processes join here, and it closes the listener. */
-  async open({ name, ...site }: Site, job?: Membership): Promise<this> {
+  async open({ name, ...site }: ListenSite, job?: Membership): Promise<this> {
     const { silence, tls } = this.network;
     const onLink = (link: Link, purpose: Purpose): void => {
       if (purpose.kind === TAB && this.onTab !== undefined) this.onTab(channelOver(link));

@@ -2,23 +2,23 @@
 
 import { parse, type AnyNode, type ExportSpecifier, type Identifier, type Literal } from "acorn";
 
-export interface Span {
+export interface TextSpan {
   readonly start: number;
   readonly end: number;
 }
 
 /** One name that a statement takes from another module: `*` stands for the namespace. */
-export interface Binding extends Span {
+export interface ImportBinding extends TextSpan {
   readonly name: string;
   /** Where the module exports it again, and under what name. */
-  readonly exportedAt: (Span & { readonly name: string })[];
+  readonly exportedAt: (TextSpan & { readonly name: string })[];
 }
 
 /** An `import` or an `export … from`. */
-export interface ImportStatement extends Span {
+export interface ImportStatement extends TextSpan {
   readonly specifier: string;
-  readonly literal: Span;
-  readonly bindings: Binding[];
+  readonly literal: TextSpan;
+  readonly bindings: ImportBinding[];
 }
 
 export interface Outline {
@@ -44,7 +44,7 @@ export function outlineOf(code: string): Outline | undefined {
     node.type === "ExportNamedDeclaration" && !node.source ? node.specifiers : [],
   );
   const placeOf = ({ start, end, exported }: ExportSpecifier) => ({ start, end, name: nameOf(exported) });
-  const bindingOf = (node: AnyNode): Binding => {
+  const bindingOf = (node: AnyNode): ImportBinding => {
     const { start, end } = node;
     if (node.type === "ExportSpecifier") return { start, end, name: nameOf(node.local), exportedAt: [placeOf(node)] };
     const { name: local } = (node as { local: Identifier }).local;

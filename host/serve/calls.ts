@@ -19,20 +19,20 @@ const MOST_SERIAL = 2 ** 31 - 1;
 /** How long an error that may only be the effect of another waits for that one, while handlers still run. */
 const CAUSE_MS = 1000;
 
-const enum Phase {
+const enum CallPhase {
   Running,
   Settling,
   Resuming,
 }
 
-interface Call {
+interface QueuedCall {
   readonly resolve: (outcome: CallOutcome) => void;
   readonly results: Parcel[];
   /** The likeliest cause so far. */
   failure?: CallFailure;
   timer?: ReturnType<typeof setTimeout>;
   standing?: { entered: Map<number, number>; passed: Map<number, number> };
-  phase: Phase;
+  phase: CallPhase;
   /** The images that have yet to end the phase. */
   awaited: Set<number>;
 }
@@ -42,7 +42,7 @@ export class Calls implements CallTarget {
   /** Images that have not begun to serve. */
   private readonly absent: Set<number>;
   private serial = 0;
-  private current: Call | null = null;
+  private current: QueuedCall | null = null;
   /** Set once an image has ended, since every call needs them all; or the job has. */
   private isBroken = false;
   private closed = false;
@@ -84,7 +84,7 @@ export class Calls implements CallTarget {
   call({ input, abortable }: CallRequest): Promise<CallOutcome> {
     return new Promise((resolve) => {
       if (this.isBroken) return;
-      this.current = { resolve, results: [], phase: Phase.Running, awaited: new Set(this.running) };
+      this.current = { resolve, results: [], phase: CallPhase.Running, awaited: new Set(this.running) };
       this.hooks.order({ kind: "call", serial: (this.serial = (this.serial % MOST_SERIAL) + 1), input, abortable });
     });
   }
@@ -119,7 +119,7 @@ export class Calls implements CallTarget {
     if (call === null) return;
     if (report.kind === "rejected") return void this.fail({ image, thrown: report.thrown });
     if (report.kind === "answered") {
-      if (call.phase !== Phase.Running) return;
+      if (call.phase !== CallPhase.Running) return;
       call.results[image] = report.result;
     }
     if (report.kind === "settled") merge(call.standing!, report.standing);
@@ -154,9 +154,9 @@ export class Calls implements CallTarget {
 
   private abortHandlers(): boolean {
     const call = this.current;
-    if (call?.phase !== Phase.Running) return false;
+    if (call?.phase !== CallPhase.Running) return false;
     call.standing = { entered: new Map(), passed: new Map() };
-    this.enter(call, Phase.Settling);
+    this.enter(call, CallPhase.Settling);
     this.hooks.aborting(true);
     this.hooks.order({ kind: "abort", serial: this.serial });
     return true;
@@ -165,9 +165,9 @@ export class Calls implements CallTarget {
   private advance(): void {
     const { current: call, hooks } = this;
     if (call === null || call.awaited.size > 0) return;
-    if (call.phase !== Phase.Resuming) this.answer(call);
-    if (call.phase === Phase.Settling) {
-      this.enter(call, Phase.Resuming);
+    if (call.phase !== CallPhase.Resuming) this.answer(call);
+    if (call.phase === CallPhase.Settling) {
+      this.enter(call, CallPhase.Resuming);
       hooks.aborting(false);
       const bytes = serialize(call.standing);
       for (const image of this.running) hooks.mail(image, RECOVERY_TAG, bytes);
@@ -177,13 +177,13 @@ export class Calls implements CallTarget {
     }
   }
 
-  private enter(call: Call, phase: Phase): void {
+  private enter(call: QueuedCall, phase: CallPhase): void {
     call.phase = phase;
     call.awaited = new Set(this.running);
   }
 
   /** Only a call's first answer counts. After a break it gets none: the caller hears of that cause instead. */
-  private answer({ resolve, results, failure, timer }: Call): void {
+  private answer({ resolve, results, failure, timer }: QueuedCall): void {
     clearTimeout(timer);
     if (!this.isBroken) resolve(failure === undefined ? { results } : { failure });
   }
@@ -196,7 +196,7 @@ function rankOf(thrown: Thrown): number {
   return isSecondary(thrown) ? 2 : thrown.code === "DEADLOCK" ? 1 : 0;
 }
 
-function merge(all: NonNullable<Call["standing"]>, one: Standing): void {
+function merge(all: NonNullable<QueuedCall["standing"]>, one: Standing): void {
   for (const key of ["entered", "passed"] as const) {
     for (const [team, step] of one[key]) all[key].set(team, Math.max(step, all[key].get(team) ?? 0));
   }

@@ -3,7 +3,7 @@
 import { autocompletion, type CompletionSource } from "@codemirror/autocomplete";
 import { StateEffect, StateField, type Extension } from "@codemirror/state";
 import { EditorView, hoverTooltip, keymap, showTooltip, ViewPlugin, type Tooltip } from "@codemirror/view";
-import type { LanguageService, Remote } from "./service.js";
+import type { LanguageService, RemoteLanguageService } from "./service.js";
 
 export type TypeErrors = ReturnType<LanguageService["errors"]>;
 
@@ -12,7 +12,7 @@ const SIGNATURE_AFTER_MS = 80;
 /** CodeMirror's names for TypeScript's kinds, where they differ. */
 const ICONS: Record<string, string> = { const: "constant", let: "variable", var: "variable", alias: "function" };
 
-export function languageHelp(service: Remote, onErrors: (errors: TypeErrors) => void): Extension {
+export function languageHelp(service: RemoteLanguageService, onErrors: (errors: TypeErrors) => void): Extension {
   return [
     autocompletion({ override: [completions(service)] }),
     hover(service),
@@ -30,7 +30,7 @@ function card(code: readonly (Node | string)[], prose: string): HTMLElement {
   return box;
 }
 
-function completions(service: Remote): CompletionSource {
+function completions(service: RemoteLanguageService): CompletionSource {
   return async (context) => {
     const { from, text: word } = context.matchBefore(/[\w$]*/)!;
     if (word === "" && !context.explicit && !context.matchBefore(/[^\d.]\.|[\w$]\d\.|[(,] ?["']/)) return null;
@@ -48,7 +48,7 @@ function completions(service: Remote): CompletionSource {
   };
 }
 
-function hover(service: Remote): Extension {
+function hover(service: RemoteLanguageService): Extension {
   return hoverTooltip(async ({ state }, pos) => {
     const about = await service.hover(state.doc.toString(), pos);
     return about ? { pos, above: true, create: () => ({ dom: card([about.code], about.prose) }) } : null;
@@ -83,12 +83,12 @@ function whenStill<Answer>(
   });
 }
 
-function errors(service: Remote, onErrors: (errors: TypeErrors) => void): Extension {
+function errors(service: RemoteLanguageService, onErrors: (errors: TypeErrors) => void): Extension {
   return whenStill(ERRORS_AFTER_MS, (text) => service.errors(text), onErrors);
 }
 
 /** The signature's tooltip opens when a bracket or a comma is typed, and follows the cursor until that leaves the call. */
-function signatures(service: Remote): Extension {
+function signatures(service: RemoteLanguageService): Extension {
   let wanted = false;
   const show = StateEffect.define<Tooltip | null>();
   const shown = StateField.define<Tooltip | null>({

@@ -5,7 +5,7 @@ export interface Explanation {
   readonly prose: string;
 }
 
-export interface Signature {
+export interface SignatureHelp {
   readonly before: string;
   readonly parameters: readonly string[];
   readonly after: string;
@@ -20,13 +20,13 @@ export interface LanguageService {
   completions(text: string, at: number): { name: string; kind: string; rank: number }[];
   completion(text: string, at: number, name: string): Explanation | undefined;
   hover(text: string, at: number): Explanation | undefined;
-  signature(text: string, at: number): Signature | undefined;
+  signature(text: string, at: number): SignatureHelp | undefined;
 }
 
-export type Remote = BirpcReturn<LanguageService>;
+export type RemoteLanguageService = BirpcReturn<LanguageService>;
 
 /** The worker is over 1 MB to download. If it does not load, `onFailure` is called, and no call is answered. */
-export function startLanguageService(onFailure: () => void): Remote {
+export function startLanguageService(onFailure: () => void): RemoteLanguageService {
   const worker = new Worker("language.js", { name: "TypeScript" });
   worker.onerror = onFailure;
   return createBirpc<LanguageService>(

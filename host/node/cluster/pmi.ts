@@ -3,7 +3,7 @@
 import { connect, Socket } from "node:net";
 import { createInterface } from "node:readline";
 
-type Fields = Record<string, string | undefined>;
+type PmiFields = Record<string, string | undefined>;
 
 export class Pmi {
   private readonly lines: AsyncIterator<string>;
@@ -53,16 +53,16 @@ export class Pmi {
     this.socket.destroy();
   }
 
-  private ask(line: string, expected: string): Promise<Fields> {
+  private ask(line: string, expected: string): Promise<PmiFields> {
     this.socket.write(`${line}\n`);
     return this.reply(expected);
   }
 
-  private async reply(expected: string): Promise<Fields> {
+  private async reply(expected: string): Promise<PmiFields> {
     const { done, value } = await this.lines.next().catch(() => ({ done: true, value: "" }));
     if (done) throw new Error(`the launcher's PMI server ${this.failure}`);
     const words = (value as string).trim().split(/ +/);
-    const fields: Fields = Object.fromEntries(words.map((word) => word.split("=", 2)));
+    const fields: PmiFields = Object.fromEntries(words.map((word) => word.split("=", 2)));
     if (fields.cmd === expected && (fields.rc ?? "0") === "0") return fields;
     throw new Error(`the launcher's PMI server answered "${value}", where ${expected} was due`);
   }

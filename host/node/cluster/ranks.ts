@@ -4,7 +4,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { HandshakeError } from "../../../transport/net/links/handshake.js";
 import type { Membership } from "../../job/membership.js";
 import type { Departure, Plan } from "../../job/messages.js";
-import { Listener, sayRefusals, type Site } from "../listener.js";
+import { ProcessListener, sayRefusals, type ListenSite } from "../listener.js";
 import { prepareProcess } from "../process.js";
 import { checkRuntime } from "../runtime.js";
 import type { NetworkSettings, NodeSpec } from "../spec.js";
@@ -23,13 +23,13 @@ export interface Meeting {
   readonly unbind?: string;
 }
 
-export async function lead(job: Membership, meeting: Meeting, site: Site, secret?: string): Promise<void> {
+export async function lead(job: Membership, meeting: Meeting, site: ListenSite, secret?: string): Promise<void> {
   const { plan, rendezvous, network, unbind = "more cores for each process" } = meeting;
   const { printer } = job.hooks;
   checkRuntime(plan);
   const prepared = await prepareProcess(plan, 0);
   const onRefused = sayRefusals((text) => printer.say(text));
-  const listener = await new Listener(network, secret, ownBinding()).open({ ...site, onRefused }, job);
+  const listener = await new ProcessListener(network, secret, ownBinding()).open({ ...site, onRefused }, job);
   job.include(prepared, listener);
   rendezvous.publish({ url: listener.address, secret: listener.secret }).catch((error: Error) => job.giveUp(error));
   const withdrawn = job.gather().then((obstacle) => {
@@ -51,7 +51,7 @@ export async function follow(rank: number, { plan, rendezvous, network }: Meetin
     const latest: Invitation = await rendezvous.read().catch((error: Error) => invitation ?? Promise.reject(error));
     const { url, secret } = (invitation = latest);
     obstacle = `no answer from ${url}`;
-    const listener = new Listener(network, secret, ownBinding());
+    const listener = new ProcessListener(network, secret, ownBinding());
     const site = await siteTowards(url, network.listen);
     const channel = await listener.join(url);
     // Not before: this process might be given the very port that process 0 is about to ask for.

@@ -6,7 +6,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { hostname } from "node:os";
 import { loopback, ownAddresses, wildcard } from "../addresses.js";
-import type { Site } from "../listener.js";
+import type { ListenSite } from "../listener.js";
 
 const WILDCARDS = ["0.0.0.0", "::"];
 
@@ -15,7 +15,7 @@ export function isLoopback(host: string): boolean {
 }
 
 /** For process 0, which the user has told the others to find at `url`. */
-export async function siteAt(url: string, listen?: string): Promise<Site> {
+export async function siteAt(url: string, listen?: string): Promise<ListenSite> {
   const { name, port } = split(url);
   if (listen !== undefined || isLoopback(name)) return { host: listen ?? name, port, name };
   // The name may be a proxy's. Or, as on Debian, it may resolve to loopback on this host alone.
@@ -25,13 +25,13 @@ export async function siteAt(url: string, listen?: string): Promise<Site> {
 }
 
 /** For process 0, which will tell the others itself. */
-export function freeSite(oneHost: boolean, listen?: string): Site {
+export function freeSite(oneHost: boolean, listen?: string): ListenSite {
   const host = listen ?? (oneHost ? loopback() : wildcard());
   return { host, name: WILDCARDS.includes(host) ? hostname() : host };
 }
 
 /** For the other processes: the interface through which they reach process 0, at `url`. */
-export async function siteTowards(url: string, listen?: string): Promise<Site> {
+export async function siteTowards(url: string, listen?: string): Promise<ListenSite> {
   if (listen !== undefined && !WILDCARDS.includes(listen)) return { host: listen };
   const { name, port } = split(url);
   const found = await lookup(name, { all: true });
