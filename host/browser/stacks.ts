@@ -8,9 +8,12 @@ const NAMELESS = /^(blob|data):/;
 /** What is no function's name: "f/<" for a closure and the start of "async*f" in Firefox, and WebKit's "module code". */
 const NAME_NOISE = /^(?!\s)(?:(?:[^@]*<|module code)(?=@)|[^@]*\*(?=[^@]*@))/;
 
-/** A stack in terms of the program's source, without the runtime's frames. */
+/** A stack in terms of the program's source, without the runtime's frames. A compiled program has no `modules`. */
 export function cleanStack(stack: string, modules?: Modules): string {
-  const own = stack.split("\n").filter((line) => !line.includes(`${RUNTIME_NAME}:`) && !line.includes(location.href));
+  // Firefox names a compiled program's frames after the script that compiled it, which is the runtime.
+  const isCompiled = (line: string): boolean => modules === undefined && line.includes(":wasm-function[");
+  const isRuntime = (line: string): boolean => line.includes(`${RUNTIME_NAME}:`) || line.includes(location.href);
+  const own = stack.split("\n").filter((line) => isCompiled(line) || !isRuntime(line));
   const plain = own.map((line) => line.replace(NAME_NOISE, "")).join("\n");
   if (modules === undefined) return plain;
   const named = plain.replace(/(?:blob|data|https?):\S+(?=:\d+:\d+)/g, (url) => modules.names.get(url) ?? url);
