@@ -57,7 +57,17 @@ const ADDRESSES: [name: string, type: string, value: number][] = [
 
 const ALL = [...PROCEDURES, ...TOOL_PROCEDURES];
 const lines = (parts: readonly string[]): string => parts.join("\n");
-const stem = (handle: string): string => `MPI_${handle.replace("Datatype", "Type")}`;
+
+/** A handle is the same integer in Fortran. These are only casts, so their twins with PMPI_ work too. */
+const CONVERSIONS = HANDLES.flatMap((handle) =>
+  ["MPI_", "PMPI_"].flatMap((prefix) => {
+    const [stem, type] = [prefix + handle.replace("Datatype", "Type"), `MPI_${handle}`];
+    return [
+      [`MPI_Fint ${stem}_c2f(${type} handle)`, "MPI_Fint"],
+      [`${type} ${stem}_f2c(MPI_Fint handle)`, type],
+    ];
+  }),
+);
 
 /** `frame` is the part that is written by hand, with a comment at each place that is to be filled. */
 export function header(frame: string): string {
@@ -72,10 +82,7 @@ export function header(frame: string): string {
     ],
     CALLBACKS: CALLBACK_TYPES.map(callbackType),
     PROCEDURES: [
-      ...HANDLES.flatMap((handle) => [
-        `MPI_Fint ${stem(handle)}_c2f(MPI_${handle} handle);`,
-        `MPI_${handle} ${stem(handle)}_f2c(MPI_Fint handle);`,
-      ]),
+      ...CONVERSIONS.map(([prototype]) => `${prototype};`),
       ...["MPI_", "PMPI_"].flatMap((prefix) => ALL.map((one) => `${prototype(one, prefix + one.name)};`)),
     ],
   };
@@ -111,10 +118,7 @@ export function wrappers(): string {
     );
   return lines([
     '#include "c/internal.h"',
-    ...HANDLES.flatMap((handle) => [
-      `WEAK MPI_Fint ${stem(handle)}_c2f(MPI_${handle} handle) { return (MPI_Fint)handle; }`,
-      `WEAK MPI_${handle} ${stem(handle)}_f2c(MPI_Fint handle) { return (MPI_${handle})handle; }`,
-    ]),
+    ...CONVERSIONS.map(([prototype, type]) => `WEAK ${prototype} { return (${type})handle; }`),
     ...ALL.filter(({ home, name, target }) => home !== "guest" || name !== target).map((one) =>
       define(one, "MPI_", passOn(one)),
     ),
