@@ -153,12 +153,12 @@ function balancedFactors(nodes: number, count: number, most: number, divisors: I
     if (
       count === 0 ||
       first > most ||
-      (best !== null && count > 1 && first - (nodes / first) ** (1 / (count - 1)) > spread(best))
+      (best !== null && count > 1 && first - Math.ceil((nodes / first) ** (1 / (count - 1))) > spread(best))
     )
       break;
     if (nodes % first !== 0 || first ** count < nodes) continue;
     const rest = balancedFactors(nodes / first, count - 1, first, divisors);
-    if (rest !== null && (best === null || spread([first, ...rest]) < spread(best))) best = [first, ...rest];
+    if (rest !== null && (best === null || spread([first, ...rest]) <= spread(best))) best = [first, ...rest];
   }
   return best;
 }
