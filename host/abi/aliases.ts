@@ -77,6 +77,7 @@ export class Aliases {
     const pins = this.pins.get(alias)! - 1;
     if (pins > 0) return void this.pins.set(alias, pins);
     this.pins.delete(alias);
+    self.observer?.unmapped?.(alias.at);
     this.pinned.splice(this.pinned.indexOf(alias), 1);
     this.high = this.pinned.at(-1)?.at ?? this.area.end;
     this.onEvict();
@@ -132,6 +133,7 @@ export class Aliases {
     const gap = pinned.findIndex(({ at, start, end }, k) => at + end - start + bytes <= ceiling(k));
     if (gap < 0 && !this.hasRoom(bytes, true)) return undefined;
     const alias = this.map(image, range, (gap < 0 ? this.high : ceiling(gap)) - bytes, pinned);
+    if (alias !== undefined) self.observer?.mapped?.(image, alias.start, alias.at, alias.end - alias.start);
     pinned.sort((a, b) => b.at - a.at);
     this.high = pinned.at(-1)?.at ?? this.area.end;
     return alias;

@@ -35,7 +35,7 @@ export function shareMemory({ processMemory, image }: ImageHost, first: number, 
   return sharing.share(new Uint8Array(memories[memory].memory.buffer, start, base + geometry.slotBytes - start));
 }
 
-/** Present for a guest whose accesses no observer watches, where pages can be shared. */
+/** Present for a guest where pages can be shared. */
 export let directMemory: DirectMemory | undefined;
 
 export class DirectMemory {
@@ -161,8 +161,8 @@ export function directImports(context: Context, slow: Access, access: DirectAcce
   const exports = direct.instantiate(access.module, { "guest-host": { ...slow, update: slow.atomic } });
   const { update: atomic, ...others } = exports as Record<string, Imports["put"]>;
   return {
-    ...others,
-    atomic,
+    // An observer must see every transfer.
+    ...(self.observer === null && { ...others, atomic }),
     ...context.plain({
       shares_memory: () => Number(direct.sharesAll),
       pointer_to: (image, pointer, size) =>

@@ -82,6 +82,8 @@ export const enum Pairing {
   Peek,
   /** An acquire follows every release so far, and the key ends with its `count`th acquire. */
   Gathering,
+  /** An acquire counts as one of a `Gathering`, and follows nothing. */
+  Passing,
 }
 
 /** How far a window's synchronisation call takes the one-sided calls before it. */
@@ -92,6 +94,21 @@ export const enum Completion {
   Remote,
   /** As `Local`, and they take effect before the target's wait for the signal that follows returns. */
   Signalled,
+}
+
+export interface OneSidedCall {
+  /** A number that no other live window of this image has. */
+  readonly window: number;
+  readonly target: number;
+  /** The target's side, in the program of `image`. That is not the target where a window's memory is shared. */
+  readonly image: number;
+  readonly layout: Layout;
+  readonly access: Access;
+  /** For an accumulate: its basic datatype. */
+  readonly basic: { readonly handle: number; readonly size: number } | null;
+  readonly reads: readonly LocalBuffer[];
+  readonly result: LocalBuffer | undefined;
+  readonly request: object | undefined;
 }
 
 /** What MPI tells an observer. Images are the world's, and a request is any object that stands for one. */
@@ -110,15 +127,12 @@ export interface MpiObserver {
   lent?(request: object, buffer: LocalBuffer, access: Access): void;
   /** The program learns that a request is complete, or frees it. */
   finished?(request: object): void;
-  /**
-   * Wraps a one-sided call. The transfers that `operate` makes, and the buffers that it gives to `local`, last until
-   * `synchronised` or the `request` completes them. `window` is a number that no other live window of this image has.
-   */
-  oneSided?(window: number, target: number, operate: () => void, request?: object): void;
+  /** Wraps a one-sided call. Its accesses last until `synchronised` or its request completes them. */
+  oneSided?(call: OneSidedCall, operate: () => void): void;
+  /** Wraps a collective whose data goes only from its root, or only to it. It orders the ranks in no other way. */
+  rooted?(isRoot: boolean, fromRoot: boolean, operate: () => void): void;
   /** Comes before the call's barrier, signal or unlock. `target` may be -1, for all. */
   synchronised?(window: number, target: number, completion: Completion): void;
-  /** This image's loads and stores of `bytes` from `address` on reach another image's segment, from `offset` on. */
-  mapped?(segment: SegmentName, offset: number, address: number, bytes: number): void;
   /** Reports a mistake of the call under way, or of the call that started `request`. Only the checker has this. */
   mistake?(what: string, request?: object): void;
 }
@@ -153,6 +167,9 @@ export interface Observer extends MpiObserver {
   freed?(segment: SegmentId): void;
   /** A block of the heap is new, or has a new size. */
   allocated?(block: SegmentId & { readonly address: number; readonly bytes: number }): void;
+  /** From `address` on, a compiled program's memory shows that of `image` from `original` on. */
+  mapped?(image: number, original: number, address: number, bytes: number): void;
+  unmapped?(address: number): void;
   /** Names some of the program whose loads and stores cannot be seen. */
   unseen?(what: string): void;
   /** Set for a program in which only what OpenSHMEM promises counts as order, and a put can raise a flag. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addElements, forEachRow, joinRun } from "../../host/tools/check/boxes.ts";
+import { addElements, forEachRow, joinRuns } from "../../host/tools/check/boxes.ts";
 import { FreedBlocks } from "../../host/tools/check/freed.ts";
 import { Shadow } from "../../host/tools/check/shadow.ts";
 import { Layout } from "../../transport/copy/layout.ts";
@@ -76,8 +76,10 @@ test("runs that are joined have the same bytes as before", () => {
     const [boxes, wanted, got] = [[], new Set(), new Set()];
     for (let k = 0; k < 12; k++) {
       const run = [100 + 2 * below(below(2) ? 8 : 200), 2 << below(2), 1 + 2 * below(2), 8 * below(4) - 8];
-      joinRun(boxes, ...run);
-      for (const byte of bytesOf(...run)) wanted.add(byte);
+      const [offset, bytes, count, stride] = run;
+      const [rows, rowStride] = [1 + below(2), [-40, 0, 4, 40][below(4)]];
+      joinRuns(boxes, { offset: offset - 7, bytes, count, stride, rows, rowStride }, 7);
+      for (let row = 0; row < rows; row++) for (const byte of bytesOf(...run)) wanted.add(byte + row * rowStride);
     }
     forEachRow(boxes, (low, high) => bytesOf(low, high - low, 1, 0).forEach((byte) => got.add(byte)));
     expect([...got].sort(), `seed ${seed}`).toEqual([...wanted].sort());

@@ -20,7 +20,7 @@ import {
   isKernelType,
 } from "./accumulates.js";
 import { admitOperator, admitSwap, admitTransfer, aliasOf } from "./direct.js";
-import { bufferAs, checkFit, fillStart, layoutAs, observeLocal, unitOf } from "./sides.js";
+import { bufferAs, checkFit, fillStart, layoutAs, unitOf } from "./sides.js";
 import { windowOf, type TargetItems, type Window } from "./window.js";
 
 const ORIGIN = "the origin buffer";
@@ -30,11 +30,26 @@ const TARGET = "the target";
 /** The arguments that name the target's side. */
 type TargetArguments = [rank: number, displacement: number, count: number, type: number];
 
+/** What a call does at its target, and with which of the origin's buffers. */
+type Use = readonly [access: Access, reads: readonly Items[], result: Items | null];
+
 /** Runs the transfers of one call. */
-function operate(window: Window, { rank }: TargetItems, request: Request | undefined, transfers: () => void): void {
+function operate(window: Window, remote: TargetItems, use: Use, request: Request | undefined, transfers: () => void) {
   const { observer } = self;
-  if (observer?.oneSided === undefined) transfers();
-  else observer.oneSided(window.handle, window.group.images[rank], transfers, request);
+  if (observer?.oneSided === undefined) return transfers();
+  const [{ rank, target, items }, [access, reads, result]] = [remote, use];
+  const call = {
+    window: window.handle,
+    target: window.group.images[rank],
+    image: target.image,
+    layout: items.elements.layout,
+    access,
+    basic: access >= Access.AtomicRead ? (items.datatype.basic ?? null) : null,
+    reads: reads.map(({ elements }) => elements),
+    result: result?.elements,
+    request,
+  };
+  observer.oneSided(call, transfers);
 }
 
 function putItems(window: Window, origin: Items, where: TargetArguments, request?: Request): Operation {
@@ -49,7 +64,7 @@ function putItems(window: Window, origin: Items, where: TargetArguments, request
   admitTransfer(origin, source.layout, items, layout);
   const alias = aliasOf(target.image, layout);
   if (alias !== null) self.mover.copy(alias, 0, source, 0, source.layout.length);
-  else operate(window, remote, request, () => put(target, layout, source, null, null));
+  else operate(window, remote, [Access.Write, [origin], null], request, () => put(target, layout, source, null, null));
   return COMPLETED;
 }
 
@@ -69,7 +84,7 @@ function getItems(window: Window, origin: Items, where: TargetArguments, request
     self.mover.copy(into!, 0, alias, 0, layout.length);
     target.confirmRead();
   } else {
-    operate(window, remote, request, () => {
+    operate(window, remote, [Access.Read, [], origin], request, () => {
       if (into !== null) started = startGet(target, layout, into);
       else fillStart(origin, items.bytes, unit, (buffer) => get(target, layout, buffer));
     });
@@ -102,11 +117,8 @@ function accumulateItems(
   if ((result === null ? origin : items).bytes === 0) return COMPLETED;
   const applied = reads || origin.bytes > 0;
   if (applied && isKernelType(items.datatype) && !operator.logical) admitOperator(items.datatype, operator);
-  operate(window, remote, request, () => {
-    observeLocal(origin, Access.Read);
-    accumulate(window, remote, operator, origin, result);
-    observeLocal(result, Access.Write);
-  });
+  const use: Use = [reads ? Access.AtomicRead : Access.AtomicWrite, [origin], result];
+  operate(window, remote, use, request, () => accumulate(window, remote, operator, origin, result));
   return COMPLETED;
 }
 
@@ -189,11 +201,7 @@ export const communicationProcedures: Procedures = {
     const into = itemsOf(result, 1, type, RESULT);
     const remote = window.reach(rank, displacement, 1, type);
     admitSwap(into.datatype);
-    operate(window, remote, undefined, () => {
-      observeLocal(value, Access.Read);
-      observeLocal(expected, Access.Read);
-      compareAndSwap(window, remote, value, expected, into);
-      observeLocal(into, Access.Write);
-    });
+    const use: Use = [Access.AtomicWrite, [value, expected], into];
+    operate(window, remote, use, undefined, () => compareAndSwap(window, remote, value, expected, into));
   },
 };

@@ -5,7 +5,6 @@ import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { SIZE, TypeCode } from "../../../transport/memory/types.js";
 import { toLayout } from "../../datatypes/type-map.js";
 import { self } from "../../rma/image.js";
-import { Access } from "../../rma/observer.js";
 import { newBuffer } from "../../rma/transfer.js";
 import { ErrorClass } from "../constants.js";
 import { failWith } from "../errors.js";
@@ -50,9 +49,4 @@ export function fillStart(into: Items, bytes: number, unit: TypeCode, fetch: (bu
   const packed = newBuffer(unit, bytes / SIZE[unit]);
   fetch(packed);
   self.mover.copy(bufferAs(unit, into), 0, packed, 0, packed.layout.length);
-}
-
-/** Tells an observer of a buffer that the call reaches through a copy. */
-export function observeLocal(items: Items | null, access: Access): void {
-  if (items !== null) self.observer?.local?.(items.elements, access);
 }

@@ -9,8 +9,8 @@ import { Views } from "../../../transport/memory/views.js";
 /** For a cursor that only counts. */
 const NOWHERE = new Views(new ArrayBuffer(0));
 
-/** The numbers in a box of rank 1, and how many such boxes a new one may join. */
-const [RUN, LOOK_BACK] = [5, 8];
+/** The numbers in a box of rank 2, and how many such boxes a new one may join. */
+const [RUNS, LOOK_BACK] = [7, 8];
 
 /** `count` pieces of `bytes` each. */
 function addRun(boxes: number[], offset: number, bytes: number, count: number, stride: number): void {
@@ -19,27 +19,48 @@ function addRun(boxes: number[], offset: number, bytes: number, count: number, s
   else boxes.push(0, offset + Math.min(0, (count - 1) * stride), bytes + (count - 1) * Math.abs(stride));
 }
 
+/** `count` pieces of `bytes` each, and `rows` such runs. */
+export interface Runs {
+  offset: number;
+  bytes: number;
+  count: number;
+  stride: number;
+  rows: number;
+  rowStride: number;
+}
+
+/** The first byte of the runs, and the one after their last. */
+export function boundsOf({ offset, bytes, count, stride, rows, rowStride }: Runs): [low: number, high: number] {
+  const [across, down] = [(count - 1) * stride, (rows - 1) * rowStride];
+  return [offset + Math.min(0, across) + Math.min(0, down), offset + bytes + Math.max(0, across) + Math.max(0, down)];
+}
+
 /**
- * Adds a run to boxes that are all of rank 1, and joins it with the latest ones where it can. So the loads of one line of
- * a stencil, or of a loop that has been unrolled, come to a few long rows.
+ * Adds runs, `shift` bytes further on, to boxes that are all of rank 2, and joins them with the latest ones where it can.
+ * So the loads of one line of a stencil, or of a loop that has been unrolled, come to a few long rows.
  */
-export function joinRun(boxes: number[], offset: number, bytes: number, count: number, stride: number): void {
-  if (stride < 0) [offset, stride] = [offset + (count - 1) * stride, -stride];
+export function joinRuns(boxes: number[], runs: Runs, shift: number): void {
+  let { bytes, count, rows } = runs;
+  let [offset, stride, rowStride] = [boundsOf(runs)[0] + shift, Math.abs(runs.stride), Math.abs(runs.rowStride)];
+  if (rowStride === 0) rows = 1;
+  // A loop may go across an array's rows before it goes along them.
+  if (rows > 1 && rowStride < stride && stride > bytes)
+    [count, stride, rows, rowStride] = [rows, rowStride, count, stride];
   if (count === 1 || stride <= bytes) [bytes, count, stride] = [bytes + (count - 1) * stride, 1, 0];
-  for (let at = boxes.length - RUN; at >= 0 && at >= boxes.length - LOOK_BACK * RUN; at -= RUN) {
+  if (count === 1 && rowStride <= bytes) [bytes, rows] = [bytes + (rows - 1) * rowStride, 1];
+  if (rows === 1) rowStride = 0;
+  for (let at = boxes.length - RUNS; at >= 0 && at >= boxes.length - LOOK_BACK * RUNS; at -= RUNS) {
     const low = boxes[at + 1];
     const high = low + boxes[at + 2];
-    if (offset > high || offset + bytes < low || boxes[at + 3] !== count || boxes[at + 4] !== stride) continue;
+    if (offset > high || offset + bytes < low || boxes[at + 3] !== rows || boxes[at + 4] !== rowStride) continue;
+    if (boxes[at + 5] !== count || boxes[at + 6] !== stride) continue;
     bytes = Math.max(offset + bytes, high) - Math.min(offset, low);
     offset = Math.min(offset, low);
     // The last box takes its place, and the search begins again with the longer run.
-    for (let k = RUN - 1; k >= 0; k--) {
-      const last = boxes.pop()!;
-      if (at + k < boxes.length) boxes[at + k] = last;
-    }
-    at = boxes.length;
+    boxes.copyWithin(at, -RUNS);
+    at = boxes.length -= RUNS;
   }
-  boxes.push(1, offset, bytes, count, stride);
+  boxes.push(2, offset, bytes, rows, rowStride, count, stride);
 }
 
 /** Adds `count` elements of a layout from `first` on, `shift` bytes further on. */

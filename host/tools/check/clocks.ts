@@ -141,10 +141,10 @@ export class Clocks {
     const releases = keys.get(key);
     if (releases === undefined) return;
     const { clocks } = releases;
-    if (pairing === Pairing.Latest || pairing === Pairing.Gathering) {
-      this.of[image].join(clocks[0]);
+    if (pairing !== Pairing.Queue && pairing !== Pairing.Peek) {
+      if (pairing !== Pairing.Passing) this.of[image].join(clocks[0]);
       if (key.startsWith(RECOVERY) && releases.acquires === 0) this.emptyQueues();
-      if (pairing === Pairing.Gathering && ++releases.acquires === count) keys.delete(key);
+      if (pairing !== Pairing.Latest && ++releases.acquires === count) keys.delete(key);
       return;
     }
     // A queue has one reader, so what it has seen once needs no second look.

@@ -1,5 +1,6 @@
 // What an instrumented Wasm module calls.
 
+import { self } from "../../rma/image.js";
 import { Access, type InstrumentedModule, type TouchHook } from "../../rma/observer.js";
 import { Touch, TOUCHES } from "../../wasm/module/touches.js";
 import { Run, type AccessLog } from "./log.js";
@@ -62,6 +63,11 @@ export function guestHook(recorder: Recorder, { stackAt, cells, frames }: Instru
     switch (touch) {
       case Touch.Flag:
         return recorder.sawFlag(first, second);
+      // Counts of references and the like lie in the program's own part, and would each cost a synchronisation.
+      case Touch.Raise:
+        return first < self.heap.base ? undefined : recorder.raiseFlag(first);
+      case Touch.Updated:
+        return first < self.heap.base ? undefined : recorder.sawFlag(first, second);
       case Touch.Fence:
         return recorder.fence();
       case Touch.Frame:

@@ -2,7 +2,7 @@
 
 import type { Layout } from "../../../transport/copy/layout.js";
 import type { Access } from "../../rma/observer.js";
-import { addElements, forEachRow, joinRun } from "./boxes.js";
+import { addElements, boundsOf, forEachRow, joinRuns, type Runs } from "./boxes.js";
 import type { Accesses } from "./events.js";
 import type { FreedBlocks } from "./freed.js";
 import { Regions } from "./regions.js";
@@ -17,6 +17,8 @@ export class Run {
   private count = 0;
   private bytes = 0;
   private place = -1;
+  /** The runs before this one, for as long as they are alike and evenly spaced, as the rows of a loop nest are. */
+  private readonly earlier: Runs = { offset: 0, bytes: 0, count: 0, stride: 0, rows: 0, rowStride: 0 };
 
   /** `siteOf` gives the site of a place. */
   constructor(
@@ -39,10 +41,10 @@ export class Run {
   }
 
   close(): void {
-    const { start, bytes, count, stride, access } = this;
+    if (this.count > 0) this.endRow();
+    this.emit();
     this.count = 0;
     this.next = -1;
-    if (count > 0) this.log.addRun(this.siteOf(this.place), access, start, bytes, count, stride);
   }
 
   private turn(address: number, bytes: number, place: number): void {
@@ -52,15 +54,35 @@ export class Run {
       this.count = 2;
       return;
     }
-    if (this.count === 0) this.log.open.push(this);
-    this.close();
+    const opens = this.count === 0;
+    if (opens) this.log.open.push(this);
+    else this.endRow();
+    if (place !== this.place) this.emit();
     // The next row of a loop most likely has the stride of the last.
     this.start = address;
     this.next = address + this.stride;
     this.count = 1;
     this.bytes = bytes;
     this.place = place;
-    this.log.grown();
+    if (opens || (this.earlier.rows & 0xff) <= 1) this.log.grown();
+  }
+
+  private endRow(): void {
+    const { earlier, start, bytes, count, stride } = this;
+    const alike = earlier.rows > 0 && bytes === earlier.bytes && count === earlier.count && stride === earlier.stride;
+    if (alike && earlier.rows === 1) earlier.rowStride = start - earlier.offset;
+    if (alike && start === earlier.offset + earlier.rows * earlier.rowStride) return void earlier.rows++;
+    this.emit();
+    earlier.offset = start;
+    earlier.bytes = bytes;
+    earlier.count = count;
+    earlier.stride = stride;
+    earlier.rows = 1;
+  }
+
+  private emit(): void {
+    if (this.earlier.rows > 0) this.log.addRuns(this.siteOf(this.place), this.access, this.earlier);
+    this.earlier.rows = 0;
   }
 }
 
@@ -96,25 +118,33 @@ export class AccessLog {
     if (whole) return;
     const boxes: number[] = [];
     addElements(boxes, layout, 0, layout.length, base);
-    forEachRow(boxes, (start, end) => this.addRun(site, access, start, end - start, 1, 0));
+    forEachRow(boxes, (start, end) => this.addBytes(site, access, start, end - start));
   }
 
-  /** The same for a run. What lies in no segment is out of other images' reach. */
-  addRun(site: number, access: Access, start: number, bytes: number, count: number, stride: number): void {
-    const last = start + (count - 1) * stride;
-    const [low, high] = stride < 0 ? [last, start + bytes] : [start, last + bytes];
-    this.freed?.check(site, low, bytes, count, Math.abs(stride));
+  addBytes(site: number, access: Access, offset: number, bytes: number): void {
+    this.addRuns(site, access, { offset, bytes, count: 1, stride: 0, rows: 1, rowStride: 0 });
+  }
+
+  /** Runs in this image's memory. What lies in no segment is out of other images' reach. */
+  addRuns(site: number, access: Access, runs: Runs): void {
+    const { offset, bytes, count, stride, rows, rowStride } = runs;
+    const [low, high] = boundsOf(runs);
+    const [hasRows, hasPieces] = [rows > 1 && rowStride !== 0, count > 1 && stride !== 0];
+    const suspect = this.freed?.overlaps(low, high);
+    if (suspect && !hasRows) this.freed!.check(site, low, bytes, count, Math.abs(stride));
     let whole = false;
-    for (const region of this.regions.near(low)) {
-      if (low < region.low || low >= region.high || (high > region.high && count > 1)) continue;
+    for (const region of suspect && hasRows ? [] : this.regions.near(low)) {
+      if (low < region.low || low >= region.high || (high > region.high && (hasRows || hasPieces))) continue;
       const boxes = this.boxesOf(site, access, region.segment, true);
       this.size -= boxes.length;
-      joinRun(boxes, start - region.origin, Math.min(bytes, region.high - low), count, stride);
+      joinRuns(boxes, high > region.high ? { ...runs, bytes: region.high - low } : runs, -region.origin);
       this.size += boxes.length;
       whole = true;
     }
-    for (let k = 0; k < count && count > 1 && stride !== 0 && !whole; k++)
-      this.addRun(site, access, start + k * stride, bytes, 1, 0);
+    if (whole) return;
+    if (hasRows)
+      for (let k = 0; k < rows; k++) this.addRuns(site, access, { ...runs, offset: offset + k * rowStride, rows: 1 });
+    else if (hasPieces) for (let k = 0; k < count; k++) this.addBytes(site, access, offset + k * stride, bytes);
   }
 
   close(): void {

@@ -2,10 +2,9 @@
 
 import type { Layout } from "../../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
-import { SIZE } from "../../../transport/memory/types.js";
 import type { Request } from "../../../transport/shm/remote-segment.js";
 import { self } from "../../rma/image.js";
-import { Access, Completion, Pairing, segmentKey, type SegmentName } from "../../rma/observer.js";
+import { Access, Completion, Pairing, segmentKey, type OneSidedCall, type SegmentName } from "../../rma/observer.js";
 import { ALL_IMAGES } from "../../rma/order.js";
 import type { Accesses, Flag } from "./events.js";
 import { Recorder } from "./recorder.js";
@@ -18,18 +17,17 @@ interface OpenWindow {
   readonly requests: Map<object, number>;
 }
 
-interface OneSidedCall {
-  readonly window: OpenWindow;
-  readonly target: number;
-  readonly request: object | undefined;
-  /** The buffers that have been heard of. */
-  readonly buffers: Set<string>;
+/** A call that has told of its own accesses, and whose steps order less than they seem to. */
+interface Wrapped {
   /** What an atomic fetches. */
-  flag?: Flag;
+  readonly flag?: Flag;
+  /** For a collective: whether no rank follows this one, and whether this one follows no other. */
+  readonly unheard?: boolean;
+  readonly unhindered?: boolean;
 }
 
 export class MpiRecorder extends Recorder {
-  private call: OneSidedCall | undefined;
+  private call: Wrapped | undefined;
   private readonly windows = new Map<number, OpenWindow>();
   /** Every context makes the job's clocks longer, so windows take turns with them. Theirs are the odd ones. */
   private readonly spareContexts: number[] = [];
@@ -67,32 +65,34 @@ export class MpiRecorder extends Recorder {
     this.note({ kind: "mistake", what, site: (request && this.requests.get(request)?.site) ?? this.sites.here() });
   }
 
-  mapped(name: SegmentName, offset: number, address: number, bytes: number): void {
-    const segment = segmentKey(name.image, name);
-    this.log.regions.add({
-      segment,
-      name: "a shared window",
-      low: address,
-      high: address + bytes,
-      origin: address - offset,
-    });
-  }
-
-  oneSided(id: number, target: number, operate: () => void, request?: object): void {
-    const window = this.windows.get(id) ?? {
+  oneSided(call: OneSidedCall, operate: () => void): void {
+    const { target, layout, access, basic, request } = call;
+    const { sites } = this;
+    const window = this.windows.get(call.window) ?? {
       context: this.spareContexts.pop() ?? 2 * this.windows.size + 1,
       targets: new Set(),
       requests: new Map(),
     };
-    this.windows.set(id, window);
+    this.windows.set(call.window, window);
     window.targets.add(target);
     if (request !== undefined) window.requests.set(request, target);
-    this.call = { window, target, request, buffers: new Set() };
-    try {
-      operate();
-    } finally {
-      this.call = undefined;
-    }
+    this.enterContext(window.context);
+    const last = (local: boolean, log: () => void): void =>
+      local && request !== undefined ? this.lend(request, log, window) : this.lasting(target, local, log);
+
+    for (const buffer of call.reads) last(true, () => this.touch(buffer, Access.Read));
+    const segment = segmentKey(call.image, sites.program!.segment);
+    // Accumulates exclude each other only where their elements have one type, and begin at the same bytes.
+    const site = sites.here(sites.call, undefined, basic ? `${basic.handle} ${layout.low % basic.size}` : undefined);
+    // A call that fetches is over at the target once its result has come.
+    last(call.result !== undefined, () => this.log.add(site, access, segment, layout, 0, layout.length));
+    if (call.result !== undefined) last(true, () => this.touch(call.result!, Access.Write));
+    const isFlag = layout.high - layout.low === basic?.size;
+    this.wrap({ flag: isFlag ? { segment, offset: layout.low, bytes: basic.size } : undefined }, operate);
+  }
+
+  rooted(isRoot: boolean, fromRoot: boolean, operate: () => void): void {
+    this.wrap({ unheard: fromRoot && !isRoot, unhindered: !fromRoot && !isRoot }, operate);
   }
 
   synchronised(id: number, target: number, completion: Completion): void {
@@ -111,24 +111,11 @@ export class MpiRecorder extends Recorder {
   }
 
   override access(name: SegmentName, access: Access, layout: Layout, first: number, count: number): void {
-    const { call, sites } = this;
-    if (call === undefined) return super.access(name, access, layout, first, count);
-    const [segment, size] = [segmentKey(name.image, name), SIZE[layout.type]];
-    // Accumulates exclude each other only where their elements have one type, and begin at the same bytes.
-    const atomicity = access >= Access.AtomicRead ? `${layout.type} ${layout.low % size}` : undefined;
-    const site = sites.here(sites.call, undefined, atomicity);
-    if (access >= Access.AtomicRead && count === 1) call.flag = { segment, offset: layout.low, bytes: size };
-    // A call that fetches is over at the target once its result has come.
-    const fetches = access !== Access.Write && access !== Access.AtomicWrite;
-    this.last(call, fetches, () => this.log.add(site, access, segment, layout, first, count));
+    if (this.call === undefined) super.access(name, access, layout, first, count);
   }
 
   override local(buffer: LocalBuffer, access: Access, inStep?: boolean): void {
-    const { call } = this;
-    if (call === undefined) return super.local(buffer, access, inStep);
-    const key = `${access} ${(buffer.array?.byteOffset ?? 0) + buffer.base + buffer.layout.low}`;
-    if (!call.buffers.has(key)) this.last(call, true, () => this.touch(buffer, access));
-    call.buffers.add(key);
+    if (this.call === undefined) super.local(buffer, access, inStep);
   }
 
   override startGet(
@@ -138,14 +125,12 @@ export class MpiRecorder extends Recorder {
     into: LocalBuffer,
     start: () => Request,
   ): Request {
-    if (this.call === undefined) return super.startGet(name, layout, first, into, start);
-    this.access(name, Access.Read, layout, first, into.layout.length);
-    this.local(into, Access.Write);
-    return start();
+    return this.call === undefined ? super.startGet(name, layout, first, into, start) : start();
   }
 
   /** An accumulate that raises a flag completes no put before it. */
   override release(key: string, pairing: Pairing, after?: number): void {
+    if (this.call?.unheard && pairing === Pairing.Gathering) return;
     const target = parseInt(key);
     const context = pairing === Pairing.Queue ? this.signalled.get(target) : undefined;
     if (context === undefined) return super.release(key, pairing, this.call ? undefined : after);
@@ -155,14 +140,18 @@ export class MpiRecorder extends Recorder {
   }
 
   override acquire(key: string, pairing: Pairing, count: number): void {
-    super.acquire(key, pairing, count, this.call?.flag);
+    const passes = this.call?.unhindered && pairing === Pairing.Gathering;
+    super.acquire(key, passes ? Pairing.Passing : pairing, count, this.call?.flag);
   }
 
-  /** The accesses that `log` adds last until the call is complete at its target, or with `local` at its origin. */
-  private last({ window, target, request }: OneSidedCall, local: boolean, log: () => void): void {
-    if (local && request !== undefined) return this.lend(request, log, window);
-    this.enterContext(window.context);
-    this.lasting(target, local, log);
+  private wrap(call: Wrapped, operate: () => void): void {
+    const outer = this.call;
+    this.call = call;
+    try {
+      operate();
+    } finally {
+      this.call = outer;
+    }
   }
 
   private lend(request: object, log: () => void, window?: OpenWindow): void {

@@ -83,7 +83,7 @@ export class Recorder implements Observer {
     if (access === Access.Fetch && shmem?.has(Trait.Nonblocking)) access = Access.AtomicWrite;
     if (shmem?.result) {
       this.guest!.nameFrameAt(shmem.result);
-      this.lasting(name.image, true, () => this.log.addRun(site, Access.Write, shmem.result, SIZE[layout.type], 1, 0));
+      this.lasting(name.image, true, () => this.log.addBytes(site, Access.Write, shmem.result, SIZE[layout.type]));
     }
     if (name.image !== self.image && access !== Access.Read && access !== Access.AtomicRead) targets.add(name.image);
     this.log.add(site, access, segmentKey(name.image, name), layout, first, count);
@@ -166,7 +166,7 @@ export class Recorder implements Observer {
     const low = self.heap.table.address(id.slot);
     const high = low + self.heap.table.bytes(id.slot);
     // Other images reach all of a compiled program through one segment.
-    if (!this.guest) this.log.regions.add({ segment, name: label.name, low, high, origin: low });
+    if (!this.guest) this.log.regions.add(segment, { segment, name: label.name, low, high, origin: low });
     this.note({ kind: "named", segment, label });
   }
 
@@ -179,6 +179,17 @@ export class Recorder implements Observer {
     this.note({ kind: "freed", segment });
     this.guest?.released(id.slot);
     this.log.regions.remove(segment);
+  }
+
+  mapped(image: number, original: number, address: number, bytes: number): void {
+    const segment = segmentKey(image, this.sites.program!.segment);
+    const region = { segment, name: "", low: address, high: address + bytes, origin: address - original };
+    this.log.regions.add(`alias ${address}`, region);
+  }
+
+  unmapped(address: number): void {
+    this.closeRuns();
+    this.log.regions.remove(`alias ${address}`);
   }
 
   unseen(what: string): void {
@@ -204,8 +215,8 @@ export class Recorder implements Observer {
 
   /** Comes before an atomic store to this image's own memory. */
   raiseFlag(address: number): void {
-    for (const { segment, low, high } of this.log.regions.near(address)) {
-      if (address >= low && address < high) this.release(keyIn(segment, "atomic", address - low), Pairing.Latest);
+    for (const { segment, low, high, origin } of this.log.regions.near(address)) {
+      if (address >= low && address < high) this.release(keyIn(segment, "atomic", address - origin), Pairing.Latest);
     }
   }
 

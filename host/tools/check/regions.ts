@@ -13,18 +13,18 @@ const PAGE = 2 ** 16;
 const NONE: readonly Region[] = [];
 
 export class Regions {
-  private readonly bySegment = new Map<string, Region>();
+  private readonly byKey = new Map<string, Region>();
   private readonly byPage = new Map<number, Region[]>();
 
-  add(region: Region): void {
-    if (this.bySegment.has(region.segment)) return;
-    this.bySegment.set(region.segment, region);
+  add(key: string, region: Region): void {
+    if (this.byKey.has(key)) return;
+    this.byKey.set(key, region);
     for (const page of pagesOf(region)) this.byPage.set(page, [...this.onPage(page), region]);
   }
 
-  remove(segment: string): void {
-    const region = this.bySegment.get(segment);
-    this.bySegment.delete(segment);
+  remove(key: string): void {
+    const region = this.byKey.get(key);
+    this.byKey.delete(key);
     for (const page of region ? pagesOf(region) : []) {
       const others = this.onPage(page).filter((other) => other !== region);
       if (others.length > 0) this.byPage.set(page, others);

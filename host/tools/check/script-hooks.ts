@@ -307,7 +307,7 @@ class ScriptHooks {
     const { log, lifetimes } = this.recorder;
     const { freed, name } = lifetimes.of(view);
     if (freed) return this.recorder.note({ kind: "stale", site: this.siteOf[access](place), name });
-    log.addRun(this.siteOf[access](place), access, view.byteOffset + start * size, bytes, 1, 0);
+    log.addBytes(this.siteOf[access](place), access, view.byteOffset + start * size, bytes);
     log.grown();
   }
 }

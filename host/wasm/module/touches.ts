@@ -6,6 +6,9 @@ export const enum Touch {
   Write,
   /** An atomic load of a flag. */
   Flag,
+  /** These come before the program's own atomic store or update, and after its update. */
+  Raise,
+  Updated,
   /** OpenSHMEM's fence. */
   Fence,
   /** A function has taken its frame. It has the stack pointer, and the place at which it did. */
