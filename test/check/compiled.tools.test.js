@@ -146,9 +146,7 @@ end`;
   expect([code, linesIn(stderr)]).toEqual([1, ["11 9", "6 8"]]);
   expect(stderr).toContain("data race: a(2) on image 2");
   expect(stderr).toContain("data race: b on image 3");
-  expect(stderr).toMatch(
-    /on image 2, .*\n {2}image 1 .*racy.f90:6\n {2}image 2 +load .*racy.f90:8/,
-  );
+  expect(stderr).toMatch(/on image 2, .*\n {2}image 1 .*racy.f90:6\n {2}image 2 +load .*racy.f90:8/);
 });
 
 test("AssemblyScript is checked, with the names of its coarrays", async () => {

@@ -40,7 +40,9 @@ const enum Code {
   CallIndirect,
   Drop = 0x1a,
   LocalGet = 0x20,
-  GlobalGet = 0x23,
+  LocalSet,
+  LocalTee,
+  GlobalGet,
   GlobalSet,
   Load = 0x28,
   Store = 0x36,
@@ -53,15 +55,9 @@ const enum Code {
   Atomic,
 }
 
-/** The types of values, each with a constant of its own: i32, i64, f32, f64 and v128. */
-const ZEROS = [
-  [0x7f, 0x41, 0],
-  [0x7e, 0x42, 0],
-  [0x7d, 0x43, ...Array(4).fill(0)],
-  [0x7c, 0x44, ...Array(8).fill(0)],
-  [0x7b, 0xfd, 12, ...Array(16).fill(0)],
-];
-const [I32, V128] = [0, 4];
+/** The locals that an edited function gains. The first five hold an operand of each type: i32, i64, f32, f64 and v128. */
+const LOCALS = [0x7f, 0x7e, 0x7d, 0x7c, 0x7b, 0x7f, 0x7e, 0x7f, 0x7f];
+const [I32, V128, SECOND, ADDRESS, BASE] = [0, 4, 5, 7, 8];
 /** From opcode 0x28 on: the bytes of each load, and then of each store; and the types that the stores take. */
 const SIZES = [4, 8, 4, 8, 1, 1, 2, 2, 1, 1, 2, 2, 4, 4, 4, 8, 4, 8, 1, 2, 1, 2, 4];
 const STORED = [0, 1, 2, 3, 0, 0, 1, 1, 1];
@@ -70,8 +66,10 @@ const FIRST_STORE = 0x36;
 const VECTOR_SIZES = [16, 8, 8, 8, 8, 8, 8, 1, 2, 4, 8, 16];
 const LANE_SIZES = [1, 2, 4, 8, 1, 2, 4, 8, 4, 8];
 const FIRST_LANE = 84;
-/** From opcode 0x10 on. */
-const ATOMIC_LOAD_SIZES = [4, 8, 1, 2, 1, 2, 4];
+/** Atomics come in groups of seven: loads, stores, and then each kind of update. These are their bytes and types. */
+const ATOMIC_SIZES = [4, 8, 1, 2, 1, 2, 4];
+const ATOMIC_TYPES = [0, 1, 0, 0, 1, 1, 1];
+const [FIRST_ATOMIC, STORES, SWAPS] = [0x10, 1, 8];
 export const HOOK_TYPE = [0x60, 4, 0x7f, 0x7f, 0x7f, 0x7f, 1, 0x7f];
 
 /**
@@ -80,15 +78,12 @@ export const HOOK_TYPE = [0x60, 4, 0x7f, 0x7f, 0x7f, 0x7f, 1, 0x7f];
  */
 export function instrument(sections: Section[], isUsers: (offset: number) => boolean): Move[] {
   const variables = variablesOf(sections);
-  const kinds = [...ZEROS, ...Array(4).fill(ZEROS[I32])];
-  const values = append(
-    sections,
-    SectionId.Global,
-    kinds.map(([type, ...zero]) => [type, 1, ...zero, Code.End]),
-  );
-  const [address, source, caller, base] = [5, 6, 7, 8].map((k) => values + k);
-  const type = typeCount(sections);
-  append(sections, SectionId.Type, [HOOK_TYPE]);
+  const global = [LOCALS[I32], 1, Code.Const, 0, Code.End];
+  const caller = append(sections, SectionId.Global, [global, global]);
+  const base = caller + 1;
+  const names = functionNames(sections);
+  const bodies = bodiesOf(sections, names);
+  const type = append(sections, SectionId.Type, [HOOK_TYPE]);
   const table = append(sections, SectionId.Table, [[0x70, 0, 1]]);
   const exportAs = (name: string, kind: number, index: ArrayLike<number>): void =>
     void append(sections, SectionId.Export, [join([[name.length], new TextEncoder().encode(name), [kind], index])]);
@@ -97,7 +92,6 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
   exportAs(CELLS, 3, leb(base));
   const start = sections.findIndex(({ id }) => id === SectionId.Start);
   if (start >= 0) exportAs(START, 0, sections.splice(start, 1)[0].body);
-  const names = functionNames(sections);
   for (const [index, name] of names) if (WATCHED.get(name)?.touch === Touch.Free) exportAs(FREE, 0, leb(index));
   const stackPointer = exportIndices(sections).get(STACK_POINTER);
 
@@ -106,6 +100,10 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
   const constant = (value: number): number[] => [Code.Const, ...signed(value)];
   const made = { ...variables, cells: 0, routines: {} as Record<number, string>, frames: {} as Variables["frames"] };
   let others = 0;
+  /** The function that is being edited. */
+  let current = 0;
+  const local = (code: Code) => (k: number) => [code, ...leb(bodies[current].locals + k)];
+  const [fetch, keep, tee] = [Code.LocalGet, Code.LocalSet, Code.LocalTee].map(local);
 
   /** Leaves the hook's answer on the stack. */
   const ask = (at: number, touch: Touch, first: number[], second: number[], number = 2 * others++ + 1): number[] => [
@@ -116,8 +114,8 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
   /** Calls the hook only if the address is not the one that its cell expects. The other cell has the stride. */
   const follow = (at: number, touch: Touch, where: number[], bytes: number[]): number[] => {
     const cell = (code: Code, k: number): number[] => [code, 2, ...leb(8 * made.cells + 4 * k)];
-    const expected = [...get(base), ...cell(Code.Load, 0)];
-    const step = [...get(base), ...expected, ...get(base), ...cell(Code.Load, 1), Code.Add, ...cell(Code.Store, 0)];
+    const expected = [...get(base), ...tee(BASE), ...cell(Code.Load, 0)];
+    const step = [...fetch(BASE), ...where, ...fetch(BASE), ...cell(Code.Load, 1), Code.Add, ...cell(Code.Store, 0)];
     const turn = [...ask(at, touch, where, bytes, 2 * made.cells++), Code.Drop];
     return [...where, ...expected, Code.Equal, Code.If, Code.Void, ...step, Code.Else, ...turn, Code.End];
   };
@@ -128,7 +126,7 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
     const [a, b] = [0, 1].map((k) => (k < parameters ? [Code.LocalGet, k] : constant(0)));
     const allocates = touch !== Touch.Free && touch !== Touch.Declare;
     // A branch out of the function must come to the hook too, and so leaves a block.
-    const opening = allocates ? [Code.Drop, Code.Block, ZEROS[I32][0]] : [Code.If, Code.Void, Code.Return, Code.End];
+    const opening = allocates ? [Code.Drop, Code.Block, LOCALS[I32]] : [Code.If, Code.Void, Code.Return, Code.End];
     const result = () => ask(at, Touch.Allocated, [], constant(0));
     return [
       at === first ? [...ask(at, touch, a, b), ...opening] : [],
@@ -137,17 +135,19 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
     ];
   };
 
-  const bodies = bodiesOf(sections, names);
-  let current = 0;
   /** Whether the function has yet to take its frame. */
   let opens = true;
-  const moves = editCode(sections, (instruction, at) => {
-    if (at > bodies[current].last) [current, opens] = [current + 1, true];
-    const edited = edit(instruction, at);
-    return WATCHED.has(bodies[current].name)
-      ? watch(bodies[current], instruction, at, edited ?? [instruction])
-      : edited;
-  });
+  const moves = editCode(
+    sections,
+    (instruction, at) => {
+      if (at > bodies[current].last) [current, opens] = [current + 1, true];
+      const edited = edit(instruction, at);
+      return WATCHED.has(bodies[current].name)
+        ? watch(bodies[current], instruction, at, edited ?? [instruction])
+        : edited;
+    },
+    LOCALS,
+  );
   const text = new TextEncoder().encode(CHECK_SECTION + JSON.stringify(made satisfies Instrumentation));
   sections.push({ id: SectionId.Custom, body: join([[CHECK_SECTION.length], text]) });
   return moves;
@@ -172,50 +172,56 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
       return [instruction, report(Touch.Frame, get(stackPointer), constant(at))];
     }
     const opcode = first >= Code.Bulk ? reader.number() : -1;
-    /** `value` is the type of an operand above the address. */
-    const access = (touch: Touch, bytes: number, value?: number) => {
+    /** `above` are the locals for the operands above the address. With `raises`, other images may wait for its store. */
+    const access = (touch: Touch | undefined, bytes: number, above: number[] = [], raises = false) => {
       const [alignment, offset] = [reader.number(), reader.number()];
       // It names another memory.
       if (alignment & 64) return undefined;
-      const save = [...(value === undefined ? [] : set(values + value)), ...set(address)];
-      const restore = [...get(address), ...(value === undefined ? [] : get(values + value))];
-      const where = [...get(address), ...constant(offset), Code.Add];
+      const where = [...fetch(ADDRESS), ...(offset === 0 ? [] : [...constant(offset), Code.Add])];
       // A library's instruction changes its place with each call.
-      const follows = touch !== Touch.Flag && isUsers(at);
+      const follows = (touch === Touch.Read || touch === Touch.Write) && isUsers(at);
       return [
-        save,
-        restore,
+        [...above.toReversed().flatMap(keep), ...tee(ADDRESS), ...above.flatMap(fetch)],
+        raises ? report(Touch.Raise, where, constant(bytes)) : [],
         instruction,
-        follows ? follow(at, touch, where, constant(bytes)) : report(touch, where, constant(bytes)),
+        touch === undefined
+          ? []
+          : follows
+            ? follow(at, touch, where, constant(bytes))
+            : report(touch, where, constant(bytes)),
       ];
     };
 
-    if (opcode < 0)
-      return access(first < FIRST_STORE ? Touch.Read : Touch.Write, SIZES[first - 0x28], STORED[first - FIRST_STORE]);
+    if (opcode < 0 && first < FIRST_STORE) return access(Touch.Read, SIZES[first - 0x28]);
+    if (opcode < 0) return access(Touch.Write, SIZES[first - 0x28], [STORED[first - FIRST_STORE]]);
     if (first === Code.Vector && opcode <= 11)
-      return opcode < 11 ? access(Touch.Read, VECTOR_SIZES[opcode]) : access(Touch.Write, 16, V128);
+      return opcode < 11 ? access(Touch.Read, VECTOR_SIZES[opcode]) : access(Touch.Write, 16, [V128]);
     if (first === Code.Vector) {
       const lane = opcode - FIRST_LANE;
       return (
         (LANE_SIZES[lane] &&
-          access(lane >> 2 === 1 ? Touch.Write : Touch.Read, LANE_SIZES[lane], lane < 8 ? V128 : undefined)) ||
+          access(lane >> 2 === 1 ? Touch.Write : Touch.Read, LANE_SIZES[lane], lane < 8 ? [V128] : [])) ||
         undefined
       );
     }
     if (first === Code.Atomic) {
       if (opcode === 3) return [instruction, report(Touch.Fence, constant(0), constant(0))];
-      return ATOMIC_LOAD_SIZES[opcode - 0x10] ? access(Touch.Flag, ATOMIC_LOAD_SIZES[opcode - 0x10]) : undefined;
+      const [group, k] = [Math.floor((opcode - FIRST_ATOMIC) / 7), (opcode - FIRST_ATOMIC) % 7];
+      if (group === 0) return access(Touch.Flag, ATOMIC_SIZES[k]);
+      if (group < 0 || !isUsers(at)) return undefined;
+      const above = [ATOMIC_TYPES[k], ...(group === SWAPS ? [SECOND + ATOMIC_TYPES[k]] : [])];
+      return access(group === STORES ? undefined : Touch.Updated, ATOMIC_SIZES[k], above, true);
     }
     // `memory.copy` and `memory.fill`.
     if (opcode !== 10 && opcode !== 11) return undefined;
-    const operands = [address, source, values + I32];
-    const read = opcode === 10 ? report(Touch.Read, get(source), get(values + I32)) : [];
+    const operands = [ADDRESS, SECOND, I32];
+    const read = opcode === 10 ? report(Touch.Read, fetch(SECOND), fetch(I32)) : [];
     return [
-      operands.toReversed().flatMap(set),
-      operands.flatMap(get),
+      operands.toReversed().flatMap(keep),
+      operands.flatMap(fetch),
       instruction,
       read,
-      report(Touch.Write, get(address), get(values + I32)),
+      report(Touch.Write, fetch(ADDRESS), fetch(I32)),
     ];
   }
 }
@@ -226,29 +232,35 @@ interface Body {
   readonly start: number;
   readonly first: number;
   readonly last: number;
+  /** Its parameters count too. */
+  readonly locals: number;
 }
 
 function bodiesOf(sections: readonly Section[], names: ReadonlyMap<number, string>): Body[] {
   // A module imports functions, and one memory.
   let index = readerOf(sections, SectionId.Import).number() - 1;
   const reader = readerOf(sections, SectionId.Code);
+  const [parameters, types] = [parameterCounts(sections), readerOf(sections, SectionId.Function)];
+  types.number();
   return reader.list(() => {
     const [bytes, start] = [reader.number(), reader.at];
-    reader.list(() => [reader.number(), reader.type()]);
-    const body = { name: names.get(index++) ?? "", start, first: reader.at, last: start + bytes - 1 };
+    let locals = parameters[types.number()];
+    reader.list(() => ((locals += reader.number()), reader.type()));
+    const body = { name: names.get(index++) ?? "", start, first: reader.at, last: start + bytes - 1, locals };
     reader.at = start + bytes;
     return body;
   });
 }
 
-/** An entry of the section can be a group of several types, where a module uses garbage collection. */
-function typeCount(sections: readonly Section[]): number {
+/** By type. An entry of the section can be a group of several, where a module uses garbage collection. */
+function parameterCounts(sections: readonly Section[]): number[] {
   const reader = readerOf(sections, SectionId.Type);
   return reader.list(() => {
     if (reader.byte() !== HOOK_TYPE[0])
       throw new RangeError("--check does not cover modules that use garbage collection");
-    for (let list = 0; list < 2; list++) reader.list(() => reader.type());
-  }).length;
+    const [parameters] = [0, 1].map(() => reader.list(() => reader.type()));
+    return parameters.length;
+  });
 }
 
 function signed(value: number): number[] {
