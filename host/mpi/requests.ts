@@ -242,6 +242,7 @@ export const requestProcedures: Procedures = {
     writeInt(flag, done, "the flag");
     if (operation === COMPLETED) setStatusError(status, ErrorClass.SUCCESS);
     if (done) operation.conclude(status);
+    if (done && operation !== COMPLETED) self.observer?.finished?.(requests.get(handle));
   },
   MPI_Request_free(pointer) {
     const request = requests.free(pointer);

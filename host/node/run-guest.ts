@@ -39,8 +39,7 @@ let compiling = 0;
 
 export async function prepareGuest({ program, heap, observe, pinned }: NodeSpec, images: number): Promise<Program> {
   const bytes = readPinned(fileURLToPath(program), pinned);
-  // Observers must see every access.
-  const direct = process.platform === "linux" && RUNTIME === "Node" && !observe?.check && !observe?.trace;
+  const direct = process.platform === "linux" && RUNTIME === "Node";
   const compile = (base64: string) => (direct ? WebAssembly.compile(Buffer.from(base64, "base64")) : undefined);
   return fullyOptimized(async () => {
     const loading = loadGuest(bytes, nameFile(program), heap, images, observe?.check, direct);

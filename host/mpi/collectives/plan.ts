@@ -87,15 +87,21 @@ function observeAll(buffers: readonly Items[], access: Access, request: Request 
   if (self.observer !== null) for (const items of buffers) observe(items, access, request);
 }
 
-function run(plan: Plan, call: SignatureTemplate): void {
+/** `fromRoot` says which way the data goes, if there is a root. */
+function run(plan: Plan, call: SignatureTemplate, fromRoot: boolean): void {
   observeAll(plan.reads, Access.Read, null);
+  if (self.observer?.rooted === undefined || plan.root === NO_ROOT) communicate(plan, call);
+  else self.observer.rooted(plan.root === plan.communicator.rank, fromRoot, () => communicate(plan, call));
+  observeAll(plan.writes, Access.Write, null);
+}
+
+function communicate(plan: Plan, call: SignatureTemplate): void {
   const exchange = plan.local ? null : plan.communicator.team.exchange;
   if (exchange === null || plan.communicator.remote !== null || !plan.steps?.(exchange, call)) {
     // This step shows that the ranks are in the same call.
     exchange?.barrier(call.of(0, plan.root, plan.subject));
     complete(schedule(plan, call), 0);
   }
-  observeAll(plan.writes, Access.Write, null);
 }
 
 function start(plan: Plan, call: SignatureTemplate, pointer: number): void {
@@ -116,8 +122,9 @@ export function bothForms(planners: Readonly<Record<string, Planner>>): Procedur
   const forms = Object.entries(planners).flatMap(([name, planner]) => {
     const names = [`MPI_${name}`, `MPI_I${name.toLowerCase()}`];
     const [blocking, started] = names.map(callOf);
+    const fromRoot = /^(Bcast|Scatter)/.test(name);
     const bodies = [
-      (...parameters: number[]) => run(planner(...parameters), blocking),
+      (...parameters: number[]) => run(planner(...parameters), blocking, fromRoot),
       (...parameters: number[]) => start(planner(...parameters), started, parameters[planner.length]),
     ];
     return bodies.map((body, k) => [names[k], Object.defineProperty(body, "length", { value: planner.length + k })]);
