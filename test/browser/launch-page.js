@@ -9,8 +9,7 @@ import { folderWith, ROOT } from "./harness.js";
 const PAGE = `<script type="importmap">{ "imports": { "mapped/": "./vendor/" } }</script>
 <script type="module">
   import * as coarray from "./coarray.js";
-  import * as driver from "./conformance/kit/driver.js";
-  Object.assign(globalThis, { coarray, driver });
+  Object.assign(globalThis, { coarray, loadDriver: () => import("./conformance/kit/driver.js") });
   globalThis.run = async (program, options) => {
     const lines = [];
     const job = await coarray.launch(program, { images: 2, onOutput: (...line) => lines.push(line), ...options });
@@ -31,7 +30,7 @@ export function describeConformance(page) {
     const drive = (call, ...args) =>
       page().evaluate(
         async ([call, args]) => {
-          const { driver } = globalThis;
+          const driver = await globalThis.loadDriver();
           const start = driver.startWith(globalThis.coarray.launch, "conformance/program.js");
           if (call === "shared") return [...(await driver.runShared(start, ...args))];
           const { placement, testCase } = driver.ownJobCases().find(({ testCase }) => testCase.id === args[0]);
