@@ -119,6 +119,8 @@ class RequestList {
     if (!blocking) return progressOnce(ready);
     progressUntil(ready, () => {
       const pending = this.requests.filter((request) => request?.operation!.done === false);
+      // A hook of the wait may have taken the last message in since `ready` was asked.
+      if (pending.length === 0) return "for its requests";
       return `for ${pending[0]!.describe()}${pending.length > 1 ? `, and ${pending.length - 1} more` : ""}`;
     });
     return true;
