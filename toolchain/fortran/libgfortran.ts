@@ -3,7 +3,7 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import { compileFlags, GUEST } from "../flags.js";
+import { compileFlags } from "../flags.js";
 import { archivedOnce, COARRAY_HEADER, compiledOnce } from "../libraries.js";
 import { builtOnce, contentsOf, execute, filesIn, makeFolders, remove, type Step } from "./cache.js";
 import { ask, type FortranTools } from "./tools.js";
@@ -152,17 +152,12 @@ function planForFortran(tools: FortranTools, root: string, plugin: string, confi
   ];
 }
 
-const libcHeaders = (): string[] =>
-  ["libc/include", "libc/include/sys"]
-    .flatMap((folder) => filesIn(join(GUEST, folder)))
-    .filter((it) => it.endsWith(".h"));
-
 /** Nearly all of the time goes to the part in C, so that is kept apart from what depends on the plugin. */
 export async function buildLibgfortran(tools: FortranTools, root: string, plugin: string): Promise<Libgfortran> {
   const { identity, c } = tools;
   const [headers, sources] = [".h", ".c"].map((end) => filesIn(CONFIGURATION).filter((file) => file.endsWith(end)));
   const recipe = [COARRAY_VERSION, identity, c.version, ...c.flags, ...C_FLAGS, ...IO_FLAGS, String(LEFT_OUT)];
-  const inputs = [...recipe, ...[...headers, ...libcHeaders()].map((file) => readFileSync(file))];
+  const inputs = [...recipe, ...headers.map((file) => readFileSync(file))];
   const ofC = await builtOnce("libgfortran", inputs, (work) => planForC(tools, root, work));
   const configured = join(ofC, "configured");
   const translator = [plugin, ...FORTRAN_FLAGS, ...contentsOf(PRELUDE_FOLDER), readFileSync(OPENCOARRAYS)];
