@@ -1,6 +1,10 @@
 // A module cannot read its own stack, so a backtrace is empty. The report of an `abort` has one.
+// Programs include this inside a function too, where nothing may be defined.
 #pragma once
+#include <sys/cdefs.h>
 
-static __inline__ int backtrace(void **frames, int room) { return 0; }
-static __inline__ char **backtrace_symbols(void *const *frames, int count) { return 0; }
-static __inline__ void backtrace_symbols_fd(void *const *frames, int count, int fd) {}
+__BEGIN_DECLS
+int backtrace(void **frames, int room);
+char **backtrace_symbols(void *const *frames, int count);
+void backtrace_symbols_fd(void *const *frames, int count, int fd);
+__END_DECLS

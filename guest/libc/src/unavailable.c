@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -35,3 +36,6 @@ WEAK pid_t waitpid(pid_t pid, int *status, int options) { return failure(ECHILD)
 WEAK void *dlopen(const char *file, int mode) { return NULL; }
 WEAK void *dlsym(void *restrict library, const char *restrict name) { return NULL; }
 WEAK char *dlerror(void) { return "a Wasm program has no shared libraries"; }
+WEAK int backtrace(void **frames, int room) { return 0; }
+WEAK char **backtrace_symbols(void *const *frames, int count) { return NULL; }
+WEAK void backtrace_symbols_fd(void *const *frames, int count, int fd) {}
