@@ -27,6 +27,23 @@ static __inline__ int pthread_mutex_trylock(pthread_mutex_t *m) { return m->__u.
 static __inline__ int pthread_mutex_lock(pthread_mutex_t *m) { return pthread_mutex_trylock(m) ? EDEADLK : 0; }
 static __inline__ int pthread_mutex_unlock(pthread_mutex_t *m) { return m->__u.__i[0] = 0; }
 
+// No other thread can end a wait.
+#define PTHREAD_COND_INITIALIZER {{{0}}}
+#define PTHREAD_BARRIER_SERIAL_THREAD (-1)
+static __inline__ int pthread_cond_init(pthread_cond_t *c, const pthread_condattr_t *a) { return 0; }
+static __inline__ int pthread_cond_destroy(pthread_cond_t *c) { return 0; }
+static __inline__ int pthread_cond_signal(pthread_cond_t *c) { return 0; }
+static __inline__ int pthread_cond_broadcast(pthread_cond_t *c) { return 0; }
+static __inline__ int pthread_cond_wait(pthread_cond_t *c, pthread_mutex_t *m) { __builtin_trap(); }
+static __inline__ int pthread_barrier_init(pthread_barrier_t *b, const pthread_barrierattr_t *a, unsigned count) {
+  return b->__u.__i[0] = count, 0;
+}
+static __inline__ int pthread_barrier_destroy(pthread_barrier_t *b) { return 0; }
+static __inline__ int pthread_barrier_wait(pthread_barrier_t *b) {
+  if (b->__u.__i[0] != 1) __builtin_trap();
+  return PTHREAD_BARRIER_SERIAL_THREAD;
+}
+
 static __inline__ int pthread_once(pthread_once_t *done, void (*run)(void)) {
   if (!*done) *done = 1, run();
   return 0;

@@ -1,15 +1,12 @@
 // An image has no child processes: `fork` fails, and so do these.
 #pragma once
+#include <__wait_status.h>
 #include <signal.h>
 #include <sys/types.h>
 #include <sys/cdefs.h>
 
 #define WNOHANG 1
 #define WUNTRACED 2
-#define WEXITSTATUS(status) (((status) >> 8) & 255)
-#define WTERMSIG(status) ((status) & 127)
-#define WIFEXITED(status) (WTERMSIG(status) == 0)
-#define WIFSIGNALED(status) (WTERMSIG(status) != 0)
 
 __BEGIN_DECLS
 pid_t wait(int *status);
