@@ -1,4 +1,4 @@
-// The layout of the table from which guest-access.ts translates addresses. TypeScript imports these numbers too.
+// The layout of the table from which guest-memory.ts translates addresses, and that holds the plans. TypeScript imports these numbers too.
 
 /** Byte offsets in the table, which only its own image uses. */
 export const enum AliasTable {
@@ -7,8 +7,44 @@ export const enum AliasTable {
   Fence = 16,
   /** By type and then operator, a byte that says whether there is such an atomic. */
   Atomics = 32,
+  Plans = 128,
   /** A row for each image of the job. */
-  Rows = 128,
+  Rows = 24704,
+}
+
+/** What JavaScript has found out in one call, so that Wasm can make the next that has the same arguments. */
+export const enum Plan {
+  /** The key: a `PlanKind`, or 0 for none, and four arguments. */
+  Kind = 0,
+  Arguments = 4,
+  /** Of a team's cell, or of a lock's state. */
+  Address = 20,
+  /** The signature of a collective. */
+  Low = 24,
+  High = 28,
+  /** Of an operand, in bytes. */
+  Length = 32,
+  Op = 36,
+  Type = 40,
+  /** What a message carries to tell its type. */
+  Stamp = 44,
+  /** A double. */
+  Context = 48,
+  /** A broadcast's. */
+  Header = 56,
+  Bytes = 96,
+  /** How many the table has. At most half are used. */
+  Count = 256,
+}
+
+export const enum PlanKind {
+  Team = 1,
+  Barrier,
+  Reduce,
+  Broadcast,
+  Lock,
+  /** MPI's own follow. */
+  Mpi,
 }
 
 export const enum AliasRow {

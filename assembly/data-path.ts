@@ -16,3 +16,6 @@ export {
   takeOldest,
 } from "./matcher";
 export { announceStep, awaitStep, reduceStep, takeStep, wakeMembers } from "./steps";
+export { releaseFreely, takeFreeLock } from "./free-lock";
+export { tryReceive, trySend } from "./quick-messages";
+export { tryBroadcast, tryGather, tryReduce, tryStep } from "./quick-steps";

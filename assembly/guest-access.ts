@@ -1,5 +1,5 @@
-// A compiled program's imports for one-sided access, as a module of their own over that program's memory. Other images'
-// pages are mapped into the memory, so an access is a look at a table and a copy.
+// A compiled program's imports for one-sided access. Other images' pages are mapped into that program's memory, so an
+// access is a look at a table and a copy.
 //
 // The table only remembers what JavaScript has allowed. Whatever it does not cover goes to the JavaScript import of the
 // same name, which also has the words for every error.
@@ -9,16 +9,18 @@ import { atomicInPlace, fence } from "./atomics";
 import { AtomicOp, sizeOf, Type } from "./codes";
 import { Axis, Descriptor, OPAQUE } from "./descriptor";
 import * as host from "./guest-host";
-import { clears, copy, copyOwn, find, hasFailures, isOwn, locksOf, rowOf, translate } from "./guest-memory";
+import { clears, copy, copyOwn, counterAt, find, hasFailures, isOwn, locksOf, rowOf, translate } from "./guest-memory";
+import { event_post } from "./guest-sync";
 import { move, movePlane } from "./move";
 
 /** Sections with more axes are the host's. */
 const MOST_AXES: u32 = 7;
 
 export function put(image: i32, remote: usize, local: usize, bytes: usize, notify: usize, stat: usize): void {
-  const to = notify == 0 ? reach(image, remote, bytes, local, stat) : 0;
-  if (to != 0) copy(to, local, bytes);
-  else host.put(image, remote, local, bytes, notify, stat);
+  const to = mayNotify(image, notify) ? reach(image, remote, bytes, local, stat) : 0;
+  if (to == 0) return host.put(image, remote, local, bytes, notify, stat);
+  copy(to, local, bytes);
+  if (notify != 0) event_post(image, notify, stat);
 }
 
 export function get(image: i32, remote: usize, local: usize, bytes: usize, stat: usize): void {
@@ -30,9 +32,10 @@ export function start_get(image: i32, remote: usize, local: usize, bytes: usize,
 }
 
 export function put_section(image: i32, remote: usize, local: usize, notify: usize, stat: usize): void {
-  const to = notify == 0 ? reachSection(image, remote, local, stat) : 0;
-  if (to != 0) moveSection(to, remote, load<u32>(local + Descriptor.Address), local);
-  else host.put_section(image, remote, local, notify, stat);
+  const to = mayNotify(image, notify) ? reachSection(image, remote, local, stat) : 0;
+  if (to == 0) return host.put_section(image, remote, local, notify, stat);
+  moveSection(to, remote, load<u32>(local + Descriptor.Address), local);
+  if (notify != 0) event_post(image, notify, stat);
 }
 
 export function get_section(image: i32, remote: usize, local: usize, stat: usize): void {
@@ -59,6 +62,11 @@ export function update(
 export function flush(image: i32, stat: usize): void {
   if (host.completesAtOnce && u32(image + 1) <= u32(host.images) && clears(stat)) fence(host.table + AliasTable.Fence);
   else host.flush(image, stat);
+}
+
+/** A bad variable must change nothing, so this comes before the put. */
+function mayNotify(image: i32, notify: usize): bool {
+  return notify == 0 || counterAt(image, notify) != 0;
 }
 
 /** The memory of an image that fails meanwhile can turn to zeros, so the host must then report that. */

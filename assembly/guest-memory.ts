@@ -58,6 +58,11 @@ export function find(row: usize, address: usize, bytes: usize): usize {
   return 0;
 }
 
+/** Where an image's count of posts lies in this memory, if that image's doorbell is in reach too; or 0. */
+export function counterAt(image: i32, address: usize): usize {
+  return host.ports == 0 || (address & 3) != 0 ? 0 : translate(image, address, 4);
+}
+
 /** Where the stripe locks of an image lie in this memory, or 0. To map them may empty the table. */
 export function locksOf(image: i32): usize {
   const locks = rowOf(image) + AliasRow.Locks;

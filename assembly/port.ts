@@ -6,6 +6,8 @@ export const enum Port {
   /** The doorbell: the word on which the image sleeps, and whether it may be doing so. */
   Rings = 0,
   Asleep = 4,
+  /** Set once the image's process knows of an image that has ended. */
+  Alarm = 8,
 
   /** The writers' side of the inbox. Positions count bytes, and wrap at 32 bits. */
   Mutex = 128,
@@ -30,7 +32,9 @@ export const enum Port {
   /** The node that the matcher last found, or 0 for the packet at the head of the ring; and the node before it. */
   Found = 408,
   BeforeFound = 412,
-  /** The partial results of a small reduction. */
+  /** For how many turns a kernel spins at a time. */
+  Turns = 416,
+  /** The partial results of a small reduction. Short operands and messages pass here to and from JavaScript. */
   Partials = 512,
   Buckets = 8192,
   Nodes = 32768,
@@ -101,9 +105,24 @@ export const enum Cell {
   /** Of a domain's leader: the latest step whose summary is complete, its address and its length. */
   Published = 1160,
   Summary = 1164,
+  /** The number of the latest step, which both JavaScript and quick-steps.ts take. */
+  Step = 1216,
   /** How many members the team has in this domain, and then the offset of each one's cell from this cell's port. */
   Size = 1280,
   Members = 1284,
+}
+
+/** Byte offsets in the payload of a broadcast's first step. Only the root and images with an operand have one. */
+export const enum Broadcast {
+  ShapeLow = 0,
+  ShapeHigh = 4,
+  /** An operand's type code, or the `Form` of plain data. */
+  Tag = 8,
+  /** Of an operand that the root lends. */
+  Address = 12,
+  /** In bytes, as a double. */
+  Length = 16,
+  Data = 24,
 }
 
 /** What an image says in a step, beside its payload. Every image learns which flags any has set. */

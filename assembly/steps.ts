@@ -70,14 +70,14 @@ export function reduceStep(port: usize, cell: usize, step: i32, op: Op, type: Ty
   }
 }
 
-function recordOf(step: i32): usize {
+export function recordOf(step: i32): usize {
   return usize(step & 1) * Step.Bytes;
 }
 
-function sizeOfTeam(cell: usize): i32 {
+export function sizeOfTeam(cell: usize): i32 {
   return load<i32>(cell + Cell.Size);
 }
 
-function offsetOf(cell: usize, member: i32): usize {
+export function offsetOf(cell: usize, member: i32): usize {
   return load<u32>(cell + Cell.Members + 4 * usize(member));
 }

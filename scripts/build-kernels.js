@@ -19,7 +19,7 @@ export async function buildKernels() {
     heading + constant("kernelsBase64", await compile("index")) + constant("bridgeBase64", await assembleBridge());
   mkdirSync(join(root, "build"), { recursive: true });
   // Stacks show a module's name, by which the runtime leaves out its own frames.
-  const access = withName(await compile("guest-access", [await inlining()]), "coarray-access");
+  const access = withName(await compile("guest", [await inlining()]), "coarray-access");
   const mpi = withName(await compile("guest-mpi", [await inlining()]), "coarray-access");
   write(join(root, "build/guest-access.ts"), heading + constant("accessBase64", access) + constant("mpiBase64", mpi));
   write(output, text);

@@ -1,6 +1,7 @@
 // All of a guest's memory is in the others' reach. Version 1 orders its collectives for that; the imports of version 2
 // leave it to the program, and save the steps.
 
+import { PlanKind } from "../../assembly/alias-table.js";
 import { moveBlock } from "../../transport/copy/across.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
@@ -11,7 +12,7 @@ import { fail } from "../base/call.js";
 import { broadcast } from "../collectives/broadcast.js";
 import { allGather, allGatherV, allToAllV } from "../collectives/gather.js";
 import { Operand } from "../collectives/operand.js";
-import { arraySignature, reduce, reduceNumber, reduceWith } from "../collectives/reduce.js";
+import { arraySignature, reduce, reduceWith } from "../collectives/reduce.js";
 import { Signature, SignatureTemplate } from "../collectives/signature.js";
 import { self } from "../rma/image.js";
 import { Access } from "../rma/observer.js";
@@ -20,6 +21,7 @@ import type { Group } from "../teams/group.js";
 import type { Context } from "./context.js";
 import { checkNumberType, checkOperator, opaqueLayout } from "./descriptors.js";
 import { OPERAND_BYTES } from "./memory-map.js";
+import { planned } from "./plans.js";
 
 const DATA = "the data";
 const RESULT = "the result";
@@ -70,12 +72,9 @@ export function collectiveImports(context: Context) {
       const to = pointers.own(into, bytes, RESULT);
       const from = pointers.own(data, bytes, DATA);
       observe(Access.Read, from, bytes);
-      if (length === 1 && type === TypeCode.F64) {
-        memory.data.setFloat64(to, reduceNumber(exchange, op, memory.data.getFloat64(from, true)), true);
-        return observe(Access.Write, to, bytes);
-      }
       if (to !== from) moveBlock(memory, to, memory, from, bytes);
-      reduce(exchange, op, elements(to, length >>> 0, type, RESULT, false), ALL_IMAGES, INTO);
+      const call = (): void => reduce(exchange, op, elements(to, length >>> 0, type, RESULT, false), ALL_IMAGES, INTO);
+      planned([PlanKind.Reduce, team, length, type, op], exchange, call, bytes, op, type);
     },
     reduce_with(team, data, length, width, index, userContext, root) {
       const group = context.collective("reduce_with over", team);
@@ -109,7 +108,8 @@ export function collectiveImports(context: Context) {
       const length = bytes >>> 0;
       const to = isRoot && into === 0 ? -1 : pointers.own(into, length, RESULT);
       const operand = isRoot ? block(data, length, DATA, false) : block(into, length, RESULT, false);
-      broadcast(group.exchange, null, operand, root, BROADCAST.of(root, length));
+      const call = (): unknown => broadcast(group.exchange, null, operand, root, BROADCAST.of(root, length));
+      planned([PlanKind.Broadcast, team, bytes, root], group.exchange, call, length);
       if (!isRoot || to < 0) return;
       operand.read(memory, to);
       observe(Access.Write, to, length);

@@ -1,25 +1,29 @@
 // The JavaScript half of assembly/guest-memory.ts: it fills that file's table with what the memory map allows.
 
-import { AliasRange, AliasRow, AliasTable } from "../../assembly/alias-table.js";
+import { AliasRange, AliasRow, AliasTable, Plan, PlanKind } from "../../assembly/alias-table.js";
+import { Port } from "../../assembly/port.js";
 import { AtomicOp, SIZE } from "../../transport/memory/types.js";
-import { STRIPE_LOCK_BYTES } from "../../transport/memory/wasm-memory.js";
+import { lockBytes } from "../../transport/shm/lock-state.js";
 import { PAGE, roundUp } from "../../transport/shm/process-memory.js";
 import { isAtomic } from "../rma/element.js";
 import type { ImageHost } from "../rma/host.js";
 import { self } from "../rma/image.js";
+import { staysInKernels } from "../rma/quick.js";
 import { world } from "../teams/world.js";
 import { ownPointer } from "./access.js";
 import { ALIAS_UNIT, Aliases, intersection, type PageSharing } from "./aliases.js";
 import type { Context } from "./context.js";
+import { forgettingPlans, plans, startPlans, type SlotFor } from "./plans.js";
 import type { Imports } from "./signatures.js";
+import { syncingImages } from "./sync.js";
 
 /** What a platform on which pages can be shared supplies. */
 export interface DirectAccess extends PageSharing {
   readonly module: WebAssembly.Module;
 }
 
-/** The imports that the module has. */
-type Access = Pick<Imports, "put" | "get" | "start_get" | "put_section" | "get_section" | "atomic" | "flush">;
+/** The ports may take this share of the addresses that there are for aliases. */
+const PORTS_SHARE = 1 / 4;
 
 export function aliasTableBytes(images: number): number {
   return roundUp(AliasTable.Rows + images * AliasRow.Bytes, PAGE);
@@ -42,7 +46,9 @@ export class DirectMemory {
   readonly aliases: Aliases;
   /** Whether there are addresses for the pages of every image. */
   readonly sharesAll: boolean;
-  private readonly table: number;
+  /** Where the ports of all the images lie in this memory, or 0. */
+  readonly ports: number;
+  readonly table: number;
   private readonly near = world.images.filter((image) => self.process.has(image));
 
   /** `extraBytes` end the guest's memory, and hold the table and the aliases. */
@@ -55,11 +61,19 @@ export class DirectMemory {
     const { memory, process, images } = self;
     const end = memory.bytes.length;
     this.table = end - extraBytes;
-    const start = Math.min(end, roundUp(this.table + aliasTableBytes(images), ALIAS_UNIT));
+    let start = Math.min(end, roundUp(this.table + aliasTableBytes(images), ALIAS_UNIT));
+    const portsFit = staysInKernels() && images * Port.Bytes <= PORTS_SHARE * (end - start);
+    this.ports = portsFit && mapPorts(start, sharing) ? start : 0;
+    if (this.ports !== 0) start += images * Port.Bytes;
     this.aliases = new Aliases({ start, end: Math.max(start, end - (end % ALIAS_UNIT)) }, sharing);
     this.sharesAll = this.near.length === images && start < end;
-    this.aliases.onEvict = () => this.forget();
-    pointers.onChange = (freed) => (this.forget(), freed && this.aliases.blockFreed());
+    this.aliases.onEvict = () => (this.forget(), plans?.forget());
+    pointers.onChange = (freed) => {
+      this.forget();
+      if (!freed) return;
+      this.aliases.blockFreed();
+      plans?.forget();
+    };
     pointers.aliased = () => this.aliases.pinnedRange;
     for (const image of world.images) memory.words[this.rowOf(image) + AliasRow.Far / 4] = Number(!process.has(image));
     SIZE.forEach((_, type) => {
@@ -71,8 +85,11 @@ export class DirectMemory {
 
   /** For a module that builds on assembly/guest-memory.ts. `imports` are its others. */
   instantiate(module: WebAssembly.Module, imports: WebAssembly.Imports): WebAssembly.Exports {
+    const { ports } = this;
     const { pointers } = this.context;
-    const { memory, process, image, images } = self;
+    const { memory, process, endpoint, system, image, images } = self;
+    const { geometry } = process.processMemory;
+    const fromLocks = geometry.system - geometry.stripeLocks;
     return new WebAssembly.Instance(module, {
       ...imports,
       env: { memory: memory.wasm },
@@ -81,8 +98,14 @@ export class DirectMemory {
         sleep: (mutex: number, state: number) => process.mutexes.sleep(...this.original(mutex), state),
         wake: (mutex: number) => process.mutexes.wake(...this.original(mutex)),
       },
+      patience: { linger: (round: number) => endpoint.linger(round), wakeWriters: () => endpoint.wakeWriters() },
       "guest-host": {
         ...imports["guest-host"],
+        reduceStep: memory.kernels.reduceStep,
+        ports,
+        port: ports && ports + image * Port.Bytes,
+        pairs: fromLocks + system.pairs,
+        consumed: fromLocks + system.consumed,
         admit: this.admit,
         admitLocks: this.admitLocks,
         image,
@@ -107,6 +130,13 @@ export class DirectMemory {
     return alias === undefined ? 0 : alias.at + address - alias.start;
   }
 
+  /** Makes the plan for a lock whose state lies at `state` on its image. */
+  keepLock(image: number, variable: number, state: number): void {
+    if (plans === undefined || !this.admitLocks(image)) return;
+    const at = this.reach(image, state, lockBytes(self.images));
+    if (at !== 0) plans.set(plans.open([PlanKind.Lock, image, variable]), Plan.Address, at);
+  }
+
   private readonly admit = (image: number, pointer: number, size: number): boolean => {
     const { words } = self.memory;
     this.context.join();
@@ -124,8 +154,10 @@ export class DirectMemory {
     return true;
   };
 
+  /** The system segment follows the stripe locks, and is mapped with them. */
   private readonly admitLocks = (image: number): boolean => {
-    const locks = this.reach(image, self.process.stripeLocks(image), STRIPE_LOCK_BYTES);
+    const { stripeLocks, heapTree } = self.process.processMemory.geometry;
+    const locks = this.reach(image, self.process.stripeLocks(image), heapTree - stripeLocks);
     self.memory.words[this.rowOf(image) + AliasRow.Locks / 4] = locks;
     return locks !== 0;
   };
@@ -151,18 +183,40 @@ export class DirectMemory {
 
   /** Threads sleep on an address, and not on a page, so they must all use the original's. */
   private original(word: number): [Int32Array, number] {
-    const [home, address] = this.aliases.resolve(word >>> 0);
+    const { common } = self.process;
+    const offset = (word >>> 0) - this.ports;
+    const inPorts = this.ports !== 0 && offset >= 0 && offset < self.images * Port.Bytes;
+    const [home, address] = inPorts ? [common, self.process.slot(0).port + offset] : this.aliases.resolve(word >>> 0);
     return [home.words, address >>> 2];
   }
 }
 
-export function directImports(context: Context, slow: Access, access: DirectAccess, extraBytes: number) {
+/** Between processes each port is a mapping of its own, and an alias cannot span two. */
+function mapPorts(at: number, sharing: PageSharing): boolean {
+  const { memory, process, images } = self;
+  const bytes = (process.processMemory.peers === undefined ? images : 1) * Port.Bytes;
+  const pages = (bytesOf: Uint8Array, start: number): Uint8Array => bytesOf.subarray(start, start + bytes);
+  for (let done = 0; done < images * Port.Bytes; done += bytes) {
+    if (!sharing.alias(pages(memory.bytes, at + done), pages(process.common.bytes, process.slot(0).port + done)))
+      return false;
+  }
+  return true;
+}
+
+/** Gives imports to take the place of some of `slow`, which they call for all but the common cases. */
+export function directImports(context: Context, slow: Imports, access: DirectAccess, extraBytes: number) {
   const direct = (directMemory = new DirectMemory(context, access, extraBytes));
-  const exports = direct.instantiate(access.module, { "guest-host": { ...slow, update: slow.atomic } });
-  const { update: atomic, ...others } = exports as Record<string, Imports["put"]>;
+  const { sync_images: await_images } = context.fallible({ sync_images: syncingImages(context, true) });
+  const exports = direct.instantiate(access.module, { "guest-host": { ...slow, update: slow.atomic, await_images } });
+  const { update: atomic, slotFor, ...others } = exports as Record<string, Imports["put"]>;
+  if (direct.ports !== 0) startPlans(direct.table, direct.ports - self.process.slot(0).port, slotFor as SlotFor);
   return {
     // An observer must see every transfer.
     ...(self.observer === null && { ...others, atomic }),
+    // These change what a team's handle stands for.
+    change_team: forgettingPlans(slow.change_team),
+    end_team: forgettingPlans(slow.end_team),
+    free_team: forgettingPlans(slow.free_team),
     ...context.plain({
       shares_memory: () => Number(direct.sharesAll),
       pointer_to: (image, pointer, size) =>

@@ -5,7 +5,7 @@
 // way. So an entry without pins is free, and no lock lies beyond it.
 
 import { imageName } from "../../transport/memory/image-names.js";
-import { lockBytes } from "../../transport/shm/lock-state.js";
+import { isHeldBy, lockBytes } from "../../transport/shm/lock-state.js";
 import { GRANULE, roundUp } from "../../transport/shm/process-memory.js";
 import { AtomicOp, TypeCode } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
@@ -15,6 +15,7 @@ import type { Target } from "../rma/target.js";
 import { QueueLock } from "../sync/queue-lock.js";
 import { world } from "../teams/world.js";
 import { LOCK_TABLE_BYTES } from "./memory-map.js";
+import { plans } from "./plans.js";
 
 const HEAD_BYTES = 8;
 const PIN = 1n << 32n;
@@ -37,7 +38,7 @@ export class LockTable {
       const pinned = this.search(target, address);
       this.known.set(key, { lock: new QueueLock(target, pinned.at(-1)! + HEAD_BYTES, world), pinned });
     }
-    return this.known.get(key)!.lock;
+    return refreshed(this.known.get(key)!.lock);
   }
 
   private search(target: Target, address: number): number[] {
@@ -54,13 +55,23 @@ export class LockTable {
   }
 
   private sweep(): void {
+    plans?.forget();
     for (const [key, { lock, pinned }] of this.known) {
-      if (lock.held) continue;
+      if (refreshed(lock).held) continue;
       this.known.delete(key);
       unpin(lock.target, pinned);
     }
     this.sweepAt = this.known.size + Math.max(this.spare, this.known.size >>> 4);
   }
+}
+
+/** The program may have taken or released a lock in Wasm, by its plan. */
+function refreshed(lock: QueueLock): QueueLock {
+  const { memory, address } = lock.target.segment;
+  if (plans !== undefined && memory !== null && lock.target.usable) {
+    lock.held = isHeldBy(memory.words, address + lock.offset, self.image);
+  }
+  return lock;
 }
 
 /** Returns whether the entry has that key, which a free one is given. */

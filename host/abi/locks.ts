@@ -2,14 +2,18 @@ import { LockVerb } from "../../transport/shm/lock-state.js";
 import { fail } from "../base/call.js";
 import { criticalLock } from "../sync/lock.js";
 import type { Context } from "./context.js";
+import { directMemory } from "./direct-access.js";
 import { LockTable } from "./lock-table.js";
 import { OPERAND_BYTES } from "./memory-map.js";
 
 export function lockImports(context: Context) {
   const { pointers } = context;
   const table = new LockTable(pointers.gap + OPERAND_BYTES);
-  const find = (image: number, variable: number) =>
-    table.find(context.target(image), pointers.remote(image, variable, 1, "the lock variable"));
+  const find = (image: number, variable: number) => {
+    const lock = table.find(context.target(image), pointers.remote(image, variable, 1, "the lock variable"));
+    directMemory?.keepLock(image, variable, lock.offset);
+    return lock;
+  };
 
   return context.fallible({
     lock: (image, variable) => void find(image, variable).acquire(LockVerb.Exclusive),

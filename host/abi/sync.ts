@@ -1,5 +1,6 @@
 // Syncs and events.
 
+import { PlanKind } from "../../assembly/alias-table.js";
 import { Signature } from "../collectives/signature.js";
 import { checkInteger } from "../base/arguments.js";
 import { begin } from "../base/call.js";
@@ -10,6 +11,7 @@ import { Watch } from "../rma/wait.js";
 import { world } from "../teams/world.js";
 import type { Context } from "./context.js";
 import { hex } from "./memory-map.js";
+import { planned, plans } from "./plans.js";
 
 const SYNC = new Signature("sync_team");
 
@@ -22,15 +24,9 @@ export function syncImports(context: Context) {
     sync_team(team) {
       const group = context.collective("sync_team of", team);
       context.finishGets();
-      group.exchange.sync(SYNC);
+      planned([PlanKind.Barrier, team], group.exchange, () => group.exchange.sync(SYNC));
     },
-    sync_images(team, images, count) {
-      const group = context.team("sync_images in", team);
-      const all = checkInteger(count, "the count", ALL_IMAGES) === ALL_IMAGES;
-      const peers = all ? group.images : group.members(pointers.readIntegers(images, count, "the list of images"));
-      context.finishGets();
-      syncImages(group, peers);
-    },
+    sync_images: syncingImages(context, false),
     wait_change(watched, seen, length) {
       const { bytes } = self.memory;
       const count = checkInteger(length, "the number of bytes", 1);
@@ -48,4 +44,18 @@ export function syncImports(context: Context) {
     event_wait: (pointer, count) => event(self.image, pointer).consume(count, watch),
     event_query: (pointer) => event(self.image, pointer).count(),
   });
+}
+
+/** The body of `sync_images`. With `posted`, its signals have been sent. */
+export function syncingImages(context: Context, posted: boolean) {
+  return (team: number, images: number, count: number): void => {
+    const group = context.team("sync_images in", team);
+    const all = checkInteger(count, "the count", ALL_IMAGES) === ALL_IMAGES;
+    const peers = all
+      ? group.images
+      : group.members(context.pointers.readIntegers(images, count, "the list of images"));
+    context.finishGets();
+    syncImages(group, peers, posted);
+    plans?.keepTeam([PlanKind.Team, team], group.exchange);
+  };
 }

@@ -13,7 +13,7 @@ import type { ReceiveBuffer } from "../p2p/request.js";
 import { self } from "../rma/image.js";
 import { Access } from "../rma/observer.js";
 import { ValueChannel } from "../sync/channel.js";
-import { checkNumbers, isGiven } from "./operands.js";
+import { checkNumbers, isGiven, isPlainArray, recentOperand } from "./operands.js";
 
 /** Carries plain data between the images of a team, in order for each sender. */
 export class Channel<V> extends ValueChannel<V> {
@@ -26,7 +26,17 @@ export class Channel<V> extends ValueChannel<V> {
   override receive<T extends Type>(into: Arrays[T] | Section<T>): { from: number; length: number };
   override receive(into?: unknown): unknown {
     if (!isGiven(into)) return super.receive();
-    this.begin("receive on", arguments[1]);
+    const { quick } = this;
+    const known = quick !== null && arguments.length === 1 && isPlainArray(into) ? recentOperand(into) : null;
+    if (known === null || !this.block.live || !quick!.receive(known.type, known.bytes))
+      return this.fill(into, arguments[1]);
+    const { memory, body, from, bytes } = quick!;
+    if (bytes > 0) known.write(memory, body, 0, bytes);
+    return { from: this.received(from, bytes), length: bytes / SIZE[known.type] };
+  }
+
+  private fill(into: unknown, extra: unknown): { from: number; length: number } {
+    this.begin("receive on", extra);
     const buffer = checkNumbers(into, "the buffer");
     const receiver = new ArrayReceiver(buffer);
     const envelope = this.receiveInto(receiver);

@@ -15,7 +15,7 @@ import { Signature, SignatureTemplate } from "../collectives/signature.js";
 import { exchangeValues } from "../collectives/values.js";
 import { pack, packAll } from "../p2p/packed.js";
 import type { Group } from "../teams/group.js";
-import { checkNumbers, isGiven, MOST_RECENT_BYTES, operandOf } from "./operands.js";
+import { checkNumbers, isGiven, MOST_RECENT_BYTES, operandOf, recentOperand } from "./operands.js";
 
 const ALL_GATHER = new Signature("allGather");
 const ALL_TO_ALL = new Signature("allToAll");
@@ -24,6 +24,26 @@ const ALL_TO_ALL_INTO = new SignatureTemplate((_, __, block) => `allToAll of blo
 
 /** What the latest list of numbers was copied to. It is taken out while in use, since getters may reduce too. */
 let spare: Operand | null = null;
+
+// These three come before a call's checks. They give undefined for all but the common case: see host/rma/quick.ts.
+
+export function tryReduce({ exchange: { quick } }: Group, value: unknown, op: OpCode): unknown {
+  if (quick === null) return undefined;
+  if (typeof value === "number") return reductions.reduceNumberQuickly(quick, op, value);
+  const operand = ArrayBuffer.isView(value) ? recentOperand(value) : null;
+  return operand !== null && reductions.reduceQuickly(quick, op, operand) ? value : undefined;
+}
+
+export function tryBroadcast({ exchange: { quick }, size }: Group, value: unknown, root: number): unknown {
+  if (quick === null || !ArrayBuffer.isView(value) || !Number.isInteger(root) || root < 0 || root >= size)
+    return undefined;
+  const operand = recentOperand(value);
+  return operand !== null && quick.broadcast(operand, root) ? value : undefined;
+}
+
+export function tryAllGather({ exchange: { quick } }: Group, value: unknown): unknown {
+  return quick !== null && typeof value === "number" ? quick.gatherNumber(ALL_GATHER, value) : undefined;
+}
 
 export function reduce(group: Group, value: unknown, op: unknown, options?: { root?: number }): unknown {
   const { exchange } = group;

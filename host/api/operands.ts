@@ -19,13 +19,15 @@ let oldest = 0;
 
 /** As `operandOf`, for an argument that must hold plain numbers. `what` reads as "the source". */
 export function checkNumbers(value: unknown, what: string): Operand {
-  const plain = ArrayBuffer.isView(value)
-    ? !(value instanceof Uint8ClampedArray)
-    : value instanceof Section && value.plain;
+  const plain = isPlainArray(value) || (value instanceof Section && value.plain);
   const operand = plain ? operandOf(value) : null;
   return (
     operand ?? fail("INVALID_ARGUMENT", `${what} must be a typed array or a section of numbers, not ${show(value)}`)
   );
+}
+
+export function isPlainArray(value: unknown): boolean {
+  return ArrayBuffer.isView(value) && !(value instanceof Uint8ClampedArray);
 }
 
 /** Whether an optional buffer is there. A method may be the callback of `map`, which passes an index in its place. */
@@ -37,14 +39,17 @@ export function isGiven(buffer: unknown): boolean {
 export function operandOf(value: unknown): Operand | null {
   if (typeof value !== "object") return null;
   const address = !ArrayBuffer.isView(value) && value instanceof Section ? ownAddress(value) : -1;
+  return recentOperand(value, address >= 0) ?? newOperand(value, address);
+}
+
+/** It never throws. A section must have been checked. */
+export function recentOperand(value: unknown, isSection = false): Operand | null {
   for (let k = 0; k < recent.length; k++) {
     if (recent[k].value !== value) continue;
     // A typed array may have been resized or transferred since.
-    if (address >= 0 || (value as TypedArray).length === recent[k].operand.buffer.layout.length) {
-      return recent[k].operand;
-    }
+    if (isSection || (value as TypedArray).length === recent[k].operand.buffer.layout.length) return recent[k].operand;
   }
-  return newOperand(value, address);
+  return null;
 }
 
 function newOperand(value: unknown, address: number): Operand | null {

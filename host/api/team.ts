@@ -34,7 +34,7 @@ import { DynamicWindow } from "../windows/dynamic-window.js";
 import { checkMemory, checkSize, type WindowOptions } from "../windows/options.js";
 import { CoWindow } from "../windows/window.js";
 import { Channel } from "./channel.js";
-import { allGather, allToAll, broadcast, reduce, scan } from "./collectives.js";
+import { allGather, allToAll, broadcast, reduce, scan, tryAllGather, tryBroadcast, tryReduce } from "./collectives.js";
 
 const SYNC = new Signature("sync");
 const STOP_REQUESTED = new Signature("stopRequested");
@@ -173,6 +173,7 @@ export class Team extends Handle implements TeamRef {
 
   /** Waits for the whole team; or for these images, each of which must name this one in a `sync` of its own. */
   sync(images?: number | readonly number[]): void {
+    if (arguments.length === 0 && this.group.exchange.quick?.barrier(SYNC)) return;
     if (images === undefined) return this.collective("sync of", arguments[1]).exchange.sync(SYNC);
     const group = this.begin("sync with images of", arguments[1]);
     syncImages(group, Array.isArray(images) ? group.members(images) : [group.member(images)]);
@@ -184,7 +185,8 @@ export class Team extends Handle implements TeamRef {
   sum(value: Complex): Complex;
   sum<V extends InPlace>(value: V, options?: RootOptions): V;
   sum(value: unknown, options?: RootOptions): unknown {
-    return reduce(this.collective("sum over"), value, "sum", options);
+    const result = options === undefined ? tryReduce(this.group, value, OpCode.Sum) : undefined;
+    return result ?? reduce(this.collective("sum over"), value, "sum", options);
   }
 
   /** As `sum`. A NaN wins, as in `Math.min`. */
@@ -192,7 +194,8 @@ export class Team extends Handle implements TeamRef {
   min(value: bigint): bigint;
   min<V extends InPlace>(value: V, options?: RootOptions): V;
   min(value: unknown, options?: RootOptions): unknown {
-    return reduce(this.collective("min over"), value, "min", options);
+    const result = options === undefined ? tryReduce(this.group, value, OpCode.Min) : undefined;
+    return result ?? reduce(this.collective("min over"), value, "min", options);
   }
 
   /** As `sum`. A NaN wins, as in `Math.max`. */
@@ -200,7 +203,8 @@ export class Team extends Handle implements TeamRef {
   max(value: bigint): bigint;
   max<V extends InPlace>(value: V, options?: RootOptions): V;
   max(value: unknown, options?: RootOptions): unknown {
-    return reduce(this.collective("max over"), value, "max", options);
+    const result = options === undefined ? tryReduce(this.group, value, OpCode.Max) : undefined;
+    return result ?? reduce(this.collective("max over"), value, "max", options);
   }
 
   /** As `sum`, with any operator; or with an associative function of plain data, which is applied in image order. */
@@ -223,7 +227,8 @@ export class Team extends Handle implements TeamRef {
 
   /** Collective. Gives every image the root's plain data; one that passes a typed array or section has it filled. */
   broadcast<V>(value: V | undefined, root: number): V {
-    return broadcast(this.collective("broadcast in", arguments[2]), value, root) as V;
+    const result = arguments.length === 2 ? tryBroadcast(this.group, value, root) : undefined;
+    return (result ?? broadcast(this.collective("broadcast in", arguments[2]), value, root)) as V;
   }
 
   /** Collective. Every image's plain data, by image. */
@@ -231,7 +236,8 @@ export class Team extends Handle implements TeamRef {
   /** Collective. Fills `into`, which has `size` times as many elements, with every image's `source`, in image order. */
   allGather<A extends Numbers>(source: Numbers, into: A): A;
   allGather(value: unknown, into?: unknown): unknown {
-    return allGather(this.collective("allGather in", arguments[2]), value, into);
+    const result = arguments.length === 1 ? tryAllGather(this.group, value) : undefined;
+    return result ?? allGather(this.collective("allGather in", arguments[2]), value, into);
   }
 
   /** Collective. Sends `values[k]` to image k, and returns what each image sent to this one. */

@@ -25,9 +25,9 @@ const current = {
   /** Whether other images may be waiting for this one, in a collective whose first step it has yet to take. */
   unjoined: false,
   refuse: undefined as Refuse | undefined,
-  /** The exception that left shared state half updated, if one has. */
-  damage: undefined as unknown,
 };
+/** `damage` is the exception that left shared state half updated, if one has. */
+export const health = { damage: undefined as unknown };
 let caller: Caller | undefined;
 let refusals = 0;
 let latestError = "";
@@ -40,7 +40,7 @@ export function setCaller(image: Caller): void {
 
 /** Every call that can throw or wait starts with this. `verb` reads as "put into"; `extra` follows its last argument. */
 export function begin(verb: string, subject: Subject | null = null, extra?: unknown): void {
-  if (current.damage !== undefined) reportDamage();
+  if (health.damage !== undefined) reportDamage();
   current.verb = verb;
   current.subject = subject;
   current.unjoined = false;
@@ -121,9 +121,9 @@ export function protect<Values extends unknown[], V>(action: (...values: Values)
     return action(...values);
   } catch (error) {
     // Recorded first, since the stack may have no room for the test.
-    const earlier = current.damage;
-    current.damage = earlier ?? error;
-    if (error instanceof CoarrayError || !(error instanceof Error)) current.damage = earlier;
+    const earlier = health.damage;
+    health.damage = earlier ?? error;
+    if (error instanceof CoarrayError || !(error instanceof Error)) health.damage = earlier;
     throw error;
   }
 }
@@ -204,7 +204,7 @@ const positions = (_: Error, frames: NodeJS.CallSite[]): string =>
   frames.map((frame) => (frame as unknown as { getPosition(): number }).getPosition()).join("\n");
 
 function reportDamage(): void {
-  const { damage } = current;
+  const { damage } = health;
   // V8 and JavaScriptCore speak of the call stack, and SpiderMonkey of recursion.
   const overflow = /call stack|recursion/.test(String(damage));
   const cause = overflow ? "the stack overflowed" : `"${String(damage)}" was thrown`;

@@ -1,4 +1,4 @@
-import { Flag } from "../../assembly/port.js";
+import { Broadcast, Flag } from "../../assembly/port.js";
 import { uncleared } from "../../transport/copy/bytes.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { imageName } from "../../transport/memory/image-names.js";
@@ -12,20 +12,7 @@ import { observeAfter, observeBefore, Operand } from "./operand.js";
 import { DONE, EXPLAIN, SignatureTemplate, type Signature } from "./signature.js";
 import { isStale, readEarly } from "./speculation.js";
 
-/** The words with which a payload of the first step starts. Only the root and images with an operand have one. */
-const enum Header {
-  ShapeLow,
-  ShapeHigh,
-  /** An operand's type code, or the `Form` of plain data. */
-  Tag,
-  /** Of an operand that the root lends. */
-  Address,
-  /** A double. */
-  Bytes,
-}
-const HEADER_BYTES = 24;
-
-const BROADCAST = new SignatureTemplate((root) => `broadcast from ${imageName(root)}`);
+export const BROADCAST = new SignatureTemplate((root) => `broadcast from ${imageName(root)}`);
 
 /**
  * Gives the root's value. An image that brings an operand has that filled; one that brings none learns from the root
@@ -52,27 +39,27 @@ function transfer(exchange: Exchange, sent: Operand | Packed, root: number, sign
   let bytes = sent instanceof Operand ? sent.bytes : sent.byteLength;
   let flags = (own === null ? 0 : own.flags) | (isRoot ? deliveryOf(exchange, own, bytes) : 0);
   const copied = (flags & Flag.Copied) !== 0;
-  const at = exchange.begin(copied ? HEADER_BYTES + bytes : isRoot || own !== null ? HEADER_BYTES : 0);
+  const at = exchange.begin(copied ? Broadcast.Data + bytes : isRoot || own !== null ? Broadcast.Data : 0);
   if (isRoot || own !== null) writeHeader(exchange.payloadMemory, at, sent, bytes);
-  if (copied && sent instanceof Operand) readEarly(sent, exchange.payloadMemory, at + HEADER_BYTES);
-  else if (copied) (sent as Packed).writeTo(exchange.payloadMemory, at + HEADER_BYTES);
+  if (copied && sent instanceof Operand) readEarly(sent, exchange.payloadMemory, at + Broadcast.Data);
+  else if (copied) (sent as Packed).writeTo(exchange.payloadMemory, at + Broadcast.Data);
   flags = exchange.exchange(signature, flags);
   checkShapes(exchange, own, root);
 
   const memory = exchange.memoryOf(root);
   const header = exchange.addressOf(root);
-  const tag = memory.words[(header >>> 2) + Header.Tag];
-  bytes = memory.data.getFloat64(header + 4 * Header.Bytes, true);
+  const tag = memory.words[(header + Broadcast.Tag) >>> 2];
+  bytes = memory.data.getFloat64(header + Broadcast.Length, true);
   let delivered = (flags & (Flag.Copied | Flag.Lent)) !== 0;
   if (tag >= Form.Number && delivered) {
-    const value = isRoot ? undefined : unpack(tag, memory, header + HEADER_BYTES, bytes);
+    const value = isRoot ? undefined : unpack(tag, memory, header + Broadcast.Data, bytes);
     exchange.end();
     return value;
   }
   const data = own ?? (isRoot ? Operand.whole((sent as Packed).view(), TypeCode.U8) : newOperand(tag, bytes));
   if (delivered && !isRoot) {
-    const lent = memory.words[(header >>> 2) + Header.Address] >>> 0;
-    if ((flags & Flag.Copied) !== 0) data.write(memory, header + HEADER_BYTES);
+    const lent = memory.words[(header + Broadcast.Address) >>> 2] >>> 0;
+    if ((flags & Flag.Copied) !== 0) data.write(memory, header + Broadcast.Data);
     else data.write(self.process.memory(exchange.images[root]), lent);
   }
   exchange.end();
@@ -91,30 +78,30 @@ function deliveryOf(exchange: Exchange, own: Operand | null, bytes: number): num
   if (bytes <= exchange.smallBytes) return Flag.Copied;
   // The closing barrier keeps the root from changing what it has lent.
   if (own !== null && own.address >= 0 && exchange.shared) return Flag.Lent | Flag.Exposed;
-  return !own?.exposed && HEADER_BYTES + bytes <= exchange.eagerBytes ? Flag.Copied : 0;
+  return !own?.exposed && Broadcast.Data + bytes <= exchange.eagerBytes ? Flag.Copied : 0;
 }
 
-function writeHeader({ words, data }: WasmMemory, at: number, sent: Operand | Packed, bytes: number): void {
+export function writeHeader({ words, data }: WasmMemory, at: number, sent: Operand | Packed, bytes: number): void {
   const own = sent instanceof Operand ? sent : null;
-  words[(at >>> 2) + Header.ShapeLow] = own === null ? 0 : own.shape.low;
-  words[(at >>> 2) + Header.ShapeHigh] = own === null ? 0 : own.shape.high;
-  words[(at >>> 2) + Header.Tag] = own === null ? (sent as Packed).tag : own.type;
-  words[(at >>> 2) + Header.Address] = own === null ? 0 : own.address;
-  data.setFloat64(at + 4 * Header.Bytes, bytes, true);
+  words[(at + Broadcast.ShapeLow) >>> 2] = own === null ? 0 : own.shape.low;
+  words[(at + Broadcast.ShapeHigh) >>> 2] = own === null ? 0 : own.shape.high;
+  words[(at + Broadcast.Tag) >>> 2] = own === null ? (sent as Packed).tag : own.type;
+  words[(at + Broadcast.Address) >>> 2] = own === null ? 0 : own.address;
+  data.setFloat64(at + Broadcast.Length, bytes, true);
 }
 
 function checkShapes(exchange: Exchange, own: Operand | null, root: number): void {
   const sent = exchange.memoryOf(root).words;
-  const header = exchange.addressOf(root) >>> 2;
+  const header = exchange.addressOf(root);
   for (let index = 0; index < exchange.images.length; index++) {
     if (index === root || exchange.lengthOf(index) === 0) continue;
     const { words } = exchange.memoryOf(index);
-    const other = exchange.addressOf(index) >>> 2;
-    const high = words[other + Header.ShapeHigh];
-    const sentHigh = sent[header + Header.ShapeHigh];
+    const other = exchange.addressOf(index);
+    const high = words[(other + Broadcast.ShapeHigh) >>> 2];
+    const sentHigh = sent[(header + Broadcast.ShapeHigh) >>> 2];
     // A high word of 0 stands for MPI's untyped bytes, which fit any type.
     const typesDiffer = high !== sentHigh && high !== 0 && sentHigh !== 0;
-    if (typesDiffer || words[other + Header.ShapeLow] !== sent[header + Header.ShapeLow]) {
+    if (typesDiffer || words[(other + Broadcast.ShapeLow) >>> 2] !== sent[(header + Broadcast.ShapeLow) >>> 2]) {
       exchange.end();
       const shapes = exchange.gatherValues(EXPLAIN, own?.shape.text ?? "plain data");
       const passed = `${imageName(index)} passes ${shapes[index]} to be filled`;

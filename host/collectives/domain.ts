@@ -26,7 +26,7 @@ export class Domain {
   private readonly kernels = this.common.kernels;
   private readonly turns = self.endpoint.waiter.firstTurns;
   private readonly port = self.endpoint.inbox.port;
-  private readonly own: MemberCell;
+  readonly own: MemberCell;
   private current = 0;
   /** Every member has announced this step, and so has finished with the earlier ones. */
   private completed = 0;
@@ -42,13 +42,22 @@ export class Domain {
   ) {
     this.payloadMemory = this.common;
     this.own = cells[index];
+    this.own.store(Cell.Step, 0);
     this.own.store(Cell.Size, cells.length);
     cells.forEach(({ address }, member) => this.own.store(Cell.Members + 4 * member, address - this.port));
+  }
+
+  /** Gives how many steps assembly/quick-steps.ts has taken since the last call, and counts them. */
+  catchUp(): number {
+    const steps = (this.common.words[(this.own.address + Cell.Step) >>> 2] - this.current) >>> 0;
+    if (steps > 0) this.completed = this.current += steps;
+    return steps;
   }
 
   /** Starts a record, and gives the address for its payload. */
   reserve(bytes: number): number {
     this.record = recordOf(++this.current);
+    this.common.words[(this.own.address + Cell.Step) >>> 2] = this.current;
     this.info = bytes << 8;
     if (bytes > INLINE_BYTES) return this.lend(this.stage());
     this.payloadMemory = this.common;
@@ -78,6 +87,11 @@ export class Domain {
     const { port, own, current } = this;
     const info = this.infoWith(flags);
     return this.complete(this.kernels.takeStep(port, own.address, current, low, high, info, this.turns));
+  }
+
+  /** The address of this image's record of the current step. */
+  get ownRecord(): number {
+    return this.own.address + this.record;
   }
 
   hasArrived(member: number): boolean {
@@ -151,6 +165,7 @@ export class Domain {
   /** After an abort. `step` is later than that of any member's record. */
   resume(step: number): void {
     this.current = this.completed = step;
+    this.own.store(Cell.Step, step);
     this.lent = 0;
   }
 

@@ -1,5 +1,5 @@
 import { Flag } from "../../assembly/port.js";
-import type { OpCode, TypeCode } from "../../transport/memory/types.js";
+import { TypeCode, type OpCode } from "../../transport/memory/types.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { Status } from "../../transport/shm/control.js";
 import type { Spin } from "../../transport/shm/waiter.js";
@@ -16,6 +16,7 @@ import { Pairing } from "../rma/observer.js";
 import { ALL_IMAGES, fence } from "../rma/order.js";
 import type { Operand } from "./operand.js";
 import type { Collector, Part } from "./parts.js";
+import type { QuickSteps } from "./quick-steps.js";
 import { DONE, EXPLAIN, Refusal, type Signature } from "./signature.js";
 import { exchangeValues } from "./values.js";
 
@@ -62,6 +63,8 @@ export abstract class Exchange implements Members {
   payloadMemory = self.memory;
   /** The memory in which the address from `reduced` lies. */
   abstract readonly resultMemory: WasmMemory;
+  /** Present where the kernels can take the team's steps on their own. */
+  quick: QuickSteps | null = null;
   /** The number of the current step. */
   protected entered = 0;
   private finished = 0;
@@ -97,8 +100,6 @@ export abstract class Exchange implements Members {
   abstract reduced(op: OpCode, type: TypeCode, bytes: number): number;
   abstract end(): void;
 
-  /** For the operators that the kernels have for doubles. */
-  abstract reduceNumber(signature: Signature, op: OpCode, value: number): number;
   /** With a root other than -1, the other images keep their data. */
   abstract reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void;
   /** An earlier step of the call has agreed on the size. An image may return before the others have the data. */
@@ -108,6 +109,14 @@ export abstract class Exchange implements Members {
    * collects the parts of `senders`.
    */
   sendParts?(parts: readonly Part[] | null, senders: ReadonlySet<number>, collector: Collector): void;
+
+  /** For the operators that the kernels have for doubles. */
+  reduceNumber(signature: Signature, op: OpCode, value: number): number {
+    const at = this.begin(8);
+    this.payloadMemory.data.setFloat64(at, value, true);
+    this.exchange(signature, 0, op, TypeCode.F64);
+    return this.resultMemory.data.getFloat64(this.reduced(op, TypeCode.F64, 8), true);
+  }
 
   /** A step without payloads. */
   barrier(signature: Signature, flags = 0): number {
@@ -192,10 +201,12 @@ export abstract class Exchange implements Members {
 
   close(): void {
     this.closed = true;
+    this.quick = null;
     live.delete(this);
   }
 
   get progress(): Progress {
+    this.catchUp();
     return { team: this.id, entered: this.entered, finished: this.finished };
   }
 
@@ -210,6 +221,7 @@ export abstract class Exchange implements Members {
 
   protected startStep(): void {
     if (this.closed) fail("USE_AFTER_FREE", "the team has been freed");
+    this.catchUp();
     if (inHandler() || isAborted()) this.refuseStep();
     fence(ALL_IMAGES);
     setJoined();
@@ -237,6 +249,11 @@ export abstract class Exchange implements Members {
       self.host.report({ kind: "progress", teams: [this.progress], final: false });
     }
     return (flags & Flag.Mismatch) === 0 ? flags : this.failMismatch(signature.text);
+  }
+
+  private catchUp(): void {
+    const steps = this.quick === null ? 0 : this.quick.domain.catchUp();
+    if (steps > 0) this.finished = this.entered += steps;
   }
 
   private get whileWaiting(): Outstanding | null {

@@ -7,6 +7,7 @@ import { Flag } from "../../assembly/port.js";
 import type { Views } from "../../transport/memory/views.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import type { Payload } from "../../transport/shm/message.js";
+import { Form, Packed, unpack } from "../p2p/packed.js";
 import { self } from "../rma/image.js";
 import type { Exchange } from "./exchange.js";
 import { DATA, DONE, type Signature } from "./signature.js";
@@ -106,6 +107,23 @@ export function exchangeParts<Own extends Part>(
 /** The part for index `to`, which counts on past the last image from the first. */
 export function partAt<Own>(parts: readonly Own[], to: number): Own {
   return parts[parts.length === 1 ? 0 : to < parts.length ? to : to - parts.length];
+}
+
+/** The payload of an all-gather of a number. */
+export const NUMBER_SLOT_BYTES = HEADER + 8;
+
+export function writeNumberSlot(memory: WasmMemory, at: number, value: number): void {
+  writeSlot(memory, at, new Packed(Form.Number, value, 8), false, 0, 8);
+}
+
+/** The values of `count` payloads of that size, which lie end to end. Other short values have such payloads too. */
+export function numbersIn(memory: WasmMemory, at: number, count: number): unknown[] {
+  const values = new Array<unknown>(count);
+  for (let k = 0; k < count; k++, at += NUMBER_SLOT_BYTES) {
+    const length = memory.words[(at >>> 2) + Slot.Length];
+    values[k] = unpack(length & 0xff, memory, at + HEADER, length >>> 8);
+  }
+  return values;
 }
 
 function writeSlot(memory: WasmMemory, at: number, part: Part, lent: boolean, start: number, piece: number): void {

@@ -7,6 +7,7 @@ import { OP_NAMES } from "../base/elements.js";
 import { self } from "../rma/image.js";
 import { foldTree, type Exchange } from "./exchange.js";
 import { observeAfter, observeBefore, type Operand } from "./operand.js";
+import type { QuickSteps } from "./quick-steps.js";
 import { DATA, DONE, Signature, SignatureTemplate } from "./signature.js";
 import { exchangeSmall } from "./speculation.js";
 
@@ -40,6 +41,16 @@ export function arraySignature(manner: string): SignatureTemplate {
   return new SignatureTemplate(
     (op, root, shape) => `${CALLS[op - OpCode.Sum]} of ${shape}${manner}${root < 0 ? "" : ` to ${imageName(root)}`}`,
   );
+}
+
+/** Gives undefined if the kernels decline. The operator is not bitwise. */
+export function reduceNumberQuickly(quick: QuickSteps, op: OpCode, value: number): number | undefined {
+  return quick.reduceNumber(OF_NUMBER[op - OpCode.Sum], op, value);
+}
+
+/** As `reduce` to all. Gives false if the kernels decline. */
+export function reduceQuickly(quick: QuickSteps, op: OpCode, data: Operand): boolean {
+  return quick.reduce(OF_ARRAY.of(op, -1, data.shape), op, data);
 }
 
 /** A bitwise operator takes safe integers. */

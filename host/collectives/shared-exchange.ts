@@ -1,14 +1,16 @@
 import { Flag } from "../../assembly/port.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { SIZE, TypeCode, type OpCode } from "../../transport/memory/types.js";
+import { SIZE, type OpCode, type TypeCode } from "../../transport/memory/types.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { roundUp, STAGING_BYTES } from "../../transport/shm/process-memory.js";
 import type { Spin } from "../../transport/shm/waiter.js";
+import { staysInKernels } from "../rma/quick.js";
 import { self } from "../rma/image.js";
 import type { Domain } from "./domain.js";
 import { Exchange, type Members } from "./exchange.js";
 import type { Operand } from "./operand.js";
+import { QuickSteps } from "./quick-steps.js";
 import { DATA, DONE, type Signature } from "./signature.js";
 
 /** Reductions work through this much at a time, so that partial results stay in the cache. */
@@ -24,7 +26,6 @@ export class SharedExchange extends Exchange {
   readonly smallBytes: number;
   readonly shared = true;
   readonly resultMemory = self.process.common;
-  private readonly doubles = this.resultMemory.of(TypeCode.F64) as Float64Array;
 
   constructor(
     members: Members,
@@ -32,6 +33,7 @@ export class SharedExchange extends Exchange {
   ) {
     super(members);
     this.smallBytes = Math.max(128, Math.floor(FOLD_BYTES / Math.max(2, members.images.length)));
+    if (staysInKernels()) this.quick = new QuickSteps(domain, this.smallBytes);
   }
 
   begin(bytes: number): number {
@@ -64,12 +66,6 @@ export class SharedExchange extends Exchange {
 
   end(): void {
     if ((this.domain.flags & Flag.Lent) !== 0) this.domain.release();
-  }
-
-  reduceNumber(signature: Signature, op: OpCode, value: number): number {
-    this.doubles[this.begin(8) >>> 3] = value;
-    this.exchange(signature, 0);
-    return this.doubles[this.domain.reduce(op, TypeCode.F64, 8) >>> 3];
   }
 
   /**

@@ -114,13 +114,6 @@ export class TreeExchange extends Exchange {
     // The payloads lie in this image's own summary.
   }
 
-  reduceNumber(signature: Signature, op: OpCode, value: number): number {
-    const at = this.begin(8);
-    this.payloadMemory.data.setFloat64(at, value, true);
-    this.exchange(signature, 0, op, TypeCode.F64);
-    return self.memory.data.getFloat64(this.reduced(), true);
-  }
-
   reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void {
     const flags = this.barrier(signature, data.flags);
     this.startStep();

@@ -50,12 +50,22 @@ export class Flow {
 
   /** An image always has room for itself, since it cannot wait for itself. */
   hasRoom(to: number): boolean {
-    return this.owed[to] < this.room || this.collect(to);
+    return this.knowsOfRoom(to) || this.collect(to);
+  }
+
+  /** As `hasRoom`, without a look for new credit. */
+  knowsOfRoom(to: number): boolean {
+    return this.owed[to] < this.room;
+  }
+
+  /** Counts a message that is sent. */
+  charge(to: number, bytes: number): void {
+    if (to !== self.image) this.owed[to] += bytes + OVERHEAD;
   }
 
   /** It sends also where there is no room. */
   send(to: number, tag: number, content: Content, ordered: boolean): void {
-    if (to !== self.image) this.owed[to] += content.byteLength + OVERHEAD;
+    this.charge(to, content.byteLength);
     if (self.observer?.transfer === undefined) sendMessage(to, this.context, tag, currentEpoch(), content, ordered);
     else this.sendObserved(to, tag, content, ordered);
   }

@@ -89,7 +89,7 @@ export function adopt(tag: number, buffer: ArrayBufferLike): unknown {
 }
 
 /** The index of the element at address `at`. A shift is far quicker than a division. */
-function indexOf(type: TypeCode, at: number): number {
+export function indexOf(type: TypeCode, at: number): number {
   return at >>> (31 - Math.clz32(SIZE[type]));
 }
 
@@ -99,7 +99,8 @@ function packCopy(value: unknown): Packed {
   return new Packed(Form.Serialized, bytes, bytes.length);
 }
 
-function loneType(value: unknown): TypeCode | undefined {
+/** The type of a typed array that travels as its own bytes. */
+export function loneType(value: unknown): TypeCode | undefined {
   if (!ArrayBuffer.isView(value)) return undefined;
   const type = typeOfArray(value);
   return type === TypeCode.U8 && (value as TypedArray)[Symbol.toStringTag] !== "Uint8Array" ? undefined : type;

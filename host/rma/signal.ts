@@ -73,7 +73,6 @@ export class Counter {
 
 /** On every image, a count of the signals from each other image, so that calls are matched pair by pair. */
 export class PairCounters {
-  private readonly consumed = new Int32Array(self.images);
   private readonly own: Target;
 
   /** The counters lie from `offset` on in each image's target. `deed` reads as " to post". */
@@ -81,6 +80,8 @@ export class PairCounters {
     private readonly targetOn: (image: number) => Target,
     private readonly offset: number,
     private readonly deed = "",
+    /** By image: how many of its signals this one has taken. */
+    private readonly consumed: Int32Array = new Int32Array(self.images),
   ) {
     this.own = targetOn(self.image);
   }

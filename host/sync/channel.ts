@@ -5,6 +5,7 @@ import { begin } from "../base/call.js";
 import { Flow } from "../p2p/flow.js";
 import { iprobe, irecv, matcher, spinForMessage } from "../p2p/messages.js";
 import { adopt, pack, unpack } from "../p2p/packed.js";
+import { QuickMessages } from "../p2p/quick-messages.js";
 import {
   ANY,
   envelopeOf,
@@ -18,6 +19,7 @@ import { waitInBackground } from "../rma/background.js";
 import { self } from "../rma/image.js";
 import { Pairing } from "../rma/observer.js";
 import { fence } from "../rma/order.js";
+import { staysInKernels } from "../rma/quick.js";
 import { waitOn, waitUntil, Watch } from "../rma/wait.js";
 import type { Group } from "../teams/group.js";
 import { TeamObject, type NameOptions } from "./team-object.js";
@@ -28,6 +30,8 @@ const noMessage = (): string => "has no message";
 export class ValueChannel<V> extends TeamObject {
   private readonly flow: Flow;
   private readonly watch: Watch;
+  /** @internal */
+  protected readonly quick: QuickMessages | null;
 
   /** @internal */
   constructor(group: Group, options?: NameOptions) {
@@ -35,10 +39,14 @@ export class ValueChannel<V> extends TeamObject {
     const room = Math.max(2 ** 20, 2 ** 24 / group.size);
     this.flow = this.block.flow = new Flow(this.block.id, room, ({ from }) => this.observeReceipt(from));
     this.watch = new Watch(group.images);
+    this.quick = staysInKernels() ? new QuickMessages(this.flow) : null;
   }
 
   /** Is ordered as a put is, and after this image's earlier ones. It waits for the receiver only when that is far behind. */
   send(image: number, value: V): void {
+    const { quick, block } = this;
+    const member = typeof image === "number" && arguments.length === 2 ? block.group.images[image] : undefined;
+    if (member !== undefined && quick !== null && block.live && quick.send(member, value)) return;
     begin("send on", this, arguments[2]);
     const target = this.block.target(image);
     const packed = pack(value);
@@ -52,6 +60,11 @@ export class ValueChannel<V> extends TeamObject {
 
   /** Waits for a message from any image. */
   receive(): { from: number; value: V } {
+    const { quick, block } = this;
+    if (arguments.length === 0 && quick !== null && block.live && quick.receive(ANY, Infinity)) {
+      const value = unpack(quick.tag, quick.memory, quick.body, quick.bytes) as V;
+      return { from: this.received(quick.from, quick.bytes), value };
+    }
     this.begin("receive on", arguments[0]);
     return this.open(this.next());
   }
@@ -95,6 +108,13 @@ export class ValueChannel<V> extends TeamObject {
     return envelope;
   }
 
+  /** @internal Ends a receive, and gives the sender's number in the team. */
+  protected received(from: number, bytes: number): number {
+    if (self.observer !== null) this.observeReceipt(from);
+    this.flow.credit(from, bytes);
+    return this.block.group.indexOf(from);
+  }
+
   private next(): Message {
     checkMayWait();
     const { context } = this.flow;
@@ -110,8 +130,7 @@ export class ValueChannel<V> extends TeamObject {
     const { from, tag, total, source } = message;
     const value = (message.alone ? adopt(tag, source.buffer) : unpack(tag, source, message.at, total)) as V;
     matcher.remove(message);
-    this.received(from, total);
-    return { from: this.block.group.indexOf(from), value };
+    return { from: this.received(from, total), value };
   }
 
   /** A message whose sender fails half-way never counts, and the wait goes on. */
@@ -136,11 +155,6 @@ export class ValueChannel<V> extends TeamObject {
     const cutOff = (): boolean => self.control.statusOf(from) === Status.Failed && self.endpoint.settled;
     const reason = (): string => `for the rest of a message from ${imageName(from)}`;
     if (is(ReceiveState.Filling)) waitUntil(() => !is(ReceiveState.Filling) || cutOff(), reason, spinForMessage);
-  }
-
-  private received(from: number, bytes: number): void {
-    this.observeReceipt(from);
-    this.flow.credit(from, bytes);
   }
 
   private observeReceipt(from: number): void {

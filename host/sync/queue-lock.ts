@@ -21,7 +21,7 @@ export class QueueLock {
   /** `team` numbers the images for errors. */
   constructor(
     readonly target: Target,
-    private readonly offset: number,
+    readonly offset: number,
     private readonly team: { indexOf(image: number): number },
     private readonly name = `the lock on ${imageName(target.index)}`,
   ) {}

@@ -30,6 +30,38 @@ export type DataPath = {
   takeStep(port: number, cell: number, step: number, low: number, high: number, info: number, turns: number): number;
   wakeMembers(port: number, cell: number): void;
   reduceStep(port: number, cell: number, step: number, op: OpCode, type: TypeCode, bytes: number): void;
+
+  tryStep(port: number, cell: number, low: number, high: number, from: number, bytes: number): number;
+  tryReduce(port: number, cell: number, low: number, high: number, op: OpCode, type: TypeCode, bytes: number): number;
+  tryGather(port: number, cell: number, low: number, high: number, from: number, bytes: number, into: number): number;
+  tryBroadcast(
+    port: number,
+    cell: number,
+    low: number,
+    high: number,
+    root: number,
+    header: number,
+    data: number,
+  ): number;
+  trySend(
+    port: number,
+    to: number,
+    context: number,
+    from: number,
+    tag: number,
+    epoch: number,
+    body: number,
+    bytes: number,
+  ): number;
+  tryReceive(port: number, context: number, tag: number, most: number): number;
+  takeFreeLock(locks: number, state: number, image: number): number;
+  releaseFreely(locks: number, state: number, image: number): number;
 };
+
+/** The imports of assembly/patience.ts. */
+export interface Patience {
+  linger(round: number): boolean;
+  wakeWriters(): void;
+}
 
 type EnvelopeFields = [context: number, from: number, tag: number, epoch: number, total: number];

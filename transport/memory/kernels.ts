@@ -1,6 +1,6 @@
 import { instantiateSync } from "@assemblyscript/loader";
 import { bridgeBase64, kernelsBase64 } from "../../build/kernels.js";
-import type { DataPath } from "./data-path.js";
+import type { DataPath, Patience } from "./data-path.js";
 import type { AtomicOp, OpCode, TypeCode } from "./types.js";
 
 /** The exports of assembly/index.ts. Strides (between elements) and pitches (between rows) are in bytes. */
@@ -142,7 +142,12 @@ export interface Mutexes {
   wake(words: Int32Array, index: number): void;
 }
 
-export function instantiateKernels(module: WebAssembly.Module, memory: WebAssembly.Memory, mutexes: Mutexes): Kernels {
+export function instantiateKernels(
+  module: WebAssembly.Module,
+  memory: WebAssembly.Memory,
+  mutexes: Mutexes,
+  patience: Patience,
+): Kernels {
   const words = new Int32Array(memory.buffer);
   const locks = {
     owner: mutexes.owner,
@@ -150,7 +155,8 @@ export function instantiateKernels(module: WebAssembly.Module, memory: WebAssemb
     wake: (mutex: number) => mutexes.wake(words, mutex >>> 2),
   };
   // The instance's own exports: the loader's copy of them adds helpers for a managed heap, which the kernels lack.
-  return instantiateSync(module, { env: { memory }, locks }).instance.exports as unknown as Kernels;
+  return instantiateSync(module, { env: { memory }, locks, patience: { ...patience } }).instance
+    .exports as unknown as Kernels;
 }
 
 /** Null where the engine has no multi-memory. */

@@ -1,3 +1,4 @@
+import type { Patience } from "./data-path.js";
 import { instantiateFence } from "./fence.js";
 import { instantiateBridge, instantiateKernels, type Bridge, type Kernels, type Mutexes } from "./kernels.js";
 import { Views } from "./views.js";
@@ -25,6 +26,8 @@ export class WasmMemory extends Views {
   readonly words: Int32Array;
   readonly longs: BigInt64Array;
   override readonly kernels: Kernels;
+  /** Of the common memory, on an image's thread: what the kernels ask when they wait. */
+  patience: Patience | null = null;
   private readonly bridges = new Map<WasmMemory, Bridge | null>();
 
   constructor(
@@ -36,7 +39,10 @@ export class WasmMemory extends Views {
     super(wasm.buffer);
     this.words = this.of(TypeCode.I32) as Int32Array;
     this.longs = this.of(TypeCode.I64) as BigInt64Array;
-    this.kernels = instantiateKernels(module, wasm, mutexes);
+    this.kernels = instantiateKernels(module, wasm, mutexes, {
+      linger: (round) => this.patience!.linger(round),
+      wakeWriters: () => this.patience!.wakeWriters(),
+    });
   }
 
   fence(): void {

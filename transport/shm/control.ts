@@ -20,6 +20,7 @@ export const LINE = 16;
 const enum DoorbellWord {
   Rings = 0,
   Asleep = (Port.Asleep - Port.Rings) / 4,
+  Alarm = (Port.Alarm - Port.Rings) / 4,
   /** Of a process's first image: how many lost processes its process has stopped reading. */
   LossesSettled = 2 * LINE - 1,
 }
@@ -100,6 +101,7 @@ export class Control {
   /** Records that an image has ended, and lets every wait look again. A stopped image can still fail. */
   end(image: number, status: Status.Stopped | Status.Failed): void {
     if (this.statusOf(image) >= status) return;
+    for (let k = 0; k < this.count; k++) Atomics.store(this.doorbells[this.first + k]!, DoorbellWord.Alarm, 1);
     // The counts rise before the status is stored, so that whoever sees the status finds them changed. They rise again
     // after it, so that whoever saw them rise and found no status looks once more.
     this.countEnding(status);

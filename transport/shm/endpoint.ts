@@ -1,4 +1,5 @@
 import { Matching, Packet } from "../../assembly/port.js";
+import type { Patience } from "../memory/data-path.js";
 import { imageName } from "../memory/image-names.js";
 import type { Views } from "../memory/views.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
@@ -17,7 +18,7 @@ import { Waiter, type WaitHooks } from "./waiter.js";
 export const PIECE = 2 ** 15;
 
 /** One image's end of the transport. This is the only place that chooses between shared memory and the wire. */
-export class Endpoint implements MessageSink {
+export class Endpoint implements MessageSink, Patience {
   readonly process: LocalProcess;
   readonly control: Control;
   readonly memory: WasmMemory;
@@ -44,6 +45,7 @@ export class Endpoint implements MessageSink {
     this.memory = this.process.memory(image);
     this.inbox = this.process.inbox(image);
     this.waiter = new Waiter(this, spin, hooks, connect !== undefined);
+    this.inbox.memory.patience = this;
     this.wire = connect?.(this) ?? null;
   }
 
@@ -79,6 +81,10 @@ export class Endpoint implements MessageSink {
   /** Call this after any kernel that may have stepped over packets. */
   wakeWriters(): void {
     if (this.inbox.madeRoom()) this.control.wakeAll();
+  }
+
+  linger(round: number): boolean {
+    return this.waiter.linger(round);
   }
 
   /** Whether all that has reached this process is sorted. Only then does an ended sender's silence mean anything. */

@@ -1,6 +1,7 @@
 // A first-come, first-served lock with shared and exclusive holders. Its state lies in the memory of one image,
 // and whichever thread serves a request takes one step on it, under that image's stripe lock.
 
+import { Claim, LockWord } from "../../assembly/lock-words.js";
 import { Status, type Control } from "./control.js";
 
 /** Acquiring again while queued keeps one's place, and is how a waiter learns that a holder has ended. */
@@ -32,32 +33,11 @@ export interface LockAnswer {
   readonly endings: number;
 }
 
-/**
- * `Heir` and `Orphaned` (the failed holder) are an image plus 1, until the heir has been told. `Stepping` is left set by
- * a thread that died during its step; the first three words are then counted again from the images' claims.
- */
-const enum LockWord {
-  Exclusive,
-  Holders,
-  Waiters,
-  Ticket,
-  Failures,
-  Heir,
-  Orphaned,
-  Stepping,
-  Images = 8,
-}
-
-// An image's word is Idle, one of the two holds, or its ticket shifted over the two bits that say what it waits for.
-const enum Claim {
-  Idle,
-  HoldsExclusive,
-  WantsExclusive,
-  WantsShared,
-  HoldsShared = 5,
-}
-
 const NOBODY: readonly number[] = [];
+
+/** What the steps of assembly/free-lock.ts amount to. */
+export const TAKEN: LockAnswer = { outcome: LockOutcome.Granted, holder: -1, granted: NOBODY, endings: 0 };
+export const RELEASED: LockAnswer = { ...TAKEN, outcome: LockOutcome.Released };
 
 /** The size of a lock's state, which starts as zeros. */
 export function lockBytes(images: number): number {
@@ -92,6 +72,11 @@ export function stepLock(state: Int32Array, verb: LockVerb, actor: number, contr
   if (outcome === LockOutcome.Waiting || outcome === LockOutcome.NotHeld) holder = findHolder(state, status);
   state[LockWord.Stepping] = 0;
   return { outcome, holder, granted, endings };
+}
+
+/** For an image that is not waiting for the lock whose state lies at `address`. */
+export function isHeldBy(words: Int32Array, address: number, image: number): boolean {
+  return holds(words[address / 4 + LockWord.Images + image]);
 }
 
 function holds(claim: number): boolean {

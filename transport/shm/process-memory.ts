@@ -63,6 +63,8 @@ export interface GuestMemory {
   readonly reserved: number;
   /** Bytes after all else; a whole number of pages. */
   readonly extraBytes?: number;
+  /** Present where the program may map the ports into its memory: makes untouched pages fit for that. */
+  readonly share?: (pages: Uint8Array) => void;
 }
 
 /** The size of each of an image's three staging buffers. One must have room for a little from every image. */
@@ -70,17 +72,19 @@ export function stagingBytes(images: number): number {
   return STAGING_BYTES + 256 * images;
 }
 
-/** Offsets in the system segment. It ends with one 32-bit counter for each image of the job. */
+/** Offsets in the system segment. `pairs` and `consumed` are of SYNC IMAGES, and have a 32-bit count for each image. */
 export function systemOffsets(images: number) {
   const nudges = 3 * stagingBytes(images);
   const lock = nudges + GRANULE;
+  const pairs = lock + roundUp(lockBytes(images), GRANULE);
   return {
     staging: 0,
     nudges,
     tickets: nudges + 8,
     failures: nudges + 16,
     lock,
-    pairs: lock + roundUp(lockBytes(images), GRANULE),
+    pairs,
+    consumed: pairs + roundUp(4 * images, GRANULE),
   };
 }
 
@@ -132,6 +136,7 @@ export function createProcessMemory(
   }
   if (!together) addMemory(PAGE + portBytes);
   const common = memories.length - 1;
+  if (mapper === undefined) guest?.share?.(new Uint8Array(memories[common].memory.buffer, PAGE, portBytes));
 
   const slots: Slot[] = [];
   images.forEach((image, k) => {
@@ -192,7 +197,7 @@ function measure(heap: number, images: number): Geometry {
   const heapBytes = roundUp(heap, GRANULE);
   const stripeLocks = roundUp(heapBytes, 4096);
   const system = stripeLocks + roundUp(STRIPE_LOCK_BYTES, 4096);
-  const systemBytes = systemOffsets(images).pairs + images * 4;
+  const systemBytes = systemOffsets(images).consumed + images * 4;
   const heapTree = system + roundUp(systemBytes, GRANULE);
   const slotTree = heapTree + roundUp(Allocator.treeBytes(heapBytes / GRANULE), GRANULE);
   const slotBytes = roundUp(slotTree + Allocator.treeBytes(SLOTS), PAGE);

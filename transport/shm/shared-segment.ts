@@ -2,7 +2,7 @@ import { copyElement } from "../copy/element.js";
 import type { Views } from "../memory/views.js";
 import type { Layout } from "../copy/layout.js";
 import type { LocalProcess } from "./local-process.js";
-import { lockBytes, stepLock, type LockAnswer, type LockVerb } from "./lock-state.js";
+import { lockBytes, LockVerb, RELEASED, stepLock, TAKEN, type LockAnswer } from "./lock-state.js";
 import { COMPLETED, type RemoteSegment, type Request } from "./remote-segment.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
 import { LocalBuffer } from "../copy/local-buffer.js";
@@ -65,6 +65,14 @@ export class SharedSegment implements RemoteSegment {
   }
 
   lock(offset: number, verb: LockVerb, actor: number): LockAnswer {
+    const { kernels } = this.memory;
+    const address = this.address + offset;
+    if (verb === LockVerb.Exclusive && kernels.takeFreeLock(this.locks, address, actor)) return TAKEN;
+    if (verb === LockVerb.Release && kernels.releaseFreely(this.locks, address, actor)) return RELEASED;
+    return this.stepLock(offset, verb, actor);
+  }
+
+  private stepLock(offset: number, verb: LockVerb, actor: number): LockAnswer {
     const { control, placement } = this.process;
     const address = this.address + offset;
     if (this.latestLock?.offset !== offset) {

@@ -51,7 +51,7 @@ const PATIENCE = 4;
 const LENT_SPIN = 4;
 /** A spin that has found nothing for this long may be keeping its peer from the core. */
 const YIELD_AFTER_MS = 0.005;
-/** Where threads outnumber cores, a wait yields this often before it sleeps. */
+/** Where threads outnumber cores, a wait yields this often before it sleeps. A kernel lingers as often. */
 const TURNS = 16;
 const FIRST_POLL_MS = 0.02;
 const LONGEST_POLL_MS = 2;
@@ -69,7 +69,9 @@ export class Waiter {
 
   private readonly image: number;
   private readonly control: Control;
-  /** For how long a kernel may spin before its caller turns to `until`. Sockets need polling, and hooks see every wait. */
+  /** Whether kernels may wait on their own. Sockets need polling, and hooks see every wait. */
+  readonly waitsInKernels: boolean;
+  /** For how long a kernel may spin before its caller turns to `until`. */
   readonly firstTurns: number;
 
   constructor(
@@ -81,7 +83,18 @@ export class Waiter {
   ) {
     this.image = endpoint.image;
     this.control = endpoint.control;
-    this.firstTurns = spin > 0 && !wired && hooks.around === undefined ? KERNEL_TURNS : 0;
+    this.waitsInKernels = !wired && hooks.around === undefined;
+    this.firstTurns = spin > 0 && this.waitsInKernels ? KERNEL_TURNS : 0;
+    endpoint.inbox.memory.words[(endpoint.inbox.port + Port.Turns) >>> 2] = this.firstTurns;
+  }
+
+  /** For a kernel whose spin has been in vain `round` times before: whether it should try again, or turn to `until`. */
+  linger(round: number): boolean {
+    if (round >= TURNS || !this.waitsInKernels) return false;
+    if (this.spin === 0) return this.yielder?.giveWay() === true;
+    if (this.misses >= PATIENCE) return false;
+    if (round > 0) this.yielder?.giveWay(this.spin);
+    return true;
   }
 
   /** `firstTurns`, for a kernel that does not look at the inbox. A sender may be waiting for room, so that comes first. */
