@@ -30,8 +30,11 @@ export const enum Plan {
   Stamp = 44,
   /** A double. */
   Context = 48,
-  /** A broadcast's. */
+  /** The start of the payload. */
   Header = 56,
+  /** A datatype is a row of such units. */
+  Unit = 80,
+  Stride = 84,
   Bytes = 96,
   /** How many the table has. At most half are used. */
   Count = 256,
@@ -43,8 +46,6 @@ export const enum PlanKind {
   Reduce,
   Broadcast,
   Lock,
-  /** MPI's own follow. */
-  Mpi,
 }
 
 export const enum AliasRow {

@@ -72,7 +72,7 @@ export function repeatBroadcast(plan: usize, data: usize, root: i32): bool {
   );
 }
 
-function repeatStep(plan: usize, from: usize, bytes: usize): bool {
+export function repeatStep(plan: usize, from: usize, bytes: usize): bool {
   const cell = load<usize>(plan + Plan.Address);
   return tryStep(host.port, cell, load<i32>(plan + Plan.Low), load<i32>(plan + Plan.High), from, bytes);
 }

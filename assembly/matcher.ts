@@ -71,12 +71,15 @@ export function removeFound(port: usize): void {
 
 /** Gives a node for a whole message, whose body the caller fills or keeps; or 0, if the caller must keep all of it. */
 export function addUnexpected(port: usize, context: f64, from: i32, tag: i32, epoch: i32, total: u32): usize {
-  const bucket = bucketOf(port, context);
-  if (load<i32>(port + Port.Unexpected) == Matching.MostUnexpected) return 0;
-  if (load<i32>(bucket + List.Unexpected + OVERFLOW) != 0) return 0;
-  const node = append(port, bucket + List.Unexpected, Port.Unexpected);
+  if (load<i32>(port + Port.Unexpected) == Matching.MostUnexpected || keepsMessages(port, context)) return 0;
+  const node = append(port, bucketOf(port, context) + List.Unexpected, Port.Unexpected);
   writeEnvelope(node, context, from, tag, epoch, total);
   return node;
+}
+
+/** Whether JavaScript may have unexpected messages of a context. */
+export function keepsMessages(port: usize, context: f64): bool {
+  return load<i32>(bucketOf(port, context) + List.Unexpected + OVERFLOW) != 0;
 }
 
 /** The caller has kept so many more entries of a list. */
@@ -118,7 +121,7 @@ export function cancelReceive(port: usize, node: usize): void {
 }
 
 /** Whether a packet is a whole message that no posted receive wants. */
-function isUnclaimed(port: usize, packet: usize): bool {
+export function isUnclaimed(port: usize, packet: usize): bool {
   const context = load<f64>(packet + Packet.Context);
   if (context == Matching.Replies || load<u32>(packet + Packet.Length) != load<u32>(packet + Packet.Total))
     return false;
@@ -127,7 +130,8 @@ function isUnclaimed(port: usize, packet: usize): bool {
   return search(port, list, context, load<i32>(packet + Packet.From), load<i32>(packet + Packet.Tag)) == 0;
 }
 
-function keepPacket(port: usize, packet: usize): bool {
+/** Moves the packet at the head of the ring to its list, if a node can hold it. */
+export function keepPacket(port: usize, packet: usize): bool {
   const total = load<u32>(packet + Packet.Total);
   if (total > u32(Matching.InlineBytes)) return false;
   const context = load<f64>(packet + Packet.Context);
@@ -147,7 +151,7 @@ function keepPacket(port: usize, packet: usize): bool {
 }
 
 /** The one rule of matching. Either side may be the receive, which alone has wildcards. */
-function fits(node: usize, context: f64, from: i32, tag: i32): bool {
+export function fits(node: usize, context: f64, from: i32, tag: i32): bool {
   return (
     load<f64>(node + Packet.Context) == context &&
     agree(load<i32>(node + Packet.From), from) &&

@@ -46,6 +46,8 @@ export const enum Port {
 
 export const enum Ring {
   Bytes = 0x200000,
+  /** A long message goes in fragments of this size, so that the receiver copies one out while the next is copied in. */
+  Piece = 0x8000,
 }
 
 /** Byte offsets in a packet of the ring, which carries a message or a fragment of one. The matcher's nodes are alike. */
@@ -123,6 +125,17 @@ export const enum Broadcast {
   /** In bytes, as a double. */
   Length = 16,
   Data = 24,
+}
+
+/** Byte offsets in the slot for one part of an all-gather or an all-to-all. A payload is a row of them. */
+export const enum Slot {
+  Total = 0,
+  Start = 4,
+  /** The bytes in this slot, above the part's tag. */
+  Length = 8,
+  /** Of a part that is lent; otherwise 0. */
+  Address = 12,
+  Data = 16,
 }
 
 /** What an image says in a step, beside its payload. Every image learns which flags any has set. */

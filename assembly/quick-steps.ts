@@ -12,7 +12,7 @@ import { announceStep, awaitStep, offsetOf, recordOf, reduceStep, sizeOfTeam, wa
 /** Takes a step whose payload is `bytes` from address `from`. */
 export function tryStep(port: usize, cell: usize, low: i32, high: i32, from: usize, bytes: usize): bool {
   if (!give(port, cell, low, high, from, bytes)) return false;
-  store<i32>(cell + Cell.Step, nextStep(cell));
+  finishStep(cell);
   return true;
 }
 
@@ -33,7 +33,7 @@ export function tryGather(port: usize, cell: usize, low: i32, high: i32, from: u
   for (let member = 0; member < members; member++, into += bytes) {
     move(1, into, 1, nextRecord(port, cell, member) + Step.Payload, 1, bytes);
   }
-  store<i32>(cell + Cell.Step, nextStep(cell));
+  finishStep(cell);
   return true;
 }
 
@@ -60,11 +60,16 @@ export function tryBroadcast(
     if (shape != load<i64>(header + Broadcast.ShapeLow)) return false;
   }
   if (sent != own) move(1, data, 1, sent + Step.Payload + Broadcast.Data, 1, bytes);
-  store<i32>(cell + Cell.Step, nextStep(cell));
+  finishStep(cell);
   return true;
 }
 
-function give(port: usize, cell: usize, low: i32, high: i32, from: usize, bytes: usize): bool {
+export function finishStep(cell: usize): void {
+  store<i32>(cell + Cell.Step, nextStep(cell));
+}
+
+/** Announces the next step with a payload, and says whether all have come without a flag. `finishStep` must follow. */
+export function give(port: usize, cell: usize, low: i32, high: i32, from: usize, bytes: usize): bool {
   if (!isCalm(port)) return false;
   if (bytes != 0) move(1, cell + recordOf(nextStep(cell)) + Step.Payload, 1, from, 1, bytes);
   return meet(port, cell, low, high, i32(bytes) << 8) == 0;
@@ -89,6 +94,6 @@ function nextStep(cell: usize): i32 {
   return load<i32>(cell + Cell.Step) + 1;
 }
 
-function nextRecord(port: usize, cell: usize, member: i32): usize {
+export function nextRecord(port: usize, cell: usize, member: i32): usize {
   return port + offsetOf(cell, member) + recordOf(nextStep(cell));
 }

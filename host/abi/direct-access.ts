@@ -98,7 +98,8 @@ export class DirectMemory {
         sleep: (mutex: number, state: number) => process.mutexes.sleep(...this.original(mutex), state),
         wake: (mutex: number) => process.mutexes.wake(...this.original(mutex)),
       },
-      patience: { linger: (round: number) => endpoint.linger(round), wakeWriters: () => endpoint.wakeWriters() },
+      patience: {
+ linger: (round: number) => !self.outstanding?.hasWork() && endpoint.linger(round), wakeWriters: () => endpoint.wakeWriters() },
       "guest-host": {
         ...imports["guest-host"],
         reduceStep: memory.kernels.reduceStep,

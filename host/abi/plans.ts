@@ -1,12 +1,12 @@
 // What a compiled program's call has found out, kept where assembly/guest-plans.ts finds it for the next such call.
 
-import { AliasTable, Plan, type PlanKind } from "../../assembly/alias-table.js";
+import { AliasTable, Plan } from "../../assembly/alias-table.js";
 import { Broadcast, Flag, Step } from "../../assembly/port.js";
 import { OpCode, TypeCode } from "../../transport/memory/types.js";
 import type { Exchange } from "../collectives/exchange.js";
 import { self } from "../rma/image.js";
 
-export type PlanKey = readonly [kind: PlanKind, a: number, b?: number, c?: number, d?: number];
+export type PlanKey = readonly [kind: number, a: number, b?: number, c?: number, d?: number];
 export type SlotFor = (kind: number, a: number, b: number, c: number, d: number) => number;
 
 export class Plans {
@@ -42,15 +42,14 @@ export class Plans {
   }
 
   /**
-   * Makes a barrier, a reduction to all or a broadcast, of `bytes` that lie together. If that takes one step, whose
-   * record holds the data, it keeps what this image has announced.
+   * Makes a collective of `bytes` that lie together. If that takes one step, whose record holds the data, it keeps what
+   * this image has announced. `call` may give false for an error.
    */
-  keepStep(key: PlanKey, exchange: Exchange, call: () => void, bytes = 0, op = OpCode.Keep, type = TypeCode.U8): void {
+  keepStep(key: PlanKey, exchange: Exchange, call: () => unknown, bytes = 0, op = OpCode.Keep, type = TypeCode.U8): void {
     const domain = bytes <= exchange.smallBytes ? exchange.quick?.domain : undefined;
-    if (domain === undefined) return call();
+    if (domain === undefined) return void call();
     const before = exchange.progress.entered;
-    call();
-    if (exchange.progress.finished !== before + 1 || (domain.flags & ~Flag.Copied) !== 0) return;
+    if (call() === false || exchange.progress.finished !== before + 1 || (domain.flags & ~Flag.Copied) !== 0) return;
     const { words } = self.process.common;
     const record = domain.ownRecord;
     const plan = this.keepTeam(key, exchange);

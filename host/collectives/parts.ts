@@ -3,7 +3,7 @@
 // A payload has a slot for each receiver, or one for all. Short parts ride in the first step. In shared memory a part that
 // lies in a Wasm memory is lent, and a long one follows in further steps. Between domains, what is left goes in messages.
 
-import { Flag } from "../../assembly/port.js";
+import { Flag, Slot } from "../../assembly/port.js";
 import type { Views } from "../../transport/memory/views.js";
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import type { Payload } from "../../transport/shm/message.js";
@@ -38,16 +38,6 @@ export interface Exposure<Own extends Part> {
 
 const PRIVATE = { source: false, result: false };
 
-/** The words with which a slot starts. */
-const enum Slot {
-  Total,
-  Start,
-  /** The bytes in this slot, above the part's tag. */
-  Length,
-  /** Of a part that is lent; otherwise 0. */
-  Address,
-}
-const HEADER = 16;
 /** Between domains every image gets all the payloads of a step, so parts ride on one only if little is for others. */
 const WASTED_BYTES = 2 ** 17;
 
@@ -63,7 +53,7 @@ export function exchangeParts<Own extends Part>(
   const size = exchange.images.length;
   const slots = Math.min(parts.length, size - 1);
   // Whole elements of any type fit a piece.
-  const piece = (exchange.eagerBytes / slots - HEADER) & -16;
+  const piece = (exchange.eagerBytes / slots - Slot.Data) & -16;
   let longest = 0;
   let lends = shared && exposure.snapshot === undefined;
   for (let hop = 1; hop <= slots; hop++) {
@@ -71,14 +61,14 @@ export function exchangeParts<Own extends Part>(
     longest = Math.max(longest, byteLength);
     lends &&= address >= 0;
   }
-  const tooLong = !shared && (longest > piece || (slots - 1) ** 2 * slots * (HEADER + longest) > WASTED_BYTES);
+  const tooLong = !shared && (longest > piece || (slots - 1) ** 2 * slots * (Slot.Data + longest) > WASTED_BYTES);
   // Exposed parts may not be read until all have entered.
   let holding = !lends && (exposure.source || tooLong);
   const own = lends || exposure.source || exposure.result ? Flag.Exposed : 0;
   let flags = Flag.Again;
   for (let first = true, done = 0, given = false; (flags & Flag.Again) !== 0; first = holding = false) {
     const giving: boolean = !holding && !given;
-    const pitch = giving ? HEADER + (lends ? 0 : (Math.min(piece, longest - done) + 7) & -8) : 0;
+    const pitch = giving ? Slot.Data + (lends ? 0 : (Math.min(piece, longest - done) + 7) & -8) : 0;
     const at = exchange.begin(slots * pitch);
     for (let hop = 1; giving && hop <= slots; hop++) {
       writeSlot(exchange.payloadMemory, at + (hop - 1) * pitch, partAt(parts, index + hop), lends, done, piece);
@@ -110,7 +100,7 @@ export function partAt<Own>(parts: readonly Own[], to: number): Own {
 }
 
 /** The payload of an all-gather of a number. */
-export const NUMBER_SLOT_BYTES = HEADER + 8;
+export const NUMBER_SLOT_BYTES = Slot.Data + 8;
 
 export function writeNumberSlot(memory: WasmMemory, at: number, value: number): void {
   writeSlot(memory, at, new Packed(Form.Number, value, 8), false, 0, 8);
@@ -120,8 +110,8 @@ export function writeNumberSlot(memory: WasmMemory, at: number, value: number): 
 export function numbersIn(memory: WasmMemory, at: number, count: number): unknown[] {
   const values = new Array<unknown>(count);
   for (let k = 0; k < count; k++, at += NUMBER_SLOT_BYTES) {
-    const length = memory.words[(at >>> 2) + Slot.Length];
-    values[k] = unpack(length & 0xff, memory, at + HEADER, length >>> 8);
+    const length = memory.words[(at + Slot.Length) >>> 2];
+    values[k] = unpack(length & 0xff, memory, at + Slot.Data, length >>> 8);
   }
   return values;
 }
@@ -129,22 +119,22 @@ export function numbersIn(memory: WasmMemory, at: number, count: number): unknow
 function writeSlot(memory: WasmMemory, at: number, part: Part, lent: boolean, start: number, piece: number): void {
   const { words } = memory;
   const length = lent ? 0 : Math.max(0, Math.min(piece, part.byteLength - start));
-  words[(at >>> 2) + Slot.Total] = part.byteLength;
-  words[(at >>> 2) + Slot.Start] = start;
-  words[(at >>> 2) + Slot.Length] = (length << 8) | part.tag;
-  words[(at >>> 2) + Slot.Address] = lent ? part.address! : 0;
-  if (length > 0) part.writeTo(memory, at + HEADER, start, length);
+  words[(at + Slot.Total) >>> 2] = part.byteLength;
+  words[(at + Slot.Start) >>> 2] = start;
+  words[(at + Slot.Length) >>> 2] = (length << 8) | part.tag;
+  words[(at + Slot.Address) >>> 2] = lent ? part.address! : 0;
+  if (length > 0) part.writeTo(memory, at + Slot.Data, start, length);
 }
 
 function readSlot(exchange: Exchange, from: number, offset: number, collector: Collector<never>): void {
   const memory = exchange.memoryOf(from);
   const { words } = memory;
   const at = exchange.addressOf(from) + offset;
-  const total = words[(at >>> 2) + Slot.Total] >>> 0;
-  const start = words[(at >>> 2) + Slot.Start] >>> 0;
-  const length = words[(at >>> 2) + Slot.Length] >>> 8;
-  const tag = words[(at >>> 2) + Slot.Length] & 0xff;
-  const lent = words[(at >>> 2) + Slot.Address] >>> 0;
+  const total = words[(at + Slot.Total) >>> 2] >>> 0;
+  const start = words[(at + Slot.Start) >>> 2] >>> 0;
+  const length = words[(at + Slot.Length) >>> 2] >>> 8;
+  const tag = words[(at + Slot.Length) >>> 2] & 0xff;
+  const lent = words[(at + Slot.Address) >>> 2] >>> 0;
   if (lent !== 0) collector.write(from, tag, total, self.process.memory(exchange.images[from]), lent, 0, total);
-  else if (length > 0 || start === 0) collector.write(from, tag, total, memory, at + HEADER, start, length);
+  else if (length > 0 || start === 0) collector.write(from, tag, total, memory, at + Slot.Data, start, length);
 }

@@ -20,6 +20,7 @@ import { datatypes } from "./datatypes/datatype.js";
 import { packingProcedures } from "./datatypes/packing.js";
 import { queryProcedures } from "./datatypes/queries.js";
 import { directProcedures } from "./direct.js";
+import { adoptRequests } from "./direct-messages.js";
 import { environmentProcedures, phase, Phase, predefineObjects, timelessProcedures } from "./environment.js";
 import { errorProcedures, handlerProcedures, raise } from "./error-handlers.js";
 import { failWith } from "./errors.js";
@@ -107,6 +108,7 @@ function framed(context: Context, name: string, body: Procedures[string], phased
   return (...parameters: number[]): unknown => {
     try {
       if (phase !== Phase.Running) context.join();
+      adoptRequests();
       begin(name);
       setErrorOwner(null);
       if (phased && phase !== Phase.Running) {

@@ -142,7 +142,7 @@ function send(
   return offered === null ? COMPLETED : new SendOperation(communicator, offered, mode);
 }
 
-function receive(
+export function receive(
   communicator: Communicator,
   into: Items,
   from: number,

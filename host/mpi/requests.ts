@@ -34,20 +34,31 @@ export const COMPLETED: Operation = {
 };
 
 export class Request {
-  /** The call that made it. */
-  readonly verb = currentVerb();
   /** Null while a persistent request is not active. */
   operation: Operation | null = null;
 
-  /** A persistent request has `restart`. */
-  constructor(readonly restart: ((request: Request) => Operation) | null = null) {}
+  /** A persistent request has `restart`. `verb` is the call that made it. */
+  constructor(readonly restart: ((request: Request) => Operation) | null = null, readonly verb = currentVerb()) {}
 
   describe(): string {
     return `${this.verb} ${this.operation?.describe() ?? ""}`.trimEnd();
   }
 }
 
-export const requests = new Handles<Request>(
+class RequestHandles extends Handles<Request> {
+  /** Those that were started in Wasm, by the handles that they got there. */
+  readonly adopted = new Map<number, Request>();
+
+  override find(handle: number): Request | undefined {
+    return super.find(handle) ?? this.adopted.get(handle);
+  }
+
+  override remove(handle: number): void {
+    if (!this.adopted.delete(handle)) super.remove(handle);
+  }
+}
+
+export const requests = new RequestHandles(
   HandleKind.Request,
   "request",
   ErrorClass.ERR_REQUEST,

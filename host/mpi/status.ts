@@ -1,21 +1,13 @@
-// MPI_Status: three public words, and then the runtime's own.
+// MPI_Status, and the procedures that read or set one.
 
+import { StatusField } from "../../assembly/mpi-message-table.js";
 import { ErrorClass, Sentinel, SpecialAddress } from "./constants.js";
 import { committedType, datatypes } from "./datatypes/datatype.js";
 import { checkCount, failWith } from "./errors.js";
 import { pointers, writeInt, writeLong } from "./memory.js";
 import type { Procedures } from "./objects.js";
 
-/** Byte offsets. `Bytes` is a double. */
-const enum Field {
-  Source = 0,
-  Tag = 4,
-  Error = 8,
-  Cancelled = 12,
-  Bytes = 16,
-}
-
-export const STATUS_BYTES = 32;
+export const STATUS_BYTES: number = StatusField.Bytes;
 
 /** Checks `count` statuses, which may be ignored, and gives their address or 0. */
 export function checkStatuses(pointer: number, count = 1): number {
@@ -26,10 +18,10 @@ export function checkStatuses(pointer: number, count = 1): number {
 export function fillStatus(status: number, source: number, tag: number, bytes: number, cancelled = false): void {
   if (status === 0) return;
   const { data } = pointers;
-  data.setInt32(status + Field.Source, source, true);
-  data.setInt32(status + Field.Tag, tag, true);
-  data.setInt32(status + Field.Cancelled, Number(cancelled), true);
-  data.setFloat64(status + Field.Bytes, bytes, true);
+  data.setInt32(status + StatusField.Source, source, true);
+  data.setInt32(status + StatusField.Tag, tag, true);
+  data.setInt32(status + StatusField.Cancelled, Number(cancelled), true);
+  data.setBigUint64(status + StatusField.Length, BigInt(bytes), true);
 }
 
 /** For an operation that has received no message. */
@@ -38,7 +30,7 @@ export function fillEmptyStatus(status: number, source = Sentinel.ANY_SOURCE, ca
 }
 
 export function setStatusError(status: number, errorClass: number): void {
-  if (status !== 0) pointers.data.setInt32(status + Field.Error, errorClass, true);
+  if (status !== 0) pointers.data.setInt32(status + StatusField.Error, errorClass, true);
 }
 
 function givenStatus(pointer: number): number {
@@ -46,7 +38,7 @@ function givenStatus(pointer: number): number {
 }
 
 function bytesIn(status: number): number {
-  return pointers.data.getFloat64(givenStatus(status) + Field.Bytes, true);
+  return Number(pointers.data.getBigUint64(givenStatus(status) + StatusField.Length, true));
 }
 
 function elementsIn(status: number, type: number): number {
@@ -59,7 +51,7 @@ function setElements(status: number, handle: number, count: number): void {
   let bytes = Math.floor(checkCount(count) / Math.max(1, length)) * type.size;
   while (length > 0 && (type.signatureOf(bytes)?.length ?? -1) < count)
     bytes += type.basic === type ? 1 : (type.basic?.size ?? 1);
-  pointers.data.setFloat64(givenStatus(status) + Field.Bytes, bytes, true);
+  pointers.data.setBigUint64(givenStatus(status) + StatusField.Length, BigInt(bytes), true);
 }
 
 /** A count that an int cannot hold is MPI_UNDEFINED. */
@@ -77,9 +69,9 @@ export const statusProcedures: Procedures = {
   MPI_Status_set_elements: setElements,
   MPI_Status_set_elements_x: (status, type, count) => setElements(status, type, Number(count)),
   MPI_Status_set_cancelled(status, flag) {
-    pointers.data.setInt32(givenStatus(status) + Field.Cancelled, Number(flag !== 0), true);
+    pointers.data.setInt32(givenStatus(status) + StatusField.Cancelled, Number(flag !== 0), true);
   },
   MPI_Test_cancelled(status, flag) {
-    writeInt(flag, pointers.data.getInt32(givenStatus(status) + Field.Cancelled, true) !== 0, "the flag");
+    writeInt(flag, pointers.data.getInt32(givenStatus(status) + StatusField.Cancelled, true) !== 0, "the flag");
   },
 };

@@ -1,4 +1,4 @@
-import { Matching, Packet } from "../../assembly/port.js";
+import { Matching, Packet, Ring } from "../../assembly/port.js";
 import type { Patience } from "../memory/data-path.js";
 import { imageName } from "../memory/image-names.js";
 import type { Views } from "../memory/views.js";
@@ -14,8 +14,7 @@ import type { OnFault, RemoteSegment, Wire } from "./remote-segment.js";
 import { SharedSegment } from "./shared-segment.js";
 import { Waiter, type WaitHooks } from "./waiter.js";
 
-/** A long message goes in fragments of this size, so that the receiver copies one out while the next is copied in. */
-export const PIECE = 2 ** 15;
+export const PIECE: number = Ring.Piece;
 
 /** One image's end of the transport. This is the only place that chooses between shared memory and the wire. */
 export class Endpoint implements MessageSink, Patience {
@@ -28,6 +27,8 @@ export class Endpoint implements MessageSink, Patience {
   messages!: MessageSink;
   /** Takes the wire's replies. */
   replies!: MessageSink;
+  /** Runs before packets are taken in, for a client that has receives of which the matcher has yet to hear. */
+  beforePump: (() => void) | null = null;
   private readonly wire: Wire | null;
   private readonly arrival: Envelope = { context: 0, from: 0, tag: 0, epoch: 0, total: 0 };
 
@@ -69,6 +70,7 @@ export class Endpoint implements MessageSink, Patience {
   pump(): void {
     const { inbox, arrival } = this;
     const { memory, port } = inbox;
+    this.beforePump?.();
     for (let packet; (packet = memory.kernels.sortPackets(port) >>> 0) !== 0;) {
       inbox.open(packet, arrival);
       this.accept(arrival, memory, packet + Packet.Body, memory.words[(packet + Packet.Length) >>> 2]);
