@@ -20,6 +20,7 @@ import { GROUPS, guest, procs, shared, summaryTable, tcp } from "./sections/oper
 import { programs, speedup } from "./sections/programs.js";
 import { cold, crowd } from "./sections/short.js";
 import { records } from "./sections/records.js";
+import { mpi, shmem, statements } from "./sections/same-source.js";
 import { sizes } from "./sections/sizes.js";
 import { sweep } from "./sections/sweep.js";
 
@@ -34,8 +35,11 @@ const SECTIONS = {
   sizes,
   sweep,
   guest,
+  shmem,
+  mpi,
   programs,
   fortran,
+  statements,
   computations,
   arrays,
   computing,

@@ -15,6 +15,8 @@ const env = { ...process.env, OMPI_ALLOW_RUN_AS_ROOT: "1", OMPI_ALLOW_RUN_AS_ROO
 const PACKAGES = {
   "mpirun.openmpi": "openmpi-bin",
   "mpicc.openmpi": "openmpi-bin libopenmpi-dev",
+  oshcc: "openmpi-bin libopenmpi-dev",
+  oshrun: "openmpi-bin",
   "caf.openmpi": "libcoarrays-openmpi-dev libcaf-openmpi-3 gfortran",
 };
 const mca = (settings) => Object.entries(settings).flatMap((setting) => ["--mca", ...setting]);
@@ -67,6 +69,20 @@ export class Commands {
   fortran(name, placement) {
     const compile = ["caf.openmpi", ...this.options.peerFlags, ...fortranSources(name)];
     return this.#mpirun(this.#build(`${name}-caf`, compile), placement);
+  }
+
+  shmem(name) {
+    const program = this.#build(name, ["oshcc", ...this.options.peerFlags, source(`c/${name}.c`)]);
+    return ["oshrun", "-np", "2", "--host", "localhost:2", ...mca({ oob_tcp_if_include: "lo", memory: "^patcher" }), program];
+  }
+
+  /** With that compiler's own coarray library. docs/internals/benchmarks.md says how to get the two. */
+  gfortran16(name) {
+    const { GFORTRAN16: compiler, CAF_SHMEM: library = "-lcaf_shmem" } = process.env;
+    if (!compiler) throw new MissingTool("set GFORTRAN16 to that compiler; see docs/internals/benchmarks.md");
+    const flags = ["-fcoarray=lib", ...this.options.peerFlags];
+    const program = this.#build(`${name}-16`, [compiler, ...flags, ...fortranSources(name), library]);
+    return ["env", "GFORTRAN_NUM_IMAGES=2", program];
   }
 
   fc(args) {

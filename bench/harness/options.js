@@ -12,7 +12,7 @@ ${Object.entries(sections)
 
 Options:
   --rows A,B        only these rows, such as put8,barrier or heat; "operations" and "patterns" name all of theirs
-  --placements A,B  for --sizes and --sweep, only these of ${Object.keys(PLACEMENTS).join(", ")}
+  --placements A,B  for --sizes, --sweep and --mpi, only these of ${Object.keys(PLACEMENTS).join(", ")}
   --bytes A,B       for --sizes and --sweep, these sizes: powers of two from 8 to 8M, such as 64,4K
   --budget MS       the time for each row, where the peer is Open MPI and in --sweep
   --quick           one short round at small sizes: shows that everything runs, and measures little

@@ -1,6 +1,6 @@
 // Every call that communicates, by size and by kind of operand. The cases are in typescript/sweep/.
 import { contest } from "../harness/contest.js";
-import { byteCount, figure, table } from "../harness/format.js";
+import { byteCount, figure, ratio, table } from "../harness/format.js";
 import { budgetOf } from "../harness/placements.js";
 
 const SIZES = Array.from({ length: 6 }, (_, k) => 8 * 16 ** k);
@@ -45,6 +45,37 @@ export function sweepTable(heading, times, bytes) {
   return table([heading, ...bytes.map(byteCount)], [...lines.values()]);
 }
 
+/** The call of c/sweep-mpi.c that is the twin of each. */
+const TWINS = {
+  ...Object.fromEntries(
+    "put accumulate scatter scatterSum get getAccumulate gather channel sum sumToRoot max broadcast allGather allToAll"
+      .split(" ")
+      .map((call) => [call, call]),
+  ),
+  getNew: "get",
+  startGet: "get",
+  startGather: "gather",
+  notify: "channel",
+};
+const TWIN_LAYOUTS = { typed: "packed", local: "packed", section: "packed", strided: "strided" };
+
+function twinOf(name) {
+  const [call, size, operand] = name.split("/");
+  return TWINS[call] && TWIN_LAYOUTS[operand] && `${TWINS[call]}/${size}/${TWIN_LAYOUTS[operand]}`;
+}
+
+/** Our time over the twin's, for the cases that have one. A ratio above `CLIFF` is marked. */
+function twinTable(heading, times, twins, bytes) {
+  const lines = new Map();
+  for (const name of Object.keys(times).filter(twinOf)) {
+    const [call, size, operand] = name.split("/");
+    const [label, over] = [`${call}, ${operand}`, times[name] / twins[twinOf(name)]];
+    if (!lines.has(label)) lines.set(label, [label]);
+    lines.get(label)[1 + bytes.indexOf(Number(size))] = over > CLIFF ? `**${ratio(over)}**` : ratio(over);
+  }
+  return table([heading, ...bytes.map(byteCount)], [...lines.values()]);
+}
+
 export const sweep = {
   about: "every call that communicates, from 8 bytes to 8 MiB, for each kind of operand",
   title: "Every call, by size and operand",
@@ -63,6 +94,13 @@ export const sweep = {
     const best = contest(commands, jobs, Math.ceil(commands.options.rounds / 3));
     const times = Object.assign({}, ...Object.values(best));
     delete times.wall;
-    return { text: sweepTable(`${placement.name}, ns`, times, bytes) };
+    const tables = [sweepTable(`${placement.name}, ns`, times, bytes)];
+    const twins = [...new Set(Object.keys(times).map(twinOf).filter(Boolean))];
+    if (twins.length > 0) {
+      const peer = { mpi: () => [...commands.mpi("sweep-mpi", placement), budget, ...twins] };
+      const { mpi } = contest(commands, peer, Math.ceil(commands.options.rounds / 3));
+      tables.push(twinTable("over Open MPI", times, mpi, bytes));
+    }
+    return { text: tables.join("\n\n") };
   },
 };
