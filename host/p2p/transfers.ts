@@ -3,11 +3,15 @@
 // A short message is eager: it leaves at once, and may wait at its receiver. A long or synchronous one is first only
 // offered. Once a receive has matched the offer, the receiver copies the data from the sender's memory, or asks for it
 // where that is out of reach or has gaps. Those steps are taken in `advanceTransfers`, since matching may not wait.
+//
+// A sender that only waits has a core to spare. So the receiver invites it to copy the second half of a long message, and
+// does that itself if the sender has not begun by the time that the first half is done.
 
 import type { Views } from "../../transport/memory/views.js";
 import type { Envelope, Payload } from "../../transport/shm/message.js";
 import { protect } from "../base/call.js";
 import { self } from "../rma/image.js";
+import { systemTarget } from "../rma/target.js";
 import { ContextKind, contextOf, irecv, matcher, NO_EPOCH, sendMessage } from "./messages.js";
 import { ANY, ReceiveState, type Message, type ReceiveBuffer, type ReceiveRequest } from "./request.js";
 
@@ -44,7 +48,13 @@ const enum Note {
   Wanted,
   Withdraw,
   Withdrawn,
+  /** Its body is a whole `Offer`, with the receiver's address, and a ticket in the place of the stamp. */
+  Invited,
+  Copied,
 }
+
+/** A sender is invited to copy from this size on, and if it must be woken, from 8 times that. */
+const LEAST_SHARED_BYTES = 2 ** 17;
 
 /** No team has the id 1. The tag of data that was `Wanted` is its offer's serial. */
 const NOTES = contextOf(ContextKind.Point, 1);
@@ -59,6 +69,9 @@ const offers = new Map<number, Send>();
 let lastSerial = 0;
 /** Receives that have matched an offer, and have yet to fetch its data. */
 const matchedOffers: Receive[] = [];
+/** Those whose senders are copying, by `keyOf`. */
+const helped = new Map<number, Receive>();
+let lastTicket = 0;
 
 /** A send that was offered. */
 export class Send {
@@ -83,6 +96,15 @@ export class Send {
   /** The send is `cancelled` if no receive has matched it when its receiver next looks. */
   cancel(): void {
     if (!this.done) sendNote(this.to, Note.Withdraw, this.serial);
+  }
+
+  /** Copies the second half to the receiver's buffer, unless the receiver has come to it first. */
+  help(address: number, ticket: number): void {
+    const { to, data } = this;
+    if (!claimTicket(to, ticket)) return;
+    const half = halfOf(data.byteLength);
+    protect(() => data.writeTo(self.process.memory(to), address + half, half, data.byteLength - half));
+    sendNote(to, Note.Copied, this.serial);
   }
 
   hear(note: Note): void {
@@ -156,9 +178,35 @@ export class Receive implements ReceiveBuffer {
       irecv(WANTED_DATA, from, this.serial, this);
       return sendNote(from, Note.Wanted, this.serial);
     }
-    if (wanted) protect(() => this.into.write(self.process.memory(from), address, 0, bytes));
+    this.done = !wanted || this.copy();
     sendNote(from, Note.Taken, this.serial);
-    this.done = true;
+  }
+
+  /** Returns false if the sender is copying the rest. */
+  private copy(): boolean {
+    const { from, bytes, address, into } = this;
+    const write = (start: number, end: number): void =>
+      protect(() => into.write(self.process.memory(from), address + start, start, end - start));
+    const ticket = this.invite();
+    write(0, ticket === 0 ? bytes : halfOf(bytes));
+    if (ticket === 0) return true;
+    if (claimTicket(self.image, ticket)) return (write(halfOf(bytes), bytes), true);
+    helped.set(keyOf(from, this.serial), this);
+    return false;
+  }
+
+  /** Gives the ticket for the second half, or 0 if the sender is not invited. */
+  private invite(): number {
+    const { from, bytes, into } = this;
+    const hasCore = from !== self.image && self.endpoint.waiter.firstTurns > 0;
+    if (!hasCore || into.address < 0 || bytes < LEAST_SHARED_BYTES * (self.control.isAsleep(from) ? 8 : 1)) return 0;
+    lastTicket = (lastTicket % 0x7fffffff) + 1;
+    Atomics.store(self.memory.words, ticketWord(self.image), lastTicket);
+    words[Offer.Serial] = this.serial;
+    words[Offer.Stamp] = lastTicket;
+    words[Offer.Address] = into.address;
+    sendMessage(from, NOTES, Note.Invited, NO_EPOCH, OFFER_BYTES);
+    return lastTicket;
   }
 
   private match(source: Views, at: number, envelope: Readonly<Envelope>): void {
@@ -192,11 +240,36 @@ export function advanceTransfers(): void {
   while (matchedOffers.length > 0) for (const receive of matchedOffers.splice(0)) receive.fetch();
   for (let message; (message = matcher.find(NOTES, ANY, ANY)) !== undefined;) {
     const { from, tag: note } = message;
-    const serial = wordOf(message.source, message.at, Offer.Serial);
+    const word = (which: Offer): number => (4 * which < message.total ? wordOf(message.source, message.at, which) : 0);
+    const [serial, address, ticket] = [word(Offer.Serial), word(Offer.Address), word(Offer.Stamp)];
     matcher.remove(message);
     if (note === Note.Withdraw) withdraw(from, serial);
+    else if (note === Note.Invited) offers.get(serial)!.help(address, ticket);
+    else if (note === Note.Copied) finishHelped(keyOf(from, serial));
     else offers.get(serial)!.hear(note);
   }
+}
+
+function finishHelped(key: number): void {
+  helped.get(key)!.done = true;
+  helped.delete(key);
+}
+
+function keyOf(from: number, serial: number): number {
+  return from * 2 ** 31 + serial;
+}
+
+function halfOf(bytes: number): number {
+  return (bytes >>> 7) * 64;
+}
+
+/** Of the sender and the receiver, the one that takes the ticket from the receiver's word copies the second half. */
+function claimTicket(receiver: number, ticket: number): boolean {
+  return Atomics.compareExchange(self.process.memory(receiver).words, ticketWord(receiver), ticket, 0) === ticket;
+}
+
+function ticketWord(image: number): number {
+  return (systemTarget(image).segment.address + self.system.invitation) / 4;
 }
 
 function withdraw(from: number, serial: number): void {

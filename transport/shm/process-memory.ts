@@ -82,6 +82,7 @@ export function systemOffsets(images: number) {
     nudges,
     tickets: nudges + 8,
     failures: nudges + 16,
+    invitation: nudges + 24,
     lock,
     pairs,
     consumed: pairs + roundUp(4 * images, GRANULE),

@@ -130,3 +130,19 @@ CASE(repeated_calls_are_still_checked) {
   EXPECT(class_of(MPI_Allreduce(two, got, 1, MPI_INT, MPI_SUM, freed)) == MPI_ERR_COMM);
   MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
 }
+
+CASE(repeated_long_messages_arrive_whole) {
+  enum { COUNT = 150001 };
+  double *data = ramp(2 * COUNT, 0);
+  MPI_Request requests[2];
+  for (int turn = 0; turn < 12 && me < 2; turn++) {
+    int sends = me == turn % 2;
+    EACH (k, 2 * COUNT) data[k] = sends ? turn + k : -1;
+    EACH (k, 2) {
+      if (sends) MPI_Isend(data + k * COUNT, COUNT, MPI_DOUBLE, 1 - me, 0, WORLD, requests + k);
+      else MPI_Irecv(data + k * COUNT, COUNT, MPI_DOUBLE, 1 - me, 0, WORLD, requests + k);
+    }
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    EXPECT(is_ramp(data, 2 * COUNT, turn));
+  }
+}
