@@ -4,7 +4,6 @@ import { copyVariable, loadElement, storeElement } from "../../transport/copy/el
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { ARRAY, AtomicOp, OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
-import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import type { RemoteSegment } from "../../transport/shm/remote-segment.js";
 import { fail, protect } from "../base/call.js";
 import { TYPE_NAMES } from "../base/elements.js";
@@ -85,7 +84,7 @@ function atomicOn(
 }
 
 /**
- * An atomic whose operands and result lie at addresses in this image's memory; 0 for one that is not used.
+ * An atomic whose operands and result lie at addresses in this image's memory; with an `old` of 0 there is no result.
  * Floats keep their bits. With no result to give, an update does not wait for another process.
  */
 export function atomicAt(
@@ -98,9 +97,16 @@ export function atomicAt(
   old: number,
 ): void {
   const { memory, address } = beforeAtomic(target, op, type, offset);
-  if (memory !== null) return atomicNear(target.image, memory, op, type, address + offset, value, expected, old);
   const home = self.memory;
   const size = SIZE[type];
+  if (memory !== null) {
+    const { scratch } = memory;
+    if (op !== AtomicOp.Load) copyVariable(size, memory, scratch + OPERAND, home, value);
+    if (op === AtomicOp.CompareExchange) copyVariable(size, memory, scratch + EXPECTED, home, expected);
+    memory.kernels.atomicInPlace(op, type, self.process.stripeLocks(target.image), address + offset, scratch + OPERAND);
+    if (old !== 0) copyVariable(size, home, old, memory, scratch + OPERAND);
+    return;
+  }
   const own = (as: TypeCode, at: number) => LocalBuffer.inMemory(home, 0, Layout.contiguous(as, at, 1));
   if (old === 0 && ACCUMULATES[op] !== undefined) {
     return put(target, Layout.contiguous(type, offset, 1), own(type, value), ACCUMULATES[op], null);
@@ -112,26 +118,6 @@ export function atomicAt(
   };
   const found = atomic(target, op, as, offset, read(value), read(expected));
   if (old !== 0) self.mover.copy(own(as, old), 0, scalarSource(as, found, 1), 0, 1);
-}
-
-/** `atomicAt` on an image in reach, once earlier operations have taken effect. */
-function atomicNear(
-  image: number,
-  memory: WasmMemory,
-  op: AtomicOp,
-  type: TypeCode,
-  address: number,
-  value: number,
-  expected: number,
-  old: number,
-): void {
-  const { memory: home, process } = self;
-  const { scratch } = memory;
-  const size = SIZE[type];
-  copyVariable(size, memory, scratch + OPERAND, home, value);
-  if (expected !== 0) copyVariable(size, memory, scratch + EXPECTED, home, expected);
-  memory.kernels.atomicInPlace(op, type, process.stripeLocks(image), address, scratch + OPERAND);
-  if (old !== 0) copyVariable(size, home, old, memory, scratch + OPERAND);
 }
 
 /** An atomic update is an ordering call, and a load is not. */

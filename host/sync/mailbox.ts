@@ -79,7 +79,6 @@ export class AnyMailbox extends TeamObject implements Mailbox<unknown> {
 
   drain(): void {
     this.beginCollective("drain of", arguments[0]);
-    this.block.checkLive();
     this.aggregator.queue.drain(this);
   }
 

@@ -26,7 +26,8 @@ export abstract class TeamObject extends Handle {
 
   /** Collective. */
   free(): void {
-    this.beginCollective("free of", arguments[0]);
+    // The block has its own words for a second free.
+    this.beginCollective("free of", arguments[0], false);
     this.block.free();
   }
 
@@ -43,10 +44,11 @@ export abstract class TeamObject extends Handle {
   protected abstract reset(epoch: number): void;
 
   /** @internal */
-  protected beginCollective(verb: string, extra?: unknown): void {
+  protected beginCollective(verb: string, extra?: unknown, checksLife = true): void {
     begin(verb, this);
     this.block.group.markCollective();
     checkExtra(extra);
+    if (checksLife) this.block.checkLive();
   }
 
   /** @internal */

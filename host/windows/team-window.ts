@@ -32,7 +32,6 @@ export abstract class TeamWindow extends TeamObject {
   /** Collective. Completes every image's transfers, and opens an epoch on all images. */
   fence(asserts?: Asserts): void {
     this.beginCollective("fence of");
-    this.block.checkLive();
     this.epochs.fence(checkAsserts(asserts));
   }
 
@@ -107,7 +106,6 @@ export abstract class TeamWindow extends TeamObject {
   /** Collective. No epoch but a fence's may be open. */
   override free(): void {
     this.beginCollective("free of", arguments[0]);
-    this.block.checkLive();
     this.epochs.free();
   }
 
