@@ -28,7 +28,8 @@ export function MPI_Allreduce(data: usize, into: usize, count: i32, type: i32, o
 }
 
 export function MPI_Reduce(data: usize, into: usize, count: i32, type: i32, op: i32, root: i32, comm: i32): i32 {
-  const plan = mayRun() && u32(root) < u32(guest.images) ? planFor(MpiPlan.Reduce | ((root + 1) << 8), comm, count, type, op) : 0;
+  const plan =
+    mayRun() && u32(root) < u32(guest.images) ? planFor(MpiPlan.Reduce | ((root + 1) << 8), comm, count, type, op) : 0;
   if (plan != 0) {
     const bytes = load<usize>(plan + Plan.Length);
     const isRoot = memberOf(load<usize>(plan + Plan.Address), root) == guest.image;
@@ -37,13 +38,29 @@ export function MPI_Reduce(data: usize, into: usize, count: i32, type: i32, op: 
   return host.MPI_Reduce(data, into, count, type, op, root, comm);
 }
 
-export function MPI_Allgather(data: usize, sendCount: i32, sendType: i32, into: usize, count: i32, type: i32, comm: i32): i32 {
+export function MPI_Allgather(
+  data: usize,
+  sendCount: i32,
+  sendType: i32,
+  into: usize,
+  count: i32,
+  type: i32,
+  comm: i32,
+): i32 {
   const alike = data == host.IN_PLACE || (sendCount == count && sendType == type);
   if (alike && mayRun() && exchange(planFor(MpiPlan.Allgather, comm, count, type), data, into, false)) return SUCCESS;
   return host.MPI_Allgather(data, sendCount, sendType, into, count, type, comm);
 }
 
-export function MPI_Alltoall(data: usize, sendCount: i32, sendType: i32, into: usize, count: i32, type: i32, comm: i32): i32 {
+export function MPI_Alltoall(
+  data: usize,
+  sendCount: i32,
+  sendType: i32,
+  into: usize,
+  count: i32,
+  type: i32,
+  comm: i32,
+): i32 {
   const alike = data == host.IN_PLACE || (sendCount == count && sendType == type);
   if (alike && mayRun() && exchange(planFor(MpiPlan.Alltoall, comm, count, type), data, into, true)) return SUCCESS;
   return host.MPI_Alltoall(data, sendCount, sendType, into, count, type, comm);
@@ -73,7 +90,8 @@ function exchange(plan: usize, data: usize, into: usize, each: bool): bool {
     v128.store(slot, header);
     move(1, slot + Slot.Data, 1, each ? data + ((rank + hop) % size) * bytes : data, 1, bytes);
   }
-  if (!give(port, cell, load<i32>(plan + Plan.Low), load<i32>(plan + Plan.High), port + Port.Partials, slots * pitch)) return false;
+  if (!give(port, cell, load<i32>(plan + Plan.Low), load<i32>(plan + Plan.High), port + Port.Partials, slots * pitch))
+    return false;
   for (let from = 0; from < size; from++) {
     const record = nextRecord(port, cell, from);
     if (load<u32>(record + Step.Info) >> 8 != slots * pitch) return false;

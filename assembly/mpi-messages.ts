@@ -58,11 +58,25 @@ export function MPI_Irecv(into: usize, count: i32, type: i32, rank: i32, tag: i3
 }
 
 export function MPI_Recv(into: usize, count: i32, type: i32, rank: i32, tag: i32, comm: i32, status: usize): i32 {
-  if (mayRun() && areStatuses(status, 1) && prepare(into, count, type, rank, tag, comm) && receive(status)) return SUCCESS;
+  if (mayRun() && areStatuses(status, 1) && prepare(into, count, type, rank, tag, comm) && receive(status))
+    return SUCCESS;
   return host.MPI_Recv(into, count, type, rank, tag, comm, status);
 }
 
-export function MPI_Sendrecv(data: usize, sendCount: i32, sendType: i32, to: i32, sendTag: i32, into: usize, count: i32, type: i32, from: i32, tag: i32, comm: i32, status: usize): i32 {
+export function MPI_Sendrecv(
+  data: usize,
+  sendCount: i32,
+  sendType: i32,
+  to: i32,
+  sendTag: i32,
+  into: usize,
+  count: i32,
+  type: i32,
+  from: i32,
+  tag: i32,
+  comm: i32,
+  status: usize,
+): i32 {
   const fit = mayRun() && areStatuses(status, 1) && prepare(into, count, type, from, tag, comm);
   if (fit && send(data, sendCount, sendType, to, sendTag)) {
     if (receive(status)) return SUCCESS;
@@ -192,7 +206,8 @@ function completeAll(count: i32, requests: usize, statuses: usize): bool {
     else for (let earlier = requests; earlier < at; earlier += 4) if (load<i32>(earlier) == load<i32>(at)) return false;
   }
   for (let at = requests; at < end; at += 4) {
-    if (load<i32>(at) != host.REQUEST_NULL && !awaitEntry(entryOf(load<i32>(at)), field(RequestTable.Count))) return false;
+    if (load<i32>(at) != host.REQUEST_NULL && !awaitEntry(entryOf(load<i32>(at)), field(RequestTable.Count)))
+      return false;
   }
   for (let at = requests; at < end; at += 4, statuses += statuses == 0 ? 0 : StatusField.Bytes) complete(at, statuses);
   if (field(RequestTable.Live) == 0) {
@@ -219,7 +234,7 @@ function complete(request: usize, status: usize): void {
 /** Takes packets in, for the first `count` entries, until this one has its message. */
 function awaitEntry(awaited: usize, count: i32): bool {
   const port = guest.port;
-  for (let round = 0; isPosted(awaited); ) {
+  for (let round = 0; isPosted(awaited);) {
     const packet = peekPacket(port, turnsOf(port));
     if (packet == 0) {
       if (!mayWaitOn(port, round++)) return false;
@@ -240,7 +255,8 @@ function oldestFitting(packet: usize, count: i32): usize {
   setField(RequestTable.Oldest, index);
   for (let entry = entryAt(index); entry < entryAt(count); entry += Entry.Bytes) {
     if (!isPosted(entry)) continue;
-    if (fits(packet, load<f64>(entry + Entry.Context), load<i32>(entry + Entry.From), load<i32>(entry + Entry.Tag))) return entry;
+    if (fits(packet, load<f64>(entry + Entry.Context), load<i32>(entry + Entry.From), load<i32>(entry + Entry.Tag)))
+      return entry;
   }
   return 0;
 }

@@ -73,7 +73,15 @@ export class Commands {
 
   shmem(name) {
     const program = this.#build(name, ["oshcc", ...this.options.peerFlags, source(`c/${name}.c`)]);
-    return ["oshrun", "-np", "2", "--host", "localhost:2", ...mca({ oob_tcp_if_include: "lo", memory: "^patcher" }), program];
+    return [
+      "oshrun",
+      "-np",
+      "2",
+      "--host",
+      "localhost:2",
+      ...mca({ oob_tcp_if_include: "lo", memory: "^patcher" }),
+      program,
+    ];
   }
 
   /** With that compiler's own coarray library. docs/internals/benchmarks.md says how to get the two. */

@@ -43,7 +43,13 @@ export const mpi = {
       const rows = all.filter((row) => chosen.includes(row));
       if (rows.length === 0) return [];
       const peers = { "Open MPI": () => commands.mpi(program, placement) };
-      return compare(commands, rows, budgetOf(commands, 300, placement), () => commands.guest(program, placement), peers);
+      return compare(
+        commands,
+        rows,
+        budgetOf(commands, 300, placement),
+        () => commands.guest(program, placement),
+        peers,
+      );
     });
     return tabulate(placement.name, ["Open MPI"], results);
   },

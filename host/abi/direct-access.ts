@@ -99,7 +99,9 @@ export class DirectMemory {
         wake: (mutex: number) => process.mutexes.wake(...this.original(mutex)),
       },
       patience: {
- linger: (round: number) => !self.outstanding?.hasWork() && endpoint.linger(round), wakeWriters: () => endpoint.wakeWriters() },
+        linger: (round: number) => !self.outstanding?.hasWork() && endpoint.linger(round),
+        wakeWriters: () => endpoint.wakeWriters(),
+      },
       "guest-host": {
         ...imports["guest-host"],
         reduceStep: memory.kernels.reduceStep,

@@ -45,7 +45,14 @@ export class Plans {
    * Makes a collective of `bytes` that lie together. If that takes one step, whose record holds the data, it keeps what
    * this image has announced. `call` may give false for an error.
    */
-  keepStep(key: PlanKey, exchange: Exchange, call: () => unknown, bytes = 0, op = OpCode.Keep, type = TypeCode.U8): void {
+  keepStep(
+    key: PlanKey,
+    exchange: Exchange,
+    call: () => unknown,
+    bytes = 0,
+    op = OpCode.Keep,
+    type = TypeCode.U8,
+  ): void {
     const domain = bytes <= exchange.smallBytes ? exchange.quick?.domain : undefined;
     if (domain === undefined) return void call();
     const before = exchange.progress.entered;

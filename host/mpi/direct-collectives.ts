@@ -32,7 +32,8 @@ const STEPS: Readonly<Record<string, Describe>> = {
   MPI_Reduce: ({ handle }, _, __, count, type, op, root) =>
     reduction([MpiPlan.Reduce | ((root + 1) << 8), handle, count, type, op]),
   MPI_Allgather: (communicator, ...parameters) => parts(MpiPlan.Allgather, communicator, 1, parameters),
-  MPI_Alltoall: (communicator, ...parameters) => parts(MpiPlan.Alltoall, communicator, communicator.size - 1, parameters),
+  MPI_Alltoall: (communicator, ...parameters) =>
+    parts(MpiPlan.Alltoall, communicator, communicator.size - 1, parameters),
 };
 
 /** The procedure of that name, for Wasm to call. */
@@ -44,7 +45,8 @@ export function planning(name: string, slow: Procedures[string]): Procedures[str
     const step = communicator && used.has(communicator) ? describe(communicator, ...parameters) : undefined;
     let result: unknown;
     const call = (): boolean => (result = slow(...parameters)) === ErrorClass.SUCCESS;
-    if (step !== undefined) plans!.keepStep(step.key, communicator!.team.exchange, call, step.bytes, step.op, step.type?.code);
+    if (step !== undefined)
+      plans!.keepStep(step.key, communicator!.team.exchange, call, step.bytes, step.op, step.type?.code);
     else if (call() && communicator!.remote === null) used.add(communicator!);
     return result;
   };
@@ -68,6 +70,10 @@ function reduction(key: Required<PlanKey>): SingleStep | undefined {
 function parts(kind: MpiPlan, { handle, size }: Communicator, slots: number, parameters: number[]) {
   const [, sendCount, sendType, , count, type] = parameters;
   // The plan copies the header of this rank's part, which the send type has stamped.
-  if (size === 1 || (parameters[0] !== SpecialAddress.IN_PLACE && (sendCount !== count || sendType !== type))) return undefined;
-  return rowOf(count, type, (bytes) => ({ key: [kind, handle, count, type], bytes: slots * (Slot.Data + roundUp(bytes, 8)) }));
+  if (size === 1 || (parameters[0] !== SpecialAddress.IN_PLACE && (sendCount !== count || sendType !== type)))
+    return undefined;
+  return rowOf(count, type, (bytes) => ({
+    key: [kind, handle, count, type],
+    bytes: slots * (Slot.Data + roundUp(bytes, 8)),
+  }));
 }

@@ -118,7 +118,12 @@ function admitDatatype(handle: number): void {
   const type = datatypes.find(handle);
   if (type === undefined || !type.committed) return;
   const plan = plans!.open([MpiPlan.Datatype, handle]);
-  if (type.size === 0 || Math.max(type.size, type.extent) >= 2 ** 31 || (type.definition.signature.mixed && !type.untyped)) return;
+  if (
+    type.size === 0 ||
+    Math.max(type.size, type.extent) >= 2 ** 31 ||
+    (type.definition.signature.mixed && !type.untyped)
+  )
+    return;
   const { stamp, elements } = new Items(0, 1, type);
   const { contiguous, offset, strides, high } = elements.layout;
   const isRow = contiguous ? type.size === type.extent : strides.length === 1 && strides[0] > 0 && high < 2 ** 31;

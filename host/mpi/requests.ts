@@ -38,7 +38,10 @@ export class Request {
   operation: Operation | null = null;
 
   /** A persistent request has `restart`. `verb` is the call that made it. */
-  constructor(readonly restart: ((request: Request) => Operation) | null = null, readonly verb = currentVerb()) {}
+  constructor(
+    readonly restart: ((request: Request) => Operation) | null = null,
+    readonly verb = currentVerb(),
+  ) {}
 
   describe(): string {
     return `${this.verb} ${this.operation?.describe() ?? ""}`.trimEnd();
