@@ -7,6 +7,7 @@ import { join, parse } from "node:path";
 import { MPI_HEADERS, runClang } from "../flags.js";
 import { mpiModules, withMpiPrototypes } from "./mpi.js";
 import { withoutNativeFlags } from "../native-flags.js";
+import { isFile } from "../user-libraries.js";
 import { isC, parseArguments, type Invocation, type Source } from "./arguments.js";
 import { remove } from "./cache.js";
 import { link } from "./link.js";
@@ -47,7 +48,7 @@ function moduleFlags(runtime: Runtime, flags: readonly string[]): string[] {
 
 /** mpif.h has no interfaces, and gfortran would refuse a file that passes one procedure buffers of two types. */
 function defaultsFor(sources: readonly Source[]): string[] {
-  const includesMpi = ({ path }: Source): boolean => path !== "-" && /mpif\.h/i.test(readFileSync(path, "latin1"));
+  const includesMpi = ({ path }: Source): boolean => isFile(path) && /mpif\.h/i.test(readFileSync(path, "latin1"));
   return sources.some(includesMpi) ? [...DEFAULTS, LOOSE_CALLS] : DEFAULTS;
 }
 
