@@ -15,6 +15,7 @@ uid_t geteuid(void);
 gid_t getgid(void);
 gid_t getegid(void);
 unsigned alarm(unsigned seconds);
+int pause(void);
 pid_t fork(void);
 int execl(const char *path, const char *first, ...);
 int execlp(const char *file, const char *first, ...);

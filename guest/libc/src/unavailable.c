@@ -10,6 +10,7 @@
 
 #define UNAVAILABLE(...) WEAK __VA_ARGS__ { return failure(ENOSYS); }
 
+UNAVAILABLE(int pause(void))
 UNAVAILABLE(pid_t fork(void))
 UNAVAILABLE(int execl(const char *path, const char *first, ...))
 UNAVAILABLE(int execlp(const char *file, const char *first, ...))
