@@ -88,6 +88,15 @@ SHARED void copy_components(char *objects, size_t count, const struct layout *la
   if (layout) visit_allocations((struct elements){objects, count, layout->size, layout}, fill, context, true);
 }
 
+static void copy_allocation(void *unused, void *memory, const void *address, size_t bytes) {
+  memcpy(memory, address, bytes);
+}
+
+/** Fills an object that has no components yet. */
+void PLUGIN(copy_object)(char *to, const char *from, const struct layout *layout) {
+  if (to != from) copy_components(memcpy(to, from, layout->size), 1, layout, copy_allocation, NULL);
+}
+
 SHARED void list_components(char *objects, size_t count, const struct layout *layout, fill_function *note,
                             void *context) {
   if (layout) visit_allocations((struct elements){objects, count, layout->size, layout}, note, context, false);

@@ -181,22 +181,24 @@ struct walk *PLUGIN(dimension)(struct walk *walk, int64_t lower, int64_t upper) 
   return walk;
 }
 
-/** The component is allocatable or a pointer. `length_at` is where its deferred length lies, from it; or 0. */
-struct walk *PLUGIN(follow)(struct walk *walk, int rank, ptrdiff_t length_at, bool has_span) {
+/** The component is allocatable or a pointer. Its deferred length and its dynamic type lie so far from it, unless 0. */
+struct walk *PLUGIN(follow)(struct walk *walk, int rank, ptrdiff_t length_at, ptrdiff_t vtable_at, bool has_span) {
   struct section *section = &walk->section;
   int image = image_of(section);
   union any_descriptor fetched;
+  const struct vtable *type = NULL;
   size_t length = 0, bytes = rank > 0 ? descriptor_size(rank) : sizeof(void *);
   if (walk->outcome == FOUND) {
     settle(walk);
     bool reached = get_bytes(image, section->address, &fetched, bytes) &&
-                   (!length_at || get_bytes(image, section->address + length_at, &length, sizeof length));
+                   (!length_at || get_bytes(image, section->address + length_at, &length, sizeof length)) &&
+                   (!vtable_at || get_bytes(image, section->address + vtable_at, &type, sizeof type));
     walk->outcome = !reached ? IMAGE_FAILED : fetched.of.data ? FOUND : NOT_ALLOCATED;
   }
   if (walk->outcome != FOUND) memset(&fetched, length = 0, bytes);
   if (length_at) section->element.size *= length;
   section->address = fetched.of.data;
-  int64_t size = section->element.size;
+  int64_t size = walk->outcome == FOUND && type ? type->size : section->element.size;
   take_bounds(walk, &fetched.of, rank, rank > 0 && has_span ? MAX(fetched.of.span, size) : size);
   return walk;
 }

@@ -62,6 +62,7 @@ void rewrite_send(gfc_code *statement, bool in_forall) {
 /** The library gets straight into the variable, and also makes the local copies that gfortran would get wrong. */
 void rewrite_assignment(gfc_code *assignment) {
   gfc_expr *target = assignment->expr1, *local = assignment->expr2, *source = assigned_object(local);
+  refuse_polymorphic_get(target, local);
   if (source ? is_plain(source) : local->expr_type != EXPR_VARIABLE || !is_copied_wrongly(local->ts)) return;
   if (target->ts.type == BT_CLASS || holds_coarray(target->ts)) return;
   if (!source) source = local;
@@ -81,6 +82,33 @@ void rewrite_assignment(gfc_code *assignment) {
                          {integer(target->ts.deferred)}};
   Argument variable = {gfc_copy_expr(target), Argument::AS_ALLOCATABLE};
   replace_statement(assignment, call_subroutine("assign_allocating", with_object(arguments, variable)));
+}
+
+/** The `_copy` of a type's table, by which gfortran copies every polymorphic object, is this one statement. */
+void rewrite_copier(gfc_code *statement) {
+  gfc_symbol *procedure = gfc_current_ns->proc_name;
+  if (!procedure || !startswith(procedure->name, "__copy_") || !is_copied_wrongly(statement->expr1->ts)) return;
+  Arguments arguments = {address_of(statement->expr1), address_of(statement->expr2), {layout_of_type(statement->expr1->ts)}};
+  replace_statement(statement, call_subroutine("copy_object", arguments));
+}
+
+void refuse_polymorphic_get(gfc_expr *target, gfc_expr *source) {
+  gfc_expr *object = fetched_object(source);
+  if (target->ts.type != BT_CLASS || !object || object->ts.type != BT_CLASS) return;
+  refuse_at(source, "a get of a polymorphic object with its dynamic type", "get it within SELECT TYPE");
+}
+
+void refuse_wrong_copies(gfc_expr *&expression) {
+  bool builds = expression->expr_type == EXPR_ARRAY || expression->expr_type == EXPR_STRUCTURE ||
+                (intrinsic_of(expression) != GFC_ISYM_NONE && !fetched_object(expression));
+  if (!builds || !is_copied_wrongly(expression->ts)) return;
+  auto refuse_fetch = [](gfc_expr **at, int *, void *) {
+    if (fetched_object(*at) && is_copied_wrongly((*at)->ts)) {
+      refuse_at(*at, "this coindexed object within a constructor or an intrinsic", "assign it to a variable first");
+    }
+    return 0;
+  };
+  gfc_expr_walker(&expression, refuse_fetch, nullptr);
 }
 
 string for_number(const string &name, const gfc_typespec &type) {

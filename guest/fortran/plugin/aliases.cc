@@ -92,9 +92,26 @@ static void hide_in_assignment(Place &place, gfc_code *statement) {
   gfc_expr_walker(&source, Alias::visit, &alias);
 }
 
+/** gfortran 12 crashes on an array that ASSOCIATE names within a coarray, so the name becomes a plain array. */
+static void hide_associations(gfc_code *block) {
+  auto make_local = [](gfc_expr **at, int *, void *name) {
+    if ((*at)->expr_type != EXPR_VARIABLE || (*at)->symtree->n.sym != name || !(*at)->ref) return 0;
+    if (gfc_is_coindexed(*at)) refuse_at(*at, "this associate name with cosubscripts", "name the coarray itself");
+    (*at)->ref->u.ar.codimen = 0;
+    return 0;
+  };
+  for (gfc_association_list *association = block->ext.block.assoc; association; association = association->next) {
+    gfc_symbol *name = association->st->n.sym;
+    if (!name->attr.codimension || !name->attr.dimension || name->attr.select_type_temporary) continue;
+    gfc_code_walker(&block->ext.block.ns->code, gfc_dummy_code_callback, make_local, name);
+    name->attr.codimension = name->as->corank = 0;
+  }
+}
+
 /** Within FORALL or WHERE, `place` is that of the outermost such construct, and the statement is apart from it. */
 void hide_coarrays(Place &place, gfc_code *statement) {
   if (statement->op == EXEC_ASSIGN) hide_in_assignment(place, statement);
+  if (statement->op == EXEC_BLOCK && GCCPLUGIN_VERSION_MAJOR < 13) hide_associations(statement);
   if (statement->op == EXEC_POINTER_ASSIGN) hide(place, statement->expr1);
   if (statement->op != EXEC_ALLOCATE && statement->op != EXEC_DEALLOCATE) return;
   for (gfc_alloc *object = statement->ext.alloc.list; object; object = object->next) hide(place, object->expr);

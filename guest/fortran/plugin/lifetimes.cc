@@ -39,6 +39,7 @@ static gfc_expr *succeeded(gfc_expr *stat) {
 
 void rewrite_allocation(gfc_code *statement) {
   gfc_expr *source = statement->expr3, *first = statement->ext.alloc.list->expr;
+  refuse_polymorphic_get(first, source);
   bool assigns = must_assign(source, first);
   // The result of a get would not have the bounds of a whole component.
   if ((assigns && source->expr_type != EXPR_VARIABLE) || (fetched_object(source) && source->rank > 0)) {

@@ -102,6 +102,10 @@ gfc_expr *walk_to_local(gfc_expr *expression, bool is_written);
 // accesses.cc
 void rewrite_send(gfc_code *statement, bool in_forall);
 void rewrite_assignment(gfc_code *assignment);
+void rewrite_copier(gfc_code *statement);
+/** Refuses a get whose result gfortran itself would go on to copy, and copy wrongly. */
+void refuse_wrong_copies(gfc_expr *&expression);
+void refuse_polymorphic_get(gfc_expr *target, gfc_expr *source);
 void rewrite_atomic(gfc_code *statement);
 void rewrite_collective(gfc_code *statement);
 /** The name of the library's function for a number, such as `get_real_8`. */
