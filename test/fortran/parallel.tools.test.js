@@ -1,48 +1,43 @@
-// Fortran's parallel features, under every placement. Each program names its checks, and says WRONG of one that fails.
+// Fortran's parallel features, under every placement. Each source names its checks, and says WRONG of one that fails.
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { compile, EVERY_REACH, inRepository, run } from "../abi/support.js";
+import { compile, EVERY_REACH, inRepository, run, save } from "../abi/support.js";
 import { COUNTING_HEAP, native, needsFortran, PLACEMENTS, program } from "./support.js";
 
-const sourcesOf = (name) => [program("checks.f90"), program(`${name}.f90`)];
+const sourcesOf = (...names) => ["checks", ...names].map((name) => program(`${name}.f90`));
 
-function checksOf(name) {
-  const names = [...readFileSync(program(`${name}.f90`), "utf8").matchAll(/call check\("([^"]+)"/g)];
-  return names.map(([, check]) => check).sort();
+function checksOf(...names) {
+  const source = names.map((name) => readFileSync(program(`${name}.f90`), "utf8")).join("");
+  return [...source.matchAll(/call check\("([^"]+)"/g)].map(([, check]) => check).sort();
 }
+
+/** The sources of one program that calls each file's subroutine in turn, since starting a job costs more than they do. */
+function inTurn(names) {
+  const calls = names.map((name) => `call test_${name}()\nsync all\n`).join("");
+  return [...sourcesOf(...names), save("in-turn.f90", `use checks\ncall start()\n${calls}end\n`)];
+}
+
+/** For one image, gfortran has no teams, and checks no image index. */
+const FOR_ONE_IMAGE = ["access", "components", "collectives"];
+const FEATURES = [...FOR_ONE_IMAGE, "mended", "objects", "lifetimes", "arguments", "synchronisation", "teams"];
 
 describe.runIf(needsFortran())("coarray Fortran", () => {
   describe.each([
-    "access",
-    "components",
-    "mended",
-    "objects",
-    "lifetimes",
-    "arguments",
-    "synchronisation",
-    "collectives",
-    "teams",
-    "failures",
-  ])("%s", (name) => {
+    ["features", () => [...COUNTING_HEAP, ...inTurn(FEATURES)], checksOf(...FEATURES), /^$/],
+    ["failures", () => sourcesOf("failures"), checksOf("failures"), /^image \d failed: .*\n$/],
+  ])("%s", (_, sources, checks, errors) => {
     let module;
-    beforeAll(async () => {
-      module = await compile("fc", ...COUNTING_HEAP, ...sourcesOf(name));
-    });
+    beforeAll(async () => void (module = await compile("fc", ...sources())), 600_000);
 
     test.each(PLACEMENTS)("on %i images, with --procs %s", async (images, processes) => {
       const { lines, stderr, code } = await run(module, images, processes);
-      expect(lines).toEqual(checksOf(name));
-      expect(stderr).toMatch(name === "failures" ? /^image \d failed: .*\n$/ : /^$/);
-      expect(code).toBe(0);
+      expect({ lines, stderr, code }).toEqual({ lines: checks, stderr: expect.stringMatching(errors), code: 0 });
     });
+  });
 
-    // For one image, gfortran has no teams, and checks no image index.
-    if (["access", "components", "collectives"].includes(name)) {
-      test("unoptimised on one image, it prints what the native program does", async () => {
-        const { stdout } = await run(await compile("fc", "-O0", ...sourcesOf(name)), 1);
-        expect(stdout).toBe(native(sourcesOf(name)));
-      });
-    }
+  test("unoptimised on one image, a program prints what the native one does", async () => {
+    const { stdout } = await run(await compile("fc", "-O0", ...inTurn(FOR_ONE_IMAGE)), 1);
+    expect(stdout).toBe(native(inTurn(FOR_ONE_IMAGE)));
   });
 
   test("heat has the bits of its twin in TypeScript", async () => {

@@ -1,8 +1,8 @@
 ! Coindexed scalars, sections, vector subscripts and conversions.
-program access
+subroutine test_access()
   use checks
   implicit none
-  call start()
+  save
   call scalars()
   call sections()
   call vectors()
@@ -138,4 +138,4 @@ contains
     at = this_image(grid)
     call check("cobounds", image_index(grid, at) == me .and. grid[at(1), at(2)] == me .and. grid[0, -1] == 1)
   end subroutine
-end program
+end subroutine

@@ -1,8 +1,9 @@
 ! Coindexed objects as arguments that a procedure defines, parts of coarrays as coarrays, and long integers.
-program arguments
+subroutine test_arguments()
   use iso_fortran_env
   use checks
   implicit none
+  save
   type particle
     integer :: id
     real :: x
@@ -26,7 +27,6 @@ program arguments
   integer(8) :: long, old, long_stat
   logical :: grew
 
-  call start()
   form team (1, everyone)
   form team (1 + mod(me, 2), halves)
   n = 1; a = [1, 2, 3, 4]; word = "abcdef"; zs = 0; grid = me
@@ -164,4 +164,4 @@ contains
     sync all
     if (which == me) numbers(which) = -1
   end subroutine
-end program
+end subroutine

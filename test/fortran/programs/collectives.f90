@@ -1,7 +1,8 @@
 ! The collective subroutines, and RANDOM_INIT.
-program collectives
+subroutine test_collectives()
   use checks
   implicit none
+  save
   type span
     integer :: first, last
   end type
@@ -26,7 +27,6 @@ program collectives
   logical :: truth
   real :: draws(2), least(2), none(0)
 
-  call start()
   total = images * (images + 1) / 2
   grid = me; small = int(me, 1); z = cmplx(me, 1)
   call co_sum(grid(::2, 2:)); call co_max(small); call co_sum(z); call co_sum(none)
@@ -102,4 +102,4 @@ contains
     character(3), intent(in) :: a, b
     later = max(a, b)
   end function
-end program
+end subroutine

@@ -1,7 +1,8 @@
 ! Allocatable and pointer components of coarrays, which differ in size from image to image.
-program components
+subroutine test_components()
   use checks
   implicit none
+  save
   type leaf
     real, allocatable :: values(:)
   end type
@@ -18,7 +19,6 @@ program components
   real(8), allocatable :: doubles(:)
   integer :: k
 
-  call start()
   storage = [(k * me, k = 1, 9)]
   t%fixed = reshape(storage(:6), [2, 3])
   t%list = storage(:me + 2)
@@ -76,4 +76,4 @@ contains
     integer, allocatable :: list(:)
     allocate (list(100), source=0)
   end subroutine
-end program
+end subroutine

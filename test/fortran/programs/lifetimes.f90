@@ -115,10 +115,11 @@ contains
   end function
 end module
 
-program lifetimes
+subroutine test_lifetimes()
   use iso_fortran_env
   use resources
   implicit none
+  save
   type(box), allocatable :: one[:], moved[:]
   type(handle), allocatable :: handles(:)[:]
   class(label), allocatable :: any_box[:]
@@ -128,7 +129,6 @@ program lifetimes
   integer(8) :: stat
   character(60) :: message
 
-  call start()
   call check("nothing is finalised yet", has_finalised(0))
   form team (1, everyone)
   allocate (one[*])
@@ -199,4 +199,4 @@ program lifetimes
 
   allocate (top(7)[*])
   call check("a coarray at each level of a recursion", levels(3, top) == 12 + 14 * right)
-end program
+end subroutine

@@ -1,7 +1,8 @@
 ! Statements that gfortran 12 to 14 lower wrongly for any coarray library, and that the plugin rewrites.
-program mended
+subroutine test_mended()
   use checks
   implicit none
+  save
   type particle
     integer :: id
     real :: x, y
@@ -20,7 +21,6 @@ program mended
   integer :: a(5)[*], pair(2)[*], order(4) = [5, 1, 2, 3], got(2), stat, k
   real :: reals(3)[*]
 
-  call start()
   z = cmplx(me, 2); zs = [z, -z]; word = "abcde" // achar(96 + me); a = [(10 * k + me, k = 1, 5)]
   swarm = [(particle(me, k, -k * me), k = 1, 3)]; local = swarm
   allocate (box%list(0:1), source=me)
@@ -76,5 +76,10 @@ program mended
   call co_max(local%y)
   call check("local components of sections", all(local%x == [-1, -2, -3] * me) .and. all(local%y == [-1, -2, -3]) &
     .and. all(local%id == me))
+  associate (heights => swarm%y, inner => a(2:3))
+    heights(2) = 0
+    inner = -inner
+  end associate
+  call check("associate names within coarrays", all(swarm%y == [-me, 0, -3 * me]) .and. a(3) == -30 - me)
   sync all
-end program
+end subroutine

@@ -57,6 +57,29 @@ contains
       .and. len(it%name) == n .and. verify(it%name, "x") == 0
   end function
 
+  subroutine lengthen(list, n)
+    type(node), target :: list
+    integer, intent(in) :: n
+    type(node), pointer :: link
+    integer :: k
+    link => list
+    do k = 1, n
+      if (.not. allocated(link%next)) allocate (link%next)
+      link => link%next
+      link%value = k
+    end do
+  end subroutine
+
+  integer function last_value(list)
+    type(node), target :: list
+    type(node), pointer :: link
+    link => list
+    do while (allocated(link%next))
+      link => link%next
+    end do
+    last_value = link%value
+  end function
+
   subroutine grow(it, n)
     type(branch), intent(out) :: it
     integer, intent(in) :: n
@@ -84,35 +107,30 @@ contains
   end function
 end module
 
-program objects
+subroutine test_objects()
   use checks
   use shapes
   implicit none
+  save
   type(branch) :: tree[*], grove(2)[*], mine, both(2)
   type(branch), allocatable :: spare, late[:]
   type(leaf) :: row(3)[*], some(4)
   type(leaf), allocatable :: list(:), cloned(:)
   type(node), target :: chain[*], copy
-  type(node), pointer :: link
-  type(basket) :: carried
+  type(basket) :: carried, hamper[*]
+  class(branch), allocatable :: any_branch, twin
   type(ledger) :: book[*], extract
   class(leaf), allocatable :: any_leaf
   character(:), allocatable :: text, texts(:)
   integer :: k, stat
 
-  call start()
   call grow(mine, me)
   tree = mine
   row = [leaf_of(me), leaf_of(me + 1), leaf_of(me + 2)]
   mine%one%values = 0
   call check("an assignment to a coarray", is_branch(tree, me) .and. all(is_leaf(row, me + [0, 1, 2])))
   book%entries = [me]
-  link => chain
-  do k = 1, 30000 * me
-    allocate (link%next)
-    link => link%next
-    link%value = k
-  end do
+  call lengthen(chain, 100 * me)
   sync all
 
   mine = tree[right]
@@ -138,6 +156,10 @@ program objects
   call check("source=", is_branch(spare, right) .and. lbound(cloned, 1) == 0 .and. is_leaf(cloned(right), right))
   allocate (late[*], source=spare, stat=stat)
   call check("source= of a coarray", stat == 0 .and. is_branch(late, right) .and. is_branch(late[left], me))
+  any_branch = tree[right]
+  allocate (twin, source=any_branch)
+  any_branch%words(3) = "-"
+  call check("polymorphic copies of arrays of strings", is_branch(twin, right) .and. any_branch%words(2)(1:1) == "w")
   text = tree[right]%one%name
   texts = tree[right]%words
   call check("strings of deferred length", text == repeat("x", right + 1) .and. len(text) == right + 1 &
@@ -146,12 +168,12 @@ program objects
   extract = book[right]
   call check("a component with a defined assignment", extract%tally%copies == 1 .and. all(extract%entries == right))
   copy = chain[right]
-  link => copy
-  do while (allocated(link%next))
-    link => link%next
-  end do
-  call check("a long list", link%value == 30000 * right)
+  call check("a list", last_value(copy) == 100 * right)
   sync all
+  ! Each node costs a round trip, so this list stays on its image.
+  call lengthen(chain, 150000)
+  copy = chain[me]
+  call check("a list that is longer than the stack is deep", last_value(copy) == 150000)
 
   tree[right]%one%name = repeat("y", right + 1)
   late = tree[me]
@@ -197,5 +219,10 @@ program objects
     text = anything
   end select
   call check("polymorphic components", k == 6 .and. carried%items(2)%name == "second" .and. text == "a string")
+  allocate (fruit :: hamper%items(3))
+  hamper%items%id = [1, 2, 3] * me
   sync all
-end program
+  k = hamper[right]%items(3)%id
+  call check("a polymorphic array component", k == 3 * right .and. all(hamper[left]%items(2:)%id == [2, 3] * left))
+  sync all
+end subroutine

@@ -1,8 +1,9 @@
 ! Syncs, events, locks, critical and atomics.
-program synchronisation
+subroutine test_synchronisation()
   use iso_fortran_env
   use checks
   implicit none
+  save
   integer, parameter :: rounds = 50
   type(event_type) :: arrived[*]
   type(event_type), allocatable :: slots(:)[:]
@@ -14,7 +15,6 @@ program synchronisation
   integer :: k, count, stat
   logical :: acquired
 
-  call start()
   if (me > 1) sync images (me - 1)
   if (me < images) token[me + 1] = token + 1
   if (me < images) sync images (me + 1)
@@ -84,4 +84,4 @@ program synchronisation
   call check("errmsg after success", stat == 0 .and. message == "untouched")
   sync images (images + 1, stat=stat, errmsg=message)
   call check("errmsg after an error", stat > 0 .and. index(message, "there is no image") == 1)
-end program
+end subroutine

@@ -1,13 +1,13 @@
 ! Teams of the odd and the even images, and teams within them.
-program teams
+subroutine test_teams()
   use iso_fortran_env, only: team_type
   use checks
   implicit none
+  save
   type(team_type) :: parity, alone
   integer :: origin[*], visits[*] = 0, total, k, number
   integer, allocatable :: inner(:)[:]
 
-  call start()
   origin = me
   number = 2 - mod(me, 2)
   form team (number, parity)
@@ -35,4 +35,4 @@ program teams
   call check("end team deallocates", .not. allocated(inner) .and. this_image() == me)
   allocate (inner(2)[*], source=me)
   call check("allocation afterwards", inner(2)[right] == right)
-end program
+end subroutine
