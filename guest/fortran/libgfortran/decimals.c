@@ -12,9 +12,13 @@
 enum { MOST_FIVES = 27, MOST_DIGITS = 19, BILLION = 1000000000 };
 
 #define FOUR_POWERS(of) of, 5 * of, 25 * of, 125 * of
-static const uint64_t fives[MOST_FIVES + 1] = {
-    FOUR_POWERS(1ull),           FOUR_POWERS(625ull),             FOUR_POWERS(390625ull),          FOUR_POWERS(244140625ull),
-    FOUR_POWERS(152587890625ull), FOUR_POWERS(95367431640625ull), FOUR_POWERS(59604644775390625ull)};
+static const uint64_t fives[MOST_FIVES + 1] = {FOUR_POWERS(1ull),
+                                               FOUR_POWERS(625ull),
+                                               FOUR_POWERS(390625ull),
+                                               FOUR_POWERS(244140625ull),
+                                               FOUR_POWERS(152587890625ull),
+                                               FOUR_POWERS(95367431640625ull),
+                                               FOUR_POWERS(59604644775390625ull)};
 
 static uint64_t ten_to(int exponent) { return exponent > 0 ? fives[exponent] << exponent : 1; }
 
@@ -77,7 +81,8 @@ int quick_snprintf(char *into, size_t room, const char *format, ...) {
     start = put_real(end, va_arg(arguments, double), precision, format[6] == 'e');
   } else if (IS(format, "%+0*d")) {
     int width = va_arg(arguments, int), number = va_arg(arguments, int);
-    if (width > 1 && width < MOST_DIGITS) *(start = put_digits(end, llabs(number), width - 1) - 1) = number < 0 ? '-' : '+';
+    if (width > 1 && width < MOST_DIGITS)
+      *(start = put_digits(end, llabs(number), width - 1) - 1) = number < 0 ? '-' : '+';
   }
   va_end(arguments);
   *end = 0;
@@ -129,5 +134,6 @@ double quick_strtod(const char *text, char **end) {
 
 float quick_strtof(const char *text, char **end) {
   struct binary number;
-  return parse(text, end, &number) ? (*text == '-' ? -1 : 1) * scalbnf(number.bits, number.exponent) : strtof(text, end);
+  return parse(text, end, &number) ? (*text == '-' ? -1 : 1) * scalbnf(number.bits, number.exponent)
+                                   : strtof(text, end);
 }

@@ -88,7 +88,8 @@ void rewrite_assignment(gfc_code *assignment) {
 void rewrite_copier(gfc_code *statement) {
   gfc_symbol *procedure = gfc_current_ns->proc_name;
   if (!procedure || !startswith(procedure->name, "__copy_") || !is_copied_wrongly(statement->expr1->ts)) return;
-  Arguments arguments = {address_of(statement->expr1), address_of(statement->expr2), {layout_of_type(statement->expr1->ts)}};
+  Arguments arguments = {
+      address_of(statement->expr1), address_of(statement->expr2), {layout_of_type(statement->expr1->ts)}};
   replace_statement(statement, call_subroutine("copy_object", arguments));
 }
 

@@ -117,7 +117,8 @@ void lend_within_statement(Place &place, bool is_input) {
   visit_expressions(statement, Lender::visit, &lender);
   if (!lender.key) return;
   for (gfc_actual_arglist *actual = Call(statement).actual; actual; actual = actual->next) {
-    if (actual->label) refuse_at(variable_of(lender.key), "a coindexed argument beside an alternate return", "pass a copy");
+    if (actual->label)
+      refuse_at(variable_of(lender.key), "a coindexed argument beside an alternate return", "pass a copy");
   }
   insert_after(statement, call_subroutine("return_loans", {address_of(variable_of(lender.key))}));
 }

@@ -53,7 +53,8 @@ struct Walker {
     if (has_fixed_shape || type.type == BT_CLASS) return;
     int rank = component->as ? component->as->rank : 0;
     long vtable_at = owner->attr.is_class && rank > 0 ? offset_of(component->next) - offset : 0;
-    step("follow", {{integer(rank)}, {integer(length < 0 ? 0 : length - offset)}, {integer(vtable_at)}, {integer(is.pointer)}});
+    step("follow",
+         {{integer(rank)}, {integer(length < 0 ? 0 : length - offset)}, {integer(vtable_at)}, {integer(is.pointer)}});
   }
 
   void follow(gfc_ref *reference) {

@@ -1,5 +1,5 @@
-// The complex logarithm and inverse functions. wasi-libc's lose digits near 0, near 1 and far out, and some take the
-// wrong branch. These follow Kahan's "Branch cuts for complex elementary functions", once for each precision.
+// The complex logarithm and inverse functions. wasi-libc's lose digits near 0, near 1 and far out. These follow Kahan's
+// formulas, once for each precision.
 #include "internal.h"
 
 #include <complex.h>

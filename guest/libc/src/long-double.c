@@ -111,7 +111,9 @@ WEAK quad asinhl(quad x) {
   return copysignl(size > 0x1p60L ? logl(size) + LN2 : log1pl(size + x * x / (1 + sqrtl(1 + x * x))), x);
 }
 
-WEAK quad acoshl(quad x) { return x < 1 ? NAN : x > 0x1p60L ? logl(x) + LN2 : log1pl(x - 1 + sqrtl((x - 1) * (x + 1))); }
+WEAK quad acoshl(quad x) {
+  return x < 1 ? NAN : x > 0x1p60L ? logl(x) + LN2 : log1pl(x - 1 + sqrtl((x - 1) * (x + 1)));
+}
 WEAK quad atanhl(quad x) { return copysignl(log1pl(2 * fabsl(x) / (1 - fabsl(x))) / 2, x); }
 
 /** exp(-x^2) / sqrt(pi) */
@@ -187,7 +189,9 @@ WEAK quad lgammal(quad x) {
 typedef _Complex long double complex_quad;
 
 /** A zero stays one, even if the other factor is infinite. */
-static quad times(quad large, quad wave) { return wave == 0 && isinf(large) ? copysignl(1, large) * wave : large * wave; }
+static quad times(quad large, quad wave) {
+  return wave == 0 && isinf(large) ? copysignl(1, large) * wave : large * wave;
+}
 
 static complex_quad turned(quad real, quad imaginary, complex_quad z) {
   return CMPLXL(times(real, cosl(cimagl(z))), times(imaginary, sinl(cimagl(z))));

@@ -15,7 +15,8 @@ static int with_new_name(char *pattern, int suffix, int (*create)(const char *, 
   int start = (int)strlen(pattern) - suffix - RANDOM_LETTERS;
   if (suffix < 0 || start < 0 || strspn(pattern + start, "X") < RANDOM_LETTERS) return failure(EINVAL);
   for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-    for (int k = 0; k < RANDOM_LETTERS; k++) pattern[start + k] = "abcdefghijklmnopqrstuvwxyz012345"[random_byte() % 32];
+    for (int k = 0; k < RANDOM_LETTERS; k++)
+      pattern[start + k] = "abcdefghijklmnopqrstuvwxyz012345"[random_byte() % 32];
     int result = create(pattern, flags);
     if (result >= 0 || errno != EEXIST) return result;
   }
