@@ -6,7 +6,7 @@ import { hex, type MemoryMap } from "../abi/memory-map.js";
 import { describeCall, reentrant } from "../base/call.js";
 import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
-import { ErrorClass } from "./constants.js";
+import { ErrorClass, Sentinel } from "./constants.js";
 import { failWith } from "./errors.js";
 
 /** These two are undefined until `useMemoryOf`. */
@@ -34,8 +34,13 @@ export function writeInt(pointer: number, value: number | boolean, what: string)
   pointers.data.setInt32(pointers.own(pointer, 4, what), Number(value), true);
 }
 
+/** A count that an int cannot hold is MPI_UNDEFINED. */
+export function asInt(count: number): number {
+  return count === (count | 0) ? count : Sentinel.UNDEFINED;
+}
+
 /** For an MPI_Count. */
-export function writeLong(pointer: number, value: number, what: string): void {
+export function writeLong(pointer: number, value: number | bigint, what: string): void {
   pointers.data.setBigInt64(pointers.own(pointer, SIZE[TypeCode.I64], what), BigInt(value), true);
 }
 

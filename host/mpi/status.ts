@@ -4,7 +4,7 @@ import { StatusField } from "../../assembly/mpi-message-table.js";
 import { ErrorClass, Sentinel, SpecialAddress } from "./constants.js";
 import { committedType, datatypes } from "./datatypes/datatype.js";
 import { checkCount, failWith } from "./errors.js";
-import { pointers, writeInt, writeLong } from "./memory.js";
+import { asInt, pointers, writeInt, writeLong } from "./memory.js";
 import type { Procedures } from "./objects.js";
 
 export const STATUS_BYTES: number = StatusField.Bytes;
@@ -37,37 +37,38 @@ function givenStatus(pointer: number): number {
   return checkStatuses(pointer) || failWith(ErrorClass.ERR_ARG, "the status is MPI_STATUS_IGNORE, or a null pointer");
 }
 
-function bytesIn(status: number): number {
-  return Number(pointers.data.getBigUint64(givenStatus(status) + StatusField.Length, true));
+/** An MPI_Count can exceed what a number holds exactly. */
+function bytesIn(status: number): bigint {
+  return pointers.data.getBigUint64(givenStatus(status) + StatusField.Length, true);
 }
 
-function elementsIn(status: number, type: number): number {
-  return datatypes.get(type).signatureOf(bytesIn(status))?.length ?? Sentinel.UNDEFINED;
+function elementsIn(status: number, handle: number): bigint {
+  const type = datatypes.get(handle);
+  const [bytes, size] = [bytesIn(status), BigInt(type.size || 1)];
+  const rest = type.signatureOf(Number(bytes % size));
+  if (rest === null) return BigInt(Sentinel.UNDEFINED);
+  return (bytes / size) * BigInt(type.definition.signature.length) + BigInt(rest.length);
 }
 
-function setElements(status: number, handle: number, count: number): void {
+function setElements(status: number, handle: number, given: number | bigint): void {
   const type = committedType(handle);
-  const { length } = type.definition.signature;
-  let bytes = Math.floor(checkCount(count) / Math.max(1, length)) * type.size;
-  while (length > 0 && (type.signatureOf(bytes)?.length ?? -1) < count)
-    bytes += type.basic === type ? 1 : (type.basic?.size ?? 1);
-  pointers.data.setBigUint64(givenStatus(status) + StatusField.Length, BigInt(bytes), true);
-}
-
-/** A count that an int cannot hold is MPI_UNDEFINED. */
-export function asInt(count: number): number {
-  return count === (count | 0) ? count : Sentinel.UNDEFINED;
+  checkCount(Number(given));
+  const [count, perItem] = [BigInt(given), BigInt(type.definition.signature.length || 1)];
+  let rest = 0;
+  while ((type.signatureOf(rest)?.length ?? -1) < count % perItem) rest++;
+  const bytes = (count / perItem) * BigInt(type.size) + BigInt(rest);
+  pointers.data.setBigUint64(givenStatus(status) + StatusField.Length, bytes, true);
 }
 
 export const statusProcedures: Procedures = {
   MPI_Get_count(status, type, count) {
-    const bytes = bytesIn(status);
+    const bytes = Number(bytesIn(status));
     writeInt(count, bytes === 0 ? 0 : asInt(bytes / datatypes.get(type).size), "the count");
   },
-  MPI_Get_elements: (status, type, count) => writeInt(count, asInt(elementsIn(status, type)), "the count"),
+  MPI_Get_elements: (status, type, count) => writeInt(count, asInt(Number(elementsIn(status, type))), "the count"),
   MPI_Get_elements_x: (status, type, count) => writeLong(count, elementsIn(status, type), "the count"),
   MPI_Status_set_elements: setElements,
-  MPI_Status_set_elements_x: (status, type, count) => setElements(status, type, Number(count)),
+  MPI_Status_set_elements_x: setElements,
   MPI_Status_set_cancelled(status, flag) {
     pointers.data.setInt32(givenStatus(status) + StatusField.Cancelled, Number(flag !== 0), true);
   },

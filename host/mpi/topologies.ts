@@ -143,23 +143,25 @@ function create(
 
 const colorOf = (rank: number): number => Math.min(rank, 0);
 
-/** So many factors of `nodes`, the greatest first and none above `most`, that lie as close together as they can. */
-function balancedFactors(nodes: number, count: number, most: number, divisors: Integers): number[] | null {
+/** So many factors of `nodes`, the greatest first, that lie closest together; of those, with the greatest least one. */
+function balancedFactors(nodes: number, count: number): number[] | null {
   if (nodes === 1) return new Array<number>(count).fill(1);
+  const divisors = divisorsOf(nodes);
   let best: number[] | null = null;
-  const spread = (factors: Integers): number => factors[0] - factors[count - 1];
-  for (const first of divisors) {
-    // The least factor can be no greater than the mean of the others.
-    if (
-      count === 0 ||
-      first > most ||
-      (best !== null && count > 1 && first - Math.ceil((nodes / first) ** (1 / (count - 1))) > spread(best))
-    )
-      break;
-    if (nodes % first !== 0 || first ** count < nodes) continue;
-    const rest = balancedFactors(nodes / first, count - 1, first, divisors);
-    if (rest !== null && (best === null || spread([first, ...rest]) <= spread(best))) best = [first, ...rest];
-  }
+  const extend = (factors: number[], rest: number): void => {
+    const left = count - factors.length;
+    // The least factor can be no greater than the mean of those that are left.
+    const least = rest > 1 ? Math.ceil(rest ** (1 / left)) : left > 0 ? 1 : factors[count - 1];
+    const excess = best === null ? -1 : factors[0] - least - (best[0] - best[count - 1]);
+    if (excess > 0) return;
+    if (rest === 1 && (excess < 0 || factors[0] > best![0])) best = [...factors, ...new Array<number>(left).fill(1)];
+    for (const next of divisors) {
+      if (next > 1 && next <= (factors.at(-1) ?? nodes) && rest % next === 0 && next ** left >= rest) {
+        extend([...factors, next], rest / next);
+      }
+    }
+  };
+  extend([], nodes);
   return best;
 }
 
@@ -176,7 +178,7 @@ export const topologyProcedures: Procedures = {
     const extents = readExtents(pointer, count, 0);
     const rest = nodes / product(extents.filter(Boolean));
     const free = extents.filter((extent) => extent === 0).length;
-    const factors = rest >= 1 && Number.isInteger(rest) ? balancedFactors(rest, free, rest, divisorsOf(rest)) : null;
+    const factors = rest >= 1 && Number.isInteger(rest) ? balancedFactors(rest, free) : null;
     if (factors === null) failWith(ErrorClass.ERR_DIMS, `${nodes} nodes do not fill a grid of [${extents.join(", ")}]`);
     writeInts(
       pointer,

@@ -8,10 +8,9 @@ import { communicatorOf } from "../communicator.js";
 import { ErrorClass } from "../constants.js";
 import { checkCount, failWith } from "../errors.js";
 import { bytesAt, checkBuffer, itemsOf, Temporaries, type Items } from "../items.js";
-import { decoded, readInt, readString, writeInt } from "../memory.js";
+import { asInt, decoded, readInt, readString, writeInt } from "../memory.js";
 import type { Procedures } from "../objects.js";
 import { observe } from "../point-to-point.js";
-import { asInt } from "../status.js";
 import { datatypes } from "./datatype.js";
 
 /** The next bytes of a packed buffer. It moves the position past them. */

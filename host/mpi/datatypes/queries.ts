@@ -3,9 +3,8 @@
 import { deleteAttributes } from "../attributes.js";
 import { Choice, Combiner, ErrorClass, TypeHandle } from "../constants.js";
 import { failWith } from "../errors.js";
-import { pointers, readInt, writeInt, writeInts, writeLong } from "../memory.js";
+import { asInt, pointers, readInt, writeInt, writeInts, writeLong } from "../memory.js";
 import type { Procedures } from "../objects.js";
-import { asInt } from "../status.js";
 import { giveType } from "./constructors.js";
 import { Datatype, datatypes } from "./datatype.js";
 
@@ -15,7 +14,7 @@ const CLASS_NAMES: Readonly<Record<number, string>> = {
   [Choice.TYPECLASS_COMPLEX]: "COMPLEX",
 };
 
-function bounder(which: "bounds" | "trueBounds", write: typeof writeLong): Procedures[string] {
+function bounder(which: "bounds" | "trueBounds", write: typeof writeAddress): Procedures[string] {
   return (type, lower, extent) => {
     const [low, high] = datatypes.get(type).definition[which];
     write(lower, low, "the lower bound");
@@ -23,7 +22,7 @@ function bounder(which: "bounds" | "trueBounds", write: typeof writeLong): Proce
   };
 }
 
-const writeAddress: typeof writeLong = (pointer, value, what) => writeInt(pointer, asInt(value), what);
+const writeAddress = (pointer: number, value: number, what: string): void => writeInt(pointer, asInt(value), what);
 
 /** The program frees the derived types that it gets from MPI_Type_get_contents, so each is a new object. */
 function giveConstituent(pointer: number, type: Datatype): void {

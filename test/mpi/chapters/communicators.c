@@ -84,6 +84,9 @@ CASE(topologies) {
   int extents[4] = {0, 5, 0, 0}, coordinates[2], source, destination, rank, kind;
   MPI_Dims_create(360, 4, extents);
   EXPECT(extents[0] == 6 && extents[1] == 5 && extents[2] == 4 && extents[3] == 3);
+  memset(extents, 0, sizeof extents);
+  MPI_Dims_create(14112, 4, extents);
+  EXPECT(extents[0] == 14 && extents[1] == 14 && extents[2] == 9 && extents[3] == 8);
   MPI_Comm grid, column, graph;
   MPI_Cart_create(WORLD, 2, (int[]){n / 2, 2}, (int[]){1, 0}, 1, &grid);
   EXPECT((grid == MPI_COMM_NULL) == (me >= n / 2 * 2));

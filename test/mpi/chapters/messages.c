@@ -178,5 +178,10 @@ CASE(generalized_requests) {
   MPI_Cancel(&request);
   MPI_Grequest_complete(request);
   MPI_Wait(&request, &status);
+  MPI_Status vast;
+  MPI_Count count;
+  MPI_Status_set_elements_x(&vast, MPI_2INT, 0x123456789abcdef);
+  MPI_Get_elements_x(&vast, MPI_INT, &count);
+  EXPECT(count == 0x123456789abcdef && count_of(&vast, MPI_INT) == MPI_UNDEFINED);
   EXPECT(!done && calls == 111 && count_of(&status, MPI_INT) == 7);
 }
