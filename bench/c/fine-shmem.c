@@ -5,8 +5,8 @@
 
 enum { ROW = 16, SIDE = 16 };
 
-static long grid[SIDE * SIDE], row[ROW], flag, counter, lock, sums[2], work[SHMEM_REDUCE_MIN_WRKDATA_SIZE + 1];
-static long syncs[2][SHMEM_SYNC_SIZE];
+/* These lie in the symmetric heap, since Open MPI reaches static data far more slowly. */
+static long *grid, *row, *flag, *counter, *lock, *sums, *work, *syncs;
 static long own[ROW], wrong, turn;
 
 static void p(long count) {
@@ -38,22 +38,22 @@ static void iget16(long count) {
 }
 
 static void fetchadd(long count) {
-  for (long i = 0; i < count; i++) wrong += shmem_long_atomic_fetch_add(&counter, 1, 1) != turn++;
+  for (long i = 0; i < count; i++) wrong += shmem_long_atomic_fetch_add(counter, 1, 1) != turn++;
 }
 
 static void locked(long count) {
   for (long i = 0; i < count; i++) {
-    shmem_set_lock(&lock);
-    shmem_clear_lock(&lock);
+    shmem_set_lock(lock);
+    shmem_clear_lock(lock);
   }
 }
 
 static void pingpong(long count) {
   for (long i = 0; i < count; i++) {
     turn++;
-    if (me == 0) shmem_long_p(&flag, turn, 1);
-    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, turn);
-    if (me == 1) shmem_long_p(&flag, turn, 0);
+    if (me == 0) shmem_long_p(flag, turn, 1);
+    shmem_long_wait_until(flag, SHMEM_CMP_EQ, turn);
+    if (me == 1) shmem_long_p(flag, turn, 0);
   }
 }
 
@@ -63,7 +63,7 @@ static void barriers(long count) {
 
 static void sum1(long count) {
   for (long i = 0; i < count; i++) {
-    shmem_long_sum_to_all(&sums[i & 1], &grid[2], 1, 0, 0, 2, work, syncs[i & 1]);
+    shmem_long_sum_to_all(&sums[i & 1], &grid[2], 1, 0, 0, 2, work, syncs + (i & 1) * SHMEM_SYNC_SIZE);
     wrong += sums[i & 1] != 4;
   }
 }
@@ -84,14 +84,18 @@ static const Row ROWS[] = {
   {"sum1", true, sum1, none_wrong},
 };
 
+static long *longs(size_t count) { return memset(shmem_align(64, count * sizeof(long)), 0, count * sizeof(long)); }
+
 int main(int argc, char **argv) {
-  for (int k = 0; k < SHMEM_SYNC_SIZE; k++) syncs[0][k] = syncs[1][k] = SHMEM_SYNC_VALUE;
   start();
+  grid = longs(SIDE * SIDE), row = longs(ROW), flag = longs(1), counter = longs(1), lock = longs(1), sums = longs(2);
+  work = longs(SHMEM_REDUCE_MIN_WRKDATA_SIZE + 1), syncs = longs(2 * SHMEM_SYNC_SIZE);
+  for (int k = 0; k < 2 * SHMEM_SYNC_SIZE; k++) syncs[k] = SHMEM_SYNC_VALUE;
   for (int k = 0; k < SIDE * SIDE; k++) grid[k] = k;
   for (int k = 0; k < ROW; k++) own[k] = -1 - k;
   for (int arg = 2; arg < argc; arg++) {
-    memset(row, 0, sizeof row);
-    turn = flag = counter = 0;
+    memset(row, 0, ROW * sizeof *row);
+    turn = *flag = *counter = 0;
     for (size_t r = 0; r < sizeof ROWS / sizeof *ROWS; r++) {
       if (strcmp(ROWS[r].name, argv[arg]) == 0) measure(ROWS[r], atof(argv[1]));
     }

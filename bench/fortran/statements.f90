@@ -1,5 +1,5 @@
-! Fine-grained coarray statements on two images, plain enough for gfortran 16's own library.
-module statements
+! Fine-grained coarray statements on two images. It is one program, since gfortran 16 crashes on these coarrays in a module.
+program statements
   use iso_fortran_env, only: atomic_int_kind, event_type, lock_type
   use timing
   implicit none
@@ -11,8 +11,18 @@ module statements
   type(ragged) :: holder[*]
   type(lock_type) :: latch[*]
   type(event_type) :: arrived[*]
-  integer :: wrong = 0
+  integer :: wrong = 0, k
   character(32) :: row
+
+  grid = this_image()
+  own = this_image()
+  allocate (holder%values(8))
+  holder%values = this_image()
+  do k = 2, command_argument_count()
+    call get_command_argument(k, row)
+    copy = 0
+    call measure(trim(row), row == "event" .or. row == "syncImages", run, right)
+  end do
 
 contains
 
@@ -69,20 +79,4 @@ contains
     if (this_image() == 1 .or. total == 0) return
     if (row == "put" .or. row == "row" .or. row == "block") right = copy(1, 1) == 1
   end function
-end module
-
-program main
-  use statements
-  implicit none
-  integer :: k
-
-  grid = this_image()
-  own = this_image()
-  allocate (holder%values(8))
-  holder%values = this_image()
-  do k = 2, command_argument_count()
-    call get_command_argument(k, row)
-    copy = 0
-    call measure(trim(row), row == "event" .or. row == "syncImages", run, right)
-  end do
 end program
