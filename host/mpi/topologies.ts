@@ -143,7 +143,7 @@ function create(
 
 const colorOf = (rank: number): number => Math.min(rank, 0);
 
-/** So many factors of `nodes`, the greatest first, that lie closest together; of those, with the greatest least one. */
+/** So many factors of `nodes`, the greatest first, that lie closest together; of those, with the greatest small ones. */
 function balancedFactors(nodes: number, count: number): number[] | null {
   if (nodes === 1) return new Array<number>(count).fill(1);
   const divisors = divisorsOf(nodes);
@@ -154,7 +154,11 @@ function balancedFactors(nodes: number, count: number): number[] | null {
     const least = rest > 1 ? Math.ceil(rest ** (1 / left)) : left > 0 ? 1 : factors[count - 1];
     const excess = best === null ? -1 : factors[0] - least - (best[0] - best[count - 1]);
     if (excess > 0) return;
-    if (rest === 1 && (excess < 0 || factors[0] > best![0])) best = [...factors, ...new Array<number>(left).fill(1)];
+    if (rest === 1) {
+      const all = [...factors, ...new Array<number>(left).fill(1)];
+      const last = all.findLastIndex((factor, k) => factor !== best?.[k]);
+      if (excess < 0 || all[last] > best![last]) best = all;
+    }
     for (const next of divisors) {
       if (next > 1 && next <= (factors.at(-1) ?? nodes) && rest % next === 0 && next ** left >= rest) {
         extend([...factors, next], rest / next);
