@@ -41,9 +41,18 @@ export function MPI_Send(data: usize, count: i32, type: i32, rank: i32, tag: i32
 }
 
 export function MPI_Isend(data: usize, count: i32, type: i32, rank: i32, tag: i32, comm: i32, request: usize): i32 {
-  if (!(mayRun() && isOwn(request, 4) && useCommunicator(comm) && hasEntry() && send(data, count, type, rank, tag))) {
+  if (!(mayGiveRequest(request) && useCommunicator(comm) && send(data, count, type, rank, tag))) {
     return host.MPI_Isend(data, count, type, rank, tag, comm, request);
   }
+  return giveCompleted(request);
+}
+
+export function mayGiveRequest(request: usize): bool {
+  return mayRun() && isOwn(request, 4) && hasEntry();
+}
+
+/** Ends a call that `mayGiveRequest` has allowed, and whose operation is over. */
+export function giveCompleted(request: usize): i32 {
   store<i32>(entryAt(field(RequestTable.Count)) + Entry.State, EntryState.Sent);
   store<i32>(request, addEntry());
   return SUCCESS;
