@@ -31,6 +31,8 @@ function survive() {
       if (calm > 0) tell({ failure: `seed ${seed}: a failure after the last fault: ${error.message}` });
     }
     const next = team.split(0);
+    // A fault may strike during the split, which leaves the image out and throws nothing. The job must still notice it.
+    team.failedImages();
     calm = team.size <= order.survivors ? calm + 1 : 0;
     team = next;
   }
