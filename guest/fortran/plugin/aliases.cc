@@ -92,7 +92,7 @@ static void hide_in_assignment(Place &place, gfc_code *statement) {
   gfc_expr_walker(&source, Alias::visit, &alias);
 }
 
-/** gfortran 12 crashes on an array that ASSOCIATE names within a coarray, so the name becomes a plain array. */
+/** An array that ASSOCIATE names within a coarray is made plain. gfortran 12 would crash, and 13 lose its span. */
 static void hide_associations(gfc_code *block) {
   auto make_local = [](gfc_expr **at, int *, void *name) {
     if ((*at)->expr_type != EXPR_VARIABLE || (*at)->symtree->n.sym != name || !(*at)->ref) return 0;
@@ -111,7 +111,7 @@ static void hide_associations(gfc_code *block) {
 /** Within FORALL or WHERE, `place` is that of the outermost such construct, and the statement is apart from it. */
 void hide_coarrays(Place &place, gfc_code *statement) {
   if (statement->op == EXEC_ASSIGN) hide_in_assignment(place, statement);
-  if (statement->op == EXEC_BLOCK && GCCPLUGIN_VERSION_MAJOR < 13) hide_associations(statement);
+  if (statement->op == EXEC_BLOCK) hide_associations(statement);
   if (statement->op == EXEC_POINTER_ASSIGN) hide(place, statement->expr1);
   if (statement->op != EXEC_ALLOCATE && statement->op != EXEC_DEALLOCATE) return;
   for (gfc_alloc *object = statement->ext.alloc.list; object; object = object->next) hide(place, object->expr);
