@@ -9,6 +9,8 @@ test.each([
   ["-n 3 --procs 3 --transport websocket", 900, 1000],
 ])("race-free random programs give no alarm: %s", { timeout: 400_000 }, async (placement, first, last) => {
   const cwd = program(`import { runRandomProgram } from "./random/program.js";
+    import { withoutInlining } from "./kit/image-side.js";
+    withoutInlining();
     for (let seed = ${first}; seed < ${last}; seed++) runRandomProgram(world, coarray, seed);
     if (image === 0) console.log("done");`);
   for (const folder of ["random", "kit"])

@@ -205,23 +205,22 @@ class ScriptHooks {
   }
 
   private element(access: Access.Read | Access.Write, array: unknown, index: unknown, place: number): void {
+    if (!ArrayBuffer.isView(array)) return;
     const site = (access === Access.Read ? this.loads : this.stores)[place] ?? this.open(access, place);
     site.catchUp();
-    if (array !== site.view && !this.meet(site, array)) return;
+    if (array !== site.view) this.meet(site, array);
     if (site.address < 0 || typeof index !== "number") return;
     if (site.lifetime.freed) this.stale(site, place);
     else if (index >>> 0 === index && index < site.length) site.touch(index, place);
     else this.outside(site, index, place);
   }
 
-  private meet(site: Expression, array: unknown): boolean {
-    if (!ArrayBuffer.isView(array)) return false;
+  private meet(site: Expression, array: ArrayBufferView): void {
     site.view = array;
     site.address = isOwn(array) && !(array instanceof DataView) ? array.byteOffset : -1;
     site.lifetime = site.address < 0 ? ENDLESS : this.recorder.lifetimes.of(array);
     site.size = (array as TypedArray).BYTES_PER_ELEMENT ?? 1;
     site.length = (array as TypedArray).length ?? 0;
-    return true;
   }
 
   private open(access: Access.Read | Access.Write, place: number): Expression {

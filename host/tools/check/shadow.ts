@@ -30,6 +30,17 @@ export interface Later extends Earlier {
   readonly fenced?: { readonly lane: number; readonly time: number };
 }
 
+/** A mark that has not been written to its units. */
+interface Stretch {
+  readonly low: number;
+  readonly high: number;
+  time: number;
+  site: number;
+}
+
+/** In bytes, the shortest access that is kept as a stretch; and how many stretches one page may have. */
+const [LONG, MOST_STRETCHES] = [128, 128];
+
 /**
  * When, and from where, one image last made one kind of access to each unit of a page. Its earlier ones need not be
  * kept: whatever follows the last follows those too.
@@ -40,6 +51,8 @@ class Marks {
   times = NONE;
   sites = NONE;
   latest = 0;
+  /** By their bounds. A loop comes back to the same rows, and their units are seldom looked at. */
+  private stretches: Map<number, Stretch> | undefined;
 
   constructor(
     readonly image: number,
@@ -49,24 +62,32 @@ class Marks {
   ) {}
 
   isFor({ image, access, pending, atomicity }: Later): boolean {
-    const alike = this.pending?.lane === pending?.lane && this.pending?.peer === pending?.peer;
-    const sameCall = this.pending?.order === pending?.order && this.atomicity === atomicity;
-    return this.image === image && this.access === access && alike && sameCall;
+    if (this.image !== image || this.access !== access || this.atomicity !== atomicity) return false;
+    const own = this.pending;
+    return own?.lane === pending?.lane && own?.peer === pending?.peer && own?.order === pending?.order;
   }
 
+  /** No `time` is earlier than the last. */
   mark(low: number, high: number, time: number, site: number): void {
+    this.latest = time;
+    if (high - low < LONG) return this.write(low, high, time, site);
+    const stretches = (this.stretches ??= new Map<number, Stretch>());
+    const key = low * 2 * PAGE + high;
+    const known = stretches.get(key);
+    if (known !== undefined) return void ((known.time = time), (known.site = site));
+    if (stretches.size === MOST_STRETCHES) this.writeStretches();
+    stretches.set(key, { low, high, time, site });
+  }
+
+  /** Must come before `times` or `sites` is read. */
+  writeStretches(): void {
+    this.stretches?.forEach(({ low, high, time, site }) => this.write(low, high, time, site));
+    this.stretches?.clear();
+  }
+
+  erase(low: number, high: number): void {
     const stop = this.fit(low, high);
-    let unit = low >> this.shift;
-    if (stop - unit > 16) {
-      this.times.fill(time, unit, stop);
-      this.sites.fill(site, unit, stop);
-    } else {
-      for (; unit < stop; unit++) {
-        this.times[unit] = time;
-        this.sites[unit] = site;
-      }
-    }
-    this.latest = Math.max(this.latest, time);
+    this.times.fill(0, low >> this.shift, stop);
   }
 
   /** For the lane `LENT`. */
@@ -75,6 +96,16 @@ class Marks {
     for (let unit = low >> this.shift; unit < stop; unit++) this.times[unit] += change;
     if (change > 0) this.sites.fill(site, low >> this.shift, stop);
     this.latest += change;
+  }
+
+  private write(low: number, high: number, time: number, site: number): void {
+    const stop = this.fit(low, high);
+    const { times, sites } = this;
+    for (let unit = low >> this.shift; unit < stop; unit++) {
+      if (times[unit] > time) continue;
+      times[unit] = time;
+      sites[unit] = site;
+    }
   }
 
   /** Makes whole units of these bytes, and gives the unit after them. */
@@ -111,11 +142,24 @@ class Marks {
   }
 }
 
+/** What an access finds in the page at `base`: its own marks, and those that it is not known to follow. */
+interface Meeting {
+  readonly later: Later;
+  readonly base: number;
+  readonly own: Marks;
+  readonly rivals: readonly { marks: Marks; known: number }[];
+}
+
 /** The history of accesses to one segment. */
 export class Shadow {
   private readonly pages = new Map<number, Marks[]>();
+  /** What `meet` last found. The rows of one access mostly share their pages. */
+  private met: Meeting | undefined;
 
-  /** Notes an access to bytes [low, high), and reports the earlier ones that conflict and are not ordered before it. */
+  /**
+   * Notes a row of an access, bytes [low, high), and reports the earlier accesses that conflict and are not ordered before
+   * it. `later` is one object for all the rows, and a new one for each access.
+   */
   access(
     later: Later,
     clock: Clock,
@@ -126,16 +170,9 @@ export class Shadow {
     for (let base = low - (low % PAGE); base < high; base += PAGE) {
       const from = Math.max(low - base, 0);
       const to = Math.min(high - base, PAGE);
-      let page = this.pages.get(base);
-      if (page === undefined) this.pages.set(base, (page = []));
-      let own: Marks | undefined;
-      for (const marks of page) {
-        if (marks.isFor(later)) own = marks;
-        if (!conflict(marks.access, later.access, marks.atomicity === later.atomicity)) continue;
-        const known = orderedUpTo(marks, later, clock);
-        if (marks.latest > known) findUnordered(marks, known, from, to, base, onRace);
-      }
-      if (own === undefined) page.push((own = new Marks(later.image, later.access, later.pending, later.atomicity)));
+      if (this.met?.later !== later || this.met.base !== base) this.met = this.meet(later, clock, base);
+      const { own, rivals } = this.met;
+      for (const { marks, known } of rivals) findUnordered(marks, known, from, to, base, onRace);
       if (later.pending === LENT) own.count(from, to, 1, later.site);
       else own.mark(from, to, clock.of(later.image), later.site);
     }
@@ -157,9 +194,27 @@ export class Shadow {
       if (pending === undefined || pending === LENT) continue;
       // The image's own atomic has yet to give what it has seen.
       const shows = pending.order !== OwnOrder.Nothing || (access >= Access.AtomicWrite && marks.image !== image);
+      marks.writeStretches();
       const time = marks.times[from >> marks.shift];
-      if (shows && time > 0 && time <= clock.of(marks.image)) marks.mark(from, Math.min(from + bytes, PAGE), 0, 0);
+      if (shows && time > 0 && time <= clock.of(marks.image)) marks.erase(from, Math.min(from + bytes, PAGE));
     }
+  }
+
+  private meet(later: Later, clock: Clock, base: number): Meeting {
+    let page = this.pages.get(base);
+    if (page === undefined) this.pages.set(base, (page = []));
+    let own: Marks | undefined;
+    const rivals = [];
+    for (const marks of page) {
+      if (marks.isFor(later)) own = marks;
+      if (!conflict(marks.access, later.access, marks.atomicity === later.atomicity)) continue;
+      const known = orderedUpTo(marks, later, clock);
+      if (marks.latest <= known) continue;
+      marks.writeStretches();
+      rivals.push({ marks, known });
+    }
+    if (own === undefined) page.push((own = new Marks(later.image, later.access, later.pending, later.atomicity)));
+    return { later, base, own, rivals };
   }
 }
 
