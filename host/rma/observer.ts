@@ -32,6 +32,8 @@ export interface SegmentLabel {
   readonly lower?: readonly number[];
   /** Only a C variable has this: what lies in each element, from the element's start on. */
   readonly members?: readonly SegmentLabel[];
+  /** The C type of its elements, if that is a basic one. */
+  readonly type?: string;
 }
 
 export const enum Access {
@@ -123,6 +125,8 @@ export interface MpiObserver {
   received?(message: string): void;
   /** The program learns that a synchronous send has met its receive. */
   acknowledged?(to: number): void;
+  /** A call is given `bytes` at `address`, as items of a predefined datatype that has `size` bytes. */
+  given?(address: number, bytes: number, datatype: string, size: number): void;
   /** The buffer belongs to a request that the call under way starts, until `finished`. */
   lent?(request: object, buffer: LocalBuffer, access: Access): void;
   /** The program learns that a request is complete, or frees it. */
@@ -178,6 +182,11 @@ export interface Observer extends MpiObserver {
   follow?(program: CompiledProgram): void;
   /** Gives the hook of an instrumented module. */
   hookFor?(module: InstrumentedModule): TouchHook;
+}
+
+/** The offset after a label's last element. */
+export function endOf({ start, size, extents }: SegmentLabel): number {
+  return start + extents.reduce((bytes, extent) => bytes * extent, size);
 }
 
 export function endingKey(image: number): string {

@@ -60,7 +60,8 @@ function without(call) {
   return call.includes(".exchange(") ? call.replace(/exchange.*/, "get();") : call.endsWith(";") ? "{}" : "";
 }
 
-async function check(path, text) {
+/** Gives what runs the program with some flags. */
+async function prepare(path, text) {
   for (const [pattern, shorter] of SHORTER) text = text.replace(pattern, shorter);
   // One demo shows a race, and then its cure.
   text = text.replace('await takeTickets("unlocked", false);', "");
@@ -70,14 +71,18 @@ async function check(path, text) {
   if (compiler)
     expect(await cli([compiler, file, "-o", (file = "main.wasm")], { cwd }).done).toMatchObject({ code: 0 });
   const args = path.startsWith("examples") ? (ARGUMENTS[basename(path).split(".")[0]] ?? []) : [];
-  return cli(["run", "-n", IMAGES[path] ?? 4, "--check", "--timeout", 50, file, ...args], { cwd }).done;
+  return (...flags) => cli(["run", "-n", IMAGES[path] ?? 4, ...flags, "--timeout", 50, file, ...args], { cwd }).done;
 }
+
+const linesOf = (output) => output.split("\n").sort();
 
 for (const [path, text] of PROGRAMS.filter(([path]) => !UNCHECKED.includes(path))) {
   const available = path.endsWith(".c") ? needsClang() : path.endsWith(".f90") ? needsFortran() : true;
   describe.runIf(available)(path, () => {
     test("gives no alarm as it stands", async () => {
-      const { code, stderr } = await check(path, text);
+      const start = await prepare(path, text);
+      const { code, stdout, stderr } = await start("--check");
+      if (path.startsWith("examples")) expect(linesOf(stdout)).toEqual(linesOf((await start()).stdout));
       expect([code, stderr.replace(/^image \d failed.*\n/, "")]).toEqual([0, ""]);
     });
 
@@ -89,7 +94,8 @@ for (const [path, text] of PROGRAMS.filter(([path]) => !UNCHECKED.includes(path)
       const tries = SCHEDULED.includes(`${path} ${k}`) ? 20 : 1;
       let code,
         stderr = "";
-      for (let run = 0; run < tries && !report.test(stderr); run++) ({ code, stderr } = await check(path, mutant));
+      const start = await prepare(path, mutant);
+      for (let run = 0; run < tries && !report.test(stderr); run++) ({ code, stderr } = await start("--check"));
       if (`${path} ${k}` in NEEDLESS) expect(stderr).toMatch(/^(image \d+(: error stop| failed): .*\n)?$/);
       else expect([code > 0, stderr]).toEqual([true, expect.stringMatching(report)]);
     });

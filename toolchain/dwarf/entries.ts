@@ -10,6 +10,7 @@ export const enum Tag {
   Pointer = 0x0f,
   Structure = 0x13,
   InlinedSubroutine = 0x1d,
+  Basic = 0x24,
   Subprogram = 0x2e,
   Variable = 0x34,
 }

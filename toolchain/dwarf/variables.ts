@@ -121,5 +121,5 @@ function labelOf(
   const members = (hasMembers ? type!.children : [])
     .filter(({ tag, values }) => tag === Tag.Member && Attribute.MemberOffset in values)
     .flatMap((it) => labelOf(entries, entries.nameOf(it), it.values[Attribute.MemberOffset], it, depth + 1) ?? []);
-  return { name, start, size, extents, members };
+  return { name, start, size, extents, members, type: type!.tag === Tag.Basic ? entries.nameOf(type!) : undefined };
 }

@@ -1,4 +1,4 @@
-import { Access, type SegmentLabel } from "../../rma/observer.js";
+import { Access, endOf, type SegmentLabel } from "../../rma/observer.js";
 import { forEachRow } from "./boxes.js";
 import { Clocks } from "./clocks.js";
 import { OwnOrder, type Accesses, type CheckEvent } from "./events.js";
@@ -255,7 +255,5 @@ export class RaceDetector {
 }
 
 function labelAt({ label, parts }: Segment, offset: number): SegmentLabel | undefined {
-  const has = ({ start, size, extents }: SegmentLabel): boolean =>
-    offset >= start && offset < start + extents.reduce((bytes, extent) => bytes * extent, size);
-  return [...parts.values()].findLast(has) ?? label;
+  return [...parts.values()].findLast((part) => offset >= part.start && offset < endOf(part)) ?? label;
 }

@@ -71,7 +71,7 @@ export function guestHook(recorder: Recorder, { stackAt, cells, frames }: Instru
       case Touch.Fence:
         return recorder.fence();
       case Touch.Frame:
-        return guest?.entered(first, frames[second]);
+        return guest?.stackMoved(first, frames[second]);
       case Touch.Malloc:
         return void asked.push({ bytes: first });
       case Touch.Calloc:

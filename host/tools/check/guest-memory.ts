@@ -2,7 +2,7 @@
 
 import { product } from "../../base/elements.js";
 import { self } from "../../rma/image.js";
-import { segmentKey, type CompiledProgram, type SegmentLabel } from "../../rma/observer.js";
+import { endOf, segmentKey, type CompiledProgram, type SegmentLabel } from "../../rma/observer.js";
 import { FreedBlocks, type Block, type FreedBlock } from "./freed.js";
 import type { Recorder } from "./recorder.js";
 
@@ -21,10 +21,12 @@ export class GuestMemory {
   private heldBytes = 0;
   /** Set while `malloc` gets a block back. */
   private returning = false;
-  /** The innermost last. A function that has returned keeps its entry until another takes its room. */
+  /** The innermost last. */
   private readonly frames: { readonly base: number; readonly variables: readonly SegmentLabel[] }[] = [];
   /** By address: the variable of a frame that the job was last told lies there. */
   private readonly onStack = new Map<number, SegmentLabel>();
+  /** By address. */
+  private readonly statics: Map<number, SegmentLabel>;
   private readonly reported = new Set<string>();
 
   constructor(
@@ -33,6 +35,7 @@ export class GuestMemory {
   ) {
     this.segment = segmentKey(self.image, program.segment);
     recorder.log.freed = this.freed;
+    this.statics = new Map(program.statics.map((label) => [label.start, label]));
     for (const label of program.statics) this.name(label);
   }
 
@@ -53,20 +56,32 @@ export class GuestMemory {
       if (block.low === start) this.heapBlocks.set(slot, { ...block, label });
   }
 
-  entered(base: number, variables: readonly SegmentLabel[]): void {
+  /** A function has taken a frame that has `variables`; or without them it returns, or makes room for an array. */
+  stackMoved(pointer: number, variables: readonly SegmentLabel[] | undefined): void {
     const { frames } = this;
-    while (frames.length > 0 && frames[frames.length - 1].base <= base) frames.pop();
-    frames.push({ base, variables });
+    while (frames.length > 0 && frames[frames.length - 1].base < pointer) frames.pop();
+    if (variables !== undefined) frames.push({ base: pointer, variables });
+  }
+
+  /** The variables that may have `address`, or the block that begins there. Only the variables have a declared type. */
+  objectsAt(address: number): SegmentLabel[] {
+    const block = this.blocks.get(address);
+    if (block !== undefined) {
+      const bytes = block.high - block.low;
+      return [{ name: block.label?.name ?? "its block", start: address, size: bytes, extents: [] }];
+    }
+    const known = this.statics.get(address);
+    if (known !== undefined) return [known];
+    const { base, variables } = this.inFrameAt(address);
+    return variables.map((variable) => ({ ...variable, start: base + variable.start }));
   }
 
   /** Frames change too often to report each, so a variable gets its name when a call is given its address. */
   nameFrameAt(address: number): void {
-    const { base, variables } = this.frames.find(({ base }) => base <= address) ?? {};
-    const has = ({ start, size, extents }: SegmentLabel): boolean =>
-      address >= base! + start && address < base! + start + size * product(extents);
-    const [variable, ...others] = variables?.filter(has) ?? [];
-    if (variable === undefined || this.onStack.get(base! + variable.start) === variable) return;
-    const start = base! + variable.start;
+    const { base, variables } = this.inFrameAt(address);
+    const [variable, ...others] = variables;
+    const start = base + variable?.start;
+    if (variable === undefined || this.onStack.get(start) === variable) return;
     this.onStack.set(start, variable);
     // Variables whose lives do not meet may share their room.
     const names = new Set([variable, ...others].map(({ name }) => name));
@@ -124,6 +139,11 @@ export class GuestMemory {
       this.giveBack(oldest);
     }
     return true;
+  }
+
+  private inFrameAt(address: number): { base: number; variables: SegmentLabel[] } {
+    const { base = 0, variables = [] } = this.frames.find(({ base }) => base <= address) ?? {};
+    return { base, variables: variables.filter((it) => address >= base + it.start && address < base + endOf(it)) };
   }
 
   private giveBack({ low, high }: Block): void {

@@ -6,6 +6,7 @@ import type { Request } from "../../../transport/shm/remote-segment.js";
 import { self } from "../../rma/image.js";
 import { Access, Completion, Pairing, segmentKey, type OneSidedCall, type SegmentName } from "../../rma/observer.js";
 import { ALL_IMAGES } from "../../rma/order.js";
+import { misfitOf } from "./buffers.js";
 import type { Accesses, Flag } from "./events.js";
 import { Recorder } from "./recorder.js";
 
@@ -33,6 +34,8 @@ export class MpiRecorder extends Recorder {
   private readonly spareContexts: number[] = [];
   /** By target: the context whose puts the next signal to it completes. */
   private readonly signalled = new Map<number, number>();
+  /** Those that have been reported: a loop would repeat them without end. */
+  private readonly mistakes = new Set<string>();
   private readonly requests = new WeakMap<object, { site: number; loans: Accesses[]; window?: OpenWindow }>();
 
   sent(message: string): void {
@@ -51,6 +54,11 @@ export class MpiRecorder extends Recorder {
     super.acquire(`receiving ${to}`, Pairing.Latest, 1);
   }
 
+  given(address: number, bytes: number, datatype: string, size: number): void {
+    const misfit = bytes > 0 ? misfitOf(this.guest!.objectsAt(address), address, bytes, datatype, size) : undefined;
+    if (misfit !== undefined) this.mistake(misfit);
+  }
+
   lent(request: object, buffer: LocalBuffer, access: Access): void {
     this.lend(request, () => this.touch(buffer, access));
   }
@@ -62,7 +70,10 @@ export class MpiRecorder extends Recorder {
   }
 
   mistake(what: string, request?: object): void {
-    this.note({ kind: "mistake", what, site: (request && this.requests.get(request)?.site) ?? this.sites.here() });
+    const site = (request && this.requests.get(request)?.site) ?? this.sites.here();
+    const key = `${site} ${what.replace(/\d+/g, "")}`;
+    if (!this.mistakes.has(key)) this.note({ kind: "mistake", what, site });
+    this.mistakes.add(key);
   }
 
   oneSided(call: OneSidedCall, operate: () => void): void {

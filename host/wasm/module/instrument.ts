@@ -166,9 +166,9 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
     }
     if (first === Code.GlobalSet) {
       const frame = variables.frames[bodies[current].start];
-      if (!opens || frame === undefined || reader.number() !== stackPointer) return undefined;
+      if (frame === undefined || reader.number() !== stackPointer) return undefined;
+      if (opens) made.frames[at] = frame;
       opens = false;
-      made.frames[at] = frame;
       return [instruction, report(Touch.Frame, get(stackPointer), constant(at))];
     }
     const opcode = first >= Code.Bulk ? reader.number() : -1;

@@ -11,7 +11,7 @@ export const enum Touch {
   Updated,
   /** OpenSHMEM's fence. */
   Fence,
-  /** A function has taken its frame. It has the stack pointer, and the place at which it did. */
+  /** A function that has variables in its frame moves the stack pointer. It has that, and the place. */
   Frame,
   // These have the arguments of a watched function. An answer other than 0 makes the last two return at once.
   Malloc,
