@@ -64,6 +64,12 @@ export class Items extends Operand implements TransferBuffer {
     this.stamp = this.shape.high;
   }
 
+  /** The checker knows what the program has declared there. A derived type may span several variables. */
+  showChecker(): void {
+    const { base, bytes, datatype } = this;
+    if (datatype.predefined) self.observer?.given?.(base, bytes, datatype.describe(), datatype.size);
+  }
+
   accepts(bytes: number, stamp: number): boolean {
     if (bytes > this.bytes || bytes % SIZE[this.type] !== 0) return false;
     return stamp === ANY_STAMP || this.datatype.untyped || stamp === this.datatype.stampOf(bytes);

@@ -120,7 +120,9 @@ function wantedTag(tag: number): number {
 }
 
 /** Tells the checker of a buffer that a request uses until it is complete, or a blocking call just now. */
-export function observe({ buffer }: Items, access: Access, request: Request | null): void {
+export function observe(items: Items, access: Access, request: Request | null): void {
+  const { buffer } = items;
+  items.showChecker();
   if (request === null) self.observer?.local?.(buffer, access);
   else self.observer?.lent?.(request, buffer, access);
 }

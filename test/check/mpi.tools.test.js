@@ -110,7 +110,7 @@ describe.runIf(needsClang())("MPI", () => {
     expect(code).toBe(1);
   });
 
-  test("shared memory is checked, and so is what is left at the end", async () => {
+  test("shared memory is checked, and so are buffers and what is left at the end", async () => {
     const source = `#include <mpi.h>
 #include <stdatomic.h>
 volatile int sink; int main(void) { MPI_Init(0, 0); int me, unit, *mine, *first, item[2] = {0}; MPI_Aint size; MPI_Win win; MPI_Request r;
@@ -120,11 +120,17 @@ volatile int sink; int main(void) { MPI_Init(0, 0); int me, unit, *mine, *first,
   if (me == 2) { while (!atomic_load((atomic_int *)first + 1)); sink = first[0] + first[2]; }
   if (me == 0) MPI_Irecv(item, 1, MPI_INT, 1, 5, MPI_COMM_WORLD, &r);
   if (me == 1) { MPI_Isend(item + 1, 1, MPI_INT, 2, 6, MPI_COMM_WORLD, &r); MPI_Request_free(&r); }
+  static double real[4]; long long room[2];
+  MPI_Bcast(real, 2, MPI_INT, 0, MPI_COMM_SELF);
+  MPI_Bcast(room + 1, 2, MPI_LONG_LONG, 0, MPI_COMM_SELF);
+  MPI_Bcast(real, 32, MPI_BYTE, 0, MPI_COMM_SELF); MPI_Bcast(real, 2, MPI_C_DOUBLE_COMPLEX, 0, MPI_COMM_SELF);
   MPI_Finalize(); }`;
     const { code, stderr } = await run(save("shared.c", source), 1, "--check");
     expect(titlesIn(stderr)).toEqual([
       "data race: mine[2] on rank 0",
+      expect.stringMatching(/^misuse of MPI: 2 MPI_LONG_LONG\w* take 16 bytes, and room has room for 8$/),
       expect.stringMatching(/^misuse of MPI: a message from rank 1, tag 6.* was never received/),
+      "misuse of MPI: the buffer is given as MPI_INT, and real is declared as double",
       expect.stringMatching(/^misuse of MPI: the request of MPI_Irecv.* was never completed/),
       expect.stringMatching(/^misuse of MPI: .*window.* was never freed/),
     ]);

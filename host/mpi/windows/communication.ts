@@ -49,6 +49,7 @@ function operate(window: Window, remote: TargetItems, use: Use, request: Request
     result: result?.elements,
     request,
   };
+  for (const buffer of [...reads, result]) buffer?.showChecker();
   observer.oneSided(call, transfers);
 }
 

@@ -100,6 +100,7 @@ export const creationProcedures: Procedures = {
   MPI_Win_create(base, size, dispUnit, info, comm, win) {
     makeWindow(Choice.WIN_FLAVOR_CREATE, info, comm, win, (communicator) => {
       checkMeasures(size, dispUnit);
+      self.observer?.given?.(base >>> 0, size, "MPI_BYTE", 1);
       return { parts: gatherParts(communicator, partOver(base, size, dispUnit)), base };
     });
   },
