@@ -2,6 +2,9 @@
 
 /** The address of the `WindowTable`. */
 export declare const table: usize;
+export declare const LOCK_EXCLUSIVE: i32;
+export declare const LOCK_SHARED: i32;
+export declare const MODE_NOCHECK: i32;
 
 /** That of combine.ts, from the kernels over this memory. It is too large to have twice. */
 export declare function combine(
@@ -85,3 +88,39 @@ export declare function MPI_Win_flush_local(rank: i32, win: i32): i32;
 export declare function MPI_Win_flush_all(win: i32): i32;
 export declare function MPI_Win_flush_local_all(win: i32): i32;
 export declare function MPI_Type_free(type: usize): i32;
+export declare function MPI_Rput(
+  origin: usize,
+  count: i32,
+  type: i32,
+  rank: i32,
+  displacement: i32,
+  targetCount: i32,
+  targetType: i32,
+  win: i32,
+  request: usize,
+): i32;
+export declare function MPI_Rget(
+  origin: usize,
+  count: i32,
+  type: i32,
+  rank: i32,
+  displacement: i32,
+  targetCount: i32,
+  targetType: i32,
+  win: i32,
+  request: usize,
+): i32;
+export declare function MPI_Raccumulate(
+  origin: usize,
+  count: i32,
+  type: i32,
+  rank: i32,
+  displacement: i32,
+  targetCount: i32,
+  targetType: i32,
+  op: i32,
+  win: i32,
+  request: usize,
+): i32;
+export declare function MPI_Win_lock(kind: i32, rank: i32, asserts: i32, win: i32): i32;
+export declare function MPI_Win_unlock(rank: i32, win: i32): i32;

@@ -1,4 +1,4 @@
-// What mpi-windows.ts knows of MPI's windows and datatypes. JavaScript writes it all, and imports these numbers too.
+// What mpi-windows.ts knows of MPI's windows and datatypes. JavaScript fills it, and imports these numbers too.
 
 /** Byte offsets in the table, which only its own rank uses. */
 export const enum WindowTable {
@@ -66,6 +66,14 @@ export const enum WindowState {
   Passive = 4,
   /** Set if some rank is out of reach. */
   Far = 8,
+  /** Set while no epoch is open. */
+  Idle = 12,
+  /** The address of the state of MPI_Win_lock's lock, on every rank. */
+  Lock = 16,
+  /** The rank, plus 1, on which Wasm has opened an epoch that JavaScript has yet to hear of; or 0. */
+  Locked = 20,
+  /** Set if that epoch holds no lock. */
+  Unchecked = 24,
   /** A `RankRow` for each rank. */
   Rows = 32,
 }
@@ -85,5 +93,7 @@ export const enum RankRow {
   Stale = 24,
   /** The rank sets this when it reads the list of this rank's regions. */
   Reader = 28,
-  Bytes = 32,
+  /** The rank's own image. */
+  Member = 32,
+  Bytes = 40,
 }

@@ -26,9 +26,13 @@ export class AccessEpoch {
     return guard;
   }
 
+  get anyOpen(): boolean {
+    return this.everyTarget || this.opened.size > 0;
+  }
+
   /** With no index, throws unless some target is open. */
   check(index?: number): void {
-    if (index === undefined ? !this.everyTarget && this.opened.size === 0 : !this.allows(index)) this.refuse(index);
+    if (index === undefined ? !this.anyOpen : !this.allows(index)) this.refuse(index);
   }
 
   set(index: number, open: boolean): void {

@@ -75,6 +75,11 @@ export class Epochs {
     return this.locked.size > 0;
   }
 
+  /** Whether no epoch of any kind is open. */
+  get idle(): boolean {
+    return !this.access.anyOpen && this.started === null && this.posted === null;
+  }
+
   /** Collective. Completes every image's transfers, and with `opens` opens an epoch on all images. */
   fence(passes: Passes, opens = true): void {
     this.checkIdle();
@@ -90,7 +95,10 @@ export class Epochs {
   post(images: readonly number[], passes: Passes): void {
     this.checkUnexposed();
     if (this.locked.has(this.group.index)) {
-      failNesting(`this ${naming.noun} has locked its own part`, this.lockedAll ? this.calls.unlockAll : this.calls.unlock);
+      failNesting(
+        `this ${naming.noun} has locked its own part`,
+        this.lockedAll ? this.calls.unlockAll : this.calls.unlock,
+      );
     }
     this.openOwn(passes);
     this.posts.post(images);
@@ -139,13 +147,22 @@ export class Epochs {
   /** Waits its turn, and opens an epoch on one image, which takes no part in it. With no `verb`, it takes no lock. */
   lock(index: number, verb: LockVerb | null, passes: Passes): void {
     if (this.started !== null || this.lockedAll) this.checkNoAccess();
-    if (this.locked.has(index)) fail("LOCKED", `this ${naming.noun} already has a lock epoch open on ${imageName(index)}`);
+    if (this.locked.has(index))
+      fail("LOCKED", `this ${naming.noun} already has a lock epoch open on ${imageName(index)}`);
     if (index === this.group.index) this.checkUnexposed();
     const lock = this.enter(index, verb, () => this.leave(index));
     this.access.setAll(false);
     this.access.set(index, true);
     if (index === this.group.index) this.openOwn(passes);
     lock?.reportOrphan();
+  }
+
+  /** For a `lock` that a quicker path has made while the window was `idle`. It may have needed no lock. */
+  adoptLock(index: number, holds: boolean): void {
+    const lock = holds ? this.lockOn(index) : null;
+    if (lock !== null) lock.held = true;
+    this.locked.set(index, lock);
+    this.access.set(index, true);
   }
 
   /** Completes the transfers to one image, and ends the epoch on it. */
@@ -245,10 +262,14 @@ export class Epochs {
     }
   }
 
-  private enter(index: number, verb: LockVerb | null, revoke: () => void): QueueLock | null {
+  private lockOn(index: number): QueueLock {
+    const known = this.locks[index];
     // A release that has thrown leaves its handle held.
-    if (this.locks[index]?.held !== false) this.locks[index] = new QueueLock(this.block.target(index), 0, this.group);
-    const lock = verb === null ? null : this.locks[index]!;
+    return known?.held === false ? known : (this.locks[index] = new QueueLock(this.block.target(index), 0, this.group));
+  }
+
+  private enter(index: number, verb: LockVerb | null, revoke: () => void): QueueLock | null {
+    const lock = verb === null ? null : this.lockOn(index);
     lock?.take(verb!, revoke);
     this.locked.set(index, lock);
     return lock;

@@ -41,6 +41,9 @@ export class WindowBlock {
     this.symmetric = Symmetric.allocate(group, signature, bytes, "window", "the window");
     this.address = this.symmetric.segment.address;
     this.setState(WindowState.Ranks, group.size);
+    this.setState(WindowState.Idle, 1);
+    this.setState(WindowState.Lock, this.address);
+    group.images.forEach((image, rank) => this.write(rank, RankRow.Member, image));
     this.setState(WindowState.Far, Number(!group.images.every((image) => self.process.has(image))));
   }
 
@@ -50,6 +53,10 @@ export class WindowBlock {
 
   target(rank: number): Target {
     return this.symmetric.target(rank);
+  }
+
+  stateOf(field: WindowState): number {
+    return self.memory.words[(this.stateAddress + field) / 4];
   }
 
   setState(field: WindowState, value: number): void {

@@ -66,6 +66,8 @@ function putItems(window: Window, origin: Items, where: TargetArguments, request
   const alias = aliasOf(target.image, layout);
   if (alias !== null) self.mover.copy(alias, 0, source, 0, source.layout.length);
   else operate(window, remote, [Access.Write, [origin], null], request, () => put(target, layout, source, null, null));
+  // A flush in Wasm orders only the puts that Wasm has made.
+  self.memory.fence();
   return COMPLETED;
 }
 

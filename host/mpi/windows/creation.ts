@@ -61,7 +61,7 @@ function makeWindow(
   try {
     const window = new Window(group, flavor, memory, hints);
     window.handle = windows.give(pointer, window);
-    admitWindow(window.handle, window.block.stateAddress);
+    admitWindow(window.handle, window.block);
     return window;
   } catch (error) {
     group.end();
@@ -142,7 +142,7 @@ export const creationProcedures: Procedures = {
     window.epochs.checkIdle();
     deleteAttributes(window);
     beginCompleting(window, ALL_IMAGES, Completion.Remote);
-    forgetWindow(window.handle);
+    forgetWindow(window.handle, window.block);
     freeGroup(window.group);
     window.regions?.release();
     setErrorHandler(windows.free(pointer), null);

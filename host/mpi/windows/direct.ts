@@ -15,11 +15,12 @@ import { SIZE } from "../../../transport/memory/types.js";
 import { directMemory } from "../../abi/direct-access.js";
 import { rowMajorStrides } from "../../base/elements.js";
 import { self } from "../../rma/image.js";
+import { Choice, WinAssert } from "../constants.js";
 import type { Items } from "../items.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import { allocate, pointers } from "../memory.js";
 import type { PredefinedOperator } from "../operators.js";
-import type { Part } from "./block.js";
+import type { Part, WindowBlock } from "./block.js";
 
 type Exported = (...parameters: number[]) => number;
 
@@ -30,7 +31,11 @@ let placeOfPlan: Exported;
 
 export function windowImports(): WebAssembly.Imports {
   table = allocate(WindowTable.Bytes, "MPI's table of windows").address;
-  return { "mpi-window-host": { table, combine: self.memory.kernels.combine } };
+  const { LOCK_EXCLUSIVE, LOCK_SHARED } = Choice;
+  const { MODE_NOCHECK } = WinAssert;
+  return {
+    "mpi-window-host": { table, combine: self.memory.kernels.combine, LOCK_EXCLUSIVE, LOCK_SHARED, MODE_NOCHECK },
+  };
 }
 
 export function useWindowExports(exports: WebAssembly.Exports): void {
@@ -38,14 +43,16 @@ export function useWindowExports(exports: WebAssembly.Exports): void {
 }
 
 /** A window whose place in the table another has taken is left to JavaScript. */
-export function admitWindow(handle: number, state: number): void {
-  if (table !== 0) self.memory.words.set([handle, state], wordOfWindow(handle));
+export function admitWindow(handle: number, { address, stateAddress, symmetric }: WindowBlock): void {
+  if (table === 0) return;
+  self.memory.words.set([handle, stateAddress], wordOfWindow(handle));
+  pointers.add({ start: address, end: stateAddress, symmetric });
 }
 
-export function forgetWindow(handle: number): void {
+export function forgetWindow(handle: number, { address }: WindowBlock): void {
   if (table === 0) return;
-  if (self.memory.words[wordOfWindow(handle)] === handle) admitWindow(handle, 0);
-  directMemory!.aliases.blockFreed();
+  if (self.memory.words[wordOfWindow(handle)] === handle) self.memory.words[wordOfWindow(handle) + 1] = 0;
+  pointers.remove(pointers.block(address));
 }
 
 /** The memory map learns only by asking how far an image's local blocks reach. */

@@ -16,12 +16,13 @@ import { windowOf, type Window } from "./window.js";
 
 const { MODE_NOCHECK, MODE_NOPRECEDE, MODE_NOPUT, MODE_NOSTORE, MODE_NOSUCCEED } = WinAssert;
 
-/** A program may wait for another rank by locking and unlocking in a loop. One unlock in so many allows for that. */
-const UNLOCKS_PER_POLL = 64;
-let unlocks = 0;
-
-/** Drives on what the rank has started, and lets others have its core: the program may be waiting in a loop. */
-const poll = (): unknown => progressOnce(() => false);
+/**
+ * The program may be waiting in a loop for a change at `image`. So this drives on what the rank has started, and lets
+ * others have its core. A wait for an image across the network has done both.
+ */
+function poll(image: number): void {
+  if (image === ALL_IMAGES || self.process.has(image)) progressOnce(() => false);
+}
 
 function checkAsserts(asserts: number, ...allowed: WinAssert[]): void {
   if (asserts === 0 || allowed.reduce((rest, mode) => rest & ~mode, asserts) === 0) return;
@@ -42,8 +43,15 @@ export function beginCompleting(window: Window, image: number, completion: Compl
   self.observer?.synchronised?.(window.handle, image, completion);
 }
 
-function notePassive({ block, epochs }: Window): void {
-  block.setState(WindowState.Passive, Number(epochs.passive));
+/** Tells Wasm of the epochs that `change` leaves open. */
+function changeEpochs(win: number, change: (window: Window) => void): void {
+  const window = windowOf(win);
+  try {
+    change(window);
+  } finally {
+    window.block.setState(WindowState.Passive, Number(window.epochs.passive));
+    window.block.setState(WindowState.Idle, Number(window.epochs.idle));
+  }
 }
 
 /** With no `rank`, for all. A put has left its buffer by the time that its call returns. */
@@ -56,82 +64,74 @@ function flush(win: number, rank: number | undefined, completion: Completion): v
   epochs.access.check(rank);
   beginCompleting(window, image, completion);
   if (completion === Completion.Remote) epochs.flush(rank);
-  if (image === ALL_IMAGES || self.process.has(image)) poll();
+  poll(image);
 }
 
 export const synchronisationProcedures: Procedures = {
-  MPI_Win_fence(asserts, win) {
-    const window = windowOf(win);
-    checkAsserts(asserts, MODE_NOSTORE, MODE_NOPUT, MODE_NOPRECEDE, MODE_NOSUCCEED);
-    beginCompleting(window, ALL_IMAGES, Completion.Remote);
-    window.epochs.fence(HANDS_OFF, (asserts & MODE_NOSUCCEED) === 0);
-  },
-  MPI_Win_post(group, asserts, win) {
-    const window = windowOf(win);
-    checkAsserts(asserts, MODE_NOCHECK, MODE_NOSTORE, MODE_NOPUT);
-    window.epochs.post(membersOf(window, group), HANDS_OFF);
-  },
-  MPI_Win_start(group, asserts, win) {
-    const window = windowOf(win);
-    checkAsserts(asserts, MODE_NOCHECK);
-    window.epochs.start(membersOf(window, group));
-  },
-  MPI_Win_complete(win) {
-    const window = windowOf(win);
-    beginCompleting(window, ALL_IMAGES, Completion.Signalled);
-    window.epochs.complete();
-  },
-  MPI_Win_wait(win) {
-    windowOf(win).epochs.wait();
-  },
-  MPI_Win_test(win, flag) {
-    const { epochs } = windowOf(win);
-    checkResult(flag, "the flag");
-    writeInt(
-      flag,
-      progressOnce(() => epochs.test()),
-      "the flag",
-    );
-  },
-  MPI_Win_lock(kind, rank, asserts, win) {
-    const window = windowOf(win);
-    if (kind !== Choice.LOCK_EXCLUSIVE && kind !== Choice.LOCK_SHARED) {
-      failWith(ErrorClass.ERR_LOCKTYPE, `the type of lock is ${kind}, not MPI_LOCK_EXCLUSIVE or MPI_LOCK_SHARED`);
-    }
-    checkAsserts(asserts, MODE_NOCHECK);
-    if (rank === Sentinel.PROC_NULL) return;
-    window.checkRank(rank);
-    const verb = kind === Choice.LOCK_SHARED ? LockVerb.Shared : LockVerb.Exclusive;
-    window.epochs.lock(rank, asserts === MODE_NOCHECK ? null : verb, HANDS_OFF);
-    notePassive(window);
-  },
-  MPI_Win_unlock(rank, win) {
-    const window = windowOf(win);
-    if (rank === Sentinel.PROC_NULL) return;
-    beginCompleting(window, window.checkRank(rank), Completion.Remote);
-    window.epochs.unlock(rank);
-    notePassive(window);
-    if (++unlocks % UNLOCKS_PER_POLL === 0) poll();
-  },
-  MPI_Win_lock_all(asserts, win) {
-    const window = windowOf(win);
-    checkAsserts(asserts, MODE_NOCHECK);
-    window.epochs.lockAll(HANDS_OFF, asserts === MODE_NOCHECK ? null : LockVerb.Shared);
-    notePassive(window);
-  },
-  MPI_Win_unlock_all(win) {
-    const window = windowOf(win);
-    beginCompleting(window, ALL_IMAGES, Completion.Remote);
-    window.epochs.unlockAll();
-    notePassive(window);
-    if (++unlocks % UNLOCKS_PER_POLL === 0) poll();
-  },
+  MPI_Win_fence: (asserts, win) =>
+    changeEpochs(win, (window) => {
+      checkAsserts(asserts, MODE_NOSTORE, MODE_NOPUT, MODE_NOPRECEDE, MODE_NOSUCCEED);
+      beginCompleting(window, ALL_IMAGES, Completion.Remote);
+      window.epochs.fence(HANDS_OFF, (asserts & MODE_NOSUCCEED) === 0);
+    }),
+  MPI_Win_post: (group, asserts, win) =>
+    changeEpochs(win, (window) => {
+      checkAsserts(asserts, MODE_NOCHECK, MODE_NOSTORE, MODE_NOPUT);
+      window.epochs.post(membersOf(window, group), HANDS_OFF);
+    }),
+  MPI_Win_start: (group, asserts, win) =>
+    changeEpochs(win, (window) => {
+      checkAsserts(asserts, MODE_NOCHECK);
+      window.epochs.start(membersOf(window, group));
+    }),
+  MPI_Win_complete: (win) =>
+    changeEpochs(win, (window) => {
+      beginCompleting(window, ALL_IMAGES, Completion.Signalled);
+      window.epochs.complete();
+    }),
+  MPI_Win_wait: (win) => changeEpochs(win, ({ epochs }) => epochs.wait()),
+  MPI_Win_test: (win, flag) =>
+    changeEpochs(win, ({ epochs }) => {
+      checkResult(flag, "the flag");
+      const ended = progressOnce(() => epochs.test());
+      writeInt(flag, ended, "the flag");
+    }),
+  MPI_Win_lock: (kind, rank, asserts, win) =>
+    changeEpochs(win, (window) => {
+      if (kind !== Choice.LOCK_EXCLUSIVE && kind !== Choice.LOCK_SHARED) {
+        failWith(ErrorClass.ERR_LOCKTYPE, `the type of lock is ${kind}, not MPI_LOCK_EXCLUSIVE or MPI_LOCK_SHARED`);
+      }
+      checkAsserts(asserts, MODE_NOCHECK);
+      if (rank === Sentinel.PROC_NULL) return;
+      window.checkRank(rank);
+      const verb = kind === Choice.LOCK_SHARED ? LockVerb.Shared : LockVerb.Exclusive;
+      window.epochs.lock(rank, asserts === MODE_NOCHECK ? null : verb, HANDS_OFF);
+    }),
+  MPI_Win_unlock: (rank, win) =>
+    changeEpochs(win, (window) => {
+      if (rank === Sentinel.PROC_NULL) return;
+      const image = window.checkRank(rank);
+      beginCompleting(window, image, Completion.Remote);
+      window.epochs.unlock(rank);
+      poll(image);
+    }),
+  MPI_Win_lock_all: (asserts, win) =>
+    changeEpochs(win, ({ epochs }) => {
+      checkAsserts(asserts, MODE_NOCHECK);
+      epochs.lockAll(HANDS_OFF, asserts === MODE_NOCHECK ? null : LockVerb.Shared);
+    }),
+  MPI_Win_unlock_all: (win) =>
+    changeEpochs(win, (window) => {
+      beginCompleting(window, ALL_IMAGES, Completion.Remote);
+      window.epochs.unlockAll();
+      poll(ALL_IMAGES);
+    }),
   MPI_Win_flush: (rank, win) => flush(win, rank, Completion.Remote),
   MPI_Win_flush_all: (win) => flush(win, undefined, Completion.Remote),
   MPI_Win_flush_local: (rank, win) => flush(win, rank, Completion.Local),
   MPI_Win_flush_local_all: (win) => flush(win, undefined, Completion.Local),
   MPI_Win_sync(win) {
     windowOf(win).epochs.sync();
-    poll();
+    poll(ALL_IMAGES);
   },
 };

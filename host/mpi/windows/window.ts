@@ -1,4 +1,4 @@
-import { RankRow } from "../../../assembly/mpi-window-table.js";
+import { RankRow, WindowState } from "../../../assembly/mpi-window-table.js";
 import type { Request as StartedGet } from "../../../transport/shm/remote-segment.js";
 import { hex } from "../../abi/memory-map.js";
 import { Signature } from "../../collectives/signature.js";
@@ -48,9 +48,16 @@ export const windows = new Handles<Window>(
   "MPI_WIN_NULL",
 );
 
-/** The window that the call under way is about: its handler takes the call's errors. */
+/** The window that the call under way is about: its handler takes the call's errors. It adopts an epoch of Wasm's. */
 export function windowOf(handle: number): Window {
-  return offerErrorOwner(windows.get(handle));
+  const window = offerErrorOwner(windows.get(handle));
+  const { block } = window;
+  const locked = block.stateOf(WindowState.Locked);
+  if (locked !== 0) {
+    block.setState(WindowState.Locked, 0);
+    window.epochs.adoptLock(locked - 1, block.stateOf(WindowState.Unchecked) === 0);
+  }
+  return window;
 }
 
 export interface WindowMemory {

@@ -341,20 +341,31 @@ CASE(requests_complete_transfers) {
   MPI_Win_free(&win);
 }
 
-CASE(an_exclusive_lock_excludes) {
+// Writers keep two words equal, in two puts. Some epochs have a call with a type that only JavaScript moves.
+CASE(readers_share_a_lock_and_see_no_half_write) {
   MPI_Win win;
-  int counter = 0, seen;
-  MPI_Win_create(&counter, sizeof counter, 1, MPI_INFO_NULL, WORLD, &win);
-  for (int turn = 0; turn < 20; turn++) {
-    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
-    MPI_Get(&seen, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+  MPI_Datatype shuffled;
+  int words[4] = {0}, seen[4];
+  MPI_Type_create_indexed_block(3, 1, (int[]){1, 0, 3}, MPI_INT, &shuffled);
+  MPI_Type_commit(&shuffled);
+  MPI_Win_create(words, sizeof words, sizeof *words, MPI_INFO_NULL, WORLD, &win);
+  MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win);
+  MPI_Barrier(WORLD);
+  MPI_Win_unlock(0, win);
+  EACH (turn, 60) {
+    const int writes = (turn + me) % 3 == 0;
+    MPI_Win_lock(writes ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED, 0, 0, win);
+    if (turn % 4 == 0) MPI_Get(seen, 3, MPI_INT, 0, 0, 1, shuffled, win);
+    else MPI_Get(seen, 2, MPI_INT, 0, 0, 2, MPI_INT, win);
     MPI_Win_flush(0, win);
-    seen++;
-    MPI_Put(&seen, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+    EXPECT(seen[0] == seen[1]);
+    seen[0]++;
+    EACH (k, 2 * writes) MPI_Put(seen, 1, MPI_INT, 0, k, 1, MPI_INT, win);
     MPI_Win_unlock(0, win);
   }
   MPI_Win_free(&win);
-  EXPECT(counter == (me == 0 ? 20 * n : 0));
+  EXPECT(words[1] == (me == 0 ? 20 * n : 0));
+  MPI_Type_free(&shuffled);
 }
 
 CASE(a_test_ends_an_exposure) {
@@ -465,6 +476,11 @@ CASE(mistakes_have_their_classes) {
   GIVES(MPI_ERR_TYPE, MPI_Accumulate(mine, 4, MPI_BYTE, right, 0, 1, MPI_INT, MPI_SUM, win));
   GIVES(MPI_ERR_TYPE, MPI_Compare_and_swap(&real, &real, &real, MPI_DOUBLE, right, 0, win));
   MPI_Win_unlock(right, win);
+  MPI_Win_lock(MPI_LOCK_EXCLUSIVE, right, 0, win);
+  MPI_Win_unlock(right, win);
+  GIVES(MPI_ERR_RMA_SYNC, MPI_Put(mine, 1, MPI_INT, right, 0, 1, MPI_INT, win));
+  GIVES(MPI_ERR_RMA_SYNC, MPI_Win_flush_all(win));
+  GIVES(MPI_ERR_RMA_SYNC, MPI_Win_unlock(right, win));
   MPI_Win_free(&win);
   EACH (k, N) EXPECT(own[k] == 0);
 
