@@ -43,9 +43,9 @@ static void apply(int way, MPI_Datatype type, MPI_Op op, void *start, void *oper
     memcpy(before, start, N * extent);
     MPI_Accumulate(operand, N, type, right, at, count, there, op, win);
   } else if (way == 1) {
-    for (MPI_Aint k = 0; k < N * extent; k += extent) {
-      MPI_Fetch_and_op((char *)operand + k, (char *)before + k, type, right, k, op, win);
-    }
+    const MPI_Aint last = (N - 1) * extent;
+    MPI_Get_accumulate(operand, N - 1, type, before, N - 1, type, right, 0, N - 1, type, op, win);
+    MPI_Fetch_and_op((char *)operand + last, (char *)before + last, type, right, last, op, win);
   } else {
     MPI_Get_accumulate(operand, N, type, before, N, type, right, at, count, there, op, win);
   }
@@ -54,7 +54,7 @@ static void apply(int way, MPI_Datatype type, MPI_Op op, void *start, void *oper
   MPI_Type_free(&spaced);
 }
 
-// Without a fetch, one element at a time, with gaps, and unaligned. `a` is the target's value, and `b` the origin's.
+// Without a fetch, with one element apart, with gaps, and unaligned. `a` is the target's value, and `b` the origin's.
 #define APPLY(T, type, op, unit, result) \
   for (int way = 0; way < 4; way++) { \
     T start[N], operand[N], before[N], after[N]; \
