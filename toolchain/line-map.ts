@@ -4,7 +4,7 @@ import { isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { SourceMapSegment } from "@jridgewell/trace-mapping";
 import { codeOf, linesSection } from "../host/wasm/debug/line-map.js";
-import { VARIABLES_SECTION, type Variables } from "../host/wasm/debug/variables.js";
+import { VARIABLES_SECTION, type Variables } from "../host/wasm/module/variables.js";
 import { customSections, join, jsonSection, moduleOf, SectionId, sectionsOf } from "../host/base/wasm-binary.js";
 import type { Toolchain } from "./clang.js";
 import { dwarfOf } from "./dwarf/cursor.js";

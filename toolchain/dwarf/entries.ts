@@ -106,7 +106,7 @@ export class Entries {
   }
 
   /** Null ends a list of children. */
-  private read(cursor: Cursor, opens = (_: Entry): boolean => true): Entry | null {
+  private read(cursor: Cursor, opens: (entry: Entry) => boolean = () => true): Entry | null {
     const [offset, code] = [cursor.at - this.start, cursor.number()];
     if (code === 0) return null;
     const { tag, hasChildren, forms } = this.abbreviations[code];

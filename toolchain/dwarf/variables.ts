@@ -1,10 +1,9 @@
 // Where a unit's variables lie, and how their bytes read as elements and members.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Variables } from "../../host/wasm/debug/variables.js";
+import type { Variables } from "../../host/wasm/module/variables.js";
 import type { SegmentLabel } from "../../host/rma/observer.js";
-import { isFile } from "../user-libraries.js";
 import { Cursor, DROPPED } from "./cursor.js";
 import { Attribute, Tag, type Entries, type Entry } from "./entries.js";
 import type { Unit } from "./units.js";
@@ -43,7 +42,7 @@ export function addVariables(all: Variables, unit: Unit, nameOf: (file: string) 
 
   for (const file of pointers.length > 0 ? unit.files : []) {
     const path = resolve(unit.folder, file);
-    if (nameOf(file) === null || !isFile(path)) continue;
+    if (nameOf(file) === null || !statSync(path, { throwIfNoEntry: false })?.isFile()) continue;
     for (const { name, line } of allocationsIn(readFileSync(path, "utf8"))) {
       const lineOf = (entry: Entry): number => entries.declarationOf(entry).values[Attribute.Line];
       const alike = pointers.filter((entry) => entries.nameOf(entry) === name.replace(/.*[.>]/, ""));

@@ -2,10 +2,9 @@
 // would change the index of every function.
 
 import { functionNames, join, leb, Reader, readerOf, SectionId, type Section } from "../../base/wasm-binary.js";
-import { variablesOf, type Variables } from "../debug/variables.js";
-import { STACK_POINTER } from "../layout.js";
 import { append, editCode, exportIndices, type Move } from "./edit.js";
 import { Touch, TOUCHES, WATCHED } from "./touches.js";
+import { variablesOf, type Variables } from "./variables.js";
 
 /** The table that has the hook, and the start function, which must wait for that. */
 export const HOOK_TABLE = "coarray.hook";
@@ -93,7 +92,7 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
   const start = sections.findIndex(({ id }) => id === SectionId.Start);
   if (start >= 0) exportAs(START, 0, sections.splice(start, 1)[0].body);
   for (const [index, name] of names) if (WATCHED.get(name)?.touch === Touch.Free) exportAs(FREE, 0, leb(index));
-  const stackPointer = exportIndices(sections).get(STACK_POINTER);
+  const stackPointer = exportIndices(sections).get("__stack_pointer");
 
   const get = (global: number): number[] => [Code.GlobalGet, ...leb(global)];
   const set = (global: number): number[] => [Code.GlobalSet, ...leb(global)];
