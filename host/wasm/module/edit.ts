@@ -48,7 +48,10 @@ export function editCode(sections: Section[], editor: Editor, locals: readonly n
     const [head, bytes, first] = [reader.at, reader.number(), reader.at];
     const groups = reader.number();
     const declared = reader.at;
-    for (let left = groups; left > 0; left--) (reader.number(), reader.type());
+    for (let left = groups; left > 0; left--) {
+      reader.number();
+      reader.type();
+    }
     const edits: Parameters<typeof replace>[] = [];
     const declarations = code.subarray(declared, reader.at);
     while (reader.at < first + bytes) {
