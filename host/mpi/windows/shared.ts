@@ -67,5 +67,7 @@ export function allocateShared(
     dispUnit,
     start: 0,
   }));
-  return { parts, bases: offsets.map((offset) => first + offset), base: first + offsets[rank], release };
+  // Where the parts are not contiguous, one with no bytes lies nowhere.
+  const bases = offsets.map((offset, k) => (unit > 1 && parts[k].size === 0 ? 0 : first + offset));
+  return { parts, bases, base: bases[rank], release };
 }

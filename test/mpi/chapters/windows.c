@@ -146,6 +146,22 @@ CASE(a_shared_window_is_contiguous) {
   MPI_Comm_free(&comm);
 }
 
+CASE(an_empty_part_of_a_noncontiguous_window_is_null) {
+  MPI_Comm comm = host();
+  MPI_Info info;
+  MPI_Win win;
+  int place;
+  char *own;
+  MPI_Comm_rank(comm, &place);
+  MPI_Info_create(&info);
+  MPI_Info_set(info, "alloc_shared_noncontig", "true");
+  MPI_Win_allocate_shared(place, 1, info, comm, &own, &win);
+  EXPECT((own == NULL) == (place == 0) && (uintptr_t)own % 64 == 0);
+  MPI_Win_free(&win);
+  MPI_Info_free(&info);
+  MPI_Comm_free(&comm);
+}
+
 CASE(shared_memory_can_be_exposed_and_sent) {
   MPI_Comm comm = host();
   MPI_Win win;
