@@ -191,7 +191,8 @@ class ScriptHooks {
       if (isOwn(receiver)) this.method(receiver, method, args, place);
     } else if (receiver instanceof Handle || READING.includes(receiver) || isTypedArrayClass(receiver)) {
       for (const value of args)
-        for (const item of Array.isArray(value) && method === "allToAll" ? value : [value]) this.copy(item, place);
+        for (const item of Array.isArray(value) && method === "allToAll" ? itemsOf(value) : [value])
+          this.copy(item, place);
     }
     return args;
   }
@@ -330,6 +331,11 @@ function searched(
   const found =
     method === "includes" && Number.isNaN(sought) ? array.findIndex(isSought) : array.indexOf(sought, start);
   return [start, found < 0 ? array.length : found + 1];
+}
+
+/** Without running a getter, which the call itself must be the first to do. */
+function itemsOf(list: object): unknown[] {
+  return Object.values(Object.getOwnPropertyDescriptors(list)).map(({ value }) => value);
 }
 
 function isOwn(value: unknown): value is TypedArray | DataView {
