@@ -44,7 +44,7 @@ const SHORTER = [
 const IMAGES = { "tutorial/sections.ts": 2, "tutorial/handover.ts": 2 };
 
 /** These end in an error or lose an image, which is what they show. */
-const UNCHECKED = ["web/demos/deadlock.ts", "tutorial/mistakes.ts"];
+const UNCHECKED = ["examples/mpi/deadlock.c", "web/demos/deadlock.ts", "tutorial/mistakes.ts"];
 /** By program and number of the synchronisation: why it orders no access. */
 const NEEDLESS = {
   "examples/survivors.ts 0": "it only finds failed images; all accesses are atomic",
