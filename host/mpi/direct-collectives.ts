@@ -5,11 +5,11 @@ import { Slot } from "../../assembly/port.js";
 import type { OpCode } from "../../transport/memory/types.js";
 import { roundUp } from "../../transport/shm/process-memory.js";
 import { plans, type PlanKey } from "../abi/plans.js";
-import { communicators, type Communicator } from "./communicator.js";
-import { ErrorClass, SpecialAddress } from "./constants.js";
+import { ErrorClass, SpecialAddress } from "./base/constants.js";
+import type { Procedures } from "./base/objects.js";
 import { datatypes, type Datatype } from "./datatypes/datatype.js";
-import type { Procedures } from "./objects.js";
-import { operators } from "./operators.js";
+import { operators } from "./datatypes/operators.js";
+import { communicators, type Communicator } from "./messages/communicator.js";
 
 /** What a call's one step would be. */
 interface SingleStep {

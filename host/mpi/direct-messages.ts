@@ -14,16 +14,16 @@ import {
 import { SIZE } from "../../transport/memory/types.js";
 import { plans } from "../abi/plans.js";
 import { self } from "../rma/image.js";
-import { communicators, type Communicator } from "./communicator.js";
-import { RequestHandle, Sentinel, SpecialAddress } from "./constants.js";
+import { RequestHandle, Sentinel, SpecialAddress } from "./base/constants.js";
+import { allocate, pointers } from "./base/memory.js";
+import { progressOnce } from "./base/progress.js";
 import { datatypes, MIXED_STAMP } from "./datatypes/datatype.js";
+import { Items } from "./datatypes/items.js";
 import { phase, Phase } from "./environment.js";
-import { Items } from "./items.js";
-import { allocate, pointers } from "./memory.js";
-import { receive } from "./point-to-point.js";
-import { progressOnce } from "./progress.js";
-import { COMPLETED, Request, requests, type Operation } from "./requests.js";
-import { fillStatus } from "./status.js";
+import { communicators, type Communicator } from "./messages/communicator.js";
+import { receive } from "./messages/point-to-point.js";
+import { COMPLETED, Request, requests, type Operation } from "./messages/requests.js";
+import { fillStatus } from "./messages/status.js";
 
 /** Wasm gets handles in blocks of this many, from the numbers that have this in their top five bits. */
 const BLOCK = 2 ** 16;

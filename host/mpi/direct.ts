@@ -3,9 +3,9 @@
 import { directMemory } from "../abi/direct-access.js";
 import { forgettingPlans } from "../abi/plans.js";
 import { self } from "../rma/image.js";
+import type { Procedures } from "./base/objects.js";
 import { planning } from "./direct-collectives.js";
 import { messageImports } from "./direct-messages.js";
-import type { Procedures } from "./objects.js";
 import { useWindowExports, windowImports } from "./windows/direct.js";
 
 /** The procedures that end a handle which a plan may have. */

@@ -1,5 +1,6 @@
 // The start and the end of MPI, and what a program can ask of its surroundings.
 
+import { hex } from "../abi/memory-map.js";
 import { begin, setWaitHint } from "../base/call.js";
 import { Signature } from "../collectives/signature.js";
 import { ContextKind, takeInAll } from "../p2p/messages.js";
@@ -7,24 +8,23 @@ import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
 import { drain } from "../rma/order.js";
 import { world } from "../teams/world.js";
-import { hex } from "../abi/memory-map.js";
 import type { System } from "../wasm/wasi/index.js";
-import { deleteAttributes } from "./attributes.js";
-import { communicators } from "./communicator.js";
-import { predefineCommunicators } from "./communicators.js";
-import { CommHandle, ErrorClass, GroupHandle, Limit, MPI_MODULE, ThreadLevel, Version } from "./constants.js";
+import { deleteAttributes } from "./base/attributes.js";
+import { CommHandle, ErrorClass, GroupHandle, Limit, MPI_MODULE, ThreadLevel, Version } from "./base/constants.js";
+import { checkCount, failWith } from "./base/errors.js";
+import { groups } from "./base/groups.js";
+import { hintsOf, predefineInfo } from "./base/info.js";
+import { allocate, checkResult, decoded, encoded, readString, writeInt, writeString } from "./base/memory.js";
+import type { Procedures } from "./base/objects.js";
+import { OUTSTANDING } from "./base/progress.js";
+import { predefineErrorHandlers } from "./communicators/error-handlers.js";
+import { predefineCommunicators } from "./communicators/lifetime.js";
+import { predefineOperators, setQuadCombiner } from "./datatypes/operators.js";
 import { predefineDatatypes } from "./datatypes/predefined.js";
-import { predefineErrorHandlers } from "./error-handlers.js";
-import { checkCount, failWith } from "./errors.js";
-import { groups } from "./groups.js";
-import { hintsOf, predefineInfo } from "./info.js";
-import { allocate, checkResult, decoded, encoded, readString, writeInt, writeString } from "./memory.js";
-import type { Procedures } from "./objects.js";
-import { predefineOperators, setQuadCombiner } from "./operators.js";
-import { heldMessages } from "./point-to-point.js";
-import { OUTSTANDING } from "./progress.js";
-import { requests } from "./requests.js";
-import { describeMessage, hintAtUnreceived, unreceived } from "./unreceived.js";
+import { communicators } from "./messages/communicator.js";
+import { heldMessages } from "./messages/point-to-point.js";
+import { requests } from "./messages/requests.js";
+import { describeMessage, hintAtUnreceived, unreceived } from "./messages/unreceived.js";
 import { windows } from "./windows/index.js";
 
 const LIBRARY = `coarray, with the interface ${MPI_MODULE}`;

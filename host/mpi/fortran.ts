@@ -9,14 +9,14 @@ import { defineContiguous } from "../datatypes/define.js";
 import { TypeDefinition } from "../datatypes/definition.js";
 import { joined, oneRun, repeated, runsOf, type TypeMap } from "../datatypes/type-map.js";
 import type { Segment } from "../rma/heap.js";
-import { Combiner, ErrorClass, RequestHandle, TypeHandle } from "./constants.js";
+import { Combiner, ErrorClass, RequestHandle, TypeHandle } from "./base/constants.js";
+import { failWith } from "./base/errors.js";
+import { allocateTemporary, readInts, readString, releaseTemporary, writeInt } from "./base/memory.js";
+import type { Procedures } from "./base/objects.js";
 import { giveType } from "./datatypes/constructors.js";
 import { committedType, Datatype, datatypes } from "./datatypes/datatype.js";
-import { failWith } from "./errors.js";
-import { bytesAt, checkBuffer, Items } from "./items.js";
-import { allocateTemporary, readInts, readString, releaseTemporary, writeInt } from "./memory.js";
-import type { Procedures } from "./objects.js";
-import { requests, type Operation } from "./requests.js";
+import { bytesAt, checkBuffer, Items } from "./datatypes/items.js";
+import { requests, type Operation } from "./messages/requests.js";
 
 const DESCRIPTOR = "the descriptor of the section";
 

@@ -1,6 +1,6 @@
 // MPI's constants, by their types in the bindings.
 
-import * as abi from "../../host/mpi/constants.js";
+import * as abi from "../../host/mpi/base/constants.js";
 
 export interface Constant {
   /** Without `MPI_`. */

@@ -5,11 +5,11 @@ import { protect } from "../../base/call.js";
 import type { Exchange } from "../../collectives/exchange.js";
 import { exchangeParts, type Collector, type Part } from "../../collectives/parts.js";
 import type { Signature } from "../../collectives/signature.js";
-import { ErrorClass, TypeHandle } from "../constants.js";
+import { ErrorClass, TypeHandle } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import { readInts } from "../base/memory.js";
 import { ANY_STAMP, datatypes, MIXED_STAMP } from "../datatypes/datatype.js";
-import { failWith } from "../errors.js";
-import { failMisfit, itemsOf, type Items } from "../items.js";
-import { readInts } from "../memory.js";
+import { failMisfit, itemsOf, type Items } from "../datatypes/items.js";
 
 /** Checks so many blocks of a buffer argument. A rank for which the argument does not count never calls it. */
 export type Blocks = (count: number, what: string) => Items[];

@@ -2,10 +2,10 @@
 
 import { broadcast } from "../../collectives/broadcast.js";
 import { barrierRounds, broadcastRounds, exchangeRounds, type Link } from "../../collectives/schedules.js";
-import { collectiveOn, type Communicator } from "../communicator.js";
-import { Choice, ErrorClass, Sentinel, SpecialAddress } from "../constants.js";
-import { failWith } from "../errors.js";
-import { bytesAt, itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type Items } from "../items.js";
+import { Choice, ErrorClass, Sentinel, SpecialAddress } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import { bytesAt, itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type Items } from "../datatypes/items.js";
+import { collectiveOn, type Communicator } from "../messages/communicator.js";
 import { checkDistinct, even, exchangeBlocks, placed, typed, type Blocks } from "./blocks.js";
 import { agreedRoot, checkRoot, isRoot, NO_ROOT, type Plan, type Planner } from "./plan.js";
 

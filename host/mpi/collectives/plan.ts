@@ -6,13 +6,13 @@ import { Schedule, type Rounds } from "../../collectives/schedules.js";
 import { SignatureTemplate, type Signature } from "../../collectives/signature.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
-import type { Communicator } from "../communicator.js";
-import { ErrorClass, Sentinel } from "../constants.js";
-import { failMisfit, Temporaries, type Items } from "../items.js";
-import type { Procedures } from "../objects.js";
-import { observe } from "../point-to-point.js";
-import { complete, startRequest, type Operation, type Request } from "../requests.js";
-import { fillEmptyStatus } from "../status.js";
+import { ErrorClass, Sentinel } from "../base/constants.js";
+import type { Procedures } from "../base/objects.js";
+import { failMisfit, Temporaries, type Items } from "../datatypes/items.js";
+import type { Communicator } from "../messages/communicator.js";
+import { observe } from "../messages/point-to-point.js";
+import { complete, startRequest, type Operation, type Request } from "../messages/requests.js";
+import { fillEmptyStatus } from "../messages/status.js";
 
 export const NO_ROOT = -1;
 

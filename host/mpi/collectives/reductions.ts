@@ -13,12 +13,12 @@ import {
   type Rounds,
 } from "../../collectives/schedules.js";
 import { Signature, type SignatureTemplate } from "../../collectives/signature.js";
-import { collectiveOn, type Communicator } from "../communicator.js";
-import { Sentinel } from "../constants.js";
-import { checkCount } from "../errors.js";
-import { itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type Items } from "../items.js";
-import { readInts } from "../memory.js";
-import { operatorFor, type Operator } from "../operators.js";
+import { Sentinel } from "../base/constants.js";
+import { checkCount } from "../base/errors.js";
+import { readInts } from "../base/memory.js";
+import { itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type Items } from "../datatypes/items.js";
+import { operatorFor, type Operator } from "../datatypes/operators.js";
+import { collectiveOn, type Communicator } from "../messages/communicator.js";
 import { checkDistinct, exchangeBlocks } from "./blocks.js";
 import { isInPlace } from "./movement.js";
 import { checkRoot, isRoot, NO_ROOT, type Plan, type Planner } from "./plan.js";

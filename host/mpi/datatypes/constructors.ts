@@ -9,11 +9,11 @@ import {
   defineVector,
 } from "../../datatypes/define.js";
 import type { TypeDefinition } from "../../datatypes/definition.js";
-import { copyAttributes } from "../attributes.js";
-import { Choice, Combiner, ErrorClass, Sentinel, TypeHandle } from "../constants.js";
-import { checkCount, failWith } from "../errors.js";
-import { checkResult, readInts, writeInt } from "../memory.js";
-import type { Procedures } from "../objects.js";
+import { copyAttributes } from "../base/attributes.js";
+import { Choice, Combiner, ErrorClass, Sentinel, TypeHandle } from "../base/constants.js";
+import { checkCount, failWith } from "../base/errors.js";
+import { checkResult, readInts, writeInt } from "../base/memory.js";
+import type { Procedures } from "../base/objects.js";
 import { Datatype, datatypes, type Contents } from "./datatype.js";
 
 type Integers = readonly number[];

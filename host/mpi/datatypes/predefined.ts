@@ -3,7 +3,7 @@
 import { TypeCode } from "../../../transport/memory/types.js";
 import { defineContiguous, defineStruct, ELEMENTS, naturalOffsets } from "../../datatypes/define.js";
 import { TypeDefinition } from "../../datatypes/definition.js";
-import { TypeHandle } from "../constants.js";
+import { TypeHandle } from "../base/constants.js";
 import { Datatype, datatypes, MIXED_STAMP, TypeGroup } from "./datatype.js";
 
 type Name = keyof typeof TypeHandle;

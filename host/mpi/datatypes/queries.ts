@@ -1,10 +1,10 @@
 // What a program can ask of a datatype, and the start and end of its use.
 
-import { deleteAttributes } from "../attributes.js";
-import { Choice, Combiner, ErrorClass, TypeHandle } from "../constants.js";
-import { failWith } from "../errors.js";
-import { asInt, pointers, readInt, writeInt, writeInts, writeLong } from "../memory.js";
-import type { Procedures } from "../objects.js";
+import { deleteAttributes } from "../base/attributes.js";
+import { Choice, Combiner, ErrorClass, TypeHandle } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import { asInt, pointers, readInt, writeInt, writeInts, writeLong } from "../base/memory.js";
+import type { Procedures } from "../base/objects.js";
 import { giveType } from "./constructors.js";
 import { Datatype, datatypes } from "./datatype.js";
 

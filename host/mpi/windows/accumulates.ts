@@ -7,11 +7,11 @@ import { ObservedSegment } from "../../rma/observed-segment.js";
 import { Access } from "../../rma/observer.js";
 import { Target, UNGUARDED } from "../../rma/target.js";
 import { getAccumulate, put } from "../../rma/transfer.js";
-import { ErrorClass } from "../constants.js";
+import { ErrorClass } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
 import { TypeGroup, type Datatype } from "../datatypes/datatype.js";
-import { failWith } from "../errors.js";
-import { Temporaries, type Items } from "../items.js";
-import { operators, PredefinedOperator, toTruths } from "../operators.js";
+import { Temporaries, type Items } from "../datatypes/items.js";
+import { operators, PredefinedOperator, toTruths } from "../datatypes/operators.js";
 import { bufferAs, fillStart, layoutAs, unitOf } from "./sides.js";
 import type { TargetItems, Window } from "./window.js";
 

@@ -5,12 +5,12 @@ import { COMPLETED as ARRIVED, type Request as StartedGet } from "../../../trans
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
 import { get, put, startGet } from "../../rma/transfer.js";
-import { ErrorClass, Sentinel } from "../constants.js";
+import { ErrorClass, Sentinel } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import type { Procedures } from "../base/objects.js";
 import { committedType } from "../datatypes/datatype.js";
-import { failWith } from "../errors.js";
-import { bytesAt, itemsOf, type Items } from "../items.js";
-import type { Procedures } from "../objects.js";
-import { COMPLETED, startRequest, type Operation, type Request } from "../requests.js";
+import { bytesAt, itemsOf, type Items } from "../datatypes/items.js";
+import { COMPLETED, startRequest, type Operation, type Request } from "../messages/requests.js";
 import {
   accumulate,
   accumulatorOf,

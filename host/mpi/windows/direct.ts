@@ -15,11 +15,11 @@ import { SIZE } from "../../../transport/memory/types.js";
 import { directMemory } from "../../abi/direct-access.js";
 import { rowMajorStrides } from "../../base/elements.js";
 import { self } from "../../rma/image.js";
-import { Choice, WinAssert } from "../constants.js";
-import type { Items } from "../items.js";
+import { Choice, WinAssert } from "../base/constants.js";
+import { allocate, pointers } from "../base/memory.js";
 import type { Datatype } from "../datatypes/datatype.js";
-import { allocate, pointers } from "../memory.js";
-import type { PredefinedOperator } from "../operators.js";
+import type { Items } from "../datatypes/items.js";
+import type { PredefinedOperator } from "../datatypes/operators.js";
 import type { Part, WindowBlock } from "./block.js";
 
 type Exported = (...parameters: number[]) => number;

@@ -1,6 +1,6 @@
 // The info keys of a window. Each only lets an implementation do less, so they are kept and change nothing, but for one.
 
-import { hintsOf } from "../info.js";
+import { hintsOf } from "../base/info.js";
 
 /** Lets each part of a shared window start on a cache line of its own. */
 export const NONCONTIGUOUS = "alloc_shared_noncontig";

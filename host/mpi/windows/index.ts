@@ -1,6 +1,6 @@
 // One-sided communication.
 
-import type { Procedures } from "../objects.js";
+import type { Procedures } from "../base/objects.js";
 import { communicationProcedures } from "./communication.js";
 import { creationProcedures } from "./creation.js";
 import { synchronisationProcedures } from "./synchronisation.js";

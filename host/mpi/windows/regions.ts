@@ -2,8 +2,8 @@
 // that list when they meet an address that they do not know, and are told when a detach has outdated their copy.
 
 import { RankRow } from "../../../assembly/mpi-window-table.js";
-import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { Layout } from "../../../transport/copy/layout.js";
+import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { AtomicOp, TypeCode } from "../../../transport/memory/types.js";
 import { hex } from "../../abi/memory-map.js";
 import { atomic, store } from "../../rma/element.js";
@@ -11,9 +11,9 @@ import type { Segment } from "../../rma/heap.js";
 import { self } from "../../rma/image.js";
 import type { Target } from "../../rma/target.js";
 import { get } from "../../rma/transfer.js";
-import { ErrorClass } from "../constants.js";
-import { failWith } from "../errors.js";
-import { allocate, guest } from "../memory.js";
+import { ErrorClass } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import { allocate, guest } from "../base/memory.js";
 import type { Part, WindowBlock } from "./block.js";
 
 /** The words of a region in a list. */

@@ -7,11 +7,11 @@ import { showBytes } from "../../base/phrases.js";
 import { reduceNumber } from "../../collectives/reduce.js";
 import { self } from "../../rma/image.js";
 import { failShortage } from "../../teams/symmetric.js";
-import type { Communicator } from "../communicator.js";
-import { gatherOn } from "../communicators.js";
-import { ErrorClass } from "../constants.js";
-import { failWith } from "../errors.js";
-import { pointers } from "../memory.js";
+import { ErrorClass } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import { pointers } from "../base/memory.js";
+import { gatherOn } from "../communicators/lifetime.js";
+import type { Communicator } from "../messages/communicator.js";
 import type { WindowMemory } from "./window.js";
 
 /** Equal for the ranks that can map each other's pages. */

@@ -6,9 +6,9 @@ import { SIZE, TypeCode } from "../../../transport/memory/types.js";
 import { toLayout } from "../../datatypes/type-map.js";
 import { self } from "../../rma/image.js";
 import { newBuffer } from "../../rma/transfer.js";
-import { ErrorClass } from "../constants.js";
-import { failWith } from "../errors.js";
-import { runsAt, type Items } from "../items.js";
+import { ErrorClass } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import { runsAt, type Items } from "../datatypes/items.js";
 
 /** Throws unless `into` could receive `from` as a message. The names are as in "the origin". */
 export function checkFit(from: Items, fromName: string, into: Items, intoName: string): void {

@@ -6,12 +6,12 @@ import { self } from "../../rma/image.js";
 import { Completion } from "../../rma/observer.js";
 import { ALL_IMAGES, quiet } from "../../rma/order.js";
 import { HANDS_OFF } from "../../windows/mirror.js";
-import { Choice, ErrorClass, Sentinel, WinAssert } from "../constants.js";
-import { failWith } from "../errors.js";
-import { groups, type Images } from "../groups.js";
-import { checkResult, writeInt } from "../memory.js";
-import type { Procedures } from "../objects.js";
-import { progressOnce } from "../progress.js";
+import { Choice, ErrorClass, Sentinel, WinAssert } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import { groups, type Images } from "../base/groups.js";
+import { checkResult, writeInt } from "../base/memory.js";
+import type { Procedures } from "../base/objects.js";
+import { progressOnce } from "../base/progress.js";
 import { windowOf, type Window } from "./window.js";
 
 const { MODE_NOCHECK, MODE_NOPRECEDE, MODE_NOPUT, MODE_NOSTORE, MODE_NOSUCCEED } = WinAssert;

@@ -1,7 +1,7 @@
 // MPI's error classes, over the runtime's errors. An error's code is the name of its class, as in MPI_ERR_RANK.
 
-import { fail } from "../base/call.js";
-import { CoarrayError } from "../base/errors.js";
+import { fail } from "../../base/call.js";
+import { CoarrayError } from "../../base/errors.js";
 import { ErrorClass } from "./constants.js";
 
 /** The classes of the errors that the layers below throw. Any other is ERR_OTHER. */

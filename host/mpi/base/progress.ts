@@ -1,13 +1,13 @@
 // How MPI's calls wait and poll. Both drive on every transfer and schedule that has been started.
 
-import { Status } from "../../transport/shm/control.js";
-import type { Reason } from "../../transport/shm/waiter.js";
-import { advanceSchedules, schedulesCanAdvance } from "../collectives/schedules.js";
-import { spinForMessage } from "../p2p/messages.js";
-import { advanceTransfers, transfersCanAdvance } from "../p2p/transfers.js";
-import { failEnded, self, type Outstanding } from "../rma/image.js";
-import { takeIn, waitUnless } from "../rma/wait.js";
-import { world } from "../teams/world.js";
+import { Status } from "../../../transport/shm/control.js";
+import type { Reason } from "../../../transport/shm/waiter.js";
+import { advanceSchedules, schedulesCanAdvance } from "../../collectives/schedules.js";
+import { spinForMessage } from "../../p2p/messages.js";
+import { advanceTransfers, transfersCanAdvance } from "../../p2p/transfers.js";
+import { failEnded, self, type Outstanding } from "../../rma/image.js";
+import { takeIn, waitUnless } from "../../rma/wait.js";
+import { world } from "../../teams/world.js";
 
 export const OUTSTANDING: Outstanding = {
   hasWork: () => transfersCanAdvance() || schedulesCanAdvance(),

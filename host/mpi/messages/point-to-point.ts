@@ -1,21 +1,21 @@
 // Sends in every mode, receives, and probes.
 
-import { copyBytes } from "../../transport/copy/bytes.js";
-import { Views } from "../../transport/memory/views.js";
-import { protect } from "../base/call.js";
-import { matcher } from "../p2p/messages.js";
-import { ANY, envelopeOf, type Message } from "../p2p/request.js";
-import { bytesOf, Receive, startSend, type Send } from "../p2p/transfers.js";
-import { self } from "../rma/image.js";
-import { Access } from "../rma/observer.js";
+import { copyBytes } from "../../../transport/copy/bytes.js";
+import { Views } from "../../../transport/memory/views.js";
+import { protect } from "../../base/call.js";
+import { matcher } from "../../p2p/messages.js";
+import { ANY, envelopeOf, type Message } from "../../p2p/request.js";
+import { bytesOf, Receive, startSend, type Send } from "../../p2p/transfers.js";
+import { self } from "../../rma/image.js";
+import { Access } from "../../rma/observer.js";
+import { ErrorClass, MessageHandle, Sentinel } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import { checkResult, readInt, writeInt } from "../base/memory.js";
+import { HandleKind, Handles, offerErrorOwner, type Procedures } from "../base/objects.js";
+import { progressOnce, progressUntil } from "../base/progress.js";
+import { failMisfit, itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type Items } from "../datatypes/items.js";
 import { bufferedSend } from "./buffered.js";
 import { communicatorOf, type Communicator } from "./communicator.js";
-import { ErrorClass, MessageHandle, Sentinel } from "./constants.js";
-import { failWith } from "./errors.js";
-import { failMisfit, itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type Items } from "./items.js";
-import { checkResult, readInt, writeInt } from "./memory.js";
-import { HandleKind, Handles, offerErrorOwner, type Procedures } from "./objects.js";
-import { progressOnce, progressUntil } from "./progress.js";
 import { complete, COMPLETED, Request, requests, startRequest, type Operation } from "./requests.js";
 import { checkStatuses, fillEmptyStatus, fillStatus } from "./status.js";
 import { describeRoute, describeWanted } from "./unreceived.js";

@@ -1,22 +1,22 @@
 // MPI's buffer arguments: an address, a count and a datatype.
 
-import { Layout } from "../../transport/copy/layout.js";
-import { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import { SIZE, TypeCode } from "../../transport/memory/types.js";
-import type { Views } from "../../transport/memory/views.js";
-import { roundUp } from "../../transport/shm/process-memory.js";
-import { Operand } from "../collectives/operand.js";
-import { Signature } from "../collectives/signature.js";
-import { spread } from "../datatypes/bounds.js";
-import { repeated, runsOf, toLayout } from "../datatypes/type-map.js";
-import type { Receive, TransferBuffer } from "../p2p/transfers.js";
-import type { Segment } from "../rma/heap.js";
-import { self } from "../rma/image.js";
-import { ErrorClass, SpecialAddress, TypeHandle } from "./constants.js";
-import { ANY_STAMP, committedType, datatypes, MIXED_STAMP, type Datatype } from "./datatypes/datatype.js";
-import { nameStamp } from "./datatypes/predefined.js";
-import { asClass, checkCount, failWith } from "./errors.js";
-import { allocateTemporary, pointers, releaseTemporary } from "./memory.js";
+import { Layout } from "../../../transport/copy/layout.js";
+import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
+import { SIZE, TypeCode } from "../../../transport/memory/types.js";
+import type { Views } from "../../../transport/memory/views.js";
+import { roundUp } from "../../../transport/shm/process-memory.js";
+import { Operand } from "../../collectives/operand.js";
+import { Signature } from "../../collectives/signature.js";
+import { spread } from "../../datatypes/bounds.js";
+import { repeated, runsOf, toLayout } from "../../datatypes/type-map.js";
+import type { Receive, TransferBuffer } from "../../p2p/transfers.js";
+import type { Segment } from "../../rma/heap.js";
+import { self } from "../../rma/image.js";
+import { ErrorClass, SpecialAddress, TypeHandle } from "../base/constants.js";
+import { asClass, checkCount, failWith } from "../base/errors.js";
+import { allocateTemporary, pointers, releaseTemporary } from "../base/memory.js";
+import { ANY_STAMP, committedType, datatypes, MIXED_STAMP, type Datatype } from "./datatype.js";
+import { nameStamp } from "./predefined.js";
 
 export const SEND_BUFFER = "the send buffer";
 export const RECEIVE_BUFFER = "the receive buffer";

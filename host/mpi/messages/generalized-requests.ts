@@ -1,10 +1,10 @@
 // Requests for operations of the program's own.
 
-import { reentrant } from "../base/call.js";
-import { ErrorClass } from "./constants.js";
-import { failWith } from "./errors.js";
-import { allocateTemporary, callbackAt, readInt, releaseTemporary, type Callback } from "./memory.js";
-import type { Procedures } from "./objects.js";
+import { reentrant } from "../../base/call.js";
+import { ErrorClass } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import { allocateTemporary, callbackAt, readInt, releaseTemporary, type Callback } from "../base/memory.js";
+import type { Procedures } from "../base/objects.js";
 import { startRequest, type Operation } from "./requests.js";
 import { STATUS_BYTES } from "./status.js";
 

@@ -1,14 +1,14 @@
 // Reduction operators: the predefined ones, and the program's own.
 
-import { isBigInt, OpCode, SIZE, type TypeCode } from "../../transport/memory/types.js";
-import { reentrant } from "../base/call.js";
-import { self } from "../rma/image.js";
-import { ErrorClass, OpHandle, TypeHandle } from "./constants.js";
-import { datatypes, TypeGroup, type Datatype } from "./datatypes/datatype.js";
-import { failWith } from "./errors.js";
+import { isBigInt, OpCode, SIZE, type TypeCode } from "../../../transport/memory/types.js";
+import { reentrant } from "../../base/call.js";
+import { self } from "../../rma/image.js";
+import { ErrorClass, OpHandle, TypeHandle } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import { byReference, callbackAt, writeInt, type Callback } from "../base/memory.js";
+import { HandleKind, Handles, type Procedures } from "../base/objects.js";
+import { datatypes, TypeGroup, type Datatype } from "./datatype.js";
 import { itemsOf, Temporaries, type Items } from "./items.js";
-import { byReference, callbackAt, writeInt, type Callback } from "./memory.js";
-import { HandleKind, Handles, type Procedures } from "./objects.js";
 
 const NUMBERS = TypeGroup.Integer | TypeGroup.Real;
 const BITS = TypeGroup.Integer | TypeGroup.Byte;

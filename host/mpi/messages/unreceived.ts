@@ -1,10 +1,10 @@
 // The words for messages, and for those that have come and that no receive has taken.
 
-import type { Envelope } from "../../transport/shm/message.js";
-import { ContextKind, matcher } from "../p2p/messages.js";
-import { ANY, envelopeOf } from "../p2p/request.js";
+import type { Envelope } from "../../../transport/shm/message.js";
+import { ContextKind, matcher } from "../../p2p/messages.js";
+import { ANY, envelopeOf } from "../../p2p/request.js";
+import { CommHandle } from "../base/constants.js";
 import { communicators, type Communicator } from "./communicator.js";
-import { CommHandle } from "./constants.js";
 
 const MOST_SHOWN = 3;
 

@@ -1,14 +1,14 @@
 // Buffered sends. The attached buffer only sets their limit: a copy that must wait for its receive lies in the heap.
 
-import { showBytes } from "../base/phrases.js";
-import { EAGER_BYTES, startSend, type Send } from "../p2p/transfers.js";
+import { showBytes } from "../../base/phrases.js";
+import { EAGER_BYTES, startSend, type Send } from "../../p2p/transfers.js";
+import { ErrorClass, Limit } from "../base/constants.js";
+import { checkCount, failWith } from "../base/errors.js";
+import { checkResult, writeInt } from "../base/memory.js";
+import type { Procedures } from "../base/objects.js";
+import { progressOnce, progressUntil } from "../base/progress.js";
+import { checkBuffer, Temporaries, type Items } from "../datatypes/items.js";
 import type { Communicator } from "./communicator.js";
-import { ErrorClass, Limit } from "./constants.js";
-import { checkCount, failWith } from "./errors.js";
-import { checkBuffer, Temporaries, type Items } from "./items.js";
-import { checkResult, writeInt } from "./memory.js";
-import type { Procedures } from "./objects.js";
-import { progressOnce, progressUntil } from "./progress.js";
 import { describeRoute } from "./unreceived.js";
 
 let attached: { readonly pointer: number; readonly bytes: number } | null = null;

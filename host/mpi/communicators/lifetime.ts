@@ -1,25 +1,25 @@
 // How communicators are made, compared and freed.
 
-import { currentVerb } from "../base/call.js";
-import { broadcastRounds, exchangeRounds, type Party, type Rounds } from "../collectives/schedules.js";
-import { Signature } from "../collectives/signature.js";
-import { ContextKind } from "../p2p/messages.js";
-import { self } from "../rma/image.js";
-import { newTeamId } from "../teams/form.js";
-import { world } from "../teams/world.js";
-import { copyAttributes, deleteAttributes } from "./attributes.js";
-import { ScheduleOperation } from "./collectives/plan.js";
-import { collectiveOn, Communicator, communicatorOf, communicators } from "./communicator.js";
-import { Choice, CommHandle, ErrorClass, Sentinel, TypeHandle } from "./constants.js";
-import { datatypes } from "./datatypes/datatype.js";
+import { currentVerb } from "../../base/call.js";
+import { broadcastRounds, exchangeRounds, type Party, type Rounds } from "../../collectives/schedules.js";
+import { Signature } from "../../collectives/signature.js";
+import { ContextKind } from "../../p2p/messages.js";
+import { self } from "../../rma/image.js";
+import { newTeamId } from "../../teams/form.js";
+import { world } from "../../teams/world.js";
+import { copyAttributes, deleteAttributes } from "../base/attributes.js";
+import { Choice, CommHandle, ErrorClass, Sentinel, TypeHandle } from "../base/constants.js";
+import { checkCount, failWith } from "../base/errors.js";
+import { compareGroups, giveGroup, groups, without, type Images } from "../base/groups.js";
+import { hintsOf, infos } from "../base/info.js";
+import { checkResult, pointers, writeInt } from "../base/memory.js";
+import { offerErrorOwner, type Procedures } from "../base/objects.js";
+import { ScheduleOperation } from "../collectives/plan.js";
+import { datatypes } from "../datatypes/datatype.js";
+import type { Temporaries } from "../datatypes/items.js";
+import { collectiveOn, Communicator, communicatorOf, communicators } from "../messages/communicator.js";
+import { complete, startRequest } from "../messages/requests.js";
 import { setErrorHandler } from "./error-handlers.js";
-import { checkCount, failWith } from "./errors.js";
-import { compareGroups, giveGroup, groups, without, type Images } from "./groups.js";
-import { hintsOf, infos } from "./info.js";
-import type { Temporaries } from "./items.js";
-import { checkResult, pointers, writeInt } from "./memory.js";
-import { offerErrorOwner, type Procedures } from "./objects.js";
-import { complete, startRequest } from "./requests.js";
 
 const NEW_HANDLE = "the place for the new handle";
 const IDUP = new Signature("MPI_Comm_idup");

@@ -4,14 +4,14 @@
 import type { TypeDefinition } from "../../datatypes/definition.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
-import { communicatorOf } from "../communicator.js";
-import { ErrorClass } from "../constants.js";
-import { checkCount, failWith } from "../errors.js";
-import { bytesAt, checkBuffer, itemsOf, Temporaries, type Items } from "../items.js";
-import { asInt, decoded, readInt, readString, writeInt } from "../memory.js";
-import type { Procedures } from "../objects.js";
-import { observe } from "../point-to-point.js";
-import { datatypes } from "./datatype.js";
+import { ErrorClass } from "../base/constants.js";
+import { checkCount, failWith } from "../base/errors.js";
+import { asInt, decoded, readInt, readString, writeInt } from "../base/memory.js";
+import type { Procedures } from "../base/objects.js";
+import { datatypes } from "../datatypes/datatype.js";
+import { bytesAt, checkBuffer, itemsOf, Temporaries, type Items } from "../datatypes/items.js";
+import { communicatorOf } from "./communicator.js";
+import { observe } from "./point-to-point.js";
 
 /** The next bytes of a packed buffer. It moves the position past them. */
 function advance(pointer: number, size: number, position: number, { bytes, shape }: Items, access: Access): Items {

@@ -2,8 +2,8 @@
 //
 // Fortran's callbacks take every argument by reference, and one more for their error. So their length tells them from C's.
 
-import { reentrant } from "../base/call.js";
-import { self } from "../rma/image.js";
+import { reentrant } from "../../base/call.js";
+import { self } from "../../rma/image.js";
 import { AttributeKey, ErrorClass, Limit } from "./constants.js";
 import { failWith } from "./errors.js";
 import {

@@ -1,14 +1,14 @@
-import { begin, currentVerb } from "../base/call.js";
-import { Party } from "../collectives/schedules.js";
-import { ContextKind, contextOf } from "../p2p/messages.js";
-import { self } from "../rma/image.js";
-import { formTeam } from "../teams/form.js";
-import type { Group } from "../teams/group.js";
-import { world } from "../teams/world.js";
-import { AttributeKey, CommHandle, ErrorClass, Sentinel } from "./constants.js";
-import { failWith } from "./errors.js";
-import type { Images } from "./groups.js";
-import { HandleKind, Handles, MpiObject, offerErrorOwner } from "./objects.js";
+import { begin, currentVerb } from "../../base/call.js";
+import { Party } from "../../collectives/schedules.js";
+import { ContextKind, contextOf } from "../../p2p/messages.js";
+import { self } from "../../rma/image.js";
+import { formTeam } from "../../teams/form.js";
+import type { Group } from "../../teams/group.js";
+import { world } from "../../teams/world.js";
+import { AttributeKey, CommHandle, ErrorClass, Sentinel } from "../base/constants.js";
+import { failWith } from "../base/errors.js";
+import type { Images } from "../base/groups.js";
+import { HandleKind, Handles, MpiObject, offerErrorOwner } from "../base/objects.js";
 
 export const MAX_TAG = 2 ** 31 - 1;
 /** A schedule's tag is its number on the communicator, above these bits of a hash of its call. */

@@ -1,11 +1,11 @@
 // The program's memory, as MPI's procedures read and write it. A pointer is as it came from Wasm, so it may be negative.
 
-import { SIZE, TypeCode } from "../../transport/memory/types.js";
-import type { Context } from "../abi/context.js";
-import { hex, type MemoryMap } from "../abi/memory-map.js";
-import { describeCall, reentrant } from "../base/call.js";
-import type { Segment } from "../rma/heap.js";
-import { self } from "../rma/image.js";
+import { SIZE, TypeCode } from "../../../transport/memory/types.js";
+import type { Context } from "../../abi/context.js";
+import { hex, type MemoryMap } from "../../abi/memory-map.js";
+import { describeCall, reentrant } from "../../base/call.js";
+import type { Segment } from "../../rma/heap.js";
+import { self } from "../../rma/image.js";
 import { ErrorClass, Sentinel } from "./constants.js";
 import { failWith } from "./errors.js";
 

@@ -1,6 +1,6 @@
 // Info objects: keys and values, in the order in which the keys were first set.
 
-import { self } from "../rma/image.js";
+import { self } from "../../rma/image.js";
 import { ErrorClass, InfoHandle, Limit } from "./constants.js";
 import { checkCount, failWith } from "./errors.js";
 import { decoded, readString, writeInt, writeString } from "./memory.js";

@@ -1,13 +1,13 @@
 // Requests, and the calls that complete them.
 
-import { currentVerb } from "../base/call.js";
-import { CoarrayError } from "../base/errors.js";
-import { self } from "../rma/image.js";
-import { ErrorClass, RequestHandle, Sentinel } from "./constants.js";
-import { asClass, checkCount, classOf, failWith } from "./errors.js";
-import { checkResult, pointers, readInt, readInts, writeInt, writeInts } from "./memory.js";
-import { HandleKind, Handles, setErrorOwner, type MpiObject, type Procedures } from "./objects.js";
-import { progressOnce, progressUntil } from "./progress.js";
+import { currentVerb } from "../../base/call.js";
+import { CoarrayError } from "../../base/errors.js";
+import { self } from "../../rma/image.js";
+import { ErrorClass, RequestHandle, Sentinel } from "../base/constants.js";
+import { asClass, checkCount, classOf, failWith } from "../base/errors.js";
+import { checkResult, pointers, readInt, readInts, writeInt, writeInts } from "../base/memory.js";
+import { HandleKind, Handles, setErrorOwner, type MpiObject, type Procedures } from "../base/objects.js";
+import { progressOnce, progressUntil } from "../base/progress.js";
 import { checkStatuses, fillEmptyStatus, setStatusError, STATUS_BYTES } from "./status.js";
 
 /** Something that a call has started. */

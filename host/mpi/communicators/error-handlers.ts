@@ -1,9 +1,8 @@
 // What becomes of a call's error: the job ends, the call returns its class, or a function of the program hears of it.
 
-import type { CoarrayError } from "../base/errors.js";
-import { communicators, errorCodes } from "./communicator.js";
-import { CommHandle, ErrhandlerHandle, ErrorClass, Limit } from "./constants.js";
-import { classOf, failWith } from "./errors.js";
+import type { CoarrayError } from "../../base/errors.js";
+import { CommHandle, ErrhandlerHandle, ErrorClass, Limit } from "../base/constants.js";
+import { classOf, failWith } from "../base/errors.js";
 import {
   byReference,
   callbackAt,
@@ -14,8 +13,16 @@ import {
   readString,
   writeInt,
   writeString,
-} from "./memory.js";
-import { errorOwner, HandleKind, Handles, type ErrorHandler, type MpiObject, type Procedures } from "./objects.js";
+} from "../base/memory.js";
+import {
+  errorOwner,
+  HandleKind,
+  Handles,
+  type ErrorHandler,
+  type MpiObject,
+  type Procedures,
+} from "../base/objects.js";
+import { communicators, errorCodes } from "../messages/communicator.js";
 
 const handlers = new Handles<ErrorHandler>(
   HandleKind.ErrorHandler,

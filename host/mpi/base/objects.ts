@@ -1,8 +1,8 @@
 // Handles, and what communicators, datatypes and windows have in common.
 
-import { hex } from "../abi/memory-map.js";
-import type { Subject } from "../base/call.js";
-import type { Segment } from "../rma/heap.js";
+import { hex } from "../../abi/memory-map.js";
+import type { Subject } from "../../base/call.js";
+import type { Segment } from "../../rma/heap.js";
 import { ErrorClass } from "./constants.js";
 import { failWith } from "./errors.js";
 import { checkResult, decoded, readInt, writeInt, type Callback } from "./memory.js";

@@ -1,13 +1,13 @@
 // Cartesian grids and graphs. No rank is ever reordered.
 
-import { collectiveOn, communicatorOf, type Communicator, type Topology } from "./communicator.js";
-import { gatherOn, giveCommunicator, splitCommunicator } from "./communicators.js";
-import { Choice, ErrorClass, Sentinel, SpecialAddress } from "./constants.js";
-import { checkCount, failWith } from "./errors.js";
-import { hintsOf } from "./info.js";
-import { checkResult, readInts, writeInt, writeInts } from "./memory.js";
-import type { Procedures } from "./objects.js";
-import { product } from "../base/elements.js";
+import { product } from "../../base/elements.js";
+import { Choice, ErrorClass, Sentinel, SpecialAddress } from "../base/constants.js";
+import { checkCount, failWith } from "../base/errors.js";
+import { hintsOf } from "../base/info.js";
+import { checkResult, readInts, writeInt, writeInts } from "../base/memory.js";
+import type { Procedures } from "../base/objects.js";
+import { collectiveOn, communicatorOf, type Communicator, type Topology } from "../messages/communicator.js";
+import { gatherOn, giveCommunicator, splitCommunicator } from "./lifetime.js";
 
 type Integers = readonly number[];
 

@@ -1,11 +1,11 @@
 // MPI_Status, and the procedures that read or set one.
 
-import { StatusField } from "../../assembly/mpi-message-table.js";
-import { ErrorClass, Sentinel, SpecialAddress } from "./constants.js";
-import { committedType, datatypes } from "./datatypes/datatype.js";
-import { checkCount, failWith } from "./errors.js";
-import { asInt, pointers, writeInt, writeLong } from "./memory.js";
-import type { Procedures } from "./objects.js";
+import { StatusField } from "../../../assembly/mpi-message-table.js";
+import { ErrorClass, Sentinel, SpecialAddress } from "../base/constants.js";
+import { checkCount, failWith } from "../base/errors.js";
+import { asInt, pointers, writeInt, writeLong } from "../base/memory.js";
+import type { Procedures } from "../base/objects.js";
+import { committedType, datatypes } from "../datatypes/datatype.js";
 
 export const STATUS_BYTES: number = StatusField.Bytes;
 

@@ -1,6 +1,6 @@
 // Groups: lists of world images, by rank.
 
-import { self } from "../rma/image.js";
+import { self } from "../../rma/image.js";
 import { Choice, ErrorClass, GroupHandle, Sentinel } from "./constants.js";
 import { checkCount, failWith } from "./errors.js";
 import { readInt, readInts, writeInt, writeInts } from "./memory.js";
