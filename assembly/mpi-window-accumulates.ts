@@ -7,7 +7,7 @@ import { copy, find, isOwn, locksOf, rowOf } from "./guest-memory";
 import { lock, lockRange, mutexOf, unlock, unlockRange } from "./locks";
 import { giveCompleted, mayGiveRequest, SUCCESS } from "./mpi-messages";
 import * as host from "./mpi-window-host";
-import { addressIn, bytesOf, entryOf, noteTraffic, openRow, reach, Traffic } from "./mpi-window-rows";
+import { addressIn, bytesOf, entryOf, noteTraffic, openRow, reach, TransferWay } from "./mpi-window-rows";
 import { FIRST_OPERATOR, FIRST_TYPE, OPERATORS, RankRow, TypeEntry, TYPES, WindowTable } from "./mpi-window-table";
 
 /** A stripe lock is held for at most this many bytes of work. */
@@ -123,7 +123,7 @@ function accumulate(origin: usize, result: usize, count: i32, type: i32, row: us
   const locks = load<usize>(rowOf(load<i32>(row + RankRow.Image)) + AliasRow.Locks);
   const entry = entryOf(type);
   const size = <usize>load<u8>(entry + TypeEntry.Size);
-  noteTraffic(Traffic.Ordered);
+  noteTraffic(TransferWay.Ordered);
   if (code == Op.Sum && count == 1 && addInteger(load<u8>(entry + TypeEntry.Code), locks, to, origin, result))
     return true;
   for (let done: usize = 0; done < bytes; done += LOCKED_BYTES) {
@@ -177,7 +177,7 @@ function compareAndSwap(origin: usize, compare: usize, result: usize, type: i32,
   else if (size == 4) store<u32>(result, atomicInt(swap, Type.U32, locks, at, load<u32>(origin), load<u32>(compare)));
   else if (size == 2) store<u16>(result, atomicInt(swap, Type.U16, locks, at, load<u16>(origin), load<u16>(compare)));
   else store<u8>(result, atomicInt(swap, Type.U8, locks, at, load<u8>(origin), load<u8>(compare)));
-  noteTraffic(Traffic.Ordered);
+  noteTraffic(TransferWay.Ordered);
   return true;
 }
 

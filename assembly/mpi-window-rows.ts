@@ -8,24 +8,24 @@ import * as host from "./mpi-window-host";
 import { FIRST_TYPE, RankRow, TypeEntry, TYPES, WINDOWS, WindowState, WindowTable } from "./mpi-window-table";
 
 /** On x86-64 a get, and an update under a lock, are `Ordered` with what follows them. A put is not. */
-export const enum Traffic {
+export const enum TransferWay {
   None,
   Ordered,
   Unordered,
 }
 
 /** The bits of what there has been since the last flush. */
-let traffic: i32 = Traffic.None;
+let traffic: i32 = TransferWay.None;
 
-export function noteTraffic(kind: Traffic): void {
+export function noteTraffic(kind: TransferWay): void {
   traffic |= kind;
 }
 
 /** A flush with no transfer before it orders the program's own loads and stores, as it does in other implementations. */
 export function orderTraffic(): void {
   if (!guest.completesAtOnce) atomic.fence();
-  else if (traffic != Traffic.Ordered) fence(guest.table + AliasTable.Fence);
-  traffic = Traffic.None;
+  else if (traffic != TransferWay.Ordered) fence(guest.table + AliasTable.Fence);
+  traffic = TransferWay.None;
 }
 
 /** Where the bytes from `low` after a displacement lie in this memory, if they are within the row's part; or else 0. */

@@ -8,7 +8,7 @@ export const enum WindowTable {
   Types = 64,
   /** By the low bits of a window's handle: that handle, and the address of its `WindowState`. */
   Windows = 64 + 256 * 8,
-  /** `PLANS` of `Plan`, by a hash of their arguments. */
+  /** `PLANS` of `RowPlan`, by a hash of their arguments. */
   Plans = 64 + 256 * 8 + 1024 * 8,
   Bytes = 64 + 256 * 8 + 1024 * 8 + 32 * 80,
 }
@@ -33,7 +33,7 @@ export const enum TypeEntry {
 }
 
 /** How the two sides of a put or a get pair up, as rows of elements. */
-export const enum Plan {
+export const enum RowPlan {
   /** The arguments that it is for. The count is 0 if there is no plan. */
   Count = 0,
   Type = 4,

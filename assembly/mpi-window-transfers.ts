@@ -4,8 +4,8 @@ import { copy, hasFailures, isOwn, translate } from "./guest-memory";
 import { movePlane } from "./move";
 import { giveCompleted, mayGiveRequest, SUCCESS } from "./mpi-messages";
 import * as host from "./mpi-window-host";
-import { bytesOf, noteTraffic, openRow, reach, Traffic } from "./mpi-window-rows";
-import { Plan, PLANS, PlanSide, WindowTable } from "./mpi-window-table";
+import { bytesOf, noteTraffic, openRow, reach, TransferWay } from "./mpi-window-rows";
+import { RowPlan, PLANS, PlanSide, WindowTable } from "./mpi-window-table";
 
 export function MPI_Put(
   origin: usize,
@@ -78,7 +78,8 @@ export function MPI_Rget(
 /** A later type may get the handle of the one that is freed, so no plan outlives this call. */
 export function MPI_Type_free(type: usize): i32 {
   const code = host.MPI_Type_free(type);
-  for (let k = 0; k < PLANS; k++) store<i32>(host.table + WindowTable.Plans + usize(k) * Plan.Bytes + Plan.Count, 0);
+  for (let k = 0; k < PLANS; k++)
+    store<i32>(host.table + WindowTable.Plans + usize(k) * RowPlan.Bytes + RowPlan.Count, 0);
   return code;
 }
 
@@ -89,7 +90,7 @@ export function locate(image: i32, address: usize, bytes: usize): usize {
 
 /** JavaScript asks this too. */
 export function placeOfPlan(count: i32, type: i32, targetType: i32): usize {
-  return host.table + WindowTable.Plans + usize((count + 3 * type + 4 * targetType) & (PLANS - 1)) * Plan.Bytes;
+  return host.table + WindowTable.Plans + usize((count + 3 * type + 4 * targetType) & (PLANS - 1)) * RowPlan.Bytes;
 }
 
 /** A put or a get. Returns false if it is left to JavaScript. */
@@ -114,14 +115,14 @@ function transfer(
 
 function transferStrided(plan: usize, putting: bool, origin: usize, row: usize, displacement: i32): bool {
   if (plan == 0) return false;
-  const side = plan + Plan.Target;
+  const side = plan + RowPlan.Target;
   const target = reach(row, displacement, load<i32>(side + PlanSide.Low), load<usize>(side + PlanSide.Span));
   return target != 0 && followPlan(plan, putting, origin, target) && finish(putting);
 }
 
 /** The memory of a rank that fails during a get can turn to zeros, so JavaScript must then report that. */
 function finish(putting: bool): bool {
-  noteTraffic(putting ? Traffic.Unordered : Traffic.Ordered);
+  noteTraffic(putting ? TransferWay.Unordered : TransferWay.Ordered);
   return putting || !hasFailures();
 }
 
@@ -129,32 +130,32 @@ function finish(putting: bool): bool {
 function findPlan(count: i32, type: i32, targetCount: i32, targetType: i32): usize {
   const plan = placeOfPlan(count, type, targetType);
   const fits =
-    load<i32>(plan + Plan.Count) == count &&
-    load<i32>(plan + Plan.Type) == type &&
-    load<i32>(plan + Plan.TargetCount) == targetCount &&
-    load<i32>(plan + Plan.TargetType) == targetType;
+    load<i32>(plan + RowPlan.Count) == count &&
+    load<i32>(plan + RowPlan.Type) == type &&
+    load<i32>(plan + RowPlan.TargetCount) == targetCount &&
+    load<i32>(plan + RowPlan.TargetType) == targetType;
   return fits && count != 0 ? plan : 0;
 }
 
 /** `target` is where the lowest byte of the target's side lies in this memory. Returns false if it has done nothing. */
 function followPlan(plan: usize, putting: bool, buffer: usize, target: usize): bool {
-  const ownSide = plan + Plan.Origin;
-  const targetSide = plan + Plan.Target;
+  const ownSide = plan + RowPlan.Origin;
+  const targetSide = plan + RowPlan.Target;
   const own = buffer + load<usize>(ownSide + PlanSide.Low);
   const span = load<usize>(ownSide + PlanSide.Span);
   if (!isOwn(own, span) || target - own < span || own - target < load<usize>(targetSide + PlanSide.Span)) return false;
   const to = putting ? targetSide : ownSide;
   const from = putting ? ownSide : targetSide;
   movePlane(
-    load<usize>(plan + Plan.Size),
+    load<usize>(plan + RowPlan.Size),
     (putting ? target : own) + load<usize>(to + PlanSide.First),
     load<usize>(to + PlanSide.Stride),
     load<usize>(to + PlanSide.Pitch),
     (putting ? own : target) + load<usize>(from + PlanSide.First),
     load<usize>(from + PlanSide.Stride),
     load<usize>(from + PlanSide.Pitch),
-    load<usize>(plan + Plan.Columns),
-    load<usize>(plan + Plan.Rows),
+    load<usize>(plan + RowPlan.Columns),
+    load<usize>(plan + RowPlan.Rows),
   );
   return true;
 }

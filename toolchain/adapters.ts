@@ -4,13 +4,13 @@
 
 import { exportIndices } from "../host/wasm/module/edit.js";
 import { skipInstruction } from "../host/wasm/module/instructions.js";
-import { functionNames, join, leb, Reader, readerOf, SectionId, type Section } from "../host/base/wasm-binary.js";
+import { functionNames, join, leb, Reader, readerOf, SectionId, type ModuleSection } from "../host/base/wasm-binary.js";
 
 const STUB = "signature_mismatch:";
 /** The linker pads the index of each call to this many bytes, so that it can be changed in place. */
 const INDEX_BYTES = 5;
 
-const enum Op {
+const enum AdapterOpcode {
   End = 0x0b,
   Call = 0x10,
   Drop = 0x1a,
@@ -41,7 +41,7 @@ interface FunctionType {
 export const symbolsOf = (name: string): string[] => (name === "main" ? ["main", "__main_argc_argv"] : [name]);
 
 /** By index, the names of the functions that the linker's stubs stand for. */
-export function mismatchesOf(sections: readonly Section[]): Map<number, string> {
+export function mismatchesOf(sections: readonly ModuleSection[]): Map<number, string> {
   const stubs = [...functionNames(sections)].filter(([, name]) => name.startsWith(STUB));
   return new Map(stubs.map(([index, name]) => [index, name.slice(STUB.length)]));
 }
@@ -50,7 +50,7 @@ export function mismatchesOf(sections: readonly Section[]): Map<number, string> 
  * The module must export the functions that `mismatchesOf` names. The adapters follow all other code, which stays where
  * it is in its section, but for the bytes by which the count of functions has grown. Returns those.
  */
-export function addAdapters(sections: Section[]): number {
+export function addAdapters(sections: ModuleSection[]): number {
   const stubs = mismatchesOf(sections);
   if (stubs.size === 0) return 0;
   const [exports, names] = [exportIndices(sections), functionNames(sections)];
@@ -69,7 +69,7 @@ export function addAdapters(sections: Section[]): number {
   function definitionOf(name: string): number | undefined {
     const index = exports.get(symbolsOf(name).find((symbol) => exports.has(symbol)) ?? name);
     if (index === undefined || !names.get(index)?.endsWith(".command_export")) return index;
-    const calls = [...instructionsOf(bodies[index - imported])].filter(([opcode]) => opcode === Op.Call);
+    const calls = [...instructionsOf(bodies[index - imported])].filter(([opcode]) => opcode === AdapterOpcode.Call);
     return calls.map((call) => operandsOf(call)[0]).find((callee) => !names.get(callee)?.startsWith("__wasm_call_"));
   }
 
@@ -84,11 +84,11 @@ export function addAdapters(sections: Section[]): number {
   for (const body of bodies) {
     const all = [...instructionsOf(body)];
     all.forEach((instruction, k) => {
-      if (instruction[0] !== Op.Call || instruction.length !== 1 + INDEX_BYTES) return;
+      if (instruction[0] !== AdapterOpcode.Call || instruction.length !== 1 + INDEX_BYTES) return;
       const [stub] = operandsOf(instruction);
       if (!stubs.has(stub)) return;
       // A `void main` ends with code 0.
-      const ignoresResult = all[k + 1][0] === Op.Drop || stubs.get(stub) === "main";
+      const ignoresResult = all[k + 1][0] === AdapterOpcode.Drop || stubs.get(stub) === "main";
       const key = `${stub} ${ignoresResult}`;
       if (!adapters.has(key)) adapters.set(key, makeAdapter(stub, ignoresResult));
       instruction.set(padded(adapters.get(key) ?? stub, INDEX_BYTES), 1);
@@ -112,16 +112,20 @@ function adapt(
 ) {
   const passed = defined.parameters.map((type, k) => {
     const conversion = convert(called.parameters[k], type);
-    return conversion ? [Op.LocalGet, ...leb(k), ...conversion] : usesParameter(callee, k) ? undefined : ZERO[type];
+    return conversion
+      ? [AdapterOpcode.LocalGet, ...leb(k), ...conversion]
+      : usesParameter(callee, k)
+        ? undefined
+        : ZERO[type];
   });
   const [[wanted], [given]] = [called.results, defined.results];
-  const dropped = given === undefined ? [] : [Op.Drop];
+  const dropped = given === undefined ? [] : [AdapterOpcode.Drop];
   const returned =
     wanted === undefined
       ? dropped
       : (convert(given, wanted) ?? (ignoresResult && wanted in ZERO ? [...dropped, ...ZERO[wanted]] : undefined));
   if (returned === undefined || passed.includes(undefined)) return undefined;
-  return [0, ...passed.flatMap((code) => code!), Op.Call, ...leb(target), ...returned, Op.End];
+  return [0, ...passed.flatMap((code) => code!), AdapterOpcode.Call, ...leb(target), ...returned, AdapterOpcode.End];
 }
 
 /** Integers of both sizes travel in the same registers. */
@@ -133,17 +137,22 @@ function convert(from: number | undefined, to: number): number[] | undefined {
 function usesParameter(body: Uint8Array, index: number): boolean {
   const all = [...instructionsOf(body)];
   const isAbout = (local: number) => (instruction: Uint8Array) =>
-    instruction[0] >= Op.LocalGet && instruction[0] <= Op.LocalTee && operandsOf(instruction)[0] === local;
-  const isGiven = (local: number): boolean => all.find(isAbout(local))?.[0] === Op.LocalGet;
+    instruction[0] >= AdapterOpcode.LocalGet &&
+    instruction[0] <= AdapterOpcode.LocalTee &&
+    operandsOf(instruction)[0] === local;
+  const isGiven = (local: number): boolean => all.find(isAbout(local))?.[0] === AdapterOpcode.LocalGet;
   if (!isGiven(index)) return false;
   const at = all.findIndex(isAbout(index));
   const [before, after] = [all[at - 1], all[at + 1]];
-  const isStored = before?.[0] === Op.LocalGet && after[0] >= Op.FirstStore && after[0] <= Op.LastStore;
+  const isStored =
+    before?.[0] === AdapterOpcode.LocalGet &&
+    after[0] >= AdapterOpcode.FirstStore &&
+    after[0] <= AdapterOpcode.LastStore;
   if (!isStored || all.findLastIndex(isAbout(index)) !== at) return true;
   const [[frame], [, offset]] = [before, after].map(operandsOf);
   const readsPlace = (instruction: Uint8Array, k: number): boolean => {
-    const isLoad = instruction[0] >= Op.FirstLoad && instruction[0] < Op.FirstStore;
-    const mentions = (isLoad || instruction[0] === Op.I32Const) && operandsOf(instruction).at(-1) === offset;
+    const isLoad = instruction[0] >= AdapterOpcode.FirstLoad && instruction[0] < AdapterOpcode.FirstStore;
+    const mentions = (isLoad || instruction[0] === AdapterOpcode.I32Const) && operandsOf(instruction).at(-1) === offset;
     return mentions && k > at && isAbout(frame)(all[k - 1]);
   };
   // A store through another parameter is no store in the frame.
@@ -166,7 +175,7 @@ function operandsOf(instruction: Uint8Array): number[] {
 }
 
 /** A program imports only functions and its memory. */
-function countImportedFunctions(sections: readonly Section[]): number {
+function countImportedFunctions(sections: readonly ModuleSection[]): number {
   return readerOf(sections, SectionId.Import).number() - 1;
 }
 
@@ -174,7 +183,7 @@ const padded = (value: number, bytes: number): number[] =>
   Array.from({ length: bytes }, (_, k) => ((value >>> (7 * k)) & 127) | (k < bytes - 1 ? 128 : 0));
 
 /** Adds entries to a section's list, and returns by how many bytes its count has grown. */
-function extend(sections: Section[], id: SectionId, entries: readonly ArrayLike<number>[]): number {
+function extend(sections: ModuleSection[], id: SectionId, entries: readonly ArrayLike<number>[]): number {
   const at = sections.findIndex((section) => section.id === id);
   const reader = new Reader(sections[at].body);
   const count = reader.number() + entries.length;

@@ -8,12 +8,12 @@ import { VARIABLES_SECTION, type Variables } from "../host/wasm/module/variables
 import { customSections, join, jsonSection, moduleOf, SectionId, sectionsOf } from "../host/base/wasm-binary.js";
 import type { Toolchain } from "./clang.js";
 import { dwarfOf } from "./dwarf/cursor.js";
-import type { Place } from "./dwarf/lines.js";
+import type { SourcePlace } from "./dwarf/lines.js";
 import { readUnits, type Scope, type Unit } from "./dwarf/units.js";
 import { addVariables } from "./dwarf/variables.js";
 import { GUEST, USER_CODE } from "./flags.js";
 
-type Frame = Place & { readonly name?: string };
+type InlinedFrame = SourcePlace & { readonly name?: string };
 
 /** `shift` is how far the code has moved in its section since the link. */
 export function withLineMap(module: Uint8Array, { headers }: Toolchain, keepsDwarf: boolean, shift = 0): Uint8Array {
@@ -30,7 +30,7 @@ export function withLineMap(module: Uint8Array, { headers }: Toolchain, keepsDwa
   const mappings: SourceMapSegment[][] = [];
   for (const { address, frames } of spans.sort((a, b) => a.address - b.address)) {
     for (let depth = 0; depth < Math.max(frames.length, mappings.length); depth++) {
-      const frame: Frame | undefined = frames[depth];
+      const frame: InlinedFrame | undefined = frames[depth];
       const segment = [code[0] + shift + address];
       if (frame) segment.push(indexIn(sources, frame.file), frame.line - 1, Math.max(frame.column - 1, 0));
       if (frame?.name) segment.push(indexIn(names, frame.name));
@@ -54,7 +54,7 @@ export function withLineMap(module: Uint8Array, { headers }: Toolchain, keepsDwa
 }
 
 /** In the place of a file, the Fortran plugin gives a stack: the procedures that GCC has inlined into one another. */
-function unfold(frame: Frame): Frame[] {
+function unfold(frame: InlinedFrame): InlinedFrame[] {
   if (!/^\[(\[".*\])?\]$/.test(frame.file)) return [frame];
   const stack: [name: string, file: string, line?: number][] = JSON.parse(frame.file);
   return stack.map(([name, file, line = frame.line]) => ({ name, file, line, column: 0 }));
@@ -82,14 +82,14 @@ function spansOf({ rows, scopes }: Unit, nameOf: (file: string) => string | null
   // An inlined copy may begin or end where the line does not change.
   const addresses = new Set([...places.keys(), ...starts.flatMap(({ start, end }) => [start, end])]);
   let next = 0;
-  let innermost: Place | null = null;
+  let innermost: SourcePlace | null = null;
   return [...addresses]
     .sort((a, b) => a - b)
     .map((address) => {
       if (places.has(address)) innermost = places.get(address)!;
       while (starts[next]?.start <= address) open.push(starts[next++]);
       while (open.length > 0 && open.at(-1)!.end <= address) open.pop();
-      const frames: Frame[] = [];
+      const frames: InlinedFrame[] = [];
       for (let place = innermost, scope: Scope | undefined = open.at(-1)?.scope; place; scope = scope?.call?.from) {
         // A function that was not inlined has its name in the engine's stack.
         for (const frame of unfold({ ...place, name: scope?.call && scope.name })) {

@@ -3,7 +3,7 @@
 import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { roundUp } from "../../transport/shm/process-memory.js";
 import { self } from "../rma/image.js";
-import type { Range } from "./memory-map.js";
+import type { GuestRange } from "./memory-map.js";
 
 /** An alias lies a multiple of this from its original, so that both choose the same stripe lock. */
 export const ALIAS_UNIT = 2 ** 20;
@@ -19,7 +19,7 @@ export interface PageSharing {
 }
 
 /** A range of one image's memory, and where it starts in this one's. */
-export interface Alias extends Range {
+export interface Alias extends GuestRange {
   readonly image: number;
   readonly at: number;
 }
@@ -43,7 +43,7 @@ export class Aliases {
   private readonly shared = self.heap.base + self.process.processMemory.geometry.slotBytes;
 
   constructor(
-    private readonly area: Range,
+    private readonly area: GuestRange,
     private readonly sharing: PageSharing,
   ) {
     this.low = area.start;
@@ -53,7 +53,7 @@ export class Aliases {
   }
 
   /** An alias that covers `needed`; and all of `wanted`, which is around it, if that is not too much. */
-  cover(image: number, needed: Range, wanted: Range): Alias | undefined {
+  cover(image: number, needed: GuestRange, wanted: GuestRange): Alias | undefined {
     const known = this.loose.findLast(covers(image, needed)) ?? this.pinned.find(covers(image, needed));
     if (known !== undefined) return known;
     const { most } = this;
@@ -67,7 +67,7 @@ export class Aliases {
   }
 
   /** An alias of all of `range` that stays until `unpin`. */
-  pin(image: number, range: Range): Alias | undefined {
+  pin(image: number, range: GuestRange): Alias | undefined {
     const alias = this.pinned.find(covers(image, range)) ?? this.mapPinned(image, this.widen(range));
     if (alias !== undefined) this.pins.set(alias, (this.pins.get(alias) ?? 0) + 1);
     return alias;
@@ -107,7 +107,7 @@ export class Aliases {
   }
 
   /** The part of the area that the program may have pointers into. */
-  get pinnedRange(): Range {
+  get pinnedRange(): GuestRange {
     return { start: this.high, end: this.area.end };
   }
 
@@ -126,7 +126,7 @@ export class Aliases {
   }
 
   /** It takes the highest gap that unpinned aliases have left, or else goes below the others. */
-  private mapPinned(image: number, range: Range): Alias | undefined {
+  private mapPinned(image: number, range: GuestRange): Alias | undefined {
     const { pinned } = this;
     const bytes = roundUp(range.end - range.start, ALIAS_UNIT);
     const ceiling = (k: number): number => pinned[k - 1]?.at ?? this.area.end;
@@ -139,11 +139,11 @@ export class Aliases {
     return alias;
   }
 
-  private widen({ start, end }: Range): Range {
+  private widen({ start, end }: GuestRange): GuestRange {
     return { start: start - (start % ALIAS_UNIT), end: Math.min(roundUp(end, ALIAS_UNIT), this.shared) };
   }
 
-  private map(image: number, { start, end }: Range, at: number, list: Alias[]): Alias | undefined {
+  private map(image: number, { start, end }: GuestRange, at: number, list: Alias[]): Alias | undefined {
     const original = self.process.memory(image).bytes.subarray(start, end);
     if (!this.sharing.alias(self.memory.bytes.subarray(at, at + end - start), original)) return undefined;
     list.push({ image, start, end, at });
@@ -151,10 +151,10 @@ export class Aliases {
   }
 }
 
-export function intersection(a: Range, b: Range): Range {
+export function intersection(a: GuestRange, b: GuestRange): GuestRange {
   return { start: Math.max(a.start, b.start), end: Math.min(a.end, b.end) };
 }
 
-function covers(image: number, { start, end }: Range): (alias: Alias) => boolean {
+function covers(image: number, { start, end }: GuestRange): (alias: Alias) => boolean {
   return (alias) => alias.image === image && alias.start <= start && end <= alias.end;
 }

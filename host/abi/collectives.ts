@@ -11,7 +11,7 @@ import { checkInteger } from "../base/arguments.js";
 import { fail } from "../base/call.js";
 import { broadcast } from "../collectives/broadcast.js";
 import { allGather, allGatherV, allToAllV } from "../collectives/gather.js";
-import { Operand } from "../collectives/operand.js";
+import { CollectiveOperand } from "../collectives/operand.js";
 import { arraySignature, reduce, reduceWith } from "../collectives/reduce.js";
 import { Signature, SignatureTemplate } from "../collectives/signature.js";
 import { self } from "../rma/image.js";
@@ -36,23 +36,29 @@ export function collectiveImports(context: Context) {
   const { memory } = self;
 
   const own = (layout: Layout): LocalBuffer => LocalBuffer.inMemory(memory, 0, layout);
-  let latest: Operand | undefined;
+  let latest: CollectiveOperand | undefined;
   /** A loop comes back with the same one. */
-  const elements = (pointer: number, count: number, type: TypeCode, what: string, exposed: boolean): Operand => {
+  const elements = (
+    pointer: number,
+    count: number,
+    type: TypeCode,
+    what: string,
+    exposed: boolean,
+  ): CollectiveOperand => {
     const bytes = count * SIZE[type];
     const address = pointers.own(pointer, bytes, what);
     const same = latest?.address === address && latest.bytes === bytes && latest.type === type;
     if (!same || latest!.exposed !== exposed)
-      latest = new Operand(own(Layout.contiguous(type, address, count)), exposed);
+      latest = new CollectiveOperand(own(Layout.contiguous(type, address, count)), exposed);
     return latest!;
   };
-  const block = (pointer: number, bytes: number, what: string, exposed: boolean): Operand =>
+  const block = (pointer: number, bytes: number, what: string, exposed: boolean): CollectiveOperand =>
     elements(pointer, bytes, TypeCode.U8, what, exposed);
   /** `count` elements of `size` bytes, `stride` elements apart. */
-  const shares = (pointer: number, count: number, size: number, stride: number, what: string): Operand => {
+  const shares = (pointer: number, count: number, size: number, stride: number, what: string): CollectiveOperand => {
     checkInteger(stride, what === DATA ? "the stride of the data" : "the stride of the result", 1);
     const address = pointers.own(pointer, count === 0 ? 0 : ((count - 1) * stride + 1) * size, what);
-    return new Operand(own(opaqueLayout(size, address, [count], [stride * size])), true);
+    return new CollectiveOperand(own(opaqueLayout(size, address, [count], [stride * size])), true);
   };
   const observe = (access: Access, address: number, bytes: number, inStep = false): void =>
     self.observer?.local?.(own(Layout.contiguous(TypeCode.U8, address, bytes)), access, inStep);
@@ -125,12 +131,18 @@ export function collectiveImports(context: Context) {
       const source = block(data, length >>> 0, DATA, true);
       const counts = exchange.gatherValues(COLLECT, source.bytes);
       const total = counts.reduce((sum, count) => sum + count, 0);
-      let result: Operand | undefined;
+      let result: CollectiveOperand | undefined;
       try {
         result = block(into, total, RESULT, true);
       } finally {
         // The others need this image's data, also if it has no room for theirs.
-        allGatherV(exchange, COLLECT, source, result ?? Operand.whole(new Uint8Array(total), TypeCode.U8), counts);
+        allGatherV(
+          exchange,
+          COLLECT,
+          source,
+          result ?? CollectiveOperand.whole(new Uint8Array(total), TypeCode.U8),
+          counts,
+        );
       }
     },
     all_to_all(team, into, data, length, width, intoStride, dataStride) {

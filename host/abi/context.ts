@@ -1,7 +1,7 @@
 // What the imports of one image share, and the frame that each of them runs in.
 
 import { FixedSlot } from "../../transport/memory/segment-table.js";
-import type { Request } from "../../transport/shm/remote-segment.js";
+import type { PendingGet } from "../../transport/shm/remote-segment.js";
 import { begin, fail } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
 import { raiseHeap } from "../base/heap-setting.js";
@@ -33,7 +33,7 @@ export class Context {
   readonly teams = new Map<number, TeamEntry>([[0, { handle: 0, group: world, parent: -1, number: -1 }]]);
   /** The handles of the teams that this image has changed into, the current one last. */
   readonly entered = [0];
-  readonly startedGets: Request[] = [];
+  readonly startedGets: PendingGet[] = [];
   /** Where function pointers point. */
   table: WebAssembly.Table | undefined;
   lastError = "";

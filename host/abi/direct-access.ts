@@ -18,7 +18,7 @@ import type { Imports } from "./signatures.js";
 import { syncingImages } from "./sync.js";
 
 /** What a platform on which pages can be shared supplies. */
-export interface DirectAccess extends PageSharing {
+export interface MappedAccess extends PageSharing {
   readonly module: WebAssembly.Module;
 }
 
@@ -207,7 +207,7 @@ function mapPorts(at: number, sharing: PageSharing): boolean {
 }
 
 /** Gives imports to take the place of some of `slow`, which they call for all but the common cases. */
-export function directImports(context: Context, slow: Imports, access: DirectAccess, extraBytes: number) {
+export function directImports(context: Context, slow: Imports, access: MappedAccess, extraBytes: number) {
   const direct = (directMemory = new DirectMemory(context, access, extraBytes));
   const { sync_images: await_images } = context.fallible({ sync_images: syncingImages(context, true) });
   const exports = direct.instantiate(access.module, { "guest-host": { ...slow, update: slow.atomic, await_images } });

@@ -1,11 +1,11 @@
 // Holds a program's imports to the ABI.
 
-import type { MemoryImport, Section } from "../base/wasm-binary.js";
+import type { MemoryImport, ModuleSection } from "../base/wasm-binary.js";
 import { checkOffered, functionType } from "../wasm/imports.js";
 import { ALL_PARAMETERS, PARAMETERS, PARAMETERS_V2, WITH_RESULT, type ImportName } from "./signatures.js";
 
 /** Returns the one import that is no function. Throws a RangeError that says what is wrong. */
-export function checkImports(sections: readonly Section[]): MemoryImport {
+export function checkImports(sections: readonly ModuleSection[]): MemoryImport {
   return checkOffered(sections, { modules: "coarray_v1 (ABI version 1), coarray_v2, coarray_mpi_v1", has: isInAbi });
 }
 

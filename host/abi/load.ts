@@ -5,7 +5,7 @@ import { CoarrayError } from "../base/errors.js";
 import type { Loaded } from "../wasm/debug/stacks.js";
 import { aliasTableBytes } from "./direct-access.js";
 import { GAP_BYTES } from "./memory-map.js";
-import { sectionsOf, SectionId, type Section } from "../base/wasm-binary.js";
+import { sectionsOf, SectionId, type ModuleSection } from "../base/wasm-binary.js";
 import { layoutOf, STACK_POINTER, withoutLauncher, type ProgramLayout } from "../wasm/layout.js";
 import { confine, type Guards } from "../wasm/module/confine.js";
 import { exportIndices } from "../wasm/module/edit.js";
@@ -82,7 +82,7 @@ export async function loadGuest(
   }
 }
 
-function guardsOf({ guard, stack }: ProgramLayout, sections: readonly Section[]): Guards {
+function guardsOf({ guard, stack }: ProgramLayout, sections: readonly ModuleSection[]): Guards {
   const pointer = exportIndices(sections).get(STACK_POINTER);
   return { nullBytes: guard, stack: pointer === undefined ? undefined : { pointer, low: guard, high: guard + stack } };
 }

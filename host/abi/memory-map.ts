@@ -24,18 +24,18 @@ export const enum Published {
 }
 
 /** The addresses from `start` up to `end`. */
-export interface Range {
+export interface GuestRange {
   readonly start: number;
   readonly end: number;
 }
 
 /** A live symmetric block, as the guest knows it. */
-export interface Block extends Range {
+export interface Block extends GuestRange {
   end: number;
   readonly symmetric: Symmetric;
 }
 
-const NOTHING: Range = { start: 0, end: 0 };
+const NOTHING: GuestRange = { start: 0, end: 0 };
 
 export class MemoryMap {
   readonly data = self.memory.data;
@@ -51,8 +51,8 @@ export class MemoryMap {
   /** Hears that the blocks have changed. */
   onChange: ((freed: boolean) => void) | undefined;
   /** Gives the part of this image's memory in which the program has pointers to other images' pages. */
-  aliased = (): Range => NOTHING;
-  private readonly ownPart: Range;
+  aliased = (): GuestRange => NOTHING;
+  private readonly ownPart: GuestRange;
 
   /** `first` is the least address that is not taken for null. `target` is all of an image's memory. */
   constructor(
@@ -70,8 +70,8 @@ export class MemoryMap {
    * What bytes `low` up to `high` lie in, if they may be accessed: the guest's own part, one block that `image` has too, the
    * local blocks that `image` is known to have, or this image's aliases.
    */
-  rangeAround(image: number, low: number, high: number): Range | null {
-    const within = (range: Range): Range | null => (low >= range.start && high <= range.end ? range : null);
+  rangeAround(image: number, low: number, high: number): GuestRange | null {
+    const within = (range: GuestRange): GuestRange | null => (low >= range.start && high <= range.end ? range : null);
     if (high <= this.gap) return within(this.ownPart);
     if (low >= this.heapEnd) return image === self.image ? within(this.aliased()) : null;
     const block: Block | undefined = this.blocks[this.before(low)];

@@ -9,7 +9,7 @@ import { connectChecker, describeGuest } from "../wasm/checking.js";
 import { collectiveImports } from "./collectives.js";
 import { Context } from "./context.js";
 import { inSourceTerms } from "../wasm/debug/stacks.js";
-import { directImports, shareMemory, type DirectAccess } from "./direct-access.js";
+import { directImports, shareMemory, type MappedAccess } from "./direct-access.js";
 import { endingImports } from "./endings.js";
 import { FLUSH, STACK_POINTER } from "../wasm/layout.js";
 import type { Guest } from "./load.js";
@@ -38,7 +38,7 @@ export function runGuest(
   guest: Guest,
   system: System,
   added?: AddedFrontEnd,
-  direct?: DirectAccess,
+  direct?: MappedAccess,
 ): never {
   // A library's frames must not crowd out the program's.
   Error.stackTraceLimit = 60;

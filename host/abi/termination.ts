@@ -18,7 +18,7 @@ import { sleep } from "../wasm/wasi/sleep.js";
 /** An image that computes does not hear, and is ended after this. */
 const PATIENCE_MS = 2000;
 
-const enum Files {
+const enum OpenFiles {
   None,
   Open,
   CleanedUp,
@@ -27,13 +27,13 @@ const enum Files {
 export class Termination {
   /** The module's function that writes out what its libraries have buffered, if it exports one. */
   flush: (() => void) | undefined;
-  private files = Files.None;
+  private files = OpenFiles.None;
 
   constructor(private readonly context: Context) {}
 
   /** Follows the image's files that are open for writing. */
   readonly setFilesOpen = (open: boolean): void => {
-    if (this.files !== Files.CleanedUp) this.publish(open ? Files.Open : Files.None);
+    if (this.files !== OpenFiles.CleanedUp) this.publish(open ? OpenFiles.Open : OpenFiles.None);
   };
 
   /** Comes before the job ends over an error. */
@@ -43,7 +43,7 @@ export class Termination {
     this.flush = undefined;
     this.cleanUp(null, flush);
     this.ask(
-      world.images.filter((image) => this.filesOf(image) === Files.Open),
+      world.images.filter((image) => this.filesOf(image) === OpenFiles.Open),
       null,
     );
   }
@@ -75,7 +75,7 @@ export class Termination {
   private cleanUp(index: number | null, flush?: () => void): void {
     self.interrupt = null;
     if (index !== null) this.context.callback(index, 0, "the clean-up")();
-    else if (this.files === Files.Open) {
+    else if (this.files === OpenFiles.Open) {
       try {
         flush?.();
       } catch {
@@ -83,12 +83,12 @@ export class Termination {
         warnOfLoss(self.image, "could not flush its files");
       }
     }
-    this.publish(Files.CleanedUp);
+    this.publish(OpenFiles.CleanedUp);
   }
 
   /** A request holds the table index of the function to clean up with, or null if the image is only to flush. */
   private ask(images: readonly number[], cleanUp: number | null): void {
-    const isBusy = (image: number): boolean => this.filesOf(image) !== Files.CleanedUp;
+    const isBusy = (image: number): boolean => this.filesOf(image) !== OpenFiles.CleanedUp;
     let busy = images.filter(isBusy);
     for (const image of busy) send(image, EXIT_TAG, serialize(cleanUp));
     for (const end = performance.now() + PATIENCE_MS; busy.length > 0 && performance.now() < end;) {
@@ -96,22 +96,23 @@ export class Termination {
       busy = busy.filter(isBusy);
     }
     for (const image of busy) {
-      if (this.filesOf(image) === Files.Open) warnOfLoss(image, "was still computing, and could not flush its files");
+      if (this.filesOf(image) === OpenFiles.Open)
+        warnOfLoss(image, "was still computing, and could not flush its files");
     }
   }
 
-  private publish(files: Files): void {
+  private publish(files: OpenFiles): void {
     this.context.pointers.publish(Published.Files, (this.files = files));
   }
 
   /** An image that has ended has nothing left to do. */
-  private filesOf(image: number): Files {
+  private filesOf(image: number): OpenFiles {
     try {
       if (self.control.statusOf(image) === Status.Running) return this.context.pointers.readOf(image, Published.Files);
     } catch (error) {
       if (!hasCode(error, "FAILED_IMAGE")) throw error;
     }
-    return Files.CleanedUp;
+    return OpenFiles.CleanedUp;
   }
 }
 

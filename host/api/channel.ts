@@ -7,7 +7,7 @@ import type { Envelope } from "../../transport/shm/message.js";
 import type { Section } from "../arrays/types.js";
 import { fail } from "../base/call.js";
 import { TYPE_NAMES, type Arrays, type Type } from "../base/elements.js";
-import type { Operand } from "../collectives/operand.js";
+import type { CollectiveOperand } from "../collectives/operand.js";
 import { Form } from "../p2p/packed.js";
 import type { ReceiveBuffer } from "../p2p/request.js";
 import { self } from "../rma/image.js";
@@ -49,7 +49,7 @@ export class Channel<V> extends ValueChannel<V> {
 }
 
 class ArrayReceiver implements ReceiveBuffer {
-  constructor(private readonly buffer: Operand) {}
+  constructor(private readonly buffer: CollectiveOperand) {}
 
   admits({ tag, total }: Envelope): boolean {
     return tag === this.buffer.type && total <= this.buffer.bytes;
@@ -60,7 +60,7 @@ class ArrayReceiver implements ReceiveBuffer {
   }
 }
 
-function refuse({ tag, total }: Envelope, from: number, { type, buffer }: Operand): never {
+function refuse({ tag, total }: Envelope, from: number, { type, buffer }: CollectiveOperand): never {
   const sent = tag >= Form.Number ? "no typed array" : `${TYPE_NAMES[tag]} [${total / SIZE[tag]}]`;
   const room = `${TYPE_NAMES[type]} [${buffer.layout.length}]`;
   return fail(

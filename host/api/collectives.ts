@@ -9,7 +9,7 @@ import { show } from "../base/phrases.js";
 import { broadcast as broadcastValue } from "../collectives/broadcast.js";
 import type { Exchange } from "../collectives/exchange.js";
 import { allGather as allGatherBuffer, allToAllV } from "../collectives/gather.js";
-import { Operand, shapeOf } from "../collectives/operand.js";
+import { CollectiveOperand, shapeOf } from "../collectives/operand.js";
 import * as reductions from "../collectives/reduce.js";
 import { Signature, SignatureTemplate } from "../collectives/signature.js";
 import { exchangeValues } from "../collectives/values.js";
@@ -23,7 +23,7 @@ const GATHER_INTO = new SignatureTemplate((_, __, block) => `allGather of ${bloc
 const ALL_TO_ALL_INTO = new SignatureTemplate((_, __, block) => `allToAll of blocks of ${block}`);
 
 /** What the latest list of numbers was copied to. It is taken out while in use, since getters may reduce too. */
-let spare: Operand | null = null;
+let spare: CollectiveOperand | null = null;
 
 // These three come before a call's checks. They give undefined for all but the common case: see host/rma/quick.ts.
 
@@ -130,14 +130,14 @@ function allToAllInto({ exchange, size }: Group, values: unknown, into: unknown)
 }
 
 /** The elements travel in the result's type. */
-function sourceFor({ type }: Operand, value: unknown): Operand {
+function sourceFor({ type }: CollectiveOperand, value: unknown): CollectiveOperand {
   const source = checkNumbers(value, "the source");
   if (source.type === type) return source;
   if (isBigInt(source.type) !== isBigInt(type)) {
     const types = `${TYPE_NAMES[source.type]} and ${TYPE_NAMES[type]}`;
     fail("INVALID_ARGUMENT", `${types} do not mix: one holds bigints, the other numbers`);
   }
-  return new Operand(source.buffer, source.exposed, undefined, type);
+  return new CollectiveOperand(source.buffer, source.exposed, undefined, type);
 }
 
 function reduceNumbers(group: Group, values: unknown[], op: unknown, root: number): unknown[] {
@@ -177,11 +177,11 @@ function readIntegers(values: unknown[], into: BigInt64Array, op: OpCode): void 
   for (let k = 0; k < into.length; k++) into[k] = BigInt(checkOperand(values[k], op));
 }
 
-function takeSpare(type: TypeCode, length: number): Operand {
+function takeSpare(type: TypeCode, length: number): CollectiveOperand {
   const found = spare;
   spare = null;
   if (found?.type === type && found.buffer.array!.length === length) return found;
-  return Operand.whole(new ARRAY[type](length), type);
+  return CollectiveOperand.whole(new ARRAY[type](length), type);
 }
 
 function checkOperand(value: unknown, op: OpCode): number {

@@ -6,19 +6,19 @@ import { Section } from "../arrays/section.js";
 import { fail } from "../base/call.js";
 import { bytesOf, squeeze, TYPE_NAMES, typeOfArray } from "../base/elements.js";
 import { show } from "../base/phrases.js";
-import { Operand } from "../collectives/operand.js";
+import { CollectiveOperand } from "../collectives/operand.js";
 import { Signature } from "../collectives/signature.js";
 import { Basic } from "../datatypes/basic.js";
 import { self } from "../rma/image.js";
 
 /** The latest small operands, since working one out takes longer than its collective. This keeps them alive. */
-const recent: { value: unknown; operand: Operand }[] = [];
+const recent: { value: unknown; operand: CollectiveOperand }[] = [];
 const MOST_RECENT = 4;
 export const MOST_RECENT_BYTES = 2 ** 16;
 let oldest = 0;
 
 /** As `operandOf`, for an argument that must hold plain numbers. `what` reads as "the source". */
-export function checkNumbers(value: unknown, what: string): Operand {
+export function checkNumbers(value: unknown, what: string): CollectiveOperand {
   const plain = isPlainArray(value) || (value instanceof Section && value.plain);
   const operand = plain ? operandOf(value) : null;
   return (
@@ -36,14 +36,14 @@ export function isGiven(buffer: unknown): boolean {
 }
 
 /** The elements of a typed array, or of a section, which must be this image's. Null for anything else. */
-export function operandOf(value: unknown): Operand | null {
+export function operandOf(value: unknown): CollectiveOperand | null {
   if (typeof value !== "object") return null;
   const address = !ArrayBuffer.isView(value) && value instanceof Section ? ownAddress(value) : -1;
   return recentOperand(value, address >= 0) ?? newOperand(value, address);
 }
 
 /** It never throws. A section must have been checked. */
-export function recentOperand(value: unknown, isSection = false): Operand | null {
+export function recentOperand(value: unknown, isSection = false): CollectiveOperand | null {
   for (let k = 0; k < recent.length; k++) {
     if (recent[k].value !== value) continue;
     // A typed array may have been resized or transferred since.
@@ -52,16 +52,19 @@ export function recentOperand(value: unknown, isSection = false): Operand | null
   return null;
 }
 
-function newOperand(value: unknown, address: number): Operand | null {
-  let operand: Operand;
+function newOperand(value: unknown, address: number): CollectiveOperand | null {
+  let operand: CollectiveOperand;
   if (value instanceof Section) {
-    operand = Operand.of(value.buffer ?? LocalBuffer.inMemory(self.memory, address, value.layout), shapeOf(value));
+    operand = CollectiveOperand.of(
+      value.buffer ?? LocalBuffer.inMemory(self.memory, address, value.layout),
+      shapeOf(value),
+    );
   } else {
     const type = typeOfArray(value);
     if (type === undefined) return null;
     // This refuses an array whose buffer has been transferred.
     if ((value as TypedArray).length === 0) bytesOf(value as TypedArray);
-    operand = Operand.whole(value as TypedArray, type);
+    operand = CollectiveOperand.whole(value as TypedArray, type);
   }
   if (operand.bytes <= MOST_RECENT_BYTES) recent[oldest++ % MOST_RECENT] = { value, operand };
   return operand;

@@ -15,7 +15,7 @@ import { Section } from "./section.js";
 const MAX_DERIVED_RANK = 13;
 
 /** An array in a segment of this image, from `start` on: what coarrays and local arrays have in common. */
-export abstract class Allocated extends Section {
+export abstract class AllocatedArray extends Section {
   private view: TypedArray | null = null;
 
   constructor(

@@ -3,7 +3,7 @@
 import type { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import type { AtomicOp, OpCode, TypeCode, TypedArray } from "../../transport/memory/types.js";
-import { COMPLETED, Fault, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
+import { COMPLETED, Fault, type RemoteSegment, type PendingGet } from "../../transport/shm/remote-segment.js";
 import { fail } from "../base/call.js";
 import type { ElementValue } from "../rma/element.js";
 import { failFault, self } from "../rma/image.js";
@@ -30,7 +30,7 @@ class ArraySegment implements RemoteSegment {
     self.mover.copy(into, 0, LocalBuffer.inArray(this.array, layout), first, into.layout.length);
   }
 
-  startGet(layout: Layout, first: number, into: LocalBuffer): Request {
+  startGet(layout: Layout, first: number, into: LocalBuffer): PendingGet {
     this.get(layout, first, into);
     return COMPLETED;
   }

@@ -10,7 +10,7 @@ import { Basic, checkItemType } from "../datatypes/basic.js";
 import type { Datatype } from "../datatypes/datatype.js";
 import { checkTeam, type Group } from "../teams/group.js";
 import { Symmetric } from "../teams/symmetric.js";
-import { Allocated, checkArrayShape, filler, localType } from "./allocated.js";
+import { AllocatedArray, checkArrayShape, filler, localType } from "./allocated.js";
 import { Section } from "./section.js";
 import type { AllocateOptions } from "./types.js";
 
@@ -24,7 +24,7 @@ function signatureOf(item: Datatype, extents: number[], grid: number[]): Signatu
   return new Signature(`allocate of ${item.describe()}${definition} ${show(extents)}${coshape}`);
 }
 
-export class Coarray extends Allocated {
+export class Coarray extends AllocatedArray {
   /** By index in the allocating team. */
   private readonly parts: (Section | undefined)[] = [];
 

@@ -10,7 +10,7 @@ import { journal } from "../rma/abort.js";
 import { beginGlobal, self } from "../rma/image.js";
 import { decodeReference, encodeReference, reach, readHeader } from "../rma/reference.js";
 import { segmentGuard, Target } from "../rma/target.js";
-import { Allocated, checkArrayShape } from "./allocated.js";
+import { AllocatedArray, checkArrayShape } from "./allocated.js";
 import { Section } from "./section.js";
 import type * as Public from "./types.js";
 
@@ -22,7 +22,7 @@ const MARK = 0x10ca1 << 12;
 const DERIVED = 15;
 const FINGERPRINT = 15;
 
-export class LocalArray extends Allocated {
+export class LocalArray extends AllocatedArray {
   get ref(): bigint {
     return encodeReference(this.segment);
   }

@@ -9,7 +9,7 @@ import { fail } from "./call.js";
 import { attachedBytes, isShared } from "./elements.js";
 
 /** From `Array` on, a tag is followed by a count of values, and then by those. Keys and values alternate. */
-const enum Tag {
+const enum ValueTag {
   Constant,
   Uint32,
   Number,
@@ -77,7 +77,7 @@ export function serialize(value: unknown, maxDepth = Infinity, copy = ownCopy, a
   // A buffer that several objects use goes once, beside the rest.
   const aliased = [...writer.buffers!].filter(([, users]) => users.length > 1);
   const packed = aliased.map(([buffer, users]) => withoutGaps(buffer as ArrayBuffer, users));
-  return new Writer([bytes, packed], copy).write(Infinity, Tag.Aliased);
+  return new Writer([bytes, packed], copy).write(Infinity, ValueTag.Aliased);
 }
 
 /** A buffer of only the bytes that its users cover, and their places in it. They overlap and are aligned as before. */
@@ -102,10 +102,10 @@ function withoutGaps(buffer: ArrayBuffer, users: User[]): [ArrayBuffer, User[]] 
 
 /** The value keeps nothing of `bytes`, which may lie in shared memory. It has views of the arrays in `apart`. */
 export function deserialize(bytes: Uint8Array, apart?: readonly Uint8Array[]): unknown {
-  if (bytes[0] !== Tag.Aliased) return new Reader(bytes, apart).read();
-  const [rest, buffers] = new Reader(bytes.subarray(1)).read() as [Uint8Array, [ArrayBuffer, User[]][]];
+  if (bytes[0] !== ValueTag.Aliased) return new ValueReader(bytes, apart).read();
+  const [rest, buffers] = new ValueReader(bytes.subarray(1)).read() as [Uint8Array, [ArrayBuffer, User[]][]];
   const places = buffers.flatMap(([buffer, users]) => users.map(([k, ...range]) => [k, [buffer, ...range]] as const));
-  return new Reader(rest, apart, new Map(places)).read();
+  return new ValueReader(rest, apart, new Map(places)).read();
 }
 
 const ownCopy: Copy = (source, from, length) => source.slice(from, from + length);
@@ -135,7 +135,7 @@ class Writer {
     spare = undefined;
   }
 
-  write(maxDepth: number, prefix?: Tag): Uint8Array {
+  write(maxDepth: number, prefix?: ValueTag): Uint8Array {
     if (prefix !== undefined) this.count(prefix);
     type List = { items: unknown[]; next: number; depth: number; outer: List | null };
     let list: List | null = { items: [this.root], next: 0, depth: 0, outer: null };
@@ -160,25 +160,25 @@ class Writer {
   private primitive(value: unknown): void {
     if (typeof value === "number") this.number(value);
     else if (typeof value === "string") this.string(value);
-    else if (CONSTANTS.includes(value)) this.header(Tag.Constant, CONSTANTS.indexOf(value));
+    else if (CONSTANTS.includes(value)) this.header(ValueTag.Constant, CONSTANTS.indexOf(value));
     else if (typeof value !== "bigint") refuse(value);
     else {
-      this.header(Tag.BigInt, value < 0n ? 1 : 0);
+      this.header(ValueTag.BigInt, value < 0n ? 1 : 0);
       this.string((value < 0n ? -value : value).toString(16));
     }
   }
 
   private number(value: number): void {
-    if (value === value >>> 0 && !isMinusZero(value)) return this.header(Tag.Uint32, value);
+    if (value === value >>> 0 && !isMinusZero(value)) return this.header(ValueTag.Uint32, value);
     const at = this.extend(9);
-    this.bytes[at] = Tag.Number;
+    this.bytes[at] = ValueTag.Number;
     this.data.setFloat64(at + 1, value, true);
   }
 
   private string(text: string): void {
     const { length } = text;
     if (length > SHORT && !LONE_SURROGATE.test(text)) return this.utf8(text);
-    this.header(Tag.Utf16, length);
+    this.header(ValueTag.Utf16, length);
     this.reserve(3 * length);
     const { bytes } = this;
     let at = this.length;
@@ -188,7 +188,7 @@ class Writer {
 
   /** Most text takes a byte for each code unit, and none more than three. */
   private utf8(text: string): void {
-    this.count(Tag.Utf8);
+    this.count(ValueTag.Utf8);
     const at = this.extend(4);
     for (let most = 1; text !== ""; most = 3) {
       this.reserve(most * text.length);
@@ -205,7 +205,7 @@ class Writer {
     const seen = (this.seen ??= new Map().set(this.root, 0));
     const earlier = seen.get(value);
     if (earlier === undefined) seen.set(value, seen.size);
-    else this.header(Tag.Seen, earlier);
+    else this.header(ValueTag.Seen, earlier);
     return earlier === undefined;
   }
 
@@ -213,16 +213,17 @@ class Writer {
   private object(value: object): unknown[] | undefined {
     if (Array.isArray(value)) return this.array(value);
     const kind = classOf(value);
-    if (kind === "Object") return this.open(Tag.Object, properties(value));
-    if (kind === "Set") return this.open(Tag.Set, [...(value as Set<unknown>)]);
+    if (kind === "Object") return this.open(ValueTag.Object, properties(value));
+    if (kind === "Set") return this.open(ValueTag.Set, [...(value as Set<unknown>)]);
     if (kind === "Map") return this.map(value as Map<unknown, unknown>);
-    if (kind === "Error") return this.open(Tag.Error, errorParts(value), ERRORS.indexOf((value as Error).name) + 1);
+    if (kind === "Error")
+      return this.open(ValueTag.Error, errorParts(value), ERRORS.indexOf((value as Error).name) + 1);
     if (BINARIES.includes(kind)) this.binary(value as ArrayBuffer | ArrayBufferView, kind);
     else if (WRAPPERS.includes(kind)) {
-      this.header(Tag.Wrapper, WRAPPERS.indexOf(kind));
+      this.header(ValueTag.Wrapper, WRAPPERS.indexOf(kind));
       this.primitive(classes[kind].prototype.valueOf.call(value));
     } else if (kind === "RegExp") {
-      this.count(Tag.RegExp);
+      this.count(ValueTag.RegExp);
       this.string((value as RegExp).source);
       this.string((value as RegExp).flags);
     } else refuse(value);
@@ -236,11 +237,11 @@ class Writer {
     if (!dense) {
       const items = Object.keys(array).flatMap((key, k) => [key, values[k]]);
       if (items.length !== 2 * values.length) fail("INVALID_ARGUMENT", "a getter changed the array that it belongs to");
-      return this.open(Tag.SparseArray, items, array.length);
+      return this.open(ValueTag.SparseArray, items, array.length);
     }
     return values.length > FEW && typeof values[0] === "number" && this.numbers(values)
       ? undefined
-      : this.open(Tag.Array, values);
+      : this.open(ValueTag.Array, values);
   }
 
   /** Returns false, and writes nothing, unless all are numbers. */
@@ -252,7 +253,7 @@ class Writer {
       if (typeof value !== "number") return false;
       if (value !== (value | 0) || isMinusZero(value)) whole = false;
     }
-    this.header(whole ? Tag.Integers : Tag.Numbers, length);
+    this.header(whole ? ValueTag.Integers : ValueTag.Numbers, length);
     const at = this.extend((whole ? 4 : 8) * length);
     const { data } = this;
     if (whole) for (let k = 0; k < length; k++) data.setInt32(at + 4 * k, values[k] as number, true);
@@ -263,7 +264,7 @@ class Writer {
   /** Entries are written as they come, up to the first object: its getters could change the map. */
   private map(map: Map<unknown, unknown>): unknown[] | undefined {
     let rest: unknown[] | undefined;
-    this.header(Tag.Map, 2 * map.size);
+    this.header(ValueTag.Map, 2 * map.size);
     map.forEach((value, key) => {
       if (rest !== undefined || !isPrimitive(key) || !isPrimitive(value)) return void (rest ??= []).push(key, value);
       this.primitive(key);
@@ -272,7 +273,7 @@ class Writer {
     return rest;
   }
 
-  private open(tag: Tag, items: unknown[], detail?: number): unknown[] {
+  private open(tag: ValueTag, items: unknown[], detail?: number): unknown[] {
     this.header(tag, items.length);
     if (detail !== undefined) this.count(detail);
     return items;
@@ -286,7 +287,7 @@ class Writer {
     const bytes = shared || this.isFirstUser(own) ? own : own.subarray(0, 0);
     const apart =
       !(kind === "ArrayBuffer" && buffer.resizable) && (shared || bytes.length >= LEAST_APART) ? this.apart : undefined;
-    this.header(apart === undefined ? Tag.Binary : Tag.Apart, BINARIES.indexOf(kind));
+    this.header(apart === undefined ? ValueTag.Binary : ValueTag.Apart, BINARIES.indexOf(kind));
     if (kind === "ArrayBuffer") this.primitive(buffer.resizable ? buffer.maxByteLength : undefined);
     if (apart === undefined) this.raw(bytes);
     else this.count(apart.push(bytes) - 1);
@@ -300,7 +301,7 @@ class Writer {
     return users.length === 1;
   }
 
-  private header(tag: Tag, count: number): void {
+  private header(tag: ValueTag, count: number): void {
     this.reserve(6);
     this.bytes[this.length] = tag;
     this.length = writeCount(this.bytes, this.length + 1, count);
@@ -397,14 +398,14 @@ function refuse(value: unknown): never {
 
 /** An object that is being filled. */
 interface Open {
-  readonly tag: Tag;
+  readonly tag: ValueTag;
   readonly object: object;
   readonly outer: Open | null;
   left: number;
   key: unknown;
 }
 
-class Reader {
+class ValueReader {
   private at = 0;
   private readonly seen: object[] = [];
   private open: Open | null = null;
@@ -427,22 +428,22 @@ class Reader {
 
   /** An object that holds others is still empty, and has become the open one. */
   private value(): unknown {
-    const tag: Tag = this.bytes[this.skip(1)];
+    const tag: ValueTag = this.bytes[this.skip(1)];
     switch (tag) {
-      case Tag.Constant:
+      case ValueTag.Constant:
         return CONSTANTS[this.count()];
-      case Tag.Uint32:
+      case ValueTag.Uint32:
         return this.count();
-      case Tag.Number:
+      case ValueTag.Number:
         for (let k = 0, at = this.skip(8); k < 8; k++) floatBytes[k] = this.bytes[at + k];
         return float[0];
-      case Tag.BigInt:
+      case ValueTag.BigInt:
         return (this.count() ? -1n : 1n) * BigInt(`0x${this.value() as string}`);
-      case Tag.Utf8:
+      case ValueTag.Utf8:
         return this.utf8();
-      case Tag.Utf16:
+      case ValueTag.Utf16:
         return this.utf16(this.count());
-      case Tag.Seen:
+      case ValueTag.Seen:
         return this.seen[this.count()];
     }
     const object = this.object(tag);
@@ -450,17 +451,18 @@ class Reader {
     return object;
   }
 
-  private object(tag: Tag): object {
-    if (tag === Tag.RegExp) return new RegExp(this.value() as string, this.value() as string);
+  private object(tag: ValueTag): object {
+    if (tag === ValueTag.RegExp) return new RegExp(this.value() as string, this.value() as string);
     const count = this.count();
-    if (tag === Tag.Integers) return integersIn(this.data(4 * count), count);
-    if (tag === Tag.Numbers) return numbersIn(this.data(8 * count), count);
-    if (tag === Tag.Wrapper) return count === 0 ? new Date(this.value() as number) : Object(this.value());
-    if (tag === Tag.Binary || tag === Tag.Apart) return this.binary(BINARIES[count], tag === Tag.Apart);
+    if (tag === ValueTag.Integers) return integersIn(this.data(4 * count), count);
+    if (tag === ValueTag.Numbers) return numbersIn(this.data(8 * count), count);
+    if (tag === ValueTag.Wrapper) return count === 0 ? new Date(this.value() as number) : Object(this.value());
+    if (tag === ValueTag.Binary || tag === ValueTag.Apart) return this.binary(BINARIES[count], tag === ValueTag.Apart);
     let object: object = {};
-    if (tag === Tag.Array || tag === Tag.SparseArray) object = tag === Tag.Array ? [] : new Array(this.count());
-    else if (tag === Tag.Map || tag === Tag.Set) object = tag === Tag.Map ? new Map() : new Set();
-    else if (tag === Tag.Error) object = new classes[ERRORS[this.count() - 1] ?? "Error"]();
+    if (tag === ValueTag.Array || tag === ValueTag.SparseArray)
+      object = tag === ValueTag.Array ? [] : new Array(this.count());
+    else if (tag === ValueTag.Map || tag === ValueTag.Set) object = tag === ValueTag.Map ? new Map() : new Set();
+    else if (tag === ValueTag.Error) object = new classes[ERRORS[this.count() - 1] ?? "Error"]();
     this.open = { tag, object, outer: this.open, left: count, key: undefined };
     return object;
   }
@@ -541,14 +543,14 @@ function numbersIn(data: DataView, count: number): number[] {
 
 function add(open: Open, value: unknown): void {
   const { tag, object, key } = open;
-  if (tag === Tag.Array) (object as unknown[]).push(value);
-  else if (tag === Tag.Set) (object as Set<unknown>).add(value);
+  if (tag === ValueTag.Array) (object as unknown[]).push(value);
+  else if (tag === ValueTag.Set) (object as Set<unknown>).add(value);
   else if (open.left % 2 === 1) open.key = value;
-  else if (tag === Tag.Map) (object as Map<unknown, unknown>).set(key, value);
+  else if (tag === ValueTag.Map) (object as Map<unknown, unknown>).set(key, value);
   // Assigning to "__proto__" would change the prototype, and the parts of an error are not enumerable.
-  else if (tag !== Tag.Error && key !== "__proto__") (object as Record<string, unknown>)[key as string] = value;
+  else if (tag !== ValueTag.Error && key !== "__proto__") (object as Record<string, unknown>)[key as string] = value;
   else {
-    const property = { value, writable: true, enumerable: tag !== Tag.Error, configurable: true };
+    const property = { value, writable: true, enumerable: tag !== ValueTag.Error, configurable: true };
     Object.defineProperty(object, key as string, property);
   }
 }

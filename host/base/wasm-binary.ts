@@ -23,7 +23,7 @@ export interface MemoryImport {
   readonly limitsEnd: number;
 }
 
-export interface Section {
+export interface ModuleSection {
   readonly id: number;
   readonly body: Uint8Array;
 }
@@ -79,26 +79,26 @@ export class Reader {
   }
 }
 
-export function sectionsOf(module: Uint8Array): Section[] {
+export function sectionsOf(module: Uint8Array): ModuleSection[] {
   const reader = new Reader(module.subarray(HEADER.length));
-  const sections: Section[] = [];
+  const sections: ModuleSection[] = [];
   while (!reader.done) sections.push({ id: reader.byte(), body: reader.sized() });
   return sections;
 }
 
 /** A section that is not there reads as an empty list. */
-export function readerOf(sections: readonly Section[], id: SectionId): Reader {
+export function readerOf(sections: readonly ModuleSection[], id: SectionId): Reader {
   return new Reader(sections.find((section) => section.id === id)?.body ?? new Uint8Array(1));
 }
 
 /** The contents of the custom sections, by name. */
-export function customSections(sections: readonly Section[]): Map<string, Uint8Array> {
+export function customSections(sections: readonly ModuleSection[]): Map<string, Uint8Array> {
   const readers = sections.filter(({ id }) => id === SectionId.Custom).map(({ body }) => new Reader(body));
   return new Map(readers.map((reader) => [reader.name(), reader.bytes.subarray(reader.at)]));
 }
 
 /** By index. */
-export function functionNames(sections: readonly Section[]): Map<number, string> {
+export function functionNames(sections: readonly ModuleSection[]): Map<number, string> {
   const reader = new Reader(customSections(sections).get("name") ?? new Uint8Array(0));
   while (!reader.done && reader.byte() !== FUNCTION_NAMES) reader.sized();
   if (reader.done) return new Map();
@@ -112,7 +112,7 @@ export function jsonSection(name: string, value: object): Uint8Array {
   return join([[SectionId.Custom], leb(body.length), body]);
 }
 
-export function moduleOf(sections: readonly Section[]): Uint8Array<ArrayBuffer> {
+export function moduleOf(sections: readonly ModuleSection[]): Uint8Array<ArrayBuffer> {
   return join([HEADER, ...sections.flatMap(({ id, body }) => [[id, ...leb(body.length)], body])]);
 }
 

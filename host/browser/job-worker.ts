@@ -3,7 +3,7 @@
 
 import type { CoarrayError } from "../base/errors.js";
 import { Membership } from "../job/membership.js";
-import type { Plan, Report } from "../job/messages.js";
+import type { JobPlan, Report } from "../job/messages.js";
 import { Process } from "../job/process.js";
 import type { Outcome } from "../job/reports.js";
 import type { RunningJob } from "../job/running-job.js";
@@ -21,7 +21,7 @@ export function serveJob(surroundings: Surroundings): void {
   let errorStops: ErrorStopWatch | undefined;
   let outcome: Outcome | undefined;
 
-  async function start(plan: Plan, drawn: boolean): Promise<undefined> {
+  async function start(plan: JobPlan, drawn: boolean): Promise<undefined> {
     const report = (image: number, report: Report): void => {
       if (report.kind === "trace") activity?.add(image, report.batch);
       // The process has its thread only while the job runs.

@@ -5,7 +5,7 @@ import { createBirpc, type BirpcReturn } from "birpc";
 import type { Naming } from "../../transport/memory/image-names.js";
 import type { Guest } from "../abi/load.js";
 import type { Printer } from "../job/lines.js";
-import type { Departure, Hello, ImageStart, Plan } from "../job/messages.js";
+import type { Departure, Hello, ImageStart, JobPlan } from "../job/messages.js";
 import type { Outcome } from "../job/reports.js";
 import type { RunningJob } from "../job/running-job.js";
 import type { ActivityView } from "./activity.js";
@@ -65,7 +65,7 @@ export type Order = ({ readonly role: "image" } & ImageOrder) | ({ readonly role
 /** The functions of a job's worker. Those of its page are `JobPage`. */
 export interface JobWorker extends Omit<RunningJob, "done"> {
   /** With `drawn`, the job is the playground's, which wants distributed arrays in their blocks, and every report's place. */
-  start(plan: Plan, drawn: boolean): Promise<Hello["refusal"]>;
+  start(plan: JobPlan, drawn: boolean): Promise<Hello["refusal"]>;
   done(): Promise<{ outcome: Outcome; view: JobView }>;
   look(names: readonly string[]): JobView;
 }

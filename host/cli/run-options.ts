@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { fileURLToPath } from "node:url";
 import { Placement } from "../../transport/memory/placement.js";
-import type { Plan } from "../job/messages.js";
+import type { JobPlan } from "../job/messages.js";
 import { HEAP_FLAG, HEAP_VARIABLE } from "../base/heap-setting.js";
 import { DEFAULT_HEAP, MOST_IMAGES, parseSize, parseTransport } from "../job/options.js";
 import { usableCores } from "../node/cores.js";
@@ -67,7 +67,7 @@ ${describeFlags(CLUSTER_FLAGS)}`;
 const LEAST_SILENCE_MS = 100;
 
 /** `launched` is the number of processes, if a launcher has started them. */
-export function planOf(values: Values, [program, ...args]: string[], launched?: number): Plan<NodeSpec> {
+export function planOf(values: Values, [program, ...args]: string[], launched?: number): JobPlan<NodeSpec> {
   if (program === undefined) throw new UsageError("run needs a program");
   const asked = parseInteger("--procs", values.procs, 1, MOST_IMAGES);
   if (launched !== undefined && asked !== undefined && asked !== launched) {

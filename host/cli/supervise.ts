@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
 import { Membership } from "../job/membership.js";
-import type { Plan } from "../job/messages.js";
+import type { JobPlan } from "../job/messages.js";
 import { exitCodeOf } from "../job/reports.js";
 import { StreamPrinter } from "../node/printer.js";
 import type { NetworkSettings, NodeSpec } from "../node/spec.js";
@@ -18,7 +18,7 @@ export interface RunRequest {
   readonly values: Values;
   /** The program's name, as the user typed it. */
   readonly program: string;
-  readonly plan: Plan<NodeSpec>;
+  readonly plan: JobPlan<NodeSpec>;
   readonly network: NetworkSettings;
   /** Milliseconds. */
   readonly timeout?: number;

@@ -8,7 +8,7 @@ import { fail, protect } from "../base/call.js";
 import { adopt, Form, pack, unpack, type Packed } from "../p2p/packed.js";
 import { self } from "../rma/image.js";
 import type { Exchange } from "./exchange.js";
-import { observeAfter, observeBefore, Operand } from "./operand.js";
+import { observeAfter, observeBefore, CollectiveOperand } from "./operand.js";
 import { DONE, EXPLAIN, SignatureTemplate, type Signature } from "./signature.js";
 import { isStale, readEarly } from "./speculation.js";
 
@@ -21,7 +21,7 @@ export const BROADCAST = new SignatureTemplate((root) => `broadcast from ${image
 export function broadcast(
   exchange: Exchange,
   value: unknown,
-  own: Operand | null,
+  own: CollectiveOperand | null,
   root: number,
   signature?: Signature,
 ) {
@@ -32,16 +32,16 @@ export function broadcast(
 }
 
 /** Gives the root's value, on an image that has no operand. */
-function transfer(exchange: Exchange, sent: Operand | Packed, root: number, signature: Signature): unknown {
+function transfer(exchange: Exchange, sent: CollectiveOperand | Packed, root: number, signature: Signature): unknown {
   const isRoot = root === exchange.index;
-  const own = sent instanceof Operand ? sent : null;
+  const own = sent instanceof CollectiveOperand ? sent : null;
   if (self.observer !== null && own !== null) observeBefore(own, !isRoot);
-  let bytes = sent instanceof Operand ? sent.bytes : sent.byteLength;
+  let bytes = sent instanceof CollectiveOperand ? sent.bytes : sent.byteLength;
   let flags = (own === null ? 0 : own.flags) | (isRoot ? deliveryOf(exchange, own, bytes) : 0);
   const copied = (flags & Flag.Copied) !== 0;
   const at = exchange.begin(copied ? Broadcast.Data + bytes : isRoot || own !== null ? Broadcast.Data : 0);
   if (isRoot || own !== null) writeHeader(exchange.payloadMemory, at, sent, bytes);
-  if (copied && sent instanceof Operand) readEarly(sent, exchange.payloadMemory, at + Broadcast.Data);
+  if (copied && sent instanceof CollectiveOperand) readEarly(sent, exchange.payloadMemory, at + Broadcast.Data);
   else if (copied) (sent as Packed).writeTo(exchange.payloadMemory, at + Broadcast.Data);
   flags = exchange.exchange(signature, flags);
   checkShapes(exchange, own, root);
@@ -56,7 +56,7 @@ function transfer(exchange: Exchange, sent: Operand | Packed, root: number, sign
     exchange.end();
     return value;
   }
-  const data = own ?? (isRoot ? Operand.whole((sent as Packed).view(), TypeCode.U8) : newOperand(tag, bytes));
+  const data = own ?? (isRoot ? CollectiveOperand.whole((sent as Packed).view(), TypeCode.U8) : newOperand(tag, bytes));
   if (delivered && !isRoot) {
     const lent = memory.words[(header + Broadcast.Address) >>> 2] >>> 0;
     if ((flags & Flag.Copied) !== 0) data.write(memory, header + Broadcast.Data);
@@ -74,15 +74,20 @@ function transfer(exchange: Exchange, sent: Operand | Packed, root: number, sign
   return isRoot || own !== null ? undefined : adopt(tag, data.buffer.array!.buffer);
 }
 
-function deliveryOf(exchange: Exchange, own: Operand | null, bytes: number): number {
+function deliveryOf(exchange: Exchange, own: CollectiveOperand | null, bytes: number): number {
   if (bytes <= exchange.smallBytes) return Flag.Copied;
   // The closing barrier keeps the root from changing what it has lent.
   if (own !== null && own.address >= 0 && exchange.shared) return Flag.Lent | Flag.Exposed;
   return !own?.exposed && Broadcast.Data + bytes <= exchange.eagerBytes ? Flag.Copied : 0;
 }
 
-export function writeHeader({ words, data }: WasmMemory, at: number, sent: Operand | Packed, bytes: number): void {
-  const own = sent instanceof Operand ? sent : null;
+export function writeHeader(
+  { words, data }: WasmMemory,
+  at: number,
+  sent: CollectiveOperand | Packed,
+  bytes: number,
+): void {
+  const own = sent instanceof CollectiveOperand ? sent : null;
   words[(at + Broadcast.ShapeLow) >>> 2] = own === null ? 0 : own.shape.low;
   words[(at + Broadcast.ShapeHigh) >>> 2] = own === null ? 0 : own.shape.high;
   words[(at + Broadcast.Tag) >>> 2] = own === null ? (sent as Packed).tag : own.type;
@@ -90,7 +95,7 @@ export function writeHeader({ words, data }: WasmMemory, at: number, sent: Opera
   data.setFloat64(at + Broadcast.Length, bytes, true);
 }
 
-function checkShapes(exchange: Exchange, own: Operand | null, root: number): void {
+function checkShapes(exchange: Exchange, own: CollectiveOperand | null, root: number): void {
   const sent = exchange.memoryOf(root).words;
   const header = exchange.addressOf(root);
   for (let index = 0; index < exchange.images.length; index++) {
@@ -110,8 +115,8 @@ function checkShapes(exchange: Exchange, own: Operand | null, root: number): voi
   }
 }
 
-function newOperand(tag: number, bytes: number): Operand {
-  return new Operand(
+function newOperand(tag: number, bytes: number): CollectiveOperand {
+  return new CollectiveOperand(
     LocalBuffer.whole(new Uint8Array(uncleared(bytes)), tag >= Form.Number ? TypeCode.U8 : tag),
     false,
   );

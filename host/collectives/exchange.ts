@@ -10,11 +10,11 @@ import { deserialize } from "../base/serialize.js";
 import { receive } from "../p2p/notices.js";
 import { pack } from "../p2p/packed.js";
 import { checkMayWait, failAborted, inHandler, isAborted } from "../rma/abort.js";
-import { DECISION_TAG, type AgreementRequest, type Decision, type Progress } from "../rma/host.js";
+import { DECISION_TAG, type AgreementRequest, type Decision, type TeamProgress } from "../rma/host.js";
 import { failEnded, hidingFailure, learnStatus, noticeStatus, self, type Outstanding } from "../rma/image.js";
 import { Pairing } from "../rma/observer.js";
 import { ALL_IMAGES, fence } from "../rma/order.js";
-import type { Operand } from "./operand.js";
+import type { CollectiveOperand } from "./operand.js";
 import type { Collector, Part } from "./parts.js";
 import type { QuickSteps } from "./quick-steps.js";
 import { DONE, EXPLAIN, Refusal, type Signature } from "./signature.js";
@@ -101,9 +101,9 @@ export abstract class Exchange implements Members {
   abstract end(): void;
 
   /** With a root other than -1, the other images keep their data. */
-  abstract reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void;
+  abstract reduceLarge(signature: Signature, op: OpCode, data: CollectiveOperand, root: number): void;
   /** An earlier step of the call has agreed on the size. An image may return before the others have the data. */
-  abstract broadcastLarge(data: Operand, root: number): void;
+  abstract broadcastLarge(data: CollectiveOperand, root: number): void;
   /**
    * Present where the members do not share memory. Sends each other member its part, unless `parts` is null, and
    * collects the parts of `senders`.
@@ -205,7 +205,7 @@ export abstract class Exchange implements Members {
     live.delete(this);
   }
 
-  get progress(): Progress {
+  get progress(): TeamProgress {
     this.catchUp();
     return { team: this.id, entered: this.entered, finished: this.finished };
   }

@@ -1,5 +1,5 @@
 import { Status } from "../../transport/shm/control.js";
-import type { AgreementRequest, CoreReport, Progress, Decision } from "../rma/host.js";
+import type { AgreementRequest, CoreReport, TeamProgress, Decision } from "../rma/host.js";
 
 interface TeamState {
   /** The last step that any member is known to have finished. */
@@ -14,7 +14,7 @@ interface TeamState {
 export class FailureAgreement {
   private readonly statuses = new Map<number, Status>();
   /** By image and team, for images that ended of their own accord. A killed one leaves none. */
-  private readonly finalProgress = new Map<number, Map<number, Progress>>();
+  private readonly finalProgress = new Map<number, Map<number, TeamProgress>>();
   private readonly teams = new Map<number, TeamState>();
   private aborting = false;
 
@@ -53,7 +53,7 @@ export class FailureAgreement {
     }
   }
 
-  private note({ team, finished }: Progress): TeamState {
+  private note({ team, finished }: TeamProgress): TeamState {
     const found = this.teams.get(team) ?? { finished, requests: new Map() };
     found.finished = Math.max(found.finished, finished);
     this.teams.set(team, found);
@@ -99,7 +99,7 @@ export class FailureAgreement {
     return stopped.length > 0 ? { kind: "stopped", image: stopped[0] } : null;
   }
 
-  private progress(image: number, team: number): Omit<Progress, "team"> {
+  private progress(image: number, team: number): Omit<TeamProgress, "team"> {
     const teams = this.finalProgress.get(image);
     if (teams === undefined) return { entered: 0, finished: 0 };
     // It had freed the team.

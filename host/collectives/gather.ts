@@ -6,7 +6,7 @@ import type { Views } from "../../transport/memory/views.js";
 import { protect } from "../base/call.js";
 import { self } from "../rma/image.js";
 import type { Exchange } from "./exchange.js";
-import { observeAfter, observeBefore, Slice, type Operand } from "./operand.js";
+import { observeAfter, observeBefore, Slice, type CollectiveOperand } from "./operand.js";
 import { exchangeParts, type Collector } from "./parts.js";
 import type { Signature } from "./signature.js";
 import { exchangeSmall } from "./speculation.js";
@@ -14,7 +14,12 @@ import { exchangeSmall } from "./speculation.js";
 type Counts = ArrayLike<number>;
 
 /** `into` gets every image's `source`, in order of index. */
-export function allGather(exchange: Exchange, signature: Signature, source: Operand, into: Operand): void {
+export function allGather(
+  exchange: Exchange,
+  signature: Signature,
+  source: CollectiveOperand,
+  into: CollectiveOperand,
+): void {
   if (source.bytes > exchange.smallBytes) return allGatherV(exchange, signature, source, into, null);
   if (self.observer !== null) observeBoth(source, into);
   exchangeSmall(exchange, signature, source, source.flags | into.flags, OpCode.Keep, storeAll, into);
@@ -25,8 +30,8 @@ export function allGather(exchange: Exchange, signature: Signature, source: Oper
 export function allGatherV(
   exchange: Exchange,
   signature: Signature,
-  source: Operand,
-  into: Operand,
+  source: CollectiveOperand,
+  into: CollectiveOperand,
   counts: Counts | null,
 ): void {
   exchangeBlocks(exchange, signature, source, [0, source.bytes], into, boundsOf(exchange, into, counts));
@@ -36,23 +41,23 @@ export function allGatherV(
 export function allToAllV(
   exchange: Exchange,
   signature: Signature,
-  source: Operand,
+  source: CollectiveOperand,
   sendCounts: Counts | null,
-  into: Operand,
+  into: CollectiveOperand,
   receiveCounts: Counts | null,
 ): void {
   const bounds = boundsOf(exchange, source, sendCounts);
   exchangeBlocks(exchange, signature, source, bounds, into, boundsOf(exchange, into, receiveCounts));
 }
 
-function storeAll(exchange: Exchange, { bytes }: Operand, _: OpCode, into: Operand): void {
+function storeAll(exchange: Exchange, { bytes }: CollectiveOperand, _: OpCode, into: CollectiveOperand): void {
   for (let k = 0; k < exchange.images.length && bytes > 0; k++) {
     into.write(exchange.memoryOf(k), exchange.addressOf(k), k * bytes, bytes);
   }
 }
 
 /** Where each block starts, in bytes, and where the last one ends. */
-function boundsOf({ images }: Exchange, { bytes, type }: Operand, counts: Counts | null): number[] {
+function boundsOf({ images }: Exchange, { bytes, type }: CollectiveOperand, counts: Counts | null): number[] {
   const bounds = [0];
   for (let k = 0; k < images.length; k++)
     bounds.push(bounds[k] + (counts ? counts[k] * SIZE[type] : bytes / images.length));
@@ -62,12 +67,13 @@ function boundsOf({ images }: Exchange, { bytes, type }: Operand, counts: Counts
 function exchangeBlocks(
   exchange: Exchange,
   signature: Signature,
-  source: Operand,
+  source: CollectiveOperand,
   bounds: readonly number[],
-  into: Operand,
+  into: CollectiveOperand,
   places: readonly number[],
 ): void {
-  const cut = (data: Operand): Slice[] => bounds.slice(1).map((end, k) => new Slice(data, bounds[k], end - bounds[k]));
+  const cut = (data: CollectiveOperand): Slice[] =>
+    bounds.slice(1).map((end, k) => new Slice(data, bounds[k], end - bounds[k]));
   const overlaps = source.mayOverlap(into);
   const snapshot = overlaps && source.exposed ? () => cut(source.copy()) : undefined;
   const parts = cut(overlaps && !source.exposed ? source.copy() : source);
@@ -79,14 +85,14 @@ function exchangeBlocks(
   if (self.observer !== null) observeAfter(into, true);
 }
 
-function observeBoth(source: Operand, into: Operand): void {
+function observeBoth(source: CollectiveOperand, into: CollectiveOperand): void {
   observeBefore(source, false);
   observeBefore(into, true);
 }
 
 class BlockCollector implements Collector<Slice> {
   constructor(
-    private readonly into: Operand,
+    private readonly into: CollectiveOperand,
     private readonly places: readonly number[],
     private readonly index: number,
   ) {}

@@ -12,7 +12,7 @@ export interface Move {
   readonly high: number;
 }
 
-export interface Round {
+export interface HalvingRound {
   /** The width of the subtrees that this round joins. */
   readonly width: number;
   /** On the way down, this image sends `given` and receives `kept`; on the way back, the reverse. */
@@ -20,8 +20,8 @@ export interface Round {
   readonly kept: readonly Move[];
 }
 
-export function planHalving(index: number, size: number, length: number): Round[] {
-  const rounds: Round[] = [];
+export function planHalving(index: number, size: number, length: number): HalvingRound[] {
+  const rounds: HalvingRound[] = [];
   let held = [{ rank: index, low: 0, high: length }];
   for (let width = 1; width < size; width *= 2) {
     const given: Move[] = [];

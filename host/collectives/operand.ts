@@ -29,7 +29,7 @@ export function shapeOf(type: TypeCode, length: number): Signature {
 }
 
 /** Data that a collective reads or changes where it lies. Its methods count in bytes, as if the elements were packed. */
-export class Operand {
+export class CollectiveOperand {
   readonly bytes: number;
   /** Where the data starts, if it is one block of this image's memory that others in reach can read; otherwise -1. */
   readonly address: number;
@@ -62,16 +62,16 @@ export class Operand {
   }
 
   /** Whatever lies in a Wasm memory is exposed, also where the program gives it as a typed array. */
-  static of(buffer: LocalBuffer, shape?: Signature): Operand {
+  static of(buffer: LocalBuffer, shape?: Signature): CollectiveOperand {
     const { array, layout } = buffer;
     // No heap starts at address 0, and asking a small array for its buffer is slow.
     const memory = array !== null && array.byteOffset > 0 && self.process.memoryHolding(array.buffer);
     if (memory) buffer = LocalBuffer.inMemory(memory, array.byteOffset, layout);
-    return new Operand(buffer, buffer.memory !== null, shape);
+    return new CollectiveOperand(buffer, buffer.memory !== null, shape);
   }
 
-  static whole(array: TypedArray, type: TypeCode): Operand {
-    return Operand.of(LocalBuffer.whole(array, type));
+  static whole(array: TypedArray, type: TypeCode): CollectiveOperand {
+    return CollectiveOperand.of(LocalBuffer.whole(array, type));
   }
 
   /** For the first step of its collective. */
@@ -108,15 +108,15 @@ export class Operand {
   }
 
   /** A private copy of some of the data. */
-  copy(start = 0, bytes = this.bytes): Operand {
+  copy(start = 0, bytes = this.bytes): CollectiveOperand {
     const { type } = this;
     const copy = LocalBuffer.whole(new Uint8Array(uncleared(bytes)), type);
     self.mover.copy(copy, 0, this.buffer, start / SIZE[type], bytes / SIZE[type]);
-    return new Operand(copy, false);
+    return new CollectiveOperand(copy, false);
   }
 
   /** Whether the two may have a byte in common. */
-  mayOverlap(other: Operand): boolean {
+  mayOverlap(other: CollectiveOperand): boolean {
     const [store, low, high] = this.extent;
     const [otherStore, otherLow, otherHigh] = other.extent;
     return store === otherStore && low < otherHigh && otherLow < high;
@@ -156,7 +156,7 @@ export class Slice implements Part {
   readonly address: number;
 
   constructor(
-    readonly data: Operand,
+    readonly data: CollectiveOperand,
     readonly start: number,
     readonly byteLength: number,
   ) {
@@ -173,11 +173,11 @@ export class Slice implements Part {
 }
 
 /** Tells the race checker that a collective is about to use an operand. */
-export function observeBefore({ buffer, exposed }: Operand, written: boolean): void {
+export function observeBefore({ buffer, exposed }: CollectiveOperand, written: boolean): void {
   self.observer!.local?.(buffer, exposed && written ? Access.Write : Access.Read, exposed);
 }
 
 /** An operand that is not exposed may be written when others have left the call. */
-export function observeAfter({ buffer, exposed }: Operand, written: boolean): void {
+export function observeAfter({ buffer, exposed }: CollectiveOperand, written: boolean): void {
   if (written && !exposed) self.observer!.local?.(buffer, Access.Write);
 }

@@ -28,7 +28,7 @@ export interface Collector<Own extends Part = Part> {
 }
 
 /** What ordering rule 4 asks of a collective on buffers. */
-export interface Exposure<Own extends Part> {
+export interface OperandExposure<Own extends Part> {
   /** Whether other images can reach the parts, and the collector's buffer. */
   readonly source: boolean;
   readonly result: boolean;
@@ -47,7 +47,7 @@ export function exchangeParts<Own extends Part>(
   signature: Signature,
   parts: readonly Own[],
   collector: Collector<Own>,
-  exposure: Exposure<Own> = PRIVATE,
+  exposure: OperandExposure<Own> = PRIVATE,
 ): void {
   const { index, shared } = exchange;
   const size = exchange.images.length;

@@ -7,7 +7,7 @@ import { self } from "../rma/image.js";
 import { mayHurry } from "../rma/quick.js";
 import { BROADCAST, writeHeader } from "./broadcast.js";
 import type { Domain } from "./domain.js";
-import type { Operand } from "./operand.js";
+import type { CollectiveOperand } from "./operand.js";
 import { NUMBER_SLOT_BYTES, numbersIn, writeNumberSlot } from "./parts.js";
 import type { Signature } from "./signature.js";
 
@@ -44,7 +44,7 @@ export class QuickSteps {
   }
 
   /** In place, with the result on every image. */
-  reduce(signature: Signature, op: OpCode, data: Operand): boolean {
+  reduce(signature: Signature, op: OpCode, data: CollectiveOperand): boolean {
     if (!this.takes(data)) return false;
     data.read(this.common, this.at);
     if (!this.reduceAt(signature, op, data.type, data.bytes)) return false;
@@ -53,7 +53,7 @@ export class QuickSteps {
   }
 
   /** `root` has been checked. */
-  broadcast(data: Operand, root: number): boolean {
+  broadcast(data: CollectiveOperand, root: number): boolean {
     if (!this.takes(data) || !mayHurry()) return false;
     const { common, at } = this;
     const { low, high } = BROADCAST.of(root);
@@ -84,7 +84,7 @@ export class QuickSteps {
   }
 
   /** An exposed operand could change before the general way writes the record again. */
-  private takes({ exposed, bytes }: Operand): boolean {
+  private takes({ exposed, bytes }: CollectiveOperand): boolean {
     return !exposed && bytes <= this.smallBytes;
   }
 

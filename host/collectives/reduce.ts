@@ -6,7 +6,7 @@ import { protect, reentrant } from "../base/call.js";
 import { OP_NAMES } from "../base/elements.js";
 import { self } from "../rma/image.js";
 import { foldTree, type Exchange } from "./exchange.js";
-import { observeAfter, observeBefore, type Operand } from "./operand.js";
+import { observeAfter, observeBefore, type CollectiveOperand } from "./operand.js";
 import type { QuickSteps } from "./quick-steps.js";
 import { DATA, DONE, Signature, SignatureTemplate } from "./signature.js";
 import { exchangeSmall } from "./speculation.js";
@@ -49,7 +49,7 @@ export function reduceNumberQuickly(quick: QuickSteps, op: OpCode, value: number
 }
 
 /** As `reduce` to all. Gives false if the kernels decline. */
-export function reduceQuickly(quick: QuickSteps, op: OpCode, data: Operand): boolean {
+export function reduceQuickly(quick: QuickSteps, op: OpCode, data: CollectiveOperand): boolean {
   return quick.reduce(OF_ARRAY.of(op, -1, data.shape), op, data);
 }
 
@@ -101,7 +101,7 @@ function scanned<V>(exchange: Exchange, signature: Signature, value: V, exclusiv
 }
 
 /** In place. A root of -1 gives every image the result; with another, the other images keep their data. */
-export function reduce(exchange: Exchange, op: OpCode, data: Operand, root: number, call = OF_ARRAY): void {
+export function reduce(exchange: Exchange, op: OpCode, data: CollectiveOperand, root: number, call = OF_ARRAY): void {
   const signature = call.of(op, root, data.shape);
   const written = root < 0 || root === exchange.index;
   if (self.observer !== null) observeBefore(data, written);
@@ -111,11 +111,11 @@ export function reduce(exchange: Exchange, op: OpCode, data: Operand, root: numb
 }
 
 /** In place, for the runtime's own few values. */
-export function reduceSmall(exchange: Exchange, signature: Signature, op: OpCode, data: Operand): void {
+export function reduceSmall(exchange: Exchange, signature: Signature, op: OpCode, data: CollectiveOperand): void {
   exchangeSmall(exchange, signature, data, data.flags, op, storeReduced, -1);
 }
 
-function storeReduced(exchange: Exchange, data: Operand, op: OpCode, root: number): void {
+function storeReduced(exchange: Exchange, data: CollectiveOperand, op: OpCode, root: number): void {
   if (root < 0 || root === exchange.index)
     data.write(exchange.resultMemory, exchange.reduced(op, data.type, data.bytes));
 }

@@ -92,10 +92,10 @@ export function advanceSchedules(): void {
 }
 
 /** A buffer, and the index of the image at its other end. */
-export type Link = readonly [peer: number, buffer: TransferBuffer];
+export type PeerBuffer = readonly [peer: number, buffer: TransferBuffer];
 
 /** Every gather, scatter and all-to-all: one round. Links with the same peer are paired in order. */
-export function* exchangeRounds(party: Party, sends: readonly Link[], receives: readonly Link[]): Rounds {
+export function* exchangeRounds(party: Party, sends: readonly PeerBuffer[], receives: readonly PeerBuffer[]): Rounds {
   yield [
     ...receives.map(([from, into]) => party.receive(from, into)),
     ...sends.map(([to, data]) => party.send(to, data)),

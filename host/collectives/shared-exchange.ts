@@ -9,7 +9,7 @@ import { staysInKernels } from "../rma/quick.js";
 import { self } from "../rma/image.js";
 import type { Domain } from "./domain.js";
 import { Exchange, type Members } from "./exchange.js";
-import type { Operand } from "./operand.js";
+import type { CollectiveOperand } from "./operand.js";
 import { QuickSteps } from "./quick-steps.js";
 import { DATA, DONE, type Signature } from "./signature.js";
 
@@ -72,7 +72,7 @@ export class SharedExchange extends Exchange {
    * Each image reduces its slice of all the arrays, between two steps. If any array is not one block of its image's
    * memory, that goes piece by piece, and such an array passes through a staging buffer.
    */
-  reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void {
+  reduceLarge(signature: Signature, op: OpCode, data: CollectiveOperand, root: number): void {
     const receives = root < 0 || root === this.index;
     // The left one of two arrays takes their partial result, and an image that is not the root must keep its own.
     const isLeft = this.index % 2 === 0 && this.index + 1 < this.images.length;
@@ -100,7 +100,7 @@ export class SharedExchange extends Exchange {
   }
 
   /** The root stages one piece while the others copy the piece before. */
-  broadcastLarge(data: Operand, root: number): void {
+  broadcastLarge(data: CollectiveOperand, root: number): void {
     const isRoot = root === this.index;
     for (let done = 0; done < data.bytes; done += STAGING_BYTES / 2) {
       const bytes = Math.min(data.bytes - done, STAGING_BYTES / 2);

@@ -9,7 +9,7 @@ import type { WasmMemory } from "../../transport/memory/wasm-memory.js";
 import { protect } from "../base/call.js";
 import { self } from "../rma/image.js";
 import { SMALL_BYTES, type Exchange } from "./exchange.js";
-import type { Operand } from "./operand.js";
+import type { CollectiveOperand } from "./operand.js";
 import { DATA, DONE, type Signature } from "./signature.js";
 import { workspace } from "./staging.js";
 
@@ -18,13 +18,13 @@ const SENT = 0;
 const CURRENT = SMALL_BYTES + 64;
 
 /** Reads the data into a payload at `address`, before all have entered. */
-export function readEarly(data: Operand, memory: WasmMemory, address: number): void {
+export function readEarly(data: CollectiveOperand, memory: WasmMemory, address: number): void {
   if (data.exposed) moveBlock(memory, address, self.memory, snapshot(data, SENT), data.bytes);
   else data.read(memory, address);
 }
 
 /** Once all have entered: whether `readEarly` was too early. */
-export function isStale(data: Operand): boolean {
+export function isStale(data: CollectiveOperand): boolean {
   const { words } = self.memory;
   const current = snapshot(data, CURRENT) >>> 2;
   if (!data.exposed) return false;
@@ -40,10 +40,10 @@ export function isStale(data: Operand): boolean {
 export function exchangeSmall<Where>(
   exchange: Exchange,
   signature: Signature,
-  data: Operand,
+  data: CollectiveOperand,
   flags: number,
   op: OpCode,
-  store: (exchange: Exchange, data: Operand, op: OpCode, where: Where) => void,
+  store: (exchange: Exchange, data: CollectiveOperand, op: OpCode, where: Where) => void,
   where: Where,
 ): void {
   protect(() => {
@@ -64,7 +64,7 @@ export function exchangeSmall<Where>(
   });
 }
 
-function snapshot(data: Operand, offset: number): number {
+function snapshot(data: CollectiveOperand, offset: number): number {
   const address = workspace() + offset;
   // Whole words are compared.
   self.memory.words[(address + data.bytes) >>> 2] = 0;

@@ -12,7 +12,7 @@ import { self } from "../rma/image.js";
 import type { Domain } from "./domain.js";
 import { Exchange, SMALL_BYTES, type Members } from "./exchange.js";
 import { leadsTo, planHalving } from "./halving.js";
-import { Slice, type Operand } from "./operand.js";
+import { Slice, type CollectiveOperand } from "./operand.js";
 import { partAt, type Collector, type Part } from "./parts.js";
 import { DATA, DONE, type Signature } from "./signature.js";
 import { takeStaging } from "./staging.js";
@@ -25,7 +25,7 @@ const RELAY_BYTES = 2 ** 17;
 /** An all-to-all has receives posted for this many images at a time. */
 const MOST_HOPS = 512;
 
-const enum Waiting {
+const enum WaitingFor {
   Messages,
   Members,
   Leader,
@@ -46,7 +46,7 @@ export class TreeExchange extends Exchange {
   private readonly summary: Summary;
   /** This image's place in `groups`. */
   private readonly group: number;
-  private waiting = Waiting.Messages;
+  private waiting = WaitingFor.Messages;
   /** How many receives a wait for messages leaves pending. */
   private later = 0;
 
@@ -114,7 +114,7 @@ export class TreeExchange extends Exchange {
     // The payloads lie in this image's own summary.
   }
 
-  reduceLarge(signature: Signature, op: OpCode, data: Operand, root: number): void {
+  reduceLarge(signature: Signature, op: OpCode, data: CollectiveOperand, root: number): void {
     const flags = this.barrier(signature, data.flags);
     this.startStep();
     for (let start = 0; start < data.bytes; start += PIECE_BYTES) {
@@ -127,7 +127,7 @@ export class TreeExchange extends Exchange {
   }
 
   /** Down a binary tree of domains, and then one within each. An image passes on what it has while more arrives. */
-  broadcastLarge(data: Operand, root: number): void {
+  broadcastLarge(data: CollectiveOperand, root: number): void {
     const { groups } = this;
     const heads = groups.map((group) => (group.includes(root) ? root : group[0]));
     const outer = binaryTree(heads, root, this.index);
@@ -143,7 +143,7 @@ export class TreeExchange extends Exchange {
       }
       for (let start = base; start < stop; start += RELAY_BYTES) {
         const end = Math.min(stop, start + RELAY_BYTES);
-        this.waitFor(Waiting.Messages, Math.ceil((stop - end) / RELAY_BYTES));
+        this.waitFor(WaitingFor.Messages, Math.ceil((stop - end) / RELAY_BYTES));
         for (const child of children) this.sendRange(child, data, start, end);
       }
       this.finishStep(DATA, 0);
@@ -166,7 +166,7 @@ export class TreeExchange extends Exchange {
         const part = partAt(parts!, to);
         this.send(to, part, part.tag);
       }
-      this.waitFor(Waiting.Messages);
+      this.waitFor(WaitingFor.Messages);
     }
     this.finishStep(DATA, 0);
   }
@@ -184,24 +184,27 @@ export class TreeExchange extends Exchange {
 
   protected isReady(): boolean {
     const { waiting, domain, receives } = this;
-    if (waiting !== Waiting.Messages) return waiting === Waiting.Members ? domain!.allArrived() : domain!.isPublished();
+    if (waiting !== WaitingFor.Messages)
+      return waiting === WaitingFor.Members ? domain!.allArrived() : domain!.isPublished();
     while (receives[0]?.request.state === ReceiveState.Complete) receives.shift();
     return receives.length <= this.later;
   }
 
   protected readonly spin: Spin = (turns) => {
-    if (this.waiting === Waiting.Messages) spinForMessage(turns);
-    else if (this.waiting === Waiting.Members) this.domain!.allArrived(turns);
+    if (this.waiting === WaitingFor.Messages) spinForMessage(turns);
+    else if (this.waiting === WaitingFor.Members) this.domain!.allArrived(turns);
     else this.domain!.isPublished(turns);
   };
 
   protected awaited(): number[] {
-    if (this.waiting === Waiting.Messages) {
+    if (this.waiting === WaitingFor.Messages) {
       const pending = this.receives.filter(({ request }) => request.state !== ReceiveState.Complete);
       return [...new Set(pending.map(({ from }) => from))].sort((a, b) => a - b);
     }
     const group = this.groups[this.group];
-    return group.filter((_, member) => (this.waiting === Waiting.Leader ? !member : !this.domain!.hasArrived(member)));
+    return group.filter((_, member) =>
+      this.waiting === WaitingFor.Leader ? !member : !this.domain!.hasArrived(member),
+    );
   }
 
   protected withdraw(): void {
@@ -209,21 +212,21 @@ export class TreeExchange extends Exchange {
     this.domain?.withdraw();
   }
 
-  private waitFor(waiting: Waiting, later = 0): void {
+  private waitFor(waiting: WaitingFor, later = 0): void {
     this.later = later;
     this.waiting = waiting;
     this.wait();
   }
 
   /** By recursive halving, and then doubling towards the root or all. */
-  private reducePiece(op: OpCode, data: Operand, start: number, bytes: number, root: number): void {
+  private reducePiece(op: OpCode, data: CollectiveOperand, start: number, bytes: number, root: number): void {
     const size = SIZE[data.type];
     const at = (element: number): number => start + element * size;
     const rounds = planHalving(this.index, this.images.length, bytes / size);
     for (const { given, kept } of rounds) {
       for (const { peer, low, high } of kept) this.receiveRange(peer, op, data, at(low), at(high));
       for (const { peer, low, high } of given) this.sendRange(peer, data, at(low), at(high));
-      this.waitFor(Waiting.Messages);
+      this.waitFor(WaitingFor.Messages);
     }
     for (const { width, given, kept } of rounds.reverse()) {
       for (const { peer, rank, low, high } of given) {
@@ -232,13 +235,13 @@ export class TreeExchange extends Exchange {
       for (const { peer, rank, low, high } of kept) {
         if (leadsTo(root, rank ^ width, width)) this.sendRange(peer, data, at(low), at(high));
       }
-      this.waitFor(Waiting.Messages);
+      this.waitFor(WaitingFor.Messages);
     }
   }
 
   private follow(domain: Domain): void {
     self.control.wake(domain.cells[0].image);
-    this.waitFor(Waiting.Leader);
+    this.waitFor(WaitingFor.Leader);
     const [address, bytes] = domain.published;
     this.summary.reset(takeStaging(null, 0));
     this.summary.replace(domain.cells[0].memory, address, 0, bytes, bytes);
@@ -248,7 +251,7 @@ export class TreeExchange extends Exchange {
   /** Adds the payloads of the domain to the summary, and gives its flags. */
   private collect(domain: Domain): number {
     const group = this.groups[this.group];
-    this.waitFor(Waiting.Members);
+    this.waitFor(WaitingFor.Members);
     for (let member = 1; member < group.length; member++) {
       const length = domain.lengthOf(member);
       const to = this.summary.reserve(group[member], length);
@@ -285,16 +288,16 @@ export class TreeExchange extends Exchange {
 
   private receiveSummary(group: number, buffer: ReceiveBuffer): void {
     this.receive(this.groups[group][0], buffer);
-    this.waitFor(Waiting.Messages);
+    this.waitFor(WaitingFor.Messages);
   }
 
   /** Sends bytes `start` up to `stop` of the data. */
-  private sendRange(to: number, data: Operand, start: number, stop: number): void {
+  private sendRange(to: number, data: CollectiveOperand, start: number, stop: number): void {
     if (start < stop) this.send(to, new Slice(data, start, stop - start));
   }
 
   /** Posts the receive for such a range, which `op` combines with the data. */
-  private receiveRange(from: number, op: OpCode, data: Operand, start: number, stop: number): void {
+  private receiveRange(from: number, op: OpCode, data: CollectiveOperand, start: number, stop: number): void {
     if (start === stop) return;
     this.receive(from, {
       write(source, at, offset, length) {

@@ -27,7 +27,7 @@ const MANY = 2 ** 12;
 /** Getting an element by its position costs as much as getting this many in a row. */
 const GATHER_COST = 8;
 
-type ElementValue = number | bigint;
+type ScatteredValue = number | bigint;
 /** JavaScript's operators take bigints too. */
 const OPERATORS: Partial<Record<OpCode, (a: number, b: number) => number>> = {
   [OpCode.Replace]: (_, b) => b,
@@ -107,9 +107,9 @@ export function scatter(region: Region, positions: Positions, source: LocalBuffe
   } else {
     const wraps = op === OpCode.Prod && isInteger(type) && !isBigInt(type);
     const combine = (wraps ? Math.imul : OPERATORS[op ?? OpCode.Replace]) as (
-      a: ElementValue,
-      b: ElementValue,
-    ) => ElementValue;
+      a: ScatteredValue,
+      b: ScatteredValue,
+    ) => ScatteredValue;
     specialised(`scatter ${type} ${op}`, combineEach)(totals, seen, positions, values, step, combine);
   }
   const named = specialised(`compact ${type}`, compact)(totals, seen, new Uint32Array(length));
@@ -138,7 +138,7 @@ function combineEach(
   positions: Positions,
   values: TypedArray,
   step: number,
-  combine: (a: ElementValue, b: ElementValue) => ElementValue,
+  combine: (a: ScatteredValue, b: ScatteredValue) => ScatteredValue,
 ): void {
   for (let k = 0; k < positions.length; k++) {
     const position = positions[k];

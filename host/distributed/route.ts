@@ -9,7 +9,7 @@ import { fail, reentrant } from "../base/call.js";
 import { bytesOf, TYPE_NAMES, typeOfArray } from "../base/elements.js";
 import { show } from "../base/phrases.js";
 import { allToAllV } from "../collectives/gather.js";
-import { Operand } from "../collectives/operand.js";
+import { CollectiveOperand } from "../collectives/operand.js";
 import { DATA, Signature } from "../collectives/signature.js";
 import { specialised } from "../compute/specialise.js";
 import { ScratchBlocks } from "../compute/temporaries.js";
@@ -39,7 +39,14 @@ export function route(group: Group, to: unknown, given: readonly unknown[]): Typ
   const pitch = RouteHeader.Widths + columns.length;
   const [told, heard] = [new Float64Array(size * pitch), new Float64Array(size * pitch)];
   const exchangeHeaders = (): void =>
-    allToAllV(exchange, signature, Operand.whole(told, TypeCode.F64), null, Operand.whole(heard, TypeCode.F64), null);
+    allToAllV(
+      exchange,
+      signature,
+      CollectiveOperand.whole(told, TypeCode.F64),
+      null,
+      CollectiveOperand.whole(heard, TypeCode.F64),
+      null,
+    );
   const prepare = () => {
     const { images, counts } = countRows(to, size);
     const widths = columns.map((column, k) => widthOf(column, k, images.length));
@@ -81,7 +88,14 @@ export function route(group: Group, to: unknown, given: readonly unknown[]): Typ
     });
     sortRows(images, size, plans);
     return plans.map(({ type, sent, received, outgoing, result }) => {
-      allToAllV(exchange, DATA, Operand.whole(outgoing, type), sent, Operand.whole(result, type), received);
+      allToAllV(
+        exchange,
+        DATA,
+        CollectiveOperand.whole(outgoing, type),
+        sent,
+        CollectiveOperand.whole(result, type),
+        received,
+      );
       return result;
     });
   });

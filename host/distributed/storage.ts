@@ -1,5 +1,5 @@
 import { GRANULE, roundUp } from "../../transport/shm/process-memory.js";
-import { Allocated, filler } from "../arrays/allocated.js";
+import { AllocatedArray, filler } from "../arrays/allocated.js";
 import { checkBoolean, checkName, checkOptions, listOf } from "../base/arguments.js";
 import { fail } from "../base/call.js";
 import { checkShape, product, TYPE_NAMES } from "../base/elements.js";
@@ -16,7 +16,7 @@ import type { DistributeOptions } from "./types.js";
 export const LAYOUT_OPTIONS = ["grid", "halo", "periodic", "name"] as const;
 
 /** This image's part of a distributed array. Every image's block has room for the largest part, and then counters. */
-export class Storage extends Allocated {
+export class Storage extends AllocatedArray {
   private constructor(
     readonly block: Symmetric,
     item: Datatype,

@@ -4,7 +4,7 @@ import { serialize } from "../base/serialize.js";
 import { isMismatch, isSecondary, jobError, type Thrown } from "../base/thrown.js";
 import { FailureAgreement } from "../collectives/failure-agreement.js";
 import { DECISION_TAG, INPUT_TAG, type Decision } from "../rma/host.js";
-import { Calls } from "../serve/calls.js";
+import { CallRunner } from "../serve/calls.js";
 import { Dispatcher, type SharedBoard } from "../serve/dispatcher.js";
 import { Arbiter } from "./arbiter.js";
 import { Inspector, waitsOf } from "./deadlock.js";
@@ -48,7 +48,7 @@ const FINISH_MS = 5000;
  */
 export class Coordinator {
   readonly done: Promise<Outcome>;
-  readonly calls: Calls;
+  readonly calls: CallRunner;
   /** The error stop that has ended the job, if one has. A page shows its place. */
   errorStop: { readonly image: number; readonly stack: string } | undefined;
   private resolve!: (outcome: Outcome | Promise<Outcome>) => void;
@@ -78,7 +78,7 @@ export class Coordinator {
     this.roster = new Roster(images);
     this.unwinding = new UnwindingErrors(images, this.timers, hooks.nameFile);
     this.dispatcher = new Dispatcher((order) => this.broadcast({ kind: "order", order }), processes > 1);
-    this.calls = new Calls(images, {
+    this.calls = new CallRunner(images, {
       order: (order) => (this.inspector.changed(), this.dispatcher.send(order)),
       mail: (image, tag, bytes) => this.mail(image, tag, bytes),
       aborting: (active) => this.agreement.setAborting(active),

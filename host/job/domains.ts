@@ -5,7 +5,7 @@ import type { MemoryFile } from "../../transport/shm/mapping.js";
 export type Transport = "auto" | "shared" | "websocket";
 
 /** A process with `--transport websocket` makes none, and nor does a tab. */
-export interface Offer {
+export interface SharingOffer {
   /** Whether the job must not start without. */
   readonly required: boolean;
   readonly host: string;
@@ -22,7 +22,7 @@ export class Domains {
   private readonly obstacles = new Map<number, string>();
 
   /** `offers` go by process. */
-  constructor(private readonly offers: readonly (Offer | undefined)[]) {
+  constructor(private readonly offers: readonly (SharingOffer | undefined)[]) {
     const groups = new Map<string, number[]>();
     offers.forEach((offer, process) => {
       if (offer?.obstacle !== undefined) this.obstacles.set(process, offer.obstacle);

@@ -6,21 +6,21 @@ import { CoarrayError } from "../base/errors.js";
 import { deserialize, serialize } from "../base/serialize.js";
 import { MAX_DEPTH } from "../serve/parcels.js";
 import { linePrinter, type Printer } from "./lines.js";
-import type { Plan } from "./messages.js";
+import type { JobPlan } from "./messages.js";
 import { checkCallOptions, checkOptions, invalid, TERMINATED } from "./options.js";
 import type { CallableJob, JobResult, LaunchOptions, ToolOptions } from "./options.js";
 import type { Outcome } from "./reports.js";
 import type { RunningJob } from "./running-job.js";
 import { Supervisor } from "./supervisor.js";
 
-export interface Starter {
+export interface JobStarter {
   /** Resolves once all the job's processes have joined. It is called again for each restart. */
-  start(plan: Plan, printer: Printer): Promise<RunningJob>;
+  start(plan: JobPlan, printer: Printer): Promise<RunningJob>;
   /** Called once, when the job is over. Gives what its tools have to say. */
   finish?(): Promise<string[]>;
 }
 
-export interface Platform extends Starter {
+export interface Platform extends JobStarter {
   readonly cores: number;
   /** The URL of the program that the caller has named. */
   locate(program: unknown): string;
@@ -29,7 +29,7 @@ export interface Platform extends Starter {
   /** For output that no `onOutput` takes. `onBroken` hears that it can write no more. */
   createPrinter(images: number, onBroken: () => void): Printer;
   /** Present where the command line's tools are. */
-  withTools?(tools: ToolOptions, plan: Plan): Promise<Starter>;
+  withTools?(tools: ToolOptions, plan: JobPlan): Promise<JobStarter>;
 }
 
 export async function launch(platform: Platform, program: unknown, options: LaunchOptions = {}): Promise<CallableJob> {

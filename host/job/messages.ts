@@ -11,7 +11,7 @@ import type { Observation } from "../rma/observer.js";
 import type { BoardShare } from "../serve/board.js";
 import type { AllAnswered, ServeOrder, ServingReport } from "../serve/messages.js";
 import type { ImageReport } from "../tools/observers.js";
-import type { Offer, Transport } from "./domains.js";
+import type { SharingOffer, Transport } from "./domains.js";
 
 export type Stream = "stdout" | "stderr";
 
@@ -42,7 +42,7 @@ export interface JobSpec {
 }
 
 /** A job, as each of its processes knows it. `starts` is as in `Placement`. */
-export interface Plan<Spec extends JobSpec = JobSpec> {
+export interface JobPlan<Spec extends JobSpec = JobSpec> {
   readonly spec: Spec;
   readonly starts: readonly number[];
 }
@@ -96,7 +96,7 @@ export interface Survey {
 }
 
 /** The cores that a launcher has given a process. Processes with an equal `where` share them. */
-export interface Binding {
+export interface CoreBinding {
   readonly cores: number;
   readonly where: string;
   /** Whether the host has more. */
@@ -110,14 +110,14 @@ export interface Hello {
   /** The plan's, which must be the coordinator's. */
   readonly starts: readonly number[];
   readonly address: Address;
-  readonly binding?: Binding;
-  readonly offer?: Offer;
+  readonly binding?: CoreBinding;
+  readonly offer?: SharingOffer;
   /** Why this process cannot run its images, if it cannot. */
   readonly refusal?: { readonly code: string; readonly message: string };
 }
 
 /** All that a tab needs to be a process. The program comes this way, and so only to those who have the secret. */
-export interface RankAssignment extends Plan {
+export interface RankAssignment extends JobPlan {
   readonly kind: "assignment";
   readonly rank: number;
   readonly code: Uint8Array;

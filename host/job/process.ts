@@ -10,8 +10,8 @@ import { withHeapSetting } from "../base/heap-setting.js";
 import { Board } from "../serve/board.js";
 import type { Watching } from "../serve/call-writer.js";
 import type { ProcessEnd } from "./control-channel.js";
-import type { Offer } from "./domains.js";
-import type { Binding, Departure, Hello, JobSpec, Plan, ToProcess } from "./messages.js";
+import type { SharingOffer } from "./domains.js";
+import type { CoreBinding, Departure, Hello, JobSpec, JobPlan, ToProcess } from "./messages.js";
 import { ProgressThread, type Workers } from "./progress-thread.js";
 
 /** A program that one process is ready to run. */
@@ -47,7 +47,7 @@ export interface ProcessPlatform<Spec extends JobSpec = JobSpec> extends Workers
 /** How a process reaches the others, if there are any. */
 export interface Uplink {
   readonly address: Address;
-  readonly binding?: Binding;
+  readonly binding?: CoreBinding;
   /** Milliseconds after which a silent process counts as lost. */
   readonly silence?: number;
   connect(
@@ -64,7 +64,7 @@ export class Process<Spec extends JobSpec = JobSpec> {
   private refusal: Hello["refusal"];
 
   constructor(
-    private readonly plan: Plan<Spec>,
+    private readonly plan: JobPlan<Spec>,
     private readonly rank: number,
     private readonly platform: ProcessPlatform<Spec>,
   ) {}
@@ -119,7 +119,7 @@ export class Process<Spec extends JobSpec = JobSpec> {
     return createProcessMemory(new Placement(starts), this.rank, spec.heap, compileKernels(), guest, mapper);
   }
 
-  private offer(): Offer | undefined {
+  private offer(): SharingOffer | undefined {
     const { sharing } = this.platform;
     if (sharing === undefined || this.ready === undefined) return undefined;
     const { heap, observe, transport } = this.plan.spec;

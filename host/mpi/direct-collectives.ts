@@ -7,7 +7,7 @@ import { roundUp } from "../../transport/shm/process-memory.js";
 import { plans, type PlanKey } from "../abi/plans.js";
 import { ErrorClass, SpecialAddress } from "./base/constants.js";
 import type { Procedures } from "./base/objects.js";
-import { datatypes, type Datatype } from "./datatypes/datatype.js";
+import { datatypes, type MpiDatatype } from "./datatypes/datatype.js";
 import { operators } from "./datatypes/operators.js";
 import { communicators, type Communicator } from "./messages/communicator.js";
 
@@ -16,7 +16,7 @@ interface SingleStep {
   readonly key: PlanKey;
   readonly bytes: number;
   readonly op?: OpCode;
-  readonly type?: Datatype;
+  readonly type?: MpiDatatype;
 }
 
 type Describe = (communicator: Communicator, ...parameters: number[]) => SingleStep | undefined;
@@ -53,7 +53,7 @@ export function planning(name: string, slow: Procedures[string]): Procedures[str
 }
 
 /** Only for items that lie end to end, from their address on. */
-function rowOf(count: number, handle: number, step: (bytes: number, type: Datatype) => SingleStep | undefined) {
+function rowOf(count: number, handle: number, step: (bytes: number, type: MpiDatatype) => SingleStep | undefined) {
   const type = datatypes.find(handle);
   const isRow = type?.definition.dense && type.size === type.extent && type.definition.bounds[0] === 0;
   return isRow && count * type.size > 0 ? step(count * type.size, type) : undefined;

@@ -18,7 +18,7 @@ import { RequestHandle, Sentinel, SpecialAddress } from "./base/constants.js";
 import { allocate, pointers } from "./base/memory.js";
 import { progressOnce } from "./base/progress.js";
 import { datatypes, MIXED_STAMP } from "./datatypes/datatype.js";
-import { Items } from "./datatypes/items.js";
+import { TypedBuffer } from "./datatypes/items.js";
 import { phase, Phase } from "./environment.js";
 import { communicators, type Communicator } from "./messages/communicator.js";
 import { receive } from "./messages/point-to-point.js";
@@ -70,7 +70,7 @@ function adopt(handle: number, entry: number): void {
   const request = new Request(null, state === EntryState.Sent ? "MPI_Isend" : "MPI_Irecv");
   const [from, tag] = [field(Entry.From), field(Entry.Tag)];
   if (state === EntryState.Posted) {
-    const into = new Items(field(Entry.Buffer) >>> 0, field(Entry.Count), datatypes.get(field(Entry.Type)));
+    const into = new TypedBuffer(field(Entry.Buffer) >>> 0, field(Entry.Count), datatypes.get(field(Entry.Type)));
     request.operation = receive(communicators.get(field(Entry.Communicator)), into, from, tag, request);
   } else request.operation = state === EntryState.Sent ? COMPLETED : received(from, tag, field(Entry.Length));
   requests.adopted.set(handle, request);
@@ -124,7 +124,7 @@ function admitDatatype(handle: number): void {
     (type.definition.signature.mixed && !type.untyped)
   )
     return;
-  const { stamp, elements } = new Items(0, 1, type);
+  const { stamp, elements } = new TypedBuffer(0, 1, type);
   const { contiguous, offset, strides, high } = elements.layout;
   const isRow = contiguous ? type.size === type.extent : strides.length === 1 && strides[0] > 0 && high < 2 ** 31;
   if (!isRow || offset !== 0 || stamp >= MIXED_STAMP) return;

@@ -14,14 +14,14 @@ import { failWith } from "./base/errors.js";
 import { allocateTemporary, readInts, readString, releaseTemporary, writeInt } from "./base/memory.js";
 import type { Procedures } from "./base/objects.js";
 import { giveType } from "./datatypes/constructors.js";
-import { committedType, Datatype, datatypes } from "./datatypes/datatype.js";
-import { bytesAt, checkBuffer, Items } from "./datatypes/items.js";
+import { committedType, MpiDatatype, datatypes } from "./datatypes/datatype.js";
+import { bytesAt, checkBuffer, TypedBuffer } from "./datatypes/items.js";
 import { requests, type Operation } from "./messages/requests.js";
 
 const DESCRIPTOR = "the descriptor of the section";
 
 /** What a CFI_cdesc_t of gfortran's says. */
-class Section {
+class FortranSection {
   readonly base: number;
   readonly elementBytes: number;
   /** The bytes of all its elements. */
@@ -43,7 +43,7 @@ class Section {
   }
 
   /** A datatype that picks from the section what `count` items of `type` would from a contiguous copy of it. */
-  typeFor(count: number, type: Datatype): Datatype {
+  typeFor(count: number, type: MpiDatatype): MpiDatatype {
     const packed = defineContiguous([count], type.definition);
     const [low, high] = packed.trueBounds;
     if (low < 0 || high > this.bytes) {
@@ -64,7 +64,7 @@ class Section {
       makeTypeMap: () => typeMap,
     });
     const contents = { combiner: Combiner.COMBINER_CONTIGUOUS, integers: [count], addresses: [], types: [type] };
-    return Object.assign(new Datatype(definition, contents), { committed: true });
+    return Object.assign(new MpiDatatype(definition, contents), { committed: true });
   }
 
   /** Where some bytes of the contiguous copy really lie. */
@@ -92,7 +92,7 @@ class Section {
 }
 
 /** The contiguous copies that a collective is about to be started with, by their addresses. */
-const staged = new Map<number, { block: Segment; section: Items }>();
+const staged = new Map<number, { block: Segment; section: TypedBuffer }>();
 
 /** `operation`, with `action` as its last step. */
 function followedBy(operation: Operation, action: () => void): Operation {
@@ -118,13 +118,13 @@ const beginAs = (call: number): void => begin(readString(call, "the name of the 
 export const sectionProcedures: Procedures = {
   section_type(call, descriptor, count, type, made) {
     beginAs(call);
-    giveType(made, new Section(descriptor).typeFor(count, committedType(type)));
+    giveType(made, new FortranSection(descriptor).typeFor(count, committedType(type)));
   },
   // A collective may have one datatype for two buffers, or displacements, so no datatype can stand for its section.
   stage_section(call, descriptor, address) {
     beginAs(call);
-    const found = new Section(descriptor);
-    const section = new Items(found.base, 1, found.typeFor(found.bytes, datatypes.get(TypeHandle.BYTE)));
+    const found = new FortranSection(descriptor);
+    const section = new TypedBuffer(found.base, 1, found.typeFor(found.bytes, datatypes.get(TypeHandle.BYTE)));
     checkBuffer(section.buffer.layout.low, section.buffer.layout.high, "the section");
     const block = allocateTemporary(found.bytes);
     bytesAt(block.address, found.bytes).copyFrom(section);

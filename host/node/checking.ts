@@ -4,7 +4,7 @@ import { self } from "../rma/image.js";
 import { Instrumenter } from "../tools/check/instrument.js";
 import { installHooks } from "../tools/check/script-hooks.js";
 import { packageOf } from "./resolve.js";
-import type { Code } from "./source-file.js";
+import type { SourceText } from "./source-file.js";
 
 export class CheckedModules {
   private readonly instrumenter = new Instrumenter();
@@ -14,7 +14,7 @@ export class CheckedModules {
   }
 
   /** `file` is what stacks call the code. */
-  instrument({ code, map }: Code, file: string): Code {
+  instrument({ code, map }: SourceText, file: string): SourceText {
     const result = this.instrumenter.instrument(code, file, map);
     for (const what of this.instrumenter.unseen) self.observer!.unseen!(what);
     return result ?? { code, map };

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import type { Membership } from "../job/membership.js";
-import type { Plan } from "../job/messages.js";
+import type { JobPlan } from "../job/messages.js";
 import { resolutionFlags } from "./flags.js";
 import { ownFile } from "./installation.js";
 import type { ProcessListener } from "./listener.js";
@@ -14,7 +14,7 @@ export { ProcessListener } from "./listener.js";
 
 /** What a child is told, over a pipe: a command line or an environment would show the secret. */
 export interface Orders extends Pick<ProcessListener, "address" | "secret" | "network"> {
-  readonly plan: Plan<NodeSpec>;
+  readonly plan: JobPlan<NodeSpec>;
   readonly rank: number;
 }
 
@@ -24,7 +24,7 @@ const ENGINE_FLAG = /^--(max[-_](old|semi)|stack[-_]|expose[-_]gc|perf[-_]|(no-|
 /** Starts the processes from `first` up to `end`, which join at `listener`. */
 export function startChildren(
   job: Membership,
-  plan: Plan<NodeSpec>,
+  plan: JobPlan<NodeSpec>,
   listener: ProcessListener,
   first: number,
   end: number,

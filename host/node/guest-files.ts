@@ -11,7 +11,7 @@ import {
   type OpenFile,
 } from "../wasm/wasi/descriptors.js";
 import { refuse } from "../wasm/wasi/errno.js";
-import type { Calls } from "../wasm/wasi/index.js";
+import type { WasiCalls } from "../wasm/wasi/index.js";
 import { pack, type CheckedMemory, type Fields } from "../wasm/wasi/memory.js";
 
 const { O_RDONLY, O_WRONLY, O_RDWR, O_NOFOLLOW, ...O } = fs.constants;
@@ -50,7 +50,7 @@ class HostFile implements OpenFile {
   close = () => fs.closeSync(this.fd);
 }
 
-export function fileCalls(table: Descriptors, memory: CheckedMemory): Calls {
+export function fileCalls(table: Descriptors, memory: CheckedMemory): WasiCalls {
   // wasi-libc takes the longest of these names that fits a path. Ours learns the working folder from the second.
   const cwd = Buffer.from(process.cwd());
   const preopened = new Map<OpenFile, Buffer>();

@@ -3,7 +3,7 @@
 import type { CoordinatorHooks } from "../job/coordinator.js";
 import { launch, type Platform } from "../job/launch.js";
 import { Membership } from "../job/membership.js";
-import type { Plan } from "../job/messages.js";
+import type { JobPlan } from "../job/messages.js";
 import { parseTransport } from "../job/options.js";
 import { loopback } from "./addresses.js";
 import { usableCores } from "./cores.js";
@@ -47,7 +47,7 @@ async function debugPort(): Promise<number> {
 }
 
 /** One start of a launched job's images. */
-async function open({ spec, starts }: Plan, hooks: Omit<CoordinatorHooks, "nameFile">, tools?: Partial<NodeSpec>) {
+async function open({ spec, starts }: JobPlan, hooks: Omit<CoordinatorHooks, "nameFile">, tools?: Partial<NodeSpec>) {
   checkNotBundled();
   const transport = spec.transport ?? parseTransport("COARRAY_TRANSPORT", process.env.COARRAY_TRANSPORT || "auto");
   const job = new Membership(starts, { ...hooks, nameFile, readSource });
@@ -64,7 +64,11 @@ async function open({ spec, starts }: Plan, hooks: Omit<CoordinatorHooks, "nameF
 export const launchInNode = launch.bind(undefined, NODE);
 
 /** Starts the job's only process on this thread; or if it has several, each as a child. */
-export async function startOnThisHost(job: Membership, plan: Plan<NodeSpec>, network: NetworkSettings): Promise<void> {
+export async function startOnThisHost(
+  job: Membership,
+  plan: JobPlan<NodeSpec>,
+  network: NetworkSettings,
+): Promise<void> {
   checkRuntime(plan);
   job.cleanups.push(releaseTransformer);
   if (job.placement.processes === 1) return job.include(await prepareProcess(plan, 0));

@@ -6,7 +6,7 @@ import { createWireShare } from "../../transport/net/origin/wire-share.js";
 import { NodeProgress } from "../../transport/net/progress/node-progress.js";
 import { channelOver, JOIN, TAB, type CoordinatorEnd, type ProcessEnd } from "../job/control-channel.js";
 import type { Membership } from "../job/membership.js";
-import type { Binding } from "../job/messages.js";
+import type { CoreBinding } from "../job/messages.js";
 import type { Uplink } from "../job/process.js";
 import type { NetworkSettings } from "./spec.js";
 
@@ -40,7 +40,7 @@ export class ProcessListener implements Uplink {
   constructor(
     readonly network: NetworkSettings,
     readonly secret = randomBytes(32).toString("hex"),
-    readonly binding?: Binding,
+    readonly binding?: CoreBinding,
   ) {}
 
   get silence(): number {

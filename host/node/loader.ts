@@ -11,7 +11,7 @@ import { hookImports } from "./hooks.js";
 import { Interop, namespaceOf } from "./interop.js";
 import { readJson } from "./resolve.js";
 import { RUNTIME } from "./runtime.js";
-import type { Code, SourceFile, SourceFiles } from "./source-file.js";
+import type { SourceText, SourceFile, SourceFiles } from "./source-file.js";
 import { mapStacks } from "./stacks.js";
 import { BORROWED, META, PROLOGUE } from "./transform.js";
 
@@ -184,7 +184,7 @@ export class Loader {
   }
 
   /** Adds what a file needs of the loader. `name` is what stacks call it. No line moves. */
-  private finish(file: SourceFile, name: string, { code, map }: Code, imports: string, prologue: string): string {
+  private finish(file: SourceFile, name: string, { code, map }: SourceText, imports: string, prologue: string): string {
     const { checked, debugged } = this.options;
     if (debugged && file === this.main) prologue += "debugger;";
     const last = checked?.instrument({ code, map }, name) ?? { code, map };

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { Guest } from "../abi/load.js";
-import type { FromImage, ImageStart, Plan } from "../job/messages.js";
+import type { FromImage, ImageStart, JobPlan } from "../job/messages.js";
 import { Process, type Program } from "../job/process.js";
 import { crashed, type ImageWorker } from "../job/progress-thread.js";
 import { usableCores } from "./cores.js";
@@ -26,7 +26,7 @@ const OUT_OF_MEMORY = "out of JavaScript memory: raise the limit with NODE_OPTIO
 const live = new Set<Worker>();
 const booting = new Set<Worker>();
 
-export async function prepareProcess(plan: Plan<NodeSpec>, rank: number): Promise<Process<NodeSpec>> {
+export async function prepareProcess(plan: JobPlan<NodeSpec>, rank: number): Promise<Process<NodeSpec>> {
   const mayShare = plan.starts.length > 2 && plan.spec.transport !== "websocket";
   const files = mayShare ? await import("../../transport/shm/node-memory-file.js") : undefined;
   const sharing = files && { host: files.hostIdentity(), createFile: () => new files.OwnMemoryFile() };

@@ -8,7 +8,7 @@ import { setFlagsFromString } from "node:v8";
 import { accessBase64, mpiBase64 } from "../../build/guest-access.js";
 import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { bindSyscalls } from "../../transport/shm/node-syscalls.js";
-import type { DirectAccess } from "../abi/direct-access.js";
+import type { MappedAccess } from "../abi/direct-access.js";
 import { loadGuest, type Guest } from "../abi/load.js";
 import { runGuest } from "../abi/run.js";
 import { mpiFrontEnd } from "../mpi/index.js";
@@ -30,7 +30,7 @@ const TIERING = [
 ];
 
 /** What the images of a process share. `access` is assembly/guest.ts, and `mpi` assembly/guest-mpi.ts. */
-interface Compiled extends Guest {
+interface CompiledGuest extends Guest {
   readonly access: WebAssembly.Module | undefined;
   readonly mpi: WebAssembly.Module | undefined;
 }
@@ -46,7 +46,7 @@ export async function prepareGuest({ program, heap, observe, pinned }: NodeSpec,
     const [guest, access] = await Promise.all([loading, compile(accessBase64)]);
     const mpi = mpiFrontEnd(guest.module) && (await compile(mpiBase64));
     const memory = { ...guest, share: access && directAccess(access)?.share };
-    return { guest: memory, shared: { ...guest, access, mpi } satisfies Compiled };
+    return { guest: memory, shared: { ...guest, access, mpi } satisfies CompiledGuest };
   });
 }
 
@@ -67,7 +67,7 @@ async function fullyOptimized<V>(compile: () => Promise<V>): Promise<V> {
 }
 
 export async function runCompiled(host: ImageSide, { spec, image, shared }: NodeStart): Promise<void> {
-  const { access, mpi, ...guest } = shared as Compiled;
+  const { access, mpi, ...guest } = shared as CompiledGuest;
   const system: System = {
     args: [nameFile(spec.program), ...spec.args],
     env: { ...process.env, COARRAY_HOSTNAME: hostname() },
@@ -87,7 +87,7 @@ export async function runCompiled(host: ImageSide, { spec, image, shared }: Node
   runGuest(host, guest, system, mpiFrontEnd(guest.module, mpi), access && directAccess(access));
 }
 
-function directAccess(module: WebAssembly.Module): DirectAccess | undefined {
+function directAccess(module: WebAssembly.Module): MappedAccess | undefined {
   try {
     const syscalls = bindSyscalls();
     return { module, share: syscalls.share, alias: syscalls.alias, discard: linuxCalls(syscalls).discard };

@@ -10,7 +10,7 @@ import { isOwn, mayBeCommonJs, readText } from "./resolve.js";
 import { AS_COMMONJS, BORROWED, COMMONJS_NAMES, isTypeScript, type TransformRequest } from "./transform.js";
 
 /** Code that has a map was transformed. */
-export interface Code {
+export interface SourceText {
   readonly code: string;
   readonly map?: string;
 }
@@ -43,7 +43,7 @@ export class SourceFiles {
   }
 
   /** The progress thread runs esbuild for all its images. This blocks, as `require` must. */
-  transform(url: string, source: string): Code {
+  transform(url: string, source: string): SourceText {
     const { port1, port2: replyTo } = new MessageChannel();
     this.progressThread.postMessage({ kind: "transform", url, source, replyTo } satisfies TransformRequest, [replyTo]);
     let reply;
@@ -80,12 +80,12 @@ export class SourceFile {
     return this.files.at(this.path);
   }
 
-  readonly asModule = once((): Code => {
+  readonly asModule = once((): SourceText => {
     const plain = !this.own || (!this.typeScript && !this.open && !USING.test(this.text()));
     return plain ? { code: this.text() } : this.files.transform(this.url, this.text());
   });
 
-  readonly asCommonJs = once((): Code => {
+  readonly asCommonJs = once((): SourceText => {
     const plain = !this.own || (this.isPlainCommonJs() && !USING.test(this.text()));
     return plain ? { code: this.text() } : this.files.transform(this.url + AS_COMMONJS, this.text());
   });

@@ -17,23 +17,23 @@ const enum By {
 }
 
 /** A place in a circular list, whose head is a link without an entry. */
-class Link<Item> {
-  previous: Link<Item> = this;
-  next: Link<Item> = this;
+class ListNode<Item> {
+  previous: ListNode<Item> = this;
+  next: ListNode<Item> = this;
 
-  constructor(readonly entry: Entry<Item> | null) {}
+  constructor(readonly entry: OverflowEntry<Item> | null) {}
 }
 
-interface Entry<Item> {
+interface OverflowEntry<Item> {
   readonly item: Item;
   readonly serial: number;
   /** By index. */
-  readonly links: Link<Item>[];
+  readonly links: ListNode<Item>[];
 }
 
 export class Overflows<Item extends Addressed> {
   private readonly byContext = new Map<number, Overflow<Item>>();
-  private readonly entries = new Map<Item, Entry<Item>>();
+  private readonly entries = new Map<Item, OverflowEntry<Item>>();
 
   /** `count` hears that a context has so many more items here. */
   constructor(private readonly count: (context: number, change: number) => void) {}
@@ -75,23 +75,23 @@ export class Overflows<Item extends Addressed> {
 class Overflow<Item extends Addressed> {
   size = 0;
   private serial = 0;
-  private readonly indices: (Map<number, Link<Item>> | undefined)[] = [new Map()];
+  private readonly indices: (Map<number, ListNode<Item>> | undefined)[] = [new Map()];
 
   /** The oldest first. */
-  entries(): Entry<Item>[] {
+  entries(): OverflowEntry<Item>[] {
     const entries = [];
     for (let link = this.indices[0]!.get(0)?.next; link?.entry; link = link.next) entries.push(link.entry);
     return entries;
   }
 
-  add(item: Item): Entry<Item> {
+  add(item: Item): OverflowEntry<Item> {
     const entry = { item, serial: this.serial++, links: [] };
     for (let by = 0; by < this.indices.length; by++) if (this.indices[by] !== undefined) this.link(by, entry);
     this.size++;
     return entry;
   }
 
-  remove({ item, links }: Entry<Item>): void {
+  remove({ item, links }: OverflowEntry<Item>): void {
     for (let by = 0; by < links.length; by++) {
       if (links[by] === undefined) continue;
       const { previous, next } = links[by];
@@ -103,13 +103,13 @@ class Overflow<Item extends Addressed> {
   }
 
   /** Among messages: the oldest that a receive would take. */
-  messageFor(from: number, tag: number): Entry<Item> | null {
+  messageFor(from: number, tag: number): OverflowEntry<Item> | null {
     return this.first((from === ANY ? 0 : By.From) | (tag === ANY ? 0 : By.Tag), from, tag);
   }
 
   /** Among receives: the oldest that would take a message. */
-  receiveFor(from: number, tag: number): Entry<Item> | null {
-    let oldest: Entry<Item> | null = null;
+  receiveFor(from: number, tag: number): OverflowEntry<Item> | null {
+    let oldest: OverflowEntry<Item> | null = null;
     for (let named = 0; named <= By.Both; named++) {
       const entry = this.first(By.Both, named & By.From ? from : ANY, named & By.Tag ? tag : ANY);
       if (entry !== null && (oldest === null || entry.serial < oldest.serial)) oldest = entry;
@@ -117,7 +117,7 @@ class Overflow<Item extends Addressed> {
     return oldest;
   }
 
-  private first(by: number, from: number, tag: number): Entry<Item> | null {
+  private first(by: number, from: number, tag: number): OverflowEntry<Item> | null {
     if (this.indices[by] === undefined) {
       this.indices[by] = new Map();
       for (const entry of this.entries()) this.link(by, entry);
@@ -125,12 +125,12 @@ class Overflow<Item extends Addressed> {
     return this.indices[by].get(keyOf(by, from, tag))?.next.entry ?? null;
   }
 
-  private link(by: number, entry: Entry<Item>): void {
+  private link(by: number, entry: OverflowEntry<Item>): void {
     const index = this.indices[by]!;
     const key = keyOf(by, entry.item.from, entry.item.tag);
     let head = index.get(key);
-    if (head === undefined) index.set(key, (head = new Link<Item>(null)));
-    const link = (entry.links[by] = new Link(entry));
+    if (head === undefined) index.set(key, (head = new ListNode<Item>(null)));
+    const link = (entry.links[by] = new ListNode(entry));
     link.previous = head.previous;
     link.next = head;
     head.previous.next = link;

@@ -29,11 +29,11 @@ export interface TransferBuffer extends Payload {
   write(source: Views, at: number, start: number, length: number): void;
 }
 
-/** In the place of a stamp: the body is an `Offer`. */
+/** In the place of a stamp: the body is an `TransferOffer`. */
 const OFFERED = -1;
 
 /** The words of an offer. */
-const enum Offer {
+const enum TransferOffer {
   Serial,
   Bytes,
   Stamp,
@@ -48,7 +48,7 @@ const enum Note {
   Wanted,
   Withdraw,
   Withdrawn,
-  /** Its body is a whole `Offer`, with the receiver's address, and a ticket in the place of the stamp. */
+  /** Its body is a whole `TransferOffer`, with the receiver's address, and a ticket in the place of the stamp. */
   Invited,
   Copied,
 }
@@ -60,7 +60,7 @@ const LEAST_SHARED_BYTES = 2 ** 17;
 const NOTES = contextOf(ContextKind.Point, 1);
 const WANTED_DATA = contextOf(ContextKind.Schedule, 1);
 
-const words = new Uint32Array(Offer.Words);
+const words = new Uint32Array(TransferOffer.Words);
 const OFFER_BYTES = new Uint8Array(words.buffer);
 const NOTE_BYTES = OFFER_BYTES.subarray(0, 4);
 
@@ -86,10 +86,10 @@ export class Send {
     readonly data: TransferBuffer,
   ) {
     offers.set(this.serial, this);
-    words[Offer.Serial] = this.serial;
-    words[Offer.Bytes] = data.byteLength;
-    words[Offer.Stamp] = data.stamp;
-    words[Offer.Address] = Math.max(0, data.address);
+    words[TransferOffer.Serial] = this.serial;
+    words[TransferOffer.Bytes] = data.byteLength;
+    words[TransferOffer.Stamp] = data.stamp;
+    words[TransferOffer.Address] = Math.max(0, data.address);
     sendMessage(to, context, tag, OFFERED, OFFER_BYTES);
   }
 
@@ -202,9 +202,9 @@ export class Receive implements ReceiveBuffer {
     if (!hasCore || into.address < 0 || bytes < LEAST_SHARED_BYTES * (self.control.isAsleep(from) ? 8 : 1)) return 0;
     lastTicket = (lastTicket % 0x7fffffff) + 1;
     Atomics.store(self.memory.words, ticketWord(self.image), lastTicket);
-    words[Offer.Serial] = this.serial;
-    words[Offer.Stamp] = lastTicket;
-    words[Offer.Address] = into.address;
+    words[TransferOffer.Serial] = this.serial;
+    words[TransferOffer.Stamp] = lastTicket;
+    words[TransferOffer.Address] = into.address;
     sendMessage(from, NOTES, Note.Invited, NO_EPOCH, OFFER_BYTES);
     return lastTicket;
   }
@@ -215,10 +215,10 @@ export class Receive implements ReceiveBuffer {
     this.bytes = envelope.total;
     this.stamp = envelope.epoch;
     if (envelope.epoch === OFFERED) {
-      this.serial = wordOf(source, at, Offer.Serial);
-      this.bytes = wordOf(source, at, Offer.Bytes);
-      this.stamp = wordOf(source, at, Offer.Stamp);
-      this.address = wordOf(source, at, Offer.Address);
+      this.serial = wordOf(source, at, TransferOffer.Serial);
+      this.bytes = wordOf(source, at, TransferOffer.Bytes);
+      this.stamp = wordOf(source, at, TransferOffer.Stamp);
+      this.address = wordOf(source, at, TransferOffer.Address);
       matchedOffers.push(this);
     }
     this.refused = !this.into.accepts(this.bytes, this.stamp);
@@ -228,7 +228,7 @@ export class Receive implements ReceiveBuffer {
 
 /** The bytes of data that a message brings, or offers. */
 export function bytesOf({ epoch, total, source, at }: Message): number {
-  return epoch === OFFERED ? wordOf(source, at, Offer.Bytes) : total;
+  return epoch === OFFERED ? wordOf(source, at, TransferOffer.Bytes) : total;
 }
 
 export function transfersCanAdvance(): boolean {
@@ -240,8 +240,13 @@ export function advanceTransfers(): void {
   while (matchedOffers.length > 0) for (const receive of matchedOffers.splice(0)) receive.fetch();
   for (let message; (message = matcher.find(NOTES, ANY, ANY)) !== undefined;) {
     const { from, tag: note } = message;
-    const word = (which: Offer): number => (4 * which < message.total ? wordOf(message.source, message.at, which) : 0);
-    const [serial, address, ticket] = [word(Offer.Serial), word(Offer.Address), word(Offer.Stamp)];
+    const word = (which: TransferOffer): number =>
+      4 * which < message.total ? wordOf(message.source, message.at, which) : 0;
+    const [serial, address, ticket] = [
+      word(TransferOffer.Serial),
+      word(TransferOffer.Address),
+      word(TransferOffer.Stamp),
+    ];
     matcher.remove(message);
     if (note === Note.Withdraw) withdraw(from, serial);
     else if (note === Note.Invited) offers.get(serial)!.help(address, ticket);
@@ -275,16 +280,16 @@ function ticketWord(image: number): number {
 function withdraw(from: number, serial: number): void {
   const dropped = matcher.discard((envelope) => {
     const { epoch, source, at } = envelope as Message;
-    return envelope.from === from && epoch === OFFERED && wordOf(source, at, Offer.Serial) === serial;
+    return envelope.from === from && epoch === OFFERED && wordOf(source, at, TransferOffer.Serial) === serial;
   });
   if (dropped.length > 0) sendNote(from, Note.Withdrawn, serial);
 }
 
 function sendNote(to: number, note: Note, serial: number): void {
-  words[Offer.Serial] = serial;
+  words[TransferOffer.Serial] = serial;
   sendMessage(to, NOTES, note, NO_EPOCH, NOTE_BYTES);
 }
 
-function wordOf(source: Views, at: number, word: Offer): number {
+function wordOf(source: Views, at: number, word: TransferOffer): number {
   return source.data.getUint32(at + 4 * word, true);
 }

@@ -35,14 +35,14 @@ export interface Loop {
 }
 
 /** How far an image has come through the collective steps of one team. */
-export interface Progress {
+export interface TeamProgress {
   readonly team: number;
   readonly entered: number;
   readonly finished: number;
 }
 
 /** An image asks what becomes of a collective step, now that a member of the team has ended. */
-export interface AgreementRequest extends Progress {
+export interface AgreementRequest extends TeamProgress {
   readonly members: readonly number[];
   /** A sync and a split wait for all survivors. Any other step is answered at once. */
   readonly step: "sync" | "split" | "other";
@@ -71,7 +71,7 @@ export type CoreReport =
   /** The program's language speaks of images in this way, and so should reports. */
   | { readonly kind: "naming"; readonly naming: Naming }
   /** Sent for all of an image's teams when it learns of a failure, and, with `final`, just before it ends. */
-  | { readonly kind: "progress"; readonly teams: readonly Progress[]; readonly final: boolean }
+  | { readonly kind: "progress"; readonly teams: readonly TeamProgress[]; readonly final: boolean }
   /** The program has been told, by an error or a query, that `image` has failed. */
   | { readonly kind: "noticed"; readonly image: number }
   | { readonly kind: "agreement"; readonly request: AgreementRequest }

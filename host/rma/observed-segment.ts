@@ -1,6 +1,6 @@
 import { Layout } from "../../transport/copy/layout.js";
 import { LockOutcome, LockVerb, type LockAnswer } from "../../transport/shm/lock-state.js";
-import type { RemoteSegment, Request } from "../../transport/shm/remote-segment.js";
+import type { RemoteSegment, PendingGet } from "../../transport/shm/remote-segment.js";
 import { FixedSlot } from "../../transport/memory/segment-table.js";
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { AtomicOp, OpCode, SIZE, type TypeCode } from "../../transport/memory/types.js";
@@ -62,9 +62,9 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
     this.observer.completed?.(this.image, false);
   }
 
-  startGet(layout: Layout, first: number, into: LocalBuffer): Request {
-    const start = (): Request => this.segment.startGet(layout, first, into);
-    const observed = (): Request => this.transfer(into.byteLength, true, start);
+  startGet(layout: Layout, first: number, into: LocalBuffer): PendingGet {
+    const start = (): PendingGet => this.segment.startGet(layout, first, into);
+    const observed = (): PendingGet => this.transfer(into.byteLength, true, start);
     return this.observer.startGet?.(this, layout, first, into, observed) ?? this.read(layout, first, into, start);
   }
 
@@ -120,13 +120,7 @@ export class ObservedSegment implements RemoteSegment, SegmentName {
   }
 
   /** `operate` may take several steps on the unobserved `segment`, which then count as one access. */
-  atomically<Result>(
-    access: Access,
-    layout: Layout,
-    first: number,
-    count: number,
-    operate: () => Result,
-  ): Result {
+  atomically<Result>(access: Access, layout: Layout, first: number, count: number, operate: () => Result): Result {
     const { observer } = this;
     const key = this.key("atomic", layout.offset + (layout.index?.[0] ?? 0));
     observer.access?.(this, access, layout, first, count);

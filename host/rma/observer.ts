@@ -2,7 +2,7 @@
 
 import type { Layout } from "../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
-import type { Request } from "../../transport/shm/remote-segment.js";
+import type { PendingGet } from "../../transport/shm/remote-segment.js";
 
 /** Which observers a job has. */
 export interface Observation {
@@ -147,7 +147,13 @@ export interface Observer extends MpiObserver {
   /** The call reads or writes this image's own side of a transfer. With `inStep`, once all have entered its next step. */
   local?(buffer: LocalBuffer, access: Access, inStep?: boolean): void;
   /** Wraps the start of a get, in the place of `access` and `local`. Its accesses last until it is complete. */
-  startGet?(segment: SegmentName, layout: Layout, first: number, into: LocalBuffer, start: () => Request): Request;
+  startGet?(
+    segment: SegmentName,
+    layout: Layout,
+    first: number,
+    into: LocalBuffer,
+    start: () => PendingGet,
+  ): PendingGet;
   /** The program gets a new view of this image's heap. */
   viewed?(view: ArrayBufferView): void;
   /** Wraps an operation on `peer`; `inward` says that its data comes to this image. */

@@ -5,7 +5,7 @@ import { carrierOf, widestUnit } from "../../transport/copy/element.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { OpCode, SIZE, TypeCode } from "../../transport/memory/types.js";
-import { COMPLETED, type RemoteSegment, type Request } from "../../transport/shm/remote-segment.js";
+import { COMPLETED, type RemoteSegment, type PendingGet } from "../../transport/shm/remote-segment.js";
 import { protect } from "../base/call.js";
 import { self } from "./image.js";
 import { fence } from "./order.js";
@@ -58,7 +58,7 @@ export function get(target: Target, layout: Layout, into: LocalBuffer, first = 0
 }
 
 /** The request alone reports a fault that the get meets. */
-export function startGet(target: Target, layout: Layout, into: LocalBuffer): Request {
+export function startGet(target: Target, layout: Layout, into: LocalBuffer): PendingGet {
   const segment = target.access(layout.low, layout.high);
   const request = layout.length > 0 ? protect(() => segment.startGet(layout, 0, into)) : COMPLETED;
   target.confirmRead();
@@ -78,11 +78,11 @@ export function getAll(transfers: readonly Transfer[]): void {
   }
 }
 
-export function testGet(request: Request): boolean {
+export function testGet(request: PendingGet): boolean {
   return protect(() => request.test());
 }
 
-export function awaitGet(request: Request): void {
+export function awaitGet(request: PendingGet): void {
   protect(() => request.wait());
 }
 
@@ -119,7 +119,7 @@ export function putBytes(target: Target, offset: number, from: number, bytes: nu
 }
 
 /** Gets bytes to address `to` of this image's memory, or with `start` begins to. Null once the data is there. */
-export function getBytes(target: Target, offset: number, to: number, bytes: number, start: boolean): Request | null {
+export function getBytes(target: Target, offset: number, to: number, bytes: number, start: boolean): PendingGet | null {
   const { memory, address } = target.access(offset, offset + bytes);
   if (memory !== null) moveBlock(self.memory, to, memory, address + offset, bytes);
   else return (start ? startGet : get)(target, block(offset, offset, bytes), ownBlock(offset, to, bytes)) ?? null;

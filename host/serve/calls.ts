@@ -37,7 +37,7 @@ interface QueuedCall {
   awaited: Set<number>;
 }
 
-export class Calls implements CallTarget {
+export class CallRunner implements CallTarget {
   private readonly running: Set<number>;
   /** Images that have not begun to serve. */
   private readonly absent: Set<number>;

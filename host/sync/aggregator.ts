@@ -37,7 +37,7 @@ export interface Batch {
 }
 
 /** What a kind of mailbox does with items. */
-export interface Items {
+export interface ItemBuffers {
   /** How many lie in its send buffers. */
   readonly buffered: number;
   /** Runs the handler on the next items of the batch, and steps over them first. */
@@ -61,7 +61,7 @@ export class Aggregator implements BatchSource, ItemCounts {
 
   constructor(
     private readonly block: Symmetric,
-    private readonly items: Items,
+    private readonly items: ItemBuffers,
   ) {
     const { group, id } = block;
     const share = 2 ** Math.floor(Math.log2(BUFFER_BYTES / group.size));

@@ -22,7 +22,7 @@ const SPLIT = new Signature("split");
 const FREE = new Signature("free of the team");
 
 /** What each image brings to a split. Only the first member's id and lock are used. */
-const enum Offer {
+const enum SplitOffer {
   Color,
   Key,
   Id,
@@ -56,12 +56,12 @@ export function split(parent: Exchange, color: number, key: number, name = `the 
   // The sort is stable, so equal keys keep the parent's order.
   const withColor = (wanted: number) =>
     offers
-      .flatMap((offer, index) => (offer?.[Offer.Color] === wanted ? [{ offer, image: parent.images[index] }] : []))
-      .sort((a, b) => a.offer[Offer.Key] - b.offer[Offer.Key]);
+      .flatMap((offer, index) => (offer?.[SplitOffer.Color] === wanted ? [{ offer, image: parent.images[index] }] : []))
+      .sort((a, b) => a.offer[SplitOffer.Key] - b.offer[SplitOffer.Key]);
   const joined = withColor(color);
   const images = joined.map(({ image }) => image);
-  const { [Offer.Id]: id, [Offer.LockSlot]: slot, [Offer.LockGeneration]: generation } = joined[0].offer;
-  const cells = joined.map(({ offer }) => offer[Offer.Cell]);
+  const { [SplitOffer.Id]: id, [SplitOffer.LockSlot]: slot, [SplitOffer.LockGeneration]: generation } = joined[0].offer;
+  const cells = joined.map(({ offer }) => offer[SplitOffer.Cell]);
   const group = new Group(createExchange({ id, images, index: images.indexOf(self.image) }, cells), name, () => {
     if (slot === 0)
       fail("OUT_OF_MEMORY", `${imageName(0)} had no room for the lock when the team formed; ${raiseHeap()}`);

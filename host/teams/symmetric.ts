@@ -4,7 +4,7 @@ import { OpCode, TypeCode } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
 import { raiseHeap } from "../base/heap-setting.js";
 import { showBytes } from "../base/phrases.js";
-import { Operand } from "../collectives/operand.js";
+import { CollectiveOperand } from "../collectives/operand.js";
 import { reduceNumber, reduceSmall } from "../collectives/reduce.js";
 import { DONE, Signature, SignatureTemplate } from "../collectives/signature.js";
 import type { Flow } from "../p2p/flow.js";
@@ -139,7 +139,7 @@ const enum Bid {
 }
 
 const bids = new Float64Array(Bid.Count);
-let operand: Operand | undefined;
+let operand: CollectiveOperand | undefined;
 
 /** Heaps differ once teams have allocated apart. So all bid, and bid again from the highest, until they agree. */
 function agree(group: Group, signature: Signature, bytes: number): Proposal {
@@ -148,7 +148,7 @@ function agree(group: Group, signature: Signature, bytes: number): Proposal {
     const { depth, hasAbandoned } = group;
     // The greatest of each field wins, so the lowest ones are negated.
     bids.set([granule, -granule, slot, -slot, generation, depth, -depth, Number(hasAbandoned)]);
-    reduceSmall(group.exchange, signature, OpCode.Max, (operand ??= Operand.whole(bids, TypeCode.F64)));
+    reduceSmall(group.exchange, signature, OpCode.Max, (operand ??= CollectiveOperand.whole(bids, TypeCode.F64)));
     if (bids[Bid.Abandoned] !== 0 && bids[Bid.Depth] === -bids[Bid.LowestDepth]) {
       group.reclaim();
       return agree(group, signature, bytes);

@@ -2,7 +2,7 @@ import type { CoreReport } from "../rma/host.js";
 import type { Observation, Observer } from "../rma/observer.js";
 import type { CheckReport } from "./check/events.js";
 import { MpiRecorder } from "./check/mpi-recorder.js";
-import { messageCalls } from "./messages.js";
+import { messageCalls } from "./trace/messages.js";
 import type { TraceReport } from "./trace/events.js";
 import { Tracer } from "./trace/tracer.js";
 

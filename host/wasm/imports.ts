@@ -1,19 +1,19 @@
 // Reads what a module imports, and refuses what the runtime cannot give.
 
-import { readerOf, SectionId, type Reader, type MemoryImport, type Section } from "../base/wasm-binary.js";
+import { readerOf, SectionId, type Reader, type MemoryImport, type ModuleSection } from "../base/wasm-binary.js";
 import { WASI_FUNCTIONS } from "./wasi/index.js";
 
 export const WASI_MODULE = "wasi_snapshot_preview1";
 
 /** The functions that a module may import, beside WASI's. */
-export interface Offer {
+export interface OfferedImports {
   /** Names them in a message, as in "coarray_v1, coarray_v2". */
   readonly modules: string;
   /** `type` is as `functionType` writes it, where it is known. It may throw a RangeError with a better reason. */
   has(module: string, name: string, type: string | undefined): boolean;
 }
 
-const enum Kind {
+const enum ImportKind {
   Function,
   Table,
   Memory,
@@ -34,16 +34,16 @@ const MEMORY_FLAGS =
 const TYPE_NAMES: Readonly<Record<number, string>> = { 0x7f: "i32", 0x7e: "i64", 0x7d: "f32", 0x7c: "f64" };
 
 /** Returns the one import that is no function. Throws a RangeError that says what is wrong. */
-export function checkOffered(sections: readonly Section[], offer: Offer): MemoryImport {
+export function checkOffered(sections: readonly ModuleSection[], offer: OfferedImports): MemoryImport {
   const types = functionTypes(readerOf(sections, SectionId.Type));
   const reader = readerOf(sections, SectionId.Import);
   const unknown: string[] = [];
   let memory: MemoryImport | undefined;
   for (let left = reader.number(); left > 0; left--) {
     const [module, name, kind] = [reader.name(), reader.name(), reader.byte()];
-    if (kind === Kind.Memory && memory === undefined) {
+    if (kind === ImportKind.Memory && memory === undefined) {
       memory = readMemory(reader, module, name);
-    } else if (kind === Kind.Function) {
+    } else if (kind === ImportKind.Function) {
       const known = offer.has(module, name, types[reader.number()]);
       if (!known && (module !== WASI_MODULE || !WASI_FUNCTIONS.includes(name))) unknown.push(`${module}.${name}`);
     } else {

@@ -7,12 +7,12 @@ import { begin, captureStack, fail } from "../base/call.js";
 import { bytesOf } from "../base/elements.js";
 import { CoarrayError } from "../base/errors.js";
 import { show } from "../base/phrases.js";
-import { readerOf, SectionId, sectionsOf, type Section } from "../base/wasm-binary.js";
+import { readerOf, SectionId, sectionsOf, type ModuleSection } from "../base/wasm-binary.js";
 import { beginGlobal, self } from "../rma/image.js";
 import { addressInPlace } from "../rma/in-place.js";
 import { connectChecker } from "./checking.js";
 import { inSourceTerms, type Loaded } from "./debug/stacks.js";
-import { checkOffered, WASI_MODULE, type Offer } from "./imports.js";
+import { checkOffered, WASI_MODULE, type OfferedImports } from "./imports.js";
 import { rewritten } from "./rewrite.js";
 import { confine, type StackLimit } from "./module/confine.js";
 import { exportIndices } from "./module/edit.js";
@@ -22,7 +22,7 @@ import { createWasi } from "./wasi/index.js";
 import { CheckedMemory } from "./wasi/memory.js";
 
 /** `importsOf` refuses the runtime's calls, with advice. */
-const OFFER: Offer = { modules: "coarray_v1", has: (module) => module.startsWith("coarray_") };
+const OFFER: OfferedImports = { modules: "coarray_v1", has: (module) => module.startsWith("coarray_") };
 
 type Exported = (...args: unknown[]) => unknown;
 
@@ -117,7 +117,7 @@ function importsOf(module: WebAssembly.Module): WebAssembly.Imports {
 }
 
 /** C's stack lies above its static data, and would overwrite that in silence. AssemblyScript checks its own. */
-function stackLimitOf(sections: readonly Section[]): StackLimit | undefined {
+function stackLimitOf(sections: readonly ModuleSection[]): StackLimit | undefined {
   const indices = exportIndices(sections);
   const [pointer, low] = [indices.get("__stack_pointer"), indices.get("__stack_low")];
   if (pointer === undefined || low === undefined) return undefined;

@@ -1,7 +1,7 @@
 // What `coarray cc` and `coarray fc` say about the memory of a program that they link, and the script that they put
 // before one that is to be executed.
 
-import { customSections, type Section } from "../base/wasm-binary.js";
+import { customSections, type ModuleSection } from "../base/wasm-binary.js";
 
 export const LAYOUT_SECTION = "coarray.layout";
 /** The globals that a module with a layout exports. The second is the address of a function pointer. */
@@ -21,7 +21,7 @@ export interface ProgramLayout {
   readonly heap: number;
 }
 
-export function layoutOf(sections: readonly Section[]): ProgramLayout | undefined {
+export function layoutOf(sections: readonly ModuleSection[]): ProgramLayout | undefined {
   const section = customSections(sections).get(LAYOUT_SECTION);
   const layout = section && JSON.parse(new TextDecoder().decode(section));
   if (layout === undefined || layout.version === 1) return layout;

@@ -1,6 +1,6 @@
 // The passes that a module goes through between its file and the engine.
 
-import { join, moduleOf, Reader, sectionsOf, SectionId, type Section } from "../base/wasm-binary.js";
+import { join, moduleOf, Reader, sectionsOf, SectionId, type ModuleSection } from "../base/wasm-binary.js";
 import { codeOf } from "./debug/line-map.js";
 import { usersCode } from "./debug/stacks.js";
 import type { confine } from "./module/confine.js";
@@ -9,9 +9,9 @@ import { instrument } from "./module/instrument.js";
 /** The module to compile, and what leads from its code back to that of `bytes`. With `check`, it is instrumented. */
 export function rewritten(
   bytes: Uint8Array,
-  sections: readonly Section[],
+  sections: readonly ModuleSection[],
   check: boolean,
-  fit: (sections: readonly Section[]) => ReturnType<typeof confine>,
+  fit: (sections: readonly ModuleSection[]) => ReturnType<typeof confine>,
 ) {
   const original = codeOf(bytes, sections);
   const edited = [...sections];
@@ -23,7 +23,7 @@ export function rewritten(
 }
 
 /** An engine would put it before every function's name in a stack. */
-function withoutModuleName(section: Section): Section {
+function withoutModuleName(section: ModuleSection): ModuleSection {
   const { id, body } = section;
   const reader = new Reader(body);
   if (id !== SectionId.Custom || reader.name() !== "name") return section;

@@ -1,7 +1,13 @@
 import { expect, test } from "vitest";
 import { Sender } from "ws";
 import { FrameBuffer } from "../../transport/net/protocol/records.ts";
-import { Frame, headerBytes, Opcode, prependHeader, Reassembly } from "../../transport/net/protocol/websocket-frame.ts";
+import {
+  WebSocketFrame,
+  headerBytes,
+  FrameOpcode,
+  prependHeader,
+  Reassembly,
+} from "../../transport/net/protocol/websocket-frame.ts";
 import { hex, join } from "./frames.js";
 
 const CASES = [0, 1, 125, 126, 127, 65535, 65536].flatMap((length) => [
@@ -14,7 +20,7 @@ const framedByWs = (payload, options) =>
 
 test.each(CASES)("a header for %i bytes, masked %s, is the one that ws writes", (length, mask) => {
   const buffer = new FrameBuffer(join(new Uint8Array(16).fill(0xff), payloadOf(length)));
-  const at = prependHeader(buffer.view, 16, 16 + length, Opcode.Binary, mask);
+  const at = prependHeader(buffer.view, 16, 16 + length, FrameOpcode.Binary, mask);
   expect(hex(buffer.bytes.subarray(at))).toBe(
     hex(framedByWs(payloadOf(length), { mask, generateMask: (bytes) => bytes.fill(0) })),
   );
@@ -23,11 +29,11 @@ test.each(CASES)("a header for %i bytes, masked %s, is the one that ws writes", 
 
 test.each(CASES)("a frame of %i bytes from ws, masked %s, is whole only with its last byte", (length, mask) => {
   const { view, bytes } = new FrameBuffer(join(new Uint8Array(1), framedByWs(payloadOf(length), { mask })));
-  const frame = new Frame();
+  const frame = new WebSocketFrame();
   let limit = 1;
   while (!frame.read(view, 1, limit, 65536)) limit++;
   frame.unmask(bytes);
-  expect([limit, frame.opcode]).toEqual([bytes.length, Opcode.Binary]);
+  expect([limit, frame.opcode]).toEqual([bytes.length, FrameOpcode.Binary]);
   expect(hex(bytes.subarray(frame.start, frame.end))).toBe(hex(payloadOf(length)));
 });
 
@@ -41,22 +47,22 @@ test.each([
   ["longer than 4 GiB", "827f0000000100000000"],
 ])("a frame that is %s is invalid", (_, header) => {
   const { view, bytes } = new FrameBuffer(Buffer.from(header, "hex"));
-  const frame = new Frame();
-  expect([frame.read(view, 0, bytes.length, 256), frame.opcode]).toEqual([true, Opcode.Invalid]);
+  const frame = new WebSocketFrame();
+  expect([frame.read(view, 0, bytes.length, 256), frame.opcode]).toEqual([true, FrameOpcode.Invalid]);
 });
 
 function readFrame(text) {
   const { view, bytes } = new FrameBuffer(Buffer.from(text, "hex"));
-  const frame = new Frame();
+  const frame = new WebSocketFrame();
   expect(frame.read(view, 0, bytes.length, 256)).toBe(true);
   return [frame, bytes];
 }
 
 test.each([
-  ["a first fragment", "0200", Opcode.Binary, false],
-  ["a last fragment", "8000", Opcode.Continuation, true],
-  ["a ping", "8900", Opcode.Ping, true],
-  ["a pong", "8a00", Opcode.Pong, true],
+  ["a first fragment", "0200", FrameOpcode.Binary, false],
+  ["a last fragment", "8000", FrameOpcode.Continuation, true],
+  ["a ping", "8900", FrameOpcode.Ping, true],
+  ["a pong", "8a00", FrameOpcode.Pong, true],
 ])("a frame that is %s is valid", (_, text, opcode, final) => {
   expect(readFrame(text)[0]).toMatchObject({ opcode, final });
 });

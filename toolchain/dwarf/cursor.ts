@@ -2,7 +2,7 @@
 
 import { Reader } from "../../host/base/wasm-binary.js";
 
-export class Cursor extends Reader {
+export class DwarfCursor extends Reader {
   /** An unsigned little-endian number. */
   fixed(bytes: number): number {
     let value = 0;
@@ -29,10 +29,10 @@ export class Cursor extends Reader {
 }
 
 /** Opens a section, such as "info" for .debug_info, at an offset. */
-export type Dwarf = (section: string, at?: number) => Cursor;
+export type Dwarf = (section: string, at?: number) => DwarfCursor;
 
 export function dwarfOf(sections: ReadonlyMap<string, Uint8Array>): Dwarf {
-  return (name, at = 0) => Object.assign(new Cursor(sections.get(`.debug_${name}`) ?? new Uint8Array(0)), { at });
+  return (name, at = 0) => Object.assign(new DwarfCursor(sections.get(`.debug_${name}`) ?? new Uint8Array(0)), { at });
 }
 
 /** The linker gives this address, or the one after it, to code that it has dropped. */

@@ -1,8 +1,8 @@
 // The entries of a unit of .debug_info, in the form of DWARF 4.
 
-import type { Cursor, Dwarf } from "./cursor.js";
+import type { DwarfCursor, Dwarf } from "./cursor.js";
 
-export const enum Tag {
+export const enum DwarfTag {
   Array = 0x01,
   Class,
   Parameter = 0x05,
@@ -15,7 +15,7 @@ export const enum Tag {
   Variable = 0x34,
 }
 
-export const enum Attribute {
+export const enum DwarfAttribute {
   Location = 0x02,
   Name,
   Bytes = 0x0b,
@@ -53,13 +53,13 @@ const SIZES: Record<number, number> = {
   0x19: 0, 0x20: 8,
 };
 
-export interface Entry {
+export interface DebugEntry {
   readonly tag: number;
   /** By attribute. */
   readonly values: Record<number, number>;
   /** By attribute: the values that are expressions. */
   readonly expressions: Record<number, Uint8Array>;
-  readonly children: Entry[];
+  readonly children: DebugEntry[];
 }
 
 interface Abbreviation {
@@ -69,48 +69,48 @@ interface Abbreviation {
 }
 
 export class Entries {
-  readonly root: Entry;
+  readonly root: DebugEntry;
   private readonly abbreviations: Abbreviation[];
   /** By offset in the unit. */
-  private readonly all = new Map<number, Entry>();
+  private readonly all = new Map<number, DebugEntry>();
 
   /** `info` stands after the version of the unit that begins at `start`. A unit that is not `wanted` has only its root. */
   constructor(
     readonly dwarf: Dwarf,
-    info: Cursor,
+    info: DwarfCursor,
     private readonly start: number,
     wanted: (producer: string) => boolean,
   ) {
     this.abbreviations = readAbbreviations(dwarf("abbrev", info.fixed(4)));
     info.skip(1);
-    this.root = this.read(info, (root) => wanted(this.text(root, Attribute.Producer) ?? ""))!;
+    this.root = this.read(info, (root) => wanted(this.text(root, DwarfAttribute.Producer) ?? ""))!;
   }
 
-  text({ values }: Entry, attribute: Attribute): string | undefined {
+  text({ values }: DebugEntry, attribute: DwarfAttribute): string | undefined {
     return attribute in values ? this.dwarf("str", values[attribute]).string() : undefined;
   }
 
   /** An inlined copy or a definition has its name and its type where it is declared. */
-  declarationOf(entry: Entry): Entry {
-    const { [Attribute.AbstractOrigin]: origin, [Attribute.Specification]: specification } = entry.values;
+  declarationOf(entry: DebugEntry): DebugEntry {
+    const { [DwarfAttribute.AbstractOrigin]: origin, [DwarfAttribute.Specification]: specification } = entry.values;
     const declaration = this.all.get(origin ?? specification);
     return declaration ? this.declarationOf(declaration) : entry;
   }
 
-  nameOf(entry: Entry): string | undefined {
-    return this.text(this.declarationOf(entry), Attribute.Name);
+  nameOf(entry: DebugEntry): string | undefined {
+    return this.text(this.declarationOf(entry), DwarfAttribute.Name);
   }
 
-  typeOf(entry: Entry): Entry | undefined {
-    return this.all.get(entry.values[Attribute.Type] ?? this.declarationOf(entry).values[Attribute.Type]);
+  typeOf(entry: DebugEntry): DebugEntry | undefined {
+    return this.all.get(entry.values[DwarfAttribute.Type] ?? this.declarationOf(entry).values[DwarfAttribute.Type]);
   }
 
   /** Null ends a list of children. */
-  private read(cursor: Cursor, opens: (entry: Entry) => boolean = () => true): Entry | null {
+  private read(cursor: DwarfCursor, opens: (entry: DebugEntry) => boolean = () => true): DebugEntry | null {
     const [offset, code] = [cursor.at - this.start, cursor.number()];
     if (code === 0) return null;
     const { tag, hasChildren, forms } = this.abbreviations[code];
-    const entry: Entry = { tag, values: {}, expressions: {}, children: [] };
+    const entry: DebugEntry = { tag, values: {}, expressions: {}, children: [] };
     for (const [attribute, form] of forms) {
       if (form === EXPRESSION) {
         entry.expressions[attribute] = cursor.sized();
@@ -118,9 +118,9 @@ export class Entries {
       }
       const value = readValue(cursor, form);
       // Clang keeps every name in .debug_str. Only link-time optimisation refers to other units.
-      if (attribute === Attribute.Name ? form !== STRING_OFFSET : form === OTHER_UNIT) continue;
+      if (attribute === DwarfAttribute.Name ? form !== STRING_OFFSET : form === OTHER_UNIT) continue;
       // The count of a variable-length array refers to a variable.
-      if (attribute !== Attribute.Count || form !== REFERENCE) entry.values[attribute] = value;
+      if (attribute !== DwarfAttribute.Count || form !== REFERENCE) entry.values[attribute] = value;
     }
     this.all.set(offset, entry);
     if (hasChildren && opens(entry)) for (let child; (child = this.read(cursor));) entry.children.push(child);
@@ -128,7 +128,7 @@ export class Entries {
   }
 }
 
-function readAbbreviations(cursor: Cursor): Abbreviation[] {
+function readAbbreviations(cursor: DwarfCursor): Abbreviation[] {
   const all: Abbreviation[] = [];
   for (let code; (code = cursor.number()) > 0;) {
     const { forms } = (all[code] = {
@@ -142,7 +142,7 @@ function readAbbreviations(cursor: Cursor): Abbreviation[] {
 }
 
 /** Blocks and inline strings are stepped over. */
-function readValue(cursor: Cursor, form: number): number {
+function readValue(cursor: DwarfCursor, form: number): number {
   if (form in SIZES) return cursor.fixed(SIZES[form]);
   if (form in BLOCK_COUNTS) return cursor.skip(cursor.fixed(BLOCK_COUNTS[form]));
   if (form === COUNTED_BLOCK) return cursor.skip(cursor.number());

@@ -1,9 +1,9 @@
 // A unit's line table, in the form of DWARF 4.
 
 import { posix } from "node:path";
-import { DROPPED, type Cursor } from "./cursor.js";
+import { DROPPED, type DwarfCursor } from "./cursor.js";
 
-export interface Place {
+export interface SourcePlace {
   readonly file: string;
   /** Either of these two is 0 if it is not known. */
   readonly line: number;
@@ -13,10 +13,10 @@ export interface Place {
 /** From `address` on, the code comes from `place`. A null ends a function. */
 export interface Row {
   readonly address: number;
-  readonly place: Place | null;
+  readonly place: SourcePlace | null;
 }
 
-const enum Opcode {
+const enum LineOpcode {
   Extended,
   Copy,
   AdvanceAddress,
@@ -29,7 +29,7 @@ const enum Opcode {
 const END_SEQUENCE = 1;
 const SET_ADDRESS = 2;
 
-export function readLineTable(cursor: Cursor): { files: string[]; rows: Row[] } {
+export function readLineTable(cursor: DwarfCursor): { files: string[]; rows: Row[] } {
   const end = cursor.fixed(4) + cursor.at;
   // The version, the header's length, two sizes of instructions, and a default for debuggers.
   cursor.skip(9);
@@ -43,21 +43,21 @@ export function readLineTable(cursor: Cursor): { files: string[]; rows: Row[] } 
 
   const rows: Row[] = [];
   let [address, file, line, column] = [0, 1, 1, 0];
-  const emit = (place: Place | null) => address < DROPPED && rows.push({ address, place });
+  const emit = (place: SourcePlace | null) => address < DROPPED && rows.push({ address, place });
   while (cursor.at < end) {
     const opcode = cursor.byte();
     if (opcode >= firstSpecial) {
       address += Math.floor((opcode - firstSpecial) / lineRange);
       line += lineBase + ((opcode - firstSpecial) % lineRange);
     }
-    if (opcode >= firstSpecial || opcode === Opcode.Copy) emit({ file: files[file], line, column });
-    else if (opcode === Opcode.AdvanceAddress) address += cursor.number();
-    else if (opcode === Opcode.AdvanceLine) line += cursor.signed();
-    else if (opcode === Opcode.SetFile) file = cursor.number();
-    else if (opcode === Opcode.SetColumn) column = cursor.number();
-    else if (opcode === Opcode.ConstantAdvance) address += Math.floor((255 - firstSpecial) / lineRange);
-    else if (opcode === Opcode.FixedAdvance) address += cursor.fixed(2);
-    else if (opcode !== Opcode.Extended) for (let k = 0; k < operands[opcode - 1]; k++) cursor.number();
+    if (opcode >= firstSpecial || opcode === LineOpcode.Copy) emit({ file: files[file], line, column });
+    else if (opcode === LineOpcode.AdvanceAddress) address += cursor.number();
+    else if (opcode === LineOpcode.AdvanceLine) line += cursor.signed();
+    else if (opcode === LineOpcode.SetFile) file = cursor.number();
+    else if (opcode === LineOpcode.SetColumn) column = cursor.number();
+    else if (opcode === LineOpcode.ConstantAdvance) address += Math.floor((255 - firstSpecial) / lineRange);
+    else if (opcode === LineOpcode.FixedAdvance) address += cursor.fixed(2);
+    else if (opcode !== LineOpcode.Extended) for (let k = 0; k < operands[opcode - 1]; k++) cursor.number();
     else {
       const next = cursor.number() + cursor.at;
       const extended = cursor.byte();

@@ -4,11 +4,11 @@ import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Variables } from "../../host/wasm/module/variables.js";
 import type { SegmentLabel } from "../../host/rma/observer.js";
-import { Cursor, DROPPED } from "./cursor.js";
-import { Attribute, Tag, type Entries, type Entry } from "./entries.js";
+import { DwarfCursor, DROPPED } from "./cursor.js";
+import { DwarfAttribute, DwarfTag, type Entries, type DebugEntry } from "./entries.js";
 import type { Unit } from "./units.js";
 
-const enum Operation {
+const enum LocationOpcode {
   Address = 0x03,
   Plus = 0x23,
   InFrame = 0x91,
@@ -26,17 +26,17 @@ const ALLOCATIONS = [
 /** `nameOf` gives a file's name in reports, or null. `shift` is how far the code has moved since the link. */
 export function addVariables(all: Variables, unit: Unit, nameOf: (file: string) => string | null, shift: number): void {
   const { entries } = unit;
-  const pointers: Entry[] = [];
-  const visit = (entry: Entry, owner?: Entry): void => {
+  const pointers: DebugEntry[] = [];
+  const visit = (entry: DebugEntry, owner?: DebugEntry): void => {
     const { tag } = entry;
-    if (tag === Tag.Variable || tag === Tag.Parameter || tag === Tag.Member) {
-      if (plainType(entries, entry)?.tag === Tag.Pointer) pointers.push(entry);
+    if (tag === DwarfTag.Variable || tag === DwarfTag.Parameter || tag === DwarfTag.Member) {
+      if (plainType(entries, entry)?.tag === DwarfTag.Pointer) pointers.push(entry);
       const [start, inFrame] = placeOf(entries, entry, owner) ?? [];
       const label = start === undefined ? undefined : labelOf(entries, entries.nameOf(entry), start, entry);
-      if (label && inFrame) (all.frames[owner!.values[Attribute.LowAddress] + shift] ??= []).push(label);
+      if (label && inFrame) (all.frames[owner!.values[DwarfAttribute.LowAddress] + shift] ??= []).push(label);
       else if (label) all.statics.push(label);
     }
-    for (const child of entry.children) visit(child, tag === Tag.Subprogram ? entry : owner);
+    for (const child of entry.children) visit(child, tag === DwarfTag.Subprogram ? entry : owner);
   };
   visit(entries.root);
 
@@ -44,7 +44,7 @@ export function addVariables(all: Variables, unit: Unit, nameOf: (file: string) 
     const path = resolve(unit.folder, file);
     if (nameOf(file) === null || !statSync(path, { throwIfNoEntry: false })?.isFile()) continue;
     for (const { name, line } of allocationsIn(readFileSync(path, "utf8"))) {
-      const lineOf = (entry: Entry): number => entries.declarationOf(entry).values[Attribute.Line];
+      const lineOf = (entry: DebugEntry): number => entries.declarationOf(entry).values[DwarfAttribute.Line];
       const alike = pointers.filter((entry) => entries.nameOf(entry) === name.replace(/.*[.>]/, ""));
       const [nearest = alike[0]] = alike.filter((it) => lineOf(it) <= line).sort((a, b) => lineOf(b) - lineOf(a));
       const label = nearest && labelOf(entries, name, 0, plainType(entries, nearest)!);
@@ -61,20 +61,20 @@ function allocationsIn(source: string): { name: string; line: number }[] {
 }
 
 /** The address of a static variable, or the offset of one in the frame of the function `owner`. */
-function placeOf(entries: Entries, variable: Entry, owner?: Entry): [number, inFrame: boolean] | undefined {
-  const hasFrame = (owner?.values[Attribute.LowAddress] ?? DROPPED) < DROPPED;
+function placeOf(entries: Entries, variable: DebugEntry, owner?: DebugEntry): [number, inFrame: boolean] | undefined {
+  const hasFrame = (owner?.values[DwarfAttribute.LowAddress] ?? DROPPED) < DROPPED;
   // The frame's base is a Wasm local, and one operation that says so.
-  const base = owner?.expressions[Attribute.FrameBase]?.subarray(0, -1);
+  const base = owner?.expressions[DwarfAttribute.FrameBase]?.subarray(0, -1);
   for (const expression of locationsOf(entries, variable)) {
-    const cursor = new Cursor(expression);
+    const cursor = new DwarfCursor(expression);
     const fromBase = base !== undefined && base.every((byte, k) => expression[k] === byte);
     if (fromBase) cursor.skip(base.length);
     const operation = cursor.byte();
-    if (operation === Operation.Address) {
+    if (operation === LocationOpcode.Address) {
       const address = cursor.fixed(4);
       return cursor.done && address < DROPPED ? [address, false] : undefined;
     }
-    if (!hasFrame || operation !== (fromBase ? Operation.Plus : Operation.InFrame)) continue;
+    if (!hasFrame || operation !== (fromBase ? LocationOpcode.Plus : LocationOpcode.InFrame)) continue;
     const offset = cursor.number();
     if (cursor.done) return [offset, true];
   }
@@ -82,10 +82,10 @@ function placeOf(entries: Entries, variable: Entry, owner?: Entry): [number, inF
 }
 
 /** An optimised variable has a list of places, of which one is its own memory. */
-function* locationsOf({ dwarf }: Entries, { expressions, values }: Entry): Generator<Uint8Array> {
-  if (Attribute.Location in expressions) yield expressions[Attribute.Location];
-  if (!(Attribute.Location in values)) return;
-  for (const list = dwarf("loc", values[Attribute.Location]); ;) {
+function* locationsOf({ dwarf }: Entries, { expressions, values }: DebugEntry): Generator<Uint8Array> {
+  if (DwarfAttribute.Location in expressions) yield expressions[DwarfAttribute.Location];
+  if (!(DwarfAttribute.Location in values)) return;
+  for (const list = dwarf("loc", values[DwarfAttribute.Location]); ;) {
     const [start, end] = [list.fixed(4), list.fixed(4)];
     if (!(start > 0 || end > 0)) return;
     // This start sets a new base for addresses, and has no expression.
@@ -96,9 +96,10 @@ function* locationsOf({ dwarf }: Entries, { expressions, values }: Entry): Gener
 }
 
 /** The type that `entry` has or points at, without typedefs and qualifiers. */
-function plainType(entries: Entries, entry: Entry): Entry | undefined {
+function plainType(entries: Entries, entry: DebugEntry): DebugEntry | undefined {
   const type = entries.typeOf(entry);
-  const isPlain = !type || type.tag === Tag.Array || type.tag === Tag.Pointer || Attribute.Bytes in type.values;
+  const isPlain =
+    !type || type.tag === DwarfTag.Array || type.tag === DwarfTag.Pointer || DwarfAttribute.Bytes in type.values;
   return isPlain ? type : plainType(entries, type);
 }
 
@@ -107,18 +108,25 @@ function labelOf(
   entries: Entries,
   name: string | undefined,
   start: number,
-  of: Entry,
+  of: DebugEntry,
   depth = 0,
 ): SegmentLabel | undefined {
   const extents: number[] = [];
   let type = plainType(entries, of);
-  for (; type?.tag === Tag.Array; type = plainType(entries, type))
-    extents.push(...type.children.map(({ values }) => values[Attribute.Count]));
-  const size = type?.tag === Tag.Pointer ? POINTER_BYTES : type?.values[Attribute.Bytes];
+  for (; type?.tag === DwarfTag.Array; type = plainType(entries, type))
+    extents.push(...type.children.map(({ values }) => values[DwarfAttribute.Count]));
+  const size = type?.tag === DwarfTag.Pointer ? POINTER_BYTES : type?.values[DwarfAttribute.Bytes];
   if (name === undefined || !size || !extents.every((extent) => extent > 0)) return undefined;
-  const hasMembers = depth < DEEPEST && (type!.tag === Tag.Structure || type!.tag === Tag.Class);
+  const hasMembers = depth < DEEPEST && (type!.tag === DwarfTag.Structure || type!.tag === DwarfTag.Class);
   const members = (hasMembers ? type!.children : [])
-    .filter(({ tag, values }) => tag === Tag.Member && Attribute.MemberOffset in values)
-    .flatMap((it) => labelOf(entries, entries.nameOf(it), it.values[Attribute.MemberOffset], it, depth + 1) ?? []);
-  return { name, start, size, extents, members, type: type!.tag === Tag.Basic ? entries.nameOf(type!) : undefined };
+    .filter(({ tag, values }) => tag === DwarfTag.Member && DwarfAttribute.MemberOffset in values)
+    .flatMap((it) => labelOf(entries, entries.nameOf(it), it.values[DwarfAttribute.MemberOffset], it, depth + 1) ?? []);
+  return {
+    name,
+    start,
+    size,
+    extents,
+    members,
+    type: type!.tag === DwarfTag.Basic ? entries.nameOf(type!) : undefined,
+  };
 }

@@ -4,7 +4,7 @@ import { extname } from "node:path";
 import { withoutNativeMpi } from "../native-flags.js";
 import { expandResponseFiles } from "../response-files.js";
 
-export interface Source {
+export interface SourceArgument {
   readonly path: string;
   /** What `-x` has said of it. */
   readonly language?: string;
@@ -21,7 +21,7 @@ export interface Invocation {
   /** For clang, on the user's own C. */
   readonly preprocessing: string[];
   /** In order: the sources, and the objects, libraries and flags of the link. */
-  readonly inputs: (Source | string)[];
+  readonly inputs: (SourceArgument | string)[];
 }
 
 export const FORTRAN_SOURCE = /\.(f|for|ftn|fpp|f90|f95|f03|f08)$/i;
@@ -42,7 +42,7 @@ const REFUSED: [RegExp, string][] = [
   [/^-m/, "the target is always wasm32"],
 ];
 
-export const isC = ({ path, language }: Source): boolean =>
+export const isC = ({ path, language }: SourceArgument): boolean =>
   language === undefined ? C_SOURCE.test(extname(path)) : language.startsWith("c");
 
 function invalid(message: string): Error {

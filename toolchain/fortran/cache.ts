@@ -11,10 +11,10 @@ import { cached, entryOf, type Inputs } from "../cache.js";
 /** A lock that its holder has not touched for this long is that of a build that was killed. */
 const STALE_MS = 10_000;
 
-export type Step = () => Promise<unknown>;
+export type BuildStep = () => Promise<unknown>;
 
 /** The steps of a build into `folder`, in stages. Those of one stage may run at once. */
-export type Plan = (folder: string) => Promise<Step[][]> | Step[][];
+export type BuildPlan = (folder: string) => Promise<BuildStep[][]> | BuildStep[][];
 
 export const filesIn = (folder: string): string[] =>
   readdirSync(folder)
@@ -44,7 +44,7 @@ export async function execute(cwd: string, program: string, args: readonly strin
 export const readyFolder = (name: string, inputs: Inputs): string => join(entryOf(name, inputs), "ready");
 
 /** The folder that `plan` has filled, in this process or another. It appears whole or not at all. */
-export async function builtOnce(name: string, inputs: Inputs, plan: Plan, again = false): Promise<string> {
+export async function builtOnce(name: string, inputs: Inputs, plan: BuildPlan, again = false): Promise<string> {
   const entry = cached(name, inputs, () => undefined);
   const ready = join(entry, "ready");
   const isReady = (): boolean => !again && existsSync(ready);
@@ -86,7 +86,7 @@ async function lock(entry: string, name: string): Promise<() => Promise<void>> {
   }
 }
 
-async function runStages(stages: Step[][]): Promise<void> {
+async function runStages(stages: BuildStep[][]): Promise<void> {
   const { SingleBar } = (await import("cli-progress")).default;
   const bar = new SingleBar({
     format: "  [{bar}] {percentage}%  {duration_formatted}",

@@ -8,7 +8,7 @@ import { MPI_HEADERS, runClang } from "../flags.js";
 import { mpiModules, withMpiPrototypes } from "./mpi.js";
 import { withoutNativeFlags } from "../native-flags.js";
 import { isFile } from "../user-libraries.js";
-import { isC, parseArguments, type Invocation, type Source } from "./arguments.js";
+import { isC, parseArguments, type Invocation, type SourceArgument } from "./arguments.js";
 import { remove } from "./cache.js";
 import { link } from "./link.js";
 import { prepareRuntime, type Runtime } from "./runtime.js";
@@ -25,7 +25,8 @@ interface Build extends Runtime {
   readonly work: string;
 }
 
-const naming = ({ path, language }: Source): string[] => (language ? ["-x", language, path, "-x", "none"] : [path]);
+const naming = ({ path, language }: SourceArgument): string[] =>
+  language ? ["-x", language, path, "-x", "none"] : [path];
 
 function run(program: string, args: string[], input?: Buffer): number {
   return spawnSync(program, args, { input, stdio: [input ? "pipe" : "inherit", "inherit", "inherit"] }).status ?? 1;
@@ -47,12 +48,13 @@ function moduleFlags(runtime: Runtime, flags: readonly string[]): string[] {
 }
 
 /** mpif.h has no interfaces, and gfortran would refuse a file that passes one procedure buffers of two types. */
-function defaultsFor(sources: readonly Source[]): string[] {
-  const includesMpi = ({ path }: Source): boolean => isFile(path) && /mpif\.h/i.test(readFileSync(path, "latin1"));
+function defaultsFor(sources: readonly SourceArgument[]): string[] {
+  const includesMpi = ({ path }: SourceArgument): boolean =>
+    isFile(path) && /mpif\.h/i.test(readFileSync(path, "latin1"));
   return sources.some(includesMpi) ? [...DEFAULTS, LOOSE_CALLS] : DEFAULTS;
 }
 
-function compile(build: Build, source: Source, output: string): number {
+function compile(build: Build, source: SourceArgument, output: string): number {
   const { tools, plugin, library, call, work } = build;
   const stage = [...call.optimisation, call.goal === "assembly" ? "-S" : "-c", "-o", output];
   if (isC(source)) {

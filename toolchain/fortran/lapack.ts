@@ -4,7 +4,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, join, parse, resolve } from "node:path";
 import { writeArchive } from "../archive.js";
 import { archivedOnce, COARRAY_HEADER, compiledOnce } from "../libraries.js";
-import { builtOnce, execute, filesIn, makeFolders, readyFolder, remove, type Step } from "./cache.js";
+import { builtOnce, execute, filesIn, makeFolders, readyFolder, remove, type BuildStep } from "./cache.js";
 import { downloadLapack } from "./download.js";
 import type { FortranTools } from "./tools.js";
 import { FORTRAN, fromC, toC } from "./translate.js";
@@ -61,7 +61,7 @@ async function unpacked(source: string, work: string): Promise<string> {
 }
 
 /** Each routine is an object of its own, so that a program can have its own copy of one. */
-function plan(tools: FortranTools, plugin: string, root: string, work: string, archive: string): Step[][] {
+function plan(tools: FortranTools, plugin: string, root: string, work: string, archive: string): BuildStep[][] {
   const [units] = makeFolders(work, "units");
   const list = (folder: string): string[] => (existsSync(join(root, folder)) ? filesIn(join(root, folder)) : []);
   const files = [...FOLDERS.flatMap(list), ...list("INSTALL").filter((file) => FROM_INSTALL.test(basename(file)))];

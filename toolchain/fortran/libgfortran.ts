@@ -5,7 +5,7 @@ import { constants } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { compileFlags } from "../flags.js";
 import { archivedOnce, COARRAY_HEADER, compiledOnce } from "../libraries.js";
-import { builtOnce, contentsOf, execute, filesIn, makeFolders, remove, type Step } from "./cache.js";
+import { builtOnce, contentsOf, execute, filesIn, makeFolders, remove, type BuildStep } from "./cache.js";
 import { ask, type FortranTools } from "./tools.js";
 import { FORTRAN, fromC, PRELUDE_FOLDER, TARGET, toC, writeUnit } from "./translate.js";
 
@@ -94,7 +94,7 @@ const searchPath = (root: string, configured: string): string[] =>
   );
 
 /** Fills `objects`, and `configured` with what `configure` writes. */
-async function planForC(tools: FortranTools, root: string, work: string): Promise<Step[][]> {
+async function planForC(tools: FortranTools, root: string, work: string): Promise<BuildStep[][]> {
   const [configured, units, objects] = makeFolders(work, "configured", "units", "objects");
   await configure(tools, root, configured);
   const flags = [...searchPath(root, configured), ...compileFlags(tools.c), ...C_FLAGS];
@@ -110,7 +110,13 @@ async function planForC(tools: FortranTools, root: string, work: string): Promis
 }
 
 /** Fills `objects` and `include`. */
-function planForFortran(tools: FortranTools, root: string, plugin: string, configured: string, work: string): Step[][] {
+function planForFortran(
+  tools: FortranTools,
+  root: string,
+  plugin: string,
+  configured: string,
+  work: string,
+): BuildStep[][] {
   const [units, include, objects] = makeFolders(work, "units", "include", "objects");
   const library = join(root, "libgfortran");
   copyFileSync(join(library, "ISO_Fortran_binding.h"), join(include, "ISO_Fortran_binding.h"));

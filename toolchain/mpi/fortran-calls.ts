@@ -6,7 +6,7 @@ import { isCallback, PROCEDURES, type Parameter, type Procedure } from "./proced
 import { COLLECTIVES } from "./table.js";
 
 export const MODULES = ["mpi", "mpi_f08"] as const;
-export type Module = (typeof MODULES)[number];
+export type FortranModule = (typeof MODULES)[number];
 
 export const parametersInFortran = ({ parameters }: Procedure): Parameter[] =>
   parameters.filter(({ type }) => type !== "argc" && type !== "argv");
@@ -23,7 +23,7 @@ export function keepsBuffer(procedure: Procedure): boolean {
 export const externalName = (name: string): string => `mpi_${name.toLowerCase()}_`;
 
 /** The name by which a module binds a procedure to C, if it does. That keeps a buffer's length from being passed. */
-export function bindingLabel(procedure: Procedure, module: Module): string | undefined {
+export function bindingLabel(procedure: Procedure, module: FortranModule): string | undefined {
   const isBound = has(procedure, "buffer") && !procedure.parameters.some(isText);
   return isBound || procedure.name === "Buffer_detach" ? `${module}_${procedure.name.toLowerCase()}_c` : undefined;
 }

@@ -1,11 +1,11 @@
 // Generates what Fortran programs compile against: mpif.h, and the modules mpi and mpi_f08.
 
 import { CONSTANTS } from "./constants.js";
-import { bindingLabel, keepsBuffer, MODULES, parametersInFortran, type Module } from "./fortran-calls.js";
+import { bindingLabel, keepsBuffer, MODULES, parametersInFortran, type FortranModule } from "./fortran-calls.js";
 import { CALLBACK_TYPES, HANDLES, isCallback, PROCEDURES, type Parameter, type Procedure } from "./procedures.js";
 
 /** A handle or a status has a derived type in mpi_f08, and is integers elsewhere. */
-type Binding = Module | "mpif.h";
+type FortranBinding = FortranModule | "mpif.h";
 
 const STATUS_SIZE = 8;
 
@@ -31,7 +31,7 @@ const SIMPLE_TYPES: Record<string, string> = {
 
 const hasDerivedType = (type: string): boolean => HANDLES.includes(type) || type === "Status";
 
-function constants(binding: Binding): string[] {
+function constants(binding: FortranBinding): string[] {
   const parameter = (type: string, name: string, value: unknown): string[] =>
     binding === "mpif.h"
       ? [`${type} MPI_${name}`, `parameter (MPI_${name}=${value})`]
@@ -50,7 +50,7 @@ function constants(binding: Binding): string[] {
 }
 
 /** MPI knows these variables by their addresses. guest/mpi/c/internal.h has the same block. */
-function specialVariables(binding: Binding): string[] {
+function specialVariables(binding: FortranBinding): string[] {
   const [status, statuses] =
     binding === "mpi_f08"
       ? ["type(MPI_Status) MPI_STATUS_IGNORE", "type(MPI_Status) MPI_STATUSES_IGNORE(1)"]
@@ -64,7 +64,7 @@ function specialVariables(binding: Binding): string[] {
   ];
 }
 
-function predefinedCallbacks(binding: Binding): string[] {
+function predefinedCallbacks(binding: FortranBinding): string[] {
   const typed = ["Comm", "Type", "Win"].flatMap((kind) => [
     [`${kind}_NULL_COPY_FN`, `${kind}_copy_attr_function`],
     [`${kind}_DUP_FN`, `${kind}_copy_attr_function`],
@@ -98,7 +98,7 @@ function declareBuffer({ name, intent }: Parameter, procedure: Procedure): strin
 
 const unchecked = (name: string): string => `!GCC$ ATTRIBUTES NO_ARG_CHECK :: ${name}`;
 
-function declare(parameter: Parameter, procedure: Procedure, module: Module): string[] {
+function declare(parameter: Parameter, procedure: Procedure, module: FortranModule): string[] {
   const { name, type, intent, isArray } = parameter;
   const isModern = module === "mpi_f08";
   if (type === "buffer") return declareBuffer(parameter, procedure);
@@ -119,7 +119,7 @@ function declare(parameter: Parameter, procedure: Procedure, module: Module): st
   ];
 }
 
-function interfaceOf(procedure: Procedure, module: Module): string[] {
+function interfaceOf(procedure: Procedure, module: FortranModule): string[] {
   const { name, result, home } = procedure;
   const parameters = parametersInFortran(procedure);
   const hasCode = home === "program" ? !/^User|errhandler/.test(name) : !result;
@@ -136,7 +136,7 @@ function interfaceOf(procedure: Procedure, module: Module): string[] {
 }
 
 /** The procedures that only Fortran's modules have. */
-function ownInterfaces(module: Module): string[] {
+function ownInterfaces(module: FortranModule): string[] {
   const ierror = `integer${module === "mpi_f08" ? ", optional" : ""} :: ierror`;
   const conversion = (name: string, from: string, to: string): string[] => [
     `subroutine MPI_Status_${name}(${from}, ${to}, ierror)`,
@@ -182,7 +182,7 @@ export function typesModule(): string {
   ].join("\n");
 }
 
-function moduleOf(module: Module): string[] {
+function moduleOf(module: FortranModule): string[] {
   const callbacks = module === "mpi_f08" ? CALLBACK_TYPES : [];
   return [
     `module ${module}`,

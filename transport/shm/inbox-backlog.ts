@@ -4,10 +4,10 @@ import { MAX_FRAGMENT } from "./inbox.js";
 import type { LocalProcess } from "./local-process.js";
 import { NOTICES, type Envelope } from "./message.js";
 
-interface Waiting {
+interface BackloggedMessage {
   readonly envelope: Envelope;
   readonly fragment: Uint8Array;
-  next: Waiting | null;
+  next: BackloggedMessage | null;
 }
 
 /**
@@ -15,7 +15,7 @@ interface Waiting {
  * Senders bound that, since channels run on credit, replies are asked for, and collectives move in step.
  */
 export class InboxBacklog {
-  private readonly last = new Map<number, Waiting>();
+  private readonly last = new Map<number, BackloggedMessage>();
 
   constructor(private readonly process: LocalProcess) {}
 
@@ -48,7 +48,7 @@ export class InboxBacklog {
     this.last.delete(image);
   }
 
-  private async retry(image: number, waiting: Waiting | null): Promise<void> {
+  private async retry(image: number, waiting: BackloggedMessage | null): Promise<void> {
     const { control } = this.process;
     const inbox = this.process.inbox(image);
     control.setBacklog(image, true);

@@ -8,7 +8,7 @@ import { THREAD_FUTEX } from "./futex.js";
 import { Inbox } from "./inbox.js";
 import type { MappedCalls } from "./mapping.js";
 import { OwnedMutexes } from "./mutexes.js";
-import { PAGE, roundUp, systemOffsets, type ProcessMemory, type Slot } from "./process-memory.js";
+import { PAGE, roundUp, systemOffsets, type ProcessMemory, type ImageSlot } from "./process-memory.js";
 
 /** Less than this is zeroed without asking whether it is in RAM. */
 const LEAST_DISCARD_BYTES = 2 * PAGE;
@@ -63,7 +63,7 @@ export class LocalProcess {
     return this.processMemory.domains[this.placement.processOf(image)];
   }
 
-  slot(image: number): Slot {
+  slot(image: number): ImageSlot {
     return this.processMemory.slots[image]!;
   }
 

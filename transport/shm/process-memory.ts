@@ -31,7 +31,7 @@ export interface Geometry {
 }
 
 /** Where one image lies: its place in a Wasm memory, its port in the common one, and its segment table. */
-export interface Slot {
+export interface ImageSlot {
   readonly memory: number;
   readonly base: number;
   readonly port: number;
@@ -49,7 +49,7 @@ export interface ProcessMemory {
   /** Which memory holds the ports: the only one, if that has room for them, and otherwise one of their own. */
   readonly common: number;
   /** By image, for those in reach. They lie at the same addresses in every process of the domain. */
-  readonly slots: readonly (Slot | undefined)[];
+  readonly slots: readonly (ImageSlot | undefined)[];
   /** By process: the first process of its domain, which is all those that share memory with it. */
   readonly domains: readonly number[];
   /** By process, for those of this domain. Present only where it has several. */
@@ -139,7 +139,7 @@ export function createProcessMemory(
   const common = memories.length - 1;
   if (mapper === undefined) guest?.share?.(new Uint8Array(memories[common].memory.buffer, PAGE, portBytes));
 
-  const slots: Slot[] = [];
+  const slots: ImageSlot[] = [];
   images.forEach((image, k) => {
     const memory = Math.floor(k / perMemory);
     const base = start + (k % perMemory) * geometry.slotBytes;
@@ -205,7 +205,7 @@ function measure(heap: number, images: number): Geometry {
   return { heapBytes, stripeLocks, system, systemBytes, heapTree, slotTree, slotBytes };
 }
 
-function openFixedSegments({ base, segments }: Slot, geometry: Geometry, guest?: GuestMemory): void {
+function openFixedSegments({ base, segments }: ImageSlot, geometry: Geometry, guest?: GuestMemory): void {
   const table = new SegmentTable(segments);
   table.open(FixedSlot.System, 1, base + geometry.system, geometry.systemBytes, false);
   if (guest !== undefined) table.open(FixedSlot.Guest, 1, 0, base + geometry.heapBytes, false);

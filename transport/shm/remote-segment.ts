@@ -12,12 +12,12 @@ export { Fault };
 export type OnFault = (fault: Fault, image: number) => never;
 
 /** A get under way. Either method throws its fault, if it met one. */
-export interface Request {
+export interface PendingGet {
   test(): boolean;
   wait(): void;
 }
 
-export const COMPLETED: Request = { test: () => true, wait: () => undefined };
+export const COMPLETED: PendingGet = { test: () => true, wait: () => undefined };
 
 /**
  * One segment on one image, as this thread reaches it: the narrow waist between the model and the bytes.
@@ -38,7 +38,7 @@ export interface RemoteSegment {
   /** A put of one element of a real type, where there is a quicker way than with a layout and a buffer. */
   putScalar?(type: TypeCode, offset: number, value: number | bigint): void;
   get(layout: Layout, first: number, into: LocalBuffer): void;
-  startGet(layout: Layout, first: number, into: LocalBuffer): Request;
+  startGet(layout: Layout, first: number, into: LocalBuffer): PendingGet;
   /** Atomic for each element. With `fetched`, returns once the earlier values are there. */
   accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void;
   /** Returns the earlier value. For 32- and 64-bit types, aligned; `expected` serves compare-and-exchange alone. */

@@ -3,7 +3,7 @@ import type { Views } from "../memory/views.js";
 import type { Layout } from "../copy/layout.js";
 import type { LocalProcess } from "./local-process.js";
 import { lockBytes, LockVerb, RELEASED, stepLock, TAKEN, type LockAnswer } from "./lock-state.js";
-import { COMPLETED, type RemoteSegment, type Request } from "./remote-segment.js";
+import { COMPLETED, type RemoteSegment, type PendingGet } from "./remote-segment.js";
 import type { WasmMemory } from "../memory/wasm-memory.js";
 import { LocalBuffer } from "../copy/local-buffer.js";
 import type { AtomicOp, OpCode, TypeCode } from "../memory/types.js";
@@ -39,7 +39,7 @@ export class SharedSegment implements RemoteSegment {
     this.process.mover.copy(into, 0, this.buffer(layout), first, into.layout.length);
   }
 
-  startGet(layout: Layout, first: number, into: LocalBuffer): Request {
+  startGet(layout: Layout, first: number, into: LocalBuffer): PendingGet {
     this.get(layout, first, into);
     return COMPLETED;
   }

@@ -9,10 +9,10 @@ import { ErrorClass, TypeHandle } from "../base/constants.js";
 import { failWith } from "../base/errors.js";
 import { readInts } from "../base/memory.js";
 import { ANY_STAMP, datatypes, MIXED_STAMP } from "../datatypes/datatype.js";
-import { failMisfit, itemsOf, type Items } from "../datatypes/items.js";
+import { failMisfit, itemsOf, type TypedBuffer } from "../datatypes/items.js";
 
 /** Checks so many blocks of a buffer argument. A rank for which the argument does not count never calls it. */
-export type Blocks = (count: number, what: string) => Items[];
+export type Blocks = (count: number, what: string) => TypedBuffer[];
 
 /** A part up to this size is quicker to copy twice than to lend, which takes a second step. */
 const MOST_COPIED = 2 ** 12;
@@ -49,7 +49,7 @@ export function typed(pointer: number, counts: number, displacements: number, ty
   };
 }
 
-export function checkDistinct(sent: Items, received: Items): void {
+export function checkDistinct(sent: TypedBuffer, received: TypedBuffer): void {
   if (sent.bytes === 0 || received.bytes === 0 || sent.buffer.layout.offset !== received.buffer.layout.offset) return;
   failWith(ErrorClass.ERR_BUFFER, "the send buffer is also the receive buffer: give MPI_IN_PLACE for it");
 }
@@ -65,7 +65,7 @@ class BlockPart implements Part {
   readonly address: number;
 
   constructor(
-    readonly items: Items,
+    readonly items: TypedBuffer,
     lends: boolean,
   ) {
     this.tag = shortStamp(items.stamp);
@@ -86,7 +86,7 @@ class CheckingCollector implements Collector<BlockPart> {
   misfit: { from: number; bytes: number; stamp: number } | undefined;
 
   constructor(
-    private readonly into: readonly Items[],
+    private readonly into: readonly TypedBuffer[],
     private readonly index: number,
   ) {}
 
@@ -111,8 +111,8 @@ class CheckingCollector implements Collector<BlockPart> {
 export function exchangeBlocks(
   exchange: Exchange,
   signature: Signature,
-  sent: readonly Items[],
-  into: readonly Items[],
+  sent: readonly TypedBuffer[],
+  into: readonly TypedBuffer[],
 ): void {
   const lends = sent.some((items) => items.bytes > MOST_COPIED);
   const parts = sent.map((items) => new BlockPart(items, lends));

@@ -1,25 +1,30 @@
 // The collectives that only move data, and the barrier.
 
 import { broadcast } from "../../collectives/broadcast.js";
-import { barrierRounds, broadcastRounds, exchangeRounds, type Link } from "../../collectives/schedules.js";
+import { barrierRounds, broadcastRounds, exchangeRounds, type PeerBuffer } from "../../collectives/schedules.js";
 import { Choice, ErrorClass, Sentinel, SpecialAddress } from "../base/constants.js";
 import { failWith } from "../base/errors.js";
-import { bytesAt, itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type Items } from "../datatypes/items.js";
+import { bytesAt, itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type TypedBuffer } from "../datatypes/items.js";
 import { collectiveOn, type Communicator } from "../messages/communicator.js";
 import { checkDistinct, even, exchangeBlocks, placed, typed, type Blocks } from "./blocks.js";
-import { agreedRoot, checkRoot, isRoot, NO_ROOT, type Plan, type Planner } from "./plan.js";
+import { agreedRoot, checkRoot, isRoot, NO_ROOT, type CollectivePlan, type Planner } from "./plan.js";
 
-const NONE: readonly Items[] = [];
+const NONE: readonly TypedBuffer[] = [];
 
-const byIndex = (blocks: readonly Items[]): Link[] => blocks.map((items, k) => [k, items]);
+const byIndex = (blocks: readonly TypedBuffer[]): PeerBuffer[] => blocks.map((items, k) => [k, items]);
 
 export function isInPlace(communicator: Communicator, pointer: number): boolean {
   return pointer === SpecialAddress.IN_PLACE && communicator.remote === null;
 }
 
 /** One round with a communicator's peers. */
-function linked(communicator: Communicator, root: number, sends: readonly Link[], receives: readonly Link[]): Plan {
-  const buffers = (links: readonly Link[]): Items[] => links.map(([, items]) => items as Items);
+function linked(
+  communicator: Communicator,
+  root: number,
+  sends: readonly PeerBuffer[],
+  receives: readonly PeerBuffer[],
+): CollectivePlan {
+  const buffers = (links: readonly PeerBuffer[]): TypedBuffer[] => links.map(([, items]) => items as TypedBuffer);
   return {
     communicator,
     root: agreedRoot(communicator, root),
@@ -29,7 +34,7 @@ function linked(communicator: Communicator, root: number, sends: readonly Link[]
   };
 }
 
-function barrier(comm: number): Plan {
+function barrier(comm: number): CollectivePlan {
   const communicator = collectiveOn(comm);
   return {
     communicator,
@@ -41,7 +46,7 @@ function barrier(comm: number): Plan {
   };
 }
 
-function bcast(pointer: number, count: number, type: number, root: number, comm: number): Plan {
+function bcast(pointer: number, count: number, type: number, root: number, comm: number): CollectivePlan {
   const communicator = collectiveOn(comm);
   checkRoot(communicator, root);
   if (root === Sentinel.PROC_NULL) return linked(communicator, root, [], []);
@@ -60,19 +65,26 @@ function bcast(pointer: number, count: number, type: number, root: number, comm:
 }
 
 /** A gather, or a scatter: `own` is every rank's one block, and `all` are the root's. */
-function rooted(gathers: boolean, pointer: number, own: Blocks, all: Blocks, root: number, comm: number): Plan {
+function rooted(
+  gathers: boolean,
+  pointer: number,
+  own: Blocks,
+  all: Blocks,
+  root: number,
+  comm: number,
+): CollectivePlan {
   const communicator = collectiveOn(comm);
   checkRoot(communicator, root);
   const [ownName, allName] = gathers ? [SEND_BUFFER, RECEIVE_BUFFER] : [RECEIVE_BUFFER, SEND_BUFFER];
   const leads = isRoot(communicator, root);
   const inPlace = leads && isInPlace(communicator, pointer);
-  const withRoot: Link[] = root < 0 || inPlace ? [] : [[root, own(1, ownName)[0]]];
+  const withRoot: PeerBuffer[] = root < 0 || inPlace ? [] : [[root, own(1, ownName)[0]]];
   const withAll = leads ? byIndex(all(communicator.peers.length, allName)).filter(([k]) => !inPlace || k !== root) : [];
   return gathers ? linked(communicator, root, withRoot, withAll) : linked(communicator, root, withAll, withRoot);
 }
 
 /** An all-gather, or with `each` an all-to-all. */
-function allWithAll(each: boolean, pointer: number, sending: Blocks, receiving: Blocks, comm: number): Plan {
+function allWithAll(each: boolean, pointer: number, sending: Blocks, receiving: Blocks, comm: number): CollectivePlan {
   const communicator = collectiveOn(comm);
   const { peers, rank } = communicator;
   const writes = receiving(peers.length, RECEIVE_BUFFER);
@@ -104,18 +116,18 @@ function allWithAll(each: boolean, pointer: number, sending: Blocks, receiving: 
 }
 
 /** The same, with the neighbours of a topology. */
-function withNeighbours(each: boolean, sending: Blocks, receiving: Blocks, comm: number): Plan {
+function withNeighbours(each: boolean, sending: Blocks, receiving: Blocks, comm: number): CollectivePlan {
   const communicator = collectiveOn(comm);
   const { kind, sources, destinations } =
     communicator.topology ?? failWith(ErrorClass.ERR_TOPOLOGY, "the communicator has no topology");
   const sent = sending(each ? destinations.length : Math.min(1, destinations.length), SEND_BUFFER);
   const received = receiving(sources.length, RECEIVE_BUFFER);
-  const sends = destinations.map((rank, k): Link => [rank, sent[each ? k : 0]]);
+  const sends = destinations.map((rank, k): PeerBuffer => [rank, sent[each ? k : 0]]);
   // Both neighbours on a periodic axis may be one rank, and what it sends to its left comes here from the right.
   const receives = sources
     .map((_, k) => (kind === Choice.CART ? k ^ 1 : k))
-    .map((k): Link => [sources[k], received[k]]);
-  const exists = ([rank]: Link): boolean => rank !== Sentinel.PROC_NULL;
+    .map((k): PeerBuffer => [sources[k], received[k]]);
+  const exists = ([rank]: PeerBuffer): boolean => rank !== Sentinel.PROC_NULL;
   return { ...linked(communicator, NO_ROOT, sends.filter(exists), receives.filter(exists)), local: true };
 }
 

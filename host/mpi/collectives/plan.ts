@@ -8,7 +8,7 @@ import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
 import { ErrorClass, Sentinel } from "../base/constants.js";
 import type { Procedures } from "../base/objects.js";
-import { failMisfit, Temporaries, type Items } from "../datatypes/items.js";
+import { failMisfit, Temporaries, type TypedBuffer } from "../datatypes/items.js";
 import type { Communicator } from "../messages/communicator.js";
 import { observe } from "../messages/point-to-point.js";
 import { complete, startRequest, type Operation, type Request } from "../messages/requests.js";
@@ -16,15 +16,15 @@ import { fillEmptyStatus } from "../messages/status.js";
 
 export const NO_ROOT = -1;
 
-export interface Plan {
+export interface CollectivePlan {
   readonly communicator: Communicator;
   /** As all ranks give it. The two groups of an intercommunicator do not, so there it is `NO_ROOT`. */
   readonly root: number;
   /** What else all ranks must give alike. */
   readonly subject?: Signature;
   /** The program's buffers. */
-  readonly reads: readonly Items[];
-  readonly writes: readonly Items[];
+  readonly reads: readonly TypedBuffer[];
+  readonly writes: readonly TypedBuffer[];
   /** Set if it involves a rank's neighbours alone. */
   readonly local?: boolean;
   rounds(tag: number, temporaries: Temporaries): Rounds;
@@ -33,7 +33,7 @@ export interface Plan {
 }
 
 /** Takes the arguments of the blocking form. */
-export type Planner = (...parameters: number[]) => Plan;
+export type Planner = (...parameters: number[]) => CollectivePlan;
 
 export class ScheduleOperation implements Operation {
   private readonly temporaries = new Temporaries();
@@ -60,7 +60,7 @@ export class ScheduleOperation implements Operation {
     for (const message of observed.splice(0)) self.observer!.received!(message);
     fillEmptyStatus(status);
     if (misfit !== undefined)
-      failMisfit(misfit, misfit.into as Items, `rank ${this.owner.rankOf(misfit.from) ?? misfit.from}`);
+      failMisfit(misfit, misfit.into as TypedBuffer, `rank ${this.owner.rankOf(misfit.from) ?? misfit.from}`);
   }
 }
 
@@ -78,24 +78,24 @@ export function agreedRoot(communicator: Communicator, root: number): number {
   return communicator.remote === null ? root : NO_ROOT;
 }
 
-function schedule(plan: Plan, call: SignatureTemplate): Operation {
+function schedule(plan: CollectivePlan, call: SignatureTemplate): Operation {
   const tag = plan.communicator.nextTag(call.of(0, plan.root, plan.subject).high);
   return new ScheduleOperation(plan.communicator, (temporaries) => plan.rounds(tag, temporaries));
 }
 
-function observeAll(buffers: readonly Items[], access: Access, request: Request | null): void {
+function observeAll(buffers: readonly TypedBuffer[], access: Access, request: Request | null): void {
   if (self.observer !== null) for (const items of buffers) observe(items, access, request);
 }
 
 /** `fromRoot` says which way the data goes, if there is a root. */
-function run(plan: Plan, call: SignatureTemplate, fromRoot: boolean): void {
+function run(plan: CollectivePlan, call: SignatureTemplate, fromRoot: boolean): void {
   observeAll(plan.reads, Access.Read, null);
   if (self.observer?.rooted === undefined || plan.root === NO_ROOT) communicate(plan, call);
   else self.observer.rooted(plan.root === plan.communicator.rank, fromRoot, () => communicate(plan, call));
   observeAll(plan.writes, Access.Write, null);
 }
 
-function communicate(plan: Plan, call: SignatureTemplate): void {
+function communicate(plan: CollectivePlan, call: SignatureTemplate): void {
   const exchange = plan.local ? null : plan.communicator.team.exchange;
   if (exchange === null || plan.communicator.remote !== null || !plan.steps?.(exchange, call)) {
     // This step shows that the ranks are in the same call.
@@ -104,7 +104,7 @@ function communicate(plan: Plan, call: SignatureTemplate): void {
   }
 }
 
-function start(plan: Plan, call: SignatureTemplate, pointer: number): void {
+function start(plan: CollectivePlan, call: SignatureTemplate, pointer: number): void {
   startRequest(pointer, (request) => {
     observeAll(plan.reads, Access.Read, request);
     observeAll(plan.writes, Access.Write, request);

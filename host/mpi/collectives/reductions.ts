@@ -1,14 +1,14 @@
 // Reductions and scans. Whichever way one takes, it follows the core's one tree, and so has the same bits.
 
 import { foldTree, type Exchange } from "../../collectives/exchange.js";
-import { Operand } from "../../collectives/operand.js";
+import { CollectiveOperand } from "../../collectives/operand.js";
 import { reduce } from "../../collectives/reduce.js";
 import {
   broadcastRounds,
   exchangeRounds,
   reduceRounds,
   scanRounds,
-  type Link,
+  type PeerBuffer,
   type Reducer,
   type Rounds,
 } from "../../collectives/schedules.js";
@@ -16,12 +16,12 @@ import { Signature, type SignatureTemplate } from "../../collectives/signature.j
 import { Sentinel } from "../base/constants.js";
 import { checkCount } from "../base/errors.js";
 import { readInts } from "../base/memory.js";
-import { itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type Items } from "../datatypes/items.js";
+import { itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type TypedBuffer } from "../datatypes/items.js";
 import { operatorFor, type Operator } from "../datatypes/operators.js";
 import { collectiveOn, type Communicator } from "../messages/communicator.js";
 import { checkDistinct, exchangeBlocks } from "./blocks.js";
 import { isInPlace } from "./movement.js";
-import { checkRoot, isRoot, NO_ROOT, type Plan, type Planner } from "./plan.js";
+import { checkRoot, isRoot, NO_ROOT, type CollectivePlan, type Planner } from "./plan.js";
 
 /** Where the kernels cannot reduce, every rank gathers and folds the data of all, if that is at most this much. */
 const MOST_FOLDED = 2 ** 14;
@@ -30,7 +30,7 @@ const MOST_FOLDED = 2 ** 14;
 class ReductionShape extends Signature {
   constructor(
     private readonly operator: Operator,
-    private readonly data: Items,
+    private readonly data: TypedBuffer,
   ) {
     super("");
     this.low = data.bytes | 0;
@@ -43,16 +43,16 @@ class ReductionShape extends Signature {
 }
 
 /** What every kind of reduction has: each rank's `data`, and the buffer for its result, if it gets one. */
-abstract class Reduction implements Plan {
+abstract class Reduction implements CollectivePlan {
   readonly subject: Signature | undefined;
-  readonly reads: readonly Items[];
-  readonly writes: readonly Items[];
+  readonly reads: readonly TypedBuffer[];
+  readonly writes: readonly TypedBuffer[];
   protected readonly operator: Operator;
 
   constructor(
     readonly communicator: Communicator,
-    protected readonly data: Items,
-    protected readonly into: Items | null,
+    protected readonly data: TypedBuffer,
+    protected readonly into: TypedBuffer | null,
     op: number,
     readonly root = NO_ROOT,
   ) {
@@ -64,7 +64,7 @@ abstract class Reduction implements Plan {
 
   abstract rounds(tag: number, temporaries: Temporaries): Rounds;
 
-  protected reducer(temporaries: Temporaries): Reducer<Items> {
+  protected reducer(temporaries: Temporaries): Reducer<TypedBuffer> {
     const { data, operator } = this;
     return {
       temporary: (source) => (source ? temporaries.copyOf(source) : temporaries.items(data.count, data.datatype)),
@@ -73,13 +73,13 @@ abstract class Reduction implements Plan {
   }
 
   /** The reduction over this rank's own group, on its rank 0. */
-  protected toFirst(tag: number, temporaries: Temporaries): Rounds<Items | null> {
+  protected toFirst(tag: number, temporaries: Temporaries): Rounds<TypedBuffer | null> {
     const { communicator } = this;
     return reduceRounds(communicator.party(tag, communicator.images), this.reducer(temporaries), this.data);
   }
 
   /** As `toFirst`, but the two groups of an intercommunicator then swap their results. */
-  protected *toFirstOfReceivers(tag: number, temporaries: Temporaries): Rounds<Items | null> {
+  protected *toFirstOfReceivers(tag: number, temporaries: Temporaries): Rounds<TypedBuffer | null> {
     const { communicator } = this;
     const own = yield* this.toFirst(tag, temporaries);
     if (own === null || communicator.remote === null) return own;
@@ -89,11 +89,11 @@ abstract class Reduction implements Plan {
   }
 
   /** With the kernels, if they have the operator. The result is in `result`, on the root or on all ranks. */
-  protected reduceInSteps(exchange: Exchange, call: SignatureTemplate, result: Items): boolean {
+  protected reduceInSteps(exchange: Exchange, call: SignatureTemplate, result: TypedBuffer): boolean {
     const code = this.operator.kernelFor(this.data.datatype);
     if (code === undefined) return false;
     result.copyFrom(this.data);
-    reduce(exchange, code, new Operand(result.elements, false, this.subject), this.root, call);
+    reduce(exchange, code, new CollectiveOperand(result.elements, false, this.subject), this.root, call);
     return true;
   }
 
@@ -105,7 +105,7 @@ abstract class Reduction implements Plan {
     try {
       const all = temporaries.many(exchange.images.length, data.count, data.datatype);
       exchangeBlocks(exchange, call.of(0, this.root, this.subject), [data], all);
-      const combine = (left: Items, right: Items): Items => (operator.combine(left, right), right);
+      const combine = (left: TypedBuffer, right: TypedBuffer): TypedBuffer => (operator.combine(left, right), right);
       if (ranks > 0) into?.copyFrom(foldTree(0, ranks, (rank) => all[rank], combine));
     } finally {
       temporaries.release();
@@ -153,7 +153,7 @@ class ReduceScatter extends Reduction {
     let result = yield* this.toFirstOfReceivers(tag, temporaries);
     // In place, the first block would be overwritten while it is sent.
     if (result === this.data) result = temporaries.copyOf(result);
-    const sends = result === null ? [] : this.counts.map((_, rank): Link => [rank, this.blockOf(result, rank)]);
+    const sends = result === null ? [] : this.counts.map((_, rank): PeerBuffer => [rank, this.blockOf(result, rank)]);
     yield* exchangeRounds(communicator.party(tag, communicator.images), sends, [[0, this.into!]]);
   }
 
@@ -169,7 +169,7 @@ class ReduceScatter extends Reduction {
     }
   }
 
-  private blockOf(result: Items, rank: number): Items {
+  private blockOf(result: TypedBuffer, rank: number): TypedBuffer {
     return result.slice(sum(this.counts.slice(0, rank)), this.counts[rank]);
   }
 }
@@ -197,8 +197,8 @@ function dataOf(
   receive: number,
   total: number,
   type: number,
-  into: Items | null,
-): Items {
+  into: TypedBuffer | null,
+): TypedBuffer {
   if (into !== null && isInPlace(communicator, send)) return itemsOf(receive, total, type, RECEIVE_BUFFER);
   const data = itemsOf(send, total, type, SEND_BUFFER);
   if (into !== null) checkDistinct(data, into);
@@ -213,7 +213,7 @@ function reduceToRoot(
   op: number,
   root: number,
   comm: number,
-): Plan {
+): CollectivePlan {
   const communicator = collectiveOn(comm);
   checkRoot(communicator, root);
   const into = isRoot(communicator, root) ? itemsOf(receive, count, type, RECEIVE_BUFFER) : null;
@@ -239,7 +239,7 @@ function reduceScatter(
   counts: number[],
   type: number,
   op: number,
-): Plan {
+): CollectivePlan {
   const total = sum(counts.map((count) => checkCount(count)));
   const into = itemsOf(receive, counts[communicator.rank], type, RECEIVE_BUFFER);
   return Object.assign(

@@ -79,7 +79,7 @@ function duplicate(comm: number, info: number | null, pointer: number): void {
 }
 
 /** A buffer of doubles, for the messages with which images agree on a communicator. */
-class Numbers {
+class DoubleBuffer {
   readonly items;
 
   constructor(temporaries: Temporaries, values: readonly number[]) {
@@ -96,7 +96,7 @@ class Numbers {
 
 /** The first image of `party` gives the others a new id. */
 function* idRounds(party: Party, temporaries: Temporaries, use: (id: number) => void): Rounds {
-  const id = new Numbers(temporaries, [newTeamId()]);
+  const id = new DoubleBuffer(temporaries, [newTeamId()]);
   yield* broadcastRounds(party, id.items, 0);
   use(id.values[0]);
 }
@@ -147,7 +147,7 @@ function createIntercommunicator(
   const inner = local.party(local.nextTag(0), local.images);
   const operation = new ScheduleOperation(local, function* (temporaries) {
     const describe = () =>
-      new Numbers(temporaries, [newTeamId(), local.size, ...world.images.map((k) => local.images[k] ?? 0)]);
+      new DoubleBuffer(temporaries, [newTeamId(), local.size, ...world.images.map((k) => local.images[k] ?? 0)]);
     const [own, other] = [describe(), describe()];
     if (peer !== null) {
       yield* exchangeRounds(

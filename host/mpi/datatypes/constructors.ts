@@ -14,7 +14,7 @@ import { Choice, Combiner, ErrorClass, Sentinel, TypeHandle } from "../base/cons
 import { checkCount, failWith } from "../base/errors.js";
 import { checkResult, readInts, writeInt } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
-import { Datatype, datatypes, type Contents } from "./datatype.js";
+import { MpiDatatype, datatypes, type TypeContents } from "./datatype.js";
 
 type Integers = readonly number[];
 
@@ -22,7 +22,7 @@ type Integers = readonly number[];
 const fortranKinds = new Map<string, number>();
 
 /** Gives the program a handle for a type. */
-export function giveType(pointer: number, type: Datatype): Datatype {
+export function giveType(pointer: number, type: MpiDatatype): MpiDatatype {
   type.handle = datatypes.give(pointer, type);
   return type;
 }
@@ -34,9 +34,9 @@ function derive(
   combiner: Combiner,
   integers: Integers,
   addresses: Integers,
-  old: Datatype,
-): Datatype {
-  const type = new Datatype(definition, { combiner, integers, addresses, types: [old] });
+  old: MpiDatatype,
+): MpiDatatype {
+  const type = new MpiDatatype(definition, { combiner, integers, addresses, types: [old] });
   type.fixed = old.fixed;
   return giveType(pointer, type);
 }
@@ -93,7 +93,7 @@ function blockIndexed(combiner: Combiner, inBytes: boolean): Procedures[string] 
 }
 
 /** Where some blocks have a fixed bound, by MPI_LB, MPI_UB or a resized type, the others do not count for that bound. */
-function struct(contents: Contents, lengths: Integers): Datatype {
+function struct(contents: TypeContents, lengths: Integers): MpiDatatype {
   const blocks = contents.types
     .map((type, k) => ({
       fixed: type.fixed,
@@ -114,7 +114,7 @@ function struct(contents: Contents, lengths: Integers): Datatype {
     const high = upper.length > 0 ? Math.max(...upper) : Math.max(definition.bounds[1], ...lower);
     definition = defineResized(definition, low, high - low);
   }
-  const type = new Datatype(definition, contents);
+  const type = new MpiDatatype(definition, contents);
   type.fixed = [lower.length > 0, upper.length > 0];
   return type;
 }
@@ -173,7 +173,7 @@ function fortranKind(
   const key = `${combiner} ${integers}`;
   if (fortranKinds.has(key)) return writeInt(made, fortranKinds.get(key)!, "the place for the new handle");
   const basic = datatypes.get(found[0]);
-  const type = new Datatype(basic.definition, { combiner, integers, addresses: [], types: [] });
+  const type = new MpiDatatype(basic.definition, { combiner, integers, addresses: [], types: [] });
   fortranKinds.set(key, giveType(made, Object.assign(type, { basic, committed: true })).handle);
 }
 

@@ -17,11 +17,11 @@ export const enum TypeGroup {
 }
 
 /** The arguments of a type's constructor, as MPI_Type_get_contents gives them. */
-export interface Contents {
+export interface TypeContents {
   readonly combiner: Combiner;
   readonly integers: readonly number[];
   readonly addresses: readonly number[];
-  readonly types: readonly Datatype[];
+  readonly types: readonly MpiDatatype[];
 }
 
 /** The stamp of bytes that match any type, and of no data. That of one element type is its code plus 1. */
@@ -29,9 +29,9 @@ export const ANY_STAMP = 0;
 /** The stamps from this one on are hashes of mixed types. */
 export const MIXED_STAMP = 32;
 
-const NAMED: Contents = { combiner: Combiner.COMBINER_NAMED, integers: [], addresses: [], types: [] };
+const NAMED: TypeContents = { combiner: Combiner.COMBINER_NAMED, integers: [], addresses: [], types: [] };
 
-export const datatypes = new Handles<Datatype>(
+export const datatypes = new Handles<MpiDatatype>(
   HandleKind.Datatype,
   "datatype",
   ErrorClass.ERR_TYPE,
@@ -39,14 +39,14 @@ export const datatypes = new Handles<Datatype>(
   "MPI_DATATYPE_NULL",
 );
 
-export class Datatype extends MpiObject {
+export class MpiDatatype extends MpiObject {
   committed = false;
   readonly size: number;
   readonly extent: number;
   /** Whether it has MPI_BYTE or MPI_PACKED in it, and so matches any type. */
   untyped: boolean;
   /** The predefined type that all its elements have; null if they differ, or there are none. */
-  basic: Datatype | null;
+  basic: MpiDatatype | null;
   /** These three are of a predefined type. A `quad` has reals of 16 bytes, and its `code` is only their carrier. */
   group = TypeGroup.None;
   code: TypeCode;
@@ -99,7 +99,7 @@ export class Datatype extends MpiObject {
 }
 
 /** For a type that is to describe data. */
-export function committedType(handle: number): Datatype {
+export function committedType(handle: number): MpiDatatype {
   const type = datatypes.get(handle);
   if (!type.committed) failWith(ErrorClass.ERR_TYPE, `${type.describe()} has not been committed: call MPI_Type_commit`);
   return type;

@@ -5,7 +5,7 @@ import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { SIZE, TypeCode } from "../../../transport/memory/types.js";
 import type { Views } from "../../../transport/memory/views.js";
 import { roundUp } from "../../../transport/shm/process-memory.js";
-import { Operand } from "../../collectives/operand.js";
+import { CollectiveOperand } from "../../collectives/operand.js";
 import { Signature } from "../../collectives/signature.js";
 import { spread } from "../../datatypes/bounds.js";
 import { repeated, runsOf, toLayout } from "../../datatypes/type-map.js";
@@ -15,7 +15,7 @@ import { self } from "../../rma/image.js";
 import { ErrorClass, SpecialAddress, TypeHandle } from "../base/constants.js";
 import { asClass, checkCount, failWith } from "../base/errors.js";
 import { allocateTemporary, pointers, releaseTemporary } from "../base/memory.js";
-import { ANY_STAMP, committedType, datatypes, MIXED_STAMP, type Datatype } from "./datatype.js";
+import { ANY_STAMP, committedType, datatypes, MIXED_STAMP, type MpiDatatype } from "./datatype.js";
 import { nameStamp } from "./predefined.js";
 
 export const SEND_BUFFER = "the send buffer";
@@ -24,13 +24,13 @@ export const RECEIVE_BUFFER = "the receive buffer";
 const ALIGNMENT = 16;
 const ADDRESSES = 2 ** 32;
 /** A loop comes back with the same few buffers. */
-const recent = new Array<Items | undefined>(64).fill(undefined);
+const recent = new Array<TypedBuffer | undefined>(64).fill(undefined);
 
 /** What the ranks of a collective must agree on: the size of their data, and its stamp. */
 class ItemsShape extends Signature {
   constructor(
     private readonly count: number,
-    private readonly type: Datatype,
+    private readonly type: MpiDatatype,
   ) {
     super("");
     this.low = (count * type.size) | 0;
@@ -43,7 +43,7 @@ class ItemsShape extends Signature {
 }
 
 /** `count` items of a datatype in this rank's memory. Where they have no gaps, they travel as bytes. */
-export class Items extends Operand implements TransferBuffer {
+export class TypedBuffer extends CollectiveOperand implements TransferBuffer {
   readonly byteLength: number;
   stamp: number;
   /** The elements, as their own type or its carrier. */
@@ -53,7 +53,7 @@ export class Items extends Operand implements TransferBuffer {
   constructor(
     readonly base: number,
     readonly count: number,
-    readonly datatype: Datatype,
+    readonly datatype: MpiDatatype,
   ) {
     const layout = layoutAt(base, count, datatype);
     const elements = LocalBuffer.inMemory(self.memory, 0, layout);
@@ -84,12 +84,12 @@ export class Items extends Operand implements TransferBuffer {
   }
 
   /** `count` of the items, from item `first` on. */
-  slice(first: number, count: number): Items {
-    return new Items(this.base + first * this.datatype.extent, count, this.datatype);
+  slice(first: number, count: number): TypedBuffer {
+    return new TypedBuffer(this.base + first * this.datatype.extent, count, this.datatype);
   }
 
   /** Overwrites its first bytes with all those of `source`, whatever the two types are. */
-  copyFrom(source: Items): void {
+  copyFrom(source: TypedBuffer): void {
     const { bytes } = source;
     if (bytes === 0 || source === this) return;
     if (source.address >= 0) return this.write(self.memory, source.address, 0, bytes);
@@ -103,7 +103,7 @@ export class Items extends Operand implements TransferBuffer {
 }
 
 /** Checks a buffer argument. `offset` is in bytes. */
-export function itemsOf(pointer: number, count: number, type: number, what: string, offset = 0): Items {
+export function itemsOf(pointer: number, count: number, type: number, what: string, offset = 0): TypedBuffer {
   const datatype = committedType(type);
   const base = (pointer >>> 0) + offset;
   const place = ((base >>> 3) ^ (base >>> 9) ^ (base >>> 15) ^ count) & (recent.length - 1);
@@ -118,7 +118,7 @@ export function itemsOf(pointer: number, count: number, type: number, what: stri
 }
 
 /** A type of addresses may join the stack, static data and blocks of the heap, with memory between that is not the program's. */
-function checkRuns({ base, count, datatype, buffer }: Items, what: string): void {
+function checkRuns({ base, count, datatype, buffer }: TypedBuffer, what: string): void {
   const { low, high, contiguous } = buffer.layout;
   if (contiguous) return checkBuffer(low, high, what);
   const { starts, lengths } = runsAt(base, count, datatype);
@@ -126,8 +126,8 @@ function checkRuns({ base, count, datatype, buffer }: Items, what: string): void
 }
 
 /** Bytes that match any type. The caller has checked them. */
-export function bytesAt(address: number, bytes: number): Items {
-  return new Items(address, bytes, datatypes.get(TypeHandle.BYTE));
+export function bytesAt(address: number, bytes: number): TypedBuffer {
+  return new TypedBuffer(address, bytes, datatypes.get(TypeHandle.BYTE));
 }
 
 /** Checks that the program may use bytes `low` up to `high`. */
@@ -140,12 +140,12 @@ export class Temporaries {
   private readonly blocks: Segment[] = [];
 
   /** They lie as they would in a buffer of the program's. */
-  items(count: number, type: Datatype): Items {
+  items(count: number, type: MpiDatatype): TypedBuffer {
     return this.many(1, count, type)[0];
   }
 
   /** So many `buffers` of `count` items each. */
-  many(buffers: number, count: number, type: Datatype): Items[] {
+  many(buffers: number, count: number, type: MpiDatatype): TypedBuffer[] {
     const { trueBounds, bounds } = type.definition;
     // An operator may assign whole structs, with their padding.
     const item = type.size > 0 && bounds[0] === trueBounds[0] && bounds[1] > trueBounds[1] ? bounds : trueBounds;
@@ -154,17 +154,20 @@ export class Temporaries {
     const pitch = roundUp(skew + high - low, ALIGNMENT);
     const block = allocateTemporary(buffers * pitch);
     this.blocks.push(block);
-    return Array.from({ length: buffers }, (_, k) => new Items(block.address + k * pitch + skew - low, count, type));
+    return Array.from(
+      { length: buffers },
+      (_, k) => new TypedBuffer(block.address + k * pitch + skew - low, count, type),
+    );
   }
 
-  copyOf(source: Items): Items {
+  copyOf(source: TypedBuffer): TypedBuffer {
     const copy = this.items(source.count, source.datatype);
     copy.copyFrom(source);
     return copy;
   }
 
   /** The message that `source` would be, without its gaps. */
-  packed(source: Items): Items {
+  packed(source: TypedBuffer): TypedBuffer {
     const copy = this.items(source.bytes, datatypes.get(TypeHandle.BYTE));
     copy.copyFrom(source);
     copy.stamp = source.stamp;
@@ -184,7 +187,11 @@ export function describeData(bytes: number, stamp: number): string {
 }
 
 /** Throws for data that does not fit `into`. `sender` is as in "rank 1". */
-export function failMisfit({ bytes, stamp }: Pick<Receive, "bytes" | "stamp">, into: Items, sender: string): never {
+export function failMisfit(
+  { bytes, stamp }: Pick<Receive, "bytes" | "stamp">,
+  into: TypedBuffer,
+  sender: string,
+): never {
   const sent = `${sender} has sent ${describeData(bytes, stamp)}`;
   const common = Math.min(bytes, into.bytes);
   const bothTyped = stamp !== ANY_STAMP && stamp < MIXED_STAMP && into.stamp !== ANY_STAMP;
@@ -196,30 +203,30 @@ export function failMisfit({ bytes, stamp }: Pick<Receive, "bytes" | "stamp">, i
   return failWith(ErrorClass.ERR_TRUNCATE, `${sent}, and the buffer has room for only ${into.shape.text}`);
 }
 
-function newItems(pointer: number, base: number, count: number, type: Datatype, what: string): Items {
+function newItems(pointer: number, base: number, count: number, type: MpiDatatype, what: string): TypedBuffer {
   checkCount(count, `the count of ${what}`);
-  if (count * type.size === 0) return new Items(base, count, type);
+  if (count * type.size === 0) return new TypedBuffer(base, count, type);
   if (pointer === SpecialAddress.IN_PLACE) failWith(ErrorClass.ERR_BUFFER, `${what} cannot be MPI_IN_PLACE here`);
   const [low, high] = spread(type.definition.trueBounds, [count], [type.extent]);
   if (Math.max(count * type.size, high - low) >= ADDRESSES) {
     failWith(ErrorClass.ERR_COUNT, `${what}, ${count} ${type.describe()}, holds or spans 4 GiB or more`);
   }
-  return new Items(base, count, type);
+  return new TypedBuffer(base, count, type);
 }
 
-function layoutAt(base: number, count: number, type: Datatype): Layout {
+function layoutAt(base: number, count: number, type: MpiDatatype): Layout {
   const layout = layoutOf(count, type).shifted(base);
   if (layout.length === 0 || (layout.low >= 0 && layout.high <= ADDRESSES)) return layout;
   return toLayout({ counts: [], strides: [], ...runsAt(base, count, type) }, type.code);
 }
 
 /** Addresses wrap, since an MPI_Aint is signed, and the upper half of memory has negative ones. */
-export function runsAt(base: number, count: number, { definition, extent }: Datatype) {
+export function runsAt(base: number, count: number, { definition, extent }: MpiDatatype) {
   const { starts, lengths } = runsOf(repeated(definition.typeMap, [count], [extent]));
   return { starts: starts.map((start) => (base + start) >>> 0), lengths };
 }
 
-function layoutOf(count: number, { definition, size, extent, code }: Datatype): Layout {
+function layoutOf(count: number, { definition, size, extent, code }: MpiDatatype): Layout {
   if (count * size === 0) return Layout.contiguous(code, 0, 0);
   if (definition.dense && size === extent)
     return Layout.contiguous(code, definition.bounds[0], (count * size) / SIZE[code]);

@@ -7,8 +7,8 @@ import { ErrorClass, OpHandle, TypeHandle } from "../base/constants.js";
 import { failWith } from "../base/errors.js";
 import { byReference, callbackAt, writeInt, type Callback } from "../base/memory.js";
 import { HandleKind, Handles, type Procedures } from "../base/objects.js";
-import { datatypes, TypeGroup, type Datatype } from "./datatype.js";
-import { itemsOf, Temporaries, type Items } from "./items.js";
+import { datatypes, TypeGroup, type MpiDatatype } from "./datatype.js";
+import { itemsOf, Temporaries, type TypedBuffer } from "./items.js";
 
 const NUMBERS = TypeGroup.Integer | TypeGroup.Real;
 const BITS = TypeGroup.Integer | TypeGroup.Byte;
@@ -50,11 +50,11 @@ export interface Operator {
   readonly id: number;
   readonly commutative: boolean;
   /** Throws unless a reduction may apply it to this type. */
-  check(type: Datatype): void;
+  check(type: MpiDatatype): void;
   /** The operator of the kernels that does the same to the type's `elements`, if there is one. */
-  kernelFor(type: Datatype): OpCode | undefined;
+  kernelFor(type: MpiDatatype): OpCode | undefined;
   /** right = left op right. The two have one count and type. */
-  combine(left: Items, right: Items): void;
+  combine(left: TypedBuffer, right: TypedBuffer): void;
 }
 
 export class PredefinedOperator implements Operator {
@@ -72,18 +72,18 @@ export class PredefinedOperator implements Operator {
     this.logical = groups === TRUTHS;
   }
 
-  check(type: Datatype): void {
+  check(type: MpiDatatype): void {
     const { basic } = type;
     if (basic !== null ? (basic.group & this.groups) !== 0 : type.size === 0) return;
     if (this.groups === TypeGroup.None) failWith(ErrorClass.ERR_OP, `${this.name} is only for one-sided accumulates`);
     failWith(ErrorClass.ERR_OP, `${this.name} is not defined for ${type.describe()}`);
   }
 
-  kernelFor({ basic }: Datatype): OpCode | undefined {
+  kernelFor({ basic }: MpiDatatype): OpCode | undefined {
     return this.logical || this.groups === TypeGroup.Pair || basic?.quad ? undefined : this.code;
   }
 
-  combine(left: Items, right: Items): void {
+  combine(left: TypedBuffer, right: TypedBuffer): void {
     const type = right.datatype;
     if (right.bytes === 0) return;
     if (this.kernelFor(type) !== undefined) {
@@ -105,7 +105,7 @@ export class PredefinedOperator implements Operator {
     temporaries.release();
   }
 
-  private combineQuads(from: Items, into: Items): void {
+  private combineQuads(from: TypedBuffer, into: TypedBuffer): void {
     const { group } = into.datatype;
     const pairOrComplex = group === TypeGroup.Pair ? TypeHandle.LONG_DOUBLE_INT : TypeHandle.C_LONG_DOUBLE_COMPLEX;
     const type = group === TypeGroup.Real ? TypeHandle.LONG_DOUBLE : pairOrComplex;
@@ -128,7 +128,7 @@ class UserOperator implements Operator {
     return undefined;
   }
 
-  combine(left: Items, right: Items): void {
+  combine(left: TypedBuffer, right: TypedBuffer): void {
     if (right.count === 0) return;
     byReference([right.count, right.datatype.handle], (count, type) =>
       this.callback(left.base, right.base, count, type),
@@ -137,14 +137,14 @@ class UserOperator implements Operator {
 }
 
 /** An operator that a reduction may apply to `type`. */
-export function operatorFor(handle: number, type: Datatype): Operator {
+export function operatorFor(handle: number, type: MpiDatatype): Operator {
   const operator = operators.get(handle);
   operator.check(type);
   return operator;
 }
 
 /** Makes every element 0 or 1. They are integers, aligned and without gaps. */
-export function toTruths(items: Items): Items {
+export function toTruths(items: TypedBuffer): TypedBuffer {
   const { code } = items.datatype;
   const array = self.memory.of(code);
   const one = isBigInt(code) ? 1n : 1;
@@ -154,7 +154,7 @@ export function toTruths(items: Items): Items {
 }
 
 /** MPI_MINLOC or MPI_MAXLOC. Of equal values, the lower place stays. */
-function locate(least: boolean, from: Items, into: Items): void {
+function locate(least: boolean, from: TypedBuffer, into: TypedBuffer): void {
   const { definition, extent } = into.datatype;
   const { fields } = definition.structure as Extract<typeof definition.structure, { fields: unknown }>;
   const [value, place] = fields.map(({ type, offset }) => reader(type.signature.unit, offset));

@@ -4,7 +4,7 @@ import { TypeCode } from "../../../transport/memory/types.js";
 import { defineContiguous, defineStruct, ELEMENTS, naturalOffsets } from "../../datatypes/define.js";
 import { TypeDefinition } from "../../datatypes/definition.js";
 import { TypeHandle } from "../base/constants.js";
-import { Datatype, datatypes, MIXED_STAMP, TypeGroup } from "./datatype.js";
+import { MpiDatatype, datatypes, MIXED_STAMP, TypeGroup } from "./datatype.js";
 
 type Name = keyof typeof TypeHandle;
 
@@ -76,12 +76,12 @@ export function nameStamp(stamp: number): string {
   return `MPI_${SCALARS.find(([, code]) => code + 1 === stamp)?.[2] ?? "BYTE"}`;
 }
 
-function named(name: Name): Datatype {
+function named(name: Name): MpiDatatype {
   return datatypes.get(TypeHandle[name]);
 }
 
-function predefine(name: Name, definition: TypeDefinition, group: TypeGroup): Datatype {
-  const type = datatypes.predefine(TypeHandle[name], new Datatype(definition));
+function predefine(name: Name, definition: TypeDefinition, group: TypeGroup): MpiDatatype {
+  const type = datatypes.predefine(TypeHandle[name], new MpiDatatype(definition));
   type.handle = TypeHandle[name];
   type.name = `MPI_${name}`;
   type.committed = true;

@@ -6,7 +6,7 @@ import { failWith } from "../base/errors.js";
 import { asInt, pointers, readInt, writeInt, writeInts, writeLong } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { giveType } from "./constructors.js";
-import { Datatype, datatypes } from "./datatype.js";
+import { MpiDatatype, datatypes } from "./datatype.js";
 
 const CLASS_NAMES: Readonly<Record<number, string>> = {
   [Choice.TYPECLASS_INTEGER]: "INTEGER",
@@ -25,10 +25,10 @@ function bounder(which: "bounds" | "trueBounds", write: typeof writeAddress): Pr
 const writeAddress = (pointer: number, value: number, what: string): void => writeInt(pointer, asInt(value), what);
 
 /** The program frees the derived types that it gets from MPI_Type_get_contents, so each is a new object. */
-function giveConstituent(pointer: number, type: Datatype): void {
+function giveConstituent(pointer: number, type: MpiDatatype): void {
   if (type.predefined) return writeInt(pointer, type.handle, "the array of datatypes");
   const { committed, fixed, name } = type;
-  giveType(pointer, Object.assign(new Datatype(type.definition, type.contents), { committed, fixed, name }));
+  giveType(pointer, Object.assign(new MpiDatatype(type.definition, type.contents), { committed, fixed, name }));
 }
 
 export function queryProcedures(): Procedures {

@@ -7,7 +7,7 @@ import { checkCount, failWith } from "../base/errors.js";
 import { checkResult, writeInt } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { progressOnce, progressUntil } from "../base/progress.js";
-import { checkBuffer, Temporaries, type Items } from "../datatypes/items.js";
+import { checkBuffer, Temporaries, type TypedBuffer } from "../datatypes/items.js";
 import type { Communicator } from "./communicator.js";
 import { describeRoute } from "./unreceived.js";
 
@@ -26,7 +26,7 @@ function bytesInUse(): number {
   return bytes;
 }
 
-export function bufferedSend(communicator: Communicator, data: Items, to: number, tag: number): void {
+export function bufferedSend(communicator: Communicator, data: TypedBuffer, to: number, tag: number): void {
   const { bytes } = attached ?? failWith(ErrorClass.ERR_BUFFER, "no buffer is attached: call MPI_Buffer_attach first");
   if (!progressOnce(() => bytesInUse() + data.bytes <= bytes)) {
     const free = `the attached buffer has ${showBytes(Math.max(0, bytes - bytesInUse()))} free`;

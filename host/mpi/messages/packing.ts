@@ -9,12 +9,18 @@ import { checkCount, failWith } from "../base/errors.js";
 import { asInt, decoded, readInt, readString, writeInt } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { datatypes } from "../datatypes/datatype.js";
-import { bytesAt, checkBuffer, itemsOf, Temporaries, type Items } from "../datatypes/items.js";
+import { bytesAt, checkBuffer, itemsOf, Temporaries, type TypedBuffer } from "../datatypes/items.js";
 import { communicatorOf } from "./communicator.js";
 import { observe } from "./point-to-point.js";
 
 /** The next bytes of a packed buffer. It moves the position past them. */
-function advance(pointer: number, size: number, position: number, { bytes, shape }: Items, access: Access): Items {
+function advance(
+  pointer: number,
+  size: number,
+  position: number,
+  { bytes, shape }: TypedBuffer,
+  access: Access,
+): TypedBuffer {
   const start = checkCount(readInt(position, "the position"), "the position", ErrorClass.ERR_ARG);
   if (start + bytes > checkCount(size, "the size of the packed buffer", ErrorClass.ERR_ARG)) {
     failWith(

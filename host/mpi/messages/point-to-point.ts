@@ -13,7 +13,7 @@ import { failWith } from "../base/errors.js";
 import { checkResult, readInt, writeInt } from "../base/memory.js";
 import { HandleKind, Handles, offerErrorOwner, type Procedures } from "../base/objects.js";
 import { progressOnce, progressUntil } from "../base/progress.js";
-import { failMisfit, itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type Items } from "../datatypes/items.js";
+import { failMisfit, itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type TypedBuffer } from "../datatypes/items.js";
 import { bufferedSend } from "./buffered.js";
 import { communicatorOf, type Communicator } from "./communicator.js";
 import { complete, COMPLETED, Request, requests, startRequest, type Operation } from "./requests.js";
@@ -80,7 +80,7 @@ class SendOperation implements Operation {
 class ReceiveOperation extends Receive implements Operation {
   constructor(
     readonly owner: Communicator,
-    override readonly into: Items,
+    override readonly into: TypedBuffer,
   ) {
     super(into);
   }
@@ -120,7 +120,7 @@ function wantedTag(tag: number): number {
 }
 
 /** Tells the checker of a buffer that a request uses until it is complete, or a blocking call just now. */
-export function observe(items: Items, access: Access, request: Request | null): void {
+export function observe(items: TypedBuffer, access: Access, request: Request | null): void {
   const { buffer } = items;
   items.showChecker();
   if (request === null) self.observer?.local?.(buffer, access);
@@ -130,7 +130,7 @@ export function observe(items: Items, access: Access, request: Request | null): 
 function send(
   mode: Mode,
   communicator: Communicator,
-  data: Items,
+  data: TypedBuffer,
   to: number,
   tag: number,
   request: Request | null,
@@ -146,7 +146,7 @@ function send(
 
 export function receive(
   communicator: Communicator,
-  into: Items,
+  into: TypedBuffer,
   from: number,
   tag: number,
   request: Request | null,
@@ -204,10 +204,10 @@ function sendProcedures(name: string, mode: Mode): Procedures {
 
 function sendAndReceive(
   communicator: Communicator,
-  data: Items,
+  data: TypedBuffer,
   destination: number,
   sendTag: number,
-  into: Items,
+  into: TypedBuffer,
   source: number,
   tag: number,
   status: number,

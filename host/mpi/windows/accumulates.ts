@@ -9,8 +9,8 @@ import { Target, UNGUARDED } from "../../rma/target.js";
 import { getAccumulate, put } from "../../rma/transfer.js";
 import { ErrorClass } from "../base/constants.js";
 import { failWith } from "../base/errors.js";
-import { TypeGroup, type Datatype } from "../datatypes/datatype.js";
-import { Temporaries, type Items } from "../datatypes/items.js";
+import { TypeGroup, type MpiDatatype } from "../datatypes/datatype.js";
+import { Temporaries, type TypedBuffer } from "../datatypes/items.js";
 import { operators, PredefinedOperator, toTruths } from "../datatypes/operators.js";
 import { bufferAs, fillStart, layoutAs, unitOf } from "./sides.js";
 import type { TargetItems, Window } from "./window.js";
@@ -25,7 +25,7 @@ export function accumulatorOf(op: number): PredefinedOperator {
 
 const computes = ({ code }: PredefinedOperator): boolean => code !== OpCode.Replace && code !== OpCode.Keep;
 
-export function checkOperands(operator: PredefinedOperator, origin: Items, target: Items): void {
+export function checkOperands(operator: PredefinedOperator, origin: TypedBuffer, target: TypedBuffer): void {
   if (!computes(operator) || origin.bytes === 0) return;
   operator.check(target.datatype);
   if (origin.datatype.basic?.definition === target.datatype.basic!.definition) return;
@@ -33,13 +33,13 @@ export function checkOperands(operator: PredefinedOperator, origin: Items, targe
   failWith(ErrorClass.ERR_TYPE, `${operator.name} needs one predefined type on both sides, not ${types}`);
 }
 
-export function checkSwappable(type: Datatype): void {
+export function checkSwappable(type: MpiDatatype): void {
   if (type.group & SWAPPABLE) return;
   failWith(ErrorClass.ERR_TYPE, `the type must be a predefined integer, logical or byte, not ${type.describe()}`);
 }
 
 /** Whether the kernels can update its elements. The others are read and written back, under the window's own lock. */
-export function isKernelType({ basic }: Datatype): boolean {
+export function isKernelType({ basic }: MpiDatatype): boolean {
   return basic === null || (!basic.quad && basic.group !== TypeGroup.Pair);
 }
 
@@ -48,8 +48,8 @@ export function accumulate(
   window: Window,
   remote: TargetItems,
   operator: PredefinedOperator,
-  origin: Items,
-  result: Items | null,
+  origin: TypedBuffer,
+  result: TypedBuffer | null,
 ): void {
   const { items } = remote;
   const reads = operator.code === OpCode.Keep || origin.bytes === 0;
@@ -83,7 +83,7 @@ function asOneAccess(remote: TargetItems, fetches: boolean, steps: (remote: Targ
 }
 
 /** An atomic read of the target's first `bytes`. */
-function read({ target, items }: TargetItems, into: Items, bytes = items.bytes): void {
+function read({ target, items }: TargetItems, into: TypedBuffer, bytes = items.bytes): void {
   const unit = unitOf(items, into);
   fillStart(into, bytes, unit, (buffer) => getAccumulate(target, layoutAs(unit, items), buffer, OpCode.Keep, buffer));
 }
@@ -91,8 +91,8 @@ function read({ target, items }: TargetItems, into: Items, bytes = items.bytes):
 function update(
   { target, items }: TargetItems,
   op: OpCode,
-  origin: Items,
-  result: Items | null,
+  origin: TypedBuffer,
+  result: TypedBuffer | null,
   unit = unitOf(items, origin, result ?? origin),
 ): void {
   const layout = layoutAs(unit, items);
@@ -105,8 +105,8 @@ function update(
 function combineCopies(
   remote: TargetItems,
   operator: PredefinedOperator,
-  origin: Items,
-  result: Items | null,
+  origin: TypedBuffer,
+  result: TypedBuffer | null,
   temporaries: Temporaries,
 ): void {
   const basic = origin.datatype.basic!;
@@ -125,15 +125,15 @@ function combineCopies(
 function updateTruths(
   remote: TargetItems,
   { code: op }: PredefinedOperator,
-  origin: Items,
-  result: Items | null,
+  origin: TypedBuffer,
+  result: TypedBuffer | null,
   temporaries: Temporaries,
 ): void {
   const basic = origin.datatype.basic!;
   // Each integer's code is followed by that of its unsigned twin.
   const unsigned: TypeCode = basic.code | 1;
-  const temporary = (): Items => temporaries.items(origin.bytes / basic.size, basic);
-  const valuesOf = ({ address, count }: Items) =>
+  const temporary = (): TypedBuffer => temporaries.items(origin.bytes / basic.size, basic);
+  const valuesOf = ({ address, count }: TypedBuffer) =>
     self.memory.of(unsigned).subarray(address / basic.size, address / basic.size + count);
   const truths = temporary();
   truths.copyFrom(origin);
@@ -156,9 +156,9 @@ function updateTruths(
 export function compareAndSwap(
   window: Window,
   remote: TargetItems,
-  value: Items,
-  expected: Items,
-  result: Items,
+  value: TypedBuffer,
+  expected: TypedBuffer,
+  result: TypedBuffer,
 ): void {
   const { base: address, datatype } = remote.items;
   const { code, size } = datatype;
@@ -175,7 +175,12 @@ export function compareAndSwap(
 }
 
 /** The wire has no atomic of under 32 bits, so this swaps the word around the element. */
-function swapNarrow({ target, items }: TargetItems, value: Items, expected: Items, result: Items): void {
+function swapNarrow(
+  { target, items }: TargetItems,
+  value: TypedBuffer,
+  expected: TypedBuffer,
+  result: TypedBuffer,
+): void {
   const { base: address, bytes: size } = items;
   const word = new Int32Array(1);
   const element = new Uint8Array(word.buffer, address % 4, size);
@@ -194,7 +199,7 @@ function swapNarrow({ target, items }: TargetItems, value: Items, expected: Item
 }
 
 /** The caller holds the window's own lock. */
-function swapUnaligned(remote: TargetItems, value: Items, expected: Items, result: Items): void {
+function swapUnaligned(remote: TargetItems, value: TypedBuffer, expected: TypedBuffer, result: TypedBuffer): void {
   const temporaries = new Temporaries();
   const found = temporaries.items(1, result.datatype);
   read(remote, found);
@@ -203,6 +208,6 @@ function swapUnaligned(remote: TargetItems, value: Items, expected: Items, resul
   temporaries.release();
 }
 
-const bytesOf = ({ base, bytes }: Items): Uint8Array => self.memory.bytes.subarray(base, base + bytes);
+const bytesOf = ({ base, bytes }: TypedBuffer): Uint8Array => self.memory.bytes.subarray(base, base + bytes);
 
 const sameBytes = (a: Uint8Array, b: Uint8Array): boolean => a.every((byte, k) => byte === b[k]);

@@ -13,7 +13,7 @@ import { Symmetric } from "../../teams/symmetric.js";
 import { Epochs } from "../../windows/epochs.js";
 
 /** Memory that a rank exposes. Where that is part of a shared window, it lies in another image than the rank's. */
-export interface Part {
+export interface ExposedPart {
   readonly image: number;
   readonly address: number;
   readonly size: number;
@@ -81,7 +81,7 @@ export class WindowBlock {
     self.memory.words[(this.address + this.offsetOf(rank, field)) / 4] = value;
   }
 
-  writePart(rank: number, { image, address, size, dispUnit, start }: Part): void {
+  writePart(rank: number, { image, address, size, dispUnit, start }: ExposedPart): void {
     this.write(rank, RankRow.Image, image);
     this.write(rank, RankRow.Address, address);
     this.write(rank, RankRow.Size, size);

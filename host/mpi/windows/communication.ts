@@ -1,7 +1,7 @@
 // The calls that move data to and from a window, for every case. direct.ts has quicker ones for the common cases.
 
 import { OpCode } from "../../../transport/memory/types.js";
-import { COMPLETED as ARRIVED, type Request as StartedGet } from "../../../transport/shm/remote-segment.js";
+import { COMPLETED as ARRIVED, type PendingGet as StartedGet } from "../../../transport/shm/remote-segment.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
 import { get, put, startGet } from "../../rma/transfer.js";
@@ -9,7 +9,7 @@ import { ErrorClass, Sentinel } from "../base/constants.js";
 import { failWith } from "../base/errors.js";
 import type { Procedures } from "../base/objects.js";
 import { committedType } from "../datatypes/datatype.js";
-import { bytesAt, itemsOf, type Items } from "../datatypes/items.js";
+import { bytesAt, itemsOf, type TypedBuffer } from "../datatypes/items.js";
 import { COMPLETED, startRequest, type Operation, type Request } from "../messages/requests.js";
 import {
   accumulate,
@@ -31,7 +31,7 @@ const TARGET = "the target";
 type TargetArguments = [rank: number, displacement: number, count: number, type: number];
 
 /** What a call does at its target, and with which of the origin's buffers. */
-type Use = readonly [access: Access, reads: readonly Items[], result: Items | null];
+type Use = readonly [access: Access, reads: readonly TypedBuffer[], result: TypedBuffer | null];
 
 /** Runs the transfers of one call. */
 function operate(window: Window, remote: TargetItems, use: Use, request: Request | undefined, transfers: () => void) {
@@ -53,7 +53,7 @@ function operate(window: Window, remote: TargetItems, use: Use, request: Request
   observer.oneSided(call, transfers);
 }
 
-function putItems(window: Window, origin: Items, where: TargetArguments, request?: Request): Operation {
+function putItems(window: Window, origin: TypedBuffer, where: TargetArguments, request?: Request): Operation {
   if (where[0] === Sentinel.PROC_NULL) return COMPLETED;
   const remote = window.reach(...where);
   const { target, items } = remote;
@@ -71,7 +71,7 @@ function putItems(window: Window, origin: Items, where: TargetArguments, request
   return COMPLETED;
 }
 
-function getItems(window: Window, origin: Items, where: TargetArguments, request?: Request): Operation {
+function getItems(window: Window, origin: TypedBuffer, where: TargetArguments, request?: Request): Operation {
   if (where[0] === Sentinel.PROC_NULL) return COMPLETED;
   const remote = window.reach(...where);
   const { target, items } = remote;
@@ -102,7 +102,7 @@ function getItems(window: Window, origin: Items, where: TargetArguments, request
 function accumulateItems(
   window: Window,
   source: [pointer: number, count: number, type: number],
-  result: Items | null,
+  result: TypedBuffer | null,
   where: TargetArguments,
   op: number,
   request?: Request,

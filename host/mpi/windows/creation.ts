@@ -16,7 +16,7 @@ import type { Procedures } from "../base/objects.js";
 import { setErrorHandler } from "../communicators/error-handlers.js";
 import { gatherOn, giveCommunicator, splitCommunicator } from "../communicators/lifetime.js";
 import { collectiveOn, type Communicator } from "../messages/communicator.js";
-import type { Part } from "./block.js";
+import type { ExposedPart } from "./block.js";
 import { admitWindow, forgetWindow } from "./direct.js";
 import { mergeHints, NONCONTIGUOUS } from "./hints.js";
 import { allocateExposed, allocateShared, sharingColor } from "./shared.js";
@@ -31,17 +31,17 @@ function checkMeasures(size: number, dispUnit: number): void {
   if (dispUnit < 1) failWith(ErrorClass.ERR_DISP, `the displacement unit is ${dispUnit}, and must be at least 1`);
 }
 
-/** Any memory that the program may use. `start` is as in `Part`. */
-function partOver(pointer: number, size: number, dispUnit: number, start = 0): Part {
+/** Any memory that the program may use. `start` is as in `ExposedPart`. */
+function partOver(pointer: number, size: number, dispUnit: number, start = 0): ExposedPart {
   const own = asClass(ErrorClass.ERR_BASE, () => pointers.own(pointer, size, "the memory"));
   const [image, address] = directMemory?.aliases.original(own) ?? [self.image, own];
   return { image, address, size, dispUnit, start };
 }
 
 /** Collective. With no `own` part, this rank had no room for one of `size` bytes. */
-function gatherParts(communicator: Communicator, own: Part | null, size = 0): Part[] {
+function gatherParts(communicator: Communicator, own: ExposedPart | null, size = 0): ExposedPart[] {
   const parts = [...gatherOn(communicator, own).values()];
-  return parts.includes(null) ? failShortage(communicator.team, size, own === null) : (parts as Part[]);
+  return parts.includes(null) ? failShortage(communicator.team, size, own === null) : (parts as ExposedPart[]);
 }
 
 /** Collective. If it throws, it has released the memory. */

@@ -17,17 +17,17 @@ import { rowMajorStrides } from "../../base/elements.js";
 import { self } from "../../rma/image.js";
 import { Choice, WinAssert } from "../base/constants.js";
 import { allocate, pointers } from "../base/memory.js";
-import type { Datatype } from "../datatypes/datatype.js";
-import type { Items } from "../datatypes/items.js";
+import type { MpiDatatype } from "../datatypes/datatype.js";
+import type { TypedBuffer } from "../datatypes/items.js";
 import type { PredefinedOperator } from "../datatypes/operators.js";
-import type { Part, WindowBlock } from "./block.js";
+import type { ExposedPart, WindowBlock } from "./block.js";
 
-type Exported = (...parameters: number[]) => number;
+type WindowExports = (...parameters: number[]) => number;
 
 /** 0 where there is no such module. */
 let table = 0;
-let locate: Exported;
-let placeOfPlan: Exported;
+let locate: WindowExports;
+let placeOfPlan: WindowExports;
 
 export function windowImports(): WebAssembly.Imports {
   table = allocate(WindowTable.Bytes, "MPI's table of windows").address;
@@ -39,7 +39,7 @@ export function windowImports(): WebAssembly.Imports {
 }
 
 export function useWindowExports(exports: WebAssembly.Exports): void {
-  ({ locate, placeOfPlan } = exports as Record<string, Exported>);
+  ({ locate, placeOfPlan } = exports as Record<string, WindowExports>);
 }
 
 /** A window whose place in the table another has taken is left to JavaScript. */
@@ -56,14 +56,14 @@ export function forgetWindow(handle: number, { address }: WindowBlock): void {
 }
 
 /** The memory map learns only by asking how far an image's local blocks reach. */
-export function admitPart({ image, address, size }: Part): void {
+export function admitPart({ image, address, size }: ExposedPart): void {
   if (table === 0 || pointers.allows(image, address, address + size)) return;
   pointers.check(image, address, address + size, "the window");
   directMemory!.aliases.blockFreed();
 }
 
 /** Gives the address of the type's entry, or 0 if it can have none. */
-function admitType({ handle, size, extent, code }: Datatype): number {
+function admitType({ handle, size, extent, code }: MpiDatatype): number {
   if (table === 0 || (handle - FIRST_TYPE) >>> 0 >= TYPES || size !== extent) return 0;
   const entry = table + WindowTable.Types + (handle - FIRST_TYPE) * TypeEntry.Bytes;
   self.memory.bytes[entry + TypeEntry.Size] = size;
@@ -72,13 +72,13 @@ function admitType({ handle, size, extent, code }: Datatype): number {
 }
 
 /** For a put or a get whose sides have been checked against each other, and have these layouts. */
-export function admitTransfer(origin: Items, own: Layout, target: Items, remote: Layout): void {
+export function admitTransfer(origin: TypedBuffer, own: Layout, target: TypedBuffer, remote: Layout): void {
   if (table === 0 || own.length !== remote.length) return;
   if (origin.datatype === target.datatype && admitType(origin.datatype) !== 0) return;
   const { counts } = own.contiguous ? remote : own;
   if (counts.length === 0 || counts.length > 2 || !(remote.contiguous || sameNumbers(remote.counts, counts))) return;
   const size = SIZE[own.type];
-  const sideOf = ({ base }: Items, { low, high, offset, contiguous, strides }: Layout): number[] => {
+  const sideOf = ({ base }: TypedBuffer, { low, high, offset, contiguous, strides }: Layout): number[] => {
     const steps = contiguous ? rowMajorStrides(counts, size) : strides;
     return [low - base, high - low, offset - low, steps[0], steps.at(-1)!];
   };
@@ -92,14 +92,14 @@ export function admitTransfer(origin: Items, own: Layout, target: Items, remote:
 }
 
 /** For an operator that the kernels apply to the type's elements as they are. */
-export function admitOperator(type: Datatype, { id, code }: PredefinedOperator): void {
+export function admitOperator(type: MpiDatatype, { id, code }: PredefinedOperator): void {
   const entry = admitType(type);
   if (entry === 0) return;
   self.memory.bytes[table + WindowTable.Operators + id - FIRST_OPERATOR] = code;
   self.memory.words[(entry + TypeEntry.Operators) / 4] |= 1 << (id - FIRST_OPERATOR);
 }
 
-export function admitSwap(type: Datatype): void {
+export function admitSwap(type: MpiDatatype): void {
   const entry = admitType(type);
   if (entry !== 0) self.memory.bytes[entry + TypeEntry.Swaps] = 1;
 }

@@ -14,10 +14,10 @@ import { get } from "../../rma/transfer.js";
 import { ErrorClass } from "../base/constants.js";
 import { failWith } from "../base/errors.js";
 import { allocate, guest } from "../base/memory.js";
-import type { Part, WindowBlock } from "./block.js";
+import type { ExposedPart, WindowBlock } from "./block.js";
 
 /** The words of a region in a list. */
-const enum Entry {
+const enum RegionEntry {
   Start,
   Size,
   Image,
@@ -38,17 +38,17 @@ export class AttachedRegions {
     this.lists[block.rank] = new Uint32Array(0);
   }
 
-  attach({ start, size, image, address }: Part): void {
+  attach({ start, size, image, address }: ExposedPart): void {
     if (size === 0) return void this.empty.push(start);
     const list = this.lists[this.block.rank]!;
     const before = lastFrom(list, start + size - 1);
-    if (before >= 0 && list[before] + list[before + Entry.Size] > start) {
-      const attached = `the ${list[before + Entry.Size]} bytes at ${hex(list[before])}, which are attached already`;
+    if (before >= 0 && list[before] + list[before + RegionEntry.Size] > start) {
+      const attached = `the ${list[before + RegionEntry.Size]} bytes at ${hex(list[before])}, which are attached already`;
       failWith(ErrorClass.ERR_RMA_ATTACH, `${size} bytes at ${hex(start)} overlap ${attached}`);
     }
-    const at = before + Entry.Words;
-    this.edit(list.length + Entry.Words, (words) => {
-      words.copyWithin(at + Entry.Words, at, list.length);
+    const at = before + RegionEntry.Words;
+    this.edit(list.length + RegionEntry.Words, (words) => {
+      words.copyWithin(at + RegionEntry.Words, at, list.length);
       words.set([start, size, image, address], at);
     });
   }
@@ -62,8 +62,8 @@ export class AttachedRegions {
       return void this.empty.splice(this.empty.indexOf(start), 1);
     }
     block.write(block.rank, RankRow.Size, 0);
-    this.edit(list.length - Entry.Words, (words) => {
-      words.copyWithin(at, at + Entry.Words, list.length);
+    this.edit(list.length - RegionEntry.Words, (words) => {
+      words.copyWithin(at, at + RegionEntry.Words, list.length);
       for (let rank = 0; rank < block.ranks; rank++) {
         if (block.read(rank, RankRow.Reader) === 0) continue;
         block.write(rank, RankRow.Reader, 0);
@@ -73,7 +73,7 @@ export class AttachedRegions {
   }
 
   /** The region of `rank` that holds the byte at `address`, if there is one. */
-  holding(rank: number, address: number): Part | undefined {
+  holding(rank: number, address: number): ExposedPart | undefined {
     const known = this.block.read(rank, RankRow.Stale) === 0 ? regionIn(this.lists[rank], address) : undefined;
     return known ?? (rank === this.block.rank ? undefined : regionIn(this.fetch(rank), address));
   }
@@ -86,7 +86,7 @@ export class AttachedRegions {
   private edit(length: number, change: (words: Uint32Array) => void): void {
     const { block } = this;
     const outgrown = 4 * length > (this.home?.bytes ?? 0);
-    const bytes = 4 * Math.max(2 * length, FIRST_CAPACITY * Entry.Words);
+    const bytes = 4 * Math.max(2 * length, FIRST_CAPACITY * RegionEntry.Words);
     const home = outgrown ? allocate(bytes, "the list of attached memory") : this.home!;
     const words = new Uint32Array(self.memory.buffer, home.address, home.bytes / 4);
     block.exclusively(block.rank, () => {
@@ -120,20 +120,20 @@ function readWords(target: Target, offset: number, length: number): Uint32Array 
   return words;
 }
 
-function regionIn(list: Uint32Array | undefined, address: number): Part | undefined {
+function regionIn(list: Uint32Array | undefined, address: number): ExposedPart | undefined {
   const at = list === undefined ? -1 : lastFrom(list, address);
   if (at < 0) return undefined;
-  const [start, size, image, original] = list!.subarray(at, at + Entry.Words);
+  const [start, size, image, original] = list!.subarray(at, at + RegionEntry.Words);
   return address < start + size ? { start, size, image, address: original, dispUnit: 1 } : undefined;
 }
 
 /** The index in `list` of the last entry that starts at or before `address`. It is negative if there is none. */
 function lastFrom(list: Uint32Array, address: number): number {
   let low = 0;
-  for (let high = list.length / Entry.Words; low < high;) {
+  for (let high = list.length / RegionEntry.Words; low < high;) {
     const middle = (low + high) >>> 1;
-    if (list[middle * Entry.Words] <= address) low = middle + 1;
+    if (list[middle * RegionEntry.Words] <= address) low = middle + 1;
     else high = middle;
   }
-  return (low - 1) * Entry.Words;
+  return (low - 1) * RegionEntry.Words;
 }

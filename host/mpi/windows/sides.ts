@@ -8,10 +8,10 @@ import { self } from "../../rma/image.js";
 import { newBuffer } from "../../rma/transfer.js";
 import { ErrorClass } from "../base/constants.js";
 import { failWith } from "../base/errors.js";
-import { runsAt, type Items } from "../datatypes/items.js";
+import { runsAt, type TypedBuffer } from "../datatypes/items.js";
 
 /** Throws unless `into` could receive `from` as a message. The names are as in "the origin". */
-export function checkFit(from: Items, fromName: string, into: Items, intoName: string): void {
+export function checkFit(from: TypedBuffer, fromName: string, into: TypedBuffer, intoName: string): void {
   if (into.accepts(from.bytes, from.stamp)) return;
   const given = `${fromName} has ${from.shape.text}`;
   if (from.bytes > into.bytes && (into.bytes === 0 || from.accepts(into.bytes, into.stamp))) {
@@ -21,30 +21,35 @@ export function checkFit(from: Items, fromName: string, into: Items, intoName: s
 }
 
 /** The type as which the elements move: the target's, unless MPI_BYTE has matched what it does not divide. */
-export function unitOf(target: Items, origin: Items, result = origin): TypeCode {
+export function unitOf(target: TypedBuffer, origin: TypedBuffer, result = origin): TypeCode {
   const { type } = target.elements.layout;
   return divides(type, origin) && divides(type, result) ? type : TypeCode.U8;
 }
 
-function divides(unit: TypeCode, { elements: { layout }, bytes }: Items): boolean {
+function divides(unit: TypeCode, { elements: { layout }, bytes }: TypedBuffer): boolean {
   return layout.type === unit || (layout.contiguous && bytes % SIZE[unit] === 0);
 }
 
-export function layoutAs(unit: TypeCode, { elements: { layout }, bytes, base, count, datatype }: Items): Layout {
+export function layoutAs(unit: TypeCode, { elements: { layout }, bytes, base, count, datatype }: TypedBuffer): Layout {
   if (layout.type === unit) return layout;
   if (layout.contiguous) return Layout.contiguous(unit, layout.offset, bytes / SIZE[unit]);
   return toLayout({ counts: [], strides: [], ...runsAt(base, count, datatype) }, unit);
 }
 
 /** For items in this rank's memory. */
-export function bufferAs(unit: TypeCode, items: Items): LocalBuffer {
+export function bufferAs(unit: TypeCode, items: TypedBuffer): LocalBuffer {
   return items.elements.layout.type === unit
     ? items.elements
     : LocalBuffer.inMemory(self.memory, 0, layoutAs(unit, items));
 }
 
 /** Has `fetch` fill the first `bytes` of `into`, and no more. */
-export function fillStart(into: Items, bytes: number, unit: TypeCode, fetch: (buffer: LocalBuffer) => void): void {
+export function fillStart(
+  into: TypedBuffer,
+  bytes: number,
+  unit: TypeCode,
+  fetch: (buffer: LocalBuffer) => void,
+): void {
   if (bytes === into.bytes) return fetch(bufferAs(unit, into));
   const packed = newBuffer(unit, bytes / SIZE[unit]);
   fetch(packed);

@@ -1,5 +1,5 @@
 import { RankRow, WindowState } from "../../../assembly/mpi-window-table.js";
-import type { Request as StartedGet } from "../../../transport/shm/remote-segment.js";
+import type { PendingGet as StartedGet } from "../../../transport/shm/remote-segment.js";
 import { hex } from "../../abi/memory-map.js";
 import { Signature } from "../../collectives/signature.js";
 import { spread } from "../../datatypes/bounds.js";
@@ -12,9 +12,9 @@ import { AttributeKey, Choice, ErrorClass, WinHandle } from "../base/constants.j
 import { checkCount, failWith } from "../base/errors.js";
 import { guest } from "../base/memory.js";
 import { HandleKind, Handles, MpiObject, offerErrorOwner } from "../base/objects.js";
-import { committedType, type Datatype } from "../datatypes/datatype.js";
-import { Items, runsAt } from "../datatypes/items.js";
-import { WindowBlock, type Part } from "./block.js";
+import { committedType, type MpiDatatype } from "../datatypes/datatype.js";
+import { TypedBuffer, runsAt } from "../datatypes/items.js";
+import { WindowBlock, type ExposedPart } from "./block.js";
 import { admitPart } from "./direct.js";
 import { AttachedRegions } from "./regions.js";
 
@@ -62,7 +62,7 @@ export function windowOf(handle: number): Window {
 
 export interface WindowMemory {
   /** By rank. */
-  readonly parts: readonly Part[];
+  readonly parts: readonly ExposedPart[];
   /** Where this rank sees its own part, and in a shared window where it sees each. */
   readonly base: number;
   readonly bases?: readonly number[];
@@ -74,7 +74,7 @@ export interface WindowMemory {
 export interface TargetItems {
   readonly rank: number;
   readonly target: Target;
-  readonly items: Items;
+  readonly items: TypedBuffer;
 }
 
 /** A window names ranges of its ranks' own memories, so it has the unified model whatever memory it lies over. */
@@ -125,7 +125,7 @@ export class Window extends MpiObject {
     const image = this.checkRank(rank);
     checkCount(count, "the target's count");
     this.epochs.access.check(rank);
-    if (count * type.size === 0) return { rank, target: guest.target(image), items: new Items(0, count, type) };
+    if (count * type.size === 0) return { rank, target: guest.target(image), items: new TypedBuffer(0, count, type) };
     if (count * type.size >= ADDRESSES) failWith(ErrorClass.ERR_COUNT, "the target's items hold 4 GiB or more");
     return this.regions
       ? this.findAttached(rank, displacement >>> 0, count, type)
@@ -157,13 +157,13 @@ export class Window extends MpiObject {
     return `the window from ${MAKERS[this.flavor]}`;
   }
 
-  private place(rank: number, displacement: number, count: number, type: Datatype): TargetItems {
+  private place(rank: number, displacement: number, count: number, type: MpiDatatype): TargetItems {
     if (displacement < 0) failWith(ErrorClass.ERR_DISP, `the displacement is ${displacement}, and cannot be negative`);
     const part = this.memory.parts[rank];
     const at = displacement * part.dispUnit;
     const [low, high] = spread(type.definition.trueBounds, [count], [type.extent]);
     if (at + low >= 0 && at + high <= part.size) {
-      return { rank, target: guest.target(part.image), items: new Items(part.address + at, count, type) };
+      return { rank, target: guest.target(part.image), items: new TypedBuffer(part.address + at, count, type) };
     }
     const unit = part.dispUnit === 1 ? "" : `, in units of ${part.dispUnit} bytes,`;
     const items = `${count} ${type.describe()} at displacement ${displacement}${unit}`;
@@ -172,14 +172,14 @@ export class Window extends MpiObject {
   }
 
   /** The items may lie in several regions. */
-  private findAttached(rank: number, at: number, count: number, type: Datatype): TargetItems {
-    const regionAt = (address: number): Part => {
+  private findAttached(rank: number, at: number, count: number, type: MpiDatatype): TargetItems {
+    const regionAt = (address: number): ExposedPart => {
       const region = this.regions!.holding(rank, address);
       if (region !== undefined) return region;
       const cause = `${count} ${type.describe()} at ${hex(at)} reach ${hex(address)}`;
       return failWith(ErrorClass.ERR_RMA_RANGE, `${cause}, where rank ${rank} has attached no memory`);
     };
-    const items = new Items(at, count, type);
+    const items = new TypedBuffer(at, count, type);
     const { low, high } = items.elements.layout;
     const first = regionAt(low);
     const shift = first.address - first.start;
@@ -196,10 +196,14 @@ export class Window extends MpiObject {
       });
     }
     this.use(rank, first);
-    return { rank, target: guest.target(first.image), items: shift === 0 ? items : new Items(at + shift, count, type) };
+    return {
+      rank,
+      target: guest.target(first.image),
+      items: shift === 0 ? items : new TypedBuffer(at + shift, count, type),
+    };
   }
 
-  private use(rank: number, part: Part): void {
+  private use(rank: number, part: ExposedPart): void {
     this.block.writePart(rank, part);
     this.borrows ||= part.image !== this.group.images[rank];
     if (part.size > 0 && self.process.has(part.image)) admitPart(part);

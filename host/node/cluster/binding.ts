@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { availableParallelism, cpus, hostname } from "node:os";
 import type { Placement } from "../../../transport/memory/placement.js";
-import type { Binding, Hello } from "../../job/messages.js";
+import type { CoreBinding, Hello } from "../../job/messages.js";
 import { nameImages } from "../../base/phrases.js";
 
-export function ownBinding(): Binding {
+export function ownBinding(): CoreBinding {
   const cores = availableParallelism();
   const confined = cores < cpus().length && process.platform === "linux";
   const list = confined ? /^Cpus_allowed_list:\s*(.+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] : "all";

@@ -3,7 +3,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { HandshakeError } from "../../../transport/net/links/handshake.js";
 import type { Membership } from "../../job/membership.js";
-import type { Departure, Plan } from "../../job/messages.js";
+import type { Departure, JobPlan } from "../../job/messages.js";
 import { ProcessListener, sayRefusals, type ListenSite } from "../listener.js";
 import { prepareProcess } from "../process.js";
 import { checkRuntime } from "../runtime.js";
@@ -16,7 +16,7 @@ const FIRST_RETRY_MS = 20;
 const LONGEST_RETRY_MS = 500;
 
 export interface Meeting {
-  readonly plan: Plan<NodeSpec>;
+  readonly plan: JobPlan<NodeSpec>;
   readonly rendezvous: Rendezvous;
   readonly network: NetworkSettings;
   /** The launcher's flag that lifts its binding of processes to cores, if a launcher is known. */

@@ -20,7 +20,7 @@ function addRun(boxes: number[], offset: number, bytes: number, count: number, s
 }
 
 /** `count` pieces of `bytes` each, and `rows` such runs. */
-export interface Runs {
+export interface BoxRuns {
   offset: number;
   bytes: number;
   count: number;
@@ -30,7 +30,7 @@ export interface Runs {
 }
 
 /** The first byte of the runs, and the one after their last. */
-export function boundsOf({ offset, bytes, count, stride, rows, rowStride }: Runs): [low: number, high: number] {
+export function boundsOf({ offset, bytes, count, stride, rows, rowStride }: BoxRuns): [low: number, high: number] {
   const [across, down] = [(count - 1) * stride, (rows - 1) * rowStride];
   return [offset + Math.min(0, across) + Math.min(0, down), offset + bytes + Math.max(0, across) + Math.max(0, down)];
 }
@@ -39,7 +39,7 @@ export function boundsOf({ offset, bytes, count, stride, rows, rowStride }: Runs
  * Adds runs, `shift` bytes further on, to boxes that are all of rank 2, and joins them with the latest ones where it can.
  * So the loads of one line of a stencil, or of a loop that has been unrolled, come to a few long rows.
  */
-export function joinRuns(boxes: number[], runs: Runs, shift: number): void {
+export function joinRuns(boxes: number[], runs: BoxRuns, shift: number): void {
   let { bytes, count, rows } = runs;
   let [offset, stride, rowStride] = [boundsOf(runs)[0] + shift, Math.abs(runs.stride), Math.abs(runs.rowStride)];
   if (rowStride === 0) rows = 1;

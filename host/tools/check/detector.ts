@@ -2,9 +2,9 @@ import { Access, endOf, type SegmentLabel } from "../../rma/observer.js";
 import { forEachRow } from "./boxes.js";
 import { Clocks } from "./clocks.js";
 import { OwnOrder, type Accesses, type CheckEvent } from "./events.js";
-import { LENT, Shadow, type Earlier, type Later, type Pending } from "./shadow.js";
+import { LENT, Shadow, type Earlier, type Later, type PendingAccess } from "./shadow.js";
 
-export interface Party {
+export interface Accessor {
   readonly image: number;
   readonly call: string;
   readonly stack: string;
@@ -17,7 +17,7 @@ export interface Race {
   readonly label: SegmentLabel | undefined;
   readonly offset: number;
   /** In order of image. */
-  readonly parties: readonly [Party, Party];
+  readonly parties: readonly [Accessor, Accessor];
 }
 
 /** An index that a view of `local` does not have. */
@@ -26,14 +26,14 @@ export interface Stray {
   readonly name: string;
   readonly index: number;
   readonly length: number;
-  readonly parties: readonly [Party];
+  readonly parties: readonly [Accessor];
 }
 
 /** An access through a view of an array that has been freed. */
 export interface Stale {
   readonly kind: "stale";
   readonly name: string;
-  readonly parties: readonly [Party];
+  readonly parties: readonly [Accessor];
 }
 
 /** A compiled program's access to a block that it has freed. The second party is the call that freed it. */
@@ -41,19 +41,19 @@ export interface Dangling {
   readonly kind: "dangling";
   readonly label: SegmentLabel;
   readonly offset: number;
-  readonly parties: readonly [Party, Party];
+  readonly parties: readonly [Accessor, Accessor];
 }
 
 /** A misuse of MPI. */
 export interface Mistake {
   readonly kind: "mistake";
   readonly what: string;
-  readonly parties: readonly [Party];
+  readonly parties: readonly [Accessor];
 }
 
 export type Finding = Race | Stray | Stale | Dangling | Mistake;
 
-interface Segment {
+interface CheckedSegment {
   readonly image: number;
   readonly shadow: Shadow;
   label?: SegmentLabel;
@@ -61,7 +61,7 @@ interface Segment {
   readonly parts: Map<number, SegmentLabel>;
 }
 
-type Stream = { events: CheckEvent[]; head: number; readonly sites: Extract<CheckEvent, { kind: "site" }>[] };
+type EventQueue = { events: CheckEvent[]; head: number; readonly sites: Extract<CheckEvent, { kind: "site" }>[] };
 
 /** One for each pair of images and of calls. */
 const MOST_RACES = 1000;
@@ -73,10 +73,10 @@ export class RaceDetector {
   /** Why the rest of the job went unchecked, if it did. */
   blindness: string | undefined;
   /** Not yet handed out. A race waits here for its segment's label, which only the owner sends. */
-  private pending: { readonly segment?: Segment; readonly finding: Finding }[] = [];
+  private pending: { readonly segment?: CheckedSegment; readonly finding: Finding }[] = [];
   private readonly clocks: Clocks;
-  private readonly streams: Stream[];
-  private readonly segments = new Map<string, Segment>();
+  private readonly streams: EventQueue[];
+  private readonly segments = new Map<string, CheckedSegment>();
   private readonly known = new Set<string>();
   private nextTicket = 0;
   /** By ticket: the image whose stream has come to it. */
@@ -215,13 +215,13 @@ export class RaceDetector {
     }
   }
 
-  private describe(image: number, { access, site }: Accesses, pending?: Pending): Later {
+  private describe(image: number, { access, site }: Accesses, pending?: PendingAccess): Later {
     const { atomicity, order } = this.streams[image].sites[site];
     const fenced = order === OwnOrder.Fence && access !== Access.Read ? this.clocks.fenceOf(image) : undefined;
     return { image, access, site, pending, atomicity, fenced };
   }
 
-  private access(image: number, accesses: Accesses, pending?: Pending, reports = true): void {
+  private access(image: number, accesses: Accesses, pending?: PendingAccess, reports = true): void {
     const later = this.describe(image, accesses, pending);
     const [segment, clock] = [this.segment(accesses.segment), this.clocks.of[image]];
     const onRace = (earlier: Earlier, offset: number): void =>
@@ -229,19 +229,19 @@ export class RaceDetector {
     forEachRow(accesses.boxes, (low, high) => segment.shadow.access(later, clock, low, high, onRace));
   }
 
-  private segment(key: string): Segment {
+  private segment(key: string): CheckedSegment {
     const image = parseInt(key);
     return (
       this.segments.get(key) ?? this.segments.set(key, { image, parts: new Map(), shadow: new Shadow() }).get(key)!
     );
   }
 
-  private party(image: number, site: number): Party {
+  private party(image: number, site: number): Accessor {
     const { call, stack } = this.streams[image].sites[site];
     return { image, call, stack };
   }
 
-  private note(segment: Segment, offset: number, a: Earlier, b: Earlier): void {
+  private note(segment: CheckedSegment, offset: number, a: Earlier, b: Earlier): void {
     if (a.image > b.image) [a, b] = [b, a];
     const key = `${a.image} ${a.site} ${b.image} ${b.site}`;
     if (this.known.size === MOST_RACES || this.known.has(key)) return;
@@ -254,6 +254,6 @@ export class RaceDetector {
   }
 }
 
-function labelAt({ label, parts }: Segment, offset: number): SegmentLabel | undefined {
+function labelAt({ label, parts }: CheckedSegment, offset: number): SegmentLabel | undefined {
   return [...parts.values()].findLast((part) => offset >= part.start && offset < endOf(part)) ?? label;
 }

@@ -43,7 +43,14 @@ export type CheckEvent =
   | { readonly kind: "context"; readonly context: number }
   /** Tickets come from one counter for the job, so they put these two kinds in an order that really happened. */
   | Readonly<{ kind: "release"; ticket: number; key: string; pairing: Pairing; after?: After }>
-  | Readonly<{ kind: "acquire"; ticket: number; keys: readonly string[]; pairing: Pairing; count: number; flag?: Flag }>
+  | Readonly<{
+      kind: "acquire";
+      ticket: number;
+      keys: readonly string[];
+      pairing: Pairing;
+      count: number;
+      flag?: AcquiredFlag;
+    }>
   /** The transfers to an image, or with -1 to all, are complete; with `lasting`, only those of that kind. */
   | { readonly kind: "complete"; readonly target: number; readonly lasting?: boolean }
   | { readonly kind: "fence" }
@@ -74,7 +81,7 @@ export interface After {
 }
 
 /** The bytes in which an acquire has seen another image's put, which is thereby complete. */
-export interface Flag {
+export interface AcquiredFlag {
   readonly segment: string;
   readonly offset: number;
   readonly bytes: number;

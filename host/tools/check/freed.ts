@@ -2,14 +2,14 @@
 
 import type { SegmentLabel } from "../../rma/observer.js";
 
-export interface Block {
+export interface TrackedBlock {
   readonly low: number;
   readonly high: number;
   /** How the program names it, if that is known. */
   readonly label: SegmentLabel | undefined;
 }
 
-export interface FreedBlock extends Block {
+export interface FreedBlock extends TrackedBlock {
   /** The site of the call that freed it. */
   readonly freed: number;
 }

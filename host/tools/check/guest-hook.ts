@@ -3,7 +3,7 @@
 import { self } from "../../rma/image.js";
 import { Access, type InstrumentedModule, type TouchHook } from "../../rma/observer.js";
 import { Touch, TOUCHES } from "../../wasm/module/touches.js";
-import { Run, type AccessLog } from "./log.js";
+import { AccessRun, type AccessLog } from "./log.js";
 import type { Recorder } from "./recorder.js";
 
 /** No access has this address. */
@@ -11,7 +11,7 @@ const NOWHERE = -1;
 const LONGEST_STRIDE = 2 ** 24;
 
 /** A run that the module follows by itself, in two cells: the address that it expects, and the stride. */
-class FollowedRun extends Run {
+class FollowedRun extends AccessRun {
   constructor(
     log: AccessLog,
     access: Access,
@@ -47,16 +47,16 @@ class FollowedRun extends Run {
 export function guestHook(recorder: Recorder, { stackAt, cells, frames }: InstrumentedModule): TouchHook {
   const { log, sites, guest } = recorder;
   const siteOf = ["load", "store"].map((call) => sites.of(call, stackAt));
-  const runs: (Run | undefined)[] = [];
+  const runs: (AccessRun | undefined)[] = [];
   /** The calls of the allocator that are under way, of which `realloc` makes more. */
   const asked: { bytes: number; old?: number }[] = [];
 
-  function open(number: number, access: Access): Run {
+  function open(number: number, access: Access): AccessRun {
     while (runs.length <= number) runs.push(undefined);
     const followed = number % 2 === 0;
     return (runs[number] = followed
       ? new FollowedRun(log, access, siteOf[access], cells, number)
-      : new Run(log, access, siteOf[access]));
+      : new AccessRun(log, access, siteOf[access]));
   }
 
   function other(touch: Touch, first: number, second: number): number | void {

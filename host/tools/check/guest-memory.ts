@@ -3,19 +3,19 @@
 import { product } from "../../base/elements.js";
 import { self } from "../../rma/image.js";
 import { endOf, segmentKey, type CompiledProgram, type SegmentLabel } from "../../rma/observer.js";
-import { FreedBlocks, type Block, type FreedBlock } from "./freed.js";
+import { FreedBlocks, type TrackedBlock, type FreedBlock } from "./freed.js";
 import type { Recorder } from "./recorder.js";
 
 /** `malloc` gets a freed block back only later, so that a late use of it is not taken for one of its next owner's. */
 const HELD_BLOCKS = 1024;
 const HELD_BYTES = 2 ** 26;
 
-export class GuestMemory {
+export class CheckedGuestMemory {
   private readonly segment: string;
   private readonly freed = new FreedBlocks((site, block, address) => this.reportUse(site, block, address));
   /** Those of `malloc` by address, and those of the image's heap by slot. */
-  private readonly blocks = new Map<number, Block>();
-  private readonly heapBlocks = new Map<number, Block>();
+  private readonly blocks = new Map<number, TrackedBlock>();
+  private readonly heapBlocks = new Map<number, TrackedBlock>();
   /** By address, the oldest first. */
   private readonly held = new Map<number, FreedBlock>();
   private heldBytes = 0;
@@ -146,7 +146,7 @@ export class GuestMemory {
     return { base, variables: variables.filter((it) => address >= base + it.start && address < base + endOf(it)) };
   }
 
-  private giveBack({ low, high }: Block): void {
+  private giveBack({ low, high }: TrackedBlock): void {
     this.held.delete(low);
     this.heldBytes -= high - low;
     this.freed.remove(low, high);
@@ -155,7 +155,7 @@ export class GuestMemory {
     this.returning = false;
   }
 
-  private open(address: number, bytes: number): Block {
+  private open(address: number, bytes: number): TrackedBlock {
     const one = this.program.pointer();
     const count = one ? Math.floor(bytes / (one.size * product(one.extents))) : 0;
     const label = one && count > 0 ? { ...one, start: address, extents: [count, ...one.extents] } : undefined;
@@ -163,7 +163,7 @@ export class GuestMemory {
     return { low: address, high: address + Math.max(bytes, 1), label };
   }
 
-  private close(block: Block, call: string): FreedBlock {
+  private close(block: TrackedBlock, call: string): FreedBlock {
     if (block.label) this.unname(block.low);
     else this.recorder.closeRuns();
     const freed = { ...block, freed: this.recorder.sites.here(call) };

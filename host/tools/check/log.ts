@@ -2,7 +2,7 @@
 
 import type { Layout } from "../../../transport/copy/layout.js";
 import type { Access } from "../../rma/observer.js";
-import { addElements, boundsOf, forEachRow, joinRuns, type Runs } from "./boxes.js";
+import { addElements, boundsOf, forEachRow, joinRuns, type BoxRuns } from "./boxes.js";
 import type { Accesses } from "./events.js";
 import type { FreedBlocks } from "./freed.js";
 import { Regions } from "./regions.js";
@@ -10,7 +10,7 @@ import { Regions } from "./regions.js";
 export type AccessEvent = Accesses & { readonly kind: "access"; readonly boxes: number[] };
 
 /** The latest accesses of one instruction or expression, for as long as they keep one stride. */
-export class Run {
+export class AccessRun {
   private start = 0;
   protected next = -1;
   protected stride = 0;
@@ -18,7 +18,7 @@ export class Run {
   private bytes = 0;
   private place = -1;
   /** The runs before this one, for as long as they are alike and evenly spaced, as the rows of a loop nest are. */
-  private readonly earlier: Runs = { offset: 0, bytes: 0, count: 0, stride: 0, rows: 0, rowStride: 0 };
+  private readonly earlier: BoxRuns = { offset: 0, bytes: 0, count: 0, stride: 0, rows: 0, rowStride: 0 };
 
   /** `siteOf` gives the site of a place. */
   constructor(
@@ -88,7 +88,7 @@ export class Run {
 
 export class AccessLog {
   readonly regions = new Regions();
-  readonly open: Run[] = [];
+  readonly open: AccessRun[] = [];
   /** The numbers that it holds. */
   size = 0;
   /** Set for a compiled program. */
@@ -126,7 +126,7 @@ export class AccessLog {
   }
 
   /** Runs in this image's memory. What lies in no segment is out of other images' reach. */
-  addRuns(site: number, access: Access, runs: Runs): void {
+  addRuns(site: number, access: Access, runs: BoxRuns): void {
     const { offset, bytes, count, stride, rows, rowStride } = runs;
     const [low, high] = boundsOf(runs);
     const [hasRows, hasPieces] = [rows > 1 && rowStride !== 0, count > 1 && stride !== 0];

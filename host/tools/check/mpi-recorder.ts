@@ -2,12 +2,12 @@
 
 import type { Layout } from "../../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
-import type { Request } from "../../../transport/shm/remote-segment.js";
+import type { PendingGet } from "../../../transport/shm/remote-segment.js";
 import { self } from "../../rma/image.js";
 import { Access, Completion, Pairing, segmentKey, type OneSidedCall, type SegmentName } from "../../rma/observer.js";
 import { ALL_IMAGES } from "../../rma/order.js";
 import { misfitOf } from "./buffers.js";
-import type { Accesses, Flag } from "./events.js";
+import type { Accesses, AcquiredFlag } from "./events.js";
 import { Recorder } from "./recorder.js";
 
 /** A window that has one-sided calls which are not complete. */
@@ -21,7 +21,7 @@ interface OpenWindow {
 /** A call that has told of its own accesses, and whose steps order less than they seem to. */
 interface Wrapped {
   /** What an atomic fetches. */
-  readonly flag?: Flag;
+  readonly flag?: AcquiredFlag;
   /** For a collective: whether no rank follows this one, and whether this one follows no other. */
   readonly unheard?: boolean;
   readonly unhindered?: boolean;
@@ -134,8 +134,8 @@ export class MpiRecorder extends Recorder {
     layout: Layout,
     first: number,
     into: LocalBuffer,
-    start: () => Request,
-  ): Request {
+    start: () => PendingGet,
+  ): PendingGet {
     return this.call === undefined ? super.startGet(name, layout, first, into, start) : start();
   }
 

@@ -2,7 +2,7 @@ import type { Layout } from "../../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { AtomicOp, SIZE, TypeCode } from "../../../transport/memory/types.js";
 import { Status } from "../../../transport/shm/control.js";
-import type { Request } from "../../../transport/shm/remote-segment.js";
+import type { PendingGet } from "../../../transport/shm/remote-segment.js";
 import type { Segment } from "../../rma/heap.js";
 import { DECISION_TAG } from "../../rma/host.js";
 import { hidingFailure, self, SYSTEM } from "../../rma/image.js";
@@ -11,9 +11,9 @@ import { Access, ANY_FLAG, keyIn, Pairing, segmentKey } from "../../rma/observer
 import type { CompiledProgram, InstrumentedModule, Observer, TouchHook } from "../../rma/observer.js";
 import type { SegmentId, SegmentLabel, SegmentName } from "../../rma/observer.js";
 import { ALL_IMAGES } from "../../rma/order.js";
-import { OwnOrder, type Accesses, type CheckEvent, type CheckReport, type Flag } from "./events.js";
+import { OwnOrder, type Accesses, type CheckEvent, type CheckReport, type AcquiredFlag } from "./events.js";
 import { guestHook } from "./guest-hook.js";
-import { GuestMemory } from "./guest-memory.js";
+import { CheckedGuestMemory } from "./guest-memory.js";
 import { Lifetimes } from "./lifetimes.js";
 import { AccessLog, type AccessEvent } from "./log.js";
 import { Routine, Trait } from "./routine.js";
@@ -32,7 +32,7 @@ export class Recorder implements Observer {
   readonly lifetimes = new Lifetimes(this.log.regions);
   readonly sites: Sites;
   /** These two are set for a whole compiled program, and the second only if it uses OpenSHMEM. */
-  guest: GuestMemory | undefined;
+  guest: CheckedGuestMemory | undefined;
   private shmem: Routine | undefined;
   openShmem = false;
   private events: CheckEvent[] = [];
@@ -63,7 +63,7 @@ export class Recorder implements Observer {
     this.openShmem = program.openShmem;
     this.shmem = program.routineState === undefined ? undefined : new Routine(program.routineState);
     this.sites.program = program;
-    this.guest = new GuestMemory(this, program);
+    this.guest = new CheckedGuestMemory(this, program);
   }
 
   hookFor(module: InstrumentedModule): TouchHook {
@@ -90,7 +90,7 @@ export class Recorder implements Observer {
     this.grown();
   }
 
-  startGet(name: SegmentName, layout: Layout, first: number, into: LocalBuffer, start: () => Request): Request {
+  startGet(name: SegmentName, layout: Layout, first: number, into: LocalBuffer, start: () => PendingGet): PendingGet {
     this.enterContext();
     const site = this.sites.here();
     const read = () => this.log.add(site, Access.Read, segmentKey(name.image, name), layout, first, into.layout.length);
@@ -144,7 +144,7 @@ export class Recorder implements Observer {
     this.synchronise((ticket) => ({ kind: "release", ticket, key, pairing, after }));
   }
 
-  acquire(key: string, pairing: Pairing, count: number, flag?: Flag): void {
+  acquire(key: string, pairing: Pairing, count: number, flag?: AcquiredFlag): void {
     this.synchronise((ticket) => ({ kind: "acquire", ticket, keys: [key], pairing, count, flag }));
     for (const { site, access, base, layout } of this.inStep.splice(0)) this.log.addOwn(site, access, base, layout);
   }

@@ -1,6 +1,6 @@
 // From an address in this image's memory to the segments that have it. A window can lie over a coarray, so there may be several.
 
-export interface Region {
+export interface CheckedRegion {
   readonly segment: string;
   readonly name: string;
   readonly low: number;
@@ -10,13 +10,13 @@ export interface Region {
 }
 
 const PAGE = 2 ** 16;
-const NONE: readonly Region[] = [];
+const NONE: readonly CheckedRegion[] = [];
 
 export class Regions {
-  private readonly byKey = new Map<string, Region>();
-  private readonly byPage = new Map<number, Region[]>();
+  private readonly byKey = new Map<string, CheckedRegion>();
+  private readonly byPage = new Map<number, CheckedRegion[]>();
 
-  add(key: string, region: Region): void {
+  add(key: string, region: CheckedRegion): void {
     if (this.byKey.has(key)) return;
     this.byKey.set(key, region);
     for (const page of pagesOf(region)) this.byPage.set(page, [...this.onPage(page), region]);
@@ -33,15 +33,15 @@ export class Regions {
   }
 
   /** Those that may have `address`. */
-  near(address: number): readonly Region[] {
+  near(address: number): readonly CheckedRegion[] {
     return this.onPage(Math.floor(address / PAGE));
   }
 
-  private onPage(page: number): readonly Region[] {
+  private onPage(page: number): readonly CheckedRegion[] {
     return this.byPage.get(page) ?? NONE;
   }
 }
 
-function* pagesOf({ low, high }: Region): Generator<number> {
+function* pagesOf({ low, high }: CheckedRegion): Generator<number> {
   for (let page = Math.floor(low / PAGE); page * PAGE < high; page++) yield page;
 }

@@ -6,7 +6,7 @@ import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
 import { HOOKS, withoutHooks, type Instrumenter } from "./instrument.js";
 import { ENDLESS } from "./lifetimes.js";
-import { Run } from "./log.js";
+import { AccessRun } from "./log.js";
 import { Recorder } from "./recorder.js";
 
 const FILLING = /^(set|fill|copyWithin|sort|reverse)$/;
@@ -49,7 +49,7 @@ function follow<Result>(
 }
 
 /** One expression of the program, and the array that it last met. */
-class Expression extends Run {
+class Expression extends AccessRun {
   view: unknown = null;
   /** -1 if the array is not in this image's memory. */
   address = -1;
@@ -132,7 +132,7 @@ class ScriptHooks {
     const site = recorder.sites.here("load through local");
     const { freed, name } = recorder.lifetimes.of(array);
     if (freed) return (recorder.note({ kind: "stale", site, name }), iterator);
-    const run = new Run(recorder.log, Access.Read, () => site);
+    const run = new AccessRun(recorder.log, Access.Read, () => site);
     const size = (array as TypedArray).BYTES_PER_ELEMENT;
     const next = iterator.next.bind(iterator);
     let address = array.byteOffset;

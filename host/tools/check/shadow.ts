@@ -14,24 +14,24 @@ export interface Earlier {
 }
 
 /** How an access that may outlast its call comes to be complete. */
-export interface Pending {
+export interface PendingAccess {
   readonly lane: number;
   readonly peer: number;
   readonly order: OwnOrder;
 }
 
 /** No clock completes this lane. Its marks count the requests that have each unit, in the place of times. */
-export const LENT: Pending = { lane: -1, peer: -1, order: OwnOrder.Nothing };
+export const LENT: PendingAccess = { lane: -1, peer: -1, order: OwnOrder.Nothing };
 
 export interface Later extends Earlier {
-  readonly pending?: Pending;
+  readonly pending?: PendingAccess;
   readonly atomicity?: string;
   /** The lane whose fence holds this access back, and the image's last stretch before that fence. */
   readonly fenced?: { readonly lane: number; readonly time: number };
 }
 
 /** A mark that has not been written to its units. */
-interface Stretch {
+interface LongAccess {
   readonly low: number;
   readonly high: number;
   time: number;
@@ -52,12 +52,12 @@ class Marks {
   sites = NONE;
   latest = 0;
   /** By their bounds. A loop comes back to the same rows, and their units are seldom looked at. */
-  private stretches: Map<number, Stretch> | undefined;
+  private stretches: Map<number, LongAccess> | undefined;
 
   constructor(
     readonly image: number,
     readonly access: Access,
-    readonly pending: Pending | undefined,
+    readonly pending: PendingAccess | undefined,
     readonly atomicity: string | undefined,
   ) {}
 
@@ -71,7 +71,7 @@ class Marks {
   mark(low: number, high: number, time: number, site: number): void {
     this.latest = time;
     if (high - low < LONG) return this.write(low, high, time, site);
-    const stretches = (this.stretches ??= new Map<number, Stretch>());
+    const stretches = (this.stretches ??= new Map<number, LongAccess>());
     const key = low * 2 * PAGE + high;
     const known = stretches.get(key);
     if (known !== undefined) return void ((known.time = time), (known.site = site));
@@ -143,7 +143,7 @@ class Marks {
 }
 
 /** What an access finds in the page at `base`: its own marks, and those that it is not known to follow. */
-interface Meeting {
+interface Conflict {
   readonly later: Later;
   readonly base: number;
   readonly own: Marks;
@@ -154,7 +154,7 @@ interface Meeting {
 export class Shadow {
   private readonly pages = new Map<number, Marks[]>();
   /** What `meet` last found. The rows of one access mostly share their pages. */
-  private met: Meeting | undefined;
+  private met: Conflict | undefined;
 
   /**
    * Notes a row of an access, bytes [low, high), and reports the earlier accesses that conflict and are not ordered before
@@ -200,7 +200,7 @@ export class Shadow {
     }
   }
 
-  private meet(later: Later, clock: Clock, base: number): Meeting {
+  private meet(later: Later, clock: Clock, base: number): Conflict {
     let page = this.pages.get(base);
     if (page === undefined) this.pages.set(base, (page = []));
     let own: Marks | undefined;

@@ -1,7 +1,7 @@
 import { describeCall } from "../../base/call.js";
 import { self } from "../../rma/image.js";
 import type { Observer } from "../../rma/observer.js";
-import type { MessageListener } from "../messages.js";
+import type { MessageListener } from "./messages.js";
 import type { PeerTraffic, TraceEvent, TraceReport } from "./events.js";
 
 const BATCH_MS = 30;

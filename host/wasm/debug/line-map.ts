@@ -4,7 +4,7 @@
 // innermost place at that offset, line 1 the place where that function was inlined, and so on. Library code has none.
 
 import { encodedMappings, TraceMap, type EncodedSourceMap, type SourceMapSegment } from "@jridgewell/trace-mapping";
-import { jsonSection, SectionId, type Section } from "../../base/wasm-binary.js";
+import { jsonSection, SectionId, type ModuleSection } from "../../base/wasm-binary.js";
 
 export const LINES_SECTION = "coarray.lines";
 
@@ -13,7 +13,7 @@ export interface LineMap extends EncodedSourceMap {
   readonly x_code: readonly [start: number, bytes: number];
 }
 
-export function codeOf(module: Uint8Array, sections: readonly Section[]): LineMap["x_code"] {
+export function codeOf(module: Uint8Array, sections: readonly ModuleSection[]): LineMap["x_code"] {
   const code = sections.find(({ id }) => id === SectionId.Code)?.body;
   return code === undefined ? [0, 0] : [code.byteOffset - module.byteOffset, code.length];
 }

@@ -1,14 +1,18 @@
 // Stacks of a compiled program, in terms of its source.
 
 import { TraceMap, traceSegment } from "@jridgewell/trace-mapping";
-import { Reader, SectionId, type Section } from "../../base/wasm-binary.js";
-import { offsetBefore, type Move } from "../module/edit.js";
+import { Reader, SectionId, type ModuleSection } from "../../base/wasm-binary.js";
+import { offsetBefore, type CodeMove } from "../module/edit.js";
 import { LINES_SECTION, type LineMap } from "./line-map.js";
 
 export interface Loaded {
   readonly module: WebAssembly.Module;
   /** Where the code lay in the file, where it starts in the module that runs, and how each rewrite moved its parts. */
-  readonly code: { readonly original: readonly number[]; readonly loaded: number; readonly passes: readonly Move[][] };
+  readonly code: {
+    readonly original: readonly number[];
+    readonly loaded: number;
+    readonly passes: readonly CodeMove[][];
+  };
 }
 
 // V8 writes "at name (place)" or "at place"; other engines write "name@place".
@@ -38,7 +42,7 @@ export function inSourceTerms(stack: string, guest: Loaded): string {
 }
 
 /** Tells whether an offset in the code section is in the user's source. Without a line map, all is. */
-export function usersCode(sections: readonly Section[], original: readonly number[]): (place: number) => boolean {
+export function usersCode(sections: readonly ModuleSection[], original: readonly number[]): (place: number) => boolean {
   const readers = sections.filter(({ id }) => id === SectionId.Custom).map(({ body }) => new Reader(body));
   const reader = readers.find((it) => it.name() === LINES_SECTION);
   const map = parseMap(reader?.bytes.subarray(reader.at), original);

@@ -1,11 +1,11 @@
 // An image's memory has its full size from the start, and holds more than the guest's own part. So that any
 // allocator stays inside that part, `memory.size` and `memory.grow` are rewritten to work on a counter.
 
-import { Reader, SectionId, join, leb, type MemoryImport, type Section } from "../../base/wasm-binary.js";
+import { Reader, SectionId, join, leb, type MemoryImport, type ModuleSection } from "../../base/wasm-binary.js";
 import { append, editCode } from "./edit.js";
 import { MEMORY_GROW, MEMORY_SIZE } from "./instructions.js";
 
-const enum Code {
+const enum ConfineOpcode {
   Unreachable,
   If = 0x04,
   Else,
@@ -52,24 +52,45 @@ export interface Guards {
 }
 
 /** Lets the module import a memory of any size, and believe that it has one that can grow to `limit` pages. */
-export function confine(original: readonly Section[], memory: MemoryImport, limit: number, guards: Guards = {}) {
+export function confine(original: readonly ModuleSection[], memory: MemoryImport, limit: number, guards: Guards = {}) {
   const { stack, nullBytes } = guards;
-  const sections = original.map(({ id, body }): Section => {
+  const sections = original.map(({ id, body }): ModuleSection => {
     if (id !== SectionId.Import) return { id, body };
-    const limits = [Code.SharedWithMaximum, ...leb(memory.minimum), ...leb(ALL_PAGES)];
+    const limits = [ConfineOpcode.SharedWithMaximum, ...leb(memory.minimum), ...leb(ALL_PAGES)];
     return { id, body: join([body.subarray(0, memory.limitsStart), limits, body.subarray(memory.limitsEnd)]) };
   });
-  const global = (value: number): number[] => [Code.I32, Code.Mutable, Code.Const, ...leb(value), Code.End];
+  const global = (value: number): number[] => [
+    ConfineOpcode.I32,
+    ConfineOpcode.Mutable,
+    ConfineOpcode.Const,
+    ...leb(value),
+    ConfineOpcode.End,
+  ];
   // A guest imports no global, so an entry's place in the section is its index.
   const defined = append(sections, SectionId.Global, [memory.minimum, 0, 0, 0].map(global));
   const pages = leb(defined);
   const wanted = leb(defined + 1);
-  const size = [Code.GlobalGet, ...pages];
-  const asked = [Code.GlobalGet, ...wanted];
-  const fits = [...asked, Code.Const, ...leb(limit), ...size, Code.Subtract, Code.LessOrEqual];
-  const granted = [...size, ...size, ...asked, Code.Add, Code.GlobalSet, ...pages];
-  const answer = [Code.If, Code.I32, ...granted, Code.Else, Code.Const, MINUS_ONE, Code.End];
-  const grow = [Code.GlobalSet, ...wanted, ...fits, ...answer];
+  const size = [ConfineOpcode.GlobalGet, ...pages];
+  const asked = [ConfineOpcode.GlobalGet, ...wanted];
+  const fits = [
+    ...asked,
+    ConfineOpcode.Const,
+    ...leb(limit),
+    ...size,
+    ConfineOpcode.Subtract,
+    ConfineOpcode.LessOrEqual,
+  ];
+  const granted = [...size, ...size, ...asked, ConfineOpcode.Add, ConfineOpcode.GlobalSet, ...pages];
+  const answer = [
+    ConfineOpcode.If,
+    ConfineOpcode.I32,
+    ...granted,
+    ConfineOpcode.Else,
+    ConfineOpcode.Const,
+    MINUS_ONE,
+    ConfineOpcode.End,
+  ];
+  const grow = [ConfineOpcode.GlobalSet, ...wanted, ...fits, ...answer];
 
   const operands = [defined + 1, defined + 2, defined + 3].map(leb);
 
@@ -78,31 +99,50 @@ export function confine(original: readonly Section[], memory: MemoryImport, limi
     if (opcode === BULK && nullBytes !== undefined && (second === MEMORY_COPY || second === MEMORY_FILL)) {
       return [nullCheck(operands, second === MEMORY_COPY, nullBytes), instruction];
     }
-    if (opcode !== Code.GlobalSet && opcode !== MEMORY_SIZE && opcode !== MEMORY_GROW) return undefined;
+    if (opcode !== ConfineOpcode.GlobalSet && opcode !== MEMORY_SIZE && opcode !== MEMORY_GROW) return undefined;
     const index = new Reader(instruction.subarray(1)).number();
-    if (opcode === Code.GlobalSet) return index === stack?.pointer ? [instruction, stackCheck(stack)] : undefined;
+    if (opcode === ConfineOpcode.GlobalSet)
+      return index === stack?.pointer ? [instruction, stackCheck(stack)] : undefined;
     return index === 0 ? [opcode === MEMORY_SIZE ? size : grow] : undefined;
   });
   return { confined: sections, moves };
 }
 
 /** For a multiple of 16, of any size. */
-const constant = (value: number): number[] => [Code.Const, ...leb(value >>> 4), Code.Const, 4, Code.ShiftLeft];
-const get = (global: number[]): number[] => [Code.GlobalGet, ...global];
-const onlyIf = (condition: number[], then: number[]): number[] => [...condition, Code.If, Code.Void, ...then, Code.End];
+const constant = (value: number): number[] => [
+  ConfineOpcode.Const,
+  ...leb(value >>> 4),
+  ConfineOpcode.Const,
+  4,
+  ConfineOpcode.ShiftLeft,
+];
+const get = (global: number[]): number[] => [ConfineOpcode.GlobalGet, ...global];
+const onlyIf = (condition: number[], then: number[]): number[] => [
+  ...condition,
+  ConfineOpcode.If,
+  ConfineOpcode.Void,
+  ...then,
+  ConfineOpcode.End,
+];
 
 /** A large frame can take the pointer past address 0, and so above the stack. */
 function stackCheck({ pointer, low, high }: StackLimit): number[] {
-  const outside = [...get(leb(pointer)), ...constant(low), Code.Subtract, ...constant(high - low), Code.Greater];
-  return onlyIf(outside, [Code.Unreachable]);
+  const outside = [
+    ...get(leb(pointer)),
+    ...constant(low),
+    ConfineOpcode.Subtract,
+    ...constant(high - low),
+    ConfineOpcode.Greater,
+  ];
+  return onlyIf(outside, [ConfineOpcode.Unreachable]);
 }
 
 /** Leaves the three operands of a copy or a fill as it finds them. They pass through the globals `operands`. */
 function nullCheck(operands: number[][], copies: boolean, nullBytes: number): number[] {
   const [to, from, length] = operands.map(get);
-  const isNull = (address: number[]): number[] => [...address, ...constant(nullBytes), Code.Less];
-  const suspect = copies ? [...isNull(to), ...isNull(from), Code.Or] : isNull(to);
-  const loadOutside = [Code.Const, MINUS_ONE, Code.Load, 0, 0, Code.Drop];
-  const taken = [2, 1, 0].flatMap((k) => [Code.GlobalSet, ...operands[k]]);
+  const isNull = (address: number[]): number[] => [...address, ...constant(nullBytes), ConfineOpcode.Less];
+  const suspect = copies ? [...isNull(to), ...isNull(from), ConfineOpcode.Or] : isNull(to);
+  const loadOutside = [ConfineOpcode.Const, MINUS_ONE, ConfineOpcode.Load, 0, 0, ConfineOpcode.Drop];
+  const taken = [2, 1, 0].flatMap((k) => [ConfineOpcode.GlobalSet, ...operands[k]]);
   return [...taken, ...onlyIf(suspect, onlyIf(length, loadOutside)), ...to, ...from, ...length];
 }

@@ -1,19 +1,19 @@
 // Changing a module's code and adding to its lists, so that no index changes.
 
-import { join, leb, Reader, readerOf, SectionId, type Section } from "../../base/wasm-binary.js";
+import { join, leb, Reader, readerOf, SectionId, type ModuleSection } from "../../base/wasm-binary.js";
 import { skipInstruction } from "./instructions.js";
 
 /** From offset `to` on, the new code section has what the old one had from offset `from` on. */
-export type Move = [to: number, from: number];
+export type CodeMove = [to: number, from: number];
 
 /** Gives what is to stand for the instruction at offset `at` of the code section, or nothing to keep it. */
-export type Editor = (instruction: Uint8Array, at: number) => ArrayLike<number>[] | undefined;
+export type InstructionEditor = (instruction: Uint8Array, at: number) => ArrayLike<number>[] | undefined;
 
 /** The order of the sections that are not custom. */
 const ORDER = [1, 2, 3, 4, 5, 13, 6, 7, 8, 9, 12, 10, 11];
 
 /** Adds entries to the end of a section's list, and gives the index of the first. */
-export function append(sections: Section[], id: SectionId, entries: readonly ArrayLike<number>[]): number {
+export function append(sections: ModuleSection[], id: SectionId, entries: readonly ArrayLike<number>[]): number {
   let at = sections.findIndex((section) => section.id === id);
   if (at < 0) {
     at = sections.findLastIndex((section) => ORDER.slice(0, ORDER.indexOf(id)).includes(section.id)) + 1;
@@ -26,19 +26,23 @@ export function append(sections: Section[], id: SectionId, entries: readonly Arr
 }
 
 /** The index of each export, among the module's functions, globals or the like. */
-export function exportIndices(sections: readonly Section[]): Map<string, number> {
+export function exportIndices(sections: readonly ModuleSection[]): Map<string, number> {
   const exports = readerOf(sections, SectionId.Export);
   return new Map(exports.list(() => [exports.name(), (exports.byte(), exports.number())] as const));
 }
 
 /** Each function that is edited gets one more local for each of the types `locals`. */
-export function editCode(sections: Section[], editor: Editor, locals: readonly number[] = []): Move[] {
+export function editCode(
+  sections: ModuleSection[],
+  editor: InstructionEditor,
+  locals: readonly number[] = [],
+): CodeMove[] {
   const index = sections.findIndex(({ id }) => id === SectionId.Code);
   if (index < 0) return [];
   const code = sections[index].body;
   const reader = new Reader(code);
   const parts: ArrayLike<number>[] = [];
-  const moves: Move[] = [];
+  const moves: CodeMove[] = [];
   let [to, from] = [0, 0];
   const replace = (start: number, end: number, replacement: ArrayLike<number>[]): void => {
     parts.push(code.subarray(from, start), ...replacement);
@@ -73,7 +77,7 @@ export function editCode(sections: Section[], editor: Editor, locals: readonly n
 }
 
 /** Where an offset of the new code was in the old. */
-export function offsetBefore(moves: readonly Move[], offset: number): number {
+export function offsetBefore(moves: readonly CodeMove[], offset: number): number {
   const next = moves.findIndex(([to]) => to > offset);
   const [to, from] = moves[next < 0 ? moves.length - 1 : next - 1] ?? [0, 0];
   // A replacement may be longer than its instruction.

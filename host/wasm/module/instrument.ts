@@ -1,8 +1,8 @@
 // For the race checker: makes a module report its loads and stores. The hook lies in a table of its own, since an import
 // would change the index of every function.
 
-import { functionNames, join, leb, Reader, readerOf, SectionId, type Section } from "../../base/wasm-binary.js";
-import { append, editCode, exportIndices, type Move } from "./edit.js";
+import { functionNames, join, leb, Reader, readerOf, SectionId, type ModuleSection } from "../../base/wasm-binary.js";
+import { append, editCode, exportIndices, type CodeMove } from "./edit.js";
 import { Touch, TOUCHES, WATCHED } from "./touches.js";
 import { variablesOf, type Variables } from "./variables.js";
 
@@ -29,7 +29,7 @@ export interface Instrumentation {
 
 const ROUTINE = /^shmem_\w*[^_]$|(?<=^_gfortran_caf_)(co_\w+|atomic_(define|ref|cas))$/;
 
-const enum Code {
+const enum HookOpcode {
   Block = 0x02,
   If = 0x04,
   Else,
@@ -75,9 +75,9 @@ export const HOOK_TYPE = [0x60, 4, 0x7f, 0x7f, 0x7f, 0x7f, 1, 0x7f];
  * A place is an offset in the code section. An instruction that `isUsers` is its own place, and one in a library has that
  * of the user's latest call.
  */
-export function instrument(sections: Section[], isUsers: (offset: number) => boolean): Move[] {
+export function instrument(sections: ModuleSection[], isUsers: (offset: number) => boolean): CodeMove[] {
   const variables = variablesOf(sections);
-  const global = [LOCALS[I32], 1, Code.Const, 0, Code.End];
+  const global = [LOCALS[I32], 1, HookOpcode.Const, 0, HookOpcode.End];
   const caller = append(sections, SectionId.Global, [global, global]);
   const base = caller + 1;
   const names = functionNames(sections);
@@ -94,42 +94,65 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
   for (const [index, name] of names) if (WATCHED.get(name)?.touch === Touch.Free) exportAs(FREE, 0, leb(index));
   const stackPointer = exportIndices(sections).get("__stack_pointer");
 
-  const get = (global: number): number[] => [Code.GlobalGet, ...leb(global)];
-  const set = (global: number): number[] => [Code.GlobalSet, ...leb(global)];
-  const constant = (value: number): number[] => [Code.Const, ...signed(value)];
+  const get = (global: number): number[] => [HookOpcode.GlobalGet, ...leb(global)];
+  const set = (global: number): number[] => [HookOpcode.GlobalSet, ...leb(global)];
+  const constant = (value: number): number[] => [HookOpcode.Const, ...signed(value)];
   const made = { ...variables, cells: 0, routines: {} as Record<number, string>, frames: {} as Variables["frames"] };
   let others = 0;
   /** The function that is being edited. */
   let current = 0;
-  const local = (code: Code) => (k: number) => [code, ...leb(bodies[current].locals + k)];
-  const [fetch, keep, tee] = [Code.LocalGet, Code.LocalSet, Code.LocalTee].map(local);
+  const local = (code: HookOpcode) => (k: number) => [code, ...leb(bodies[current].locals + k)];
+  const [fetch, keep, tee] = [HookOpcode.LocalGet, HookOpcode.LocalSet, HookOpcode.LocalTee].map(local);
 
   /** Leaves the hook's answer on the stack. */
   const ask = (at: number, touch: Touch, first: number[], second: number[], number = 2 * others++ + 1): number[] => [
     ...[...first, ...second, ...constant(TOUCHES * number + touch), ...(isUsers(at) ? constant(at) : get(caller))],
-    ...[...constant(0), Code.CallIndirect, ...leb(type), ...leb(table)],
+    ...[...constant(0), HookOpcode.CallIndirect, ...leb(type), ...leb(table)],
   ];
 
   /** Calls the hook only if the address is not the one that its cell expects. The other cell has the stride. */
   const follow = (at: number, touch: Touch, where: number[], bytes: number[]): number[] => {
-    const cell = (code: Code, k: number): number[] => [code, 2, ...leb(8 * made.cells + 4 * k)];
-    const expected = [...get(base), ...tee(BASE), ...cell(Code.Load, 0)];
-    const step = [...fetch(BASE), ...where, ...fetch(BASE), ...cell(Code.Load, 1), Code.Add, ...cell(Code.Store, 0)];
-    const turn = [...ask(at, touch, where, bytes, 2 * made.cells++), Code.Drop];
-    return [...where, ...expected, Code.Equal, Code.If, Code.Void, ...step, Code.Else, ...turn, Code.End];
+    const cell = (code: HookOpcode, k: number): number[] => [code, 2, ...leb(8 * made.cells + 4 * k)];
+    const expected = [...get(base), ...tee(BASE), ...cell(HookOpcode.Load, 0)];
+    const step = [
+      ...fetch(BASE),
+      ...where,
+      ...fetch(BASE),
+      ...cell(HookOpcode.Load, 1),
+      HookOpcode.Add,
+      ...cell(HookOpcode.Store, 0),
+    ];
+    const turn = [...ask(at, touch, where, bytes, 2 * made.cells++), HookOpcode.Drop];
+    return [
+      ...where,
+      ...expected,
+      HookOpcode.Equal,
+      HookOpcode.If,
+      HookOpcode.Void,
+      ...step,
+      HookOpcode.Else,
+      ...turn,
+      HookOpcode.End,
+    ];
   };
 
   /** Tells the hook of a watched function's arguments as it begins, and of its result as it ends. */
   const watch = ({ name, first, last }: Body, instruction: Uint8Array, at: number, edited: ArrayLike<number>[]) => {
     const { touch, parameters } = WATCHED.get(name)!;
-    const [a, b] = [0, 1].map((k) => (k < parameters ? [Code.LocalGet, k] : constant(0)));
+    const [a, b] = [0, 1].map((k) => (k < parameters ? [HookOpcode.LocalGet, k] : constant(0)));
     const allocates = touch !== Touch.Free && touch !== Touch.Declare;
     // A branch out of the function must come to the hook too, and so leaves a block.
-    const opening = allocates ? [Code.Drop, Code.Block, LOCALS[I32]] : [Code.If, Code.Void, Code.Return, Code.End];
+    const opening = allocates
+      ? [HookOpcode.Drop, HookOpcode.Block, LOCALS[I32]]
+      : [HookOpcode.If, HookOpcode.Void, HookOpcode.Return, HookOpcode.End];
     const result = () => ask(at, Touch.Allocated, [], constant(0));
     return [
       at === first ? [...ask(at, touch, a, b), ...opening] : [],
-      allocates && at === last ? [Code.End, ...result()] : allocates && instruction[0] === Code.Return ? result() : [],
+      allocates && at === last
+        ? [HookOpcode.End, ...result()]
+        : allocates && instruction[0] === HookOpcode.Return
+          ? result()
+          : [],
       ...edited,
     ];
   };
@@ -153,30 +176,34 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
 
   function edit(instruction: Uint8Array, at: number): ArrayLike<number>[] | undefined {
     const [first] = instruction;
-    const isCall = first === Code.Call || first === Code.CallIndirect;
-    if (!isCall && first !== Code.GlobalSet && (first < 0x28 || first > 0x3e) && first < Code.Bulk) return undefined;
+    const isCall = first === HookOpcode.Call || first === HookOpcode.CallIndirect;
+    if (!isCall && first !== HookOpcode.GlobalSet && (first < 0x28 || first > 0x3e) && first < HookOpcode.Bulk)
+      return undefined;
     const reader = new Reader(instruction.subarray(1));
-    const report = (touch: Touch, where: number[], bytes: number[]) => [...ask(at, touch, where, bytes), Code.Drop];
+    const report = (touch: Touch, where: number[], bytes: number[]) => [
+      ...ask(at, touch, where, bytes),
+      HookOpcode.Drop,
+    ];
     if (isCall) {
       if (!isUsers(at)) return undefined;
-      const routine = first === Code.Call ? ROUTINE.exec(names.get(reader.number()) ?? "") : null;
+      const routine = first === HookOpcode.Call ? ROUTINE.exec(names.get(reader.number()) ?? "") : null;
       if (routine !== null) made.routines[at] = routine[0];
       return [constant(at), set(caller), instruction];
     }
-    if (first === Code.GlobalSet) {
+    if (first === HookOpcode.GlobalSet) {
       const frame = variables.frames[bodies[current].start];
       if (frame === undefined || reader.number() !== stackPointer) return undefined;
       if (opens) made.frames[at] = frame;
       opens = false;
       return [instruction, report(Touch.Frame, get(stackPointer), constant(at))];
     }
-    const opcode = first >= Code.Bulk ? reader.number() : -1;
+    const opcode = first >= HookOpcode.Bulk ? reader.number() : -1;
     /** `above` are the locals for the operands above the address. With `raises`, other images may wait for its store. */
     const access = (touch: Touch | undefined, bytes: number, above: number[] = [], raises = false) => {
       const [alignment, offset] = [reader.number(), reader.number()];
       // It names another memory.
       if (alignment & 64) return undefined;
-      const where = [...fetch(ADDRESS), ...(offset === 0 ? [] : [...constant(offset), Code.Add])];
+      const where = [...fetch(ADDRESS), ...(offset === 0 ? [] : [...constant(offset), HookOpcode.Add])];
       // A library's instruction changes its place with each call.
       const follows = (touch === Touch.Read || touch === Touch.Write) && isUsers(at);
       return [
@@ -193,9 +220,9 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
 
     if (opcode < 0 && first < FIRST_STORE) return access(Touch.Read, SIZES[first - 0x28]);
     if (opcode < 0) return access(Touch.Write, SIZES[first - 0x28], [STORED[first - FIRST_STORE]]);
-    if (first === Code.Vector && opcode <= 11)
+    if (first === HookOpcode.Vector && opcode <= 11)
       return opcode < 11 ? access(Touch.Read, VECTOR_SIZES[opcode]) : access(Touch.Write, 16, [V128]);
-    if (first === Code.Vector) {
+    if (first === HookOpcode.Vector) {
       const lane = opcode - FIRST_LANE;
       return (
         (LANE_SIZES[lane] &&
@@ -203,7 +230,7 @@ export function instrument(sections: Section[], isUsers: (offset: number) => boo
         undefined
       );
     }
-    if (first === Code.Atomic) {
+    if (first === HookOpcode.Atomic) {
       if (opcode === 3) return [instruction, report(Touch.Fence, constant(0), constant(0))];
       const [group, k] = [Math.floor((opcode - FIRST_ATOMIC) / 7), (opcode - FIRST_ATOMIC) % 7];
       if (group === 0) return access(Touch.Flag, ATOMIC_SIZES[k]);
@@ -235,7 +262,7 @@ interface Body {
   readonly locals: number;
 }
 
-function bodiesOf(sections: readonly Section[], names: ReadonlyMap<number, string>): Body[] {
+function bodiesOf(sections: readonly ModuleSection[], names: ReadonlyMap<number, string>): Body[] {
   // A module imports functions, and one memory.
   let index = readerOf(sections, SectionId.Import).number() - 1;
   const reader = readerOf(sections, SectionId.Code);
@@ -252,7 +279,7 @@ function bodiesOf(sections: readonly Section[], names: ReadonlyMap<number, strin
 }
 
 /** By type. An entry of the section can be a group of several, where a module uses garbage collection. */
-function parameterCounts(sections: readonly Section[]): number[] {
+function parameterCounts(sections: readonly ModuleSection[]): number[] {
   const reader = readerOf(sections, SectionId.Type);
   return reader.list(() => {
     if (reader.byte() !== HOOK_TYPE[0])

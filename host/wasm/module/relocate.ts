@@ -8,7 +8,7 @@ import {
   Reader,
   SectionId,
   sectionsOf,
-  type Section,
+  type ModuleSection,
 } from "../../base/wasm-binary.js";
 
 /** Every address near these takes five bytes as a LEB128 number, and the two differ only in its last byte. */
@@ -20,13 +20,13 @@ const I32_CONST = 0x41;
 const I64_CONST = 0x42;
 
 /** A section, the last byte of a number in it, whether that is a LEB128 number or a word, and the sign of its base. */
-type Site = [section: number, last: number, form: "leb" | "word", sign: number];
+type Relocation = [section: number, last: number, form: "leb" | "word", sign: number];
 
 interface Relocations {
   readonly version: number;
   /** The lengths of the sections. A tool that rewrites the module changes them. */
   readonly lengths: readonly number[];
-  readonly sites: readonly Site[];
+  readonly sites: readonly Relocation[];
 }
 
 /** `module` is linked for the first base, and `twin` for the second. Throws if they differ in anything but addresses. */
@@ -35,7 +35,7 @@ export function withRelocations(module: Uint8Array, twin: Uint8Array): Uint8Arra
   const refuse = (): never => {
     throw new Error("the kernel cannot be relocated: two builds of it differ in more than their addresses");
   };
-  const sites: Site[] = [];
+  const sites: Relocation[] = [];
   sections.forEach(({ id, body }, index) => {
     const other = others[index]?.body;
     if (other?.length !== body.length) refuse();
@@ -53,7 +53,7 @@ export function withRelocations(module: Uint8Array, twin: Uint8Array): Uint8Arra
 }
 
 /** Throws a RangeError unless the module is a kernel. What it gives changes `sections`, for memory from `base` on. */
-export function relocator(sections: readonly Section[]): (base: number) => void {
+export function relocator(sections: readonly ModuleSection[]): (base: number) => void {
   const text = customSections(sections).get(SECTION);
   if (text === undefined) {
     throw new RangeError("it is not a kernel: build it with `coarray cc -shared` or `coarray build --kernel`");
@@ -83,6 +83,6 @@ function moveLeb(body: Uint8Array, last: number, distance: number): void {
   body[last] = body[last - 5] === I32_CONST ? (value >> 28) & 127 : value >>> 28;
 }
 
-function proper(sections: readonly Section[]): Section[] {
+function proper(sections: readonly ModuleSection[]): ModuleSection[] {
   return sections.filter(({ id }) => id !== SectionId.Custom);
 }

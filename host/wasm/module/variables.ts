@@ -1,6 +1,6 @@
 // The custom section by which the race checker names the variables of a C or C++ program. It holds JSON.
 
-import { customSections, readerOf, SectionId, type Section } from "../../base/wasm-binary.js";
+import { customSections, readerOf, SectionId, type ModuleSection } from "../../base/wasm-binary.js";
 import type { SegmentLabel } from "../../rma/observer.js";
 
 export const VARIABLES_SECTION = "coarray.variables";
@@ -15,7 +15,7 @@ export interface Variables {
   readonly blocks: Record<string, SegmentLabel>;
 }
 
-export function variablesOf(sections: readonly Section[]): Variables {
+export function variablesOf(sections: readonly ModuleSection[]): Variables {
   const codeBytes = readerOf(sections, SectionId.Code).bytes.length;
   const section = customSections(sections).get(VARIABLES_SECTION);
   const variables: Variables | undefined = section && JSON.parse(new TextDecoder().decode(section));

@@ -8,7 +8,7 @@ import { errnoOf, refuse } from "./errno.js";
 import type { CheckedMemory } from "./memory.js";
 
 /** Each is given its i32 parameters as unsigned numbers. It succeeds by returning, and fails by throwing. */
-export type Calls = Record<string, (...parameters: never[]) => void>;
+export type WasiCalls = Record<string, (...parameters: never[]) => void>;
 
 /** What a platform gives a compiled program. */
 export interface System {
@@ -19,7 +19,7 @@ export interface System {
   /** Blocks until it has some of the standard input, and returns how much: 0 at its end. Left out, the input is empty. */
   read?(into: Uint8Array): number;
   /** Pre-opens folders, and makes the calls on files. Left out, the program has no files. */
-  files?(table: Descriptors, memory: CheckedMemory): Calls;
+  files?(table: Descriptors, memory: CheckedMemory): WasiCalls;
   /** Makes every access to these pages a trap, and returns whether it could. */
   protect?(pages: Uint8Array): boolean;
   /** Runs a line in the shell, and returns its status as `waitpid` gives it, or -1. */
@@ -50,7 +50,7 @@ export function createWasi(memory: CheckedMemory, system: System, hooks = PLAIN_
   const table = new Descriptors(hooks.setFilesOpen);
   for (const name of ["stdin", "stdout", "stderr"] as const) table.add(standardStream(system, name));
   const env = Object.entries(system.env).map(([name, value = ""]) => `${name}=${value}`);
-  const calls: Calls = {
+  const calls: WasiCalls = {
     ...listCalls("args", system.args, memory),
     ...listCalls("environ", env, memory),
     ...clockCalls(memory),
@@ -70,7 +70,7 @@ export function createWasi(memory: CheckedMemory, system: System, hooks = PLAIN_
   return Object.fromEntries(WASI_FUNCTIONS.map((name) => [name, asImport(calls[name] ?? (() => refuse("ENOSYS")))]));
 }
 
-function asImport(call: Calls[string]) {
+function asImport(call: WasiCalls[string]) {
   return (...parameters: (number | bigint)[]): number => {
     try {
       call(...(parameters.map((value) => (typeof value === "number" ? value >>> 0 : value)) as never[]));
@@ -98,7 +98,7 @@ function standardStream(system: System, name: "stdin" | "stdout" | "stderr"): Op
   };
 }
 
-function listCalls(name: string, list: readonly string[], memory: CheckedMemory): Calls {
+function listCalls(name: string, list: readonly string[], memory: CheckedMemory): WasiCalls {
   const encode = (): Uint8Array[] => list.map((text) => new TextEncoder().encode(`${text}\0`));
   return {
     [`${name}_sizes_get`](count: number, size: number) {

@@ -1,13 +1,20 @@
 import { Socket, type SocketConstructorOpts } from "node:net";
 import { copyBytes } from "../../copy/bytes.js";
 import { FrameBuffer, HEADROOM, MAX_FRAME } from "../protocol/records.js";
-import { CLOSE_CODE, closeReason, closeText, Opcode, prependHeader, Reassembly } from "../protocol/websocket-frame.js";
+import {
+  CLOSE_CODE,
+  closeReason,
+  closeText,
+  FrameOpcode,
+  prependHeader,
+  Reassembly,
+} from "../protocol/websocket-frame.js";
 import { FAREWELL_MS, Link } from "./link.js";
 import { DirectSocket } from "./node-direct-socket.js";
 import { NodeLink } from "./node-link.js";
 
 /** The part of Node's TCP handle that is used here. */
-interface Handle {
+interface TcpHandle {
   readonly fd: number;
   readStart(): number;
   readStop(): number;
@@ -39,11 +46,11 @@ export class DirectLink extends Link {
   /** Replaces `link`, which has no handlers. Returns null, and leaves it alone, unless it is on plain, idle TCP. */
   static takeOver(link: Link, memory: Uint8Array, ownership: ReadOwnership): DirectLink | null {
     if (!(link instanceof NodeLink)) return null;
-    const old = link.idleSocket as { _handle?: Partial<Handle> | null } | null;
+    const old = link.idleSocket as { _handle?: Partial<TcpHandle> | null } | null;
     const handle = old?._handle;
     if (!old || "encrypted" in old || (handle?.fd ?? -1) < 0 || !handle?.readStart || !handle.readStop) return null;
     old._handle = null;
-    const direct = new DirectLink(new DirectSocket(memory), handle as Handle, link.dialed, ownership);
+    const direct = new DirectLink(new DirectSocket(memory), handle as TcpHandle, link.dialed, ownership);
     link.start(
       (early) => direct.received(early),
       () => undefined,
@@ -55,7 +62,7 @@ export class DirectLink extends Link {
 
   private constructor(
     private readonly socket: DirectSocket,
-    private readonly handle: Handle,
+    private readonly handle: TcpHandle,
     private readonly masked: boolean,
     private readonly ownership: ReadOwnership,
   ) {
@@ -96,7 +103,7 @@ export class DirectLink extends Link {
   override sendFrom(buffer: FrameBuffer, start: number, end: number): void {
     if (this.closed) return;
     this.spoke = true;
-    this.transmit(buffer, start, end, Opcode.Binary);
+    this.transmit(buffer, start, end, FrameOpcode.Binary);
   }
 
   /** Goes on with the writing that an image has handed over, or has left undone. */
@@ -115,7 +122,7 @@ export class DirectLink extends Link {
     this.parse();
   }
 
-  protected write(payload: Uint8Array, opcode = Opcode.Binary): void {
+  protected write(payload: Uint8Array, opcode = FrameOpcode.Binary): void {
     const buffer = new FrameBuffer(Buffer.concat([new Uint8Array(HEADROOM), payload]));
     this.transmit(buffer, HEADROOM, buffer.bytes.length, opcode);
   }
@@ -133,13 +140,13 @@ export class DirectLink extends Link {
     const free = this.claim() && this.ownership.recall();
     if (!free && patience > 0) return void setTimeout(() => this.shut(reason, gently, patience - 1), 1).unref();
     if (!gently || !free) return void this.stream.destroy();
-    this.write(Uint8Array.of(CLOSE_CODE >> 8, CLOSE_CODE & 0xff, ...Buffer.from(closeText(reason))), Opcode.Close);
+    this.write(Uint8Array.of(CLOSE_CODE >> 8, CLOSE_CODE & 0xff, ...Buffer.from(closeText(reason))), FrameOpcode.Close);
     if (!this.reading && !this.stream.destroyed) this.handle.readStart();
     this.stream.end();
     setTimeout(() => this.stream.destroy(), FAREWELL_MS).unref();
   }
 
-  private transmit(buffer: FrameBuffer, start: number, end: number, opcode: Opcode): void {
+  private transmit(buffer: FrameBuffer, start: number, end: number, opcode: FrameOpcode): void {
     if (this.stream.destroyed) return;
     const held = this.claim();
     if (held && this.buffered === 0) {
@@ -192,20 +199,20 @@ export class DirectLink extends Link {
     const { frame, buffer } = socket;
     while (!this.closed && socket.peek()) {
       const { opcode, start, end } = frame;
-      if (opcode === Opcode.Invalid) return this.refuse("not a binary message, or too long");
+      if (opcode === FrameOpcode.Invalid) return this.refuse("not a binary message, or too long");
       frame.unmask(buffer.bytes);
       socket.consume();
-      if (opcode >= Opcode.Close) this.control(opcode, Buffer.from(buffer.bytes.subarray(start, end)));
-      else if (opcode === Opcode.Binary && frame.final && !fragments.open) this.receivedIn(buffer, start, end);
+      if (opcode >= FrameOpcode.Close) this.control(opcode, Buffer.from(buffer.bytes.subarray(start, end)));
+      else if (opcode === FrameOpcode.Binary && frame.final && !fragments.open) this.receivedIn(buffer, start, end);
       else if (!fragments.add(frame, buffer.bytes)) this.refuse("a fragment out of turn, or too long a message");
       else if (!fragments.open) this.received(fragments.message);
     }
   }
 
-  private control(opcode: Opcode, payload: Buffer): void {
-    if (opcode === Opcode.Ping) this.write(payload, Opcode.Pong);
-    if (opcode !== Opcode.Close) return;
-    this.write(payload, Opcode.Close);
+  private control(opcode: FrameOpcode, payload: Buffer): void {
+    if (opcode === FrameOpcode.Ping) this.write(payload, FrameOpcode.Pong);
+    if (opcode !== FrameOpcode.Close) return;
+    this.write(payload, FrameOpcode.Close);
     this.ended(closeReason(payload.length < 2 ? 0 : payload.readUInt16BE(), payload.toString("utf8", 2)));
   }
 }

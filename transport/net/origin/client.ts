@@ -2,7 +2,7 @@ import type { Endpoint } from "../../shm/endpoint.js";
 import { forEachFragment } from "../../shm/fragments.js";
 import { writeContent, type Content, type Envelope } from "../../shm/message.js";
 import type { RemoteSegment, Wire } from "../../shm/remote-segment.js";
-import { BULK, CHUNK, Header, Kind, MessageBody } from "../protocol/records.js";
+import { BULK, CHUNK, RecordHeader, RecordKind, MessageBody } from "../protocol/records.js";
 import { NetSegment } from "./net-segment.js";
 import { Outbox } from "./outbox.js";
 import { Call } from "./replies.js";
@@ -38,9 +38,9 @@ export class WireClient implements Wire {
     forEachFragment(total, CHUNK, (start, end) => {
       const length = end - start;
       if (length >= BULK) outbox.push();
-      const at = outbox.begin(Kind.Message, image, 0, 0, total, length, MessageBody.Data + length);
-      const body = at + Header.Body;
-      view.setFloat64(at + Header.Context, context, true);
+      const at = outbox.begin(RecordKind.Message, image, 0, 0, total, length, MessageBody.Data + length);
+      const body = at + RecordHeader.Body;
+      view.setFloat64(at + RecordHeader.Context, context, true);
       view.setInt32(body + MessageBody.Tag, tag, true);
       view.setInt32(body + MessageBody.Epoch, epoch, true);
       if (length >= BULK && bytes && outbox.sendWith(at, peer, bytes.subarray(start, end), false)) return;
@@ -91,7 +91,7 @@ export class WireClient implements Wire {
     const calls = outbox.takeStored(chosen).map((process) => {
       const image = outbox.endpoint.process.placement.starts[process];
       this.messaged.delete(process);
-      return outbox.ask(outbox.begin(Kind.Quiet, image, 0, 0, 0, 0, 0), new Call(Kind.Quiet, image));
+      return outbox.ask(outbox.begin(RecordKind.Quiet, image, 0, 0, 0, 0, 0), new Call(RecordKind.Quiet, image));
     });
     outbox.wait(done, () => `for transfers to ${only < 0 ? "other processes" : `process ${only}`} to complete`);
     for (const call of calls) if (call.fault !== 0) outbox.finish(call);

@@ -3,16 +3,16 @@ import type { Layout } from "../../copy/layout.js";
 import { LocalBuffer } from "../../copy/local-buffer.js";
 import { SIZE, TypeCode, type AtomicOp, type OpCode } from "../../memory/types.js";
 import type { LockAnswer, LockVerb } from "../../shm/lock-state.js";
-import { Fault, type RemoteSegment, type Request } from "../../shm/remote-segment.js";
+import { Fault, type RemoteSegment, type PendingGet } from "../../shm/remote-segment.js";
 import {
   BULK,
   CHUNK,
   FILL,
   FILL_CHUNK,
-  Header,
-  Kind,
+  RecordHeader,
+  RecordKind,
   packedBytes,
-  Shape,
+  ShapeCode,
   WINDOW,
   writeOperand,
 } from "../protocol/records.js";
@@ -48,20 +48,20 @@ export class NetSegment implements RemoteSegment {
   }
 
   put(layout: Layout, first: number, source: LocalBuffer): void {
-    this.transfer(Kind.Put, layout, first, source, null);
+    this.transfer(RecordKind.Put, layout, first, source, null);
   }
 
   putScalar(type: TypeCode, offset: number, value: number | bigint): void {
-    this.storeSmall(Kind.Put | (type << 8), type, offset, 1, value);
+    this.storeSmall(RecordKind.Put | (type << 8), type, offset, 1, value);
   }
 
   get(layout: Layout, first: number, into: LocalBuffer): void {
-    this.outbox.finish(this.transfer(Kind.Get, layout, first, null, into)!);
+    this.outbox.finish(this.transfer(RecordKind.Get, layout, first, null, into)!);
   }
 
-  startGet(layout: Layout, first: number, into: LocalBuffer): Request {
+  startGet(layout: Layout, first: number, into: LocalBuffer): PendingGet {
     const { outbox } = this;
-    const call = this.transfer(Kind.Get, layout, first, null, into, WINDOW)!;
+    const call = this.transfer(RecordKind.Get, layout, first, null, into, WINDOW)!;
     outbox.push();
     return {
       test() {
@@ -75,27 +75,33 @@ export class NetSegment implements RemoteSegment {
   }
 
   accumulate(op: OpCode, layout: Layout, first: number, source: LocalBuffer, fetched: LocalBuffer | null): void {
-    const call = this.transfer((fetched ? Kind.Fetch : Kind.Accumulate) | (op << 16), layout, first, source, fetched);
+    const call = this.transfer(
+      (fetched ? RecordKind.Fetch : RecordKind.Accumulate) | (op << 16),
+      layout,
+      first,
+      source,
+      fetched,
+    );
     if (call !== null) this.outbox.finish(call);
   }
 
   atomic(op: AtomicOp, type: TypeCode, offset: number, value: number | bigint, expected: number | bigint) {
     const { outbox } = this;
-    const at = this.begin(Kind.Atomic | (type << 8) | (op << 16), offset, 0, 16);
-    writeOperand(outbox.ring.buffer.view, at + Header.Body, type, value);
-    writeOperand(outbox.ring.buffer.view, at + Header.Body + 8, type, expected);
-    return outbox.finish(outbox.ask(at, new Call(Kind.Atomic, this.image, type))) as number | bigint;
+    const at = this.begin(RecordKind.Atomic | (type << 8) | (op << 16), offset, 0, 16);
+    writeOperand(outbox.ring.buffer.view, at + RecordHeader.Body, type, value);
+    writeOperand(outbox.ring.buffer.view, at + RecordHeader.Body + 8, type, expected);
+    return outbox.finish(outbox.ask(at, new Call(RecordKind.Atomic, this.image, type))) as number | bigint;
   }
 
   signal(offset: number): void {
-    this.outbox.commit(this.begin(Kind.Signal, offset, 0, 0));
+    this.outbox.commit(this.begin(RecordKind.Signal, offset, 0, 0));
     this.outbox.touch(this.peer);
     this.outbox.push();
   }
 
   lock(offset: number, verb: LockVerb, actor: number): LockAnswer {
-    const at = this.begin(Kind.Lock | (verb << 16), offset, actor, 0);
-    return this.outbox.finish(this.outbox.ask(at, new Call(Kind.Lock, this.image))) as LockAnswer;
+    const at = this.begin(RecordKind.Lock | (verb << 16), offset, actor, 0);
+    return this.outbox.finish(this.outbox.ask(at, new Call(RecordKind.Lock, this.image))) as LockAnswer;
   }
 
   private begin(head: number, offset: number, count: number, body: number): number {
@@ -122,7 +128,7 @@ export class NetSegment implements RemoteSegment {
       if (outbox.commitPiece(bytes)) return outbox.doorbell.nudge();
     }
     const at = this.begin(head, offset, count, bytes);
-    this.packSmall(type, at + Header.Body, source, count);
+    this.packSmall(type, at + RecordHeader.Body, source, count);
     this.store(at, true);
   }
 
@@ -168,13 +174,13 @@ export class NetSegment implements RemoteSegment {
       const carried = source === null ? 0 : fill ? 1 : count;
       const flags = (type << 8) | ((fill ? shape | FILL : shape) << 24);
       const at = this.begin(head | flags, offset, count, bytes + carried * SIZE[type]);
-      if (shape !== Shape.Contiguous) shapes.write(ring.buffer.view, at + Header.Body, layout, first + done);
-      const bulk = long && shape === Shape.Contiguous && count * SIZE[type] >= BULK;
+      if (shape !== ShapeCode.Contiguous) shapes.write(ring.buffer.view, at + RecordHeader.Body, layout, first + done);
+      const bulk = long && shape === ShapeCode.Contiguous && count * SIZE[type] >= BULK;
       const data = bulk ? packedBytes(source!, type, done, count) : null;
       if (data !== null && outbox.sendWith(at, this.peer, data, !(data.buffer instanceof ArrayBuffer))) {
         outbox.touch(this.peer);
       } else {
-        if (source !== null) this.pack(type, at + Header.Body + bytes, source, done, carried);
+        if (source !== null) this.pack(type, at + RecordHeader.Body + bytes, source, done, carried);
         if (call !== null) outbox.ask(at, call, done, count);
         else this.store(at);
       }
@@ -203,6 +209,6 @@ export class NetSegment implements RemoteSegment {
   /** A get is answered after them, and leaves their faults for the next quiet. */
   private awaitFills(): void {
     this.outbox.filled = 0;
-    this.outbox.finish(this.transfer(Kind.Get, ONE_BYTE.layout, 0, null, ONE_BYTE)!, false);
+    this.outbox.finish(this.transfer(RecordKind.Get, ONE_BYTE.layout, 0, null, ONE_BYTE)!, false);
   }
 }

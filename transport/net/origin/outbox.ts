@@ -2,16 +2,16 @@ import { imageName } from "../../memory/image-names.js";
 import { Stat } from "../../shm/control.js";
 import type { Endpoint } from "../../shm/endpoint.js";
 import type { Reason } from "../../shm/waiter.js";
-import { Header, padded, Piece, recordSize, type FrameBuffer } from "../protocol/records.js";
+import { RecordHeader, padded, Piece, recordSize, type FrameBuffer } from "../protocol/records.js";
 import { Replies, type Call } from "./replies.js";
-import { Ring } from "./ring.js";
+import { RequestRing } from "./ring.js";
 import { Doorbell, type WireShare } from "./wire-share.js";
 
 /** The bytes of requests that may gather before they leave. */
 const BURST = 2 ** 14;
 
 /** An image's own way to the sockets, where it has one. */
-export interface DirectAccess {
+export interface DirectSender {
   /** Sends what is in the ring, as far as it can. Returns false if the progress thread should send the rest at once. */
   drain(): boolean;
   /** Sends a header and its data as one frame, if it can now. `live` data is elements that others can write to. */
@@ -20,13 +20,13 @@ export interface DirectAccess {
 
 /** Writes an image's requests into its ring, decides when they leave, and waits for their replies. */
 export class Outbox {
-  readonly ring: Ring;
+  readonly ring: RequestRing;
   readonly doorbell: Doorbell;
   readonly replies: Replies;
   /** The processes to which a put, accumulate or signal has gone since their last quiet. */
   private stored: number[] = [];
   private readonly isStored: Uint8Array;
-  direct: DirectAccess | null = null;
+  direct: DirectSender | null = null;
   /** Whether requests stay out of the progress thread's sight until the next `push`. */
   held = false;
   /** Where the last request is, if it can become a series; or -1. */
@@ -41,7 +41,7 @@ export class Outbox {
     share: WireShare,
   ) {
     this.isStored = new Uint8Array(endpoint.process.placement.processes);
-    this.ring = new Ring(endpoint.process, endpoint.image, share);
+    this.ring = new RequestRing(endpoint.process, endpoint.image, share);
     this.doorbell = new Doorbell(share);
     this.replies = new Replies(endpoint, this.doorbell);
   }
@@ -52,18 +52,18 @@ export class Outbox {
 
   /** Starts a request of `body` bytes, waiting for room if need be, and returns where it is in the ring. */
   begin(head: number, to: number, slot: number, generation: number, offset: number, count: number, body: number) {
-    const size = padded(Header.Body + body);
+    const size = padded(RecordHeader.Body + body);
     let at = this.ring.reserve(size);
     if (at < 0) at = this.awaitRoom(size, to);
     const { view } = this.ring.buffer;
     view.setInt32(at, head, true);
-    view.setInt32(at + Header.Length, Header.Body + body, true);
-    view.setInt32(at + Header.From, this.endpoint.image, true);
-    view.setInt32(at + Header.To, to, true);
-    view.setInt32(at + Header.Slot, slot, true);
-    view.setInt32(at + Header.Generation, generation, true);
-    view.setUint32(at + Header.Offset, offset, true);
-    view.setUint32(at + Header.Count, count, true);
+    view.setInt32(at + RecordHeader.Length, RecordHeader.Body + body, true);
+    view.setInt32(at + RecordHeader.From, this.endpoint.image, true);
+    view.setInt32(at + RecordHeader.To, to, true);
+    view.setInt32(at + RecordHeader.Slot, slot, true);
+    view.setInt32(at + RecordHeader.Generation, generation, true);
+    view.setUint32(at + RecordHeader.Offset, offset, true);
+    view.setUint32(at + RecordHeader.Count, count, true);
     return at;
   }
 
@@ -80,7 +80,7 @@ export class Outbox {
   sendWith(at: number, peer: number, data: Uint8Array, live: boolean): boolean {
     const { ring, endpoint } = this;
     if (this.direct === null || this.unpushed > 0 || !ring.empty) return false;
-    const length = ring.buffer.view.getInt32(at + Header.Length, true);
+    const length = ring.buffer.view.getInt32(at + RecordHeader.Length, true);
     if (!this.direct.sendWith(peer, ring.buffer, at, at + length - data.length, data, live)) return false;
     endpoint.control.addStat(endpoint.image, Stat.Messages, 1);
     endpoint.control.addStat(endpoint.image, Stat.WireBytes, padded(length));
@@ -94,8 +94,12 @@ export class Outbox {
     const { series, ring } = this;
     const { view } = ring.buffer;
     if (series < 0 || this.held || (view.getInt32(series, true) & 0xffffff) !== head) return -1;
-    if (view.getInt32(series + Header.To, true) !== to || view.getInt32(series + Header.Slot, true) !== slot) return -1;
-    if (view.getInt32(series + Header.Generation, true) !== generation) return -1;
+    if (
+      view.getInt32(series + RecordHeader.To, true) !== to ||
+      view.getInt32(series + RecordHeader.Slot, true) !== slot
+    )
+      return -1;
+    if (view.getInt32(series + RecordHeader.Generation, true) !== generation) return -1;
     const at = ring.reserveMore(Piece.Data + padded(bytes));
     if (at < 0) return -1;
     view.setUint32(at + Piece.Offset, offset, true);

@@ -4,7 +4,7 @@ import { Stat, Status } from "../../shm/control.js";
 import type { Endpoint } from "../../shm/endpoint.js";
 import { LockOutcome, type LockAnswer } from "../../shm/lock-state.js";
 import { Fault } from "../../shm/remote-segment.js";
-import { FrameBuffer, Kind, packedBytes, readOperand, recordSize, REPLY, Reply } from "../protocol/records.js";
+import { FrameBuffer, RecordKind, packedBytes, readOperand, recordSize, REPLY, Reply } from "../protocol/records.js";
 import type { Doorbell } from "./wire-share.js";
 
 /** What each reply counts for in the window, beyond its data. */
@@ -19,7 +19,7 @@ export class Call {
   result: number | bigint | LockAnswer = 0;
 
   constructor(
-    readonly kind: Kind,
+    readonly kind: RecordKind,
     readonly image: number,
     readonly type = TypeCode.U8,
     readonly into: LocalBuffer | null = null,
@@ -137,9 +137,9 @@ export class Replies {
     const body = view.getInt32(at + Reply.Length, true) - Reply.Body;
     if (bytes[at + Reply.Kind] !== (kind | REPLY) || view.getInt32(at + Reply.To, true) !== image) return false;
     if (bytes[at + Reply.Fault] !== 0) call.fail(bytes[at + Reply.Fault], view.getInt32(at + Reply.From, true));
-    else if (kind === Kind.Lock) return this.readLock(call, view, data, body);
-    else if (body !== (kind === Kind.Atomic ? 8 : count * SIZE[type])) return false;
-    else if (kind === Kind.Atomic) call.result = readOperand(view, data, type);
+    else if (kind === RecordKind.Lock) return this.readLock(call, view, data, body);
+    else if (body !== (kind === RecordKind.Atomic ? 8 : count * SIZE[type])) return false;
+    else if (kind === RecordKind.Atomic) call.result = readOperand(view, data, type);
     else if (into?.intact) process.mover.copy(into, first, buffer.elements(type, data, count), 0, count);
     else if (into !== null) call.fail(Fault.Detached);
     return true;
@@ -161,9 +161,9 @@ export class Replies {
     if (call === null) return;
     const { control, placement } = this.endpoint.process;
     // A quiet is for a whole process, and is answered as long as any image of it is left.
-    const images = call.kind === Kind.Quiet ? placement.imagesOf(peer) : [call.image];
+    const images = call.kind === RecordKind.Quiet ? placement.imagesOf(peer) : [call.image];
     if (!images.every((image) => control.statusOf(image) === Status.Failed)) return;
-    if (call.kind !== Kind.Quiet) call.fail(Fault.Failed);
+    if (call.kind !== RecordKind.Quiet) call.fail(Fault.Failed);
     this.close(queue, expected);
   }
 

@@ -1,17 +1,26 @@
 import { copyBytes } from "../../copy/bytes.js";
 import { LINE, Stat } from "../../shm/control.js";
 import type { LocalProcess } from "../../shm/local-process.js";
-import { CHUNK, FrameBuffer, Header, HEADROOM, isAnswered, MAX_FRAME, recordSize, Shape } from "../protocol/records.js";
+import {
+  CHUNK,
+  FrameBuffer,
+  RecordHeader,
+  HEADROOM,
+  isAnswered,
+  MAX_FRAME,
+  recordSize,
+  ShapeCode,
+} from "../protocol/records.js";
 import { Doorbell, Peer, RING_BYTES, type WireShare } from "./wire-share.js";
 
-const enum Word {
+const enum RingWord {
   Tail,
   Head = LINE,
   Lock = LINE + 1,
   End = 2 * LINE,
 }
 
-const START = Word.End * 4 + HEADROOM;
+const START = RingWord.End * 4 + HEADROOM;
 const END = RING_BYTES - 8;
 /** In place of a record: the next one is at the start. */
 const WRAP = 0;
@@ -26,7 +35,7 @@ export interface Sender {
 let gathered: FrameBuffer | undefined;
 
 /** One image's outgoing requests, already as records. The image adds them, and whoever has the lock sends them. */
-export class Ring {
+export class RequestRing {
   readonly buffer: FrameBuffer;
   private readonly words: Int32Array;
   private readonly doorbell: Doorbell;
@@ -49,13 +58,13 @@ export class Ring {
   }
 
   get empty(): boolean {
-    return Atomics.load(this.words, Word.Head) === Atomics.load(this.words, Word.Tail);
+    return Atomics.load(this.words, RingWord.Head) === Atomics.load(this.words, RingWord.Tail);
   }
 
   /** Where a record of `size` bytes can go, or -1. `add` must follow. */
   reserve(size: number): number {
     const { tail } = this;
-    const head = START + this.words[Word.Head];
+    const head = START + this.words[RingWord.Head];
     if (tail < head) return tail + size + HEADROOM <= head ? tail : -1;
     if (tail + size <= END) return tail;
     if (START + size + HEADROOM > head) return -1;
@@ -69,7 +78,7 @@ export class Ring {
 
   /** Lets what has been added leave. */
   publish(): void {
-    Atomics.store(this.words, Word.Tail, this.tail - START);
+    Atomics.store(this.words, RingWord.Tail, this.tail - START);
   }
 
   /** Where `size` more bytes of the last record can go, or -1. `extend` must follow. */
@@ -80,14 +89,14 @@ export class Ring {
   /** Makes them part of that record, at `at`, and publishes it. Returns false if it has left, or is leaving. */
   extend(at: number, size: number): boolean {
     const { words, buffer } = this;
-    if (Atomics.compareExchange(words, Word.Lock, 0, 1) !== 0) return false;
-    const here = START + words[Word.Head] !== this.tail;
+    if (Atomics.compareExchange(words, RingWord.Lock, 0, 1) !== 0) return false;
+    const here = START + words[RingWord.Head] !== this.tail;
     if (here) {
-      words[Word.Tail] = (this.tail += size) - START;
-      buffer.bytes[at + Header.Shape] = Shape.Series;
-      buffer.view.setInt32(at + Header.Length, this.tail - at, true);
+      words[RingWord.Tail] = (this.tail += size) - START;
+      buffer.bytes[at + RecordHeader.Shape] = ShapeCode.Series;
+      buffer.view.setInt32(at + RecordHeader.Length, this.tail - at, true);
     }
-    Atomics.store(words, Word.Lock, 0);
+    Atomics.store(words, RingWord.Lock, 0);
     return here;
   }
 
@@ -97,25 +106,25 @@ export class Ring {
    */
   drain(sender: Sender, byImage: boolean): boolean {
     const { words, peers } = this;
-    if (Atomics.compareExchange(words, Word.Lock, 0, 1) !== 0) return false;
-    const tail = START + Atomics.load(words, Word.Tail);
-    let start = START + words[Word.Head];
+    if (Atomics.compareExchange(words, RingWord.Lock, 0, 1) !== 0) return false;
+    const tail = START + Atomics.load(words, RingWord.Tail);
+    let start = START + words[RingWord.Head];
     let sent = false;
     while (start !== tail) {
       if (this.buffer.bytes[start] === WRAP) start = START;
       const end = this.chooseBatch(start, tail);
       if (!peers.every(sender.ready, sender)) break;
       this.sendBatch(sender, start, end);
-      Atomics.store(words, Word.Head, (start = end) - START);
+      Atomics.store(words, RingWord.Head, (start = end) - START);
       if (!byImage) this.process.control.wake(this.image);
       sent = true;
     }
     // The start of the ring is still in the image's cache.
     if (byImage && start === tail) {
-      words[Word.Head] = words[Word.Tail] = 0;
+      words[RingWord.Head] = words[RingWord.Tail] = 0;
       this.tail = START;
     }
-    Atomics.store(words, Word.Lock, 0);
+    Atomics.store(words, RingWord.Lock, 0);
     return sent;
   }
 
@@ -128,7 +137,7 @@ export class Ring {
     while (at !== tail && bytes[at] !== WRAP) {
       const size = recordSize(view, at);
       // Short frames let the target apply one while the next is on its way. A quiet may still ride along.
-      if (at + size - start > (size > Header.Body && at > start ? CHUNK : MAX_FRAME)) break;
+      if (at + size - start > (size > RecordHeader.Body && at > start ? CHUNK : MAX_FRAME)) break;
       const peer = this.peerAt(at);
       if (replies[peer] < 0) {
         replies[peer] = 0;
@@ -160,6 +169,6 @@ export class Ring {
   }
 
   private peerAt(record: number): number {
-    return this.process.placement.processOf(this.buffer.view.getInt32(record + Header.To, true));
+    return this.process.placement.processOf(this.buffer.view.getInt32(record + RecordHeader.To, true));
   }
 }

@@ -21,7 +21,7 @@ export interface WireShare {
 export function createWireShare(share: Pick<ProcessMemory, "starts" | "process">): WireShare {
   const processes = share.starts.length - 1;
   return {
-    doorbell: new SharedArrayBuffer((Word.Peers + processes * Peer.Words) * 4),
+    doorbell: new SharedArrayBuffer((WireWord.Peers + processes * Peer.Words) * 4),
     rings: Array.from(
       { length: share.starts[share.process + 1] - share.starts[share.process] },
       () => new SharedArrayBuffer(RING_BYTES),
@@ -37,7 +37,7 @@ export function socketMemory({ sockets }: WireShare, index: number): Uint8Array 
   return start < sockets.byteLength ? new Uint8Array(sockets, start, DIRECT_BYTES) : null;
 }
 
-const enum Word {
+const enum WireWord {
   Rung,
   BadReply,
   Reader = LINE,
@@ -82,7 +82,7 @@ export class Doorbell {
 
   constructor(share: WireShare) {
     this.words = new Int32Array(share.doorbell);
-    this.reader = new TryLock(this.words, Word.Reader);
+    this.reader = new TryLock(this.words, WireWord.Reader);
   }
 
   hint(hint: Hint): number {
@@ -103,43 +103,43 @@ export class Doorbell {
   }
 
   get(process: number, field: Peer): number {
-    return Atomics.load(this.words, Word.Peers + process * Peer.Words + field);
+    return Atomics.load(this.words, WireWord.Peers + process * Peer.Words + field);
   }
 
   add(process: number, field: Peer, amount: number): void {
-    Atomics.add(this.words, Word.Peers + process * Peer.Words + field, amount);
+    Atomics.add(this.words, WireWord.Peers + process * Peer.Words + field, amount);
   }
 
   /** Wakes the progress thread. */
   ring(): void {
-    if (Atomics.exchange(this.words, Word.Rung, 1) === 0) Atomics.notify(this.words, Word.Rung);
+    if (Atomics.exchange(this.words, WireWord.Rung, 1) === 0) Atomics.notify(this.words, WireWord.Rung);
   }
 
   /** Call this after an atomic write to a ring. Wakes the progress thread, unless its timer will. */
   nudge(): void {
-    if ((this.words[Hint.Ticking] | this.words[Word.Rung]) === 0) this.ring();
+    if ((this.words[Hint.Ticking] | this.words[WireWord.Rung]) === 0) this.ring();
   }
 
   /** Resolves once the bell has rung, and always from the event loop, so that a busy image cannot starve the sockets. */
   async listen(): Promise<void> {
     for (;;) {
-      const rung = Atomics.load(this.words, Word.Rung);
-      const wait = Atomics.waitAsync(this.words, Word.Rung, rung);
+      const rung = Atomics.load(this.words, WireWord.Rung);
+      const wait = Atomics.waitAsync(this.words, WireWord.Rung, rung);
       if (!wait.async) continue;
-      if (rung !== 0) Atomics.notify(this.words, Word.Rung);
+      if (rung !== 0) Atomics.notify(this.words, WireWord.Rung);
       await wait.value;
-      return void Atomics.store(this.words, Word.Rung, 0);
+      return void Atomics.store(this.words, WireWord.Rung, 0);
     }
   }
 
   /** An image got a reply from `process` that does not match its request. */
   reportBadReply(process: number): void {
-    Atomics.store(this.words, Word.BadReply, process + 1);
+    Atomics.store(this.words, WireWord.BadReply, process + 1);
     this.ring();
   }
 
   /** That process, or -1. */
   takeBadReply(): number {
-    return Atomics.exchange(this.words, Word.BadReply, 0) - 1;
+    return Atomics.exchange(this.words, WireWord.BadReply, 0) - 1;
   }
 }

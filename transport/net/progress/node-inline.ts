@@ -3,7 +3,7 @@ import { bindSyscalls } from "../../shm/node-syscalls.js";
 import type { Wire } from "../../shm/remote-segment.js";
 import type { InlineProgress } from "../../shm/waiter.js";
 import { WireClient } from "../origin/client.js";
-import type { DirectAccess, Outbox } from "../origin/outbox.js";
+import type { DirectSender, Outbox } from "../origin/outbox.js";
 import type { Sender } from "../origin/ring.js";
 import { Hint, Peer, socketMemory, type WireShare } from "../origin/wire-share.js";
 import type { FrameBuffer } from "../protocol/records.js";
@@ -31,7 +31,7 @@ function findArrived({ waiter }: Endpoint): Arrived | null {
 }
 
 /** Does the progress thread's work on the image's own thread, which saves a round trip its hand-offs. */
-class SocketProgress implements InlineProgress, DirectAccess, Sender {
+class SocketProgress implements InlineProgress, DirectSender, Sender {
   private readonly reader: SocketReader;
   private readonly byPeer: (SocketWriter | undefined)[] = [];
   private readonly writers: SocketWriter[] = [];

@@ -6,8 +6,18 @@ import { AHEAD } from "../links/node-direct-socket.js";
 import type { Outbox } from "../origin/outbox.js";
 import { Hint, type WireShare } from "../origin/wire-share.js";
 import { checkReplies } from "../protocol/decode.js";
-import { BULK, Header, Kind, MAX_FRAME, ProtocolError, recordSize, REPLY, Reply, Shape } from "../protocol/records.js";
-import { Opcode } from "../protocol/websocket-frame.js";
+import {
+  BULK,
+  RecordHeader,
+  RecordKind,
+  MAX_FRAME,
+  ProtocolError,
+  recordSize,
+  REPLY,
+  Reply,
+  ShapeCode,
+} from "../protocol/records.js";
+import { FrameOpcode } from "../protocol/websocket-frame.js";
 import type { Deliver } from "../target/server.js";
 import type { SocketWriter } from "./node-writer.js";
 import { Receiver } from "./receiver.js";
@@ -85,7 +95,7 @@ export class SocketReader {
     let taken = false;
     while (socket.peek()) {
       const { start, end } = frame;
-      if (frame.opcode !== Opcode.Binary || !frame.final) return this.giveUp();
+      if (frame.opcode !== FrameOpcode.Binary || !frame.final) return this.giveUp();
       frame.unmask(buffer.bytes);
       const rest = start === end ? end : this.receiver.take(buffer, start, end, ends, writer);
       socket.consume(rest);
@@ -105,10 +115,10 @@ export class SocketReader {
     const { socket, ends } = writer;
     const { opcode, final, mask, start, end } = socket.frame;
     const { view, bytes } = socket.buffer;
-    if (opcode !== Opcode.Binary || !final || mask !== 0 || end - socket.end < LEAST_DIVERTED) return false;
-    if (socket.end - start < Header.Body || recordSize(view, start) !== end - start) return false;
+    if (opcode !== FrameOpcode.Binary || !final || mask !== 0 || end - socket.end < LEAST_DIVERTED) return false;
+    if (socket.end - start < RecordHeader.Body || recordSize(view, start) !== end - start) return false;
     const reply = bytes[start] >= REPLY;
-    const data = start + (reply ? Reply.Body : Header.Body);
+    const data = start + (reply ? Reply.Body : RecordHeader.Body);
     const place = reply ? this.placeOfReply(writer) : this.placeOfRequest(writer);
     if (place === null || !(this.alone || place.buffer instanceof ArrayBuffer)) return false;
     const buffered = socket.end - data;
@@ -117,12 +127,12 @@ export class SocketReader {
     socket.divert(data, place, moved);
     const add = (field: number, amount: number): void =>
       view.setUint32(start + field, view.getUint32(start + field, true) + amount, true);
-    add(Header.Length, -moved);
+    add(RecordHeader.Length, -moved);
     if (reply) {
       this.outbox.replies.placed(ends.peer, moved);
     } else {
-      add(Header.Offset, moved);
-      add(Header.Count, -moved / SIZE[bytes[start + Header.Type]]);
+      add(RecordHeader.Offset, moved);
+      add(RecordHeader.Count, -moved / SIZE[bytes[start + RecordHeader.Type]]);
     }
     return true;
   }
@@ -134,7 +144,8 @@ export class SocketReader {
 
   private placeOfRequest({ socket: { buffer, frame }, ends }: SocketWriter): Uint8Array | null {
     const { start, end } = frame;
-    if (buffer.bytes[start] !== Kind.Put || buffer.bytes[start + Header.Shape] !== Shape.Contiguous) return null;
+    if (buffer.bytes[start] !== RecordKind.Put || buffer.bytes[start + RecordHeader.Shape] !== ShapeCode.Contiguous)
+      return null;
     return this.receiver.server.placeOf(buffer, start, end, ends);
   }
 

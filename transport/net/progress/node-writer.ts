@@ -2,10 +2,10 @@ import { DirectSocket } from "../links/node-direct-socket.js";
 import { Peer, type Doorbell } from "../origin/wire-share.js";
 import type { Ends } from "../protocol/decode.js";
 import type { FrameBuffer } from "../protocol/records.js";
-import type { Port } from "../target/server.js";
+import type { ReplyPort } from "../target/server.js";
 
 /** One image's hold on a direct socket, for writing requests and replies. After `ready` it must `release`. */
-export class SocketWriter implements Port {
+export class SocketWriter implements ReplyPort {
   readonly socket: DirectSocket;
   /** Looks at the socket that found nothing, and in a row that found a frame and could not go on with it. */
   empty = 0;

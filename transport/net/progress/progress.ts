@@ -1,10 +1,10 @@
 import type { InboxBacklog } from "../../shm/inbox-backlog.js";
 import type { LocalProcess } from "../../shm/local-process.js";
 import type { Link, Purpose } from "../links/link.js";
-import { Ring, type Sender } from "../origin/ring.js";
+import { RequestRing, type Sender } from "../origin/ring.js";
 import { Doorbell, Peer, type WireShare } from "../origin/wire-share.js";
 import { ProtocolError, WINDOW } from "../protocol/records.js";
-import type { Port } from "../target/server.js";
+import type { ReplyPort } from "../target/server.js";
 import { connectedAlready, Connections, Role } from "./connections.js";
 import type { Network, ProgressControl, Traffic } from "./network.js";
 import { Receiver } from "./receiver.js";
@@ -17,7 +17,7 @@ const READY = 1;
 export class Progress implements ProgressControl {
   protected readonly doorbell: Doorbell;
   protected readonly receiver: Receiver;
-  private readonly rings: Ring[];
+  private readonly rings: RequestRing[];
   protected readonly connections: Connections;
   private readonly relay: Relay;
   /** The ring whose turn is next, so that a full link serves all images. */
@@ -36,7 +36,7 @@ export class Progress implements ProgressControl {
     const here = process.processMemory.process;
     this.doorbell = new Doorbell(share);
     this.receiver = new Receiver(process, share, (...parcel) => (backlog.deliver(...parcel), true));
-    this.rings = process.placement.imagesOf(here).map((image) => new Ring(process, image, share));
+    this.rings = process.placement.imagesOf(here).map((image) => new RequestRing(process, image, share));
     this.connections = new Connections(here, network, this.doorbell);
     this.relay = new Relay(this.connections, (link, peer) => this.establish(link, peer));
     void this.run();
@@ -130,7 +130,7 @@ export class Progress implements ProgressControl {
     const ends = { placement, here: connections.here, peer };
     // Images keep to their windows, so there is no need to stop reading, which could deadlock.
     const mostUnread = 2 * WINDOW * placement.imagesOf(peer).length;
-    const port: Port = {
+    const port: ReplyPort = {
       ready: () => true,
       send(buffer, start, end) {
         doorbell.add(peer, Peer.Sent, 1);

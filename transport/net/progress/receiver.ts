@@ -3,7 +3,7 @@ import type { LocalProcess } from "../../shm/local-process.js";
 import { Doorbell, Peer, type WireShare } from "../origin/wire-share.js";
 import { checkReplies, type Ends } from "../protocol/decode.js";
 import { ProtocolError, recordSize, REPLY, Reply, type FrameBuffer } from "../protocol/records.js";
-import { Server, type Deliver, type Port } from "../target/server.js";
+import { Server, type Deliver, type ReplyPort } from "../target/server.js";
 
 /** Acts on frames, for whichever thread has read them. */
 export class Receiver {
@@ -24,7 +24,7 @@ export class Receiver {
   }
 
   /** As `Server.serve`, for a frame of requests or of replies. */
-  take(frame: FrameBuffer, start: number, end: number, ends: Ends, port: Port): number {
+  take(frame: FrameBuffer, start: number, end: number, ends: Ends, port: ReplyPort): number {
     const replies = frame.bytes[start] >= REPLY;
     const rest = replies ? this.hand(frame, start, end, ends) : this.server.serve(frame, start, end, ends, port);
     if (rest < end) return rest;

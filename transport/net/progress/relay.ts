@@ -4,14 +4,14 @@ import { DEFAULT_SILENCE, Link } from "../links/link.js";
 import { ProtocolError } from "../protocol/records.js";
 import { Role, type Connections } from "./connections.js";
 
-const enum Field {
+const enum RelayField {
   Kind,
   From = 4,
   To = 8,
   Credit = 12,
   Payload = 16,
 }
-const enum Kind {
+const enum RelayKind {
   Data = 1,
   Credit,
   Close,
@@ -24,7 +24,7 @@ class Tunnel extends Link {
   private unconfirmed = 0;
   private taken = 0;
 
-  constructor(private readonly post: (kind: Kind, credit: number, payload?: Uint8Array) => void) {
+  constructor(private readonly post: (kind: RelayKind, credit: number, payload?: Uint8Array) => void) {
     super();
   }
 
@@ -32,27 +32,27 @@ class Tunnel extends Link {
     return this.unconfirmed;
   }
 
-  take(kind: Kind, credit: number, payload: Uint8Array): void {
+  take(kind: RelayKind, credit: number, payload: Uint8Array): void {
     if (this.closed) return;
-    if (kind === Kind.Close) return this.ended(new TextDecoder().decode(payload.slice(0, 256)));
-    if (kind === Kind.Credit) {
+    if (kind === RelayKind.Close) return this.ended(new TextDecoder().decode(payload.slice(0, 256)));
+    if (kind === RelayKind.Credit) {
       this.heard();
       this.unconfirmed = Math.max(0, this.unconfirmed - credit);
       return this.onDrain();
     }
     this.received(payload);
     if ((this.taken += payload.length) < CREDIT_STEP) return;
-    this.post(Kind.Credit, this.taken);
+    this.post(RelayKind.Credit, this.taken);
     this.taken = 0;
   }
 
   protected write(bytes: Uint8Array): void {
     this.unconfirmed += bytes.length;
-    this.post(Kind.Data, 0, bytes);
+    this.post(RelayKind.Data, 0, bytes);
   }
 
   protected shut(reason: string): void {
-    this.post(Kind.Close, 0, new TextEncoder().encode(reason));
+    this.post(RelayKind.Close, 0, new TextEncoder().encode(reason));
   }
 }
 
@@ -70,13 +70,13 @@ export class Relay {
 
   openTunnel(peer: number): Link {
     const tunnel = new Tunnel((kind, credit, payload) => {
-      const envelope = new Uint8Array(Field.Payload + (payload?.length ?? 0));
+      const envelope = new Uint8Array(RelayField.Payload + (payload?.length ?? 0));
       const view = new DataView(envelope.buffer);
-      envelope[Field.Kind] = kind;
-      view.setUint32(Field.From, this.here, true);
-      view.setUint32(Field.To, peer, true);
-      view.setUint32(Field.Credit, credit, true);
-      if (payload !== undefined) envelope.set(payload, Field.Payload);
+      envelope[RelayField.Kind] = kind;
+      view.setUint32(RelayField.From, this.here, true);
+      view.setUint32(RelayField.To, peer, true);
+      view.setUint32(RelayField.Credit, credit, true);
+      if (payload !== undefined) envelope.set(payload, RelayField.Payload);
       this.forward(peer, envelope);
     });
     tunnel.watch(this.connections.network.silence ?? DEFAULT_SILENCE);
@@ -121,14 +121,14 @@ export class Relay {
   }
 
   private take(envelope: Uint8Array, peer: number): boolean {
-    if (envelope.length < Field.Payload) return false;
+    if (envelope.length < RelayField.Payload) return false;
     const { connections, here } = this;
     const view = new DataView(envelope.buffer, envelope.byteOffset);
-    const kind = envelope[Field.Kind];
-    const from = view.getUint32(Field.From, true);
-    const to = view.getUint32(Field.To, true);
+    const kind = envelope[RelayField.Kind];
+    const from = view.getUint32(RelayField.From, true);
+    const to = view.getUint32(RelayField.To, true);
     const { length } = connections.network.addresses;
-    if (kind < Kind.Data || kind > Kind.Close) return false;
+    if (kind < RelayKind.Data || kind > RelayKind.Close) return false;
     if (from >= length || to >= length || from === to || this.nextHop(from) !== peer) return false;
     if (!connections.isTab(from) && !connections.isTab(to)) return false;
     if (to !== here && this.hubOf(from) !== here && this.hubOf(to) !== here) return false;
@@ -140,7 +140,7 @@ export class Relay {
     if (!connections.get(Role.Wire, from)) this.onTunnel(this.openTunnel(from), from);
     const tunnel = connections.get(Role.Wire, from);
     if (tunnel instanceof Tunnel)
-      tunnel.take(kind, view.getUint32(Field.Credit, true), envelope.subarray(Field.Payload));
+      tunnel.take(kind, view.getUint32(RelayField.Credit, true), envelope.subarray(RelayField.Payload));
     return true;
   }
 }

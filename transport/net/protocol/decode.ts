@@ -10,9 +10,9 @@ import {
   CHUNK,
   FILL,
   FILL_CHUNK,
-  Header,
+  RecordHeader,
   isAnswered,
-  Kind,
+  RecordKind,
   MAX_FRAME,
   MessageBody,
   padded,
@@ -20,7 +20,7 @@ import {
   ProtocolError,
   REPLY,
   Reply,
-  Shape,
+  ShapeCode,
   WINDOW,
 } from "./records.js";
 import { readShape } from "./shapes.js";
@@ -34,7 +34,7 @@ export interface Ends {
 
 /** One request. Its fields are those of the header, unless they say otherwise. */
 export class Decoded {
-  kind = Kind.Quiet;
+  kind = RecordKind.Quiet;
   type = TypeCode.I8;
   op = 0;
   fill = false;
@@ -64,10 +64,11 @@ export function decodeRequests(view: DataView, start: number, end: number, ends:
   let count = 0;
   let asked = 0;
   for (let at = start; at < end; count++) {
-    const length = recordLength(view, at, end, Header.Body);
+    const length = recordLength(view, at, end, RecordHeader.Body);
     const request = (requests[count] ??= new Decoded());
     decodeRequest(view, at, at + length, ends, request);
-    if (request.kind === Kind.Get || request.kind === Kind.Fetch) asked += request.count * SIZE[request.type];
+    if (request.kind === RecordKind.Get || request.kind === RecordKind.Fetch)
+      asked += request.count * SIZE[request.type];
     if (asked > WINDOW) throw new ProtocolError("a frame that asks for more than the window");
     at += padded(length);
   }
@@ -94,10 +95,10 @@ export function checkReplies(view: DataView, start: number, end: number, ends: E
 /** The tag of a message. */
 export function readEnvelope(view: DataView, { start, from, offset }: Decoded): Envelope {
   return {
-    context: view.getFloat64(start + Header.Context, true),
+    context: view.getFloat64(start + RecordHeader.Context, true),
     from,
-    tag: view.getInt32(start + Header.Body + MessageBody.Tag, true),
-    epoch: view.getInt32(start + Header.Body + MessageBody.Epoch, true),
+    tag: view.getInt32(start + RecordHeader.Body + MessageBody.Tag, true),
+    epoch: view.getInt32(start + RecordHeader.Body + MessageBody.Epoch, true),
     total: offset,
   };
 }
@@ -107,7 +108,7 @@ function checkFrame(bytes: number): void {
 }
 
 function recordLength(view: DataView, at: number, end: number, header: number): number {
-  const length = end - at < header ? 0 : view.getUint32(at + Header.Length, true);
+  const length = end - at < header ? 0 : view.getUint32(at + RecordHeader.Length, true);
   if (length < header || length > end - at) throw new ProtocolError("a record that does not fit its frame");
   return length;
 }
@@ -123,20 +124,21 @@ function decodeRequest(view: DataView, at: number, end: number, ends: Ends, requ
   request.kind = head & 0xff;
   request.type = (head >> 8) & 0xff;
   request.op = (head >> 16) & 0xff;
-  request.from = view.getUint32(at + Header.From, true);
-  request.to = view.getUint32(at + Header.To, true);
-  request.slot = view.getInt32(at + Header.Slot, true);
-  request.generation = view.getInt32(at + Header.Generation, true);
-  request.offset = view.getUint32(at + Header.Offset, true);
-  request.count = view.getUint32(at + Header.Count, true);
+  request.from = view.getUint32(at + RecordHeader.From, true);
+  request.to = view.getUint32(at + RecordHeader.To, true);
+  request.slot = view.getInt32(at + RecordHeader.Slot, true);
+  request.generation = view.getInt32(at + RecordHeader.Generation, true);
+  request.offset = view.getUint32(at + RecordHeader.Offset, true);
+  request.count = view.getUint32(at + RecordHeader.Count, true);
   request.layout = null;
-  request.data = at + Header.Body;
+  request.data = at + RecordHeader.Body;
   request.start = at;
   request.end = end;
   request.first = 0;
   request.alignment = 1;
   checkImages(request.from, request.to, ends);
-  if (request.kind >= Kind.Put && request.kind <= Kind.Fetch) return decodeTransfer(view, end, shape, request);
+  if (request.kind >= RecordKind.Put && request.kind <= RecordKind.Fetch)
+    return decodeTransfer(view, end, shape, request);
   if (shape !== 0 || !isWellFormed(view, end - request.data, ends.placement.images, request)) {
     throw new ProtocolError(`a malformed request of kind ${request.kind}`);
   }
@@ -147,22 +149,23 @@ function decodeTransfer(view: DataView, end: number, shapeAndFill: number, reque
   const shape = shapeAndFill & ~FILL;
   const fill = (request.fill = shape !== shapeAndFill);
   if (type > TypeCode.C128) throw new ProtocolError(`element type ${type}`);
-  if (kind <= Kind.Get ? op !== 0 : op > OpCode.Keep || !supports(type, op)) {
+  if (kind <= RecordKind.Get ? op !== 0 : op > OpCode.Keep || !supports(type, op)) {
     throw new ProtocolError(`operator ${op} on type ${type}`);
   }
-  const series = shapeAndFill === Shape.Series && !isAnswered(kind);
-  if ((shape > Shape.Runs && !series) || (fill && kind === Kind.Get)) throw new ProtocolError(`shape ${shapeAndFill}`);
+  const series = shapeAndFill === ShapeCode.Series && !isAnswered(kind);
+  if ((shape > ShapeCode.Runs && !series) || (fill && kind === RecordKind.Get))
+    throw new ProtocolError(`shape ${shapeAndFill}`);
   const bytes = count * SIZE[type];
   if (count < 1 || bytes > (fill && !isAnswered(kind) ? FILL_CHUNK : CHUNK))
     throw new ProtocolError(`${count} elements`);
   if (series) return checkSeries(view, request);
-  if (shape === Shape.Contiguous) {
+  if (shape === ShapeCode.Contiguous) {
     request.high = request.offset + bytes;
   } else {
     const { low, high } = (request.layout = readShape(view, end, shape, request));
     request.high = low < 0 ? Infinity : high;
   }
-  const carried = kind === Kind.Get ? 0 : fill ? SIZE[type] : bytes;
+  const carried = kind === RecordKind.Get ? 0 : fill ? SIZE[type] : bytes;
   if (end - request.data !== carried) throw new ProtocolError(`${end - request.data} bytes of data for ${carried}`);
 }
 
@@ -179,28 +182,28 @@ function checkSeries(view: DataView, { type, count, data, end }: Decoded): void 
 function isWellFormed(view: DataView, body: number, images: number, request: Decoded): boolean {
   const { type, op, offset, count } = request;
   switch (request.kind) {
-    case Kind.Atomic: {
+    case RecordKind.Atomic: {
       if (type < TypeCode.I32 || type > TypeCode.F64 || op > AtomicOp.CompareExchange) return false;
       request.alignment = SIZE[type];
       request.high = offset + SIZE[type];
       return body === 16 && count === 0 && (isInteger(type) || op < AtomicOp.And || op > AtomicOp.Xor);
     }
-    case Kind.Signal:
+    case RecordKind.Signal:
       request.alignment = 4;
       request.high = offset + 4;
       return (body | type | op | count) === 0;
-    case Kind.Lock:
+    case RecordKind.Lock:
       request.alignment = 4;
       request.high = offset + lockBytes(images);
       return (body | type) === 0 && op <= LockVerb.Withdraw && count < images;
-    case Kind.Message: {
+    case RecordKind.Message: {
       const fits =
         body === MessageBody.Data + count && count <= CHUNK && count <= offset && (count > 0 || offset === 0);
       if (!fits || (type | op) !== 0) return false;
       const { context, tag } = readEnvelope(view, request);
       return Number.isSafeInteger(context) && context >= NOTICES && tag >= 0;
     }
-    case Kind.Quiet:
+    case RecordKind.Quiet:
       return (body | type | op | request.slot | request.generation | offset | count) === 0;
     default:
       return false;

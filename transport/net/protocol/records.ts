@@ -18,7 +18,7 @@ export const HEADROOM = 16;
 /** From this many bytes, data is worth passing between its own place and a socket, without a copy. */
 export const BULK = 2 ** 15;
 
-export const enum Kind {
+export const enum RecordKind {
   Put = 1,
   Get,
   Accumulate,
@@ -30,7 +30,7 @@ export const enum Kind {
   Quiet,
 }
 
-export const enum Shape {
+export const enum ShapeCode {
   Contiguous,
   Strided,
   Indexed,
@@ -53,7 +53,7 @@ export const REPLY = 0x80;
 export const FILL = 0x80;
 
 /** Byte offsets in a request. A message has its context in place of slot and generation. */
-export const enum Header {
+export const enum RecordHeader {
   Kind,
   Type,
   Op,
@@ -97,11 +97,17 @@ export function padded(bytes: number): number {
 
 /** The size of the request or reply at `at`, with its padding. */
 export function recordSize(view: DataView, at: number): number {
-  return padded(view.getInt32(at + Header.Length, true));
+  return padded(view.getInt32(at + RecordHeader.Length, true));
 }
 
-export function isAnswered(kind: Kind): boolean {
-  return kind === Kind.Get || kind === Kind.Fetch || kind === Kind.Atomic || kind === Kind.Lock || kind === Kind.Quiet;
+export function isAnswered(kind: RecordKind): boolean {
+  return (
+    kind === RecordKind.Get ||
+    kind === RecordKind.Fetch ||
+    kind === RecordKind.Atomic ||
+    kind === RecordKind.Lock ||
+    kind === RecordKind.Quiet
+  );
 }
 
 /** An atomic's operand or result takes 8 bytes: a 64-bit integer as such, and any other type as an f64. */

@@ -3,7 +3,7 @@
 import { runOf } from "../../copy/cursor.js";
 import { Layout, MAX_AXES } from "../../copy/layout.js";
 import { SIZE, type TypeCode } from "../../memory/types.js";
-import { CHUNK, padded, ProtocolError, Shape } from "./records.js";
+import { CHUNK, padded, ProtocolError, ShapeCode } from "./records.js";
 
 const MAX_POSITIONS = CHUNK / 4;
 const MAX_RUNS = CHUNK / 8;
@@ -12,13 +12,13 @@ const MAX_ENTRIES = [0, MAX_AXES, MAX_POSITIONS, MAX_RUNS];
 /** Offsets and element numbers are 32 bits wide. */
 export const ADDRESSES = 2 ** 32;
 
-function shapeBytes(shape: Shape, entries: number): number {
-  return shape === Shape.Indexed ? padded(4 * entries) : 8 + (shape === Shape.Runs ? 8 : 16) * entries;
+function shapeBytes(shape: ShapeCode, entries: number): number {
+  return shape === ShapeCode.Indexed ? padded(4 * entries) : 8 + (shape === ShapeCode.Runs ? 8 : 16) * entries;
 }
 
 /** Describes as much of a layout as one record takes. It is reused, to spare an allocation for each record. */
 export class ShapeWriter {
-  shape = Shape.Contiguous;
+  shape = ShapeCode.Contiguous;
   offset = 0;
   count = 0;
   /** The size of the description. */
@@ -32,22 +32,22 @@ export class ShapeWriter {
     this.count = most;
     this.offset = index === null ? layout.offset : 0;
     if (index === null && (layout.contiguous || (most === 1 && layout.counts.length === 1))) {
-      this.shape = Shape.Contiguous;
+      this.shape = ShapeCode.Contiguous;
       this.offset += first * layout.strides[0];
       this.bytes = 0;
     } else if (index === null) {
-      this.shape = Shape.Strided;
-      this.bytes = shapeBytes(Shape.Strided, layout.counts.length);
+      this.shape = ShapeCode.Strided;
+      this.bytes = shapeBytes(ShapeCode.Strided, layout.counts.length);
     } else if (ends === null) {
-      this.shape = Shape.Indexed;
+      this.shape = ShapeCode.Indexed;
       this.count = Math.min(most, MAX_POSITIONS);
-      this.bytes = shapeBytes(Shape.Indexed, this.count);
+      this.bytes = shapeBytes(ShapeCode.Indexed, this.count);
     } else {
-      this.shape = Shape.Runs;
+      this.shape = ShapeCode.Runs;
       this.firstRun = runOf(ends, first, 0);
       this.runs = Math.min(runOf(ends, first + most - 1, this.firstRun) - this.firstRun + 1, MAX_RUNS);
       this.count = Math.min(most, ends[this.firstRun + this.runs - 1] - first);
-      this.bytes = shapeBytes(Shape.Runs, this.runs);
+      this.bytes = shapeBytes(ShapeCode.Runs, this.runs);
     }
   }
 
@@ -55,17 +55,17 @@ export class ShapeWriter {
   write(view: DataView, at: number, layout: Layout, first: number): void {
     const { counts, strides, offset } = layout;
     const { count, firstRun, runs } = this;
-    if (this.shape === Shape.Strided) {
+    if (this.shape === ShapeCode.Strided) {
       view.setUint32(at, counts.length, true);
       view.setUint32(at + 4, first, true);
       for (let axis = 0; axis < counts.length; axis++) {
         view.setFloat64(at + 8 + 16 * axis, counts[axis], true);
         view.setFloat64(at + 16 + 16 * axis, strides[axis], true);
       }
-    } else if (this.shape === Shape.Indexed) {
+    } else if (this.shape === ShapeCode.Indexed) {
       const index = layout.index!;
       for (let k = 0; k < count; k++) view.setUint32(at + 4 * k, offset + index[first + k], true);
-    } else if (this.shape === Shape.Runs) {
+    } else if (this.shape === ShapeCode.Runs) {
       const index = layout.index!;
       const ends = layout.ends!;
       const skipped = (first - (firstRun === 0 ? 0 : ends[firstRun - 1])) * SIZE[layout.type];
@@ -80,7 +80,7 @@ export class ShapeWriter {
 }
 
 /** The fields of a transfer's header that its shape depends on, and those that the shape gives. */
-interface Transfer {
+interface TransferFields {
   readonly type: TypeCode;
   readonly offset: number;
   readonly count: number;
@@ -90,19 +90,19 @@ interface Transfer {
 }
 
 /** Reads a description, which must end by `end`. The caller checks the layout against the segment. */
-export function readShape(view: DataView, end: number, shape: Shape, transfer: Transfer): Layout {
+export function readShape(view: DataView, end: number, shape: ShapeCode, transfer: TransferFields): Layout {
   const at = transfer.data;
-  if (shape !== Shape.Strided && transfer.offset !== 0) throw new ProtocolError("an index with an offset");
+  if (shape !== ShapeCode.Strided && transfer.offset !== 0) throw new ProtocolError("an index with an offset");
   if (end - at < 8) throw new ProtocolError("a shape is cut short");
-  const entries = shape === Shape.Indexed ? transfer.count : view.getUint32(at, true);
+  const entries = shape === ShapeCode.Indexed ? transfer.count : view.getUint32(at, true);
   if (entries < 1 || entries > MAX_ENTRIES[shape]) throw new ProtocolError(`a shape of ${entries} entries`);
   transfer.data += shapeBytes(shape, entries);
   if (transfer.data > end) throw new ProtocolError("a shape is cut short");
-  if (shape === Shape.Strided) return readStrided(view, at, entries, transfer);
-  return shape === Shape.Runs ? readRuns(view, at, entries, transfer) : readIndexed(view, at, transfer);
+  if (shape === ShapeCode.Strided) return readStrided(view, at, entries, transfer);
+  return shape === ShapeCode.Runs ? readRuns(view, at, entries, transfer) : readIndexed(view, at, transfer);
 }
 
-function readStrided(view: DataView, at: number, axes: number, transfer: Transfer): Layout {
+function readStrided(view: DataView, at: number, axes: number, transfer: TransferFields): Layout {
   const counts: number[] = [];
   const strides: number[] = [];
   for (let axis = 0; axis < axes; axis++) {
@@ -120,7 +120,7 @@ function readStrided(view: DataView, at: number, axes: number, transfer: Transfe
   throw new ProtocolError("elements beyond their shape");
 }
 
-function readIndexed(view: DataView, at: number, { type, count }: Transfer): Layout {
+function readIndexed(view: DataView, at: number, { type, count }: TransferFields): Layout {
   const index = allocate(count);
   let low = ADDRESSES - 1;
   let high = 0;
@@ -132,7 +132,7 @@ function readIndexed(view: DataView, at: number, { type, count }: Transfer): Lay
   return Layout.indexed(type, 0, index, small(low), small(high + SIZE[type]));
 }
 
-function readRuns(view: DataView, at: number, runs: number, { type, count }: Transfer): Layout {
+function readRuns(view: DataView, at: number, runs: number, { type, count }: TransferFields): Layout {
   const index = allocate(runs);
   const ends = allocate(runs);
   for (let k = 0; k < runs; k++) {

@@ -1,6 +1,6 @@
 // As much of RFC 6455's framing as a direct socket needs: binary messages, whole or in fragments, and control frames.
 
-export const enum Opcode {
+export const enum FrameOpcode {
   /** The header has not come in full. */
   Unknown = -2,
   Invalid,
@@ -34,7 +34,13 @@ export function headerBytes(length: number, masked: boolean): number {
 }
 
 /** Writes the header just before the payload [start, end), and returns where it starts. A dialer's mask is zero. */
-export function prependHeader(view: DataView, start: number, end: number, opcode: Opcode, masked: boolean): number {
+export function prependHeader(
+  view: DataView,
+  start: number,
+  end: number,
+  opcode: FrameOpcode,
+  masked: boolean,
+): number {
   const length = end - start;
   const at = start - headerBytes(length, masked);
   view.setUint8(at, FINAL | opcode);
@@ -48,8 +54,8 @@ export function prependHeader(view: DataView, start: number, end: number, opcode
 }
 
 /** A WebSocket frame in a buffer. It is reused, to spare an allocation for each. */
-export class Frame {
-  opcode = Opcode.Unknown;
+export class WebSocketFrame {
+  opcode = FrameOpcode.Unknown;
   final = true;
   /** Where the payload lies, or will. */
   start = 0;
@@ -58,7 +64,7 @@ export class Frame {
 
   /** Reads the header at `at`. Returns true if the frame lies before `limit` in full, or is invalid. */
   read(view: DataView, at: number, limit: number, longest: number): boolean {
-    this.opcode = Opcode.Unknown;
+    this.opcode = FrameOpcode.Unknown;
     if (limit - at < 2) return false;
     const opcode = view.getUint8(at) & ~FINAL;
     const masked = view.getUint8(at + 1) >= MASKED;
@@ -68,10 +74,10 @@ export class Frame {
     if (length === SHORT) length = view.getUint16(at + 2);
     else if (length === LONG) length = view.getUint32(at + 2) === 0 ? view.getUint32(at + 6) : longest + 1;
     this.final = view.getUint8(at) >= FINAL;
-    const data = (opcode === Opcode.Binary || opcode === Opcode.Continuation) && length <= longest;
-    const control = opcode >= Opcode.Close && opcode <= Opcode.Pong && this.final && length <= MAX_CONTROL;
-    this.opcode = data || control ? opcode : Opcode.Invalid;
-    if (this.opcode === Opcode.Invalid) return true;
+    const data = (opcode === FrameOpcode.Binary || opcode === FrameOpcode.Continuation) && length <= longest;
+    const control = opcode >= FrameOpcode.Close && opcode <= FrameOpcode.Pong && this.final && length <= MAX_CONTROL;
+    this.opcode = data || control ? opcode : FrameOpcode.Invalid;
+    if (this.opcode === FrameOpcode.Invalid) return true;
     this.mask = masked ? view.getInt32(this.start - 4, true) : 0;
     this.end = this.start + length;
     return this.end <= limit;
@@ -101,9 +107,9 @@ export class Reassembly {
   }
 
   /** Takes an unmasked data frame. Returns false if it is out of turn, or makes the message too long. */
-  add({ opcode, final, start, end }: Frame, source: Uint8Array): boolean {
+  add({ opcode, final, start, end }: WebSocketFrame, source: Uint8Array): boolean {
     const at = this.open ? this.length : 0;
-    if (this.open !== (opcode === Opcode.Continuation) || at + end - start > this.longest) return false;
+    if (this.open !== (opcode === FrameOpcode.Continuation) || at + end - start > this.longest) return false;
     (this.bytes ??= new Uint8Array(this.longest)).set(source.subarray(start, end), at);
     this.length = at + end - start;
     this.open = !final;

@@ -12,7 +12,7 @@ import {
   FrameBuffer,
   HEADROOM,
   isAnswered,
-  Kind,
+  RecordKind,
   MAX_FRAME,
   MessageBody,
   padded,
@@ -24,7 +24,7 @@ import {
 } from "../protocol/records.js";
 
 /** The way back to the process whose requests are being served. */
-export interface Port {
+export interface ReplyPort {
   /** Whether a frame can be sent now. Once true, it stays so until the next one is. */
   ready(): boolean;
   /** The frame has headroom. If `inPlace`, it may go on with `data` in the heap. */
@@ -58,7 +58,7 @@ export class Server {
    * Applies a frame up to a request whose reply or message cannot be passed on now, and returns where it stopped. If
    * it throws a ProtocolError, it has applied nothing.
    */
-  serve(frame: FrameBuffer, start: number, end: number, ends: Ends, port: Port): number {
+  serve(frame: FrameBuffer, start: number, end: number, ends: Ends, port: ReplyPort): number {
     const count = this.decode(frame, start, end, ends);
     let served = 0;
     this.used = HEADROOM;
@@ -82,44 +82,44 @@ export class Server {
     return decodeRequests(frame.view, start, end, ends, this.requests);
   }
 
-  private answer(port: Port): void {
+  private answer(port: ReplyPort): void {
     if (this.used === HEADROOM) return;
     this.answers++;
     port.send(this.out, HEADROOM, this.used);
     this.used = HEADROOM;
   }
 
-  private apply(frame: FrameBuffer, request: Decoded, port: Port): boolean {
+  private apply(frame: FrameBuffer, request: Decoded, port: ReplyPort): boolean {
     const { kind, to, data, end } = request;
-    if (kind === Kind.Message) {
+    if (kind === RecordKind.Message) {
       return this.deliver(to, readEnvelope(frame.view, request), frame.bytes.subarray(data + MessageBody.Data, end));
     }
     if (this.used === HEADROOM && isAnswered(kind) && !port.ready()) return false;
-    if (kind === Kind.Quiet) this.quiet(request);
+    if (kind === RecordKind.Quiet) this.quiet(request);
     else this.access(frame, request, port);
     return true;
   }
 
-  private access(frame: FrameBuffer, request: Decoded, port: Port): void {
+  private access(frame: FrameBuffer, request: Decoded, port: ReplyPort): void {
     const { kind, type, op, offset, data, count, layout } = request;
     const fault = this.open(request);
     if (fault !== 0) return this.refuse(request, fault);
-    if (layout === null && !request.fill && (kind === Kind.Put || kind === Kind.Accumulate)) {
+    if (layout === null && !request.fill && (kind === RecordKind.Put || kind === RecordKind.Accumulate)) {
       return this.storePieces(frame, request);
     }
     const { segment, out } = this;
     if (request.high > this.bytes || ((segment.address + offset) & (request.alignment - 1)) !== 0) {
       this.refuse(request, Fault.OutOfBounds);
-    } else if (kind === Kind.Get && layout === null && count * SIZE[type] >= BULK && port.inPlace) {
+    } else if (kind === RecordKind.Get && layout === null && count * SIZE[type] >= BULK && port.inPlace) {
       port.send(out, HEADROOM, this.reply(request, count * SIZE[type]), this.bytesOf(request));
       this.used = HEADROOM;
-    } else if (kind <= Kind.Fetch) {
+    } else if (kind <= RecordKind.Fetch) {
       this.transfer(frame, request);
-    } else if (kind === Kind.Atomic) {
+    } else if (kind === RecordKind.Atomic) {
       const value = readOperand(frame.view, data, type);
       const old = segment.atomic(op, type, offset, value, readOperand(frame.view, data + 8, type));
       writeOperand(out.view, this.reply(request, 8), type, old);
-    } else if (kind === Kind.Signal) {
+    } else if (kind === RecordKind.Signal) {
       segment.signal(offset);
     } else {
       const { outcome, holder, endings, granted } = segment.lock(offset, op, count);
@@ -156,8 +156,8 @@ export class Server {
     const size = SIZE[type];
     for (let { offset, count, data } = request; ; data += Piece.Data) {
       if (offset + count * size > bytes) this.refuse(request, Fault.OutOfBounds);
-      else if (kind === Kind.Put && count === 1) segment.putElement(size, offset, views, byteOffset + data);
-      else if (kind === Kind.Put)
+      else if (kind === RecordKind.Put && count === 1) segment.putElement(size, offset, views, byteOffset + data);
+      else if (kind === RecordKind.Put)
         segment.put(Layout.contiguous(type, offset, count), 0, frame.elements(type, data, count));
       else segment.accumulate(op, Layout.contiguous(type, offset, count), 0, frame.elements(type, data, count), null);
       if ((data += padded(count * size)) >= end) return;
@@ -170,9 +170,9 @@ export class Server {
     const { kind, type, count, first } = request;
     const layout = request.layout ?? Layout.contiguous(type, request.offset, count);
     const into = isAnswered(kind) ? this.out.elements(type, this.reply(request, count * SIZE[type]), count) : null;
-    if (kind === Kind.Get) return this.segment.get(layout, first, into!);
+    if (kind === RecordKind.Get) return this.segment.get(layout, first, into!);
     const source = frame.elements(type, request.data, count, request.fill);
-    if (kind === Kind.Put) this.segment.put(layout, first, source);
+    if (kind === RecordKind.Put) this.segment.put(layout, first, source);
     else this.segment.accumulate(request.op, layout, first, source, into);
   }
 
@@ -186,7 +186,7 @@ export class Server {
   private refuse(request: Decoded, fault: Fault): void {
     const { kind, from, to } = request;
     if (isAnswered(kind)) this.reply(request, 0, fault);
-    else if (kind !== Kind.Signal && fault !== Fault.Failed && this.deferred[2 * from] === 0) {
+    else if (kind !== RecordKind.Signal && fault !== Fault.Failed && this.deferred[2 * from] === 0) {
       this.deferred.set([fault, to], 2 * from);
     }
   }

@@ -1,7 +1,7 @@
 // Gives each of MPI's messages one name at both its ends. Those with one envelope are matched in the order of their sends.
 
-import { self } from "../rma/image.js";
-import type { MpiObserver } from "../rma/observer.js";
+import { self } from "../../rma/image.js";
+import type { MpiObserver } from "../../rma/observer.js";
 
 export interface MessageListener {
   sent(message: string, to: number, bytes: number): void;
