@@ -1,17 +1,17 @@
 // Holds a program's imports to the ABI.
 
 import type { MemoryImport, ModuleSection } from "../base/wasm-binary.js";
-import { checkOffered, functionType } from "../wasm/imports.js";
+import { checkOffered, functionType, MPI_MODULE } from "../wasm/imports.js";
 import { ALL_PARAMETERS, PARAMETERS, PARAMETERS_V2, WITH_RESULT, type ImportName } from "./signatures.js";
 
 /** Returns the one import that is no function. Throws a RangeError that says what is wrong. */
 export function checkImports(sections: readonly ModuleSection[]): MemoryImport {
-  return checkOffered(sections, { modules: "coarray_v1 (ABI version 1), coarray_v2, coarray_mpi_v1", has: isInAbi });
+  return checkOffered(sections, { modules: `coarray_v1 (ABI version 1), coarray_v2, ${MPI_MODULE}`, has: isInAbi });
 }
 
 function isInAbi(module: string, name: string, type: string | undefined): boolean {
   // MPI's front end checks its own names.
-  if (module === "coarray_mpi_v1") return true;
+  if (module === MPI_MODULE) return true;
   const version = Number(/^coarray_v(\d+)$/.exec(module)?.[1]);
   const known = Object.hasOwn([{}, PARAMETERS, PARAMETERS_V2][version] ?? {}, name);
   if (version > 1 && !known) {

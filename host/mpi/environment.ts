@@ -8,10 +8,11 @@ import type { Segment } from "../rma/heap.js";
 import { self } from "../rma/image.js";
 import { drain } from "../rma/order.js";
 import { world } from "../teams/world.js";
+import { MPI_MODULE } from "../wasm/imports.js";
 import type { System } from "../wasm/wasi/index.js";
 import { deleteAttributes } from "./base/attributes.js";
-import { CommHandle, ErrorClass, GroupHandle, Limit, MPI_MODULE, ThreadLevel, Version } from "./base/constants.js";
-import { checkCount, failWith } from "./base/errors.js";
+import { CommHandle, ErrorClass, GroupHandle, Limit, ThreadLevel, Version } from "./base/constants.js";
+import { checkCount, failWith } from "./base/error-classes.js";
 import { groups } from "./base/groups.js";
 import { hintsOf, predefineInfo } from "./base/info.js";
 import { allocate, checkResult, decoded, encoded, readString, writeInt, writeString } from "./base/memory.js";
@@ -55,7 +56,16 @@ function initialize(): void {
   if (phase !== Phase.Before) failWith(ErrorClass.ERR_OTHER, "MPI has been initialised already");
   phase = Phase.Running;
   self.outstanding = OUTSTANDING;
+  self.beforeStop = reportUnfinalized;
   setWaitHint(hintAtUnreceived);
+}
+
+/** No data is lost in silence: a rank that still needs this one gets an error, or a deadlock's report. */
+function reportUnfinalized(): void {
+  const what = "the program ends without MPI_Finalize";
+  if (phase === Phase.After) return;
+  if (self.observer?.mistake === undefined) self.warn(what);
+  else self.observer.mistake(what);
 }
 
 function finalize(): void {

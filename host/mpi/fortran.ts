@@ -10,7 +10,7 @@ import { TypeDefinition } from "../datatypes/definition.js";
 import { joined, oneRun, repeated, runsOf, type TypeMap } from "../datatypes/type-map.js";
 import type { Segment } from "../rma/heap.js";
 import { Combiner, ErrorClass, RequestHandle, TypeHandle } from "./base/constants.js";
-import { failWith } from "./base/errors.js";
+import { failWith } from "./base/error-classes.js";
 import { allocateTemporary, readInts, readString, releaseTemporary, writeInt } from "./base/memory.js";
 import type { Procedures } from "./base/objects.js";
 import { giveType } from "./datatypes/constructors.js";

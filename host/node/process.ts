@@ -39,7 +39,7 @@ export async function prepareProcess(plan: JobPlan<NodeSpec>, rank: number): Pro
 
 async function prepareProgram(spec: NodeSpec, images: number): Promise<Program> {
   const { program: url } = spec;
-  if (isCompiled(url)) return (await import("./run-guest.js")).prepareGuest(spec, images);
+  if (isCompiled(url)) return (await import("./prepare-guest.js")).prepareGuest(spec, images);
   // Compiled while the workers start.
   if (isTypeScript(url)) void transform(url, readText(fileURLToPath(url), spec.pinned));
   return {};

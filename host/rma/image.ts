@@ -44,6 +44,8 @@ export class Image implements Caller {
   interrupt: (() => void) | null = null;
   /** Operations that have been started, and that every wait for another image's program must drive on. */
   outstanding: Outstanding | null = null;
+  /** Runs when the image is about to stop normally. */
+  beforeStop: (() => void) | null = null;
 
   /** `beforeSleep` runs whenever a wait is about to sleep. */
   constructor(

@@ -32,7 +32,10 @@ function leave(call: string, kind: "stop" | "fail", extra: unknown): never {
   beginGlobal(call, extra);
   if (typeof extra === "number" && extra !== 0)
     fail("INVALID_ARGUMENT", `it takes no exit code: call errorStop(${extra})`);
-  if (kind === "stop") checkDrained();
+  if (kind === "stop") {
+    checkDrained();
+    self.beforeStop?.();
+  }
   drain();
   self.observer?.release?.(endingKey(self.image), Pairing.Latest);
   reportProgress(true);

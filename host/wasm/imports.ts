@@ -4,6 +4,7 @@ import { readerOf, SectionId, type Reader, type MemoryImport, type ModuleSection
 import { WASI_FUNCTIONS } from "./wasi/index.js";
 
 export const WASI_MODULE = "wasi_snapshot_preview1";
+export const MPI_MODULE = "coarray_mpi_v1";
 
 /** The functions that a module may import, beside WASI's. */
 export interface OfferedImports {

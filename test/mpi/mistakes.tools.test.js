@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { compile, inRepository, needsClang, overSockets, run } from "../abi/support.js";
+import { coarray, compile, inRepository, needsClang, overSockets, run } from "../abi/support.js";
 
 const SOURCE = inRepository("test/mpi/programs/mistakes.c");
 const lines = readFileSync(SOURCE, "utf8").split("\n");
@@ -40,6 +40,16 @@ describe.runIf(needsClang())("a mistake in an MPI program", () => {
     expect(stderr).toMatch(EXPLAINED[name]);
     expect(stderr).toContain(placeOf(name));
     expect(code).toBe(1);
+  });
+
+  test("a missing MPI_Finalize gets a warning, and fails a checked run", async () => {
+    const warning = expect.stringContaining("warning: the program ends without MPI_Finalize");
+    expect(await run(program, 2, 1, ["unfinalized"])).toMatchObject({ code: 0, stderr: warning });
+    const report = expect.stringContaining("misuse of MPI: the program ends without MPI_Finalize");
+    expect(await coarray(["run", "-n", 2, "--check", program, "unfinalized"])).toMatchObject({
+      code: 1,
+      stderr: report,
+    });
   });
 
   test("MPI_Abort ends the job with its code", async () => {

@@ -1,6 +1,7 @@
 // Generates the C binding: mpi.h, and the functions that pass each call on to the host.
 
-import { MPI_MODULE, SpecialAddress } from "../../host/mpi/base/constants.js";
+import { SpecialAddress } from "../../host/mpi/base/constants.js";
+import { MPI_MODULE } from "../../host/wasm/imports.js";
 import { CONSTANTS } from "./constants.js";
 import { CALLBACK_TYPES, HANDLES, isCallback, PROCEDURES, TOOL_PROCEDURES } from "./procedures.js";
 import type { Parameter, Procedure } from "./procedures.js";

@@ -5,7 +5,7 @@
 import { reentrant } from "../../base/call.js";
 import { self } from "../../rma/image.js";
 import { AttributeKey, ErrorClass, Limit } from "./constants.js";
-import { failWith } from "./errors.js";
+import { failWith } from "./error-classes.js";
 import {
   allocate,
   byReference,

@@ -1,9 +1,6 @@
 // MPI's constants, named without "MPI_", with the values of the MPI 5.0 standard ABI. The C and Fortran bindings are
 // generated from these. Compiled programs hold the numbers, so they never change.
 
-/** The module from which a compiled program imports MPI's procedures. */
-export const MPI_MODULE = "coarray_mpi_v1";
-
 export enum Version {
   VERSION = 3,
   SUBVERSION = 1,

@@ -2,7 +2,7 @@
 
 import { self } from "../../rma/image.js";
 import { Choice, ErrorClass, GroupHandle, Sentinel } from "./constants.js";
-import { checkCount, failWith } from "./errors.js";
+import { checkCount, failWith } from "./error-classes.js";
 import { readInt, readInts, writeInt, writeInts } from "./memory.js";
 import { HandleKind, Handles, type Procedures } from "./objects.js";
 

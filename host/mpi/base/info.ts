@@ -2,7 +2,7 @@
 
 import { self } from "../../rma/image.js";
 import { ErrorClass, InfoHandle, Limit } from "./constants.js";
-import { checkCount, failWith } from "./errors.js";
+import { checkCount, failWith } from "./error-classes.js";
 import { decoded, readString, writeInt, writeString } from "./memory.js";
 import { HandleKind, Handles, type Procedures } from "./objects.js";
 

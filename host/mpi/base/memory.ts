@@ -7,7 +7,7 @@ import { describeCall, reentrant } from "../../base/call.js";
 import type { Segment } from "../../rma/heap.js";
 import { self } from "../../rma/image.js";
 import { ErrorClass, Sentinel } from "./constants.js";
-import { failWith } from "./errors.js";
+import { failWith } from "./error-classes.js";
 
 /** These two are undefined until `useMemoryOf`. */
 export let guest: Context;

@@ -4,7 +4,7 @@ import { hex } from "../../abi/memory-map.js";
 import type { Subject } from "../../base/call.js";
 import type { Segment } from "../../rma/heap.js";
 import { ErrorClass } from "./constants.js";
-import { failWith } from "./errors.js";
+import { failWith } from "./error-classes.js";
 import { checkResult, decoded, readInt, writeInt, type Callback } from "./memory.js";
 
 /** Some of MPI's procedures, by their C names. One that returns nothing has succeeded. */

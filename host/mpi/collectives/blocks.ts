@@ -6,7 +6,7 @@ import type { Exchange } from "../../collectives/exchange.js";
 import { exchangeParts, type Collector, type Part } from "../../collectives/parts.js";
 import type { Signature } from "../../collectives/signature.js";
 import { ErrorClass, TypeHandle } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { readInts } from "../base/memory.js";
 import { ANY_STAMP, datatypes, MIXED_STAMP } from "../datatypes/datatype.js";
 import { failMisfit, itemsOf, type TypedBuffer } from "../datatypes/items.js";

@@ -3,7 +3,7 @@
 import { broadcast } from "../../collectives/broadcast.js";
 import { barrierRounds, broadcastRounds, exchangeRounds, type PeerBuffer } from "../../collectives/schedules.js";
 import { Choice, ErrorClass, Sentinel, SpecialAddress } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { bytesAt, itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type TypedBuffer } from "../datatypes/items.js";
 import { collectiveOn, type Communicator } from "../messages/communicator.js";
 import { checkDistinct, even, exchangeBlocks, placed, typed, type Blocks } from "./blocks.js";

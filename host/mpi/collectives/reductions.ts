@@ -14,7 +14,7 @@ import {
 } from "../../collectives/schedules.js";
 import { Signature, type SignatureTemplate } from "../../collectives/signature.js";
 import { Sentinel } from "../base/constants.js";
-import { checkCount } from "../base/errors.js";
+import { checkCount } from "../base/error-classes.js";
 import { readInts } from "../base/memory.js";
 import { itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type TypedBuffer } from "../datatypes/items.js";
 import { operatorFor, type Operator } from "../datatypes/operators.js";

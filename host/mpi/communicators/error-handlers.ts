@@ -2,7 +2,7 @@
 
 import type { CoarrayError } from "../../base/errors.js";
 import { CommHandle, ErrhandlerHandle, ErrorClass, Limit } from "../base/constants.js";
-import { classOf, failWith } from "../base/errors.js";
+import { classOf, failWith } from "../base/error-classes.js";
 import {
   byReference,
   callbackAt,

@@ -9,7 +9,7 @@ import { newTeamId } from "../../teams/form.js";
 import { world } from "../../teams/world.js";
 import { copyAttributes, deleteAttributes } from "../base/attributes.js";
 import { Choice, CommHandle, ErrorClass, Sentinel, TypeHandle } from "../base/constants.js";
-import { checkCount, failWith } from "../base/errors.js";
+import { checkCount, failWith } from "../base/error-classes.js";
 import { compareGroups, giveGroup, groups, without, type Images } from "../base/groups.js";
 import { hintsOf, infos } from "../base/info.js";
 import { checkResult, pointers, writeInt } from "../base/memory.js";

@@ -2,7 +2,7 @@
 
 import { product } from "../../base/elements.js";
 import { Choice, ErrorClass, Sentinel, SpecialAddress } from "../base/constants.js";
-import { checkCount, failWith } from "../base/errors.js";
+import { checkCount, failWith } from "../base/error-classes.js";
 import { hintsOf } from "../base/info.js";
 import { checkResult, readInts, writeInt, writeInts } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";

@@ -11,7 +11,7 @@ import {
 import type { TypeDefinition } from "../../datatypes/definition.js";
 import { copyAttributes } from "../base/attributes.js";
 import { Choice, Combiner, ErrorClass, Sentinel, TypeHandle } from "../base/constants.js";
-import { checkCount, failWith } from "../base/errors.js";
+import { checkCount, failWith } from "../base/error-classes.js";
 import { checkResult, readInts, writeInt } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { MpiDatatype, datatypes, type TypeContents } from "./datatype.js";

@@ -2,7 +2,7 @@ import type { TypeCode } from "../../../transport/memory/types.js";
 import type { TypeDefinition } from "../../datatypes/definition.js";
 import { TypeSignature } from "../../datatypes/type-signature.js";
 import { Combiner, ErrorClass, TypeHandle } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { HandleKind, Handles, MpiObject } from "../base/objects.js";
 
 /** The standard's groups of predefined types, which say what operators a type has. */

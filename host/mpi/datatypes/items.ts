@@ -13,7 +13,7 @@ import type { Receive, TransferBuffer } from "../../p2p/transfers.js";
 import type { Segment } from "../../rma/heap.js";
 import { self } from "../../rma/image.js";
 import { ErrorClass, SpecialAddress, TypeHandle } from "../base/constants.js";
-import { asClass, checkCount, failWith } from "../base/errors.js";
+import { asClass, checkCount, failWith } from "../base/error-classes.js";
 import { allocateTemporary, pointers, releaseTemporary } from "../base/memory.js";
 import { ANY_STAMP, committedType, datatypes, MIXED_STAMP, type MpiDatatype } from "./datatype.js";
 import { nameStamp } from "./predefined.js";

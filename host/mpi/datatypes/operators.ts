@@ -4,7 +4,7 @@ import { isBigInt, OpCode, SIZE, type TypeCode } from "../../../transport/memory
 import { reentrant } from "../../base/call.js";
 import { self } from "../../rma/image.js";
 import { ErrorClass, OpHandle, TypeHandle } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { byReference, callbackAt, writeInt, type Callback } from "../base/memory.js";
 import { HandleKind, Handles, type Procedures } from "../base/objects.js";
 import { datatypes, TypeGroup, type MpiDatatype } from "./datatype.js";

@@ -2,7 +2,7 @@
 
 import { deleteAttributes } from "../base/attributes.js";
 import { Choice, Combiner, ErrorClass, TypeHandle } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { asInt, pointers, readInt, writeInt, writeInts, writeLong } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { giveType } from "./constructors.js";

@@ -3,7 +3,7 @@
 import { showBytes } from "../../base/phrases.js";
 import { EAGER_BYTES, startSend, type Send } from "../../p2p/transfers.js";
 import { ErrorClass, Limit } from "../base/constants.js";
-import { checkCount, failWith } from "../base/errors.js";
+import { checkCount, failWith } from "../base/error-classes.js";
 import { checkResult, writeInt } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { progressOnce, progressUntil } from "../base/progress.js";

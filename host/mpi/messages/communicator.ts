@@ -6,7 +6,7 @@ import { formTeam } from "../../teams/form.js";
 import type { Group } from "../../teams/group.js";
 import { world } from "../../teams/world.js";
 import { AttributeKey, CommHandle, ErrorClass, Sentinel } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import type { Images } from "../base/groups.js";
 import { HandleKind, Handles, MpiObject, offerErrorOwner } from "../base/objects.js";
 

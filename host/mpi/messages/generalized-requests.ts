@@ -2,7 +2,7 @@
 
 import { reentrant } from "../../base/call.js";
 import { ErrorClass } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { allocateTemporary, callbackAt, readInt, releaseTemporary, type Callback } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { startRequest, type Operation } from "./requests.js";

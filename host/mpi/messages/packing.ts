@@ -5,7 +5,7 @@ import type { TypeDefinition } from "../../datatypes/definition.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
 import { ErrorClass } from "../base/constants.js";
-import { checkCount, failWith } from "../base/errors.js";
+import { checkCount, failWith } from "../base/error-classes.js";
 import { asInt, decoded, readInt, readString, writeInt } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { datatypes } from "../datatypes/datatype.js";

@@ -9,7 +9,7 @@ import { bytesOf, Receive, startSend, type Send } from "../../p2p/transfers.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
 import { ErrorClass, MessageHandle, Sentinel } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { checkResult, readInt, writeInt } from "../base/memory.js";
 import { HandleKind, Handles, offerErrorOwner, type Procedures } from "../base/objects.js";
 import { progressOnce, progressUntil } from "../base/progress.js";

@@ -4,7 +4,7 @@ import { currentVerb } from "../../base/call.js";
 import { CoarrayError } from "../../base/errors.js";
 import { self } from "../../rma/image.js";
 import { ErrorClass, RequestHandle, Sentinel } from "../base/constants.js";
-import { asClass, checkCount, classOf, failWith } from "../base/errors.js";
+import { asClass, checkCount, classOf, failWith } from "../base/error-classes.js";
 import { checkResult, pointers, readInt, readInts, writeInt, writeInts } from "../base/memory.js";
 import { HandleKind, Handles, setErrorOwner, type MpiObject, type Procedures } from "../base/objects.js";
 import { progressOnce, progressUntil } from "../base/progress.js";

@@ -2,7 +2,7 @@
 
 import { StatusField } from "../../../assembly/mpi-message-table.js";
 import { ErrorClass, Sentinel, SpecialAddress } from "../base/constants.js";
-import { checkCount, failWith } from "../base/errors.js";
+import { checkCount, failWith } from "../base/error-classes.js";
 import { asInt, pointers, writeInt, writeLong } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { committedType, datatypes } from "../datatypes/datatype.js";

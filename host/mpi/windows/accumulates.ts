@@ -8,7 +8,7 @@ import { Access } from "../../rma/observer.js";
 import { Target, UNGUARDED } from "../../rma/target.js";
 import { getAccumulate, put } from "../../rma/transfer.js";
 import { ErrorClass } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { TypeGroup, type MpiDatatype } from "../datatypes/datatype.js";
 import { Temporaries, type TypedBuffer } from "../datatypes/items.js";
 import { operators, PredefinedOperator, toTruths } from "../datatypes/operators.js";

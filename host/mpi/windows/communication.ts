@@ -4,9 +4,9 @@ import { OpCode } from "../../../transport/memory/types.js";
 import { COMPLETED as ARRIVED, type PendingGet as StartedGet } from "../../../transport/shm/remote-segment.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
-import { get, put, startGet } from "../../rma/transfer.js";
+import { get, put, putBytes, startGet } from "../../rma/transfer.js";
 import { ErrorClass, Sentinel } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import type { Procedures } from "../base/objects.js";
 import { committedType } from "../datatypes/datatype.js";
 import { bytesAt, itemsOf, type TypedBuffer } from "../datatypes/items.js";
@@ -65,7 +65,12 @@ function putItems(window: Window, origin: TypedBuffer, where: TargetArguments, r
   admitTransfer(origin, source.layout, items, layout);
   const alias = aliasOf(target.image, layout);
   if (alias !== null) self.mover.copy(alias, 0, source, 0, source.layout.length);
-  else operate(window, remote, [Access.Write, [origin], null], request, () => put(target, layout, source, null, null));
+  else {
+    operate(window, remote, [Access.Write, [origin], null], request, () => {
+      if (layout.contiguous && origin.address >= 0) putBytes(target, layout.offset, origin.address, origin.bytes, null);
+      else put(target, layout, source, null, null);
+    });
+  }
   // A flush in Wasm orders only the puts that Wasm has made.
   self.memory.fence();
   return COMPLETED;

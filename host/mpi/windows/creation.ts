@@ -8,7 +8,7 @@ import { freeGroup, split } from "../../teams/form.js";
 import { failShortage } from "../../teams/symmetric.js";
 import { deleteAttributes } from "../base/attributes.js";
 import { Choice, ErrorClass, Sentinel } from "../base/constants.js";
-import { asClass, checkCount, failWith } from "../base/errors.js";
+import { asClass, checkCount, failWith } from "../base/error-classes.js";
 import { giveGroup } from "../base/groups.js";
 import { hintsOf, infos } from "../base/info.js";
 import { checkResult, pointers, writeInt } from "../base/memory.js";

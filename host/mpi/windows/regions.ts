@@ -12,7 +12,7 @@ import { self } from "../../rma/image.js";
 import type { Target } from "../../rma/target.js";
 import { get } from "../../rma/transfer.js";
 import { ErrorClass } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { allocate, guest } from "../base/memory.js";
 import type { ExposedPart, WindowBlock } from "./block.js";
 

@@ -8,7 +8,7 @@ import { reduceNumber } from "../../collectives/reduce.js";
 import { self } from "../../rma/image.js";
 import { failShortage } from "../../teams/symmetric.js";
 import { ErrorClass } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { pointers } from "../base/memory.js";
 import { gatherOn } from "../communicators/lifetime.js";
 import type { Communicator } from "../messages/communicator.js";

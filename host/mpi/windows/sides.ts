@@ -7,7 +7,7 @@ import { toLayout } from "../../datatypes/type-map.js";
 import { self } from "../../rma/image.js";
 import { newBuffer } from "../../rma/transfer.js";
 import { ErrorClass } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { runsAt, type TypedBuffer } from "../datatypes/items.js";
 
 /** Throws unless `into` could receive `from` as a message. The names are as in "the origin". */

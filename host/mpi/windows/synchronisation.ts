@@ -7,7 +7,7 @@ import { Completion } from "../../rma/observer.js";
 import { ALL_IMAGES, quiet } from "../../rma/order.js";
 import { HANDS_OFF } from "../../windows/mirror.js";
 import { Choice, ErrorClass, Sentinel, WinAssert } from "../base/constants.js";
-import { failWith } from "../base/errors.js";
+import { failWith } from "../base/error-classes.js";
 import { groups, type Images } from "../base/groups.js";
 import { checkResult, writeInt } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";

@@ -9,7 +9,7 @@ import { awaitGet } from "../../rma/transfer.js";
 import type { Group } from "../../teams/group.js";
 import { Epochs, type EpochCalls } from "../../windows/epochs.js";
 import { AttributeKey, Choice, ErrorClass, WinHandle } from "../base/constants.js";
-import { checkCount, failWith } from "../base/errors.js";
+import { checkCount, failWith } from "../base/error-classes.js";
 import { guest } from "../base/memory.js";
 import { HandleKind, Handles, MpiObject, offerErrorOwner } from "../base/objects.js";
 import { committedType, type MpiDatatype } from "../datatypes/datatype.js";

@@ -38,5 +38,6 @@ int main(int argc, char **argv) {
   if (IS("abort") && me == 1) MPI_Abort(WORLD, 3);
   if (IS("exit") && me == 1) exit(0);
   if (IS("file") && me == 0) MPI_File_delete("data", MPI_INFO_NULL); // file
+  if (IS("unfinalized")) return 0;
   MPI_Finalize(); // stray exit
 }
