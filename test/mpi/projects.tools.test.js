@@ -49,6 +49,16 @@ describe.runIf(needsFortran())("an MPI project", () => {
     expect(await shell("autoconf; ./configure -q; mpicc app.c -lmpi; mpiexec -n 2 ./a.out", files)).toEqual(FROM_C);
   });
 
+  test.runIf(needs("autoconf"))("tells autoconf the flag with which C links Fortran's objects", SLOW, async () => {
+    const probes = "AC_PROG_F77([mpif77])\nAC_F77_LIBRARY_LDFLAGS\nfor flag in $FLIBS; do echo $flag; done";
+    const files = {
+      "configure.ac": `AC_INIT([p], [1])\n${probes}\n`,
+      "config.guess": "echo a-b-c",
+      "config.sub": "echo a-b-c",
+    };
+    expect(await shell("autoconf; ./configure -q | grep -x -e -lgfortran", files)).toEqual(["-lgfortran"]);
+  });
+
   test.runIf(needs("fpm"))("builds with fpm's metapackage", SLOW, async () => {
     const manifest =
       'name = "app"\ndependencies.mpi = "*"\n[fortran]\nimplicit-typing = true\nimplicit-external = true\n';

@@ -39,6 +39,8 @@ export function fortranLibraries(runtime: Runtime, wants: LinkLine["wants"]): st
 
 /** `args` are those of the link itself, with any `-o`. Returns the exit code. */
 export async function link(runtime: Runtime, args: string[], output: string, work: string): Promise<number> {
+  // Autoconf learns from -v what a link in C needs for Fortran's objects, and libtool passes on only flags, not paths.
+  if (args.includes("-v")) console.error("coarray fc links as coarray cc does with -lgfortran");
   const linkAfter = (...first: string[]) =>
     cc([...first, ...args], async (wants) => fortranLibraries(runtime, wants), runtime.tools.c);
   const status = await linkAfter();

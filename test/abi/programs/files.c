@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -38,6 +39,9 @@ static int holds(const char *path, const char *text) {
 
 static void paths(void) {
   char start[PATH_MAX];
+  struct statvfs system;
+  CHECK(statvfs(".", &system) == 0 && system.f_bsize > 0);
+  FAILS(statvfs("none", &system), ENOENT);
   CHECK(getcwd(start, sizeof start) != NULL && strcmp(start, realpath(".", NULL)) == 0);
   CHECK(getcwd(start, 2) == NULL && errno == ERANGE);
   write_text(there("a"), "w", "outside");
