@@ -15,9 +15,9 @@ describe.runIf(needsClang())("other images' pages in a compiled program's memory
     expect(await run(program, 4, processes, ["pointers"])).toMatchObject({ code: 0, stderr: "", lines });
   });
 
-  test("the race checker sees every access, so there are no pointers under it", async () => {
+  test("a program has the same pointers under the race checker, and no false alarm", async () => {
     const result = await coarray(["run", "-n", 2, "--check", program, "pointers"]);
-    expect(result).toMatchObject({ code: 0, lines: ["1 0", "1 0"] });
+    expect(result).toMatchObject({ code: 0, stderr: "", lines: ["2 1", "2 1"] });
   });
 
   test.each([1, 2])("blocks too large to map all at once, with --procs %i", async (processes) => {
