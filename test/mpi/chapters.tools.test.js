@@ -26,7 +26,8 @@ describe.runIf(needsClang())("every chapter of MPI", { timeout: 180_000 }, () =>
   test.runIf(needs(CHROMIUM))("in a page", async () => {
     const browser = await openBrowser();
     onTestFinished(() => browser.close());
-    const server = await startCli("serve", "-n", "3", "--port", "0", program);
+    // One case keeps two windows of some 90 MiB at a time.
+    const server = await startCli("serve", "-n", "3", "--port", "0", "--heap", "512M", program);
     onTestFinished(server.stop);
     const page = await browser.newPage();
     await page.goto(server.url);
