@@ -31,8 +31,9 @@ export function withoutInlining() {
 export async function runOnImage(api, { addresses, placement }) {
   const cases = await Promise.all(addresses.map(async ([file, k]) => (await import(`../cases/${file}.js`)).cases[k]));
   const world = await api.init();
-  // Jobs of one or two images keep V8's defaults, so every case also runs as a user's program would be compiled.
-  if (placement.images > 2 && cases.length > 1) withoutInlining();
+  // Small jobs keep V8's defaults, so every case also runs as a user's program would be compiled. The cases that count
+  // allocations need that, and run on up to three threads.
+  if (placement.images > (placement.processes === 1 ? 3 : 2) && cases.length > 1) withoutInlining();
   const say = teller(world);
   // Two siblings, each numbered against the world's order, show any mix-up of team and world numbers.
   const team = placement.subteams ? world.split(world.image % 2, { key: world.size - world.image }) : world;
