@@ -4,6 +4,7 @@
 #include <sys/cdefs.h>
 
 __BEGIN_DECLS
+void sync(void);
 int dup(int fd);
 int dup2(int fd, int to);
 int pipe(int fds[2]);

@@ -1,4 +1,4 @@
-// What can be said of a file system. See sys/statvfs.h.
+// The calls on whole file systems. See also sys/statvfs.h.
 #include "internal.h"
 
 #include <limits.h>
@@ -13,3 +13,6 @@ WEAK int statvfs(const char *path, struct statvfs *system) {
   *system = (struct statvfs){.f_bsize = BLOCK_BYTES, .f_frsize = BLOCK_BYTES, .f_fsid = file.st_dev, .f_namemax = NAME_MAX};
   return 0;
 }
+
+// Every write has reached the host's system already, and POSIX asks only that it be scheduled for the disk.
+WEAK void sync(void) {}

@@ -42,6 +42,7 @@ static void paths(void) {
   struct statvfs system;
   CHECK(statvfs(".", &system) == 0 && system.f_bsize > 0);
   FAILS(statvfs("none", &system), ENOENT);
+  sync();
   CHECK(getcwd(start, sizeof start) != NULL && strcmp(start, realpath(".", NULL)) == 0);
   CHECK(getcwd(start, 2) == NULL && errno == ERANGE);
   write_text(there("a"), "w", "outside");
