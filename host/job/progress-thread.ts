@@ -150,8 +150,10 @@ export class ProgressThread {
   }
 
   private retire(image: number): void {
-    this.terminations.push(this.workers.get(image)?.terminate());
+    const worker = this.workers.get(image);
+    // `terminate` may hand on the image's "exit" before it returns, as under Deno, and that retires the image again.
     this.workers.delete(image);
+    this.terminations.push(worker?.terminate());
     // A thread that sleeps in a system call ends only when it comes out.
     this.process.control.wake(image);
   }
