@@ -5,6 +5,7 @@
 import { exportIndices } from "../host/wasm/module/edit.js";
 import { skipInstruction } from "../host/wasm/module/instructions.js";
 import { functionNames, join, leb, Reader, readerOf, SectionId, type ModuleSection } from "../host/base/wasm-binary.js";
+import { signaturesOf, type FunctionType } from "./signatures.js";
 
 const STUB = "signature_mismatch:";
 /** The linker pads the index of each call to this many bytes, so that it can be changed in place. */
@@ -32,11 +33,6 @@ const ZERO: Record<number, number[]> = {
 };
 const [WRAP, EXTEND] = [0xa7, 0xac];
 
-interface FunctionType {
-  readonly parameters: number[];
-  readonly results: number[];
-}
-
 /** The symbols that a function's name may stand for. Clang has its own for `main`, by its parameters. */
 export const symbolsOf = (name: string): string[] => (name === "main" ? ["main", "__main_argc_argv"] : [name]);
 
@@ -54,14 +50,9 @@ export function addAdapters(sections: ModuleSection[]): number {
   const stubs = mismatchesOf(sections);
   if (stubs.size === 0) return 0;
   const [exports, names] = [exportIndices(sections), functionNames(sections)];
-  const [typeList, indexList, code] = [SectionId.Type, SectionId.Function, SectionId.Code].map((id) =>
-    readerOf(sections, id),
-  );
-  const values = (): number[] => typeList.list(() => typeList.type());
-  const types = typeList.list((): FunctionType => (typeList.byte(), { parameters: values(), results: values() }));
-  const typeIndices = indexList.list(() => indexList.number());
-  const bodies = code.list(() => code.sized());
-  const imported = countImportedFunctions(sections);
+  const { imports, typeIndices, functions } = signaturesOf(sections);
+  const code = readerOf(sections, SectionId.Code);
+  const [bodies, imported] = [code.list(() => code.sized()), imports.length];
   const added: { type: number; body: number[] }[] = [];
   const adapters = new Map<string, number | undefined>();
 
@@ -76,9 +67,8 @@ export function addAdapters(sections: ModuleSection[]): number {
   function makeAdapter(stub: number, ignoresResult: boolean): number | undefined {
     const target = definitionOf(stubs.get(stub)!);
     if (target === undefined || target < imported) return undefined;
-    const [type, defined] = [stub, target].map((index) => typeIndices[index - imported]);
-    const body = adapt(types[type], types[defined], target, bodies[target - imported], ignoresResult);
-    return body && imported + bodies.length + added.push({ type, body }) - 1;
+    const body = adapt(functions[stub], functions[target], target, bodies[target - imported], ignoresResult);
+    return body && imported + bodies.length + added.push({ type: typeIndices[stub], body }) - 1;
   }
 
   for (const body of bodies) {
@@ -172,11 +162,6 @@ function operandsOf(instruction: Uint8Array): number[] {
   const [reader, operands] = [new Reader(instruction.subarray(1)), [] as number[]];
   while (!reader.done) operands.push(reader.number());
   return operands;
-}
-
-/** A program imports only functions and its memory. */
-function countImportedFunctions(sections: readonly ModuleSection[]): number {
-  return readerOf(sections, SectionId.Import).number() - 1;
 }
 
 const padded = (value: number, bytes: number): number[] =>

@@ -16,7 +16,7 @@ interface Member {
 const startsWith = (bytes: Buffer, magic: string): boolean => bytes.toString("latin1", 0, magic.length) === magic;
 
 /** The objects in an archive; any other file is its own only member. */
-function* membersOf(path: string): Generator<Member> {
+export function* membersOf(path: string): Generator<Member> {
   const file = readFileSync(path);
   const isThin = startsWith(file, THIN_MAGIC);
   if (!isThin && !startsWith(file, MAGIC)) return yield { name: basename(path), bytes: file };
@@ -45,17 +45,22 @@ const textOf = (bytes: Buffer): string => (bytes[0] === 0 ? "" : bytes.toString(
 
 /** `inputs` are objects, and archives whose members are taken over. */
 export function writeArchive(path: string, inputs: readonly string[]): void {
+  writeMembers(
+    path,
+    inputs.flatMap((input) => [...membersOf(input)]),
+  );
+}
+
+export function writeMembers(path: string, objects: readonly Member[]): void {
   const entry = (name: string, bytes: Buffer): Buffer[] => {
     const header = `${name.padEnd(16)}${"0".padEnd(12)}0     0     644     ${String(bytes.length).padEnd(10)}\`\n`;
     return [Buffer.from(header), bytes, Buffer.from(bytes.length % 2 === 0 ? "" : "\n")];
   };
   let names = "";
-  const members = inputs
-    .flatMap((input) => [...membersOf(input)])
-    .flatMap(({ name, bytes }) => {
-      const offset = Buffer.byteLength(names);
-      names += `${name}/\n`;
-      return entry(`/${offset}`, bytes);
-    });
+  const members = objects.flatMap(({ name, bytes }) => {
+    const offset = Buffer.byteLength(names);
+    names += `${name}/\n`;
+    return entry(`/${offset}`, bytes);
+  });
   writeFileSync(path, Buffer.concat([Buffer.from(MAGIC), ...entry(LONG_NAMES, Buffer.from(names)), ...members]));
 }

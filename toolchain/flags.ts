@@ -63,17 +63,28 @@ function quietly(args: string[]): string[] {
   return ["--start-no-unused-arguments", ...args, "--end-no-unused-arguments"];
 }
 
-/** Runs clang on a user's files, and returns its exit code. */
-export function runClang(toolchain: Toolchain, args: readonly string[], options?: SpawnSyncOptions): number {
+/** Runs clang on a user's files. */
+export function spawnClang(toolchain: Toolchain, args: readonly string[], options?: SpawnSyncOptions) {
   const all = [...compileFlags(toolchain), ...JUMPS, ...args];
-  return spawnSync(toolchain.clang, all, { stdio: "inherit", ...options }).status ?? 1;
+  return spawnSync(toolchain.clang, all, { stdio: "inherit", maxBuffer: Infinity, ...options });
 }
+
+/** Returns the exit code of `spawnClang`. */
+export const runClang = (...call: Parameters<typeof spawnClang>): number => spawnClang(...call).status ?? 1;
 
 /** wasi-libc was not built for shared memory, which is harmless on one thread. */
 const sharedMemory = (most: number) => `-Wl,--import-memory,--shared-memory,--no-check-features,--max-memory=${most}`;
 
 /** guest/libc/src/borrowing.c stands between these and their callers. */
-const ALLOCATOR = ["malloc", "calloc", "realloc", "free", "aligned_alloc", "posix_memalign", "malloc_usable_size"];
+export const ALLOCATOR = [
+  "malloc",
+  "calloc",
+  "realloc",
+  "free",
+  "aligned_alloc",
+  "posix_memalign",
+  "malloc_usable_size",
+];
 
 export function programFlags(toolchain: Toolchain): string[] {
   return [

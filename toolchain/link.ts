@@ -1,20 +1,21 @@
 // The three things that a link can make: a program, a kernel, and a library.
 
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join as joinPath } from "node:path";
 import { checkImports } from "../host/abi/imports.js";
 import { LAYOUT_SECTION } from "../host/wasm/layout.js";
 import { LINK_BASES, withRelocations } from "../host/wasm/module/relocate.js";
-import { join, jsonSection, moduleOf, sectionsOf } from "../host/base/wasm-binary.js";
-import { addAdapters, mismatchesOf, symbolsOf } from "./adapters.js";
+import { join, jsonSection, moduleOf } from "../host/base/wasm-binary.js";
+import { addAdapters } from "./adapters.js";
 import { writeArchive } from "./archive.js";
 import type { Toolchain } from "./clang.js";
 import { executable } from "./executable.js";
-import { kernelFlags, programFlags, runClang, systemLibraries } from "./flags.js";
-import { kernelLibraries, libraries } from "./libraries.js";
+import { kernelFlags, runClang, systemLibraries } from "./flags.js";
+import { kernelLibraries } from "./libraries.js";
 import { withLineMap } from "./line-map.js";
-import { programLayout, stackFlag } from "./program-layout.js";
+import { programLayout } from "./program-layout.js";
+import { runLinker } from "./run-linker.js";
 import { isLinkerInput } from "./user-libraries.js";
 
 const FOR_DEBUGGER = /^-g([1-3]|gdb\d?|dwarf.*)?$/;
@@ -43,25 +44,8 @@ export function namesLibrary(args: readonly string[]): boolean {
 export function linkProgram(toolchain: Toolchain, given: readonly string[], own: readonly string[]): number {
   const { output: named, args } = takeOutput(given);
   const output = named ?? "a.out";
-  const changedAt = () => statSync(output, { throwIfNoEntry: false, bigint: true })?.ctimeNs;
-  const before = changedAt();
-  const rest = ["-x", "none", ...own, ...libraries(toolchain), ...systemLibraries(toolchain), "-o", output];
-  const line = [...programFlags(toolchain), ...args, stackFlag(args), ...rest];
-  const status = runClang(toolchain, line);
-  // Some options, such as -Wl,--version, write nothing.
-  if (status !== 0 || changedAt() === before || !statSync(output).isFile()) return status;
-  let sections = sectionsOf(readFileSync(output));
-  if (args.some((arg) => /^(-r|-Wl,(-r|--relocatable))$/.test(arg))) return 0;
-
-  // The linker drops a function that is only called with the wrong types, and all that it calls in turn.
-  for (const kept = new Set<string>(); [...mismatchesOf(sections).values()].some((name) => !kept.has(name));) {
-    for (const name of mismatchesOf(sections).values()) kept.add(name);
-    const exported = [...kept].flatMap(symbolsOf).flatMap((name) => ["-Xlinker", `--export-if-defined=${name}`]);
-    // The first link has given all the warnings.
-    const link = (stdio: "ignore" | "inherit") => runClang(toolchain, [...line, ...exported], { stdio });
-    if (link("ignore") !== 0) return link("inherit");
-    sections = sectionsOf(readFileSync(output));
-  }
+  const sections = runLinker(toolchain, args, own, output);
+  if (typeof sections === "number") return sections;
   const shift = addAdapters(sections);
   const layout = jsonSection(LAYOUT_SECTION, programLayout(args, checkImports(sections)));
   const module = join([withLineMap(moduleOf(sections), toolchain, keepsDwarf(args), shift), layout]);

@@ -67,6 +67,32 @@ describe.runIf(needsClang())("cc", () => {
     },
   );
 
+  test.runIf(needs("ar"))(
+    "a harmless call with other types works from one member of an archive to another",
+    async () => {
+      const files = {
+        "callee.c": "int first(int n) { return n; }",
+        "caller.c": "int first(int, int, int); int caller(int n) { return first(n, 8, 9); }",
+        "main.c": '#include <stdio.h>\nint caller(int); int main(void) { printf("%d\\n", caller(7)); }',
+      };
+      const script = "oshcc -c callee.c caller.c; ar rc libold.a callee.o caller.o; oshcc main.c libold.a; ./a.out";
+      expect(await shell(script, files)).toEqual(["7"]);
+    },
+  );
+
+  test("a program's globals may have the names of the C library's functions, which the library still finds", async () => {
+    const source = `int printf(const char *, ...), open(const char *, int, ...), remove(const char *);
+      double stat[2] = {1, 2};
+      int access(int n, int m) { return n + m; }
+      int unlink(int n) { return 9; }
+      void *fopen(const char *, const char *);
+      int main(void) {
+        int made = fopen("clash.txt", "w") != 0, removed = remove("clash.txt");
+        printf("%g %d %d %d %d\\n", stat[1], access(2, 1), made, removed, open("clash.txt", 0x04000000));
+      }`;
+    expect(await shell("oshcc -w clash.c 2>&1; ./a.out", { "clash.c": source })).toEqual(["2 3 1 0 -1"]);
+  });
+
   test("a call with the wrong types within a file traps by name", async () => {
     const source = `int halve(); int main(void) { return halve(1.5, 2); }
       __attribute__((noinline)) int halve(int n) { return n / 2; }`;

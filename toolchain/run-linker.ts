@@ -1,0 +1,71 @@
+// Running the linker for a program, again if need be, until it accepts what a host's linker would.
+
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { sectionsOf, type ModuleSection } from "../host/base/wasm-binary.js";
+import { mismatchesOf, symbolsOf } from "./adapters.js";
+import type { Toolchain } from "./clang.js";
+import { programFlags, spawnClang, systemLibraries } from "./flags.js";
+import { libraries } from "./libraries.js";
+import { clashesIn, withNamesHidden } from "./name-clashes.js";
+import { stackFlag } from "./program-layout.js";
+import { referencesTo, uncheckedCalls } from "./unchecked-calls.js";
+import { isFile } from "./user-libraries.js";
+
+const RELOCATABLE = /^(-r|-Wl,(-r|--relocatable))$/;
+
+/** Adds `more` to `set`, and says whether any was new. */
+function grows(set: Set<string>, more: Iterable<string>): boolean {
+  const before = set.size;
+  for (const name of more) set.add(name);
+  return set.size > before;
+}
+
+/** The linked module; or the exit code, if the link has failed or has made no program. */
+export function runLinker(
+  toolchain: Toolchain,
+  args: readonly string[],
+  own: readonly string[],
+  output: string,
+): ModuleSection[] | number {
+  const system = [...systemLibraries(toolchain), "-lc"];
+  const supplied = [...own, ...libraries(toolchain), ...system];
+  const pathOf = (arg: string): string => arg.replace(/^-l(.*)/, join(toolchain.libraryFolder, "lib$1.a"));
+  const [hidden, early, kept] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const changedAt = () => statSync(output, { throwIfNoEntry: false, bigint: true })?.ctimeNs;
+  const before = changedAt();
+  const work = mkdtempSync(join(tmpdir(), "coarray-"));
+  let [head, tail, messages] = [[] as string[], supplied, ""];
+  try {
+    for (;;) {
+      const exported = [...kept].flatMap(symbolsOf).flatMap((name) => ["-Xlinker", `--export-if-defined=${name}`]);
+      const colour = process.stderr.isTTY ? ["-fcolor-diagnostics"] : [];
+      const line = [...programFlags(toolchain), ...colour, ...head, ...args, stackFlag(args), "-x", "none", ...tail];
+      const run = spawnClang(toolchain, [...line, ...exported, "-o", output], {
+        stdio: ["inherit", "inherit", "pipe"],
+      });
+      messages = String(run.stderr ?? "");
+      if (run.status !== 0) {
+        if (!grows(hidden, clashesIn(messages, supplied.map(pathOf)))) return run.status ?? 1;
+        tail = supplied.map((arg) => (isFile(pathOf(arg)) ? withNamesHidden(pathOf(arg), hidden, work) : arg));
+        continue;
+      }
+      // Some options, such as -Wl,--version, write nothing.
+      if (changedAt() === before || !isFile(output) || args.some((arg) => RELOCATABLE.test(arg))) return 0;
+      const sections = sectionsOf(readFileSync(output));
+      const isUnchecked = grows(early, uncheckedCalls(sections, args));
+      if (isUnchecked) {
+        head = [join(work, "references.o")];
+        const flags = [...toolchain.flags, "-w", "-x", "c", "-c", "-", "-o", ...head];
+        spawnSync(toolchain.clang, flags, { input: referencesTo(early), stdio: ["pipe", 2, 2] });
+      }
+      // The linker drops a function that is only called with the wrong types, and all that it calls in turn.
+      if (!grows(kept, [...early, ...mismatchesOf(sections).values()]) && !isUnchecked) return sections;
+    }
+  } finally {
+    process.stderr.write(messages);
+    rmSync(work, { recursive: true, force: true });
+  }
+}
