@@ -1,4 +1,4 @@
-// Reductions of 16-byte reals, on which the host has no arithmetic. It has checked that the operator suits the type.
+// Reductions of 16-byte numbers, on which the host has no arithmetic. It has checked that the operator suits the type.
 #include "internal.h"
 
 typedef void Combiner(const void *in, void *inout, int count, MPI_Datatype type, MPI_Op op);
@@ -17,6 +17,18 @@ static void combine_reals(const long double *in, long double *inout, int count, 
   }
 }
 
+static __int128 combined(__int128 a, __int128 b, MPI_Op op) {
+  if (op == MPI_SUM) return (unsigned __int128)a + b;
+  if (op == MPI_PROD) return (unsigned __int128)a * b;
+  if (op == MPI_MIN || op == MPI_MAX) return (a < b) == (op == MPI_MIN) ? a : b;
+  if (op == MPI_LAND || op == MPI_LOR || op == MPI_LXOR) a = a != 0, b = b != 0;
+  return op == MPI_BAND || op == MPI_LAND ? a & b : op == MPI_BOR || op == MPI_LOR ? a | b : a ^ b;
+}
+
+static void combine_integers(const __int128 *in, __int128 *inout, int count, MPI_Op op) {
+  for (int k = 0; k < count; k++) inout[k] = combined(in[k], inout[k], op);
+}
+
 static void combine_complexes(const long double _Complex *in, long double _Complex *inout, int count, MPI_Op op) {
   for (int k = 0; k < count; k++) inout[k] = op == MPI_SUM ? in[k] + inout[k] : in[k] * inout[k];
 }
@@ -32,7 +44,8 @@ static void combine_located(const Located *in, Located *inout, int count, MPI_Op
 }
 
 static void combine(const void *in, void *inout, int count, MPI_Datatype type, MPI_Op op) {
-  if (type == MPI_LONG_DOUBLE) combine_reals(in, inout, count, op);
+  if (type == MPI_LONG_DOUBLE || type == MPI_REAL16) combine_reals(in, inout, count, op);
+  else if (type == MPI_INTEGER16) combine_integers(in, inout, count, op);
   else if (type == MPI_LONG_DOUBLE_INT) combine_located(in, inout, count, op);
   else combine_complexes(in, inout, count, op);
 }

@@ -129,6 +129,7 @@ export enum TypeHandle {
   INTEGER8 = 0x2d9,
   REAL8 = 0x2da,
   COMPLEX8 = 0x2db,
+  INTEGER16 = 0x2e1,
   REAL16 = 0x2e2,
   COMPLEX16 = 0x2e3,
   COMPLEX32 = 0x2eb,

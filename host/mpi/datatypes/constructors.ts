@@ -279,7 +279,7 @@ export function constructorProcedures(): Procedures {
       copyAttributes(old, copy, () => datatypes.free(made));
     },
     MPI_Type_create_f90_integer(range, made) {
-      const { INTEGER1, INTEGER2, INTEGER4, INTEGER8 } = TypeHandle;
+      const { INTEGER1, INTEGER2, INTEGER4, INTEGER8, INTEGER16 } = TypeHandle;
       fortranKind(
         Combiner.COMBINER_F90_INTEGER,
         [range],
@@ -288,6 +288,7 @@ export function constructorProcedures(): Procedures {
           [INTEGER2, 4],
           [INTEGER4, 9],
           [INTEGER8, 18],
+          [INTEGER16, 38],
         ],
         made,
       );

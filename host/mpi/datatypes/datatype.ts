@@ -47,7 +47,7 @@ export class MpiDatatype extends MpiObject {
   untyped: boolean;
   /** The predefined type that all its elements have; null if they differ, or there are none. */
   basic: MpiDatatype | null;
-  /** These three are of a predefined type. A `quad` has reals of 16 bytes, and its `code` is only their carrier. */
+  /** These three are of a predefined type. A `quad` has numbers of 16 bytes, and its `code` is only their carrier. */
   group = TypeGroup.None;
   code: TypeCode;
   quad = false;

@@ -3,7 +3,7 @@
 import { isBigInt, OpCode, SIZE, type TypeCode } from "../../../transport/memory/types.js";
 import { reentrant } from "../../base/call.js";
 import { self } from "../../rma/image.js";
-import { ErrorClass, OpHandle, TypeHandle } from "../base/constants.js";
+import { ErrorClass, OpHandle } from "../base/constants.js";
 import { failWith } from "../base/error-classes.js";
 import { byReference, callbackAt, writeInt, type Callback } from "../base/memory.js";
 import { HandleKind, Handles, type Procedures } from "../base/objects.js";
@@ -40,7 +40,7 @@ export const operators = new Handles<Operator>(
   "MPI_OP_NULL",
 );
 
-/** The guest library's arithmetic on reals of 16 bytes. */
+/** The guest library's arithmetic on numbers of 16 bytes. */
 let combineQuads: Callback | undefined;
 
 export interface Operator {
@@ -97,19 +97,12 @@ export class PredefinedOperator implements Operator {
       copy.copyFrom(items);
       return copy;
     });
-    if (basic.quad) this.combineQuads(from, into);
+    if (basic.quad) combineQuads!(from.base, into.base, into.count, basic.handle, this.id);
     else if (this.logical)
       self.mover.combine(this.code, toTruths(into).elements, 0, toTruths(from).elements, 0, into.count);
     else locate(this.code === OpCode.Min, from, into);
     right.copyFrom(into);
     temporaries.release();
-  }
-
-  private combineQuads(from: TypedBuffer, into: TypedBuffer): void {
-    const { group } = into.datatype;
-    const pairOrComplex = group === TypeGroup.Pair ? TypeHandle.LONG_DOUBLE_INT : TypeHandle.C_LONG_DOUBLE_COMPLEX;
-    const type = group === TypeGroup.Real ? TypeHandle.LONG_DOUBLE : pairOrComplex;
-    combineQuads!(from.base, into.base, into.count, type, this.id);
   }
 }
 

@@ -51,6 +51,8 @@ export function predefineDatatypes(): void {
 
   const quad = new TypeDefinition({ ...ELEMENTS[TypeCode.C128].traits, name: "f128", key: "f128", alignment: 16 });
   for (const name of ["LONG_DOUBLE", "REAL16"] as const) predefine(name, quad, TypeGroup.Real).quad = true;
+  const wide = new TypeDefinition({ ...quad.traits, name: "i128", key: "i128" });
+  predefine("INTEGER16", wide, TypeGroup.Integer).quad = true;
   for (const name of ["C_LONG_DOUBLE_COMPLEX", "CXX_LONG_DOUBLE_COMPLEX", "COMPLEX32"] as const) {
     predefine(name, defineContiguous([2], quad), TypeGroup.Complex).quad = true;
   }

@@ -61,7 +61,7 @@ export function accumulate(
     }
     const temporaries = new Temporaries();
     try {
-      const steps = operator.logical ? updateTruths : combineCopies;
+      const steps = operator.logical && isKernelType(items.datatype) ? updateTruths : combineCopies;
       asOneAccess(remote, result !== null, (unobserved) => steps(unobserved, operator, origin, result, temporaries));
     } finally {
       temporaries.release();
@@ -101,7 +101,7 @@ function update(
   else fillStart(result, origin.bytes, unit, (buffer) => getAccumulate(target, layout, source, op, buffer));
 }
 
-/** For pairs and long doubles. The caller holds the window's own lock. */
+/** For pairs and numbers of 16 bytes. The caller holds the window's own lock. */
 function combineCopies(
   remote: TargetItems,
   operator: PredefinedOperator,
@@ -162,15 +162,15 @@ export function compareAndSwap(
 ): void {
   const { base: address, datatype } = remote.items;
   const { code, size } = datatype;
-  const aligned = address % size === 0;
-  if (aligned && size >= SIZE[TypeCode.I32]) {
+  const isAtomic = address % size === 0 && isKernelType(datatype);
+  if (isAtomic && size >= SIZE[TypeCode.I32]) {
     return atomicAt(remote.target, AtomicOp.CompareExchange, code, address, value.base, expected.base, result.base);
   }
   const swap = (): void =>
     asOneAccess(remote, true, (unobserved) =>
-      (aligned ? swapNarrow : swapUnaligned)(unobserved, value, expected, result),
+      (isAtomic ? swapNarrow : swapUnderLock)(unobserved, value, expected, result),
     );
-  if (aligned) swap();
+  if (isAtomic) swap();
   else window.block.exclusively(remote.rank, swap);
 }
 
@@ -199,7 +199,7 @@ function swapNarrow(
 }
 
 /** The caller holds the window's own lock. */
-function swapUnaligned(remote: TargetItems, value: TypedBuffer, expected: TypedBuffer, result: TypedBuffer): void {
+function swapUnderLock(remote: TargetItems, value: TypedBuffer, expected: TypedBuffer, result: TypedBuffer): void {
   const temporaries = new Temporaries();
   const found = temporaries.items(1, result.datatype);
   read(remote, found);

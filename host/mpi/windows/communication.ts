@@ -208,7 +208,7 @@ export const communicationProcedures: Procedures = {
     const expected = itemsOf(compare, 1, type, "the compare buffer");
     const into = itemsOf(result, 1, type, RESULT);
     const remote = window.reach(rank, displacement, 1, type);
-    admitSwap(into.datatype);
+    if (isKernelType(into.datatype)) admitSwap(into.datatype);
     const use: Use = [Access.AtomicWrite, [value, expected], into];
     operate(window, remote, use, undefined, () => compareAndSwap(window, remote, value, expected, into));
   },

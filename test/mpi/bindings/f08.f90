@@ -225,6 +225,14 @@ contains
     call MPI_Sizeof(quad, size)
     call MPI_Allreduce(MPI_IN_PLACE, quad, 1, MPI_REAL16, MPI_SUM, world)
     call expect(size == 16 .and. quad == n + n * 2.0_16**(-100), 'reals of 16 bytes')
+    block
+      integer(16), parameter :: high = 2_16**100
+      integer(16) :: wide(2)
+      wide = [high + huge(1_8), high * (1 - me)]
+      call MPI_Allreduce(MPI_IN_PLACE, wide(1), 1, MPI_INTEGER16, MPI_SUM, world)
+      call MPI_Allreduce(MPI_IN_PLACE, wide(2), 1, MPI_INTEGER16, MPI_MIN, world)
+      call expect(all(wide == [n * (high + huge(1_8)), high * (2 - n)]), 'integers of 16 bytes')
+    end block
   end
 
   subroutine callbacks
