@@ -28,6 +28,16 @@ export function bindingLabel(procedure: Procedure, module: FortranModule): strin
   return isBound || procedure.name === "Buffer_detach" ? `${module}_${procedure.name.toLowerCase()}_c` : undefined;
 }
 
+/** For guest/fortran/plugin/mpi-sections.cc, which leads mpif.h's calls with sections to those of the module mpi. */
+export function keptBuffers(): string {
+  return PROCEDURES.filter((procedure) => keepsBuffer(procedure) && bindingLabel(procedure, "mpi"))
+    .map((procedure) => {
+      const bits = parametersInFortran(procedure).map(({ type }, k) => (type === "buffer" ? 2 ** k : 0));
+      return `,mpi_${procedure.name.toLowerCase()}:${bits.reduce((sum, bit) => sum + bit)}`;
+    })
+    .join("");
+}
+
 /** The parameters of a function in C. Each string has its length at the end. */
 export function parametersInC(procedure: Procedure): string[] {
   const parameters = parametersInFortran(procedure);

@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { header, imports, wrappers } from "./c.js";
-import { externalName, fortranCalls, parametersInC } from "./fortran-calls.js";
+import { externalName, fortranCalls, keptBuffers, parametersInC } from "./fortran-calls.js";
 import { includeFile, modules, typesModule } from "./fortran.js";
 import { PROCEDURES } from "./procedures.js";
 
@@ -18,6 +18,7 @@ export function generateBindings(handwritten: string): Record<string, string> {
     "fortran/wrappers.c": fortranCalls(),
     "fortran/types.f90": typesModule(),
     "fortran/modules.f90": modules(),
+    "fortran/kept-buffers.txt": keptBuffers(),
     "fortran/parameters.json": JSON.stringify(Object.fromEntries(counts)),
   };
 }
