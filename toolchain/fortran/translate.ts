@@ -53,5 +53,6 @@ export function fromC({ c }: FortranTools): string[] {
   const lines = ["-gline-tables-only", "-gno-column-info"];
   // guest/fortran/math has the functions of this library.
   const vectors = "-fveclib=MASSV";
-  return [...compileFlags(c), ...semantics, ...lines, vectors, "-w", "-include", join(PRELUDE_FOLDER, "prelude.h")];
+  const prelude = ["-iquote", PRELUDE_FOLDER, "-include", join(PRELUDE_FOLDER, "prelude.h")];
+  return [...compileFlags(c), ...semantics, ...lines, vectors, "-w", ...prelude];
 }

@@ -176,20 +176,12 @@ void PLUGIN(get_array_string)(struct descriptor *result, size_t *length, struct 
   get_result(from, key, result, is_deferred ? length : NULL);
 }
 
-#define FOR_NUMBER(name, T)                                                                            \
-  T PLUGIN(get_##name)(struct walk *from) {                                                            \
-    T value = 0;                                                                                       \
-    end_walk(from, arrive(from) && get_bytes(from->section.image, from->section.address, &value, sizeof value)); \
-    return value;                                                                                      \
-  }                                                                                                    \
-  T PLUGIN(return_loans_##name)(T value, const void *key) {                                            \
-    PLUGIN(return_loans)(key);                                                                         \
-    return value;                                                                                      \
+#define RETURN_LOANS(name, T)                               \
+  T PLUGIN(return_loans_##name)(T value, const void *key) { \
+    PLUGIN(return_loans)(key);                              \
+    return value;                                           \
   }
-#define FOR_INTEGER(kind, T) FOR_NUMBER(integer_##kind, T)
-#define FOR_REAL(kind, T) FOR_NUMBER(real_##kind, T) FOR_NUMBER(complex_##kind, _Complex T)
-INTEGER_KINDS(FOR_INTEGER)
-REAL_KINDS(FOR_REAL)
+NUMBERS(RETURN_LOANS)
 
 /** Describes elements of a coarray on this image as an allocatable coarray of corank 1, to be an actual argument. */
 void PLUGIN(view)(struct descriptor *view, struct walk *walk, size_t size) {

@@ -4,18 +4,15 @@
 // initial team. A *code* is a status of the runtime, and a *stat* one of Fortran.
 #pragma once
 
-#include <coarray.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "../include/layout.h"
-#include "gfortran.h"
+#define COARRAY_LIBRARY
+#include "../include/access.h"
 
-/** The functions that gfortran calls, and those that the plugin's rewrites do. */
+/** The functions that gfortran calls. */
 #define CAF(name) _gfortran_caf_##name
-#define PLUGIN(name) _coarray_##name
 
 // The files are compiled as one, so what they share is hidden from a program's own names.
 #define SHARED static
@@ -35,16 +32,10 @@ struct status {
 #define USE_STATUS                                                                          \
   __attribute__((cleanup(store_stat))) struct any_stat any_stat = {stat, stat_kind};        \
   struct status status = {stat ? &any_stat.value : NULL, errmsg, errmsg_length}
-struct any_stat {
-  void *variable;
-  int kind, value;
-};
 SHARED void store_stat(const struct any_stat *stat);
 
 void _gfortran_flush_i4(int *unit);
 
-/** Ends the job, with the program's stack. */
-SHARED _Noreturn void fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /** Hands the program the outcome of an import. An error that it has no STAT= for ends the job. */
 SHARED void report(int code, struct status status);
 /** The same, for an error that the library has found. */
@@ -55,46 +46,15 @@ SHARED void *allocate_or_die(size_t bytes);
 
 // teams.c
 
-static struct {
-  int me, images;
-  /** Of the current team. */
-  int index, size, depth;
-} job;
-
-/** Ends the job if the current team has no such image. */
-SHARED int image_at(int64_t index);
-SHARED int image_in(coarray_team team, int64_t index);
 /** For the statements in which an index of 0 means that there is no coindex. */
 SHARED int image_or_self(int index);
 SHARED bool is_index(int64_t index, struct status status);
 
 // coarrays.c
 
-/** What a token points to. */
-struct coarray {
-  char *data;
-  size_t bytes;
-  enum registration registration;
-  /** For an allocatable one: the variable that has it now, and the layout of that variable. */
-  struct descriptor *variable;
-  const struct layout *layout;
-  /** How deep in CHANGE TEAM constructs it was allocated. */
-  int depth;
-  /** For a critical construct: the image whose lock is in use. */
-  int host;
-  /** Null unless the plugin has found one. */
-  const char *name;
-  int corank;
-  struct coarray *next;
-};
-
-/** Ends the job if the coarray is not allocated. */
-SHARED char *data_of(const struct coarray *coarray);
 SHARED bool finish_allocate_statement(void);
 SHARED bool is_being_allocated(const struct coarray *coarray);
 SHARED void free_coarrays_of_team(void);
-/** Ends the job if there is none. */
-SHARED struct coarray *coarray_around(const char *address);
 SHARED void deallocate_coarray(struct descriptor *variable, const struct part *part, struct status status);
 
 // objects.c
@@ -122,30 +82,6 @@ SHARED void publish_name(const struct coarray *coarray, const struct descriptor 
 
 // sections.c
 
-struct element {
-  enum type type;
-  int kind;
-  size_t size;
-};
-
-/** In place of an image: memory that is no coindexed object. */
-enum { LOCAL = -1 };
-
-/** One side of an assignment. The first axis is the fastest. */
-struct section {
-  int image;
-  char *address;
-  struct element element;
-  int rank;
-  struct axis {
-    size_t extent;
-    /** In bytes. */
-    int64_t stride;
-    /** With a vector subscript, element i lies `vector[i]` strides from the address. */
-    int32_t *vector;
-  } axes[MAX_RANK];
-};
-
 SHARED struct element element_of(const struct descriptor *descriptor, int kind);
 SHARED void describe(struct section *section, const struct descriptor *descriptor, int kind);
 SHARED void describe_buffer(struct section *section, struct element element, size_t count);
@@ -153,52 +89,10 @@ SHARED void describe_buffer(struct section *section, struct element element, siz
 SHARED void describe_packed(struct descriptor *array, char *data, struct element element, const struct section *model);
 /** Of the element at this position in array element order. */
 SHARED char *address_at(const struct section *section, size_t position);
-SHARED int image_of(const struct section *section);
 SHARED size_t count_of(const struct section *section);
-SHARED bool is_contiguous(const struct section *section);
 SHARED int64_t offset_along(const struct axis *axis, size_t position);
 /** The least and the greatest offset of an element from the address. */
 SHARED void find_span(const struct section *section, int64_t *low, int64_t *high);
-SHARED void check_within(const struct coarray *coarray, int64_t low, int64_t high);
-
-// walks.c
-
-/** A designator that is being followed, step by step, to its elements. */
-struct walk {
-  struct section section;
-  /** Of the elements, if they have allocatable components. */
-  const struct layout *layout;
-  enum { FOUND, NOT_ALLOCATED, IMAGE_FAILED } outcome;
-  /** The index of the image, from 0 while the cosubscripts come in. */
-  int64_t index;
-  struct any_stat stat;
-  /** The array that the next subscripts apply to, and how many of them have come. */
-  int rank, subscripts;
-  struct dimension {
-    int64_t lower, upper, stride;
-  } dimensions[MAX_RANK];
-  /** Whether the section is all of that array, and so has its bounds. */
-  bool is_whole;
-  /** Whether it is a dummy whose last bound says nothing, so that its elements need only lie in the coarray. */
-  bool is_open;
-  /** Of the first element from the address, until the subscripts have been checked. */
-  int64_t offset;
-  /** The span of the descriptor that the walk began at. */
-  ptrdiff_t span;
-  /** The first subscript that was out of bounds. That is no error if the section turns out to be empty. */
-  struct stray {
-    const char *name;
-    int name_length, dimension;
-    int64_t subscript;
-    struct dimension bounds;
-  } stray;
-  struct walk *next;
-};
-
-/** Whether the elements are there. It ends the job unless they are, or their image has failed. */
-SHARED bool arrive(struct walk *walk);
-/** Sets any STAT= of the image selector, and frees the walk. */
-SHARED void end_walk(struct walk *walk, bool reached);
 
 // enquiries.c
 
@@ -218,10 +112,6 @@ SHARED void convert(char *to, struct element to_element, const char *from, struc
 
 // transfer.c
 
-/** These return whether the images were there to be reached: an access to a failed image does nothing, and goes on. */
-SHARED bool get_bytes(int image, const void *remote, void *local, size_t bytes);
-SHARED bool put_bytes(int image, void *remote, const void *local, size_t bytes);
-SHARED bool assign(const struct section *to, const struct section *from);
 /** A packed local copy of `count` elements, which shares any components. The caller frees its address. */
 SHARED bool gather(struct section *buffer, const struct section *from, size_t count);
 

@@ -11,11 +11,6 @@ static struct allocate_statement {
   bool has_stat, met_failure;
 } statement;
 
-SHARED char *data_of(const struct coarray *coarray) {
-  if (!coarray || !coarray->data) fatal("the coarray is not allocated");
-  return coarray->data;
-}
-
 /** With a STAT=, the images that have not failed go on to allocate among themselves. */
 static char *allocate_block(size_t bytes, struct status status) {
   int code = COARRAY_OK, *outcome = status.stat ? &code : NULL;
@@ -89,7 +84,7 @@ static struct coarray **link_to(const struct descriptor *variable) {
   return link;
 }
 
-SHARED struct coarray *coarray_around(const char *address) {
+struct coarray *coarray_around(const char *address) {
   for (int sort = 0; sort < 2; sort++) {
     for (struct coarray *coarray = sort ? statics : allocated; coarray; coarray = coarray->next) {
       if (address >= coarray->data && address < coarray->data + coarray->bytes) return coarray;

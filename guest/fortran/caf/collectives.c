@@ -106,7 +106,7 @@ static void collective(struct descriptor *argument, struct reduction *how, int i
   size_t count = section.element.size > 0 ? count_of(&section) : 0;
   // The standard leaves the other images' arguments undefined, but programs count on OpenCoarrays keeping them.
   bool gets_result = !how || index == 0 || index == job.index;
-  bool in_place = count == 0 || (gets_result && is_contiguous(&section));
+  bool in_place = count == 0 || (gets_result && is_contiguous(&section, section.rank));
   if (!in_place) gather(&packed, &section, count);
   char *data = in_place ? section.address : packed.address;
   size_t size = section.element.size;

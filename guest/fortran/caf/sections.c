@@ -45,21 +45,10 @@ SHARED char *address_at(const struct section *section, size_t position) {
   return address;
 }
 
-SHARED int image_of(const struct section *section) { return section->image == LOCAL ? job.me : section->image; }
-
 SHARED size_t count_of(const struct section *section) {
   size_t count = 1;
   for (int k = 0; k < section->rank; k++) count *= section->axes[k].extent;
   return count;
-}
-
-SHARED bool is_contiguous(const struct section *section) {
-  int64_t bytes = section->element.size;
-  for (const struct axis *axis = section->axes; axis < section->axes + section->rank; axis++) {
-    if (axis->vector || (axis->extent != 1 && axis->stride != bytes)) return false;
-    bytes *= axis->extent;
-  }
-  return true;
 }
 
 SHARED int64_t offset_along(const struct axis *axis, size_t position) {
@@ -78,11 +67,4 @@ SHARED void find_span(const struct section *section, int64_t *low, int64_t *high
     *low += least;
     *high += most;
   }
-}
-
-/** The runtime would take an address in another coarray, or in the program's own memory. `high` is past the end. */
-SHARED void check_within(const struct coarray *coarray, int64_t low, int64_t high) {
-  if (low >= 0 && high <= coarray->bytes) return;
-  fatal("the coindexed object is out of bounds: it lies at bytes %lld to %lld of a coarray of %zu bytes", low, high - 1,
-        coarray->bytes);
 }

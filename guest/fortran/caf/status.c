@@ -18,7 +18,7 @@ static _Noreturn void abort_with(const char *message) {
   vsnprintf(message, sizeof message, format, arguments); \
   va_end(arguments)
 
-SHARED void fatal(const char *format, ...) {
+void fatal(const char *format, ...) {
   FORMAT_INTO(message, format);
   abort_with(message);
 }

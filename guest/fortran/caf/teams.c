@@ -4,6 +4,8 @@
 // The runtime counts images from 1 in what it reports of a module that has this section.
 __asm__(".section .custom_section.coarray.language,\"\",@\n.ascii \"fortran\"");
 
+struct job job;
+
 static void note_current_team(void) {
   job.index = coarray_this_image(COARRAY_CURRENT_TEAM) + 1;
   job.size = coarray_num_images(COARRAY_CURRENT_TEAM);
@@ -27,12 +29,11 @@ SHARED bool is_index(int64_t index, struct status status) {
   return false;
 }
 
-SHARED int image_at(int64_t index) {
-  is_index(index, (struct status){});
-  return job.depth == 0 ? index - 1 : coarray_translate_image(COARRAY_CURRENT_TEAM, index - 1, COARRAY_INITIAL_TEAM);
-}
-
-SHARED int image_in(coarray_team team, int64_t index) {
+int image_in(coarray_team team, int64_t index) {
+  if (team == COARRAY_CURRENT_TEAM) {
+    is_index(index, (struct status){});
+    return coarray_translate_image(team, index - 1, COARRAY_INITIAL_TEAM);
+  }
   int size = coarray_num_images(team);
   if (index < 1 || index > size) fatal("there is no image %lld: the team has images 1 to %d", index, size);
   return coarray_translate_image(team, index - 1, COARRAY_INITIAL_TEAM);

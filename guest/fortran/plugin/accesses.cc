@@ -24,6 +24,21 @@ static gfc_expr *walk_to_source(gfc_expr *source) {
   return image_selector(source) ? walk_to(source) : walk_to_local(source, false);
 }
 
+/** One side is coindexed, or both, or neither. */
+static gfc_code *call_assign(gfc_expr *target, gfc_expr *source) {
+  bool is_put = image_selector(target), is_get = image_selector(source);
+  bool is_alike = target->ts.type == source->ts.type && target->ts.kind == source->ts.kind;
+  if (is_put == is_get || !is_alike || !is_number(target->ts) || target->rank != source->rank) {
+    gfc_expr *to = is_put ? walk_to(target) : walk_to_local(target, true);
+    return call_subroutine("assign", {{to}, {walk_to_source(source)}});
+  }
+  bool inlines = can_inline(target) && can_inline(source);
+  gfc_expr *to = is_put ? walk_to(target, inlines) : walk_to_local(target, true, inlines);
+  gfc_expr *from = is_get ? walk_to(source, inlines) : walk_to_local(source, false, inlines);
+  Arguments arguments = {{to}, {from}, {integer(target->rank)}, {integer(is_put)}};
+  return call_subroutine(step_name("assign_numbers", inlines), arguments);
+}
+
 static void rewrite_put(gfc_code *statement, gfc_expr *target, gfc_expr *&source, bool in_forall) {
   if (is_plain(target) && !in_forall) {
     // gfortran would strip a bare conversion, and leave it to the library.
@@ -31,9 +46,8 @@ static void rewrite_put(gfc_code *statement, gfc_expr *target, gfc_expr *&source
     if (intrinsic_of(source) != GFC_ISYM_NONE) source = gfc_get_parentheses(source);
     return;
   }
-  gfc_expr *from = walk_to_source(source);
-  replace_statement(statement, call_subroutine(in_forall ? "assign_later" : "assign", {{walk_to(target)}, {from}}));
-  if (!in_forall) return;
+  if (!in_forall) return replace_statement(statement, call_assign(target, source));
+  replace_statement(statement, call_subroutine("assign_later", {{walk_to(target)}, {walk_to_source(source)}}));
   // FORALL evaluates all right sides before it assigns any. Each of its statements is a loop of its own.
   insert_after(statement, call_subroutine("assign_now", {}));
   statement->op = statement->next->op = EXEC_ASSIGN_CALL;
@@ -71,8 +85,7 @@ void rewrite_assignment(gfc_code *assignment) {
     return;
   if (!is_reallocatable(target) || !flag_realloc_lhs || source->rank != target->rank) {
     if (target->ts.deferred && is_reallocatable(target)) return;
-    return replace_statement(assignment,
-                             call_subroutine("assign", {{walk_to_local(target, true)}, {walk_to_source(source)}}));
+    return replace_statement(assignment, call_assign(target, source));
   }
   bool is_string = target->ts.type == BT_CHARACTER;
   Arguments arguments = {{walk_to_source(source)},
@@ -120,11 +133,14 @@ string for_number(const string &name, const gfc_typespec &type) {
 gfc_expr *get_value(gfc_expr *coindexed, gfc_expr *loan) {
   gfc_typespec type = coindexed->ts.type == BT_CLASS ? CLASS_DATA(coindexed)->ts : coindexed->ts;
   gfc_ref *last = last_reference(coindexed);
-  Arguments arguments = {{walk_to(coindexed)}};
-  if (last->type == REF_INQUIRY && last->u.i == INQUIRY_LEN) return converted(call_function("length", arguments), type);
-  if (!loan && coindexed->rank == 0 && is_number(type))
-    return call_function(for_number("get", type), arguments, {type});
-  arguments.push_back(address_of(loan));
+  if (last->type == REF_INQUIRY && last->u.i == INQUIRY_LEN) {
+    return converted(call_function("length", {{walk_to(coindexed)}}), type);
+  }
+  if (!loan && coindexed->rank == 0 && is_number(type)) {
+    bool inlines = can_inline(coindexed);
+    return call_function(step_name(for_number("get", type), inlines), {{walk_to(coindexed, inlines)}}, {type});
+  }
+  Arguments arguments = {{walk_to(coindexed)}, address_of(loan)};
   string name = coindexed->rank > 0 ? "get_array" : "get_scalar";
   if (type.type == BT_CHARACTER) {
     // A function's result of a fixed length is given that length, and one of a deferred length must set it.
@@ -166,10 +182,13 @@ void rewrite_atomic(gfc_code *statement) {
   gfc_expr *atom = fetched_object(given[form.atom]) ? fetched_object(given[form.atom]) : given[form.atom];
   auto operand = [&](int at) { return Argument{at < 0 ? integer(0) : converted(given[at], atom->ts)}; };
   gfc_expr *old = form.old < 0 ? nullptr : given[form.old];
-  Arguments arguments = {{walk_to(atom)},   {integer(form.operation)},
-                         operand(form.value), operand(form.compare),
-                         address_of(old),   {integer(old ? old->ts.kind : 0)}};
-  replace_statement(statement, call_subroutine("atomic", with_status(arguments, given.back(), nullptr)));
+  gfc_expr *stat = given.back();
+  bool inlines = can_inline(atom);
+  Arguments arguments = {{walk_to(atom, inlines)}, {integer(form.operation)},
+                         operand(form.value),      operand(form.compare),
+                         address_of(old),          {integer(old ? old->ts.kind : 0)},
+                         address_of(stat),         {integer(stat ? stat->ts.kind : 0)}};
+  replace_statement(statement, call_subroutine(step_name("atomic", inlines), arguments));
 }
 
 void rewrite_collective(gfc_code *statement) {

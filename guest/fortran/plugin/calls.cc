@@ -6,6 +6,8 @@ namespace coarray {
 /** By name: the function of the C library that stands in, should neither clang nor the prelude have the built-in. */
 static std::map<string, string> builtins;
 
+static bool has_inlined_steps;
+
 /** Each has a macro in prelude.h. */
 static string internal_call(gcall *statement, const Strings &arguments) {
   static const std::set<string> known = {
@@ -58,10 +60,22 @@ string call(gcall *statement) {
   if (result) text += value(result) + " = ";
   if (gimple_call_internal_p(statement)) return text + internal_call(statement, arguments) + ";";
   if (function && name_of(function) == PLUGIN_PREFIX + "layout") return text + "(i32)&layouts[" + arguments[0] + "];";
+  if (function && startswith(name_of(function).c_str(), (PLUGIN_PREFIX + INLINE_PREFIX).c_str())) {
+    has_inlined_steps = true;
+    return text + name_of(function) + "(" + join(arguments) + ");";
+  }
   text += callee(statement, arguments);
   text += "(" + join(arguments) + ");";
   // Two calls that clang merged into one would have no line to report.
   return function && fndecl_built_in_p(function) ? text : "[[clang::nomerge]] { " + text + " }";
+}
+
+/** To gfortran a walk is an integer, and every address has one type. */
+string print_includes() {
+  if (!has_inlined_steps) return "";
+  return "#include \"access.h\"\n"
+         "#pragma clang diagnostic ignored \"-Wint-conversion\"\n"
+         "#pragma clang diagnostic ignored \"-Wincompatible-pointer-types\"\n";
 }
 
 string print_builtins() {

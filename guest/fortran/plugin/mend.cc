@@ -144,8 +144,10 @@ struct Mender {
     clear_unset_spans(at, statement);
     convert_integers(at, statement);
     if (startswith(name.c_str(), "co_")) pass_strings_by_address(at, statement);
-    // An object file from before these took only one number must not link.
-    if (name == "get" || name == "send") replace_call(at, library_function(name + "_number"), {});
+    if (name == "get" || name == "send") {
+      string step = PLUGIN_PREFIX + step_name(name + "_number", inlines_steps());
+      replace_call(at, build_fn_decl(step.c_str(), TREE_TYPE(library_function(name))), {});
+    }
     if (name == "co_reduce") describe_operation(at, statement);
     if (name == "is_present" || name == "sendget" || name.find("_by_ref") != string::npos) {
       error_at(gimple_location(statement),

@@ -61,7 +61,7 @@ static void define_public_variables(void *, void *) {
 
 static void write_output(void *, void *) {
   if (seen_error()) return;
-  string text = print_types() + print_builtins() + print_prototypes() + print_data() + print_layouts();
+  string text = print_includes() + print_types() + print_builtins() + print_prototypes() + print_data() + print_layouts();
   text += print_thunks() + functions;
   FILE *file = fopen(output_path.c_str(), "w");
   if (!file || fputs(text.c_str(), file) < 0 || fclose(file) != 0) error("cannot write %s: %m", output_path.c_str());

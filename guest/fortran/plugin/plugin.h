@@ -94,6 +94,7 @@ string operation(tree_code code, tree type, tree first, tree second = NULL_TREE,
 // calls.cc
 string call(gcall *statement);
 string print_builtins();
+string print_includes();
 
 // trampolines.cc
 string make_trampoline(gcall *statement);
@@ -117,6 +118,10 @@ string print_function(function *body);
 void rewrite_program();
 /** The names of the library's functions that only the plugin's rewrites call begin with this. */
 const string PLUGIN_PREFIX = "_coarray_";
+/** It follows that prefix in the name of a step that include/access.h defines in the unit itself. */
+const string INLINE_PREFIX = "inline_";
+inline string step_name(const string &name, bool is_inlined) { return is_inlined ? INLINE_PREFIX + name : name; }
+inline bool inlines_steps() { return optimize && !optimize_size; }
 
 // layouts.cc
 string print_layouts();

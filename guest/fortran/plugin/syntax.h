@@ -94,10 +94,12 @@ gfc_expr *layout_of_type(const gfc_typespec &type);
 gfc_expr *layout_of_variable(gfc_expr *variable);
 
 // walks.cc
+/** Whether a walk to this side of an assignment can be inlined. All steps of a statement are, or none. */
+bool can_inline(gfc_expr *side);
 /** Calls that find a designator's elements, on whichever image. The result is a `struct walk *`. */
-gfc_expr *walk_to(gfc_expr *designator);
+gfc_expr *walk_to(gfc_expr *designator, bool is_inlined = false);
 /** The same for any expression on this image. */
-gfc_expr *walk_to_local(gfc_expr *expression, bool is_written);
+gfc_expr *walk_to_local(gfc_expr *expression, bool is_written, bool is_inlined = false);
 
 // accesses.cc
 void rewrite_send(gfc_code *statement, bool in_forall);

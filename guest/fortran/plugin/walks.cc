@@ -1,5 +1,5 @@
 // A designator as nested calls of the library, one for each step: `a(i)[2]%b(:)` is, in short,
-// `range(follow(component(element(on_image(from_array(a), 2), i))))`. The other side is in caf/walks.c.
+// `range(follow(component(element(on_image(at_array(a), 2), i))))`. The other side is in include/walk.h.
 #include "syntax.h"
 
 namespace coarray {
@@ -7,8 +7,19 @@ namespace coarray {
 /** For a bound of a range that is left out, as in the library. */
 static const long NO_BOUND = INT64_MIN;
 
+bool can_inline(gfc_expr *side) {
+  if (!inlines_steps() || !is_number(side->ts)) return false;
+  if (side->expr_type != EXPR_VARIABLE) return true;
+  for (gfc_ref *reference = side->ref; reference; reference = reference->next) {
+    if (reference->type == REF_SUBSTRING) return false;
+  }
+  gfc_array_ref *selector = image_selector(side);
+  return !(selector && selector->stat) && !gfc_has_vector_subscript(side);
+}
+
 struct Walker {
   gfc_expr *walk;
+  bool is_inlined;
   /** Of the variable or component that the walk has come to. */
   gfc_typespec type;
   string name;
@@ -17,25 +28,27 @@ struct Walker {
 
   void step(const string &function, Arguments arguments = {}) {
     arguments.insert(arguments.begin(), {walk});
-    walk = call_function(function, arguments);
+    walk = call_function(step_name(function, is_inlined), arguments);
   }
 
   static Argument bound(gfc_expr *given, long otherwise) { return {given ? wide(given) : integer(otherwise, 8)}; }
 
   void subscript(gfc_array_ref &array) {
     for (int k = 0; has_fixed_shape && k < array.as->rank; k++) {
-      step("dimension", {{wide(array.as->lower[k])}, {wide(array.as->upper[k])}});
+      step("dimension", {{integer(k)}, {wide(array.as->lower[k])}, {wide(array.as->upper[k])}});
     }
-    if (array.as->rank > 0 && (array.type == AR_FULL || array.dimen == 0)) return step("whole", {{integer(true)}});
-    for (int k = 0; k < array.dimen; k++) {
+    if (array.as->rank > 0 && (array.type == AR_FULL || array.dimen == 0)) {
+      return step("whole", {{integer(array.as->rank)}, {integer(true)}});
+    }
+    for (int k = 0, axis = 0; k < array.dimen; k++) {
       Argument named = {text_constant(name), Argument::READ};
       if (array.dimen_type[k] == DIMEN_VECTOR) {
-        step("vector", {{wide(array.start[k]), Argument::READ}, named});
+        step("vector", {{integer(k)}, {integer(axis++)}, {wide(array.start[k]), Argument::READ}, named});
       } else if (array.dimen_type[k] == DIMEN_RANGE) {
-        step("range",
-             {bound(array.start[k], NO_BOUND), bound(array.end[k], NO_BOUND), bound(array.stride[k], 1), named});
+        step("range", {{integer(k)}, {integer(axis++)}, bound(array.start[k], NO_BOUND), bound(array.end[k], NO_BOUND),
+                       bound(array.stride[k], 1), named});
       } else {
-        step("element", {{wide(array.start[k])}, named});
+        step("element", {{integer(k)}, {wide(array.start[k])}, named});
       }
     }
   }
@@ -116,14 +129,16 @@ static gfc_expr *dynamic_size(gfc_expr *data) {
   return converted(size, intrinsic_type(BT_INTEGER, 4));
 }
 
-static Walker start_at(gfc_expr *object, gfc_expr *size, Argument passed) {
+static Walker start_at(gfc_expr *object, gfc_expr *size, Argument passed, bool has_span, bool is_inlined) {
+  Walker walker = {call_function(step_name("new_walk", is_inlined), {}), is_inlined, object->ts};
   Arguments arguments = with_object({{size}, {integer(object->ts.type == BT_CHARACTER)}}, passed);
-  if (object->rank > 0) arguments.insert(arguments.begin(), {integer(object->rank)});
-  return {call_function(object->rank > 0 ? "from_array" : "from_scalar", arguments), object->ts};
+  if (object->rank > 0) arguments.insert(arguments.begin(), {{integer(object->rank)}, {integer(has_span)}});
+  walker.step(object->rank > 0 ? "at_array" : "at_scalar", arguments);
+  return walker;
 }
 
 /** The walk starts at the whole of the array or coarray that `first` subscripts. */
-static gfc_expr *walk_from(gfc_expr *designator, gfc_ref *first) {
+static gfc_expr *walk_from(gfc_expr *designator, gfc_ref *first, bool is_inlined) {
   gfc_expr *whole = whole_before(designator, first);
   gfc_symbol *symbol = designator->symtree->n.sym;
   string name = symbol->name;
@@ -134,10 +149,9 @@ static gfc_expr *walk_from(gfc_expr *designator, gfc_ref *first) {
     if (!is_polymorphic) name = reference->u.c.component->name;
   }
   gfc_expr *size = is_polymorphic && whole->rank > 0 ? dynamic_size(whole) : element_size(whole);
-  Walker walker =
-      start_at(whole, size, {gfc_copy_expr(whole), whole->rank > 0 ? Argument::AS_POINTER : Argument::WRITTEN});
+  Argument passed = {gfc_copy_expr(whole), whole->rank > 0 ? Argument::AS_POINTER : Argument::WRITTEN};
+  Walker walker = start_at(whole, size, passed, gfc_expr_attr(whole).pointer || symbol->assoc, is_inlined);
   walker.name = name;
-  if (gfc_expr_attr(whole).pointer || symbol->assoc) walker.step("by_span");
   // Old programs declare such a dummy with any last extent.
   array_type form = first->u.ar.as->type;
   bool is_open = symbol->attr.dummy && (form == AS_ASSUMED_SIZE || form == AS_EXPLICIT);
@@ -153,24 +167,24 @@ static gfc_expr *with_class_data(gfc_expr *designator) {
   return copy;
 }
 
-gfc_expr *walk_to(gfc_expr *designator) {
+gfc_expr *walk_to(gfc_expr *designator, bool is_inlined) {
   designator = with_class_data(designator);
-  return walk_from(designator, coarray_reference(designator));
+  return walk_from(designator, coarray_reference(designator), is_inlined);
 }
 
-gfc_expr *walk_to_local(gfc_expr *expression, bool is_written) {
+gfc_expr *walk_to_local(gfc_expr *expression, bool is_written, bool is_inlined) {
   // gfortran would pass a copy of these, which shares its allocatable components and is not written back whole.
   bool is_scattered =
       has_part_of_section(expression) || (section_of(expression) && gfc_has_vector_subscript(expression));
   if (is_scattered && (is_written || has_allocations(expression->ts))) {
     expression = with_class_data(expression);
-    return walk_from(expression, section_of(expression));
+    return walk_from(expression, section_of(expression), is_inlined);
   }
   Argument passed = {gfc_copy_expr(expression), is_written ? Argument::WRITTEN : Argument::READ};
-  Walker walker = start_at(expression, element_size(expression), passed);
+  Walker walker = start_at(expression, element_size(expression), passed, false, is_inlined);
   gfc_ref *section = section_of(expression);
-  if (expression->rank > 0)
-    walker.step("whole", {{integer(section && section->u.ar.type == AR_FULL && !section->next)}});
+  bool keeps_bounds = section && section->u.ar.type == AR_FULL && !section->next;
+  if (expression->rank > 0) walker.step("whole", {{integer(expression->rank)}, {integer(keeps_bounds)}});
   return walker.finish(expression->ts);
 }
 

@@ -10,6 +10,11 @@ enum type { INTEGER = 1, LOGICAL, REAL, COMPLEX, DERIVED, CHARACTER };
 
 #define INTEGER_KINDS(X) X(1, int8_t) X(2, int16_t) X(4, int32_t) X(8, int64_t) X(16, __int128)
 #define REAL_KINDS(X) X(4, float) X(8, double) X(16, long double)
+/** Each type of number, by the name that the plugin has for it. A logical passes as an integer. */
+#define NUMBERS(X)                                                                                             \
+  X(integer_1, int8_t) X(integer_2, int16_t) X(integer_4, int32_t) X(integer_8, int64_t) X(integer_16, __int128) \
+  X(real_4, float) X(real_8, double) X(real_16, long double)                                                   \
+  X(complex_4, _Complex float) X(complex_8, _Complex double) X(complex_16, _Complex long double)
 
 /** The values of ISO_FORTRAN_ENV, what gfortran's own ALLOCATE gives, and what OpenCoarrays' SYNC IMAGES does. */
 enum {
@@ -45,7 +50,7 @@ union any_descriptor {
   char room[sizeof(struct descriptor) + MAX_RANK * sizeof(struct bounds)];
 };
 
-static inline size_t descriptor_size(int rank) { return sizeof(struct descriptor) + rank * sizeof(struct bounds); }
+static inline __attribute__((nodebug)) size_t descriptor_size(int rank) { return sizeof(struct descriptor) + rank * sizeof(struct bounds); }
 
 static inline size_t extent_within(const struct bounds *bounds) {
   return bounds->upper < bounds->lower ? 0 : (size_t)bounds->upper - bounds->lower + 1;
