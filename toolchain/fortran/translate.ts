@@ -1,8 +1,8 @@
 // One Fortran file's way to a Wasm object: gfortran with the plugin prints C, and clang compiles that.
 
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { compileFlags, GUEST } from "../flags.js";
+import { compileFlags, GUEST, MPI_SOURCES } from "../flags.js";
 import { builtOnce, contentsOf, execute, filesIn } from "./cache.js";
 import type { FortranTools } from "./tools.js";
 
@@ -43,7 +43,12 @@ export async function buildPlugin({ identity, gxx, pluginHeaders }: FortranTools
 
 /** The arguments with which gfortran writes `output`, in C. `args` has the source. */
 export function toC(plugin: string, args: readonly string[], output: string): string[] {
-  const loading = [`-fplugin=${plugin}`, `-fplugin-arg-coarray-output=${output}`];
+  const buffers = readFileSync(join(MPI_SOURCES, "fortran/kept-buffers.txt"), "utf8");
+  const loading = [
+    `-fplugin=${plugin}`,
+    `-fplugin-arg-coarray-output=${output}`,
+    `-fplugin-arg-coarray-mpi=${buffers}`,
+  ];
   return [...TARGET, ...args, ...OVERRIDES, ...loading, "-S", "-o", `${output}.s`];
 }
 

@@ -71,8 +71,9 @@ static void write_output(void *, void *) {
 
 int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   using namespace coarray;
-  if (strcmp(version->basever, gcc_version.basever) != 0 || plugin->argc != 1) return 1;
+  if (strcmp(version->basever, gcc_version.basever) != 0 || plugin->argc != 2) return 1;
   output_path = plugin->argv[0].value;
+  mpi_buffers = plugin->argv[1].value;
   hook_front_end();
   install_detours();
   static register_pass_info mend = {new MendPass, "cfg", 1, PASS_POS_INSERT_BEFORE};

@@ -71,6 +71,8 @@ struct Signature {
   /** As `declare`, with the parameters named. */
   string declare(const string &name, const Strings &names) const;
 };
+/** As in ",mpi_isend:1": the procedures that keep buffers, each with a bit for every argument that is one. */
+extern string mpi_buffers;
 /** Where a signature was learnt. The later ones are the more reliable. */
 enum class Evidence { none, declaration, call, definition };
 Signature signature_of_type(tree function_type);

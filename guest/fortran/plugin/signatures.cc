@@ -53,7 +53,9 @@ Signature declare_function(tree function, Signature signature, Evidence evidence
   }
   conform_helper(function, signature);
   Prototype &known = prototypes[c_name(function)];
-  if (evidence > known.evidence) {
+  // Of calls that differ, as those with and without strings do, the longest loses no argument to the prototype.
+  bool is_longer = evidence == known.evidence && signature.parameters.size() > known.signature.parameters.size();
+  if (evidence > known.evidence || (is_longer && evidence == Evidence::call)) {
     known = {evidence, signature, link_name(function), evidence == Evidence::definition && !TREE_PUBLIC(function)};
   }
   return signature;

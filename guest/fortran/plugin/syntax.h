@@ -126,6 +126,9 @@ void lend_within_statement(Place &place, bool is_input);
 void refuse_definitions(gfc_code *statement);
 void pass_parts_of_coarrays(Place &place);
 
+// mpi-sections.cc
+void pass_sections_to_mpi(gfc_code *statement);
+
 // aliases.cc
 void hide_coarrays(Place &place, gfc_code *statement);
 
