@@ -85,6 +85,7 @@ export class Send {
     readonly tag: number,
     readonly data: TransferBuffer,
   ) {
+    self.observer?.sending?.(context, to, tag, data.byteLength, this.serial);
     offers.set(this.serial, this);
     words[TransferOffer.Serial] = this.serial;
     words[TransferOffer.Bytes] = data.byteLength;
@@ -117,8 +118,8 @@ export class Send {
 
 /** Gives null if the send is complete already. A `synchronous` one is complete only once its receive has matched. */
 export function startSend(to: number, context: number, tag: number, data: TransferBuffer, synchronous = false) {
-  self.observer?.sending?.(context, to, tag, data.byteLength);
   if (synchronous || data.byteLength > EAGER_BYTES) return new Send(to, context, tag, data);
+  self.observer?.sending?.(context, to, tag, data.byteLength);
   sendMessage(to, context, tag, data.stamp, data);
   return null;
 }
@@ -145,7 +146,7 @@ export class Receive implements ReceiveBuffer {
   post(context: number, from: number, tag: number): this {
     this.from = from;
     this.tag = tag;
-    self.observer?.receiving?.();
+    self.observer?.receiving?.(this, from === ANY, tag === ANY);
     this.request = irecv(context, from, tag, this);
     return this;
   }
@@ -222,13 +223,19 @@ export class Receive implements ReceiveBuffer {
       matchedOffers.push(this);
     }
     this.refused = !this.into.accepts(this.bytes, this.stamp);
-    this.observed ??= self.observer?.matched?.(envelope.context, this.from, this.tag);
+    const offer = envelope.epoch === OFFERED ? this.serial : undefined;
+    this.observed ??= self.observer?.matched?.(envelope.context, this.from, this.tag, false, offer);
   }
 }
 
 /** The bytes of data that a message brings, or offers. */
 export function bytesOf({ epoch, total, source, at }: Message): number {
   return epoch === OFFERED ? wordOf(source, at, TransferOffer.Bytes) : total;
+}
+
+/** The serial of the offer that a message is, if it is one. */
+export function offerOf({ epoch, source, at }: Message): number | undefined {
+  return epoch === OFFERED ? wordOf(source, at, TransferOffer.Serial) : undefined;
 }
 
 export function transfersCanAdvance(): boolean {

@@ -113,20 +113,32 @@ export interface OneSidedCall {
   readonly request: object | undefined;
 }
 
+/** What one of the program's own receives has brought. */
+export interface Receipt {
+  /** As `receiving` was given it. */
+  readonly receive: object;
+  readonly context: number;
+  readonly from: number;
+  readonly tag: number;
+  readonly into: LocalBuffer;
+  /** The first byte of its status and the one after the last, or nothing. */
+  readonly status: readonly [low: number, high: number] | undefined;
+}
+
 /** What MPI tells an observer. Images are the world's, and a request is any object that stands for one. */
 export interface MpiObserver {
-  /** Comes before a message leaves. */
-  sending?(context: number, to: number, tag: number, bytes: number): void;
+  /** Comes before a message leaves. One that is only offered, and so can be cancelled, has the serial of its `offer`. */
+  sending?(context: number, to: number, tag: number, bytes: number, offer?: number): void;
   /** Comes before a receive is posted. */
-  receiving?(): void;
+  receiving?(receive: object, anySource: boolean, anyTag: boolean): void;
   /** Names the message that a receive has matched, or that a probe `leaves`. It comes in order of matching, and never waits. */
-  matched?(context: number, from: number, tag: number, leaves?: boolean): string;
+  matched?(context: number, from: number, tag: number, leaves?: boolean, offer?: number): string;
   /** The program learns that the message which `matched` named has come. */
-  received?(message: string): void;
+  received?(message: string, receipt?: Receipt): void;
   /** The program learns that a synchronous send has met its receive. */
   acknowledged?(to: number): void;
-  /** A call is given `bytes` at `address`, as items of a predefined datatype that has `size` bytes. */
-  given?(address: number, bytes: number, datatype: string, size: number): void;
+  /** A call is given `bytes` at `address`, with elements of a predefined `datatype` of `size` bytes, and calls them `items`. */
+  given?(address: number, bytes: number, datatype: string, size: number, items?: string): void;
   /** The buffer belongs to a request that the call under way starts, until `finished`. */
   lent?(request: object, buffer: LocalBuffer, access: Access): void;
   /** The program learns that a request is complete, or frees it. */
@@ -137,6 +149,8 @@ export interface MpiObserver {
   rooted?(isRoot: boolean, fromRoot: boolean, operate: () => void): void;
   /** Comes before the call's barrier, signal or unlock. `target` may be -1, for all. */
   synchronised?(window: number, target: number, completion: Completion): void;
+  /** It is a mistake if the window has one-sided calls that are not complete. `why` finishes the sentence. */
+  expectComplete?(window: number, why: string): void;
   /** Reports a mistake of the call under way, or of the call that started `request`. Only the checker has this. */
   mistake?(what: string, request?: object): void;
 }
@@ -175,6 +189,10 @@ export interface Observer extends MpiObserver {
   /** These are about this image's own segments. */
   named?(segment: SegmentId, label: SegmentLabel): void;
   freed?(segment: SegmentId): void;
+  /** The segment is the public copy of a separate window, and `own` is the private one. */
+  mirrored?(segment: SegmentId, own: Uint8Array): void;
+  /** Comes after the copies of the window whose private one is `own` have been brought in step. */
+  reconciled?(own: Uint8Array, publishes: boolean, refreshes: boolean): void;
   /** A block of the heap is new, or has a new size. */
   allocated?(block: SegmentId & { readonly address: number; readonly bytes: number }): void;
   /** From `address` on, a compiled program's memory shows that of `image` from `original` on. */
