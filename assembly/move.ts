@@ -1,7 +1,9 @@
 // Copies of elements that keep their type, so that only their size matters. Strides are in bytes.
 
-/** Below this many bytes a loop beats `memory.copy`, which is a call out of the compiled code. */
+/** Up to this many bytes need no loop. */
 const SHORT: usize = 128;
+/** Below this many bytes a loop beats `memory.copy`, which is a call out of the compiled code. */
+const WORTH_A_CALL: usize = 512;
 
 /** The two sides may overlap only if both are contiguous. */
 export function move(size: usize, to: usize, toStride: usize, from: usize, fromStride: usize, count: usize): void {
@@ -99,7 +101,7 @@ export function moveLong(size: usize, to: usize, from: usize, bytes: usize): voi
     memory.copy(to, from, bytes);
   } else if (to - from < bytes) {
     moveDownwards(to, from, bytes);
-  } else if (from - to < bytes || bytes < 16 || ((to ^ from) & 7) != 0) {
+  } else if (from - to < bytes || bytes < WORTH_A_CALL || ((to ^ from) & 7) != 0) {
     moveUpwards(to, from, bytes);
   } else {
     const head: usize = (8 - (to & 7)) & 7;
@@ -135,14 +137,18 @@ function move64(to: usize, from: usize): void {
   v128.store(to, d, 48);
 }
 
-/** The two sides do not overlap. */
+/** At most `SHORT` bytes, and the two sides do not overlap. */
 function moveShort(to: usize, from: usize, bytes: usize): void {
-  if (bytes >= 16) {
-    const last = bytes - 16;
-    for (let k: usize = 0; k < last; k += 16) v128.store(to + k, v128.load(from + k));
-    v128.store(to + last, v128.load(from + last));
-  } else {
+  if (bytes < 16) {
     inline.always(moveTiny(to, from, bytes));
+  } else if (bytes <= 32) {
+    inline.always(moveEnds<v128>(to, from, bytes));
+  } else if (bytes < 64) {
+    inline.always(moveEnds<v128>(to, from, 32));
+    inline.always(moveEnds<v128>(to + bytes - 32, from + bytes - 32, 32));
+  } else {
+    inline.always(move64(to, from));
+    inline.always(move64(to + bytes - 64, from + bytes - 64));
   }
 }
 

@@ -9,6 +9,8 @@ const root = join(script, "../..");
 const output = join(root, "build/kernels.ts");
 /** In instructions, as Binaryen counts them. */
 const MOST_INLINED = 400;
+/** Generic functions, of which each type or operator has its own copy. */
+const KEPT_APART = ["row", "blocks", "spread", "complex", "moveRow", "fill", "moveAs"];
 const DATA_SECTION = 11;
 
 export async function buildKernels() {
@@ -16,7 +18,9 @@ export async function buildKernels() {
   if (existsSync(output) && readFileSync(output, "utf8").startsWith(heading)) return;
   const constant = (name, bytes) => `export const ${name}: string = "${Buffer.from(bytes).toString("base64")}";\n`;
   const text =
-    heading + constant("kernelsBase64", await compile("index")) + constant("bridgeBase64", await assembleBridge());
+    heading +
+    constant("kernelsBase64", await compile("index", [await smallFunctions()])) +
+    constant("bridgeBase64", await assembleBridge());
   mkdirSync(join(root, "build"), { recursive: true });
   // Stacks show a module's name, by which the runtime leaves out its own frames.
   const access = withName(await compile("guest", [await inlining()]), "coarray-access");
@@ -57,6 +61,19 @@ async function inlining() {
       module.optimize();
       binaryen.setAlwaysInlineMaxSize(MOST_INLINED);
       module.runPasses(["inlining-optimizing"]);
+    },
+  };
+}
+
+/** V8 optimises a whole function at a time, on a core that an image needs. So the loops that a program never runs stay apart. */
+async function smallFunctions() {
+  const { default: binaryen } = await import("assemblyscript/binaryen");
+  return {
+    afterCompile(module) {
+      for (const name of KEPT_APART) {
+        binaryen.setPassArgument("no-inline", `*/${name}<*`);
+        module.runPasses(["no-inline"]);
+      }
     },
   };
 }

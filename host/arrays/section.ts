@@ -1,6 +1,7 @@
 import type { Layout } from "../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../transport/copy/local-buffer.js";
 import { isBigInt, OpCode } from "../../transport/memory/types.js";
+import { COMPLETED } from "../../transport/shm/remote-segment.js";
 import { readOptions } from "../base/arguments.js";
 import { begin, fail, failUnbound } from "../base/call.js";
 import { checkFetchOp, checkOp, checkScalar, MAX_RANK } from "../base/elements.js";
@@ -21,6 +22,7 @@ import { Items } from "./items.js";
 import { matmulInto } from "./matmul.js";
 import { checkPair, packed, resultFor, sourceFor, valuesOf } from "./operands.js";
 import { selectPositions } from "./positions.js";
+import { Row } from "./row.js";
 import { checkAxes, checkIndex, checkRange, checkSubscriptCount } from "./subscripts.js";
 import type { MatmulOptions, NotifyOptions, Pending } from "./types.js";
 
@@ -30,6 +32,7 @@ type ScatterOptions = NotifyOptions & { op?: unknown };
 
 const NOTIFY = ["notify"];
 const SCATTER = ["op", "notify"];
+const NO_OPTIONS: ScatterOptions = {};
 const readNotify = ({ notify }: NotifyOptions): unknown => notify;
 const readScatter = ({ op, notify }: ScatterOptions) => ({ op, notify });
 
@@ -39,6 +42,7 @@ export class Section extends Items {
   private direct: Direct | null = null;
   /** The same, and only a section of a derived type has this field. */
   private directItems?: DirectItems | null;
+  private knownRow: Row | null | undefined = undefined;
   private knownPadded: Items | null = null;
 
   constructor(target: Target, item: Datatype, start: number, extents: Axes, strides: Axes, layout?: Layout) {
@@ -130,12 +134,12 @@ export class Section extends Items {
 
   get(into?: unknown, extra?: unknown): unknown {
     begin("get from", this, extra);
-    return this.read(into);
+    return this.row()?.read(into) ? into : this.read(into);
   }
 
   gather(positions: unknown, into?: unknown, extra?: unknown): unknown {
     begin("gather from", this, extra);
-    return this.select(positions, true).read(into);
+    return this.row()?.gather(positions, orRow(into)) ? into : this.select(positions, true).read(into);
   }
 
   startGet(into?: unknown, extra?: unknown): Pending<unknown> {
@@ -158,10 +162,11 @@ export class Section extends Items {
     this.write(source, checkOp(op, this.uniformCode), notifyOf(options));
   }
 
-  scatter(positions: unknown, source: unknown, options: ScatterOptions = {}): void {
+  scatter(positions: unknown, source: unknown, options?: ScatterOptions): void {
     begin("scatter into", this);
-    const { op, notify } = readOptions(options, SCATTER, readScatter);
+    const { op, notify } = options === undefined ? NO_OPTIONS : readOptions(options, SCATTER, readScatter);
     const operator = op === undefined ? null : checkOp(op, this.uniformCode);
+    if (notify === undefined && this.row()?.scatter(positions, orRow(source), operator)) return;
     const inert = typeof source !== "object" || ArrayBuffer.isView(source) || source instanceof Items;
     this.select(positions, inert).write(source, operator, notify);
   }
@@ -169,6 +174,7 @@ export class Section extends Items {
   getAccumulate(op: unknown, source: unknown, into?: unknown, extra?: unknown): unknown {
     begin("getAccumulate on", this, extra);
     const operator = checkFetchOp(op, this.uniformCode);
+    if (this.row()?.getAccumulate(orRow(source), operator, orRow(into))) return into;
     const operand =
       operator === OpCode.Keep ? null : source instanceof Section ? source.bufferFor(this) : sourceFor(this, source);
     const section = ArrayBuffer.isView(into) || !(into instanceof Section) ? null : into;
@@ -288,13 +294,13 @@ export class Section extends Items {
       return into;
     }
     const result = resultFor(this, into);
-    get(this.target, this.layout, result);
+    if (into !== undefined || !this.row()?.read(result.array)) get(this.target, this.layout, result);
     return into ?? valuesOf(this, result);
   }
 
   private startRead(into: unknown): Pending<unknown> {
-    const result = resultFor(this, into);
-    const request = startGet(this.target, this.layout, result);
+    const result = this.row()?.read(into) ? null : resultFor(this, into);
+    const request = result === null ? COMPLETED : startGet(this.target, this.layout, result);
     return {
       test: (extra?: unknown) => {
         begin("test of a get from", this, extra);
@@ -303,15 +309,32 @@ export class Section extends Items {
       wait: (extra?: unknown) => {
         begin("wait on a get from", this, extra);
         awaitGet(request);
-        return (into ??= valuesOf(this, result));
+        return (into ??= valuesOf(this, result!));
       },
     };
   }
 
   private write(source: unknown, op: OpCode | null, notify: unknown): void {
+    const counter = notify === undefined ? null : checkNotify(notify, this.target.image);
+    if (source instanceof Section ? this.writeRow(source, op) : this.row()?.write(source, op)) counter?.post();
+    else this.writeAny(source, op, notify);
+  }
+
+  private writeRow(source: Section, op: OpCode | null): boolean {
+    checkPair(this, source);
+    const other = this.row() && source.row();
+    return other !== null && this.knownRow!.writeRow(other, op);
+  }
+
+  /** Null unless the section is one. */
+  row(): Row | null {
+    return this.knownRow === undefined ? (this.knownRow = Row.of(this)) : this.knownRow;
+  }
+
+  /** The getters of a list may free the event, so `notify` is checked again after them. */
+  private writeAny(source: unknown, op: OpCode | null, notify: unknown): void {
     const { target } = this;
     if (source instanceof Section) {
-      checkPair(this, source);
       const padded = !this.plain && op === null && source.item === this.item && this.padded && source.padded;
       putFrom(target, (padded ? this.padded! : this).layout, padded || source, op, checkNotify(notify, target.image));
     } else {
@@ -356,6 +379,11 @@ export class Section extends Items {
 /** `at` and `set` check their `this` off their fast paths. api/methods.ts does so for the other methods. */
 function bound(section: unknown, method: string): Section {
   return section instanceof Section ? section : failUnbound(method);
+}
+
+/** An operand for `Row`. A section of several axes has a shape to check, which is for the general way. */
+function orRow(operand: unknown): unknown {
+  return operand instanceof Section && operand.extents.length === 1 ? operand.row() : operand;
 }
 
 function notifyOf(options: NotifyOptions | undefined): unknown {

@@ -3,11 +3,11 @@ import { moveBlock } from "../../transport/copy/across.js";
 import { uncleared } from "../../transport/copy/bytes.js";
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { copyIn, copyOut, SHORT_BYTES } from "../../transport/copy/short.js";
 import { ARRAY, isComplex, SIZE, type OpCode, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
 import type { Views } from "../../transport/memory/views.js";
 import { isWasm, SCRATCH_BYTES } from "../../transport/memory/wasm-memory.js";
 import { bytesOf, TYPE_NAMES } from "../base/elements.js";
-import { copyShort, SHORT_BYTES } from "../p2p/short-copy.js";
 import { self } from "../rma/image.js";
 import { Access } from "../rma/observer.js";
 import type { Part } from "./parts.js";
@@ -83,14 +83,14 @@ export class CollectiveOperand {
   read(target: Views, at: number, start = 0, bytes = this.bytes): void {
     const { short, type, shift } = this;
     if (short === null || ((at | start) & 7) !== 0) this.readAny(target, at, start, bytes);
-    else copyShort(type, target.of(type), at >>> shift, short, start >>> shift, bytes >>> shift);
+    else copyIn(type, target.of(type), at >>> shift, short, start >>> shift, bytes >>> shift);
   }
 
   /** Overwrites some of the data with what lies at `at` in `source`. */
   write(source: Views, at: number, start = 0, bytes = this.bytes): void {
     const { short, type, shift } = this;
     if (short === null || ((at | start) & 7) !== 0) this.writeAny(source, at, start, bytes);
-    else copyShort(type, short, start >>> shift, source.of(type), at >>> shift, bytes >>> shift);
+    else copyOut(type, short, start >>> shift, source.of(type), at >>> shift, bytes >>> shift);
   }
 
   /** As `write`, and combines the two. */

@@ -2,14 +2,14 @@
 // once on each side. Anything else is as `serialize` writes it. A tag, which travels beside the bytes, says which.
 
 import { copyBytes, uncleared } from "../../transport/copy/bytes.js";
+import { copyIn, copyOut, SHORT_BYTES } from "../../transport/copy/short.js";
 import { briefCopy } from "../../transport/copy/slab.js";
-import { ARRAY, SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { ARRAY, indexOf, TypeCode, type TypedArray } from "../../transport/memory/types.js";
 import type { Views } from "../../transport/memory/views.js";
 import type { Payload } from "../../transport/shm/message.js";
 import { reentrant } from "../base/call.js";
 import { bytesOf, typeOfArray } from "../base/elements.js";
 import { deserialize, serialize } from "../base/serialize.js";
-import { copyShort, SHORT_BYTES } from "./short-copy.js";
 
 /** The tag of a typed array is its type's code. These are the others. */
 export const enum Form {
@@ -33,7 +33,7 @@ export class Packed implements Payload {
     if (typeof content === "number") target.of(TypeCode.F64)[at >>> 3] = content;
     else if (length < this.byteLength || length > SHORT_BYTES || tag === Form.Serialized) {
       copyBytes(target.bytes, at, this.view(), start, length);
-    } else copyShort(tag, target.of(tag), indexOf(tag, at), content, 0, content.length);
+    } else copyIn(tag, target.of(tag), indexOf(tag, at), content, 0, content.length);
   }
 
   view(): Uint8Array {
@@ -73,7 +73,7 @@ export function unpack(tag: number, source: Views, at: number, length: number): 
   if (length <= INLINE_ARRAY_BYTES) {
     // V8 inlines the constructor only where it is named.
     const array = tag === TypeCode.F64 ? new Float64Array(length >> 3) : new ARRAY[tag](indexOf(tag, length));
-    copyShort(tag, array, 0, source.of(tag), indexOf(tag, at), array.length);
+    copyOut(tag, array, 0, source.of(tag), indexOf(tag, at), array.length);
     return array;
   }
   if (length <= SHORT_BYTES) return source.of(tag).slice(indexOf(tag, at), indexOf(tag, at) + indexOf(tag, length));
@@ -86,11 +86,6 @@ export function unpack(tag: number, source: Views, at: number, length: number): 
 export function adopt(tag: number, buffer: ArrayBufferLike): unknown {
   if (tag === Form.Number) return new Float64Array(buffer)[0];
   return tag === Form.Serialized ? deserialize(new Uint8Array(buffer)) : new ARRAY[tag](buffer);
-}
-
-/** The index of the element at address `at`. A shift is far quicker than a division. */
-export function indexOf(type: TypeCode, at: number): number {
-  return at >>> (31 - Math.clz32(SIZE[type]));
 }
 
 function packCopy(value: unknown): Packed {

@@ -2,14 +2,14 @@
 // through the image's own port. Where a method declines, the caller makes the call in the general way.
 
 import { Packet, Port } from "../../assembly/port.js";
-import { TypeCode, type TypedArray } from "../../transport/memory/types.js";
+import { copyIn, SHORT_BYTES } from "../../transport/copy/short.js";
+import { indexOf, SIZE, TypeCode, type TypedArray } from "../../transport/memory/types.js";
 import { health } from "../base/call.js";
 import { currentEpoch } from "../rma/abort.js";
 import { self } from "../rma/image.js";
 import { mayHurry } from "../rma/quick.js";
 import type { Flow } from "./flow.js";
-import { Form, indexOf, loneType } from "./packed.js";
-import { copyShort, SHORT_BYTES } from "./short-copy.js";
+import { Form, loneType } from "./packed.js";
 
 export class QuickMessages {
   readonly memory = self.process.common;
@@ -30,10 +30,12 @@ export class QuickMessages {
   send(to: number, value: unknown): boolean {
     const { flow, body } = this;
     const tag = typeof value === "number" ? Form.Number : loneType(value);
-    const bytes = tag === Form.Number ? 8 : tag === undefined ? 0 : (value as TypedArray).byteLength;
+    // V8 inlines `length`, and not `byteLength`.
+    const length = tag === Form.Number ? 1 : tag === undefined ? 0 : (value as TypedArray).length;
+    const bytes = length * (tag === Form.Number ? 8 : SIZE[tag ?? 0]);
     if (bytes === 0 || bytes > SHORT_BYTES || !mayHurry() || !flow.knowsOfRoom(to)) return false;
     if (tag === Form.Number) this.doubles[body >>> 3] = value as number;
-    else copyShort(tag!, this.memory.of(tag!), indexOf(tag!, body), value as TypedArray, 0, indexOf(tag!, bytes));
+    else copyIn(tag!, this.memory.of(tag!), indexOf(tag!, body), value as TypedArray, 0, length);
     try {
       const port = this.slots[to]!.port;
       if (!this.kernels.trySend(this.port, port, flow.context, self.image, tag!, currentEpoch(), body, bytes))

@@ -47,15 +47,7 @@ export class ValueChannel<V> extends TeamObject {
     const { quick, block } = this;
     const member = typeof image === "number" && arguments.length === 2 ? block.group.images[image] : undefined;
     if (member !== undefined && quick !== null && block.live && quick.send(member, value)) return;
-    begin("send on", this, arguments[2]);
-    const target = this.block.target(image);
-    const packed = pack(value);
-    target.check();
-    const to = target.image;
-    if (!this.flow.hasRoom(to)) this.waitForCredit(to, image);
-    fence(to);
-    self.observer?.release?.(this.keyOf(self.image, to), Pairing.Queue);
-    this.flow.send(to, packed.tag, packed, true);
+    this.sendAny(image, value, arguments[2]);
   }
 
   /** Waits for a message from any image. */
@@ -113,6 +105,18 @@ export class ValueChannel<V> extends TeamObject {
     if (self.observer !== null) this.observeReceipt(from);
     this.flow.credit(from, bytes);
     return this.block.group.indexOf(from);
+  }
+
+  private sendAny(image: number, value: V, extra: unknown): void {
+    begin("send on", this, extra);
+    const target = this.block.target(image);
+    const packed = pack(value);
+    target.check();
+    const to = target.image;
+    if (!this.flow.hasRoom(to)) this.waitForCredit(to, image);
+    fence(to);
+    self.observer?.release?.(this.keyOf(self.image, to), Pairing.Queue);
+    this.flow.send(to, packed.tag, packed, true);
   }
 
   private next(): Message {

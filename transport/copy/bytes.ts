@@ -2,7 +2,7 @@
 const TINY = 48;
 /** From this many bytes, `memcpy` repays its checks. */
 export const LONG = 128;
-const WORTH_NOT_CLEARING = 2 ** 18;
+const WORTH_NOT_CLEARING = 2 ** 13;
 
 type ByteCopier = (target: Uint8Array, to: number, source: Uint8Array, from: number, length: number) => void;
 

@@ -33,6 +33,11 @@ export const ARRAY = [
   Float64Array,
 ] as readonly TypedArrayClass[];
 
+/** The index of the element at address `at`. A shift is far quicker than a division. */
+export function indexOf(type: TypeCode, at: number): number {
+  return at >>> (31 - Math.clz32(SIZE[type]));
+}
+
 export function isBigInt(type: TypeCode): boolean {
   return type === TypeCode.I64 || type === TypeCode.U64;
 }
