@@ -52,11 +52,9 @@ describe.runIf(needsFortran())("setting up", () => {
     const parts = ["libgfortran/a", "libgcc/gthr.h", "gcc/BASE-VER", "gcc/fortran/a.h", "gcc/fortran/a.def"];
     saveTree("release", Object.fromEntries(parts.map((part) => [part, "13.1.0"])));
     const archive = execFileSync("tar", ["-cJ", "release"], { cwd: folder });
-    let sum = "0".repeat(128);
+    let sums = "";
     const server = createServer(({ url }, response) =>
-      response.end(
-        { "/gcc-14.99.0/sha512.sum": `${sum}  gcc-14.99.0.tar.xz\n`, "/gcc-14.99.0/gcc-14.99.0.tar.xz": archive }[url],
-      ),
+      response.end({ "/gcc-14.99.0/sha512.sum": sums, "/gcc-14.99.0/gcc-14.99.0.tar.xz": archive }[url]),
     );
     await once(server.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => void server.close());
@@ -65,8 +63,10 @@ describe.runIf(needsFortran())("setting up", () => {
       COARRAY_FC: join(unknownRelease("second"), "gfortran"),
       COARRAY_GCC_MIRROR: `http://127.0.0.1:${server.address().port}`,
     };
+    expect((await coarray(["setup", "fortran"], { env })).stderr).toContain("has no checksum of gcc-14.99.0.tar.xz");
+    sums = `${"0".repeat(128)}  gcc-14.99.0.tar.xz\n`;
     expect((await coarray(["setup", "fortran"], { env })).stderr).toContain("has the wrong checksum");
-    sum = createHash("sha512").update(archive).digest("hex");
+    sums = `${createHash("sha512").update(archive).digest("hex")}  gcc-14.99.0.tar.xz\n`;
     expect((await coarray(["setup", "fortran"], { env })).stderr).toContain("is not the source of GCC 14");
   });
 

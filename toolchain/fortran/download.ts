@@ -12,6 +12,12 @@ const OTHER_SUITES: Record<string, (release: string) => string[]> = {
   ubuntu: (release) => [`${release}-updates`],
 };
 
+/**
+ * A later release whose source will do for one that Debian no longer has. The front end's structures, which the plugin
+ * shares with gfortran, must be the same in both: gcc/fortran/ChangeLog shows each change to their headers.
+ */
+const STAND_INS: Record<string, string> = { "13.4.0": "13.5.0" };
+
 const LAPACK = {
   url: "https://github.com/Reference-LAPACK/lapack/archive/refs/tags/v3.11.0.tar.gz",
   sha256: "4b9ba79bfd4921ca820e83979db76ab3363155709444a787979e81c22285ffa9",
@@ -52,14 +58,17 @@ async function privateApt(work: string, source: string): Promise<Apt> {
 }
 
 async function fetchBytes(url: string): Promise<Buffer> {
-  const response = await fetch(url).catch(({ message, cause }: Error) => {
-    throw new Error(`cannot fetch ${url}: ${(cause as Error | undefined)?.message ?? message}`);
-  });
-  if (!response.ok) throw new Error(`cannot fetch ${url}: ${response.status} ${response.statusText}`);
-  return Buffer.from(await response.arrayBuffer());
+  try {
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`${response.status} ${response.statusText}`);
+    return Buffer.from(await response.arrayBuffer());
+  } catch (error) {
+    const { message, cause } = error as Error;
+    throw new Error(`cannot fetch ${url}: ${(cause as Error | undefined)?.message ?? message}`, { cause: error });
+  }
 }
 
-async function fetchChecked(work: string, url: string, algorithm: string, sum: string | undefined): Promise<string> {
+async function fetchChecked(work: string, url: string, algorithm: string, sum: string): Promise<string> {
   const bytes = await fetchBytes(url);
   if (createHash(algorithm).update(bytes).digest("hex") !== sum) throw new Error(`${url} has the wrong checksum`);
   writeFileSync(join(work, basename(url)), bytes);
@@ -90,7 +99,9 @@ export function downloadGcc(work: string, version: string): Promise<string> {
     const offers = (await apt("apt-cache", "madison", `${name}-source`))
       .split("\n")
       .map((line) => line.split("|")[1]?.trim());
-    const offer = offers.find((offered) => offered?.startsWith(`${version}-`));
+    const offer = [version, STAND_INS[version]]
+      .map((release) => offers.find((offered) => offered?.startsWith(`${release}-`)))
+      .find(Boolean);
     if (offer === undefined) throw new Error(`${suite.split(" ")[2]} has no ${name}-source of version ${version}`);
     await apt("apt-get", "download", `${name}-source=${offer}`);
     await execute(work, "dpkg-deb", ["--extract", filesIn(work).find((file) => file.endsWith(".deb"))!, "package"]);
@@ -99,12 +110,9 @@ export function downloadGcc(work: string, version: string): Promise<string> {
   async function fromMakers(): Promise<string> {
     const [folder, file] = [`${mirror || GCC_RELEASES}/gcc-${version}`, `gcc-${version}.tar.xz`];
     const sums = String(await fetchBytes(`${folder}/sha512.sum`)).split("\n");
-    return fetchChecked(
-      work,
-      `${folder}/${file}`,
-      "sha512",
-      sums.find((line) => line.endsWith(` ${file}`))?.split(" ")[0],
-    );
+    const sum = sums.find((line) => line.endsWith(` ${file}`))?.split(" ")[0];
+    if (sum === undefined) throw new Error(`${folder}/sha512.sum has no checksum of ${file}`);
+    return fetchChecked(work, `${folder}/${file}`, "sha512", sum);
   }
   const mirror = process.env.COARRAY_GCC_MIRROR;
   return firstOf(`the source of GCC ${version}`, "COARRAY_GCC_SOURCE", [
