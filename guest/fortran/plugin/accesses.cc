@@ -191,7 +191,8 @@ void rewrite_atomic(gfc_code *statement) {
   replace_statement(statement, call_subroutine(step_name("atomic", inlines), arguments));
 }
 
-void rewrite_collective(gfc_code *statement) {
+void rewrite_collective(Place &place) {
+  gfc_code *statement = *place;
   gfc_actual_arglist *first = statement->ext.actual;
   gfc_expr *data = first->expr;
   if (statement->resolved_isym->id == GFC_ISYM_CO_BROADCAST && has_allocations(data->ts)) {
@@ -205,6 +206,7 @@ void rewrite_collective(gfc_code *statement) {
   // The descriptor of `a(:)%b` would start at `a`, and that of `s(1:2)` have all of `s`.
   gfc_ref *last = last_reference(data);
   if (!has_part_of_section(data) && !(last && last->type == REF_SUBSTRING)) return;
+  fix_subscripts(place, data);
   gfc_code *copy_in = use_copy(statement, first->expr);
   insert_after(copy_in->next, new_statement(EXEC_ASSIGN, gfc_copy_expr(data), gfc_copy_expr(copy_in->expr1)));
 }

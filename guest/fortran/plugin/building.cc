@@ -228,6 +228,22 @@ gfc_code *use_copy(gfc_code *statement, gfc_expr *&expression) {
   return scope->code;
 }
 
+void fix_subscripts(Place &place, gfc_expr *designator, gfc_ref *end) {
+  auto fix = [&](gfc_expr *&subscript) {
+    if (!subscript || subscript->rank > 0 || subscript->expr_type == EXPR_CONSTANT) return;
+    gfc_symbol *value = declare_temporary(subscript->ts, 0);
+    rewrite_expressions(subscript);
+    insert_before(place, new_statement(EXEC_ASSIGN, variable_of(value), subscript));
+    subscript = variable_of(value);
+  };
+  for (gfc_ref *reference = designator->ref; reference != end; reference = reference->next) {
+    if (reference->type == REF_SUBSTRING) fix(reference->u.ss.start), fix(reference->u.ss.end);
+    for (int k = 0; reference->type == REF_ARRAY && k < reference->u.ar.dimen; k++) {
+      fix(reference->u.ar.start[k]), fix(reference->u.ar.end[k]), fix(reference->u.ar.stride[k]);
+    }
+  }
+}
+
 void refuse_at(gfc_expr *expression, const char *what, const char *advice) {
   gfc_fatal_error("gfortran cannot compile %s at %L: %s", what, &expression->where, advice);
 }

@@ -37,7 +37,8 @@ static gfc_expr *succeeded(gfc_expr *stat) {
   return test;
 }
 
-void rewrite_allocation(gfc_code *statement) {
+void rewrite_allocation(Place &place) {
+  gfc_code *statement = *place;
   gfc_expr *source = statement->expr3, *first = statement->ext.alloc.list->expr;
   refuse_polymorphic_get(first, source);
   bool assigns = must_assign(source, first);
@@ -48,9 +49,11 @@ void rewrite_allocation(gfc_code *statement) {
     use_copy(statement, statement->expr3)->next->expr3->mold = is_mold;
     return;
   }
+  if (assigns) fix_subscripts(place, source);
   if (assigns && is_whole_coarray(first)) insert_after(statement, call_subroutine("sync_after_allocation", {}));
   for (gfc_alloc *item = statement->ext.alloc.list; item; item = item->next) {
     gfc_expr *object = item->expr;
+    if (assigns) fix_subscripts(place, object, last_reference(object));
     gfc_code *fill = assigns ? new_statement(EXEC_ASSIGN, whole_of(object), gfc_copy_expr(source)) : nullptr;
     if (is_whole_coarray(object)) insert_after(statement, new_if(adopt(object), fill));
     else if (fill) insert_after(statement, new_if(succeeded(statement->expr1), fill));

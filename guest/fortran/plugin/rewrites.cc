@@ -41,7 +41,7 @@ static void rewrite_intrinsic_call(Place &place, gfc_code *statement) {
   if (intrinsic->id == GFC_ISYM_CAF_SEND) rewrite_send(statement, statement != *place);
   else if (intrinsic->id == GFC_ISYM_MOVE_ALLOC) rewrite_move_alloc(place);
   else if (startswith(intrinsic->name, "atomic_")) rewrite_atomic(statement);
-  else if (startswith(intrinsic->name, "co_")) rewrite_collective(statement);
+  else if (startswith(intrinsic->name, "co_")) rewrite_collective(place);
 }
 
 /** Of the latest input or output statement, whose items follow it. */
@@ -56,7 +56,7 @@ static void rewrite_statement(Place &place, gfc_code *statement) {
   if (statement->op == EXEC_ASSIGN && !is_masked) rewrite_assignment(statement);
   if (statement->op == EXEC_INIT_ASSIGN) rewrite_copier(statement);
   if (statement->op == EXEC_ALLOCATE) check_allocation_extents(statement);
-  if (statement->op == EXEC_ALLOCATE) rewrite_allocation(statement);
+  if (statement->op == EXEC_ALLOCATE) rewrite_allocation(place);
   if (statement->op == EXEC_DEALLOCATE) rewrite_deallocation(statement);
   if (statement->op == EXEC_POINTER_ASSIGN) check_pointer_bounds(statement->expr1);
   if (statement->op == EXEC_SYNC_IMAGES && statement->expr1 && statement->expr1->rank > 0) {

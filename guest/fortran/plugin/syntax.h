@@ -75,6 +75,8 @@ void replace_statement(gfc_code *statement, gfc_code *replacement);
 gfc_code *detached_copy(gfc_code *statement);
 /** Makes the statement `block; copy = expression; statement; end block`, and returns that assignment. */
 gfc_code *use_copy(gfc_code *statement, gfc_expr *&expression);
+/** Evaluates the subscripts up to `end` before the statement, so that the designator can be used twice. */
+void fix_subscripts(Place &place, gfc_expr *designator, gfc_ref *end = nullptr);
 [[noreturn]] void refuse_at(gfc_expr *expression, const char *what, const char *advice);
 
 // layouts.cc
@@ -109,7 +111,7 @@ void rewrite_copier(gfc_code *statement);
 void refuse_wrong_copies(gfc_expr *&expression);
 void refuse_polymorphic_get(gfc_expr *target, gfc_expr *source);
 void rewrite_atomic(gfc_code *statement);
-void rewrite_collective(gfc_code *statement);
+void rewrite_collective(Place &place);
 /** The name of the library's function for a number, such as `get_real_8`. */
 string for_number(const string &name, const gfc_typespec &type);
 /** A call that gets a coindexed object. With a `loan`, its result is a variable that `return_loans` puts back. */
@@ -133,7 +135,7 @@ void pass_sections_to_mpi(gfc_code *statement);
 void hide_coarrays(Place &place, gfc_code *statement);
 
 // lifetimes.cc
-void rewrite_allocation(gfc_code *statement);
+void rewrite_allocation(Place &place);
 void rewrite_deallocation(gfc_code *statement);
 void rewrite_move_alloc(Place &place);
 void destroy_at_exit(gfc_symbol *variable);

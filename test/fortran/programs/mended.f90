@@ -76,6 +76,9 @@ subroutine test_mended()
   call co_max(local%y)
   call check("local components of sections", all(local%x == [-1, -2, -3] * me) .and. all(local%y == [-1, -2, -3]) &
     .and. all(local%id == me))
+  local%id = [2, me, 9]
+  call co_sum(local(:local(1)%id)%id)
+  call check("a collective that changes its own bound", all(local%id == [2 * images, images * (images + 1) / 2, 9]))
   associate (heights => swarm%y, inner => a(2:3))
     heights(2) = 0
     inner = -inner

@@ -70,6 +70,12 @@ contains
     end do
   end subroutine
 
+  integer function next_turn(turn)
+    integer, intent(inout) :: turn
+    turn = turn + 1
+    next_turn = turn
+  end function
+
   integer function last_value(list)
     type(node), target :: list
     type(node), pointer :: link
@@ -169,6 +175,13 @@ subroutine test_objects()
   call check("a component with a defined assignment", extract%tally%copies == 1 .and. all(extract%entries == right))
   copy = chain[right]
   call check("a list", last_value(copy) == 100 * right)
+  block
+    type(node) :: lists(2)
+    integer :: turn
+    turn = 0
+    allocate (lists(next_turn(turn))%next, source=copy)
+    call check("a subscript of ALLOCATE is evaluated once", turn == 1 .and. last_value(lists(1)) == 100 * right)
+  end block
   sync all
   ! Each node costs a round trip, so this list stays on its image.
   call lengthen(chain, 150000)
