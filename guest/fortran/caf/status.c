@@ -69,6 +69,6 @@ SHARED void store_stat(const struct any_stat *stat) {
 
 SHARED void *allocate_or_die(size_t bytes) {
   void *memory = malloc(bytes ? bytes : 1);
-  if (!memory) fatal("no memory for %zu bytes: link with a larger -Wl,--max-memory=BYTES", bytes);
+  if (!memory) fatal("no memory for %zu bytes: the image's heap is full", bytes);
   return memory;
 }
