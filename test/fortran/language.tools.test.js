@@ -8,6 +8,7 @@ describe.runIf(needsFortran())("ordinary Fortran", () => {
     [["language.f90"], ["-O0"]],
     [["language.f90"], ["-O3", "-funroll-loops", "-march=native", "-g", "-fcheck=bounds"]],
     [["files.f90"], []],
+    [["idioms.f90"], ["-O2"]],
     [["legacy.f", "legacy-parts.FOR"], ["-std=legacy"]],
   ])("%j with %j prints what the native program does", async (names, flags) => {
     const args = [...flags, ...names.map(program)];

@@ -12,6 +12,8 @@ import { FORTRAN, fromC, PRELUDE_FOLDER, TARGET, toC, writeUnit } from "./transl
 declare const COARRAY_VERSION: string;
 
 const CONFIGURATION = join(FORTRAN, "libgfortran");
+/** config.h includes it. */
+const SHORT_COPIES = join(PRELUDE_FOLDER, "short-copies.h");
 const OPENCOARRAYS = join(CONFIGURATION, "opencoarrays.f90");
 
 /** Kinds that Wasm lacks, x86 code, files that others include, and calls that WASI lacks. */
@@ -163,14 +165,14 @@ export async function buildLibgfortran(tools: FortranTools, root: string, plugin
   const { identity, c } = tools;
   const [headers, sources] = [".h", ".c"].map((end) => filesIn(CONFIGURATION).filter((file) => file.endsWith(end)));
   const recipe = [COARRAY_VERSION, identity, c.version, ...c.flags, ...C_FLAGS, ...IO_FLAGS, String(LEFT_OUT)];
-  const inputs = [...recipe, ...headers.map((file) => readFileSync(file))];
+  const inputs = [...recipe, ...[...headers, SHORT_COPIES].map((file) => readFileSync(file))];
   const ofC = await builtOnce("libgfortran", inputs, (work) => planForC(tools, root, work));
   const configured = join(ofC, "configured");
   const translator = [plugin, ...FORTRAN_FLAGS, ...contentsOf(PRELUDE_FOLDER), readFileSync(OPENCOARRAYS)];
   const ofFortran = await builtOnce("intrinsic-modules", [...inputs, ...translator], (work) =>
     planForFortran(tools, root, plugin, configured, work),
   );
-  const included = [...filesIn(CONFIGURATION), COARRAY_HEADER];
+  const included = [...filesIn(CONFIGURATION), SHORT_COPIES, COARRAY_HEADER];
   const own = compiledOnce("libgfortran-port", c, sources, [...searchPath(root, configured), ...C_FLAGS], included);
   const objects = () => [...own, ...[ofC, ofFortran].flatMap((folder) => filesIn(join(folder, "objects")))];
   return { archive: archivedOnce("gfortran", [...own, ofFortran], objects), include: join(ofFortran, "include") };

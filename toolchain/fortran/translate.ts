@@ -56,8 +56,10 @@ export function toC(plugin: string, args: readonly string[], output: string): st
 export function fromC({ c }: FortranTools): string[] {
   const semantics = ["-fno-strict-aliasing", "-fwrapv", "-fno-math-errno", "-ffp-contract=off"];
   const lines = ["-gline-tables-only", "-gno-column-info"];
+  // V8 unrolls small loops itself. Clang's remainder loops would only add branches to short ones.
+  const loops = ["-mllvm", "-unroll-runtime=false"];
   // guest/fortran/math has the functions of this library.
   const vectors = "-fveclib=MASSV";
   const prelude = ["-iquote", PRELUDE_FOLDER, "-include", join(PRELUDE_FOLDER, "prelude.h")];
-  return [...compileFlags(c), ...semantics, ...lines, vectors, "-w", ...prelude];
+  return [...compileFlags(c), ...semantics, ...lines, vectors, ...loops, "-w", ...prelude];
 }

@@ -1,6 +1,7 @@
 // What the C that the plugin prints takes for granted. The operands of these macros have no side effects.
 #include "closure.h"
 #include "layout.h"
+#include "short-copies.h"
 
 typedef char *ptr;
 
@@ -30,6 +31,11 @@ REALS(128, long double)
   ({ type exact; if (__builtin_##operation##_overflow(a, b, &exact)) integer_overflow(); exact; })
 // Clang would merge calls that do not return, and so lose their lines.
 __attribute__((nomerge)) void integer_overflow(void) __asm__("_coarray_integer_overflow");
+
+// If one of two reals is not negative, their bits have the same order. Clang vectorises a running maximum of integers,
+// and not one of reals.
+#define MAX_OF_BITS(bits, a, b) \
+  __builtin_bit_cast(f##bits, __builtin_elementwise_max(__builtin_bit_cast(i##bits, a), __builtin_bit_cast(i##bits, b)))
 
 #define FLOOR_DIV(a, b) (a / b - (a % b != 0 && (a < 0) != (b < 0)))
 #define CEIL_DIV(a, b) (a / b + (a % b != 0 && (a < 0) == (b < 0)))
@@ -72,7 +78,33 @@ void restore_stack(ptr) __asm__("llvm.stackrestore.p0");
 #define __builtin_cexpif(x) (cf32){__builtin_cosf(x), __builtin_sinf(x)}
 #define __builtin_cexpi(x) (cf64){__builtin_cos(x), __builtin_sin(x)}
 #define __builtin_cexpil(x) (cf128){__builtin_cosl(x), __builtin_sinl(x)}
-#define __builtin_iroundf __builtin_lroundf
-#define __builtin_iround __builtin_lround
 #define __builtin_iroundl __builtin_lroundl
 #define __builtin_iseqsig(a, b) (a == b)
+
+// NINT and ANINT, which would be calls. The number just below a half takes ties, and nothing less, away from zero.
+#define __builtin_roundf(x) __builtin_truncf(x + __builtin_copysignf(0x1.fffffep-2f, x))
+#define __builtin_round(x) __builtin_trunc(x + __builtin_copysign(0x1.fffffffffffffp-2, x))
+#define __builtin_iroundf(x) (i32)__builtin_roundf(x)
+#define __builtin_iround(x) (i32)__builtin_round(x)
+#define __builtin_lroundf __builtin_iroundf
+#define __builtin_lround __builtin_iround
+#define __builtin_llroundf(x) (i64)__builtin_roundf(x)
+#define __builtin_llround(x) (i64)__builtin_round(x)
+
+// A complex argument would go through memory. The C library's cexp is left the results that are near overflow.
+#define __builtin_cabsf(z) __builtin_hypotf(__real__ z, __imag__ z)
+#define __builtin_cabs(z) __builtin_hypot(__real__ z, __imag__ z)
+cf32 whole_cexpf(cf32) __asm__("cexpf");
+cf64 whole_cexp(cf64) __asm__("cexp");
+#define CEXP(suffix, limit, z)                                                                           \
+  (__builtin_elementwise_abs(__real__ z) < limit ? __builtin_exp##suffix(__real__ z) * __builtin_cexpi##suffix(__imag__ z) \
+                                                 : whole_cexp##suffix(z))
+#define __builtin_cexpf(z) CEXP(f, 80, z)
+#define __builtin_cexp(z) CEXP(, 700, z)
+
+// Without optimisation, only a macro can tell that a size is constant.
+#define UNLESS_CONSTANT(bytes, quick, plain, ...) \
+  (__builtin_constant_p(bytes) ? plain(__VA_ARGS__, bytes) : quick(__VA_ARGS__, bytes))
+#define __builtin_memcpy(to, from, bytes) UNLESS_CONSTANT(bytes, quick_memmove, __builtin_memcpy, to, from)
+#define __builtin_memmove(to, from, bytes) UNLESS_CONSTANT(bytes, quick_memmove, __builtin_memmove, to, from)
+#define __builtin_memset(to, byte, bytes) UNLESS_CONSTANT(bytes, quick_memset, __builtin_memset, to, byte)

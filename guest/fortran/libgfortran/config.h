@@ -86,7 +86,7 @@ char *linux_strerror(int code);
 #define strtod quick_strtod
 #define strtof quick_strtof
 
-#include "short-copies.h"
+#include "../include/short-copies.h"
 #define memcpy quick_memmove
 #define memmove quick_memmove
 #define memset quick_memset

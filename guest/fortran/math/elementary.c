@@ -7,7 +7,7 @@
 
 #pragma STDC FP_CONTRACT OFF
 
-#define K (*_coarray_math)
+#define K _coarray_math
 #define INLINE static inline __attribute__((always_inline))
 #define RARE static __attribute__((noinline)) double
 /** A program may have functions of its own under these names. */
@@ -18,14 +18,9 @@
 #define NAMED(name) WITH_LANES(name, LANES)
 #define EACH_LANE _Pragma("unroll") for (int lane = 0; lane < LANES; lane++)
 #define ABS __builtin_elementwise_abs
+#define JOINED(low, high) __builtin_shufflevector(low, high, 0, 1, 2, 3)
 /** Clang drops the addition of a negative zero, and not that of a positive one. */
 #define NO_TAIL (-0.0)
-/** Replaces each lane of `result` for which the condition does not hold. */
-#define UNLESS(condition, replacement)                        \
-  flags is_usual = condition;                                 \
-  if (__builtin_expect(!ALL(is_usual), false)) {              \
-    EACH_LANE if (!LANE(is_usual)) LANE(result) = replacement; \
-  }
 
 /** That of the result. Every precision is worked out in doubles. */
 enum precision { SINGLE, DOUBLE, EXTENDED };
@@ -37,6 +32,12 @@ RARE rare_sin(double x, int quarters);
 
 #define LANES 1
 #include "lanes.h"
+
+RARE exp_lane(double x, enum precision precision) { return exp_1(x, precision); }
+RARE log_lane(double x, enum precision precision) { return log_1(x, precision); }
+RARE pow_lane(double x, double y, enum precision precision) { return pow_1(x, y, precision); }
+RARE sine_lane(double x, int quarters, enum precision precision) { return sine_1(x, quarters, precision); }
+
 #define LANES 2
 #include "lanes.h"
 #define LANES 4
@@ -109,3 +110,18 @@ pair __atan2d2(pair a, pair b) { return (pair){atan2(a.x, b.x), atan2(a.y, b.y)}
 floats __atan2f4(floats a, floats b) {
   return (floats){atan2f(a.x, b.x), atan2f(a.y, b.y), atan2f(a.z, b.z), atan2f(a.w, b.w)};
 }
+
+RARE rare_hypot(double x, double y) {
+  if (isinf(x) || isinf(y)) return INFINITY;
+  double scale = fabs(x) < 1 && fabs(y) < 1 ? 0x1p-600 : 0x1p600;
+  x /= scale, y /= scale;
+  return scale * sqrt(x * x + y * y);
+}
+
+/** It is within 1.25 of the last place. The C library's is within 1, and takes three times as long. */
+PUBLIC double hypot(double x, double y) {
+  double squares = x * x + y * y;
+  return __builtin_expect(squares > 0x1p-900 && squares < INFINITY, true) ? sqrt(squares) : rare_hypot(x, y);
+}
+
+PUBLIC float hypotf(float x, float y) { return hypot(x, y); }

@@ -9,14 +9,19 @@
 #define top_half NAMED(top_half)
 
 // Clang would keep a vector of one lane in a SIMD register, which is slower than a scalar.
+// UNLESS makes `rare` the result for one unusual argument. A vector that has such a lane takes `scalar` in each.
 #if LANES == 1
 #define VECTOR
 #define LANE(of) of
-#define ALL(holds) holds
+#define UNLESS(is_usual, rare, scalar) \
+  if (__builtin_expect(!(is_usual), false)) return rare
 #else
 #define VECTOR __attribute__((ext_vector_type(LANES)))
 #define LANE(of) (of)[lane]
-#define ALL(holds) __builtin_reduce_and(holds != 0)
+#define UNLESS(is_usual, rare, scalar)                        \
+  if (__builtin_expect(!NAMED(all)(is_usual), false)) {       \
+    EACH_LANE LANE(result) = scalar;                          \
+  }
 #endif
 
 typedef double reals VECTOR;
@@ -25,16 +30,28 @@ typedef long long flags VECTOR;
 #define BITS(x) __builtin_bit_cast(words, x)
 #define FROM_BITS(bits) __builtin_bit_cast(reals, bits)
 
+#if LANES == 2
+INLINE bool all_2(flags holds) { return __builtin_wasm_bitmask_i64x2(holds) == 3; }
+#elif LANES == 4
+INLINE bool all_4(flags holds) { return all_2(holds.lo & holds.hi); }
+#endif
+
 /** A number with more bits than a double has. */
 typedef struct { reals head, tail; } sum;
 
 INLINE sum look_up(const pair *table, words index) {
-  sum found;
-  EACH_LANE {
-    pair row = table[(unsigned)LANE(index) % TABLE_SIZE];
-    LANE(found.head) = row.x, LANE(found.tail) = row.y;
-  }
-  return found;
+#if LANES == 1
+  pair row = table[(unsigned)index % TABLE_SIZE];
+  return (sum){row.x, row.y};
+#elif LANES == 2
+  // Clang would otherwise load the four numbers one by one.
+  const volatile pair *rows = table;
+  pair a = rows[(unsigned)index.x % TABLE_SIZE], b = rows[(unsigned)index.y % TABLE_SIZE];
+  return (sum){__builtin_shufflevector(a, b, 0, 2), __builtin_shufflevector(a, b, 1, 3)};
+#else
+  sum_2 a = look_up_2(table, index.lo), b = look_up_2(table, index.hi);
+  return (sum){JOINED(a.head, b.head), JOINED(a.tail, b.tail)};
+#endif
 }
 
 /** Exact, if `a` is a multiple of the last place of `b`. */
@@ -109,7 +126,7 @@ INLINE reals NAMED(turned_sin)(sum x, int quarters, enum precision precision) {
 
 INLINE reals NAMED(exp)(reals x, enum precision precision) {
   reals result = NAMED(scaled_exp)((sum){x, NO_TAIL}, 0, precision);
-  UNLESS(ABS(x) < K.usual_exponent, rare_exp(LANE(x), 0));
+  UNLESS(ABS(x) < K.usual_exponent, rare_exp(x, 0), exp_lane(LANE(x), precision));
   return result;
 }
 
@@ -118,21 +135,23 @@ INLINE flags NAMED(is_normal)(reals x) { return (x >= K.least_normal) & (x < K.i
 INLINE reals NAMED(log)(reals x, enum precision precision) {
   sum log = NAMED(scaled_log)(x, 0, precision);
   reals result = log.head + log.tail;
-  UNLESS(NAMED(is_normal)(x), rare_log(LANE(x)));
+  UNLESS(NAMED(is_normal)(x), rare_log(x), log_lane(LANE(x), precision));
   return result;
 }
 
 INLINE reals NAMED(pow)(reals x, reals y, enum precision precision) {
   sum exponent = NAMED(exponent_of_pow)(x, 0, y, precision);
   reals result = NAMED(scaled_exp)(exponent, 0, precision);
-  UNLESS(NAMED(is_normal)(x) & (ABS(exponent.head) < K.usual_exponent), rare_pow(LANE(x), LANE(y)));
+  UNLESS(NAMED(is_normal)(x) & (ABS(exponent.head) < K.usual_exponent), rare_pow(x, y),
+         pow_lane(LANE(x), LANE(y), precision));
   return result;
 }
 
 /** Near a zero of the function, the angle needs more bits of pi than the three parts of `step` have. */
 INLINE reals NAMED(sine)(reals x, int quarters, enum precision precision) {
   reals result = NAMED(turned_sin)((sum){x, NO_TAIL}, quarters, precision);
-  UNLESS((ABS(x) < K.usual_angle) & (ABS(result) > ABS(x) * K.least_sine), rare_sin(LANE(x), quarters));
+  UNLESS((ABS(x) < K.usual_angle) & (ABS(result) > ABS(x) * K.least_sine), rare_sin(x, quarters),
+         sine_lane(LANE(x), quarters, precision));
   return result;
 }
 
@@ -142,4 +161,4 @@ INLINE reals NAMED(cos)(reals x, enum precision precision) { return NAMED(sine)(
 #undef LANES
 #undef VECTOR
 #undef LANE
-#undef ALL
+#undef UNLESS

@@ -58,7 +58,8 @@ static const pair cosines[TABLE_SIZE] = ROWS(COSINE_ROW);
 #define ONE_BITS (1023ull << 52)
 #define FIRST_INTERVAL (ONE_BITS - ((2ull * INTERVAL_OF_ONE + 1) << (51 - TABLE_BITS)))
 
-static const struct constants {
+/** Weak, so that Clang must load the constants. V8 builds a constant vector with three instructions, at each use. */
+__attribute__((weak)) struct constants {
   /** Adding it rounds to an integer, which is then in the low bits of the sum. */
   double rounder, biased_rounder;
   /** Each array has the parts of one number, of which the first has few bits. */
@@ -69,7 +70,7 @@ static const struct constants {
   double exp[9], log[10];
   double one, usual_exponent, usual_angle, least_sine, least_normal, infinity;
   unsigned long long rounder_bits, top_bits, fraction_bits, first_interval, interval_shift;
-} constants = {
+} _coarray_math = {
     .rounder = 0x1.8p52,
     .biased_rounder = 0x1.8p52 + 1023,
     .per_power = TABLE_SIZE / LN2,
@@ -94,6 +95,3 @@ static const struct constants {
     .first_interval = FIRST_INTERVAL,
     .interval_shift = ONE_BITS - FIRST_INTERVAL,
 };
-
-/** Weak, so that Clang must load the constants. V8 builds a constant vector with three instructions, at each use. */
-__attribute__((weak)) const struct constants *_coarray_math = &constants;

@@ -3,8 +3,18 @@
 
 namespace coarray {
 
+/** Whether these are the operands of `worst = max(worst, abs(x))`, in a loop over reals. */
+static bool is_running_norm(tree first, tree second) {
+  if (!SCALAR_FLOAT_TYPE_P(TREE_TYPE(first)) || TREE_CODE(first) != SSA_NAME || TREE_CODE(second) != SSA_NAME) {
+    return false;
+  }
+  gimple *carried = SSA_NAME_DEF_STMT(first), *size = SSA_NAME_DEF_STMT(second);
+  if (!is_a<gphi *>(carried)) std::swap(carried, size);
+  return is_a<gphi *>(carried) && is_gimple_assign(size) && gimple_assign_rhs_code(size) == ABS_EXPR;
+}
+
 /** In a pattern, %1 to %3 are the operands and %b is the number of bits of the result. */
-static const char *pattern_of(tree_code code, tree type) {
+static const char *pattern_of(tree_code code, tree type, tree first, tree second) {
   if (INTEGRAL_TYPE_P(type) && TYPE_OVERFLOW_TRAPS(type)) {
     if (code == PLUS_EXPR) return "TRAPPING(add, i%b, %1, %2)";
     if (code == MINUS_EXPR) return "TRAPPING(sub, i%b, %1, %2)";
@@ -37,7 +47,7 @@ static const char *pattern_of(tree_code code, tree type) {
     case ABS_EXPR:
     case ABSU_EXPR: return FLOAT_TYPE_P(type) ? "__builtin_elementwise_abs(%1)" : "(%1 < 0 ? -%1 : %1)";
     case MIN_EXPR: return "(%1 < %2 ? %1 : %2)";
-    case MAX_EXPR: return "(%1 > %2 ? %1 : %2)";
+    case MAX_EXPR: return is_running_norm(first, second) ? "MAX_OF_BITS(%b, %1, %2)" : "(%1 > %2 ? %1 : %2)";
 
     case BIT_AND_EXPR: return "((u%b)%1 & (u%b)%2)";
     case BIT_IOR_EXPR: return "((u%b)%1 | (u%b)%2)";
@@ -76,7 +86,7 @@ static string wrap_to_precision(const string &text, tree type) {
 }
 
 string operation(tree_code code, tree type, tree first, tree second, tree third) {
-  const char *pattern = pattern_of(code, type);
+  const char *pattern = pattern_of(code, type, first, second);
   if (!pattern) return refuse(string("the operation ") + get_tree_code_name(code));
   tree operands[] = {first, second, third};
   string text = "((" + c_type(type) + ")";

@@ -51,6 +51,11 @@ program functions
     REALS("sin", SIN)
     REALS("cos", COS)
     REALS("pow", POW)
+    call judge("hypot", real(hypot(x, y), 16), hypot(real(x, 16), real(y, 16)), 8, 1.25)
+    call judge("abs", real(abs(cmplx(x, x / 3, 8)), 16), abs(cmplx(x, x / 3, 16)), 8, 1.25)
+    call judge("abs", real(abs(cmplx(x4, y4)), 16), abs(cmplx(x4, y4, 16)), 4, 0.51)
+    call judge("complex exp", real(aimag(exp(cmplx(x, 2.5d0, 8))), 16), aimag(exp(cmplx(x, 2.5d0, 16))), 8, 3.0)
+    call judge("complex exp", real(real(exp(cmplx(x4, 2.5))), 16), real(exp(cmplx(x4, 2.5, 16))), 4, 3.0)
   end do
 
 ! The parts of z are doubles, so that the kinds share a reference.
@@ -119,6 +124,7 @@ contains
       place = scale(1.0_16, exponent(right(k)) - merge(113, merge(53, 24, kind == 8), kind == 16))
       ! A subnormal double is rounded twice.
       if (kind == 8) place = max(place, scale(1.0_16, -1073))
+      if (kind == 4) place = max(place, scale(1.0_16, -149))
       if (rounded /= 0 .and. abs(found(k) - right(k)) <= places * place) cycle
       print *, name, kind, round, k, found(k), right(k)
     end do

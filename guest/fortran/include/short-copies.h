@@ -1,5 +1,5 @@
-// V8 leaves Wasm for every memory.copy and memory.fill, which costs more than a short string is worth. config.h has
-// libgfortran call these instead. Each handles the two ends of a short run, which may overlap.
+// V8 leaves Wasm for every memory.copy and memory.fill, which costs more than a short string or column is worth.
+// libgfortran and compiled Fortran call these instead. Each handles the two ends of a short run, which may overlap.
 #pragma once
 
 #include <stddef.h>
@@ -11,9 +11,12 @@
   else if (bytes >= 2) AT_ENDS(2)         \
   else if (bytes == 1) AT_ENDS(1)
 
+// With no lines of its own, a copy that traps has that of its statement.
+#define SHORT_COPY static inline __attribute__((always_inline, nodebug))
+
 enum { LONGEST_SHORT_RUN = 32 };
 
-static inline void *quick_memmove(void *to, const void *from, size_t bytes) {
+SHORT_COPY void *quick_memmove(void *to, const void *from, size_t bytes) {
   if (__builtin_constant_p(bytes) || bytes > LONGEST_SHORT_RUN) return __builtin_memmove(to, from, bytes);
 #define MOVE_ENDS(size)                                               \
   {                                                                   \
@@ -26,7 +29,7 @@ static inline void *quick_memmove(void *to, const void *from, size_t bytes) {
   return to;
 }
 
-static inline void *quick_memset(void *to, int byte, size_t bytes) {
+SHORT_COPY void *quick_memset(void *to, int byte, size_t bytes) {
   if (__builtin_constant_p(bytes) || bytes > LONGEST_SHORT_RUN) return __builtin_memset(to, byte, bytes);
 #define FILL_ENDS(size) __builtin_memset(to, byte, size), __builtin_memset((char *)to + bytes - size, byte, size);
   BY_SIZE(bytes, FILL_ENDS)
