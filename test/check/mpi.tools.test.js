@@ -21,7 +21,7 @@ ${cases
   if (me == 1) { ${one} } MPI_Win_free(&win); }`,
   )
   .join("\n")}
-MPI_Finalize(); }`;
+MPI_Group_free(&all); MPI_Group_free(&zero); MPI_Group_free(&one); MPI_Finalize(); }`;
 
 const call = (name, rank, { from = "own", type = "MPI_INT", at = 0, more = "win" } = {}) =>
   `MPI_${name}(${from}, 1, ${type}, ${rank}, ${at}, 1, ${type}, ${more});`;
