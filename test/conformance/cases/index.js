@@ -5,6 +5,7 @@ const FILES = [
   "transfers",
   "indexed",
   "updates",
+  "rows",
   "whole-elements",
   "arguments",
   "public-calls",
