@@ -9,6 +9,8 @@ import { lock, unlock } from "./locks";
 import { Packet, Port, Ring } from "./port";
 
 const LINE: i32 = 64;
+/** A writer claims lines in steps of this many bytes. */
+const AHEAD: i32 = 1024;
 /** The reader frees the ring in steps of at least this, since that takes two atomics. */
 const FREE_STEP: i32 = 1 << 15;
 
@@ -48,7 +50,8 @@ export function commitPacket(
   epoch: i32,
   total: u32,
 ): void {
-  let tail = load<i32>(port + Port.Tail);
+  const before = load<i32>(port + Port.Tail);
+  let tail = before;
   const first = packetAt(port, tail);
   inline.always(writeEnvelope(packet, context, from, tag, epoch, total));
   if (first != packet) {
@@ -58,6 +61,7 @@ export function commitPacket(
   tail += packetBytes(load<i32>(packet + Packet.Length));
   atomic.store<i32>(first, first == packet ? State.Ready : State.Skip);
   store<i32>(port + Port.Tail, tail);
+  if ((before ^ tail) & -AHEAD) claimLines(port, tail);
   inline.always(unlock(port + Port.Mutex));
   inline.always(ringDoorbell(port));
 }
@@ -89,6 +93,15 @@ export function popPacket(port: usize): void {
   if (atomic.load<i32>(port + Port.Wanted) == 0) return;
   atomic.store<i32>(port + Port.Wanted, 0);
   store<i32>(port + Port.RoomMade, 1);
+}
+
+/**
+ * Brings the free lines that follow into this core's cache, all at once and after a packet has left. Otherwise each of the
+ * next packets would wait for one of them, which the reader's core has had since the last lap.
+ */
+function claimLines(port: usize, tail: i32): void {
+  const end = (tail & -AHEAD) + 2 * AHEAD;
+  if (isFree(port, end)) for (let at = tail + LINE; at != end; at += LINE) store<i32>(packetAt(port, at), State.Empty);
 }
 
 /** Where the packet at `position` ends. */

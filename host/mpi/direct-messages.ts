@@ -16,7 +16,7 @@ import { plans } from "../abi/plans.js";
 import { self } from "../rma/image.js";
 import { RequestHandle, Sentinel, SpecialAddress } from "./base/constants.js";
 import { allocate, pointers } from "./base/memory.js";
-import { progressOnce } from "./base/progress.js";
+import { OUTSTANDING, progressOnce } from "./base/progress.js";
 import { datatypes, MIXED_STAMP } from "./datatypes/datatype.js";
 import { TypedBuffer } from "./datatypes/items.js";
 import { phase, Phase } from "./environment.js";
@@ -33,6 +33,8 @@ const BLOCKS = 2 ** 27 / BLOCK;
 /** 0 where the ports are not mapped. */
 let table = 0;
 let block = -1;
+/** The oldest packet at the latest `progress`. */
+let latestHead = 0;
 /** The addresses of rank lists. */
 const lists = new Map<Communicator, number>();
 
@@ -44,8 +46,16 @@ export function messageImports(): WebAssembly.ModuleImports {
   const { ANY_SOURCE, ANY_TAG, PROC_NULL } = Sentinel;
   const { REQUEST_NULL } = RequestHandle;
   const { IN_PLACE } = SpecialAddress;
-  const progress = (): void => void (phase === Phase.Running && progressOnce(() => true));
   return { table, ANY_SOURCE, ANY_TAG, PROC_NULL, REQUEST_NULL, IN_PLACE, admitCommunicator, admitDatatype, progress };
+}
+
+/** To take packets in is to adopt Wasm's requests, so an inbox that Wasm is emptying is left to it. */
+function progress(): void {
+  const { inbox } = self.endpoint;
+  const head = inbox.peek();
+  const isNeglected = head !== 0 && head === latestHead;
+  latestHead = head;
+  if (phase === Phase.Running && (isNeglected || OUTSTANDING.hasWork())) progressOnce(() => true);
 }
 
 /** Makes ordinary requests of those that Wasm has started, under the same handles, and lets it start more. */
