@@ -45,7 +45,7 @@ export function translate(image: i32, address: usize, bytes: usize): usize {
   if (u32(image) >= u32(host.images) || hasFailures()) return 0;
   const row = rowOf(image);
   const alias = inline.always(find(row, address, bytes));
-  if (alias != 0 || load<i32>(row + AliasRow.Far) != 0) return alias;
+  if (alias != 0 || isFar(image)) return alias;
   return host.admit(image, address, bytes) ? find(row, address, bytes) : 0;
 }
 
@@ -67,6 +67,10 @@ export function counterAt(image: i32, address: usize): usize {
 export function locksOf(image: i32): usize {
   const locks = rowOf(image) + AliasRow.Locks;
   return load<u32>(locks) != 0 || host.admitLocks(image) ? load<u32>(locks) : 0;
+}
+
+export function isFar(image: i32): bool {
+  return load<i32>(rowOf(image) + AliasRow.Far) != 0;
 }
 
 export function rowOf(image: i32): usize {

@@ -19,6 +19,9 @@ export declare function combine(
   count: usize,
 ): void;
 
+/** Sends bytes over the wire. Gives false if the procedure must make the put, and report its error. */
+export declare function putFar(image: i32, address: usize, origin: usize, bytes: usize): bool;
+
 // MPI's procedures, as JavaScript has them.
 export declare function MPI_Put(
   origin: usize,

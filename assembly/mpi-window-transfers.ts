@@ -1,11 +1,11 @@
 // MPI's puts and gets. For datatypes with strides, JavaScript checks a pair of them once, and leaves a plan.
 
-import { copy, hasFailures, isOwn, translate } from "./guest-memory";
+import { copy, hasFailures, isFar, isOwn, translate } from "./guest-memory";
 import { movePlane } from "./move";
 import { giveCompleted, mayGiveRequest, SUCCESS } from "./mpi-messages";
 import * as host from "./mpi-window-host";
-import { bytesOf, noteTraffic, openRow, reach, TransferWay } from "./mpi-window-rows";
-import { RowPlan, PLANS, PlanSide, WindowTable } from "./mpi-window-table";
+import { addressIn, bytesOf, noteTraffic, openRow, reach, TransferWay } from "./mpi-window-rows";
+import { PLANS, PlanSide, RankRow, RowPlan, WindowTable } from "./mpi-window-table";
 
 export function MPI_Put(
   origin: usize,
@@ -108,9 +108,16 @@ function transfer(
   if (bytes == 0)
     return transferStrided(findPlan(count, type, targetCount, targetType), putting, origin, row, displacement);
   const target = reach(row, displacement, 0, bytes);
-  if (target == 0 || !isOwn(origin, bytes)) return false;
+  if (!isOwn(origin, bytes)) return false;
+  if (target == 0) return putting && putFar(row, addressIn(row, displacement, 0, bytes), origin, bytes);
   copy(putting ? target : origin, putting ? origin : target, bytes);
   return finish(putting);
+}
+
+/** A put that has passed every check, to an image that is out of reach. */
+function putFar(row: usize, address: usize, origin: usize, bytes: usize): bool {
+  const image = address == 0 ? -1 : load<i32>(row + RankRow.Image);
+  return image >= 0 && isFar(image) && !hasFailures() && host.putFar(image, address, origin, bytes);
 }
 
 function transferStrided(plan: usize, putting: bool, origin: usize, row: usize, displacement: i32): bool {

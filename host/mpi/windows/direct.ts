@@ -13,10 +13,13 @@ import type { Layout } from "../../../transport/copy/layout.js";
 import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { SIZE } from "../../../transport/memory/types.js";
 import { directMemory } from "../../abi/direct-access.js";
+import { begin } from "../../base/call.js";
 import { rowMajorStrides } from "../../base/elements.js";
+import { CoarrayError } from "../../base/errors.js";
 import { self } from "../../rma/image.js";
+import { putBytes } from "../../rma/transfer.js";
 import { Choice, WinAssert } from "../base/constants.js";
-import { allocate, pointers } from "../base/memory.js";
+import { allocate, guest, pointers } from "../base/memory.js";
 import type { MpiDatatype } from "../datatypes/datatype.js";
 import type { TypedBuffer } from "../datatypes/items.js";
 import type { PredefinedOperator } from "../datatypes/operators.js";
@@ -33,9 +36,19 @@ export function windowImports(): WebAssembly.Imports {
   table = allocate(WindowTable.Bytes, "MPI's table of windows").address;
   const { LOCK_EXCLUSIVE, LOCK_SHARED } = Choice;
   const { MODE_NOCHECK } = WinAssert;
-  return {
-    "mpi-window-host": { table, combine: self.memory.kernels.combine, LOCK_EXCLUSIVE, LOCK_SHARED, MODE_NOCHECK },
-  };
+  const { combine } = self.memory.kernels;
+  return { "mpi-window-host": { table, combine, putFar, LOCK_EXCLUSIVE, LOCK_SHARED, MODE_NOCHECK } };
+}
+
+function putFar(image: number, address: number, origin: number, bytes: number): boolean {
+  begin("MPI_Put");
+  try {
+    putBytes(guest.target(image), address >>> 0, origin >>> 0, bytes, null);
+    return true;
+  } catch (error) {
+    if (error instanceof CoarrayError) return false;
+    throw error;
+  }
 }
 
 export function useWindowExports(exports: WebAssembly.Exports): void {
