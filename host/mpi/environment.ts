@@ -20,7 +20,8 @@ import type { Procedures } from "./base/objects.js";
 import { OUTSTANDING } from "./base/progress.js";
 import { predefineErrorHandlers } from "./communicators/error-handlers.js";
 import { predefineCommunicators } from "./communicators/lifetime.js";
-import { predefineOperators, setQuadCombiner } from "./datatypes/operators.js";
+import { datatypes } from "./datatypes/datatype.js";
+import { operators, predefineOperators, setQuadCombiner } from "./datatypes/operators.js";
 import { predefineDatatypes } from "./datatypes/predefined.js";
 import { communicators } from "./messages/communicator.js";
 import { heldMessages } from "./messages/point-to-point.js";
@@ -93,6 +94,15 @@ function reportLeftovers(report: (what: string, request?: object) => void): void
   const messages = [...unreceived(ContextKind.Point), ...heldMessages.made.map(({ message }) => message)];
   for (const message of messages) report(`${describeMessage(message)} was never received`);
   for (const window of windows.made) report(`${window.describe()} was never freed`);
+  warnOfLeaks();
+}
+
+/** MPI lets a program leave these, so they fail no job. */
+function warnOfLeaks(): void {
+  const counts = [communicators, groups, datatypes, operators].map(({ noun, made }) => ({ noun, count: made.length }));
+  counts.push({ noun: "persistent request", count: requests.made.filter(({ operation }) => !operation).length });
+  const left = counts.flatMap(({ noun, count }) => (count === 0 ? [] : `${count} ${noun}${count > 1 ? "s" : ""}`));
+  if (left.length > 0) self.warn(`MPI_Finalize: the program has not freed ${left.join(", ")}`);
 }
 
 /** Those that a program may call at any time. */

@@ -90,6 +90,7 @@ export class Exposure {
   /** `segment` is the name by which other images know the part. */
   label(segment: Segment, name: string): void {
     self.heap.label(segment, { name, start: this.skew, size: 1, extents: [this.size] });
+    if (this.mirror !== null) self.observer?.mirrored?.(segment, this.local);
   }
 
   checkLive(): void {
@@ -99,7 +100,6 @@ export class Exposure {
   /** The program's memory, as `local` gives it. */
   view(): Uint8Array {
     this.checkLive();
-    if (this.mirror !== null) self.observer?.unseen?.("the private copy of a separate window");
     return this.local;
   }
 

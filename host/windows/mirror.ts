@@ -62,6 +62,7 @@ export class WindowMirror {
     if (this.length === 0) return;
     // A store that has reached the twin, and not the public copy, would be lost.
     protect(() => this.compare(pass));
+    self.observer?.reconciled?.(this.own, (pass & Pass.Publish) !== 0, (pass & Pass.Refresh) !== 0);
     self.windowCopyBytes += this.length;
     const { conflict } = this;
     if (conflict < 0) return;

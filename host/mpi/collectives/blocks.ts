@@ -9,7 +9,7 @@ import { ErrorClass, TypeHandle } from "../base/constants.js";
 import { failWith } from "../base/error-classes.js";
 import { readInts } from "../base/memory.js";
 import { ANY_STAMP, datatypes, MIXED_STAMP } from "../datatypes/datatype.js";
-import { failMisfit, itemsOf, type TypedBuffer } from "../datatypes/items.js";
+import { failMisfit, itemsOf, showChecker, type TypedBuffer } from "../datatypes/items.js";
 
 /** Checks so many blocks of a buffer argument. A rank for which the argument does not count never calls it. */
 export type Blocks = (count: number, what: string) => TypedBuffer[];
@@ -23,6 +23,7 @@ export function even(pointer: number, count: number, type: number): Blocks {
     const pitch = count * datatypes.get(type).extent;
     const all = [];
     for (let k = 0; k < blocks; k++) all.push(itemsOf(pointer, count, type, what, k * pitch));
+    showChecker(pointer, count * blocks, datatypes.get(type));
     return all;
   };
 }
@@ -30,11 +31,13 @@ export function even(pointer: number, count: number, type: number): Blocks {
 /** The v forms. Displacements count items. */
 export function placed(pointer: number, counts: number, displacements: number, type: number): Blocks {
   return (blocks, what) => {
-    const { extent } = datatypes.get(type);
+    const datatype = datatypes.get(type);
     const places = readInts(displacements, blocks, `the displacements of ${what}`);
-    return readInts(counts, blocks, `the counts of ${what}`).map((count, k) =>
-      itemsOf(pointer, count, type, what, places[k] * extent),
-    );
+    return readInts(counts, blocks, `the counts of ${what}`).map((count, k) => {
+      const items = itemsOf(pointer, count, type, what, places[k] * datatype.extent);
+      if (count > 0) showChecker(pointer, places[k] + count, datatype);
+      return items;
+    });
   };
 }
 

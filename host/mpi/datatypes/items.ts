@@ -12,7 +12,7 @@ import { repeated, runsOf, toLayout } from "../../datatypes/type-map.js";
 import type { Receive, TransferBuffer } from "../../p2p/transfers.js";
 import type { Segment } from "../../rma/heap.js";
 import { self } from "../../rma/image.js";
-import { ErrorClass, SpecialAddress, TypeHandle } from "../base/constants.js";
+import { Combiner, ErrorClass, SpecialAddress, TypeHandle } from "../base/constants.js";
 import { asClass, checkCount, failWith } from "../base/error-classes.js";
 import { allocateTemporary, pointers, releaseTemporary } from "../base/memory.js";
 import { ANY_STAMP, committedType, datatypes, MIXED_STAMP, type MpiDatatype } from "./datatype.js";
@@ -42,6 +42,26 @@ class ItemsShape extends Signature {
   }
 }
 
+/** These take their displacements in bytes, and so may lead from one variable to another. */
+const SPANNING = [
+  Combiner.COMBINER_HVECTOR,
+  Combiner.COMBINER_HINDEXED,
+  Combiner.COMBINER_HINDEXED_BLOCK,
+  Combiner.COMBINER_STRUCT,
+];
+
+function maySpan({ contents }: MpiDatatype): boolean {
+  return SPANNING.includes(contents.combiner) || contents.types.some(maySpan);
+}
+
+/** The checker compares a buffer with what the program has declared at `base`. */
+export function showChecker(base: number, count: number, datatype: MpiDatatype): void {
+  if (self.observer?.given === undefined || count * datatype.size === 0 || maySpan(datatype)) return;
+  const basic = datatype.basic ?? datatype;
+  const bytes = (count - 1) * datatype.extent + datatype.definition.trueBounds[1];
+  self.observer.given(base, bytes, basic.describe(), basic.size, `${count} ${datatype.describe()}`);
+}
+
 /** `count` items of a datatype in this rank's memory. Where they have no gaps, they travel as bytes. */
 export class TypedBuffer extends CollectiveOperand implements TransferBuffer {
   readonly byteLength: number;
@@ -64,10 +84,8 @@ export class TypedBuffer extends CollectiveOperand implements TransferBuffer {
     this.stamp = this.shape.high;
   }
 
-  /** The checker knows what the program has declared there. A derived type may span several variables. */
   showChecker(): void {
-    const { base, bytes, datatype } = this;
-    if (datatype.predefined) self.observer?.given?.(base, bytes, datatype.describe(), datatype.size);
+    showChecker(this.base, this.count, this.datatype);
   }
 
   accepts(bytes: number, stamp: number): boolean {

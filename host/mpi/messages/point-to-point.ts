@@ -5,7 +5,7 @@ import { Views } from "../../../transport/memory/views.js";
 import { protect } from "../../base/call.js";
 import { matcher } from "../../p2p/messages.js";
 import { ANY, envelopeOf, type Message } from "../../p2p/request.js";
-import { bytesOf, Receive, startSend, type Send } from "../../p2p/transfers.js";
+import { bytesOf, offerOf, Receive, startSend, type Send } from "../../p2p/transfers.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
 import { ErrorClass, MessageHandle, Sentinel } from "../base/constants.js";
@@ -17,7 +17,7 @@ import { failMisfit, itemsOf, RECEIVE_BUFFER, SEND_BUFFER, Temporaries, type Typ
 import { bufferedSend } from "./buffered.js";
 import { communicatorOf, type Communicator } from "./communicator.js";
 import { complete, COMPLETED, Request, requests, startRequest, type Operation } from "./requests.js";
-import { checkStatuses, fillEmptyStatus, fillStatus } from "./status.js";
+import { checkStatuses, fillEmptyStatus, fillStatus, STATUS_BYTES } from "./status.js";
 import { describeRoute, describeWanted } from "./unreceived.js";
 
 /** A ready send is a standard one. */
@@ -91,10 +91,17 @@ class ReceiveOperation extends Receive implements Operation {
 
   conclude(status: number): void {
     if (this.cancelled) return fillEmptyStatus(status, Sentinel.ANY_SOURCE, true);
-    if (this.observed !== undefined) self.observer!.received!(this.observed);
-    this.observed = undefined;
+    if (this.observed !== undefined) this.tellObserver(this.observed, status);
     if (status !== 0) fillStatus(status, this.owner.rankOf(this.from), this.tag, this.refused ? 0 : this.bytes);
     if (this.refused) failMisfit(this, this.into, `${describeRoute(this.owner, this.from, this.tag)},`);
+  }
+
+  private tellObserver(message: string, status: number): void {
+    const { owner, from, tag, into } = this;
+    const place = status === 0 ? undefined : ([status, status + STATUS_BYTES] as const);
+    const receipt = { receive: this, context: owner.context, from, tag, into: into.buffer, status: place };
+    self.observer!.received!(message, receipt);
+    this.observed = undefined;
   }
 }
 
@@ -152,7 +159,8 @@ export function receive(
   request: Request | null,
 ): Operation {
   if (from === NOBODY) return FROM_NOBODY;
-  if (request !== null && self.observer !== null) observe(into, Access.Write, request);
+  if (self.observer !== null && request !== null) observe(into, Access.Write, request);
+  else if (self.observer !== null) into.showChecker();
   const operation = new ReceiveOperation(communicator, into);
   // A blocking receive first spins for its message, and reads a short one where its sender wrote it.
   const message =
@@ -170,6 +178,14 @@ function completeReceive(operation: Operation, status: number): void {
 
 function observeArrival({ into, bytes }: ReceiveOperation): void {
   observe(bytes === into.bytes ? into : into.slice(0, Math.floor(bytes / into.datatype.size)), Access.Write, null);
+}
+
+/** The two buffers of MPI_Sendrecv are in use at one time, and so may share no byte. */
+function observeTogether(data: TypedBuffer, into: TypedBuffer): void {
+  const sending = new Request();
+  observe(data, Access.Read, sending);
+  observe(into, Access.Write, null);
+  self.observer!.finished?.(sending);
 }
 
 type Starter = (request: Request | null) => Operation;
@@ -217,6 +233,7 @@ function sendAndReceive(
   const wanted = wantedTag(tag);
   status = checkStatuses(status);
   const overlap = data === into || (data.address >= 0 && into.address >= 0 && data.mayOverlap(into));
+  if (overlap && data !== into && self.observer !== null) observeTogether(data, into);
   const temporaries = overlap ? new Temporaries() : null;
   const sending = send(Mode.Standard, communicator, temporaries?.packed(data) ?? data, to, sendTag, null);
   const receiving = receive(communicator, into, from, wanted, null);
@@ -249,7 +266,7 @@ function probe(
   const message = matcher.find(context, from, wanted);
   if (message === undefined) return;
   fillStatus(status, communicator.rankOf(message.from), message.tag, bytesOf(message));
-  const observed = self.observer?.matched?.(context, message.from, message.tag, handle === null);
+  const observed = self.observer?.matched?.(context, message.from, message.tag, handle === null, offerOf(message));
   if (handle !== null) {
     heldMessages.give(handle, { communicator, message: keep(message), observed });
     matcher.remove(message);

@@ -100,7 +100,7 @@ export const creationProcedures: Procedures = {
   MPI_Win_create(base, size, dispUnit, info, comm, win) {
     makeWindow(Choice.WIN_FLAVOR_CREATE, info, comm, win, (communicator) => {
       checkMeasures(size, dispUnit);
-      self.observer?.given?.(base >>> 0, size, "MPI_BYTE", 1);
+      self.observer?.given?.(base >>> 0, size, "MPI_BYTE", 1, "the window's contents");
       return { parts: gatherParts(communicator, partOver(base, size, dispUnit)), base };
     });
   },
@@ -140,6 +140,7 @@ export const creationProcedures: Procedures = {
   MPI_Win_free(pointer) {
     const window = windowOf(windows.toFree(pointer));
     window.epochs.checkIdle();
+    self.observer?.expectComplete?.(window.handle, "and the window is freed: end their epoch with MPI_Win_fence");
     deleteAttributes(window);
     beginCompleting(window, ALL_IMAGES, Completion.Remote);
     forgetWindow(window.handle, window.block);

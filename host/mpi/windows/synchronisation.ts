@@ -43,6 +43,11 @@ export function beginCompleting(window: Window, image: number, completion: Compl
   self.observer?.synchronised?.(window.handle, image, completion);
 }
 
+/** An epoch of another kind may follow a fence only if no one-sided call has. */
+function leaveFence({ handle, epochs }: Window): void {
+  if (!epochs.passive) self.observer?.expectComplete?.(handle, "and another epoch begins: end theirs first");
+}
+
 /** Tells Wasm of the epochs that `change` leaves open. */
 function changeEpochs(win: number, change: (window: Window) => void): void {
   const window = windowOf(win);
@@ -71,6 +76,7 @@ export const synchronisationProcedures: Procedures = {
   MPI_Win_fence: (asserts, win) =>
     changeEpochs(win, (window) => {
       checkAsserts(asserts, MODE_NOSTORE, MODE_NOPUT, MODE_NOPRECEDE, MODE_NOSUCCEED);
+      if (asserts & MODE_NOPRECEDE) self.observer?.expectComplete?.(window.handle, "and MPI_MODE_NOPRECEDE denies it");
       beginCompleting(window, ALL_IMAGES, Completion.Remote);
       window.epochs.fence(HANDS_OFF, (asserts & MODE_NOSUCCEED) === 0);
     }),
@@ -82,6 +88,7 @@ export const synchronisationProcedures: Procedures = {
   MPI_Win_start: (group, asserts, win) =>
     changeEpochs(win, (window) => {
       checkAsserts(asserts, MODE_NOCHECK);
+      leaveFence(window);
       window.epochs.start(membersOf(window, group));
     }),
   MPI_Win_complete: (win) =>
@@ -105,6 +112,7 @@ export const synchronisationProcedures: Procedures = {
       if (rank === Sentinel.PROC_NULL) return;
       window.checkRank(rank);
       const verb = kind === Choice.LOCK_SHARED ? LockVerb.Shared : LockVerb.Exclusive;
+      leaveFence(window);
       window.epochs.lock(rank, asserts === MODE_NOCHECK ? null : verb, HANDS_OFF);
     }),
   MPI_Win_unlock: (rank, win) =>
@@ -116,9 +124,10 @@ export const synchronisationProcedures: Procedures = {
       poll(image);
     }),
   MPI_Win_lock_all: (asserts, win) =>
-    changeEpochs(win, ({ epochs }) => {
+    changeEpochs(win, (window) => {
       checkAsserts(asserts, MODE_NOCHECK);
-      epochs.lockAll(HANDS_OFF, asserts === MODE_NOCHECK ? null : LockVerb.Shared);
+      leaveFence(window);
+      window.epochs.lockAll(HANDS_OFF, asserts === MODE_NOCHECK ? null : LockVerb.Shared);
     }),
   MPI_Win_unlock_all: (win) =>
     changeEpochs(win, (window) => {
