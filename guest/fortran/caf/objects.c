@@ -97,6 +97,12 @@ void PLUGIN(copy_object)(char *to, const char *from, const struct layout *layout
   if (to != from) copy_components(memcpy(to, from, layout->size), 1, layout, copy_allocation, NULL);
 }
 
+/** MERGE of objects. A record is returned through the first parameter. */
+void PLUGIN(merge)(char *result, const char *first, const char *second, const int *mask,
+                   const struct layout *const *layout) {
+  PLUGIN(copy_object)(result, *mask ? first : second, *layout);
+}
+
 SHARED void list_components(char *objects, size_t count, const struct layout *layout, fill_function *note,
                             void *context) {
   if (layout) visit_allocations((struct elements){objects, count, layout->size, layout}, note, context, false);

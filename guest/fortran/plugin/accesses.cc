@@ -112,14 +112,16 @@ void refuse_polymorphic_get(gfc_expr *target, gfc_expr *source) {
   refuse_at(source, "a get of a polymorphic object with its dynamic type", "get it within SELECT TYPE");
 }
 
+void refuse_within(gfc_expr *fetch) {
+  refuse_at(fetch, "this coindexed object within a constructor or an intrinsic", "assign it to a variable first");
+}
+
 void refuse_wrong_copies(gfc_expr *&expression) {
   bool builds = expression->expr_type == EXPR_ARRAY || expression->expr_type == EXPR_STRUCTURE ||
                 (intrinsic_of(expression) != GFC_ISYM_NONE && !fetched_object(expression));
   if (!builds || !is_copied_wrongly(expression->ts)) return;
   auto refuse_fetch = [](gfc_expr **at, int *, void *) {
-    if (fetched_object(*at) && is_copied_wrongly((*at)->ts)) {
-      refuse_at(*at, "this coindexed object within a constructor or an intrinsic", "assign it to a variable first");
-    }
+    if (fetched_object(*at) && is_copied_wrongly((*at)->ts)) refuse_within(*at);
     return 0;
   };
   gfc_expr_walker(&expression, refuse_fetch, nullptr);

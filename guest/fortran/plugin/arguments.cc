@@ -61,12 +61,12 @@ struct Lender {
   /** Where a statement can go that names the copy of an array; or null. */
   Place *place = nullptr;
 
-  void lend_object(gfc_expr *&actual, bool may_be_defined) {
+  void lend_object(gfc_expr *&actual, bool may_be_defined, bool must_last = false) {
     gfc_expr *object = fetched_object(actual);
     if (!object || !image_selector(object)) return;
     // gfortran does not always free the components of an array that a function returns. The end of a loan does.
     bool would_leak = object->rank > 0 && has_allocations(object->ts);
-    if (!would_leak && !(may_be_defined && can_be_lent(object))) return;
+    if (!would_leak && !must_last && !(may_be_defined && can_be_lent(object))) return;
     if (!key) key = declare_temporary(intrinsic_type(BT_INTEGER, 4), 0);
     actual = get_value(object, variable_of(key));
     if (!place || actual->rank == 0) return;
@@ -85,8 +85,12 @@ struct Lender {
     });
   }
 
-  static int visit(gfc_expr **at, int *, void *lender) {
-    static_cast<Lender *>(lender)->lend(*at);
+  static int visit(gfc_expr **at, int *, void *data) {
+    Lender *lender = static_cast<Lender *>(data);
+    lender->lend(*at);
+    for (gfc_expr **argument : shared_arguments(*at)) {
+      if (!is_copied_wrongly((*at)->ts)) lender->lend_object(*argument, false, true);
+    }
     return 0;
   }
 };

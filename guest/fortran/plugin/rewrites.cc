@@ -24,6 +24,7 @@ static int rewrite_expression(gfc_expr **at, int *, void *) {
   check_intrinsic_extents(*at);
   check_subscripts(*at);
   refuse_wrong_copies(*at);
+  rewrite_sharing(*at);
   rewrite_enquiry(*at);
   rewrite_fetch(*at);
   // gfortran's walker leaves cosubscripts out.
@@ -53,6 +54,7 @@ static void rewrite_statement(Place &place, gfc_code *statement) {
   bool is_intrinsic = statement->op == EXEC_CALL && statement->resolved_isym;
   if (is_masked || is_intrinsic) refuse_definitions(statement);
   if (is_intrinsic) rewrite_intrinsic_call(place, statement);
+  if (statement->op == EXEC_ASSIGN && !is_masked) keep_shared_arguments(statement);
   if (statement->op == EXEC_ASSIGN && !is_masked) rewrite_assignment(statement);
   if (statement->op == EXEC_INIT_ASSIGN) rewrite_copier(statement);
   if (statement->op == EXEC_ALLOCATE) check_allocation_extents(statement);

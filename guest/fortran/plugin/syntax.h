@@ -109,6 +109,7 @@ void rewrite_assignment(gfc_code *assignment);
 void rewrite_copier(gfc_code *statement);
 /** Refuses a get whose result gfortran itself would go on to copy, and copy wrongly. */
 void refuse_wrong_copies(gfc_expr *&expression);
+[[noreturn]] void refuse_within(gfc_expr *fetch);
 void refuse_polymorphic_get(gfc_expr *target, gfc_expr *source);
 void rewrite_atomic(gfc_code *statement);
 void rewrite_collective(Place &place);
@@ -127,6 +128,13 @@ void lend_within_statement(Place &place, bool is_input);
 /** For a statement that has been lent nothing. */
 void refuse_definitions(gfc_code *statement);
 void pass_parts_of_coarrays(Place &place);
+
+// sharing.cc
+/** The arguments of an intrinsic whose allocatable components its result points to. */
+std::vector<gfc_expr **> shared_arguments(gfc_expr *call);
+/** Gives such an argument of the right side a variable, if it is none. */
+void keep_shared_arguments(gfc_code *assignment);
+void rewrite_sharing(gfc_expr *&expression);
 
 // mpi-sections.cc
 void pass_sections_to_mpi(gfc_code *statement);

@@ -156,6 +156,16 @@ subroutine test_objects()
   list = [row(1)[left], tree[right]%one]
   any_leaf = row(2)[right]
   call check("in a constructor, and to a class", all(is_leaf(list, [left, right + 1])) .and. is_leaf(any_leaf, right + 1))
+  list = spread(row(1)[right], 1, 2)
+  some = cshift(row([1, 2, 3, 1])[left], 1)
+  call check("in SPREAD and CSHIFT", all(is_leaf(list, right)) .and. all(is_leaf(some, left + [1, 2, 0, 0])) &
+    .and. all(is_leaf(spread(row(2)[right], 1, 2), right + 1)))
+  some = reshape([leaf_of(2), row(1)[right], row(2), leaf_of(1)], [4])
+  call check("RESHAPE of a constructor", all(is_leaf(some, [2, right, me + 1, 1])))
+  list = merge(row(:)[left], some(1), [.true., .false., .false.])
+  some(2) = merge(some(1), row(1), me > 0)
+  some(1)%values = 0
+  call check("MERGE copies components", all(is_leaf(list, [left, 2, 2])) .and. is_leaf(some(2), 2))
   deallocate (spare)
   allocate (spare, source=tree[right])
   allocate (cloned, source=tree[right]%leaves)
