@@ -15,7 +15,7 @@ const FAMILIES = [
   ["at"],
   ["setThenAt"],
   ["atomic"],
-  ["notify", "channel", "event"],
+  ["notify", "channel", "channelInto", "event"],
   ["sync"],
   ["locks"],
   ["windowLock"],
@@ -24,7 +24,7 @@ const FAMILIES = [
   ["windowPost"],
   ["sum", "sumToRoot", "max", "reduceWith", "scalars"],
   ["broadcast"],
-  ["allGather", "allToAll"],
+  ["allGather", "allToAll", "allGatherInto", "allToAllInto"],
   ["lifetime"],
 ];
 /** Every other case has its numbers side by side. */
@@ -56,6 +56,9 @@ const TWINS = {
   startGet: "get",
   startGather: "gather",
   notify: "channel",
+  channelInto: "channel",
+  allGatherInto: "allGather",
+  allToAllInto: "allToAll",
 };
 const TWIN_LAYOUTS = { typed: "packed", local: "packed", section: "packed", strided: "strided" };
 

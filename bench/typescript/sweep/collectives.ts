@@ -27,6 +27,19 @@ const exchanging = (exchange: (value: Operand) => unknown) =>
     };
   });
 
+/** The source has `parts` parts, and the result two. */
+const filling = (parts: number, exchange: (source: Operand, into: Operand) => unknown) =>
+  over(["typed", "local"], (kind, length) => {
+    const values = zeros(parts * length);
+    for (let part = 0; part < parts; part++) values.set(ramp(length, me + 1), part * length);
+    const [source, into] = [operand(kind, values), zeros(2 * length)];
+    return {
+      collective: true,
+      run: repeat(() => exchange(source, into)),
+      verify: () => holds(into.subarray(other * length, (other + 1) * length), ramp(length, other + 1)),
+    };
+  });
+
 const NUMERIC: Kind[] = ["number", ...ARRAYS, "array"];
 
 export const collectives: Record<string, Call> = {
@@ -50,6 +63,8 @@ export const collectives: Record<string, Call> = {
   }),
   allGather: exchanging((value) => world.allGather(value)[other]),
   allToAll: exchanging((value) => world.allToAll([value, value])[other]),
+  allGatherInto: filling(1, (source, into) => world.allGather(source, into)),
+  allToAllInto: filling(2, (source, into) => world.allToAll(source, into)),
   lifetime: steps(true, {
     coarray: () => () => (world.allocate("f64", 1).free(), true),
     channel: () => () => (world.channel().free(), true),

@@ -29,6 +29,15 @@ export const synchronisation: Record<string, Call> = {
       verify: () => holds(received, ramp(length, other + 1)),
     };
   }),
+  channelInto: over(["typed", "local"], (kind, length) => {
+    const [near, into] = [operand(kind, ramp(length, me + 1)), zeros(length)];
+    const [send, receive] = [() => channel.send(other, near), () => channel.receive(into)];
+    return {
+      collective: true,
+      run: repeat(() => roundTrip(send, receive)),
+      verify: () => holds(into, ramp(length, other + 1)),
+    };
+  }),
   event: steps(true, {
     post() {
       const [send, receive] = [() => event.post(other), () => event.wait()];
