@@ -80,10 +80,18 @@ function scaleInKernel(
 ): boolean {
   // The kernel reads a negative position as one above 2^31.
   const applies = positions instanceof Uint32Array || (positions instanceof Int32Array && length <= 2 ** 31);
-  if (!applies || index !== lastIndex || index.length < WORTH_A_KERNEL) return false;
+  if (!applies || index.length < WORTH_A_KERNEL) return false;
   const { bytes, kernels, scratch } = self.memory;
-  copyBytes(bytes, scratch + OWN_INDEX, bytesOf(positions), 0, 4 * index.length);
-  return kernels.scalePositions(scratch + OWN_INDEX, index.length, length, origin, stride) !== 0;
+  const given = bytesOf(positions);
+  // An index that lies elsewhere passes through the scratch area, a part at a time.
+  const elsewhere = index === lastIndex ? null : bytesOf(index);
+  for (let first = 0; first < index.length; first += OWN_INDEX_LENGTH) {
+    const count = Math.min(OWN_INDEX_LENGTH, index.length - first);
+    copyBytes(bytes, scratch + OWN_INDEX, given, 4 * first, 4 * count);
+    if (kernels.scalePositions(scratch + OWN_INDEX, count, length, origin, stride) === 0) return false;
+    if (elsewhere !== null) copyBytes(elsewhere, 4 * first, bytes, scratch + OWN_INDEX, 4 * count);
+  }
+  return true;
 }
 
 function offsetOf(position: number, counts: readonly number[], strides: readonly number[]): number {
