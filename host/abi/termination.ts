@@ -7,7 +7,8 @@ import { imageName } from "../../transport/memory/image-names.js";
 import { Status } from "../../transport/shm/control.js";
 import { hasCode } from "../base/call.js";
 import { deserialize, serialize } from "../base/serialize.js";
-import { EXIT_TAG, poll, send } from "../p2p/notices.js";
+import { poll, send } from "../p2p/notices.js";
+import { NoticeTag } from "../rma/host.js";
 import { self } from "../rma/image.js";
 import { errorStop } from "../teams/endings.js";
 import { world } from "../teams/world.js";
@@ -59,7 +60,7 @@ export class Termination {
   run(program: () => void): void {
     let request: ReturnType<typeof poll>;
     self.interrupt = () => {
-      request = poll(EXIT_TAG);
+      request = poll(NoticeTag.Exit);
       if (request !== undefined) throw request;
     };
     try {
@@ -90,7 +91,7 @@ export class Termination {
   private ask(images: readonly number[], cleanUp: number | null): void {
     const isBusy = (image: number): boolean => this.filesOf(image) !== OpenFiles.CleanedUp;
     let busy = images.filter(isBusy);
-    for (const image of busy) send(image, EXIT_TAG, serialize(cleanUp));
+    for (const image of busy) send(image, NoticeTag.Exit, serialize(cleanUp));
     for (const end = performance.now() + PATIENCE_MS; busy.length > 0 && performance.now() < end;) {
       sleep(1);
       busy = busy.filter(isBusy);

@@ -4,7 +4,7 @@ import { begin } from "../base/call.js";
 import { deserialize } from "../base/serialize.js";
 import { receive } from "../p2p/notices.js";
 import { Journal, setJournal } from "../rma/abort.js";
-import { RECOVERY_TAG, type Standing } from "../rma/host.js";
+import { NoticeTag, type Standing } from "../rma/host.js";
 import { self } from "../rma/image.js";
 import { Pairing } from "../rma/observer.js";
 import { ALL_IMAGES } from "../rma/order.js";
@@ -29,7 +29,7 @@ export function recoverFromAbort(): void {
   observer?.completed?.(ALL_IMAGES, true);
   observer?.release?.(`recovery ${journal.serial}`, Pairing.Gathering);
   host.report({ kind: "settled", standing });
-  const all = deserialize(receive(RECOVERY_TAG, () => "for the other handlers to return").bytes) as Standing;
+  const all = deserialize(receive(NoticeTag.Recovery, () => "for the other handlers to return").bytes) as Standing;
   observer?.acquire?.(`recovery ${journal.serial}`, Pairing.Gathering, self.images);
   resume(journal, all);
   setJournal(null);

@@ -5,7 +5,7 @@ import { Stat } from "../../transport/shm/control.js";
 import { checkImage, checkInteger } from "../base/arguments.js";
 import { begin, fail } from "../base/call.js";
 import { deserialize } from "../base/serialize.js";
-import { INPUT_TAG } from "../rma/host.js";
+import { NoticeTag } from "../rma/host.js";
 import { beginGlobal, self } from "../rma/image.js";
 import { poll } from "../p2p/notices.js";
 import { ALL_IMAGES, quiet } from "../rma/order.js";
@@ -50,6 +50,6 @@ export function stats(): { messages: number; wireBytes: number; windowCopyBytes:
 /** The oldest value that the job's launcher has sent to this image, or undefined if none is waiting. Never blocks. */
 export function takeInput<V = unknown>(): V | undefined {
   beginGlobal("takeInput", arguments[0]);
-  const message = poll(INPUT_TAG);
+  const message = poll(NoticeTag.Input);
   return message && (deserialize(message.bytes) as V);
 }

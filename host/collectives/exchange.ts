@@ -10,7 +10,7 @@ import { deserialize } from "../base/serialize.js";
 import { receive } from "../p2p/notices.js";
 import { pack } from "../p2p/packed.js";
 import { checkMayWait, failAborted, inHandler, isAborted } from "../rma/abort.js";
-import { DECISION_TAG, type AgreementRequest, type Decision, type TeamProgress } from "../rma/host.js";
+import { NoticeTag, type AgreementRequest, type Decision, type TeamProgress } from "../rma/host.js";
 import { failEnded, hidingFailure, learnStatus, noticeStatus, self, type Outstanding } from "../rma/image.js";
 import { Pairing } from "../rma/observer.js";
 import { ALL_IMAGES, fence } from "../rma/order.js";
@@ -292,7 +292,7 @@ export abstract class Exchange implements Members {
     if (step !== "other") self.observer?.release?.(`survivors ${team}`, Pairing.Latest);
     const entered = this.entered + this.ahead;
     self.host.report({ kind: "agreement", request: { team, members, step, offer, finished, entered } });
-    const decision = deserialize(receive(DECISION_TAG, () => "for the other survivors").bytes) as Decision;
+    const decision = deserialize(receive(NoticeTag.Decision, () => "for the other survivors").bytes) as Decision;
     if (decision.kind === "continue") return;
     if (decision.kind === "aborted") this.abandon();
     if (step !== "other") self.observer?.acquire?.(`survivors ${team}`, Pairing.Latest, 1);

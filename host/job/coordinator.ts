@@ -3,7 +3,7 @@ import { Status } from "../../transport/shm/control.js";
 import { serialize } from "../base/serialize.js";
 import { isMismatch, isSecondary, jobError, type Thrown } from "../base/thrown.js";
 import { FailureAgreement } from "../collectives/failure-agreement.js";
-import { DECISION_TAG, INPUT_TAG, type Decision } from "../rma/host.js";
+import { NoticeTag, type Decision } from "../rma/host.js";
 import { CallRunner } from "../serve/calls.js";
 import { Dispatcher, type SharedBoard } from "../serve/dispatcher.js";
 import { Arbiter } from "./arbiter.js";
@@ -141,7 +141,7 @@ export class Coordinator {
   /** Gives `takeInput` a serialized value. */
   input(images: readonly number[], bytes: Uint8Array): void {
     this.dispatcher.sentInput();
-    if (this.outcome === null) for (const image of images) this.mail(image, INPUT_TAG, bytes);
+    if (this.outcome === null) for (const image of images) this.mail(image, NoticeTag.Input, bytes);
   }
 
   /** Ends the job from outside. */
@@ -186,11 +186,11 @@ export class Coordinator {
   }
 
   private answer(image: number, decision: Decision): void {
-    this.mail(image, DECISION_TAG, serialize(decision));
+    this.mail(image, NoticeTag.Decision, serialize(decision));
   }
 
   private mail(image: number, tag: number, bytes: Uint8Array): void {
-    if (tag !== INPUT_TAG) this.inspector.changed();
+    if (tag !== NoticeTag.Input) this.inspector.changed();
     this.send(this.placement.processOf(image), { kind: "mail", image, tag, bytes });
   }
 

@@ -2,38 +2,35 @@
 
 import { NOTICES } from "../../transport/shm/message.js";
 import type { Reason } from "../../transport/shm/waiter.js";
+import type { NoticeTag } from "../rma/host.js";
 import { takeIn, waitUntil } from "../rma/wait.js";
 import { matcher, NO_EPOCH, sendMessage } from "./messages.js";
 import { ANY } from "./request.js";
-
-/** The tags before these are the job's, in host/rma/host.ts. */
-export const EXIT_TAG = 4;
-export const NEW_TEAM_TAG = 5;
 
 export interface Notice {
   readonly from: number;
   readonly bytes: Uint8Array;
 }
 
-export function send(image: number, tag: number, bytes: Uint8Array): void {
+export function send(image: number, tag: NoticeTag, bytes: Uint8Array): void {
   sendMessage(image, NOTICES, tag, NO_EPOCH, bytes);
 }
 
 /** Waits for a notice that is sure to come. */
-export function receive(tag: number, reason: Reason): Notice {
+export function receive(tag: NoticeTag, reason: Reason): Notice {
   let notice: Notice | undefined;
   waitUntil(() => (notice = take(tag)) !== undefined, reason);
   return notice!;
 }
 
 /** Never waits, so the hooks of a wait may call it. */
-export function poll(tag: number): Notice | undefined {
+export function poll(tag: NoticeTag): Notice | undefined {
   takeIn();
   return take(tag);
 }
 
 /** A notice that has been taken in. */
-export function take(tag: number, from = ANY): Notice | undefined {
+export function take(tag: NoticeTag, from = ANY): Notice | undefined {
   const message = matcher.find(NOTICES, from, tag);
   if (message === undefined) return undefined;
   const { source, at, total, alone } = message;

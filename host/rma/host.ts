@@ -10,12 +10,16 @@ import type { TypeCode } from "../../transport/memory/types.js";
 import type { JobCaller } from "./caller.js";
 import type { Observer } from "./observer.js";
 
-/** The tags of the job's notices to an image, which `serialize` encodes. This one carries a decision. */
-export const DECISION_TAG = 1;
-/** Carries what `Job.send` was given. */
-export const INPUT_TAG = 2;
-/** Carries the `Standing` of all images, after an aborted call. */
-export const RECOVERY_TAG = 3;
+/** What a notice carries, as `serialize` writes it. The first three come from the job, and the others from images. */
+export const enum NoticeTag {
+  Decision = 1,
+  /** What `Job.send` was given. */
+  Input,
+  /** The `Standing` of all images, after an aborted call. */
+  Recovery,
+  Exit,
+  NewTeam,
+}
 
 /** Where the teams stand after an aborted call, by their ids. */
 export interface Standing {

@@ -2,7 +2,7 @@
 
 import { serialize } from "../base/serialize.js";
 import { isSecondary, type Thrown } from "../base/thrown.js";
-import { RECOVERY_TAG, type Standing } from "../rma/host.js";
+import { NoticeTag, type Standing } from "../rma/host.js";
 import type { CallFailure, CallOutcome, CallRequest, CallTarget, ServeOrder, ServingReport } from "./messages.js";
 import type { Parcel } from "./parcels.js";
 
@@ -170,7 +170,7 @@ export class CallRunner implements CallTarget {
       this.enter(call, CallPhase.Resuming);
       hooks.aborting(false);
       const bytes = serialize(call.standing);
-      for (const image of this.running) hooks.mail(image, RECOVERY_TAG, bytes);
+      for (const image of this.running) hooks.mail(image, NoticeTag.Recovery, bytes);
     } else {
       this.current = null;
       while (this.onRecovered.length > 0) this.onRecovered.pop()!();

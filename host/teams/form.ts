@@ -12,7 +12,8 @@ import type { Exchange, Members } from "../collectives/exchange.js";
 import { SharedExchange } from "../collectives/shared-exchange.js";
 import { Signature } from "../collectives/signature.js";
 import { TreeExchange } from "../collectives/tree-exchange.js";
-import { NEW_TEAM_TAG, send, take } from "../p2p/notices.js";
+import { send, take } from "../p2p/notices.js";
+import { NoticeTag } from "../rma/host.js";
 import { self } from "../rma/image.js";
 import { systemTarget, Target, UNGUARDED } from "../rma/target.js";
 import { waitOn } from "../rma/wait.js";
@@ -78,10 +79,10 @@ export function formFromList(images: readonly number[]): Group {
   const index = images.indexOf(self.image);
   let id = newTeamId();
   if (index === 0) {
-    for (const image of images.slice(1)) send(image, NEW_TEAM_TAG, serialize(id));
+    for (const image of images.slice(1)) send(image, NoticeTag.NewTeam, serialize(id));
   } else {
     let bytes: Uint8Array | undefined;
-    const named = (): boolean => (bytes = take(NEW_TEAM_TAG, images[0])?.bytes) !== undefined;
+    const named = (): boolean => (bytes = take(NoticeTag.NewTeam, images[0])?.bytes) !== undefined;
     waitOn(images[0], 0, named, () => `for ${imageName(images[0])}`);
     id = deserialize(bytes!) as number;
   }

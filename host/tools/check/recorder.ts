@@ -4,7 +4,7 @@ import { AtomicOp, SIZE, TypeCode } from "../../../transport/memory/types.js";
 import { Status } from "../../../transport/shm/control.js";
 import type { PendingGet } from "../../../transport/shm/remote-segment.js";
 import type { Segment } from "../../rma/heap.js";
-import { DECISION_TAG } from "../../rma/host.js";
+import { NoticeTag } from "../../rma/host.js";
 import { hidingFailure, self, SYSTEM } from "../../rma/image.js";
 import { receive } from "../../p2p/notices.js";
 import { Access, ANY_FLAG, keyIn, Pairing, segmentKey } from "../../rma/observer.js";
@@ -310,6 +310,6 @@ export class Recorder implements Observer {
     this.deadline = Infinity;
     if (!confirm) return;
     this.unconfirmed = 0;
-    receive(DECISION_TAG, () => "for the race checker");
+    receive(NoticeTag.Decision, () => "for the race checker");
   }
 }
