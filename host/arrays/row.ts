@@ -49,9 +49,11 @@ export class Row {
     const { target, length, code } = items;
     const { memory, address } = target.segment;
     if (memory === null || !items.plain || length === 0) return null;
-    const strides = items.strides.length === 1 && length > 1 ? items.strides : items.layout.strides;
+    // A section of one axis is spared the making of its layout.
+    const layout = items.strides.length === 1 && length > 1 ? null : items.layout;
+    const { strides } = layout ?? items;
     if (strides.length !== 1) return null;
-    const row = new Row(target, memory, code, length, address + items.start, strides[0]);
+    const row = new Row(target, memory, code, length, address + (layout?.offset ?? items.start), strides[0]);
     return row.low >= address && row.high <= address + target.bytes ? row : null;
   }
 
