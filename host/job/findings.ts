@@ -15,6 +15,7 @@ export const TITLES = {
   stale: "use after free",
   dangling: "use after free",
   mistake: "misuse of MPI",
+  wildcard: "message race",
 };
 
 /** A script's call is described with the names of its arrays, so only other languages have their lines quoted. */
@@ -42,7 +43,8 @@ function summarise(finding: Finding, naming: Naming): string {
   switch (finding.kind) {
     case "race": {
       const [a, b] = finding.parties;
-      const why = a.image === b.image ? "before the transfer is complete" : "with no synchronisation between";
+      let why = a.image === b.image ? "before the transfer is complete" : "with no synchronisation between";
+      if (finding.acrossCopies) why = "with no synchronisation of its private and public copies between";
       return `${nameElement(finding.label, finding.offset, first)} on ${imageName(finding.image, naming)}, ${why}`;
     }
     case "stray":
@@ -53,6 +55,10 @@ function summarise(finding: Finding, naming: Naming): string {
       return `${nameElement(finding.label, finding.offset, first)}, which has been freed`;
     case "mistake":
       return finding.what;
+    case "wildcard": {
+      const [taken, needs] = [finding.taken, finding.needs].map((image) => imageName(image, naming));
+      return `the first receive got a message from ${taken}, and could have taken the one from ${needs} that the second needs`;
+    }
   }
 }
 

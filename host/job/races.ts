@@ -85,5 +85,6 @@ export class RaceReport {
 /** Every rank makes a mistake with its own numbers. */
 function subjectOf(finding: Finding): string | undefined {
   if (finding.kind === "mistake") return finding.what.replace(/\d+/g, "");
+  if (finding.kind === "wildcard") return finding.kind;
   return "label" in finding ? finding.label?.name : finding.name;
 }

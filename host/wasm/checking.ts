@@ -7,6 +7,7 @@ import { self } from "../rma/image.js";
 import { stackAt, type Loaded } from "./debug/stacks.js";
 import { CALLER, CELLS, CHECK_SECTION, FREE, HOOK_TABLE, HOOK_TYPE, START } from "./module/instrument.js";
 import type { Instrumentation } from "./module/instrument.js";
+import { RunCell } from "./module/touches.js";
 
 /** A table holds only Wasm functions, so this exports what it imports. */
 const WRAPPER: [SectionId, number[]][] = [
@@ -44,10 +45,11 @@ export function connectChecker(exports: WebAssembly.Exports, loaded: Loaded): vo
   const table = exports[HOOK_TABLE] as WebAssembly.Table | undefined;
   if (table === undefined) return;
   const { cells, frames } = instrumentationOf(loaded);
-  const block = self.heap.allocateLocal(8 * cells, true);
-  if (block === null) throw new CoarrayError("OUT_OF_MEMORY", `--check: ${self.heap.describeShortage(8 * cells)}`);
+  const bytes = 4 * RunCell.Count * cells;
+  const block = self.heap.allocateLocal(bytes, true);
+  if (block === null) throw new CoarrayError("OUT_OF_MEMORY", `--check: ${self.heap.describeShortage(bytes)}`);
   (exports[CELLS] as WebAssembly.Global).value = block.address;
-  const words = new Int32Array(self.memory.buffer, block.address, 2 * cells);
+  const words = new Int32Array(self.memory.buffer, block.address, bytes / 4);
   const hook = self.observer!.hookFor!({ stackAt: (place) => stackAt(place, loaded), cells: words, frames });
   const wrapper = new WebAssembly.Module(moduleOf(WRAPPER.map(([id, entry]) => ({ id, body: join([[1], entry]) }))));
   table.set(0, new WebAssembly.Instance(wrapper, { "": { "": hook } }).exports[""]);

@@ -108,6 +108,19 @@ const ATOMICS = [
   ["shmem_long_get_nbi(heap, data, 1, 1); shmem_fence();", "} if (me == 0) { shmem_long_atomic_inc(data, 1);"],
 ];
 
+/** Loop nests, which a module follows by itself. Each reads `heap[last]` last, and never `heap[gap]`. */
+const NESTS = [
+  ["for (i = 0; i < 7; i++) for (j = 0; j < 5; j++) sink = at[8 * i + j];", 52, 45],
+  ["for (i = 7; i > 0; i--) for (j = 4; j >= 0; j--) sink = at[8 * i + j];", 8, 7],
+  ["for (j = 0; j < 7; j++) for (i = 0; i < 6; i++) sink = at[8 * i + j];", 46, 47],
+  ["for (i = 0; i < 7; i++) for (j = 0; j < (i < 6 ? 5 : 3); j++) sink = at[8 * i + j];", 50, 51],
+  ["for (i = 0; i < 7; i++) for (j = 0; j < (i < 6 ? 5 : 7); j++) sink = at[8 * i + j];", 54, 45],
+  ["for (i = 0; i < 7; i++) for (j = 0; j < (i == 5 ? 2 : 5); j++) sink = at[8 * i + j];", 52, 42],
+  ["for (i = 0; i < 7; i++) for (j = 0; j < (i < 6 ? 4 : 6); j++) sink = at[3 * j];", 15, 14],
+].map(([nest, last, gap]) => ({ nest: `volatile int i, j; volatile long *at = heap; ${nest}`, last, gap }));
+ORDERED.push(...NESTS.map(({ nest, gap }) => [`shmem_long_p(heap + ${gap}, 7, 1);`, nest]));
+const LOOPS = NESTS.map(({ nest, last }) => [`shmem_long_p(heap + ${last}, 7, 1);`, nest]);
+
 const modules = {};
 const compiled = (name, cases) => (modules[name] ??= compile("cc", save(`${name}.c`, inC(...cases))));
 
@@ -124,6 +137,11 @@ describe.runIf(needsClang()).each([1, 3, overSockets(3)])("OpenSHMEM C in %s pro
       expect(code).toBe(1);
     },
   );
+});
+
+test.runIf(needsClang())("the last access of a loop nest is seen", async () => {
+  const { stderr } = await check(await compiled("loops", LOOPS));
+  expect(linesIn(stderr)).toEqual(LOOPS.map((_, k) => `${5 + 3 * k} ${6 + 3 * k}`).sort());
 });
 
 test.runIf(needsFortran())("Fortran is checked, with its own numbers for images", async () => {

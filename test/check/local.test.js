@@ -65,6 +65,37 @@ describe.each(BATCHES.map((batch) => [batch[0][0], batch]))("accesses through lo
   });
 });
 
+test("the private copy of a separate window needs a publish after a store, and a refresh before a load", async () => {
+  const remote = (call) => `if (image === 0) { w.lock(1); w.on(1, "i32", 4, 1).${call}; w.unlock(1); }`;
+  const [put, get, sync] = [remote("put([0])"), remote("get()"), "world.sync();"];
+  const [load, store, both] = ["void v[1];", "v[1] = 2;", "w.sync();"].map((it) => `if (image === 1) ${it}`);
+  const racy = [
+    [put, sync, load],
+    [put, sync, store],
+    [store, sync, get],
+    [store, sync, both, get],
+    [put, both, sync, load],
+    [store, get],
+  ];
+  const ordered = [
+    [put, sync, both, load, store],
+    [store, both, sync, get],
+    [get, sync, store],
+    [load, sync, put],
+    [load, get],
+    [put, "if (image === 1) v[0] = v[2];"],
+    ["w.fence();", store, "w.fence();", 'if (image === 0) w.on(1, "i32", 4, 1).put([0]);', "w.fence();", load],
+  ];
+  const lines = [...racy, ...ordered].map(
+    (steps, k) =>
+      `{ const v = new Int32Array(8).subarray(2), w = world.createWindow(v, { name: "w${k}", dispUnit: 1 });` +
+      ` ${steps.join(" ")} w.free(); }`,
+  );
+  const { stderr } = await run("-n 2 --check", lines.join("\n"));
+  expect(racesIn(stderr)).toEqual(racy.map((_, k) => `[4] of window "w${k}" on 1: 0:${k + 1} 1:${k + 1}`));
+  expect(stderr).toContain("with no synchronisation of its private and public copies between");
+});
+
 test("a view is followed into other modules of every kind", async () => {
   const cwd = folderWith({
     "main.ts": `${PRELUDE} import { one } from "./one.ts"; import { two } from "./two.mjs"; import three from "./three.cjs";

@@ -6,17 +6,17 @@ import { linesIn, titlesIn } from "./support.js";
 
 /** Rank 0 runs line 7 and rank 1 line 8, each case three lines after the last. `data` lies in the window `win`. */
 const inC = (cases) => `#include <mpi.h>
-#include <stdatomic.h>
+#include <stdlib.h>
 #define W MPI_COMM_WORLD
 volatile int sink; int main(void) { MPI_Init(0, 0); int me; MPI_Comm_rank(W, &me); MPI_Group all, zero, one; MPI_Comm_group(W, &all);
-MPI_Group_incl(all, 1, (int[]){0}, &zero); MPI_Group_incl(all, 1, (int[]){1}, &one); MPI_Request r[2]; MPI_Win win;
+MPI_Group_incl(all, 1, (int[]){0}, &zero); MPI_Group_incl(all, 1, (int[]){1}, &one); MPI_Request r[2]; MPI_Win win; MPI_Status status;
 ${cases
   .map(
     ([
       zero,
       one,
       both = "",
-    ]) => `{ int *data, own[4] = {1}; MPI_Win_allocate(32, 4, MPI_INFO_NULL, W, &data, &win); data[0] = data[1] = 0; MPI_Barrier(W);
+    ]) => `{ int *data, *block, own[4] = {1}; MPI_Win_allocate(32, 4, MPI_INFO_NULL, W, &data, &win); data[0] = data[1] = 0; MPI_Barrier(W);
   if (me == 0) { ${zero} } ${both}
   if (me == 1) { ${one} } MPI_Win_free(&win); }`,
   )
@@ -39,6 +39,10 @@ const ACCESS = `MPI_Win_start(one, 0, win); ${PUT(1)} MPI_Win_complete(win);`;
 const [POST, EXPOSED] = ["MPI_Win_post(zero, 0, win);", "MPI_Win_wait(win);"];
 const BCAST = (root) => `MPI_Bcast(own + 3, 1, MPI_INT, ${root}, W);`;
 const REDUCE = (root) => `MPI_Reduce(own + 2, own + 3, 1, MPI_INT, MPI_SUM, ${root}, W);`;
+const SWAP = (type, at) =>
+  `MPI_Sendrecv(own, 1, ${type}, me, 0, own + ${at}, 1, ${type}, me, 0, W, MPI_STATUS_IGNORE);`;
+const [TO_TWO, ANY] = [message("Send", 2), "MPI_ANY_SOURCE"];
+const FROM = (source) => `MPI_Recv(own, 1, MPI_INT, ${source}, 0, W, &status);`;
 const LOAD = "sink = data[0];";
 /** The second line is rank 0's too. */
 const next = (calls) => `} if (me == 0) { ${calls}`;
@@ -66,6 +70,21 @@ const ORDERED = [
   [passive(PUT(1)), LOAD, BCAST(0)],
   [passive(PUT(1)), LOAD, REDUCE(1)],
   [`${message("Isend", 1, { more: ", r" })} sink = own[3]; ${WAIT(0)} own[3] = 2;`, RECEIVE],
+  // A cancelled send leaves the next one with its envelope to order the put.
+  [
+    `${message("Issend", 1, { more: ", r" })} MPI_Cancel(r); ${WAIT(0)} } MPI_Barrier(W); if (me == 0) { ${passive(PUT(1))} ${SEND}`,
+    RECEIVE + LOAD,
+  ],
+  // The rows of a matrix alternate between the two buffers of one call.
+  [
+    "",
+    "",
+    `MPI_Datatype odd; MPI_Type_vector(2, 1, 2, MPI_INT, &odd); MPI_Type_commit(&odd); ${SWAP("odd", 1)} MPI_Type_free(&odd);`,
+  ],
+  // A wildcard leaves the later receive its message, or the program chooses that one to suit.
+  [TO_TWO, `${TO_TWO} } if (me == 2) { ${FROM(ANY)} ${FROM(ANY)}`],
+  [TO_TWO, `${TO_TWO} } if (me == 2) { ${FROM(ANY)} ${FROM("1 - status.MPI_SOURCE")}`],
+  [TO_TWO, `${message("Recv", 2)} ${TO_TWO} } if (me == 2) { ${FROM(ANY)} ${SEND} ${FROM(1)}`],
 ];
 const RACY = [
   [passive(PUT(1)), LOAD],
@@ -89,6 +108,10 @@ const EARLY = [
   [message("Isend", 1, { more: ", r" }), next(`own[3] = 2; ${WAIT(0)} } if (me == 1) { ${RECEIVE}`)],
   [message("Irecv", 1, { more: ", r" }), next(`sink = own[3]; ${WAIT(0)} } if (me == 1) { ${message("Send", 0)}`)],
   ["", `own[3] = 2; } ${WAIT(0)} {`, "MPI_Ibcast(own + 3, 1, MPI_INT, 1, W, r);"],
+  [
+    message("Isend", 1, { from: "block = calloc(1, 4)", more: ", r" }),
+    next(`free(block); ${WAIT(0)} } if (me == 1) { ${RECEIVE}`),
+  ],
 ];
 
 const run = (program, processes, ...flags) =>
@@ -138,6 +161,49 @@ volatile int sink; int main(void) { MPI_Init(0, 0); int me, unit, *mine, *first,
     expect(code).toBe(1);
   });
 
+  test("buffers, epochs, requests and wildcards are checked, and leaks get a warning", async () => {
+    const source = `#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define W MPI_COMM_WORLD
+#define SELF MPI_COMM_SELF
+static int few[2], grid[8], pair[3]; static long wide[2]; static unsigned natural[2];
+int main(void) { MPI_Init(0, 0); int me; MPI_Comm_rank(W, &me); MPI_Win win; MPI_Request r; MPI_Datatype column;
+  MPI_Type_vector(3, 1, 4, MPI_INT, &column); MPI_Type_commit(&column);
+  float *block = malloc(8);
+  MPI_Bcast(block, 2, MPI_INT, 0, SELF);
+  MPI_Bcast(natural, 2, MPI_INT, 0, SELF); MPI_Bcast(natural, 2, MPI_UINT32_T, 0, SELF); MPI_Bcast(natural, 2, MPI_UNSIGNED, 0, SELF);
+  MPI_Bcast(wide, 2, MPI_INT, 0, SELF); MPI_Bcast(wide, 2, MPI_LONG, 0, SELF); MPI_Bcast(wide, 2, MPI_AINT, 0, SELF);
+  MPI_Bcast(grid, 1, column, 0, SELF);
+  MPI_Scatter(few, 1, MPI_INT, pair, 1, MPI_INT, 0, W);
+  MPI_Sendrecv(pair, 2, MPI_INT, 0, 0, pair + 1, 2, MPI_INT, 0, 0, SELF, MPI_STATUS_IGNORE);
+  MPI_Win_create(grid, 32, 4, MPI_INFO_NULL, W, &win); MPI_Win_fence(0, win); MPI_Get(pair, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+  MPI_Win_free(&win);
+  MPI_Irecv(pair, 1, MPI_INT, 0, 0, SELF, &r); MPI_Request_free(&r); MPI_Send(few, 1, MPI_INT, 0, 0, SELF);
+  MPI_Irecv(pair, 1, MPI_INT, 0, 1, SELF, &r); MPI_Cancel(&r); MPI_Request_free(&r);
+  // A file, which the checker does not see, makes the lucky order sure.
+  if (me == 0) MPI_Send(0, 0, MPI_INT, 2, 0, W), fclose(fopen("sent", "w"));
+  if (me == 1) { while (remove("sent")); MPI_Send(0, 0, MPI_INT, 2, 0, W); }
+  if (me == 2) MPI_Recv(0, 0, MPI_INT, MPI_ANY_SOURCE, 0, W, MPI_STATUS_IGNORE), MPI_Recv(0, 0, MPI_INT, 1, 0, W, MPI_STATUS_IGNORE);
+  MPI_Finalize(); }`;
+    const { code, stderr } = await run(save("misuse.c", source), 1, "--check");
+    expect(titlesIn(stderr)).toEqual([
+      expect.stringMatching(/^data race: pair\[1\] on rank/),
+      "message race: the first receive got a message from rank 0, and could have taken the one from rank 1 that the second needs",
+      "misuse of MPI: 1 <vector of MPI_INT> take 36 bytes, and grid has room for 32",
+      "misuse of MPI: 3 MPI_INT take 12 bytes, and few has room for 8",
+      "misuse of MPI: the buffer is given as MPI_INT, and block is declared as float",
+      "misuse of MPI: the buffer is given as MPI_INT, and natural is declared as unsigned int",
+      "misuse of MPI: the buffer is given as MPI_INT, and wide is declared as long",
+      "misuse of MPI: the request of MPI_Irecv is freed, and nothing can tell when it is complete",
+      expect.stringMatching(
+        /^misuse of MPI: this rank has one-sided calls that are not complete, and the window is freed/,
+      ),
+    ]);
+    expect(stderr).toMatch(/the program has not freed 1 datatype\n/);
+    expect(code).toBe(1);
+  });
+
   test("a trace has an arrow from each send to its receive", async () => {
     const file = save("trace.json", "");
     expect(await run(await compiled("ordered", ORDERED), 1, "--trace", file)).toMatchObject({ code: 0 });
@@ -145,10 +211,15 @@ volatile int sink; int main(void) { MPI_Init(0, 0); int me, unit, *mine, *first,
     const [sent, received] = ["s", "f"].map((end) =>
       traceEvents.filter(({ cat, ph }) => cat === "message" && ph === end),
     );
-    expect(received.map(({ id }) => id).sort()).toEqual(sent.map(({ id }) => id).sort());
-    for (const { id, ts, tid } of sent)
+    const arrived = sent.filter(({ id }) => received.some((it) => it.id === id));
+    // One send is cancelled.
+    expect([arrived.length, received.length]).toEqual([sent.length - 1, sent.length - 1]);
+    for (const { id, ts, tid } of arrived)
       expect(received.find((it) => it.id === id && it.tid !== tid).ts).toBeGreaterThanOrEqual(ts);
     const sends = traceEvents.filter(({ cat, name }) => cat === "send" && /send$/i.test(name));
-    expect(sends.map(({ tid, args }) => [tid, args])).toEqual(Array(6).fill([1, { peer: 1, bytes: 4 }]));
+    const routes = [...Array(8).fill([0, 1]), ...Array(3).fill([0, 2]), ...Array(3).fill([1, 2]), [2, 1]];
+    expect(sends.map(({ tid, args }) => [tid - 1, args.peer, args.bytes]).sort()).toEqual(
+      routes.map((it) => [...it, 4]),
+    );
   });
 });

@@ -17,3 +17,8 @@ export const titlesIn = (text) =>
   [...text.matchAll(/^([a-z][\w ]*: .*?)(, (with no|before|which).*)?\n {2}(image|rank) /gm)]
     .map(([, title]) => title)
     .sort();
+
+/** Gives a function that draws whole numbers below its bound. */
+export function generator(seed) {
+  return (bound) => ((seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0), Math.floor((seed / 2 ** 32) * bound));
+}

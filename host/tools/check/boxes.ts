@@ -12,13 +12,6 @@ const NOWHERE = new Views(new ArrayBuffer(0));
 /** The numbers in a box of rank 2, and how many such boxes a new one may join. */
 const [RUNS, LOOK_BACK] = [7, 8];
 
-/** `count` pieces of `bytes` each. */
-function addRun(boxes: number[], offset: number, bytes: number, count: number, stride: number): void {
-  if (count === 1 || stride === 0) boxes.push(0, offset, bytes);
-  else if (Math.abs(stride) > bytes) boxes.push(1, offset, bytes, count, stride);
-  else boxes.push(0, offset + Math.min(0, (count - 1) * stride), bytes + (count - 1) * Math.abs(stride));
-}
-
 /** `count` pieces of `bytes` each, and `rows` such runs. */
 export interface BoxRuns {
   offset: number;
@@ -29,10 +22,14 @@ export interface BoxRuns {
   rowStride: number;
 }
 
-/** The first byte of the runs, and the one after their last. */
-export function boundsOf({ offset, bytes, count, stride, rows, rowStride }: BoxRuns): [low: number, high: number] {
-  const [across, down] = [(count - 1) * stride, (rows - 1) * rowStride];
-  return [offset + Math.min(0, across) + Math.min(0, down), offset + bytes + Math.max(0, across) + Math.max(0, down)];
+/** The first byte of the runs. */
+export function lowOf({ offset, count, stride, rows, rowStride }: BoxRuns): number {
+  return offset + Math.min(0, (count - 1) * stride) + Math.min(0, (rows - 1) * rowStride);
+}
+
+/** The byte after their last. */
+export function highOf({ offset, bytes, count, stride, rows, rowStride }: BoxRuns): number {
+  return offset + bytes + Math.max(0, (count - 1) * stride) + Math.max(0, (rows - 1) * rowStride);
 }
 
 /**
@@ -40,16 +37,25 @@ export function boundsOf({ offset, bytes, count, stride, rows, rowStride }: BoxR
  * So the loads of one line of a stencil, or of a loop that has been unrolled, come to a few long rows.
  */
 export function joinRuns(boxes: number[], runs: BoxRuns, shift: number): void {
-  let { bytes, count, rows } = runs;
-  let [offset, stride, rowStride] = [boundsOf(runs)[0] + shift, Math.abs(runs.stride), Math.abs(runs.rowStride)];
-  if (rowStride === 0) rows = 1;
+  let { bytes } = runs;
+  let offset = lowOf(runs) + shift;
   // A loop may go across an array's rows before it goes along them.
-  if (rows > 1 && rowStride < stride && stride > bytes)
-    [count, stride, rows, rowStride] = [rows, rowStride, count, stride];
-  if (count === 1 || stride <= bytes) [bytes, count, stride] = [bytes + (count - 1) * stride, 1, 0];
-  if (count === 1 && rowStride <= bytes) [bytes, rows] = [bytes + (rows - 1) * rowStride, 1];
+  const across = runs.rows > 1 && Math.abs(runs.rowStride) < Math.abs(runs.stride);
+  let count = across ? runs.rows : runs.count;
+  let stride = Math.abs(across ? runs.rowStride : runs.stride);
+  let rows = across ? runs.count : runs.rows;
+  let rowStride = Math.abs(across ? runs.stride : runs.rowStride);
+  // Pieces that touch are one piece, and the rows are then the pieces.
+  while (count === 1 ? rows > 1 : stride <= bytes) {
+    bytes += (count - 1) * stride;
+    count = rows;
+    stride = rowStride;
+    rows = 1;
+  }
+  if (count === 1) stride = 0;
   if (rows === 1) rowStride = 0;
-  for (let at = boxes.length - RUNS; at >= 0 && at >= boxes.length - LOOK_BACK * RUNS; at -= RUNS) {
+  let end = boxes.length;
+  for (let at = end - RUNS; at >= 0 && at >= end - LOOK_BACK * RUNS; at -= RUNS) {
     const low = boxes[at + 1];
     const high = low + boxes[at + 2];
     if (offset > high || offset + bytes < low || boxes[at + 3] !== rows || boxes[at + 4] !== rowStride) continue;
@@ -57,8 +63,9 @@ export function joinRuns(boxes: number[], runs: BoxRuns, shift: number): void {
     bytes = Math.max(offset + bytes, high) - Math.min(offset, low);
     offset = Math.min(offset, low);
     // The last box takes its place, and the search begins again with the longer run.
-    boxes.copyWithin(at, -RUNS);
-    at = boxes.length -= RUNS;
+    for (let k = RUNS - 1; k >= 0; k--) boxes[at + k] = boxes[end - RUNS + k];
+    for (let k = 0; k < RUNS; k++) boxes.pop();
+    at = end -= RUNS;
   }
   boxes.push(2, offset, bytes, rows, rowStride, count, stride);
 }
@@ -79,22 +86,67 @@ export function addElements(boxes: number[], layout: Layout, first: number, coun
     cursor.seek();
     const isRun = layout.index === null || layout.ends !== null;
     const length = isRun ? Math.min(cursor.count, stop - cursor.position) : 1;
-    addRun(boxes, cursor.addressOf(0), size, length, cursor.stride);
+    if (length === 1) boxes.push(0, cursor.addressOf(0), size);
+    else boxes.push(1, cursor.addressOf(0), size, length, cursor.stride);
     cursor.position += length;
   }
 }
 
-export function forEachRow(boxes: readonly number[], visit: (low: number, high: number) => void): void {
-  const walk = (offset: number, bytes: number, axis: number, end: number): void => {
-    if (axis === end) return visit(offset, offset + bytes);
-    const stride = boxes[axis + 1];
-    if (axis + 2 === end && stride >= 0 && stride <= bytes)
-      return visit(offset, offset + (boxes[axis] - 1) * stride + bytes);
-    for (let left = stride === 0 ? 1 : boxes[axis]; left > 0; left--, offset += stride) {
-      if (axis + 2 === end) visit(offset, offset + bytes);
-      else walk(offset, bytes, axis + 2, end);
-    }
-  };
-  for (let at = 0; at < boxes.length; at += 3 + 2 * boxes[at])
-    walk(boxes[at + 1], boxes[at + 2], at + 3, at + 3 + 2 * boxes[at]);
+/** `count` pieces of `bytes` each, in rising order. `stride` is positive. */
+export interface ByteRun {
+  readonly offset: number;
+  readonly bytes: number;
+  readonly count: number;
+  readonly stride: number;
+}
+
+export function runOf(offset: number, bytes: number, count = 1, stride = 0): ByteRun {
+  const step = Math.abs(stride);
+  offset += Math.min(0, (count - 1) * stride);
+  if (count > 1 && step > bytes) return { offset, bytes, count, stride: step };
+  bytes += (count - 1) * step;
+  return { offset, bytes, count: 1, stride: bytes };
+}
+
+/** The first byte of a run that is not below `low`, or Infinity. */
+export function firstFrom({ offset, bytes, count, stride }: ByteRun, low: number): number {
+  const piece = Math.max(0, Math.floor((low - offset - bytes) / stride) + 1);
+  return piece < count ? Math.max(offset + piece * stride, low) : Infinity;
+}
+
+/** The byte after the piece that has the byte `at`. */
+export function pieceEnd({ offset, bytes, stride }: ByteRun, at: number): number {
+  return at - ((at - offset) % stride) + bytes;
+}
+
+/** The first byte that two runs share, or Infinity. */
+export function firstShared(a: ByteRun, b: ByteRun): number {
+  for (let at = a.offset; at < Infinity;) {
+    const next = firstFrom(b, at);
+    if (next === at || next === Infinity) return next;
+    at = firstFrom(a, next);
+  }
+  return Infinity;
+}
+
+export function forEachRun(boxes: readonly number[], visit: (run: ByteRun) => void): void {
+  for (let at = 0; at < boxes.length; at += 3 + 2 * boxes[at]) {
+    if (boxes[at + 2] > 0) walk(boxes, boxes[at + 1], boxes[at + 2], at + 3, at + 3 + 2 * boxes[at], visit);
+  }
+}
+
+/** The counts and strides that are left lie in `boxes` from `axis` to `end`. */
+function walk(
+  boxes: readonly number[],
+  offset: number,
+  bytes: number,
+  axis: number,
+  end: number,
+  visit: (run: ByteRun) => void,
+): void {
+  if (axis === end) return visit(runOf(offset, bytes));
+  const stride = boxes[axis + 1];
+  if (axis + 2 === end) return visit(runOf(offset, bytes, boxes[axis], stride));
+  for (let left = stride === 0 ? 1 : boxes[axis]; left > 0; left--, offset += stride)
+    walk(boxes, offset, bytes, axis + 2, end, visit);
 }

@@ -2,31 +2,36 @@
 
 import { endOf, type SegmentLabel } from "../../rma/observer.js";
 
-/** For MPI's datatypes and C's types alike. Characters may hold anything, and pairs and complex numbers have two forms. */
-const FLOATING = /^(MPI_FLOAT|MPI_DOUBLE|float|double)$/;
-const INTEGER =
-  /^MPI_(U?INT(16|32|64)_T|UNSIGNED|(UNSIGNED_)?(SHORT|INT|LONG|LONG_LONG|LONG_LONG_INT))$|^(unsigned )?(short|int|long|long long)$/;
+/** Pairs and complex numbers have two forms in C, and characters may hold anything, so those are not compared. */
+const C_TYPE = /^(float|(long )?double|(unsigned )?(short|int|long|long long))$/;
 
-const kindOf = (type = ""): number => [FLOATING, INTEGER].findIndex((pattern) => pattern.test(type));
+/** Whether the elements of a predefined datatype, of `size` bytes, can be those of `object`. */
+function matches(datatype: string, size: number, object: SegmentLabel): boolean {
+  const { type = "" } = object;
+  if (!C_TYPE.test(type)) return true;
+  const sized = /^MPI_(U?)INT\d\d_T$/.exec(datatype);
+  if (sized) return size === object.size && !/float|double/.test(type) && type.startsWith("unsigned") === !!sized[1];
+  const named = datatype.slice("MPI_".length).toLowerCase().replaceAll("_", " ");
+  const own = named.replace(/^unsigned$/, "unsigned int").replace("long int", "long");
+  // MPI_LONG_INT is a pair. A long is an int here but not on most hosts, where the program would go wrong.
+  return datatype === "MPI_LONG_INT" || !C_TYPE.test(own) || own === type;
+}
 
-/** Says why a buffer fits none of `objects`, which share their room; or nothing. */
+/** Says why a buffer of `items` fits none of `objects`, which share their room; or nothing. */
 export function misfitOf(
   objects: readonly SegmentLabel[],
   address: number,
   bytes: number,
   datatype: string,
   size: number,
+  items: string,
 ): string | undefined {
   const reasons = objects.map((object) => {
     const { name, type } = object;
-    const [kind, declared] = [kindOf(datatype), kindOf(type)];
-    if (kind >= 0 && declared >= 0 && (kind !== declared || size !== object.size)) {
+    if (!matches(datatype, size, object))
       return `the buffer is given as ${datatype}, and ${name} is declared as ${type}`;
-    }
     const room = endOf(object) - address;
-    return bytes > room
-      ? `${bytes / size} ${datatype} take ${bytes} bytes, and ${name} has room for ${room}`
-      : undefined;
+    return bytes > room ? `${items} take ${bytes} bytes, and ${name} has room for ${room}` : undefined;
   });
   return reasons.includes(undefined) ? undefined : reasons[0];
 }

@@ -66,6 +66,36 @@ export class Clock {
   }
 }
 
+/** A private copy remembers at least this many of its latest publishes. */
+const KEPT_PUBLISHES = 1024;
+
+/** When the private copy of a separate window was brought in step with the public one. */
+export class CopyClock {
+  /** What its image had followed at the latest refresh. */
+  refreshed: Clock;
+  /** The stretches of its image that a publish has ended, in rising order. */
+  private readonly publishes = [0];
+
+  constructor(
+    private readonly image: number,
+    private readonly clock: Clock,
+  ) {
+    this.refreshed = clock.copy();
+  }
+
+  reconcile(publishes: boolean, refreshes: boolean): void {
+    if (publishes && this.publishes.push(this.clock.of(this.image)) > 2 * KEPT_PUBLISHES)
+      this.publishes.splice(0, KEPT_PUBLISHES);
+    if (refreshes) this.refreshed = this.clock.copy();
+    this.clock.tick(this.image);
+  }
+
+  /** The last stretch whose stores had been published by the end of the stretch `time`. */
+  publishedBy(time: number): number {
+    return this.publishes.findLast((publish) => publish <= time) ?? time;
+  }
+}
+
 /** What has been released on one key, and not consumed. */
 interface Releases {
   clocks: Clock[];
@@ -156,6 +186,12 @@ export class Clocks {
       clocks.splice(0, releases.head);
       [releases.seen, releases.head] = [releases.seen - releases.head, 0];
     }
+  }
+
+  /** The clock of the oldest release on `key` that has not been consumed. */
+  oldest(key: string): Clock | undefined {
+    const releases = this.keysBeside(key).get(key);
+    return releases?.clocks[releases.head];
   }
 
   forget(segment: string): void {

@@ -1,8 +1,8 @@
 import { Access, endOf, type SegmentLabel } from "../../rma/observer.js";
-import { forEachRow } from "./boxes.js";
-import { Clocks } from "./clocks.js";
-import { OwnOrder, type Accesses, type CheckEvent } from "./events.js";
+import { Clocks, CopyClock } from "./clocks.js";
+import { OwnOrder, PRIVATE, type Accesses, type CheckEvent, type Delivery } from "./events.js";
 import { LENT, Shadow, type Earlier, type Later, type PendingAccess } from "./shadow.js";
+import { Wildcards, type Delivered } from "./wildcards.js";
 
 export interface Accessor {
   readonly image: number;
@@ -16,6 +16,8 @@ export interface Race {
   readonly image: number;
   readonly label: SegmentLabel | undefined;
   readonly offset: number;
+  /** Whether the two go to different copies of a separate window. */
+  readonly acrossCopies: boolean;
   /** In order of image. */
   readonly parties: readonly [Accessor, Accessor];
 }
@@ -51,12 +53,22 @@ export interface Mistake {
   readonly parties: readonly [Accessor];
 }
 
-export type Finding = Race | Stray | Stale | Dangling | Mistake;
+/** A receive from any rank has got the message of `taken`, and could have taken the one that the second party `needs`. */
+export interface MessageRace {
+  readonly kind: "wildcard";
+  readonly taken: number;
+  readonly needs: number;
+  readonly parties: readonly [Accessor, Accessor];
+}
+
+export type Finding = Race | Stray | Stale | Dangling | Mistake | MessageRace;
 
 interface CheckedSegment {
   readonly image: number;
   readonly shadow: Shadow;
   label?: SegmentLabel;
+  /** Only a separate window has this. */
+  copy?: CopyClock;
   /** A compiled program's variables and blocks, by start, the latest last. */
   readonly parts: Map<number, SegmentLabel>;
 }
@@ -76,6 +88,8 @@ export class RaceDetector {
   private pending: { readonly segment?: CheckedSegment; readonly finding: Finding }[] = [];
   private readonly clocks: Clocks;
   private readonly streams: EventQueue[];
+  /** By image. */
+  private readonly wildcards: Wildcards[] = [];
   private readonly segments = new Map<string, CheckedSegment>();
   private readonly known = new Set<string>();
   private nextTicket = 0;
@@ -145,7 +159,8 @@ export class RaceDetector {
       case "release":
         return clocks.release(image, event.key, event.pairing, event.after);
       case "acquire": {
-        const { keys, pairing, count, flag } = event;
+        const { keys, pairing, count, flag, delivery } = event;
+        if (delivery !== undefined) this.deliver(image, keys[0], delivery);
         for (const key of keys) clocks.acquire(image, key, pairing, count);
         return flag && this.segment(flag.segment).shadow.settle(image, clocks.of[image], flag.offset, flag.bytes);
       }
@@ -155,6 +170,11 @@ export class RaceDetector {
         return void (clocks.context[image] = event.context);
       case "fence":
         return clocks.fence(image);
+      case "reconciled":
+        return (this.segment(event.segment).copy ??= new CopyClock(image, clocks.of[image])).reconcile(
+          event.publishes,
+          event.refreshes,
+        );
       case "named": {
         const [segment, { label }] = [this.segment(event.segment), event];
         if (segment.label === undefined || label.start === segment.label.start) return void (segment.label = label);
@@ -199,8 +219,7 @@ export class RaceDetector {
       case "lent":
         return this.access(image, event, LENT);
       case "returned": {
-        const [lent, { shadow }] = [this.describe(image, event, LENT), this.segment(event.segment)];
-        forEachRow(event.boxes, (low, high) => shadow.giveBack(lent, low, high));
+        this.segment(event.segment).shadow.giveBack(this.describe(image, event, LENT), event.boxes);
         // Another image must also come after the request's end. Whatever raced with it until now has been found.
         return this.access(image, event, undefined, false);
       }
@@ -215,10 +234,29 @@ export class RaceDetector {
     }
   }
 
-  private describe(image: number, { access, site }: Accesses, pending?: PendingAccess): Later {
+  private deliver(image: number, message: string, delivery: Delivery): void {
+    const sent = this.clocks.oldest(message);
+    if (sent === undefined) return;
+    const wasRead = ({ brought, time }: Delivered): boolean =>
+      this.segment(brought.segment).shadow.wasRead(image, brought.boxes, time);
+    const time = this.clocks.of[image].of(image);
+    const [first, later] = (this.wildcards[image] ??= new Wildcards()).add({ ...delivery, sent, time }, wasRead) ?? [];
+    if (first === undefined || !this.isNew(`${image} ${first.site} ${later!.site}`)) return;
+    const parties = [this.party(image, first.site), this.party(image, later!.site)] as const;
+    this.pending.push({ finding: { kind: "wildcard", taken: first.from, needs: later!.from, parties } });
+  }
+
+  private isNew(race: string): boolean {
+    if (this.known.size === MOST_RACES || this.known.has(race)) return false;
+    this.known.add(race);
+    return true;
+  }
+
+  private describe(image: number, { segment, access, site }: Accesses, pending?: PendingAccess): Later {
     const { atomicity, order } = this.streams[image].sites[site];
     const fenced = order === OwnOrder.Fence && access !== Access.Read ? this.clocks.fenceOf(image) : undefined;
-    return { image, access, site, pending, atomicity, fenced };
+    const copy = segment.endsWith(PRIVATE) ? this.segment(segment).copy : undefined;
+    return { image, access, site, pending, atomicity, fenced, copy };
   }
 
   private access(image: number, accesses: Accesses, pending?: PendingAccess, reports = true): void {
@@ -226,14 +264,14 @@ export class RaceDetector {
     const [segment, clock] = [this.segment(accesses.segment), this.clocks.of[image]];
     const onRace = (earlier: Earlier, offset: number): void =>
       void (reports && this.note(segment, offset, earlier, later));
-    forEachRow(accesses.boxes, (low, high) => segment.shadow.access(later, clock, low, high, onRace));
+    segment.shadow.access(later, clock, accesses.boxes, onRace);
   }
 
   private segment(key: string): CheckedSegment {
-    const image = parseInt(key);
-    return (
-      this.segments.get(key) ?? this.segments.set(key, { image, parts: new Map(), shadow: new Shadow() }).get(key)!
-    );
+    if (key.endsWith(PRIVATE)) key = key.slice(0, -PRIVATE.length);
+    if (!this.segments.has(key))
+      this.segments.set(key, { image: parseInt(key), parts: new Map(), shadow: new Shadow() });
+    return this.segments.get(key)!;
   }
 
   private party(image: number, site: number): Accessor {
@@ -243,13 +281,12 @@ export class RaceDetector {
 
   private note(segment: CheckedSegment, offset: number, a: Earlier, b: Earlier): void {
     if (a.image > b.image) [a, b] = [b, a];
-    const key = `${a.image} ${a.site} ${b.image} ${b.site}`;
-    if (this.known.size === MOST_RACES || this.known.has(key)) return;
-    this.known.add(key);
+    if (!this.isNew(`${a.image} ${a.site} ${b.image} ${b.site}`)) return;
     const parties = [this.party(a.image, a.site), this.party(b.image, b.site)] as const;
+    const [label, acrossCopies] = [labelAt(segment, offset), a.copy !== b.copy];
     this.pending.push({
       segment,
-      finding: { kind: "race", image: segment.image, label: labelAt(segment, offset), offset, parties },
+      finding: { kind: "race", image: segment.image, label, offset, acrossCopies, parties },
     });
   }
 }

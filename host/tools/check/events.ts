@@ -20,6 +20,9 @@ export interface Site {
   readonly order?: OwnOrder;
 }
 
+/** After the name of a separate window's segment, this names its private copy. */
+export const PRIVATE = " private";
+
 /** `segment` is "image slot generation", and boxes.ts has the format of the boxes. */
 export interface Accesses {
   readonly segment: string;
@@ -50,10 +53,13 @@ export type CheckEvent =
       pairing: Pairing;
       count: number;
       flag?: AcquiredFlag;
+      delivery?: Delivery;
     }>
   /** The transfers to an image, or with -1 to all, are complete; with `lasting`, only those of that kind. */
   | { readonly kind: "complete"; readonly target: number; readonly lasting?: boolean }
   | { readonly kind: "fence" }
+  /** The copies of a separate window are brought in step. The first such event makes the private one. */
+  | Readonly<{ kind: "reconciled"; segment: string; publishes: boolean; refreshes: boolean }>
   | { readonly kind: "named"; readonly segment: string; readonly label: SegmentLabel }
   /** The label that begins at `start` holds no longer. */
   | { readonly kind: "unnamed"; readonly segment: string; readonly start: number }
@@ -85,6 +91,24 @@ export interface AcquiredFlag {
   readonly segment: string;
   readonly offset: number;
   readonly bytes: number;
+}
+
+/** One of an MPI program's receives, as it was posted. */
+export interface PostedReceive {
+  readonly site: number;
+  /** Counts the rank's receives. */
+  readonly order: number;
+  readonly anySource: boolean;
+  readonly anyTag: boolean;
+}
+
+/** A receive, and the envelope of the message that it has got. */
+export interface Delivery extends PostedReceive {
+  readonly context: number;
+  readonly from: number;
+  readonly tag: number;
+  /** Its buffer and its status. */
+  readonly brought: Pick<Accesses, "segment" | "boxes">;
 }
 
 /** With `confirm`, the image waits for an answer, so that it cannot outrun the job's analysis. */

@@ -1,6 +1,7 @@
 // The blocks that a compiled program has freed, and whose memory has no new owner yet.
 
 import type { SegmentLabel } from "../../rma/observer.js";
+import { firstFrom, type ByteRun } from "./boxes.js";
 
 export interface TrackedBlock {
   readonly low: number;
@@ -34,17 +35,17 @@ export class FreedBlocks {
   }
 
   overlaps(low: number, high: number): boolean {
-    return this.blocks[this.firstPast(low)]?.low < high;
+    const first = this.firstPast(low);
+    return first < this.blocks.length && this.blocks[first].low < high;
   }
 
-  /** Reports the first of `count` pieces that lies in a freed block. `stride` is 0 or more. */
-  check(site: number, low: number, bytes: number, count: number, stride: number): void {
-    const high = low + (count - 1) * stride + bytes;
-    for (let k = this.firstPast(low); k < this.blocks.length && this.blocks[k].low < high; k++) {
-      const block = this.blocks[k];
-      const before = stride === 0 ? 0 : Math.max(0, Math.floor((block.low - low - bytes) / stride) + 1);
-      const address = Math.max(low + before * stride, block.low);
-      if (address < block.high) return this.onUse(site, block, address);
+  /** Reports the first byte of `run` that lies in a freed block. */
+  check(site: number, run: ByteRun): void {
+    for (let at = run.offset; at < Infinity;) {
+      const block = this.blocks.at(this.firstPast(at));
+      if (block === undefined) return;
+      if (at >= block.low) return this.onUse(site, block, at);
+      at = firstFrom(run, block.low);
     }
   }
 

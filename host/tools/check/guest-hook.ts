@@ -2,16 +2,19 @@
 
 import { self } from "../../rma/image.js";
 import { Access, type InstrumentedModule, type TouchHook } from "../../rma/observer.js";
-import { Touch, TOUCHES } from "../../wasm/module/touches.js";
-import { AccessRun, type AccessLog } from "./log.js";
+import { RunCell, Touch, TOUCHES } from "../../wasm/module/touches.js";
+import { AccessRun } from "./access-run.js";
+import type { AccessLog } from "./log.js";
 import type { Recorder } from "./recorder.js";
 
 /** No access has this address. */
 const NOWHERE = -1;
 const LONGEST_STRIDE = 2 ** 24;
 
-/** A run that the module follows by itself, in two cells: the address that it expects, and the stride. */
+/** A run that the module follows by itself, in the words of `RunCell` from `at` on. */
 class FollowedRun extends AccessRun {
+  private followsPlanes = false;
+
   constructor(
     log: AccessLog,
     access: Access,
@@ -25,10 +28,25 @@ class FollowedRun extends AccessRun {
   override add(address: number, bytes: number, place: number): void {
     this.catchUp();
     super.add(address, bytes, place);
+    const { cells, at, start, next, stride, plane, stacked, planes, planeStride } = this;
     // The run may have been closed, or its stride may lead out of the memory, where the module would wrap around.
-    if (this.next < 0 || this.next >= 2 ** 32 || Math.abs(this.stride) > LONGEST_STRIDE) return;
-    this.cells[this.at] = this.next;
-    this.cells[this.at + 1] = this.stride;
+    if (next < 0 || next >= 2 ** 32 || Math.abs(stride) > LONGEST_STRIDE) return;
+    cells[at + RunCell.Next] = next;
+    cells[at + RunCell.Stride] = stride;
+
+    const { offset, rows, rowStride } = plane;
+    const beginsRow = next === start + stride && stride === plane.stride && bytes === plane.bytes;
+    if (!beginsRow || rows < 2 || start !== offset + rows * rowStride || Math.abs(rowStride) > LONGEST_STRIDE) return;
+    cells[at + RunCell.RowEnd] = start + plane.count * stride;
+    cells[at + RunCell.NextRow] = start + rowStride;
+    cells[at + RunCell.RowStride] = rowStride;
+
+    if (planes < 2 || rowStride === 0 || !this.continuesStack || Math.abs(planeStride) > LONGEST_STRIDE) return;
+    if (offset !== stacked.offset + planes * planeStride) return;
+    this.followsPlanes = true;
+    cells[at + RunCell.PlaneEnd] = offset + stacked.rows * rowStride;
+    cells[at + RunCell.NextPlane] = offset + planeStride;
+    cells[at + RunCell.PlaneStride] = planeStride;
   }
 
   override close(): void {
@@ -36,12 +54,33 @@ class FollowedRun extends AccessRun {
     super.close();
   }
 
+  /** Takes in what the module has done by itself, and makes its next access call the hook. */
   private catchUp(): void {
-    const { cells, at, next, stride } = this;
-    if (cells[at + 1] !== 0) this.advance((Math.imul(cells[at] - next, Math.sign(stride)) >>> 0) / Math.abs(stride));
-    cells[at] = NOWHERE;
-    cells[at + 1] = 0;
+    const { cells, at, stride, plane, planeStride } = this;
+    if (this.followsPlanes) {
+      const planes = stepsBetween(plane.offset + planeStride, cells[at + RunCell.NextPlane], planeStride);
+      this.planes += planes;
+      this.start = plane.offset += planes * planeStride;
+      this.next = this.start + stride;
+      plane.rows = 0;
+    }
+    const rowStride = cells[at + RunCell.RowStride];
+    if (rowStride !== 0) {
+      const rows = stepsBetween(this.start + rowStride, cells[at + RunCell.NextRow], rowStride);
+      plane.rows += rows;
+      this.start += rows * rowStride;
+      this.next += rows * rowStride;
+    }
+    if (cells[at + RunCell.Stride] !== 0) this.advance(stepsBetween(this.next, cells[at + RunCell.Next], stride));
+    cells[at + RunCell.Next] = cells[at + RunCell.NextRow] = cells[at + RunCell.NextPlane] = NOWHERE;
+    cells[at + RunCell.Stride] = cells[at + RunCell.RowStride] = 0;
+    this.followsPlanes = false;
   }
+}
+
+/** For addresses of 32 bits, which may have wrapped around. */
+function stepsBetween(from: number, to: number, stride: number): number {
+  return stride === 0 ? 0 : ((stride > 0 ? to - from : from - to) >>> 0) / Math.abs(stride);
 }
 
 export function guestHook(recorder: Recorder, { stackAt, cells, frames }: InstrumentedModule): TouchHook {
@@ -55,7 +94,7 @@ export function guestHook(recorder: Recorder, { stackAt, cells, frames }: Instru
     while (runs.length <= number) runs.push(undefined);
     const followed = number % 2 === 0;
     return (runs[number] = followed
-      ? new FollowedRun(log, access, siteOf[access], cells, number)
+      ? new FollowedRun(log, access, siteOf[access], cells, (number / 2) * RunCell.Count)
       : new AccessRun(log, access, siteOf[access]));
   }
 

@@ -2,7 +2,7 @@
 
 import { product } from "../../base/elements.js";
 import { self } from "../../rma/image.js";
-import { endOf, segmentKey, type CompiledProgram, type SegmentLabel } from "../../rma/observer.js";
+import { Access, endOf, segmentKey, type CompiledProgram, type SegmentLabel } from "../../rma/observer.js";
 import { FreedBlocks, type TrackedBlock, type FreedBlock } from "./freed.js";
 import type { Recorder } from "./recorder.js";
 
@@ -63,12 +63,12 @@ export class CheckedGuestMemory {
     if (variables !== undefined) frames.push({ base: pointer, variables });
   }
 
-  /** The variables that may have `address`, or the block that begins there. Only the variables have a declared type. */
+  /** The variables that may have `address`, or the block that begins there. A block has the type of its pointer. */
   objectsAt(address: number): SegmentLabel[] {
     const block = this.blocks.get(address);
     if (block !== undefined) {
-      const bytes = block.high - block.low;
-      return [{ name: block.label?.name ?? "its block", start: address, size: bytes, extents: [] }];
+      const { name = "its block", type, size = 1 } = block.label ?? {};
+      return [{ name, type, start: address, size, extents: [(block.high - block.low) / size] }];
     }
     const known = this.statics.get(address);
     if (known !== undefined) return [known];
@@ -132,6 +132,8 @@ export class CheckedGuestMemory {
     }
     if (block === undefined || block.high - block.low > HELD_BYTES) return (this.forget(address), false);
     this.blocks.delete(address);
+    // A transfer that still uses the block races with its end, as it would with a store.
+    this.recorder.log.addBytes(this.recorder.sites.here("free"), Access.Write, address, block.high - address);
     this.held.set(address, this.close(block, "free"));
     this.heldBytes += block.high - block.low;
     for (const oldest of this.held.values()) {

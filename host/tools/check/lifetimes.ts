@@ -26,6 +26,7 @@ export class Lifetimes {
   }
 
   private find(view: ArrayBufferView): Lifetime {
+    if (!self.heap.has(view)) return ENDLESS;
     const [start, end] = [view.byteOffset, view.byteOffset + view.byteLength];
     const region = this.regions.near(start).find(({ low, high }) => start >= low && end <= high);
     const block = region && self.heap.blockUnder(view);

@@ -2,93 +2,17 @@
 
 import type { Layout } from "../../../transport/copy/layout.js";
 import type { Access } from "../../rma/observer.js";
-import { addElements, boundsOf, forEachRow, joinRuns, type BoxRuns } from "./boxes.js";
+import { addElements, forEachRun, highOf, joinRuns, lowOf, runOf, type BoxRuns } from "./boxes.js";
+import type { AccessRun } from "./access-run.js";
 import type { Accesses } from "./events.js";
 import type { FreedBlocks } from "./freed.js";
 import { Regions } from "./regions.js";
 
 export type AccessEvent = Accesses & { readonly kind: "access"; readonly boxes: number[] };
 
-/** The latest accesses of one instruction or expression, for as long as they keep one stride. */
-export class AccessRun {
-  private start = 0;
-  protected next = -1;
-  protected stride = 0;
-  private count = 0;
-  private bytes = 0;
-  private place = -1;
-  /** The runs before this one, for as long as they are alike and evenly spaced, as the rows of a loop nest are. */
-  private readonly earlier: BoxRuns = { offset: 0, bytes: 0, count: 0, stride: 0, rows: 0, rowStride: 0 };
-
-  /** `siteOf` gives the site of a place. */
-  constructor(
-    private readonly log: AccessLog,
-    private readonly access: Access,
-    private readonly siteOf: (place: number) => number,
-  ) {}
-
-  add(address: number, bytes: number, place: number): void {
-    if (address !== this.next || bytes !== this.bytes || place !== this.place) return this.turn(address, bytes, place);
-    this.next += this.stride;
-    // A loop that spins on one element must be heard too.
-    if ((++this.count & 0xffff) === 0) this.log.grown();
-  }
-
-  /** For a subclass whose callers follow the stride by themselves: takes in the `steps` that they have made. */
-  protected advance(steps: number): void {
-    this.count += steps;
-    this.next += steps * this.stride;
-  }
-
-  close(): void {
-    if (this.count > 0) this.endRow();
-    this.emit();
-    this.count = 0;
-    this.next = -1;
-  }
-
-  private turn(address: number, bytes: number, place: number): void {
-    if (this.count === 1 && bytes === this.bytes && place === this.place) {
-      this.stride = address - this.start;
-      this.next = address + this.stride;
-      this.count = 2;
-      return;
-    }
-    const opens = this.count === 0;
-    if (opens) this.log.open.push(this);
-    else this.endRow();
-    if (place !== this.place) this.emit();
-    // The next row of a loop most likely has the stride of the last.
-    this.start = address;
-    this.next = address + this.stride;
-    this.count = 1;
-    this.bytes = bytes;
-    this.place = place;
-    if (opens || (this.earlier.rows & 0xff) <= 1) this.log.grown();
-  }
-
-  private endRow(): void {
-    const { earlier, start, bytes, count, stride } = this;
-    const alike = earlier.rows > 0 && bytes === earlier.bytes && count === earlier.count && stride === earlier.stride;
-    if (alike && earlier.rows === 1) earlier.rowStride = start - earlier.offset;
-    if (alike && start === earlier.offset + earlier.rows * earlier.rowStride) return void earlier.rows++;
-    this.emit();
-    earlier.offset = start;
-    earlier.bytes = bytes;
-    earlier.count = count;
-    earlier.stride = stride;
-    earlier.rows = 1;
-  }
-
-  private emit(): void {
-    if (this.earlier.rows > 0) this.log.addRuns(this.siteOf(this.place), this.access, this.earlier);
-    this.earlier.rows = 0;
-  }
-}
-
 export class AccessLog {
   readonly regions = new Regions();
-  readonly open: AccessRun[] = [];
+  private readonly open: AccessRun[] = [];
   /** The numbers that it holds. */
   size = 0;
   /** Set for a compiled program. */
@@ -96,8 +20,16 @@ export class AccessLog {
   /** By site, kind of access, and whether the boxes are runs. */
   private readonly events = new Map<number, AccessEvent[]>();
 
-  /** `grown` is called whenever a run begins, and may `take`. */
+  private turns = 0;
+
+  /** `grown` is called after the first access and then now and again, and may `take`. */
   constructor(readonly grown: () => void) {}
+
+  /** A run has left its stride, or `opened` has begun. */
+  turned(opened?: AccessRun): void {
+    const first = opened !== undefined && this.open.push(opened) === 1;
+    if (first || (++this.turns & 0xff) === 0) this.grown();
+  }
 
   add(site: number, access: Access, segment: string, layout: Layout, first: number, count: number, shift = 0): void {
     const boxes = this.boxesOf(site, access, segment, false);
@@ -118,7 +50,7 @@ export class AccessLog {
     if (whole) return;
     const boxes: number[] = [];
     addElements(boxes, layout, 0, layout.length, base);
-    forEachRow(boxes, (start, end) => this.addBytes(site, access, start, end - start));
+    forEachRun(boxes, (run) => this.addRuns(site, access, { ...run, rows: 1, rowStride: 0 }));
   }
 
   addBytes(site: number, access: Access, offset: number, bytes: number): void {
@@ -128,10 +60,12 @@ export class AccessLog {
   /** Runs in this image's memory. What lies in no segment is out of other images' reach. */
   addRuns(site: number, access: Access, runs: BoxRuns): void {
     const { offset, bytes, count, stride, rows, rowStride } = runs;
-    const [low, high] = boundsOf(runs);
-    const [hasRows, hasPieces] = [rows > 1 && rowStride !== 0, count > 1 && stride !== 0];
+    const low = lowOf(runs);
+    const high = highOf(runs);
+    const hasRows = rows > 1 && rowStride !== 0;
+    const hasPieces = count > 1 && stride !== 0;
     const suspect = this.freed?.overlaps(low, high);
-    if (suspect && !hasRows) this.freed!.check(site, low, bytes, count, Math.abs(stride));
+    if (suspect && !hasRows) this.freed!.check(site, runOf(offset, bytes, count, stride));
     let whole = false;
     for (const region of suspect && hasRows ? [] : this.regions.near(low)) {
       if (low < region.low || low >= region.high || (high > region.high && (hasRows || hasPieces))) continue;

@@ -4,10 +4,11 @@ import type { Layout } from "../../../transport/copy/layout.js";
 import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import type { PendingGet } from "../../../transport/shm/remote-segment.js";
 import { self } from "../../rma/image.js";
-import { Access, Completion, Pairing, segmentKey, type OneSidedCall, type SegmentName } from "../../rma/observer.js";
+import { Access, Completion, Pairing, segmentKey } from "../../rma/observer.js";
+import type { OneSidedCall, Receipt, SegmentName } from "../../rma/observer.js";
 import { ALL_IMAGES } from "../../rma/order.js";
 import { misfitOf } from "./buffers.js";
-import type { Accesses, AcquiredFlag } from "./events.js";
+import type { Accesses, AcquiredFlag, Delivery, PostedReceive } from "./events.js";
 import { Recorder } from "./recorder.js";
 
 /** A window that has one-sided calls which are not complete. */
@@ -36,26 +37,40 @@ export class MpiRecorder extends Recorder {
   private readonly signalled = new Map<number, number>();
   /** Those that have been reported: a loop would repeat them without end. */
   private readonly mistakes = new Set<string>();
+  /** The receives from the first one with MPI_ANY_SOURCE on, and how many they are. */
+  private readonly posted = new WeakMap<object, PostedReceive>();
+  private receives = 0;
+  /** Whether a probe has found a message since the latest receive was posted. */
+  private probed = false;
   private readonly requests = new WeakMap<object, { site: number; loans: Accesses[]; window?: OpenWindow }>();
 
   sent(message: string): void {
     super.release(message, Pairing.Queue);
   }
 
-  receiving(): void {
+  receiving(receive: object, anySource: boolean, anyTag: boolean): void {
+    // After a probe, the program knows which message a wildcard will get.
+    anySource &&= !this.probed;
+    this.probed = false;
+    if (anySource || this.receives > 0)
+      this.posted.set(receive, { site: this.sites.here(), order: this.receives++, anySource, anyTag });
     super.release(`receiving ${self.image}`, Pairing.Latest);
   }
 
-  arrived(message: string, leaves: boolean): void {
-    super.acquire(message, leaves ? Pairing.Peek : Pairing.Queue, 1);
+  arrived(message: string, leaves: boolean, _from: number, receipt?: Receipt): void {
+    const [pairing, delivery] = [leaves ? Pairing.Peek : Pairing.Queue, receipt && this.deliveryOf(receipt)];
+    this.probed ||= leaves;
+    this.synchronise((ticket) => ({ kind: "acquire", ticket, keys: [message], pairing, count: 1, delivery }));
   }
 
   acknowledged(to: number): void {
     super.acquire(`receiving ${to}`, Pairing.Latest, 1);
   }
 
-  given(address: number, bytes: number, datatype: string, size: number): void {
-    const misfit = bytes > 0 ? misfitOf(this.guest!.objectsAt(address), address, bytes, datatype, size) : undefined;
+  given(address: number, bytes: number, datatype: string, size: number, items = "its items"): void {
+    if (bytes <= 0) return;
+    this.guest!.nameFrameAt(address);
+    const misfit = misfitOf(this.guest!.objectsAt(address), address, bytes, datatype, size, items);
     if (misfit !== undefined) this.mistake(misfit);
   }
 
@@ -74,6 +89,10 @@ export class MpiRecorder extends Recorder {
     const key = `${site} ${what.replace(/\d+/g, "")}`;
     if (!this.mistakes.has(key)) this.note({ kind: "mistake", what, site });
     this.mistakes.add(key);
+  }
+
+  expectComplete(window: number, why: string): void {
+    if (this.windows.has(window)) this.mistake(`this rank has one-sided calls that are not complete, ${why}`);
   }
 
   oneSided(call: OneSidedCall, operate: () => void): void {
@@ -153,6 +172,15 @@ export class MpiRecorder extends Recorder {
   override acquire(key: string, pairing: Pairing, count: number): void {
     const passes = this.call?.unhindered && pairing === Pairing.Gathering;
     super.acquire(key, passes ? Pairing.Passing : pairing, count, this.call?.flag);
+  }
+
+  private deliveryOf({ receive, context, from, tag, into, status }: Receipt): Delivery | undefined {
+    const posted = this.posted.get(receive);
+    if (posted === undefined) return undefined;
+    const ranges = [[into.layout.low, into.layout.high], ...(status ? [status] : [])];
+    const boxes = ranges.flatMap(([low, high]) => [0, low, high - low]);
+    const segment = segmentKey(self.image, this.sites.program!.segment);
+    return { ...posted, context, from, tag, brought: { segment, boxes } };
   }
 
   private wrap(call: Wrapped, operate: () => void): void {

@@ -11,7 +11,8 @@ import { Access, ANY_FLAG, keyIn, Pairing, segmentKey } from "../../rma/observer
 import type { CompiledProgram, InstrumentedModule, Observer, TouchHook } from "../../rma/observer.js";
 import type { SegmentId, SegmentLabel, SegmentName } from "../../rma/observer.js";
 import { ALL_IMAGES } from "../../rma/order.js";
-import { OwnOrder, type Accesses, type CheckEvent, type CheckReport, type AcquiredFlag } from "./events.js";
+import { UNWATCHED, ViewAddresses } from "./addresses.js";
+import { OwnOrder, PRIVATE, type Accesses, type CheckEvent, type CheckReport, type AcquiredFlag } from "./events.js";
 import { guestHook } from "./guest-hook.js";
 import { CheckedGuestMemory } from "./guest-memory.js";
 import { Lifetimes } from "./lifetimes.js";
@@ -30,9 +31,11 @@ const HOLD_MS = 200;
 export class Recorder implements Observer {
   readonly log = new AccessLog(() => this.grown());
   readonly lifetimes = new Lifetimes(this.log.regions);
+  readonly addresses = new ViewAddresses();
   readonly sites: Sites;
-  /** These two are set for a whole compiled program, and the second only if it uses OpenSHMEM. */
+  /** Set for a whole compiled program. */
   guest: CheckedGuestMemory | undefined;
+  /** Set if that program uses OpenSHMEM's library. */
   private shmem: Routine | undefined;
   openShmem = false;
   private events: CheckEvent[] = [];
@@ -47,6 +50,8 @@ export class Recorder implements Observer {
   /** The source of the nonblocking put that is about to be heard of. */
   private source: LocalBuffer | undefined;
   private inStep: { site: number; access: Access; base: number; layout: Layout }[] = [];
+  /** By segment: the private copies of this image's separate windows. */
+  private readonly copies = new Map<string, Uint8Array>();
   private readonly told = new Set<string>();
   /** Set once image 0, which hands out the tickets, has failed. */
   private blind = false;
@@ -121,14 +126,12 @@ export class Recorder implements Observer {
   }
 
   protected touch({ memory, array, base, layout }: LocalBuffer, access: Access, inStep = false): void {
-    // No heap starts at address 0, and asking a small array for its buffer is slow.
-    const own =
-      memory === null ? array!.byteOffset > 0 && array!.buffer === self.memory.buffer : memory === self.memory;
-    if (!own || layout.length === 0) return;
+    const start = array ? this.addresses.of(array) : memory === self.memory ? 0 : UNWATCHED;
+    if (start === UNWATCHED || layout.length === 0) return;
     const site = this.sites.here();
     const lifetime = array && !this.guest ? this.lifetimes.of(array) : undefined;
     if (lifetime?.freed) return this.note({ kind: "stale", site, name: lifetime.name });
-    base += array?.byteOffset ?? 0;
+    base += start;
     this.guest?.nameFrameAt(base + layout.low);
     if (inStep) this.inStep.push({ site, access, base, layout });
     else this.log.addOwn(site, access, base, layout);
@@ -179,6 +182,23 @@ export class Recorder implements Observer {
     this.note({ kind: "freed", segment });
     this.guest?.released(id.slot);
     this.log.regions.remove(segment);
+    if (this.copies.delete(segment)) this.log.regions.remove(segment + PRIVATE);
+  }
+
+  mirrored(id: SegmentId, own: Uint8Array): void {
+    const segment = segmentKey(self.image, id);
+    if (own.length === 0) return;
+    // The loads and stores so far were not the window's.
+    this.note({ kind: "reconciled", segment, publishes: true, refreshes: true });
+    const low = this.addresses.watch(own);
+    const region = { segment: segment + PRIVATE, name: "a window", low, high: low + own.length, origin: low };
+    this.log.regions.add(region.segment, region);
+    this.copies.set(segment, own);
+  }
+
+  reconciled(own: Uint8Array, publishes: boolean, refreshes: boolean): void {
+    for (const [segment, copy] of this.copies)
+      if (copy === own) this.note({ kind: "reconciled", segment, publishes, refreshes });
   }
 
   mapped(image: number, original: number, address: number, bytes: number): void {

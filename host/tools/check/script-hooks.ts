@@ -4,15 +4,17 @@ import type { TypedArray } from "../../../transport/memory/types.js";
 import { Handle } from "../../base/handle.js";
 import { self } from "../../rma/image.js";
 import { Access } from "../../rma/observer.js";
+import { AccessRun } from "./access-run.js";
+import { UNWATCHED, type ViewAddresses } from "./addresses.js";
 import { HOOKS, withoutHooks, type Instrumenter } from "./instrument.js";
 import { ENDLESS } from "./lifetimes.js";
-import { AccessRun } from "./log.js";
 import { Recorder } from "./recorder.js";
 
 const FILLING = /^(set|fill|copyWithin|sort|reverse)$/;
 /** These stop where their callback says, and it may synchronise. */
 const VISITING = /^(every|filter|find.*|forEach|map|reduce.*|some)$/;
 const SEARCHING = /^(includes|indexOf|lastIndexOf)$/;
+/** The objects whose methods read the arrays that they are given. */
 const READING: unknown[] = [Array, JSON, console, globalThis.Buffer];
 /** In elements: a long loop must be heard too. */
 const LONGEST_SILENCE = 2 ** 16;
@@ -27,10 +29,10 @@ export function installHooks({ places, unseen }: Pick<Instrumenter, "places" | "
   // Syntax iterates in too many ways to instrument each, so the iterators themselves tell what they read.
   for (const key of ["values", "entries", Symbol.iterator])
     follow(TypedArrayClass.prototype, key, (iterator: Iterator<unknown>, array) =>
-      isOwn(array) ? hooks.iterating(iterator, array) : iterator,
+      recorder.addresses.has(array) ? hooks.iterating(iterator, array) : iterator,
     );
   follow(TypedArrayClass.prototype, "subarray", (part: TypedArray, whole) => {
-    if (isOwn(whole)) recorder.lifetimes.inherit(part, whole);
+    if (recorder.addresses.has(whole)) recorder.lifetimes.inherit(part, whole);
     return part;
   });
   follow(Function.prototype, "toString", withoutHooks);
@@ -51,8 +53,7 @@ function follow<Result>(
 /** One expression of the program, and the array that it last met. */
 class Expression extends AccessRun {
   view: unknown = null;
-  /** -1 if the array is not in this image's memory. */
-  address = -1;
+  address = UNWATCHED;
   size = 0;
   length = 0;
   lifetime = ENDLESS;
@@ -99,6 +100,7 @@ class ScriptHooks {
   private readonly loads: (Expression | undefined)[] = [];
   private readonly stores: (Expression | undefined)[] = [];
   private readonly siteOf: ((place: number) => number)[];
+  private readonly addresses: ViewAddresses;
 
   constructor(
     private readonly recorder: Recorder,
@@ -106,6 +108,8 @@ class ScriptHooks {
   ) {
     const calls = ["load", "store", "atomic load", "atomic update"];
     this.siteOf = calls.map((call) => recorder.sites.of(`${call} through local`, (place) => places[place]));
+    this.addresses = recorder.addresses;
+    this.addresses.onChange = () => [...this.loads, ...this.stores].forEach((site) => site && (site.view = null));
   }
 
   hold<V>(array: V): V {
@@ -127,7 +131,7 @@ class ScriptHooks {
   }
 
   /** A loop may end early, or synchronise between two elements. */
-  iterating(iterator: Iterator<unknown>, array: TypedArray | DataView): Iterator<unknown> {
+  iterating(iterator: Iterator<unknown>, array: ArrayBufferView): Iterator<unknown> {
     const { recorder } = this;
     const site = recorder.sites.here("load through local");
     const { freed, name } = recorder.lifetimes.of(array);
@@ -135,7 +139,7 @@ class ScriptHooks {
     const run = new AccessRun(recorder.log, Access.Read, () => site);
     const size = (array as TypedArray).BYTES_PER_ELEMENT;
     const next = iterator.next.bind(iterator);
-    let address = array.byteOffset;
+    let address = this.addresses.of(array);
     const value = (): IteratorResult<unknown> => {
       const step = next();
       if (!step.done) run.add((address += size) - size, size, 0);
@@ -144,7 +148,7 @@ class ScriptHooks {
     return Object.defineProperty(iterator, "next", { value, writable: true, configurable: true });
   }
 
-  // These two are small, so that the engine puts them in line.
+  // `load` and `store` are small, so that the engine puts them in line.
   load<V>(array: unknown, index: V, place: number): V {
     const site = this.loads[place];
     if (site !== undefined && array === site.view && index === site.expected && index !== site.end)
@@ -177,7 +181,7 @@ class ScriptHooks {
   }
 
   copy<V>(source: V, place: number): V {
-    if (isOwn(source)) this.range(source, Access.Read, place);
+    if (this.addresses.has(source)) this.range(source, Access.Read, place);
     return source;
   }
 
@@ -185,10 +189,10 @@ class ScriptHooks {
   call(receiver: unknown, method: string, place: number, args: unknown[]): unknown[] {
     const [first, second] = args;
     if (receiver === Atomics) {
-      if (isOwn(first)) this.atomic(first as TypedArray, method, Number(second), place);
+      if (this.addresses.has(first)) this.atomic(first as TypedArray, method, Number(second), place);
     } else if (ArrayBuffer.isView(receiver)) {
       if (method === "set") this.copy(first, place);
-      if (isOwn(receiver)) this.method(receiver, method, args, place);
+      if (this.addresses.has(receiver)) this.method(receiver, method, args, place);
     } else if (receiver instanceof Handle || READING.includes(receiver) || isTypedArrayClass(receiver)) {
       for (const value of args)
         for (const item of Array.isArray(value) && method === "allToAll" ? itemsOf(value) : [value])
@@ -210,16 +214,16 @@ class ScriptHooks {
     const site = (access === Access.Read ? this.loads : this.stores)[place] ?? this.open(access, place);
     site.catchUp();
     if (array !== site.view) this.meet(site, array);
-    if (site.address < 0 || typeof index !== "number") return;
-    if (site.lifetime.freed) this.stale(site, place);
+    if (site.address === UNWATCHED || typeof index !== "number") return;
+    if (site.lifetime.freed) this.stale(site, access, place);
     else if (index >>> 0 === index && index < site.length) site.touch(index, place);
-    else this.outside(site, index, place);
+    else this.outside(site, access, index, place);
   }
 
   private meet(site: Expression, array: ArrayBufferView): void {
     site.view = array;
-    site.address = isOwn(array) && !(array instanceof DataView) ? array.byteOffset : -1;
-    site.lifetime = site.address < 0 ? ENDLESS : this.recorder.lifetimes.of(array);
+    site.address = array instanceof DataView ? UNWATCHED : this.addresses.of(array);
+    site.lifetime = site.address === UNWATCHED ? ENDLESS : this.recorder.lifetimes.of(array);
     site.size = (array as TypedArray).BYTES_PER_ELEMENT ?? 1;
     site.length = (array as TypedArray).length ?? 0;
   }
@@ -230,19 +234,17 @@ class ScriptHooks {
     return (sites[place] = new Expression(this.recorder.log, access, this.siteOf[access]));
   }
 
-  private stale(site: Expression, place: number): void {
-    const access = this.stores[place] === site ? Access.Write : Access.Read;
+  private stale(site: Expression, access: Access, place: number): void {
     if (!site.reported)
       this.recorder.note({ kind: "stale", site: this.siteOf[access](place), name: site.lifetime.name });
     site.reported = true;
   }
 
-  private outside(site: Expression, index: number, place: number): void {
+  private outside(site: Expression, access: Access, index: number, place: number): void {
     if (site.reported) return;
     site.reported = true;
     const { address, length } = site;
     const region = this.recorder.log.regions.near(address).find(({ low, high }) => address >= low && address <= high);
-    const access = this.stores[place] === site ? Access.Write : Access.Read;
     this.recorder.note({
       kind: "outside",
       site: this.siteOf[access](place),
@@ -295,7 +297,7 @@ class ScriptHooks {
   /** Like the runtime's atomics it races with no other, and can be a flag. */
   private atomic(array: TypedArray, method: string, index: number, place: number): void {
     this.range(array, method === "load" ? Access.AtomicRead : Access.AtomicWrite, place, index, index + 1);
-    const address = array.byteOffset + index * array.BYTES_PER_ELEMENT;
+    const address = this.addresses.of(array) + index * array.BYTES_PER_ELEMENT;
     if (method !== "load") this.recorder.raiseFlag(address);
     if (method !== "store") this.flag = [address, array.BYTES_PER_ELEMENT];
   }
@@ -307,7 +309,7 @@ class ScriptHooks {
     const { log, lifetimes } = this.recorder;
     const { freed, name } = lifetimes.of(view);
     if (freed) return this.recorder.note({ kind: "stale", site: this.siteOf[access](place), name });
-    log.addBytes(this.siteOf[access](place), access, view.byteOffset + start * size, bytes);
+    log.addBytes(this.siteOf[access](place), access, this.addresses.of(view) + start * size, bytes);
     log.grown();
   }
 }
@@ -336,11 +338,6 @@ function searched(
 /** Without running a getter, which the call itself must be the first to do. */
 function itemsOf(list: object): unknown[] {
   return Object.values(Object.getOwnPropertyDescriptors(list)).map(({ value }) => value);
-}
-
-function isOwn(value: unknown): value is TypedArray | DataView {
-  // No heap starts at address 0, and asking a small array for its buffer is slow.
-  return ArrayBuffer.isView(value) && value.byteOffset > 0 && value.buffer === self.memory.buffer;
 }
 
 function isTypedArrayClass(value: unknown): boolean {

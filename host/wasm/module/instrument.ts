@@ -3,6 +3,7 @@
 
 import { functionNames, join, leb, Reader, readerOf, SectionId, type ModuleSection } from "../../base/wasm-binary.js";
 import { append, editCode, exportIndices, type CodeMove } from "./edit.js";
+import { constant, followRows, followStride, HookOpcode } from "./follow.js";
 import { Touch, TOUCHES, WATCHED } from "./touches.js";
 import { variablesOf, type Variables } from "./variables.js";
 
@@ -17,7 +18,7 @@ export const FREE = "coarray.free";
 export const CHECK_SECTION = "coarray.check";
 
 export interface Instrumentation {
-  /** How many instructions have a pair of cells. Their numbers are the even ones. */
+  /** How many instructions have the words of `RunCell`. Their numbers are the even ones. */
   readonly cells: number;
   /** By place: the routine that it calls, where the runtime's own name for the call would be another. */
   readonly routines: Record<number, string>;
@@ -28,31 +29,6 @@ export interface Instrumentation {
 }
 
 const ROUTINE = /^shmem_\w*[^_]$|(?<=^_gfortran_caf_)(co_\w+|atomic_(define|ref|cas))$/;
-
-const enum HookOpcode {
-  Block = 0x02,
-  If = 0x04,
-  Else,
-  End = 0x0b,
-  Return = 0x0f,
-  Call,
-  CallIndirect,
-  Drop = 0x1a,
-  LocalGet = 0x20,
-  LocalSet,
-  LocalTee,
-  GlobalGet,
-  GlobalSet,
-  Load = 0x28,
-  Store = 0x36,
-  Void = 0x40,
-  Const,
-  Equal = 0x46,
-  Add = 0x6a,
-  Bulk = 0xfc,
-  Vector,
-  Atomic,
-}
 
 /** The locals that an edited function gains. The first five hold an operand of each type: i32, i64, f32, f64 and v128. */
 const LOCALS = [0x7f, 0x7e, 0x7d, 0x7c, 0x7b, 0x7f, 0x7e, 0x7f, 0x7f];
@@ -69,6 +45,8 @@ const FIRST_LANE = 84;
 const ATOMIC_SIZES = [4, 8, 1, 2, 1, 2, 4];
 const ATOMIC_TYPES = [0, 1, 0, 0, 1, 1, 1];
 const [FIRST_ATOMIC, STORES, SWAPS] = [0x10, 1, 8];
+/** How far below the user's latest call the stack is taken to hold a library's frames, in bytes. */
+const LIBRARY_FRAMES = 2 ** 12;
 export const HOOK_TYPE = [0x60, 4, 0x7f, 0x7f, 0x7f, 0x7f, 1, 0x7f];
 
 /**
@@ -78,8 +56,8 @@ export const HOOK_TYPE = [0x60, 4, 0x7f, 0x7f, 0x7f, 0x7f, 1, 0x7f];
 export function instrument(sections: ModuleSection[], isUsers: (offset: number) => boolean): CodeMove[] {
   const variables = variablesOf(sections);
   const global = [LOCALS[I32], 1, HookOpcode.Const, 0, HookOpcode.End];
-  const caller = append(sections, SectionId.Global, [global, global]);
-  const base = caller + 1;
+  const caller = append(sections, SectionId.Global, [global, global, global]);
+  const [base, callerStack] = [caller + 1, caller + 2];
   const names = functionNames(sections);
   const bodies = bodiesOf(sections, names);
   const type = append(sections, SectionId.Type, [HOOK_TYPE]);
@@ -96,7 +74,6 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
 
   const get = (global: number): number[] => [HookOpcode.GlobalGet, ...leb(global)];
   const set = (global: number): number[] => [HookOpcode.GlobalSet, ...leb(global)];
-  const constant = (value: number): number[] => [HookOpcode.Const, ...signed(value)];
   const made = { ...variables, cells: 0, routines: {} as Record<number, string>, frames: {} as Variables["frames"] };
   let others = 0;
   /** The function that is being edited. */
@@ -104,37 +81,31 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
   const local = (code: HookOpcode) => (k: number) => [code, ...leb(bodies[current].locals + k)];
   const [fetch, keep, tee] = [HookOpcode.LocalGet, HookOpcode.LocalSet, HookOpcode.LocalTee].map(local);
 
-  /** Leaves the hook's answer on the stack. */
-  const ask = (at: number, touch: Touch, first: number[], second: number[], number = 2 * others++ + 1): number[] => [
+  const callHook = [...constant(0), HookOpcode.CallIndirect, ...leb(type), ...leb(table)];
+  const turn = firstFunction(sections) + bodies.length;
+  const question = (at: number, touch: Touch, first: number[], second: number[], number: number): number[] => [
     ...[...first, ...second, ...constant(TOUCHES * number + touch), ...(isUsers(at) ? constant(at) : get(caller))],
-    ...[...constant(0), HookOpcode.CallIndirect, ...leb(type), ...leb(table)],
   ];
-
-  /** Calls the hook only if the address is not the one that its cell expects. The other cell has the stride. */
+  /** Leaves the hook's answer on the stack. */
+  const ask = (at: number, touch: Touch, first: number[], second: number[]): number[] => [
+    ...question(at, touch, first, second, 2 * others++ + 1),
+    ...callHook,
+  ];
   const follow = (at: number, touch: Touch, where: number[], bytes: number[]): number[] => {
-    const cell = (code: HookOpcode, k: number): number[] => [code, 2, ...leb(8 * made.cells + 4 * k)];
-    const expected = [...get(base), ...tee(BASE), ...cell(HookOpcode.Load, 0)];
-    const step = [
-      ...fetch(BASE),
-      ...where,
-      ...fetch(BASE),
-      ...cell(HookOpcode.Load, 1),
-      HookOpcode.Add,
-      ...cell(HookOpcode.Store, 0),
+    const number = made.cells++;
+    const otherwise = [
+      ...question(at, touch, where, bytes, 2 * number),
+      HookOpcode.Call,
+      ...leb(turn),
+      HookOpcode.Drop,
     ];
-    const turn = [...ask(at, touch, where, bytes, 2 * made.cells++), HookOpcode.Drop];
-    return [
-      ...where,
-      ...expected,
-      HookOpcode.Equal,
-      HookOpcode.If,
-      HookOpcode.Void,
-      ...step,
-      HookOpcode.Else,
-      ...turn,
-      HookOpcode.End,
-    ];
+    return followStride(number, [...get(base), ...tee(BASE)], fetch(BASE), where, otherwise);
   };
+  /** Runs `code` unless the address lies in the frames of the library that the user has called, which are its alone. */
+  const outsideLibrary = (where: number[], code: number[]): number[] => [
+    ...[...where, ...get(callerStack), HookOpcode.Subtract, ...constant(-LIBRARY_FRAMES), HookOpcode.Below],
+    ...[HookOpcode.If, HookOpcode.Void, ...code, HookOpcode.End],
+  ];
 
   /** Tells the hook of a watched function's arguments as it begins, and of its result as it ends. */
   const watch = ({ name, first, last }: Body, instruction: Uint8Array, at: number, edited: ArrayLike<number>[]) => {
@@ -159,20 +130,23 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
 
   /** Whether the function has yet to take its frame. */
   let opens = true;
+  let previous: Uint8Array | undefined;
   const moves = editCode(
     sections,
     (instruction, at) => {
       if (at > bodies[current].last) [current, opens] = [current + 1, true];
       const edited = edit(instruction, at);
+      previous = instruction;
       return WATCHED.has(bodies[current].name)
         ? watch(bodies[current], instruction, at, edited ?? [instruction])
         : edited;
     },
     LOCALS,
   );
+  const moved = appendFunction(sections, type, followRows(get(base), callHook), moves);
   const text = new TextEncoder().encode(CHECK_SECTION + JSON.stringify(made satisfies Instrumentation));
   sections.push({ id: SectionId.Custom, body: join([[CHECK_SECTION.length], text]) });
-  return moves;
+  return moved;
 
   function edit(instruction: Uint8Array, at: number): ArrayLike<number>[] | undefined {
     const [first] = instruction;
@@ -188,7 +162,8 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
       if (!isUsers(at)) return undefined;
       const routine = first === HookOpcode.Call ? ROUTINE.exec(names.get(reader.number()) ?? "") : null;
       if (routine !== null) made.routines[at] = routine[0];
-      return [constant(at), set(caller), instruction];
+      const stack = stackPointer === undefined ? [] : [...get(stackPointer), ...set(callerStack)];
+      return [constant(at), set(caller), stack, instruction];
     }
     if (first === HookOpcode.GlobalSet) {
       const frame = variables.frames[bodies[current].start];
@@ -204,17 +179,21 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
       // It names another memory.
       if (alignment & 64) return undefined;
       const where = [...fetch(ADDRESS), ...(offset === 0 ? [] : [...constant(offset), HookOpcode.Add])];
-      // A library's instruction changes its place with each call.
-      const follows = (touch === Touch.Read || touch === Touch.Write) && isUsers(at);
+      const isPlain = touch === Touch.Read || touch === Touch.Write;
+      // A library knows the address only of its own variables.
+      if (touch === Touch.Read && above.length === 0 && previous?.[0] === HookOpcode.Const && !isUsers(at))
+        return undefined;
+      const tell = (touch: Touch): number[] => {
+        if (!isPlain) return report(touch, where, constant(bytes));
+        // A library's instruction changes its place with each call, and so follows no run by itself.
+        if (isUsers(at)) return follow(at, touch, where, constant(bytes));
+        return outsideLibrary(where, report(touch, where, constant(bytes)));
+      };
       return [
         [...above.toReversed().flatMap(keep), ...tee(ADDRESS), ...above.flatMap(fetch)],
         raises ? report(Touch.Raise, where, constant(bytes)) : [],
         instruction,
-        touch === undefined
-          ? []
-          : follows
-            ? follow(at, touch, where, constant(bytes))
-            : report(touch, where, constant(bytes)),
+        touch === undefined ? [] : tell(touch),
       ];
     };
 
@@ -262,9 +241,22 @@ interface Body {
   readonly locals: number;
 }
 
+/** The index of the first function that has a body. A module imports functions, and one memory. */
+function firstFunction(sections: readonly ModuleSection[]): number {
+  return readerOf(sections, SectionId.Import).number() - 1;
+}
+
+/** Gives `moves` as they are afterwards: the count at the start of the code section may have grown longer. */
+function appendFunction(sections: ModuleSection[], type: number, body: number[], moves: CodeMove[]): CodeMove[] {
+  const header = readerOf(sections, SectionId.Code);
+  const shift = leb(header.number() + 1).length - header.at;
+  append(sections, SectionId.Function, [leb(type)]);
+  append(sections, SectionId.Code, [join([leb(body.length), body])]);
+  return [[header.at + shift, header.at], ...moves.map(([to, from]): CodeMove => [to + shift, from])];
+}
+
 function bodiesOf(sections: readonly ModuleSection[], names: ReadonlyMap<number, string>): Body[] {
-  // A module imports functions, and one memory.
-  let index = readerOf(sections, SectionId.Import).number() - 1;
+  let index = firstFunction(sections);
   const reader = readerOf(sections, SectionId.Code);
   const [parameters, types] = [parameterCounts(sections), readerOf(sections, SectionId.Function)];
   types.number();
@@ -287,9 +279,4 @@ function parameterCounts(sections: readonly ModuleSection[]): number[] {
     const [parameters] = [0, 1].map(() => reader.list(() => reader.type()));
     return parameters.length;
   });
-}
-
-function signed(value: number): number[] {
-  const whole = value | 0;
-  return whole >= -64 && whole < 64 ? [whole & 127] : [(whole & 127) | 128, ...signed(whole >> 7)];
 }

@@ -28,6 +28,22 @@ export const enum Touch {
 /** A power of two above every `Touch`. A slot is an instruction's own number times this, plus its `Touch`. */
 export const TOUCHES = 16;
 
+/** The words in which one of the user's loads or stores follows its own accesses, with no call of the hook. */
+export const enum RunCell {
+  /** The address that it expects, and how far each access moves that. */
+  Next,
+  Stride,
+  /** Once `Next` has come to `RowEnd` it may go on at `NextRow`, and those two then move by `RowStride`. */
+  RowEnd,
+  NextRow,
+  RowStride,
+  /** At the end of a row, once `NextRow` has come to `PlaneEnd`, it may go on at `NextPlane`. */
+  PlaneEnd,
+  NextPlane,
+  PlaneStride,
+  Count,
+}
+
 /** The functions of guest/libc/src/borrowing.c and guest/fortran/caf/names.c whose calls the checker hears. */
 export const WATCHED = new Map<string, { touch: Touch; parameters: number }>([
   ["__wrap_malloc", { touch: Touch.Malloc, parameters: 1 }],
