@@ -35,7 +35,7 @@ export function cached(name: string, inputs: Inputs, build: (folder: string) => 
     return folder;
   } catch {
     // Another build was quicker, or there is no cache.
-    return work;
+    return existsSync(folder) ? folder : work;
   }
 }
 
