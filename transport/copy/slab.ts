@@ -1,4 +1,4 @@
-import { copyBytes } from "./bytes.js";
+import { copyBytes, uncleared } from "./bytes.js";
 
 const SLAB_BYTES = 2 ** 13;
 let slab = new ArrayBuffer(0);
@@ -9,8 +9,16 @@ let left = 0;
  * would cost more than all the rest of a message.
  */
 export function briefCopy(source: Uint8Array, from: number, length: number): Uint8Array {
-  const copy = length > SLAB_BYTES / 4 ? new Uint8Array(length) : carve(length);
+  if (length > SLAB_BYTES / 4) return wholeCopy(source.subarray(from, from + length));
+  const copy = carve(length);
   copyBytes(copy, 0, source, from, length);
+  return copy;
+}
+
+/** A copy that is the whole of its buffer, so that it can be posted, or given to the program. */
+export function wholeCopy(source: Uint8Array): Uint8Array {
+  const copy = new Uint8Array(uncleared(source.length));
+  copyBytes(copy, 0, source, 0, source.length);
   return copy;
 }
 
