@@ -42,9 +42,11 @@ export async function supervise(
 ): Promise<number> {
   const images = plan.starts.at(-1)!;
   const offload = heartbeats ? await import("../node/offload.js") : undefined;
-  const onBroken = (error: NodeJS.ErrnoException): void => {
-    if (error.code === "EPIPE") coordinator.abort(signalled("SIGPIPE"));
-    else coordinator.abort(1, `coarray: cannot write the job's output: ${error.message}`);
+  let writeFailure: { exitCode: number; text?: string } | undefined;
+  const onBroken = ({ code, message }: NodeJS.ErrnoException): void => {
+    const text = `coarray: cannot write the job's output: ${message}`;
+    writeFailure ??= code === "EPIPE" ? { exitCode: signalled("SIGPIPE") } : { exitCode: 1, text };
+    coordinator.abort(writeFailure.exitCode, writeFailure.text);
   };
   const printer = new StreamPrinter(images, values.tag ?? false, onBroken, offload?.writeInBackground);
   const { Tracing } = plan.spec.observe?.trace ? await import("../node/tracing.js") : {};
@@ -63,10 +65,11 @@ export async function supervise(
   const { coordinator } = job;
 
   let interrupt!: (exitCode: number, text?: string) => void;
-  const impatience = new Promise<void>((resolve) => {
+  /** Resolves to the exit code of an interruption, once the reader of the output has had its time. */
+  const impatience = new Promise<number>((resolve) => {
     interrupt = (exitCode, text) => {
       coordinator.abort(exitCode, text);
-      resolve(coordinator.done.then(() => delay(LAST_WORDS_MS)));
+      resolve(coordinator.done.then(() => delay(LAST_WORDS_MS, exitCode)));
     };
   });
   const expire = (milliseconds: number, exitCode: number, text: string): void => {
@@ -96,11 +99,17 @@ export async function supervise(
   const { exitCode, problem, unsaid } = await coordinator.done;
   const notes = (await tracing?.finish(job.domains?.describe())) ?? [];
   const lastWords = [...(problem ? [unsaid ?? problem.text] : []), ...notes].join("\n");
-  const printed = printer.end(exitCode !== 0).then(() => (lastWords === "" ? undefined : printer.say(lastWords)));
+  // A job that ended well has failed all the same if the last of its output is lost.
+  const printed = printer.end(exitCode !== 0).then(async () => {
+    if (lastWords !== "") await printer.say(lastWords);
+    if (exitCode === 0 && writeFailure?.text !== undefined) await printer.say(writeFailure.text);
+    return writeFailure?.exitCode ?? 0;
+  });
   // Print before the others exit: a launcher that sees one fail kills this process.
-  await Promise.race([printed, impatience]);
-  await job.close(exitCodeOf(exitCode), undefined, problem?.text ?? interruption);
-  return exitCodeOf(exitCode);
+  const codeOfOutput = await Promise.race([printed, impatience]);
+  const status = exitCodeOf(exitCode || codeOfOutput);
+  await job.close(status, undefined, problem?.text ?? interruption);
+  return status;
 }
 
 function signalled(signal: keyof typeof constants.signals): number {

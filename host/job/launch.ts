@@ -7,7 +7,7 @@ import { deserialize, serialize } from "../base/serialize.js";
 import { MAX_DEPTH } from "../serve/parcels.js";
 import { linePrinter, type Printer } from "./lines.js";
 import type { JobPlan } from "./messages.js";
-import { checkCallOptions, checkOptions, invalid, TERMINATED } from "./options.js";
+import { checkCallOptions, checkLaunchOptions, invalid, TERMINATED } from "./options.js";
 import type { CallableJob, JobResult, LaunchOptions, ToolOptions } from "./options.js";
 import type { Outcome } from "./reports.js";
 import type { RunningJob } from "./running-job.js";
@@ -33,7 +33,7 @@ export interface Platform extends JobStarter {
 }
 
 export async function launch(platform: Platform, program: unknown, options: LaunchOptions = {}): Promise<CallableJob> {
-  const settings = checkOptions(options, platform.cores);
+  const settings = checkLaunchOptions(options, platform.cores);
   const { images, processes, transport, args, heap, check, env, signal, onOutput, tools } = settings;
   const spec = { program: platform.locate(program), args, heap, env, results: true, observe: { check }, transport };
   if (options.heap === undefined) spec.heap = platform.defaultHeap?.(spec.program, images) ?? heap;
@@ -53,7 +53,9 @@ export async function launch(platform: Platform, program: unknown, options: Laun
       fail();
     }
   };
-  const standard = platform.createPrinter(images, fail);
+  // A write may fail after the images have ended, when there is nothing left to abort.
+  let outputLost = false;
+  const standard = platform.createPrinter(images, () => ((outputLost = true), fail()));
   const printer = onOutput ? linePrinter(onLine, (text) => standard.say(text)) : standard;
   const printEnd = async ({ exitCode, problem, unsaid }: Outcome): Promise<void> => {
     await Promise.all([printer.end(exitCode !== 0), standard.end()]);
@@ -76,7 +78,8 @@ export async function launch(platform: Platform, program: unknown, options: Laun
     await printEnd(outcome);
     for (const note of (await starter.finish?.()) ?? []) await printer.say(note, 0);
     if (mishap !== undefined) throw mishap.error;
-    const { exitCode, problem } = outcome;
+    const { problem } = outcome;
+    const exitCode = outcome.exitCode || Number(outputLost);
     const results = outcome.results.map((bytes) => bytes && deserialize(bytes));
     return problem === undefined ? { exitCode, results } : { exitCode, results, error: problem.text };
   });

@@ -1,3 +1,4 @@
+import { join } from "../base/wasm-binary.js";
 import type { Chunk, Stream } from "./messages.js";
 
 /** Where a job's output goes. While a promise of `print` is pending, images that go on printing come to wait. */
@@ -13,13 +14,14 @@ export const NEWLINE = 10;
 /** A longer line is passed on in pieces, so that output without newlines cannot fill the memory. */
 const LONGEST_LINE = 2 ** 28;
 
+/** Output of one image to one stream: some whole lines, or an unfinished one. */
 export interface Text {
   readonly image: number;
   readonly stream: Stream;
   readonly parts: Uint8Array[];
   length: number;
   writes: number;
-  /** Whether the last `flush` found it and left it. */
+  /** Whether this line was unfinished at the last `flush` too. */
   old?: boolean;
 }
 
@@ -59,12 +61,12 @@ export class Lines {
   }
 }
 
-/** Gives `onLine` each line as text, without its newline. `note` gets what the job says of no image's program. */
+/** Gives `onLine` each line as text, without its newline. `note` gets the job's remarks that concern no image. */
 export function linePrinter(
   onLine: (image: number, line: string, stream: Stream) => void,
   note: Printer["say"],
 ): Printer {
-  const decoder = new TextDecoder();
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   const split = (image: number, text: string, stream: Stream): void => {
     for (const line of text.replace(/\r?\n$/, "").split(/\r?\n/)) onLine(image, line, stream);
   };
@@ -76,9 +78,7 @@ export function linePrinter(
   };
 }
 
+/** A single part is not copied. */
 export function concatenate(parts: readonly Uint8Array[]): Uint8Array {
-  if (parts.length === 1) return parts[0];
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
-  return whole;
+  return parts.length === 1 ? parts[0] : join(parts);
 }

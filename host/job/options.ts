@@ -76,7 +76,8 @@ export interface CallableJob extends Job {
   readonly pending: number;
   /**
    * Has every image run its handler on `input`, and resolves to their results. All are plain data. The input is copied
-   * at once, except that in a job of one process a view of a SharedArrayBuffer reaches the images as it is.
+   * at once, except for a view of a SharedArrayBuffer: threads get that as it is, and other processes get a copy when
+   * the call's turn comes.
    */
   call<Result = unknown>(input?: unknown, options?: { signal?: AbortSignal }): Promise<Result[]>;
   /** Lets the pending calls finish, and then `serve`. */
@@ -149,7 +150,7 @@ function checkLimit(name: string, value: unknown, most: number): number {
   return value === Infinity ? value : checkInteger(`launch: ${name}`, value, 0, most);
 }
 
-/** As `spawn` has it, a variable that is undefined is left out. */
+/** A variable that is undefined is left out, as `child_process.spawn` does. */
 function checkEnv(env: unknown): Record<string, string> | undefined {
   if (env === undefined) return undefined;
   if (typeof env !== "object" || env === null || Array.isArray(env))
@@ -161,7 +162,7 @@ function checkEnv(env: unknown): Record<string, string> | undefined {
 }
 
 /** Fills in the defaults. */
-export function checkOptions(options: LaunchOptions, cores: number) {
+export function checkLaunchOptions(options: LaunchOptions, cores: number) {
   if (typeof options !== "object" || options === null) {
     throw invalid(`launch: the options must be an object, not ${show(options)}`);
   }

@@ -3,7 +3,7 @@ import type { Chunk, Stream } from "../job/messages.js";
 
 /** How long a terminal waits for the rest of a line: it may be a prompt or a progress bar. */
 const PROMPT_MS = 100;
-/** Bounds the copy that joins them into one write. */
+/** At most this many pieces of output are copied together for one write. */
 const MOST_PARTS = 1024;
 
 export type WriteStream = (stream: Stream, bytes: Uint8Array) => Promise<void>;
@@ -54,6 +54,8 @@ export class StreamPrinter implements Printer {
   /** What one image alone has sent to a file or a pipe may not be text, and gets no last newline. */
   end(cutShort = false): Promise<void> {
     clearTimeout(this.prompt);
+    // A job that restarts goes on printing.
+    this.prompt = undefined;
     this.lines.flush();
     for (const stream of this.images === 1 ? [] : (["stdout", "stderr"] as const)) {
       const isText = this.tag || this.writers[stream].size > 1 || (cutShort && stream === "stderr");

@@ -23,6 +23,7 @@ import { exitAtOnce } from "./wasi.js";
 const TERMINATE_MS = 400;
 const OUT_OF_MEMORY = "out of JavaScript memory: raise the limit with NODE_OPTIONS=--max-old-space-size=MEGABYTES";
 
+/** The workers that have not exited, and those that have yet to load the runtime. */
 const live = new Set<Worker>();
 const booting = new Set<Worker>();
 
@@ -47,7 +48,11 @@ async function prepareProgram(spec: NodeSpec, images: number): Promise<Program> 
 
 /** Ends this process, even if an image is stuck in a system call such as a read of standard input. */
 export async function exitProcess(code: number): Promise<never> {
-  if (live.size > 0 && RUNTIME === "Node") exitAtOnce(code);
+  if (live.size > 0 && RUNTIME === "Node") {
+    // The listeners remove temporary files, and `exitAtOnce` would not run them.
+    process.emit("exit", code);
+    exitAtOnce(code);
+  }
   return process.exit(code);
 }
 

@@ -20,7 +20,7 @@ describe.each([1, 2])("launch with %i process(es)", (processes) => {
     const lines = [];
     const path = main(`
       if (image === 2) coarray.stop();
-      if (image === 1) { console.log("a\\n\\nb"); process.stderr.write("c"); }
+      if (image === 1) { console.log("\\uFEFFa\\n\\nb"); process.stderr.write("c"); }
       export default { image, big: 1n, args: process.argv.slice(2), data: new Uint8Array(image * 2e7).fill(1) };
       if (image === 1) coarray.stop();`);
     const onOutput = (...line) => lines.push(line);
@@ -33,7 +33,7 @@ describe.each([1, 2])("launch with %i process(es)", (processes) => {
       undefined,
     ]);
     expect(lines).toEqual([
-      [1, "a", "stdout"],
+      [1, "\uFEFFa", "stdout"],
       [1, "", "stdout"],
       [1, "b", "stdout"],
       [1, "c", "stderr"],

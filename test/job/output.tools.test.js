@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { CLI, job, linesOf, PLACEMENTS, program, residentMiB, run, start } from "./support.js";
+import { CLI, INDEX, job, linesOf, PLACEMENTS, program, residentMiB, run, start, until } from "./support.js";
 
 describe.each(PLACEMENTS)("output with %s", (placement) => {
   test("lines stay whole, however they are written", async () => {
@@ -77,6 +77,45 @@ describe.each(PLACEMENTS)("output with %s", (placement) => {
     );
     expect({ code, stderr }).toEqual({ code: 5, stderr: "" });
   });
+});
+
+describe("output that is lost after the images have ended fails the job", () => {
+  // With several images, an unfinished line is written only at the end.
+  const UNFINISHED = 'process.stdout.write("x");';
+  const intoFullDisk = (...args) =>
+    start("sh", ["-c", '"$0" "$@" > /dev/full', process.execPath, ...args], { cwd: program(UNFINISHED) }).done;
+
+  test("on a full disk", async () => {
+    expect(await intoFullDisk(CLI, "run", "-n", 2, "main.ts")).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/^coarray: cannot write the job's output: ENOSPC.*\n$/),
+    });
+  });
+
+  test("on a full disk, under launch", async () => {
+    const caller = `const job = await (await import("${INDEX}")).launch("main.ts", { images: 2 });
+      console.error((await job.done).exitCode);`;
+    expect(await intoFullDisk("--input-type=module", "-e", caller)).toMatchObject({ code: 0, stderr: "1\n" });
+  });
+
+  test("at a signal, while the reader takes nothing", async () => {
+    const running = job("-n 2", 'process.stdout.write("x".repeat(2e6));');
+    const { stdout } = running.child;
+    stdout.pause();
+    await until(() => stdout.readableLength > 0);
+    running.child.on("exit", () => stdout.resume()).kill("SIGTERM");
+    expect((await running.done).code).toBe(143);
+  });
+});
+
+test("the command's exit listeners, which remove its temporary files, run though an image is stuck in a read", async () => {
+  const listener = `data:text/javascript,process.on("exit", (code) => console.log("exit " + code))`;
+  const cwd = program(`import { readFileSync } from "node:fs";
+    world.sync();
+    if (image === 0) readFileSync(0);
+    else setTimeout(() => coarray.errorStop(5), 200);`);
+  const { done } = start(process.execPath, ["--import", listener, CLI, "run", "-n", 2, "main.ts"], { cwd });
+  expect(await done).toEqual({ code: 5, stdout: "exit 5\n", stderr: "" });
 });
 
 test("a write takes an encoding and a callback, as in Node", async () => {
