@@ -43,7 +43,7 @@ type Class = { new (...args: unknown[]): object; prototype: object; BYTES_PER_EL
 
 /** A string that is longer is quicker to convert in one piece. */
 const SHORT = 64;
-/** So is an array of numbers. */
+/** An array of more numbers than this is written in one piece. */
 const FEW = 16;
 const LEAST_APART = 2 ** 14;
 const SCRATCH_BYTES = 2 ** 13;

@@ -18,7 +18,7 @@ export interface MemoryImport {
   /** In pages. */
   readonly minimum: number;
   readonly maximum: number;
-  /** Where those lie in the import section. */
+  /** Where the minimum and the maximum lie in the import section. */
   readonly limitsStart: number;
   readonly limitsEnd: number;
 }
@@ -29,7 +29,7 @@ export interface ModuleSection {
 }
 
 const HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
-/** The part of the section "name" that has them. */
+/** The id of the subsection of "name" that names the functions. */
 const FUNCTION_NAMES = 1;
 
 /** Reads a module that the engine has validated, so it checks nothing. */
@@ -97,7 +97,7 @@ export function customSections(sections: readonly ModuleSection[]): Map<string, 
   return new Map(readers.map((reader) => [reader.name(), reader.bytes.subarray(reader.at)]));
 }
 
-/** By index. */
+/** The names of the functions, by index. */
 export function functionNames(sections: readonly ModuleSection[]): Map<number, string> {
   const reader = new Reader(customSections(sections).get("name") ?? new Uint8Array(0));
   while (!reader.done && reader.byte() !== FUNCTION_NAMES) reader.sized();

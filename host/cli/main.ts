@@ -8,10 +8,10 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<Command> }> = 
   run: { summary: "run a program on several images", load: async () => (await import("./run.js")).run },
   serve: { summary: "serve the playground, or a program", load: async () => (await import("./serve.js")).serve },
   build: { summary: "compile an AssemblyScript program", load: async () => (await import("./build.js")).build },
-  cc: { summary: "compile an OpenSHMEM program in C", load: async () => (await import("./cc.js")).cc },
-  fc: { summary: "compile a coarray Fortran program", load: async () => (await import("./fc.js")).fc },
+  cc: { summary: "compile C or C++, with MPI and OpenSHMEM", load: async () => (await import("./cc.js")).cc },
+  fc: { summary: "compile Fortran, with coarrays and MPI", load: async () => (await import("./fc.js")).fc },
   bin: {
-    summary: "print a folder with caf, cafrun, oshcc and oshrun",
+    summary: "print a folder with mpicc, mpiexec, caf, oshcc and the like",
     load: async () => (await import("./bin.js")).bin,
   },
   setup: {

@@ -1,3 +1,4 @@
+// `coarray run`: reads the flags, chooses how the processes start, and leaves the running job to supervise.ts.
 import { startOnThisHost } from "../node/launch.js";
 import { parseDuration, parseFlags, UsageError } from "./command.js";
 import { compileFirst } from "./compile-first.js";

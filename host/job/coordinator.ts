@@ -30,16 +30,19 @@ export interface CoordinatorHooks {
   stopping?(): void;
   /** Must end a process that the job has given up, or at least cut it off. */
   expel?(process: number, cause: string): void;
-  /** Gets the line that says that images have failed, as the printer does. */
+  /** Gets the line that says that images have failed. The printer gets it too. */
   failed?(text: string): void;
 }
 
+/** The pause between two searches for deadlock. */
 const WATCH_MS = 250;
+/** Time for the images to say what they wait for, when the user asks. */
 const INSPECT_MS = 300;
 /** Time for what a lost process had sent to land, and for the cause of a secondary error to be reported. */
 const GRACE_MS = 100;
 /** After an error, time for the other images to hand in their accesses: a race among them may be its cause. */
 const RECORDS_MS = 250;
+/** Time for a process to end with the job, before it is given up. */
 const FINISH_MS = 5000;
 
 /**
@@ -240,7 +243,7 @@ export class Coordinator {
   private async watch(): Promise<void> {
     const waits = this.calls.idle ? null : await this.inspector.findDeadlock();
     const deadlock = waits && deadlockProblem(waits, this.roster.ended, this.hooks.nameFile, this.roster.naming);
-    // In a served call, it costs only that call.
+    // A deadlock inside a served call fails only that call.
     const fatal =
       deadlock !== null && !this.calls.fail({ image: deadlock.image, thrown: jobError("DEADLOCK", deadlock.text) });
     if (fatal) this.finish(1, inSequence(this.unwinding.likelyCause(), deadlock));

@@ -4,9 +4,9 @@ import type { MemoryFile } from "../../transport/shm/mapping.js";
 
 export type Transport = "auto" | "shared" | "websocket";
 
-/** A process with `--transport websocket` makes none, and nor does a tab. */
+/** A process's offer to share its memory. A tab makes none, and nor does a process with `--transport websocket`. */
 export interface SharingOffer {
-  /** Whether the job must not start without. */
+  /** Whether the job must not start without shared memory. */
   readonly required: boolean;
   readonly host: string;
   /** The processes of a host can share memory if they agree on this: user, PID namespace and the memory's layout. */

@@ -9,7 +9,7 @@ import type { Chunk, Departure, Hello } from "./messages.js";
 import type { Process, Uplink } from "./process.js";
 import type { RunningJob } from "./running-job.js";
 
-/** A process that the coordinator's own has started. `ended` gives a cause, as in "was killed by SIGKILL". */
+/** A child of the coordinator's process. `ended` gives a cause, as in "was killed by SIGKILL". */
 export interface Child {
   readonly ended: Promise<string>;
   kill(): void;
@@ -36,7 +36,7 @@ export class Membership {
   /** Processes that have yet to say whether they could map their domain. */
   private readonly mapping = new Set<number>();
   private readonly members = new Map<number, { channel: CoordinatorEnd; hello: Hello }>();
-  /** From when they have ranks, which is before their hellos. */
+  /** The connections of tabs, from when each is given its rank, which is before its hello. */
   private readonly tabs = new Set<CoordinatorEnd>();
   private readonly children = new Map<number, Child>();
   /** Gives the reason if the job cannot start. */
@@ -70,7 +70,7 @@ export class Membership {
     void this.coordinator.done.then(() => this.endGathering());
   }
 
-  /** Of the processes that have joined, in order. */
+  /** The hellos of the processes that have joined, by rank. */
   get hellos(): Hello[] {
     return [...this.members.values()].map(({ hello }) => hello).sort((a, b) => a.process - b.process);
   }
@@ -95,7 +95,7 @@ export class Membership {
   adopt(process: number, child: Child): void {
     this.children.set(process, child);
     this.cleanups.push(() => (child.kill(), child.ended));
-    // Once it has joined, its connection may still hold output, and says when it is over.
+    // A child that has joined counts as lost only when its connection closes, since that may still hold output.
     void child.ended.then((cause) => this.members.has(process) || this.lost(process, cause));
   }
 
@@ -137,7 +137,7 @@ export class Membership {
     return this.gathered.finally(() => clearTimeout(timer));
   }
 
-  /** As `gather`, for a job that is to close itself, whether it starts or not. */
+  /** For `launch`: gathers the processes, or rejects with the reason. The job calls `close` itself when it ends. */
   async run(patience?: number): Promise<RunningJob> {
     const { coordinator } = this;
     const obstacle = await this.gather(patience);

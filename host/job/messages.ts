@@ -29,7 +29,7 @@ export interface JobSpec {
   readonly args: readonly string[];
   /** Bytes for each image. */
   readonly heap: number;
-  /** How the job's user sets that, where it is not by the flag. */
+  /** What errors call the setting of `heap`, if not `--heap`. */
   readonly heapSetting?: string;
   /** Whether `launch` started it: then somebody wants the default exports, and may make calls. */
   readonly results: boolean;
@@ -41,7 +41,7 @@ export interface JobSpec {
   readonly grace?: number;
 }
 
-/** A job, as each of its processes knows it. `starts` is as in `Placement`. */
+/** A job, as each of its processes knows it. `starts` has the first image of each, and then the count of images. */
 export interface JobPlan<Spec extends JobSpec = JobSpec> {
   readonly spec: Spec;
   readonly starts: readonly number[];
@@ -52,14 +52,15 @@ export interface ImageStart<Spec extends JobSpec = JobSpec> {
   readonly spec: Spec;
   readonly processMemory: ProcessMemory;
   readonly image: number;
+  /** Milliseconds for which a wait spins before it sleeps. */
   readonly spin: number;
   /** Present where some images are out of reach. */
   readonly wire?: WireShare;
-  /** For `OutputWriter`. */
+  /** The words that order and pace the output of the process. */
   readonly output: Int32Array;
   /** Present where the job may be called. */
   readonly board?: BoardShare;
-  /** As in `Program`. */
+  /** What the process has prepared once for all its images, such as a compiled module. */
   readonly shared: unknown;
 }
 
@@ -121,7 +122,7 @@ export interface RankAssignment extends JobPlan {
   readonly kind: "assignment";
   readonly rank: number;
   readonly code: Uint8Array;
-  /** As in `Network`. */
+  /** Milliseconds after which a silent process counts as lost. */
   readonly silence: number;
 }
 
@@ -153,7 +154,7 @@ export type ToProcess =
   | { readonly kind: "notice"; readonly text: string }
   /** All have joined, and these are the files of this process's domain, by process. */
   | { readonly kind: "map"; readonly files: readonly (MemoryFile | null)[] }
-  /** `domains` is as in `ProcessMemory`. `crowd` counts the images on this process's cores, its own included. */
+  /** `domains` has the first process of each one's domain. `crowd` counts the images on this process's cores. */
   | {
       readonly kind: "start";
       readonly addresses: readonly Address[];

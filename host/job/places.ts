@@ -6,7 +6,7 @@ export interface Place {
   readonly column: number;
 }
 
-/** Causes that both give. */
+/** Messages that the loaders and the bundler have in common. */
 export const EARLY_END = "Unexpected end of file: a closing bracket or quote may be missing";
 export const NO_NODE = "a page has none of Node's modules";
 

@@ -85,7 +85,7 @@ export class Process<Spec extends JobSpec = JobSpec> {
     return this;
   }
 
-  /** Tells the job, now or once it has started. */
+  /** Tells the coordinator that this process has had SIGTERM: now, or once the job has started. */
   hadSigterm(): void {
     this.sigterm = true;
     this.thread?.send({ kind: "sigterm" });

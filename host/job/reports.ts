@@ -23,9 +23,9 @@ export interface Outcome {
   readonly exitCode: number;
   /** By image: its default export, serialized. */
   readonly results: readonly (Uint8Array | undefined)[];
-  /** Not yet shown: it belongs after all output. */
+  /** The job's last report, which is printed after all its output. */
   readonly problem?: Problem;
-  /** Present if some of its text has been shown after all: what is left to say. */
+  /** Present if part of the problem's text has been printed already: the rest, which is printed in its place. */
   readonly unsaid?: string;
   /** Whether the race checker has found a fault. */
   readonly raced?: boolean;

@@ -36,13 +36,13 @@ export class Supervisor {
   private settleReady: { resolve(): void; reject(error: unknown): void } | undefined;
   /** Absent from when the images begin to end, until the next have started. */
   private job: RunningJob | undefined;
-  /** What `send` was given meanwhile. */
+  /** What `send` was given while there were no images to take it. */
   private readonly inputs: Parameters<RunningJob["input"]>[] = [];
   /** When the latest images began to serve, if they have. */
   private servingSince: number | undefined;
   /** Set once the launcher has ended the job. */
   private exitCode: number | undefined;
-  /** Ends the latest images, until they are gone. */
+  /** Aborts the latest images. Unlike `job`, it is present until they are gone. */
   private endCurrent: RunningJob["abort"] | undefined;
   private endPause: (() => void) | undefined;
 

@@ -1,4 +1,4 @@
-/** A time limit this long, if it fires this much too late, has not given its subject a fair chance. */
+/** A timer of at least `LONG_MS` is a time limit, and starts again if it fires over `LATE_MS` late. */
 const LONG_MS = 500;
 const LATE_MS = 100;
 

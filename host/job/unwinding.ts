@@ -27,7 +27,7 @@ export class UnwindingErrors {
     else this.errors[image].pop();
   }
 
-  /** The one that most likely began it all. */
+  /** The report of the error that most likely caused the others. */
   likelyCause(): Problem | undefined {
     const all = this.errors.flatMap((errors, image) => errors.map((thrown) => ({ image, thrown })));
     const first = all.find(({ thrown }) => !isSecondary(thrown)) ?? all.find(({ thrown }) => !isMismatch(thrown));

@@ -10,7 +10,7 @@ import { invalid, parseSize } from "../job/options.js";
 import { deadlockProblem, errorStopProblem, exitCodeOf, warnOnce } from "../job/reports.js";
 import { roomyHeap } from "./default-heap.js";
 import { loop } from "./event-loop.js";
-import { files, readSource } from "./files.js";
+import { files, fetchFile } from "./files.js";
 import { nameFile, withoutRuntime } from "./stacks.js";
 
 /** Makes the calling thread the only image of a job that nobody coordinates. */
@@ -31,7 +31,7 @@ export function startAlone(): void {
     spin: 0,
     loop,
     files,
-    fetch: readSource,
+    fetch: fetchFile,
     write: (stream, bytes) => void process[stream].write(bytes),
     report: (report) => report.kind === "warning" && warn(0, { ...report, stack: withoutRuntime(report.stack) }),
     end(ending) {

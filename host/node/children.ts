@@ -18,7 +18,7 @@ export interface Orders extends Pick<ProcessListener, "address" | "secret" | "ne
   readonly rank: number;
 }
 
-/** Those of this process's flags that its images would have had as threads. */
+/** The flags of this process that its images would have had as threads, and that a child is therefore given. */
 const ENGINE_FLAG = /^--(max[-_](old|semi)|stack[-_]|expose[-_]gc|perf[-_]|(no-|disable-)?wasm)/;
 
 /** Starts the processes from `first` up to `end`, which join at `listener`. */

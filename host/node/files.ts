@@ -16,8 +16,8 @@ const ABANDONED = 24 * 3600 * 1000;
 
 export const files: Files = { open, replace };
 
-/** A path or a file URL. */
-export function readSource(source: string | URL): Promise<Uint8Array> {
+/** What an image has in the place of `fetch`. It takes a path or a file URL. */
+export function fetchFile(source: string | URL): Promise<Uint8Array> {
   return fs.promises.readFile(pathOf(String(source)));
 }
 

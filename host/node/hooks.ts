@@ -29,7 +29,7 @@ export function hookImports(hooks: ImportHooks): (specifier: string, parent: str
   if (NEEDS_INTERNALS) hookOldNode(hooks);
   else registerHooks(hooks);
   if (RUNTIME === "Node") return (specifier, parent) => import.meta.resolve(specifier, parent);
-  // Deno's passes over the hooks.
+  // Deno's `import.meta.resolve` passes over the hooks.
   return (specifier, parent) =>
     resolveImport(hooks, specifier, parent, () => existing({ url: import.meta.resolve(specifier, parent) })).url;
 }

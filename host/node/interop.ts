@@ -137,7 +137,10 @@ function blank(code: string, { start, end }: TextSpan): Replacement {
   return { start, end, text: code.slice(start, end).replace(/[^\n]/g, " ") };
 }
 
-/** See `Callbacks`. With `transpiled`, a module that was compiled from an ES module has its own `default`. */
+/**
+ * The namespace that an import sees of CommonJS exports, which must have `names`. With `transpiled`, a module that was
+ * compiled from an ES module has its own `default`.
+ */
 export function namespaceOf(exports: unknown, transpiled: boolean, specifier?: string, names: string[] = []): object {
   const all = Object(exports);
   const missing = names.find((name) => name !== "*" && name !== "default" && !(name in all));

@@ -59,7 +59,7 @@ export class SourceFile {
   /** Whether it may be CommonJS. Even as an ES module, it then has the names and the default imports of CommonJS. */
   readonly open: boolean;
   readonly typeScript: boolean;
-  /** See `isOwn`. */
+  /** Whether the image transforms it, as it does the files of the program. Node loads other files unaided. */
   readonly own: boolean;
 
   constructor(
@@ -90,7 +90,7 @@ export class SourceFile {
     return plain ? { code: this.text() } : this.files.transform(this.url + AS_COMMONJS, this.text());
   });
 
-  /** Of `asModule`. */
+  /** The imports and exports of `asModule`. */
   readonly outline = once((): Outline | undefined => outlineOf(this.asModule().code));
 
   /** Whether it runs as CommonJS even if it is imported. */

@@ -6,7 +6,7 @@ import { connectInNode } from "../../transport/net/progress/node-inline.js";
 import { linuxCalls } from "../../transport/shm/node-mapped-calls.js";
 import { ImageSide } from "../job/image-side.js";
 import { loop, orderPort } from "./event-loop.js";
-import { files, readSource } from "./files.js";
+import { files, fetchFile } from "./files.js";
 import { isCompiled } from "./program.js";
 import { runCompiled } from "./run-guest.js";
 import { runScript } from "./run-script.js";
@@ -24,7 +24,7 @@ export async function runImage(given: NodeStart): Promise<void> {
     show: (value) => inspect(value),
     clean: withoutRuntime,
     files,
-    fetch: readSource,
+    fetch: fetchFile,
     connect: wire && ((endpoint) => connectInNode(endpoint, wire)),
     calls: processMemory.peers && linuxCalls(),
     yielder: createYielder(processMemory.memories[0].memory, processMemory.starts.at(-1)!),

@@ -39,15 +39,16 @@ export const enum BoardWord {
 
 /** How an image that has no call can be told of an order. */
 export const enum Attention {
-  /** The waiter will look by itself. */
+  /** The image will look by itself. */
   Awake,
-  /** The waiter sleeps on this word. */
+  /** The image sleeps on this word. */
   Asleep,
-  /** The waiter is in its event loop, and needs a message. */
+  /** The image is in its event loop, and needs a message. */
   Listening,
 }
 
 const IMAGE_WORDS = 3;
+/** In `closedWord`: the caller has closed the job. */
 export const CLOSED = 1;
 /** In the place of a position in the arena: the parcel travels in a message. */
 export const POSTED = -1;

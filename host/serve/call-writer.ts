@@ -1,10 +1,10 @@
 // The end of a board that writes calls and collects their results: a process's progress thread, or the caller's own.
 
-import { briefCopy } from "../../transport/copy/slab.js";
+import { briefCopy, wholeCopy } from "../../transport/copy/slab.js";
 import type { Yielder } from "../../transport/shm/yielder.js";
 import { POSTED, BoardWord, type Board } from "./board.js";
 import type { CallOrder } from "./messages.js";
-import { copyOf, type Parcel } from "./parcels.js";
+import type { Parcel } from "./parcels.js";
 
 /** After a call that took less than `QUICK_MS`, the writer watches this long for the answers to the next. */
 const WATCH_MS = 0.05;
@@ -61,7 +61,7 @@ export class CallWriter {
       const start = words[board.resultWord(image)];
       if (start === POSTED) continue;
       const { bytes, arrays } = board.load(start);
-      hooks.onResult(image, { bytes: briefCopy(bytes, 0, bytes.length), arrays: arrays.map(copyOf) });
+      hooks.onResult(image, { bytes: briefCopy(bytes, 0, bytes.length), arrays: arrays.map(wholeCopy) });
     }
   }
 

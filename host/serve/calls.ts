@@ -10,7 +10,7 @@ export interface CallHooks {
   /** Tells every image. */
   order(order: ServeOrder): void;
   mail(image: number, tag: number, bytes: Uint8Array): void;
-  /** From an abort until its end. */
+  /** `active` is true from an abort until every image has settled. */
   aborting(active: boolean): void;
 }
 
@@ -20,12 +20,15 @@ const MOST_SERIAL = 2 ** 31 - 1;
 const CAUSE_MS = 1000;
 
 const enum CallPhase {
+  /** The handlers run. */
   Running,
+  /** The call has been aborted, and each image takes back its locks and posts. */
   Settling,
+  /** All images have settled, and each frees what the call made. */
   Resuming,
 }
 
-interface QueuedCall {
+interface CurrentCall {
   readonly resolve: (outcome: CallOutcome) => void;
   readonly results: Parcel[];
   /** The likeliest cause so far. */
@@ -42,7 +45,7 @@ export class CallRunner implements CallTarget {
   /** Images that have not begun to serve. */
   private readonly absent: Set<number>;
   private serial = 0;
-  private current: QueuedCall | null = null;
+  private current: CurrentCall | null = null;
   /** Set once an image has ended, since every call needs them all; or the job has. */
   private isBroken = false;
   private closed = false;
@@ -177,26 +180,26 @@ export class CallRunner implements CallTarget {
     }
   }
 
-  private enter(call: QueuedCall, phase: CallPhase): void {
+  private enter(call: CurrentCall, phase: CallPhase): void {
     call.phase = phase;
     call.awaited = new Set(this.running);
   }
 
   /** Only a call's first answer counts. After a break it gets none: the caller hears of that cause instead. */
-  private answer({ resolve, results, failure, timer }: QueuedCall): void {
+  private answer({ resolve, results, failure, timer }: CurrentCall): void {
     clearTimeout(timer);
     if (!this.isBroken) resolve(failure === undefined ? { results } : { failure });
   }
 }
 
-/** The first error counts, unless it is only the effect of a later one: `using` frees before its error leaves the handler. */
+/** A call reports the error of the lowest rank. An effect can precede its cause: `using` frees while it unwinds. */
 function rankOf(thrown: Thrown): number {
   // Node's own functions wrap the reason of a signal.
   if (thrown.code === "ABORTED" || thrown.cause?.code === "ABORTED") return 3;
   return isSecondary(thrown) ? 2 : thrown.code === "DEADLOCK" ? 1 : 0;
 }
 
-function merge(all: NonNullable<QueuedCall["standing"]>, one: Standing): void {
+function merge(all: NonNullable<CurrentCall["standing"]>, one: Standing): void {
   for (const key of ["entered", "passed"] as const) {
     for (const [team, step] of one[key]) all[key].set(team, Math.max(step, all[key].get(team) ?? 0));
   }

@@ -10,7 +10,7 @@ import { frozen } from "./parcels.js";
 export interface SharedBoard {
   readonly board: Board;
   readonly watching?: Watching;
-  /** Set by its user. It is called when an image has rung the board's doorbell. */
+  /** Set by the dispatcher, and called when an image has rung the board's doorbell. */
   onRing?: () => void;
 }
 

@@ -80,7 +80,7 @@ export class ImageCaller implements JobCaller {
     if (this.call.aborted) this.letGo();
   }
 
-  /** Nothing is left that could wake the program. Returns false if that is not a handler's doing. */
+  /** Call when the event loop is empty. Returns false if no handler is waiting: then the program is over. */
   onStall(): boolean {
     const { call, giveUp, hooks } = this;
     if (giveUp === undefined) return false;

@@ -15,11 +15,11 @@ const LINGER_MS = 5;
 /** While calls keep coming, the event loop gets a turn this often. */
 const TURN_MS = 4;
 
-/** A worker's event loop. The image stays alive while one of these is pending. */
+/** A worker's event loop. The image stays alive while a promise of `nextMessage` or `turn` is pending. */
 export interface OrderPort {
   /** Posts to the progress thread. It must arrive even though this thread then blocks. */
   post(message: ServingReport | AllAnswered): void;
-  /** The next that its progress thread posts. */
+  /** The next message from the progress thread: a call's input, or null to wake the image. */
   nextMessage(): Promise<Parcel | null>;
   turn(): Promise<unknown>;
   /** Present where a board can have a doorbell. */
@@ -27,11 +27,12 @@ export interface OrderPort {
 }
 
 export class OrderReader {
+  /** The serials of the latest call that this image has taken, and of the latest whose abort it has. */
   private call = 0;
   private aborted = 0;
   private parcel: Parcel | null = null;
   private nextTurn = 0;
-  /** The latest that it has acted on. */
+  /** The board's version when this image last looked. */
   private version = 0;
   private lingered = false;
 

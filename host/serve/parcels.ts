@@ -1,7 +1,6 @@
 // The input and the results of calls, whose large arrays are not copied more than they must be.
 
-import { copyBytes, uncleared } from "../../transport/copy/bytes.js";
-import { briefCopy } from "../../transport/copy/slab.js";
+import { briefCopy, wholeCopy } from "../../transport/copy/slab.js";
 import { isShared } from "../base/elements.js";
 import { deserialize, serialize } from "../base/serialize.js";
 
@@ -12,7 +11,7 @@ export const MAX_DEPTH = 4096;
 export interface Parcel {
   readonly bytes: Uint8Array;
   readonly arrays: readonly Uint8Array[];
-  /** Which of them the reader must copy. */
+  /** By array: whether it lies in borrowed memory, so that the reader must copy it. */
   readonly lent?: readonly boolean[];
   /** Whether the arrays are the parcel's own copies, apart from the shared ones. */
   readonly frozen?: boolean;
@@ -25,7 +24,10 @@ export function wrap(value: unknown): Parcel {
 }
 
 export function unwrap({ bytes, arrays, lent }: Parcel): unknown {
-  return deserialize(bytes, lent === undefined ? arrays : arrays.map((array, k) => (lent[k] ? copyOf(array) : array)));
+  return deserialize(
+    bytes,
+    lent === undefined ? arrays : arrays.map((array, k) => (lent[k] ? wholeCopy(array) : array)),
+  );
 }
 
 export function sizeOf({ bytes, arrays }: Parcel): number {
@@ -35,7 +37,7 @@ export function sizeOf({ bytes, arrays }: Parcel): number {
 /** For an input that is not used at once: what the caller writes later does not change it, except in shared buffers. */
 export function frozen(input: Parcel): Parcel {
   if (input.frozen) return input;
-  const arrays = input.arrays.map((array) => (isShared(array) ? array : copyOf(array)));
+  const arrays = input.arrays.map((array) => (isShared(array) ? array : wholeCopy(array)));
   return { bytes: input.bytes, arrays, frozen: true };
 }
 
@@ -46,12 +48,6 @@ export function frozen(input: Parcel): Parcel {
 export function trimmed({ bytes, arrays }: Parcel, shared: "copy" | "share"): Parcel {
   const isFit = (array: Uint8Array) =>
     isShared(array) ? shared === "share" : array.length === array.buffer.byteLength;
-  const trim = (array: Uint8Array) => (isFit(array) ? array : copyOf(array));
+  const trim = (array: Uint8Array) => (isFit(array) ? array : wholeCopy(array));
   return { bytes: trim(bytes), arrays: arrays.map(trim) };
-}
-
-export function copyOf(array: Uint8Array): Uint8Array {
-  const copy = new Uint8Array(uncleared(array.length));
-  copyBytes(copy, 0, array, 0, array.length);
-  return copy;
 }

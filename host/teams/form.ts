@@ -105,7 +105,7 @@ export function freeGroup(group: Group): void {
   group.free(FREE);
 }
 
-/** No other image gives the same. */
+/** An id that no other image can make. */
 export function newTeamId(): number {
   return ++serial * MAX_IMAGES + self.image;
 }

@@ -116,7 +116,7 @@ export class Group implements Members {
     return this.images[checkImage(index, this.size, this.name)];
   }
 
-  /** The same for a list, which may name no image twice. */
+  /** The world images of a list of the team's images, which may name none twice. */
   members(indices: unknown): number[] {
     if (!Array.isArray(indices)) fail("INVALID_ARGUMENT", `expected an array of images, not ${show(indices)}`);
     const list = listOf(indices) as number[];
@@ -168,7 +168,7 @@ export class Group implements Members {
     after();
   }
 
-  /** As `syncThen`, for an `after` that frees these things. Items that are lost with them are an error, after that. */
+  /** `syncThen` for an `after` that frees `things`. It then throws if items of a mailbox were lost with them. */
   syncThenFree(signature: Signature, things: readonly Owned[], after: () => void, confirm = false): void {
     // Nothing may arrive for a context that has been forgotten.
     if (things.some(({ flow }) => flow !== undefined)) drain();

@@ -64,7 +64,7 @@ export class Symmetric implements Owned {
     return this.segment.address - self.heap.base;
   }
 
-  /** No other block of this image ever has the same one. */
+  /** No other block of this image ever has the same id. */
   get id(): number {
     return this.segment.generation * SLOTS + this.segment.slot;
   }

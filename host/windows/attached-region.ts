@@ -72,7 +72,7 @@ export class AttachedRegion {
     return regions.get(ref);
   }
 
-  /** With no word to the images that may be using it. */
+  /** Frees the region, with no word to the images that may be using it. */
   discard(): void {
     this.close();
     this.release();

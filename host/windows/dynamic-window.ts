@@ -12,7 +12,7 @@ import { checkMemory, checkPartOptions, type PartOptions } from "./options.js";
 import type { WindowPart } from "./part.js";
 import { TeamWindow } from "./team-window.js";
 
-/** Of that many references, an image remembers where they lead. */
+/** An image remembers where up to this many references lead. */
 const REMEMBERED_PARTS = 4096;
 
 /** A window that starts empty. Each image attaches and detaches memory when it likes, and passes references on. */
