@@ -55,8 +55,11 @@ function readInput(into: Uint8Array): number {
     try {
       return readSync(0, into);
     } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      // This is how a pipe ends on Windows.
+      if (code === "EOF") return 0;
       // Another process may have made the input non-blocking.
-      if ((error as NodeJS.ErrnoException).code !== "EAGAIN") return 0;
+      if (code !== "EAGAIN") throw error;
     }
   }
 }

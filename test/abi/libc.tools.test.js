@@ -23,6 +23,14 @@ describe.runIf(needsClang())("the C library", () => {
     expect(result).toMatchObject({ code: 0, stdout: "done\n", stderr: "" });
   });
 
+  test("input that cannot be read is an error, and not the end of the file", async () => {
+    const source = `#include <errno.h>\n#include <stdio.h>
+      int main(void) { getchar(); printf("%d %d %d\\n", feof(stdin), ferror(stdin), errno == EISDIR); }`;
+    const command = [process.execPath, inRepository("dist/cli.js"), await compile("cc", save("unread.c", source))];
+    const output = execFileSync("sh", ["-c", '"$0" "$1" run -n 1 "$2" < .', ...command], { cwd: folder });
+    expect(String(output)).toBe("0 1 1\n");
+  });
+
   test("each image knows its host, and has a process number of its own", async () => {
     const source = `#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
       static void handle(int number) { printf("handled "); }
