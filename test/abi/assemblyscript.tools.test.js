@@ -12,17 +12,27 @@ describe("the SDK", () => {
     save("lib/check.ts", "export function check(n: i32): void {\n  if (n > 0) throw new Error(`größe ${n}`);\n}");
     save(
       "mistakes.ts",
-      `import { index, init, range } from "coarray";
+      `import { Coarray, Team, index, init, range } from "coarray";
       import { check } from "./lib/check";
       const world = init(), mistake = process.argv[1];
-      const u = world.allocate<f64>([4, 2], { name: "u" });
+      const u = world.allocate<f64>([4, 2], { name: "u" }), inRun: Coarray<f64>[] = [];
       if (mistake == "freed") u.free();
+      if (mistake == "team") {
+        const team = world.split(0), old = team.allocate<f64>([2], { name: "old" });
+        team.free();
+        // These take the place of the team and its array.
+        for (let k = 0; k < 4; k++) world.allocate<f64>([8]);
+        if (world.image == 1) old.set(0, 1);
+      }
+      if (mistake == "run") world.run((team: Team): void => { inRun.push(team.allocate<f64>([2], { name: "inner" })); });
       if (world.image == 1) {
         if (mistake == "throw") check(3);
         if (mistake == "range") u.on(0).section(range(0, 5));
         if (mistake == "count") u.on(0).section(index(1)).put([1.0, 2.0, 3.0]);
         if (mistake == "local") u.local[8] = 1;
         if (mistake == "freed") u.at(0, 0);
+        if (mistake == "run") u.put(1.0);
+        if (mistake == "run") inRun[0].at(0);
       }
       world.sync();`,
     );
@@ -49,6 +59,8 @@ describe("the SDK", () => {
     ["count", "put into u[0]: 3 elements do not fit shape [2] (SHAPE_MISMATCH)"],
     ["local", "index 8 does not fit length 8 (OUT_OF_BOUNDS)"],
     ["freed", "at u[1]: it has been freed (USE_AFTER_FREE)"],
+    ["team", "set in old[1]: it has been freed (USE_AFTER_FREE)"],
+    ["run", "at inner[1]: it has been freed (USE_AFTER_FREE)"],
   ])("reports a mistake: %s", async (mistake, message) => {
     expect(await run(mistakes, 2, 1, [mistake])).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
   });

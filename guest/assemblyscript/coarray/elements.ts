@@ -10,10 +10,18 @@ const DESCRIPTOR_BYTES = 16 + 8 * MAX_RANK;
 export const REMOTE: usize = memory.data(DESCRIPTOR_BYTES, 4);
 export const LOCAL: usize = memory.data(DESCRIPTOR_BYTES, 4);
 
+/** The life of a team, or of one of its runs. The runtime frees what the team has allocated in it when it ends. */
+@final
+export class Scope {
+  ended: bool = false;
+}
+
 /** What the sections of one allocation share. */
 @final
 export class Storage {
   live: bool = true;
+  /** Null for a local array. */
+  scope: Scope | null = null;
 
   constructor(readonly name: string) {}
 }
@@ -59,7 +67,8 @@ export class Elements {
   }
 
   checkLive(call: string): void {
-    if (!this.storage.live) this.refuse(call, "it has been freed", "USE_AFTER_FREE");
+    const scope = this.storage.scope;
+    if (!this.storage.live || (scope !== null && scope.ended)) this.refuse(call, "it has been freed", "USE_AFTER_FREE");
   }
 
   checkLength(call: string, length: i32): void {

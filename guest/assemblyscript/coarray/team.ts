@@ -1,7 +1,7 @@
 import * as abi from "./coarray_v1";
 import { AllocateOptions, Coarray, UNNAMED, bytesOf, product } from "./coarray";
 import { allGather, broadcastString, collect, combine, identity, reduceWith } from "./collectives";
-import { Storage } from "./elements";
+import { Scope } from "./elements";
 import { ALL_IMAGES, INITIAL_TEAM, Stat, fail, failed, statOf } from "./job";
 import { CoEvent, CoLock } from "./sync";
 import { CELL, NO_OP, opCode, typeOf } from "./types";
@@ -12,8 +12,8 @@ const STATUSES: StaticArray<string> = ["running", "stopped", "failed"];
 export class Team {
   readonly image: i32;
   readonly size: i32;
-  /** What the team has allocated inside `run`, which the runtime frees at its end. */
-  private scoped: Storage[] | null = null;
+  /** That of the innermost `run`, or else the team's own. */
+  private scope: Scope = new Scope();
 
   constructor(private readonly handle: i32) {
     this.image = abi.this_image(handle);
@@ -30,8 +30,7 @@ export class Team {
     const address = abi.allocate(this.handle, bytesOf<T>("allocate " + options.name, shape), 0, statOf(stat));
     const coarray = new Coarray<T>(options.name, address, address == 0 ? [0] : shape.slice(), coshape, this);
     coarray.storage.live = address != 0;
-    const scoped = this.scoped;
-    if (scoped !== null) scoped.push(coarray.storage);
+    coarray.storage.scope = this.scope;
     if (address != 0) {
       store<u64>(CELL, 0);
       store<T>(CELL, options.fill);
@@ -155,19 +154,19 @@ export class Team {
 
   /** CHANGE TEAM ... END TEAM: syncs this team before and after, and frees what it allocated. */
   run(body: (team: Team) => void): void {
-    const outer = this.scoped;
-    const scoped = new Array<Storage>();
+    const outer = this.scope;
     abi.change_team(this.handle, 0);
-    this.scoped = scoped;
+    this.scope = new Scope();
     body(this);
-    this.scoped = outer;
     abi.end_team(0);
-    for (let k = 0; k < scoped.length; k++) scoped[k].live = false;
+    this.scope.ended = true;
+    this.scope = outer;
   }
 
-  /** Collective; for a team that `split` made. */
+  /** Collective; for a team that `split` made. Its coarrays go with it. */
   free(stat: Stat | null = null): void {
     abi.free_team(this.handle, statOf(stat));
+    if (!failed(stat)) this.scope.ended = true;
   }
 
   /** "running", "stopped" or "failed". */
