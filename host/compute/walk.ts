@@ -2,10 +2,11 @@
 
 import { Layout } from "../../transport/copy/layout.js";
 import { LocalBuffer } from "../../transport/copy/local-buffer.js";
+import { mayShareBytes } from "../../transport/copy/origins.js";
 import { isDistinct, mayMeet } from "../../transport/copy/overlap.js";
 import { sameNumbers } from "../../transport/copy/conform.js";
 import { SIZE, type TypeCode, type TypedArray } from "../../transport/memory/types.js";
-import { isShared, product } from "../base/elements.js";
+import { product } from "../base/elements.js";
 import { self } from "../rma/image.js";
 import type { Target } from "../rma/target.js";
 
@@ -128,7 +129,8 @@ export function forEachPiece(
 
 /** Whether two walks, each over its own counts, may have a byte in common. */
 export function mayOverlap(a: Walk, aCounts: readonly number[], b: Walk, bCounts: readonly number[]): boolean {
-  if (a.type === INDEX || !maySharePlaces(a.array, b.array)) return false;
+  if (a.type === INDEX) return false;
+  if (a.array !== b.array && !mayShareBytes(a.array ?? self.memory, b.array ?? self.memory)) return false;
   const aBase = a.array?.byteOffset ?? 0;
   const bBase = b.array?.byteOffset ?? 0;
   if (aBase + end(a, aCounts, 1) <= bBase + end(b, bCounts, -1)) return false;
@@ -142,12 +144,6 @@ export function isHazard(input: Input, target: Walk, counts: readonly number[]):
   const same = input.start === target.start && input.type === target.type && input.array === target.array;
   if (same && sameNumbers(input.strides, target.strides)) return !isDistinct(target.layout(counts));
   return mayOverlap(input, counts, target, counts);
-}
-
-/** Shared memory can have several SharedArrayBuffer objects. */
-function maySharePlaces(a: TypedArray | null, b: TypedArray | null): boolean {
-  if (a === null || b === null) return a === b;
-  return a.buffer === b.buffer || (isShared(a) && isShared(b));
 }
 
 /** Where a walk's bytes end in the direction of `sign`. */

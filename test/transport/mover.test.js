@@ -215,6 +215,17 @@ describe("the mover", () => {
     expect([...array]).toEqual([1, 2, 3, 4]);
   });
 
+  test("knows a shared memory by its buffers from before and after it has grown", () => {
+    const grown = new WebAssembly.Memory({ initial: 1, maximum: 2, shared: true });
+    const before = new Float64Array(grown.buffer, 0, 100);
+    grown.grow(1);
+    const after = new Float64Array(grown.buffer, 0, 100);
+    const reversed = Layout.strided(TypeCode.F64, 8 * 99, [100], [-8]);
+    before.set([...before.keys()]);
+    mover.copy(LocalBuffer.inArray(after, reversed), 0, LocalBuffer.whole(before, TypeCode.F64), 0, 100);
+    expect([...after]).toEqual([...before.keys()].reverse());
+  });
+
   test("refuses what has no meaning, and changes nothing", () => {
     const target = f64(1, 2);
     expect(() => mover.combine(OpCode.Xor, target, 0, f64(3, 4), 0, 2)).toThrow(/not defined/);

@@ -54,10 +54,17 @@ export function areShifted(a: Views, b: Views): boolean {
   return a.start !== b.start && mayShareBytes(a, b);
 }
 
-/** Shared memory can have several SharedArrayBuffer objects, and only a difference in length tells two apart. */
-export function mayShareBytes(a: Views, b: Views): boolean {
+/** A typed array, or views of a buffer. Only the runtime's own memories have kernels. */
+type BufferHolder = Pick<Views, "buffer"> & Partial<Pick<Views, "kernels">>;
+
+/**
+ * Whether the two may show one memory. Shared memory can have several SharedArrayBuffer objects, whose lengths differ if
+ * it has grown. An ArrayBuffer of another realm is taken for a shared one, which costs only speed.
+ */
+export function mayShareBytes(a: BufferHolder, b: BufferHolder): boolean {
   if (a.buffer === b.buffer) return true;
-  if (a.kernels !== null && b.kernels !== null) return false;
+  if (a.kernels && b.kernels) return false;
   if (a.buffer instanceof ArrayBuffer || b.buffer instanceof ArrayBuffer) return false;
-  return a.buffer.byteLength === b.buffer.byteLength;
+  // The runtime's memories never grow.
+  return !(a.kernels || b.kernels) || a.buffer.byteLength === b.buffer.byteLength;
 }

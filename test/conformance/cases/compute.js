@@ -133,6 +133,23 @@ test("operands may be fields of packed records, windows, or typed arrays", (team
   window.free();
 });
 
+test("an operand may overlap the target through another buffer object", { node: true }, (team, api) => {
+  const x = api.allocateLocal("f64", 40);
+  const shared = new Float64Array(new SharedArrayBuffer(8 * 40));
+  for (const [target, array] of [
+    [x, x.local],
+    [api.overlay(shared, "f64", 0, 40), shared],
+  ]) {
+    array.set(range(40));
+    target.section([39, -1, -1]).assign((a) => a + 1, structuredClone(array));
+    equal(
+      [...array],
+      range(40, (k) => 40 - k),
+    );
+  }
+  x.free();
+});
+
 test("a function may make calls of its own, and one that throws changes nothing", (team, api) => {
   const [x, y] = range(2, () => api.allocateLocal("i32", 3000));
   x.put(range(3000));
