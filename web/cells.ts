@@ -11,7 +11,7 @@ interface PartExtent {
   /** With the `halo` on each side. */
   readonly size: number;
   readonly halo: number;
-  /** The index by which the program knows the span's first element. */
+  /** The index by which the program knows the part's first element. */
   readonly first: number;
 }
 

@@ -20,7 +20,7 @@ export class Controls {
   private readonly images = byId<HTMLSelectElement>("images");
   private readonly check = byId<HTMLInputElement>("check");
   private readonly slider = byId<HTMLInputElement>("slow");
-  /** Under which the reader's choices are kept. */
+  /** The storage key of the reader's choices for the program that is open. */
   private key = "";
 
   constructor(private readonly onChange: (settings: Settings) => void) {

@@ -27,7 +27,7 @@ export class TrafficMatrix {
       ),
       ...all.map((from) => element("tr", {}, heading(from, "row"), ...all.map((to) => this.cells[from * images + to]))),
     );
-    // The style sheet makes room for them.
+    // The style sheet makes room for this many rows and columns.
     document.body.style.setProperty("--images", String(all.length));
     this.parent.replaceChildren(images > MOST_SHOWN ? `Shown for up to ${MOST_SHOWN} ${naming.noun}s.` : table);
   }

@@ -85,7 +85,7 @@ export function accessImports(context: Context) {
 
   return {
     ...transfers,
-    // These are for where no other image's pages can be mapped.
+    // direct-access.ts replaces these two where other images' pages can be mapped.
     ...context.plain({
       shares_memory: () => Number(self.images === 1),
       pointer_to: (image, pointer, size) =>

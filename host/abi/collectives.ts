@@ -37,7 +37,7 @@ export function collectiveImports(context: Context) {
 
   const own = (layout: Layout): LocalBuffer => LocalBuffer.inMemory(memory, 0, layout);
   let latest: CollectiveOperand | undefined;
-  /** A loop comes back with the same one. */
+  /** The latest operand is kept, since a loop makes the same call again and again. */
   const elements = (
     pointer: number,
     count: number,

@@ -1,6 +1,5 @@
 // What the imports of one image share, and the frame that each of them runs in.
 
-import { FixedSlot } from "../../transport/memory/segment-table.js";
 import type { PendingGet } from "../../transport/shm/remote-segment.js";
 import { begin, fail } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
@@ -12,11 +11,10 @@ import { Target, UNGUARDED } from "../rma/target.js";
 import { awaitGet } from "../rma/transfer.js";
 import type { Group } from "../teams/group.js";
 import { world } from "../teams/world.js";
+import { GUEST } from "../wasm/checking.js";
 import { MemoryMap } from "./memory-map.js";
 import { ALL_PARAMETERS, STAT_CODES, type ImportName, type Imports } from "./signatures.js";
 
-/** It starts at address 0, so its offsets are pointers. */
-const GUEST = { slot: FixedSlot.Guest, generation: 1 };
 const START = new Signature("the start of the program");
 const CURRENT_TEAM = -1;
 
@@ -70,7 +68,7 @@ export class Context {
     return 0;
   }
 
-  /** All that a guest can point at on a world image, which is checked. */
+  /** All that a guest can point at on a world image, whose number is checked. Its offsets are the guest's pointers. */
   target(image: number): Target {
     return this.targets[image] ?? this.open(world.member(image));
   }

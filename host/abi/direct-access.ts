@@ -42,6 +42,7 @@ export function shareMemory({ processMemory, image }: ImageHost, first: number, 
 /** Present for a guest where pages can be shared. */
 export let directMemory: DirectMemory | undefined;
 
+/** The table and the aliases by which Wasm code reaches other images without calling JavaScript. */
 export class DirectMemory {
   readonly aliases: Aliases;
   /** Whether there are addresses for the pages of every image. */

@@ -15,7 +15,7 @@ import { checkImports } from "./imports.js";
 const LEAST_HEAP = 2 ** 20;
 /** Where addresses are short, malloc keeps this much to itself, and the rest is for other images' pages. */
 const LEAST_MALLOC_PAGES = 2 ** 28 / PAGE;
-/** In MiB. Between these, it is four times the stack of the layout, since the frames of an engine are large. */
+/** In MiB. Within these bounds the engine's stack is four times the layout's, since an engine's frames are large. */
 const [LEAST_CALL_STACK, MOST_CALL_STACK] = [32, 2000];
 
 /** A program, ready for `runGuest`. It can be posted to a worker, and is what `createShare` takes as its guest. */
@@ -41,7 +41,7 @@ export async function loadGuest(
 ): Promise<Guest> {
   try {
     const bytes = withoutLauncher(file);
-    // Compiling says why.
+    // Only compiling says why a module is not valid.
     if (!WebAssembly.validate(bytes)) await WebAssembly.compile(bytes);
     const sections = sectionsOf(bytes);
     const memory = checkImports(sections);

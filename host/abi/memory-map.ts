@@ -106,7 +106,7 @@ export class MemoryMap {
     return address;
   }
 
-  /** As `remote`, for a variable that must be aligned to its size. */
+  /** Checks a pointer to a variable, which must be aligned to its size, and returns it as an address. */
   variable(image: number, pointer: number, size: number, what: string): number {
     const address = this.remote(image, pointer, size, what);
     if (address % size !== 0) fail("INVALID_ARGUMENT", `${what}, at ${hex(address)}, is not aligned to ${size} bytes`);

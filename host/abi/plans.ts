@@ -84,7 +84,7 @@ export function startPlans(...parameters: ConstructorParameters<typeof Plans>): 
   plans = new Plans(...parameters);
 }
 
-/** As `Plans.keepStep`, and just the call where there are no plans. */
+/** Makes a collective, and keeps a plan of it if this image has plans. */
 export function planned(...parameters: Parameters<Plans["keepStep"]>): void {
   if (plans === undefined) parameters[2]();
   else plans.keepStep(...parameters);

@@ -52,7 +52,7 @@ export const PARAMETERS = {
   name_block: 8,
 } as const;
 
-/** The same for `coarray_v2`. */
+/** How many parameters each import of `coarray_v2` takes. */
 export const PARAMETERS_V2 = {
   team_of: 3,
   reduce_into: 7,

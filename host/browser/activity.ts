@@ -124,8 +124,9 @@ export class Activity {
   }
 
   /**
-   * Of a job that has ended, the stretch from its first message to its last, or to a deadlock. Messages may take a millisecond, in a job whose
-   * start takes a hundred. Undefined if the messages are spread out anyway, or there are none, or too many to draw.
+   * Of a job that has ended, the stretch from its first message to its last, or to a deadlock. Messages may take a
+   * millisecond, in a job whose start takes a hundred. Undefined if the messages are spread out anyway, or there are
+   * none, or too many to draw.
    */
   closeUp(): ActivityView | undefined {
     const { history, origin = 0 } = this;

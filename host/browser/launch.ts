@@ -20,7 +20,7 @@ export interface PageJob extends Job {
 
 /** @internal What the playground wants beyond `launch`. */
 export interface WatchOptions {
-  /** Turns tracing on. As in `Observation`. */
+  /** Turns tracing on. It holds an i32: the microseconds that each transfer is made to take. */
   readonly pace?: SharedArrayBuffer;
   /** Gets the job's report with its places, instead of `onOutput` and `done`. */
   onProblem?(problem: Problem): void;

@@ -14,7 +14,7 @@ import type { DrawnSnapshot } from "./named.js";
 /** Global symbols in an image's worker: its API, and what its rewritten modules call. */
 export const API_KEY = "coarray.api.v1";
 export const LOADED_KEY = "coarray.loaded.v1";
-/** How a rewritten module names the latter. */
+/** The expression by which a rewritten module reaches the value at `LOADED_KEY`. */
 export const LOADED = `globalThis[Symbol.for("${LOADED_KEY}")]`;
 /** What stacks call the workers' own script. */
 export const RUNTIME_NAME = "coarray-runtime.js";
@@ -41,8 +41,9 @@ export interface Modules {
   readonly entry: string;
   /** From a module's own URL to the one to import. */
   readonly urls: ReadonlyMap<string, string>;
-  /** From the latter to the module's name in stacks, as `nameModule` gives it, and from that to its source map. */
+  /** From the URL to import to the module's name in stacks, as `nameModule` gives it. */
   readonly names: ReadonlyMap<string, string>;
+  /** From a module's name to its source map. */
   readonly maps: Map<string, string>;
   /** Present if the modules are instrumented for the race checker. */
   readonly checked?: { readonly places: string[]; readonly unseen: Set<string> };

@@ -13,7 +13,7 @@ const BAND = 32;
 const WORTH_BANDS = 2 ** 14;
 const CACHE_LINE = 64;
 
-/** What held the latest results of a JavaScript loop. New memory costs more than the loop that fills it. */
+/** The buffer that held the latest results of a JavaScript loop. New memory costs more than the loop that fills it. */
 let spare: WeakRef<ArrayBuffer> | null = null;
 
 /** All operands are read before anything is written. There is at least one element. */

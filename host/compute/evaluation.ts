@@ -18,7 +18,7 @@ export class Evaluation {
   readonly formula: ParsedFormula;
   readonly compiles: boolean;
 
-  /** With the name of a `call`, it warns if the function cannot be compiled. */
+  /** If `f` cannot be compiled and `call` is given, the user gets a warning that names the call. */
   constructor(
     private readonly f: Elemental,
     arity: number,

@@ -54,7 +54,7 @@ const REQUIRED = [
   "process=CoarrayProcess",
 ];
 
-// The last of them keeps function names.
+// --debug keeps the names of functions.
 const DEFAULTS = ["--maximumMemory", GIB_IN_PAGES, "--optimizeLevel", "3", "--shrinkLevel", "0", "--debug"];
 
 export async function compileAssemblyScript(compiler: typeof asc, compilation: Compilation): Promise<Compiled> {

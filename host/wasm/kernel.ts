@@ -13,6 +13,7 @@ import { addressInPlace } from "../rma/in-place.js";
 import { connectChecker } from "./checking.js";
 import { inSourceTerms, type Loaded } from "./debug/stacks.js";
 import { checkOffered, WASI_MODULE, type OfferedImports } from "./imports.js";
+import { STACK_POINTER } from "./layout.js";
 import { rewritten } from "./rewrite.js";
 import { confine, type StackLimit } from "./module/confine.js";
 import { exportIndices } from "./module/edit.js";
@@ -27,7 +28,7 @@ const OFFER: OfferedImports = { modules: "coarray_v1", has: (module) => module.s
 type Exported = (...args: unknown[]) => unknown;
 
 interface Instance extends Loaded {
-  /** A trap leaves it where it was. */
+  /** A trap leaves the pointer inside the frame that trapped, so the caller must set it back. */
   readonly stackPointer: WebAssembly.Global | undefined;
   readonly stackLow: number;
 }
@@ -63,7 +64,7 @@ export async function loadKernel<Exports = Record<string, (...args: unknown[]) =
 }
 
 function instantiate(bytes: Uint8Array<ArrayBuffer>): Record<string, Exported> {
-  // Compiling says why.
+  // Only compiling says why a module is not valid.
   if (!WebAssembly.validate(bytes)) new WebAssembly.Module(bytes);
   const sections = sectionsOf(bytes);
   const relocate = relocator(sections);
@@ -119,7 +120,7 @@ function importsOf(module: WebAssembly.Module): WebAssembly.Imports {
 /** C's stack lies above its static data, and would overwrite that in silence. AssemblyScript checks its own. */
 function stackLimitOf(sections: readonly ModuleSection[]): StackLimit | undefined {
   const indices = exportIndices(sections);
-  const [pointer, low] = [indices.get("__stack_pointer"), indices.get("__stack_low")];
+  const [pointer, low] = [indices.get(STACK_POINTER), indices.get("__stack_low")];
   if (pointer === undefined || low === undefined) return undefined;
   // The linker's globals are i32 constants: a type, a flag, an opcode, the value and an end.
   const globals = readerOf(sections, SectionId.Global);

@@ -9,7 +9,7 @@ import type { System } from "./wasi/index.js";
 const MISMATCH = /(?:signature_mismatch:(\S+?)|\.L(\w+)_bitcast_invalid\S*?)(?: \(|@)/;
 const OUT_OF_BOUNDS = /out of bounds/i;
 const CANARY = -1;
-/** What a flush needs, after an overflow. */
+/** The stack that the program gets after an overflow, so that it can flush its files. */
 const SPARE_STACK = 2 ** 16;
 
 /** The empty start of a program's memory. */

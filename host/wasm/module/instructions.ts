@@ -10,7 +10,7 @@ for (const opcode of [0x10, 0x12, 0x14, 0x15, 0x18, 0xd0, 0xd2, 0xd5, 0xd6]) NUM
 NUMBERS.fill(1, 0x07, 0x0a).fill(1, 0x0c, 0x0e).fill(1, 0x20, 0x27).fill(1, MEMORY_SIZE, 0x43);
 NUMBERS[0x11] = NUMBERS[0x13] = 2;
 
-/** The same after the prefixes 0xfb (garbage collection) and 0xfc (bulk memory and tables). */
+/** How many numbers follow each opcode after the prefixes 0xfb (garbage collection) and 0xfc (bulk memory and tables). */
 const GC_NUMBERS = [1, 1, 2, 2, 2, 2, 1, 1, 2, 2, 2, 1, 1, 1, 1, 0, 1, 2, 2, 2, 1, 1, 1, 1, 4, 4, 0, 0, 0, 0, 0];
 const BULK_NUMBERS = [0, 0, 0, 0, 0, 0, 0, 0, 2, 1, 2, 1, 2, 1, 2, 1, 1, 1, 0, 0, 0, 0, 0];
 
