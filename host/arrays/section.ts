@@ -15,6 +15,7 @@ import { checkNotify } from "../sync/event.js";
 import { Atomic } from "./atomic.js";
 import { reshaped } from "./broadcast.js";
 import { DirectItems } from "./direct-items.js";
+import { DirectRow } from "./direct-row.js";
 import { Direct } from "./direct.js";
 import { displayArray, summariseArray } from "./display.js";
 import { assignTo, foldInto } from "./elemental.js";
@@ -22,7 +23,6 @@ import { Items } from "./items.js";
 import { matmulInto } from "./matmul.js";
 import { checkPair, packed, resultFor, sourceFor, valuesOf } from "./operands.js";
 import { selectPositions } from "./positions.js";
-import { Row } from "./row.js";
 import { checkAxes, checkIndex, checkRange, checkSubscriptCount } from "./subscripts.js";
 import type { MatmulOptions, NotifyOptions, Pending } from "./types.js";
 
@@ -42,7 +42,7 @@ export class Section extends Items {
   private direct: Direct | null = null;
   /** The same, and only a section of a derived type has this field. */
   private directItems?: DirectItems | null;
-  private knownRow: Row | null | undefined = undefined;
+  private knownRow: DirectRow | null | undefined = undefined;
   private knownPadded: Items | null = null;
 
   constructor(target: Target, item: Datatype, start: number, extents: Axes, strides: Axes, layout?: Layout) {
@@ -327,8 +327,8 @@ export class Section extends Items {
   }
 
   /** Null unless the section is one. */
-  row(): Row | null {
-    return this.knownRow === undefined ? (this.knownRow = Row.of(this)) : this.knownRow;
+  row(): DirectRow | null {
+    return this.knownRow === undefined ? (this.knownRow = DirectRow.of(this)) : this.knownRow;
   }
 
   /** The getters of a list may free the event, so `notify` is checked again after them. */
@@ -381,7 +381,7 @@ function bound(section: unknown, method: string): Section {
   return section instanceof Section ? section : failUnbound(method);
 }
 
-/** An operand for `Row`. A section of several axes has a shape to check, which is for the general way. */
+/** An operand for `DirectRow`. A section of several axes has a shape to check, which is for the general way. */
 function orRow(operand: unknown): unknown {
   return operand instanceof Section && operand.extents.length === 1 ? operand.row() : operand;
 }

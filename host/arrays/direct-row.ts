@@ -21,7 +21,7 @@ const UNFIT = -2;
 /** The latest operand that was such an array. An array is slow to tell where it lies. */
 let latestPrivate: unknown = null;
 
-export class Row {
+export class DirectRow {
   private readonly size: number;
   /** Every byte of the row lies in [low, high). */
   private readonly low: number;
@@ -45,7 +45,7 @@ export class Row {
   }
 
   /** Null unless the items are a row of numbers that this thread may load and store. An observed segment shows no memory. */
-  static of(items: Items): Row | null {
+  static of(items: Items): DirectRow | null {
     const { target, length, code } = items;
     const { memory, address } = target.segment;
     if (memory === null || !items.plain || length === 0) return null;
@@ -53,7 +53,7 @@ export class Row {
     const layout = items.strides.length === 1 && length > 1 ? null : items.layout;
     const { strides } = layout ?? items;
     if (strides.length !== 1) return null;
-    const row = new Row(target, memory, code, length, address + (layout?.offset ?? items.start), strides[0]);
+    const row = new DirectRow(target, memory, code, length, address + (layout?.offset ?? items.start), strides[0]);
     return row.low >= address && row.high <= address + target.bytes ? row : null;
   }
 
@@ -64,7 +64,7 @@ export class Row {
   }
 
   /** The same for another row, whose shape has been checked. */
-  writeRow(source: Row, op: OpCode | null): boolean {
+  writeRow(source: DirectRow, op: OpCode | null): boolean {
     if (source.memory !== this.memory || source.type !== this.type || !source.target.usable) return false;
     if (!this.update(op, source.address, source.stride, 0)) return false;
     source.target.confirmRead();
@@ -158,7 +158,7 @@ export class Row {
   /** The address of a typed array of `count` such elements, if it lies in the memory; or else `PRIVATE` or `UNFIT`. */
   private placeOf(value: unknown, count: number): number {
     const array = value as TypedArray;
-    if (!ArrayBuffer.isView(value)) return value instanceof Row ? this.placeOfRow(value, count) : UNFIT;
+    if (!ArrayBuffer.isView(value)) return value instanceof DirectRow ? this.placeOfRow(value, count) : UNFIT;
     if (array.length !== count) return UNFIT;
     if (value === this.view) return this.viewAddress;
     if (array.constructor !== ARRAY[this.type]) return UNFIT;
@@ -170,7 +170,7 @@ export class Row {
   }
 
   /** A row of this image that has no gaps stands for a typed array. */
-  private placeOfRow({ target, type, length, address, stride, size }: Row, count: number): number {
+  private placeOfRow({ target, type, length, address, stride, size }: DirectRow, count: number): number {
     const isAlike = type === this.type && length === count && stride === size;
     return isAlike && target.image === self.image && self.memory === this.memory && target.usable ? address : UNFIT;
   }
