@@ -89,6 +89,7 @@ export function guestHook(recorder: Recorder, { stackAt, cells, frames }: Instru
   const runs: (AccessRun | undefined)[] = [];
   /** The calls of the allocator that are under way, of which `realloc` makes more. */
   const asked: { bytes: number; old?: number }[] = [];
+  let [scratch, scratchBytes] = [0, 0];
 
   function open(number: number, access: Access): AccessRun {
     while (runs.length <= number) runs.push(undefined);
@@ -129,6 +130,8 @@ export function guestHook(recorder: Recorder, { stackAt, cells, frames }: Instru
         return Number(guest?.freeing(first));
       case Touch.Declare:
         return guest?.declared(first);
+      case Touch.Scratch:
+        return void ([scratch, scratchBytes] = [first, second]);
     }
   }
 
@@ -136,7 +139,8 @@ export function guestHook(recorder: Recorder, { stackAt, cells, frames }: Instru
     const touch: Touch = slot & (TOUCHES - 1);
     if (touch > Touch.Write) return other(touch, first >>> 0, second >>> 0);
     const number = (slot - touch) / TOUCHES;
-    if (second !== 0) (runs[number] ?? open(number, touch as number)).add(first >>> 0, second >>> 0, place);
+    if (second === 0 || (first - scratch) >>> 0 < scratchBytes) return 0;
+    (runs[number] ?? open(number, touch as number)).add(first >>> 0, second >>> 0, place);
     return 0;
   };
 }

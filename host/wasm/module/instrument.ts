@@ -111,7 +111,7 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
   const watch = ({ name, first, last }: Body, instruction: Uint8Array, at: number, edited: ArrayLike<number>[]) => {
     const { touch, parameters } = WATCHED.get(name)!;
     const [a, b] = [0, 1].map((k) => (k < parameters ? [HookOpcode.LocalGet, k] : constant(0)));
-    const allocates = touch !== Touch.Free && touch !== Touch.Declare;
+    const allocates = touch < Touch.Free;
     // A branch out of the function must come to the hook too, and so leaves a block.
     const opening = allocates
       ? [HookOpcode.Drop, HookOpcode.Block, LOCALS[I32]]

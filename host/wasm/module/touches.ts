@@ -13,7 +13,7 @@ export const enum Touch {
   Fence,
   /** A function that has variables in its frame moves the stack pointer. It has that, and the place. */
   Frame,
-  // These have the arguments of a watched function. An answer other than 0 makes the last two return at once.
+  // These have the arguments of a watched function. An answer other than 0 makes the last three return at once.
   Malloc,
   Calloc,
   Realloc,
@@ -21,6 +21,8 @@ export const enum Touch {
   Free,
   /** Fortran's library describes a coarray. */
   Declare,
+  /** Fortran's library names bytes that are its alone, and that each coarray statement uses. */
+  Scratch,
   /** An allocator returns the address that the hook answers. */
   Allocated,
 }
@@ -44,7 +46,7 @@ export const enum RunCell {
   Count,
 }
 
-/** The functions of guest/libc/src/borrowing.c and guest/fortran/caf/names.c whose calls the checker hears. */
+/** The functions of guest/libc/src/borrowing.c and guest/fortran/caf whose calls the checker hears. */
 export const WATCHED = new Map<string, { touch: Touch; parameters: number }>([
   ["__wrap_malloc", { touch: Touch.Malloc, parameters: 1 }],
   ["__wrap_calloc", { touch: Touch.Calloc, parameters: 2 }],
@@ -52,4 +54,5 @@ export const WATCHED = new Map<string, { touch: Touch; parameters: number }>([
   ["__wrap_aligned_alloc", { touch: Touch.AlignedAlloc, parameters: 2 }],
   ["__wrap_free", { touch: Touch.Free, parameters: 1 }],
   ["coarray_declare_", { touch: Touch.Declare, parameters: 1 }],
+  ["coarray_scratch_", { touch: Touch.Scratch, parameters: 2 }],
 ]);
