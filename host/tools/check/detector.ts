@@ -93,8 +93,8 @@ export class RaceDetector {
   private readonly segments = new Map<string, CheckedSegment>();
   private readonly known = new Set<string>();
   private nextTicket = 0;
-  /** By ticket: the image whose stream has come to it. */
-  private readonly blocked = new Map<number, number>();
+  /** By ticket: the images whose streams wait for its turn. */
+  private readonly blocked = new Map<number, number[]>();
 
   constructor(images: number) {
     this.clocks = new Clocks(images);
@@ -104,15 +104,16 @@ export class RaceDetector {
   take(image: number, events: readonly CheckEvent[]): void {
     if (this.blindness !== undefined) return;
     const stream = this.streams[image];
+    const waits = stream.head < stream.events.length;
     for (const event of events) stream.events.push(event);
-    this.replay(image);
+    if (!waits) this.replay([image]);
   }
 
   /** For a job that is over: an image that was ended with a ticket in hand never did what it drew that for. */
   finish(): void {
     while (this.blindness === undefined && this.blocked.size > 0) {
       this.nextTicket = Math.min(...this.blocked.keys());
-      this.replay(this.blocked.get(this.nextTicket) as number);
+      this.replay(this.unblock());
     }
   }
 
@@ -132,18 +133,27 @@ export class RaceDetector {
     this.blindness ??= cause;
   }
 
-  private replay(first: number): void {
-    for (let image: number | undefined = first; image !== undefined; image = this.blocked.get(this.nextTicket)) {
+  /** Gives the images whose turn has come. */
+  private unblock(): number[] {
+    const images = this.blocked.get(this.nextTicket) ?? [];
+    this.blocked.delete(this.nextTicket);
+    return images;
+  }
+
+  private replay(ready: number[]): void {
+    for (let image; (image = ready.pop()) !== undefined;) {
       const stream = this.streams[image];
       for (; stream.head < stream.events.length; stream.head++) {
         if (this.blindness !== undefined) return;
         const event = stream.events[stream.head];
-        if ("ticket" in event && event.ticket !== this.nextTicket) {
-          this.blocked.set(event.ticket, image);
+        if ("ticket" in event && event.ticket > this.nextTicket) {
+          this.blocked.set(event.ticket, [...(this.blocked.get(event.ticket) ?? []), image]);
           break;
         }
-        if ("ticket" in event) this.blocked.delete(this.nextTicket++);
         this.apply(image, event);
+        if (event.kind !== "release" && (event.kind !== "acquire" || event.unordered)) continue;
+        this.nextTicket++;
+        ready.push(...this.unblock());
       }
       if (stream.head * 2 < stream.events.length) continue;
       stream.events = stream.events.slice(stream.head);

@@ -52,6 +52,8 @@ export type CheckEvent =
       keys: readonly string[];
       pairing: Pairing;
       count: number;
+      /** Set if it has only read the counter: it comes after the tickets before this one, and holds up none. */
+      unordered?: boolean;
       flag?: AcquiredFlag;
       delivery?: Delivery;
     }>

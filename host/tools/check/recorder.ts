@@ -148,7 +148,12 @@ export class Recorder implements Observer {
   }
 
   acquire(key: string, pairing: Pairing, count: number, flag?: AcquiredFlag): void {
-    this.synchronise((ticket) => ({ kind: "acquire", ticket, keys: [key], pairing, count, flag }));
+    // A gathering gets no later release, so its acquires can be analysed late, and need no report of their own.
+    const unordered = pairing === Pairing.Gathering || pairing === Pairing.Passing;
+    this.synchronise(
+      (ticket) => ({ kind: "acquire", ticket, keys: [key], pairing, count, flag, unordered }),
+      unordered,
+    );
     for (const { site, access, base, layout } of this.inStep.splice(0)) this.log.addOwn(site, access, base, layout);
   }
 
@@ -296,7 +301,7 @@ export class Recorder implements Observer {
     this.timed = true;
   }
 
-  protected synchronise(event: (ticket: number) => CheckEvent): void {
+  protected synchronise(event: (ticket: number) => CheckEvent, unordered = false): void {
     if (this.blind) return;
     this.unconfirmed += this.log.size;
     this.log.take(this.events);
@@ -306,11 +311,12 @@ export class Recorder implements Observer {
       const ticket = Number(
         self.endpoint
           .segment(0, SYSTEM.slot, SYSTEM.generation)
-          .atomic(AtomicOp.Add, TypeCode.I64, self.system.tickets, 1n, 0n),
+          .atomic(AtomicOp.Add, TypeCode.I64, self.system.tickets, unordered ? 0n : 1n, 0n),
       );
       this.events.push(event(ticket));
     });
     if (!drawn) return this.giveUp();
+    if (unordered) return this.grown();
     // The job can analyse nothing past a ticket that it has not seen.
     this.send(true);
   }
