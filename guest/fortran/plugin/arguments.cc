@@ -85,12 +85,28 @@ struct Lender {
     });
   }
 
+  /**
+   * gfortran never frees a function's result that is a string in a structure constructor. Before version 13, nor
+   * does it free the components of one in an array constructor.
+   */
+  void lend_parts(gfc_expr *built) {
+    bool is_array = built->expr_type == EXPR_ARRAY;
+    if ((!is_array && built->expr_type != EXPR_STRUCTURE) || is_copied_wrongly(built->ts)) return;
+    for (gfc_constructor *at = gfc_constructor_first(built->value.constructor); at; at = gfc_constructor_next(at)) {
+      if (!at->expr) continue;
+      bool is_string = at->expr->ts.type == BT_CHARACTER && at->expr->rank == 0;
+      bool leaks = is_array ? GCCPLUGIN_VERSION_MAJOR < 13 && has_allocations(built->ts) : is_string;
+      if (leaks) lend_object(at->expr, false, true);
+    }
+  }
+
   static int visit(gfc_expr **at, int *, void *data) {
     Lender *lender = static_cast<Lender *>(data);
     lender->lend(*at);
     for (gfc_expr **argument : shared_arguments(*at)) {
       if (!is_copied_wrongly((*at)->ts)) lender->lend_object(*argument, false, true);
     }
+    lender->lend_parts(*at);
     return 0;
   }
 };

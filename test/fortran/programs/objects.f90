@@ -156,6 +156,15 @@ subroutine test_objects()
   list = [row(1)[left], tree[right]%one]
   any_leaf = row(2)[right]
   call check("in a constructor, and to a class", all(is_leaf(list, [left, right + 1])) .and. is_leaf(any_leaf, right + 1))
+  block
+    integer :: turn, before
+    do turn = 1, 2
+      before = heap_in_use()
+      list = [row(1)[left], row(2)[left]]
+      some(1) = leaf(name=row(1)[left]%name)
+    end do
+    call check("constructors leave nothing in the heap", heap_in_use() == before .and. len(some(1)%name) == left)
+  end block
   list = spread(row(1)[right], 1, 2)
   some = cshift(row([1, 2, 3, 1])[left], 1)
   call check("in SPREAD and CSHIFT", all(is_leaf(list, right)) .and. all(is_leaf(some, left + [1, 2, 0, 0])) &
