@@ -70,6 +70,8 @@ const ORDERED = [
   [passive(PUT(1)), LOAD, BCAST(0)],
   [passive(PUT(1)), LOAD, REDUCE(1)],
   [`${message("Isend", 1, { more: ", r" })} sink = own[3]; ${WAIT(0)} own[3] = 2;`, RECEIVE],
+  ["", "", `MPI_Ialltoall(MPI_IN_PLACE, 0, MPI_INT, own, 1, MPI_INT, W, r); ${WAIT(0)}`],
+  ["", "", `MPI_Iallreduce(MPI_IN_PLACE, own, 2, MPI_INT, MPI_SUM, W, r); ${WAIT(0)}`],
   // A cancelled send leaves the next one with its envelope to order the put.
   [
     `${message("Issend", 1, { more: ", r" })} MPI_Cancel(r); ${WAIT(0)} } MPI_Barrier(W); if (me == 0) { ${passive(PUT(1))} ${SEND}`,
@@ -180,7 +182,7 @@ int main(void) { MPI_Init(0, 0); int me; MPI_Comm_rank(W, &me); MPI_Win win; MPI
   MPI_Win_create(grid, 32, 4, MPI_INFO_NULL, W, &win); MPI_Win_fence(0, win); MPI_Get(pair, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
   MPI_Win_free(&win);
   MPI_Irecv(pair, 1, MPI_INT, 0, 0, SELF, &r); MPI_Request_free(&r); MPI_Send(few, 1, MPI_INT, 0, 0, SELF);
-  MPI_Irecv(pair, 1, MPI_INT, 0, 1, SELF, &r); MPI_Cancel(&r); MPI_Request_free(&r);
+  MPI_Ibarrier(SELF, &r); MPI_Request_free(&r);
   // A file, which the checker does not see, makes the lucky order sure.
   if (me == 0) MPI_Send(0, 0, MPI_INT, 2, 0, W), fclose(fopen("sent", "w"));
   if (me == 1) { while (remove("sent")); MPI_Send(0, 0, MPI_INT, 2, 0, W); }
@@ -195,7 +197,7 @@ int main(void) { MPI_Init(0, 0); int me; MPI_Comm_rank(W, &me); MPI_Win win; MPI
       "misuse of MPI: the buffer is given as MPI_INT, and block is declared as float",
       "misuse of MPI: the buffer is given as MPI_INT, and natural is declared as unsigned int",
       "misuse of MPI: the buffer is given as MPI_INT, and wide is declared as long",
-      "misuse of MPI: the request of MPI_Irecv is freed, and nothing can tell when it is complete",
+      "misuse of MPI: the request of MPI_Ibarrier is freed, and nothing can tell when it is complete",
       expect.stringMatching(
         /^misuse of MPI: this rank has one-sided calls that are not complete, and the window is freed/,
       ),

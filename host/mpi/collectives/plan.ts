@@ -106,7 +106,9 @@ function communicate(plan: CollectivePlan, call: SignatureTemplate): void {
 
 function start(plan: CollectivePlan, call: SignatureTemplate, pointer: number): void {
   startRequest(pointer, (request) => {
-    observeAll(plan.reads, Access.Read, request);
+    // What a call reads in place it also writes, and the checker must not see the request race with itself.
+    const isApart = (items: TypedBuffer): boolean => !plan.writes.some((written) => items.mayOverlap(written));
+    if (self.observer !== null) observeAll(plan.reads.filter(isApart), Access.Read, request);
     observeAll(plan.writes, Access.Write, request);
     return schedule(plan, call);
   });

@@ -36,8 +36,6 @@ export const COMPLETED: Operation = {
 export class Request {
   /** Null while a persistent request is not active. */
   operation: Operation | null = null;
-  /** The latest operation that the program has tried to cancel. */
-  cancelled: Operation | null = null;
 
   /** A persistent request has `restart`. `verb` is the call that made it. */
   constructor(
@@ -73,7 +71,7 @@ export const requests = new RequestHandles(
 
 const REQUEST = "the pointer to the request";
 /** The calls whose requests MPI lets a program free while they are active. */
-const FREED_EARLY = /send|Grequest/i;
+const FREED_EARLY = /send|recv|Grequest/i;
 
 /** Gives the program a request for what `start` starts. Nothing starts if `pointer` is wrong. */
 export function startRequest(pointer: number, start: (request: Request) => Operation): void {
@@ -266,15 +264,13 @@ export const requestProcedures: Procedures = {
   },
   MPI_Request_free(pointer) {
     const request = requests.free(pointer);
-    if (request.operation !== null && request.operation !== request.cancelled && !FREED_EARLY.test(request.verb))
+    if (request.operation !== null && !FREED_EARLY.test(request.verb))
       self.observer?.mistake?.(`the request of ${request.verb} is freed, and nothing can tell when it is complete`);
     self.observer?.finished?.(request);
     request.operation?.release?.();
   },
   MPI_Cancel(pointer) {
-    const request = requests.get(readInt(pointer, REQUEST));
-    const { operation, verb } = request;
-    request.cancelled = operation;
+    const { operation, verb } = requests.get(readInt(pointer, REQUEST));
     if (operation === null) failWith(ErrorClass.ERR_REQUEST, `the request of ${verb} is not active`);
     if (operation.cancel) operation.cancel();
     else if (operation !== COMPLETED) failWith(ErrorClass.ERR_REQUEST, `the request of ${verb} cannot be cancelled`);
