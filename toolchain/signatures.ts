@@ -1,18 +1,10 @@
 // The types of the functions in a module or an object file.
 
-import { readerOf, SectionId, type ModuleSection } from "../host/base/wasm-binary.js";
+import { ImportKind, readerOf, SectionId, type ModuleSection } from "../host/base/wasm-binary.js";
 
 export interface FunctionType {
   readonly parameters: number[];
   readonly results: number[];
-}
-
-const enum ImportKind {
-  Function,
-  Table,
-  Memory,
-  Global,
-  Tag,
 }
 
 export interface Signatures {

@@ -12,6 +12,14 @@ export const enum SectionId {
   Code = 10,
 }
 
+export const enum ImportKind {
+  Function,
+  Table,
+  Memory,
+  Global,
+  Tag,
+}
+
 export interface MemoryImport {
   readonly module: string;
   readonly name: string;

@@ -39,7 +39,7 @@ export interface ActivityView {
 }
 
 /** Milliseconds for each bin, in rings that end at bin `head`. */
-interface Track {
+interface TimelineRow {
   moving: Float32Array;
   waiting: Float32Array;
   start: number;
@@ -50,7 +50,7 @@ interface Track {
 export class Activity {
   /** When the first image began. The start of its worker would fill most of a short job's timeline. */
   private origin: number | undefined;
-  private readonly tracks: Track[];
+  private readonly tracks: TimelineRow[];
   private readonly traffic: Float64Array;
   private readonly arrows = new Arrows();
   private readonly binMs: number;

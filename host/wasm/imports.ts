@@ -1,6 +1,13 @@
 // Reads what a module imports, and refuses what the runtime cannot give.
 
-import { readerOf, SectionId, type Reader, type MemoryImport, type ModuleSection } from "../base/wasm-binary.js";
+import {
+  ImportKind,
+  readerOf,
+  SectionId,
+  type Reader,
+  type MemoryImport,
+  type ModuleSection,
+} from "../base/wasm-binary.js";
 import { WASI_FUNCTIONS } from "./wasi/index.js";
 
 export const WASI_MODULE = "wasi_snapshot_preview1";
@@ -14,12 +21,6 @@ export interface OfferedImports {
   has(module: string, name: string, type: string | undefined): boolean;
 }
 
-const enum ImportKind {
-  Function,
-  Table,
-  Memory,
-  Global,
-}
 const enum Limits {
   HasMaximum = 1,
   Shared = 2,
