@@ -8,6 +8,7 @@ import { expandResponseFiles } from "./response-files.js";
 import { resolveLibraries, type LinkLine } from "./user-libraries.js";
 
 const STOPS_EARLY = /^(-[cSE]|-MM?|-fsyntax-only|--version|-dump.*|--?print-.*)$/;
+const PARTIAL_LINK = /^(-r|-Wl,(-r|--relocatable))$/;
 const CXX_SOURCE = /\.(cc|cpp|cxx|c\+\+|C)$/;
 
 /** Gives the paths of the optional libraries that a link wants. */
@@ -28,6 +29,9 @@ export async function cc(given: readonly string[], supply: Supplier, toolchain =
 
 async function link(toolchain: Toolchain, given: readonly string[], supply: Supplier): Promise<number> {
   const { args, wants } = resolveLibraries(withoutNativeFlags(given), toolchain);
+  // The result is an object, and the link that takes it adds the libraries.
+  if (args.some((arg) => PARTIAL_LINK.test(arg)))
+    return runClang(toolchain, ["-nostdlib", ...toolchain.keepNames, ...args]);
   if (!args.includes("-shared")) return linkProgram(toolchain, args, await supply(wants));
   return namesLibrary(given) ? linkLibrary(toolchain, args) : linkKernel(toolchain, args);
 }

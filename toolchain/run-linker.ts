@@ -14,8 +14,6 @@ import { stackFlag } from "./program-layout.js";
 import { referencesTo, uncheckedCalls } from "./unchecked-calls.js";
 import { isFile } from "./user-libraries.js";
 
-const RELOCATABLE = /^(-r|-Wl,(-r|--relocatable))$/;
-
 /** Adds `more` to `set`, and says whether any was new. */
 function grows(set: Set<string>, more: Iterable<string>): boolean {
   const before = set.size;
@@ -33,6 +31,7 @@ export function runLinker(
   const system = [...systemLibraries(toolchain), "-lc"];
   const supplied = [...own, ...libraries(toolchain), ...system];
   const pathOf = (arg: string): string => arg.replace(/^-l(.*)/, join(toolchain.libraryFolder, "lib$1.a"));
+  // The libraries' names that clash, the functions that must come in before their calls, and those that need adapters.
   const [hidden, early, kept] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const changedAt = () => statSync(output, { throwIfNoEntry: false, bigint: true })?.ctimeNs;
   const before = changedAt();
@@ -53,16 +52,16 @@ export function runLinker(
         continue;
       }
       // Some options, such as -Wl,--version, write nothing.
-      if (changedAt() === before || !isFile(output) || args.some((arg) => RELOCATABLE.test(arg))) return 0;
+      if (changedAt() === before || !isFile(output)) return 0;
       const sections = sectionsOf(readFileSync(output));
-      const isUnchecked = grows(early, uncheckedCalls(sections, args));
-      if (isUnchecked) {
+      if (grows(early, uncheckedCalls(sections, args))) {
         head = [join(work, "references.o")];
         const flags = [...toolchain.flags, "-w", "-x", "c", "-c", "-", "-o", ...head];
         spawnSync(toolchain.clang, flags, { input: referencesTo(early), stdio: ["pipe", 2, 2] });
+        continue;
       }
       // The linker drops a function that is only called with the wrong types, and all that it calls in turn.
-      if (!grows(kept, [...early, ...mismatchesOf(sections).values()]) && !isUnchecked) return sections;
+      if (!grows(kept, mismatchesOf(sections).values())) return sections;
     }
   } finally {
     process.stderr.write(messages);

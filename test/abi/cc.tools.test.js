@@ -36,6 +36,14 @@ describe.runIf(needsClang())("cc", () => {
     expect(readFileSync(join(folder, "a.out"), "utf8")).toBe("native");
   });
 
+  test("-r joins objects into one", async () => {
+    const files = {
+      "part.c": APP.replace("main", "part"),
+      "main.c": "int part(); main(n, v) char **v; { part(n, v); }",
+    };
+    expect(await shell("oshcc -w -r part.c main.c -o all.o; oshcc all.o; ./a.out x", files)).toEqual(["0 x"]);
+  });
+
   test("old C gets warnings, as from gcc", async () => {
     const source = 'main() { long *p = "text"; int n = p; return later(n); }\nint later(int n) { return n == 0; }';
     const { code, stderr } = await coarray(["cc", save("old.c", source), "-o", "old"]);
