@@ -97,9 +97,9 @@ function reportLeftovers(report: (what: string, request?: object) => void): void
   warnOfLeaks();
 }
 
-/** MPI lets a program leave these, so they fail no job. */
+/** MPI lets a program leave these, so they fail no job. Groups are small, and correct programs commonly leave them. */
 function warnOfLeaks(): void {
-  const counts = [communicators, groups, datatypes, operators].map(({ noun, made }) => ({ noun, count: made.length }));
+  const counts = [communicators, datatypes, operators].map(({ noun, made }) => ({ noun, count: made.length }));
   counts.push({ noun: "persistent request", count: requests.made.filter(({ operation }) => !operation).length });
   const left = counts.flatMap(({ noun, count }) => (count === 0 ? [] : `${count} ${noun}${count > 1 ? "s" : ""}`));
   if (left.length > 0) self.warn(`MPI_Finalize: the program has not freed ${left.join(", ")}`);
