@@ -51,5 +51,6 @@ int main(int argc, char **argv) {
   }
   MPI_Reduce(&part, &checksum, 1, MPI_UINT32_T, MPI_SUM, 0, ring);
   if (rank == 0) printf("heat: %d x %d, %d steps, checksum %08x\n", n, n, steps, checksum);
+  MPI_Comm_free(&ring);
   MPI_Finalize();
 }
