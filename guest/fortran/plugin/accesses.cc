@@ -32,7 +32,7 @@ static gfc_code *call_assign(gfc_expr *target, gfc_expr *source) {
     gfc_expr *to = is_put ? walk_to(target) : walk_to_local(target, true);
     return call_subroutine("assign", {{to}, {walk_to_source(source)}});
   }
-  bool inlines = can_inline(target) && can_inline(source);
+  bool inlines = will_inline(target, source);
   gfc_expr *to = is_put ? walk_to(target, inlines) : walk_to_local(target, true, inlines);
   gfc_expr *from = is_get ? walk_to(source, inlines) : walk_to_local(source, false, inlines);
   Arguments arguments = {{to}, {from}, {integer(target->rank)}, {integer(is_put)}};
@@ -139,7 +139,7 @@ gfc_expr *get_value(gfc_expr *coindexed, gfc_expr *loan) {
     return converted(call_function("length", {{walk_to(coindexed)}}), type);
   }
   if (!loan && coindexed->rank == 0 && is_number(type)) {
-    bool inlines = can_inline(coindexed);
+    bool inlines = will_inline(coindexed);
     return call_function(step_name(for_number("get", type), inlines), {{walk_to(coindexed, inlines)}}, {type});
   }
   Arguments arguments = {{walk_to(coindexed)}, address_of(loan)};
@@ -185,7 +185,7 @@ void rewrite_atomic(gfc_code *statement) {
   auto operand = [&](int at) { return Argument{at < 0 ? integer(0) : converted(given[at], atom->ts)}; };
   gfc_expr *old = form.old < 0 ? nullptr : given[form.old];
   gfc_expr *stat = given.back();
-  bool inlines = can_inline(atom);
+  bool inlines = will_inline(atom);
   Arguments arguments = {{walk_to(atom, inlines)}, {integer(form.operation)},
                          operand(form.value),      operand(form.compare),
                          address_of(old),          {integer(old ? old->ts.kind : 0)},

@@ -145,7 +145,8 @@ struct Mender {
     convert_integers(at, statement);
     if (startswith(name.c_str(), "co_")) pass_strings_by_address(at, statement);
     if (name == "get" || name == "send") {
-      string step = PLUGIN_PREFIX + step_name(name + "_number", inlines_steps());
+      static InliningBudget budget(32);
+      string step = PLUGIN_PREFIX + step_name(name + "_number", budget.take(current_function_decl));
       replace_call(at, build_fn_decl(step.c_str(), TREE_TYPE(library_function(name))), {});
     }
     if (name == "co_reduce") describe_operation(at, statement);

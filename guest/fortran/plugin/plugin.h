@@ -123,7 +123,21 @@ const string PLUGIN_PREFIX = "_coarray_";
 /** It follows that prefix in the name of a step that include/access.h defines in the unit itself. */
 const string INLINE_PREFIX = "inline_";
 inline string step_name(const string &name, bool is_inlined) { return is_inlined ? INLINE_PREFIX + name : name; }
-inline bool inlines_steps() { return optimize && !optimize_size; }
+
+/** Clang's time grows with the square of what one function inlines, and GCC may make one function of a whole file. */
+class InliningBudget {
+  std::map<const void *, int> by_procedure;
+  int each, left;
+
+ public:
+  /** For so many statements in each procedure, and three times as many in the file. */
+  explicit InliningBudget(int statements) : each(statements), left(3 * statements) {}
+
+  /** Whether one more statement of the procedure is to be inlined. */
+  bool take(const void *procedure) {
+    return optimize && !optimize_size && by_procedure[procedure]++ < each && left-- > 0;
+  }
+};
 
 // layouts.cc
 string print_layouts();

@@ -96,8 +96,8 @@ gfc_expr *layout_of_type(const gfc_typespec &type);
 gfc_expr *layout_of_variable(gfc_expr *variable);
 
 // walks.cc
-/** Whether a walk to this side of an assignment can be inlined. All steps of a statement are, or none. */
-bool can_inline(gfc_expr *side);
+/** Decides whether the walks to the sides of one statement are inlined. All of its steps are, or none. */
+bool will_inline(gfc_expr *side, gfc_expr *other = nullptr);
 /** Calls that find a designator's elements, on whichever image. The result is a `struct walk *`. */
 gfc_expr *walk_to(gfc_expr *designator, bool is_inlined = false);
 /** The same for any expression on this image. */

@@ -7,14 +7,19 @@ namespace coarray {
 /** For a bound of a range that is left out, as in the library. */
 static const long NO_BOUND = INT64_MIN;
 
-bool can_inline(gfc_expr *side) {
-  if (!inlines_steps() || !is_number(side->ts)) return false;
+static bool can_inline(gfc_expr *side) {
+  if (!is_number(side->ts)) return false;
   if (side->expr_type != EXPR_VARIABLE) return true;
   for (gfc_ref *reference = side->ref; reference; reference = reference->next) {
     if (reference->type == REF_SUBSTRING) return false;
   }
   gfc_array_ref *selector = image_selector(side);
   return !(selector && selector->stat) && !gfc_has_vector_subscript(side);
+}
+
+bool will_inline(gfc_expr *side, gfc_expr *other) {
+  static InliningBudget budget(16);
+  return can_inline(side) && (!other || can_inline(other)) && budget.take(gfc_find_proc_namespace(gfc_current_ns));
 }
 
 struct Walker {
