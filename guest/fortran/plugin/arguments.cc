@@ -85,18 +85,15 @@ struct Lender {
     });
   }
 
-  /**
-   * gfortran never frees a function's result that is a string in a structure constructor. Before version 13, nor
-   * does it free the components of one in an array constructor.
-   */
+  /** gfortran never frees a function's string in a structure constructor, or its components in an array constructor. */
   void lend_parts(gfc_expr *built) {
     bool is_array = built->expr_type == EXPR_ARRAY;
     if ((!is_array && built->expr_type != EXPR_STRUCTURE) || is_copied_wrongly(built->ts)) return;
+    if (GCCPLUGIN_VERSION_MAJOR >= 13 && fetched_string_in(built)) refuse_within(*fetched_string_in(built));
     for (gfc_constructor *at = gfc_constructor_first(built->value.constructor); at; at = gfc_constructor_next(at)) {
       if (!at->expr) continue;
       bool is_string = at->expr->ts.type == BT_CHARACTER && at->expr->rank == 0;
-      bool leaks = is_array ? GCCPLUGIN_VERSION_MAJOR < 13 && has_allocations(built->ts) : is_string;
-      if (leaks) lend_object(at->expr, false, true);
+      if (is_array ? has_allocations(built->ts) : is_string) lend_object(at->expr, false, true);
     }
   }
 

@@ -14,8 +14,19 @@ std::vector<gfc_expr **> shared_arguments(gfc_expr *call) {
   return shared;
 }
 
+gfc_expr **fetched_string_in(gfc_expr *built) {
+  if (built->expr_type != EXPR_STRUCTURE) return nullptr;
+  gfc_constructor *at = gfc_constructor_first(built->value.constructor);
+  for (gfc_component *part = built->ts.u.derived->components; part && at; part = part->next) {
+    if (part->ts.deferred && !part->as && fetched_object(at->expr)) return &at->expr;
+    at = gfc_constructor_next(at);
+  }
+  return nullptr;
+}
+
 void keep_shared_arguments(gfc_code *assignment) {
   gfc_expr *source = assignment->expr2;
+  if (gfc_expr **text = flag_realloc_lhs ? fetched_string_in(source) : nullptr) return (void)use_copy(assignment, *text);
   if (!flag_realloc_lhs || intrinsic_of(source) == GFC_ISYM_MERGE || is_copied_wrongly(source->ts)) return;
   for (gfc_expr **argument : shared_arguments(source)) {
     // The assignment is visited again, within the block.

@@ -132,7 +132,12 @@ void pass_parts_of_coarrays(Place &place);
 // sharing.cc
 /** The arguments of an intrinsic whose allocatable components its result points to. */
 std::vector<gfc_expr **> shared_arguments(gfc_expr *call);
-/** Gives such an argument of the right side a variable, if it is none. */
+/**
+ * A get that a structure constructor gives to a string of deferred length; or null. From version 13 on, gfortran
+ * allocates the string before it knows the length.
+ */
+gfc_expr **fetched_string_in(gfc_expr *built);
+/** Gives such an argument or such a string on the right side a variable, if it is none. */
 void keep_shared_arguments(gfc_code *assignment);
 void rewrite_sharing(gfc_expr *&expression);
 
