@@ -9,7 +9,21 @@ import { atomicInPlace, fence } from "./atomics";
 import { AtomicOp, sizeOf, Type } from "./codes";
 import { Axis, Descriptor, OPAQUE } from "./descriptor";
 import * as host from "./guest-host";
-import { clears, copy, copyOwn, counterAt, find, hasFailures, isOwn, locksOf, rowOf, translate } from "./guest-memory";
+import {
+  clears,
+  copy,
+  copyOwn,
+  copyVariable,
+  counterAt,
+  find,
+  hasFailures,
+  isInOwnPart,
+  isOwn,
+  locksOf,
+  recall,
+  rowOf,
+  translate,
+} from "./guest-memory";
 import { event_post } from "./guest-sync";
 import { move, movePlane } from "./move";
 
@@ -17,6 +31,12 @@ import { move, movePlane } from "./move";
 const MOST_AXES: u32 = 7;
 
 export function put(image: i32, remote: usize, local: usize, bytes: usize, notify: usize, stat: usize): void {
+  const to = notify == 0 ? recallVariable(image, remote, bytes, local, stat) : 0;
+  if (to != 0) copyVariable(to, local, bytes);
+  else putAny(image, remote, local, bytes, notify, stat);
+}
+
+function putAny(image: i32, remote: usize, local: usize, bytes: usize, notify: usize, stat: usize): void {
   const to = mayNotify(image, notify) ? reach(image, remote, bytes, local, stat) : 0;
   if (to == 0) return host.put(image, remote, local, bytes, notify, stat);
   copy(to, local, bytes);
@@ -24,6 +44,12 @@ export function put(image: i32, remote: usize, local: usize, bytes: usize, notif
 }
 
 export function get(image: i32, remote: usize, local: usize, bytes: usize, stat: usize): void {
+  const from = recallVariable(image, remote, bytes, local, stat);
+  if (from != 0) copyVariable(local, from, bytes);
+  if (from == 0 || hasFailures()) getAny(image, remote, local, bytes, stat);
+}
+
+function getAny(image: i32, remote: usize, local: usize, bytes: usize, stat: usize): void {
   if (!tryGet(image, remote, local, bytes, stat)) host.get(image, remote, local, bytes, stat);
 }
 
@@ -108,6 +134,13 @@ function reach(image: i32, remote: usize, bytes: usize, local: usize, stat: usiz
   return inline.always(isOwn(local, bytes)) && inline.always(clears(stat))
     ? inline.always(translate(image, remote, bytes))
     : 0;
+}
+
+/** As `reach`, for one variable that the table has. It makes no call, so V8 keeps all its values in registers. */
+function recallVariable(image: i32, remote: usize, bytes: usize, local: usize, stat: usize): usize {
+  if ((bytes != 8 && bytes != 4) || !isInOwnPart(local, bytes) || (stat != 0 && !isInOwnPart(stat, 4))) return 0;
+  if (stat != 0) store<i32>(stat, 0);
+  return inline.always(recall(image, remote, bytes));
 }
 
 /** As `reach`, for two strided sections of one type and shape on different images. */

@@ -7,14 +7,15 @@ import { move } from "./move";
 
 /** Every aligned variable among the bytes moves whole. */
 export function copy(to: usize, from: usize, bytes: usize): void {
-  if (bytes == 8) {
-    store<u64>(to, load<u64>(from));
-  } else if (bytes == 4) {
-    store<u32>(to, load<u32>(from));
-  } else {
-    const shift = ctz(to | bytes | 8);
-    move(1 << shift, to, 1 << shift, from, 1 << shift, bytes >> shift);
-  }
+  const shift = ctz(to | bytes | 8);
+  if (bytes == 8 || bytes == 4) copyVariable(to, from, bytes);
+  else move(1 << shift, to, 1 << shift, from, 1 << shift, bytes >> shift);
+}
+
+/** Of 4 or 8 bytes. */
+export function copyVariable(to: usize, from: usize, bytes: usize): void {
+  if (bytes == 8) store<u64>(to, load<u64>(from));
+  else store<u32>(to, load<u32>(from));
 }
 
 export function copyOwn(to: usize, from: usize, bytes: usize): bool {
@@ -33,20 +34,28 @@ export function clears(stat: usize): bool {
 
 /** Most local operands lie in the program's own part of the memory, which needs no table. */
 export function isOwn(address: usize, bytes: usize): bool {
-  const room = host.ownEnd - address;
-  return (
-    (address - host.ownStart < host.ownEnd - host.ownStart && bytes <= room) ||
-    translate(host.image, address, bytes) != 0
-  );
+  return isInOwnPart(address, bytes) || translate(host.image, address, bytes) != 0;
+}
+
+export function isInOwnPart(address: usize, bytes: usize): bool {
+  return address - host.ownStart < host.ownEnd - host.ownStart && bytes <= host.ownEnd - address;
+}
+
+/** As `translate`, for bytes that the table has already. */
+export function recall(image: i32, address: usize, bytes: usize): usize {
+  return u32(image) >= u32(host.images) || hasFailures() ? 0 : inline.always(find(rowOf(image), address, bytes));
 }
 
 /** Where some bytes of an image lie in this memory, or 0. */
 export function translate(image: i32, address: usize, bytes: usize): usize {
-  if (u32(image) >= u32(host.images) || hasFailures()) return 0;
-  const row = rowOf(image);
-  const alias = inline.always(find(row, address, bytes));
-  if (alias != 0 || isFar(image)) return alias;
-  return host.admit(image, address, bytes) ? find(row, address, bytes) : 0;
+  const alias = inline.always(recall(image, address, bytes));
+  return alias != 0 ? alias : learn(image, address, bytes);
+}
+
+/** Asks JavaScript for bytes that the table lacks. */
+function learn(image: i32, address: usize, bytes: usize): usize {
+  if (u32(image) >= u32(host.images) || hasFailures() || isFar(image)) return 0;
+  return host.admit(image, address, bytes) ? recall(image, address, bytes) : 0;
 }
 
 export function find(row: usize, address: usize, bytes: usize): usize {

@@ -9,8 +9,10 @@ const root = join(script, "../..");
 const output = join(root, "build/kernels.ts");
 /** In instructions, as Binaryen counts them. */
 const MOST_INLINED = 400;
-/** Generic functions, of which each type or operator has its own copy. */
-const KEPT_APART = ["row", "blocks", "spread", "complex", "moveRow", "fill", "moveAs"];
+/** V8 optimises a whole function at a time, on a core that an image needs. Each type and operator has its own of these. */
+const LOOPS = ["row<*", "blocks<*", "spread<*", "complex<*", "moveRow<*", "fill<*", "moveAs<*"];
+/** Within their callers, these would cost the common case its registers. */
+const RARE = ["learn", "putAny", "getAny"];
 const DATA_SECTION = 11;
 
 export async function buildKernels() {
@@ -19,12 +21,12 @@ export async function buildKernels() {
   const constant = (name, bytes) => `export const ${name}: string = "${Buffer.from(bytes).toString("base64")}";\n`;
   const text =
     heading +
-    constant("kernelsBase64", await compile("index", [await smallFunctions()])) +
+    constant("kernelsBase64", await compile("index", [await keepingApart(LOOPS)])) +
     constant("bridgeBase64", await assembleBridge());
   mkdirSync(join(root, "build"), { recursive: true });
   // Stacks show a module's name, by which the runtime leaves out its own frames.
-  const access = withName(await compile("guest", [await inlining()]), "coarray-access");
-  const mpi = withName(await compile("guest-mpi", [await inlining()]), "coarray-access");
+  const access = withName(await compile("guest", [await keepingApart(RARE), await inlining()]), "coarray-access");
+  const mpi = withName(await compile("guest-mpi", [await keepingApart(RARE), await inlining()]), "coarray-access");
   write(join(root, "build/guest-access.ts"), heading + constant("accessBase64", access) + constant("mpiBase64", mpi));
   write(output, text);
 }
@@ -65,13 +67,13 @@ async function inlining() {
   };
 }
 
-/** V8 optimises a whole function at a time, on a core that an image needs. So the loops that a program never runs stay apart. */
-async function smallFunctions() {
+/** Forbids the inlining of the functions with these names. */
+async function keepingApart(names) {
   const { default: binaryen } = await import("assemblyscript/binaryen");
   return {
     afterCompile(module) {
-      for (const name of KEPT_APART) {
-        binaryen.setPassArgument("no-inline", `*/${name}<*`);
+      for (const name of names) {
+        binaryen.setPassArgument("no-inline", `*/${name}`);
         module.runPasses(["no-inline"]);
       }
     },
