@@ -4,6 +4,7 @@
 
 import { exportIndices } from "../host/wasm/module/edit.js";
 import { skipInstruction } from "../host/wasm/module/instructions.js";
+import { Opcode, ValueType } from "../host/wasm/module/opcodes.js";
 import { functionNames, join, leb, Reader, readerOf, SectionId, type ModuleSection } from "../host/base/wasm-binary.js";
 import { signaturesOf, type FunctionType } from "./signatures.js";
 
@@ -11,27 +12,12 @@ const STUB = "signature_mismatch:";
 /** The linker pads the index of each call to this many bytes, so that it can be changed in place. */
 const INDEX_BYTES = 5;
 
-const enum AdapterOpcode {
-  End = 0x0b,
-  Call = 0x10,
-  Drop = 0x1a,
-  LocalGet = 0x20,
-  LocalSet,
-  LocalTee,
-  FirstLoad = 0x28,
-  FirstStore = 0x36,
-  LastStore = 0x3e,
-  I32Const = 0x41,
-}
-
-const [I32, I64, F32, F64] = [0x7f, 0x7e, 0x7d, 0x7c];
 const ZERO: Record<number, number[]> = {
-  [I32]: [0x41, 0],
-  [I64]: [0x42, 0],
-  [F32]: [0x43, ...Array(4).fill(0)],
-  [F64]: [0x44, ...Array(8).fill(0)],
+  [ValueType.I32]: [Opcode.Const, 0],
+  [ValueType.I64]: [Opcode.I64Const, 0],
+  [ValueType.F32]: [Opcode.F32Const, ...Array(4).fill(0)],
+  [ValueType.F64]: [Opcode.F64Const, ...Array(8).fill(0)],
 };
-const [WRAP, EXTEND] = [0xa7, 0xac];
 
 /** The symbols that a function's name may stand for. Clang has its own for `main`, by its parameters. */
 export const symbolsOf = (name: string): string[] => (name === "main" ? ["main", "__main_argc_argv"] : [name]);
@@ -60,7 +46,7 @@ export function addAdapters(sections: ModuleSection[]): number {
   function definitionOf(name: string): number | undefined {
     const index = exports.get(symbolsOf(name).find((symbol) => exports.has(symbol)) ?? name);
     if (index === undefined || !names.get(index)?.endsWith(".command_export")) return index;
-    const calls = [...instructionsOf(bodies[index - imported])].filter(([opcode]) => opcode === AdapterOpcode.Call);
+    const calls = [...instructionsOf(bodies[index - imported])].filter(([opcode]) => opcode === Opcode.Call);
     return calls.map((call) => operandsOf(call)[0]).find((callee) => !names.get(callee)?.startsWith("__wasm_call_"));
   }
 
@@ -74,11 +60,11 @@ export function addAdapters(sections: ModuleSection[]): number {
   for (const body of bodies) {
     const all = [...instructionsOf(body)];
     all.forEach((instruction, k) => {
-      if (instruction[0] !== AdapterOpcode.Call || instruction.length !== 1 + INDEX_BYTES) return;
+      if (instruction[0] !== Opcode.Call || instruction.length !== 1 + INDEX_BYTES) return;
       const [stub] = operandsOf(instruction);
       if (!stubs.has(stub)) return;
       // A `void main` ends with code 0.
-      const ignoresResult = all[k + 1][0] === AdapterOpcode.Drop || stubs.get(stub) === "main";
+      const ignoresResult = all[k + 1][0] === Opcode.Drop || stubs.get(stub) === "main";
       const key = `${stub} ${ignoresResult}`;
       if (!adapters.has(key)) adapters.set(key, makeAdapter(stub, ignoresResult));
       instruction.set(padded(adapters.get(key) ?? stub, INDEX_BYTES), 1);
@@ -102,47 +88,40 @@ function adapt(
 ) {
   const passed = defined.parameters.map((type, k) => {
     const conversion = convert(called.parameters[k], type);
-    return conversion
-      ? [AdapterOpcode.LocalGet, ...leb(k), ...conversion]
-      : usesParameter(callee, k)
-        ? undefined
-        : ZERO[type];
+    return conversion ? [Opcode.LocalGet, ...leb(k), ...conversion] : usesParameter(callee, k) ? undefined : ZERO[type];
   });
   const [[wanted], [given]] = [called.results, defined.results];
-  const dropped = given === undefined ? [] : [AdapterOpcode.Drop];
+  const dropped = given === undefined ? [] : [Opcode.Drop];
   const returned =
     wanted === undefined
       ? dropped
       : (convert(given, wanted) ?? (ignoresResult && wanted in ZERO ? [...dropped, ...ZERO[wanted]] : undefined));
   if (returned === undefined || passed.includes(undefined)) return undefined;
-  return [0, ...passed.flatMap((code) => code!), AdapterOpcode.Call, ...leb(target), ...returned, AdapterOpcode.End];
+  return [0, ...passed.flatMap((code) => code!), Opcode.Call, ...leb(target), ...returned, Opcode.End];
 }
 
 /** Integers of both sizes travel in the same registers. */
 function convert(from: number | undefined, to: number): number[] | undefined {
-  return from === to ? [] : from === I64 && to === I32 ? [WRAP] : from === I32 && to === I64 ? [EXTEND] : undefined;
+  if (from === to) return [];
+  if (from === ValueType.I64 && to === ValueType.I32) return [Opcode.WrapI64];
+  return from === ValueType.I32 && to === ValueType.I64 ? [Opcode.ExtendSignedToI64] : undefined;
 }
 
 /** Code that is not optimised stores every parameter in its frame. That is no use, unless the place is read. */
 function usesParameter(body: Uint8Array, index: number): boolean {
   const all = [...instructionsOf(body)];
   const isAbout = (local: number) => (instruction: Uint8Array) =>
-    instruction[0] >= AdapterOpcode.LocalGet &&
-    instruction[0] <= AdapterOpcode.LocalTee &&
-    operandsOf(instruction)[0] === local;
-  const isGiven = (local: number): boolean => all.find(isAbout(local))?.[0] === AdapterOpcode.LocalGet;
+    instruction[0] >= Opcode.LocalGet && instruction[0] <= Opcode.LocalTee && operandsOf(instruction)[0] === local;
+  const isGiven = (local: number): boolean => all.find(isAbout(local))?.[0] === Opcode.LocalGet;
   if (!isGiven(index)) return false;
   const at = all.findIndex(isAbout(index));
   const [before, after] = [all[at - 1], all[at + 1]];
-  const isStored =
-    before?.[0] === AdapterOpcode.LocalGet &&
-    after[0] >= AdapterOpcode.FirstStore &&
-    after[0] <= AdapterOpcode.LastStore;
+  const isStored = before?.[0] === Opcode.LocalGet && after[0] >= Opcode.Store && after[0] <= Opcode.LastStore;
   if (!isStored || all.findLastIndex(isAbout(index)) !== at) return true;
   const [[frame], [, offset]] = [before, after].map(operandsOf);
   const readsPlace = (instruction: Uint8Array, k: number): boolean => {
-    const isLoad = instruction[0] >= AdapterOpcode.FirstLoad && instruction[0] < AdapterOpcode.FirstStore;
-    const mentions = (isLoad || instruction[0] === AdapterOpcode.I32Const) && operandsOf(instruction).at(-1) === offset;
+    const isLoad = instruction[0] >= Opcode.Load && instruction[0] < Opcode.Store;
+    const mentions = (isLoad || instruction[0] === Opcode.Const) && operandsOf(instruction).at(-1) === offset;
     return mentions && k > at && isAbout(frame)(all[k - 1]);
   };
   // A store through another parameter is no store in the frame.

@@ -5,6 +5,9 @@ import { fail, reentrant } from "./call.js";
 import { Handle } from "./handle.js";
 import { show } from "./phrases.js";
 
+/** A timer that is longer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export function checkInteger(value: unknown, what: string, least = -Infinity): number {
   if (!Number.isSafeInteger(value)) fail("INVALID_ARGUMENT", `${what} must be an integer, not ${show(value)}`);
   if ((value as number) < least) fail("INVALID_ARGUMENT", `${what} must be at least ${least}, not ${show(value)}`);

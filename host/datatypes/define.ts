@@ -11,7 +11,7 @@ import { TypeDefinition, type StridedArray, type StructField, type TypeTraits } 
 import { joined, oneRun, repeated, shifted } from "./type-map.js";
 import { TypeSignature } from "./type-signature.js";
 
-type Integers = readonly number[];
+export type Integers = readonly number[];
 
 const LONGEST_NAME = 120;
 

@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from "../base/arguments.js";
 import { CoarrayError } from "../base/errors.js";
 import { show } from "../base/phrases.js";
 import type { Transport } from "./domains.js";
@@ -90,8 +91,6 @@ export const DEFAULT_HEAP = 2 ** 28;
 export const TERMINATED = 143;
 export const MOST_IMAGES = 2 ** 16;
 const DEFAULT_ABORT_TIMEOUT_MS = 5000;
-/** A timer that is longer fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const UNITS: Record<string, number> = { "": 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
 const KNOWN: readonly string[] = [

@@ -1,5 +1,6 @@
 // The caller of a job, as one image knows it: its orders, and the call that the image's handler is serving.
 
+import { LONGEST_TIMER_MS } from "../base/arguments.js";
 import { begin } from "../base/call.js";
 import { CoarrayError } from "../base/errors.js";
 import type { JobCaller, HandlerOrder, ServedCall } from "../rma/caller.js";
@@ -8,7 +9,6 @@ import type { OrderReader } from "./order-reader.js";
 import { wrap } from "./parcels.js";
 
 const NEVER_SETTLED = "the handler's promise never settled: nothing is left that could resolve it (DEADLOCK)";
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface CallerHooks {
   /** Tells the coordinator that the handler has thrown. */

@@ -1,6 +1,7 @@
 // Cartesian grids and graphs. No rank is ever reordered.
 
 import { product } from "../../base/elements.js";
+import type { Integers } from "../../datatypes/define.js";
 import { Choice, ErrorClass, Sentinel, SpecialAddress } from "../base/constants.js";
 import { checkCount, failWith } from "../base/error-classes.js";
 import { hintsOf } from "../base/info.js";
@@ -8,8 +9,6 @@ import { checkResult, readInts, writeInt, writeInts } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { collectiveOn, communicatorOf, type Communicator, type Topology } from "../messages/communicator.js";
 import { gatherOn, giveCommunicator, splitCommunicator } from "./lifetime.js";
-
-type Integers = readonly number[];
 
 class Grid implements Topology {
   readonly kind = Choice.CART;

@@ -7,6 +7,7 @@ import {
   defineStruct,
   defineSubarray,
   defineVector,
+  type Integers,
 } from "../../datatypes/define.js";
 import type { TypeDefinition } from "../../datatypes/definition.js";
 import { copyAttributes } from "../base/attributes.js";
@@ -15,8 +16,6 @@ import { checkCount, failWith } from "../base/error-classes.js";
 import { checkResult, readInts, writeInt } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { MpiDatatype, datatypes, type TypeContents } from "./datatype.js";
-
-type Integers = readonly number[];
 
 /** By the numbers that describe them, since each is a predefined type that is made on demand. */
 const fortranKinds = new Map<string, number>();

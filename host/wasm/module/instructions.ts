@@ -1,16 +1,14 @@
 import type { Reader } from "../../base/wasm-binary.js";
-
-export const MEMORY_SIZE = 0x3f;
-export const MEMORY_GROW = 0x40;
+import { Opcode } from "./opcodes.js";
 
 /** By opcode, how many numbers follow it, for the instructions that have nothing else. */
 const NUMBERS = new Uint8Array(256);
 for (const opcode of [0x10, 0x12, 0x14, 0x15, 0x18, 0xd0, 0xd2, 0xd5, 0xd6]) NUMBERS[opcode] = 1;
 // Exceptions, branches, variables and tables, and then the memory's size and the integer constants.
-NUMBERS.fill(1, 0x07, 0x0a).fill(1, 0x0c, 0x0e).fill(1, 0x20, 0x27).fill(1, MEMORY_SIZE, 0x43);
+NUMBERS.fill(1, 0x07, 0x0a).fill(1, 0x0c, 0x0e).fill(1, 0x20, 0x27).fill(1, Opcode.MemorySize, Opcode.F32Const);
 NUMBERS[0x11] = NUMBERS[0x13] = 2;
 
-/** How many numbers follow each opcode after the prefixes 0xfb (garbage collection) and 0xfc (bulk memory and tables). */
+/** How many numbers follow each opcode after the prefixes of garbage collection, and of bulk memory and tables. */
 const GC_NUMBERS = [1, 1, 2, 2, 2, 2, 1, 1, 2, 2, 2, 1, 1, 1, 1, 0, 1, 2, 2, 2, 1, 1, 1, 1, 4, 4, 0, 0, 0, 0, 0];
 const BULK_NUMBERS = [0, 0, 0, 0, 0, 0, 0, 0, 2, 1, 2, 1, 2, 1, 2, 1, 1, 1, 0, 0, 0, 0, 0];
 
@@ -18,16 +16,16 @@ const BULK_NUMBERS = [0, 0, 0, 0, 0, 0, 0, 0, 2, 1, 2, 1, 2, 1, 2, 1, 1, 1, 0, 0
 export function skipInstruction(reader: Reader): number {
   const opcode = reader.byte();
   if (NUMBERS[opcode] > 0) skipNumbers(reader, NUMBERS[opcode]);
-  else if (opcode >= 0x28 && opcode <= 0x3e) skipAccess(reader);
-  else if (opcode === 0x43 || opcode === 0x44) reader.at += opcode === 0x43 ? 4 : 8;
+  else if (opcode >= Opcode.Load && opcode <= Opcode.LastStore) skipAccess(reader);
+  else if (opcode === Opcode.F32Const || opcode === Opcode.F64Const) reader.at += opcode === Opcode.F32Const ? 4 : 8;
   else if ((opcode >= 0x02 && opcode <= 0x04) || opcode === 0x06) reader.type();
   else if (opcode === 0x0e) skipNumbers(reader, reader.number() + 1);
   else if (opcode === 0x1c) reader.list(() => reader.type());
   else if (opcode === 0x1f) skipTryTable(reader);
-  else if (opcode === 0xfb) skipNumbers(reader, GC_NUMBERS[reader.number()]);
-  else if (opcode === 0xfc) skipNumbers(reader, BULK_NUMBERS[reader.number()]);
-  else if (opcode === 0xfd) skipVector(reader, reader.number());
-  else if (opcode === 0xfe) skipAtomic(reader, reader.number());
+  else if (opcode === Opcode.Collected) skipNumbers(reader, GC_NUMBERS[reader.number()]);
+  else if (opcode === Opcode.Bulk) skipNumbers(reader, BULK_NUMBERS[reader.number()]);
+  else if (opcode === Opcode.Vector) skipVector(reader, reader.number());
+  else if (opcode === Opcode.Atomic) skipAtomic(reader, reader.number());
   else if (opcode > 0xd6) throw unknown();
   return opcode;
 }

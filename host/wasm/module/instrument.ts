@@ -3,7 +3,8 @@
 
 import { functionNames, join, leb, Reader, readerOf, SectionId, type ModuleSection } from "../../base/wasm-binary.js";
 import { append, editCode, exportIndices, type CodeMove } from "./edit.js";
-import { constant, followRows, followStride, HookOpcode } from "./follow.js";
+import { constant, followRows, followStride } from "./follow.js";
+import { BulkOpcode, Opcode, ValueType } from "./opcodes.js";
 import { Touch, TOUCHES, WATCHED } from "./touches.js";
 import { variablesOf, type Variables } from "./variables.js";
 
@@ -33,10 +34,9 @@ const ROUTINE = /^shmem_\w*[^_]$|(?<=^_gfortran_caf_)(co_\w+|atomic_(define|ref|
 /** The locals that an edited function gains. The first five hold an operand of each type: i32, i64, f32, f64 and v128. */
 const LOCALS = [0x7f, 0x7e, 0x7d, 0x7c, 0x7b, 0x7f, 0x7e, 0x7f, 0x7f];
 const [I32, V128, SECOND, ADDRESS, BASE] = [0, 4, 5, 7, 8];
-/** From opcode 0x28 on: the bytes of each load, and then of each store; and the types that the stores take. */
+/** From `Opcode.Load` on: the bytes of each load, and then of each store; and the types that the stores take. */
 const SIZES = [4, 8, 4, 8, 1, 1, 2, 2, 1, 1, 2, 2, 4, 4, 4, 8, 4, 8, 1, 2, 1, 2, 4];
 const STORED = [0, 1, 2, 3, 0, 0, 1, 1, 1];
-const FIRST_STORE = 0x36;
 /** By opcode after the prefix, up to `v128.store`; and from `v128.load8_lane` on. */
 const VECTOR_SIZES = [16, 8, 8, 8, 8, 8, 8, 1, 2, 4, 8, 16];
 const LANE_SIZES = [1, 2, 4, 8, 1, 2, 4, 8, 4, 8];
@@ -55,7 +55,7 @@ export const HOOK_TYPE = [0x60, 4, 0x7f, 0x7f, 0x7f, 0x7f, 1, 0x7f];
  */
 export function instrument(sections: ModuleSection[], isUsers: (offset: number) => boolean): CodeMove[] {
   const variables = variablesOf(sections);
-  const global = [LOCALS[I32], 1, HookOpcode.Const, 0, HookOpcode.End];
+  const global = [LOCALS[I32], 1, Opcode.Const, 0, Opcode.End];
   const caller = append(sections, SectionId.Global, [global, global, global]);
   const [base, callerStack] = [caller + 1, caller + 2];
   const names = functionNames(sections);
@@ -72,16 +72,16 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
   for (const [index, name] of names) if (WATCHED.get(name)?.touch === Touch.Free) exportAs(FREE, 0, leb(index));
   const stackPointer = exportIndices(sections).get("__stack_pointer");
 
-  const get = (global: number): number[] => [HookOpcode.GlobalGet, ...leb(global)];
-  const set = (global: number): number[] => [HookOpcode.GlobalSet, ...leb(global)];
+  const get = (global: number): number[] => [Opcode.GlobalGet, ...leb(global)];
+  const set = (global: number): number[] => [Opcode.GlobalSet, ...leb(global)];
   const made = { ...variables, cells: 0, routines: {} as Record<number, string>, frames: {} as Variables["frames"] };
   let others = 0;
   /** The function that is being edited. */
   let current = 0;
-  const local = (code: HookOpcode) => (k: number) => [code, ...leb(bodies[current].locals + k)];
-  const [fetch, keep, tee] = [HookOpcode.LocalGet, HookOpcode.LocalSet, HookOpcode.LocalTee].map(local);
+  const local = (code: Opcode) => (k: number) => [code, ...leb(bodies[current].locals + k)];
+  const [fetch, keep, tee] = [Opcode.LocalGet, Opcode.LocalSet, Opcode.LocalTee].map(local);
 
-  const callHook = [...constant(0), HookOpcode.CallIndirect, ...leb(type), ...leb(table)];
+  const callHook = [...constant(0), Opcode.CallIndirect, ...leb(type), ...leb(table)];
   const turn = firstFunction(sections) + bodies.length;
   const question = (at: number, touch: Touch, first: number[], second: number[], number: number): number[] => [
     ...[...first, ...second, ...constant(TOUCHES * number + touch), ...(isUsers(at) ? constant(at) : get(caller))],
@@ -93,35 +93,30 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
   ];
   const follow = (at: number, touch: Touch, where: number[], bytes: number[]): number[] => {
     const number = made.cells++;
-    const otherwise = [
-      ...question(at, touch, where, bytes, 2 * number),
-      HookOpcode.Call,
-      ...leb(turn),
-      HookOpcode.Drop,
-    ];
+    const otherwise = [...question(at, touch, where, bytes, 2 * number), Opcode.Call, ...leb(turn), Opcode.Drop];
     return followStride(number, [...get(base), ...tee(BASE)], fetch(BASE), where, otherwise);
   };
   /** Runs `code` unless the address lies in the frames of the library that the user has called, which are its alone. */
   const outsideLibrary = (where: number[], code: number[]): number[] => [
-    ...[...where, ...get(callerStack), HookOpcode.Subtract, ...constant(-LIBRARY_FRAMES), HookOpcode.Below],
-    ...[HookOpcode.If, HookOpcode.Void, ...code, HookOpcode.End],
+    ...[...where, ...get(callerStack), Opcode.Subtract, ...constant(-LIBRARY_FRAMES), Opcode.Less],
+    ...[Opcode.If, ValueType.Void, ...code, Opcode.End],
   ];
 
   /** Tells the hook of a watched function's arguments as it begins, and of its result as it ends. */
   const watch = ({ name, first, last }: Body, instruction: Uint8Array, at: number, edited: ArrayLike<number>[]) => {
     const { touch, parameters } = WATCHED.get(name)!;
-    const [a, b] = [0, 1].map((k) => (k < parameters ? [HookOpcode.LocalGet, k] : constant(0)));
+    const [a, b] = [0, 1].map((k) => (k < parameters ? [Opcode.LocalGet, k] : constant(0)));
     const allocates = touch < Touch.Free;
     // A branch out of the function must come to the hook too, and so leaves a block.
     const opening = allocates
-      ? [HookOpcode.Drop, HookOpcode.Block, LOCALS[I32]]
-      : [HookOpcode.If, HookOpcode.Void, HookOpcode.Return, HookOpcode.End];
+      ? [Opcode.Drop, Opcode.Block, LOCALS[I32]]
+      : [Opcode.If, ValueType.Void, Opcode.Return, Opcode.End];
     const result = () => ask(at, Touch.Allocated, [], constant(0));
     return [
       at === first ? [...ask(at, touch, a, b), ...opening] : [],
       allocates && at === last
-        ? [HookOpcode.End, ...result()]
-        : allocates && instruction[0] === HookOpcode.Return
+        ? [Opcode.End, ...result()]
+        : allocates && instruction[0] === Opcode.Return
           ? result()
           : [],
       ...edited,
@@ -150,38 +145,40 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
 
   function edit(instruction: Uint8Array, at: number): ArrayLike<number>[] | undefined {
     const [first] = instruction;
-    const isCall = first === HookOpcode.Call || first === HookOpcode.CallIndirect;
-    if (!isCall && first !== HookOpcode.GlobalSet && (first < 0x28 || first > 0x3e) && first < HookOpcode.Bulk)
+    const isCall = first === Opcode.Call || first === Opcode.CallIndirect;
+    if (
+      !isCall &&
+      first !== Opcode.GlobalSet &&
+      (first < Opcode.Load || first > Opcode.LastStore) &&
+      first < Opcode.Bulk
+    )
       return undefined;
     const reader = new Reader(instruction.subarray(1));
-    const report = (touch: Touch, where: number[], bytes: number[]) => [
-      ...ask(at, touch, where, bytes),
-      HookOpcode.Drop,
-    ];
+    const report = (touch: Touch, where: number[], bytes: number[]) => [...ask(at, touch, where, bytes), Opcode.Drop];
     if (isCall) {
       if (!isUsers(at)) return undefined;
-      const routine = first === HookOpcode.Call ? ROUTINE.exec(names.get(reader.number()) ?? "") : null;
+      const routine = first === Opcode.Call ? ROUTINE.exec(names.get(reader.number()) ?? "") : null;
       if (routine !== null) made.routines[at] = routine[0];
       const stack = stackPointer === undefined ? [] : [...get(stackPointer), ...set(callerStack)];
       return [constant(at), set(caller), stack, instruction];
     }
-    if (first === HookOpcode.GlobalSet) {
+    if (first === Opcode.GlobalSet) {
       const frame = variables.frames[bodies[current].start];
       if (frame === undefined || reader.number() !== stackPointer) return undefined;
       if (opens) made.frames[at] = frame;
       opens = false;
       return [instruction, report(Touch.Frame, get(stackPointer), constant(at))];
     }
-    const opcode = first >= HookOpcode.Bulk ? reader.number() : -1;
+    const opcode = first >= Opcode.Bulk ? reader.number() : -1;
     /** `above` are the locals for the operands above the address. With `raises`, other images may wait for its store. */
     const access = (touch: Touch | undefined, bytes: number, above: number[] = [], raises = false) => {
       const [alignment, offset] = [reader.number(), reader.number()];
       // It names another memory.
       if (alignment & 64) return undefined;
-      const where = [...fetch(ADDRESS), ...(offset === 0 ? [] : [...constant(offset), HookOpcode.Add])];
+      const where = [...fetch(ADDRESS), ...(offset === 0 ? [] : [...constant(offset), Opcode.Add])];
       const isPlain = touch === Touch.Read || touch === Touch.Write;
       // A library knows the address only of its own variables.
-      if (touch === Touch.Read && above.length === 0 && previous?.[0] === HookOpcode.Const && !isUsers(at))
+      if (touch === Touch.Read && above.length === 0 && previous?.[0] === Opcode.Const && !isUsers(at))
         return undefined;
       const tell = (touch: Touch): number[] => {
         if (!isPlain) return report(touch, where, constant(bytes));
@@ -197,11 +194,11 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
       ];
     };
 
-    if (opcode < 0 && first < FIRST_STORE) return access(Touch.Read, SIZES[first - 0x28]);
-    if (opcode < 0) return access(Touch.Write, SIZES[first - 0x28], [STORED[first - FIRST_STORE]]);
-    if (first === HookOpcode.Vector && opcode <= 11)
+    if (opcode < 0 && first < Opcode.Store) return access(Touch.Read, SIZES[first - Opcode.Load]);
+    if (opcode < 0) return access(Touch.Write, SIZES[first - Opcode.Load], [STORED[first - Opcode.Store]]);
+    if (first === Opcode.Vector && opcode <= 11)
       return opcode < 11 ? access(Touch.Read, VECTOR_SIZES[opcode]) : access(Touch.Write, 16, [V128]);
-    if (first === HookOpcode.Vector) {
+    if (first === Opcode.Vector) {
       const lane = opcode - FIRST_LANE;
       return (
         (LANE_SIZES[lane] &&
@@ -209,7 +206,7 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
         undefined
       );
     }
-    if (first === HookOpcode.Atomic) {
+    if (first === Opcode.Atomic) {
       if (opcode === 3) return [instruction, report(Touch.Fence, constant(0), constant(0))];
       const [group, k] = [Math.floor((opcode - FIRST_ATOMIC) / 7), (opcode - FIRST_ATOMIC) % 7];
       if (group === 0) return access(Touch.Flag, ATOMIC_SIZES[k]);
@@ -217,10 +214,9 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
       const above = [ATOMIC_TYPES[k], ...(group === SWAPS ? [SECOND + ATOMIC_TYPES[k]] : [])];
       return access(group === STORES ? undefined : Touch.Updated, ATOMIC_SIZES[k], above, true);
     }
-    // `memory.copy` and `memory.fill`.
-    if (opcode !== 10 && opcode !== 11) return undefined;
+    if (opcode !== BulkOpcode.Copy && opcode !== BulkOpcode.Fill) return undefined;
     const operands = [ADDRESS, SECOND, I32];
-    const read = opcode === 10 ? report(Touch.Read, fetch(SECOND), fetch(I32)) : [];
+    const read = opcode === BulkOpcode.Copy ? report(Touch.Read, fetch(SECOND), fetch(I32)) : [];
     return [
       operands.toReversed().flatMap(keep),
       operands.flatMap(fetch),

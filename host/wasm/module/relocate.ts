@@ -10,14 +10,13 @@ import {
   sectionsOf,
   type ModuleSection,
 } from "../../base/wasm-binary.js";
+import { Opcode } from "./opcodes.js";
 
 /** Every address near these takes five bytes as a LEB128 number, and the two differ only in its last byte. */
 export const LINK_BASES = [0x1800_0000, 0x2800_0000] as const;
 
 const SECTION = "coarray.kernel";
 const VERSION = 1;
-const I32_CONST = 0x41;
-const I64_CONST = 0x42;
 
 /** A section, the last byte of a number in it, whether that is a LEB128 number or a word, and the sign of its base. */
 type Relocation = [section: number, last: number, form: "leb" | "word", sign: number];
@@ -43,7 +42,7 @@ export function withRelocations(module: Uint8Array, twin: Uint8Array): Uint8Arra
     for (let last = 0; id !== SectionId.Import && last < body.length; last++) {
       const change = ((other[last] - body[last]) << 24) >> 24;
       if (change === 0) continue;
-      const isLeb = Math.abs(change) === 1 && body[last - 5] !== I64_CONST;
+      const isLeb = Math.abs(change) === 1 && body[last - 5] !== Opcode.I64Const;
       if (!isLeb && Math.abs(change) !== 16) refuse();
       sites.push([index, last, isLeb ? "leb" : "word", Math.sign(change)]);
     }
@@ -80,7 +79,7 @@ function moveWord(body: Uint8Array, last: number, distance: number): void {
 function moveLeb(body: Uint8Array, last: number, distance: number): void {
   const value = new Reader(body.subarray(last - 4)).number() + distance;
   for (let k = 0; k < 4; k++) body[last - 4 + k] = ((value >>> (7 * k)) & 127) | 128;
-  body[last] = body[last - 5] === I32_CONST ? (value >> 28) & 127 : value >>> 28;
+  body[last] = body[last - 5] === Opcode.Const ? (value >> 28) & 127 : value >>> 28;
 }
 
 function proper(sections: readonly ModuleSection[]): ModuleSection[] {
