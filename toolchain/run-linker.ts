@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { sectionsOf, type ModuleSection } from "../host/base/wasm-binary.js";
+import { functionNames, sectionsOf, type ModuleSection } from "../host/base/wasm-binary.js";
 import { mismatchesOf, symbolsOf } from "./adapters.js";
 import type { Toolchain } from "./clang.js";
 import { programFlags, spawnClang, systemLibraries } from "./flags.js";
@@ -19,6 +19,11 @@ function grows(set: Set<string>, more: Iterable<string>): boolean {
   const before = set.size;
   for (const name of more) set.add(name);
   return set.size > before;
+}
+
+/** Newer versions of wasi-libc refer to `main` weakly. The linker then seeks it in no archive, and links a trap. */
+function lacksMain(linked: readonly ModuleSection[]): boolean {
+  return [...functionNames(linked).values()].includes("undefined_weak:main");
 }
 
 /** The linked module; or the exit code, if the link has failed or has made no program. */
@@ -36,13 +41,13 @@ export function runLinker(
   const changedAt = () => statSync(output, { throwIfNoEntry: false, bigint: true })?.ctimeNs;
   const before = changedAt();
   const work = mkdtempSync(join(tmpdir(), "coarray-"));
-  let [head, tail, messages] = [[] as string[], supplied, ""];
+  let [head, tail, seekMain, messages] = [[] as string[], supplied, [] as string[], ""];
   try {
     for (;;) {
       const exported = [...kept].flatMap(symbolsOf).flatMap((name) => ["-Xlinker", `--export-if-defined=${name}`]);
       const colour = process.stderr.isTTY ? ["-fcolor-diagnostics"] : [];
       const line = [...programFlags(toolchain), ...colour, ...head, ...args, stackFlag(args), "-x", "none", ...tail];
-      const run = spawnClang(toolchain, [...line, ...exported, "-o", output], {
+      const run = spawnClang(toolchain, [...line, ...seekMain, ...exported, "-o", output], {
         stdio: ["inherit", "inherit", "pipe"],
       });
       messages = String(run.stderr ?? "");
@@ -54,6 +59,10 @@ export function runLinker(
       // Some options, such as -Wl,--version, write nothing.
       if (changedAt() === before || !isFile(output)) return 0;
       const sections = sectionsOf(readFileSync(output));
+      if (seekMain.length === 0 && lacksMain(sections)) {
+        seekMain = ["-Wl,--undefined=__main_argc_argv"];
+        continue;
+      }
       if (grows(early, uncheckedCalls(sections, args))) {
         head = [join(work, "references.o")];
         const flags = [...toolchain.flags, "-w", "-x", "c", "-c", "-", "-o", ...head];

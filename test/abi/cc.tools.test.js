@@ -44,6 +44,19 @@ describe.runIf(needsClang())("cc", () => {
     expect(await shell("oshcc -w -r part.c main.c -o all.o; oshcc all.o; ./a.out x", files)).toEqual(["0 x"]);
   });
 
+  test("main is found wherever it lies, and missed at the link, if libc refers to it weakly", async () => {
+    const files = {
+      // As Debian 13's wasi-libc starts a program.
+      "start.c": `__attribute__((weak)) int __main_argc_argv(int, char **);
+        int __main_void(void) { return __main_argc_argv(7, 0); }`,
+      "two.c": '#include <stdio.h>\nint main(int n, char **v) { printf("two %d\\n", n); }',
+      "three.c": '#include <stdio.h>\nint main(int n, char **v, char **e) { printf("three %d\\n", n); }',
+    };
+    const script = `oshcc -shared two.c -o libtwo.so; oshcc start.c libtwo.so; ./a.out; oshcc start.c three.c; ./a.out
+      oshcc start.c -o none 2>&1 | grep -o "undefined symbol: main"; test ! -e none`;
+    expect(await shell(script, files)).toEqual(["three 7", "two 7", "undefined symbol: main"]);
+  });
+
   test("old C gets warnings, as from gcc", async () => {
     const source = 'main() { long *p = "text"; int n = p; return later(n); }\nint later(int n) { return n == 0; }';
     const { code, stderr } = await coarray(["cc", save("old.c", source), "-o", "old"]);
