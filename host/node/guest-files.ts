@@ -162,7 +162,7 @@ function typeOf(stats: fs.Stats | fs.BigIntStats): FileType {
   if (stats.isDirectory()) return FileType.Directory;
   if (stats.isSymbolicLink()) return FileType.SymbolicLink;
   if (stats.isCharacterDevice()) return FileType.CharacterDevice;
-  // WASI has no type for a pipe, and wasi-libc's S_ISFIFO tests for this one.
+  // WASI has no type for a pipe, and the guest's S_ISFIFO tests for this one.
   return stats.isBlockDevice() ? FileType.BlockDevice : FileType.Socket;
 }
 
