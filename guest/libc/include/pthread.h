@@ -49,3 +49,9 @@ static __inline__ int pthread_once(pthread_once_t *done, void (*run)(void)) {
   return 0;
 }
 #endif
+
+#include <sched.h>
+__BEGIN_DECLS
+int pthread_getaffinity_np(pthread_t thread, size_t bytes, cpu_set_t *set);
+int pthread_setaffinity_np(pthread_t thread, size_t bytes, const cpu_set_t *set);
+__END_DECLS

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <pthread.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -28,8 +29,12 @@ UNAVAILABLE(int munlock(const void *start, size_t bytes))
 UNAVAILABLE(int mlockall(int flags))
 UNAVAILABLE(int munlockall(void))
 UNAVAILABLE(int sched_getcpu(void))
+UNAVAILABLE(int sched_getaffinity(pid_t pid, size_t bytes, cpu_set_t *set))
+UNAVAILABLE(int sched_setaffinity(pid_t pid, size_t bytes, const cpu_set_t *set))
 UNAVAILABLE(int dlclose(void *library))
 
+WEAK int pthread_getaffinity_np(pthread_t thread, size_t bytes, cpu_set_t *set) { return ENOSYS; }
+WEAK int pthread_setaffinity_np(pthread_t thread, size_t bytes, const cpu_set_t *set) { return ENOSYS; }
 WEAK FILE *popen(const char *command, const char *mode) { return errno = ENOSYS, NULL; }
 WEAK char *ttyname(int fd) { return errno = ENOTTY, NULL; }
 WEAK pid_t wait(int *status) { return failure(ECHILD); }
