@@ -3,12 +3,19 @@
 const anyOf = (patterns: string): RegExp => new RegExp(`^(${patterns.split(/\s+/).join("|")})$`);
 
 const FOR_CLANG = anyOf(`-m(arch|tune|cpu|cmodel|fpmath)=.* -m64 -m(no-)?(sse|ssse|avx|fma|bmi|popcnt).*
+  -m(no-)?(mmx|f16c|aes|lzcnt|cx16|ieee-fp|align-double|red-zone|recip.*|prefer-.*|veclibabi=.*)
   -f(PIC|pic|PIE|pie) -(no-)?pie -rdynamic -s -static-lib.* -fcf-protection.* -fstack-clash-protection
-  -f(no-)?(tree-(?!vectorize)|ipa-).* -pthread`);
+  -pthread -flto=\\d+`);
+/** The switches of GCC's own passes, which clang does not know. None changes what a valid program means. */
+const FOR_GCC = anyOf(`-f(no-)?(tree-(?!vectorize$)|ipa-|ira-|ssa-|graphite|loop-|sched|sel|gcse|peephole|opt-info).*
+  -f(no-)?(var-tracking|lifetime-dse|if-conversion|move-loop-|reorder-|(vect|simd)-cost-model|split-(ivs|loops|paths)).*
+  -f(no-)?(aggressive-loop-optimizations|predictive-commoning|code-hoisting|crossjumping|toplevel-reorder)
+  -f(no-)?((early|partial|indirect)-inlining|guess-branch-probability|version-loops-for-strides|allow-store-data-races)`);
 /** Stripping is among them, since reports and adapters need the names of functions. */
 const FOR_LINKER = anyOf(`--?(no-)?as-needed --?(start|end)-group --?(en|dis)able-new-dtags --?export-dynamic -E -s
   --strip-all --?(rpath(-link)?|soname|version-script)=.* --?B(static|dynamic|symbolic.*) --?no-undefined
-  --(no-)?allow-shlib-undefined --hash-style=.* --sort-common.* --(push|pop)-state --build-id.*`);
+  --(no-)?allow-shlib-undefined --hash-style=.* --sort-common.* --(push|pop)-state --build-id.*
+  --warn-common --(no-)?copy-dt-needed-entries --(no-)?relax`);
 const FOR_LINKER_WITH_VALUE = anyOf("--?rpath(-link)? -R --?soname -h --?version-script");
 const ELF_KEYWORD = anyOf("relro now (no)?execstack defs origin");
 
@@ -31,7 +38,7 @@ export function withoutNativeFlags(all: readonly string[]): string[] {
     if (arg === "-gdwarf-5") return ["-gdwarf-4"];
     // Clang itself would also link the host's OpenMP library.
     if (/^-fopenmp(=.*)?$/.test(arg)) return ["-Wp,-fopenmp"];
-    if (!arg.startsWith("-Wl,")) return FOR_CLANG.test(arg) ? [] : [arg];
+    if (!arg.startsWith("-Wl,")) return FOR_CLANG.test(arg) || FOR_GCC.test(arg) ? [] : [arg];
     const next = (args[at + 1] === "-Xlinker" ? args[at + 2] : args[at + 1])?.replace("-Wl,", "");
     const kept = arg
       .split(",")
