@@ -1,6 +1,7 @@
 // The driver for C and C++.
 
 import { checkLinker, CXX_PACKAGES, findToolchain, MissingTools, type Toolchain } from "./clang.js";
+import { withWeakCommons } from "./common-symbols.js";
 import { runClang } from "./flags.js";
 import { linkKernel, linkLibrary, linkProgram, namesLibrary } from "./link.js";
 import { withoutNativeFlags } from "./native-flags.js";
@@ -16,7 +17,7 @@ export type Supplier = (wants: LinkLine["wants"]) => Promise<string[]>;
 
 /** Does what clang would with `given`, for a module that `coarray run` takes. Returns the exit code. */
 export async function cc(given: readonly string[], supply: Supplier, toolchain = findToolchain()): Promise<number> {
-  const expanded = expandResponseFiles(given);
+  const expanded = withWeakCommons(toolchain, expandResponseFiles(given));
   const links = !expanded.some((arg) => STOPS_EARLY.test(arg)) && expanded.some((arg) => arg !== "-v");
   const status = links ? await link(toolchain, expanded, supply) : runClang(toolchain, withoutNativeFlags(expanded));
   if (status === 0) return 0;

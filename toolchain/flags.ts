@@ -13,6 +13,9 @@ export const GUEST = fileURLToPath(new URL("../guest", import.meta.url));
 export const MPI_SOURCES = fileURLToPath(new URL("../dist/mpi", import.meta.url));
 export const MPI_HEADERS = join(MPI_SOURCES, "include");
 
+/** An argument that names a file of C or C++. */
+export const SOURCE = /^[^-].*\.(c|cc|cpp|cxx|c\+\+|C)$/;
+
 /** It ends the name of the producer in DWARF, and so tells the user's units from those of the system's libraries. */
 export const USER_CODE = "for-coarray";
 

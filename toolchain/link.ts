@@ -11,7 +11,7 @@ import { addAdapters } from "./adapters.js";
 import { writeArchive } from "./archive.js";
 import type { Toolchain } from "./clang.js";
 import { executable } from "./executable.js";
-import { kernelFlags, runClang, systemLibraries } from "./flags.js";
+import { kernelFlags, runClang, SOURCE, systemLibraries } from "./flags.js";
 import { kernelLibraries } from "./libraries.js";
 import { withLineMap } from "./line-map.js";
 import { programLayout } from "./program-layout.js";
@@ -19,7 +19,6 @@ import { runLinker } from "./run-linker.js";
 import { isLinkerInput } from "./user-libraries.js";
 
 const FOR_DEBUGGER = /^-g([1-3]|gdb\d?|dwarf.*)?$/;
-const SOURCE = /^[^-].*\.(c|cc|cpp|cxx|c\+\+|C)$/;
 const FOR_LINKER = /^(-Wl,|-shared$)/;
 
 const keepsDwarf = (args: readonly string[]): boolean => args.some((arg) => FOR_DEBUGGER.test(arg));

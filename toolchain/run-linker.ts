@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { functionNames, sectionsOf, type ModuleSection } from "../host/base/wasm-binary.js";
 import { mismatchesOf, symbolsOf } from "./adapters.js";
 import type { Toolchain } from "./clang.js";
+import { roomForCommons } from "./common-symbols.js";
 import { programFlags, spawnClang, systemLibraries } from "./flags.js";
 import { libraries } from "./libraries.js";
 import { clashesIn, withNamesHidden } from "./name-clashes.js";
@@ -38,6 +39,7 @@ export function runLinker(
   const pathOf = (arg: string): string => arg.replace(/^-l(.*)/, join(toolchain.libraryFolder, "lib$1.a"));
   // The libraries' names that clash, the functions that must come in before their calls, and those that need adapters.
   const [hidden, early, kept] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const room = new Set<string>();
   const changedAt = () => statSync(output, { throwIfNoEntry: false, bigint: true })?.ctimeNs;
   const before = changedAt();
   const work = mkdtempSync(join(tmpdir(), "coarray-"));
@@ -63,15 +65,19 @@ export function runLinker(
         seekMain = ["-Wl,--undefined=__main_argc_argv"];
         continue;
       }
-      if (grows(early, uncheckedCalls(sections, args))) {
+      if (grows(early, uncheckedCalls(sections, args)) || grows(room, roomForCommons(sections))) {
         head = [join(work, "references.o")];
         const flags = [...toolchain.flags, "-w", "-x", "c", "-c", "-", "-o", ...head];
-        spawnSync(toolchain.clang, flags, { input: referencesTo(early), stdio: ["pipe", 2, 2] });
+        spawnSync(toolchain.clang, flags, { input: referencesTo(early) + [...room].join(""), stdio: ["pipe", 2, 2] });
         continue;
       }
       // The linker drops a function that is only called with the wrong types, and all that it calls in turn.
       if (!grows(kept, mismatchesOf(sections).values())) return sections;
     }
+  } catch (error) {
+    // A build must not take the unfinished program for a good one.
+    if (isFile(output)) rmSync(output);
+    throw error;
   } finally {
     process.stderr.write(messages);
     rmSync(work, { recursive: true, force: true });

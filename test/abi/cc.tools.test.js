@@ -16,6 +16,18 @@ test("flags for the host are dropped, and others kept", () => {
   expect(withoutNativeFlags(given.split(" "))).toEqual(["-O3", "-Wl,-z,stack-size=9", "-lm"]);
 });
 
+test("the switches of GCC's own passes are dropped, and those that clang shares are kept", () => {
+  const kept = ["-ftree-vectorize", "-fno-tree-vectorize", "-funroll-loops", "-ffast-math", "-flto"];
+  const dropped = [
+    "-ftree-vectorizer-verbose=0",
+    "-fopt-info-vec",
+    "-fgraphite-identity",
+    "-fno-sched-spec",
+    "-flto=4",
+  ];
+  expect(withoutNativeFlags([...dropped, ...kept, "-mprefer-vector-width=512", "-Wl,--no-relax"])).toEqual(kept);
+});
+
 describe.runIf(needsClang())("cc", () => {
   test("`run` compiles a source file first, and stops if that fails", async () => {
     expect(await run(save("app.c", APP), 2, 2, ["x"])).toMatchObject({ code: 0, stderr: "", lines: ["0 x", "1 x"] });
@@ -55,6 +67,31 @@ describe.runIf(needsClang())("cc", () => {
     const script = `oshcc -shared two.c -o libtwo.so; oshcc start.c libtwo.so; ./a.out; oshcc start.c three.c; ./a.out
       oshcc start.c -o none 2>&1 | grep -o "undefined symbol: main"; test ! -e none`;
     expect(await shell(script, files)).toEqual(["three 7", "two 7", "undefined symbol: main"]);
+  });
+
+  test("under -fcommon, files share a variable that each defines: with its one value, and its largest size", async () => {
+    const files = {
+      "main.c": `#include <stdio.h>\n#include "shared.h"\nint table[2], after[8];
+        int main(void) { count = 4; int sum = fill(); printf("%d %d %d %d\\n", given, sum, table[1], after[0]); }`,
+      "fill.c": `#include "shared.h"\nint given = 5, table[100];
+        int fill(void) { for (int k = 0; k < 100; k++) table[k] = 7; return count + table[99]; }`,
+      "shared.h": "int given, count; int fill(void);",
+    };
+    const script = `oshcc -fcommon main.c fill.c; ./a.out
+      oshcc -fcommon -MD -c main.c fill.c; ar rcs libfill.a fill.o; oshcc main.o libfill.a; ./a.out
+      grep -o "^main.o:\\|shared.h" main.d; oshcc -fcommon -fno-common main.c fill.c 2>&1 | grep -o "duplicate symbol: count"`;
+    const lines = ["5 11 7 0", "5 11 7 0", "duplicate symbol: count", "main.o:", "shared.h"];
+    expect(await shell(script, files)).toEqual(lines);
+  });
+
+  test("a program that tries to pin itself to a processor builds, and is told that it cannot", async () => {
+    const source = `#define _GNU_SOURCE\n#include <pthread.h>\n#include <stdio.h>
+      int main(void) {
+        cpu_set_t set; CPU_ZERO(&set); CPU_SET(3, &set); CPU_SET(70, &set); CPU_CLR(3, &set);
+        printf("%d %d %d ", CPU_COUNT(&set), CPU_ISSET(70, &set), sched_setaffinity(0, sizeof set, &set));
+        printf("%d\\n", pthread_setaffinity_np(pthread_self(), sizeof set, &set) != 0);
+      }`;
+    expect(await shell("oshcc pin.c; ./a.out", { "pin.c": source })).toEqual(["1 1 -1 1"]);
   });
 
   test("old C gets warnings, as from gcc", async () => {

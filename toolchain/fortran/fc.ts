@@ -94,7 +94,7 @@ async function compileAndLink(build: Build): Promise<number> {
   // CMake learns from this which libraries a link by the C driver needs. A library is known by its soname.
   if (call.flags.includes("-v")) inputs.push("-v");
   if (inputs.includes("-shared")) inputs.push("-Wl,-soname=library");
-  return link(build, [...inputs, ...named], call.output ?? "a.out", work);
+  return link(build, [...inputs, ...named]);
 }
 
 function checkSources({ inputs, output }: Invocation): void {
