@@ -117,6 +117,12 @@ describe.runIf(needsClang())("the C library", () => {
     expect((await run(await compile("cc", "-O0", save("local.c", source)), 2)).lines).toEqual(["7 3 1", "7 3 1"]);
   });
 
+  test("C++ finds basename in <cstring>, as with glibc", async () => {
+    const source = `#include <cstdio>\n#include <cstring>\n#include <libgen.h>
+      int main() { char path[] = "a/b"; std::printf("%s %s\\n", basename(path), basename("c/d")); }`;
+    expect(await run(await compile("cc", save("basename.cpp", source)), 1)).toMatchObject({ code: 0, lines: ["b d"] });
+  });
+
   test("C++ has its standard library and thread_local, and a throw is reported", async () => {
     const source = `#include <shmem.h>\n#include <fstream>\n#include <iostream>\n#include <string>\n#include <vector>
       struct Last { std::string text = "last"; ~Last() { std::cout << text << std::endl; } };
