@@ -92,7 +92,6 @@ export function checkReplies(view: DataView, start: number, end: number, ends: E
   return count;
 }
 
-/** The tag of a message. */
 export function readEnvelope(view: DataView, { start, from, offset }: Decoded): Envelope {
   return {
     context: view.getFloat64(start + RecordHeader.Context, true),
