@@ -129,6 +129,8 @@ export interface Receipt {
 export interface MpiObserver {
   /** Comes before a message leaves. One that is only offered, and so can be cancelled, has the serial of its `offer`. */
   sending?(context: number, to: number, tag: number, bytes: number, offer?: number): void;
+  /** Comes before `sending`, for a ready send. */
+  ready?(): void;
   /** Comes before a receive is posted. */
   receiving?(receive: object, anySource: boolean, anyTag: boolean): void;
   /** Names the message that a receive has matched, or that a probe `leaves`. It comes in order of matching, and never waits. */

@@ -20,9 +20,10 @@ import { complete, COMPLETED, Request, requests, startRequest, type Operation } 
 import { checkStatuses, fillEmptyStatus, fillStatus, STATUS_BYTES } from "./status.js";
 import { describeRoute, describeWanted } from "./unreceived.js";
 
-/** A ready send is a standard one. */
+/** Only the checker tells a ready send from a standard one. */
 const enum Mode {
   Standard,
+  Ready,
   Synchronous,
   Buffered,
 }
@@ -64,7 +65,7 @@ class SendOperation implements Operation {
 
   describe(): string {
     const route = `to ${describeRoute(this.owner, this.send.to, this.send.tag)}`;
-    return this.mode === Mode.Standard ? `${route} (a send may wait for its receive)` : route;
+    return this.mode === Mode.Synchronous ? route : `${route} (a send may wait for its receive)`;
   }
 
   conclude(status: number): void {
@@ -145,6 +146,7 @@ function send(
   if (to === NOBODY) return COMPLETED;
   if (self.observer !== null) observe(data, Access.Read, request);
   if (mode === Mode.Buffered) return (bufferedSend(communicator, data, to, tag), COMPLETED);
+  if (mode === Mode.Ready) self.observer?.ready?.();
   // The checker lets no standard send buffer, so a program that relies on that deadlocks.
   const synchronous = mode === Mode.Synchronous || self.observer?.mistake !== undefined;
   const offered = startSend(to, communicator.context, tag, data, synchronous);
@@ -294,7 +296,7 @@ function receiveHeld(pointer: number, count: number, type: number, handle: numbe
 export function pointToPointProcedures(): Procedures {
   return {
     ...sendProcedures("Send", Mode.Standard),
-    ...sendProcedures("Rsend", Mode.Standard),
+    ...sendProcedures("Rsend", Mode.Ready),
     ...sendProcedures("Ssend", Mode.Synchronous),
     ...sendProcedures("Bsend", Mode.Buffered),
     MPI_Recv(pointer, count, type, source, tag, comm, status) {

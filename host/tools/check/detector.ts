@@ -1,6 +1,7 @@
-import { Access, endOf, type SegmentLabel } from "../../rma/observer.js";
+import { Access, endOf, Pairing, type SegmentLabel } from "../../rma/observer.js";
 import { Clocks, CopyClock } from "./clocks.js";
 import { OwnOrder, PRIVATE, type Accesses, type CheckEvent, type Delivery } from "./events.js";
+import { Postings } from "./ready-sends.js";
 import { LENT, Shadow, type Earlier, type Later, type PendingAccess } from "./shadow.js";
 import { Wildcards, type Delivered } from "./wildcards.js";
 
@@ -46,11 +47,11 @@ export interface Dangling {
   readonly parties: readonly [Accessor, Accessor];
 }
 
-/** A misuse of MPI. */
+/** A misuse of MPI, by one call or by two together. */
 export interface Mistake {
   readonly kind: "mistake";
   readonly what: string;
-  readonly parties: readonly [Accessor];
+  readonly parties: readonly [Accessor, ...Accessor[]];
 }
 
 /** A receive from any rank has got the message of `taken`, and could have taken the one that the second party `needs`. */
@@ -90,6 +91,9 @@ export class RaceDetector {
   private readonly streams: EventQueue[];
   /** By image. */
   private readonly wildcards: Wildcards[] = [];
+  private readonly postings: Postings[];
+  /** By message: the ready sends that have not been received. */
+  private readonly readySends = new Map<string, Accessor>();
   private readonly segments = new Map<string, CheckedSegment>();
   private readonly known = new Set<string>();
   private nextTicket = 0;
@@ -99,6 +103,7 @@ export class RaceDetector {
   constructor(images: number) {
     this.clocks = new Clocks(images);
     this.streams = Array.from({ length: images }, () => ({ events: [], head: 0, sites: [] }));
+    this.postings = Array.from({ length: images }, (_, image) => new Postings(image));
   }
 
   take(image: number, events: readonly CheckEvent[]): void {
@@ -169,11 +174,16 @@ export class RaceDetector {
       case "release":
         return clocks.release(image, event.key, event.pairing, event.after);
       case "acquire": {
-        const { keys, pairing, count, flag, delivery } = event;
+        const { keys, pairing, count, flag, receive, delivery } = event;
+        if (pairing === Pairing.Queue) this.checkReady(image, keys[0], receive);
         if (delivery !== undefined) this.deliver(image, keys[0], delivery);
         for (const key of keys) clocks.acquire(image, key, pairing, count);
         return flag && this.segment(flag.segment).shadow.settle(image, clocks.of[image], flag.offset, flag.bytes);
       }
+      case "posted":
+        return this.postings[image].post(event.receive, event.site, event.anySource, clocks.of[image]);
+      case "ready":
+        return void this.readySends.set(event.message, this.party(image, event.site));
       case "complete":
         return clocks.complete(image, event.target, event.lasting);
       case "context":
@@ -217,9 +227,7 @@ export class RaceDetector {
         });
       }
       case "mistake":
-        return void this.pending.push({
-          finding: { kind: "mistake", what: event.what, parties: [this.party(image, event.site)] },
-        });
+        return this.mistake(event.what, [this.party(image, event.site)]);
       case "lasting":
         return this.access(image, event, {
           lane: clocks.begin(image, event.local),
@@ -242,6 +250,23 @@ export class RaceDetector {
         return this.access(image, event, isPut ? { lane: clocks.begin(image, false), peer, order } : undefined);
       }
     }
+  }
+
+  private mistake(what: string, parties: Mistake["parties"]): void {
+    const key = [what, ...parties.map(({ stack }) => stack)].join("\n");
+    if (this.isNew(key)) this.pending.push({ finding: { kind: "mistake", what, parties } });
+  }
+
+  /** A message that a matching probe has taken has no `receive` that was posted. */
+  private checkReady(image: number, message: string, receive: number | undefined): void {
+    const postings = this.postings[image];
+    const posting = receive === undefined ? undefined : postings.close(receive);
+    const send = this.readySends.get(message);
+    if (send === undefined) return;
+    this.readySends.delete(message);
+    if (posting && postings.precedes(posting, this.clocks.oldest(message)!)) return;
+    const parties: Mistake["parties"] = posting ? [send, this.party(image, posting.site)] : [send];
+    this.mistake("a ready send may start before its receive is posted", parties);
   }
 
   private deliver(image: number, message: string, delivery: Delivery): void {

@@ -55,8 +55,14 @@ export type CheckEvent =
       /** Set if it has only read the counter: it comes after the tickets before this one, and holds up none. */
       unordered?: boolean;
       flag?: AcquiredFlag;
+      /** For a message: the number of the posted receive that has got it. */
+      receive?: number;
       delivery?: Delivery;
     }>
+  /** Comes before the release by which a receive is posted. `receive` counts the rank's receives. */
+  | Readonly<{ kind: "posted"; receive: number; site: number; anySource: boolean }>
+  /** Comes before the release by which a ready send leaves. */
+  | { readonly kind: "ready"; readonly message: string; readonly site: number }
   /** The transfers to an image, or with -1 to all, are complete; with `lasting`, only those of that kind. */
   | { readonly kind: "complete"; readonly target: number; readonly lasting?: boolean }
   | { readonly kind: "fence" }

@@ -37,30 +37,42 @@ export class MpiRecorder extends Recorder {
   private readonly signalled = new Map<number, number>();
   /** Those that have been reported: a loop would repeat them without end. */
   private readonly mistakes = new Set<string>();
-  /** The receives from the first one with MPI_ANY_SOURCE on, and how many they are. */
   private readonly posted = new WeakMap<object, PostedReceive>();
   private receives = 0;
+  /** The number of the first receive with MPI_ANY_SOURCE. No earlier one can be part of a message race. */
+  private firstWildcard = Infinity;
+  /** Whether the message that is about to leave is that of a ready send. */
+  private isReady = false;
   /** Whether a probe has found a message since the latest receive was posted. */
   private probed = false;
   private readonly requests = new WeakMap<object, { site: number; loans: Accesses[]; window?: OpenWindow }>();
 
+  ready(): void {
+    this.isReady = true;
+  }
+
   sent(message: string): void {
+    if (this.isReady) this.note({ kind: "ready", message, site: this.sites.here() });
+    this.isReady = false;
     super.release(message, Pairing.Queue);
   }
 
   receiving(receive: object, anySource: boolean, anyTag: boolean): void {
+    const [site, order] = [this.sites.here(), this.receives++];
+    this.note({ kind: "posted", receive: order, site, anySource });
     // After a probe, the program knows which message a wildcard will get.
     anySource &&= !this.probed;
     this.probed = false;
-    if (anySource || this.receives > 0)
-      this.posted.set(receive, { site: this.sites.here(), order: this.receives++, anySource, anyTag });
+    if (anySource) this.firstWildcard = Math.min(this.firstWildcard, order);
+    this.posted.set(receive, { site, order, anySource, anyTag });
     super.release(`receiving ${self.image}`, Pairing.Latest);
   }
 
   arrived(message: string, leaves: boolean, _from: number, receipt?: Receipt): void {
     const [pairing, delivery] = [leaves ? Pairing.Peek : Pairing.Queue, receipt && this.deliveryOf(receipt)];
+    const receive = receipt && this.posted.get(receipt.receive)?.order;
     this.probed ||= leaves;
-    this.synchronise((ticket) => ({ kind: "acquire", ticket, keys: [message], pairing, count: 1, delivery }));
+    this.synchronise((ticket) => ({ kind: "acquire", ticket, keys: [message], pairing, count: 1, receive, delivery }));
   }
 
   acknowledged(to: number): void {
@@ -176,7 +188,7 @@ export class MpiRecorder extends Recorder {
 
   private deliveryOf({ receive, context, from, tag, into, status }: Receipt): Delivery | undefined {
     const posted = this.posted.get(receive);
-    if (posted === undefined) return undefined;
+    if (posted === undefined || posted.order < this.firstWildcard) return undefined;
     const ranges = [[into.layout.low, into.layout.high], ...(status ? [status] : [])];
     const boxes = ranges.flatMap(([low, high]) => [0, low, high - low]);
     const segment = segmentKey(self.image, this.sites.program!.segment);

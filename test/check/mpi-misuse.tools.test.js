@@ -1,0 +1,79 @@
+// Misuses of MPI that lie in how two calls stand to each other.
+
+import { describe, expect, test } from "vitest";
+import { coarray, needsClang, overSockets, save } from "../abi/support.js";
+
+/** Case `k` is on line `FIRST + k`, and three ranks run it. */
+const FIRST = 13;
+const inC = (cases) => `#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define W MPI_COMM_WORLD
+#define ON(rank) if (me == rank)
+#define TO(rank, tag) 0, 0, MPI_INT, rank, tag, W
+#define FROM(rank, tag) TO(rank, tag), MPI_STATUS_IGNORE
+#define PUT(rank) MPI_Put(&me, 1, MPI_INT, rank, me, 1, MPI_INT, win)
+#define OVER(memory) MPI_Win_create(memory, 16, 4, MPI_INFO_NULL, W, &win)
+int me, cells[4]; MPI_Win win; MPI_Request r[2]; MPI_Message held;
+__attribute__((noinline)) void lend(int frees) { int local[4]; OVER(local); if (frees) MPI_Win_free(&win); }
+int drop(MPI_Win w, int key, void *block, void *state) { free(block); return 0; } int main(void) { MPI_Init(0, 0); MPI_Comm_rank(W, &me);
+${cases.map((calls) => `{ ${calls} } MPI_Barrier(W);`).join("\n")}
+MPI_Finalize(); }`;
+
+/** Each report as its title, and then its calls with the cases that they are in. */
+async function reportsOf(name, cases, processes = 1) {
+  const program = save(`${name}.c`, inC(cases));
+  const { code, stderr } = await coarray(["run", "--timeout", 50, "--check", "-n", 3, "--procs", processes, program]);
+  const reports = [...stderr.matchAll(/^(\w.*)((?:\n {2}rank .*)+)/gm)].map(([, title, rows]) => {
+    const calls = [...rows.matchAll(/rank \d +(\w+) .*:(\d+)/g)].map(([, call, line]) => `${call} ${line - FIRST}`);
+    return [title.replace("misuse of MPI: ", ""), ...calls].join(", ");
+  });
+  expect(code, stderr).toBe(reports.length > 0 ? 1 : 0);
+  return reports.sort();
+}
+
+const WAIT = "MPI_Wait(r, MPI_STATUS_IGNORE);";
+const WAIT_BOTH = "MPI_Waitall(2, r, MPI_STATUSES_IGNORE);";
+
+describe.runIf(needsClang())("a ready send", () => {
+  const afterPosting = (order) => `ON(1) MPI_Irecv(TO(0, 0), r); ${order} ON(0) MPI_Rsend(TO(1, 0)); ON(1) ${WAIT}`;
+
+  test.each([1, overSockets(3)])("may follow its receive by any order, in %s processes", async (processes) => {
+    const cases = [
+      afterPosting("MPI_Barrier(W);"),
+      afterPosting("MPI_Ibarrier(W, r + 1); MPI_Wait(r + 1, MPI_STATUS_IGNORE);"),
+      afterPosting("MPI_Bcast(cells, 1, MPI_INT, 1, W);"),
+      afterPosting(
+        "ON(1) MPI_Send(TO(2, 1)); ON(2) MPI_Recv(FROM(1, 1)), MPI_Send(TO(0, 1)); ON(0) MPI_Recv(FROM(2, 1));",
+      ),
+      afterPosting("ON(0) MPI_Ssend(TO(1, 1)); ON(1) MPI_Recv(FROM(0, 1));"),
+      `MPI_Irecv(TO(me, 0), r); MPI_Irsend(TO(me, 0), r + 1); ${WAIT_BOTH}`,
+      "MPI_Rsend(TO(MPI_PROC_NULL, 0)); ON(0) MPI_Send(TO(1, 0)); ON(1) MPI_Recv(FROM(0, 0));",
+      // Rank 1 relies on the first wildcard, and rank 2, which relies on the second, takes the first.
+      `ON(0) { for (int k = 0; k < 2; k++) MPI_Irecv(TO(MPI_ANY_SOURCE, 0), r + k), MPI_Send(TO(k + 1, 1)); ${WAIT_BOTH} } ` +
+        `else MPI_Recv(FROM(0, 1)); ON(2) MPI_Rsend(TO(0, 0)), fclose(fopen("taken", "w")); ` +
+        `ON(1) { while (remove("taken")); MPI_Rsend(TO(0, 0)); }`,
+    ];
+    expect(await reportsOf("ready", cases, processes)).toEqual([]);
+  });
+
+  test("is reported if nothing puts it after its receive", async () => {
+    const cases = [
+      afterPosting(""),
+      afterPosting("MPI_Bcast(cells, 1, MPI_INT, 0, W);"),
+      `ON(0) MPI_Irsend(TO(1, 0), r); MPI_Barrier(W); ON(0) ${WAIT} ON(1) MPI_Recv(FROM(MPI_ANY_SOURCE, 0));`,
+      `ON(0) { MPI_Rsend_init(TO(1, 0), r); MPI_Start(r); ${WAIT} MPI_Request_free(r); } ON(1) MPI_Recv(FROM(0, 0));`,
+      "ON(0) MPI_Rsend(TO(1, 0)); ON(1) MPI_Mprobe(0, 0, W, &held, MPI_STATUS_IGNORE), MPI_Mrecv(0, 0, MPI_INT, &held, MPI_STATUS_IGNORE);",
+    ];
+    const calls = [
+      "MPI_Irsend 2, MPI_Recv 2",
+      "MPI_Rsend 0, MPI_Irecv 0",
+      "MPI_Rsend 1, MPI_Irecv 1",
+      "MPI_Rsend 4",
+      "MPI_Start 3, MPI_Recv 3",
+    ];
+    expect(await reportsOf("early", cases)).toEqual(
+      calls.map((it) => `a ready send may start before its receive is posted, ${it}`),
+    );
+  });
+});
