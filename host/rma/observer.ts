@@ -113,6 +113,13 @@ export interface OneSidedCall {
   readonly request: object | undefined;
 }
 
+/** A window's latest fence, by numbers that all its ranks agree on. */
+export interface Fence {
+  readonly window: number;
+  /** How many the window has had. */
+  readonly fences: number;
+}
+
 /** What one of the program's own receives has brought. */
 export interface Receipt {
   /** As `receiving` was given it. */
@@ -151,6 +158,8 @@ export interface MpiObserver {
   rooted?(isRoot: boolean, fromRoot: boolean, operate: () => void): void;
   /** Comes before the call's barrier, signal or unlock. `target` may be -1, for all. */
   synchronised?(window: number, target: number, completion: Completion): void;
+  /** The call under way `locks` a target, or -1 for all; or else it reaches the target in the epoch of a fence. */
+  sinceFence?(fence: Fence, target: number, locks: boolean): void;
   /** It is a mistake if the window has one-sided calls that are not complete. `why` finishes the sentence. */
   expectComplete?(window: number, why: string): void;
   /** Reports a mistake of the call under way, or of the call that started `request`. Only the checker has this. */

@@ -75,6 +75,11 @@ export class Epochs {
     return this.locked.size > 0;
   }
 
+  /** Whether an access can only be in the epoch of a fence. */
+  get fenced(): boolean {
+    return !this.passive && this.started === null;
+  }
+
   /** Whether no epoch of any kind is open. */
   get idle(): boolean {
     return !this.access.anyOpen && this.started === null && this.posted === null;

@@ -77,3 +77,35 @@ describe.runIf(needsClang())("a ready send", () => {
     );
   });
 });
+
+describe.runIf(needsClang())("a lock between two fences", () => {
+  const FENCE = "MPI_Win_fence(0, win);";
+  const fenced = (calls) => `OVER(cells); ${FENCE} ${calls} ${FENCE} MPI_Win_free(&win);`;
+  const locked = (rank) =>
+    `MPI_Win_lock(MPI_LOCK_SHARED, ${rank}, 0, win), PUT(${rank}), MPI_Win_unlock(${rank}, win);`;
+  const LOCK_ALL = "MPI_Win_lock_all(0, win), MPI_Win_unlock_all(win);";
+
+  test("is allowed where no call of the fence's epoch reaches its target", async () => {
+    const cases = [
+      fenced(locked(1)),
+      fenced(`ON(0) PUT(1); ON(2) ${locked(0)}`),
+      fenced(`ON(0) PUT(1); ${FENCE} ON(2) ${locked(1)} ${FENCE} ON(1) PUT(1);`),
+      fenced(`MPI_Win first = win; ON(0) PUT(1); ${fenced(LOCK_ALL)} win = first;`),
+    ];
+    expect(await reportsOf("unexposed", cases)).toEqual([]);
+  });
+
+  test.each([1, overSockets(3)])("is reported where another rank's does, in %s processes", async (processes) => {
+    const cases = [
+      fenced(`ON(0) PUT(1); MPI_Barrier(W); ON(2) ${locked(1)}`),
+      fenced(`ON(1) ${locked(1)} MPI_Barrier(W); ON(0) PUT(1);`),
+      fenced(`ON(0) PUT(1); MPI_Barrier(W); ON(2) ${LOCK_ALL}`),
+      fenced(`ON(2) ${LOCK_ALL} MPI_Barrier(W); ON(0) PUT(1);`),
+    ];
+    expect(await reportsOf("exposed", cases, processes)).toEqual(
+      ["lock", "lock", "lock_all", "lock_all"].map(
+        (lock, k) => `a window is locked while the epoch of a fence exposes it, MPI_Win_${lock} ${k}, MPI_Put ${k}`,
+      ),
+    );
+  });
+});

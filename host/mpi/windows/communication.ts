@@ -50,6 +50,7 @@ function operate(window: Window, remote: TargetItems, use: Use, request: Request
     request,
   };
   for (const buffer of [...reads, result]) buffer?.showChecker();
+  if (window.epochs.fenced) window.showUse(call.target, false);
   observer.oneSided(call, transfers);
 }
 

@@ -79,6 +79,7 @@ export const synchronisationProcedures: Procedures = {
       if (asserts & MODE_NOPRECEDE) self.observer?.expectComplete?.(window.handle, "and MPI_MODE_NOPRECEDE denies it");
       beginCompleting(window, ALL_IMAGES, Completion.Remote);
       window.epochs.fence(HANDS_OFF, (asserts & MODE_NOSUCCEED) === 0);
+      window.fences++;
     }),
   MPI_Win_post: (group, asserts, win) =>
     changeEpochs(win, (window) => {
@@ -110,10 +111,11 @@ export const synchronisationProcedures: Procedures = {
       }
       checkAsserts(asserts, MODE_NOCHECK);
       if (rank === Sentinel.PROC_NULL) return;
-      window.checkRank(rank);
+      const image = window.checkRank(rank);
       const verb = kind === Choice.LOCK_SHARED ? LockVerb.Shared : LockVerb.Exclusive;
       leaveFence(window);
       window.epochs.lock(rank, asserts === MODE_NOCHECK ? null : verb, HANDS_OFF);
+      window.showUse(image, true);
     }),
   MPI_Win_unlock: (rank, win) =>
     changeEpochs(win, (window) => {
@@ -128,6 +130,7 @@ export const synchronisationProcedures: Procedures = {
       checkAsserts(asserts, MODE_NOCHECK);
       leaveFence(window);
       window.epochs.lockAll(HANDS_OFF, asserts === MODE_NOCHECK ? null : LockVerb.Shared);
+      window.showUse(ALL_IMAGES, true);
     }),
   MPI_Win_unlock_all: (win) =>
     changeEpochs(win, (window) => {

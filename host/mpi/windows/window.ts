@@ -87,6 +87,8 @@ export class Window extends MpiObject {
   readonly gets = new Set<StartedGet>();
   /** Set once a call has reached memory that lies in another image than its target's. */
   borrows = false;
+  /** How many fences it has had. Only the checker asks, and under it no call takes Wasm's quicker path. */
+  fences = 0;
 
   /** Collective. `group` is the window's own. */
   constructor(
@@ -130,6 +132,11 @@ export class Window extends MpiObject {
     return this.regions
       ? this.findAttached(rank, displacement >>> 0, count, type)
       : this.place(rank, displacement, count, type);
+  }
+
+  /** Tells the checker of a lock, or of a one-sided call in the epoch of a fence. `image` may be -1, for all. */
+  showUse(image: number, locks: boolean): void {
+    if (this.fences > 0) self.observer?.sinceFence?.({ window: this.group.id, fences: this.fences }, image, locks);
   }
 
   /** Reports the first error that a get has met. */

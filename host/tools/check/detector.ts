@@ -1,6 +1,7 @@
 import { Access, endOf, Pairing, type SegmentLabel } from "../../rma/observer.js";
 import { Clocks, CopyClock } from "./clocks.js";
 import { OwnOrder, PRIVATE, type Accesses, type CheckEvent, type Delivery } from "./events.js";
+import { FenceEpochs } from "./fence-epochs.js";
 import { Postings } from "./ready-sends.js";
 import { LENT, Shadow, type Earlier, type Later, type PendingAccess } from "./shadow.js";
 import { Wildcards, type Delivered } from "./wildcards.js";
@@ -94,6 +95,7 @@ export class RaceDetector {
   private readonly postings: Postings[];
   /** By message: the ready sends that have not been received. */
   private readonly readySends = new Map<string, Accessor>();
+  private readonly fenceEpochs = new FenceEpochs<Accessor>();
   private readonly segments = new Map<string, CheckedSegment>();
   private readonly known = new Set<string>();
   private nextTicket = 0;
@@ -184,6 +186,10 @@ export class RaceDetector {
         return this.postings[image].post(event.receive, event.site, event.anySource, clocks.of[image]);
       case "ready":
         return void this.readySends.set(event.message, this.party(image, event.site));
+      case "sinceFence": {
+        const parties = this.fenceEpochs.add(event, this.party(image, event.site));
+        return parties && this.mistake("a window is locked while the epoch of a fence exposes it", parties);
+      }
       case "complete":
         return clocks.complete(image, event.target, event.lasting);
       case "context":

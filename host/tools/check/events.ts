@@ -1,6 +1,6 @@
 // What a checked image tells its job, in the order in which it happened.
 
-import type { Access, Pairing, SegmentLabel } from "../../rma/observer.js";
+import type { Access, Fence, Pairing, SegmentLabel } from "../../rma/observer.js";
 
 /** What keeps an image's later access behind one of its transfers that is not complete. */
 export const enum OwnOrder {
@@ -63,6 +63,7 @@ export type CheckEvent =
   | Readonly<{ kind: "posted"; receive: number; site: number; anySource: boolean }>
   /** Comes before the release by which a ready send leaves. */
   | { readonly kind: "ready"; readonly message: string; readonly site: number }
+  | (FencedUse & Readonly<{ kind: "sinceFence"; site: number }>)
   /** The transfers to an image, or with -1 to all, are complete; with `lasting`, only those of that kind. */
   | { readonly kind: "complete"; readonly target: number; readonly lasting?: boolean }
   | { readonly kind: "fence" }
@@ -99,6 +100,12 @@ export interface AcquiredFlag {
   readonly segment: string;
   readonly offset: number;
   readonly bytes: number;
+}
+
+/** What `MpiObserver.sinceFence` has heard. */
+export interface FencedUse extends Fence {
+  readonly target: number;
+  readonly locks: boolean;
 }
 
 /** One of an MPI program's receives, as it was posted. */

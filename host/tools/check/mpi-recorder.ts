@@ -5,7 +5,7 @@ import type { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import type { PendingGet } from "../../../transport/shm/remote-segment.js";
 import { self } from "../../rma/image.js";
 import { Access, Completion, Pairing, segmentKey } from "../../rma/observer.js";
-import type { OneSidedCall, Receipt, SegmentName } from "../../rma/observer.js";
+import type { Fence, OneSidedCall, Receipt, SegmentName } from "../../rma/observer.js";
 import { ALL_IMAGES } from "../../rma/order.js";
 import { misfitOf } from "./buffers.js";
 import type { Accesses, AcquiredFlag, Delivery, PostedReceive } from "./events.js";
@@ -105,6 +105,10 @@ export class MpiRecorder extends Recorder {
 
   expectComplete(window: number, why: string): void {
     if (this.windows.has(window)) this.mistake(`this rank has one-sided calls that are not complete, ${why}`);
+  }
+
+  sinceFence(fence: Fence, target: number, locks: boolean): void {
+    this.note({ kind: "sinceFence", ...fence, target, locks, site: this.sites.here() });
   }
 
   oneSided(call: OneSidedCall, operate: () => void): void {
