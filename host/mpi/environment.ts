@@ -93,7 +93,11 @@ function reportLeftovers(report: (what: string, request?: object) => void): void
   }
   const messages = [...unreceived(ContextKind.Point), ...heldMessages.made.map(({ message }) => message)];
   for (const message of messages) report(`${describeMessage(message)} was never received`);
-  for (const window of windows.made) report(`${window.describe()} was never freed`);
+  for (const window of windows.made) {
+    report(`${window.describe()} was never freed`);
+    // The end of its memory would be a second report of one mistake.
+    self.observer?.withdrawn?.(window.handle);
+  }
   warnOfLeaks();
 }
 

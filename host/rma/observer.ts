@@ -61,6 +61,8 @@ export interface CompiledProgram {
   /** The one segment through which other images reach it. */
   readonly segment: SegmentId;
   readonly statics: readonly SegmentLabel[];
+  /** The address from which its stack grows down. */
+  readonly stackTop: number;
   readonly openShmem: boolean;
   /** The address at which OpenSHMEM's library says what the routine under way promises. */
   readonly routineState: number | undefined;
@@ -152,6 +154,9 @@ export interface MpiObserver {
   lent?(request: object, buffer: LocalBuffer, access: Access): void;
   /** The program learns that a request is complete, or frees it. */
   finished?(request: object): void;
+  /** The call under way makes a window over the program's own memory, which must last until it is `withdrawn`. */
+  exposed?(window: number, address: number): void;
+  withdrawn?(window: number): void;
   /** Wraps a one-sided call. Its accesses last until `synchronised` or its request completes them. */
   oneSided?(call: OneSidedCall, operate: () => void): void;
   /** Wraps a collective whose data goes only from its root, or only to it. It orders the ranks in no other way. */

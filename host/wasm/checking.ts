@@ -5,6 +5,7 @@ import { CoarrayError } from "../base/errors.js";
 import { join, moduleOf, SectionId } from "../base/wasm-binary.js";
 import { self } from "../rma/image.js";
 import { stackAt, type Loaded } from "./debug/stacks.js";
+import { STACK_POINTER } from "./layout.js";
 import { CALLER, CELLS, CHECK_SECTION, FREE, HOOK_TABLE, HOOK_TYPE, START } from "./module/instrument.js";
 import type { Instrumentation } from "./module/instrument.js";
 import { RunCell } from "./module/touches.js";
@@ -31,6 +32,7 @@ export function describeGuest(exports: WebAssembly.Exports, loaded: Loaded): voi
   self.observer.follow({
     segment: GUEST,
     statics,
+    stackTop: (exports[STACK_POINTER] as WebAssembly.Global | undefined)?.value >>> 0,
     openShmem: WebAssembly.Module.customSections(loaded.module, "coarray.openshmem").length > 0,
     routineState: routine && new DataView(routine).getUint32(0, true),
     place: () => caller.value,

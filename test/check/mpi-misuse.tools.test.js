@@ -23,7 +23,8 @@ MPI_Finalize(); }`;
 /** Each report as its title, and then its calls with the cases that they are in. */
 async function reportsOf(name, cases, processes = 1) {
   const program = save(`${name}.c`, inC(cases));
-  const { code, stderr } = await coarray(["run", "--timeout", 50, "--check", "-n", 3, "--procs", processes, program]);
+  const placement = `-n 3 --procs ${processes}`.split(" ");
+  const { code, stderr } = await coarray(["run", "--timeout", 50, "--check", ...placement, program]);
   const reports = [...stderr.matchAll(/^(\w.*)((?:\n {2}rank .*)+)/gm)].map(([, title, rows]) => {
     const calls = [...rows.matchAll(/rank \d +(\w+) .*:(\d+)/g)].map(([, call, line]) => `${call} ${line - FIRST}`);
     return [title.replace("misuse of MPI: ", ""), ...calls].join(", ");
@@ -52,7 +53,7 @@ describe.runIf(needsClang())("a ready send", () => {
       // Rank 1 relies on the first wildcard, and rank 2, which relies on the second, takes the first.
       `ON(0) { for (int k = 0; k < 2; k++) MPI_Irecv(TO(MPI_ANY_SOURCE, 0), r + k), MPI_Send(TO(k + 1, 1)); ${WAIT_BOTH} } ` +
         `else MPI_Recv(FROM(0, 1)); ON(2) MPI_Rsend(TO(0, 0)), fclose(fopen("taken", "w")); ` +
-        `ON(1) { while (remove("taken")); MPI_Rsend(TO(0, 0)); }`,
+        `ON(1) { while (remove("taken")) {} MPI_Rsend(TO(0, 0)); }`,
     ];
     expect(await reportsOf("ready", cases, processes)).toEqual([]);
   });
@@ -106,6 +107,38 @@ describe.runIf(needsClang())("a lock between two fences", () => {
       ["lock", "lock", "lock_all", "lock_all"].map(
         (lock, k) => `a window is locked while the epoch of a fence exposes it, MPI_Win_${lock} ${k}, MPI_Put ${k}`,
       ),
+    );
+  });
+});
+
+describe.runIf(needsClang())("a window's memory", () => {
+  const FREE = "MPI_Win_free(&win);";
+
+  test("may end with the window, or after it", async () => {
+    const cases = [
+      "lend(1);",
+      `int outer[4]; OVER(outer); MPI_Win first = win; lend(1); win = first; ${FREE}`,
+      `int *block = malloc(16), *volatile other = malloc(16); OVER(block); free(other); ${FREE} free(block);`,
+      `int *block = malloc(16); MPI_Win_create(block, 0, 4, MPI_INFO_NULL, W, &win); free(block); ${FREE}`,
+      `int *block = malloc(16), key; OVER(block); MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, drop, &key, 0); MPI_Win_set_attr(win, key, block); ${FREE}`,
+    ];
+    expect(await reportsOf("lasting", cases)).toEqual([]);
+  });
+
+  test("is reported if it ends first", async () => {
+    const cases = [
+      `lend(0); ${FREE}`,
+      `int *block = malloc(32); OVER(block + 2); free(block); ${FREE}`,
+      `int *special; MPI_Alloc_mem(16, MPI_INFO_NULL, &special); OVER(special); MPI_Free_mem(special); ${FREE}`,
+      `int *grown = malloc(16); OVER(grown); void *volatile next = malloc(16); next = realloc(grown, 1 << 20); ${FREE}`,
+    ];
+    expect(await reportsOf("outlived", cases)).toEqual(
+      [
+        "block is freed, MPI_Win_create 1, free 1",
+        "grown is freed, MPI_Win_create 3, realloc 3",
+        "special is freed, MPI_Win_create 2, MPI_Free_mem 2",
+        "the function that declares local has returned, MPI_Win_create -2",
+      ].map((it) => `a window outlives its memory: ${it}`),
     );
   });
 });

@@ -98,11 +98,12 @@ function allocateOwn(communicator: Communicator, size: number, dispUnit: number)
 
 export const creationProcedures: Procedures = {
   MPI_Win_create(base, size, dispUnit, info, comm, win) {
-    makeWindow(Choice.WIN_FLAVOR_CREATE, info, comm, win, (communicator) => {
+    const { handle } = makeWindow(Choice.WIN_FLAVOR_CREATE, info, comm, win, (communicator) => {
       checkMeasures(size, dispUnit);
       self.observer?.given?.(base >>> 0, size, "MPI_BYTE", 1, "the window's contents");
       return { parts: gatherParts(communicator, partOver(base, size, dispUnit)), base };
     });
+    if (size > 0) self.observer?.exposed?.(handle, base >>> 0);
   },
   MPI_Win_allocate: allocating(Choice.WIN_FLAVOR_ALLOCATE, allocateOwn),
   MPI_Win_allocate_shared: allocating(Choice.WIN_FLAVOR_SHARED, (communicator, size, dispUnit, hints) =>
@@ -141,6 +142,8 @@ export const creationProcedures: Procedures = {
     const window = windowOf(windows.toFree(pointer));
     window.epochs.checkIdle();
     self.observer?.expectComplete?.(window.handle, "and the window is freed: end their epoch with MPI_Win_fence");
+    // An attribute's callback is the usual place for a library to free the memory.
+    self.observer?.withdrawn?.(window.handle);
     deleteAttributes(window);
     beginCompleting(window, ALL_IMAGES, Completion.Remote);
     forgetWindow(window.handle, window.block);

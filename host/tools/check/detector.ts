@@ -232,8 +232,10 @@ export class RaceDetector {
           finding: { kind: "dangling", label: event.label, offset: event.address, parties },
         });
       }
-      case "mistake":
-        return this.mistake(event.what, [this.party(image, event.site)]);
+      case "mistake": {
+        const others = event.other === undefined ? [] : [this.party(image, event.other)];
+        return this.mistake(event.what, [this.party(image, event.site), ...others]);
+      }
       case "lasting":
         return this.access(image, event, {
           lane: clocks.begin(image, event.local),

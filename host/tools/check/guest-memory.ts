@@ -5,6 +5,7 @@ import { self } from "../../rma/image.js";
 import { Access, endOf, segmentKey, type CompiledProgram, type SegmentLabel } from "../../rma/observer.js";
 import { FreedBlocks, type TrackedBlock, type FreedBlock } from "./freed.js";
 import type { Recorder } from "./recorder.js";
+import { WatchedMemory, type EndListener } from "./watched-memory.js";
 
 /** `malloc` gets a freed block back only later, so that a late use of it is not taken for one of its next owner's. */
 const HELD_BLOCKS = 1024;
@@ -27,6 +28,7 @@ export class CheckedGuestMemory {
   private readonly onStack = new Map<number, SegmentLabel>();
   /** By address. */
   private readonly statics: Map<number, SegmentLabel>;
+  private readonly watched = new WatchedMemory();
   private readonly reported = new Set<string>();
 
   constructor(
@@ -61,6 +63,18 @@ export class CheckedGuestMemory {
     const { frames } = this;
     while (frames.length > 0 && frames[frames.length - 1].base < pointer) frames.pop();
     if (variables !== undefined) frames.push({ base: pointer, variables });
+    this.watched.stackMoved(pointer);
+  }
+
+  /** Calls `onEnd` if the block or the frame that has `address` ends before `unwatch` of the same `key`. */
+  watch(key: string, address: number, onEnd: EndListener): void {
+    if (!this.isOnStack(address)) return this.watched.add(key, address, onEnd);
+    const names = new Set(this.inFrameAt(address).variables.map(({ name }) => name));
+    this.watched.addInFrame(key, address, [...names].join(" or ") || undefined, onEnd);
+  }
+
+  unwatch(key: string): void {
+    this.watched.remove(key);
   }
 
   /** The variables that may have `address`, or the block that begins there. A block has the type of its pointer. */
@@ -115,10 +129,13 @@ export class CheckedGuestMemory {
     if (address !== 0) this.blocks.set(address, this.open(address, bytes));
   }
 
-  /** `realloc` has done with a block as it saw fit. */
-  forget(address: number): void {
-    if (this.blocks.get(address)?.label) this.unname(address);
+  /** The allocator has done with a block as it saw fit. `freedBy` is the call, unless the block has stayed in its place. */
+  forget(address: number, freedBy?: string): void {
+    const block = this.blocks.get(address);
+    if (block === undefined) return;
+    if (block.label) this.unname(address);
     this.blocks.delete(address);
+    if (freedBy) this.watched.freed(block.low, block.high, block.label?.name, () => this.recorder.sites.here(freedBy));
   }
 
   /** Returns whether `free` must leave the block alone. */
@@ -130,7 +147,7 @@ export class CheckedGuestMemory {
       this.recorder.closeRuns();
       return true;
     }
-    if (block === undefined || block.high - block.low > HELD_BYTES) return (this.forget(address), false);
+    if (block === undefined || block.high - block.low > HELD_BYTES) return (this.forget(address, "free"), false);
     this.blocks.delete(address);
     // A transfer that still uses the block races with its end, as it would with a store.
     this.recorder.log.addBytes(this.recorder.sites.here("free"), Access.Write, address, block.high - address);
@@ -141,6 +158,10 @@ export class CheckedGuestMemory {
       this.giveBack(oldest);
     }
     return true;
+  }
+
+  private isOnStack(address: number): boolean {
+    return address >= (this.frames.at(-1)?.base ?? Infinity) && address < this.program.stackTop;
   }
 
   private inFrameAt(address: number): { base: number; variables: SegmentLabel[] } {
@@ -170,6 +191,7 @@ export class CheckedGuestMemory {
     else this.recorder.closeRuns();
     const freed = { ...block, freed: this.recorder.sites.here(call) };
     this.freed.add(freed);
+    this.watched.freed(block.low, block.high, block.label?.name, () => freed.freed);
     return freed;
   }
 

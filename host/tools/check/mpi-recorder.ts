@@ -103,6 +103,18 @@ export class MpiRecorder extends Recorder {
     this.mistakes.add(key);
   }
 
+  exposed(window: number, address: number): void {
+    const site = this.sites.here();
+    this.guest!.watch(`window ${window}`, address, (name = "it", other) => {
+      const how = other === undefined ? `the function that declares ${name} has returned` : `${name} is freed`;
+      this.note({ kind: "mistake", what: `a window outlives its memory: ${how}`, site, other });
+    });
+  }
+
+  withdrawn(window: number): void {
+    this.guest!.unwatch(`window ${window}`);
+  }
+
   expectComplete(window: number, why: string): void {
     if (this.windows.has(window)) this.mistake(`this rank has one-sided calls that are not complete, ${why}`);
   }

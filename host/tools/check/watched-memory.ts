@@ -1,0 +1,38 @@
+// Tells whatever relies on some of a compiled program's memory that its frame has returned, or its block is freed.
+
+/** `site` is that of the call which has freed the block. A frame has none. */
+export type EndListener = (name: string | undefined, site?: number) => void;
+
+interface Watch {
+  readonly address: number;
+  readonly onEnd: EndListener;
+}
+
+export class WatchedMemory {
+  /** These two go by key, and are apart because the stack moves at almost every call. */
+  private readonly inFrames = new Map<string, Watch & { readonly name: string | undefined }>();
+  private readonly elsewhere = new Map<string, Watch>();
+
+  addInFrame(key: string, address: number, name: string | undefined, onEnd: EndListener): void {
+    this.inFrames.set(key, { address, name, onEnd });
+  }
+
+  add(key: string, address: number, onEnd: EndListener): void {
+    this.elsewhere.set(key, { address, onEnd });
+  }
+
+  remove(key: string): boolean {
+    return this.inFrames.delete(key) || this.elsewhere.delete(key);
+  }
+
+  stackMoved(pointer: number): void {
+    if (this.inFrames.size === 0) return;
+    for (const [key, { address, name, onEnd }] of this.inFrames) if (address < pointer && this.remove(key)) onEnd(name);
+  }
+
+  freed(low: number, high: number, name: string | undefined, site: () => number): void {
+    for (const [key, { address, onEnd }] of this.elsewhere) {
+      if (address >= low && address < high && this.remove(key)) onEnd(name, site());
+    }
+  }
+}
