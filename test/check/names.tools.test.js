@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { coarray, needsClang, save } from "../abi/support.js";
+import { coarray, compile, needsClang, save } from "../abi/support.js";
 import { needsFortran } from "../fortran/support.js";
 import { titlesIn } from "./support.js";
 
@@ -73,3 +73,71 @@ end`;
   expect(stderr).toMatch(/Index '\d' of dimension 1 of array 'a' above upper bound of 4/);
   expect(code).not.toBe(0);
 });
+
+test.runIf(needsFortran()).each(["use mpi", "use mpi_f08", "include 'mpif.h'"])(
+  "with %s, a report names the buffers of MPI while they last",
+  async (binding) => {
+    const [request, window] = ["Request", "Win"].map((it) => (/f08/.test(binding) ? `type(MPI_${it})` : "integer"));
+    const early = (buffer, element) =>
+      `call MPI_Irecv(${buffer}, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, request, e); ${element} = 1\n  call finish()`;
+    const source = `module work
+  ${binding}
+  ${request} :: request
+  ${window} :: window
+  integer :: e, table(-1:3, 2:4)
+  type cell; integer, allocatable :: halo(:); integer :: id; end type
+contains
+subroutine finish()
+  call MPI_Send(7, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, e); call MPI_Wait(request, MPI_STATUS_IGNORE, e)
+end
+subroutine shaped(part)
+  integer :: part(0:)
+  ${early("part(2:)", "part(2)")}
+end
+subroutine sized(rest)
+  integer :: rest(*)
+  ${early("rest", "rest(1)")}
+end
+subroutine first()
+  integer :: local(3:66)
+  ${early("local(5)", "local(5)")}
+end
+subroutine second()
+  integer :: other(64)
+  call sized(other(30))
+end
+subroutine expose()
+  integer :: brief(4)
+  call MPI_Win_create(brief, 16_MPI_ADDRESS_KIND, 4, MPI_INFO_NULL, MPI_COMM_SELF, window, e)
+end
+end
+use work
+  integer :: single, calls = 0
+  integer, allocatable :: grid(:, :)
+  type(cell) :: cells(2)
+  call MPI_Init(e)
+  allocate (grid(0:3, -2:2), cells(2)%halo(4:9))
+  ${early("table(0, 3)", "table(0, 3)")}
+  ${early("grid(1:2, 1)", "grid(1, 1)")}
+  ${early("single", "single")}
+  ${early("cells(next())%halo", "cells(2)%halo(4)")}
+  ${early("cells(1)%id", "cells(1)%id")}
+  call shaped(grid(:, 2)); call first(); call second()
+  call expose(); call MPI_Win_free(window, e)
+  call MPI_Finalize(e)
+  print '(i0)', calls
+contains
+  integer function next(); calls = calls + 1; next = 2; end
+end`;
+    const flags = ["-fcheck=bounds", "-fno-inline"];
+    const program = await compile("fc", save(`buffers-${binding.length}.f90`, source), ...flags);
+    const { stdout, stderr } = await coarray(["run", "--timeout", 50, "--check", "-n", 1, program]);
+    const names = ["cells%halo(4)", "cells%id", "grid(1, 1)", "local(5)", "part(2)", "single", "table(0, 3)"];
+    expect(titlesIn(stderr)).toEqual([
+      expect.stringMatching(/^data race: byte \w+ of the program's memory/),
+      ...names.map((name) => expect.stringContaining(`data race: ${name} on `)),
+      "misuse of MPI: a window outlives its memory: the function that declares it has returned",
+    ]);
+    expect(stdout).toBe("1\n");
+  },
+);

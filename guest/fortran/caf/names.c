@@ -1,4 +1,5 @@
-// Gives the runtime the names and shapes of coarrays of numbers. Its arrays are row-major, so the axes are reversed.
+// Gives the runtime the names and shapes of coarrays, and of MPI's buffers. Its arrays are row-major, so the axes are
+// reversed.
 #include "caf.h"
 
 /** The runtime's type for the elements, or -1. */
@@ -37,15 +38,33 @@ struct declaration {
 /** The race checker hears each call of this function, which is weak so that none is optimised away. */
 __attribute__((weak)) void coarray_declare_(const struct declaration *declaration) {}
 
-SHARED void publish_name(const struct coarray *coarray, const struct descriptor *of) {
-  if (!coarray->name) return;
-  name_block(coarray, of);
-  struct declaration declaration = {coarray->data, coarray->name, strlen(coarray->name), of->element_size, of->rank};
+static void declare(const char *data, const char *name, size_t name_length, const struct descriptor *of) {
+  struct declaration declaration = {data, name, name_length, of->element_size, of->rank};
   for (int axis = 0; axis < of->rank; axis++) {
     declaration.axes[axis].lower = of->dim[axis].lower;
     declaration.axes[axis].extent = extent_within(&of->dim[axis]);
   }
   coarray_declare_(&declaration);
+}
+
+SHARED void publish_name(const struct coarray *coarray, const struct descriptor *of) {
+  if (!coarray->name) return;
+  name_block(coarray, of);
+  declare(coarray->data, coarray->name, strlen(coarray->name), of);
+}
+
+/** The checker's labels have no gaps, so an array that has some gets none. */
+void PLUGIN(name_array)(const struct descriptor *array, const char *name, size_t name_length) {
+  size_t bytes = array->element_size;
+  for (int axis = 0; axis < array->rank; axis++) {
+    if (array->dim[axis].stride * array->span != bytes) return;
+    bytes *= extent_within(&array->dim[axis]);
+  }
+  if (array->data && bytes > 0) declare(array->data, name, name_length, array);
+}
+
+void PLUGIN(name_scalar)(const char *data, size_t size, const char *name, size_t name_length) {
+  if (data && size > 0) declare(data, name, name_length, &(struct descriptor){.element_size = size});
 }
 
 /** The plugin calls this after `register`. Only a static coarray has its `bounds` by then. */

@@ -167,6 +167,8 @@ string print_function(function *body) {
   for (const string &statement : current.epilogue) statements += statement + " ";
   statements += current.returns_value ? "return result;" : "return;";
 
+  // The name of a local buffer ends with its frame. Inlined, it would pass to the next variable that gets its room.
+  if (statements.find(PLUGIN_PREFIX + NAMING_PREFIX) != string::npos) text += "__attribute__((noinline)) ";
   if (DECL_STATIC_CONSTRUCTOR(declaration)) text += "__attribute__((constructor)) ";
   text += signature.declare(c_name(declaration), parameters) + " { ";
   for (const string &parameter : parameters) current.locals.erase(parameter);

@@ -7,8 +7,7 @@ namespace coarray {
 
 string mpi_buffers;
 
-/** A bit for each argument of the procedure that is a buffer which MPI keeps. */
-static unsigned kept_buffers_of(const string &procedure) {
+unsigned kept_buffers_of(const string &procedure) {
   size_t at = mpi_buffers.find("," + procedure + ":");
   return at == string::npos ? 0 : atoi(mpi_buffers.c_str() + at + procedure.size() + 2);
 }

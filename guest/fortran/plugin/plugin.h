@@ -122,6 +122,8 @@ void rewrite_program();
 const string PLUGIN_PREFIX = "_coarray_";
 /** It follows that prefix in the name of a step that include/access.h defines in the unit itself. */
 const string INLINE_PREFIX = "inline_";
+/** It follows that prefix in the name of a function that names a buffer of MPI. */
+const string NAMING_PREFIX = "name_";
 inline string step_name(const string &name, bool is_inlined) { return is_inlined ? INLINE_PREFIX + name : name; }
 
 /** Clang's time grows with the square of what one function inlines, and GCC may make one function of a whole file. */

@@ -68,6 +68,7 @@ static void rewrite_statement(Place &place, gfc_code *statement) {
     is_reading = statement->op == EXEC_READ;
   }
   if (!is_masked) {
+    name_mpi_buffers(place);
     pass_sections_to_mpi(statement);
     pass_parts_of_coarrays(place);
     lend_within_statement(place, statement->op == EXEC_TRANSFER && is_reading);

@@ -142,7 +142,12 @@ void keep_shared_arguments(gfc_code *assignment);
 void rewrite_sharing(gfc_expr *&expression);
 
 // mpi-sections.cc
+/** A bit for each argument of the procedure that is a buffer which MPI keeps. */
+unsigned kept_buffers_of(const string &procedure);
 void pass_sections_to_mpi(gfc_code *statement);
+
+// mpi-names.cc
+void name_mpi_buffers(Place &place);
 
 // aliases.cc
 void hide_coarrays(Place &place, gfc_code *statement);

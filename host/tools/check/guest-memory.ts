@@ -28,6 +28,8 @@ export class CheckedGuestMemory {
   private readonly onStack = new Map<number, SegmentLabel>();
   /** By address. */
   private readonly statics: Map<number, SegmentLabel>;
+  /** By address: the Fortran variables that have names because MPI was given them. */
+  private readonly buffers = new Map<number, SegmentLabel>();
   private readonly watched = new WatchedMemory();
   private readonly reported = new Set<string>();
 
@@ -53,9 +55,14 @@ export class CheckedGuestMemory {
     const [lower, extents] = [0, 1].map((k) => [...axes].filter((_, at) => at % 2 === k).reverse());
     const name = new TextDecoder().decode(new Uint8Array(buffer, text, length).slice());
     const label = { name, start, size, extents, lower };
+    const [slot, block] = [...this.heapBlocks].find(([, { low }]) => low === start) ?? [];
+    const known = block?.label ?? this.buffers.get(start);
+    // A dummy argument may be the first part of an array.
+    if (known !== undefined && endOf(label) < endOf(known)) return;
     this.name(label);
-    for (const [slot, block] of this.heapBlocks)
-      if (block.low === start) this.heapBlocks.set(slot, { ...block, label });
+    if (block !== undefined && !this.blocks.has(start)) return void this.heapBlocks.set(slot!, { ...block, label });
+    this.buffers.set(start, label);
+    this.watch(`name ${start}`, start, () => this.buffers.delete(start) && this.unname(start));
   }
 
   /** A function has taken a frame that has `variables`; or without them it returns, or makes room for an array. */

@@ -29,6 +29,8 @@ export interface Instrumentation {
   readonly blocks: Variables["blocks"];
 }
 
+/** Only a Fortran program that names the buffers of MPI has these. A name must end with the frame of its variable. */
+const NAMES_BUFFERS = /^_coarray_name_(array|scalar)$/;
 const ROUTINE = /^shmem_\w*[^_]$|(?<=^_gfortran_caf_)(co_\w+|atomic_(define|ref|cas))$/;
 
 /** The locals that an edited function gains. The first five hold an operand of each type: i32, i64, f32, f64 and v128. */
@@ -60,6 +62,7 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
   const [base, callerStack] = [caller + 1, caller + 2];
   const names = functionNames(sections);
   const bodies = bodiesOf(sections, names);
+  const followsFrames = bodies.some(({ name }) => NAMES_BUFFERS.test(name));
   const type = append(sections, SectionId.Type, [HOOK_TYPE]);
   const table = append(sections, SectionId.Table, [[0x70, 0, 1]]);
   const exportAs = (name: string, kind: number, index: ArrayLike<number>): void =>
@@ -163,7 +166,7 @@ export function instrument(sections: ModuleSection[], isUsers: (offset: number) 
       return [constant(at), set(caller), stack, instruction];
     }
     if (first === Opcode.GlobalSet) {
-      const frame = variables.frames[bodies[current].start];
+      const frame = variables.frames[bodies[current].start] ?? (followsFrames && isUsers(at) ? [] : undefined);
       if (frame === undefined || reader.number() !== stackPointer) return undefined;
       if (opens) made.frames[at] = frame;
       opens = false;
