@@ -34,6 +34,14 @@ export interface SegmentLabel {
   readonly members?: readonly SegmentLabel[];
   /** The C type of its elements, if that is a basic one. */
   readonly type?: string;
+  /** Only a C variable in a frame has this. Elsewhere its room may be that of an object which has no label. */
+  readonly alive?: SourceLines;
+}
+
+export interface SourceLines {
+  readonly file: string;
+  readonly first: number;
+  readonly last: number;
 }
 
 export const enum Access {

@@ -4,10 +4,11 @@ import { describe, expect, test } from "vitest";
 import { coarray, needsClang, overSockets, save } from "../abi/support.js";
 
 /** Case `k` is on line `FIRST + k`, and three ranks run it. */
-const FIRST = 13;
+const FIRST = 15;
 const inC = (cases) => `#include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #define W MPI_COMM_WORLD
 #define ON(rank) if (me == rank)
 #define TO(rank, tag) 0, 0, MPI_INT, rank, tag, W
@@ -15,6 +16,7 @@ const inC = (cases) => `#include <mpi.h>
 #define PUT(rank) MPI_Put(&me, 1, MPI_INT, rank, me, 1, MPI_INT, win)
 #define OVER(memory) MPI_Win_create(memory, 16, 4, MPI_INFO_NULL, W, &win)
 int me, cells[4]; MPI_Win win; MPI_Request r[2]; MPI_Message held;
+__attribute__((noinline)) void pass(void *data) { MPI_Bcast(data, 1, MPI_INT, 0, MPI_COMM_SELF); }
 __attribute__((noinline)) void lend(int frees) { int local[4]; OVER(local); if (frees) MPI_Win_free(&win); }
 int drop(MPI_Win w, int key, void *block, void *state) { free(block); return 0; } int main(void) { MPI_Init(0, 0); MPI_Comm_rank(W, &me);
 ${cases.map((calls) => `{ ${calls} } MPI_Barrier(W);`).join("\n")}
@@ -140,5 +142,31 @@ describe.runIf(needsClang())("a window's memory", () => {
         "the function that declares local has returned, MPI_Win_create -2",
       ].map((it) => `a window outlives its memory: ${it}`),
     );
+  });
+});
+
+describe.runIf(needsClang())("a buffer on the stack", () => {
+  const cast = (buffer, type, count = 4) => `MPI_Bcast(${buffer}, ${count}, MPI_${type}, 0, MPI_COMM_SELF);`;
+
+  test("is not held against a variable that has its room at another time", async () => {
+    const cases = [
+      `double before[4]; ${cast("before", "DOUBLE")}`,
+      cast("(int[8]){me}", "INT", 8),
+      `long double wide[2]; memset(wide, 0, sizeof wide); wide[0] = me; ${cast("wide", "LONG_DOUBLE", 2)}`,
+      `} double after[4]; { ${cast("after", "DOUBLE")}`,
+    ];
+    expect(await reportsOf("sharing", cases)).toEqual([]);
+  });
+
+  test("is held against its own variable, also from a function that it is passed to", async () => {
+    const cases = [
+      `double first[4]; ${cast("first", "DOUBLE")}`,
+      `float second[8]; ${cast("second", "INT")}`,
+      "short third[16]; pass(third);",
+    ];
+    expect(await reportsOf("own", cases)).toEqual([
+      "the buffer is given as MPI_INT, and second is declared as float, MPI_Bcast 1",
+      "the buffer is given as MPI_INT, and third is declared as short, MPI_Bcast -3",
+    ]);
   });
 });

@@ -46,7 +46,7 @@ export function readUnits(dwarf: Dwarf, wanted: (producer: string) => boolean): 
         } = values;
         const call =
           tag === DwarfTag.Subprogram ? undefined : { place: { file: files[file], line, column }, from: scope! };
-        const ranges = rangesOf(values, root.values[DwarfAttribute.LowAddress], dwarf);
+        const ranges = rangesOf(entry, entries);
         scopes.push((scope = { name: entries.nameOf(entry), ranges, call }));
       }
       for (const child of children) visit(child, scope);
@@ -57,7 +57,8 @@ export function readUnits(dwarf: Dwarf, wanted: (producer: string) => boolean): 
   return units;
 }
 
-function rangesOf(values: DebugEntry["values"], base: number, dwarf: Dwarf): Scope["ranges"] {
+export function rangesOf({ values }: DebugEntry, { root, dwarf }: Entries): Scope["ranges"] {
+  let base = root.values[DwarfAttribute.LowAddress];
   const low = values[DwarfAttribute.LowAddress];
   if (!(DwarfAttribute.Ranges in values)) return low < DROPPED ? [[low, low + values[DwarfAttribute.HighAddress]]] : [];
   const ranges: [number, number][] = [];

@@ -6,6 +6,7 @@ import type { Variables } from "../../host/wasm/module/variables.js";
 import type { SegmentLabel } from "../../host/rma/observer.js";
 import { DwarfCursor, DROPPED } from "./cursor.js";
 import { DwarfAttribute, DwarfTag, type Entries, type DebugEntry } from "./entries.js";
+import { ScopeLines } from "./scope-lines.js";
 import type { Unit } from "./units.js";
 
 const enum LocationOpcode {
@@ -27,18 +28,23 @@ const ALLOCATIONS = [
 export function addVariables(all: Variables, unit: Unit, nameOf: (file: string) => string | null, shift: number): void {
   const { entries } = unit;
   const pointers: DebugEntry[] = [];
-  const visit = (entry: DebugEntry, owner?: DebugEntry): void => {
+  let scopes: ScopeLines | undefined;
+  const visit = (entry: DebugEntry, parent: DebugEntry, owner?: DebugEntry): void => {
     const { tag } = entry;
     if (tag === DwarfTag.Variable || tag === DwarfTag.Parameter || tag === DwarfTag.Member) {
       if (plainType(entries, entry)?.tag === DwarfTag.Pointer) pointers.push(entry);
       const [start, inFrame] = placeOf(entries, entry, owner) ?? [];
       const label = start === undefined ? undefined : labelOf(entries, entries.nameOf(entry), start, entry);
-      if (label && inFrame) (all.frames[owner!.values[DwarfAttribute.LowAddress] + shift] ??= []).push(label);
-      else if (label) all.statics.push(label);
+      if (label && inFrame) {
+        const lines = (scopes ??= new ScopeLines(unit)).of(entry, parent);
+        const file = lines.file && nameOf(lines.file);
+        const frame = (all.frames[owner!.values[DwarfAttribute.LowAddress] + shift] ??= []);
+        frame.push(file ? { ...label, alive: { ...lines, file } } : label);
+      } else if (label) all.statics.push(label);
     }
-    for (const child of entry.children) visit(child, tag === DwarfTag.Subprogram ? entry : owner);
+    for (const child of entry.children) visit(child, entry, tag === DwarfTag.Subprogram ? entry : owner);
   };
-  visit(entries.root);
+  visit(entries.root, entries.root);
 
   for (const file of pointers.length > 0 ? unit.files : []) {
     const path = resolve(unit.folder, file);

@@ -17,6 +17,13 @@ function matches(datatype: string, size: number, object: SegmentLabel): boolean 
   return datatype === "MPI_LONG_INT" || !C_TYPE.test(own) || own === type;
 }
 
+/** Whether one of the frames of `stack` is at a line where the object is alive. */
+function isAlive({ alive }: SegmentLabel, stack: string): boolean {
+  if (alive === undefined) return true;
+  const [, ...places] = stack.split(`${alive.file}:`);
+  return places.some((place) => parseInt(place) >= alive.first && parseInt(place) <= alive.last);
+}
+
 /** Says why a buffer of `items` fits none of `objects`, which share their room; or nothing. */
 export function misfitOf(
   objects: readonly SegmentLabel[],
@@ -25,6 +32,7 @@ export function misfitOf(
   datatype: string,
   size: number,
   items: string,
+  stackOf: () => string,
 ): string | undefined {
   const reasons = objects.map((object) => {
     const { name, type } = object;
@@ -33,5 +41,7 @@ export function misfitOf(
     const room = endOf(object) - address;
     return bytes > room ? `${items} take ${bytes} bytes, and ${name} has room for ${room}` : undefined;
   });
-  return reasons.includes(undefined) ? undefined : reasons[0];
+  if (reasons.length === 0 || reasons.includes(undefined)) return undefined;
+  const stack = stackOf();
+  return reasons.find((_, k) => isAlive(objects[k], stack));
 }

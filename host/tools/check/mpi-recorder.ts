@@ -82,7 +82,8 @@ export class MpiRecorder extends Recorder {
   given(address: number, bytes: number, datatype: string, size: number, items = "its items"): void {
     if (bytes <= 0) return;
     this.guest!.nameFrameAt(address);
-    const misfit = misfitOf(this.guest!.objectsAt(address), address, bytes, datatype, size, items);
+    const objects = this.guest!.objectsAt(address);
+    const misfit = misfitOf(objects, address, bytes, datatype, size, items, () => this.sites.stack);
     if (misfit !== undefined) this.mistake(misfit);
   }
 

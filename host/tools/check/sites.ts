@@ -21,10 +21,15 @@ export class Sites {
     return this.program?.routine() ?? describeCall().replace(/^(put|get)_section$/, "$1");
   }
 
+  /** The program's frames, which take long to get. */
+  get stack(): string {
+    return this.clean(captureStack());
+  }
+
   /** Of the call under way. */
   here(call = this.call, order?: OwnOrder, atomicity?: string): number {
     const key = `${call} ${order} ${atomicity}\n${this.program?.place() ?? framePositions(DEPTH)}`;
-    return this.numbers.get(key) ?? this.add(key, { call, stack: this.clean(captureStack()), order, atomicity });
+    return this.numbers.get(key) ?? this.add(key, { call, stack: this.stack, order, atomicity });
   }
 
   /** Returns what gives the site of a place in instrumented code. The places of one line share theirs, as reports do. */
