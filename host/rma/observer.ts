@@ -228,6 +228,8 @@ export interface Observer extends MpiObserver {
   readonly openShmem?: boolean;
   /** Comes before the first instruction of a whole compiled program. */
   follow?(program: CompiledProgram): void;
+  /** Wraps a barrier that is to order nothing, and for which the checker touches no other image's memory. */
+  unrecorded?(operate: () => void): void;
   /** Gives the hook of an instrumented module. */
   hookFor?(module: InstrumentedModule): TouchHook;
 }

@@ -176,3 +176,20 @@ if (world.image == 1) console.log(a.local[6].toString());`;
   expect([code, linesIn(stderr)]).toEqual([1, ["3 4"]]);
   expect(stderr).toContain("element [1, 2] of a on image 1");
 });
+
+test.runIf(needsClang())("barriers order accesses though image 0 starts long after the others", async () => {
+  const late = `const { workerData } = require("node:worker_threads");
+if (workerData?.image === 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2000);`;
+  const source = `#include <shmem.h>
+long cell; volatile long sink;
+int main(void) { shmem_init();
+  for (int k = 0; k < 500; k++) {
+    cell = k; shmem_barrier_all();
+    sink = shmem_g(&cell, (shmem_my_pe() + k) % shmem_n_pes()); shmem_barrier_all();
+  }
+  shmem_finalize(); }`;
+  const program = await compile("cc", save("late.c", source));
+  const env = { NODE_OPTIONS: `--require ./${save("late.cjs", late)}` };
+  const result = await coarray(["run", "--timeout", 50, "--check", "-n", 6, program], { env });
+  expect(result).toMatchObject({ code: 0, stderr: "" });
+});

@@ -55,6 +55,7 @@ export class Recorder implements Observer {
   private readonly told = new Set<string>();
   /** Set once image 0, which hands out the tickets, has failed. */
   private blind = false;
+  private muted = false;
 
   constructor(
     private readonly report: (report: CheckReport) => void,
@@ -69,6 +70,15 @@ export class Recorder implements Observer {
     this.shmem = program.routineState === undefined ? undefined : new Routine(program.routineState);
     this.sites.program = program;
     this.guest = new CheckedGuestMemory(this, program);
+  }
+
+  unrecorded(operate: () => void): void {
+    this.muted = true;
+    try {
+      operate();
+    } finally {
+      this.muted = false;
+    }
   }
 
   hookFor(module: InstrumentedModule): TouchHook {
@@ -302,7 +312,7 @@ export class Recorder implements Observer {
   }
 
   protected synchronise(event: (ticket: number) => CheckEvent, unordered = false): void {
-    if (this.blind) return;
+    if (this.blind || this.muted) return;
     this.unconfirmed += this.log.size;
     this.log.take(this.events);
     if (self.control.statusOf(0) === Status.Failed) return this.giveUp();
