@@ -22,11 +22,22 @@ int drop(MPI_Win w, int key, void *block, void *state) { free(block); return 0; 
 ${cases.map((calls) => `{ ${calls} } MPI_Barrier(W);`).join("\n")}
 MPI_Finalize(); }`;
 
-/** Each report as its title, and then its calls with the cases that they are in. */
-async function reportsOf(name, cases, processes = 1) {
+function check(name, cases, processes = 1) {
   const program = save(`${name}.c`, inC(cases));
   const placement = `-n 3 --procs ${processes}`.split(" ");
-  const { code, stderr } = await coarray(["run", "--timeout", 50, "--check", ...placement, program]);
+  return coarray(["run", "--timeout", 50, "--check", ...placement, program]);
+}
+
+/** The blocks that were freed under a window, with their cases. */
+const warningsIn = (text) =>
+  [...text.matchAll(/(\w+) is freed before the window[^]*?\.c:(\d+)/g)]
+    .map(([, name, line]) => `${name} ${line - FIRST}`)
+    .sort();
+
+/** Each report as its title, and then its calls with the cases that they are in. */
+async function reportsOf(name, cases, processes) {
+  const { code, stderr } = await check(name, cases, processes);
+  expect(warningsIn(stderr)).toEqual([]);
   const reports = [...stderr.matchAll(/^(\w.*)((?:\n {2}rank .*)+)/gm)].map(([, title, rows]) => {
     const calls = [...rows.matchAll(/rank \d +(\w+) .*:(\d+)/g)].map(([, call, line]) => `${call} ${line - FIRST}`);
     return [title.replace("misuse of MPI: ", ""), ...calls].join(", ");
@@ -127,21 +138,20 @@ describe.runIf(needsClang())("a window's memory", () => {
     expect(await reportsOf("lasting", cases)).toEqual([]);
   });
 
-  test("is reported if it ends first", async () => {
+  test("is reported if its function returns first", async () => {
+    expect(await reportsOf("outlived", [`lend(0); ${FREE}`])).toEqual([
+      "a window outlives its memory: the function that declares local has returned, MPI_Win_create -2",
+    ]);
+  });
+
+  test("gets a warning if it is freed first", async () => {
     const cases = [
-      `lend(0); ${FREE}`,
       `int *block = malloc(32); OVER(block + 2); free(block); ${FREE}`,
       `int *special; MPI_Alloc_mem(16, MPI_INFO_NULL, &special); OVER(special); MPI_Free_mem(special); ${FREE}`,
       `int *grown = malloc(16); OVER(grown); void *volatile next = malloc(16); next = realloc(grown, 1 << 20); ${FREE}`,
     ];
-    expect(await reportsOf("outlived", cases)).toEqual(
-      [
-        "block is freed, MPI_Win_create 1, free 1",
-        "grown is freed, MPI_Win_create 3, realloc 3",
-        "special is freed, MPI_Win_create 2, MPI_Free_mem 2",
-        "the function that declares local has returned, MPI_Win_create -2",
-      ].map((it) => `a window outlives its memory: ${it}`),
-    );
+    const { code, stderr } = await check("freed", cases);
+    expect([code, warningsIn(stderr)], stderr).toEqual([0, ["block 0", "grown 2", "special 1"]]);
   });
 });
 

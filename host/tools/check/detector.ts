@@ -232,10 +232,8 @@ export class RaceDetector {
           finding: { kind: "dangling", label: event.label, offset: event.address, parties },
         });
       }
-      case "mistake": {
-        const others = event.other === undefined ? [] : [this.party(image, event.other)];
-        return this.mistake(event.what, [this.party(image, event.site), ...others]);
-      }
+      case "mistake":
+        return this.mistake(event.what, [this.party(image, event.site)]);
       case "lasting":
         return this.access(image, event, {
           lane: clocks.begin(image, event.local),

@@ -84,8 +84,7 @@ export type CheckEvent =
   | { readonly kind: "stale"; readonly site: number; readonly name: string }
   /** A compiled program's access to a block that it has freed at the site `freed`. */
   | Readonly<{ kind: "dangling"; site: number; freed: number; address: number; label: SegmentLabel }>
-  /** `other` is the site of a second call that has a part in it. */
-  | Readonly<{ kind: "mistake"; site: number; what: string; other?: number }>
+  | { readonly kind: "mistake"; readonly site: number; readonly what: string }
   | { readonly kind: "unseen"; readonly what: string }
   /** The image can draw no more tickets. */
   | { readonly kind: "blind"; readonly cause: string };

@@ -122,8 +122,7 @@ export function guestHook(recorder: Recorder, { stackAt, cells, frames }: Instru
         return void asked.push({ bytes: second, old: first });
       case Touch.Allocated: {
         const { bytes, old } = asked.pop()!;
-        if (old !== undefined && (first !== 0 || bytes === 0))
-          guest?.forget(old, first === old ? undefined : "realloc");
+        if (old !== undefined && (first !== 0 || bytes === 0)) guest?.forget(old, first === old);
         guest?.allocated(first, bytes);
         return first;
       }

@@ -136,13 +136,13 @@ export class CheckedGuestMemory {
     if (address !== 0) this.blocks.set(address, this.open(address, bytes));
   }
 
-  /** The allocator has done with a block as it saw fit. `freedBy` is the call, unless the block has stayed in its place. */
-  forget(address: number, freedBy?: string): void {
+  /** The allocator has done with a block as it saw fit. `realloc` may have left it where it was. */
+  forget(address: number, stays = false): void {
     const block = this.blocks.get(address);
     if (block === undefined) return;
     if (block.label) this.unname(address);
     this.blocks.delete(address);
-    if (freedBy) this.watched.freed(block.low, block.high, block.label?.name, () => this.recorder.sites.here(freedBy));
+    if (!stays) this.watched.freed(block.low, block.high, block.label?.name);
   }
 
   /** Returns whether `free` must leave the block alone. */
@@ -154,7 +154,7 @@ export class CheckedGuestMemory {
       this.recorder.closeRuns();
       return true;
     }
-    if (block === undefined || block.high - block.low > HELD_BYTES) return (this.forget(address, "free"), false);
+    if (block === undefined || block.high - block.low > HELD_BYTES) return (this.forget(address), false);
     this.blocks.delete(address);
     // A transfer that still uses the block races with its end, as it would with a store.
     this.recorder.log.addBytes(this.recorder.sites.here("free"), Access.Write, address, block.high - address);
@@ -198,7 +198,7 @@ export class CheckedGuestMemory {
     else this.recorder.closeRuns();
     const freed = { ...block, freed: this.recorder.sites.here(call) };
     this.freed.add(freed);
-    this.watched.freed(block.low, block.high, block.label?.name, () => freed.freed);
+    this.watched.freed(block.low, block.high, block.label?.name);
     return freed;
   }
 

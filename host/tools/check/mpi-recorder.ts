@@ -106,9 +106,11 @@ export class MpiRecorder extends Recorder {
 
   exposed(window: number, address: number): void {
     const site = this.sites.here();
-    this.guest!.watch(`window ${window}`, address, (name = "it", other) => {
-      const how = other === undefined ? `the function that declares ${name} has returned` : `${name} is freed`;
-      this.note({ kind: "mistake", what: `a window outlives its memory: ${how}`, site, other });
+    this.guest!.watch(`window ${window}`, address, (name, freed) => {
+      // Programs commonly free the memory just before the window. A transfer that races with that has its own report.
+      if (freed) return self.warn(`${name ?? "a block"} is freed before the window that lies over it`);
+      const what = `a window outlives its memory: the function that declares ${name ?? "it"} has returned`;
+      this.note({ kind: "mistake", what, site });
     });
   }
 

@@ -1,7 +1,7 @@
 // Tells whatever relies on some of a compiled program's memory that its frame has returned, or its block is freed.
 
-/** `site` is that of the call which has freed the block. A frame has none. */
-export type EndListener = (name: string | undefined, site?: number) => void;
+/** `freed` tells a block from a frame. */
+export type EndListener = (name: string | undefined, freed: boolean) => void;
 
 interface Watch {
   readonly address: number;
@@ -27,12 +27,13 @@ export class WatchedMemory {
 
   stackMoved(pointer: number): void {
     if (this.inFrames.size === 0) return;
-    for (const [key, { address, name, onEnd }] of this.inFrames) if (address < pointer && this.remove(key)) onEnd(name);
+    for (const [key, { address, name, onEnd }] of this.inFrames)
+      if (address < pointer && this.remove(key)) onEnd(name, false);
   }
 
-  freed(low: number, high: number, name: string | undefined, site: () => number): void {
+  freed(low: number, high: number, name: string | undefined): void {
     for (const [key, { address, onEnd }] of this.elsewhere) {
-      if (address >= low && address < high && this.remove(key)) onEnd(name, site());
+      if (address >= low && address < high && this.remove(key)) onEnd(name, true);
     }
   }
 }
