@@ -36,6 +36,9 @@ const OLD_C = [
 /** For `setjmp` and `longjmp`. Only the functions that call them change. */
 export const JUMPS = quietly(["-mllvm", "-wasm-enable-sjlj"]);
 
+/** A variable has its room for all of its scope, as with GCC. The checker relies on that to tell whose a buffer is. */
+const WHOLE_SCOPES = quietly(["-mllvm", "-stackcoloring-lifetime-start-on-first-use=false"]);
+
 export function compileFlags({ flags, headers }: Toolchain): string[] {
   return [
     ...flags,
@@ -68,7 +71,7 @@ function quietly(args: string[]): string[] {
 
 /** Runs clang on a user's files. */
 export function spawnClang(toolchain: Toolchain, args: readonly string[], options?: SpawnSyncOptions) {
-  const all = [...compileFlags(toolchain), ...JUMPS, ...args];
+  const all = [...compileFlags(toolchain), ...JUMPS, ...WHOLE_SCOPES, ...args];
   return spawnSync(toolchain.clang, all, { stdio: "inherit", maxBuffer: Infinity, ...options });
 }
 

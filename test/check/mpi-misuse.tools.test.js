@@ -163,6 +163,7 @@ describe.runIf(needsClang())("a buffer on the stack", () => {
       `double before[4]; ${cast("before", "DOUBLE")}`,
       cast("(int[8]){me}", "INT", 8),
       `long double wide[2]; memset(wide, 0, sizeof wide); wide[0] = me; ${cast("wide", "LONG_DOUBLE", 2)}`,
+      `float unused[8]; ${cast("(int[8]){me}", "INT", 8)} ${cast("unused", "FLOAT")}`,
       `} double after[4]; { ${cast("after", "DOUBLE")}`,
     ];
     expect(await reportsOf("sharing", cases)).toEqual([]);
@@ -173,8 +174,10 @@ describe.runIf(needsClang())("a buffer on the stack", () => {
       `double first[4]; ${cast("first", "DOUBLE")}`,
       `float second[8]; ${cast("second", "INT")}`,
       "short third[16]; pass(third);",
+      `char fourth[64]; ON(0) { char roomy[128]; ${cast("roomy", "CHAR", 128)} } else ${cast("fourth", "CHAR", 128)}`,
     ];
     expect(await reportsOf("own", cases)).toEqual([
+      "128 MPI_CHAR take 128 bytes, and fourth has room for 64, MPI_Bcast 3",
       "the buffer is given as MPI_INT, and second is declared as float, MPI_Bcast 1",
       "the buffer is given as MPI_INT, and third is declared as short, MPI_Bcast -3",
     ]);

@@ -24,7 +24,10 @@ function isAlive({ alive }: SegmentLabel, stack: string): boolean {
   return places.some((place) => parseInt(place) >= alive.first && parseInt(place) <= alive.last);
 }
 
-/** Says why a buffer of `items` fits none of `objects`, which share their room; or nothing. */
+/**
+ * Says why a buffer of `items` fits none of the `objects` that are alive, which share their room; or nothing. `stackFor`
+ * gives the call's stack, or nothing if this doubt has been settled before.
+ */
 export function misfitOf(
   objects: readonly SegmentLabel[],
   address: number,
@@ -32,7 +35,7 @@ export function misfitOf(
   datatype: string,
   size: number,
   items: string,
-  stackOf: () => string,
+  stackFor: (doubt: string) => string | undefined,
 ): string | undefined {
   const reasons = objects.map((object) => {
     const { name, type } = object;
@@ -41,7 +44,7 @@ export function misfitOf(
     const room = endOf(object) - address;
     return bytes > room ? `${items} take ${bytes} bytes, and ${name} has room for ${room}` : undefined;
   });
-  if (reasons.length === 0 || reasons.includes(undefined)) return undefined;
-  const stack = stackOf();
-  return reasons.find((_, k) => isAlive(objects[k], stack));
+  const stack = reasons.some(Boolean) ? stackFor(reasons.join().replace(/\b\d+/g, "")) : undefined;
+  const own = stack === undefined ? [] : reasons.filter((_, k) => isAlive(objects[k], stack));
+  return own.includes(undefined) ? undefined : own[0];
 }

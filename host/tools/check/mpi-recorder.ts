@@ -37,6 +37,8 @@ export class MpiRecorder extends Recorder {
   private readonly signalled = new Map<number, number>();
   /** Those that have been reported: a loop would repeat them without end. */
   private readonly mistakes = new Set<string>();
+  /** The buffers for which a stack has been taken, which is too slow to do at each call. */
+  private readonly doubts = new Set<string>();
   private readonly posted = new WeakMap<object, PostedReceive>();
   private receives = 0;
   /** The number of the first receive with MPI_ANY_SOURCE. No earlier one can be part of a message race. */
@@ -83,7 +85,10 @@ export class MpiRecorder extends Recorder {
     if (bytes <= 0) return;
     this.guest!.nameFrameAt(address);
     const objects = this.guest!.objectsAt(address);
-    const misfit = misfitOf(objects, address, bytes, datatype, size, items, () => this.sites.stack);
+    const misfit = misfitOf(objects, address, bytes, datatype, size, items, (doubt) => {
+      const key = `${this.sites.here()} ${doubt}`;
+      return this.doubts.has(key) ? undefined : (this.doubts.add(key), this.sites.stack);
+    });
     if (misfit !== undefined) this.mistake(misfit);
   }
 
