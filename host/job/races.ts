@@ -28,10 +28,17 @@ export function analyseRaces(images: number) {
     },
     giveUp: async (cause: string) => detector.giveUp(cause),
     async finish(): Promise<Verdict> {
+      const findings = detector.news(true);
       detector.finish();
-      return { findings: detector.news(true), unseen: [...detector.unseen].sort(), blindness: detector.blindness };
+      // What is left lies past a missing ticket. An image that was ended may have synchronised, and lost the record of it.
+      findings.push(...detector.news(true).filter(holdsInAnyOrder));
+      return { findings, unseen: [...detector.unseen].sort(), blindness: detector.blindness };
     },
   };
+}
+
+function holdsInAnyOrder({ kind, parties }: Finding): boolean {
+  return kind === "dangling" || parties.length === 1;
 }
 
 /** Says each finding as it comes, and sums up at the end. */
