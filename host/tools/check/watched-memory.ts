@@ -3,15 +3,15 @@
 /** `freed` tells a block from a frame. */
 export type EndListener = (name: string | undefined, freed: boolean) => void;
 
-interface Watch {
+interface Reliance {
   readonly address: number;
   readonly onEnd: EndListener;
 }
 
 export class WatchedMemory {
   /** These two go by key, and are apart because the stack moves at almost every call. */
-  private readonly inFrames = new Map<string, Watch & { readonly name: string | undefined }>();
-  private readonly elsewhere = new Map<string, Watch>();
+  private readonly inFrames = new Map<string, Reliance & { readonly name: string | undefined }>();
+  private readonly elsewhere = new Map<string, Reliance>();
 
   addInFrame(key: string, address: number, name: string | undefined, onEnd: EndListener): void {
     this.inFrames.set(key, { address, name, onEnd });
