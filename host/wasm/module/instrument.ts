@@ -34,7 +34,10 @@ const NAMES_BUFFERS = /^_coarray_name_(array|scalar)$/;
 const ROUTINE = /^shmem_\w*[^_]$|(?<=^_gfortran_caf_)(co_\w+|atomic_(define|ref|cas))$/;
 
 /** The locals that an edited function gains. The first five hold an operand of each type: i32, i64, f32, f64 and v128. */
-const LOCALS = [0x7f, 0x7e, 0x7d, 0x7c, 0x7b, 0x7f, 0x7e, 0x7f, 0x7f];
+const LOCALS = [
+  ...[ValueType.I32, ValueType.I64, ValueType.F32, ValueType.F64, ValueType.V128],
+  ...[ValueType.I32, ValueType.I64, ValueType.I32, ValueType.I32],
+];
 const [I32, V128, SECOND, ADDRESS, BASE] = [0, 4, 5, 7, 8];
 /** From `Opcode.Load` on: the bytes of each load, and then of each store; and the types that the stores take. */
 const SIZES = [4, 8, 4, 8, 1, 1, 2, 2, 1, 1, 2, 2, 4, 4, 4, 8, 4, 8, 1, 2, 1, 2, 4];
