@@ -60,6 +60,8 @@ export interface ImageStart<Spec extends JobSpec = JobSpec> {
   readonly output: Int32Array;
   /** Present where the job may be called. */
   readonly board?: BoardShare;
+  /** Present if the image is traced: where it keeps the events that it has not sent. */
+  readonly journal?: SharedArrayBuffer;
   /** What the process has prepared once for all its images, such as a compiled module. */
   readonly shared: unknown;
 }

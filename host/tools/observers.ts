@@ -2,19 +2,24 @@ import type { CoreReport } from "../rma/host.js";
 import type { Observation, Observer } from "../rma/observer.js";
 import type { CheckReport } from "./check/events.js";
 import { MpiRecorder } from "./check/mpi-recorder.js";
-import { messageCalls } from "./trace/messages.js";
 import type { TraceReport } from "./trace/events.js";
+import { JournalWriter } from "./trace/journal.js";
+import { messageCalls } from "./trace/messages.js";
 import { Tracer } from "./trace/tracer.js";
 
 export type ImageReport = CoreReport | TraceReport | CheckReport;
 
-/** The observer of an image that is traced, checked or both. `clean` takes the runtime's frames out of a stack. */
+/**
+ * The observer of an image that is traced, checked or both. A traced one has a `journal`. `clean` takes the runtime's
+ * frames out of a stack.
+ */
 export function createObserver(
-  { trace, check, pace }: Observation,
+  { check, pace }: Observation,
+  journal: SharedArrayBuffer | undefined,
   clean: (stack: string) => string,
   report: (report: ImageReport) => void,
 ): Observer {
-  const tracer = trace || !check ? new Tracer(report, pace) : undefined;
+  const tracer = journal && new Tracer(report, new JournalWriter(journal), pace);
   if (!check) return Object.assign(tracer!, messageCalls([tracer!]));
   const recorder = new MpiRecorder(report, clean);
   if (tracer === undefined) return Object.assign(recorder, messageCalls([recorder]));

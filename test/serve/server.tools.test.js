@@ -63,13 +63,24 @@ test.each(PLACEMENTS)(
 test.each([1, 2])("with %i process(es), stats, trace and cpuProfDir cover a job that restarts", async (processes) => {
   const folder = folderWith();
   const tools = { stats: true, trace: join(folder, "trace.json"), cpuProfDir: join(folder, "new/profiles") };
-  const handler = "(k) => (k ? world.sum(k) : (world.max(k), image && coarray.failImage()))";
+  // Image 0 is ended from outside after its first put, and has not reported that yet.
+  const handler = `(k) => {
+    const cells = world.allocate("i32", 1, { name: k ? "after" : "before" });
+    cells.on(1 - image).set(0, k);
+    const sum = world.sum(k);
+    return k || !image ? sum : coarray.failImage();
+  }`;
   const job = await serving(handler, { processes, restart: true, ...tools });
   await failure(job.call(0));
   expect([await job.call(1), (await job.close()).exitCode]).toEqual([[2, 2], 0]);
   expect(job.lines.join("\n")).toMatch(/^image +elapsed +communication.*\n +0 .*\n +1 /m);
-  const names = JSON.parse(readFileSync(tools.trace, "utf8")).traceEvents.map(({ name }) => name);
-  for (const call of [/^max/, /^sum/]) expect(names).toContainEqual(expect.stringMatching(call));
+  const transfers = JSON.parse(readFileSync(tools.trace, "utf8")).traceEvents.filter((event) => event.args?.bytes);
+  expect(transfers.map(({ name }) => /\w+\[\d\]/.exec(name)[0]).sort()).toEqual([
+    "after[0]",
+    "after[1]",
+    "before[0]",
+    "before[1]",
+  ]);
   expect(readdirSync(tools.cpuProfDir)).toEqual(["image-0.cpuprofile", "image-1.cpuprofile"]);
   expect(JSON.parse(readFileSync(join(tools.cpuProfDir, "image-1.cpuprofile"), "utf8")).nodes).not.toEqual([]);
 });

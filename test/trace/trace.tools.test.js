@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { cli, linesOf, PLACEMENTS, program } from "../job/support.js";
 
 async function traced(flags, body) {
@@ -62,6 +62,30 @@ test("the trace of a deadlock is whole, and ends with the waits", async () => {
       .map(({ tid }) => tid)
       .sort(),
   ).toEqual([1, 2]);
+});
+
+describe.each(PLACEMENTS)("an image that another's error ends (%s)", (placement) => {
+  test.each([
+    ["computes", "for (;;);"],
+    ["awaits", "await new Promise((done) => setTimeout(done, 1e6));"],
+  ])("while it %s loses no event, and is not shown waiting", async (_, rest) => {
+    const { code, stderr, trace } = await traced(
+      `${placement} --stats`,
+      `const a = world.allocate("i32", 1, { name: "größe" });
+      if (image === 1) await new Promise((done) => setTimeout(done, 20));
+      world.sync();
+      if (image === 0) { for (let k = 0; k < 5000; k++) a.on(1).set(0, k); world.sync(); ${rest} }
+      world.sync();
+      await new Promise((done) => setTimeout(done, 300));
+      throw new Error("enough");`,
+    );
+    expect(code).toBe(1);
+    expect(slices(trace, "transfer").map(({ name }) => name.includes("größe[1]"))).toEqual(Array(5000).fill(true));
+    expect(stderr).toMatch(/ 5000 +20000 +0\n/);
+    const lastPut = slices(trace, "transfer").at(-1).ts;
+    const earlier = slices(trace, "wait").filter(({ tid, ts }) => tid === 1 && ts < lastPut);
+    expect(earlier.filter(({ ts, dur }) => ts + dur > lastPut)).toEqual([]);
+  });
 });
 
 test("a file that cannot be written is refused before the job starts", async () => {

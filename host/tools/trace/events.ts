@@ -38,3 +38,24 @@ export interface PeerTraffic {
 }
 
 export type TraceReport = Readonly<{ kind: "trace"; batch: TraceBatch }>;
+
+/** What the events of one batch come to. */
+export class BatchSums {
+  private communicating = 0;
+  private waiting = 0;
+  private readonly traffic = new Map<number, PeerTraffic>();
+
+  get all(): Pick<TraceBatch, "communicating" | "waiting" | "traffic"> {
+    return { communicating: this.communicating, waiting: this.waiting, traffic: [...this.traffic.values()] };
+  }
+
+  add({ kind, start, end, peer, bytes, inward }: Omit<TraceEvent, "name">): void {
+    if (kind === "wait") this.waiting += end - start;
+    else this.communicating += end - start;
+    if (peer === undefined || bytes === undefined) return;
+    const traffic = this.traffic.get(peer) ?? { peer, operations: 0, written: 0, read: 0 };
+    this.traffic.set(peer, traffic);
+    traffic.operations++;
+    traffic[inward ? "read" : "written"] += bytes;
+  }
+}

@@ -1,8 +1,9 @@
 import { describeCall } from "../../base/call.js";
 import { self } from "../../rma/image.js";
 import type { Observer } from "../../rma/observer.js";
+import { BatchSums, type TraceEvent, type TraceReport } from "./events.js";
+import type { JournalWriter } from "./journal.js";
 import type { MessageListener } from "./messages.js";
-import type { PeerTraffic, TraceEvent, TraceReport } from "./events.js";
 
 const BATCH_MS = 30;
 /** An image may record this many events at once, and so many more in each millisecond. Others are only counted. */
@@ -13,10 +14,8 @@ const EVENTS_PER_MS = 20;
 export class Tracer implements Observer, MessageListener {
   private start = now();
   private events: TraceEvent[] = [];
-  private traffic = new Map<number, PeerTraffic>();
+  private sums = new BatchSums();
   private dropped = 0;
-  private communicating = 0;
-  private waiting = 0;
   private allowance = BURST;
   /** What happens inside a transfer or a wait is part of it. */
   private busy = false;
@@ -25,6 +24,7 @@ export class Tracer implements Observer, MessageListener {
 
   constructor(
     private readonly report: (report: TraceReport) => void,
+    private readonly journal: JournalWriter,
     pace?: SharedArrayBuffer,
   ) {
     this.pace = pace === undefined ? null : new Int32Array(pace);
@@ -40,11 +40,8 @@ export class Tracer implements Observer, MessageListener {
       return operate();
     } finally {
       this.pause();
-      const end = now();
       this.busy = false;
-      this.count(peer, bytes, inward);
-      this.communicating += end - start;
-      this.record(end, () => ({ kind: "transfer", name: describeCall(), start, end, peer, bytes, inward }));
+      this.record({ kind: "transfer", start, end: now(), peer, bytes, inward });
     }
   }
 
@@ -55,59 +52,54 @@ export class Tracer implements Observer, MessageListener {
     try {
       wait();
     } finally {
-      const end = now();
       this.busy = false;
       this.unreportedWait = null;
-      this.waiting += end - start;
-      this.record(end, () => ({ kind: "wait", name: describeCall(), start, end }));
+      this.record({ kind: "wait", start, end: now() });
     }
   }
 
   sent(message: string, peer: number, bytes: number): void {
     if (peer === self.image) return;
     const time = now();
-    this.count(peer, bytes, false);
-    this.record(time, () => ({ kind: "send", name: describeCall(), start: time, end: time, peer, bytes, message }));
+    this.record({ kind: "send", start: time, end: time, peer, bytes, message });
     this.pause();
   }
 
   arrived(message: string, leaves: boolean, peer: number): void {
     if (leaves || peer === self.image) return;
     const time = now();
-    this.record(time, () => ({ kind: "receive", name: describeCall(), start: time, end: time, peer, message }));
+    this.record({ kind: "receive", start: time, end: time, peer, message });
   }
 
   flush(ending: boolean): void {
     if (ending || this.unreportedWait !== null) this.send(now());
   }
 
-  private count(peer: number, bytes: number, inward: boolean): void {
-    const traffic = this.traffic.get(peer) ?? { peer, operations: 0, written: 0, read: 0 };
-    this.traffic.set(peer, traffic);
-    traffic.operations++;
-    traffic[inward ? "read" : "written"] += bytes;
-  }
-
-  private record(time: number, event: () => TraceEvent): void {
+  /** Describing the call takes long, so only an event that is kept gets its name. */
+  private record(unnamed: Omit<TraceEvent, "name">): void {
+    let full = false;
+    this.sums.add(unnamed);
     if (this.allowance >= 1) {
+      const event = Object.assign(unnamed, { name: describeCall() });
       this.allowance--;
-      this.events.push(event());
+      this.events.push(event);
+      full = !this.journal.append(event);
     } else {
       this.dropped++;
     }
-    if (time - this.start >= BATCH_MS && !this.busy) this.send(time);
+    if (full || (unnamed.end - this.start >= BATCH_MS && !this.busy)) this.send(unnamed.end);
   }
 
   private send(end: number): void {
-    const { start, events, dropped, communicating, waiting, unreportedWait } = this;
+    const { start, events, dropped, sums, unreportedWait } = this;
     const sleeping = unreportedWait === null ? undefined : { name: describeCall(), start: unreportedWait };
-    const traffic = [...this.traffic.values()];
-    this.report({ kind: "trace", batch: { start, end, events, dropped, communicating, waiting, traffic, sleeping } });
+    this.report({ kind: "trace", batch: { start, end, events, dropped, ...sums.all, sleeping } });
+    this.journal.clear();
     this.allowance = Math.min(BURST, this.allowance + (end - start) * EVENTS_PER_MS);
     this.start = end;
     this.events = [];
-    this.traffic = new Map();
-    this.dropped = this.communicating = this.waiting = 0;
+    this.sums = new BatchSums();
+    this.dropped = 0;
     this.unreportedWait = null;
   }
 
