@@ -2,7 +2,7 @@
 
 import { checkLinker, CXX_PACKAGES, findToolchain, MissingTools, type Toolchain } from "./clang.js";
 import { withWeakCommons } from "./common-symbols.js";
-import { runClang } from "./flags.js";
+import { runClang, SOURCE } from "./flags.js";
 import { linkKernel, linkLibrary, linkProgram, namesLibrary } from "./link.js";
 import { withoutNativeFlags } from "./native-flags.js";
 import { expandResponseFiles } from "./response-files.js";
@@ -10,7 +10,6 @@ import { resolveLibraries, type LinkLine } from "./user-libraries.js";
 
 const STOPS_EARLY = /^(-[cSE]|-MM?|-fsyntax-only|--version|-dump.*|--?print-.*)$/;
 const PARTIAL_LINK = /^(-r|-Wl,(-r|--relocatable))$/;
-const CXX_SOURCE = /\.(cc|cpp|cxx|c\+\+|C)$/;
 
 /** Gives the paths of the optional libraries that a link wants. */
 export type Supplier = (wants: LinkLine["wants"]) => Promise<string[]>;
@@ -21,7 +20,7 @@ export async function cc(given: readonly string[], supply: Supplier, toolchain =
   const links = !expanded.some((arg) => STOPS_EARLY.test(arg)) && expanded.some((arg) => arg !== "-v");
   const status = links ? await link(toolchain, expanded, supply) : runClang(toolchain, withoutNativeFlags(expanded));
   if (status === 0) return 0;
-  if (toolchain.headers.cxx.length === 0 && expanded.some((arg) => CXX_SOURCE.test(arg))) {
+  if (toolchain.headers.cxx.length === 0 && expanded.some((arg) => SOURCE.test(arg) && !arg.endsWith(".c"))) {
     throw new MissingTools("the C++ library for Wasm is not installed", CXX_PACKAGES);
   }
   if (links) checkLinker(toolchain);

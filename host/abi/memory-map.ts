@@ -5,6 +5,7 @@ import { imageName } from "../../transport/memory/image-names.js";
 import { AtomicOp, TypeCode } from "../../transport/memory/types.js";
 import { PAGE } from "../../transport/shm/process-memory.js";
 import { fail } from "../base/call.js";
+import { partitionPoint } from "../base/search.js";
 import { atomic } from "../rma/element.js";
 import { self } from "../rma/image.js";
 import type { Target } from "../rma/target.js";
@@ -167,13 +168,7 @@ export class MemoryMap {
 
   /** The index of the last block that starts at or before `address`, or -1. */
   private before(address: number): number {
-    let low = 0;
-    for (let high = this.blocks.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (this.blocks[middle].start <= address) low = middle + 1;
-      else high = middle;
-    }
-    return low - 1;
+    return partitionPoint(this.blocks.length, (k) => this.blocks[k].start <= address) - 1;
   }
 
   private inHeap(address: number): boolean {

@@ -1,5 +1,6 @@
 // The lines of the source in which a local variable is sure to be alive.
 
+import { partitionPoint } from "../../host/base/search.js";
 import type { SourceLines } from "../../host/rma/observer.js";
 import { DwarfAttribute, DwarfTag, type DebugEntry } from "./entries.js";
 import type { Row } from "./lines.js";
@@ -37,13 +38,7 @@ export class ScopeLines {
   }
 
   private firstFrom(address: number): number {
-    let low = 0;
-    for (let high = this.rows.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (this.rows[middle].address < address) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return partitionPoint(this.rows.length, (k) => this.rows[k].address < address);
   }
 }
 

@@ -1,6 +1,6 @@
 // Sorting a gfortran command line into what each tool is to get.
 
-import { extname } from "node:path";
+import { SOURCE } from "../flags.js";
 import { withoutNativeMpi } from "../native-flags.js";
 import { expandResponseFiles } from "../response-files.js";
 
@@ -25,7 +25,6 @@ export interface Invocation {
 }
 
 export const FORTRAN_SOURCE = /\.(f|for|ftn|fpp|f90|f95|f03|f08)$/i;
-const C_SOURCE = /^\.(c|cc|cpp|cxx)$/;
 
 const TAKES_VALUE =
   /^(-[oxIJDULlu]|-M[FTQ]|-i(system|quote|nclude|dirafter)|-Xlinker|--param|-fintrinsic-modules-path)$/;
@@ -43,7 +42,7 @@ const REFUSED: [RegExp, string][] = [
 ];
 
 export const isC = ({ path, language }: SourceArgument): boolean =>
-  language === undefined ? C_SOURCE.test(extname(path)) : language.startsWith("c");
+  language === undefined ? SOURCE.test(path) : language.startsWith("c");
 
 function invalid(message: string): Error {
   return Object.assign(new Error(message), { code: "INVALID_ARGUMENT" });

@@ -6,6 +6,7 @@ import { Layout } from "../../../transport/copy/layout.js";
 import { LocalBuffer } from "../../../transport/copy/local-buffer.js";
 import { AtomicOp, TypeCode } from "../../../transport/memory/types.js";
 import { hex } from "../../abi/memory-map.js";
+import { partitionPoint } from "../../base/search.js";
 import { atomic, store } from "../../rma/element.js";
 import type { Segment } from "../../rma/heap.js";
 import { self } from "../../rma/image.js";
@@ -129,11 +130,6 @@ function regionIn(list: Uint32Array | undefined, address: number): ExposedPart |
 
 /** The index in `list` of the last entry that starts at or before `address`. It is negative if there is none. */
 function lastFrom(list: Uint32Array, address: number): number {
-  let low = 0;
-  for (let high = list.length / RegionEntry.Words; low < high;) {
-    const middle = (low + high) >>> 1;
-    if (list[middle * RegionEntry.Words] <= address) low = middle + 1;
-    else high = middle;
-  }
-  return (low - 1) * RegionEntry.Words;
+  const words = RegionEntry.Words;
+  return (partitionPoint(list.length / words, (k) => list[k * words] <= address) - 1) * words;
 }

@@ -1,5 +1,6 @@
 // The blocks that a compiled program has freed, and whose memory has no new owner yet.
 
+import { partitionPoint } from "../../base/search.js";
 import type { SegmentLabel } from "../../rma/observer.js";
 import { firstFrom, type ByteRun } from "./boxes.js";
 
@@ -51,12 +52,6 @@ export class FreedBlocks {
 
   /** The index of the first block that ends after `address`. */
   private firstPast(address: number): number {
-    let low = 0;
-    for (let high = this.blocks.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (this.blocks[middle].high <= address) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return partitionPoint(this.blocks.length, (k) => this.blocks[k].high <= address);
   }
 }

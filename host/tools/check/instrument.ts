@@ -4,6 +4,7 @@
 import { decodedMappings, encodedMappings, originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import type { SourceMapSegment } from "@jridgewell/trace-mapping";
 import { parse, type AnyNode, type CallExpression, type MemberExpression, type NewExpression } from "acorn";
+import { partitionPoint } from "../../base/search.js";
 
 /** The global by which instrumented code reaches the hooks. */
 export const HOOKS = "__coarrayCheck";
@@ -93,13 +94,7 @@ class Punctuation {
 
   next(token: "(" | ".", from: number): number {
     const starts = this.starts[token];
-    let low = 0;
-    for (let high = starts.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (starts[middle] < from) low = middle + 1;
-      else high = middle;
-    }
-    return starts[low];
+    return starts[partitionPoint(starts.length, (k) => starts[k] < from)];
   }
 }
 
