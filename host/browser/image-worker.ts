@@ -2,11 +2,11 @@
 
 import { WireClient } from "../../transport/net/origin/client.js";
 import * as api from "../api/index.js";
+import { framesOf } from "../base/frames.js";
 import { startImage } from "../teams/world.js";
 import { ImageSide, type WorkerPlatform } from "../job/image-side.js";
 import { watchDisposal } from "../job/modules.js";
 import { MessageQueue } from "../job/message-queue.js";
-import { framesOf } from "../job/thrown.js";
 import { installHooks } from "../tools/check/script-hooks.js";
 import { EventLoop } from "./event-loop.js";
 import { installGlobals, show } from "./globals.js";

@@ -1,9 +1,9 @@
 // One module of a program: fetched, without its types, and with its imports found.
 
 import { init, parse, type Import } from "es-module-lexer";
+import { framesOf } from "../base/frames.js";
 import { toSourceLines } from "../job/modules.js";
 import { EARLY_END, placeAt } from "../job/places.js";
-import { framesOf } from "../job/thrown.js";
 import { ownSources, type Mapped } from "./edits.js";
 import { nameFile, nameGiven, nameModule } from "./stacks.js";
 import { stripTypes } from "./strip-types.js";

@@ -1,10 +1,10 @@
 // The words for what the race checker finds.
 
 import { imageName, type Naming } from "../../transport/memory/image-names.js";
+import { framesOf, type Frame } from "../base/frames.js";
 import type { SegmentLabel } from "../rma/observer.js";
 import type { Finding } from "../tools/check/detector.js";
 import { locate, type FileNamer } from "./reports.js";
-import { framesOf, type Frame } from "./thrown.js";
 
 /** Gives the text of a file, by the name that reports have for it, if it is at hand. */
 export type SourceReader = (file: string) => string | undefined;

@@ -1,9 +1,10 @@
 // What the module loaders of Node and of a page share: the hook in `using`, and stacks in terms of the source.
 
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
+import { framesOf } from "../base/frames.js";
 import { countUnwinding } from "../teams/group.js";
 import type { ImageSide } from "./image-side.js";
-import { describeThrown, framesOf } from "./thrown.js";
+import { describeThrown } from "./thrown.js";
 
 /** Matches all source that has a `using` declaration, and little else. */
 export const USING = /\busing\s+[^\s=]+\s*=|\(\s*(await\s+)?using\s+\S+\s+of\b/;

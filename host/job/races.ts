@@ -1,12 +1,12 @@
 // The race checker, as the coordinator uses it, and the text of its report.
 
 import { FROM_ZERO } from "../../transport/memory/image-names.js";
+import { framesOf } from "../base/frames.js";
 import { deserialize } from "../base/serialize.js";
 import { RaceDetector, type Finding } from "../tools/check/detector.js";
 import type { CheckEvent } from "../tools/check/events.js";
 import { describeFinding, TITLES, type SourceReader } from "./findings.js";
 import { inSequence, locate, placeOf, type FileNamer, type Outcome, type Problem } from "./reports.js";
-import { framesOf } from "./thrown.js";
 
 const MOST_SHOWN = 10;
 

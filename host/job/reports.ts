@@ -1,10 +1,10 @@
 // The text of the job's own reports.
 
 import { FROM_ZERO, imageName } from "../../transport/memory/image-names.js";
+import { framesOf, type Frame } from "../base/frames.js";
 import { nameImages } from "../base/phrases.js";
 import type { Thrown } from "../base/thrown.js";
 import type { Wait } from "./messages.js";
-import { framesOf, type Frame } from "./thrown.js";
 
 /** Turns a frame's URL into what the user calls that file. */
 export type FileNamer = (url: string) => string;

@@ -1,18 +1,9 @@
 // Uncaught errors and stacks, as plain data that shows the program's own frames.
 
+import { FRAME } from "../base/frames.js";
 import type { Thrown } from "../base/thrown.js";
 
-/** One line of a stack. `file` is a URL. */
-export interface Frame {
-  readonly name: string;
-  readonly file: string;
-  readonly line: number;
-  readonly column: number;
-}
-
 const DEEPEST_CAUSE = 4;
-// V8 writes "at name (place)" or "at place"; other engines write "name@place".
-const FRAME = /^\s*(?:at (?:(.*?) \()?|([^@\s]*)@)(.+?):(?:(\d+):(\d+)|wasm-function\[\d+\]:0x[\da-f]+)\)?$/;
 
 /** What differs between platforms when an error is described. */
 export interface Describer {
@@ -49,17 +40,4 @@ export function describeThrown(value: unknown, describer: Describer, depth = 0):
   } catch {
     return { text: "uncaught value that cannot be shown", stack: "" };
   }
-}
-
-/** The frames of `stack`, without Node's own. */
-export function framesOf(stack: string): Frame[] {
-  const frames: Frame[] = [];
-  for (const text of stack.split("\n")) {
-    const match = FRAME.exec(text);
-    if (match === null) continue;
-    const file = match[3].replace(/^async /, "");
-    if (file.startsWith("node:")) continue;
-    frames.push({ name: match[1] ?? match[2] ?? "", file, line: Number(match[4] ?? 0), column: Number(match[5] ?? 0) });
-  }
-  return frames;
 }

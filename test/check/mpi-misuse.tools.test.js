@@ -1,7 +1,7 @@
 // Misuses of MPI that lie in how two calls stand to each other.
 
 import { describe, expect, test } from "vitest";
-import { coarray, needsClang, overSockets, save } from "../abi/support.js";
+import { coarray, compile, needsClang, overSockets, save } from "../abi/support.js";
 
 /** Case `k` is on line `FIRST + k`, and three ranks run it. */
 const FIRST = 15;
@@ -167,6 +167,20 @@ describe.runIf(needsClang())("a buffer on the stack", () => {
       `} double after[4]; { ${cast("after", "DOUBLE")}`,
     ];
     expect(await reportsOf("sharing", cases)).toEqual([]);
+  });
+
+  test("is not excused by a variable whose line is that of a call in a file with a longer name", async () => {
+    const file = (name, text) => save(name, `#include <mpi.h>\n#line 1 "${name}"\n${text}`);
+    const helper = file("data.c", "\n\nvoid pass(void *data) { MPI_Bcast(data, 8, MPI_INT, 0, MPI_COMM_SELF); }");
+    const main = file(
+      "a.c",
+      `void pass(void *); int main(void) { MPI_Init(0, 0);
+      { double wide[4]; pass(wide); }
+      { int fits[8]; pass(fits); }
+      MPI_Finalize(); }`,
+    );
+    const { stderr } = await coarray(["run", "--check", "-n", 1, await compile("cc", "-O2", main, helper)]);
+    expect(stderr).toContain("the buffer is given as MPI_INT, and wide is declared as double");
   });
 
   test("is held against its own variable, also from a function that it is passed to", async () => {

@@ -1,5 +1,6 @@
 // Whether a buffer that a program gives to MPI fits the variable or the block that it lies in.
 
+import { framesOf } from "../../base/frames.js";
 import { endOf, type SegmentLabel } from "../../rma/observer.js";
 
 /** Pairs and complex numbers have two forms in C, and characters may hold anything, so those are not compared. */
@@ -20,8 +21,7 @@ function matches(datatype: string, size: number, object: SegmentLabel): boolean 
 /** Whether one of the frames of `stack` is at a line where the object is alive. */
 function isAlive({ alive }: SegmentLabel, stack: string): boolean {
   if (alive === undefined) return true;
-  const [, ...places] = stack.split(`${alive.file}:`);
-  return places.some((place) => parseInt(place) >= alive.first && parseInt(place) <= alive.last);
+  return framesOf(stack).some(({ file, line }) => file === alive.file && line >= alive.first && line <= alive.last);
 }
 
 /**

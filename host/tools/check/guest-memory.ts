@@ -76,8 +76,7 @@ export class CheckedGuestMemory {
   /** Calls `onEnd` if the block or the frame that has `address` ends before `unwatch` of the same `key`. */
   watch(key: string, address: number, onEnd: EndListener): void {
     if (!this.isOnStack(address)) return this.watched.add(key, address, onEnd);
-    const names = new Set(this.inFrameAt(address).variables.map(({ name }) => name));
-    this.watched.addInFrame(key, address, [...names].join(" or ") || undefined, onEnd);
+    this.watched.addInFrame(key, address, eitherName(this.inFrameAt(address).variables) || undefined, onEnd);
   }
 
   unwatch(key: string): void {
@@ -100,22 +99,13 @@ export class CheckedGuestMemory {
   /** Frames change too often to report each, so a variable gets its name when a call is given its address. */
   nameFrameAt(address: number): void {
     const { base, variables } = this.inFrameAt(address);
-    const [variable, ...others] = variables;
+    const [variable] = variables;
     const start = base + variable?.start;
     if (variable === undefined || this.onStack.get(start) === variable) return;
     this.onStack.set(start, variable);
-    // Variables whose lives do not meet may share their room.
-    const names = new Set([variable, ...others].map(({ name }) => name));
-    const label =
-      names.size === 1
-        ? variable
-        : {
-            ...variable,
-            name: [...names].join(" or "),
-            extents: [],
-            members: [],
-            size: variable.size * product(variable.extents),
-          };
+    const name = eitherName(variables);
+    const size = variable.size * product(variable.extents);
+    const label = name === variable.name ? variable : { ...variable, name, extents: [], members: [], size };
     this.recorder.remark({ kind: "named", segment: this.segment, label: { ...label, start } });
   }
 
@@ -212,4 +202,9 @@ export class CheckedGuestMemory {
     label ??= { name: `a block of ${high - low} bytes`, start: low, size: 1, extents: [] };
     this.recorder.remark({ kind: "dangling", site, freed, address, label });
   }
+}
+
+/** Variables whose lives do not meet may share their room. */
+function eitherName(variables: readonly SegmentLabel[]): string {
+  return [...new Set(variables.map(({ name }) => name))].join(" or ");
 }
