@@ -6,34 +6,36 @@ import { BatchSums, type TraceBatch, type TraceEvent } from "./events.js";
 const enum Header {
   /** How many batches the image has sent. */
   Batches,
-  /** Of the lines that have been written since. */
-  Bytes,
+  /** Of the lines that have been written since, in UTF-16. */
+  Length,
   Words,
 }
 const HEADER_BYTES = Header.Words * Int32Array.BYTES_PER_ELEMENT;
-const JOURNAL_BYTES = 2 ** 18;
+const JOURNAL_BYTES = 2 ** 19;
 
 export class JournalWriter {
   private readonly header: Int32Array;
-  private readonly text: Uint8Array;
-  private readonly encoder = new TextEncoder();
+  private readonly text: Uint16Array;
 
   constructor(buffer: SharedArrayBuffer) {
     this.header = new Int32Array(buffer, 0, Header.Words);
-    this.text = new Uint8Array(buffer, HEADER_BYTES);
+    this.text = new Uint16Array(buffer, HEADER_BYTES);
   }
 
   /** Returns false if there is no room. */
   append(event: TraceEvent): boolean {
     const line = `${JSON.stringify(event)}\n`;
-    const { read, written } = this.encoder.encodeInto(line, this.text.subarray(this.header[Header.Bytes]));
-    if (read === line.length) Atomics.add(this.header, Header.Bytes, written);
-    return read === line.length;
+    const at = this.header[Header.Length];
+    if (at + line.length > this.text.length) return false;
+    // A browser's TextEncoder does not write to shared memory.
+    for (let k = 0; k < line.length; k++) this.text[at + k] = line.charCodeAt(k);
+    Atomics.store(this.header, Header.Length, at + line.length);
+    return true;
   }
 
   /** Call after sending a batch. */
   clear(): void {
-    Atomics.store(this.header, Header.Bytes, 0);
+    Atomics.store(this.header, Header.Length, 0);
     Atomics.add(this.header, Header.Batches, 1);
   }
 }
@@ -52,9 +54,9 @@ export class JournalReader {
   unsent(): TraceBatch | undefined {
     const header = new Int32Array(this.buffer, 0, Header.Words);
     // The thread may have ended between sending a batch and clearing its lines.
-    if (header[Header.Bytes] === 0 || header[Header.Batches] !== this.batches) return undefined;
-    const text = new TextDecoder().decode(new Uint8Array(this.buffer, HEADER_BYTES, header[Header.Bytes]).slice());
-    const lines = text.trimEnd().split("\n");
+    if (header[Header.Length] === 0 || header[Header.Batches] !== this.batches) return undefined;
+    const text = new Uint16Array(this.buffer, HEADER_BYTES, header[Header.Length]).slice();
+    const lines = new TextDecoder("utf-16le").decode(text).trimEnd().split("\n");
     const events = lines.map((line) => JSON.parse(line) as TraceEvent);
     const sums = new BatchSums();
     for (const event of events) sums.add(event);
