@@ -43,9 +43,28 @@ export function isKernelType({ basic }: MpiDatatype): boolean {
   return basic === null || (!basic.quad && basic.group !== TypeGroup.Pair);
 }
 
-/** `origin` may be shorter than the target, and is not read for MPI_NO_OP. `result` gets the earlier values. */
+/**
+ * `origin` may be shorter than the target, and is not read for MPI_NO_OP. `result` gets the earlier values. A call that
+ * has no request may be deferred.
+ */
 export function accumulate(
-  window: Window,
+  { block, deferred }: Window,
+  remote: TargetItems,
+  operator: PredefinedOperator,
+  origin: TypedBuffer,
+  result: TypedBuffer | null,
+  hasRequest: boolean,
+): void {
+  const locks = !isKernelType(remote.items.datatype);
+  if (locks && result === null && !hasRequest && deferred.takes(remote.rank, origin)) {
+    return deferred.add(remote.rank, origin, (copy) => applyOperator(remote, operator, copy, null));
+  }
+  deferred.apply();
+  if (locks) block.exclusively(remote.rank, () => applyOperator(remote, operator, origin, result));
+  else applyOperator(remote, operator, origin, result);
+}
+
+function applyOperator(
   remote: TargetItems,
   operator: PredefinedOperator,
   origin: TypedBuffer,
@@ -53,22 +72,18 @@ export function accumulate(
 ): void {
   const { items } = remote;
   const reads = operator.code === OpCode.Keep || origin.bytes === 0;
-  const run = (): void => {
-    if (result !== null && (reads || origin.bytes < items.bytes)) read(remote, result);
-    if (reads) return;
-    if (!computes(operator) || operator.kernelFor(items.datatype) !== undefined) {
-      return update(remote, operator.code, origin, result);
-    }
-    const temporaries = new Temporaries();
-    try {
-      const steps = operator.logical && isKernelType(items.datatype) ? updateTruths : combineCopies;
-      asOneAccess(remote, result !== null, (unobserved) => steps(unobserved, operator, origin, result, temporaries));
-    } finally {
-      temporaries.release();
-    }
-  };
-  if (isKernelType(items.datatype)) run();
-  else window.block.exclusively(remote.rank, run);
+  if (result !== null && (reads || origin.bytes < items.bytes)) read(remote, result);
+  if (reads) return;
+  if (!computes(operator) || operator.kernelFor(items.datatype) !== undefined) {
+    return update(remote, operator.code, origin, result);
+  }
+  const temporaries = new Temporaries();
+  try {
+    const steps = operator.logical && isKernelType(items.datatype) ? updateTruths : combineCopies;
+    asOneAccess(remote, result !== null, (unobserved) => steps(unobserved, operator, origin, result, temporaries));
+  } finally {
+    temporaries.release();
+  }
 }
 
 /** An observer hears of `steps` as one atomic update of the target's items. */
@@ -162,6 +177,7 @@ export function compareAndSwap(
 ): void {
   const { base: address, datatype } = remote.items;
   const { code, size } = datatype;
+  window.deferred.apply();
   const isAtomic = address % size === 0 && isKernelType(datatype);
   if (isAtomic && size >= SIZE[TypeCode.I32]) {
     return atomicAt(remote.target, AtomicOp.CompareExchange, code, address, value.base, expected.base, result.base);

@@ -127,7 +127,9 @@ function accumulateItems(
   const applied = reads || origin.bytes > 0;
   if (applied && isKernelType(items.datatype) && !operator.logical) admitOperator(items.datatype, operator);
   const use: Use = [reads ? Access.AtomicRead : Access.AtomicWrite, [origin], result];
-  operate(window, remote, use, request, () => accumulate(window, remote, operator, origin, result));
+  operate(window, remote, use, request, () =>
+    accumulate(window, remote, operator, origin, result, request !== undefined),
+  );
   return COMPLETED;
 }
 

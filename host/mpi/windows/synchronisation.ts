@@ -38,6 +38,7 @@ function membersOf(window: Window, group: number): Images {
 
 /** The first half of a call that completes transfers, to one world image or to all. The epochs do the rest. */
 export function beginCompleting(window: Window, image: number, completion: Completion): void {
+  window.deferred.apply();
   window.finishGets();
   if (window.borrows && completion !== Completion.Local) quiet(ALL_IMAGES);
   self.observer?.synchronised?.(window.handle, image, completion);

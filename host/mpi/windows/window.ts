@@ -15,6 +15,7 @@ import { HandleKind, Handles, MpiObject, offerErrorOwner } from "../base/objects
 import { committedType, type MpiDatatype } from "../datatypes/datatype.js";
 import { TypedBuffer, runsAt } from "../datatypes/items.js";
 import { WindowBlock, type ExposedPart } from "./block.js";
+import { DeferredAccumulates } from "./deferred.js";
 import { admitPart } from "./direct.js";
 import { AttachedRegions } from "./regions.js";
 
@@ -81,6 +82,7 @@ export interface TargetItems {
 export class Window extends MpiObject {
   readonly block: WindowBlock;
   readonly epochs: Epochs;
+  readonly deferred: DeferredAccumulates;
   /** Null unless the window is dynamic. */
   readonly regions: AttachedRegions | null;
   /** Gets that may be on their way. */
@@ -100,6 +102,7 @@ export class Window extends MpiObject {
     super();
     const block = (this.block = new WindowBlock(group, new Signature(MAKERS[flavor])));
     this.epochs = new Epochs(block.symmetric, CALLS, false);
+    this.deferred = new DeferredAccumulates(block);
     this.regions = flavor === Choice.WIN_FLAVOR_DYNAMIC ? new AttachedRegions(block) : null;
     memory.parts.forEach((part, rank) => {
       this.epochs.access.guard(rank, block.word(rank, RankRow.Open));

@@ -164,6 +164,45 @@ CASE(no_update_is_lost) {
   MPI_Type_free(&spaced);
 }
 
+// Across the network these wait for one another. Each way to end an epoch must complete them, in the order of the calls.
+CASE(long_runs_of_pairs_keep_their_order) {
+  enum { RUN = 300 };
+  struct Cells { struct { double value; int place; } last, least; long double sum; } given[RUN], seen, *cells;
+  MPI_Group all;
+  MPI_Win_allocate(sizeof *cells, 1, MPI_INFO_NULL, WORLD, &cells, &win);
+  MPI_Win_get_group(win, &all);
+  EACH (way, 4) {
+    *cells = (struct Cells){{-1, -1}, {RUN, 0}, 0};
+    MPI_Barrier(WORLD);
+    if (way == 0) MPI_Win_fence(0, win);
+    else if (way == 1) MPI_Win_post(all, 0, win), MPI_Win_start(all, 0, win);
+    else if (way == 2) MPI_Win_lock(MPI_LOCK_SHARED, right, 0, win);
+    else MPI_Win_lock_all(0, win);
+    EACH (k, RUN) {
+      given[k] = (struct Cells){{k + way, me}, {abs(k - 100), k}, k};
+      MPI_Accumulate(&given[k].last, 1, MPI_DOUBLE_INT, right, 0, 1, MPI_DOUBLE_INT, MPI_REPLACE, win);
+      if (k == 7) MPI_Fetch_and_op(NULL, &seen.last, MPI_DOUBLE_INT, right, 0, MPI_NO_OP, win);
+      if (k % 10 != 0) continue;
+      MPI_Accumulate(&given[k].least, 1, MPI_DOUBLE_INT, right, offsetof(struct Cells, least), 1, MPI_DOUBLE_INT, MPI_MINLOC, win);
+      const int to = way == 2 ? right : k / 10 % n;
+      MPI_Accumulate(&given[k].sum, 1, MPI_LONG_DOUBLE, to, offsetof(struct Cells, sum), 1, MPI_LONG_DOUBLE, MPI_SUM, win);
+    }
+    if (way == 0) MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+    else if (way == 1) MPI_Win_complete(win), MPI_Win_wait(win);
+    else if (way == 2) MPI_Win_unlock(right, win);
+    else MPI_Win_flush_all(win);
+    MPI_Barrier(WORLD);
+    int sum = 0;
+    for (int k = 0; k < RUN; k += 10) sum += way == 2 ? k : k / 10 % n == me ? n * k : 0;
+    EXPECT(seen.last.value == 7 + way && seen.last.place == me);
+    EXPECT(cells->last.value == RUN - 1 + way && cells->last.place == left);
+    EXPECT(cells->least.value == 0 && cells->least.place == 100 && cells->sum == sum);
+    if (way == 3) MPI_Win_unlock_all(win);
+  }
+  MPI_Group_free(&all);
+  MPI_Win_free(&win);
+}
+
 // Counts by swapping, from all ranks at once.
 #define COUNT(T, type, at) \
   for (T turn = 0, expected = 0, found, next; turn < 10; expected = found) { \
