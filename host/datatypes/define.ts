@@ -23,8 +23,6 @@ function defineElement(code: TypeCode): TypeDefinition {
   const [name, size, part] = [TYPE_NAMES[code], SIZE[code], partOf(code)];
   const fields = ["re", "im"].map((name, k) => ({ name, type: ELEMENTS[part], offset: k * SIZE[part] }));
   return new TypeDefinition({
-    name,
-    key: name,
     size,
     signature: TypeSignature.of(code),
     structure: part === code ? { kind: "real", code } : { kind: "complex", fields },
@@ -33,6 +31,9 @@ function defineElement(code: TypeCode): TypeDefinition {
     explicit: false,
     trueBounds: [0, size],
     dense: true,
+    array: undefined,
+    makeName: () => name,
+    makeKey: () => name,
     makeTypeMap: () => oneRun(0, size),
   });
 }
@@ -40,14 +41,19 @@ function defineElement(code: TypeCode): TypeDefinition {
 /** A row-major array with no gaps. */
 export function defineContiguous(counts: Integers, type: TypeDefinition): TypeDefinition {
   const array = { type, offset: 0, counts, strides: rowMajorStrides(counts, type.extent) };
-  return new TypeDefinition({ ...strided(show(counts), array), dense: type.dense });
+  return new TypeDefinition(
+    Object.assign(
+      strided(() => show(counts), array),
+      { dense: type.dense },
+    ),
+  );
 }
 
 /** `count` blocks of `blockLength` items, whose starts lie `stride` apart. */
 export function defineVector(count: number, blockLength: number, stride: number, type: TypeDefinition): TypeDefinition {
   const counts = [count, blockLength];
   return new TypeDefinition(
-    strided(`vector ${show(counts)}`, { type, offset: 0, counts, strides: [stride, type.extent] }),
+    strided(() => `vector ${show(counts)}`, { type, offset: 0, counts, strides: [stride, type.extent] }),
   );
 }
 
@@ -58,10 +64,15 @@ export function defineIndexed(lengths: Integers, offsets: Integers, type: TypeDe
   const count = filled.reduce((a, b) => a + b, 0);
   const cover = (bounds: Bounds): Bounds =>
     union(starts.map((start, k) => spread(shift(bounds, start), [filled[k]], [type.extent])));
-  return new TypeDefinition({
-    ...copies(`indexed ${count}`, `${filled} ${starts}`, type, count, cover),
-    makeTypeMap: () => joined(starts, (k) => repeated(type.typeMap, [filled[k]], [type.extent])),
-  });
+  const makeTypeMap = () => joined(starts, (k) => repeated(type.typeMap, [filled[k]], [type.extent]));
+  return new TypeDefinition(
+    copies(type, count, {
+      label: () => `indexed ${count}`,
+      positions: () => `${filled} ${starts}`,
+      cover,
+      makeTypeMap,
+    }),
+  );
 }
 
 /** The block of shape `part`, from `starts` on, in a row-major array of shape `whole`. Its extent is the whole's. */
@@ -71,22 +82,23 @@ export function defineSubarray(
   starts: Integers,
   type: TypeDefinition,
 ): TypeDefinition {
-  const what = `a block of shape ${show(part)} at ${show(starts)}`;
+  const what = (): string => `a block of shape ${show(part)} at ${show(starts)}`;
   if (part.length !== whole.length || starts.length !== whole.length) {
-    fail("SHAPE_MISMATCH", `${what} has not the rank of shape ${show(whole)}`);
+    fail("SHAPE_MISMATCH", `${what()} has not the rank of shape ${show(whole)}`);
   }
   if (whole.some((extent, axis) => starts[axis] < 0 || starts[axis] + part[axis] > extent)) {
-    fail("OUT_OF_BOUNDS", `${what} does not fit shape ${show(whole)}`);
+    fail("OUT_OF_BOUNDS", `${what()} does not fit shape ${show(whole)}`);
   }
   const strides = rowMajorStrides(whole, type.extent);
   const offset = starts.reduce((sum, start, axis) => sum + start * strides[axis], 0);
-  const block = strided(`subarray ${show(part)}`, { type, offset, counts: part, strides });
+  const block = strided(() => `subarray ${show(part)}`, { type, offset, counts: part, strides });
   return new TypeDefinition(withBounds(block, [0, product(whole) * type.extent]));
 }
 
 /** The same elements, in an item that takes `extent` bytes from `lowerBound` on. */
 export function defineResized(type: TypeDefinition, lowerBound: number, extent: number): TypeDefinition {
-  return new TypeDefinition({ ...withBounds(type.traits, [lowerBound, lowerBound + extent]), array: type.asArray(0) });
+  const traits = withBounds({ ...type.traits }, [lowerBound, lowerBound + extent]);
+  return new TypeDefinition(Object.assign(traits, { array: type.asArray(0) }));
 }
 
 /** `natural` says that the fields lie at `naturalOffsets`, so that the gaps between them are padding. */
@@ -96,10 +108,7 @@ export function defineStruct(fields: readonly StructField[], natural: boolean): 
   const alignment = fields.reduce((most, { type }) => Math.max(most, type.alignment), 1);
   const [low, high] = boundsOf(fields);
   const explicit = setsBounds(fields, low, high);
-  const name = `struct { ${fields.map(({ name, type }) => `${name}: ${type.name}`).join(", ")} }`;
   return new TypeDefinition({
-    name: name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 6)} ... }` : name,
-    key: `struct ${JSON.stringify(fields.map(({ name, offset, type }) => [name, offset, type.fingerprint]))}`,
     size: filled.reduce((sum, { type }) => sum + type.size, 0),
     signature: filled.reduce((signature, { type }) => signature.concat(type.signature), TypeSignature.empty),
     structure: { kind: "struct", fields },
@@ -108,6 +117,12 @@ export function defineStruct(fields: readonly StructField[], natural: boolean): 
     explicit,
     trueBounds: union(filled.map(({ type, offset }) => shift(type.trueBounds, offset))),
     dense: natural && fields.every(({ type }) => type.dense),
+    array: undefined,
+    makeName() {
+      const name = `struct { ${fields.map(({ name, type }) => `${name}: ${type.name}`).join(", ")} }`;
+      return name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 6)} ... }` : name;
+    },
+    makeKey: () => `struct ${JSON.stringify(fields.map(({ name, offset, type }) => [name, offset, type.fingerprint]))}`,
     makeTypeMap: () => joined(offsets, (k) => fields[k].type.typeMap),
   });
 }
@@ -125,27 +140,38 @@ export function naturalOffsets(types: readonly TypeDefinition[]): number[] {
   });
 }
 
-function strided(label: string, { type, offset, counts, strides }: StridedArray): TypeTraits {
-  const cover = (bounds: Bounds): Bounds => spread(shift(bounds, offset), counts, strides);
-  const inner = type.asArray(offset);
-  return {
-    ...copies(label, `${offset} ${strides}`, type, product(counts), cover),
-    array: { ...inner, counts: [...counts, ...inner.counts], strides: [...strides, ...inner.strides] },
+function strided(label: () => string, { type, offset, counts, strides }: StridedArray): TypeTraits {
+  const traits = copies(type, product(counts), {
+    label,
+    positions: () => `${offset} ${strides}`,
+    cover: (bounds) => spread(shift(bounds, offset), counts, strides),
     makeTypeMap: () => shifted(repeated(type.typeMap, counts, strides), offset),
+  });
+  const inner = type.asArray(offset);
+  traits.array = {
+    type: inner.type,
+    offset: inner.offset,
+    counts: [...counts, ...inner.counts],
+    strides: [...strides, ...inner.strides],
   };
+  return traits;
 }
 
-/** `cover` gives the bounds of all `count` copies of `type` from those of one. */
+/** How copies of one type lie. */
+interface Arrangement extends Pick<TypeTraits, "makeTypeMap"> {
+  /** Its part of the datatype's name, and what more its key needs. */
+  label: () => string;
+  positions: () => string;
+  /** Gives the bounds of all the copies from those of one. */
+  cover: (bounds: Bounds) => Bounds;
+}
+
 function copies(
-  label: string,
-  positions: string,
   type: TypeDefinition,
   count: number,
-  cover: (bounds: Bounds) => Bounds,
-): Omit<TypeTraits, "makeTypeMap"> {
+  { label, positions, cover, makeTypeMap }: Arrangement,
+): TypeTraits {
   return {
-    name: `${label} of ${type.name}`,
-    key: `${label} ${positions} ${type.fingerprint}`,
     size: count * type.size,
     signature: type.signature.repeat(count),
     structure: { kind: "copies", type, count },
@@ -154,11 +180,21 @@ function copies(
     explicit: count > 0 && type.explicit,
     trueBounds: count * type.size === 0 ? [0, 0] : cover(type.trueBounds),
     dense: false,
+    array: undefined,
+    makeName: () => `${label()} of ${type.name}`,
+    makeKey: () => `${label()} ${positions()} ${type.fingerprint}`,
+    makeTypeMap,
   };
 }
 
+/** Changes `traits`, which no datatype may have yet. */
 function withBounds(traits: TypeTraits, bounds: Bounds): TypeTraits {
-  return { ...traits, key: `resized ${bounds} ${traits.key}`, bounds, explicit: true, dense: false };
+  const { makeKey } = traits;
+  traits.makeKey = () => `resized ${bounds} ${makeKey()}`;
+  traits.bounds = bounds;
+  traits.explicit = true;
+  traits.dense = false;
+  return traits;
 }
 
 function boundsOf(fields: readonly StructField[]): Bounds {

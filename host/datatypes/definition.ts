@@ -29,8 +29,32 @@ export interface StridedArray<Type = TypeDefinition> {
   readonly strides: readonly number[];
 }
 
-/** All that a constructor works out about a datatype. */
-export type TypeTraits = Omit<TypeDefinition, "traits" | "extent" | "typeMap" | "fingerprint" | "asArray" | "layout">;
+/**
+ * All that a constructor works out about a datatype. Some programs make a datatype for each transfer, so whatever takes
+ * long is left until it is asked for.
+ */
+export interface TypeTraits {
+  /** The bytes in an item's elements. */
+  size: number;
+  signature: TypeSignature;
+  structure: Structure;
+  alignment: number;
+  /** MPI's lower and upper bound. With a negative extent, the upper is the lesser. */
+  bounds: Bounds;
+  /** Whether the program chose those bounds, with `resized` or `subarray`. */
+  explicit: boolean;
+  /** MPI's true bounds: the bytes that the elements lie in. */
+  trueBounds: Bounds;
+  /** Whether every byte within the bounds is the item's own: an element, or padding that the runtime chose. */
+  dense: boolean;
+  /** Set if the item is an array with strides. As a field, it adds its axes to the section. */
+  array: StridedArray | undefined;
+  /** For errors. */
+  makeName: () => string;
+  /** Says all that sets the datatype apart from another. */
+  makeKey: () => string;
+  makeTypeMap: () => TypeMap;
+}
 
 interface CachedLayout {
   readonly counts: readonly number[];
@@ -43,56 +67,59 @@ const CACHED_LAYOUTS = 4;
 
 /** A datatype, as define.ts makes it. It never changes, and works out its type map and layouts when first asked. */
 export class TypeDefinition {
-  /** For errors. */
-  readonly name!: string;
-  /** Says all that sets the datatype apart from another. */
-  readonly key!: string;
-  /** The bytes in an item's elements. */
-  readonly size!: number;
-  readonly signature!: TypeSignature;
-  readonly structure!: Structure;
-  readonly alignment!: number;
-  /** MPI's lower and upper bound. With a negative extent, the upper is the lesser. */
-  readonly bounds!: Bounds;
-  /** Whether the program chose those bounds, with `resized` or `subarray`. */
-  readonly explicit!: boolean;
-  /** MPI's true bounds: the bytes that the elements lie in. */
-  readonly trueBounds!: Bounds;
-  /** Whether every byte within the bounds is the item's own: an element, or padding that the runtime chose. */
-  readonly dense!: boolean;
-  /** Set if the item is an array with strides. As a field, it adds its axes to the section. */
-  readonly array?: StridedArray;
-  readonly makeTypeMap!: () => TypeMap;
+  readonly size: number;
+  readonly signature: TypeSignature;
+  readonly structure: Structure;
+  readonly alignment: number;
+  readonly bounds: Bounds;
+  readonly explicit: boolean;
+  readonly trueBounds: Bounds;
+  readonly dense: boolean;
+  readonly array: StridedArray | undefined;
   /** The bytes from one item to the next, which can lie before it. */
   readonly extent: number;
+  private knownName: string | null = null;
   private knownTypeMap: TypeMap | null = null;
   private knownFingerprint = -1;
   /** The latest first. */
   private readonly layouts: CachedLayout[] = [];
 
-  constructor(readonly traits: TypeTraits) {
+  constructor(readonly traits: Readonly<TypeTraits>) {
     const { size, bounds, trueBounds } = traits;
-    if (![size, ...bounds, ...trueBounds].every(Number.isSafeInteger)) {
+    if (!Number.isSafeInteger(size) || !bounds.every(Number.isSafeInteger) || !trueBounds.every(Number.isSafeInteger)) {
       fail("INVALID_ARGUMENT", "the datatype spans more than 2^53 bytes");
     }
-    Object.assign(this, traits);
+    this.size = size;
+    this.signature = traits.signature;
+    this.structure = traits.structure;
+    this.alignment = traits.alignment;
+    this.bounds = bounds;
+    this.explicit = traits.explicit;
+    this.trueBounds = trueBounds;
+    this.dense = traits.dense;
+    this.array = traits.array;
     this.extent = bounds[1] - bounds[0] || 0; // Never -0.
   }
 
+  get name(): string {
+    return (this.knownName ??= this.traits.makeName());
+  }
+
   get typeMap(): TypeMap {
-    return (this.knownTypeMap ??= this.size === 0 ? oneRun(0, 0) : this.makeTypeMap());
+    return (this.knownTypeMap ??= this.size === 0 ? oneRun(0, 0) : this.traits.makeTypeMap());
   }
 
   /** Equal, on any image, for datatypes that were defined alike. */
   get fingerprint(): number {
-    if (this.knownFingerprint < 0) this.knownFingerprint = new Signature(this.key).low >>> 0;
+    if (this.knownFingerprint < 0) this.knownFingerprint = new Signature(this.traits.makeKey()).low >>> 0;
     return this.knownFingerprint;
   }
 
   /** One item that lies at `offset`, as an array. Most items are one of no axes. */
   asArray(offset: number): StridedArray {
     const { array } = this;
-    return array ? { ...array, offset: offset + array.offset } : { type: this, offset, counts: [], strides: [] };
+    if (array === undefined) return { type: this, offset, counts: [], strides: [] };
+    return { type: array.type, offset: offset + array.offset, counts: array.counts, strides: array.strides };
   }
 
   /** The elements of items at these strides, from 0; with `padded`, all the bytes of dense items. */

@@ -56,7 +56,7 @@ class FortranSection {
     const bounds = spread([0, this.elementBytes], this.counts, this.strides);
     const definition = new TypeDefinition({
       ...packed.traits,
-      key: `section ${this.elementBytes} ${this.counts} ${this.strides} ${packed.key}`,
+      makeKey: () => `section ${this.elementBytes} ${this.counts} ${this.strides} ${packed.traits.makeKey()}`,
       bounds,
       trueBounds: bounds,
       dense: false,

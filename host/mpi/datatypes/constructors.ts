@@ -17,6 +17,10 @@ import { checkResult, readInts, writeInt } from "../base/memory.js";
 import type { Procedures } from "../base/objects.js";
 import { MpiDatatype, datatypes, type TypeContents } from "./datatype.js";
 
+const listsOf = (...names: string[]): string[] => names.map((name) => `the array of ${name}`);
+const SUBARRAY_LISTS = listsOf("sizes", "subsizes", "starts");
+const DARRAY_LISTS = listsOf("sizes", "distributions", "blocks", "process counts");
+
 /** By the numbers that describe them, since each is a predefined type that is made on demand. */
 const fortranKinds = new Map<string, number>();
 
@@ -125,9 +129,9 @@ function inOrder<V>(values: readonly V[], order: number): readonly V[] {
   return order === Choice.ORDER_C ? values : values.toReversed();
 }
 
-function readAxes(pointers: Readonly<Record<string, number>>, rank: number): number[][] {
+function readAxes(pointers: readonly number[], names: readonly string[], rank: number): number[][] {
   if (rank < 1) failWith(ErrorClass.ERR_ARG, `an array has at least one dimension, not ${rank}`);
-  return Object.entries(pointers).map(([name, pointer]) => readInts(pointer, rank, `the array of ${name}`));
+  return pointers.map((pointer, k) => readInts(pointer, rank, names[k]));
 }
 
 /** The items of one axis of `extent` that the process at `place`, of so many `processes`, owns. */
@@ -240,15 +244,20 @@ export function constructorProcedures(): Procedures {
     },
     MPI_Type_create_subarray(rank, sizes, subsizes, starts, order, type, made) {
       const old = datatypes.get(type);
-      const axes = readAxes({ sizes, subsizes, starts }, rank);
-      const [whole, part, first] = axes.map((axis) => inOrder(axis, order));
+      const [whole, part, first] = readAxes([sizes, subsizes, starts], SUBARRAY_LISTS, rank);
       for (const extent of part) checkCount(extent, "a subsize", ErrorClass.ERR_ARG);
-      const definition = defineSubarray(whole, part, first, old.definition);
-      derive(made, definition, Combiner.COMBINER_SUBARRAY, [rank, ...axes.flat(), order], [], old).fixed = [true, true];
+      const definition = defineSubarray(
+        inOrder(whole, order),
+        inOrder(part, order),
+        inOrder(first, order),
+        old.definition,
+      );
+      const integers = [rank, ...whole, ...part, ...first, order];
+      derive(made, definition, Combiner.COMBINER_SUBARRAY, integers, [], old).fixed = [true, true];
     },
     MPI_Type_create_darray(size, process, rank, sizes, distributions, blocks, grid, order, type, made) {
       const old = datatypes.get(type);
-      const axes = readAxes({ sizes, distributions, blocks, "process counts": grid }, rank);
+      const axes = readAxes([sizes, distributions, blocks, grid], DARRAY_LISTS, rank);
       const [extents, hows, parameters, counts] = axes;
       const inner = (axis: number): number => counts.slice(axis).reduce((a, b) => a * b, 1);
       if (process < 0 || process >= size || inner(0) !== size || counts.some((count) => count < 1)) {

@@ -49,9 +49,14 @@ export function predefineDatatypes(): void {
   for (const [group, code, ...names] of SCALARS) for (const name of names) predefine(name, ELEMENTS[code], group);
   for (const name of ["BYTE", "PACKED"] as const) named(name).untyped = true;
 
-  const quad = new TypeDefinition({ ...ELEMENTS[TypeCode.C128].traits, name: "f128", key: "f128", alignment: 16 });
+  const quad = new TypeDefinition({
+    ...ELEMENTS[TypeCode.C128].traits,
+    makeName: () => "f128",
+    makeKey: () => "f128",
+    alignment: 16,
+  });
   for (const name of ["LONG_DOUBLE", "REAL16"] as const) predefine(name, quad, TypeGroup.Real).quad = true;
-  const wide = new TypeDefinition({ ...quad.traits, name: "i128", key: "i128" });
+  const wide = new TypeDefinition({ ...quad.traits, makeName: () => "i128", makeKey: () => "i128" });
   predefine("INTEGER16", wide, TypeGroup.Integer).quad = true;
   for (const name of ["C_LONG_DOUBLE_COMPLEX", "CXX_LONG_DOUBLE_COMPLEX", "COMPLEX32"] as const) {
     predefine(name, defineContiguous([2], quad), TypeGroup.Complex).quad = true;
