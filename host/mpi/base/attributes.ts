@@ -76,12 +76,12 @@ function setAttribute(object: MpiObject, key: number, value: number, fortran: bo
     dropReference(key);
     throw error;
   }
-  object.attributes.set(key, { value, home: fortran ? homeOf(value) : null });
+  (object.attributes ??= new Map()).set(key, { value, home: fortran ? homeOf(value) : null });
 }
 
 /** If the delete function fails, the attribute stays. */
 function deleteAttribute(object: MpiObject, key: number): void {
-  const attribute = object.attributes.get(key);
+  const attribute = object.attributes?.get(key);
   if (attribute === undefined) return;
   const { remove, state } = keyvals.get(key);
   if (remove !== null) {
@@ -92,22 +92,22 @@ function deleteAttribute(object: MpiObject, key: number): void {
     });
   }
   // The function may have deleted it itself.
-  if (!object.attributes.delete(key)) return;
+  if (!object.attributes?.delete(key)) return;
   if (attribute.home !== null) self.heap.release(attribute.home);
   dropReference(key);
 }
 
 /** Comes before an object is freed. The latest attribute goes first. */
 export function deleteAttributes(object: MpiObject): void {
-  while (object.attributes.size > 0) deleteAttribute(object, [...object.attributes.keys()].at(-1)!);
-  for (const home of object.homes.values()) self.heap.release(home);
-  object.homes.clear();
+  while (object.attributes?.size) deleteAttribute(object, [...object.attributes.keys()].at(-1)!);
+  object.homes?.forEach((home) => self.heap.release(home));
+  object.homes = null;
 }
 
 /** For a duplicate. If a copy function fails, the duplicate loses what it has been given, and `abandon` frees it. */
 export function copyAttributes(from: MpiObject, to: MpiObject, abandon: () => unknown): void {
   try {
-    for (const [key, { value, home }] of [...from.attributes]) {
+    for (const [key, { value, home }] of [...(from.attributes ?? [])]) {
       const { copy, state } = keyvals.get(key);
       if (copy !== null)
         runCallback("copy", () => copyBy(copy, from.handle, key, state, value, home?.address ?? value, to));
@@ -143,12 +143,12 @@ function valueOf(object: MpiObject, key: number, kind: HandleKind, fortran: bool
   const predefined = object.predefinedAttribute?.(key);
   if (predefined === undefined) {
     keyvalOf(key, kind);
-    const attribute = object.attributes.get(key);
+    const attribute = object.attributes?.get(key);
     return fortran ? attribute?.value : (attribute?.home?.address ?? attribute?.value);
   }
   if (fortran || predefined.direct) return predefined.value;
-  const home = object.homes.get(key) ?? homeOf(0);
-  object.homes.set(key, home);
+  const home = object.homes?.get(key) ?? homeOf(0);
+  (object.homes ??= new Map()).set(key, home);
   writeInt(home.address, predefined.value, "an attribute");
   return home.address;
 }

@@ -146,8 +146,8 @@ export abstract class MpiObject implements Subject {
   handle = 0;
   /** As the program has set it. */
   name = "";
-  /** By keyval, in the order in which they were set. */
-  readonly attributes = new Map<number, Attribute>();
+  /** By keyval, in the order in which they were set. Null until there is one, since datatypes are made by the million. */
+  attributes: Map<number, Attribute> | null = null;
   /** Null for MPI_ERRORS_ARE_FATAL. A datatype has none. */
   errorHandler: ErrorHandler | null = null;
 
@@ -159,7 +159,7 @@ export abstract class MpiObject implements Subject {
   predefinedAttribute?(key: number): { value: number; direct?: boolean } | undefined;
 
   /** Where C finds the values of predefined attributes, by key. */
-  readonly homes = new Map<number, Segment>();
+  homes: Map<number, Segment> | null = null;
 
   protected abstract describeUnnamed(): string;
 }
