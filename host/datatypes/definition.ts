@@ -31,7 +31,7 @@ export interface StridedArray<Type = TypeDefinition> {
 
 /**
  * All that a constructor works out about a datatype. Some programs make a datatype for each transfer, so whatever takes
- * long is left until it is asked for.
+ * long is left until it is asked for, and the constructors set fields in place, which is far quicker than a spread.
  */
 export interface TypeTraits {
   /** The bytes in an item's elements. */

@@ -44,7 +44,7 @@ export class ImageSide implements ImageHost {
   private readonly wantsResult: boolean;
 
   constructor(
-    { spec: { observe, results, heapSetting }, processMemory, image, spin, output, board, journal }: ImageStart,
+    { spec: { observe, results, heapSetting }, processMemory, image, spin, output, board, spool }: ImageStart,
     readonly platform: WorkerPlatform,
   ) {
     const { starts, process } = (this.processMemory = processMemory);
@@ -70,7 +70,7 @@ export class ImageSide implements ImageHost {
     this.named = platform.named;
     this.observe =
       observe?.trace || observe?.check
-        ? () => createObserver(observe, journal, platform.clean, (report) => this.report(report))
+        ? () => createObserver(observe, spool, platform.clean, (report) => this.report(report))
         : undefined;
     this.output = new OutputWriter(output, image - starts[process], starts.length > 2, (write) =>
       platform.post({ ...write, image }),

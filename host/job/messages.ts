@@ -61,7 +61,7 @@ export interface ImageStart<Spec extends JobSpec = JobSpec> {
   /** Present where the job may be called. */
   readonly board?: BoardShare;
   /** Present if the image is traced: where it keeps the events that it has not sent. */
-  readonly journal?: SharedArrayBuffer;
+  readonly spool?: SharedArrayBuffer;
   /** What the process has prepared once for all its images, such as a compiled module. */
   readonly shared: unknown;
 }

@@ -10,7 +10,7 @@ import type { Board } from "../serve/board.js";
 import type { Watching, WriterHooks } from "../serve/call-writer.js";
 import { OrderRelay } from "../serve/order-relay.js";
 import type { Parcel } from "../serve/parcels.js";
-import { JournalReader } from "../tools/trace/journal.js";
+import { SpoolReader } from "../tools/trace/spool.js";
 import type { FromImage, ImageStart, JobSpec, Report, ToCoordinator, ToProcess, Wait } from "./messages.js";
 import { OutputRelay } from "./output.js";
 
@@ -55,7 +55,7 @@ export class ProgressThread {
   /** By image, for those whose program has not ended. */
   private readonly workers = new Map<number, ImageWorker>();
   /** By image, if they are traced. */
-  private readonly journals = new Map<number, JournalReader>();
+  private readonly spools = new Map<number, SpoolReader>();
   private readonly terminations: (Promise<void> | undefined)[] = [];
   private probe: Probe | null = null;
   /** While a lost process is dying: the messages that came after the news. */
@@ -84,16 +84,16 @@ export class ProgressThread {
 
   start<Spec extends JobSpec>(
     platform: Workers<Spec>,
-    common: Omit<ImageStart<Spec>, "image" | "output" | "board" | "journal">,
+    common: Omit<ImageStart<Spec>, "image" | "output" | "board" | "spool">,
     progress?: ProgressControl,
   ): void {
     this.progress = progress;
     for (const image of this.images) {
       const onMessage = (message: FromImage): void => this.heard(image, message);
-      if (common.spec.observe?.trace) this.journals.set(image, new JournalReader());
-      const journal = this.journals.get(image)?.buffer;
+      if (common.spec.observe?.trace) this.spools.set(image, new SpoolReader());
+      const spool = this.spools.get(image)?.buffer;
       try {
-        const start = { ...common, image, output: this.output.words, board: this.orders?.board.share, journal };
+        const start = { ...common, image, output: this.output.words, board: this.orders?.board.share, spool };
         this.workers.set(image, platform.startWorker(start, onMessage));
       } catch (error) {
         return onMessage(crashed(`cannot start a thread: ${(error as Error).message}`));
@@ -125,8 +125,8 @@ export class ProgressThread {
     }
     await Promise.all(this.terminations);
     if (this.process.calls !== undefined) this.process.mutexes.abandon(this.images);
-    for (const [image, journal] of this.journals) {
-      const batch = journal.unsent();
+    for (const [image, spool] of this.spools) {
+      const batch = spool.unsent();
       if (batch !== undefined) this.heard(image, { kind: "trace", batch });
     }
     this.output.flush();
@@ -155,7 +155,7 @@ export class ProgressThread {
       this.probe.waits.push({ ...message, image });
       if (this.probe.asked.size === 0) this.answer(this.probe);
     }
-    if (message.kind === "trace") this.journals.get(image)!.heard(message.batch);
+    if (message.kind === "trace") this.spools.get(image)!.heard(message.batch);
     if (message.kind === "exit") this.retire(image);
   }
 

@@ -3,23 +3,23 @@ import type { Observation, Observer } from "../rma/observer.js";
 import type { CheckReport } from "./check/events.js";
 import { MpiRecorder } from "./check/mpi-recorder.js";
 import type { TraceReport } from "./trace/events.js";
-import { JournalWriter } from "./trace/journal.js";
+import { SpoolWriter } from "./trace/spool.js";
 import { messageCalls } from "./trace/messages.js";
 import { Tracer } from "./trace/tracer.js";
 
 export type ImageReport = CoreReport | TraceReport | CheckReport;
 
 /**
- * The observer of an image that is traced, checked or both. A traced one has a `journal`. `clean` takes the runtime's
+ * The observer of an image that is traced, checked or both. A traced one has a `spool`. `clean` takes the runtime's
  * frames out of a stack.
  */
 export function createObserver(
   { check, pace }: Observation,
-  journal: SharedArrayBuffer | undefined,
+  spool: SharedArrayBuffer | undefined,
   clean: (stack: string) => string,
   report: (report: ImageReport) => void,
 ): Observer {
-  const tracer = journal && new Tracer(report, new JournalWriter(journal), pace);
+  const tracer = spool && new Tracer(report, new SpoolWriter(spool), pace);
   if (!check) return Object.assign(tracer!, messageCalls([tracer!]));
   const recorder = new MpiRecorder(report, clean);
   if (tracer === undefined) return Object.assign(recorder, messageCalls([recorder]));

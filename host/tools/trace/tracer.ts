@@ -2,7 +2,7 @@ import { describeCall } from "../../base/call.js";
 import { self } from "../../rma/image.js";
 import type { Observer } from "../../rma/observer.js";
 import { BatchSums, type TraceEvent, type TraceReport } from "./events.js";
-import type { JournalWriter } from "./journal.js";
+import type { SpoolWriter } from "./spool.js";
 import type { MessageListener } from "./messages.js";
 
 const BATCH_MS = 30;
@@ -24,7 +24,7 @@ export class Tracer implements Observer, MessageListener {
 
   constructor(
     private readonly report: (report: TraceReport) => void,
-    private readonly journal: JournalWriter,
+    private readonly spool: SpoolWriter,
     pace?: SharedArrayBuffer,
   ) {
     this.pace = pace === undefined ? null : new Int32Array(pace);
@@ -83,7 +83,7 @@ export class Tracer implements Observer, MessageListener {
       const event = Object.assign(unnamed, { name: describeCall() });
       this.allowance--;
       this.events.push(event);
-      full = !this.journal.append(event);
+      full = !this.spool.append(event);
     } else {
       this.dropped++;
     }
@@ -94,7 +94,7 @@ export class Tracer implements Observer, MessageListener {
     const { start, events, dropped, sums, unreportedWait } = this;
     const sleeping = unreportedWait === null ? undefined : { name: describeCall(), start: unreportedWait };
     this.report({ kind: "trace", batch: { start, end, events, dropped, ...sums.all, sleeping } });
-    this.journal.clear();
+    this.spool.clear();
     this.allowance = Math.min(BURST, this.allowance + (end - start) * EVENTS_PER_MS);
     this.start = end;
     this.events = [];

@@ -11,9 +11,9 @@ const enum Header {
   Words,
 }
 const HEADER_BYTES = Header.Words * Int32Array.BYTES_PER_ELEMENT;
-const JOURNAL_BYTES = 2 ** 19;
+const SPOOL_BYTES = 2 ** 19;
 
-export class JournalWriter {
+export class SpoolWriter {
   private readonly header: Int32Array;
   private readonly text: Uint16Array;
 
@@ -40,8 +40,8 @@ export class JournalWriter {
   }
 }
 
-export class JournalReader {
-  readonly buffer = new SharedArrayBuffer(JOURNAL_BYTES);
+export class SpoolReader {
+  readonly buffer = new SharedArrayBuffer(SPOOL_BYTES);
   private batches = 0;
   private latest: TraceBatch | undefined;
 
