@@ -78,12 +78,15 @@ describe.runIf(needsClang())("a ready send", () => {
       `ON(0) MPI_Irsend(TO(1, 0), r); MPI_Barrier(W); ON(0) ${WAIT} ON(1) MPI_Recv(FROM(MPI_ANY_SOURCE, 0));`,
       `ON(0) { MPI_Rsend_init(TO(1, 0), r); MPI_Start(r); ${WAIT} MPI_Request_free(r); } ON(1) MPI_Recv(FROM(0, 0));`,
       "ON(0) MPI_Rsend(TO(1, 0)); ON(1) MPI_Mprobe(0, 0, W, &held, MPI_STATUS_IGNORE), MPI_Mrecv(0, 0, MPI_INT, &held, MPI_STATUS_IGNORE);",
+      // Were a ready send made to wait, as a standard one is, this would be a deadlock that hides the cause.
+      "MPI_Rsend(TO(me, 0)); MPI_Recv(FROM(me, 0));",
     ];
     const calls = [
       "MPI_Irsend 2, MPI_Recv 2",
       "MPI_Rsend 0, MPI_Irecv 0",
       "MPI_Rsend 1, MPI_Irecv 1",
       "MPI_Rsend 4",
+      "MPI_Rsend 5, MPI_Recv 5",
       "MPI_Start 3, MPI_Recv 3",
     ];
     expect(await reportsOf("early", cases)).toEqual(

@@ -148,7 +148,7 @@ function send(
   if (mode === Mode.Buffered) return (bufferedSend(communicator, data, to, tag), COMPLETED);
   if (mode === Mode.Ready) self.observer?.ready?.();
   // The checker lets no standard send buffer, so a program that relies on that deadlocks.
-  const synchronous = mode === Mode.Synchronous || self.observer?.mistake !== undefined;
+  const synchronous = mode === Mode.Synchronous || (mode === Mode.Standard && self.observer?.mistake !== undefined);
   const offered = startSend(to, communicator.context, tag, data, synchronous);
   return offered === null ? COMPLETED : new SendOperation(communicator, offered, mode);
 }
