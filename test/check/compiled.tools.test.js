@@ -91,8 +91,11 @@ const UNPROMISED = [
   ["shmem_ctx_long_p(ctx, data, 7, 1); shmem_quiet(); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
   ["shmem_long_p(data, 7, 1); shmem_ctx_quiet(ctx); shmem_long_p(&flag, 1, 1);", `${WAIT} sink = data[0];`],
   ["shmem_long_get_nbi(heap, data, 1, 1); shmem_fence(); shmem_long_p(&flag, 1, 1);", `${WAIT} data[0] = 1;`],
-  // These are within PE 0.
+];
+/** The same within PE 0. */
+const OWN = [
   ["shmem_long_get_nbi(heap, data, 1, 1);", "} if (me == 0) { sink = *(volatile long *)heap;"],
+  ["shmem_long_get_nbi(heap, data, 1, 1);", "} if (me == 0) { sink = *(volatile long *)heap;", "shmem_sync_all();"],
   ["shmem_long_put_nbi(data, heap, 1, 1); shmem_fence();", "} if (me == 0) { heap[0] = 1;"],
   ["shmem_long_p(data, 7, 1);", "} if (me == 0) { shmem_long_p(data, 8, 1);"],
   ["shmem_long_p(data, 7, 1); shmem_fence();", "} if (me == 0) { sink = shmem_long_g(data, 1);"],
@@ -129,7 +132,7 @@ describe.runIf(needsClang()).each([1, 3, overSockets(3)])("OpenSHMEM C in %s pro
     expect(await check(await compiled("ordered", ORDERED), processes)).toMatchObject({ code: 0, stderr: "" });
   });
 
-  test.each(Object.entries({ racy: RACY, unpromised: UNPROMISED, atomic: ATOMICS }))(
+  test.each(Object.entries({ racy: RACY, unpromised: UNPROMISED, own: OWN, atomic: ATOMICS }))(
     "%s accesses are races, at both lines",
     async (name, cases) => {
       const { code, stderr } = await check(await compiled(name, cases), processes);

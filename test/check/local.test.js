@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { launch } from "../../dist/index.js";
+import { overSockets } from "../abi/support.js";
 import { cli, folderWith, job, PRELUDE, program, run } from "../job/support.js";
 import { racesIn } from "./support.js";
 
@@ -106,11 +107,7 @@ test("a view is followed into other modules of every kind", async () => {
     "three.cjs": "// Plain.\nmodule.exports = (v) => v[2];",
   });
   const { stderr } = await cli(["run", "-n", 2, "--check", "main.ts"], { cwd }).done;
-  expect(stderr.match(/(?<=load through local .*)\b\w+\.\w+:\d+$/gm).sort()).toEqual([
-    "one.ts:3",
-    "three.cjs:2",
-    "two.mjs:1",
-  ]);
+  expect(stderr.match(/(?<= load  .*)\b\w+\.\w+:\d+$/gm).sort()).toEqual(["one.ts:3", "three.cjs:2", "two.mjs:1"]);
 });
 
 test("an instrumented program means the same, and its errors keep their places", async () => {
@@ -183,14 +180,62 @@ test("a started get has its result until it is complete", async () => {
   expect(stderr).toContain("before the transfer is complete");
 });
 
+describe.each([1, overSockets(3)])("a started get into the program's own array, in %s processes", (processes) => {
+  const START = `const a = world.allocate("f64", 8), b = world.allocate("f64", 4);`;
+  /** Case `k` is on line `k + 2`. */
+  const check = (cases) => {
+    const lines = cases.map((it) => `if (image === 0) { const v = new Float64Array(8); ${it}; } world.sync();`);
+    return run(`-n 3 --procs ${processes} --check`, [START, ...lines].join("\n"));
+  };
+  const meanwhile = (touch) => `const get = a.on(1).startGet(v); ${touch}; get.wait()`;
+
+  test("races with each use before it is complete", async () => {
+    const { stderr } = await check([
+      meanwhile("v[5]"),
+      meanwhile("v[5] = 1"),
+      meanwhile("v.subarray(5)[0]"),
+      meanwhile("v.fill(0, 5)"),
+      meanwhile("b.on(2).put(v.subarray(4))"),
+      meanwhile("b.on(2).startGet(v.subarray(0, 4)).wait()"),
+      "const get = b.on(1).startGather([3, 0], v.subarray(4, 6)); for (let k = 0; k < 8; k++) v[k]; get.wait()",
+      // The expression has met the array before, and the get from the other image has ended.
+      "const at = (k) => v[k], gets = [1, 2].map((p) => (at(p), b.on(p).startGet(v.subarray(4 * p - 4, 4 * p)))); " +
+        "gets[0].wait(); at(3); at(6); gets[1].wait()",
+      "const gets = [0, 4].map((k) => b.on(1).startGet(v.subarray(k, k + 4))); gets[0].wait(); v[3]; v[5]; gets[1].wait()",
+    ]);
+    const subscripts = [5, 5, 5, 5, 4, 0, 0, 2, 1];
+    expect(racesIn(stderr).sort()).toEqual(
+      subscripts.map((at, k) => `[${at}] of into on 0: 0:${k + 2} 0:${k + 2}`).sort(),
+    );
+  });
+
+  test("leaves alone the rest of its buffer, and all once it is complete", async () => {
+    const { code, stderr } = await check([
+      "for (let k = 0; k < 3; k++) { v[k] = k; a.on(1).startGet(v).wait(); v[k]++; }",
+      "const get = a.on(1).startGet(v); while (!get.test()); v.fill(1)",
+      "const get = b.on(1).startGet(v.subarray(0, 4)); v.fill(1, 4); v[8] = v[4]; get.wait()",
+      "for (const get of [1, 2].map((p) => b.on(p).startGet(v.subarray(4 * p - 4, 4 * p)))) get.wait(); [...v]",
+      "[0, 4].map((k) => b.on(1).startGet(v.subarray(k, k + 4)))[1].wait(); [...v]",
+      "a.on(1).startGet().wait().fill(1)",
+      "a.on(1).startGet((globalThis.kept = v))",
+      "kept.fill(1)",
+      // The cases below leave image 0's block, so that all images take part.
+      "} const win = world.allocateWindow(64); if (image === 1) win.post([0]), win.wait(); if (image === 0) { " +
+        "const v = new Float64Array(8); win.start([1]); win.on(1, 'f64', 0, 8).startGet(v); win.complete(); v.fill(1)",
+      "} const d = world.distribute('f64', 8), v = new Float64Array(8); { d.get(v); v.fill(1); d.get(v)",
+    ]);
+    expect([code, stderr]).toEqual([0, ""]);
+  });
+});
+
 test("an index outside local is reported once", async () => {
   const source = `const v = world.allocate("f64", 4, { name: "u" }).local;
     for (let k = 0; k < 9; k++) v[k] = 1;
     v[-1];`;
   const { code, stderr } = await run("-n 2 --check", source);
   expect(stderr.match(/index out of range.*\n.*/g)).toEqual([
-    expect.stringMatching(/\[4\] in a view of u that has 4 elements\n {2}image \d +store through local +main.ts:2/),
-    expect.stringMatching(/\[-1\] .*\n.* load through local +main.ts:3/),
+    expect.stringMatching(/\[4\] in a view of u that has 4 elements\n {2}image \d +store +main.ts:2/),
+    expect.stringMatching(/\[-1\] .*\n.* load +main.ts:3/),
   ]);
   expect(code).toBe(1);
 });

@@ -1,40 +1,64 @@
-// The addresses by which the checker knows a script's arrays. The private copy of a separate window may be any array, so
-// its buffer gets addresses of its own, above those of the image's memory.
+// The addresses by which the checker knows a script's arrays. Any array may be the private copy of a separate window, or
+// take the result of a started get. Its buffer then gets addresses of its own, above those of the image's memory.
 
 import { roundUp } from "../../../transport/shm/process-memory.js";
 import { self } from "../../rma/image.js";
+import { REGION_PAGE } from "./regions.js";
 
-/** The address of an array that no other image's transfers can meet. */
+/** The address of an array that no transfer can meet. */
 export const UNWATCHED = -1;
 
 const FIRST_BASE = 2 ** 32;
 
+export function isInImageMemory(view: ArrayBufferView): boolean {
+  // No heap starts at address 0, and asking a small array for its buffer is slow.
+  return view.byteOffset > 0 && view.buffer === self.memory.buffer;
+}
+
 export class ViewAddresses {
-  /** Runs when arrays that were `UNWATCHED` get addresses. */
+  /** Runs when arrays get addresses, or lose them. */
   onChange: (() => void) | undefined;
-  private readonly bases = new WeakMap<ArrayBufferLike, number>();
+  private readonly buffers = new WeakMap<ArrayBufferLike, { readonly base: number; watchers: number }>();
+  private bufferCount = 0;
   private next = FIRST_BASE;
 
   of(value: unknown): number {
     if (!ArrayBuffer.isView(value)) return UNWATCHED;
-    // No heap starts at address 0, and asking a small array for its buffer is slow.
-    if (value.byteOffset > 0 && value.buffer === self.memory.buffer) return value.byteOffset;
-    const base = this.next > FIRST_BASE ? this.bases.get(value.buffer) : undefined;
-    return base === undefined ? UNWATCHED : base + value.byteOffset;
+    if (isInImageMemory(value)) return value.byteOffset;
+    const watched = this.bufferCount > 0 ? this.buffers.get(value.buffer) : undefined;
+    return watched === undefined ? UNWATCHED : watched.base + value.byteOffset;
   }
 
   has(value: unknown): value is ArrayBufferView {
     return this.of(value) !== UNWATCHED;
   }
 
-  /** Gives the address of `view`, which has one from now on. */
+  /** Gives the address of `view`, which it keeps until each such call has had its `unwatch`. */
   watch(view: ArrayBufferView): number {
-    if (!this.has(view)) {
-      const { buffer } = view as ArrayBufferView;
-      this.bases.set(buffer, this.next);
-      this.next += roundUp((buffer as ArrayBuffer).maxByteLength ?? buffer.byteLength, 8) + 8;
-      this.onChange?.();
-    }
-    return this.of(view);
+    if (isInImageMemory(view)) return view.byteOffset;
+    const watched = this.buffers.get(view.buffer) ?? this.add(view.buffer);
+    watched.watchers++;
+    return watched.base + view.byteOffset;
   }
+
+  unwatch(buffer: ArrayBufferLike): void {
+    if (--this.buffers.get(buffer)!.watchers > 0) return;
+    this.buffers.delete(buffer);
+    this.bufferCount--;
+    this.onChange?.();
+  }
+
+  private add(buffer: ArrayBufferLike): { readonly base: number; watchers: number } {
+    const watched = { base: this.next, watchers: 0 };
+    this.buffers.set(buffer, watched);
+    this.bufferCount++;
+    // Buffers that shared a page would be searched one by one.
+    this.next += roundUp(capacityOf(buffer) + 1, REGION_PAGE);
+    this.onChange?.();
+    return watched;
+  }
+}
+
+export function capacityOf(buffer: ArrayBufferLike): number {
+  return (buffer as ArrayBuffer).maxByteLength ?? buffer.byteLength;
 }

@@ -19,6 +19,7 @@ import { Lifetimes } from "./lifetimes.js";
 import { AccessLog, type AccessEvent } from "./log.js";
 import { Routine, Trait } from "./routine.js";
 import { Sites } from "./sites.js";
+import { StartedGets } from "./started-gets.js";
 
 /** In numbers: the size at which a report is sent, and at which the image waits for the job to catch up. */
 const BATCH = 2 ** 14;
@@ -32,6 +33,7 @@ export class Recorder implements Observer {
   readonly log = new AccessLog(() => this.grown());
   readonly lifetimes = new Lifetimes(this.log.regions);
   readonly addresses = new ViewAddresses();
+  readonly startedGets = new StartedGets(this);
   readonly sites: Sites;
   /** Set for a whole compiled program. */
   guest: CheckedGuestMemory | undefined;
@@ -109,21 +111,14 @@ export class Recorder implements Observer {
     this.enterContext();
     const site = this.sites.here();
     const read = () => this.log.add(site, Access.Read, segmentKey(name.image, name), layout, first, into.layout.length);
-    // The runtime keeps an image's accesses to one target in order, which OpenSHMEM does not promise.
-    if (!this.shmem) read();
-    this.lasting(name.image, true, () => {
-      if (this.shmem) read();
-      this.touch(into, Access.Write);
-    });
-    const request = start();
-    let open = true;
-    // An image answers gets in order. A later get's data need not be there, but counts as if it were.
-    const done = (): true => {
-      if (open) this.note({ kind: "complete", target: name.image, lasting: true });
-      open = false;
-      return true;
-    };
-    return { test: () => request.test() && done(), wait: () => void (request.wait(), done()) };
+    const write = () => this.touch(into, Access.Write);
+    // The runtime keeps an image's accesses to one target in order. OpenSHMEM does not, and only its quiet ends a get.
+    if (this.shmem) {
+      this.lasting(name.image, true, () => (read(), write()));
+      return start();
+    }
+    read();
+    return this.startedGets.follow(start(), name.image, into.array, () => this.apart(write));
   }
 
   viewed(view: ArrayBufferView): void {
@@ -169,6 +164,7 @@ export class Recorder implements Observer {
 
   completed(target: number, promised: boolean): void {
     if ((this.openShmem && !promised) || this.shmem?.has(Trait.CompletesNothing)) return;
+    this.startedGets.complete(target);
     this.complete(target);
   }
 

@@ -9,7 +9,8 @@ export interface CheckedRegion {
   readonly origin: number;
 }
 
-const PAGE = 2 ** 16;
+/** Regions are looked up by pages of this many bytes. */
+export const REGION_PAGE = 2 ** 16;
 const NONE: readonly CheckedRegion[] = [];
 
 export class Regions {
@@ -34,7 +35,7 @@ export class Regions {
 
   /** Those that may have `address`. */
   near(address: number): readonly CheckedRegion[] {
-    return this.onPage(Math.floor(address / PAGE));
+    return this.onPage(Math.floor(address / REGION_PAGE));
   }
 
   private onPage(page: number): readonly CheckedRegion[] {
@@ -43,5 +44,5 @@ export class Regions {
 }
 
 function* pagesOf({ low, high }: CheckedRegion): Generator<number> {
-  for (let page = Math.floor(low / PAGE); page * PAGE < high; page++) yield page;
+  for (let page = Math.floor(low / REGION_PAGE); page * REGION_PAGE < high; page++) yield page;
 }

@@ -107,7 +107,7 @@ class ScriptHooks {
     places: readonly string[],
   ) {
     const calls = ["load", "store", "atomic load", "atomic update"];
-    this.siteOf = calls.map((call) => recorder.sites.of(`${call} through local`, (place) => places[place]));
+    this.siteOf = calls.map((call) => recorder.sites.of(call, (place) => places[place]));
     this.addresses = recorder.addresses;
     this.addresses.onChange = () => [...this.loads, ...this.stores].forEach((site) => site && (site.view = null));
   }
@@ -133,7 +133,7 @@ class ScriptHooks {
   /** A loop may end early, or synchronise between two elements. */
   iterating(iterator: Iterator<unknown>, array: ArrayBufferView): Iterator<unknown> {
     const { recorder } = this;
-    const site = recorder.sites.here("load through local");
+    const site = recorder.sites.here("load");
     const { freed, name } = recorder.lifetimes.of(array);
     if (freed) return (recorder.note({ kind: "stale", site, name }), iterator);
     const run = new AccessRun(recorder.log, Access.Read, () => site);
@@ -241,7 +241,8 @@ class ScriptHooks {
   }
 
   private outside(site: Expression, access: Access, index: number, place: number): void {
-    if (site.reported) return;
+    // The program's own arrays keep JavaScript's rule for such an index.
+    if (site.reported || this.recorder.startedGets.arrays.has(site.view as ArrayBufferView)) return;
     site.reported = true;
     const { address, length } = site;
     const region = this.recorder.log.regions.near(address).find(({ low, high }) => address >= low && address <= high);
