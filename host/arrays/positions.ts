@@ -32,7 +32,7 @@ export function selectPositions(items: Items, given: unknown, inert: boolean): {
   const { item } = items;
   if (item instanceof Basic) return { count, layout: locate(items.layout, positions, index) };
   const starts = locate(Layout.strided(TypeCode.U8, items.start, items.extents, items.strides), positions, index);
-  const map = joined(index, () => item.definition.typeMap);
+  const map = joined(index, () => item.definition);
   return { count, layout: toLayout(map, item.unit).shifted(starts.offset) };
 }
 

@@ -15,6 +15,21 @@ export function shift([low, high]: Bounds, bytes: number): Bounds {
   return [low + bytes, high + bytes];
 }
 
-export function union(all: readonly Bounds[]): Bounds {
-  return all.length === 0 ? [0, 0] : all.reduce((a, b) => [Math.min(a[0], b[0]), Math.max(a[1], b[1])]);
+/** The least range that has all those added. A datatype can have millions, so none becomes an array. */
+export class Hull {
+  private low = Infinity;
+  private high = -Infinity;
+
+  get empty(): boolean {
+    return this.low === Infinity;
+  }
+
+  get bounds(): Bounds {
+    return this.empty ? [0, 0] : [this.low, this.high];
+  }
+
+  add(low: number, high: number): void {
+    if (low < this.low) this.low = low;
+    if (high > this.high) this.high = high;
+  }
 }

@@ -5,7 +5,7 @@
 import { ARRAY, isBigInt, SIZE, type TypeCode } from "../../transport/memory/types.js";
 import type { Views } from "../../transport/memory/views.js";
 import type { TypeDefinition } from "./definition.js";
-import { runsOf } from "./type-map.js";
+import { runsOf, type TypeMap } from "./type-map.js";
 
 /** `write` returns false, having stored nothing, for a value that does not fit. */
 export interface PackedCodec {
@@ -125,7 +125,7 @@ function compileInPlace(type: TypeDefinition, memory: Views): InPlaceCodec | nul
 }
 
 /** Where elements of these types lie, if they fill these runs of bytes in order. */
-function offsetsIn(codes: readonly TypeCode[], { starts, lengths }: ReturnType<typeof runsOf>): number[] {
+function offsetsIn(codes: readonly TypeCode[], { starts, lengths }: Pick<TypeMap, "starts" | "lengths">): number[] {
   let [run, used] = [0, 0];
   return codes.map((code) => {
     if (used === lengths[run]) [run, used] = [run + 1, 0];

@@ -1,12 +1,13 @@
 // MPI's type constructors, for any front end. Strides and offsets are in bytes, and each argument has been checked by
 // itself.
 
+import { sameNumbers } from "../../transport/copy/conform.js";
 import { partOf, SIZE, type TypeCode } from "../../transport/memory/types.js";
 import { roundUp } from "../../transport/shm/process-memory.js";
 import { fail } from "../base/call.js";
 import { product, rowMajorStrides, TYPE_NAMES } from "../base/elements.js";
 import { show } from "../base/phrases.js";
-import { shift, spread, union, type Bounds } from "./bounds.js";
+import { Hull, shift, spread, type Bounds } from "./bounds.js";
 import { TypeDefinition, type StridedArray, type StructField, type TypeTraits } from "./definition.js";
 import { joined, oneRun, repeated, shifted } from "./type-map.js";
 import { TypeSignature } from "./type-signature.js";
@@ -41,12 +42,9 @@ function defineElement(code: TypeCode): TypeDefinition {
 /** A row-major array with no gaps. */
 export function defineContiguous(counts: Integers, type: TypeDefinition): TypeDefinition {
   const array = { type, offset: 0, counts, strides: rowMajorStrides(counts, type.extent) };
-  return new TypeDefinition(
-    Object.assign(
-      strided(() => show(counts), array),
-      { dense: type.dense },
-    ),
-  );
+  const traits = strided(() => show(counts), array);
+  traits.dense = type.dense;
+  return new TypeDefinition(traits);
 }
 
 /** `count` blocks of `blockLength` items, whose starts lie `stride` apart. */
@@ -59,18 +57,24 @@ export function defineVector(count: number, blockLength: number, stride: number,
 
 /** A block of `lengths[k]` items at each of `offsets`, in that order. */
 export function defineIndexed(lengths: Integers, offsets: Integers, type: TypeDefinition): TypeDefinition {
-  const starts = offsets.filter((_, k) => lengths[k] > 0);
-  const filled = lengths.filter((length) => length > 0);
-  const count = filled.reduce((a, b) => a + b, 0);
-  const cover = (bounds: Bounds): Bounds =>
-    union(starts.map((start, k) => spread(shift(bounds, start), [filled[k]], [type.extent])));
-  const makeTypeMap = () => joined(starts, (k) => repeated(type.typeMap, [filled[k]], [type.extent]));
+  if (lengths.includes(0)) {
+    const isFilled = (_: number, k: number): boolean => lengths[k] > 0;
+    return defineIndexed(lengths.filter(isFilled), offsets.filter(isFilled), type);
+  }
+  const itemStarts = new Hull();
+  let count = 0;
+  for (let k = 0; k < lengths.length; k++) {
+    const reach = (lengths[k] - 1) * type.extent;
+    itemStarts.add(offsets[k] + Math.min(0, reach), offsets[k] + Math.max(0, reach));
+    count += lengths[k];
+  }
+  const [first, last] = itemStarts.bounds;
   return new TypeDefinition(
     copies(type, count, {
       label: () => `indexed ${count}`,
-      positions: () => `${filled} ${starts}`,
-      cover,
-      makeTypeMap,
+      positions: () => `${lengths} ${offsets}`,
+      cover: ([low, high]) => (count === 0 ? [0, 0] : [low + first, high + last]),
+      makeTypeMap: () => joined(offsets, () => type, lengths),
     }),
   );
 }
@@ -98,24 +102,35 @@ export function defineSubarray(
 /** The same elements, in an item that takes `extent` bytes from `lowerBound` on. */
 export function defineResized(type: TypeDefinition, lowerBound: number, extent: number): TypeDefinition {
   const traits = withBounds({ ...type.traits }, [lowerBound, lowerBound + extent]);
-  return new TypeDefinition(Object.assign(traits, { array: type.asArray(0) }));
+  traits.array = type.asArray(0);
+  return new TypeDefinition(traits);
 }
 
 /** `natural` says that the fields lie at `naturalOffsets`, so that the gaps between them are padding. */
 export function defineStruct(fields: readonly StructField[], natural: boolean): TypeDefinition {
-  const filled = fields.filter(({ type }) => type.size > 0);
-  const offsets = fields.map(({ offset }) => offset);
-  const alignment = fields.reduce((most, { type }) => Math.max(most, type.alignment), 1);
-  const [low, high] = boundsOf(fields);
-  const explicit = setsBounds(fields, low, high);
+  const [all, bounded, filled] = [new Hull(), new Hull(), new Hull()];
+  let [size, alignment, signature] = [0, 1, TypeSignature.empty];
+  for (const { type, offset } of fields) {
+    alignment = Math.max(alignment, type.alignment);
+    all.add(offset + type.bounds[0], offset + type.bounds[1]);
+    if (type.explicit) bounded.add(offset + type.bounds[0], offset + type.bounds[1]);
+    if (type.size === 0) continue;
+    filled.add(offset + type.trueBounds[0], offset + type.trueBounds[1]);
+    size += type.size;
+    signature = signature.concat(type.signature);
+  }
+  const [low, high] = all.bounds;
+  // Where the fields with explicit bounds do not span the whole struct, Open MPI leaves the others outside the item, so
+  // that items overlap. MPICH keeps them inside, and so does this.
+  const explicit = !bounded.empty && sameNumbers(bounded.bounds, all.bounds);
   return new TypeDefinition({
-    size: filled.reduce((sum, { type }) => sum + type.size, 0),
-    signature: filled.reduce((signature, { type }) => signature.concat(type.signature), TypeSignature.empty),
+    size,
+    signature,
     structure: { kind: "struct", fields },
     alignment,
     bounds: [low, explicit ? high : low + roundUp(high - low, alignment)],
     explicit,
-    trueBounds: union(filled.map(({ type, offset }) => shift(type.trueBounds, offset))),
+    trueBounds: filled.bounds,
     dense: natural && fields.every(({ type }) => type.dense),
     array: undefined,
     makeName() {
@@ -123,7 +138,11 @@ export function defineStruct(fields: readonly StructField[], natural: boolean): 
       return name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 6)} ... }` : name;
     },
     makeKey: () => `struct ${JSON.stringify(fields.map(({ name, offset, type }) => [name, offset, type.fingerprint]))}`,
-    makeTypeMap: () => joined(offsets, (k) => fields[k].type.typeMap),
+    makeTypeMap: () =>
+      joined(
+        fields.map(({ offset }) => offset),
+        (k) => fields[k].type,
+      ),
   });
 }
 
@@ -195,18 +214,4 @@ function withBounds(traits: TypeTraits, bounds: Bounds): TypeTraits {
   traits.explicit = true;
   traits.dense = false;
   return traits;
-}
-
-function boundsOf(fields: readonly StructField[]): Bounds {
-  return union(fields.map(({ type, offset }) => shift(type.bounds, offset)));
-}
-
-/**
- * Whether the fields with explicit bounds span the whole struct. Where they do not, Open MPI leaves the others outside
- * the item, so that items overlap; MPICH keeps them inside, and so does this.
- */
-function setsBounds(fields: readonly StructField[], low: number, high: number): boolean {
-  const bounded = fields.filter(({ type }) => type.explicit);
-  const bounds = boundsOf(bounded);
-  return bounded.length > 0 && bounds[0] === low && bounds[1] === high;
 }

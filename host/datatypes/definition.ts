@@ -2,11 +2,11 @@
 
 import { sameNumbers } from "../../transport/copy/conform.js";
 import type { Layout } from "../../transport/copy/layout.js";
-import type { TypeCode } from "../../transport/memory/types.js";
+import { SIZE, type TypeCode } from "../../transport/memory/types.js";
 import { fail } from "../base/call.js";
 import { Signature } from "../collectives/signature.js";
-import type { Bounds } from "./bounds.js";
-import { oneRun, repeated, toLayout, type TypeMap } from "./type-map.js";
+import { spread, type Bounds } from "./bounds.js";
+import { firstOf, oneRun, repeated, toLayout, type TypeMap } from "./type-map.js";
 import type { TypeSignature } from "./type-signature.js";
 
 /** How an item's elements are grouped, whatever their places. */
@@ -130,8 +130,25 @@ export class TypeDefinition {
     );
     if (known !== undefined) return known.layout;
     const item = padded ? oneRun(this.bounds[0], this.extent) : this.typeMap;
-    const layout = toLayout(repeated(item, counts, strides), this.signature.unit);
+    const layout =
+      (item.starts.length > 1 ? this.cutFromLonger(counts, strides) : undefined) ??
+      toLayout(repeated(item, counts, strides), this.signature.unit);
     if (layouts.unshift({ counts, strides, padded, layout }) > CACHED_LAYOUTS) layouts.pop();
     return layout;
+  }
+
+  /** A list takes long to make, and a program's messages may have another count of irregular items each time. */
+  private cutFromLonger(counts: readonly number[], strides: readonly number[]): Layout | undefined {
+    const { layouts } = this;
+    const [count] = counts;
+    // With a negative stride, the longer list would count from a place that these items do not have.
+    if (counts.length !== 1 || count === 0 || strides[0] < 0) return undefined;
+    const at = layouts.findLastIndex(
+      (old) => old.layout.index !== null && old.counts[0] > count && sameNumbers(old.strides, strides),
+    );
+    if (at < 0) return undefined;
+    layouts.unshift(...layouts.splice(at, 1));
+    const length = (count * this.size) / SIZE[this.signature.unit];
+    return firstOf(layouts[0].layout, length, spread(this.trueBounds, counts, strides));
   }
 }

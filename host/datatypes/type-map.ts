@@ -1,9 +1,11 @@
 // From the bytes that a datatype picks to the layouts that sections use.
 
+import { runOf } from "../../transport/copy/cursor.js";
 import { Layout, MAX_AXES } from "../../transport/copy/layout.js";
 import { SIZE, type TypeCode } from "../../transport/memory/types.js";
 import { product } from "../base/elements.js";
 import { fail } from "../base/call.js";
+import { spread, type Bounds } from "./bounds.js";
 
 const MAX_RUNS = 2 ** 26;
 
@@ -12,8 +14,15 @@ export interface TypeMap {
   /** Outermost first. */
   readonly counts: readonly number[];
   readonly strides: readonly number[];
-  readonly starts: readonly number[];
-  readonly lengths: readonly number[];
+  /** A long list is a typed array, which the collector need not walk. A short one is quicker to make as a plain one. */
+  readonly starts: readonly number[] | Float64Array;
+  readonly lengths: readonly number[] | Float64Array;
+}
+
+/** What a row repeats. */
+interface RowItem {
+  readonly typeMap: TypeMap;
+  readonly extent: number;
 }
 
 export function oneRun(start: number, length: number): TypeMap {
@@ -39,12 +48,19 @@ export function shifted(typeMap: TypeMap, bytes: number): TypeMap {
   return bytes === 0 ? typeMap : { ...typeMap, starts: typeMap.starts.map((start) => start + bytes) };
 }
 
-/** One type map after another: `piece(k)`, at `offsets[k]`. */
-export function joined(offsets: ArrayLike<number>, piece: (k: number) => TypeMap): TypeMap {
-  if (offsets.length === 1) return shifted(piece(0), offsets[0]);
-  const runs = new Runs();
-  for (let k = 0; k < offsets.length; k++) runs.addAll(piece(k), offsets[k]);
-  const { starts, lengths } = runs;
+/** One row after another: `counts[k]` of `itemAt(k)`, or else one, from `offsets[k]` on. */
+export function joined(
+  offsets: ArrayLike<number>,
+  itemAt: (k: number) => RowItem,
+  counts?: ArrayLike<number>,
+): TypeMap {
+  if (offsets.length === 1) {
+    const { typeMap, extent } = itemAt(0);
+    return shifted(repeatedOnce(typeMap, counts?.[0] ?? 1, extent), offsets[0]);
+  }
+  const runs = new Runs(Float64Array, offsets.length);
+  for (let k = 0; k < offsets.length; k++) runs.addRow(itemAt(k), offsets[k], counts?.[k] ?? 1);
+  const { starts, lengths } = runs.finish();
   if (starts.length <= 1) return oneRun(starts[0] ?? 0, lengths[0] ?? 0);
   const stride = starts[1] - starts[0];
   const even = starts.every((start, k) => start === starts[0] + k * stride && lengths[k] === lengths[0]);
@@ -59,51 +75,87 @@ export function toLayout(typeMap: TypeMap, type: TypeCode): Layout {
     const counts = [...typeMap.counts, typeMap.lengths[0] / size];
     return Layout.strided(type, typeMap.starts[0], counts, [...typeMap.strides, size]);
   }
-  const { starts, lengths } = runsOf(typeMap);
-  const low = starts.reduce((a, b) => Math.min(a, b));
-  const index = new Uint32Array(starts.length);
-  const ends = new Uint32Array(starts.length);
-  for (let k = 0, end = 0; k < starts.length; k++) {
-    index[k] = starts[k] - low;
-    ends[k] = end += lengths[k] / size;
-  }
+  let least = Infinity;
+  for (let k = 0; k < typeMap.starts.length; k++) least = Math.min(least, typeMap.starts[k]);
+  const [low] = spread([least, least], typeMap.counts, typeMap.strides);
+  const { starts: index, lengths: ends } = new Runs(Uint32Array).add(typeMap, -low).finish();
+  for (let k = 0, end = 0; k < ends.length; k++) ends[k] = end += ends[k] / size;
   const layout = Layout.runs(type, low, index, ends);
   return layout.length === index.length ? Layout.indexed(type, low, index, layout.low, layout.high) : layout;
 }
 
+/** The first `length` elements of a layout that is a list. They lie within `bounds`. */
+export function firstOf({ type, offset, index, ends }: Layout, length: number, bounds: Bounds): Layout {
+  if (ends === null) return Layout.indexed(type, offset, index!.subarray(0, length), ...bounds);
+  const runs = runOf(ends, length - 1, 0) + 1;
+  return Layout.runs(type, offset, index!.subarray(0, runs), ends.slice(0, runs).fill(length, -1));
+}
+
 /** Every run of bytes, in order. */
-export function runsOf(typeMap: TypeMap): Pick<TypeMap, "starts" | "lengths"> {
-  const runs = new Runs();
-  runs.addAll(typeMap, 0);
-  return runs;
+export function runsOf(typeMap: TypeMap): { starts: Float64Array; lengths: Float64Array } {
+  return new Runs(Float64Array).add(typeMap, 0).finish();
 }
 
 /** A list of runs, in which those that touch are merged. */
-class Runs {
-  readonly starts: number[] = [];
-  readonly lengths: number[] = [];
+class Runs<List extends Float64Array | Uint32Array> {
+  private starts: List;
+  private lengths: List;
+  private count = 0;
+  /** Of the last run. */
+  private end = NaN;
 
-  addAll(typeMap: TypeMap, offset: number): void {
-    if (this.starts.length + product(typeMap.counts) * typeMap.starts.length > MAX_RUNS) {
+  constructor(
+    private readonly List: new (length: number) => List,
+    expected = 0,
+  ) {
+    this.starts = new List(expected);
+    this.lengths = new List(expected);
+  }
+
+  add(typeMap: TypeMap, offset: number): this {
+    this.addRow({ typeMap, extent: 0 }, offset, 1);
+    return this;
+  }
+
+  addRow({ typeMap, extent }: RowItem, offset: number, count: number): void {
+    const { counts, starts, lengths } = typeMap;
+    const isOneRun = counts.length === 0 && starts.length === 1 && extent === lengths[0];
+    this.reserve(isOneRun ? 1 : count * product(counts) * starts.length);
+    if (isOneRun) this.push(offset + starts[0], count * extent);
+    else for (let k = 0; k < count; k++) this.walk(typeMap, 0, offset + k * extent);
+  }
+
+  finish(): { starts: List; lengths: List } {
+    const cut = (list: List): List => (list.length === this.count ? list : (list.slice(0, this.count) as List));
+    return { starts: cut(this.starts), lengths: cut(this.lengths) };
+  }
+
+  private reserve(more: number): void {
+    const needed = this.count + more;
+    if (needed > MAX_RUNS) {
       fail("OUT_OF_MEMORY", `the datatype is irregular, and has more than ${MAX_RUNS} pieces; move it in parts`);
     }
-    this.walk(typeMap, 0, offset);
+    if (needed <= this.starts.length) return;
+    const { starts, lengths } = this;
+    const room = Math.max(needed, 2 * starts.length);
+    (this.starts = new this.List(room)).set(starts);
+    (this.lengths = new this.List(room)).set(lengths);
   }
 
   private walk(typeMap: TypeMap, axis: number, offset: number): void {
     const { counts, strides, starts, lengths } = typeMap;
-    if (axis === counts.length) for (let k = 0; k < starts.length; k++) this.add(offset + starts[k], lengths[k]);
+    if (axis === counts.length) for (let k = 0; k < starts.length; k++) this.push(offset + starts[k], lengths[k]);
     else for (let k = 0; k < counts[axis]; k++) this.walk(typeMap, axis + 1, offset + k * strides[axis]);
   }
 
-  private add(start: number, length: number): void {
-    const { starts, lengths } = this;
-    const last = starts.length - 1;
-    if (last >= 0 && starts[last] + lengths[last] === start) {
-      lengths[last] += length;
-    } else if (length > 0) {
-      starts.push(start);
-      lengths.push(length);
+  private push(start: number, length: number): void {
+    if (length === 0) return;
+    if (start === this.end) {
+      this.lengths[this.count - 1] += length;
+    } else {
+      this.starts[this.count] = start;
+      this.lengths[this.count++] = length;
     }
+    this.end = start + length;
   }
 }

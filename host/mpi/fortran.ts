@@ -1,11 +1,11 @@
 // Fortran's array sections with gaps, as the buffers of calls that return before they have used them. MPI sees such a
 // section as the contiguous array of its elements.
 
-import { SIZE } from "../../transport/memory/types.js";
+import { SIZE, TypeCode } from "../../transport/memory/types.js";
 import { begin } from "../base/call.js";
 import { product } from "../base/elements.js";
 import { spread } from "../datatypes/bounds.js";
-import { defineContiguous } from "../datatypes/define.js";
+import { defineContiguous, ELEMENTS } from "../datatypes/define.js";
 import { TypeDefinition } from "../datatypes/definition.js";
 import { joined, oneRun, repeated, runsOf, type TypeMap } from "../datatypes/type-map.js";
 import type { Segment } from "../rma/heap.js";
@@ -79,7 +79,7 @@ class FortranSection {
         pieces.push(Math.min(end - at, elementBytes - (at % elementBytes)));
       }
     });
-    return joined(offsets, (k) => oneRun(0, pieces[k]));
+    return joined(offsets, () => ELEMENTS[TypeCode.U8], pieces);
   }
 
   private offsetOf(element: number): number {

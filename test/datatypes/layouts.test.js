@@ -27,6 +27,25 @@ test("an irregular datatype is flattened once, with touching runs merged", () =>
   expect(layoutOf(type)).toBe(layoutOf(type));
 });
 
+test.each([
+  ["single elements", () => indexed(1, [4, 0, 7, 2], "i32"), [4, 0, 7, 2]],
+  ["runs", () => resized(indexed([2, 1], [1, 5], "i32"), 0, 32), [1, 2, 5]],
+  ["runs that reach the next item", () => indexed([1, 2], [0, 3], "i32"), [0, 3, 4]],
+  ["items that go backwards", () => resized(indexed([1, 2], [0, 3], "i32"), 0, -24), [0, 3, 4]],
+])("any count of %s has its own elements, whatever counts came before", (_, make, elements) => {
+  const type = make();
+  for (const count of [9, 3, 1, 8, 0, 2, 5, 7, 12, 4, 9]) {
+    const layout = layoutOf(type, count);
+    const expected = Array.from({ length: count }, (_, k) => elements.map((at) => 4 * at + k * type.extent)).flat();
+    const places = [...(layout.index ?? [])].flatMap((start, run) => {
+      const length = layout.ends === null ? 1 : layout.ends[run] - (layout.ends[run - 1] ?? 0);
+      return Array.from({ length }, (_, k) => layout.offset + start + 4 * k);
+    });
+    expect([layout.length, places]).toEqual([expected.length, expected]);
+    if (count > 0) expect([layout.low, layout.high]).toEqual([Math.min(...expected), Math.max(...expected) + 4]);
+  }
+});
+
 test("records with their padding are one block", () => {
   expect(layoutOf(struct({ n: "i32", x: "f64" }), 1e6, true)).toEqual(Layout.contiguous(TypeCode.U32, 0, 4e6));
 });

@@ -1,5 +1,6 @@
 // The constructors of derived datatypes, over those of host/datatypes.
 
+import { Hull } from "../../datatypes/bounds.js";
 import {
   defineContiguous,
   defineIndexed,
@@ -9,7 +10,7 @@ import {
   defineVector,
   type Integers,
 } from "../../datatypes/define.js";
-import type { TypeDefinition } from "../../datatypes/definition.js";
+import type { StructField, TypeDefinition } from "../../datatypes/definition.js";
 import { copyAttributes } from "../base/attributes.js";
 import { Choice, Combiner, ErrorClass, Sentinel, TypeHandle } from "../base/constants.js";
 import { checkCount, failWith } from "../base/error-classes.js";
@@ -45,7 +46,9 @@ function derive(
 }
 
 function lengthsOf(pointer: number, count: number): number[] {
-  return readInts(pointer, checkCount(count), "the array of block lengths").map(checkLength);
+  const lengths = readInts(pointer, checkCount(count), "the array of block lengths");
+  for (const length of lengths) checkLength(length);
+  return lengths;
 }
 
 const checkLength = (length: number): number => checkCount(length, "a block length", ErrorClass.ERR_ARG);
@@ -70,13 +73,13 @@ function indexed(
     inBytes ? places : places.map((place) => place * old.extent),
     old.definition,
   );
-  derive(made, definition, combiner, inBytes ? head : [...head, ...places], inBytes ? places : [], old);
+  derive(made, definition, combiner, inBytes ? head : head.concat(places), inBytes ? places : [], old);
 }
 
 function listIndexed(combiner: Combiner, inBytes: boolean): Procedures[string] {
   return (count, lengths, places, type, made) => {
     const all = lengthsOf(lengths, count);
-    indexed(combiner, [count, ...all], all, placesOf(places, count), inBytes, type, made);
+    indexed(combiner, [count].concat(all), all, placesOf(places, count), inBytes, type, made);
   };
 }
 
@@ -97,29 +100,36 @@ function blockIndexed(combiner: Combiner, inBytes: boolean): Procedures[string] 
 
 /** Where some blocks have a fixed bound, by MPI_LB, MPI_UB or a resized type, the others do not count for that bound. */
 function struct(contents: TypeContents, lengths: Integers): MpiDatatype {
-  const blocks = contents.types
-    .map((type, k) => ({
-      fixed: type.fixed,
-      name: String(k),
-      offset: contents.addresses[k],
-      type: lengths[k] === 1 ? type.definition : defineContiguous([lengths[k]], type.definition),
-    }))
-    .filter((_, k) => lengths[k] > 0);
-  let definition = defineStruct(
-    blocks.filter(({ type }) => type.size > 0),
-    false,
-  );
-  const [lower, upper] = [0, 1].map((side) =>
-    blocks.filter(({ fixed }) => fixed[side]).map(({ type, offset }) => offset + type.bounds[side]),
-  );
-  if (lower.length + upper.length > 0) {
-    const low = lower.length > 0 ? Math.min(...lower) : Math.min(definition.bounds[0], ...upper);
-    const high = upper.length > 0 ? Math.max(...upper) : Math.max(definition.bounds[1], ...lower);
+  const fields: StructField[] = [];
+  const [lower, upper] = [new Hull(), new Hull()];
+  const rowOf = sharedRows();
+  contents.types.forEach(({ definition, fixed }, k) => {
+    if (lengths[k] === 0) return;
+    const type = rowOf(definition, lengths[k]);
+    const offset = contents.addresses[k];
+    if (type.size > 0) fields.push({ name: "", offset, type });
+    if (fixed[0]) lower.add(offset + type.bounds[0], offset + type.bounds[0]);
+    if (fixed[1]) upper.add(offset + type.bounds[1], offset + type.bounds[1]);
+  });
+  let definition = defineStruct(fields, false);
+  if (!lower.empty || !upper.empty) {
+    const low = lower.empty ? Math.min(definition.bounds[0], upper.bounds[0]) : lower.bounds[0];
+    const high = upper.empty ? Math.max(definition.bounds[1], lower.bounds[1]) : upper.bounds[1];
     definition = defineResized(definition, low, high - low);
   }
   const type = new MpiDatatype(definition, contents);
-  type.fixed = [lower.length > 0, upper.length > 0];
+  type.fixed = [!lower.empty, !upper.empty];
   return type;
+}
+
+/** Gives a function that defines each row once: a struct can have millions of blocks, of few types and lengths. */
+function sharedRows(): (type: TypeDefinition, length: number) => TypeDefinition {
+  const byType = new Map<TypeDefinition, Map<number, TypeDefinition>>();
+  return (type, length) => {
+    if (length === 1) return type;
+    const rows = byType.get(type) ?? byType.set(type, new Map()).get(type)!;
+    return rows.get(length) ?? rows.set(length, defineContiguous([length], type)).get(length)!;
+  };
 }
 
 /** A list by axis, with the slowest axis first. */
@@ -223,7 +233,7 @@ export function constructorProcedures(): Procedures {
         struct(
           {
             combiner: Combiner.COMBINER_STRUCT,
-            integers: [count, ...lengths],
+            integers: [count].concat(lengths),
             addresses: placesOf(places, count),
             types,
           },

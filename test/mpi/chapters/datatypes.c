@@ -98,6 +98,38 @@ CASE(absolute_addresses) {
   MPI_Type_free(&type);
 }
 
+CASE(fewer_records_each_time) {
+  Record out[40], in[40];
+  MPI_Datatype type = record_type();
+  EACH (k, 40) out[k] = (Record){me, k, {1, 2, k}};
+  for (int count = 40; count > 0; count -= 7) {
+    memset(in, 0, sizeof in);
+    MPI_Sendrecv(out, count, type, right, 0, in, 40, type, left, 0, WORLD, MPI_STATUS_IGNORE);
+    EACH (k, 40) EXPECT(k < count ? in[k].weight == k && in[k].ends[2] == k : in[k].ends[0] == 0);
+  }
+  MPI_Type_free(&type);
+}
+
+CASE(a_struct_of_very_many_blocks) {
+  enum { BLOCKS = 600000 };
+  static int lengths[BLOCKS], ints[5 * BLOCKS], packed[2 * BLOCKS];
+  static MPI_Aint places[BLOCKS];
+  static MPI_Datatype types[BLOCKS];
+  if (me > 0) return;
+  MPI_Datatype wide, type;
+  MPI_Type_create_resized(MPI_INT, 0, 8, &wide);
+  EACH (k, BLOCKS) lengths[k] = 1 + k % 2, places[k] = 20 * k, types[k] = wide;
+  EACH (k, 5 * BLOCKS) ints[k] = k;
+  MPI_Type_create_struct(BLOCKS, lengths, places, types, &type);
+  MPI_Type_commit(&type);
+  int end = 0, next = 0;
+  MPI_Pack(ints, 1, type, packed, sizeof packed, &end, WORLD);
+  EXPECT(spans(type, 0, 20 * BLOCKS - 4) && end == 6 * BLOCKS);
+  EACH (k, BLOCKS) EACH (j, lengths[k]) EXPECT(packed[next++] == 5 * k + 2 * j);
+  MPI_Type_free(&type);
+  MPI_Type_free(&wide);
+}
+
 CASE(packing) {
   MPI_Datatype type = record_type();
   Record out = {'a', 1.5, {me, 2, 0x0304}}, in = {0};
