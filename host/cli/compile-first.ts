@@ -3,12 +3,13 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
+import { SOURCE } from "../../toolchain/flags.js";
 import { FORTRAN_SOURCE } from "../../toolchain/fortran/arguments.js";
 import { isFile } from "../node/resolve.js";
 
 export function languageToCompile(program: string): "c" | "fortran" | undefined {
   if (!isFile(program)) return undefined;
-  return /\.(c|cc|cpp|cxx|C)$/.test(program) ? "c" : FORTRAN_SOURCE.test(program) ? "fortran" : undefined;
+  return SOURCE.test(program) ? "c" : FORTRAN_SOURCE.test(program) ? "fortran" : undefined;
 }
 
 /** The program to run in the place of `program`. With `check`, Fortran checks its subscripts. */

@@ -107,7 +107,7 @@ test("a view is followed into other modules of every kind", async () => {
     "three.cjs": "// Plain.\nmodule.exports = (v) => v[2];",
   });
   const { stderr } = await cli(["run", "-n", 2, "--check", "main.ts"], { cwd }).done;
-  expect(stderr.match(/(?<= load  .*)\b\w+\.\w+:\d+$/gm).sort()).toEqual(["one.ts:3", "three.cjs:2", "two.mjs:1"]);
+  expect(stderr.match(/(?<= load {2}.*)\b\w+\.\w+:\d+$/gm).sort()).toEqual(["one.ts:3", "three.cjs:2", "two.mjs:1"]);
 });
 
 test("an instrumented program means the same, and its errors keep their places", async () => {
