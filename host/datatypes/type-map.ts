@@ -96,6 +96,11 @@ export function runsOf(typeMap: TypeMap): { starts: Float64Array; lengths: Float
   return new Runs(Float64Array).add(typeMap, 0).finish();
 }
 
+/** Before those that touch are merged. */
+function runCount({ counts, starts }: TypeMap): number {
+  return product(counts) * starts.length;
+}
+
 /** A list of runs, in which those that touch are merged. */
 class Runs<List extends Float64Array | Uint32Array> {
   private starts: List;
@@ -113,14 +118,15 @@ class Runs<List extends Float64Array | Uint32Array> {
   }
 
   add(typeMap: TypeMap, offset: number): this {
-    this.addRow({ typeMap, extent: 0 }, offset, 1);
+    this.reserve(runCount(typeMap));
+    this.walk(typeMap, 0, offset);
     return this;
   }
 
   addRow({ typeMap, extent }: RowItem, offset: number, count: number): void {
     const { counts, starts, lengths } = typeMap;
     const isOneRun = counts.length === 0 && starts.length === 1 && extent === lengths[0];
-    this.reserve(isOneRun ? 1 : count * product(counts) * starts.length);
+    this.reserve(isOneRun ? 1 : count * runCount(typeMap));
     if (isOneRun) this.push(offset + starts[0], count * extent);
     else for (let k = 0; k < count; k++) this.walk(typeMap, 0, offset + k * extent);
   }
