@@ -99,7 +99,7 @@ export class MpiRecorder extends Recorder {
   finished(request: object): void {
     const known = this.requests.get(request);
     known?.window?.requests.delete(request);
-    for (const accesses of known?.loans.splice(0) ?? []) this.note({ ...accesses, kind: "returned" });
+    this.endLoans(known?.loans.splice(0) ?? []);
   }
 
   mistake(what: string, request?: object): void {
@@ -230,9 +230,8 @@ export class MpiRecorder extends Recorder {
   }
 
   private lend(request: object, log: () => void, window?: OpenWindow): void {
-    const loans = this.apart(log);
+    const loans = this.startLoans(log);
     const earlier = this.requests.get(request)?.loans ?? [];
     this.requests.set(request, { site: this.sites.here(), loans: [...earlier, ...loans], window });
-    for (const accesses of loans) this.note({ ...accesses, kind: "lent" });
   }
 }

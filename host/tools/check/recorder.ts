@@ -118,7 +118,7 @@ export class Recorder implements Observer {
       return start();
     }
     read();
-    return this.startedGets.follow(start(), name.image, into.array, () => this.apart(write));
+    return this.startedGets.follow(start(), name.image, into.array, write);
   }
 
   viewed(view: ArrayBufferView): void {
@@ -274,6 +274,17 @@ export class Recorder implements Observer {
     this.events.push(event);
   }
 
+  /** The accesses that `log` adds last until `endLoans` is given them. */
+  startLoans(log: () => void): Accesses[] {
+    const loans = this.apart(log);
+    for (const accesses of loans) this.note({ ...accesses, kind: "lent" });
+    return loans;
+  }
+
+  endLoans(loans: readonly Accesses[]): void {
+    for (const accesses of loans) this.note({ ...accesses, kind: "returned" });
+  }
+
   /** Makes the following events be about a context, by default that of the call under way. Gives its `targets`. */
   protected enterContext(context = this.shmem?.context ?? 0): Set<number> {
     if (context !== this.context) this.note({ kind: "context", context });
@@ -289,7 +300,7 @@ export class Recorder implements Observer {
   }
 
   /** Gives the accesses that `log` adds, and keeps none of them. */
-  protected apart(log: () => void): Accesses[] {
+  private apart(log: () => void): Accesses[] {
     this.unconfirmed += this.log.size + 8;
     this.log.take(this.events);
     const accesses: AccessEvent[] = [];

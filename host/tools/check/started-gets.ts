@@ -22,11 +22,10 @@ export class StartedGets {
     this.arrays = new LentArrays(recorder);
   }
 
-  /** `findWrites` gives the accesses to the buffer, which a script gives as an `array`. */
-  follow(request: PendingGet, from: number, array: TypedArray | null, findWrites: () => Accesses[]): PendingGet {
+  /** `logWrites` logs the accesses to the buffer, which a script gives as an `array`. */
+  follow(request: PendingGet, from: number, array: TypedArray | null, logWrites: () => void): PendingGet {
     if (array !== null) this.arrays.lend(array);
-    const get = { array, writes: findWrites() };
-    for (const accesses of get.writes) this.recorder.note({ ...accesses, kind: "lent" });
+    const get = { array, writes: this.recorder.startLoans(logWrites) };
     const gets = this.pending.get(from) ?? this.pending.set(from, new Set()).get(from)!;
     gets.add(get);
     // A get that fails is over too.
@@ -50,7 +49,7 @@ export class StartedGets {
   private end(gets: Set<StartedGet>, last?: StartedGet): void {
     for (const get of gets) {
       gets.delete(get);
-      for (const accesses of get.writes) this.recorder.note({ ...accesses, kind: "returned" });
+      this.recorder.endLoans(get.writes);
       if (get.array !== null) this.arrays.giveBack(get.array);
       if (get === last) return;
     }
