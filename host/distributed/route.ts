@@ -13,7 +13,7 @@ import { CollectiveOperand } from "../collectives/operand.js";
 import { DATA, Signature } from "../collectives/signature.js";
 import { specialised } from "../compute/specialise.js";
 import { ScratchBlocks } from "../compute/temporaries.js";
-import { self } from "../rma/image.js";
+import { isInImageMemory, self } from "../rma/image.js";
 import { Access } from "../rma/observer.js";
 import type { Group } from "../teams/group.js";
 import { sortRows, type Bucket } from "./sort-rows.js";
@@ -55,7 +55,7 @@ export function route(group: Group, to: unknown, given: readonly unknown[]): Typ
   };
 
   // Puts that precede the call may still be changing a `to` that lies in the heap.
-  let rows = isExposed(to) ? (told.fill(-1), null) : prepare();
+  let rows = ArrayBuffer.isView(to) && isInImageMemory(to) ? (told.fill(-1), null) : prepare();
   exchangeHeaders();
   if (heard.includes(-1)) {
     group.markCollective();
@@ -110,10 +110,6 @@ function bucketsIn(array: TypedArray, counts: readonly number[]): Bucket[] {
   const bytes = bytesOf(array);
   let end = 0;
   return counts.map((count) => ({ bytes, at: ((end += count) - count) * array.BYTES_PER_ELEMENT }));
-}
-
-function isExposed(array: unknown): boolean {
-  return ArrayBuffer.isView(array) && array.byteOffset > 0 && array.buffer === self.memory.buffer;
 }
 
 function newArray(type: TypeCode, length: number): TypedArray {

@@ -91,6 +91,11 @@ export function beginGlobal(verb: string, extra?: unknown): void {
   if (self === undefined) fail("INVALID_ARGUMENT", "this thread is not an image yet: await init() first");
 }
 
+export function isInImageMemory(view: ArrayBufferView): boolean {
+  // No heap starts at address 0, and asking a small array for its buffer is slow.
+  return view.byteOffset > 0 && view.buffer === self.memory.buffer;
+}
+
 /** The thread is about to end, perhaps after a stack overflow in the middle of an accumulate. */
 export function beforeExit(): void {
   if (self === undefined) return;

@@ -2,18 +2,13 @@
 // take the result of a started get. Its buffer then gets addresses of its own, above those of the image's memory.
 
 import { roundUp } from "../../../transport/shm/process-memory.js";
-import { self } from "../../rma/image.js";
+import { isInImageMemory } from "../../rma/image.js";
 import { REGION_PAGE } from "./regions.js";
 
 /** The address of an array that no transfer can meet. */
 export const UNWATCHED = -1;
 
 const FIRST_BASE = 2 ** 32;
-
-export function isInImageMemory(view: ArrayBufferView): boolean {
-  // No heap starts at address 0, and asking a small array for its buffer is slow.
-  return view.byteOffset > 0 && view.buffer === self.memory.buffer;
-}
 
 export class ViewAddresses {
   /** Runs when arrays get addresses, or lose them. */

@@ -2,8 +2,8 @@
 // follows their loads and stores only then.
 
 import type { TypedArray } from "../../../transport/memory/types.js";
-import { self } from "../../rma/image.js";
-import { capacityOf, isInImageMemory } from "./addresses.js";
+import { isInImageMemory, self } from "../../rma/image.js";
+import { capacityOf } from "./addresses.js";
 import type { Recorder } from "./recorder.js";
 
 /** What the API calls such an array. */
@@ -12,6 +12,7 @@ const NAME = "into";
 /** The views of one buffer may overlap, so the whole buffer is one segment. */
 interface LentBuffer {
   readonly segment: string;
+  /** Apart from the watchers of its address, since a window may be one of those. */
   gets: number;
 }
 
